@@ -1,0 +1,1 @@
+"""Entries: what the log's operations mean, and the table that shows the current ones."""

@@ -1,0 +1,184 @@
+"""The table of current entries: a cache of the log, in a form that can be filtered.
+
+Rows never change. An edit removes a row and adds another under a new number, and numbers are never
+used twice. So whatever is derived from the table stays current by reading the rows after the last
+number it saw, and the removals after the last turn it saw.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from lorelog.entries.filters import Filter
+from lorelog.store.database import Database
+
+SCHEMA = """
+CREATE TABLE entries(
+    number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, log INTEGER NOT NULL, seq INTEGER NOT NULL,
+    device BLOB NOT NULL, scope TEXT NOT NULL, twin INTEGER NOT NULL, created_us INTEGER NOT NULL,
+    expires_us INTEGER, pinned INTEGER NOT NULL, contested INTEGER NOT NULL, namespace TEXT,
+    agent TEXT, repo TEXT, session TEXT, tags TEXT NOT NULL, metadata TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX entries_by_time ON entries(created_us, seq);
+CREATE INDEX entries_by_twin ON entries(twin);
+CREATE TABLE entry_removals(turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL);
+"""
+
+TAG_SEPARATOR = "\n"
+
+
+class Row(NamedTuple):
+    number: int  # local to this home
+    id: bytes
+    log: int  # the log's local number
+    seq: int
+    device: bytes
+    scope: str
+    twin: int  # equal for entries of the same text, scope, namespace and repository
+    created_us: int
+    expires_us: int | None
+    pinned: bool
+    contested: bool
+    namespace: str | None
+    agent: str | None
+    repo: str | None
+    session: str | None
+    tags: str  # joined by TAG_SEPARATOR
+    metadata: str  # JSON, or empty
+    text: str
+
+
+class Position(NamedTuple):
+    """How far the table has come. A new generation means that it was emptied and refilled."""
+
+    generation: int
+    number: int
+    turn: int
+
+
+class Index(Protocol):
+    """Something derived from the table and kept up in the same transaction."""
+
+    def add(self, rows: Sequence[Row]) -> None: ...
+    def remove(self, rows: Sequence[Row]) -> None: ...
+    def clear(self) -> None: ...
+
+
+class EntryTable:
+    """All calls need an open transaction."""
+
+    def __init__(self, db: Database, index: Index) -> None:
+        self._db = db
+        self._index = index
+
+    def position(self) -> Position:
+        return Position(
+            self._db.fact("entries generation") or 0,
+            self._db.fact("entries number") or 0,
+            self._db.value("SELECT coalesce(max(turn), 0) FROM entry_removals"),
+        )
+
+    def add(self, rows: Sequence[Row]) -> None:
+        """Add rows, which the caller has numbered on from `position().number`."""
+        if rows:
+            self._db.execute_many(f"INSERT INTO entries VALUES({_marks(Row._fields)})", rows)
+            self._db.set_fact("entries number", rows[-1].number)
+            self._index.add(rows)
+
+    def remove(self, rows: Sequence[Row]) -> None:
+        if rows:
+            self._db.mark_erasure()
+            self._index.remove(rows)
+            self._db.execute_many("DELETE FROM entries WHERE number = ?", (r[:1] for r in rows))
+            self._db.execute_many(
+                "INSERT INTO entry_removals(number, id) VALUES(?, ?)", (r[:2] for r in rows)
+            )
+
+    def clear(self) -> None:
+        self._db.mark_erasure()
+        self._db.execute("DELETE FROM entries; DELETE FROM entry_removals")
+        self._db.set_fact("entries generation", self.position().generation + 1)
+        self._index.clear()
+
+    def with_id(self, id: bytes) -> Row | None:
+        return next(self._select("id = ?", id), None)
+
+    def with_ids_between(self, low: bytes, high: bytes, limit: int) -> list[Row]:
+        return list(self._select("id BETWEEN ? AND ? LIMIT ?", low, high, limit))
+
+    def with_numbers(self, numbers: Sequence[int]) -> list[Row]:
+        """The rows that still exist, in no particular order."""
+        return list(self._select("number IN (SELECT value FROM json_each(?))", json.dumps(numbers)))
+
+    def with_twin(self, twin: int) -> list[Row]:
+        return list(self._select("twin = ?", twin))
+
+    def after(self, number: int, limit: int) -> list[Row]:
+        return list(self._select("number > ? ORDER BY number LIMIT ?", number, limit))
+
+    def columns_after(self, number: int, *names: str) -> list[Any]:
+        """Some of the fields of every row after `number`, in order."""
+        columns = ", ".join(name for name in names if name in Row._fields)
+        return self._db.rows(
+            f"SELECT {columns} FROM entries WHERE number > ? ORDER BY number", number
+        )
+
+    def removals_after(self, turn: int) -> list[tuple[int, bytes]]:
+        """The number and id of each row removed since `turn`."""
+        return self._db.rows("SELECT number, id FROM entry_removals WHERE turn > ?", turn)
+
+    def numbers_matching(self, only: Filter, after: int = 0) -> list[int]:
+        where, values = _conditions(only)
+        return self._db.column(
+            f"SELECT number FROM entries WHERE number > ? AND {where}", after, *values
+        )
+
+    def newest_first(self, only: Filter) -> Iterator[Row]:
+        where, values = _conditions(only)
+        return self._select(f"{where} ORDER BY created_us DESC, seq DESC, id DESC", *values)
+
+    def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
+        """How many entries show: twins count once, and expired ones not at all."""
+        where, values = _conditions(only)
+        return dict(
+            self._db.rows(
+                f"SELECT scope, count(DISTINCT twin) FROM entries WHERE {where} "
+                "AND (expires_us IS NULL OR expires_us > ?) GROUP BY scope",
+                *values,
+                now_us,
+            )
+        )
+
+    def _select(self, where: str, *values: Any) -> Iterator[Row]:
+        return map(Row._make, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
+
+
+def _conditions(only: Filter) -> tuple[str, list[Any]]:
+    clauses, values = ["true"], list[Any]()
+    for clause, value in (
+        ("namespace = ?", only.namespace),
+        ("agent = ?", only.agent),
+        ("session = ?", only.session),
+        ("pinned = ?", only.pinned),
+        ("created_us >= ?", only.since_us),
+        ("created_us < ?", only.until_us),
+        *(("instr(char(10) || tags || char(10), ?)", f"\n{tag}\n") for tag in only.tags),
+    ):
+        if value is not None:
+            clauses.append(clause)
+            values.append(value)
+    repos = None if only.repos is None else [repo or "" for repo in only.repos]
+    for column, choices in (
+        ("scope", only.scopes),
+        ("device", only.devices),
+        ("coalesce(repo, '')", repos),
+    ):
+        if choices is not None:
+            clauses.append(f"{column} IN ({_marks(choices)})")
+            values.extend(choices)
+    return " AND ".join(clauses), values
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

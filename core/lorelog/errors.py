@@ -1,0 +1,59 @@
+"""Every error that Lorelog raises. A message gives the cause and, if there is one, the next step.
+
+No message repeats an entry's text or a secret.
+"""
+
+
+class LorelogError(Exception):
+    """The base of all Lorelog errors."""
+
+
+class InvalidInputError(LorelogError, ValueError):
+    """The caller gave something blank, malformed or past a limit. Nothing was stored."""
+
+
+class SecretError(InvalidInputError):
+    """The entry holds something shaped like a secret. Nothing was stored."""
+
+    def __init__(self, rule: str) -> None:
+        super().__init__(
+            f"refused: this looks like a secret ({rule}); "
+            "say where the secret is kept instead of what it is"
+        )
+        self.rule = rule
+
+
+class NotFoundError(LorelogError, LookupError):
+    """No entry, person or device goes by that name."""
+
+
+class AmbiguousError(LorelogError, LookupError):
+    """A shortened id or a name fits more than one thing."""
+
+
+class NotAllowedError(LorelogError):
+    """A setting or the roster forbids this."""
+
+
+class StoreError(LorelogError):
+    """The home cannot be read or written. What it held is unchanged."""
+
+
+class ReadOnlyError(StoreError):
+    """The home can be read but not written."""
+
+
+class EmbedderError(LorelogError):
+    """The embedding model cannot be loaded or used. Keyword search still works."""
+
+
+class InvalidOperationError(LorelogError):
+    """Operations from outside are malformed, wrongly signed or unlinked. None was stored."""
+
+
+class UnknownAuthorError(InvalidOperationError):
+    """The roster held here does not let this device write in this scope."""
+
+
+class SyncError(LorelogError):
+    """A peer could not be reached, refused us, or broke the protocol."""

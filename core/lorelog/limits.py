@@ -1,0 +1,57 @@
+"""Every bound on size, count and time, in one place. Names carry the unit."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# Entries
+MAX_TEXT_BYTES = 256 * KIB
+MAX_TAGS = 64
+MAX_LABEL_CHARS = 256  # a tag, namespace, agent, repository or session
+MAX_METADATA_BYTES = 64 * KIB
+MAX_METADATA_DEPTH = 16
+MAX_QUERY_CHARS = 64 * KIB
+MAX_IMPORT_LINE_BYTES = 4 * MIB  # room for the largest entry with every character escaped
+MIN_ID_PREFIX_CHARS = 4
+
+# The log
+MAX_BODY_BYTES = 512 * KIB
+MAX_RUN_OPERATIONS = 256
+MAX_RUN_BYTES = 128 * KIB  # one larger operation is a run by itself
+MAX_ARRAY_ITEMS = 65_536  # in any decoded list or map
+
+# The roster
+MAX_NAME_CHARS = 64
+MAX_REVIEWED_PER_OPERATION = 2_000
+INVITE_LIFETIME_SECONDS = 24 * 3600
+
+# The store
+LOCK_WAIT_SECONDS = 60.0
+ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
+VIEW_BATCH_OPERATIONS = 8_192  # per transaction, so that other writers get a turn
+
+# Frames
+MAX_FRAME_BYTES = 2 * MIB  # before and after decompression
+SEND_BATCH_BYTES = 1 * MIB
+RECEIVE_BATCH_BYTES = 4 * MIB
+MAX_LOGS_PER_PEER = 20_000
+MAX_TIPS_PER_LOG = 256
+MAX_BODIES_PER_REQUEST = 1_024
+MAX_QUEUED_MESSAGES = 50_000
+
+# Connections
+MAX_CONNECTIONS = 512
+MAX_HANDSHAKES = 64  # connections that have not yet shown who they are
+MAX_NEIGHBOURS = 4  # that a device dials; it answers any member
+MAX_ADDRESSES_PER_DEVICE = 8
+MAX_ADDRESS_CHARS = 260
+CONNECT_SECONDS = 5.0
+HANDSHAKE_SECONDS = 10.0
+SILENCE_SECONDS = 45.0  # a peer that sends nothing for this long is gone
+SYNC_STALL_SECONDS = 30.0  # a one-off sync that makes no progress for this long has failed
+RECONCILE_SECONDS = 15.0
+ROTATE_NEIGHBOUR_SECONDS = 60.0
+FEEDER_GRACE_SECONDS = 0.25  # for a log's feeder to bring what another peer announced
+FEEDER_PATIENCE_SECONDS = 5.0  # the same, for a feeder that has announced it too
+MIN_BACKOFF_SECONDS = 0.5
+MAX_BACKOFF_SECONDS = 30.0
+MAX_BODY_BACKOFF_SECONDS = 3600.0

@@ -1,0 +1,206 @@
+"""`state.db`: transactions, the format version, and making deleted bytes really go.
+
+Any number of threads and processes may share one database. Deleted rows are overwritten with
+zeros, but the write-ahead log keeps older copies of their pages. So a transaction that erases
+something leaves a durable mark, and the mark stays until someone has emptied that file.
+"""
+
+import ctypes
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from lorelog import limits, system
+from lorelog.errors import LorelogError, StoreError
+
+FORMAT_VERSION = 1
+
+_SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+_ERASURE_MARK = "erasure pending"
+
+
+class Database:
+    """One connection. Statements run inside `read()` or `write()`, which may be nested."""
+
+    def __init__(self, path: Path, schema: str, on_commit: Callable[[], None]) -> None:
+        """Open or create the database. `on_commit` is called after each durable write."""
+        self._home = path.parent
+        self._on_commit = on_commit
+        self._lock = threading.RLock()
+        self._patience_seconds = limits.LOCK_WAIT_SECONDS
+        self._waiting_since = 0.0
+        self._writing = False
+        self._erasing = False
+        self._closed = False
+        with system.explained(self._home), self._explained():
+            if not path.exists():
+                path.touch(mode=0o600)  # SQLite gives its side files the same mode.
+            self._connection = apsw.Connection(str(path))
+            try:
+                self._prepare(schema)
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._connection.close()
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """See one consistent state. Keep it short: an open read delays others' erasures."""
+        with self._lock, self._explained():
+            if self._connection.in_transaction:
+                yield
+            else:
+                with self._transaction("BEGIN"):
+                    yield
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[None]:
+        """Change all or nothing. Views pass `durable=False`: a power cut may undo their work."""
+        with self._lock, self._explained():
+            if self._writing:
+                yield
+                return
+            synchronous = "FULL" if durable else "NORMAL"
+            self._writing, self._erasing = True, False
+            try:
+                with self._transaction(f"PRAGMA synchronous={synchronous}; BEGIN IMMEDIATE"):
+                    yield
+                    mark = self.fact(_ERASURE_MARK)
+            finally:
+                self._writing = False
+            if mark:
+                self._finish_erasure(mark, limits.ERASURE_WAIT_SECONDS if self._erasing else 0)
+        if durable:
+            self._on_commit()
+
+    def execute(self, sql: str, *values: Any) -> apsw.Cursor:
+        return self._connection.execute(sql, values)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        return self.execute(sql, *values).fetchall()
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.execute(sql, *values)]
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The only value that a query gives, or None if it gives no row."""
+        return self.execute(sql, *values).get
+
+    def fact(self, name: str) -> Any:
+        """A single stored value, such as a cursor, or None."""
+        return self.value("SELECT value FROM facts WHERE name = ?", name)
+
+    def set_fact(self, name: str, value: int | str | bytes | None) -> None:
+        self.execute("REPLACE INTO facts VALUES(?, ?)", name, value)
+
+    def mark_erasure(self) -> None:
+        """Note that this transaction deletes something of which no copy may stay in a file."""
+        if not self._erasing:
+            self._erasing = True
+            self.set_fact(_ERASURE_MARK, time.time_ns())
+
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether another process's read keeps erased bytes in the write-ahead log."""
+        with self.read():
+            return bool(self.fact(_ERASURE_MARK))
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with the file's structure."""
+        return [line for line in self.column("PRAGMA quick_check") if line != "ok"]
+
+    def _prepare(self, schema: str) -> None:
+        self._connection.set_busy_handler(self._wait_for_lock)
+        # With its side files in place, the database still opens once the home is read-only.
+        keep = ctypes.c_int(1)
+        self._connection.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, ctypes.addressof(keep))
+        version = self.value("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self._home} was written by a newer Lorelog (format {version}; this one reads "
+                f"{FORMAT_VERSION}); upgrade Lorelog"
+            )
+        self.rows(
+            "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
+            "PRAGMA cache_size=-16384; PRAGMA wal_autocheckpoint=8192;"
+            f"PRAGMA journal_size_limit={64 * limits.MIB}"
+        )
+        if version == 0:
+            with system.locked(self._home):  # SQLite does not wait its turn to change modes.
+                if self.value("PRAGMA user_version") == 0:
+                    self.rows("PRAGMA journal_mode=WAL")
+                    with self._transaction("BEGIN IMMEDIATE"):
+                        self.rows(f"{_SCHEMA}{schema}PRAGMA user_version={FORMAT_VERSION}")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        self.execute(begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self.execute("ROLLBACK")
+
+    def _finish_erasure(self, mark: int, patience_seconds: float) -> None:
+        """Empty the write-ahead log. If that fails the mark stays, for the next writer."""
+        self._patience_seconds = patience_seconds
+        try:
+            with suppress(apsw.BusyError, apsw.FullError, apsw.IOError):
+                self._connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+                self._patience_seconds = limits.LOCK_WAIT_SECONDS
+                self.execute("DELETE FROM facts WHERE name = ? AND value = ?", _ERASURE_MARK, mark)
+        finally:
+            self._patience_seconds = limits.LOCK_WAIT_SECONDS
+
+    def _wait_for_lock(self, attempts: int) -> bool:
+        # SQLite's own handler sleeps up to 100 ms, and would miss the gaps between batches.
+        if attempts == 0:
+            self._waiting_since = time.monotonic()
+        if time.monotonic() - self._waiting_since >= self._patience_seconds:
+            return False
+        time.sleep(0.001)
+        return True
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        if self._closed:
+            raise StoreError("this memory is closed; open it again")
+        try:
+            yield
+        except apsw.Error as error:
+            explanation = self._explain(error)
+            if explanation is None:
+                raise
+            raise explanation from error
+
+    def _explain(self, error: apsw.Error) -> LorelogError | None:
+        match error:
+            case apsw.FullError():
+                return system.disk_full(self._home)
+            case apsw.ReadOnlyError() | apsw.CantOpenError() | apsw.PermissionsError():
+                return system.read_only(self._home)
+            case apsw.IOError():
+                return StoreError(
+                    f"cannot read or write {self._home}; check that its disk is sound and not full"
+                )
+            case apsw.BusyError():
+                return StoreError(f"another process keeps {self._home} locked; try again")
+            case apsw.CorruptError() | apsw.NotADBError():
+                return StoreError(
+                    f"the database in {self._home} is damaged; restore a backup, "
+                    "or move it aside and join again"
+                )
+        return None

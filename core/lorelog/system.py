@@ -1,0 +1,91 @@
+"""What is particular to the operating system. This is the POSIX version, for Linux and macOS."""
+
+import errno
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lorelog.errors import ReadOnlyError, StoreError
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create `folder` if need be, and close it to other users."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    if mode & 0o077 and os.access(folder, os.W_OK):
+        folder.chmod(mode & 0o700)
+
+
+def write_private_file(path: Path, content: bytes) -> None:
+    """Replace `path` durably and all at once, with a file that only its user can read."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    with _descriptor(path.parent, os.O_RDONLY) as folder:
+        os.fsync(folder)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait for and hold a lock on `folder`, which the system frees if the process dies."""
+    with _descriptor(folder, os.O_RDONLY) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def open_bell(path: Path) -> int:
+    """Create a named pipe at `path`. The descriptor becomes readable when someone rings it."""
+    # It gets its name only once it is open, so that nobody takes it for abandoned.
+    draft = path.with_name(f".{path.name}")
+    os.mkfifo(draft, 0o600)
+    descriptor = os.open(draft, os.O_RDWR | os.O_NONBLOCK)
+    draft.replace(path)
+    return descriptor
+
+
+def ring_bell(path: Path) -> bool:
+    """Wake whoever listens at `path`. False if nobody does."""
+    try:
+        with _descriptor(path, os.O_WRONLY | os.O_NONBLOCK) as bell, suppress(BlockingIOError):
+            os.write(bell, b"!")  # A full pipe has been rung already.
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def explained(home: Path) -> Iterator[None]:
+    """Turn the system's complaints about files in `home` into errors that name the next step."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise read_only(home) from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise disk_full(home) from error
+        raise StoreError(f"cannot use {home}: {error.strerror}; check LORELOG_HOME") from error
+
+
+def read_only(home: Path) -> ReadOnlyError:
+    return ReadOnlyError(f"{home} is read-only; make it writable or set LORELOG_HOME")
+
+
+def disk_full(home: Path) -> StoreError:
+    return StoreError(f"the disk that holds {home} is full; free some space and try again")
+
+
+@contextmanager
+def _descriptor(path: Path, flags: int) -> Iterator[int]:
+    descriptor = os.open(path, flags)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
