@@ -1,0 +1,79 @@
+"""Embedders turn text into vectors. A spec, such as `local` or `remote:MODEL@URL`, chooses one.
+
+Importing this package loads no model and none of the libraries behind one.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from lorelog.errors import EmbedderError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+ENTRY_POINT_GROUP = "lorelog.embedders"
+
+
+class Embedder(Protocol):
+    """A model. One that sends text to another computer also has the attribute `remote = True`."""
+
+    @property
+    def name(self) -> str:
+        """Identifies the model. Vectors are compared only with those of the same name."""
+
+    def embed(self, texts: Sequence[str]) -> Any:
+        """One vector a text, as lists or as an array, at any scale. Threads may call it at once."""
+
+
+def embedder_name(spec: str) -> str | None:
+    """The name that the spec's vectors are stored under, or None if it makes none."""
+    if spec == "keyword":
+        return None
+    return f"local:{DEFAULT_MODEL}" if spec == "local" else spec
+
+
+def load_embedder(spec: str, *, download: bool) -> Embedder | None:
+    """The embedder for `spec`, or None for `keyword`. Only `download` lets a model be fetched."""
+    name = embedder_name(spec)
+    if name is None:
+        return None
+    kind, _, argument = name.partition(":")
+    if kind == "local":
+        from lorelog.embedders.local import LocalEmbedder
+        from lorelog.embedders.model_files import find_model
+
+        return LocalEmbedder(name, find_model(argument, download=download))
+    if kind == "remote":
+        from lorelog.embedders.remote import RemoteEmbedder
+
+        return RemoteEmbedder(name, argument)
+    return _Plugin(name, kind, argument, download=download)
+
+
+class _Plugin:
+    """Another package's embedder, named by its spec so that the name is known without loading."""
+
+    def __init__(self, name: str, kind: str, argument: str, *, download: bool) -> None:
+        from importlib.metadata import entry_points
+
+        points = entry_points(group=ENTRY_POINT_GROUP)
+        if kind not in points.names:
+            known = ", ".join(["local", "keyword", "remote:MODEL@URL", *sorted(points.names)])
+            raise EmbedderError(f"there is no embedder called {kind!r}; choose one of {known}")
+        try:
+            inner = points[kind].load()(argument, download=download)
+        except Exception as error:
+            raise EmbedderError(
+                f"the embedder {kind!r} failed to load ({first_line(error)}); "
+                "check its package or choose another embedder"
+            ) from error
+        self.name = name
+        self.remote = is_remote(inner)
+        self.embed: Callable[[Sequence[str]], Any] = inner.embed
+
+
+def is_remote(embedder: Embedder) -> bool:
+    return bool(getattr(embedder, "remote", False))
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's complaint, cut to fit in a one-line message."""
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__

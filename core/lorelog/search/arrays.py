@@ -1,0 +1,59 @@
+"""The array types of search, and an array that grows at its end."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Ints = NDArray[np.intp]
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+NONE = -1  # in an array of positions
+
+
+class Column:
+    """Extending costs in proportion to what is added. `values` is valid until the next time."""
+
+    def __init__(self, dtype: DTypeLike, *row_shape: int) -> None:
+        self._room = np.empty((0, *row_shape), dtype)
+        self.values: NDArray[Any] = self._room
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def extend(self, values: ArrayLike) -> None:
+        added = np.asarray(values, self._room.dtype)
+        self.pad(len(self) + len(added), added)
+
+    def pad(self, length: int, fill: ArrayLike) -> None:
+        """Grow to `length`."""
+        start = len(self)
+        if length > len(self._room):
+            self._room = np.empty((2 * length, *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.values
+        self._room[start:length] = fill
+        self.values = self._room[:length]
+
+
+def locate(ascending: NDArray[Any], wanted: ArrayLike) -> Ints:
+    """Where each wanted value stands in `ascending`, or NONE."""
+    values = np.asarray(wanted, ascending.dtype)
+    if not len(ascending):
+        return np.full(len(values), NONE)
+    at = ascending.searchsorted(values)
+    return np.where(ascending.take(at, mode="clip") == values, at, NONE)
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """The ranges from each start, of each count, joined."""
+    ends = counts.cumsum()
+    joined: Ints = np.arange(counts.sum()) + (starts - ends + counts).repeat(counts)
+    return joined
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of the `count` largest values, in no order."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    return values.argpartition(-count)[-count:]

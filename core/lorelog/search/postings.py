@@ -1,0 +1,73 @@
+"""The inverted index, in memory: which entries hold a term, and how often.
+
+It is a few sorted runs of falling size. New entries make a small run, and a run is merged into the
+one before once it is of a like size, so adding costs little however much is held.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorelog.search.arrays import Floats, Ints, Mask
+
+_MERGE_RATIO = 16
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    codes: NDArray[np.uint32]  # ascending
+    slots: NDArray[np.uint32]
+    counts: Floats
+
+
+class Postings:
+    def __init__(self) -> None:
+        self._runs = list[_Run]()
+
+    def add(self, codes: NDArray[np.uint32], slots: Ints) -> None:
+        """Note each occurrence of a term in a new entry."""
+        if not len(codes):
+            return
+        pairs, counts = np.unique(
+            codes.astype(np.uint64) << 32 | slots.astype(np.uint64), return_counts=True
+        )
+        run = _Run(
+            (pairs >> 32).astype(np.uint32), pairs.astype(np.uint32), counts.astype(np.float32)
+        )
+        while self._runs and len(self._runs[-1].codes) < _MERGE_RATIO * len(run.codes):
+            run = _merged(self._runs.pop(), run)
+        self._runs.append(run)
+
+    def find(self, code: int, eligible: Mask) -> tuple[Ints, Floats]:
+        """The eligible entries that hold a term, and how often each does."""
+        key = np.uint32(code)
+        slots, counts = [np.empty(0, np.uint32)], [np.empty(0, np.float32)]
+        for run in self._runs:
+            span = slice(run.codes.searchsorted(key), run.codes.searchsorted(key, "right"))
+            slots.append(run.slots[span])
+            counts.append(run.counts[span])
+        found, often = np.concatenate(slots, dtype=np.intp), np.concatenate(counts)
+        keep = eligible.take(found)
+        if keep.all():
+            return found, often
+        kept = keep.nonzero()[0]
+        return found.take(kept), often.take(kept)
+
+    def seen(self, codes: Sequence[int]) -> Mask:
+        """Which of many terms some entry has held, even one since removed."""
+        keys = np.array(codes, np.uint32)
+        seen = np.zeros(len(keys), bool)
+        for run in self._runs:
+            seen |= run.codes.take(run.codes.searchsorted(keys), mode="clip") == keys
+        return seen
+
+
+def _merged(older: _Run, newer: _Run) -> _Run:
+    at = older.codes.searchsorted(newer.codes, "right")
+    return _Run(
+        np.insert(older.codes, at, newer.codes),
+        np.insert(older.slots, at, newer.slots),
+        np.insert(older.counts, at, newer.counts),
+    )

@@ -1,0 +1,134 @@
+"""One model's vectors in memory, a signed byte a dimension, and exact search over them.
+
+Each passage of an entry has a point: its position in these arrays. An entry's are consecutive.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorelog.embedders import Embedder, first_line
+from lorelog.errors import EmbedderError
+from lorelog.search.arrays import NONE, Column, Floats, Ints, Mask, ranges
+from lorelog.search.catalog import Catalog
+from lorelog.search.index import SearchIndex
+
+_ROWS_PER_READ = 8_192
+_POINTS_PER_BLOCK = 256  # so that a block, as floats, stays in the processor's cache
+
+
+def unit_vectors(embedder: Embedder, texts: Sequence[str]) -> Floats:
+    """Run the embedder, check what it gives, and scale each vector to length one."""
+    try:
+        vectors = np.asarray(embedder.embed(texts), np.float32)
+    except EmbedderError:
+        raise
+    except Exception as error:
+        raise _misbehaved(embedder.name, f"failed ({type(error).__name__})") from error
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+        raise _misbehaved(embedder.name, "did not give one vector for each text")
+    if not np.isfinite(vectors).all():
+        raise _misbehaved(embedder.name, "gave numbers that are not finite")
+    unit: Floats = vectors * _inverse_lengths(vectors)[:, None]
+    return unit
+
+
+def quantized(vectors: Floats) -> bytes:
+    peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
+    return bytes(np.rint(vectors * (127 / peaks)).astype(np.int8))
+
+
+class Vectors:
+    def __init__(self, model: str, catalog: Catalog) -> None:
+        self.model = model
+        self.width = 0
+        self.slots = Column(np.intp)  # of each point
+        self.counts = Column(np.intp)  # of points, for each slot
+        self._catalog = catalog
+        self._firsts = Column(np.intp)  # point, for each slot
+        self._bytes = Column(np.int8, 0)
+        self._scales = Column(np.float32)
+        self._turn = 0
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def catch_up(self, index: SearchIndex) -> None:
+        """Read the vectors stored since last time, in the transaction that updated the catalog."""
+        self.counts.pad(len(self._catalog), 0)
+        self._firsts.pad(len(self._catalog), 0)
+        while rows := index.vectors_after(self._turn, self.model, _ROWS_PER_READ):
+            self.add([row[1:] for row in rows])
+            self._turn = rows[-1][0]
+
+    def add(self, entries: Sequence[tuple[int, int, bytes]]) -> None:
+        """Take in the vectors of those entries that the catalog holds and that have none yet."""
+        numbers, counts, packed = zip(*entries, strict=True)
+        slots, sizes = self._catalog.slots(numbers), np.array(counts)
+        for width in set((np.fromiter(map(len, packed), np.intp) // sizes).tolist()):
+            self.check_width(width)
+        new = (slots != NONE) & (self.counts.values[slots] == 0)
+        points = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self.width)
+        points, slots, sizes = points[new.repeat(sizes)], slots[new], sizes[new]
+        self._firsts.values[slots] = len(self) + sizes.cumsum() - sizes
+        self.counts.values[slots] = sizes
+        self.slots.extend(slots.repeat(sizes))
+        self._bytes.extend(points)
+        self._scales.extend(_inverse_lengths(points.astype(np.float32)))
+
+    def check_width(self, width: int) -> None:
+        if not self.width:
+            self.width, self._bytes = width, Column(np.int8, width)
+        if width != self.width:
+            raise EmbedderError(
+                f"the embedder {self.model} now gives {width} dimensions, not {self.width}; "
+                "give the new model its own name, or run `lorelog rebuild`"
+            )
+
+    def points_of(self, slots: Ints) -> Ints:
+        return ranges(self._firsts.values[slots], self.counts.values[slots])
+
+    def labels(self, points: Ints) -> Ints:
+        """Names for points that hold in every process: the row's number, then the passage's."""
+        slots = self.slots.values[points]
+        labels: Ints = (
+            self._catalog.numbers.values[slots] << 16 | points - self._firsts.values[slots]
+        )
+        return labels
+
+    def labelled(self, labels: Ints) -> Ints:
+        """The point of each label, or NONE."""
+        slots, passage = self._catalog.slots(labels >> 16), labels & 0xFFFF
+        held = (slots != NONE) & (passage < self.counts.values[slots])
+        return np.where(held, self._firsts.values[slots] + passage, NONE)
+
+    def unit(self, points: Ints) -> Floats:
+        unit: Floats = self._bytes.values[points] * self._scales.values[points, None]
+        return unit
+
+    def cosines(self, points: Ints, query: Floats) -> Floats:
+        products = np.empty(len(points), np.float32)
+        for start in range(0, len(points), _POINTS_PER_BLOCK):
+            block = slice(start, start + _POINTS_PER_BLOCK)
+            floats = self._bytes.values.take(points[block], axis=0).astype(np.float32)
+            np.matmul(floats, query, out=products[block])
+        products *= self._scales.values[points]
+        return products
+
+    def best_cosines(self, slots: Ints, query: Floats) -> Floats:
+        """For each entry, the cosine of its closest passage, or NaN if it has no vector."""
+        counts = self.counts.values[slots]
+        best = np.full(len(slots), np.nan, np.float32)
+        cosines = self.cosines(self.points_of(slots), query)
+        best[counts > 0] = np.maximum.reduceat(cosines, (counts.cumsum() - counts)[counts > 0])
+        return best
+
+
+def _inverse_lengths(vectors: Floats) -> Floats:
+    inverse: Floats = 1 / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-9)
+    return inverse
+
+
+def _misbehaved(name: str, how: str) -> EmbedderError:
+    return EmbedderError(f"the embedder {name} {how}; check it or choose another embedder")
