@@ -4,7 +4,7 @@ Importing this package loads no model and none of the libraries behind one.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lorelog.errors import EmbedderError
 
@@ -21,6 +21,15 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> Any:
         """One vector a text, as lists or as an array, at any scale. Threads may call it at once."""
+
+
+class Reading(NamedTuple):
+    """All that a model makes of a text. An embedder may offer these, with a method `read(texts)`."""
+
+    vector: Any
+    words: Sequence[str] = ()  # in lower case
+    word_vectors: Any = None  # one for each word, as it is meant in this text
+    familiar: frozenset[str] = frozenset()  # the words that the model knows whole: not typos
 
 
 def embedder_name(spec: str) -> str | None:

@@ -1,17 +1,22 @@
 """A sentence model in ONNX form, run on this computer's processor."""
 
 import os
+import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from lorelog.embedders import first_line
+from lorelog.embedders import Reading, first_line
 from lorelog.embedders.model_files import ModelFiles
 from lorelog.errors import EmbedderError
 
 _MAX_TOKENS = 512
+_MAX_THREADS = 4
+_MIN_TEXTS_FOR_THREADS = 4
+_WITHIN_IDENTIFIER = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_")
 
 
 class LocalEmbedder:
@@ -28,7 +33,8 @@ class LocalEmbedder:
         options.log_severity_level = 4
         options.intra_op_num_threads = 1
         try:
-            self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
+            tokenizer = Tokenizer.from_file(files.tokenizer)
+            self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(
                 files.weights, options, providers=["CPUExecutionProvider"]
             )
@@ -37,22 +43,39 @@ class LocalEmbedder:
                 f"cannot load the model in {files.tokenizer.parent} ({first_line(error)}); "
                 "replace that folder, or delete it if it is a download"
             ) from error
+        # What marks a token as the rest of a word, in the vocabularies that have such a mark.
+        self._joiner: str | None = getattr(tokenizer.model, "continuing_subword_prefix", None)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._output = [self._session.get_outputs()[0].name]
         self._truncation = Truncation(_MAX_TOKENS)
 
     def embed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        return [self._embed_one(text) for text in texts]
+        return [reading.vector for reading in self.read(texts)]
 
-    def _embed_one(self, text: str) -> NDArray[np.float32]:
+    def read(self, texts: Sequence[str]) -> list[Reading]:
         # An 8-bit model scales its numbers by the largest in the batch, so texts go in singly.
-        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
-        ids = np.array([encoding.ids], np.int64)
+        # A text to each thread is as fast as a batch over all threads.
+        if len(texts) < _MIN_TEXTS_FOR_THREADS:
+            return [self._read_one(text) for text in texts]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
+            return list(threads.map(self._read_one, texts))
+
+    def _read_one(self, text: str) -> Reading:
+        spaced = _WITHIN_IDENTIFIER.sub(" ", text.encode(errors="replace").decode())
+        tokens = self._tokenizer.encode(spaced, padding=None, truncation=self._truncation).ids
+        ids = np.array([tokens], np.int64)
         feed = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
         [[output]] = self._session.run(self._output, {name: feed[name] for name in self._inputs})
-        vector: NDArray[np.float32] = output.mean(axis=0) if output.ndim == 2 else output
-        return vector
+        if output.ndim == 1:  # The model pools for itself.
+            return Reading(output)
+        if not self._joiner:
+            return Reading(output.mean(axis=0))
+        pieces = self._tokenizer.decode_tokens(tokens)
+        starts = [at for at, piece in enumerate(pieces) if not piece.startswith(self._joiner)]
+        words = " ".join(pieces).replace(f" {self._joiner}", "").lower().split(" ")
+        word_vectors = np.add.reduceat(output, starts)
+        return Reading(output.mean(axis=0), words, word_vectors, frozenset(pieces) & set(words))

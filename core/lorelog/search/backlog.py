@@ -6,14 +6,17 @@ import numpy as np
 
 from lorelog.embedders import Embedder
 from lorelog.entries.table import Row
+from lorelog.search import readings, words
 from lorelog.search.arrays import Ints
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import Embedded
 from lorelog.search.passages import passages
-from lorelog.search.vectors import Vectors, quantized, unit_vectors
+from lorelog.search.vectors import Vectors, quantized
 
-ENTRIES_PER_SLICE = 128
-_CHARS_PER_SLICE = 12_000
+_ENTRIES_PER_SLICE = 96
+_CHARS_PER_SLICE = 8_000
+_SMALL_ENTRIES = 1_000
+_SMALL_CHARS = 300_000  # room for the longest entry
 
 
 class Backlog:
@@ -24,25 +27,39 @@ class Backlog:
         self._personal = personal
         self._slots = np.empty(0, np.intp)
         self._seen = 0
-        self._begun = dict[int, list[bytes]]()  # by row number, for entries longer than a slice
+        # The vector and word signs of each passage so far, for an entry that outlasts a slice.
+        self._begun = dict[int, list[tuple[bytes, bytes]]]()
 
     def slots(self) -> Ints:
         """Newest first."""
-        catalog, slots = self._catalog, self._slots
+        catalog = self._catalog
         if self._seen < len(catalog):
-            slots = self._lacking(np.append(slots, np.arange(self._seen, len(catalog))))
-            slots = slots[np.lexsort(catalog.age_keys(slots))[::-1]]
+            slots = self._lacking(np.append(self._slots, np.arange(self._seen, len(catalog))))
+            self._slots = slots[np.lexsort(catalog.age_keys(slots))[::-1]]
             self._seen = len(catalog)
-        self._slots = self._lacking(slots)
+        elif len(self._slots):
+            self._slots = self._lacking(self._slots)
         return self._slots
 
+    def is_small(self) -> bool:
+        """Whether there is some, and little enough for a recall to wait for."""
+        slots = self.slots()
+        chars = self._catalog.chars.values
+        return 0 < len(slots) <= _SMALL_ENTRIES and int(chars[slots].sum()) <= _SMALL_CHARS
+
+    def next_slice(self) -> Ints:
+        slots = self.slots()[:_ENTRIES_PER_SLICE]
+        filled = self._catalog.chars.values[slots].cumsum().searchsorted(_CHARS_PER_SLICE)
+        return slots[: filled + 1]
+
     def embed(self, embedder: Embedder, rows: Sequence[Row]) -> list[Embedded]:
-        """Embed one slice's worth of `rows`, in order, and give the entries that it completes."""
+        """Embed up to a slice's worth of `rows`, in order, and give the entries that it completes.
+
+        This reads nothing that a search changes, so searches may go on meanwhile.
+        """
         texts, owners, sizes = list[str](), list[int](), dict[int, int]()
         room = _CHARS_PER_SLICE
         for row in rows:
-            if room <= 0:
-                break
             parts = passages(row.text)
             sizes[row.number] = len(parts)
             for part in parts[len(self._begun.get(row.number, ())) :]:
@@ -50,15 +67,15 @@ class Backlog:
                     texts.append(part)
                     owners.append(row.number)
                     room -= len(part)
-        vectors = unit_vectors(embedder, texts)
-        self._vectors.check_width(vectors.shape[1])
-        for number, vector in zip(owners, vectors, strict=True):
-            self._begun.setdefault(number, []).append(quantized(vector[None]))
-        return [
-            Embedded(number, size, b"".join(self._begun.pop(number)))
-            for number, size in sizes.items()
-            if len(self._begun[number]) == size
-        ]
+        for number, reading in zip(owners, readings.read(embedder, texts), strict=True):
+            passage = quantized(reading.vector), words.signs(reading)
+            self._begun.setdefault(number, []).append(passage)
+        done = []
+        for number, size in sizes.items():
+            if len(self._begun.get(number, ())) == size:
+                vectors, signs = zip(*self._begun.pop(number), strict=True)
+                done.append(Embedded(number, size, b"".join(vectors), words.pack(signs)))
+        return done
 
     def _lacking(self, slots: Ints) -> Ints:
         lacking = self._catalog.alive.values[slots] & (self._vectors.counts.values[slots] == 0)

@@ -21,9 +21,8 @@ from lorelog.store.database import Database
 
 _LINKS_PER_POINT = 16
 _BUILD_BREADTH = 100
-_SEARCH_BREADTH = 96
+_SEARCH_BREADTH = 64
 _POINTS_PER_COPY = 4_096
-_CHECKSUM = "graph checksum"
 
 
 class Graph:
@@ -51,19 +50,15 @@ class Graph:
             self._seen = len(self._vectors)
         return self._waiting
 
-    def skip(self, alive: Mask) -> None:
-        """Never link the waiting points of entries that are gone."""
-        self._waiting = self.waiting()[alive[self._vectors.slots.values[self.waiting()]]]
-
-    def link(self, count: int) -> None:
-        """Link in up to `count` waiting points."""
-        points = self.waiting()[:count]
+    def link(self, count: int, alive: Mask) -> None:
+        """Link in up to `count` waiting points, leaving out those of entries that are gone."""
+        points, self._waiting = self.waiting()[:count], self.waiting()[count:]
+        points = points[alive[self._vectors.slots.values[points]]]
         if not len(points):
             return
         if len(self) + len(points) > self._index.max_elements:
-            self._index.resize_index((len(self) + len(self._waiting)) * 5 // 4)
+            self._index.resize_index((len(self) + len(points) + len(self._waiting)) * 5 // 4)
         self._index.add_items(self._vectors.unit(points), self._vectors.labels(points))
-        self._waiting = self._waiting[count:]
         self.unsaved += len(points)
 
     def nearest(self, query: Floats, count: int) -> Ints:
@@ -103,18 +98,25 @@ class GraphFile:
 
     def __init__(self, db: Database, folder: Path, model: str, generation: int) -> None:
         self._db = db
-        self._path = folder / "graph"
+        self._path = folder / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.graph"
+        self._fact = f"checksum of {self._path.name}"
         self._owner = f"{generation} {model}\n".encode()
+        self._stamp_seen = self._stamp()
 
     def read(self) -> bytes | None:
         """What was last written, or None if that is lost, damaged or of other vectors."""
+        self._stamp_seen = self._stamp()
         with self._db.read():
-            checksum = self._db.fact(_CHECKSUM)
+            checksum = self._db.fact(self._fact)
         try:
             saved = self._path.read_bytes()
         except OSError:
             return None
         return saved if self._checksum(saved) == checksum else None
+
+    def was_lost(self) -> bool:
+        """Whether the file has become unusable since this process last read or wrote it."""
+        return self._stamp() != self._stamp_seen and self.read() is None
 
     def write(self, graph: Graph) -> None:
         """Save the graph, unless the home is read-only or full: it can always be built again."""
@@ -128,7 +130,15 @@ class GraphFile:
                     draft.unlink()
                 system.write_private_file(self._path, saved)
                 with self._db.write(durable=False):
-                    self._db.set_fact(_CHECKSUM, self._checksum(saved))
+                    self._db.set_fact(self._fact, self._checksum(saved))
+        self._stamp_seen = self._stamp()
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_size, status.st_mtime_ns
 
     def _checksum(self, saved: bytes) -> bytes:
         digest = hashlib.sha256(self._owner)

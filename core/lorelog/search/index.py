@@ -1,11 +1,12 @@
-"""What search keeps in `state.db`: a row of terms for each entry, and a row of vectors per model.
+"""What search keeps in `state.db`: a row of terms for each entry, and rows of vectors per model.
 
 Nothing here is shared between entries, so deleting an entry's rows erases all that was derived from
 it, at the same cost in a store of any size. This module runs in every write, so it imports neither
 numpy nor a model. All calls need an open transaction.
 """
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lorelog.entries.table import Row
@@ -13,22 +14,30 @@ from lorelog.search.terms import packed_codes
 from lorelog.store.database import Database
 
 SCHEMA = """
-CREATE TABLE search_terms(number INTEGER PRIMARY KEY, personal INTEGER NOT NULL, codes BLOB NOT NULL);
+CREATE TABLE search_terms(
+    number INTEGER PRIMARY KEY, personal INTEGER NOT NULL, asks INTEGER NOT NULL,
+    chars INTEGER NOT NULL, codes BLOB NOT NULL
+);
 CREATE TABLE search_vectors(
     turn INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, model TEXT NOT NULL,
     passages INTEGER NOT NULL, vectors BLOB NOT NULL, UNIQUE(number, model)
 );
+CREATE TABLE search_words(
+    number INTEGER NOT NULL, model TEXT NOT NULL, words BLOB NOT NULL, UNIQUE(number, model)
+);
 """
 
 PERSONAL_SCOPE = "me"
+_TABLES = ("search_terms", "search_vectors", "search_words")
 
 
 class Embedded(NamedTuple):
-    """One entry's vectors."""
+    """What a model made of one entry."""
 
     number: int
     passages: int
     vectors: bytes  # one a passage, a signed byte a dimension
+    words: bytes  # as `words.py` packs them; apart from the vectors, since few are read
 
 
 class SearchIndex:
@@ -37,19 +46,26 @@ class SearchIndex:
 
     def add(self, rows: Sequence[Row]) -> None:
         self._db.execute_many(
-            "INSERT INTO search_terms VALUES(?, ?, ?)",
+            "INSERT INTO search_terms VALUES(?, ?, ?, ?, ?)",
             (
-                (row.number, row.scope == PERSONAL_SCOPE, packed_codes(f"{row.text} {row.tags}"))
+                (
+                    row.number,
+                    row.scope == PERSONAL_SCOPE,
+                    row.text.rstrip().endswith(("?", "\uff1f")),
+                    len(row.text),
+                    packed_codes(f"{row.text} {row.tags}"),
+                )
                 for row in rows
             ),
         )
 
     def remove(self, rows: Sequence[Row]) -> None:
-        for table in ("search_terms", "search_vectors"):
+        for table in _TABLES:
             self._db.execute_many(f"DELETE FROM {table} WHERE number = ?", (r[:1] for r in rows))
 
     def clear(self) -> None:
-        self._db.execute("DELETE FROM search_terms; DELETE FROM search_vectors")
+        for table in _TABLES:
+            self._db.execute(f"DELETE FROM {table}")
 
     def unembedded(self, model: str, *, personal: bool = True) -> int:
         """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count."""
@@ -61,26 +77,43 @@ class SearchIndex:
         )
         return count
 
-    def terms_after(self, number: int) -> list[tuple[int, bytes]]:
-        """Whether it is personal, and its packed codes, for each entry after `number`, in order."""
+    def terms_after(self, number: int) -> list[tuple[int, int, int, bytes]]:
+        """All but the number, of each entry after `number`, in order."""
         return self._db.rows(
-            "SELECT personal, codes FROM search_terms WHERE number > ? ORDER BY number", number
+            "SELECT personal, asks, chars, codes FROM search_terms WHERE number > ? ORDER BY number",
+            number,
         )
 
-    def add_vectors(self, model: str, entries: Iterable[Embedded]) -> None:
+    def add_vectors(self, model: str, entries: Sequence[Embedded]) -> None:
         """Store the vectors of those entries that still exist and have none by `model`."""
         self._db.execute_many(
             "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
             "SELECT number, ?, ?, ? FROM search_terms WHERE number = ?",
             ((model, entry.passages, entry.vectors, entry.number) for entry in entries),
         )
+        self._db.execute_many(
+            "INSERT OR IGNORE INTO search_words "
+            "SELECT number, ?, ? FROM search_terms WHERE number = ?",
+            ((model, entry.words, entry.number) for entry in entries if entry.words),
+        )
 
     def vectors_after(self, turn: int, model: str, limit: int) -> list[tuple[int, int, int, bytes]]:
-        """The turn and the fields of `Embedded`, for vectors stored since `turn`, in order."""
+        """The turn, number, passages and vectors of the entries embedded since `turn`, in order."""
         return self._db.rows(
             "SELECT turn, number, passages, vectors FROM search_vectors "
             "WHERE turn > ? AND model = ? ORDER BY turn LIMIT ?",
             turn,
             model,
             limit,
+        )
+
+    def words(self, model: str, numbers: Sequence[int]) -> dict[int, bytes]:
+        """The packed word vectors of those entries that have some."""
+        return dict(
+            self._db.rows(
+                "SELECT number, words FROM json_each(?) CROSS JOIN search_words "
+                "ON number = value AND model = ?",
+                json.dumps(numbers),
+                model,
+            )
         )

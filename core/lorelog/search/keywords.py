@@ -1,28 +1,110 @@
-"""Scores entries by the words of a query: BM25, as a share of what the whole query could earn."""
+"""Scores entries by a query's words.
 
-from dataclasses import dataclass
+The measure is coverage: an entry's BM25 over what an entry of average length with each word once
+would get. Near 1 it holds the whole query, and near 0 a stray word, in a store of any size.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from math import log
+from string import ascii_lowercase
 
 import numpy as np
+from rank_bm25 import BM25Okapi
 
-from lorelog.search import terms
-from lorelog.search.arrays import Floats, Ints, Mask
-from lorelog.search.catalog import Catalog
+from lorelog.entries.table import Row
+from lorelog.search.arrays import Floats, Ints
+from lorelog.search.catalog import MAX_LENGTH_TERMS, Catalog
+from lorelog.search.passages import passages
+from lorelog.search.selection import Selection
+from lorelog.search.terms import packed_codes, word_code
 
 K1 = 1.2
 B = 0.4
+_MAX_WORDS = 256
+_TYPO_CHARS = range(5, 25)  # shorter words are all one slip from one another
+_MAX_TYPOS = 4
 
 
-def coverage(catalog: Catalog, query: str, eligible: Mask) -> Floats:
-    size = np.count_nonzero(eligible)
-    lengths = catalog.lengths.values
-    scores = np.zeros(len(catalog), np.float32)
-    total = 0.0
-    for code in dict.fromkeys(terms.code(terms.stem(word)) for word in terms.words(query)):
-        slots, counts = catalog.postings.find(code, eligible)
-        idf = log(1 + (size - len(slots) + 0.5) / (len(slots) + 0.5))
-        total += idf
-        scores[slots] += (
-            idf * counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths[slots].clip(max=60) / 15))
-        )
-    return scores / (total or 1)
+class Keywords:
+    """One query against one selection."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        selection: Selection,
+        words: Sequence[str],
+        *,
+        familiar: Collection[str] = (),
+        optional: Collection[str] = (),
+    ) -> None:
+        """`familiar` words are not typos. `optional` ones are left out if no entry has them."""
+        self._catalog = catalog
+        self._selection = selection
+        self._found = dict[int, tuple[Ints, Floats]]()
+        self._typos_left = _MAX_TYPOS
+        self.weights = dict[int, float]()  # by the code of each term
+        for word in list(dict.fromkeys(words))[:_MAX_WORDS]:
+            code = word_code(word)
+            if not self._holders(code):
+                if word in optional:
+                    continue
+                if word not in familiar:
+                    code = self._respelled(word) or code
+            self.weights[code] = self.rarity(code)
+        self._total = sum(self.weights.values())
+
+    def rarity(self, code: int) -> float:
+        """The term's inverse document frequency."""
+        holders = self._holders(code)
+        return log(1 + (self._selection.size - holders + 0.5) / (holders + 0.5))
+
+    def coverage(self) -> Floats:
+        """For every slot. A long entry gets credit for words that lie far apart in it."""
+        lengths = np.arange(MAX_LENGTH_TERMS + 1, dtype=np.float32)
+        damping = K1 * (1 - B + B * lengths / self._selection.mean_length)
+        coverage = np.zeros(len(self._catalog), np.float32)
+        for code, weight in self.weights.items():
+            slots, counts = self._found[code]
+            damped = counts + damping.take(self._catalog.lengths.values.take(slots))
+            np.add.at(coverage, slots, counts / damped * (weight * (K1 + 1) / self._total))
+        return coverage
+
+    def best_passage(self, row: Row) -> tuple[float, int]:
+        """The coverage of the passage of a long entry that has the most, and which that is."""
+        documents = [
+            np.frombuffer(packed_codes(f"{passage} {row.tags}"), "<u4").tolist() or [0]
+            for passage in passages(row.text)
+        ]
+        bm25 = BM25Okapi(documents, k1=K1, b=B)
+        # With the store's statistics, a passage scores what it would as an entry.
+        bm25.idf, bm25.avgdl = self.weights, self._selection.mean_length
+        bm25.doc_len = np.minimum(bm25.doc_len, MAX_LENGTH_TERMS)
+        scores = bm25.get_scores(list(self.weights))
+        return float(scores.max()) / self._total, int(scores.argmax())
+
+    def _holders(self, code: int) -> int:
+        if code not in self._found:
+            self._found[code] = self._catalog.postings.find(code, self._selection.mask)
+        return len(self._found[code][0])
+
+    def _respelled(self, word: str) -> int | None:
+        """The commonest term that is one slip away from a word that no entry has."""
+        if len(word) not in _TYPO_CHARS or not word.isalpha() or not self._typos_left:
+            return None
+        self._typos_left -= 1
+        codes = _one_slip_away(word)
+        seen = codes[self._catalog.postings.seen(codes)].tolist()
+        return max(filter(self._holders, seen), key=self._holders, default=None)
+
+
+@lru_cache(maxsize=1024)
+def _one_slip_away(word: str) -> Ints:
+    """Trying every slip needs no list of the store's words, which would have to be erased too."""
+    letters = ["", *set(ascii_lowercase if word.isascii() else word)]
+    slips = set[str]()
+    for at in range(1, len(word) + 1):  # The first letter is seldom the wrong one.
+        head, tail = word[:at], word[at:]
+        slips.add(head + tail[1:2] + tail[:1] + tail[2:])
+        slips.update(head + letter + rest for letter in letters for rest in (tail, tail[1:]))
+    return np.array(sorted(set(map(word_code, slips))))

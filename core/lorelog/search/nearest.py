@@ -10,8 +10,8 @@ from lorelog.search.graph import Graph, GraphFile
 from lorelog.search.vectors import Vectors
 
 MIN_GRAPH_POINTS = 2_000
-_QUICK_POINTS = 5_000  # as many as a recall links by itself
-_POINTS_PER_STEP = 1_000
+_QUICK_POINTS = 4_000  # as many as a recall links by itself
+_POINTS_PER_STEP = 500
 _SCANNED_PER_WALKED = 16  # scanning this many points costs as much as one more from the graph
 _SAVE_SHARE = 1 / 16  # of the graph unsaved, so that saving costs a constant per point
 _MAX_DEAD_SHARE = 1 / 4
@@ -26,7 +26,6 @@ class Nearest:
 
     def slots(self, query: Floats, eligible: Mask, count: int) -> Ints:
         """The eligible entries that own the nearest points: `count` of them, if there are."""
-        self._prepare_for_search()
         vectors = self._vectors
         points = self._from_graph(query, eligible, count)
         if points is None:
@@ -39,53 +38,56 @@ class Nearest:
                 return slots
             wanted += 2 * (count - len(slots)) + wanted // 4
 
-    def step(self, alive: Mask) -> bool:
-        """Do a slice of the work of bringing the graph and its file up to date. True if more."""
-        living = int(self._vectors.counts.values.sum(where=alive))
-        if living < MIN_GRAPH_POINTS:
-            self._graph = None
-            return False
-        graph = self._opened()
-        if len(graph) - living > _MAX_DEAD_SHARE * len(graph):
-            graph = self._graph = Graph(self._vectors)
-            graph.skip(alive)
-        return self._link(graph, _POINTS_PER_STEP)
-
-    def _prepare_for_search(self) -> None:
+    def prepare(self, alive: Mask) -> None:
+        """Before a search, and outside any transaction: do what upkeep is quick and worthwhile."""
         self._searches += 1
         size = len(self._vectors)
         if size < MIN_GRAPH_POINTS:
             return
         # Loading costs many scans, so a process that searches once only mends a small graph.
-        is_one_shot = self._graph is None and self._searches == 1
-        if is_one_shot and (size > _QUICK_POINTS or self._file.read()):
+        is_first_use = self._graph is None and self._searches == 1
+        if is_first_use and (size > _QUICK_POINTS or self._file.read()):
             return
         graph = self._opened()
         if len(graph.waiting()) <= _QUICK_POINTS:
-            self._link(graph, _QUICK_POINTS)
+            self._link(graph, _QUICK_POINTS, alive)
+
+    def step(self, alive: Mask) -> bool:
+        """Do a slice of the work of bringing the graph and its file up to date. True if more."""
+        if len(self._vectors) < MIN_GRAPH_POINTS:
+            return False
+        graph = self._opened()
+        # Counting entries is quick, and usually settles it.
+        least_living = (1 - _MAX_DEAD_SHARE) * len(graph)
+        if (
+            np.count_nonzero(alive) < least_living
+            and self._vectors.counts.values.sum(where=alive) < least_living
+        ):
+            graph = self._graph = Graph(self._vectors)
+        return self._link(graph, _POINTS_PER_STEP, alive)
 
     def _opened(self) -> Graph:
         if self._graph is None:
             self._graph = Graph(self._vectors, self._file.read())
         return self._graph
 
-    def _link(self, graph: Graph, count: int) -> bool:
-        graph.link(count)
+    def _link(self, graph: Graph, count: int, alive: Mask) -> bool:
+        graph.link(count, alive)
         if len(graph.waiting()):
             return True
-        if graph.unsaved > _SAVE_SHARE * len(graph):
+        if graph.unsaved > _SAVE_SHARE * len(graph) or (len(graph) and self._file.was_lost()):
             self._file.write(graph)
         return False
 
     def _from_graph(self, query: Floats, eligible: Mask, count: int) -> Ints | None:
         """Eligible points among which the nearest are, or None if a scan is the better way."""
         graph, owners = self._graph, self._vectors.slots.values
-        if graph is None:
+        choices = int(np.count_nonzero(eligible))
+        if graph is None or min(choices, len(graph)) < MIN_GRAPH_POINTS:
             return None
-        choices = np.count_nonzero(eligible)
         # Walk far enough to expect `count` eligible points on the way.
         reach = count * max(len(graph), len(eligible)) // choices
-        if choices < MIN_GRAPH_POINTS or reach * _SCANNED_PER_WALKED > choices:
+        if reach * _SCANNED_PER_WALKED > choices:
             return None
         points = graph.nearest(query, reach)
         points = points[eligible[owners[points]]]

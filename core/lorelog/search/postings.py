@@ -4,7 +4,6 @@ It is a few sorted runs of falling size. New entries make a small run, and a run
 one before once it is of a like size, so adding costs little however much is held.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +54,9 @@ class Postings:
         kept = keep.nonzero()[0]
         return found.take(kept), often.take(kept)
 
-    def seen(self, codes: Sequence[int]) -> Mask:
+    def seen(self, codes: Ints) -> Mask:
         """Which of many terms some entry has held, even one since removed."""
-        keys = np.array(codes, np.uint32)
+        keys = codes.astype(np.uint32)
         seen = np.zeros(len(keys), bool)
         for run in self._runs:
             seen |= run.codes.take(run.codes.searchsorted(keys), mode="clip") == keys

@@ -50,18 +50,13 @@ _PUNCTUATION = ".,;:!?()\"'`"
 _stemmer = Stemmer("english", 0)
 
 
-def stem(word: str) -> str:
-    stemmed: str = _stemmer.stemWord(word)
-    return stemmed
-
-
-def code(term: str) -> int:
-    return crc32(term.encode(errors="replace"))
-
-
 def words(text: str) -> list[str]:
     """The text's terms before stemming, in order and with repeats."""
     return [word for chunk in text.split() for word in _chunk_words(chunk)]
+
+
+def word_code(word: str) -> int:
+    return crc32(_stemmer.stemWord(word).encode(errors="replace"))
 
 
 def packed_codes(text: str) -> bytes:
@@ -74,7 +69,7 @@ class _PackedChunks(dict[str, bytes]):
 
     def __missing__(self, chunk: str) -> bytes:
         packed = b"".join(
-            [code(stem(word)).to_bytes(CODE_BYTES, "little") for word in _chunk_words(chunk)]
+            [word_code(word).to_bytes(CODE_BYTES, "little") for word in _chunk_words(chunk)]
         )
         if len(self) >= _MAX_CACHED_CHUNKS:
             self.clear()

@@ -6,11 +6,9 @@ Each passage of an entry has a point: its position in these arrays. An entry's a
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lorelog.embedders import Embedder, first_line
 from lorelog.errors import EmbedderError
-from lorelog.search.arrays import NONE, Column, Floats, Ints, Mask, ranges
+from lorelog.search.arrays import NONE, Column, Floats, Ints, ranges
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import SearchIndex
 
@@ -18,25 +16,14 @@ _ROWS_PER_READ = 8_192
 _POINTS_PER_BLOCK = 256  # so that a block, as floats, stays in the processor's cache
 
 
-def unit_vectors(embedder: Embedder, texts: Sequence[str]) -> Floats:
-    """Run the embedder, check what it gives, and scale each vector to length one."""
-    try:
-        vectors = np.asarray(embedder.embed(texts), np.float32)
-    except EmbedderError:
-        raise
-    except Exception as error:
-        raise _misbehaved(embedder.name, f"failed ({type(error).__name__})") from error
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
-        raise _misbehaved(embedder.name, "did not give one vector for each text")
-    if not np.isfinite(vectors).all():
-        raise _misbehaved(embedder.name, "gave numbers that are not finite")
-    unit: Floats = vectors * _inverse_lengths(vectors)[:, None]
+def quantized(vector: Floats) -> bytes:
+    peak = max(float(np.abs(vector).max()), 1e-9)
+    return bytes(np.rint(vector * (127 / peak)).astype(np.int8))
+
+
+def normalized(vectors: Floats) -> Floats:
+    unit: Floats = vectors * _inverse_lengths(vectors)[..., None]
     return unit
-
-
-def quantized(vectors: Floats) -> bytes:
-    peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
-    return bytes(np.rint(vectors * (127 / peaks)).astype(np.int8))
 
 
 class Vectors:
@@ -86,7 +73,7 @@ class Vectors:
                 "give the new model its own name, or run `lorelog rebuild`"
             )
 
-    def points_of(self, slots: Ints) -> Ints:
+    def _points_of(self, slots: Ints) -> Ints:
         return ranges(self._firsts.values[slots], self.counts.values[slots])
 
     def labels(self, points: Ints) -> Ints:
@@ -116,19 +103,19 @@ class Vectors:
         products *= self._scales.values[points]
         return products
 
-    def best_cosines(self, slots: Ints, query: Floats) -> Floats:
-        """For each entry, the cosine of its closest passage, or NaN if it has no vector."""
+    def closest(self, slots: Ints, query: Floats) -> tuple[Floats, Ints]:
+        """For each entry, the cosine of its closest passage and which that is; or 0 and NONE."""
         counts = self.counts.values[slots]
-        best = np.full(len(slots), np.nan, np.float32)
-        cosines = self.cosines(self.points_of(slots), query)
-        best[counts > 0] = np.maximum.reduceat(cosines, (counts.cumsum() - counts)[counts > 0])
-        return best
+        cosines = self.cosines(self._points_of(slots), query)
+        starts = counts.cumsum() - counts
+        passage = np.where(counts > 0, 0, NONE)
+        for at in np.flatnonzero(counts > 1):
+            passage[at] = cosines[starts[at] : starts[at] + counts[at]].argmax()
+        best = np.zeros(len(slots), np.float32)
+        best[counts > 0] = cosines[(starts + passage)[counts > 0]]
+        return best, passage
 
 
 def _inverse_lengths(vectors: Floats) -> Floats:
     inverse: Floats = 1 / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-9)
     return inverse
-
-
-def _misbehaved(name: str, how: str) -> EmbedderError:
-    return EmbedderError(f"the embedder {name} {how}; check it or choose another embedder")

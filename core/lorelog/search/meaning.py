@@ -1,0 +1,52 @@
+"""All that one model has made of the entries: vectors, word vectors, the graph and the backlog."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lorelog.errors import StoreError
+from lorelog.search.arrays import Ints
+from lorelog.search.backlog import Backlog
+from lorelog.search.catalog import Catalog
+from lorelog.search.graph import GraphFile
+from lorelog.search.index import Embedded, SearchIndex
+from lorelog.search.nearest import Nearest
+from lorelog.search.vectors import Vectors
+from lorelog.store.database import Database
+
+
+class Meaning:
+    def __init__(
+        self, db: Database, folder: Path, catalog: Catalog, model: str, *, personal: bool
+    ) -> None:
+        self.model = model
+        self.vectors = Vectors(model, catalog)
+        self.backlog = Backlog(catalog, self.vectors, personal=personal)
+        self.nearest = Nearest(
+            self.vectors, GraphFile(db, folder, model, catalog.position.generation)
+        )
+        self._db = db
+        self._index = SearchIndex(db)
+        self._catalog = catalog
+        self._unstored_words = dict[int, bytes]()
+
+    def catch_up(self) -> None:
+        """Call this in the transaction in which the catalog caught up."""
+        self.vectors.catch_up(self._index)
+
+    def keep(self, entries: Sequence[Embedded]) -> None:
+        """Store new vectors, for the next catch-up to find. If the home cannot, just hold them."""
+        if not entries:
+            return
+        self.vectors.check_width(len(entries[0].vectors) // entries[0].passages)
+        try:
+            with self._db.write(durable=False):
+                self._index.add_vectors(self.model, entries)
+        except StoreError:
+            self.vectors.add([entry[:3] for entry in entries])
+            self._unstored_words.update((entry.number, entry.words) for entry in entries)
+
+    def words(self, slots: Ints) -> list[bytes]:
+        """Each entry's packed word vectors, or nothing. This needs an open transaction."""
+        numbers = self._catalog.numbers.values[slots].tolist()
+        stored = self._index.words(self.model, numbers)
+        return [stored.get(number) or self._unstored_words.get(number, b"") for number in numbers]

@@ -1,0 +1,13 @@
+"""A query, as each part of ranking reads it."""
+
+from dataclasses import dataclass
+
+from lorelog.embedders import Reading
+from lorelog.search.periods import Period
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    reading: Reading | None  # None when only keywords can be used
+    period: Period | None
