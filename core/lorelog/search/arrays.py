@@ -29,6 +29,8 @@ class Column:
     def pad(self, length: int, fill: ArrayLike) -> None:
         """Grow to `length`."""
         start = len(self)
+        if length == start:
+            return
         if length > len(self._room):
             self._room = np.empty((2 * length, *self._room.shape[1:]), self._room.dtype)
             self._room[:start] = self.values
@@ -57,3 +59,8 @@ def largest(values: Floats, count: int) -> Ints:
     if len(values) <= count:
         return np.arange(len(values))
     return values.argpartition(-count)[-count:]
+
+
+def distinct(values: Ints) -> Ints:
+    """Ascending. On the few values of one search, `np.unique` takes several times as long."""
+    return np.array(sorted(set(values.tolist())), np.intp)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lorelog.embedders import Embedder
+from lorelog.embedders import Embedder, Reading
 from lorelog.entries.table import Row
 from lorelog.search import readings, words
 from lorelog.search.arrays import Ints
@@ -19,6 +19,12 @@ _SMALL_ENTRIES = 1_000
 _SMALL_CHARS = 300_000  # room for the longest entry
 
 
+def embedded(number: int, parts: Sequence[Reading]) -> Embedded:
+    """An entry as it is stored, from the readings of its passages."""
+    vectors = b"".join(quantized(reading.vector) for reading in parts)
+    return Embedded(number, len(parts), vectors, words.pack(parts))
+
+
 class Backlog:
     def __init__(self, catalog: Catalog, vectors: Vectors, *, personal: bool) -> None:
         """`personal` says whether the embedder may see `me` entries."""
@@ -27,8 +33,7 @@ class Backlog:
         self._personal = personal
         self._slots = np.empty(0, np.intp)
         self._seen = 0
-        # The vector and word signs of each passage so far, for an entry that outlasts a slice.
-        self._begun = dict[int, list[tuple[bytes, bytes]]]()
+        self._begun = dict[int, list[Reading]]()  # by number, for an entry that outlasts a slice
 
     def slots(self) -> Ints:
         """Newest first."""
@@ -68,14 +73,12 @@ class Backlog:
                     owners.append(row.number)
                     room -= len(part)
         for number, reading in zip(owners, readings.read(embedder, texts), strict=True):
-            passage = quantized(reading.vector), words.signs(reading)
-            self._begun.setdefault(number, []).append(passage)
-        done = []
-        for number, size in sizes.items():
-            if len(self._begun.get(number, ())) == size:
-                vectors, signs = zip(*self._begun.pop(number), strict=True)
-                done.append(Embedded(number, size, b"".join(vectors), words.pack(signs)))
-        return done
+            self._begun.setdefault(number, []).append(reading)
+        return [
+            embedded(number, self._begun.pop(number))
+            for number, size in sizes.items()
+            if len(self._begun.get(number, ())) == size
+        ]
 
     def _lacking(self, slots: Ints) -> Ints:
         lacking = self._catalog.alive.values[slots] & (self._vectors.counts.values[slots] == 0)

@@ -4,11 +4,11 @@ The pool is the best by keywords, the nearest by meaning, and the entries next t
 in their sessions. A quick estimate of each one's score, with its context, then makes the cut.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lorelog.search.arrays import NONE, Floats, Ints, locate
+from lorelog.search.arrays import NONE, Floats, Ints, distinct, locate
 from lorelog.search.catalog import Catalog
 from lorelog.search.keywords import Keywords
 from lorelog.search.meaning import Meaning
@@ -28,7 +28,7 @@ _PERIOD_AS_COVERAGE = 0.4
 # What an entry gains of others' leads over the pool's mean: an answer often lacks the words of the
 # question that it follows.
 _NEIGHBOURS = np.array([0.25, 0.25, 0.1, 0.1], np.float32)
-_SESSION_BEST = 0.4
+_SESSION_BEST = 0.3  # of the gap to the best of its session
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +37,20 @@ class Candidates:
 
     slots: Ints
     coverage: Floats
+    closeness: Floats  # to the period that the query names
     cosines: Floats
     passages: Ints  # the closest to the query, or NONE for an entry without a vector
-    closeness: Floats  # to the period that the query names
     context: Floats
+
+    def estimate(self) -> Floats:
+        """Of each one's score, by itself."""
+        weights = np.where(self.passages == NONE, COVERAGE_ALONE, _COVERAGE)
+        return (_COSINE * self.cosines + weights * self.coverage).astype(np.float32)
+
+    def best(self, catalog: Catalog, count: int) -> "Candidates":
+        promise = (self.estimate() + self.context) * (1 + PERIOD * self.closeness)
+        kept = catalog.best(self.slots, promise, count)
+        return Candidates(*(getattr(self, name)[kept] for name in self.__slots__))
 
 
 def find_candidates(
@@ -52,42 +62,31 @@ def find_candidates(
     limit: int,
 ) -> Candidates:
     count = max(_MIN_CANDIDATES, limit + limit // 2)
-    coverage = keywords.coverage()
-    closeness = np.zeros(len(catalog), np.float32) if query.period else None
-    by_words = coverage
-    if query.period and closeness is not None:
-        closeness[selection.mask] = query.period.closeness(
-            catalog.created_us.values[selection.mask]
-        )
+    by_words = coverage = keywords.coverage()
+    closeness = None
+    if query.period:
+        closeness = query.period.closeness(catalog.created_us.values) * selection.mask
         by_words = coverage + _PERIOD_AS_COVERAGE * closeness
 
-    def measure(slots: Ints) -> tuple[Floats, Ints, Floats, Floats]:
+    def measured(slots: Ints) -> Candidates:
+        zeros = np.zeros(len(slots), np.float32)
+        cosines, passages = zeros, np.full(len(slots), NONE)
         if meaning and query.reading:
             cosines, passages = meaning.vectors.closest(slots, query.reading.vector)
-        else:
-            cosines, passages = np.zeros(len(slots), np.float32), np.full(len(slots), NONE)
-        weights = np.where(passages == NONE, COVERAGE_ALONE, _COVERAGE).astype(np.float32)
-        estimate = _COSINE * cosines + weights * coverage[slots]
-        near = np.zeros(len(slots), np.float32) if closeness is None else closeness[slots]
-        return cosines, passages, near, estimate
+        near = zeros if closeness is None else closeness[slots]
+        return Candidates(slots, coverage[slots], near, cosines, passages, context=zeros)
 
-    pool = np.flatnonzero(by_words > 0)
-    pool = np.sort(pool[catalog.best(pool, by_words[pool], count)])
+    slots = np.flatnonzero(by_words > 0)
+    slots = slots[catalog.best(slots, by_words[slots], count)]
     if meaning and query.reading:
-        pool = np.union1d(pool, meaning.nearest.slots(query.reading.vector, selection.mask, count))
-    cosines, passages, near, estimate = measure(pool)
-    context = np.zeros(len(pool), np.float32)
-    if (catalog.sessions.codes.values[pool] != NONE).any():
-        seeds = pool[catalog.best(pool, estimate * (1 + PERIOD * near), _SEEDS)]
-        around = catalog.sessions.around(seeds).ravel()
-        pool = np.union1d(pool, around[(around != NONE) & selection.mask[around]])
-        cosines, passages, near, estimate = measure(pool)
-        context = _context(catalog, pool, estimate)
-    kept = catalog.best(pool, (estimate + context) * (1 + PERIOD * near), count)
-    slots = pool[kept]
-    return Candidates(
-        slots, coverage[slots], cosines[kept], passages[kept], near[kept], context[kept]
-    )
+        slots = np.append(slots, meaning.nearest.slots(query.reading.vector, selection.mask, count))
+    pool = measured(distinct(slots))
+    if (catalog.sessions.codes.values[pool.slots] != NONE).any():
+        around = catalog.sessions.around(pool.best(catalog, _SEEDS).slots).ravel()
+        around = around[(around != NONE) & selection.mask[around]]
+        pool = measured(distinct(np.append(pool.slots, around)))
+        pool = replace(pool, context=_context(catalog, pool.slots, pool.estimate()))
+    return pool.best(catalog, count)
 
 
 def _context(catalog: Catalog, pool: Ints, estimate: Floats) -> Floats:
@@ -97,10 +96,9 @@ def _context(catalog: Catalog, pool: Ints, estimate: Floats) -> Floats:
     around = locate(pool, sessions.around(pool).ravel()).reshape(len(_NEIGHBOURS), -1)
     from_neighbours = (_NEIGHBOURS[:, None] * np.append(lead, np.float32(0))[around]).sum(axis=0)
     codes = sessions.codes.values[pool]
-    groups = np.where(
-        codes == NONE, np.arange(len(pool)), len(pool) + np.sort(codes).searchsorted(codes)
-    )
-    best = np.zeros(2 * len(pool), np.float32)
+    groups = np.sort(codes).searchsorted(codes)
+    best = np.zeros(len(pool), np.float32)
     np.maximum.at(best, groups, lead)
-    context: Floats = from_neighbours + _SESSION_BEST * best[groups]
+    gaps = (best[groups] - lead) * (codes != NONE)
+    context: Floats = from_neighbours + _SESSION_BEST * gaps
     return context

@@ -21,7 +21,7 @@ from lorelog.store.database import Database
 
 _LINKS_PER_POINT = 16
 _BUILD_BREADTH = 100
-_SEARCH_BREADTH = 64
+_SEARCH_BREADTH = 96
 _POINTS_PER_COPY = 4_096
 
 
@@ -114,12 +114,14 @@ class GraphFile:
             return None
         return saved if self._checksum(saved) == checksum else None
 
-    def was_lost(self) -> bool:
-        """Whether the file has become unusable since this process last read or wrote it."""
-        return self._stamp() != self._stamp_seen and self.read() is None
+    def was_touched(self) -> bool:
+        """Whether the file has changed since this process last read or wrote it."""
+        return self._stamp() != self._stamp_seen
 
     def write(self, graph: Graph) -> None:
         """Save the graph, unless the home is read-only or full: it can always be built again."""
+        if not len(graph):
+            return
         saved = graph.without_vectors()
         graph.unsaved = 0
         folder = self._path.parent

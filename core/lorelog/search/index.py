@@ -22,13 +22,10 @@ CREATE TABLE search_vectors(
     turn INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, model TEXT NOT NULL,
     passages INTEGER NOT NULL, vectors BLOB NOT NULL, UNIQUE(number, model)
 );
-CREATE TABLE search_words(
-    number INTEGER NOT NULL, model TEXT NOT NULL, words BLOB NOT NULL, UNIQUE(number, model)
-);
+CREATE TABLE search_words(turn INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """
 
 PERSONAL_SCOPE = "me"
-_TABLES = ("search_terms", "search_vectors", "search_words")
 
 
 class Embedded(NamedTuple):
@@ -60,12 +57,17 @@ class SearchIndex:
         )
 
     def remove(self, rows: Sequence[Row]) -> None:
-        for table in _TABLES:
-            self._db.execute_many(f"DELETE FROM {table} WHERE number = ?", (r[:1] for r in rows))
+        for deletion in (
+            "search_words WHERE turn IN (SELECT turn FROM search_vectors WHERE number = ?)",
+            "search_vectors WHERE number = ?",
+            "search_terms WHERE number = ?",
+        ):
+            self._db.execute_many(f"DELETE FROM {deletion}", ((row.number,) for row in rows))
 
     def clear(self) -> None:
-        for table in _TABLES:
-            self._db.execute(f"DELETE FROM {table}")
+        self._db.execute(
+            "DELETE FROM search_words; DELETE FROM search_vectors; DELETE FROM search_terms"
+        )
 
     def unembedded(self, model: str, *, personal: bool = True) -> int:
         """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count."""
@@ -93,8 +95,8 @@ class SearchIndex:
         )
         self._db.execute_many(
             "INSERT OR IGNORE INTO search_words "
-            "SELECT number, ?, ? FROM search_terms WHERE number = ?",
-            ((model, entry.words, entry.number) for entry in entries if entry.words),
+            "SELECT turn, ? FROM search_vectors WHERE number = ? AND model = ?",
+            ((entry.words, entry.number, model) for entry in entries if entry.words),
         )
 
     def vectors_after(self, turn: int, model: str, limit: int) -> list[tuple[int, int, int, bytes]]:
@@ -107,13 +109,11 @@ class SearchIndex:
             limit,
         )
 
-    def words(self, model: str, numbers: Sequence[int]) -> dict[int, bytes]:
-        """The packed word vectors of those entries that have some."""
+    def words(self, turns: Sequence[int]) -> dict[int, bytes]:
+        """The packed word vectors that were stored at these turns."""
         return dict(
             self._db.rows(
-                "SELECT number, words FROM json_each(?) CROSS JOIN search_words "
-                "ON number = value AND model = ?",
-                json.dumps(numbers),
-                model,
+                "SELECT turn, words FROM json_each(?) CROSS JOIN search_words ON turn = value",
+                json.dumps(turns),
             )
         )

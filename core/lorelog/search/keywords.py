@@ -52,6 +52,7 @@ class Keywords:
                 if word not in familiar:
                     code = self._respelled(word) or code
             self.weights[code] = self.rarity(code)
+        self.known = sum(self._holders(code) > 0 for code in self.weights)
         self._total = sum(self.weights.values())
 
     def rarity(self, code: int) -> float:

@@ -26,7 +26,6 @@ class Meaning:
         )
         self._db = db
         self._index = SearchIndex(db)
-        self._catalog = catalog
         self._unstored_words = dict[int, bytes]()
 
     def catch_up(self) -> None:
@@ -42,11 +41,12 @@ class Meaning:
             with self._db.write(durable=False):
                 self._index.add_vectors(self.model, entries)
         except StoreError:
-            self.vectors.add([entry[:3] for entry in entries])
-            self._unstored_words.update((entry.number, entry.words) for entry in entries)
+            # A negative turn can be no stored one's.
+            self.vectors.add([(-entry.number, *entry[:3]) for entry in entries])
+            self._unstored_words.update((-entry.number, entry.words) for entry in entries)
 
     def words(self, slots: Ints) -> list[bytes]:
         """Each entry's packed word vectors, or nothing. This needs an open transaction."""
-        numbers = self._catalog.numbers.values[slots].tolist()
-        stored = self._index.words(self.model, numbers)
-        return [stored.get(number) or self._unstored_words.get(number, b"") for number in numbers]
+        turns = self.vectors.turns.values[slots].tolist()
+        stored = self._index.words(turns)
+        return [stored.get(turn) or self._unstored_words.get(turn, b"") for turn in turns]

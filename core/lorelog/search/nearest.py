@@ -5,7 +5,7 @@ The graph only ever saves time. Whatever it lacks or cannot answer is scanned.
 
 import numpy as np
 
-from lorelog.search.arrays import Floats, Ints, Mask, largest
+from lorelog.search.arrays import Floats, Ints, Mask, distinct, largest
 from lorelog.search.graph import Graph, GraphFile
 from lorelog.search.vectors import Vectors
 
@@ -33,20 +33,25 @@ class Nearest:
         cosines, owners = vectors.cosines(points, query), vectors.slots.values[points]
         wanted = count
         while True:  # The passages of one long entry must not crowd out the other entries.
-            slots = np.unique(owners[largest(cosines, wanted)])
+            slots = distinct(owners[largest(cosines, wanted)])
             if len(slots) >= count or wanted >= len(points):
                 return slots
             wanted += 2 * (count - len(slots)) + wanted // 4
 
-    def prepare(self, alive: Mask) -> None:
-        """Before a search, and outside any transaction: do what upkeep is quick and worthwhile."""
+    def wants_preparing(self) -> bool:
+        """Note that a search is coming, and say whether `prepare` has work to do before it."""
         self._searches += 1
-        size = len(self._vectors)
-        if size < MIN_GRAPH_POINTS:
-            return
+        if self._graph is not None:
+            waiting = len(self._graph.waiting())
+            return 0 < waiting <= _QUICK_POINTS or (not waiting and self._file.was_touched())
         # Loading costs many scans, so a process that searches once only mends a small graph.
-        is_first_use = self._graph is None and self._searches == 1
-        if is_first_use and (size > _QUICK_POINTS or self._file.read()):
+        size = len(self._vectors)
+        is_worth_it = self._searches > 1 or size <= _QUICK_POINTS
+        return size >= MIN_GRAPH_POINTS and is_worth_it
+
+    def prepare(self, alive: Mask) -> None:
+        """Load the graph, and link in what it lacks if that is quick. Not inside a transaction."""
+        if self._graph is None and self._searches == 1 and self._file.read():
             return
         graph = self._opened()
         if len(graph.waiting()) <= _QUICK_POINTS:
@@ -75,7 +80,8 @@ class Nearest:
         graph.link(count, alive)
         if len(graph.waiting()):
             return True
-        if graph.unsaved > _SAVE_SHARE * len(graph) or (len(graph) and self._file.was_lost()):
+        is_lost = self._file.was_touched() and self._file.read() is None
+        if is_lost or graph.unsaved > _SAVE_SHARE * len(graph):
             self._file.write(graph)
         return False
 
@@ -91,7 +97,7 @@ class Nearest:
             return None
         points = graph.nearest(query, reach)
         points = points[eligible[owners[points]]]
-        if len(np.unique(owners[points])) < count // 2:
+        if len(distinct(owners[points])) < count // 2:
             return None
         waiting = graph.waiting()
         return np.concatenate([points, waiting[eligible[owners[waiting]]]])

@@ -12,10 +12,10 @@ import numpy as np
 
 from lorelog.search.arrays import Floats, Ints
 
-_DAY_US = 86_400e6
+_DAY_US = 86_400_000_000
 # What happens on a day is often written down in the days after, and seldom before.
-_FADE_BEFORE_DAYS = 2
-_FADE_AFTER_DAYS = 7
+_FADE_BEFORE_US = 2 * _DAY_US
+_FADE_AFTER_US = 7 * _DAY_US
 _YEARS_BACK = 10  # for a date without a year
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
@@ -56,17 +56,20 @@ _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|(?:what|who|we|i|you) \w\w+[^e\
 @dataclass(frozen=True, slots=True)
 class Period:
     phrase: str  # the words of the query that name it
-    spans_us: tuple[tuple[float, float], ...]  # several, if it names no year
+    spans_us: tuple[tuple[int, int], ...]  # several, if it names no year
 
     def closeness(self, created_us: Ints) -> Floats:
         """1 for a time within the period, fading to 0 outside it."""
-        distance = np.full(len(created_us), np.inf)
+        closeness = np.zeros(len(created_us), np.float32)
+        oldest_us, newest_us = created_us.min(), created_us.max()
         for start_us, end_us in self.spans_us:
-            before = (start_us - created_us) / _FADE_BEFORE_DAYS
-            after = (created_us - end_us) / _FADE_AFTER_DAYS
-            np.minimum(distance, np.maximum(before, after), out=distance)
-        days = distance.clip(min=0) / _DAY_US
-        return np.where(days < 4, np.exp(-days.clip(max=4)), 0).astype(np.float32)
+            from_us, until_us = start_us - 4 * _FADE_BEFORE_US, end_us + 4 * _FADE_AFTER_US
+            if from_us < newest_us and oldest_us < until_us:
+                near = np.flatnonzero((from_us < created_us) & (created_us < until_us))
+                early = (start_us - created_us[near]) / _FADE_BEFORE_US
+                late = (created_us[near] - end_us) / _FADE_AFTER_US
+                closeness[near] = np.exp(-np.maximum(early, late).clip(min=0))
+        return closeness
 
 
 def period_in(query: str, now_us: int) -> Period | None:
@@ -83,7 +86,7 @@ def period_in(query: str, now_us: int) -> Period | None:
     return None
 
 
-def _named(said: dict[str, str], today: date) -> tuple[tuple[float, float], ...]:
+def _named(said: dict[str, str], today: date) -> tuple[tuple[int, int], ...]:
     year, month, day = said.get("year"), said.get("month"), said.get("day")
     if month and month.isalpha():
         month = str(_MONTHS.split().index(month[:3]) + 1)
@@ -95,7 +98,7 @@ def _named(said: dict[str, str], today: date) -> tuple[tuple[float, float], ...]
     return tuple(spans)
 
 
-def _ago(count: int, unit: str, today: date) -> tuple[float, float]:
+def _ago(count: int, unit: str, today: date) -> tuple[int, int]:
     if unit in _WEEKDAYS:
         count, unit = (today.weekday() - _WEEKDAYS.index(unit) - 1) % 7 + 1, "day"
     starts = {
@@ -107,7 +110,7 @@ def _ago(count: int, unit: str, today: date) -> tuple[float, float]:
     return _span(starts[unit], unit)
 
 
-def _span(start: date, unit: str) -> tuple[float, float]:
+def _span(start: date, unit: str) -> tuple[int, int]:
     ends = {
         "day": start + timedelta(days=1),
         "week": start + timedelta(weeks=1),
@@ -123,5 +126,5 @@ def _months_on(day: date, count: int) -> date:
     return date(year, month + 1, 1)
 
 
-def _midnight_us(day: date) -> float:
-    return datetime.combine(day, datetime.min.time()).timestamp() * 1e6
+def _midnight_us(day: date) -> int:
+    return int(datetime.combine(day, datetime.min.time()).timestamp()) * 1_000_000

@@ -1,7 +1,7 @@
 """Answers queries, and fills in the vectors that answers by meaning need.
 
-Each call first catches up with the database, so it sees what other processes wrote and removed. The
-model runs under no transaction, and leaves other threads free to search.
+Each call catches up with the database, so it sees what other processes wrote and removed. The model
+runs under no transaction, and leaves other threads free to search.
 """
 
 import threading
@@ -16,23 +16,21 @@ from lorelog.embedders import Embedder, Reading, is_remote
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.errors import EmbedderError
-from lorelog.search import readings, words
+from lorelog.search import readings
+from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
-from lorelog.search.index import PERSONAL_SCOPE, Embedded, SearchIndex
+from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.meaning import Meaning
 from lorelog.search.passages import PASSAGE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
-from lorelog.search.ranking import Match, rank
+from lorelog.search.ranking import Match, near_duplicate, rank
 from lorelog.search.selection import Selections
-from lorelog.search.vectors import quantized
 from lorelog.store.database import Database
 
 __all__ = ["Match", "Results", "Searcher"]
 
-_MAX_SLICES_PER_SEARCH = 100
-_SIMILAR_COSINE = 0.8
-_SIMILAR_CANDIDATES = 8
+_MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
 _MAX_READ_QUERY_CHARS = 2_000  # more than a model takes in
 
 
@@ -68,48 +66,39 @@ class Searcher:
 
     def search(self, query: str, only: Filter, limit: int, now_us: int) -> Results:
         """The best matches, best first. There are none if nothing is related."""
+        if self._meaning is None:  # The model may not be loaded yet, and may not be needed.
+            with self._caught_up():
+                if not self._selections.select(only, now_us).size:
+                    return Results([])
+        period, embedder, trouble = period_in(query, now_us), self._embedder(), None
+        if embedder is not None:
+            try:
+                [reading] = readings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
+                with self._ready_for(embedder, reading) as meaning:
+                    asked = Query(query, reading, period)
+                    return Results(*self._ranked(meaning, asked, only, limit, now_us))
+            except EmbedderError as error:
+                trouble = str(error)
         with self._caught_up():
-            if limit < 1 or not self._selections.select(only, now_us).size:
-                return Results([])
-        embedder, reading, trouble = self._embedder(), None, None
-        try:
-            reading = self._read_query(embedder, query) if embedder else None
-        except EmbedderError as error:
-            trouble = str(error)
-        asked = Query(query, reading, period_in(query, now_us))
-        with self._caught_up():
-            meaning = self._meaning_of(embedder) if embedder and reading else None
-            selection = self._selections.select(only, now_us)
-            if not selection.size:
-                return Results([])
-            unembedded = np.count_nonzero(selection.mask[meaning.backlog.slots()]) if meaning else 0
-            matches = rank(self._catalog, meaning, selection, asked, limit)
-        return Results(matches, int(unembedded), trouble)
+            asked = Query(query, None, period)
+            return Results(*self._ranked(None, asked, only, limit, now_us), trouble)
 
     def similar(self, row: Row, only: Filter) -> Row | None:
         """An entry that says nearly what `row` says, and is not its twin."""
-        embedder = self._embedder()
-        if embedder is None or len(row.text) > PASSAGE_CHARS:
-            return None
-        if row.scope == PERSONAL_SCOPE and not self._may_see_personal(embedder):
+        embedder = self._embedder() if len(row.text) <= PASSAGE_CHARS else None
+        if embedder is None or (row.scope == PERSONAL_SCOPE and not self._sees_personal(embedder)):
             return None
         try:
             [reading] = readings.read(embedder, [row.text])
-            with self._lock:
-                meaning = self._prepared(embedder, reading)
-                signs = words.pack([words.signs(reading)])
-                meaning.keep([Embedded(row.number, 1, quantized(reading.vector), signs)])
-            self._embed_backlog(embedder, max_slices=1)
+            with self._lock:  # Keep the vector, so that the entry need not be embedded again.
+                with self._caught_up():
+                    meaning = self._meaning_of(embedder)
+                meaning.keep([embedded(row.number, [reading])])
+            with self._ready_for(embedder, reading) as meaning:
+                selection = self._selections.select(only, row.created_us)
+                return near_duplicate(self._catalog, meaning, selection, reading, row.twin)
         except EmbedderError:
             return None
-        with self._caught_up():
-            meaning, catalog = self._meaning_of(embedder), self._catalog
-            mask = self._selections.select(only, row.created_us).mask
-            slots = meaning.nearest.slots(reading.vector, mask, _SIMILAR_CANDIDATES)
-            cosines, _ = meaning.vectors.closest(slots, reading.vector)
-            cosines[catalog.twins.values[slots] == row.twin] = 0
-            best = catalog.best(slots, cosines, 1)
-            return next(iter(catalog.rows(slots[best[cosines[best] >= _SIMILAR_COSINE]])), None)
 
     def update(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Embed everything, newest first, and bring the graph up to date.
@@ -117,20 +106,51 @@ class Searcher:
         `progress` is told how many entries are done, and of how many.
         """
         done = 0
-        while step := self._step():
-            embedded, left = step
-            done += embedded
-            if progress and (embedded or left):
+        while (step := self._step()) is not None:
+            finished, left = step
+            done += finished
+            if progress and (finished or left):
                 progress(done, done + left)
 
     def step(self) -> bool:
-        """Do one short slice of the work of `update`. True if more remains."""
+        """Do one short slice of the work of `update`. True if more may remain."""
         return self._step() is not None
 
     def close(self) -> None:
         """Free the memory. There is nothing to save."""
         with self._lock:
             self._start_afresh()
+
+    def _ranked(
+        self, meaning: Meaning | None, query: Query, only: Filter, limit: int, now_us: int
+    ) -> tuple[list[Match], int]:
+        """The matches, and how many of the entries searched await their vectors."""
+        selection = self._selections.select(only, now_us)
+        if not selection.size:
+            return [], 0
+        waiting = int(np.count_nonzero(selection.mask[meaning.backlog.slots()])) if meaning else 0
+        return rank(self._catalog, meaning, selection, query, limit), waiting
+
+    @contextmanager
+    def _ready_for(self, embedder: Embedder, reading: Reading) -> Iterator[Meaning]:
+        """Be caught up, with a small backlog embedded and the graph at hand if it is worth it."""
+        with self._caught_up():
+            meaning = self._meaning_of(embedder)
+            meaning.vectors.check_width(len(reading.vector))
+            has_backlog = meaning.backlog.is_small()
+            if not has_backlog and not meaning.nearest.wants_preparing():
+                yield meaning
+                return
+        for _ in range(_MAX_SLICES_PER_SEARCH if has_backlog else 0):
+            if not self._embed_slice(embedder)[1]:
+                break
+        with self._lock:
+            with self._caught_up():
+                meaning = self._meaning_of(embedder)
+            if not has_backlog or meaning.nearest.wants_preparing():
+                meaning.nearest.prepare(self._catalog.alive.values)
+            with self._caught_up():
+                yield self._meaning_of(embedder)
 
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
@@ -142,31 +162,7 @@ class Searcher:
             if not alive.any():
                 return None
         embedder = self._embedder()
-        return self._embed_slice(embedder) if embedder else None
-
-    def _read_query(self, embedder: Embedder, query: str) -> Reading:
-        [reading] = readings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
-        self._embed_backlog(embedder, max_slices=_MAX_SLICES_PER_SEARCH)
-        self._prepared(embedder, reading)
-        return reading
-
-    def _prepared(self, embedder: Embedder, reading: Reading) -> Meaning:
-        """The model's view, made ready to be searched for `reading`."""
-        with self._lock:
-            with self._caught_up():
-                meaning = self._meaning_of(embedder)
-            meaning.vectors.check_width(len(reading.vector))
-            meaning.nearest.prepare(self._catalog.alive.values)
-            return meaning
-
-    def _embed_backlog(self, embedder: Embedder, max_slices: int) -> None:
-        """Embed the backlog if it is small. The bound is for when others write as fast."""
-        for _ in range(max_slices):
-            with self._caught_up():
-                if not self._meaning_of(embedder).backlog.is_small():
-                    return
-            if not self._embed_slice(embedder)[1]:
-                return
+        return None if embedder is None else self._embed_slice(embedder)
 
     def _embed_slice(self, embedder: Embedder) -> tuple[int, int]:
         """How many entries it completed, and how many are left."""
@@ -198,7 +194,7 @@ class Searcher:
 
     def _meaning_of(self, embedder: Embedder) -> Meaning:
         if self._meaning is None or self._meaning.model != embedder.name:
-            personal = self._may_see_personal(embedder)
+            personal = self._sees_personal(embedder)
             meaning = Meaning(
                 self._db, self._folder, self._catalog, embedder.name, personal=personal
             )
@@ -206,7 +202,7 @@ class Searcher:
             self._meaning = meaning
         return self._meaning
 
-    def _may_see_personal(self, embedder: Embedder) -> bool:
+    def _sees_personal(self, embedder: Embedder) -> bool:
         return self._send_personal or not is_remote(embedder)
 
     def _start_afresh(self, generation: int = 0) -> None:

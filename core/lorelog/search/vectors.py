@@ -32,6 +32,7 @@ class Vectors:
         self.width = 0
         self.slots = Column(np.intp)  # of each point
         self.counts = Column(np.intp)  # of points, for each slot
+        self.turns = Column(np.int64)  # at which each slot's vectors were stored
         self._catalog = catalog
         self._firsts = Column(np.intp)  # point, for each slot
         self._bytes = Column(np.int8, 0)
@@ -43,15 +44,15 @@ class Vectors:
 
     def catch_up(self, index: SearchIndex) -> None:
         """Read the vectors stored since last time, in the transaction that updated the catalog."""
-        self.counts.pad(len(self._catalog), 0)
-        self._firsts.pad(len(self._catalog), 0)
+        for column in (self.counts, self.turns, self._firsts):
+            column.pad(len(self._catalog), 0)
         while rows := index.vectors_after(self._turn, self.model, _ROWS_PER_READ):
-            self.add([row[1:] for row in rows])
+            self.add(rows)
             self._turn = rows[-1][0]
 
-    def add(self, entries: Sequence[tuple[int, int, bytes]]) -> None:
+    def add(self, entries: Sequence[tuple[int, int, int, bytes]]) -> None:
         """Take in the vectors of those entries that the catalog holds and that have none yet."""
-        numbers, counts, packed = zip(*entries, strict=True)
+        turns, numbers, counts, packed = zip(*entries, strict=True)
         slots, sizes = self._catalog.slots(numbers), np.array(counts)
         for width in set((np.fromiter(map(len, packed), np.intp) // sizes).tolist()):
             self.check_width(width)
@@ -60,6 +61,7 @@ class Vectors:
         points, slots, sizes = points[new.repeat(sizes)], slots[new], sizes[new]
         self._firsts.values[slots] = len(self) + sizes.cumsum() - sizes
         self.counts.values[slots] = sizes
+        self.turns.values[slots] = np.array(turns)[new]
         self.slots.extend(slots.repeat(sizes))
         self._bytes.extend(points)
         self._scales.extend(_inverse_lengths(points.astype(np.float32)))

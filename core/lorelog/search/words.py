@@ -14,24 +14,23 @@ from lorelog.search.arrays import Floats
 from lorelog.search.vectors import normalized
 
 
-def signs(reading: Reading) -> bytes:
-    """The word vectors of one passage."""
-    return np.packbits(reading.word_vectors > 0, axis=1).tobytes() if reading.words else b""
-
-
-def pack(passages: Sequence[bytes]) -> bytes:
-    """The `signs` of each passage of an entry, as they are stored."""
-    return bytes(msgpack.packb(passages)) if any(passages) else b""
+def pack(passages: Sequence[Reading]) -> bytes:
+    """The signs of the word vectors in each passage of an entry, or nothing if there are none."""
+    signs = [
+        np.packbits(reading.word_vectors > 0, axis=1).tobytes() if reading.words else b""
+        for reading in passages
+    ]
+    return bytes(msgpack.packb(signs)) if any(signs) else b""
 
 
 def unpack(packed: bytes, passages: set[int]) -> bytes:
-    """The `signs` of some passages, joined."""
-    each = msgpack.unpackb(packed)
-    return b"".join([each[passage] for passage in passages])
+    """The signs of some passages, joined."""
+    signs = msgpack.unpackb(packed)
+    return b"".join([signs[passage] for passage in passages])
 
 
 def likeness(query: Reading, weights: Floats, entries: Sequence[bytes]) -> Floats:
-    """For each entry's `signs`, the weighted mean of the query words' best cosines with them."""
+    """For each entry's signs, the weighted mean of the query words' best cosines with them."""
     asked = normalized(query.word_vectors)
     width = asked.shape[1]
     word_bytes = -(-width // 8)
