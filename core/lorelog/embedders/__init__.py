@@ -24,7 +24,7 @@ class Embedder(Protocol):
 
 
 class Reading(NamedTuple):
-    """All that a model makes of a text. An embedder may offer these, with a method `read(texts)`."""
+    """All that a model makes of a text. An embedder offers these by a method `read(texts)`."""
 
     vector: Any
     words: Sequence[str] = ()  # in lower case

@@ -25,7 +25,7 @@ class RemoteEmbedder:
         parsed = re.fullmatch(r"(.+?)@(https?://[^\s@]+)", argument)
         if parsed is None:
             raise EmbedderError(
-                f"write a remote embedder as remote:MODEL@https://HOST/v1, its key in {KEY_VARIABLE}"
+                f"write the embedder as remote:MODEL@https://HOST/v1, its key in {KEY_VARIABLE}"
             )
         self.name = name
         self._model = parsed[1]

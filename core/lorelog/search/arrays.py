@@ -54,11 +54,14 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return joined
 
 
-def largest(values: Floats, count: int) -> Ints:
+def largest(values: NDArray[Any], count: int) -> Ints:
     """The positions of the `count` largest values, in no order."""
     if len(values) <= count:
         return np.arange(len(values))
-    return values.argpartition(-count)[-count:]
+    cut = np.partition(values, -count)[-count]  # several times quicker than `argpartition`
+    at = np.flatnonzero(values >= cut)
+    tied = values[at] == cut
+    return np.concatenate([at[~tied], at[tied][::-1]])[:count]
 
 
 def distinct(values: Ints) -> Ints:

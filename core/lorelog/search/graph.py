@@ -21,7 +21,7 @@ from lorelog.store.database import Database
 
 _LINKS_PER_POINT = 16
 _BUILD_BREADTH = 100
-_SEARCH_BREADTH = 96
+_SEARCH_BREADTH = 32
 _POINTS_PER_COPY = 4_096
 
 
@@ -68,7 +68,8 @@ class Graph:
         except RuntimeError:  # Fewer than that can be reached, as among many equal vectors.
             return np.empty(0, np.intp)
         points = self._vectors.labelled(labels.astype(np.intp))
-        return points[points != NONE]
+        held: Ints = points[points != NONE]
+        return held
 
     def without_vectors(self) -> bytes:
         [state] = self._index.__getstate__()

@@ -82,7 +82,8 @@ class SearchIndex:
     def terms_after(self, number: int) -> list[tuple[int, int, int, bytes]]:
         """All but the number, of each entry after `number`, in order."""
         return self._db.rows(
-            "SELECT personal, asks, chars, codes FROM search_terms WHERE number > ? ORDER BY number",
+            "SELECT personal, asks, chars, codes FROM search_terms "
+            "WHERE number > ? ORDER BY number",
             number,
         )
 

@@ -1,9 +1,15 @@
-"""Finds the entries nearest in meaning: by exact scan, or through the graph where that pays.
+"""Finds the entries nearest in meaning to a query.
 
-The graph only ever saves time. Whatever it lacks or cannot answer is scanned.
+Few points are scanned exactly. Among many, two quick searches propose some for exact scoring, and
+each covers the other's weakness. The graph is precise in a crowd of similar entries, but a walk
+seldom finds its way out of the crowd to the one entry on another subject. A scan of the sketches
+is coarse, but passes every point. So a graph that is missing or behind costs only some precision.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lorelog.search.arrays import Floats, Ints, Mask, distinct, largest
 from lorelog.search.graph import Graph, GraphFile
@@ -12,7 +18,7 @@ from lorelog.search.vectors import Vectors
 MIN_GRAPH_POINTS = 2_000
 _QUICK_POINTS = 4_000  # as many as a recall links by itself
 _POINTS_PER_STEP = 500
-_SCANNED_PER_WALKED = 16  # scanning this many points costs as much as one more from the graph
+_SKETCHED_PER_ENTRY = 8  # points proposed for each entry wanted, and twice that without the graph
 _SAVE_SHARE = 1 / 16  # of the graph unsaved, so that saving costs a constant per point
 _MAX_DEAD_SHARE = 1 / 4
 
@@ -22,36 +28,37 @@ class Nearest:
         self._vectors = vectors
         self._file = file
         self._graph: Graph | None = None
-        self._searches = 0
+        self._has_searched = False
 
     def slots(self, query: Floats, eligible: Mask, count: int) -> Ints:
-        """The eligible entries that own the nearest points: `count` of them, if there are."""
-        vectors = self._vectors
-        points = self._from_graph(query, eligible, count)
-        if points is None:
-            points = np.flatnonzero(eligible.take(vectors.slots.values))
-        cosines, owners = vectors.cosines(points, query), vectors.slots.values[points]
-        wanted = count
-        while True:  # The passages of one long entry must not crowd out the other entries.
-            slots = distinct(owners[largest(cosines, wanted)])
-            if len(slots) >= count or wanted >= len(points):
-                return slots
-            wanted += 2 * (count - len(slots)) + wanted // 4
+        """The eligible entries that own the nearest points: `count` or more, if there are."""
+        self._has_searched = True
+        vectors, owners = self._vectors, self._vectors.slots.values
+        is_broad = len(vectors) >= MIN_GRAPH_POINTS and 2 * np.count_nonzero(eligible) > len(
+            eligible
+        )
+        points = None if is_broad else np.flatnonzero(eligible.take(owners))
+        if points is None or len(points) >= MIN_GRAPH_POINTS:
+            walked = self._graph.nearest(query, count) if self._graph and is_broad else owners[:0]
+            least = count * _SKETCHED_PER_ENTRY * (1 if len(walked) else 2)
+            closeness = vectors.sketches.closeness(query, points)
+            sketched = self._best(points, closeness, eligible, count, least)
+            points = distinct(np.append(sketched, walked))
+        cosines = vectors.cosines(points, query)
+        return distinct(owners[self._best(points, cosines, eligible, count, least=count)])
 
-    def wants_preparing(self) -> bool:
-        """Note that a search is coming, and say whether `prepare` has work to do before it."""
-        self._searches += 1
+    def is_unprepared(self) -> bool:
+        """Whether `prepare` has work to do before the next search."""
         if self._graph is not None:
             waiting = len(self._graph.waiting())
-            return 0 < waiting <= _QUICK_POINTS or (not waiting and self._file.was_touched())
-        # Loading costs many scans, so a process that searches once only mends a small graph.
+            return waiting <= _QUICK_POINTS and (waiting > 0 or self._file.was_touched())
+        # Loading costs many searches, so a process that searches once only mends a small graph.
         size = len(self._vectors)
-        is_worth_it = self._searches > 1 or size <= _QUICK_POINTS
-        return size >= MIN_GRAPH_POINTS and is_worth_it
+        return size >= MIN_GRAPH_POINTS and (self._has_searched or size <= _QUICK_POINTS)
 
     def prepare(self, alive: Mask) -> None:
         """Load the graph, and link in what it lacks if that is quick. Not inside a transaction."""
-        if self._graph is None and self._searches == 1 and self._file.read():
+        if self._graph is None and not self._has_searched and self._file.read():
             return
         graph = self._opened()
         if len(graph.waiting()) <= _QUICK_POINTS:
@@ -85,19 +92,17 @@ class Nearest:
             self._file.write(graph)
         return False
 
-    def _from_graph(self, query: Floats, eligible: Mask, count: int) -> Ints | None:
-        """Eligible points among which the nearest are, or None if a scan is the better way."""
-        graph, owners = self._graph, self._vectors.slots.values
-        choices = int(np.count_nonzero(eligible))
-        if graph is None or min(choices, len(graph)) < MIN_GRAPH_POINTS:
-            return None
-        # Walk far enough to expect `count` eligible points on the way.
-        reach = count * max(len(graph), len(eligible)) // choices
-        if reach * _SCANNED_PER_WALKED > choices:
-            return None
-        points = graph.nearest(query, reach)
-        points = points[eligible[owners[points]]]
-        if len(distinct(owners[points])) < count // 2:
-            return None
-        waiting = graph.waiting()
-        return np.concatenate([points, waiting[eligible[owners[waiting]]]])
+    def _best(
+        self, points: Ints | None, scores: NDArray[Any], eligible: Mask, count: int, least: int
+    ) -> Ints:
+        """The best of these points, or of all: `least` eligible ones or so, of `count` entries."""
+        wanted = least
+        while True:  # Neither ineligible points nor one long entry's may crowd out the others.
+            best = largest(scores, wanted)
+            best = best if points is None else points[best]
+            owners = self._vectors.slots.values[best]
+            kept = eligible[owners]
+            is_enough = 2 * kept.sum() >= least and len(set(owners[kept].tolist())) >= count
+            if is_enough or wanted >= len(scores):
+                return np.compress(kept, best)
+            wanted += wanted // 2 + 1

@@ -1,8 +1,8 @@
 """Decides which candidates are matches at all, so that an unrelated question gets nothing.
 
-Resemblance is an entry's cosine plus its word likeness. Something always resembles a query a little,
-and the best of many unrelated entries does so more than the best of a few. The levels here suit the
-default model. With one whose cosines are all high, every query gets answers.
+Resemblance is an entry's cosine plus its word likeness. Something always resembles a query a
+little, and the best of many unrelated entries does so more than the best of a few. The levels here
+suit the default model. With one whose cosines are all high, every query gets answers.
 """
 
 from math import log

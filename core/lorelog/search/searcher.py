@@ -62,6 +62,7 @@ class Searcher:
         # Locks are taken in this order, and the database's last.
         self._backlog_lock = threading.Lock()
         self._lock = threading.RLock()
+        self._meaning: Meaning | None = None
         self._start_afresh()
 
     def search(self, query: str, only: Filter, limit: int, now_us: int) -> Results:
@@ -138,7 +139,7 @@ class Searcher:
             meaning = self._meaning_of(embedder)
             meaning.vectors.check_width(len(reading.vector))
             has_backlog = meaning.backlog.is_small()
-            if not has_backlog and not meaning.nearest.wants_preparing():
+            if not has_backlog and not meaning.nearest.is_unprepared():
                 yield meaning
                 return
         for _ in range(_MAX_SLICES_PER_SEARCH if has_backlog else 0):
@@ -147,7 +148,7 @@ class Searcher:
         with self._lock:
             with self._caught_up():
                 meaning = self._meaning_of(embedder)
-            if not has_backlog or meaning.nearest.wants_preparing():
+            if meaning.nearest.is_unprepared():
                 meaning.nearest.prepare(self._catalog.alive.values)
             with self._caught_up():
                 yield self._meaning_of(embedder)
@@ -208,4 +209,4 @@ class Searcher:
     def _start_afresh(self, generation: int = 0) -> None:
         self._catalog = Catalog(self._table, SearchIndex(self._db), generation)
         self._selections = Selections(self._catalog, self._table)
-        self._meaning: Meaning | None = None
+        self._meaning = None

@@ -11,6 +11,7 @@ from lorelog.errors import EmbedderError
 from lorelog.search.arrays import NONE, Column, Floats, Ints, ranges
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import SearchIndex
+from lorelog.search.sketches import Sketches
 
 _ROWS_PER_READ = 8_192
 _POINTS_PER_BLOCK = 256  # so that a block, as floats, stays in the processor's cache
@@ -33,6 +34,7 @@ class Vectors:
         self.slots = Column(np.intp)  # of each point
         self.counts = Column(np.intp)  # of points, for each slot
         self.turns = Column(np.int64)  # at which each slot's vectors were stored
+        self.sketches = Sketches(0)
         self._catalog = catalog
         self._firsts = Column(np.intp)  # point, for each slot
         self._bytes = Column(np.int8, 0)
@@ -64,11 +66,12 @@ class Vectors:
         self.turns.values[slots] = np.array(turns)[new]
         self.slots.extend(slots.repeat(sizes))
         self._bytes.extend(points)
+        self.sketches.extend(points)
         self._scales.extend(_inverse_lengths(points.astype(np.float32)))
 
     def check_width(self, width: int) -> None:
         if not self.width:
-            self.width, self._bytes = width, Column(np.int8, width)
+            self.width, self._bytes, self.sketches = width, Column(np.int8, width), Sketches(width)
         if width != self.width:
             raise EmbedderError(
                 f"the embedder {self.model} now gives {width} dimensions, not {self.width}; "
@@ -109,6 +112,8 @@ class Vectors:
         """For each entry, the cosine of its closest passage and which that is; or 0 and NONE."""
         counts = self.counts.values[slots]
         cosines = self.cosines(self._points_of(slots), query)
+        if len(cosines) == len(slots) and counts.all():  # as is usual, one passage each
+            return cosines, np.zeros(len(slots), np.intp)
         starts = counts.cumsum() - counts
         passage = np.where(counts > 0, 0, NONE)
         for at in np.flatnonzero(counts > 1):

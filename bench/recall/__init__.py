@@ -1,0 +1,1 @@
+"""Scores recall beside simpler rankers. Run it as `python -m bench.recall PATH`."""

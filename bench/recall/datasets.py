@@ -1,0 +1,90 @@
+"""Reads labelled data into cases: the entries of one store, and the questions put to it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+TURNS = "LoCoMo turns"
+FACTS = "LoCoMo facts"
+CODING = "coding"
+
+_TURN_ID = r"D\d+:\d+"
+_ANSWERABLE_CATEGORIES = (1, 2, 3, 4)
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    text: str
+    stands_for: frozenset[str]
+    tags: tuple[str, ...] = ()
+    session: str | None = None
+    created_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    evidence: frozenset[str]  # empty if nothing answers it
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    kind: str
+    items: list[Item]
+    questions: list[Question]
+
+
+def read_cases(path: Path) -> Iterator[Case]:
+    """From a file, or from the JSON files in a folder and in its `locomo` folder."""
+    files = [path] if path.is_file() else [*path.glob("locomo/*.json"), *path.glob("*.json")]
+    for file in sorted(files):
+        data = json.loads(file.read_bytes())
+        if "qa" in data:
+            yield _conversation(TURNS, list(_turns(data)), data["qa"])
+            yield _conversation(FACTS, list(_observations(data)), data["qa"])
+        elif "facts" in data and "questions" in data:
+            yield Case(
+                CODING,
+                [Item(f["text"], frozenset([f["key"]]), tuple(f["tags"])) for f in data["facts"]],
+                [Question(q["query"], frozenset(q["answers"])) for q in data["questions"]],
+            )
+
+
+def _conversation(kind: str, items: list[Item], labels: list[dict[str, Any]]) -> Case:
+    known = frozenset[str]().union(*(item.stands_for for item in items))
+    questions = [
+        Question(label["question"], evidence)
+        for label in labels
+        if label["category"] in _ANSWERABLE_CATEGORIES
+        and (evidence := _turn_ids(label["evidence"]) & known)
+    ]
+    return Case(kind, items, questions)
+
+
+def _turns(data: dict[str, Any]) -> Iterator[Item]:
+    for session in filter(re.compile(r"session_\d+").fullmatch, data):
+        for place, turn in enumerate(data[session]):
+            photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+            text = f"{turn['speaker']}: {turn['text']}{photo}"
+            yield Item(text, _turn_ids(turn["dia_id"]), (), session, _time(data, session, place))
+
+
+def _observations(data: dict[str, Any]) -> Iterator[Item]:
+    for key in filter(re.compile(r"session_\d+_observation").fullmatch, data):
+        session = key.removesuffix("_observation")
+        facts = [fact for of_speaker in data[key].values() for fact in of_speaker]
+        for place, (text, *cited) in enumerate(facts):
+            yield Item(text, _turn_ids(cited), (), session, _time(data, session, place))
+
+
+def _turn_ids(cited: object) -> frozenset[str]:
+    return frozenset(re.findall(_TURN_ID, str(cited)))
+
+
+def _time(data: dict[str, Any], session: str, place: int) -> datetime:
+    start = datetime.strptime(f"{data[f'{session}_date_time']} Z", "%I:%M %p on %d %B, %Y %z")
+    return start + timedelta(seconds=place)
