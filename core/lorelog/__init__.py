@@ -1,0 +1,49 @@
+"""Long-term memory for AI agents that a team owns. Start with `Memory.open`.
+
+Names load when first used, so that importing one small part of the package stays quick.
+"""
+
+TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
+if TYPE_CHECKING:
+    from lorelog.embedders import Embedder as Embedder
+    from lorelog.entries.changes import Change as Change
+    from lorelog.entries.entry import Entry as Entry
+    from lorelog.entries.entry import Hit as Hit
+    from lorelog.errors import AmbiguousError as AmbiguousError
+    from lorelog.errors import EmbedderError as EmbedderError
+    from lorelog.errors import InvalidInputError as InvalidInputError
+    from lorelog.errors import LorelogError as LorelogError
+    from lorelog.errors import NotAllowedError as NotAllowedError
+    from lorelog.errors import NotFoundError as NotFoundError
+    from lorelog.errors import SecretError as SecretError
+    from lorelog.errors import StoreError as StoreError
+    from lorelog.errors import SyncError as SyncError
+    from lorelog.memory import Memory as Memory
+    from lorelog.status import Status as Status
+
+_MODULES = {
+    "AmbiguousError": "errors",
+    "Change": "entries.changes",
+    "Embedder": "embedders",
+    "EmbedderError": "errors",
+    "Entry": "entries.entry",
+    "Hit": "entries.entry",
+    "InvalidInputError": "errors",
+    "LorelogError": "errors",
+    "Memory": "memory",
+    "NotAllowedError": "errors",
+    "NotFoundError": "errors",
+    "SecretError": "errors",
+    "Status": "status",
+    "StoreError": "errors",
+    "SyncError": "errors",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'lorelog' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"lorelog.{_MODULES[name]}"), name)

@@ -31,12 +31,14 @@ VIEW_BATCH_OPERATIONS = 8_192  # per transaction, so that other writers get a tu
 
 # Frames
 MAX_FRAME_BYTES = 2 * MIB  # before and after decompression
-SEND_BATCH_BYTES = 1 * MIB
-RECEIVE_BATCH_BYTES = 4 * MIB
-MAX_LOGS_PER_PEER = 20_000
-MAX_TIPS_PER_LOG = 256
+SEND_BATCH_BYTES = 512 * KIB
+RECEIVE_BUFFER_BYTES = 2 * MIB  # read from a peer and not yet looked at
+RECEIVE_BATCH_BYTES = 4 * MIB  # decompressed, from one peer before the others get a turn
+MAX_LOGS_PER_ANNOUNCEMENT = 1_000
+MAX_TIPS_PER_PEER = 50_000
+MAX_TIPS_PER_LOG = 1_024
+MAX_REASON_CHARS = 300
 MAX_BODIES_PER_REQUEST = 1_024
-MAX_QUEUED_MESSAGES = 50_000
 
 # Connections
 MAX_CONNECTIONS = 512
@@ -52,6 +54,10 @@ RECONCILE_SECONDS = 15.0
 ROTATE_NEIGHBOUR_SECONDS = 60.0
 FEEDER_GRACE_SECONDS = 0.25  # for a log's feeder to bring what another peer announced
 FEEDER_PATIENCE_SECONDS = 5.0  # the same, for a feeder that has announced it too
+FEEDER_LIMIT_SECONDS = 30.0  # the same, for a feeder that is busy sending other things
+PEER_NOTES_SECONDS = 0.2  # between writes of what peers hold, for `status`
+ADDRESS_CHECK_SECONDS = 3.0
+GOODBYE_SECONDS = 2.0
 MIN_BACKOFF_SECONDS = 0.5
 MAX_BACKOFF_SECONDS = 30.0
 MAX_BODY_BACKOFF_SECONDS = 3600.0

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,11 +12,13 @@ from lorelog.errors import ReadOnlyError, StoreError
 
 
 def make_private_folder(folder: Path) -> None:
-    """Create `folder` if need be, and close it to other users."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    mode = folder.stat().st_mode
-    if mode & 0o077 and os.access(folder, os.W_OK):
-        folder.chmod(mode & 0o700)
+
+
+def close_to_others(folder: Path) -> None:
+    status = folder.stat()
+    if status.st_mode & 0o077 and status.st_uid == os.getuid() and os.access(folder, os.W_OK):
+        folder.chmod(status.st_mode & 0o700)
 
 
 def write_private_file(path: Path, content: bytes) -> None:
@@ -41,6 +44,24 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def claimed(path: Path) -> Iterator[bool]:
+    """Hold the lock on a file, unless another process does. Yields whether we got it."""
+    with _descriptor(path, os.O_RDWR | os.O_CREAT) as descriptor:
+        for _ in range(20):  # `is_claimed` takes the lock for an instant.
+            if got := _try_lock(descriptor, fcntl.LOCK_EX):
+                break
+            time.sleep(0.005)
+        yield got
+
+
+def is_claimed(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with _descriptor(path, os.O_RDONLY) as descriptor:
+        return not _try_lock(descriptor, fcntl.LOCK_SH)
+
+
 def open_bell(path: Path) -> int:
     """Create a named pipe at `path`. The descriptor becomes readable when someone rings it."""
     # It gets its name only once it is open, so that nobody takes it for abandoned.
@@ -52,12 +73,12 @@ def open_bell(path: Path) -> int:
 
 
 def ring_bell(path: Path) -> bool:
-    """Wake whoever listens at `path`. False if nobody does."""
+    """Wake whoever listens at `path`. False if its listener is gone."""
     try:
         with _descriptor(path, os.O_WRONLY | os.O_NONBLOCK) as bell, suppress(BlockingIOError):
             os.write(bell, b"!")  # A full pipe has been rung already.
-    except OSError:
-        return False
+    except OSError as error:
+        return error.errno != errno.ENXIO
     return True
 
 
@@ -84,8 +105,16 @@ def disk_full(home: Path) -> StoreError:
 
 @contextmanager
 def _descriptor(path: Path, flags: int) -> Iterator[int]:
-    descriptor = os.open(path, flags)
+    descriptor = os.open(path, flags, 0o600)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,6 +1,26 @@
 """Which entries a call is about."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypedDict
+
+from lorelog.times import When
+
+
+class Filters(TypedDict, total=False):
+    """A filter as callers write it, in keywords."""
+
+    scope: str | None
+    tags: Iterable[str] | str | None  # all of them
+    repo: str | None  # that repository alone
+    repos: Iterable[str | None] | None  # any of these; None among them stands for global entries
+    namespace: str | None
+    author: str | None  # a person or a device
+    agent: str | None
+    session: str | None
+    pinned: bool | None
+    since: When | None
+    until: When | None  # a day is included whole
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,10 @@ number it saw, and the removals after the last turn it saw.
 
 import json
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
+from lorelog.entries.content import Content
 from lorelog.entries.filters import Filter
 from lorelog.store.database import Database
 
@@ -22,10 +24,13 @@ CREATE TABLE entries(
 );
 CREATE INDEX entries_by_time ON entries(created_us, seq);
 CREATE INDEX entries_by_twin ON entries(twin);
-CREATE TABLE entry_removals(turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL);
+CREATE TABLE entry_removals(
+    turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
+);
 """
 
 TAG_SEPARATOR = "\n"
+_IDS_PER_QUERY = 256
 
 
 class Row(NamedTuple):
@@ -47,6 +52,27 @@ class Row(NamedTuple):
     tags: str  # joined by TAG_SEPARATOR
     metadata: str  # JSON, or empty
     text: str
+
+    def tag_list(self) -> list[str]:
+        return self.tags.split(TAG_SEPARATOR) if self.tags else []
+
+    def content(self) -> Content:
+        """What a copy of this entry would hold."""
+        return Content(
+            self.text,
+            self.created_us,
+            tuple(self.tag_list()),
+            self.metadata,
+            self.agent,
+            self.repo,
+            self.session,
+            self.namespace,
+            bool(self.pinned),
+            self.expires_us,
+        )
+
+    def has_expired(self, now_us: int) -> bool:
+        return self.expires_us is not None and self.expires_us <= now_us
 
 
 class Position(NamedTuple):
@@ -92,7 +118,8 @@ class EntryTable:
             self._index.remove(rows)
             self._db.execute_many("DELETE FROM entries WHERE number = ?", (r[:1] for r in rows))
             self._db.execute_many(
-                "INSERT INTO entry_removals(number, id) VALUES(?, ?)", (r[:2] for r in rows)
+                "INSERT INTO entry_removals VALUES(NULL, ?, ?, ?)",
+                ((row.number, row.id, _namespace_mark(row.id, row.namespace)) for row in rows),
             )
 
     def clear(self) -> None:
@@ -104,8 +131,18 @@ class EntryTable:
     def with_id(self, id: bytes) -> Row | None:
         return next(self._select("id = ?", id), None)
 
-    def with_ids_between(self, low: bytes, high: bytes, limit: int) -> list[Row]:
-        return list(self._select("id BETWEEN ? AND ? LIMIT ?", low, high, limit))
+    def with_ids(self, ids: Sequence[bytes]) -> dict[bytes, Row]:
+        return {
+            row.id: row
+            for start in range(0, len(ids), _IDS_PER_QUERY)
+            if (some := ids[start : start + _IDS_PER_QUERY])
+            for row in self._select(f"id IN ({_marks(some)})", *some)
+        }
+
+    def with_ids_between(self, low: bytes, high: bytes, namespace: str | None) -> list[Row]:
+        """At most two, which is enough to tell whether a prefix is ambiguous."""
+        where, values = _conditions(Filter(namespace=namespace))
+        return list(self._select(f"id BETWEEN ? AND ? AND {where} LIMIT 2", low, high, *values))
 
     def with_numbers(self, numbers: Sequence[int]) -> list[Row]:
         """The rows that still exist, in no particular order."""
@@ -128,6 +165,12 @@ class EntryTable:
         """The number and id of each row removed since `turn`."""
         return self._db.rows("SELECT number, id FROM entry_removals WHERE turn > ?", turn)
 
+    def ids_removed_after(self, turn: int, namespace: str | None) -> list[bytes]:
+        rows = self._db.execute(
+            "SELECT id, namespace_mark FROM entry_removals WHERE turn > ?", turn
+        )
+        return [id for id, mark in rows if not namespace or mark == _namespace_mark(id, namespace)]
+
     def numbers_matching(self, only: Filter, after: int = 0) -> list[int]:
         where, values = _conditions(only)
         return self._db.column(
@@ -137,6 +180,9 @@ class EntryTable:
     def newest_first(self, only: Filter) -> Iterator[Row]:
         where, values = _conditions(only)
         return self._select(f"{where} ORDER BY created_us DESC, seq DESC, id DESC", *values)
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM entries"))
 
     def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
         """How many entries show: twins count once, and expired ones not at all."""
@@ -178,6 +224,11 @@ def _conditions(only: Filter) -> tuple[str, list[Any]]:
             clauses.append(f"{column} IN ({_marks(choices)})")
             values.extend(choices)
     return " AND ".join(clauses), values
+
+
+def _namespace_mark(id: bytes, namespace: str | None) -> bytes | None:
+    """Tells a subscriber whether a removal concerns it, without keeping the namespace's name."""
+    return sha256(id + namespace.encode()).digest()[:8] if namespace else None
 
 
 def _marks(values: Sequence[object]) -> str:

@@ -1,0 +1,84 @@
+"""A subscription to changes in the entries, whichever process or peer made them."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from lorelog import limits
+from lorelog.entries.entry import Entry
+from lorelog.entries.reader import Reader
+from lorelog.replica import Replica
+from lorelog.store.bells import Bell
+
+
+@dataclass(frozen=True)
+class Change:
+    """`reset` says that the views were rebuilt, and that anything may have changed."""
+
+    kind: Literal["added", "edited", "removed", "reset"]
+    id: str | None = None
+    entry: Entry | None = None
+
+
+class ChangeFeed:
+    """The changes from now on. An entry that comes and goes between two looks is only `removed`."""
+
+    def __init__(self, replica: Replica, reader: Reader) -> None:
+        self._replica = replica
+        self._reader = reader
+        self._namespace = reader.namespace(None)
+        self._ready: deque[Change] = deque()
+        self._replaced: set[bytes] = set()
+        self.bell = Bell(replica.home.bells)
+        with replica.reading():
+            self._position = replica.entries.position()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Change]:
+        while change := self.get():
+            yield change
+
+    def close(self) -> None:
+        self.bell.close()
+
+    def get(self, timeout: float | None = None) -> Change | None:
+        """The next change, or None if there is none within `timeout` seconds."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while not self._ready:
+            self.bell.silence()
+            if not self._look():
+                left = None if deadline is None else max(0, deadline - time.monotonic())
+                if not self.bell.wait(left):
+                    return None
+        return self._ready.popleft()
+
+    def _look(self) -> bool:
+        """Queue the next batch of changes. False if there were none at all."""
+        table, seen = self._replica.entries, self._position
+        with self._replica.reading():
+            now = table.position()
+            if now.generation != seen.generation:
+                self._ready.append(Change("reset"))
+                self._position = now
+                return True
+            for id in dict.fromkeys(table.ids_removed_after(seen.turn, self._namespace)):
+                if table.with_id(id):
+                    self._replaced.add(id)
+                else:
+                    self._ready.append(Change("removed", id.hex()))
+            rows = table.after(seen.number, limits.VIEW_BATCH_OPERATIONS)
+            ours = [row for row in rows if self._namespace in (None, row.namespace)]
+            for row, entry in zip(ours, self._reader.entries(ours), strict=True):
+                self._ready.append(
+                    Change("edited" if row.id in self._replaced else "added", entry.id, entry)
+                )
+        self._replaced -= {row.id for row in rows}
+        self._position = now._replace(number=rows[-1].number) if rows else now
+        return self._position != seen

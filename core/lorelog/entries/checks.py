@@ -1,0 +1,154 @@
+"""From what a caller passes to content that may be stored, or to one clear refusal."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypedDict
+
+import msgspec
+
+from lorelog import limits
+from lorelog.entries.content import Content, format_metadata
+from lorelog.errors import InvalidInputError, SecretError
+from lorelog.git import repository_name
+from lorelog.roster.standing import ME, TEAM
+from lorelog.times import When, to_us
+
+Tags = Iterable[str] | str
+
+
+class Details(TypedDict, total=False):
+    """All that an entry may have besides its text."""
+
+    scope: str
+    tags: Tags | None
+    metadata: Mapping[str, Any] | None
+    namespace: str | None
+    agent: str | None
+    repo: str | None
+    session: str | None
+    created_at: When | None
+    pinned: bool
+    expires_at: When | None
+
+
+FIELDS = frozenset({"text", *Details.__annotations__})
+
+
+def checked_entry(
+    given: Mapping[str, Any], now_us: int, namespace_for: Callable[[object], str | None]
+) -> tuple[str, Content]:
+    """The scope and content of a new entry."""
+    if not isinstance(given, Mapping):
+        raise InvalidInputError('an entry must be a mapping, such as {"text": "..."}')
+    if unknown := given.keys() - FIELDS:
+        raise InvalidInputError(f"an entry has no field {min(map(str, unknown))[:40]!r}; remove it")
+    created, expires, repo = map(given.get, ("created_at", "expires_at", "repo"))
+    content = checked_content(
+        text=checked_text(given.get("text")),
+        created_us=now_us if created is None else to_us(created, now_us),
+        tags=checked_tags(given.get("tags")),
+        metadata=checked_metadata(given.get("metadata")),
+        agent=checked_label("agent", given.get("agent")),
+        repo=(repo := checked_label("repository", repo)) and repository_name(repo),
+        session=checked_label("session", given.get("session")),
+        namespace=namespace_for(given.get("namespace")),
+        pinned=checked_switch("pinned", given.get("pinned")),
+        expires_us=None if expires is None else checked_expiry(expires, now_us),
+    )
+    return checked_scope(given.get("scope") or ME), content
+
+
+def checked_content(**fields: Any) -> Content:
+    try:
+        content = Content(**fields)
+    except ValueError:
+        raise _too_deep() from None
+    if len(content.tags) > limits.MAX_TAGS:
+        raise InvalidInputError(f"an entry can have {limits.MAX_TAGS} tags; use fewer")
+    if rule := content.secret():
+        raise SecretError(rule)
+    return content
+
+
+def checked_scope(scope: object) -> str:
+    if scope not in (ME, TEAM):
+        raise InvalidInputError(f"the scope must be {ME!r} or {TEAM!r}")
+    return str(scope)
+
+
+def checked_text(text: object) -> str:
+    if text is not None and not isinstance(text, str):
+        raise InvalidInputError("the text must be a string")
+    if not text or text.isspace():
+        raise InvalidInputError("the text is blank; say what to remember")
+    if len(text) > limits.MAX_TEXT_BYTES or len(utf8("text", text)) > limits.MAX_TEXT_BYTES:
+        raise InvalidInputError(
+            f"the text is longer than {limits.MAX_TEXT_BYTES // limits.KIB} KiB; "
+            "split it into several entries"
+        )
+    return text
+
+
+def checked_tags(tags: Tags | None) -> tuple[str, ...]:
+    """Tags may also come in one string, as `db, ci` or as a JSON list."""
+    if isinstance(tags, str):
+        text, tags = tags, tags.split(",")
+        with contextlib.suppress(msgspec.DecodeError, UnicodeError):
+            tags = msgspec.json.decode(text, type=list[str])
+    if tags is not None and (isinstance(tags, Mapping) or not isinstance(tags, Iterable)):
+        raise InvalidInputError("tags must be a list of strings")
+    return tuple(dict.fromkeys(tag for given in tags or () if (tag := checked_label("tag", given))))
+
+
+def checked_label(what: str, label: object) -> str | None:
+    if label is None:
+        return None
+    if not isinstance(label, str):
+        raise InvalidInputError(f"the {what} must be a string")
+    label = label.strip()
+    if len(label) > limits.MAX_LABEL_CHARS or "\n" in label or "\0" in label:
+        raise InvalidInputError(
+            f"the {what} must be one line of at most {limits.MAX_LABEL_CHARS} characters"
+        )
+    return label if utf8(what, label) else None
+
+
+def checked_metadata(metadata: object) -> str:
+    if metadata is None:
+        return ""
+    try:
+        if not isinstance(metadata, Mapping):
+            raise TypeError
+        text = format_metadata(metadata)
+    except (TypeError, UnicodeError, OverflowError):
+        raise InvalidInputError("metadata must map strings to what JSON can hold") from None
+    except RecursionError:
+        raise _too_deep() from None
+    if len(text.encode()) > limits.MAX_METADATA_BYTES:
+        raise InvalidInputError(
+            f"the metadata is larger than {limits.MAX_METADATA_BYTES // limits.KIB} KiB; shorten it"
+        )
+    return text
+
+
+def checked_switch(what: str, value: object) -> bool:
+    if value not in (None, True, False):
+        raise InvalidInputError(f"{what} must be true or false")
+    return bool(value)
+
+
+def checked_expiry(when: When, now_us: int) -> int:
+    return to_us(when, now_us, future=True, day_end=True)
+
+
+def utf8(what: str, text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInputError(f"the {what} is not valid Unicode; save it as UTF-8") from None
+
+
+def _too_deep() -> InvalidInputError:
+    return InvalidInputError(
+        f"the metadata is nested more than {limits.MAX_METADATA_DEPTH} deep; flatten it"
+    )

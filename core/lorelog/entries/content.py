@@ -1,0 +1,89 @@
+"""What the bodies of entry, edit and link operations hold."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from lorelog import limits
+from lorelog.encoding import Bytes32, MalformedError, Record, decode
+from lorelog.log.operation import Ref
+from lorelog.secrets import find_secret_in
+from lorelog.times import MAX_US, MIN_US
+
+Label = Annotated[str, Meta(min_length=1, max_length=limits.MAX_LABEL_CHARS)]
+Moment = Annotated[int, Meta(ge=MIN_US, le=MAX_US)]
+
+
+class Content(Record, frozen=True, omit_defaults=True):
+    """A whole entry, but for what its header says: its id, scope and device."""
+
+    text: str
+    created_us: Moment
+    tags: Annotated[tuple[Label, ...], Meta(max_length=limits.MAX_TAGS)] = ()
+    metadata: str = ""  # a JSON object, or empty
+    agent: Label | None = None
+    repo: Label | None = None
+    session: Label | None = None
+    namespace: Label | None = None
+    pinned: bool = False
+    expires_us: Moment | None = None
+    origin: Bytes32 | None = None  # a hash of the id that an imported entry had in its export
+
+    def __post_init__(self) -> None:
+        if self.metadata and _depth(parse_metadata(self.metadata)) > limits.MAX_METADATA_DEPTH:
+            raise ValueError("metadata is nested too deeply")
+
+    def secret(self) -> str | None:
+        labels = (self.agent, self.repo, self.session, self.namespace)
+        return find_secret_in((self.text, self.tags, parse_metadata(self.metadata), labels))
+
+
+class Edit(Record, frozen=True):
+    """A new version. It holds the whole result, so a missing edit blocks no later one."""
+
+    parents: tuple[Bytes32, ...]
+    content: Content
+    edited_us: Moment
+    agent: Label | None
+    session: Label | None
+
+    def secret(self) -> str | None:
+        return self.content.secret() or find_secret_in((self.agent, self.session))
+
+
+class Link(Record, frozen=True):
+    """In `me`: an entry and the team entry that sharing it made. They are forgotten together."""
+
+    source_scope: Bytes32
+    source: Ref
+    copy_scope: Bytes32
+    copy: Ref
+
+
+Body = TypeVar("Body", Content, Edit, Link)
+
+
+def read_body(payload: bytes, shape: type[Body]) -> Body | None:
+    """None for a body that is absent, or that its author wrote wrongly."""
+    try:
+        return decode(payload, shape) if payload else None
+    except MalformedError:
+        return None
+
+
+def parse_metadata(text: str) -> dict[str, Any]:
+    return msgspec.json.decode(text, type=dict[str, Any]) if text else {}
+
+
+def format_metadata(metadata: Mapping[str, Any]) -> str:
+    return msgspec.json.encode(dict(metadata), order="sorted").decode() if metadata else ""
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while nested := [v for v in level if isinstance(v, dict | list)]:
+        depth += 1
+        level = [item for v in nested for item in (v.values() if isinstance(v, dict) else v)]
+    return depth

@@ -1,0 +1,99 @@
+"""What the log says that the entries are: adds, minus forgets, with their edits merged.
+
+This only reads, and depends on nothing but the operations held. All calls need an open transaction.
+"""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any
+
+from lorelog.entries import versions
+from lorelog.entries.content import Content, Edit, read_body
+from lorelog.entries.lineage_table import LineageTable
+from lorelog.entries.table import TAG_SEPARATOR
+from lorelog.entries.versions import Revision
+from lorelog.log.header_table import HeaderTable
+from lorelog.log.operation import Header, Kind, Ref
+from lorelog.log.run import Run, id_at
+from lorelog.log.run_table import RunTable
+from lorelog.roster.authority import RosterAuthority, Verdict
+from lorelog.store.database import Database
+
+Fields = tuple[Any, ...]  # a `Row` without its number
+
+
+def twin_of(scope: str, content: Content) -> int:
+    key = f"{scope}\0{content.namespace or ''}\0{content.repo or ''}\0{content.text}"
+    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), signed=True)
+
+
+class Derivation:
+    def __init__(self, db: Database, authority: RosterAuthority) -> None:
+        self._runs = RunTable(db)
+        self._headers = HeaderTable(db)
+        self._lineage = LineageTable(db)
+        self._authority = authority
+
+    def rows(
+        self, run: Run, indexes: Iterable[int]
+    ) -> tuple[dict[bytes, Fields | None], list[tuple[bytes, bytes]]]:
+        """By id, the row (if any) of each entry at these indexes; and each import's origin."""
+        standing = self._authority.standing()
+        scope = standing.entry_scopes.get(run.log.scope)
+        if scope is None:
+            return {}, []
+        log, device = self._runs.number_of(run.log_id), run.log.device
+        kinds, targets, _, _ = run.columns
+        # Most entries are named by nothing else, and so are just what their bodies say.
+        cut = (run.log.scope, device) in standing.cuts
+        named = {header.target.id for header in self._headers.naming_any_of(run) if header.target}
+        named |= {link.source.id for link in self._lineage.links_near(run)}
+        rows: dict[bytes, Fields | None] = {}
+        origins = []
+        for index in indexes:
+            if kinds[index] != Kind.ENTRY or targets[index]:
+                continue
+            id, contested = id_at(run.ids, index), False
+            if cut or id in named:
+                now = self._current(run.header(index), run.payload(index))
+                c, contested = (now.content, bool(now.conflicts)) if now else (None, False)
+            else:
+                c = read_body(run.payload(index), Content)
+            if c is None:
+                rows[id] = None
+                continue
+            rows[id] = (
+                id, log, run.first_seq + index, device, scope, twin_of(scope, c), c.created_us,
+                c.expires_us, c.pinned, contested, c.namespace, c.agent, c.repo, c.session,
+                TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
+            )  # fmt: skip
+            if c.origin:
+                origins.append((c.origin, id))
+        return rows, origins
+
+    def revisions(self, header: Header, payload: bytes) -> list[Revision]:
+        """The versions of an entry whose bodies are held."""
+        naming = self._headers.naming(header.log.scope, header.ref)
+        edits = self._runs.read(edit.ref for edit in naming if edit.kind == Kind.EDIT)
+        found = [
+            Revision(edit_header, edit, self._authority.counts(edit_header))
+            for edit_header, edit_payload in edits
+            if (edit := read_body(edit_payload, Edit))
+        ]
+        return [first, *found] if (first := versions.original(header, payload)) else found
+
+    def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
+        return any(map(self.withdraws, self._headers.naming(scope, ref)))
+
+    def withdraws(self, header: Header) -> bool:
+        """A forget hides its target even while it waits for a review."""
+        return header.kind == Kind.FORGET and self._authority.verdict(header) != Verdict.REJECTED
+
+    def _current(self, header: Header, payload: bytes) -> versions.Current | None:
+        if not self._authority.counts(header) or self.is_withdrawn(header.log.scope, header.ref):
+            return None
+        copies = (link.copy for link in self._lineage.links_of(header.ref))
+        held = self._runs.read(copy for copy in copies if copy != header.ref)
+        if any(self._authority.counts(copy) for copy, _ in held):
+            return None  # It has been shared, and the team entry shows in its place.
+        return versions.current(self.revisions(header, payload))

@@ -1,0 +1,91 @@
+"""An entry as callers see it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from lorelog.times import iso
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One side of a disagreement: the text that someone's edit gave a line."""
+
+    text: str
+    author: str
+    device: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    text: str
+    scope: str
+    tags: list[str]
+    metadata: dict[str, Any]
+    namespace: str | None
+    author: str
+    device: str
+    agent: str | None
+    repo: str | None
+    session: str | None
+    created_at: datetime
+    pinned: bool
+    expires_at: datetime | None
+    contested: bool
+    conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: getattr(self, name) for name in self.__slots__ if name != "conflicts"}
+        shown["created_at"] = iso(self.created_at)
+        shown["expires_at"] = self.expires_at and iso(self.expires_at)
+        if self.conflicts:
+            shown["conflicts"] = [
+                [{"text": c.text, "author": c.author, "device": c.device} for c in claims]
+                for claims in self.conflicts
+            ]
+        return shown
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    entry: Entry
+    score: float
+    parts: dict[str, float] = field(default_factory=dict)  # what the score is the sum of
+
+
+class Hits(list[Hit]):
+    """The best matches first. `notice` says so when some entries were matched by keyword only."""
+
+    notice: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """An entry as it was first written, or as one edit left it."""
+
+    id: str
+    parents: tuple[str, ...]
+    text: str
+    tags: list[str]
+    metadata: dict[str, Any]
+    pinned: bool
+    expires_at: datetime | None
+    author: str
+    device: str
+    agent: str | None
+    written_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """What a forget did."""
+
+    ids: list[str]  # twins and shared copies included
+    erasure_pending: bool  # another process's read delays it; the next write finishes it
+
+    def __len__(self) -> int:
+        return len(self.ids)

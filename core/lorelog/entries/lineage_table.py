@@ -1,0 +1,76 @@
+"""Which entries were made from which: by sharing, and by importing an export. It holds only ids."""
+
+from typing import Any
+
+from lorelog.encoding import decode, encode
+from lorelog.entries.content import Link
+from lorelog.log.operation import Ref
+from lorelog.log.run import Run
+from lorelog.store.database import Database
+
+SCHEMA = """
+CREATE TABLE links(
+    id BLOB PRIMARY KEY, source BLOB NOT NULL, copy BLOB NOT NULL, source_id BLOB NOT NULL,
+    link BLOB NOT NULL, due INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX links_by_source ON links(source);
+CREATE INDEX links_by_source_id ON links(source_id);
+CREATE INDEX links_by_copy ON links(copy);
+CREATE INDEX links_due ON links(due) WHERE due;
+CREATE TABLE origins(origin BLOB, id BLOB, PRIMARY KEY(origin, id)) WITHOUT ROWID;
+"""
+
+
+class LineageTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def set_link(self, id: bytes, link: Link | None) -> None:
+        """Record what the link operation `id` says, or that it says nothing that counts."""
+        self._db.execute("DELETE FROM links WHERE id = ?", id)
+        if link:
+            self._db.execute(
+                "INSERT INTO links VALUES(?, ?, ?, ?, ?, true)",
+                id,
+                link.source.encode(),
+                link.copy.encode(),
+                link.source.id,
+                encode(link),
+            )
+
+    def link(self, id: bytes) -> Link | None:
+        return next(iter(self._select("id = ?", id)), None)
+
+    def links_of(self, ref: Ref) -> list[Link]:
+        return self._select("source = ?1 OR copy = ?1", ref.encode())
+
+    def links_from_ids_between(self, low: bytes, high: bytes) -> list[Link]:
+        return self._select("source_id BETWEEN ? AND ?", low, high)
+
+    def links_near(self, run: Run) -> list[Link]:
+        """The links with an end in the run, or in another branch at the same place."""
+        return self._select("source BETWEEN ?1 AND ?2 OR copy BETWEEN ?1 AND ?2", *run.span)
+
+    def mark_due(self, ref: Ref) -> None:
+        """Note that one end of some links may have been forgotten without the other."""
+        self._db.execute("UPDATE links SET due = true WHERE source = ?1 OR copy = ?1", ref.encode())
+
+    def due(self) -> list[Link]:
+        return self._select("due")
+
+    def clear_due(self) -> None:
+        self._db.execute("UPDATE links SET due = false WHERE due")
+
+    def clear_links(self) -> None:
+        self._db.execute("DELETE FROM links")
+
+    def add_origins(self, pairs: list[tuple[bytes, bytes]]) -> None:
+        """These outlive their entries, so that importing a file again revives none of them."""
+        self._db.execute_many("INSERT OR IGNORE INTO origins VALUES(?, ?)", pairs)
+
+    def imported_from(self, origin: bytes) -> list[bytes]:
+        return self._db.column("SELECT id FROM origins WHERE origin = ?", origin)
+
+    def _select(self, where: str, *values: Any) -> list[Link]:
+        links = self._db.column(f"SELECT link FROM links WHERE {where}", *values)
+        return [decode(link, Link) for link in links]

@@ -1,0 +1,146 @@
+"""Merging concurrent edits of one entry, by replaying them into a small Automerge document.
+
+Each edit is replayed on top of its parents with its own id as the actor, so every device builds the
+same document. Tags, metadata, pin and expiry merge by key. Text merges by line and never by
+character, which would make `port 65433` out of `port 5433` and `port 6543`: the text is a list of
+lines, each a map from version id to text, and an edit swaps the versions that it saw for its own.
+"""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from automerge.core import ROOT, Document, ObjType, ScalarType
+from msgspec.structs import replace
+
+from lorelog import limits
+from lorelog.entries.content import Content, format_metadata, parse_metadata
+from lorelog.entries.versions import Conflict, Current, Revision
+
+if TYPE_CHECKING:
+    from automerge._automerge import Transaction
+
+_LINES = "lines"
+_TAG, _METADATA, _PINNED, _EXPIRES = "tag:", "metadata:", "pinned", "expires"
+
+Line = dict[str, str]  # text by version id
+
+
+def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
+    """`ordered` has the heads and all their ancestors at hand, parents first."""
+    blank = Document(b"\0")
+    with blank.transaction() as change:
+        lines = change.put_object(ROOT, _LINES, ObjType.List)
+    whole = Document(b"\0")
+    whole.merge(blank)
+    ends: dict[bytes, list[bytes]] = {}
+    roots: dict[bytes, set[bytes]] = {}
+    for revision in ordered:
+        parents = [parent for parent in revision.edit.parents if parent in ends]
+        document = whole.fork(
+            sorted({end for p in parents for end in ends[p]}) or blank.get_heads()
+        )
+        document.set_actor(revision.id)
+        _replay(document, lines, revision)
+        whole.merge(document)
+        ends[revision.id] = document.get_heads()
+        roots[revision.id] = {root for parent in parents for root in roots[parent]} or {revision.id}
+
+    if set.intersection(*(roots[head.id] for head in heads)):
+        merged = [line for _, line in _read_lines(whole, lines) if line]
+    else:  # With no common ancestor, nothing says which lines each side changed.
+        merged = [{head.id.hex(): head.content.text for head in heads}]
+    by_id = {revision.id.hex(): revision for revision in ordered}
+    choices = [_choices(line, by_id) for line in merged]
+    text = "\n".join(text for choice in choices for _, text in choice)
+    if not text.strip():  # Each side deleted what the other kept.
+        choices = [_choices({head.id.hex(): head.content.text for head in heads}, by_id)]
+        text = "\n".join(text for _, text in choices[0])
+    content = _with_keys(replace(heads[0].content, text=text), _read_keys(whole))
+    return Current(content, tuple(heads), tuple(c for c in choices if len(c) > 1))
+
+
+def _choices(line: Line, by_id: dict[str, Revision]) -> Conflict:
+    """The different texts of a line, each with the first version that gave it."""
+    first = {text: by_id[id] for id, text in sorted(line.items(), reverse=True)}
+    return tuple((revision, text) for text, revision in sorted(first.items()))
+
+
+def _replay(document: Document, lines: bytes, revision: Revision) -> None:
+    """Make the changes that turn what the document shows into the revision's content."""
+    before, after = _read_keys(document), _keys_of(revision.content)
+    slots = _read_lines(document, lines)
+    with document.transaction() as change:
+        for key in sorted(before.keys() - after.keys()):
+            change.delete(ROOT, key)
+        for key, value in sorted(after.items() - before.items()):
+            change.put(ROOT, key, ScalarType.Str, value)
+        _replay_text(change, lines, slots, revision)
+
+
+def _replay_text(
+    change: "Transaction", lines: bytes, slots: list[tuple[bytes, Line]], revision: Revision
+) -> None:
+    version, new = revision.id.hex(), revision.content.text.split("\n")
+    # A deleted line stays as an empty slot, so that a concurrent change to it survives.
+    shown = [(place, slot, line) for place, (slot, line) in enumerate(slots) if line]
+    # A contested line equals no text, so any edit settles it.
+    old = [t.pop() if len(t := set(line.values())) == 1 else slot for _, slot, line in shown]
+    differences = SequenceMatcher[Any](None, old, new).get_opcodes()
+    for kind, old_start, old_end, new_start, new_end in reversed(differences):
+        if kind == "equal":
+            continue
+        place = shown[old_end - 1][0] + 1 if old_end else 0
+        for was, text in zip_longest(shown[old_start:old_end], new[new_start:new_end]):
+            if was:
+                _, slot, line = was
+                for seen in line:
+                    change.delete(slot, seen)
+            else:
+                slot = change.insert_object(lines, place, ObjType.Map)
+                place += 1
+            if text is not None:
+                change.put(slot, version, ScalarType.Str, text)
+
+
+def _read_lines(document: Document, lines: bytes) -> list[tuple[bytes, Line]]:
+    return [(slot, _read_map(document, slot)) for _, slot in document.values(lines)]
+
+
+def _read_keys(document: Document) -> dict[str, str]:
+    return _read_map(document, ROOT)
+
+
+def _read_map(document: Document, map_id: bytes) -> dict[str, str]:
+    values = (value for value, _ in document.values(map_id))
+    return {
+        key: str(value[1])
+        for key, value in zip(document.keys(map_id), values, strict=True)
+        if isinstance(value, tuple)
+    }
+
+
+def _keys_of(content: Content) -> dict[str, str]:
+    values = {f"{_METADATA}{key}": value for key, value in parse_metadata(content.metadata).items()}
+    values |= {f"{_TAG}{tag}": True for tag in content.tags}
+    values |= {_PINNED: content.pinned, _EXPIRES: content.expires_us}
+    return {key: msgspec.json.encode(value).decode() for key, value in values.items()}
+
+
+def _with_keys(content: Content, keys: dict[str, str]) -> Content:
+    values = {key: msgspec.json.decode(value) for key, value in sorted(keys.items())}
+
+    def under(prefix: str) -> dict[str, Any]:
+        return {
+            k.removeprefix(prefix): value for k, value in values.items() if k.startswith(prefix)
+        }
+
+    return replace(
+        content,
+        tags=tuple(under(_TAG))[: limits.MAX_TAGS],
+        metadata=format_metadata(under(_METADATA)),
+        pinned=values[_PINNED],
+        expires_us=values[_EXPIRES],
+    )

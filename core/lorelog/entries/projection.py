@@ -1,0 +1,109 @@
+"""Keeping the table of entries equal to what the log says.
+
+The table follows the log's journal, so storing a run never waits for it; readers catch up first.
+Erasure is the exception: it reaches the table in the transaction that erases the body.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from lorelog import limits
+from lorelog.entries.content import Link, read_body
+from lorelog.entries.derivation import Derivation
+from lorelog.entries.lineage_table import LineageTable
+from lorelog.entries.table import EntryTable, Row
+from lorelog.log.audit import Fault
+from lorelog.log.operation import Header, Kind, Ref
+from lorelog.log.run import Run
+from lorelog.log.run_table import RunTable
+from lorelog.roster.authority import RosterAuthority
+from lorelog.roster.standing import ME
+from lorelog.store.database import Database
+
+_CURSOR = "entries turn"
+
+
+class Projection:
+    """All calls need an open transaction."""
+
+    def __init__(self, db: Database, authority: RosterAuthority, table: EntryTable) -> None:
+        self.derivation = Derivation(db, authority)
+        self.lineage = LineageTable(db)
+        self._db = db
+        self._authority = authority
+        self._runs = RunTable(db)
+        self._table = table
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._runs.changed_after(self._db.fact(_CURSOR) or 0, 1))
+
+    def advance(self) -> None:
+        """Take in the next batch of changed runs."""
+        budget = limits.VIEW_BATCH_OPERATIONS
+        for turn, number in self._runs.changed_after(self._db.fact(_CURSOR) or 0, budget):
+            run = self._runs.get(number)
+            self._project(run)
+            self._db.set_fact(_CURSOR, turn)
+            budget -= len(run)
+            if budget <= 0:
+                break
+
+    def reset(self) -> None:
+        self._table.clear()
+        self.lineage.clear_links()
+        self._db.set_fact(_CURSOR, 0)
+
+    def on_erase(self, headers: list[Header]) -> None:
+        self._refresh(ref for header in headers for ref in self._concerned(header, b""))
+
+    def audit(self) -> Iterator[Fault]:
+        """Compare an up-to-date table with the log."""
+        expected = 0
+        for log_id in self._runs.log_ids():
+            for run in self._runs.after(log_id):
+                rows, _ = self.derivation.rows(run, range(len(run)))
+                held = self._table.with_ids(list(rows))
+                expected += len(held)
+                for id, fields in rows.items():
+                    if fields != (held[id][1:] if id in held else None):
+                        yield Fault(
+                            "its entry differs from the log; run `lorelog rebuild`", id.hex()
+                        )
+        if expected != self._table.count():
+            yield Fault("there are entries that the log does not have; run `lorelog rebuild`")
+
+    def _project(self, run: Run) -> None:
+        self._update(run, range(len(run)))
+        concerned = [link.source for link in self.lineage.links_near(run)]
+        for index, kind in enumerate(run.columns.kinds):
+            if kind != Kind.ENTRY:
+                concerned += self._concerned(run.header(index), run.payload(index))
+        self._refresh(concerned)
+
+    def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
+        """The entries on which an operation bears. For a link, this also records it."""
+        if header.kind == Kind.LINK:
+            own = header.log.scope == self._authority.standing().scopes[ME]
+            link = read_body(payload, Link) if own and self._authority.counts(header) else None
+            before = self.lineage.link(header.ref.id)
+            self.lineage.set_link(header.ref.id, link)
+            return [either.source for either in (before, link) if either]
+        if header.kind == Kind.FORGET and header.target:
+            self.lineage.mark_due(header.target)
+        return [header.target or header.ref]
+
+    def _refresh(self, refs: Iterable[Ref]) -> None:
+        for _, run, found in self._runs.holding(dict.fromkeys(refs)):
+            self._update(run, found)
+
+    def _update(self, run: Run, indexes: Iterable[int]) -> None:
+        rows, origins = self.derivation.rows(run, indexes)
+        if not rows:
+            return
+        held = self._table.with_ids(list(rows))
+        stale = {id: row for id, row in held.items() if row[1:] != rows[id]}
+        self._table.remove(list(stale.values()))
+        fresh = (f for id, f in rows.items() if f and (id in stale or id not in held))
+        first = self._table.position().number + 1
+        self._table.add([Row(number, *fields) for number, fields in enumerate(fresh, first)])
+        self.lineage.add_origins(origins)

@@ -1,0 +1,180 @@
+"""Finding entries and presenting them. All calls need a transaction from the replica."""
+
+import re
+from collections.abc import Iterable
+
+from lorelog import limits
+from lorelog.entries import versions
+from lorelog.entries.checks import checked_label, checked_tags
+from lorelog.entries.content import parse_metadata
+from lorelog.entries.entry import Claim, Entry, Version
+from lorelog.entries.filters import Filter, Filters
+from lorelog.entries.table import Row
+from lorelog.entries.versions import Revision
+from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.git import repository_name
+from lorelog.log.operation import ID_BYTES, Ref
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME, TEAM, Standing
+from lorelog.times import to_datetime, to_datetime_or_none, to_us
+
+
+class Reader:
+    def __init__(self, replica: Replica, namespace: str | None) -> None:
+        """With a namespace, entries outside it do not exist."""
+        self._replica = replica
+        self._namespace = namespace
+
+    def namespace(self, asked: object) -> str | None:
+        """The namespace that a call is about."""
+        asked = checked_label("namespace", asked)
+        if self._namespace is not None and asked not in (None, self._namespace):
+            raise NotAllowedError(f"this memory is confined to the namespace {self._namespace!r}")
+        return self._namespace or asked
+
+    def filter(self, given: Filters) -> Filter:
+        if unknown := given.keys() - Filters.__annotations__.keys():
+            raise InvalidInputError(f"there is no filter {min(unknown)!r}; remove it")
+        _refuse_blanks(given)
+        scope, since, until = given.get("scope"), given.get("since"), given.get("until")
+        if scope not in (None, ME, TEAM):
+            raise InvalidInputError(f"the scope must be {ME!r} or {TEAM!r}")
+        repos = given.get("repos")
+        if (repo := checked_label("repository", given.get("repo"))) is not None:
+            repos = [repo]
+        author, now = checked_label("author", given.get("author")), self._replica.clock()
+        return Filter(
+            scopes=(scope,) if scope else None,
+            tags=checked_tags(given.get("tags")),
+            repos=None if repos is None else tuple(r and repository_name(r) for r in repos),
+            namespace=self.namespace(given.get("namespace")),
+            devices=None if author is None else self._replica.standing().devices_called(author),
+            agent=checked_label("agent", given.get("agent")),
+            session=checked_label("session", given.get("session")),
+            pinned=given.get("pinned"),
+            since_us=None if since is None else to_us(since, now),
+            until_us=None if until is None else to_us(until, now, day_end=True),
+        )
+
+    def find(self, id: str) -> Row:
+        """The entry whose id starts so. The id of an entry since shared leads to the team's."""
+        prefix = id.strip().lower() if isinstance(id, str) else ""
+        if not re.fullmatch(f"[0-9a-f]{{1,{2 * ID_BYTES}}}", prefix):
+            raise NotFoundError("that is not an entry's id; see `lorelog list` for ids")
+        low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
+        rows = self._replica.entries.with_ids_between(low, high, self._namespace)
+        links = self._replica.projection.lineage.links_from_ids_between(low, high)
+        rows += filter(None, (self._shown_for(link.source) for link in links))
+        found = list({row.id: row for row in rows}.values())
+        if len(found) > 1:
+            raise AmbiguousError(f"more than one entry's id starts with {prefix}; give more of it")
+        if not found:
+            raise NotFoundError(f"no entry has the id {prefix}; see `lorelog list` for ids")
+        if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
+            raise InvalidInputError(
+                f"an id needs at least {limits.MIN_ID_PREFIX_CHARS} characters; give more of it"
+            )
+        return found[0]
+
+    def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
+        """Newest first, with twins once."""
+        now, shown = self._replica.clock(), dict[int, Row]()
+        for row in self._replica.entries.newest_first(only):
+            if expired or not row.has_expired(now):
+                shown.setdefault(row.twin, row)
+            if len(shown) == limit:
+                break
+        return list(shown.values())
+
+    def twins(self, row: Row) -> list[Row]:
+        """The entries of the same text, scope, namespace and repository, itself included."""
+        return [twin for twin in self._replica.entries.with_twin(row.twin) if twin.text == row.text]
+
+    def ref(self, row: Row) -> tuple[bytes, Ref]:
+        """The scope and place of an entry's first operation."""
+        log_id, name = self._replica.runs.log_numbered(row.log)
+        return name.scope, Ref(log_id, row.seq, row.id)
+
+    def linked(self, scope: bytes, ref: Ref) -> dict[Ref, bytes]:
+        """The entry and all that sharing has tied to it, each with its scope."""
+        found, waiting = {ref: scope}, [ref]
+        while waiting:
+            for link in self._replica.projection.lineage.links_of(waiting.pop()):
+                ends = {link.source: link.source_scope, link.copy: link.copy_scope}
+                waiting += ends.keys() - found.keys()
+                found = ends | found
+        return found
+
+    def revisions(self, row: Row) -> list[Revision]:
+        ((header, payload),) = self._replica.runs.read([self.ref(row)[1]])
+        return self._replica.projection.derivation.revisions(header, payload)
+
+    def entries(self, rows: Iterable[Row]) -> list[Entry]:
+        standing = self._replica.standing()
+        return [self._entry(row, standing) for row in rows]
+
+    def history(self, row: Row) -> list[Version]:
+        standing = self._replica.standing()
+        ordered = versions.in_order(self.revisions(row))
+        return [_version(revision, standing) for revision in ordered if revision.counts]
+
+    def _entry(self, row: Row, standing: Standing) -> Entry:
+        author, device = standing.signature_of(row.device)
+        return Entry(
+            id=row.id.hex(),
+            text=row.text,
+            scope=row.scope,
+            tags=row.tag_list(),
+            metadata=parse_metadata(row.metadata),
+            namespace=row.namespace,
+            author=author,
+            device=device,
+            agent=row.agent,
+            repo=row.repo,
+            session=row.session,
+            created_at=to_datetime(row.created_us),
+            pinned=bool(row.pinned),
+            expires_at=to_datetime_or_none(row.expires_us),
+            contested=bool(row.contested),
+            conflicts=self._conflicts(row, standing) if row.contested else (),
+        )
+
+    def _conflicts(self, row: Row, standing: Standing) -> tuple[tuple[Claim, ...], ...]:
+        # A row may have been replaced since a search found it.
+        now = self._replica.entries.with_id(row.id) and versions.current(self.revisions(row))
+        return tuple(
+            tuple(Claim(text, *standing.signature_of(r.header.log.device)) for r, text in conflict)
+            for conflict in (now.conflicts if now else ())
+        )
+
+    def _shown_for(self, source: Ref) -> Row | None:
+        rows = (self._replica.entries.with_id(ref.id) for ref in self.linked(b"", source))
+        return next((r for r in rows if r and self._namespace in (None, r.namespace)), None)
+
+
+def _refuse_blanks(given: Filters) -> None:
+    """A blank value, as from an unset shell variable, must not quietly widen a filter."""
+    for name, value in given.items():
+        values = value if isinstance(value, list | tuple | set) else [value]
+        if any(isinstance(one, str) and not one.strip(" \t\n,") for one in values):
+            raise InvalidInputError(
+                f"the filter {name!r} is blank; give it a value or leave it out"
+            )
+
+
+def _version(revision: Revision, standing: Standing) -> Version:
+    content, edit = revision.content, revision.edit
+    author, device = standing.signature_of(revision.header.log.device)
+    return Version(
+        id=revision.id.hex(),
+        parents=tuple(parent.hex() for parent in edit.parents),
+        text=content.text,
+        tags=list(content.tags),
+        metadata=parse_metadata(content.metadata),
+        pinned=content.pinned,
+        expires_at=to_datetime_or_none(content.expires_us),
+        author=author,
+        device=device,
+        agent=edit.agent,
+        written_at=to_datetime(edit.edited_us),
+    )

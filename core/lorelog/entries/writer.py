@@ -1,0 +1,146 @@
+"""Remembering, editing, sharing and forgetting. All calls need the replica's `writing()`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from msgspec.structs import asdict
+
+from lorelog.encoding import encode
+from lorelog.entries import checks, versions
+from lorelog.entries.checks import Tags
+from lorelog.entries.content import Content, Edit, Link, parse_metadata
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
+from lorelog.git import repository_name
+from lorelog.log.operation import Kind, NewOperation, Ref
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME, TEAM
+from lorelog.store.settings import Settings
+from lorelog.times import When
+
+
+class Changes(TypedDict, total=False):
+    """What an edit may change besides the text. What is left out stays as it is."""
+
+    tags: Tags | None  # to add
+    untag: Tags | None
+    metadata: Mapping[str, Any] | None  # keys to set; a value of None removes its key
+    pinned: bool | None
+    expires_at: When | None  # None for never
+    agent: str | None  # who made the edit
+    session: str | None
+
+
+class Writer:
+    def __init__(self, replica: Replica, reader: Reader) -> None:
+        self._replica = replica
+        self._reader = reader
+
+    def remember(self, entries: Sequence[tuple[str, Content]]) -> list[Ref]:
+        """Append checked entries. A twin is appended too: the earlier one may be on its way out."""
+        refs = {}
+        for scope in sorted({scope for scope, _ in entries}):
+            contents = [content for of, content in entries if of == scope]
+            if scope == TEAM:
+                self.require_sharing({content.repo for content in contents})
+            operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
+            scope_id = self._replica.standing().scopes[scope]
+            refs[scope] = iter(self._replica.append(scope_id, operations))
+        return [next(refs[scope]) for scope, _ in entries]
+
+    def edit(self, row: Row, text: str | None, changes: Changes) -> None:
+        """Twins get the same edit, or the old text would show again."""
+        if unknown := changes.keys() - Changes.__annotations__.keys():
+            raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
+        if row.scope == TEAM:
+            self.require_sharing([row.repo])
+        now = self._replica.clock()
+        agent = checks.checked_label("agent", changes.get("agent"))
+        session = checks.checked_label("session", changes.get("session"))
+        for twin in self._reader.twins(row):
+            current = versions.current(self._reader.revisions(twin))
+            assert current, "an entry that shows has a version"
+            content = _changed(current.content, text, changes, now)
+            edit = Edit(tuple(head.id for head in current.heads), content, now, agent, session)
+            if rule := edit.secret():
+                raise SecretError(rule)
+            if content != current.content or current.conflicts:
+                scope, ref = self._reader.ref(twin)
+                self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+
+    def is_shared(self, row: Row) -> bool:
+        return self._reader.ref(row)[0] == self._replica.standing().scopes[TEAM]
+
+    def share(self, rows: Sequence[Row]) -> list[bytes]:
+        """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
+        scopes = self._replica.standing().scopes
+        private = {row.twin: row for row in rows if not self.is_shared(row)}
+        copies = self.remember([(TEAM, row.content()) for row in private.values()])
+        links = [
+            Link(*self._reader.ref(twin), scopes[TEAM], copy)
+            for row, copy in zip(private.values(), copies, strict=True)
+            for twin in self._reader.twins(row)
+            if not self.is_shared(twin)
+        ]
+        self._replica.append(scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links])
+        made = dict(zip(private, copies, strict=True))
+        return [made[row.twin].id if row.twin in made else row.id for row in rows]
+
+    def forget(self, rows: Sequence[Row], *, bulk: bool) -> list[bytes]:
+        """Forget entries with their twins and shared copies. Returns the ids of all those."""
+        standing = self._replica.standing()
+        rows = list({twin.id: twin for row in rows for twin in self._reader.twins(row)}.values())
+        if bulk and not standing.is_admin:
+            own = [row for row in rows if standing.is_mine(row.device) or not self.is_shared(row)]
+            if others := len({row.twin for row in rows} - {row.twin for row in own}):
+                raise NotAllowedError(
+                    f"{others} of these entries are teammates', and only an admin can forget those "
+                    "in bulk; add --author with your own name, or give their ids"
+                )
+            rows = own
+        doomed: dict[Ref, bytes] = {}
+        for row in rows:
+            doomed |= self._reader.linked(*self._reader.ref(row))
+        for scope in standing.entry_scopes:
+            targets = sorted(ref for ref, of in doomed.items() if of == scope)
+            self._replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
+        return [ref.id for ref in doomed]
+
+    def require_sharing(self, repos: Iterable[str | None]) -> None:
+        require_sharing(self._replica.settings.read(), repos)
+
+
+def require_sharing(settings: Settings, repos: Iterable[str | None]) -> None:
+    """Refuse a write to the team that this computer's settings forbid."""
+    if not settings.team:
+        raise NotAllowedError(
+            "team writes are off on this computer; keep it personal, or run `lorelog team on`"
+        )
+    if barred := set(map(repository_name, settings.never_share)).intersection(repos):
+        raise NotAllowedError(
+            f"{min(barred)} is marked never-share; keep it personal, "
+            "or run `lorelog repo allow-share`"
+        )
+
+
+def _changed(content: Content, text: str | None, changes: Changes, now_us: int) -> Content:
+    fields = asdict(content)
+    if text is not None:
+        fields["text"] = text
+    checks.checked_text(fields["text"])  # A merge may have made it too long to write back.
+    tags = dict.fromkeys(content.tags + checks.checked_tags(changes.get("tags")))
+    untag = checks.checked_tags(changes.get("untag"))
+    fields["tags"] = tuple(tag for tag in tags if tag not in untag)
+    updates = parse_metadata(checks.checked_metadata(changes.get("metadata")))
+    metadata = parse_metadata(content.metadata) | updates
+    removed = {key for key, value in updates.items() if value is None}
+    fields["metadata"] = checks.checked_metadata(
+        {k: metadata[k] for k in metadata.keys() - removed}
+    )
+    if changes.get("pinned") is not None:
+        fields["pinned"] = checks.checked_switch("pinned", changes["pinned"])
+    if "expires_at" in changes:
+        when = changes["expires_at"]
+        fields["expires_us"] = None if when is None else checks.checked_expiry(when, now_us)
+    return checks.checked_content(**fields)

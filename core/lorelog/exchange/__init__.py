@@ -1,0 +1,1 @@
+"""Entries coming in from files, and going out to them."""

@@ -1,0 +1,89 @@
+"""Reading JSON Lines: one object a line, in which only `text` is required."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import msgspec
+
+from lorelog import limits
+from lorelog.entries.checks import FIELDS
+from lorelog.errors import InvalidInputError
+
+_BY_LETTERS = {name.replace("_", ""): name for name in (*FIELDS, "id")}
+_SWITCH = {"true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Record:
+    """One entry as a file gives it, not yet checked."""
+
+    line: int
+    fields: dict[str, Any]
+    id: bytes | None = None  # in the home that exported it
+
+
+@dataclass(frozen=True)
+class Problem:
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
+
+
+def read_jsonl(source: str | os.PathLike[str] | TextIO) -> Iterator[Record | Problem]:
+    """A bad line is a problem of its own, and costs no other line."""
+    if not isinstance(source, str | os.PathLike):
+        yield from _read_lines(source)
+        return
+    try:
+        with Path(source).open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield from _read_lines(file)
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {source}: {error.strerror}; check the path") from None
+
+
+def _read_lines(file: TextIO) -> Iterator[Record | Problem]:
+    number = 0
+    while line := file.readline(limits.MAX_IMPORT_LINE_BYTES + 1):
+        number += 1
+        if "\0" in line:
+            raise InvalidInputError("the file is not UTF-8 text; save it as UTF-8 and try again")
+        if len(line) > limits.MAX_IMPORT_LINE_BYTES:
+            raise InvalidInputError(
+                f"line {number} is longer than {limits.MAX_IMPORT_LINE_BYTES // limits.MIB} MiB; "
+                "put one entry on each line"
+            )
+        if line := line.strip().removeprefix("\ufeff"):  # Joined files have a mark at each seam.
+            yield _read_line(number, line)
+
+
+def _read_line(number: int, line: str) -> Record | Problem:
+    try:
+        given = msgspec.json.decode(line, type=dict[str, Any])
+    except UnicodeError:
+        return Problem(number, "it is not UTF-8; save the file as UTF-8")
+    except (msgspec.DecodeError, RecursionError):
+        return Problem(number, 'it is not a JSON object; write one a line, as in {"text": "..."}')
+    values = {_field_name(key): value for key, value in given.items() if value not in (None, "")}
+    if "text" not in values:
+        return Problem(number, 'it has no "text"; add what to remember')
+    fields = {name: value for name, value in values.items() if name in FIELDS}
+    for name in fields.keys() & {"agent", "session", "namespace"}:
+        if isinstance(fields[name], int):
+            fields[name] = str(fields[name])
+    if isinstance(scope := fields.get("scope"), str):
+        fields["scope"] = scope.strip().lower()
+    if isinstance(pinned := fields.get("pinned"), str):
+        fields["pinned"] = _SWITCH.get(pinned.strip().lower(), pinned)
+    id = str(values.get("id")).strip().lower()
+    return Record(number, fields, bytes.fromhex(id) if re.fullmatch("[0-9a-f]{64}", id) else None)
+
+
+def _field_name(key: str) -> str:
+    """`Created At`, `createdAt` and `created_at` are the same field."""
+    return key if key in FIELDS else _BY_LETTERS.get(re.sub("[^a-z]", "", key.lower()), key)

@@ -1,0 +1,58 @@
+"""An index of the operations that are looked up by kind or by target: all but plain entries."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from lorelog.log.operation import Header, LogName, Ref
+from lorelog.log.run import Run
+from lorelog.store.database import Database
+
+SCHEMA = """
+CREATE TABLE headers(
+    ref BLOB NOT NULL, device BLOB NOT NULL, scope BLOB NOT NULL, stream BLOB NOT NULL,
+    kind INTEGER NOT NULL, target BLOB
+);
+CREATE INDEX headers_by_kind ON headers(scope, kind, device);
+CREATE INDEX headers_by_target ON headers(target);
+CREATE INDEX headers_by_target_id ON headers(substr(target, 41));
+"""
+
+
+class HeaderTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, headers: Iterable[Header]) -> None:
+        self._db.execute_many(
+            "INSERT INTO headers VALUES(?, ?, ?, ?, ?, ?)",
+            ((h.ref.encode(), *h.log, h.kind, h.target and h.target.encode()) for h in headers),
+        )
+
+    def drop(self, scope: bytes) -> None:
+        self._db.execute("DELETE FROM headers WHERE scope = ?", scope)
+
+    def of_kind(self, scope: bytes, kind: int, device: bytes | None = None) -> list[Header]:
+        return self._select(
+            "scope = ? AND kind = ? AND device = coalesce(?, device)", scope, kind, device
+        )
+
+    def has_kind(self, scope: bytes, kind: int) -> bool:
+        return bool(self._select("scope = ? AND kind = ? LIMIT 1", scope, kind))
+
+    def naming(self, scope: bytes, target: Ref) -> list[Header]:
+        return self._select("target = ? AND +scope = ?", target.encode(), scope)
+
+    def naming_any_of(self, run: Run) -> list[Header]:
+        near = self._select("target BETWEEN ? AND ? AND +scope = ?", *run.span, run.log.scope)
+        return [header for header in near if header.target and run.holds(header.target)]
+
+    def naming_id(self, id: bytes) -> list[Header]:
+        return self._select("substr(target, 41) = ?", id)
+
+    def _select(self, where: str, *values: Any) -> list[Header]:
+        return [
+            Header(LogName(*name), Ref.decode(ref), kind, target and Ref.decode(target))
+            for ref, *name, kind, target in self._db.execute(
+                f"SELECT * FROM headers WHERE {where}", *values
+            )
+        ]

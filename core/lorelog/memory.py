@@ -1,0 +1,259 @@
+"""`Memory`: the library's front. It opens transactions and hands each call to the part for it.
+
+One `Memory` may be used from several threads, and any number of processes may open the same home.
+Each call sees all that was written before it, and a write is durable when its call returns.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
+
+from lorelog import system
+from lorelog.entries.checks import Details, checked_entry, checked_label
+from lorelog.entries.entry import Entry, Forgotten, Hits, Version
+from lorelog.entries.filters import Filter, Filters
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.entries.writer import Changes, Writer
+from lorelog.errors import InvalidInputError
+from lorelog.recaller import Progress, Recaller
+from lorelog.replica import Replica
+from lorelog.store.home import Home
+
+if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
+    from lorelog.embedders import Embedder
+    from lorelog.entries.changes import ChangeFeed
+    from lorelog.exchange.importer import ImportReport
+    from lorelog.log.audit import Fault
+    from lorelog.network.members import Network
+    from lorelog.status import Status
+
+
+class Memory:
+    def __init__(
+        self,
+        replica: Replica,
+        *,
+        embedder: str | Embedder | None = None,
+        namespace: str | None = None,
+        download: bool = True,
+    ) -> None:
+        if namespace is not None and not checked_label("namespace", namespace):
+            raise InvalidInputError("the namespace is blank; name one, or leave it out")
+        self.replica = replica
+        self._reader = Reader(replica, checked_label("namespace", namespace))
+        self._writer = Writer(replica, self._reader)
+        self._recaller = Recaller(replica, self._reader, embedder, download=download)
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        embedder: str | Embedder | None = None,
+        namespace: str | None = None,
+        download: bool = True,
+        name: str | None = None,
+        device_name: str | None = None,
+    ) -> Self:
+        """Open a home, creating it if need be. The names are those of a new home's user and device.
+
+        `namespace` confines every call to that namespace. `download=False` never fetches a model.
+        """
+        replica = Replica(Home.open(home), name=name, device_name=device_name)
+        try:
+            return cls(replica, embedder=embedder, namespace=namespace, download=download)
+        except BaseException:
+            replica.close()
+            raise
+
+    def close(self) -> None:
+        self._recaller.close()
+        self.replica.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def home(self) -> Path:
+        return self.replica.home.folder
+
+    @property
+    def network(self) -> Network:
+        from lorelog.network.members import Network
+
+        return Network(self.replica)
+
+    # Writing
+
+    def remember(self, text: str, **details: Unpack[Details]) -> Entry:
+        """Store a fact. It is personal unless `scope="team"`."""
+        return self.remember_many([{"text": text, **details}])[0]
+
+    def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
+        """Store all of these entries or, if any is refused, none."""
+        now = self.replica.clock()
+        checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
+        with self.replica.writing():
+            return self._entries_now([ref.id for ref in self._writer.remember(checked)])
+
+    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
+        """Correct an entry, keeping its id and history. Any edit settles a contested one."""
+        with self.replica.writing():
+            row = self._reader.find(id)
+            self._writer.edit(row, text, changes)
+            return self._entries_now([row.id])[0]
+
+    def share(self, *ids: str) -> builtins.list[Entry]:
+        """Turn personal entries, or those from an earlier network, into this team's."""
+        with self.replica.writing():
+            return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
+
+    def forget(self, *ids: str) -> Forgotten:
+        """Erase entries with all their versions, here at once and on other devices as they sync."""
+        with self.replica.writing():
+            gone = self._writer.forget([self._reader.find(id) for id in ids], bulk=False)
+        return Forgotten([id.hex() for id in gone], self.replica.db.erasure_pending)
+
+    def forget_matching(
+        self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
+    ) -> Forgotten:
+        """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
+        with self.replica.writing():
+            rows = self._matching(filters)
+            if among is not None:
+                confirmed = set(among)
+                rows = [row for row in rows if row.id.hex() in confirmed]
+            gone = self._writer.forget(rows, bulk=True)
+        return Forgotten([id.hex() for id in gone], self.replica.db.erasure_pending)
+
+    # Reading
+
+    def recall(self, query: str, *, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
+        """The entries that best answer a query, by meaning and by keyword."""
+        with self.replica.reading():
+            only = self._reader.filter(filters)
+        return self._recaller.recall(query, only, _checked_limit(limit))
+
+    def get(self, id: str) -> Entry:
+        with self.replica.reading():
+            return self._reader.entries([self._reader.find(id)])[0]
+
+    def history(self, id: str) -> builtins.list[Version]:
+        """Every version of an entry, each after those that it replaced."""
+        with self.replica.reading():
+            return self._reader.history(self._reader.find(id))
+
+    def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """The entries that match, newest first."""
+        limit = None if limit is None else _checked_limit(limit)
+        with self.replica.reading():
+            return self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
+
+    def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """What `forget_matching` would forget: what `list` shows, and expired entries too."""
+        with self.replica.reading():
+            return self._reader.entries(self._matching(filters))
+
+    def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
+        """Those of the entries that this team cannot see: personal, or from an earlier network."""
+        by_id = {bytes.fromhex(entry.id): entry for entry in entries}
+        with self.replica.reading():
+            rows = self.replica.entries.with_ids(list(by_id))
+            return [
+                e for id, e in by_id.items() if id in rows and not self._writer.is_shared(rows[id])
+            ]
+
+    def similar(self, entry: Entry) -> Entry | None:
+        """Another entry that says nearly the same. None too if the model is not loaded yet."""
+        if not self._recaller.is_loaded:
+            return None
+        with self.replica.reading():
+            row = self._reader.find(entry.id)
+        only = Filter(repos=(row.repo, None), namespace=row.namespace)
+        found = self._recaller.searcher.similar(row, only)
+        with self.replica.db.read():
+            return self._reader.entries([found])[0] if found else None
+
+    def changes(self) -> ChangeFeed:
+        """Subscribe to what is added, edited and removed from now on. Close it when done."""
+        from lorelog.entries.changes import ChangeFeed
+
+        return ChangeFeed(self.replica, self._reader)
+
+    # Files
+
+    def export(self, file: TextIO) -> int:
+        """Write every entry as JSON Lines, oldest first. Returns how many."""
+        from lorelog.exchange.exporter import export
+
+        return export(self.replica, self._reader, file)
+
+    def import_file(
+        self, source: str | os.PathLike[str] | TextIO, *, team: bool = False, dry_run: bool = False
+    ) -> ImportReport:
+        """Read JSON Lines. A bad line is reported and the rest go in."""
+        from lorelog.exchange.importer import Importer
+        from lorelog.exchange.jsonl import read_jsonl
+
+        importer = Importer(self.replica, self._reader, self._writer, team=team)
+        return importer.run(read_jsonl(source), dry_run=dry_run)
+
+    # Upkeep
+
+    def status(self) -> Status:
+        from lorelog.status import status
+
+        with self.replica.reading():
+            return status(self.replica, self._recaller, self._reader.namespace(None))
+
+    def verify(self) -> builtins.list[Fault]:
+        """Check every hash, link and signature, and the entries against the log."""
+        from lorelog.verification import verify
+
+        return verify(self.replica)
+
+    def update_views(self, progress: Progress | None = None) -> str | None:
+        """Return once every entry is searchable by meaning, or else say why that cannot be."""
+        self.replica.catch_up()
+        return self._recaller.update(progress)
+
+    def update_views_a_little(self) -> bool:
+        """Do under a second of that work. True while more is left."""
+        return self.replica.advance() or self._recaller.step()
+
+    def rebuild(self) -> None:
+        """Throw the views away and make them again from the log. Vectors fill in as usual."""
+        with self.replica.db.write():
+            self.replica.projection.reset()
+        with system.explained(self.home):
+            if self.replica.home.views.exists():
+                shutil.rmtree(self.replica.home.views)
+        self.replica.catch_up()
+
+    def _matching(self, filters: Filters) -> builtins.list[Row]:
+        only = self._reader.filter(filters)
+        narrowing = replace(only, repos=None) if only.repos and None in only.repos else only
+        if narrowing == self._reader.filter({}):
+            raise InvalidInputError("an empty filter would match everything; give ids or a filter")
+        return self._reader.shown(only, None, expired=True)
+
+    def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
+        self.replica.catch_up()
+        rows = self.replica.entries.with_ids(ids)
+        return self._reader.entries(rows[id] for id in ids)
+
+
+def _checked_limit(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise InvalidInputError("the limit must be a whole number of at least 1")
+    return min(limit, 2**31)

@@ -1,0 +1,136 @@
+"""Seeing and changing who is in the network."""
+
+from dataclasses import dataclass
+
+from lorelog.errors import InvalidInputError, NotFoundError
+from lorelog.network.review import Reviews
+from lorelog.replica import Replica
+from lorelog.roster import recovery_key as spelling
+from lorelog.roster.roster import Device, Person
+from lorelog.roster.standing import team_scope
+
+
+@dataclass(frozen=True)
+class MemberDevice:
+    name: str
+    id: str
+    removed: bool
+    this: bool  # whether it is this computer
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    id: str
+    admin: bool
+    you: bool
+    removed: bool
+    devices: list[MemberDevice]
+
+
+class Network:
+    """`who` is a person or a device: a name as entries show it, or the start of an id."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._membership = replica.membership
+        self.reviews = Reviews(replica)
+
+    def members(self, *, removed: bool = False) -> list[Member]:
+        """Most senior first. With `removed`, also the people and devices that have gone."""
+        with self._replica.db.read():
+            standing = self._replica.standing()
+        roster, identity = standing.roster, standing.identity
+        return [
+            Member(
+                name=roster.handles[person.key],
+                id=person.key.hex(),
+                admin=person.admin,
+                you=person.key == identity.person,
+                removed=person not in roster.members,
+                devices=[
+                    MemberDevice(
+                        roster.handles[d.key], d.key.hex(), not d.active, d.key == identity.device
+                    )
+                    for d in roster.devices_of(person.key)
+                    if d.active or (removed and not d.former)
+                ],
+            )
+            for person in (roster.people.values() if removed else roster.members)
+        ]
+
+    def own_names(self) -> tuple[str, str]:
+        """What this computer's person and the computer itself are called."""
+        with self._replica.db.read():
+            standing = self._replica.standing()
+        roster, identity = standing.roster, standing.identity
+        return roster.people[identity.person].name, roster.devices[identity.device].name
+
+    def describe(self, who: str) -> str:
+        """Whom `who` stands for, in words."""
+        with self._replica.db.read():
+            roster = self._replica.standing().roster
+        found = roster.find(who)
+        if isinstance(found, Person):
+            return f"{roster.handles[found.key]} and all their devices"
+        return f"the device {roster.handles[found.key]} of {roster.handles.get(found.person)}"
+
+    def remove(self, who: str, *, recovery_key: str | None = None) -> None:
+        """The recovery key makes the removal prevail over any that the removed device signs."""
+        recovery = spelling.read(recovery_key) if recovery_key else None
+        with self._replica.writing():
+            self._membership.remove(self._replica.standing().roster.find(who), recovery)
+
+    def set_admin(self, who: str, admin: bool) -> None:
+        with self._replica.writing():
+            roster = self._replica.standing().roster
+            found = roster.find(who)
+            person = roster.people.get(found.person) if isinstance(found, Device) else found
+            if person is None or person not in roster.members:
+                raise NotFoundError(f"{who!r} is not in the network any more")
+            self._membership.set_admin(person, admin)
+
+    def rename(self, *, person: str | None = None, device: str | None = None) -> None:
+        if person is None and device is None:
+            raise InvalidInputError("give a new name for the person or the device")
+        with self._replica.writing():
+            self._membership.rename(person, device)
+
+    def resign(self) -> None:
+        """Sign this computer's own removal. `Node.leave` does so, and passes it on, first."""
+        with self._replica.writing():
+            self._membership.resign()
+
+    def leave(self, *, erase: bool = False) -> None:
+        """Become a network of one. `erase` deletes the team entries from this computer only."""
+        replica = self._replica
+        with replica.writing():
+            before = replica.standing()
+            old_key = before.identity.device
+            if len(before.roster.devices) > 1:
+                self._membership.resign()
+                replica.passage.set_out_alone()
+            elif not erase:
+                raise InvalidInputError("this computer is not in a network with others")
+            if erase:
+                # What was written in a network of one has no other copy, so it stays.
+                for network, roster in before.rosters.items():
+                    if sum(not device.former for device in roster.devices.values()) > 1:
+                        replica.ledger.drop(team_scope(network))
+                replica.projection.reset()
+            rotated = replica.standing().identity.device != old_key
+        if rotated:
+            replica.keyring.discard_device_key(old_key)
+
+    def recovery_key(self) -> str | None:
+        """The key, for as long as it waits in the home to be written down."""
+        key = self._replica.keyring.recovery_key(self._person())
+        return spelling.spell(key) if key else None
+
+    def discard_recovery_key(self) -> None:
+        """Delete the key from the home, once it is safe elsewhere."""
+        self._replica.keyring.discard_recovery_key(self._person())
+
+    def _person(self) -> bytes:
+        with self._replica.db.read():
+            return self._replica.standing().identity.person

@@ -1,0 +1,85 @@
+"""How far each peer has come, going only by what it has said that it holds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from lorelog.log.difference import Coverage
+from lorelog.log.operation import Kind, LogName, Ref
+from lorelog.replica import Replica
+from lorelog.roster.peer_table import Peer
+from lorelog.times import to_datetime_or_none
+
+
+@dataclass(frozen=True)
+class PeerStatus:
+    device: str
+    author: str
+    addresses: list[str]
+    connected: bool  # to the service, now
+    behind: int  # operations held here that it has not said that it holds
+    ahead: int  # operations that it has said that it holds, and that have not come
+    unapplied_forgets: int  # among those that it is behind by
+    last_success: datetime | None
+    last_error: str | None  # since the last success
+    last_error_at: datetime | None
+    must_upgrade: bool
+
+
+class PeerView:
+    """One peer's last word on what it holds, set against the logs here."""
+
+    def __init__(self, replica: Replica, known: Peer) -> None:
+        self.known = known
+        self._replica = replica
+        self._scopes = replica.standing().visible_to(known.device)
+        self._theirs: dict[bytes, list[Ref]] = {}
+        for tip in known.tips:
+            self._theirs.setdefault(tip.log, []).append(tip)
+        self._coverage = {
+            log.id: Coverage(replica.runs, log.id, self._held_of(log, ours))
+            for scope in self._scopes
+            for log, ours in replica.runs.tips_in(scope).items()
+        }
+
+    def holds(self, ref: Ref) -> bool:
+        return ref.log in self._coverage and self._coverage[ref.log].covers(ref)
+
+    def status(self) -> PeerStatus:
+        replica, known = self._replica, self.known
+        author, device = replica.standing().signature_of(known.device)
+        forgets = (h for s in self._scopes for h in replica.ledger.headers.of_kind(s, Kind.FORGET))
+        return PeerStatus(
+            device=device,
+            author=author,
+            addresses=list(known.addresses),
+            connected=bool(known.connected) and replica.home.is_served,
+            behind=sum(coverage.missing_count() for coverage in self._coverage.values()),
+            ahead=sum(map(self._ahead_by, known.tips)),
+            unapplied_forgets=sum(not self.holds(forget.ref) for forget in forgets),
+            last_success=to_datetime_or_none(known.success_us),
+            last_error=known.error,
+            last_error_at=to_datetime_or_none(known.error_us),
+            must_upgrade=known.upgrade == "them",
+        )
+
+    def _held_of(self, log: LogName, ours: tuple[Ref, ...]) -> list[Ref]:
+        theirs = self._theirs.get(log.id, [])
+        if log.device == self.known.device and not theirs:
+            return list(ours)  # Its own log, relayed by others.
+        passed = (tip for tip in ours if len(ours) == 1 and any(t.seq > tip.seq for t in theirs))
+        return [*theirs, *passed]
+
+    def _ahead_by(self, tip: Ref) -> int:
+        runs = self._replica.runs
+        top = max((ours.seq for ours in runs.tips(tip.log)), default=0)
+        return 0 if runs.holds(tip) else max(1, tip.seq - top)
+
+
+def peer_views(replica: Replica) -> list[PeerView]:
+    """Every other active device. Needs an open transaction, as do the views."""
+    standing, known = replica.standing(), replica.peers.all()
+    return [
+        PeerView(replica, known.get(device.key) or Peer(device.key))
+        for device in standing.roster.active
+        if device.key != standing.identity.device
+    ]

@@ -1,0 +1,109 @@
+"""Reviewing what a removed device wrote beyond its cut: held everywhere until someone decides."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from lorelog.entries.content import Content, Edit, read_body
+from lorelog.errors import AmbiguousError, NotFoundError
+from lorelog.log.operation import Header, Kind, NewOperation
+from lorelog.replica import Replica
+from lorelog.roster.authority import Verdict
+from lorelog.roster.standing import ME, ROSTER, TEAM
+
+_REVIEWABLE = (Kind.ENTRY, Kind.EDIT, Kind.FORGET)
+
+
+@dataclass(frozen=True)
+class Held:
+    """An operation that waits for a review."""
+
+    id: str
+    kind: str  # entry, edit, forget or admission
+    scope: str
+    author: str
+    device: str
+    text: str | None  # what it would add or forget, if that is held here
+
+
+@dataclass(frozen=True)
+class _Found:
+    held: Held
+    device: bytes
+    header: Header | None  # none for an admission
+
+
+class Reviews:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+
+    def pending(self) -> list[Held]:
+        with self._replica.db.read():
+            return [found.held for found in self._pending()]
+
+    def decide(self, ids: Collection[str], *, accept: bool) -> list[Held]:
+        """Accepted operations count from now on. A rejected entry or edit is erased."""
+        replica = self._replica
+        with replica.writing():
+            pending = list(self._pending())
+            by_id = {found.held.id: found for found in pending}
+            chosen = {f.held.id: f for id in ids if (f := by_id.get(id) or _only(pending, id))}
+            for (scope, device), group in groupby(sorted(chosen.values(), key=_place), _place):
+                decided = list(group)
+                decided_ids = [bytes.fromhex(found.held.id) for found in decided]
+                replica.membership.review(scope, device, decided_ids, accept=accept)
+                written = [f.header for f in decided if f.header and f.header.kind != Kind.FORGET]
+                if not accept:
+                    forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
+                    replica.append(replica.standing().scopes[scope], forgets)
+        return [found.held for found in chosen.values()]
+
+    def _pending(self) -> Iterator[_Found]:
+        standing = self._replica.standing()
+        for signed in standing.roster.void_admissions:
+            names = ", ".join(standing.roster.handles[grant.device] for grant in signed.grants)
+            who = standing.signature_of(signed.author)
+            yield _Found(
+                Held(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
+            )
+        for scope in (TEAM, ME):
+            for header, payload in self._held_in(standing.scopes[scope]):
+                kind, who = Kind(header.kind).name.lower(), standing.signature_of(header.log.device)
+                held = Held(header.ref.id.hex(), kind, scope, *who, self._text(header, payload))
+                yield _Found(held, header.log.device, header)
+
+    def _held_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
+        replica = self._replica
+        cuts = replica.standing().cuts
+        for log in replica.runs.tips_in(scope):
+            for run in replica.runs.after(log.id) if (scope, log.device) in cuts else ():
+                for index in range(len(run)):
+                    header = run.header(index)
+                    if (
+                        header.kind in _REVIEWABLE
+                        and replica.authority.verdict(header) is Verdict.HELD
+                        and not replica.ledger.is_forgotten(scope, header.target or header.ref)
+                        and not replica.ledger.is_forgotten(scope, header.ref)
+                    ):
+                        yield header, run.payload(index)
+
+    def _text(self, header: Header, payload: bytes) -> str | None:
+        if header.kind == Kind.FORGET and header.target:
+            targets = self._replica.runs.read([header.target])
+            return next((self._text(*t) for t in targets if t[0].kind != Kind.FORGET), None)
+        edit = read_body(payload, Edit) if header.kind == Kind.EDIT else None
+        content = edit.content if edit else read_body(payload, Content)
+        return content.text if content else None
+
+
+def _place(found: _Found) -> tuple[str, bytes]:
+    return found.held.scope, found.device
+
+
+def _only(pending: list[_Found], prefix: str) -> _Found:
+    matching = [found for found in pending if found.held.id.startswith(prefix.strip().lower())]
+    if len(matching) > 1:
+        raise AmbiguousError(f"more than one operation's id starts with {prefix}; give more of it")
+    if not matching:
+        raise NotFoundError("no such operation waits for a review; see `lorelog review`")
+    return matching[0]

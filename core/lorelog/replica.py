@@ -1,0 +1,167 @@
+"""One device's copy of the data, with its parts put together, for `Memory` and for sync.
+
+local write --+
+              +--> ledger --> runs --> projection --> entry table --> search
+peer's run ---+      |
+                     asks the authority what counts, and the policy which bodies to keep
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from lorelog import times
+from lorelog.encoding import encode
+from lorelog.entries import lineage_table, table
+from lorelog.entries.filters import Filter
+from lorelog.entries.policy import SecretPolicy
+from lorelog.entries.projection import Projection
+from lorelog.entries.table import EntryTable
+from lorelog.errors import StoreError
+from lorelog.log import ledger
+from lorelog.log.ledger import BodyPolicy, Ledger, Randomness
+from lorelog.log.operation import Kind, NewOperation, Ref
+from lorelog.log.run import Run
+from lorelog.roster import names, peer_table
+from lorelog.roster.authority import RosterAuthority
+from lorelog.roster.membership import Membership
+from lorelog.roster.passage import Passage
+from lorelog.roster.peer_table import PeerTable
+from lorelog.roster.standing import ME
+from lorelog.search import index
+from lorelog.search.index import SearchIndex
+from lorelog.store import bells
+from lorelog.store.database import Database
+from lorelog.store.home import Home
+from lorelog.store.keyring import Keyring
+from lorelog.store.settings import SettingsFile
+from lorelog.times import Clock
+
+_SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
+
+
+class Replica:
+    def __init__(
+        self,
+        home: Home,
+        *,
+        name: str | None = None,
+        device_name: str | None = None,
+        clock: Clock = times.now_us,
+        random: Randomness = os.urandom,
+        policy: BodyPolicy | None = None,
+    ) -> None:
+        """Open the home. If it is new, it becomes a person and a device with these names."""
+        self.home, self.clock, self.random = home, clock, random
+        self.settings = SettingsFile(home.settings)
+        self.keyring = Keyring(home.keys)
+        self.db = db = Database(home.database, _SCHEMA, partial(bells.ring_all, home.bells))
+        self.authority = RosterAuthority(db)
+        self.standing = self.authority.standing
+        self.index = SearchIndex(db)
+        self.entries = EntryTable(db, self.index)
+        self.peers = PeerTable(db)
+        self.projection = Projection(db, self.authority, self.entries)
+        self.ledger = Ledger(
+            db, random, self.authority, policy or SecretPolicy(), self.projection.on_erase
+        )
+        self.runs = self.ledger.runs
+        self.membership = Membership(self.ledger, self.authority, self.keyring, self.peers)
+        self.passage = Passage(self.ledger, self.authority, self.membership, self.keyring, random)
+        try:
+            self._begin(name, device_name)
+        except BaseException:
+            db.close()
+            raise
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction in which the entries are current, as far as the home can be written."""
+        with self.db.read():
+            if not self._is_behind():
+                yield
+                return
+        with suppress(StoreError):
+            self.catch_up()
+        with self.db.read():
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A durable transaction in which the entries are current, before and after."""
+        self.catch_up()
+        with self.db.write():
+            self.catch_up()
+            yield
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        while self.advance():
+            pass
+
+    def advance(self) -> bool:
+        """Do one batch of the work of bringing the entries up to date. False if none was left."""
+        with self.db.read():
+            behind, due = self.projection.behind, self.projection.lineage.due()
+        if behind:
+            with self.db.write(durable=False):
+                self.projection.advance()
+        elif due:
+            with self.db.write():
+                self._forget_other_ends()
+        return bool(behind or due)
+
+    def finish_forgets(self) -> None:
+        """After a sync: a forget that came may call for another, of an entry that was shared."""
+        with self.db.read():
+            has_shared = self.ledger.headers.has_kind(self.standing().scopes[ME], Kind.LINK)
+        if has_shared:
+            self.catch_up()
+
+    def append(self, scope: bytes, operations: list[NewOperation]) -> list[Ref]:
+        return self.ledger.append(self.membership.key, scope, operations)
+
+    def receive(self, run: Run) -> int:
+        """Store a run from outside, in an open transaction. Returns how much of it was new."""
+        new = self.ledger.receive(run)
+        if new and Kind.GOVERN in run.columns.kinds:
+            self.membership.cut_personal_logs()
+        return new
+
+    def enter(self, network: bytes, person: bytes, moves: int, roster: Iterable[Run]) -> None:
+        """Move to another network. If that is as another person, personal entries come along."""
+        with self.writing():
+            before = self.standing()
+            same = person == before.identity.person
+            rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
+            self.passage.enter(network, person, moves, roster)
+            if not same:
+                carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows[::-1]]
+                self.append(self.standing().scopes[ME], carried)
+                self.ledger.drop(before.scopes[ME])
+                self.projection.reset()
+
+    def _is_behind(self) -> bool:
+        return self.projection.behind or bool(self.projection.lineage.due())
+
+    def _forget_other_ends(self) -> None:
+        """An entry and its shared copy go together, wherever one of them was forgotten."""
+        for link in self.projection.lineage.due():
+            ends = ((link.source_scope, link.source), (link.copy_scope, link.copy))
+            left = [(scope, ref) for scope, ref in ends if not self.ledger.is_forgotten(scope, ref)]
+            if len(left) == 1 and left[0][0] in self.standing().entry_scopes:
+                self.append(left[0][0], [NewOperation(Kind.FORGET, target=left[0][1])])
+        self.projection.lineage.clear_due()
+
+    def _begin(self, name: str | None, device_name: str | None) -> None:
+        with self.db.read():
+            if self.authority.has_identity:
+                return
+        person, device = names.first_names(name, device_name)
+        with self.db.write():
+            if not self.authority.has_identity:
+                self.passage.begin(person, device)

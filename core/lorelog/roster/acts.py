@@ -1,0 +1,138 @@
+"""What a `GOVERN` operation can say. Each also names the roster heads that its author had seen."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from lorelog.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode
+from lorelog.log.keys import Key, is_signed
+from lorelog.log.operation import Ref
+from lorelog.roster.credentials import Grant, Name, Passport
+
+FOUNDING = b""  # stands for the network in its founder's passport, from which its id is derived
+
+
+class Admit(Record, frozen=True, tag="admit"):
+    """Any member lets a person in. A network's first act admits its founder."""
+
+    passport: Passport
+
+
+class AddDevice(Record, frozen=True, tag="add"):
+    """A device adds another of the same person's."""
+
+    grant: Grant
+
+
+class Recover(Record, frozen=True, tag="recover"):
+    """Any member passes on a recovery key's word that a new device is its person's."""
+
+    grant: Grant
+    signature: Bytes64
+
+    @classmethod
+    def sign(cls, recovery: Key, network: bytes, grant: Grant) -> "Recover":
+        return cls(grant, recovery.sign("recovery", network + grant.device))
+
+
+class Remove(Record, frozen=True, tag="remove"):
+    """Remove devices. Their roster operations are cut at the heads, their team logs at `tips`."""
+
+    devices: tuple[Bytes32, ...]
+    tips: tuple[Ref, ...]
+    person: Bytes32 | None  # set when the whole person goes, so that their recovery key does too
+    recovery_signature: Bytes64 | None  # by the author's recovery key, which lends it its rank
+
+    @staticmethod
+    def statement(network: bytes, author: bytes, devices: tuple[bytes, ...]) -> bytes:
+        return network + author + b"".join(devices)
+
+
+class Promote(Record, frozen=True, tag="promote"):
+    person: Bytes32
+
+
+class Demote(Record, frozen=True, tag="demote"):
+    person: Bytes32
+
+
+class Rename(Record, frozen=True, tag="rename"):
+    """Rename the author's person, or the author itself."""
+
+    person_name: Name | None
+    device_name: Name | None
+
+
+class Review(Record, frozen=True, tag="review"):
+    """Decide on operations beyond a device's cut. It goes in the roster, or in `me` for `me`."""
+
+    device: Bytes32
+    accepted: tuple[Bytes32, ...]
+    rejected: tuple[Bytes32, ...]
+
+    def add_to(self, reviewed: dict[tuple[bytes, bytes], bool]) -> None:
+        """Accepting wins, since an accepted forget has already erased its target somewhere."""
+        for id in self.rejected:
+            reviewed.setdefault((self.device, id), False)
+        for id in self.accepted:
+            reviewed[self.device, id] = True
+
+
+class Cut(Record, frozen=True, tag="cut"):
+    """In a private scope: where the logs of the devices in a removal end."""
+
+    removal: Bytes32
+    tips: tuple[Ref, ...]
+
+
+Act = Admit | AddDevice | Recover | Remove | Promote | Demote | Rename | Review | Cut
+
+
+@dataclass(frozen=True)
+class SignedAct:
+    id: bytes
+    author: bytes
+    heads: tuple[bytes, ...]
+    act: Act | None  # None for one that is from a later version, or whose credentials are false
+
+    @property
+    def grants(self) -> tuple[Grant, ...]:
+        match self.act:
+            case Admit(passport):
+                return passport.grants
+            case AddDevice(grant) | Recover(grant):
+                return (grant,)
+        return ()
+
+
+def write(heads: tuple[bytes, ...], act: Act) -> bytes:
+    return encode((heads, act))
+
+
+@lru_cache(maxsize=8192)  # It checks signatures, and every change to a roster reads all of it.
+def read(network: bytes, id: bytes, author: bytes, payload: bytes) -> SignedAct:
+    heads: tuple[bytes, ...] = ()
+    try:
+        heads, plain = decode(payload, tuple[tuple[Bytes32, ...], Any])
+        act: Act = msgspec.convert(plain, Act, builtin_types=(bytes,))
+    except (MalformedError, msgspec.ValidationError):
+        return SignedAct(id, author, heads, None)
+    return SignedAct(id, author, heads, act if is_genuine(act, network) else None)
+
+
+def is_genuine(act: Act, network: bytes) -> bool:
+    """Whether the credentials that an act carries are what they claim to be."""
+    match act:
+        case Admit(passport):
+            return passport.is_genuine(network)
+        case AddDevice(grant):
+            return grant.is_genuine()
+        case Recover(grant, signature):
+            return (
+                grant.granter == grant.person
+                and grant.is_genuine()
+                and is_signed(grant.person, "recovery", network + grant.device, signature)
+            )
+    return True

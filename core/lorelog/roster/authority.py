@@ -1,0 +1,154 @@
+"""The roster as the log sees it: who may write, and whether an operation counts.
+
+Every answer is a pure function of the operations held. When answers change, the ledger is told in
+the same transaction. All calls need an open transaction.
+"""
+
+from enum import Enum
+from hashlib import sha256
+
+from lorelog.encoding import decode, encode
+from lorelog.errors import InvalidOperationError, UnknownAuthorError
+from lorelog.log.header_table import HeaderTable
+from lorelog.log.ledger import Ledger
+from lorelog.log.operation import Header, Kind, Ref
+from lorelog.log.run import Run, id_at
+from lorelog.log.run_table import RunTable
+from lorelog.roster import acts
+from lorelog.roster.acts import FOUNDING, Review, SignedAct
+from lorelog.roster.resolution import resolve
+from lorelog.roster.roster import Roster
+from lorelog.roster.standing import TEAM, Identity, Standing, personal_scope, team_scope
+from lorelog.store.database import Database
+
+_IDENTITY = "identity"
+_STAMP = "standing stamp"  # changes with anything that the standing is made from
+_VERDICTS = "verdicts"  # what the ledger was last told, as a fingerprint for each cut device
+
+
+class Verdict(Enum):
+    COUNTS = "counts"
+    HELD = "held"  # beyond a cut, and waiting for a review
+    REJECTED = "rejected"
+
+
+class RosterAuthority:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._runs = RunTable(db)
+        self._headers = HeaderTable(db)
+        self._stamp = b""
+        self._standing: Standing
+        self._reviewed: dict[bytes, dict[tuple[bytes, bytes], bool]] = {}  # by scope
+        self._ancestries: dict[Ref, bytes] = {}
+
+    @property
+    def has_identity(self) -> bool:
+        return self._db.fact(_IDENTITY) is not None
+
+    def standing(self) -> Standing:
+        stamp = self._db.fact(_STAMP)
+        if stamp != self._stamp:
+            self._load()
+            self._stamp = stamp
+        return self._standing
+
+    def become(self, ledger: Ledger, identity: Identity) -> None:
+        self._db.set_fact(_IDENTITY, encode(identity))
+        self._restamp(encode(identity))
+        self._pass_on_changes(ledger)
+
+    def admit(self, run: Run) -> None:
+        standing = self.standing()
+        founding = run.log.scope == standing.identity.network and run.founds_its_scope
+        if not (standing.knows_author(run.log) or founding):
+            raise UnknownAuthorError("a run's author does not belong to its scope")
+        if run.log.scope == standing.scopes[TEAM] and Kind.GOVERN in run.columns.kinds:
+            raise InvalidOperationError("a roster operation is in the team scope")
+
+    def counts(self, header: Header) -> bool:
+        return self.verdict(header) is Verdict.COUNTS
+
+    def verdict(self, header: Header) -> Verdict:
+        if self._within_cuts(self.standing(), header):
+            return Verdict.COUNTS
+        accepted = self._reviewed[header.log.scope].get((header.log.device, header.ref.id))
+        return {True: Verdict.COUNTS, False: Verdict.REJECTED, None: Verdict.HELD}[accepted]
+
+    def stored(self, ledger: Ledger, run: Run) -> None:
+        if not self.has_identity:
+            return  # A new home is founding its network.
+        cuts = self.standing().cuts.get((run.log.scope, run.log.device), ())
+        # The tip of a cut is what proves that the operations before it are within the cut.
+        if Kind.GOVERN in run.columns.kinds or any(run.holds(tip) for cut in cuts for tip in cut):
+            self._restamp(run.tip.id)
+            self._pass_on_changes(ledger)
+
+    def _restamp(self, change: bytes) -> None:
+        self._db.set_fact(_STAMP, sha256((self._db.fact(_STAMP) or b"") + change).digest())
+
+    def _within_cuts(self, standing: Standing, header: Header) -> bool:
+        ref = header.ref
+        return all(
+            any(
+                tip.log == ref.log and id_at(self._ancestry(tip), ref.seq - 1) == ref.id
+                for tip in cut
+            )
+            for cut in standing.cuts.get((header.log.scope, header.log.device), ())
+        )
+
+    def _ancestry(self, tip: Ref) -> bytes:
+        if tip not in self._ancestries:
+            self._ancestries[tip] = self._runs.ancestry(tip)
+        return self._ancestries[tip]
+
+    def _load(self) -> None:
+        identity = decode(self._db.fact(_IDENTITY), Identity)
+        rosters = {network: self._roster(network) for network in identity.networks}
+        me = personal_scope(identity.person)
+        personal = {
+            header: acts.read(me, header.ref.id, header.log.device, payload)
+            for header, payload in self._governing(me)
+        }
+        self._standing = Standing(identity, rosters, list(personal.values()))
+        self._ancestries = {}
+        self._reviewed = {team_scope(n): dict(roster.reviewed) for n, roster in rosters.items()}
+        self._reviewed[me] = {}
+        for header, signed in personal.items():
+            if isinstance(signed.act, Review) and self._within_cuts(self._standing, header):
+                signed.act.add_to(self._reviewed[me])
+
+    def _roster(self, network: bytes) -> Roster:
+        founding: SignedAct | None = None
+        others = []
+        for header, payload in self._governing(network):
+            if self._founds(header):
+                founding = acts.read(FOUNDING, header.ref.id, header.log.device, payload)
+            else:
+                others.append(acts.read(network, header.ref.id, header.log.device, payload))
+        return resolve(network, founding, others)
+
+    def _founds(self, header: Header) -> bool:
+        held = self._runs.holding([header.ref] if header.ref.seq == 1 else [])
+        return any(run.founds_its_scope for _, run, _ in held)
+
+    def _governing(self, scope: bytes) -> list[tuple[Header, bytes]]:
+        return self._runs.read(header.ref for header in self._headers.of_kind(scope, Kind.GOVERN))
+
+    def _pass_on_changes(self, ledger: Ledger) -> None:
+        standing = self.standing()
+        now = {}
+        for (scope, device), cuts in standing.cuts.items():
+            held = [[tip for tip in cut if self._runs.holds(tip)] for cut in cuts]
+            reviewed = sorted(item for item in self._reviewed[scope].items() if device in item[0])
+            now[scope, device] = sha256(encode((held, reviewed))).digest()
+        stored = self._db.fact(_VERDICTS)
+        before = dict(decode(stored, list[tuple[tuple[bytes, bytes], bytes]])) if stored else {}
+        changed = sorted({key for key, _ in now.items() ^ before.items()})
+        if changed:
+            self._db.set_fact(_VERDICTS, encode(list(now.items())))
+        for scope, device in changed:
+            ledger.reconsider(scope, device)
+            for forget in self._headers.of_kind(scope, Kind.FORGET, device):
+                if forget.target and self.verdict(forget) is Verdict.REJECTED:
+                    ledger.want_back(scope, forget.target)

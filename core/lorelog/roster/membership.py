@@ -1,0 +1,145 @@
+"""This device's place in a network, and the acts that it signs about others.
+
+Each act is checked here first, so that a person hears why it would not count. All calls need an
+open write transaction.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from lorelog import limits
+from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog.log.difference import landmarks
+from lorelog.log.keys import Key
+from lorelog.log.ledger import Ledger
+from lorelog.log.operation import Kind, NewOperation, Ref
+from lorelog.roster import acts
+from lorelog.roster.acts import Act, Cut, Demote, Promote, Remove, Rename, Review
+from lorelog.roster.authority import RosterAuthority
+from lorelog.roster.names import checked_name
+from lorelog.roster.peer_table import PeerTable
+from lorelog.roster.roster import Device, Person
+from lorelog.roster.standing import ME, ROSTER, TEAM
+from lorelog.store.keyring import Keyring
+
+
+class Membership:
+    def __init__(
+        self, ledger: Ledger, authority: RosterAuthority, keyring: Keyring, peers: PeerTable
+    ) -> None:
+        self._peers = peers
+        self._ledger = ledger
+        self._keyring = keyring
+        self.standing = authority.standing
+
+    @property
+    def key(self) -> Key:
+        return self._keyring.device_key(self.standing().identity.device)
+
+    def sign(self, act: Act, scope: str = ROSTER) -> Ref:
+        standing = self.standing()
+        payload = acts.write(standing.roster.heads if scope == ROSTER else (), act)
+        if len(payload) >= limits.MAX_RUN_BYTES - limits.KIB:
+            raise InvalidInputError("this change to the roster is too large")
+        operation = NewOperation(Kind.GOVERN, payload)
+        return self._ledger.append(self.key, standing.scopes[scope], [operation])[0]
+
+    def remove(self, who: Person | Device, recovery: Key | None = None) -> None:
+        standing = self.standing()
+        identity, roster = standing.identity, standing.roster
+        whole = isinstance(who, Person)
+        person = who if isinstance(who, Person) else roster.people.get(who.person)
+        devices = [d for d in roster.active if who.key in (d.key, d.person)]
+        if person is None or not devices:
+            raise NotAllowedError(f"{roster.handles[who.key]} is not in the network any more")
+        if any(device.key == identity.device for device in devices):
+            raise NotAllowedError("that would remove this computer; use `lorelog leave` instead")
+        self._require_power_over(person, "remove")
+        if recovery and recovery.public != identity.person:
+            raise InvalidInputError("that recovery key is not yours; check which one you gave")
+        self._remove([device.key for device in devices], person.key if whole else None, recovery)
+
+    def resign(self) -> None:
+        """Remove this device. If that would leave no admin, the most senior person takes over."""
+        standing = self.standing()
+        identity, roster = standing.identity, standing.roster
+        if standing.alone or not roster.is_active(identity.device):
+            return
+        staying = {device.person for device in roster.active if device.key != identity.device}
+        others = [person for person in roster.members if person.key in staying]
+        if standing.is_admin and not any(person.admin for person in others):
+            self.sign(Promote(others[0].key))
+        self._remove([identity.device], None, None)
+
+    def set_admin(self, person: Person, admin: bool) -> None:
+        standing = self.standing()
+        if not standing.is_admin:
+            raise NotAllowedError("only an admin can change who is one; see `lorelog members`")
+        if admin and not person.admin:
+            self.sign(Promote(person.key))
+        elif person.admin and not admin:
+            self._require_power_over(person, "demote")
+            if not any(other.admin and other != person for other in standing.roster.members):
+                raise NotAllowedError("a network needs an admin; add another one first")
+            self.sign(Demote(person.key))
+
+    def rename(self, person: str | None, device: str | None) -> None:
+        self.sign(
+            Rename(*(name if name is None else checked_name(name) for name in (person, device)))
+        )
+
+    def review(self, scope: str, device: bytes, ids: Sequence[bytes], *, accept: bool) -> None:
+        standing = self.standing()
+        if not (standing.is_admin or standing.is_mine(device)):
+            raise NotAllowedError("only an admin can review another person's device; ask one")
+        for start in range(0, len(ids), limits.MAX_REVIEWED_PER_OPERATION):
+            some = tuple(ids[start : start + limits.MAX_REVIEWED_PER_OPERATION])
+            act = Review(device, some, ()) if accept else Review(device, (), some)
+            self.sign(act, ME if scope == ME else ROSTER)
+
+    def cut_personal_logs(self) -> None:
+        """Write the `me` cut for each removal of one of our devices that has none yet."""
+        standing = self.standing()
+        identity, roster = standing.identity, standing.roster
+        if identity.device not in roster.devices:
+            return
+        # A device that came after a removal has not seen what came before it.
+        before_us = roster.devices[identity.device].seen_removals
+        ours = [device for device in roster.devices_of(identity.person) if not device.former]
+        for removal in dict.fromkeys(r for device in ours for r in device.removals):
+            able = roster.is_active(identity.device) or removal.remover == identity.device
+            if able and removal.id not in before_us and not standing.personal_cuts(removal):
+                removed = [device.key for device in ours if removal in device.removals]
+                self.sign(Cut(removal.id, self._tips(ME, removed)), ME)
+
+    def _remove(self, devices: list[bytes], person: bytes | None, recovery: Key | None) -> None:
+        identity = self.standing().identity
+        recovery = recovery or self._keyring.recovery_key(identity.person)
+        statement = Remove.statement(identity.network, identity.device, tuple(devices))
+        signature = recovery.sign("removal", statement) if recovery else None
+        self.sign(Remove(tuple(devices), self._tips(TEAM, devices), person, signature))
+        self.cut_personal_logs()
+
+    def _tips(self, scope: str, devices: Iterable[bytes]) -> tuple[Ref, ...]:
+        """A cut. Only an operation that it names proves the ones before it to be within the cut.
+
+        So it also names earlier ones, for the peers that the very last may never reach.
+        """
+        runs, wanted = self._ledger.runs, set(devices)
+        logs = [
+            log.id for log in runs.tips_in(self.standing().scopes[scope]) if log.device in wanted
+        ]
+        theirs = {
+            tip for peer in self._peers.all().values() for tip in peer.tips if tip.log in logs
+        }
+        ours = [ref for log in logs for ref in landmarks(runs, log, spacing=2)]
+        return (*ours, *sorted(filter(runs.holds, theirs - set(ours))))
+
+    def _require_power_over(self, person: Person, verb: str) -> None:
+        standing = self.standing()
+        me = standing.roster.people[standing.identity.person]
+        if person != me and not me.admin:
+            raise NotAllowedError(f"only an admin can {verb} someone else; see `lorelog members`")
+        if person.rank < me.rank:
+            raise NotAllowedError(
+                f"an admin can only {verb} those who joined after them; ask a more senior admin"
+            )

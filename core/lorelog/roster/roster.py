@@ -1,0 +1,116 @@
+"""A network's people and devices at one moment, as resolved from its acts."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from lorelog.errors import AmbiguousError, NotFoundError
+from lorelog.limits import MIN_ID_PREFIX_CHARS
+from lorelog.log.operation import Ref
+from lorelog.roster.acts import SignedAct
+from lorelog.roster.credentials import Grant, Removal
+
+Rank = tuple[int, bytes, int]  # lower is more senior
+
+
+@dataclass(frozen=True)
+class Person:
+    key: bytes
+    name: str
+    rank: Rank
+    admin: bool
+
+
+@dataclass(frozen=True)
+class Device:
+    grant: Grant
+    rank: Rank
+    removals: tuple[Removal, ...] = ()
+    cuts: tuple[tuple[Ref, ...], ...] = ()  # in the team scope, one for each removal
+    seen_removals: frozenset[bytes] = frozenset()  # those that came before its own admission
+    former: bool = False  # left behind when its person came to this network
+    void: bool = False  # its admission does not count
+
+    @property
+    def key(self) -> bytes:
+        return self.grant.device
+
+    @property
+    def person(self) -> bytes:
+        return self.grant.person
+
+    @property
+    def name(self) -> str:
+        return self.grant.consent.name
+
+    @property
+    def certificate(self) -> bytes:
+        return self.grant.consent.certificate
+
+    @property
+    def active(self) -> bool:
+        return not (self.removals or self.former or self.void)
+
+
+@dataclass(frozen=True)
+class Roster:
+    network: bytes
+    heads: tuple[bytes, ...]
+    people: Mapping[bytes, Person]  # most senior first
+    devices: Mapping[bytes, Device]  # all that any act names, whether or not it counts
+    reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
+    void_admissions: tuple[SignedAct, ...]  # beyond a cut, and not yet reviewed
+
+    def is_active(self, device: bytes) -> bool:
+        return device in self.devices and self.devices[device].active
+
+    def devices_of(self, person: bytes) -> list[Device]:
+        return [device for device in self.devices.values() if device.person == person]
+
+    @cached_property
+    def active(self) -> list[Device]:
+        return [device for device in self.devices.values() if device.active]
+
+    @cached_property
+    def members(self) -> list[Person]:
+        """The people who have an active device."""
+        present = {device.person for device in self.active}
+        return [person for person in self.people.values() if person.key in present]
+
+    @cached_property
+    def by_certificate(self) -> dict[bytes, Device]:
+        return {device.certificate: device for device in self.devices.values()}
+
+    @cached_property
+    def handles(self) -> dict[bytes, str]:
+        """What each person and device is shown as: its name, with its key if others share it."""
+        names = {one.key: one.name for one in self._everyone}
+        uses = Counter(name.casefold() for name in names.values())
+        return {
+            key: name if uses[name.casefold()] == 1 else f"{name}#{key.hex()[:8]}"
+            for key, name in names.items()
+        }
+
+    @property
+    def _everyone(self) -> list[Person | Device]:
+        return [*self.people.values(), *self.devices.values()]
+
+    def matching(self, who: str) -> list[Person | Device]:
+        """The people and devices that go by a name, a handle, or the start of a key."""
+        who = who.strip().casefold()
+        prefix = who.rpartition("#")[2]
+        return [one for one in self._everyone if one.name.casefold() == who] or [
+            one
+            for one in self._everyone
+            if len(prefix) >= MIN_ID_PREFIX_CHARS and one.key.hex().startswith(prefix)
+        ]
+
+    def find(self, who: str) -> Person | Device:
+        found = self.matching(who)
+        if not found:
+            raise NotFoundError(f"nobody here is called {who!r}; see `lorelog members`")
+        if len(found) > 1:
+            choices = ", ".join(self.handles[one.key] for one in found)
+            raise AmbiguousError(f"{who!r} could be any of {choices}; give one of those")
+        return found[0]

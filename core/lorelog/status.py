@@ -1,0 +1,101 @@
+"""The state of a home, as far as this computer knows it. Nothing here is assumed of a peer."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from lorelog.entries.filters import Filter
+from lorelog.log.absence_table import State
+from lorelog.log.difference import digest
+from lorelog.log.operation import Ref
+from lorelog.network.peers import PeerStatus, PeerView, peer_views
+from lorelog.network.review import Reviews
+from lorelog.recaller import Recaller
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME, TEAM
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A log with several tips: its home was copied, or restored from a backup."""
+
+    device: str
+    scope: str
+    branches: int
+
+
+@dataclass(frozen=True)
+class Status:
+    home: str
+    author: str
+    device: str
+    device_id: str
+    network: str
+    entries: int
+    entries_by_scope: dict[str, int]
+    operations: int
+    digests: dict[str, str]
+    embedder: str
+    unembedded: int
+    serving: bool
+    peers: list[PeerStatus]
+    forks: list[Fork]
+    refused: int  # bodies that this computer would not keep
+    refused_by_rule: dict[str, int]
+    wanted: int  # bodies that have not come yet
+    awaiting_review: int
+    single_copy: int  # personal entries that no other device is known to hold
+    erasure_pending: bool
+    recovery_key_unsaved: bool
+    must_upgrade: bool  # a peer speaks only a newer protocol
+
+
+def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Status:
+    """Needs the replica's `reading()`."""
+    standing = replica.standing()
+    identity = standing.identity
+    author, device = standing.signature_of(identity.device)
+    tips = {name: replica.runs.tips_in(scope) for name, scope in standing.scopes.items()}
+    peers = peer_views(replica)
+    counts = replica.entries.count_by_scope(Filter(namespace=namespace), replica.clock())
+    refusals = Counter(rule for _, rule in replica.ledger.absences.refusals())
+    return Status(
+        home=str(replica.home.folder),
+        author=author,
+        device=device,
+        device_id=identity.device.hex(),
+        network=identity.network.hex(),
+        entries=sum(counts.values()),
+        entries_by_scope={scope: counts.get(scope, 0) for scope in (TEAM, ME)},
+        operations=replica.runs.count(),
+        digests={name: digest(logs.values()).hex() for name, logs in tips.items()},
+        embedder=recaller.model or "keyword",
+        unembedded=recaller.unembedded(),
+        serving=replica.home.is_served,
+        peers=[peer.status() for peer in peers],
+        forks=[
+            Fork(standing.signature_of(log.device)[1], name, len(ends))
+            for name, logs in tips.items()
+            for log, ends in logs.items()
+            if len(ends) > 1
+        ],
+        refused=refusals.total(),
+        refused_by_rule=dict(refusals),
+        wanted=replica.ledger.absences.counts().get(State.WANTED, 0),
+        awaiting_review=len(Reviews(replica).pending()),
+        single_copy=_single_copies(replica, peers, namespace),
+        erasure_pending=replica.db.erasure_pending,
+        recovery_key_unsaved=replica.keyring.recovery_key(identity.person) is not None,
+        must_upgrade=any(peer.known.upgrade == "us" for peer in peers),
+    )
+
+
+def _single_copies(replica: Replica, peers: list[PeerView], namespace: str | None) -> int:
+    only, now = Filter(scopes=(ME,), namespace=namespace), replica.clock()
+    siblings = [peer for peer in peers if replica.standing().is_mine(peer.known.device)]
+    if not siblings:
+        return replica.entries.count_by_scope(only, now).get(ME, 0)
+    logs = replica.runs.tips_in(replica.standing().scopes[ME])
+    log_ids = {replica.runs.number_of(log.id): log.id for log in logs}
+    rows = [row for row in replica.entries.newest_first(only) if not row.has_expired(now)]
+    safe = (r for r in rows if any(s.holds(Ref(log_ids[r.log], r.seq, r.id)) for s in siblings))
+    return len({row.twin for row in rows} - {row.twin for row in safe})

@@ -1,0 +1,44 @@
+"""How processes that share a home hear of each other's writes without polling.
+
+Each listener hangs a named pipe in one folder, and a writer rings them all after it commits.
+"""
+
+import os
+import select
+from contextlib import suppress
+from pathlib import Path
+
+from lorelog import system
+
+
+def ring_all(folder: Path) -> None:
+    with suppress(OSError):  # The write is durable whether or not anyone hears of it.
+        for path in folder.iterdir():
+            if not path.name.startswith(".") and not system.ring_bell(path):
+                path.unlink(missing_ok=True)
+
+
+class Bell:
+    """Readable, as a file descriptor, from when it is rung until it is silenced."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / os.urandom(8).hex()
+        with system.explained(folder.parent):
+            system.make_private_folder(folder)
+            self._descriptor = system.open_bell(self._path)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def silence(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._descriptor, 65536)
+
+    def wait(self, timeout_seconds: float | None) -> bool:
+        poll = select.poll()
+        poll.register(self._descriptor, select.POLLIN)
+        return bool(poll.poll(None if timeout_seconds is None else timeout_seconds * 1000))
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+        os.close(self._descriptor)
