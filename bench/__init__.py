@@ -1,0 +1,1 @@
+"""Benchmarks and the simulator. None of this is shipped."""

@@ -1,0 +1,82 @@
+"""`BackgroundNode`: the same node on a thread of its own, for programs that do not use trio."""
+
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Literal, Self, TypeVar
+
+import trio
+
+from lorelog import Memory, SyncError
+from lorelog_replication.node import Node
+from lorelog_replication.transport.sync_round import SyncReport
+
+T = TypeVar("T")
+
+
+class BackgroundNode:
+    """Its methods are `Node`'s, but block. From asyncio, call them with `asyncio.to_thread`."""
+
+    def __init__(self, memory: Memory, listen: str | Literal[False] | None, gossip: bool) -> None:
+        self._stop = trio.Event()
+        started = Future[tuple[Node, trio.lowlevel.TrioToken]]()
+
+        async def run() -> None:
+            try:
+                async with Node.open(memory, listen=listen, gossip=gossip) as node:
+                    started.set_result((node, trio.lowlevel.current_trio_token()))
+                    await self._stop.wait()
+            except Exception as error:
+                if started.done():
+                    raise
+                started.set_exception(error)
+
+        self._thread = threading.Thread(target=trio.run, args=[run], name="lorelog", daemon=True)
+        self._thread.start()
+        self._node, self._token = started.result()
+
+    @classmethod
+    def open(
+        cls, memory: Memory, *, listen: str | Literal[False] | None = None, gossip: bool = True
+    ) -> Self:
+        return cls(memory, listen, gossip)
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._token.run_sync_soon(self._stop.set)
+            self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def address(self) -> str | None:
+        return self._node.address
+
+    def invite(self, *, device: bool = False, address: str | None = None) -> str:
+        return self._run(partial(self._node.invite, device=device, address=address))
+
+    def join(
+        self,
+        code: str,
+        *,
+        confirm: Callable[[str], bool] | None = None,
+        recovery_key: str | None = None,
+    ) -> SyncReport:
+        return self._run(partial(self._node.join, code, confirm=confirm, recovery_key=recovery_key))
+
+    def sync(self, address: str | None = None) -> SyncReport:
+        return self._run(partial(self._node.sync, address))
+
+    def leave(self, *, erase: bool = False) -> bool:
+        return self._run(partial(self._node.leave, erase=erase))
+
+    def _run(self, call: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return trio.from_thread.run(call, trio_token=self._token)
+        except (trio.RunFinishedError, trio.Cancelled):
+            raise SyncError("this node is closed; open it again") from None

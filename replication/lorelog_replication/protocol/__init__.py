@@ -1,0 +1,13 @@
+"""The sync protocol, without I/O. Bytes and the time go in; bytes come out.
+
+Trio drives it in the product, and a seeded simulator in the tests.
+
+    messages, frames   what is said, and how it is put on a wire
+    swarm              all of a device's sessions, stepped together
+    session            the conversation with one member
+    inventory          what each side holds, and what the other has been told
+    supply, bodies     sending the logs that a peer wants; fetching bodies that came late
+    feeders            which peer each log is taken from
+    neighbours         whom to dial, and when
+    door               what a device that is not known yet may ask
+"""

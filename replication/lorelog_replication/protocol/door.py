@@ -1,0 +1,114 @@
+"""What passes between devices that do not know each other yet: one request, one answer.
+
+A stranger may only look at an invite, redeem it, or show that it has been admitted.
+"""
+
+from collections.abc import Callable, Iterable
+
+from lorelog.errors import InvalidInputError, LorelogError, NotAllowedError, StoreError
+from lorelog.log.keys import Key
+from lorelog.log.run import Run
+from lorelog.replica import Replica
+from lorelog.roster.passage import Application, Enrol, applicant
+from lorelog_replication.invites import Invites
+from lorelog_replication.protocol.frames import ProtocolError
+from lorelog_replication.protocol.messages import (
+    Bye,
+    Introduce,
+    Message,
+    Offer,
+    Peek,
+    Redeem,
+    Welcome,
+    goodbye,
+    printable,
+)
+
+
+def answer(replica: Replica, request: Message) -> Message:
+    """A `Bye` with a reason is a refusal, and then nothing was stored."""
+    try:
+        match request:
+            case Peek(secret, device):
+                return _offer(replica, secret, device)
+            case Redeem(secret, application):
+                return _redeem(replica, secret, application)
+            case Introduce(runs):
+                take_introduction(replica, runs)
+                return Bye("")
+        return Bye("this device is not a member; join with an invite")
+    except StoreError:
+        return Bye("the inviter cannot store anything now; try again later")
+    except LorelogError as error:
+        return goodbye(str(error))
+
+
+def introduction(replica: Replica) -> Introduce:
+    with replica.db.read():
+        return Introduce([run.encode() for run in replica.passage.roster_runs()])
+
+
+def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
+    """Learn from a roster that a stranger shows. A removed device gets no word in this way."""
+    with replica.db.read():
+        network = replica.standing().identity.network
+    runs = [Run.decode(data) for data in encoded]
+    if any(run.log.scope != network for run in runs):
+        raise NotAllowedError("we are in different networks")
+    with replica.db.write():
+        for run in runs:
+            if replica.standing().roster.is_active(run.log.device):
+                replica.receive(run)
+
+
+def apply(
+    replica: Replica, offer: Offer, recovery: Key | None, confirm: Callable[[str], bool] | None
+) -> Application:
+    """The joiner's answer to an offer. Becoming another person's device needs `confirm`'s yes."""
+    with replica.db.read():
+        person = replica.standing().identity.person
+    if recovery and offer.kind == "device":
+        raise InvalidInputError("an invite for a device needs no recovery key; join without it")
+    name = printable(offer.name)
+    if offer.kind == "device" and offer.person != person and not (confirm and confirm(name)):
+        raise NotAllowedError(
+            f"this invite makes this computer one of {name}'s own, with personal entries shared "
+            "both ways; confirm that if it is you, or ask for a teammate's invite"
+        )
+    with replica.db.read():
+        if offer.kind == "device":
+            return replica.passage.apply_as_device(offer.person)
+        if recovery:
+            return replica.passage.apply_by_recovery(offer.network, recovery)
+        return replica.passage.apply_as_person(offer.network)
+
+
+def enter(replica: Replica, offer: Offer, application: Application, welcome: Welcome) -> None:
+    if welcome.network != offer.network:
+        raise ProtocolError("the inviter's welcome is to another network than its offer")
+    with replica.db.read():
+        # The time is only a good guess at a count that the person's other devices have not reached.
+        moves = max(replica.standing().identity.moves + 1, replica.clock() // 10**6)
+    moves = welcome.moves if isinstance(application, Enrol) else moves
+    replica.enter(offer.network, applicant(application)[1], moves, map(Run.decode, welcome.runs))
+
+
+def _offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
+    with replica.db.read():
+        invite, standing = Invites(replica).usable(secret, device), replica.standing()
+    if device == standing.identity.device:
+        raise NotAllowedError("that invite is this computer's own; use it on the other one")
+    person = standing.roster.people[standing.identity.person]
+    return Offer(invite.kind, invite.network, person.key, person.name)
+
+
+def _redeem(replica: Replica, secret: bytes, application: Application) -> Welcome:
+    invites, (device, _) = Invites(replica), applicant(application)
+    with replica.db.write():
+        invite = invites.usable(secret, device)
+        if isinstance(application, Enrol) != (invite.kind == "device"):
+            raise NotAllowedError("that invite is of another kind; ask for a new one")
+        replica.passage.admit(application)
+        invites.use(invite, device)
+        moves = replica.standing().identity.moves if invite.kind == "device" else 0
+        return Welcome(invite.network, moves, introduction(replica).runs)

@@ -1,0 +1,145 @@
+"""Everything that one device can say to another. `docs/formats.md` gives the order."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from lorelog import limits
+from lorelog.encoding import Bytes16, Bytes32, Count, Record
+from lorelog.log.operation import Ref
+from lorelog.roster.credentials import Name
+from lorelog.roster.passage import Application
+
+OLDEST_VERSION = 1
+NEWEST_VERSION = 1
+
+AddressList = Annotated[
+    list[Annotated[str, Meta(max_length=limits.MAX_ADDRESS_CHARS)]],
+    Meta(max_length=limits.MAX_ADDRESSES_PER_DEVICE),
+]
+Points = Annotated[list[tuple[Count, Bytes32]], Meta(max_length=limits.MAX_TIPS_PER_LOG + 16)]
+Digests = Annotated[list[tuple[Bytes32, Bytes32]], Meta(max_length=16)]  # scope and digest
+InviteKind = Literal["person", "device"]
+
+# Between members
+
+
+class Hello(Record, frozen=True, tag=0):
+    """Each side's first message. If the digests agree and no body is wanted, sync is done."""
+
+    oldest_version: int
+    newest_version: int
+    network: Bytes32
+    moves: Count
+    instance: Bytes16  # tells apart the processes of one device
+    digests: Digests
+    wants_bodies: bool
+    brief: bool  # the sender will hang up once the two are in step
+    addresses: AddressList
+
+
+class Have(Record, frozen=True, tag=1):
+    """The tips of some logs: all of a scope's after a digest that differs, then those that move."""
+
+    scope: Bytes32
+    logs: list[tuple[Bytes32, Bytes16, Points]]  # device, stream, tips
+    complete: bool  # nothing more is waiting to be announced in this scope
+
+
+class Want(Record, frozen=True, tag=2):
+    """Send this log from after these operations, and go on as it grows."""
+
+    log: Bytes32
+    held: Points
+
+
+class Unwant(Record, frozen=True, tag=3):
+    log: Bytes32
+
+
+class Runs(Record, frozen=True, tag=4):
+    runs: list[bytes]
+
+
+class WantBodies(Record, frozen=True, tag=5):
+    refs: Annotated[list[Ref], Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)]
+
+
+class Bodies(Record, frozen=True, tag=6):
+    """The answer for the first so many of a request. A body that is not held is empty."""
+
+    bodies: Annotated[list[bytes], Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)]
+
+
+class Check(Record, frozen=True, tag=7):
+    """The digests of all that the sender has announced. It is also the sign of life."""
+
+    digests: Digests
+
+
+class Settled(Record, frozen=True, tag=8):
+    """The sender needs nothing more, having acted on this many `Have` and `Check` messages."""
+
+    heard: Count
+
+
+class Addresses(Record, frozen=True, tag=9):
+    devices: list[tuple[Bytes32, AddressList]]
+
+
+class Bye(Record, frozen=True, tag=10):
+    reason: Annotated[str, Meta(max_length=limits.MAX_REASON_CHARS)]  # empty if all is well
+
+
+# At the door
+
+
+class Peek(Record, frozen=True, tag=11):
+    secret: Bytes16
+    device: Bytes32
+
+
+class Offer(Record, frozen=True, tag=12):
+    """What an invite is to, and from whom."""
+
+    kind: InviteKind
+    network: Bytes32
+    person: Bytes32
+    name: Name
+
+
+class Redeem(Record, frozen=True, tag=13):
+    secret: Bytes16
+    application: Application
+
+
+class Welcome(Record, frozen=True, tag=14):
+    """A roster with the receiver in it: for a joiner, or for a device whose person has moved."""
+
+    network: Bytes32
+    moves: Count
+    runs: list[bytes]
+
+
+class Introduce(Record, frozen=True, tag=15):
+    """The roster, for a device that has not heard of the sender's admission."""
+
+    runs: list[bytes]
+
+
+class AskIntroduction(Record, frozen=True, tag=16):
+    pass
+
+
+Message = (
+    Hello | Have | Want | Unwant | Runs | WantBodies | Bodies | Check | Settled | Addresses | Bye
+) | (Peek | Offer | Redeem | Welcome | Introduce | AskIntroduction)
+
+
+def goodbye(reason: str) -> Bye:
+    return Bye(reason[: limits.MAX_REASON_CHARS])
+
+
+def printable(text: str) -> str:
+    """A peer's words, made safe for a log or a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -1,0 +1,77 @@
+"""Whom to dial, and when.
+
+A device keeps a few connections of its own making, and answers any member that dials it. Its
+person's other devices come on top, since personal entries have no other way to travel. Now and then
+it swaps its oldest neighbour for a new one, so that no group stays closed in on itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from lorelog import limits
+from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.swarm import Swarm
+
+
+@dataclass
+class _Backoff:
+    addresses: frozenset[str]  # those that failed; a new one is tried at once
+    seconds: float
+    until: float
+
+
+class Neighbours:
+    def __init__(self, swarm: Swarm, chance: Random, now: float) -> None:
+        self._swarm = swarm
+        self._chance = chance
+        self._dialling: set[bytes] = set()  # from the choice until the connection has ended
+        self._backoffs: dict[bytes, _Backoff] = {}
+        self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS
+        self.next_look_at: float | None = None
+
+    def to_dial(self, now: float) -> list[tuple[bytes, list[str]]]:
+        """The devices to dial now, with their addresses. Report the end of each with `finished`."""
+        standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
+        live = [s for s in self._swarm.sessions if not (s.ending or s.is_brief)]
+        taken = {standing.identity.device, *self._dialling, *(session.device for session in live)}
+        apart = [d.key for d in standing.roster.active if d.key not in taken and known.get(d.key)]
+        ready_at = {device: self._ready_at(device, known[device]) for device in apart}
+        ready = [device for device in apart if ready_at[device] <= now]
+        self._chance.shuffle(ready)
+
+        strangers = [device for device in ready if not standing.is_mine(device)]
+        room = limits.MAX_NEIGHBOURS - sum(not standing.is_mine(d) for d in self._dialling)
+        if now >= self._rotate_at:
+            self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._chance.uniform(0.5, 1.5)
+            room += room == 0
+        self._shed([s for s in live if s.dialled and s.exchange and not standing.is_mine(s.device)])
+        chosen = [device for device in ready if standing.is_mine(device)] + strangers[
+            : max(0, room)
+        ]
+        self._dialling.update(chosen)
+        later = [time for time in ready_at.values() if time > now]
+        self.next_look_at = min([*later, self._rotate_at]) if apart else None
+        return [(device, known[device]) for device in chosen]
+
+    def finished(self, device: bytes, now: float, *, worked: bool) -> None:
+        self._dialling.discard(device)
+        last = self._backoffs.get(device)
+        seconds = limits.MIN_BACKOFF_SECONDS if worked or not last else 2 * last.seconds
+        seconds = min(seconds, limits.MAX_BACKOFF_SECONDS)
+        addresses = frozenset(self._swarm.address_book.known.get(device, ()))
+        self._backoffs[device] = _Backoff(
+            addresses, seconds, now + seconds * self._chance.uniform(0.5, 1)
+        )
+
+    def hurry(self, device: bytes | None = None) -> None:
+        """Try again at once: that device has been seen, or our own address has changed."""
+        self._backoffs = {d: b for d, b in self._backoffs.items() if device not in (None, d)}
+
+    def _ready_at(self, device: bytes, addresses: list[str]) -> float:
+        backoff = self._backoffs.get(device)
+        return backoff.until if backoff and backoff.addresses >= set(addresses) else float("-inf")
+
+    def _shed(self, dialled: Sequence[Session]) -> None:
+        for oldest in dialled[: -limits.MAX_NEIGHBOURS]:
+            oldest.close()

@@ -1,0 +1,75 @@
+"""Recording what sessions learn of their peers, for `status`. It is written in batches."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from lorelog import limits
+from lorelog.errors import StoreError
+from lorelog.replica import Replica
+from lorelog_replication.protocol.address_book import AddressBook
+from lorelog_replication.protocol.session import Session
+
+
+class PeerNotes:
+    def __init__(self, replica: Replica, address_book: AddressBook, *, service: bool) -> None:
+        self._replica = replica
+        self._address_book = address_book
+        self._service = service
+        self._changed: dict[Session, None] = {}
+        self._failures: dict[bytes, str] = {}
+        self._saved_at = float("-inf")
+        self._urgent = service  # A service that was killed has left its connections noted.
+
+    @property
+    def next_save_at(self) -> float | None:
+        if self._urgent:
+            return 0.0
+        pending = self._changed or self._address_book.has_unsaved
+        return self._saved_at + limits.PEER_NOTES_SECONDS if pending else None
+
+    def heard(self, session: Session) -> None:
+        self._changed[session] = None
+
+    def ended(self, session: Session) -> None:
+        self._changed[session], self._urgent = None, True
+
+    def unreachable(self, device: bytes, error: str) -> None:
+        self._failures[device], self._urgent = error, True
+
+    def save_if_due(self, sessions: Sequence[Session], now: float) -> None:
+        due_at = self.next_save_at
+        if due_at is not None and now >= due_at:
+            self._saved_at = now
+            self.save(sessions)
+
+    def save(self, sessions: Sequence[Session]) -> None:
+        if self.next_save_at is None:
+            return
+        changed, failures = self._changed, self._failures
+        self._changed, self._failures, self._urgent = {}, {}, False
+        replica, peers = self._replica, self._replica.peers
+        addresses = self._address_book.take_unsaved()
+        live = {s.device for s in sessions if s.exchange and not (s.ending or s.is_brief)}
+        # Sync goes on without these notes, if the disk will not take them.
+        # New addresses are written durably, which also wakes the service.
+        with suppress(StoreError), replica.db.write(durable=bool(addresses)):
+            self._address_book.save(addresses)
+            for device in failures.keys() - live:
+                peers.note_error(device, replica.clock(), failures[device])
+            for session in changed:
+                self._note(session, is_replaced=session.device in live)
+            if self._service:
+                peers.note_connected(live)
+
+    def _note(self, session: Session, *, is_replaced: bool) -> None:
+        peers, now_us = self._replica.peers, self._replica.clock()
+        exchange, ending = session.exchange, session.ending
+        if exchange and not exchange.inventory.awaited:
+            tips = [tip for tips in exchange.inventory.theirs.values() for tip in tips]
+            peers.note_tips(session.device, tips)
+        if exchange and exchange.has_caught_up:
+            peers.note_success(session.device, now_us)
+        if ending and ending.error and not is_replaced:
+            peers.note_error(session.device, now_us, ending.error)
+        if ending and ending.upgrade:
+            peers.note_upgrade(session.device, ending.upgrade)

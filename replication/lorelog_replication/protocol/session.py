@@ -1,0 +1,260 @@
+"""The conversation with one device, whose identity the transport has proved.
+
+    GREETING --hellos agree--> EXCHANGING --either side's goodbye, or a fault--> CLOSED
+
+A fault ends the session with a reason and rolls back the batch that held it. It ends nothing else.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from random import Random
+
+from lorelog import limits
+from lorelog.errors import InvalidOperationError, StoreError, SyncError
+from lorelog.log.difference import digest
+from lorelog.log.run import Run
+from lorelog.replica import Replica
+from lorelog_replication.protocol import bodies, messages
+from lorelog_replication.protocol.address_book import AddressBook
+from lorelog_replication.protocol.exchange import Exchange
+from lorelog_replication.protocol.frames import FrameReader, ProtocolError, frame
+from lorelog_replication.protocol.inventory import Holdings
+from lorelog_replication.protocol.messages import (
+    Addresses,
+    AskIntroduction,
+    Bodies,
+    Bye,
+    Hello,
+    Introduce,
+    Message,
+    Runs,
+    Welcome,
+)
+
+REMOVED = "this device has been removed from the network"
+_MIN_FRAME_COST_BYTES = 1024  # so that a flood of tiny frames also ends its turn
+
+
+@dataclass(frozen=True)
+class Local:
+    """What all the sessions of one process have in common."""
+
+    replica: Replica
+    holdings: Holdings
+    address_book: AddressBook
+    instance: bytes
+    chance: Random
+
+
+@dataclass
+class Ending:
+    error: str | None = None
+    redial: bool = False  # nothing is wrong, but the two must greet each other again
+    upgrade: str | None = None  # "us" or "them"
+    last_words: list[Message] = field(default_factory=list)
+
+
+class Session:
+    def __init__(
+        self, local: Local, device: bytes, now: float, *, brief: bool, host: str | None
+    ) -> None:
+        """Needs an open transaction, in which the holdings were refreshed.
+
+        `host` is where the peer dialled from, or None if we dialled. If `brief`, we will hang up.
+        """
+        self._local = local
+        self._reader = FrameReader()
+        self._host = host
+        self.device, self.dialled, self.opened_at = device, host is None, now
+        self.heard_at = self.fed_at = now
+        self.check_at = now + limits.RECONCILE_SECONDS
+        self.exchange: Exchange | None = None
+        self.their_hello: Hello | None = None
+        self.ending: Ending | None = None
+        self.has_backlog = False  # of frames that have come and not been looked at
+
+        replica, standing = local.replica, local.holdings.standing
+        self._visible = standing.visible_to(device)
+        self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
+        self._hello = Hello(
+            messages.OLDEST_VERSION,
+            messages.NEWEST_VERSION,
+            standing.identity.network,
+            standing.identity.moves,
+            local.instance,
+            digests=[(scope, digest(logs.values())) for scope, logs in self._offered.items()],
+            wants_bodies=bool(bodies.wanted(replica.ledger, self._visible, None, 1)),
+            brief=brief,
+            addresses=local.address_book.own,
+        )
+        self._greeted = False
+        self._addresses_told: dict[bytes, list[str]] = {}
+        self._addresses_version = -1
+        if not self._visible:
+            self._greeted = True
+            self.fail("it has been removed from the network", say=REMOVED)
+
+    @property
+    def is_brief(self) -> bool:
+        return self._hello.brief or bool(self.their_hello and self.their_hello.brief)
+
+    @property
+    def in_step(self) -> bool:
+        return self.ending is None and self.exchange is not None and self.exchange.in_step
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has also given its last words."""
+        return self.ending is not None and not self.ending.last_words
+
+    def feed(self, data: bytes, now: float) -> None:
+        if data and self.ending is None:
+            self._reader.feed(data)
+            self.heard_at, self.has_backlog = now, True
+
+    def close(self, *, redial: bool = False) -> None:
+        self.ending = self.ending or Ending(redial=redial, last_words=[Bye("")])
+
+    def fail(self, error: str, *, say: str | None = None, upgrade: str | None = None) -> None:
+        words: list[Message] = [messages.goodbye(say or error)]
+        self.ending = self.ending or Ending(error, upgrade=upgrade, last_words=words)
+
+    def digest_input(self, now: float) -> None:
+        """Act on a bounded batch of the frames that have come, in one transaction."""
+        replica = self._local.replica
+        try:
+            batch = self._next_batch()
+            storing = any(isinstance(message, Runs | Bodies) for message in batch)
+            with ExitStack() as transaction:
+                if storing:
+                    transaction.enter_context(replica.db.write())
+                    if not replica.standing().visible_to(self.device):
+                        return  # Another process has just removed it.
+                for message in batch:
+                    if self.ending is None:
+                        self._hear(message, now)
+        except StoreError as error:
+            self.ending = None
+            self.fail(str(error), say="it cannot store anything now")
+        except (SyncError, InvalidOperationError) as error:
+            self.ending = None
+            self.fail(f"it broke the protocol: {error}", say=f"refused: {error}")
+
+    def review(self, now: float) -> None:
+        """End the session if the peer has fallen silent, or the roster has changed its place."""
+        standing = self._local.holdings.standing
+        if standing.identity.network != self._hello.network:
+            self.close(redial=True)
+        elif not (visible := standing.visible_to(self.device)):
+            self.fail("it has been removed from the network", say=REMOVED)
+        elif visible != self._visible:
+            self.close(redial=True)
+        elif now >= self.silent_at:
+            self.fail("it fell silent")
+        elif self.exchange:
+            self.exchange.bodies.tick(now)
+            if now >= self.check_at:
+                self.exchange.check()
+                jitter = self._local.chance.uniform(0.7, 1.3)
+                self.check_at = now + limits.RECONCILE_SECONDS * jitter
+
+    @property
+    def silent_at(self) -> float:
+        if self.exchange is None:
+            return self.opened_at + limits.HANDSHAKE_SECONDS
+        return self.heard_at + limits.SILENCE_SECONDS
+
+    def output(self, now: float) -> bytes:
+        """Needs an open transaction, in which the session was reviewed."""
+        return b"".join(map(frame, self._speak(now)))
+
+    def _next_batch(self) -> Sequence[Message]:
+        batch: list[Message] = []
+        stop_at = self._reader.decoded_bytes + limits.RECEIVE_BATCH_BYTES
+        while self._reader.decoded_bytes + len(batch) * _MIN_FRAME_COST_BYTES < stop_at:
+            message = self._reader.next()
+            if message is None:
+                self.has_backlog = False
+                break
+            batch.append(message)
+        return batch
+
+    def _hear(self, message: Message, now: float) -> None:
+        replica = self._local.replica
+        match message:
+            case Bye(reason):
+                error = f"it said: {messages.printable(reason)}" if reason else None
+                self.ending = Ending(error, redial=not reason and not self.in_step)
+            case Hello() if self.their_hello is None:
+                self.their_hello = message
+                with replica.db.read():
+                    self._greet(message)
+            case AskIntroduction() if self.their_hello is None:
+                with replica.db.read():
+                    self.ending = Ending(last_words=[Introduce(self._roster())])
+            case Welcome(network, moves, runs) if self._must_follow(network):
+                with replica.db.read():
+                    person = replica.standing().identity.person
+                replica.enter(network, person, moves, map(Run.decode, runs))
+                self.close(redial=True)
+            case Addresses(devices) if self.exchange:
+                self._local.address_book.hear_about(devices)
+            case _ if self.exchange:
+                with replica.db.read():
+                    self.exchange.hear(message)
+                if isinstance(message, Runs):
+                    self.fed_at = now
+            case _:
+                raise ProtocolError(f"it sent {type(message).__name__} out of turn")
+
+    def _greet(self, theirs: Hello) -> None:
+        ours, local = self._hello, self._local
+        if theirs.newest_version < ours.oldest_version:
+            self.fail("its Lorelog is too old; upgrade it", say="upgrade Lorelog", upgrade="them")
+        elif theirs.oldest_version > ours.newest_version:
+            self.fail("it needs a newer Lorelog; upgrade this one", say="too new", upgrade="us")
+        elif theirs.instance == ours.instance:
+            self.close()  # An address has led back to this very process.
+        elif theirs.network == ours.network:
+            if ours.network not in dict(theirs.digests):
+                raise ProtocolError("its hello leaves out the roster")
+            self.exchange = Exchange(local.replica, local.holdings, self._offered, ours, theirs)
+            local.address_book.hear_from(self.device, theirs.addresses, self._host)
+        elif not local.holdings.standing.is_mine(self.device):
+            self.fail("it is in another network now", say="we are in different networks")
+        elif not self._must_follow(theirs.network):
+            welcome = Welcome(ours.network, ours.moves, self._roster())
+            self.ending = Ending(redial=True, last_words=[welcome])
+
+    def _must_follow(self, network: bytes) -> bool:
+        """Whether the peer is one of our person's devices, and has joined that network since."""
+        ours, theirs = self._hello, self.their_hello
+        return (
+            theirs is not None
+            and theirs.network == network != ours.network
+            and self._local.holdings.standing.is_mine(self.device)
+            and (theirs.moves, theirs.network) > (ours.moves, ours.network)
+        )
+
+    def _roster(self) -> list[bytes]:
+        replica = self._local.replica
+        if not replica.standing().visible_to(self.device):
+            return []
+        return [run.encode() for run in replica.passage.roster_runs()]
+
+    def _speak(self, now: float) -> Iterator[Message]:
+        if not self._greeted:
+            self._greeted = True
+            yield self._hello
+        if self.ending:
+            yield from self.ending.last_words
+            self.ending.last_words = []
+        elif self.exchange:
+            book = self._local.address_book
+            if self._addresses_version != book.version:
+                self._addresses_version = book.version
+                few = self.is_brief and self.in_step
+                if news := book.news(self.device, self._addresses_told, few=few):
+                    yield Addresses(news)
+            yield from self.exchange.speak(now)

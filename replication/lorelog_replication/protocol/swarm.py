@@ -1,0 +1,165 @@
+"""All of one process's sessions, stepped together. This is what a transport drives.
+
+    session = swarm.open(device, now)                    # once the peer has proved who it is
+    session.feed(data, now)                              # whenever bytes come
+    for session, data in swarm.step(now, writable).items(): ...
+    swarm.drop(session, error)                           # once the connection is gone
+
+Step again when bytes come, a send finishes, the store changes, or `next_step_at` is reached. Calls
+read and write the store, so they may block, and must come from one thread at a time.
+"""
+
+import logging
+from collections.abc import Collection
+from contextlib import suppress
+from random import Random
+
+from lorelog.errors import StoreError, SyncError
+from lorelog.replica import Replica
+from lorelog_replication.protocol.address_book import AddressBook
+from lorelog_replication.protocol.feeders import Feeders
+from lorelog_replication.protocol.inventory import Holdings
+from lorelog_replication.protocol.peer_notes import PeerNotes
+from lorelog_replication.protocol.session import Ending, Local, Session
+
+logger = logging.getLogger("lorelog.sync")
+
+
+class Swarm:
+    def __init__(self, replica: Replica, chance: Random, *, service: bool = False) -> None:
+        """Only the `service` says in `status` who is connected."""
+        self._replica = replica
+        self.holdings = Holdings(replica)
+        self.address_book = AddressBook(replica, self.holdings)
+        self.notes = PeerNotes(replica, self.address_book, service=service)
+        self._feeders = Feeders(self.holdings)
+        instance = chance.randbytes(16)
+        self._local = Local(replica, self.holdings, self.address_book, instance, chance)
+        self.sessions: list[Session] = []
+        self.met: set[bytes] = set()  # the devices with which there has been a session
+        self._forgets_unfinished = False
+        with replica.db.read():
+            self.address_book.load()
+
+    @property
+    def is_catching_up(self) -> bool:
+        return self._feeders.is_catching_up
+
+    @property
+    def next_step_at(self) -> float | None:
+        times = [self._feeders.next_look_at, self.notes.next_save_at]
+        for session in self.sessions:
+            if session.ending is None:
+                times.append(0.0 if session.has_backlog else session.silent_at)
+                if session.exchange:
+                    times += (session.check_at, session.exchange.bodies.next_round_at)
+        return min((time for time in times if time is not None), default=None)
+
+    def open(
+        self, device: bytes, now: float, *, brief: bool = False, host: str | None = None
+    ) -> Session:
+        """`host` is where the peer dialled from, or None if we dialled."""
+        self.met.add(device)
+        with self._replica.db.read():
+            self._refresh()
+            session = Session(self._local, device, now, brief=brief, host=host)
+        self.sessions.append(session)
+        return session
+
+    def drop(self, session: Session, error: str | None) -> None:
+        """`error` is why the connection was lost, should the session not have ended already."""
+        ending = session.ending = session.ending or Ending(error)
+        self.sessions.remove(session)
+        self._feeders.forget(session)
+        self.notes.ended(session)
+        if ending.error:
+            _, name = self.holdings.standing.signature_of(session.device)
+            logger.warning("sync with %s ended: %s", name, ending.error)
+
+    def close(self) -> None:
+        for session in self.sessions:
+            session.close()
+
+    def refresh(self) -> None:
+        """Take in, now, what has been learned of addresses and what other processes have done."""
+        self.notes.save(self.sessions)
+        with self._replica.db.read():
+            self._refresh()
+
+    def step(self, now: float, writable: Collection[Session]) -> dict[Session, bytes]:
+        """Act on all that has happened. Returns what to send on the `writable` connections.
+
+        A session that has ended gives its last words, and should then be dropped.
+        """
+        for session in self.sessions:
+            if session.has_backlog and session.ending is None:
+                self._take_input(session, now)
+        self._close_duplicates(now)
+        if self._forgets_unfinished and self._think(now):
+            self._forgets_unfinished = False
+            with suppress(StoreError):
+                self._replica.finish_forgets()
+        with self._replica.db.read():
+            self._think(now)
+            output = {s: self._output(s, now) for s in self.sessions if s in writable}
+        self.notes.save_if_due(self.sessions, now)
+        return {session: data for session, data in output.items() if data}
+
+    def _take_input(self, session: Session, now: float) -> None:
+        before = session.exchange.received if session.exchange else 0
+        session.digest_input(now)
+        self.notes.heard(session)
+        if exchange := session.exchange:
+            self._forgets_unfinished |= exchange.received > before
+            if exchange.brought_absences:
+                exchange.brought_absences = False
+                self._want_bodies()
+
+    def _think(self, now: float) -> bool:
+        """Returns whether we hold all that has been announced."""
+        with self._replica.db.read():
+            self._refresh()
+            for session in self.sessions:
+                if session.ending is None:
+                    session.review(now)
+            self._feeders.plan(self.sessions, now)
+        return not self._feeders.is_catching_up
+
+    def _refresh(self) -> None:
+        standing = self.holdings.standing
+        moved = self.holdings.refresh()
+        for session in self.sessions:
+            if session.exchange and moved:
+                session.exchange.moved(moved)
+        self.address_book.load()
+        if self.holdings.standing is not standing:
+            self._want_bodies()  # A review may have asked for erased ones back.
+
+    def _want_bodies(self) -> None:
+        for session in self.sessions:
+            if session.exchange:
+                session.exchange.bodies.want_more()
+
+    def _output(self, session: Session, now: float) -> bytes:
+        try:
+            return session.output(now)
+        except SyncError as error:
+            session.ending = Ending(str(error))
+            return b""
+
+    def _close_duplicates(self, now: float) -> None:
+        """Two processes need one connection. Both choose the same one to keep."""
+        kept: dict[tuple[bytes, bytes], Session] = {}
+        for newer in self.sessions:
+            if newer.ending or newer.their_hello is None or newer.is_brief:
+                continue
+            instance = newer.their_hello.instance
+            if older := kept.get((newer.device, instance)):
+                # A peer dials again if it thinks the old one dead. But if both dialled at once,
+                # the one that the lower instance dialled stays.
+                at_once = older.dialled != newer.dialled and now - older.opened_at < 2.0
+                if at_once and older.dialled == (self._local.instance < instance):
+                    newer.close()
+                    continue
+                older.close()
+            kept[newer.device, instance] = newer

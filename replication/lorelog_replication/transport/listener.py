@@ -1,0 +1,88 @@
+"""Answering connections. Whatever a client does, it ends only its own connection."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+import trio
+from trio.to_thread import run_sync
+
+from lorelog import limits
+from lorelog.addresses import Address
+from lorelog.errors import LorelogError, SyncError
+from lorelog.replica import Replica
+from lorelog_replication.protocol import door
+from lorelog_replication.protocol.messages import Bye
+from lorelog_replication.transport import tls
+from lorelog_replication.transport.tls import Contexts, Stream
+from lorelog_replication.transport.wire import BROKEN, Wire
+
+logger = logging.getLogger("lorelog.sync")
+
+MemberHandler = Callable[[Stream, bytes, str], Awaitable[object]]  # stream, device, its host
+
+
+class Listener:
+    def __init__(self, replica: Replica, contexts: Contexts, on_member: MemberHandler) -> None:
+        self._replica = replica
+        self._contexts = contexts
+        self._on_member = on_member
+        self._strangers: dict[trio.CancelScope, None] = {}  # the oldest first
+        self._members = 0
+        self.address: Address | None = None
+
+    async def start(self, address: Address, nursery: trio.Nursery) -> None:
+        try:
+            listeners = await trio.open_tcp_listeners(address.port, host=address.host)
+        except OSError as error:
+            raise SyncError(
+                f"cannot listen on {address}: {(error.strerror or 'failed').lower()}; "
+                "choose another address with --listen or LORELOG_LISTEN"
+            ) from None
+        self.address = Address(*listeners[0].socket.getsockname()[:2])
+        await nursery.start(trio.serve_listeners, self._answer, listeners)
+
+    async def _answer(self, socket: trio.SocketStream) -> None:
+        host = "an unknown address"
+        try:
+            host = socket.socket.getpeername()[0]
+            member = await self._identify(socket, host)
+            if member and self._members < limits.MAX_CONNECTIONS:
+                self._members += 1
+                try:
+                    await self._on_member(*member, host)
+                finally:
+                    self._members -= 1
+        except LorelogError as error:
+            logger.warning("turned away %s: %s", host, error)
+        except BROKEN:
+            logger.warning("turned away %s: an unknown device, or a broken connection", host)
+        except Exception:
+            logger.exception("the connection from %s failed", host)
+
+    async def _identify(self, socket: trio.SocketStream, host: str) -> tuple[Stream, bytes] | None:
+        """Returns a known device's stream and key. A stranger is dealt with here."""
+        if len(self._strangers) >= limits.MAX_HANDSHAKES:
+            # The one that has dawdled longest makes room, so idle sockets cannot lock members out.
+            oldest = next(iter(self._strangers))
+            oldest.cancel()
+            del self._strangers[oldest]
+        with trio.move_on_after(limits.HANDSHAKE_SECONDS) as scope:
+            self._strangers[scope] = None
+            try:
+                context = await run_sync(self._contexts.for_serving)
+                stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
+                await stream.do_handshake()
+                if certificate := tls.certificate_of_peer(stream):
+                    roster = await run_sync(self._contexts.roster)
+                    if certificate not in roster.by_certificate:
+                        raise SyncError("an unknown device")
+                    return stream, roster.by_certificate[certificate].key
+                wire = Wire(stream)
+                answer = await run_sync(door.answer, self._replica, await wire.receive())
+                if isinstance(answer, Bye) and answer.reason:
+                    logger.warning("turned away %s: %s", host, answer.reason)
+                await wire.send(answer)
+                return None
+            finally:
+                self._strangers.pop(scope, None)
+        raise SyncError("it did not say who it is in time")

@@ -1,0 +1,189 @@
+"""One `sync`: reconcile with every peer that can be reached, all at once, and report.
+
+All stay connected until the last is done, so that what one peer brings reaches the others too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import trio
+
+from lorelog import limits
+from lorelog.errors import SyncError
+from lorelog_replication.protocol.session import Session
+from lorelog_replication.transport.peering import Peering
+from lorelog_replication.transport.pump import Link
+
+_DIALS_AT_ONCE = 32
+_GREETINGS = 3  # a peer may ask to be greeted again, as after a move to another network
+_LINGER_SECONDS = 2.0  # for the last news to go round, when others keep writing
+_PROGRESS_BYTES = 4096  # more than signs of life come to
+
+
+@dataclass(frozen=True)
+class PeerResult:
+    device: str
+    received: int = 0  # operations
+    sent: int = 0
+    bytes_received: int = 0  # frames, before TLS
+    bytes_sent: int = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    peers: list[PeerResult]
+
+    @property
+    def reached(self) -> list[PeerResult]:
+        return [peer for peer in self.peers if peer.error is None]
+
+    @property
+    def received(self) -> int:
+        return sum(peer.received for peer in self.peers)
+
+    @property
+    def sent(self) -> int:
+        return sum(peer.sent for peer in self.peers)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A connection's part in the round. One that was open before has its counts from then."""
+
+    link: Link
+    ours: bool
+    before: tuple[int, int, int, int] = (0, 0, 0, 0)
+
+
+class SyncRound:
+    def __init__(self, peering: Peering) -> None:
+        self._peering = peering
+        self._pump = peering.pump
+        self._swarm = peering.pump.swarm
+        self._dials = trio.CapacityLimiter(_DIALS_AT_ONCE)
+        self._parts: list[_Part] = []
+        self._outcomes: dict[bytes | str, str | None] = {}  # an error or none, by device or address
+
+    async def run(self, address: str | None, nursery: trio.Nursery) -> SyncReport:
+        """Sessions run in the node's `nursery`, since they may outlast the round by a moment."""
+        try:
+            if address:
+                await self._sync_with(nursery, None, [address])
+            else:
+                await self._sync_with_all(nursery)
+            sessions = [part.link.session for part in self._parts]
+            with trio.move_on_after(_LINGER_SECONDS):
+                await self._pump.until(lambda: all(s.in_step or s.ending for s in sessions))
+        finally:
+            with trio.CancelScope(shield=True), trio.move_on_after(limits.GOODBYE_SECONDS):
+                await self._hang_up()
+        return SyncReport([self._result(who, error) for who, error in self._outcomes.items()])
+
+    async def _sync_with_all(self, nursery: trio.Nursery) -> None:
+        tried: dict[bytes, set[str]] = {}
+        # Peers tell of other members and addresses, so go on until there is nothing new to try.
+        while targets := await self._pump.call(partial(self._targets, tried)):
+            async with trio.open_nursery() as visits:
+                for device, addresses in targets.items():
+                    tried.setdefault(device, set()).update(addresses)
+                    visits.start_soon(self._sync_with, nursery, device, addresses)
+        roster = self._swarm.holdings.standing.roster
+        self._outcomes = {
+            who: error
+            for who, error in self._outcomes.items()
+            if error is None or (isinstance(who, bytes) and roster.is_active(who))
+        }
+
+    def _targets(self, tried: dict[bytes, set[str]]) -> dict[bytes, list[str]]:
+        self._swarm.refresh()
+        standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
+        live = {session.device for session in self._swarm.sessions if _is_standing(session)}
+        return {
+            device: known.get(device, [])
+            for device in (other.key for other in standing.roster.active)
+            if device != standing.identity.device and self._outcomes.get(device, "") is not None
+            if (device in live and device not in tried)
+            or set(known.get(device, ())) - tried.get(device, set())
+        }
+
+    async def _sync_with(
+        self, nursery: trio.Nursery, device: bytes | None, addresses: Sequence[str]
+    ) -> None:
+        who: bytes | str = device or addresses[0]
+        error = None
+        for _ in range(_GREETINGS):
+            try:
+                part = await self._join_open(device) or await self._dial(nursery, device, addresses)
+            except SyncError as failure:
+                error = str(failure)
+                break
+            self._parts.append(part)
+            session = part.link.session
+            who = session.device
+            await self._wait_for(part.link)
+            if session.exchange and session.exchange.has_caught_up:
+                error = None
+                break
+            error = (session.ending and session.ending.error) or part.link.lost or "it hung up"
+            if part.ours and not (session.ending and session.ending.redial):
+                break
+        self._outcomes[who] = error
+
+    async def _join_open(self, device: bytes | None) -> _Part | None:
+        for link in self._pump.links:
+            session = link.session
+            if session.device == device and _is_standing(session) and session.exchange:
+                part = _Part(link, ours=False, before=_counts(link))
+                await self._pump.call(session.exchange.renew)
+                return part
+        return None
+
+    async def _dial(
+        self, nursery: trio.Nursery, device: bytes | None, addresses: Sequence[str]
+    ) -> _Part:
+        async with self._dials:
+            converse = partial(self._peering.converse, addresses, device, brief=True)
+            return _Part(await nursery.start(converse), ours=True)
+
+    async def _wait_for(self, link: Link) -> None:
+        session = link.session
+
+        def is_done() -> bool:
+            return bool(session.ending or (session.exchange and session.exchange.has_caught_up))
+
+        while True:
+            moved = link.bytes_in + link.bytes_out
+            with trio.move_on_after(limits.SYNC_STALL_SECONDS):
+                return await self._pump.until(is_done)
+            if link.bytes_in + link.bytes_out - moved < _PROGRESS_BYTES:
+                return await self._pump.call(lambda: session.fail("it stopped sending"))
+
+    async def _hang_up(self) -> None:
+        sessions = [part.link.session for part in self._parts if part.ours]
+        for session in sessions:
+            await self._pump.call(session.close)
+        await self._pump.until(lambda: not set(sessions) & set(self._swarm.sessions))
+
+    def _result(self, who: bytes | str, error: str | None) -> PeerResult:
+        if isinstance(who, str):
+            return PeerResult(who, error=error)
+        totals = [0, 0, 0, 0]
+        for part in self._parts:
+            if part.link.session.device == who:
+                counts = zip(totals, _counts(part.link), part.before, strict=True)
+                totals = [total + now - before for total, now, before in counts]
+        received, sent, bytes_received, bytes_sent = totals
+        _, name = self._swarm.holdings.standing.signature_of(who)
+        return PeerResult(name, received, sent, bytes_received, bytes_sent, error)
+
+
+def _is_standing(session: Session) -> bool:
+    return session.exchange is not None and not (session.ending or session.is_brief)
+
+
+def _counts(link: Link) -> tuple[int, int, int, int]:
+    exchange = link.session.exchange
+    received, sent = (exchange.received, exchange.sent) if exchange else (0, 0)
+    return received, sent, link.bytes_in, link.bytes_out

@@ -1,0 +1,150 @@
+"""Homes, teams and syncs for tests to tell their stories with.
+
+A person is named by a letter and their devices by the letter and a number: `a`, with `a1` and `a2`.
+`sync` runs the real protocol back to back, without sockets.
+"""
+
+import shutil
+from random import Random
+
+from lorelog import Memory
+from lorelog.log.keys import Key
+from lorelog.replica import Replica
+from lorelog.roster import recovery_key
+from lorelog.store.home import Home
+from lorelog_replication.invites import Invites
+from lorelog_replication.protocol import door
+from lorelog_replication.protocol.messages import Bye, Peek, Redeem
+from lorelog_replication.protocol.swarm import Swarm
+
+
+class Homes:
+    def __init__(self, folder):
+        self.folder = folder
+        self._open = []
+
+    def open(self, name, *, embedder="keyword", namespace=None, **replica_options):
+        """`a` and `a2` are devices a1 and a2 of a person called a. Opens the same home again."""
+        device = name if name[-1].isdigit() else f"{name}1"
+        home = Home.open(self.folder / device)
+        replica = Replica(home, name=name[0], device_name=device, **replica_options)
+        self._open.append(Memory(replica, embedder=embedder, namespace=namespace))
+        return self._open[-1]
+
+    def team(self, *names, **options):
+        """The first founds it. One whose letter has come before is another device of theirs."""
+        memories = {}
+        for name in names:
+            memory = self.open(name, **options)
+            if memories:
+                own = next((m for n, m in memories.items() if n[0] == name[0]), None)
+                join(memory, own or memories[names[0]], device=own is not None)
+            memories[name] = memory
+            sync_all(*memories.values())
+        return list(memories.values())
+
+    def copy(self, memory, name):
+        """As `cp -r` or a backup would. The copy is the same device."""
+        shutil.copytree(memory.home, self.folder / name, ignore=shutil.ignore_patterns("bells"))
+        return self.open(name)
+
+    def close(self):
+        for memory in self._open:
+            memory.close()
+
+
+class RefusedError(Exception):
+    pass
+
+
+def device_of(memory):
+    with memory.replica.db.read():
+        return memory.replica.standing().identity.device
+
+
+def join(joiner, inviter, *, device=False, key=None):
+    with inviter.replica.db.write():
+        secret = Invites(inviter.replica).issue("device" if device else "person")
+
+    def ask(request):
+        answer = door.answer(inviter.replica, request)
+        if isinstance(answer, Bye):
+            raise RefusedError(answer.reason)
+        return answer
+
+    offer = ask(Peek(secret, device_of(joiner)))
+    recovery: Key | None = key and recovery_key.read(key)
+    application = door.apply(joiner.replica, offer, recovery, confirm=lambda name: True)
+    door.enter(joiner.replica, offer, application, ask(Redeem(secret, application)))
+
+
+class Conversation:
+    """Two swarms joined back to back. `said` has the frames that each side sent."""
+
+    def __init__(self, one, other, *, chunk_bytes=None):
+        self.swarms = [Swarm(m.replica, Random(i)) for i, m in enumerate((one, other))]
+        self.sessions = [
+            self.swarms[0].open(device_of(other), 0.0, brief=True),
+            self.swarms[1].open(device_of(one), 0.0, host="127.0.0.1"),
+        ]
+        self.said = [b"", b""]
+        self.turns = 0  # in which either side said anything
+        self._chunk_bytes = chunk_bytes
+
+    def run(self, now=0.0):
+        while True:
+            pairs = zip(self.swarms, self.sessions, strict=True)
+            outputs = [swarm.step(now, [session]).get(session, b"") for swarm, session in pairs]
+            if not any(outputs) and not any(s.has_backlog and not s.ending for s in self.sessions):
+                return self
+            self.turns += any(outputs)
+            for side, data in enumerate(outputs):
+                self.said[side] += data
+                self._deliver(1 - side, data, now)
+
+    def finish(self):
+        for swarm, session in zip(self.swarms, self.sessions, strict=True):
+            swarm.drop(session, None)
+            swarm.refresh()
+        return self
+
+    @property
+    def moved(self):
+        """How many operations were sent, in both directions."""
+        return sum(session.exchange.sent for session in self.sessions if session.exchange)
+
+    @property
+    def errors(self):
+        return [s.ending.error for s in self.sessions if s.ending and s.ending.error]
+
+    def _deliver(self, side, data, now):
+        size = self._chunk_bytes or max(1, len(data))
+        for start in range(0, len(data), size):
+            self.sessions[side].feed(data[start : start + size], now)
+            if self._chunk_bytes:
+                self.swarms[side].step(now, [])
+
+
+def sync(one, other, **options):
+    """A device that the other has not heard of introduces itself first, as on a real connection."""
+    for stranger, host in ((one, other), (other, one)):
+        with host.replica.db.read():
+            known = device_of(stranger) in host.replica.standing().roster.devices
+        if not known:
+            door.answer(host.replica, door.introduction(stranger.replica))
+    return Conversation(one, other, **options).run().finish()
+
+
+def sync_all(*memories):
+    while sum(sync(a, b).moved for i, a in enumerate(memories) for b in memories[:i]):
+        pass
+
+
+def texts(memory, **filters):
+    return sorted(entry.text for entry in memory.list(**filters))
+
+
+def files_holding(home, needle):
+    """The names of the files under a folder that have these bytes anywhere in them."""
+    needle = needle.encode() if isinstance(needle, str) else needle
+    return [p.name for p in home.rglob("*") if p.is_file() and needle in p.read_bytes()]

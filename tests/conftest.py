@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.builders import Homes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+AGENT_MARKERS = ("CLAUDE", "CODEX_", "CURSOR_", "GEMINI_")
+
+
+@pytest.fixture(autouse=True)
+def _sealed_environment(monkeypatch, tmp_path):
+    """No test sees the real home, the user's settings, or the marks of an agent's shell."""
+    for name in list(os.environ):
+        if name.startswith(("LORELOG_", "GIT_", *AGENT_MARKERS)) and name != "GIT_SSL_CAINFO":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LORELOG_HOME", str(tmp_path / "default-home"))
+    monkeypatch.setenv("LORELOG_LISTEN", "127.0.0.1:0")
+    monkeypatch.setenv("LORELOG_MDNS", "off")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+
+@pytest.fixture
+def homes(tmp_path):
+    homes = Homes(tmp_path)
+    yield homes
+    homes.close()
+
+
+@pytest.fixture
+def memory(homes):
+    return homes.open("a")
