@@ -1,0 +1,3 @@
+from lorelog_cli.commands.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands, by subject. Only this package uses click."""

@@ -1,0 +1,244 @@
+"""remember, recall, list, show, edit, share and forget."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from lorelog import Entry, InvalidInputError, Memory
+from lorelog.entries.writer import Changes
+from lorelog_cli import hosts
+from lorelog_cli.commands import options
+from lorelog_cli.commands.options import Selection
+from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report, text_from
+from lorelog_cli.display import entries as display
+from lorelog_cli.display.text import counted, plain, short
+
+_LISTED_BY_DEFAULT = 50
+_PREVIEWED = 10
+
+_tags = click.option("--tag", "tags", multiple=True, help="Add a tag. Can be repeated.")
+_meta = click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Can be repeated.")
+_expires = click.option("--expires", metavar="WHEN", help="Hide it after a date, or a span: 30d.")
+
+
+@click.command()
+@click.argument("text")
+@click.option("--team", is_flag=True, help="Share it with the team. It is personal otherwise.")
+@_tags
+@_meta
+@click.option("--repo", help="The repository that it is about. Default: the current one.")
+@click.option("--global", "everywhere", is_flag=True, help="It is about no one repository.")
+@click.option("--namespace", help="Keep it in this namespace.")
+@click.option("--pin", is_flag=True, help="Mark it as important.")
+@_expires
+@click.option("--agent", help="The agent that writes. Default: the one whose shell this is.")
+@click.option("--session", help="The session that it comes from.")
+@options.as_json
+def remember(
+    *,
+    text: str,
+    team: bool,
+    tags: tuple[str, ...],
+    meta: tuple[str, ...],
+    repo: str | None,
+    everywhere: bool,
+    namespace: str | None,
+    pin: bool,
+    expires: str | None,
+    agent: str | None,
+    session: str | None,
+    as_json: bool,
+) -> None:
+    """Store a fact. With - for TEXT it is read from standard input.
+
+    \b
+      lorelog remember "We deploy on Tuesdays" --team --tag ops
+    """
+    options.refuse_both(("--repo", repo), ("--global", everywhere))
+    host, host_session = hosts.agent_and_session(os.environ)
+    with Memory.open() as memory:
+        entry = memory.remember(
+            text_from(text),
+            scope="team" if team else "me",
+            tags=tags,
+            metadata=_metadata(meta),
+            repo=None
+            if everywhere
+            else options.named_repo(repo)
+            if repo
+            else options.current_repo(),
+            namespace=namespace,
+            pinned=pin,
+            expires_at=expires,
+            agent=agent or host,
+            session=session or host_session,
+        )
+    report(as_json, entry.to_json(), display.remembered(entry))
+
+
+@click.command()
+@click.argument("query")
+@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True)
+@click.option("--explain", is_flag=True, help="Show what each score is made of.")
+@options.filters
+@options.as_json
+def recall(query: str, limit: int, explain: bool, selection: Selection, as_json: bool) -> None:
+    """Find the entries that answer a question, by meaning and by keyword.
+
+    \b
+      lorelog recall "when is the release?"
+      lorelog recall --team -- --no-verify
+    """
+    with Memory.open() as memory:
+        hits = memory.recall(text_from(query), limit=limit, **selection.filters())
+        if hits.notice:
+            remark(f"Note: {hits.notice}.")
+        if not hits and not as_json:
+            _remark_nothing(memory, selection)
+    found = [
+        hit.entry.to_json() | {"score": hit.score} | ({"explain": hit.parts} if explain else {})
+        for hit in hits
+    ]
+    report(as_json, found, display.hits(hits, explain=explain))
+
+
+@click.command("list")
+@click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
+@options.filters
+@options.as_json
+def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None:
+    """List entries, newest first."""
+    cut = not (limit or as_json)
+    with Memory.open() as memory:
+        entries = memory.list(limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.filters())
+        if not entries and not as_json:
+            _remark_nothing(memory, selection)
+    _report_entries(as_json, entries[:_LISTED_BY_DEFAULT] if cut else entries)
+    if cut and len(entries) > _LISTED_BY_DEFAULT:
+        remark("There are more; --limit shows them.")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--history", is_flag=True, help="Show every version.")
+@options.as_json
+def show(id: str, history: bool, as_json: bool) -> None:
+    """Show one entry whole. Any unique start of its ID will do."""
+    with Memory.open() as memory:
+        entry = memory.get(id)
+        data, text = entry.to_json(), display.whole(entry)
+        if history:
+            data["history"] = versions = memory.history(id)
+            text += f"\n\n{display.history(versions)}"
+    report(as_json, data, text)
+
+
+@click.command()
+@click.argument("id")
+@click.argument("text", required=False)
+@_tags
+@click.option("--untag", multiple=True, metavar="TAG", help="Remove a tag. Can be repeated.")
+@_meta
+@click.option("--unmeta", multiple=True, metavar="KEY", help="Remove a metadata key.")
+@click.option("--pin/--unpin", default=None)
+@click.option("--expires", metavar="WHEN", help="A date, a span such as 30d, or never.")
+@options.as_json
+def edit(
+    *,
+    id: str,
+    text: str | None,
+    tags: tuple[str, ...],
+    untag: tuple[str, ...],
+    meta: tuple[str, ...],
+    unmeta: tuple[str, ...],
+    pin: bool | None,
+    expires: str | None,
+    as_json: bool,
+) -> None:
+    """Correct an entry. It keeps its id, and its earlier versions stay in its history.
+
+    \b
+      lorelog edit 3fa9c2 "We deploy on Wednesdays" --untag draft
+    """
+    if (text, pin, expires) == (None, None, None) and not (tags or untag or meta or unmeta):
+        raise click.UsageError("give a new text, or something else to change")
+    agent, session = hosts.agent_and_session(os.environ)
+    metadata = {**dict.fromkeys(unmeta), **_metadata(meta)}
+    changes = Changes(
+        tags=tags, untag=untag, metadata=metadata, pinned=pin, agent=agent, session=session
+    )
+    if expires is not None:
+        changes["expires_at"] = None if expires.lower() == "never" else expires
+    with Memory.open() as memory:
+        entry = memory.edit(id, text and text_from(text), **changes)
+    report(as_json, entry.to_json(), f"Edited {short(entry.id)}.")
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@options.filters
+@options.yes
+@options.as_json
+def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
+    """Turn personal entries into team entries, by id or by filter."""
+    options.refuse_both(("ids", ids), ("filters", selection.given))
+    with Memory.open() as memory:
+        if not ids:
+            matching = memory.unshared(memory.matching(**selection.filters()))
+            ids = _confirmed(matching, "share {} with the team", yes)
+        shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
+    as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
+    text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."
+    report(as_json, [entry.to_json() for entry in shared], text)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@options.filters
+@options.yes
+@options.as_json
+def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
+    """Erase entries, here at once and on every device as it syncs. There is no undo.
+
+    \b
+      lorelog forget 3fa9c2
+      lorelog forget --tag scratch --until 30d
+    """
+    options.refuse_both(("ids", ids), ("filters", selection.given))
+    with Memory.open() as memory:
+        if ids:
+            gone = memory.forget(*ids)
+        else:
+            filters = selection.filters()
+            confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes)
+            gone = memory.forget_matching(among=confirmed, **filters)
+    data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
+    report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
+    if gone.erasure_pending:
+        remark(display.ERASURE_PENDING)
+
+
+def _confirmed(entries: Sequence[Entry], action: str, yes: bool) -> tuple[str, ...]:
+    if entries and not yes:
+        more = f"\n… and {len(entries) - _PREVIEWED:,} more" if len(entries) > _PREVIEWED else ""
+        click.echo(plain(display.listing(entries[:_PREVIEWED])) + more, err=is_interactive())
+        confirm(action.format(counted(len(entries), "entry")), yes)
+    return tuple(entry.id for entry in entries)
+
+
+def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
+    data = [entry.to_json() for entry in entries] if as_json else None
+    report(as_json, data, lambda: display.listing(entries))
+
+
+def _remark_nothing(memory: Memory, selection: Selection) -> None:
+    elsewhere = selection.is_here_only and memory.list(limit=1, **selection.given)
+    remark("Nothing found here; --all-repos looks everywhere." if elsewhere else "Nothing found.")
+
+
+def _metadata(pairs: Sequence[str]) -> dict[str, str]:
+    split = [pair.partition("=") for pair in pairs]
+    if not all(key and equals for key, equals, _ in split):
+        raise InvalidInputError("--meta takes KEY=VALUE; add the key or the equals sign")
+    return {key: value for key, _, value in split}

@@ -1,0 +1,79 @@
+"""The `lorelog` program: finds the command, and turns any error into one line and an exit code."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from lorelog.errors import LorelogError
+from lorelog_cli.display.text import plain
+
+# A command's module is imported only when it runs, so that `remember` does not pay for trio.
+_SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Memory": {
+        "entries": ("remember", "recall", "list", "show", "edit", "share", "forget"),
+        "files": ("import", "export"),
+    },
+    "Network": {
+        "syncing": ("invite", "join", "serve", "sync", "leave"),
+        "members": ("members", "admin", "remove", "review", "recovery-key"),
+    },
+    "This computer": {
+        "upkeep": ("status", "verify", "rebuild", "demo"),
+        "settings": ("config", "team", "repo"),
+    },
+}
+_MODULES = {
+    name: module for part in _SECTIONS.values() for module, names in part.items() for name in names
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f"lorelog_cli.commands.{_MODULES[cmd_name]}")).values()
+        return next(c for c in members if isinstance(c, click.Command) and c.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, part in _SECTIONS.items():
+            commands = (self.get_command(ctx, name) for names in part.values() for name in names)
+            with formatter.section(title):
+                formatter.write_dl([(str(c.name), c.get_short_help_str(70)) for c in commands if c])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lorelog", prog_name="lorelog")
+def lorelog() -> None:
+    """Long-term memory for AI agents that a team owns.
+
+    State lives in $LORELOG_HOME (default ~/.lorelog). Try `lorelog demo`.
+    """
+
+
+def main() -> None:
+    for stream, encoding, errors in (
+        (sys.stdin, "utf-8-sig", "surrogateescape"),
+        (sys.stdout, "utf-8", "backslashreplace"),
+        (sys.stderr, "utf-8", "backslashreplace"),
+    ):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors=errors)
+    try:
+        lorelog(prog_name="lorelog")
+    except LorelogError as error:
+        _fail(str(error))
+    except OSError as error:  # Most likely the output is going to a full disk.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(f"{error.filename or 'cannot go on'}: {error.strerror}")
+
+
+def _fail(message: str) -> NoReturn:
+    click.echo(f"lorelog: {plain(message, one_line=True)}", err=True)
+    sys.exit(1)

@@ -1,0 +1,88 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lorelog import InvalidInputError, git
+from lorelog.entries.filters import Filters
+
+Command = Callable[..., None]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+listen = click.option("--listen", metavar="HOST:PORT", help="Where to listen.")
+recovery_key = click.option(
+    "--recovery-key", metavar="KEY", help="Your recovery key, or - to type it or pipe it in."
+)
+
+_FILTERS = (
+    click.option("--team", is_flag=True, help="Only team entries."),
+    click.option("--me", is_flag=True, help="Only personal entries."),
+    click.option("--tag", "tags", multiple=True, help="Only with this tag. Can be repeated."),
+    click.option("--repo", help="Only this repository's. Default: the current one's and global."),
+    click.option("--all-repos", is_flag=True, help="From every repository."),
+    click.option("--namespace", help="Only in this namespace."),
+    click.option("--author", metavar="WHO", help="Only by this person or device."),
+    click.option("--agent", help="Only by this agent."),
+    click.option("--session", help="Only from this session."),
+    click.option("--since", metavar="WHEN", help="From a date, a time, or a span ago, as in 7d."),
+    click.option("--until", metavar="WHEN", help="Up to a time, or to the end of a date."),
+)
+_AS_GIVEN = ("repo", "namespace", "author", "agent", "session", "since", "until")
+
+
+def filters(command: Command) -> Command:
+    """Adds the filter options, and passes them on as one `selection`."""
+
+    @wraps(command)
+    def collect(*, team: bool, me: bool, all_repos: bool, **rest: Any) -> None:
+        refuse_both(("--team", team), ("--me", me))
+        refuse_both(("--repo", rest["repo"] is not None), ("--all-repos", all_repos))
+        chosen: Any = {name: value for name in _AS_GIVEN if (value := rest.pop(name)) is not None}
+        if chosen.get("repo"):
+            chosen["repo"] = named_repo(chosen["repo"])
+        if tags := rest.pop("tags"):
+            chosen["tags"] = tags
+        if team or me:
+            chosen["scope"] = "team" if team else "me"
+        command(selection=Selection(chosen, all_repos), **rest)
+
+    decorated: Command = collect
+    for option in reversed(_FILTERS):
+        decorated = option(decorated)
+    return decorated
+
+
+class Selection:
+    """The filters that were given on a command line."""
+
+    def __init__(self, given: Filters, all_repos: bool) -> None:
+        self.given = given
+        self.is_here_only = not all_repos and "repo" not in given
+
+    def filters(self) -> Filters:
+        if not self.is_here_only:
+            return self.given
+        return {**self.given, "repos": (current_repo(), None)}
+
+
+def current_repo() -> str | None:
+    return git.repository_at(Path.cwd())
+
+
+def named_repo(name: str) -> str:
+    """A repository given by name, by URL, or by a path that starts with a dot or a slash."""
+    if not name.startswith((".", "/", "~")) or not (folder := Path(name).expanduser()).is_dir():
+        return git.repository_name(name)
+    if found := git.repository_at(folder.resolve()):
+        return found
+    raise InvalidInputError(f"{name} is in no repository; name one, as in host/owner/name")
+
+
+def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:
+    if one[1] and other[1]:
+        raise click.UsageError(f"give {one[0]} or {other[0]}, not both")

@@ -1,0 +1,148 @@
+"""config, team and repo."""
+
+import click
+import msgspec
+
+from lorelog import InvalidInputError, Memory, git
+from lorelog.store import settings
+from lorelog.store.home import Home
+from lorelog.store.settings import SettingsFile
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import remark, report
+
+# Names are in the roster, where others see them, and not in the file.
+_NAMES = {"name": "person", "device_name": "device"}
+
+
+@click.group(invoke_without_command=True)
+@options.as_json
+@click.pass_context
+def config(context: click.Context, as_json: bool) -> None:
+    """Show or change settings. A LORELOG_* variable overrides each.
+
+    \b
+      lorelog config
+      lorelog config set embedder keyword
+      lorelog config set device_name work-laptop
+    """
+    if context.invoked_subcommand is None:
+        values = _values()
+        report(as_json, values, "\n".join(f"{name} = {_spell(v)}" for name, v in values.items()))
+
+
+@config.command("get")
+@click.argument("name")
+@options.as_json
+def config_get(name: str, as_json: bool) -> None:
+    """Print one setting."""
+    value = _values()[_known(name)]
+    report(as_json, value, _spell(value))
+
+
+@config.command("set")
+@click.argument("name")
+@click.argument("value")
+@options.as_json
+def config_set(name: str, value: str, as_json: bool) -> None:
+    """Change one setting. A running service takes a new address or embedder when it restarts."""
+    if (name := _known(name)) in _NAMES:
+        with Memory.open() as memory:
+            memory.network.rename(**{_NAMES[name]: value})
+    else:
+        _store(name, value)
+    now = _values()[name]
+    report(as_json, {name: now}, f"{name} = {_spell(now)}")
+
+
+@config.command("unset")
+@click.argument("name")
+def config_unset(name: str) -> None:
+    """Put one setting back to its default."""
+    if (name := _known(name)) in _NAMES:
+        raise InvalidInputError(f"{name} has no default to go back to; set it instead")
+    _store(name, None)
+
+
+@click.command()
+@click.argument("switch", type=click.Choice(["on", "off"]))
+@options.as_json
+def team(switch: str, as_json: bool) -> None:
+    """Allow or stop this computer's writing of team entries. It receives them either way."""
+    _store("team", switch)
+    allowed = _file().read().team
+    report(as_json, {"team": allowed}, f"Team writes are {_spell(allowed)} on this computer.")
+
+
+@click.group(invoke_without_command=True)
+@options.as_json
+@click.pass_context
+def repo(context: click.Context, as_json: bool) -> None:
+    """Show the current repository, or keep one's entries from being shared."""
+    if context.invoked_subcommand is None:
+        _report_repo(options.current_repo(), as_json)
+
+
+@repo.command("never-share")
+@click.argument("name", required=False)
+@options.as_json
+def never_share(name: str | None, as_json: bool) -> None:
+    """Refuse team entries about a repository on this computer. Default: the current one."""
+    _mark(name, as_json, never=True)
+
+
+@repo.command("allow-share")
+@click.argument("name", required=False)
+@options.as_json
+def allow_share(name: str | None, as_json: bool) -> None:
+    """Undo never-share."""
+    _mark(name, as_json, never=False)
+
+
+def _mark(name: str | None, as_json: bool, *, never: bool) -> None:
+    chosen = options.named_repo(name) if name else options.current_repo()
+    if not chosen:
+        raise InvalidInputError("this folder is in no repository; name one, as in host/owner/name")
+    others = [marked for marked in _never_shared() if marked != chosen]
+    _store("never_share", [*others, chosen] if never else others)
+    _report_repo(chosen, as_json)
+
+
+def _report_repo(name: str | None, as_json: bool) -> None:
+    never = name in _never_shared()
+    text = f"{name}: {'never shared' if never else 'may be shared'}" if name else "No repository."
+    report(as_json, {"repo": name, "never_share": never}, text)
+
+
+def _never_shared() -> list[str]:
+    return [git.repository_name(name) for name in _file().read().never_share]
+
+
+def _file() -> SettingsFile:
+    return SettingsFile(Home.open(None).settings)
+
+
+def _store(name: str, value: object) -> None:
+    file = _file()
+    file.set(name, value)
+    if file.is_overridden(name):
+        remark(f"Note: {settings.variable(name)} is set, and overrides this.")
+
+
+def _values() -> dict[str, object]:
+    with Memory.open() as memory:
+        person, device = memory.network.own_names()
+        stored = msgspec.structs.asdict(memory.replica.settings.read())
+    return {"name": person, "device_name": device, **stored}
+
+
+def _known(name: str) -> str:
+    name, names = name.lower().replace("-", "_"), (*_NAMES, *settings.NAMES)
+    if name not in names:
+        raise InvalidInputError(f"there is no setting {name!r}; use one of {', '.join(names)}")
+    return name
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return ", ".join(value) if isinstance(value, tuple) else str(value)

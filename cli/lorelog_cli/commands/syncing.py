@@ -1,0 +1,200 @@
+"""invite, join, serve, sync and leave."""
+
+import logging
+import signal
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+import click
+
+from lorelog import Memory, SyncError
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import agrees, confirm, is_interactive, key_from, remark, report
+from lorelog_cli.display import network as display
+from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.text import counted
+
+if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
+    from lorelog_replication import Node, SyncReport
+
+T = TypeVar("T")
+
+
+@click.command()
+@click.option(
+    "--device/--teammate", default=None, help="For your other computer, or for someone else."
+)
+@click.option(
+    "--address", metavar="HOST:PORT", help="Another address of this computer, tried first."
+)
+@options.listen
+@options.yes
+@options.as_json
+def invite(
+    device: bool | None, address: str | None, listen: str | None, yes: bool, as_json: bool
+) -> None:
+    """Make a code that lets one computer join. It works once, within a day.
+
+    With a service running, this prints the code and returns. Otherwise it waits for the joiner.
+    """
+    from lorelog_replication import invites, service
+
+    if device is None:
+        device = not yes and agrees("Is it for another computer of your own, not a teammate's?")
+
+    def show(code: str) -> None:
+        report(as_json, {"code": code, "kind": "device" if device else "teammate"}, code)
+        remark(f"On {'your other' if device else 'their'} computer, run: lorelog join CODE")
+        if memory.network.recovery_key():
+            remark(display.SAVE_RECOVERY_KEY)
+
+    async def wait(node: "Node") -> None:
+        show(code := await node.invite(device=bool(device), address=address))
+        remark("Waiting for it to join. Ctrl-C stops.")
+        remark(f"{await node.wait_for_joiner(code)} has joined. `lorelog serve` keeps you in sync.")
+
+    with Memory.open() as memory:
+        if memory.replica.home.is_served:
+            listening_at = partial(service.wait_for_addresses, memory.replica)
+            show(invites.make_code(memory.replica, device, address, listening_at))
+        else:
+            _with_node(memory, wait, listen=listen)
+
+
+@click.command()
+@click.argument("code")
+@options.recovery_key
+@click.option(
+    "--share-earlier", is_flag=True, help="Share your earlier team entries with this team."
+)
+@options.yes
+@options.as_json
+def join(
+    code: str, recovery_key: str | None, share_earlier: bool, yes: bool, as_json: bool
+) -> None:
+    """Join a network with an invite code, and sync.
+
+    Your personal entries and your other devices come along. Team entries from an earlier network
+    stay on this computer unless you share them. With a recovery key, this computer joins as yours.
+    """
+    key = key_from(recovery_key)
+
+    def is_me(name: str) -> bool:
+        confirm(
+            f"make this computer one of {name}'s own, with personal entries going both ways", yes
+        )
+        return True
+
+    async def enter(node: "Node") -> "SyncReport":
+        return await node.join(code, confirm=is_me, recovery_key=key)
+
+    with Memory.open() as memory:
+        if is_interactive() and len(memory.network.members()) > 1:
+            confirm("stop syncing with your present team, to join another", yes)
+        synced = _with_node(memory, enter)
+        earlier = memory.unshared(memory.list(scope="team"))
+        some = counted(len(earlier), "team entry")
+        # Not with --yes alone: these may be another team's.
+        if earlier and (share_earlier or agrees(f"Share your {some} from before with this team?")):
+            memory.share(*(entry.id for entry in earlier))
+            _with_node(memory, lambda node: node.sync())
+            earlier = []
+        people = memory.network.members()
+    data = {"members": people, "received": synced.received, "earlier_team_entries": len(earlier)}
+    names = ", ".join(person.name for person in people)
+    report(
+        as_json,
+        data,
+        f"Joined, and received {counted(synced.received, 'operation')}. Members: {names}.",
+    )
+    if earlier:
+        remark(
+            f"Kept on this computer only: {some} from before. `lorelog share --team` shares them."
+        )
+
+
+@click.command()
+@options.listen
+@options.as_json
+def serve(listen: str | None, as_json: bool) -> None:
+    """Stay in sync with the network, and keep the search views current, until stopped."""
+    import trio
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("lorelog").setLevel(logging.INFO)
+
+    async def stay(node: "Node") -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            where = (
+                f"on {node.address}"
+                if node.address
+                else "with no port open until you invite someone"
+            )
+            report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
+            await anext(signals)
+
+    with Memory.open(download=False) as memory:
+        _with_node(memory, stay, listen=listen, as_service=True)
+
+
+@click.command()
+@click.argument("address", required=False, metavar="[HOST:PORT]")
+@options.as_json
+def sync(address: str | None, as_json: bool) -> None:
+    """Exchange what is new with each peer that can be reached, or with the one at an address."""
+    with Memory.open() as memory:
+        synced = _with_node(memory, lambda node: node.sync(address))
+        if memory.replica.db.erasure_pending:
+            remark(ERASURE_PENDING)
+    lines = [
+        f"{peer.device}: {peer.error or f'received {peer.received:,}, sent {peer.sent:,}'}"
+        for peer in synced.peers
+    ]
+    data = {"peers": synced.peers, "received": synced.received, "sent": synced.sent}
+    if synced.peers and not synced.reached:
+        report(as_json, data, "")
+        raise SyncError(
+            f"no peer could be reached ({'; '.join(lines[:3])}); is `lorelog serve` running there?"
+        )
+    report(as_json, data, "\n".join(lines) or "No peer has an address that is known here.")
+
+
+@click.command()
+@click.option("--erase", is_flag=True, help="Also delete the team's entries from this computer.")
+@options.yes
+@options.as_json
+def leave(erase: bool, yes: bool, as_json: bool) -> None:
+    """Take this computer out of its network. Its entries stay, here and with the team."""
+    confirm("leave the network" + " and delete the team's entries here" * erase, yes)
+    with Memory.open() as memory:
+        told = _with_node(memory, lambda node: node.leave(erase=erase))
+    report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
+    if not told:
+        remark("No peer could be reached, so they still list it. An admin can remove it.")
+
+
+def _with_node(
+    memory: Memory,
+    work: Callable[["Node"], Awaitable[T]],
+    *,
+    listen: str | Literal[False] | None = False,
+    as_service: bool = False,
+) -> T:
+    import trio
+
+    from lorelog_replication import Node
+
+    async def run() -> T:
+        async with Node.open(
+            memory, listen=listen, gossip=as_service, as_service=as_service
+        ) as node:
+            return await work(node)
+
+    try:
+        result = trio.run(run)
+    except* KeyboardInterrupt:
+        raise KeyboardInterrupt from None
+    if not as_service:
+        memory.replica.catch_up()  # so that the next recall need not
+    return result

@@ -1,0 +1,69 @@
+"""Talking to whoever runs a command. Results go to stdout; remarks and questions to stderr."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+import msgspec
+
+from lorelog import limits
+from lorelog.errors import NotAllowedError
+from lorelog_cli.display.text import plain
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def report(as_json: bool, data: object, text: str | Callable[[], str]) -> None:
+    if as_json:
+        click.echo(msgspec.json.encode(data).decode())
+    elif shown := text if isinstance(text, str) else text():
+        click.echo(plain(shown))
+
+
+def remark(text: str) -> None:
+    click.secho(plain(text), err=True, dim=True)
+
+
+def agrees(question: str, *, default: bool = False) -> bool:
+    """Without a terminal nothing is asked, and the answer is no."""
+    return is_interactive() and click.confirm(plain(question), default=default, err=True)
+
+
+def confirm(action: str, yes: bool) -> None:
+    """Go on only with `--yes`, or a yes at the terminal."""
+    if yes or agrees(f"{action[0].upper()}{action[1:]}?"):
+        return
+    if is_interactive():
+        raise NotAllowedError("nothing was changed")
+    raise NotAllowedError(f"this would {action}; add --yes to confirm")
+
+
+def text_from(argument: str) -> str:
+    """An argument's text, or standard input's for `-`."""
+    if argument != "-":
+        return argument
+    # Enough to tell that it is too long, without reading an endless stream.
+    return sys.stdin.read(limits.MAX_TEXT_BYTES + 3).removesuffix("\n")
+
+
+def key_from(argument: str | None) -> str | None:
+    """With `-` a key stays out of the shell's history and the list of processes."""
+    if argument == "-" and is_interactive():
+        return str(click.prompt("Recovery key", hide_input=True, err=True))
+    return argument and text_from(argument)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console  # slow to import
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

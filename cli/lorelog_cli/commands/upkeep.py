@@ -1,0 +1,56 @@
+"""status, verify, rebuild and demo."""
+
+import click
+
+from lorelog import Memory, StoreError
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import progress, remark, report
+from lorelog_cli.display import network as display
+from lorelog_cli.display.text import counted
+
+
+@click.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Show what this computer holds, and how far each peer has come."""
+    with Memory.open() as memory:
+        state = memory.status()
+    report(as_json, state, display.status(state))
+
+
+@click.command()
+@options.as_json
+def verify(as_json: bool) -> None:
+    """Check every hash, link and signature in the store."""
+    with Memory.open() as memory:
+        faults = memory.verify()
+    text = "\n".join(map(str, faults[1:])) if faults else "Every hash, link and signature is right."
+    report(as_json, {"ok": not faults, "faults": faults}, text)
+    if faults:
+        more = f" (and {counted(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
+        raise StoreError(f"{faults[0]}{more}")
+
+
+@click.command()
+@click.option("--vectors", is_flag=True, help="Keep the views, and only embed what is missing.")
+@options.as_json
+def rebuild(vectors: bool, as_json: bool) -> None:
+    """Make the search views again from the log."""
+    with Memory.open() as memory, progress("Embedding") as advance:
+        if not vectors:
+            memory.rebuild()
+        failure = memory.update_views(advance)
+        state = memory.status()
+    by = "keyword" if failure or state.embedder == "keyword" else "keyword and by meaning"
+    data = {"entries": state.entries, "unembedded": state.unembedded}
+    report(as_json, data, f"{counted(state.entries, 'entry')} can be found by {by}.")
+    if failure:
+        remark(f"Note: {failure}.")
+
+
+@click.command()
+def demo() -> None:
+    """Watch three devices share, recall and forget. Your own memory is not touched."""
+    from lorelog_cli.demo.story import tell  # No other command needs it.
+
+    tell(click.echo)

@@ -1,0 +1,1 @@
+"""Results as people read them. Stored text passes through `plain`, and so stays text."""

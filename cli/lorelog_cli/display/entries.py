@@ -1,0 +1,87 @@
+"""Entries, hits and histories."""
+
+import json
+from collections.abc import Iterable
+from textwrap import indent
+
+from lorelog.entries.entry import Entry, Hit, Version
+from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
+
+ERASURE_PENDING = (
+    "Another process is reading the store, so a copy of forgotten text stays on disk for now. "
+    "The next write erases it."
+)
+
+_MARGIN = " " * (SHORT_ID_CHARS + 2)
+_LISTED_CHARS = 200
+_RECALLED_CHARS = 2000
+
+
+def remembered(entry: Entry) -> str:
+    audience = "for the team" if entry.scope == "team" else "for you only"
+    place = f"in {entry.repo}" if entry.repo else "globally"
+    return f"Remembered {short(entry.id)} {audience}, {place}."
+
+
+def listing(entries: Iterable[Entry]) -> str:
+    return "\n".join(_summary(e, clipped(" ".join(e.text.split()), _LISTED_CHARS)) for e in entries)
+
+
+def hits(found: Iterable[Hit], *, explain: bool) -> str:
+    lines = []
+    for hit in found:
+        lines.append(_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS)))
+        if explain:
+            parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
+            lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
+    return "\n".join(lines)
+
+
+def whole(entry: Entry) -> str:
+    details = fields(
+        [
+            ("id", entry.id),
+            ("scope", entry.scope),
+            ("author", f"{entry.author} on {entry.device}"),
+            ("created", local_time(entry.created_at)),
+            ("repository", entry.repo),
+            ("namespace", entry.namespace),
+            ("agent", entry.agent),
+            ("session", entry.session),
+            ("tags", ", ".join(entry.tags)),
+            ("metadata", entry.metadata and json.dumps(entry.metadata, ensure_ascii=False)),
+            ("pinned", entry.pinned and "yes"),
+            ("expires", entry.expires_at and local_time(entry.expires_at)),
+        ]
+    )
+    return "\n\n".join(filter(None, (entry.text, _claims(entry), details)))
+
+
+def history(versions: Iterable[Version]) -> str:
+    blocks = []
+    for version in versions:
+        facts = [local_time(version.written_at), f"{version.author} on {version.device}"]
+        facts += [f"#{tag}" for tag in version.tags] + ["pinned"] * version.pinned
+        blocks.append(f"{short(version.id)}  {' · '.join(facts)}\n{indent(version.text, _MARGIN)}")
+    return "\n".join(blocks)
+
+
+def _summary(entry: Entry, text: str) -> str:
+    facts = [entry.scope, entry.author, local_time(entry.created_at)[:10]]
+    facts += filter(None, (entry.repo, " ".join(f"#{tag}" for tag in entry.tags)))
+    facts += ["pinned"] * entry.pinned
+    rest = indent(
+        "\n".join(filter(None, (text, _claims(entry), " · ".join(facts)))).lstrip(), _MARGIN
+    )
+    return f"{short(entry.id)}  {rest.lstrip()}"
+
+
+def _claims(entry: Entry) -> str:
+    if not entry.conflicts:
+        return ""
+    claims = (
+        f"  {claim.author} on {claim.device}: {clipped(claim.text, _LISTED_CHARS)}"
+        for conflict in entry.conflicts
+        for claim in conflict
+    )
+    return "\n".join((f"Contested; `lorelog edit {short(entry.id)} TEXT` settles it:", *claims))

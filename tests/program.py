@@ -1,0 +1,72 @@
+"""Running `lorelog` as a user would: a real process for each command."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+PROGRAM = (sys.executable, "-m", "lorelog_cli")
+
+
+class Computer:
+    def __init__(self, folder, name, *, prefix=(), **settings):
+        """`prefix` is a command to run each one under. Settings become LORELOG_* variables."""
+        self.home = folder / name
+        self.cwd = folder
+        self.prefix = prefix
+        values = {"home": self.home, "name": name[0], "device_name": name, "embedder": "keyword"}
+        self.variables = {f"LORELOG_{k.upper()}": str(v) for k, v in (values | settings).items()}
+
+    def start(self, *arguments, **options):
+        options = {"stdin": subprocess.DEVNULL, "cwd": self.cwd, "encoding": "utf-8"} | options
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        command = [*self.prefix, *PROGRAM, *map(str, arguments)]
+        return subprocess.Popen(command, env=os.environ | self.variables, **options)
+
+    def attempt(self, *arguments, input=None, **options):
+        with self.start(*arguments, stdin=subprocess.PIPE, **options) as process:
+            try:
+                stdout, stderr = process.communicate(input, timeout=120)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def say(self, *arguments, **options):
+        """What a command that must succeed prints for people."""
+        done = self.attempt(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def run(self, *arguments, **options):
+        """What a command that must succeed prints as JSON."""
+        return json.loads(self.say(*arguments, "--json", **options))
+
+    def refusal(self, *arguments, **options):
+        """The one line of a command that must be refused."""
+        done = self.attempt(*arguments, **options)
+        assert done.returncode == 1, done
+        (line,) = done.stderr.splitlines()
+        return line
+
+    def texts(self, *arguments):
+        return sorted(entry["text"] for entry in self.run("list", *arguments))
+
+    @contextmanager
+    def serving(self, *arguments):
+        """Yields the address of a running `lorelog serve`."""
+        with self.start("serve", "--json", *arguments, stderr=None) as service:
+            try:
+                yield json.loads(service.stdout.readline())["address"]
+            finally:
+                service.terminate()
+        assert service.returncode == 0
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return result
