@@ -6,6 +6,7 @@ except those that only read.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress, count
 from typing import Protocol
 
 from lorelog.errors import InvalidOperationError
@@ -156,7 +157,7 @@ class Ledger:
         forgotten = {h.target for h in self.headers.naming_any_of(run) if self._erases(h)}
         forgotten |= {h.ref for h in indexed if h.target and self.is_forgotten(scope, h.target)}
 
-        absent = {i: WANTED for i, body_hash in enumerate(body_hashes) if body_hash}
+        absent = dict.fromkeys(compress(count(), body_hashes), WANTED)
         absent |= {index: self._refusal(rule) for index, rule in refusals.items()}
         for index in (ref.seq - run.first_seq for ref in forgotten if ref):
             if kinds[index] != Kind.GOVERN and (bodies[index] or body_hashes[index]):

@@ -251,7 +251,7 @@ def _check_form(columns: Columns) -> None:
     kinds, targets, bodies, body_hashes = columns
     if len(kinds) > 1 and not _fits(len(kinds), sum(map(len, bodies))):
         raise InvalidOperationError("a run is too large")
-    if not any(targets) and not any(body_hashes) and max(kinds) < Kind.FORGET:
+    if not any(targets) and not any(body_hashes) and kinds.count(Kind.ENTRY) == len(kinds):
         return  # The common case, in which none of the rules below can be broken.
     for kind, target, body, body_hash in zip(*columns, strict=True):
         if len(target) not in (0, REF.size) or len(body_hash) not in (0, 0 if body else ID_BYTES):
