@@ -1,4 +1,4 @@
-"""The rankers compared. Each gives, for every question of a case, the positions of its best items."""
+"""The rankers compared. Each gives, for every question, the positions of its best items."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorelog.embedders import first_line
+from lorelog.embedders import DEFAULT_MODEL, first_line
 from lorelog.errors import EmbedderError
 
 _TOKENIZER = "tokenizer.json"
@@ -25,7 +25,8 @@ class ModelFiles:
 def find_model(source: str, *, download: bool) -> ModelFiles:
     """The files of `source`, which is a folder or a name on the hub."""
     folder = Path(source).expanduser()
-    if folder.is_dir() or source.startswith(("/", ".", "~")) or not source:
+    # No folder in the working directory may stand in for the default model.
+    if (source != DEFAULT_MODEL and folder.is_dir()) or source.startswith(("/", ".", "~")):
         files = _in_folder(folder)
         if files is None:
             raise EmbedderError(

@@ -1,16 +1,19 @@
 """Cuts a long text into overlapping passages, so that each part of it can be matched by itself."""
 
-PASSAGE_CHARS = 480
-_OVERLAP_CHARS = 120
+MAX_WHOLE_CHARS = 480  # A text up to this long is one passage.
+_PASSAGE_CHARS = 320  # In a longer passage, a sentence on another subject is drowned.
+_OVERLAP_CHARS = 80
 _BREAKS = ("\n\n", "\n", ". ", "\u3002", "? ", "! ", " ")  # the best place to cut comes first
 
 
 def passages(text: str) -> list[str]:
     """At least one passage. Together they hold all of the text."""
+    if len(text) <= MAX_WHOLE_CHARS:
+        return [text]
     found = []
     start = 0
-    while len(text) - start > PASSAGE_CHARS:
-        end = _cut(text, start + PASSAGE_CHARS * 2 // 3, start + PASSAGE_CHARS)
+    while len(text) - start > _PASSAGE_CHARS:
+        end = _cut(text, start + _PASSAGE_CHARS * 2 // 3, start + _PASSAGE_CHARS)
         found.append(text[start:end])
         start = _cut(text, end - _OVERLAP_CHARS, end - _OVERLAP_CHARS // 4)
     found.append(text[start:])

@@ -38,12 +38,13 @@ _DATES = [  # the most exact first
     )
 ]
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_COUNTS = {"last": 1, "a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+_COUNTS = _NUMBERS | {"last": 1, "yesterday": 1}
 _UNIT = "(?P<unit>day|week|month|year)"
 _RELATIVE = [
     re.compile(rf"\b{form}\b")
     for form in (
-        rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s? ago",
+        rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)}) {_UNIT}s? ago",
         rf"(?<!the )(?P<count>last) (?P<unit>week|month|year|{'|'.join(_WEEKDAYS)})",
         r"(?P<count>yesterday)",
     )
@@ -81,8 +82,8 @@ def period_in(query: str, now_us: int) -> Period | None:
     for pattern in (*_RELATIVE, _PRESENT):
         if (match := pattern.search(text)) and (pattern != _PRESENT or _PAST_TENSE.search(text)):
             said = match.groupdict()
-            count = {**_COUNTS, "yesterday": 1}.get(said.get("count", "")) or said.get("count", 0)
-            return Period(match[0], (_ago(int(count), said.get("unit") or "day", today),))
+            count, unit = said.get("count", "0"), said.get("unit") or "day"
+            return Period(match[0], (_ago(_COUNTS.get(count) or int(count), unit, today),))
     return None
 
 

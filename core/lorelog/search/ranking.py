@@ -15,12 +15,12 @@ from lorelog.search.candidates import COVERAGE_ALONE, PERIOD, Candidates, find_c
 from lorelog.search.catalog import Catalog
 from lorelog.search.keywords import Keywords
 from lorelog.search.meaning import Meaning
-from lorelog.search.passages import PASSAGE_CHARS
+from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.query import Query
 from lorelog.search.relevance import relevant
 from lorelog.search.selection import Selection
 
-_LONG_CHARS = 3 * PASSAGE_CHARS
+_LONG_CHARS = 3 * MAX_WHOLE_CHARS
 _DUPLICATE_COSINE = 0.8
 _DUPLICATE_CANDIDATES = 8
 
@@ -31,6 +31,7 @@ _COVERAGE, _COVERAGE_WITH_COSINE = 0.3, 0.9
 _STRAY_COVERAGE = 0.3  # Up to here, shared words say nothing that meaning has not said better.
 _SUBJECT = 0.04  # The entry opens with a word of the query.
 _PINNED = 0.03
+_LEAST_DATED = 0.2  # so that a date can find entries by itself
 _ASKS = -0.1  # as a share: an entry that ends in a question is seldom the answer
 
 
@@ -135,7 +136,7 @@ def _parts(
     }
     so_far = np.maximum(sum(parts.values()), 0)
     return parts | {
-        "date": PERIOD * found.closeness * np.maximum(so_far, _SUBJECT),
+        "date": PERIOD * found.closeness * np.maximum(so_far, _LEAST_DATED),
         "subject": _SUBJECT * np.array([code in keywords.weights for code in subjects]),
         "question": _ASKS * so_far * catalog.asks.values[found.slots],
         "pinned": _PINNED * catalog.pinned.values[found.slots],

@@ -18,7 +18,7 @@ _FLOOR_GROWTH = 0.063  # with the logarithm of the number of entries
 _MAX_FLOOR = 0.54
 _KNOWN_WORD = 0.03  # off the floor: a query in the store's own words is likely to be about it
 _MAX_KNOWN_WORDS = 4
-_CLEAR_LEAD = 0.32  # over the middling candidate, which is enough in a store of any size
+_CLEAR_LEAD = 0.27  # over the middling candidate, which is enough in a store of any size
 _FLOOR_AFTER_FIRST = 0.33  # once something matches
 _TELLING_COVERAGE = 0.5
 

@@ -21,7 +21,7 @@ from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.meaning import Meaning
-from lorelog.search.passages import PASSAGE_CHARS
+from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import Match, near_duplicate, rank
@@ -86,7 +86,7 @@ class Searcher:
 
     def similar(self, row: Row, only: Filter) -> Row | None:
         """An entry that says nearly what `row` says, and is not its twin."""
-        embedder = self._embedder() if len(row.text) <= PASSAGE_CHARS else None
+        embedder = self._embedder() if len(row.text) <= MAX_WHOLE_CHARS else None
         if embedder is None or (row.scope == PERSONAL_SCOPE and not self._sees_personal(embedder)):
             return None
         try:

@@ -1,0 +1,81 @@
+import os
+import shutil
+import subprocess
+import sys
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from lorelog.embedders import DEFAULT_MODEL, embedder_name, load_embedder
+from lorelog.embedders.model_files import ModelFiles, find_model
+from lorelog.errors import EmbedderError
+
+
+@pytest.fixture(scope="module")
+def files() -> ModelFiles:
+    return find_model(DEFAULT_MODEL, download=True)
+
+
+def load_elsewhere(hub: str, cache: Path, *, download: bool) -> subprocess.CompletedProcess[str]:
+    """In a new process, since the hub's client reads its settings once."""
+    script = f"from lorelog.embedders import *; load_embedder('local', download={download})"
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
+    environment |= {"HF_ENDPOINT": hub, "HF_HOME": str(cache), "TQDM_POSITION": "-1"}
+    return subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=False
+    )
+
+
+def test_a_vector_does_not_depend_on_the_other_texts() -> None:
+    model = load_embedder("local", download=True)
+    [alone] = model.embed(["We deploy on Tuesdays"])
+    in_company = model.embed(["We deploy on Tuesdays", *["A much longer text. " * 30] * 8])[0]
+    assert np.array_equal(alone, in_company)
+
+
+def test_the_model_is_fetched_once_and_then_causes_no_request(
+    stand_in: Any, files: ModelFiles, tmp_path: Path
+) -> None:
+    def serve(path: str, _: bytes) -> Any:
+        body = (files.weights if path.endswith(".onnx") else files.tokenizer).read_bytes()
+        return 200, {"ETag": sha256(body).hexdigest(), "X-Repo-Commit": "a" * 40}, body
+
+    stand_in.answer = serve
+    first = load_elsewhere(stand_in.url, tmp_path, download=True)
+    assert (first.returncode, first.stdout) == (0, "")
+    assert "100%" in first.stderr
+    assert all(path.startswith(f"/{DEFAULT_MODEL}/resolve/") for path, _ in stand_in.requests)
+
+    stand_in.requests.clear()
+    second = load_elsewhere(stand_in.url, tmp_path, download=True)
+    assert (second.returncode, second.stderr, stand_in.requests) == (0, "", [])
+
+
+def test_a_hub_that_is_down_is_asked_once(stand_in: Any, tmp_path: Path) -> None:
+    failed = load_elsewhere(stand_in.url, tmp_path, download=True)
+    assert "LORELOG_EMBEDDER=keyword" in failed.stderr.splitlines()[-1]
+    assert len(stand_in.requests) == 1
+
+
+def test_nothing_is_fetched_unless_allowed(stand_in: Any, tmp_path: Path) -> None:
+    assert "not downloaded" in load_elsewhere(stand_in.url, tmp_path, download=False).stderr
+    assert stand_in.requests == []
+
+
+def test_a_model_loads_from_a_folder_and_a_bad_one_is_explained(
+    files: ModelFiles, tmp_path: Path
+) -> None:
+    spec = f"local:{tmp_path}"
+    with pytest.raises(EmbedderError, match="holds no model"):
+        load_embedder(spec, download=False)
+    shutil.copy(files.tokenizer, tmp_path)
+    (tmp_path / "model.onnx").write_bytes(b"not a model")
+    with pytest.raises(EmbedderError, match=r"^cannot load the model[^\n]*$"):
+        load_embedder(spec, download=False)
+    shutil.copy(files.weights, tmp_path / "model.onnx")
+    model = load_embedder(spec, download=False)
+    assert model.name == embedder_name(spec) != embedder_name("local")
+    assert len(model.embed(["hello"])[0]) == 384

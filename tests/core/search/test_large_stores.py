@@ -1,0 +1,140 @@
+"""Stores with enough vectors for the graph and the sketches."""
+
+import random
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from lorelog import Memory
+from lorelog.embedders import Embedder
+from lorelog.search.graph import Graph
+from lorelog.search.nearest import MIN_GRAPH_POINTS
+from tests.core.search.stores import FACTS, Opener, all_bytes, chores, remember_all, texts
+
+CHORES = chores(MIN_GRAPH_POINTS + 100)
+PARAPHRASE = "when is the release?"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory: pytest.TempPathFactory, minilm: Embedder) -> Path:
+    home = tmp_path_factory.mktemp("large") / "home"
+    with Memory.open(home, embedder=minilm) as memory:
+        remember_all(memory, FACTS)
+        remember_all(memory, CHORES[:700], tags=["early"])
+        remember_all(memory, CHORES[700:])
+        memory.remember("The night shift reboots the mail server", tags=["rare"])
+        memory.update_views()
+    return home
+
+
+@pytest.fixture
+def graph_file(original: Path, tmp_path: Path) -> Path:
+    [file] = shutil.copytree(original, tmp_path / "home").rglob("*.graph")
+    return file
+
+
+@pytest.fixture
+def linked(monkeypatch: pytest.MonkeyPatch) -> list[int]:
+    """How many points each call added to a graph."""
+    counts, link = list[int](), Graph.link
+
+    def counting(graph: Graph, *arguments: object) -> None:
+        before = len(graph)
+        link(graph, *arguments)
+        counts.append(len(graph) - before)
+
+    monkeypatch.setattr(Graph, "link", counting)
+    return counts
+
+
+def test_the_one_entry_on_its_subject_is_found_in_a_crowd(opened: Opener, graph_file: Path) -> None:
+    memory = opened()
+    for _ in range(3):  # without the graph, and then with it
+        assert texts(memory, PARAPHRASE)[0] == FACTS[0]
+        assert texts(memory, "how long is log retention")[0] == FACTS[4]
+        assert texts(memory, "recipe for banana bread") == []
+
+
+def test_a_weak_match_is_returned_if_the_filter_leaves_no_other(
+    opened: Opener, graph_file: Path
+) -> None:
+    found = texts(opened(), "which job restarts the queue", tags=["rare"])
+    assert found == ["The night shift reboots the mail server"]
+
+
+def test_the_saved_graph_is_private_and_is_used_again(
+    opened: Opener, graph_file: Path, linked: list[int]
+) -> None:
+    saved = graph_file.read_bytes()
+    assert graph_file.stat().st_mode & 0o077 == graph_file.parent.stat().st_mode & 0o077 == 0
+    memory = opened()
+    memory.remember("Backups run nightly")
+    memory.update_views()
+    assert texts(memory, CHORES[500])[0] == CHORES[500]
+    assert sum(linked) == 1
+    assert graph_file.read_bytes() == saved
+
+
+def scramble(file: Path) -> None:
+    content = bytearray(file.read_bytes())
+    content[2000:3000] = random.Random(0).randbytes(1000)
+    file.write_bytes(content)
+
+
+def truncate(file: Path) -> None:
+    file.write_bytes(file.read_bytes()[:5000])
+
+
+def delete(file: Path) -> None:
+    shutil.rmtree(file.parent)
+
+
+@pytest.mark.parametrize("damage", [scramble, truncate, delete])
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_damaged_graph_is_rebuilt_by_the_next_recall(
+    opened: Opener,
+    graph_file: Path,
+    linked: list[int],
+    damage: Callable[[Path], None],
+    is_running: bool,
+) -> None:
+    memory = opened()
+    if is_running:
+        memory.update_views()
+    damage(graph_file)
+    assert texts(memory, PARAPHRASE)[0] == FACTS[0]
+    linked.clear()
+    opened().update_views()
+    assert sum(linked) == 0
+
+
+def test_a_forget_leaves_the_file_alone_and_no_vector_behind(
+    opened: Opener, graph_file: Path, minilm: Embedder
+) -> None:
+    memory, saved = opened(), graph_file.read_bytes()
+    with memory.replica.db.read():
+        [stored] = [
+            r[3] for r in memory.replica.index.vectors_after(0, minilm.name, 9999) if r[1] == 1
+        ]
+    assert stored in all_bytes(memory.home)
+
+    memory.forget(memory.recall(PARAPHRASE)[0].entry.id)
+
+    assert stored not in all_bytes(memory.home)
+    assert graph_file.read_bytes() == saved
+    assert len(saved) < len(CHORES) * len(stored) / 2  # no room for vectors
+    restarted = opened()
+    restarted.update_views()
+    assert FACTS[0] not in texts(restarted, FACTS[0])
+    assert texts(restarted, CHORES[900])[0] == CHORES[900]
+
+
+def test_a_graph_of_many_forgotten_entries_is_replaced(opened: Opener, graph_file: Path) -> None:
+    memory, size = opened(), graph_file.stat().st_size
+    memory.update_views()
+    memory.forget_matching(tags=["early"])
+    memory.update_views()
+    assert graph_file.stat().st_size < 0.8 * size
+    assert texts(memory, PARAPHRASE)[0] == FACTS[0]

@@ -1,0 +1,130 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from lorelog.search.passages import MAX_WHOLE_CHARS, passages
+from tests.core.search.stores import FACTS, Opener, chores, remember_all, texts
+
+NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("size", [1, 3, len(FACTS)])
+def test_a_paraphrase_is_found_and_an_unrelated_question_is_not(opened: Opener, size: int) -> None:
+    memory = opened()
+    remember_all(memory, FACTS[:size])
+    assert texts(memory, "when is the release?")[0] == "We deploy on Tuesdays"
+    assert texts(memory, "recipe for banana bread") == []
+    assert texts(memory, "how many moons does Neptune have") == []
+
+
+def test_meaning_outweighs_a_stray_shared_word(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, [*FACTS, "The office manager waters the plants"])
+    assert texts(memory, "which package manager installs our node dependencies?")[0] == FACTS[1]
+
+
+def test_an_exact_identifier_beats_its_lookalikes(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, [f"Error E{code} means the upload failed" for code in range(4100, 4160)])
+    assert texts(memory, "what is E4137?")[0] == "Error E4137 means the upload failed"
+
+
+def test_the_parts_of_a_score_add_up(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, FACTS, session="s", created_at=NOON, pinned=True)
+    hits = memory.recall("staging database port in March 2024")
+    assert {"meaning", "words", "keywords", "date", "pinned"} <= set(hits[0].parts)
+    assert [hit.score for hit in hits] == pytest.approx([sum(hit.parts.values()) for hit in hits])
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+def test_an_answer_gains_from_the_question_before_it(opened: Opener) -> None:
+    memory = opened()
+    asked, answer, other = "Which editor theme do you like?", "Dark ones, mostly", "Dark, mostly"
+    remember_all(memory, [asked, answer], session="talk")
+    remember_all(memory, [other, *FACTS], session="another")
+    found = texts(memory, "do I like a dark editor theme")
+    assert found.index(answer) < found.index(other)
+
+
+def test_a_date_in_the_query_favours_entries_of_that_time(opened: Opener) -> None:
+    memory = opened()
+    for month, part in enumerate(["cache", "queue", "proxy"], 3):
+        memory.remember(f"The {part} had an outage", created_at=NOON.replace(month=month, day=15))
+    assert texts(memory, "what outage was there in April 2024?")[0] == "The queue had an outage"
+
+
+def test_a_date_alone_finds_the_entries_of_that_day(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, FACTS, created_at=NOON)
+    memory.remember("Renamed the billing module", created_at=datetime.now(UTC) - timedelta(days=1))
+    assert texts(memory, "what happened yesterday?")[0] == "Renamed the billing module"
+
+
+def test_a_date_does_not_lift_an_unrelated_entry_over_the_answer(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, FACTS[1:], created_at=NOON)
+    memory.remember(FACTS[0], created_at=NOON - timedelta(days=400))
+    assert texts(memory, "can we deploy on 5 March 2024?")[0] == FACTS[0]
+
+
+def test_a_pin_settles_a_near_tie(opened: Opener) -> None:
+    memory = opened()
+    memory.remember("The timeout is 30 s", pinned=True)
+    memory.remember("The timeout is 60 s")
+    assert texts(memory, "timeout")[0] == "The timeout is 30 s"
+
+
+def test_twins_show_once_as_the_newest_that_matches(opened: Opener) -> None:
+    memory = opened()
+    tagged = memory.remember("The timeout is 30 s", tags=["old"])
+    newest = remember_all(memory, ["The timeout is 30 s"] * 100)[-1]
+    other = memory.remember("The timeout is 60 s")
+    assert {hit.entry.id for hit in memory.recall("timeout 30 s")} == {newest, other.id}
+    assert [hit.entry.id for hit in memory.recall("timeout", tags=["old"])] == [tagged.id]
+
+
+def test_an_entry_is_hidden_from_the_moment_it_expires(opened: Opener) -> None:
+    memory = opened()
+    memory.remember(FACTS[0], expires_at=datetime.now(UTC) + timedelta(hours=1))
+    assert texts(memory, "deploy") == [FACTS[0]]
+    later_us = memory.replica.clock() + 2 * 3600 * 10**6
+    memory.replica.clock = lambda: later_us
+    assert texts(memory, "deploy") == []
+
+
+def test_a_large_limit_gives_every_match(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, chores(120))
+    assert len(memory.recall("job", limit=2**31)) == 120
+
+
+def test_a_long_entry_is_found_by_the_meaning_of_any_part(opened: Opener) -> None:
+    memory = opened()
+    minutes = [f"Item {n}: the committee discussed parking and adjourned." for n in range(300)]
+    minutes[200] = "If the primary database fails, promote the replica in Frankfurt."
+    long = " ".join([*minutes, "Sourdough needs twelve hours to rise."])
+    remember_all(memory, [long, *FACTS])
+    assert texts(memory, "failover to a standby in Germany")[0] == long
+    assert texts(memory, "baking bread")[0] == long
+
+
+@pytest.mark.parametrize(
+    "text", ["word " * 500, "x" * 2000, "句子。" * 700, "a" + " " * 2000 + "b"]
+)
+def test_passages_are_short_and_leave_nothing_out(text: str) -> None:
+    parts = passages(text)
+    assert max(map(len, parts)) <= MAX_WHOLE_CHARS
+    assert text.startswith(parts[0])
+    assert text.endswith(parts[-1])
+    assert len("".join("".join(parts).split())) >= len("".join(text.split()))
+
+
+def test_a_near_duplicate_is_named_but_not_a_twin_or_a_stranger(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, FACTS)
+    assert memory.similar(memory.remember(FACTS[0])) is None
+    assert memory.similar(memory.remember("Invoices go out on the first")) is None
+    similar = memory.similar(memory.remember("The staging database listens on port 6543"))
+    assert similar is not None
+    assert similar.text == FACTS[2]

@@ -1,0 +1,193 @@
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import pytest
+
+from lorelog import LorelogError
+from lorelog.embedders import Embedder
+from lorelog.entries.filters import Filter
+from lorelog.search.searcher import Searcher
+from lorelog.search.terms import packed_codes
+from tests.core.search.stores import FACTS, Opener, Watched, all_bytes, chores, remember_all, texts
+
+PARAPHRASE = "when is the release?"
+
+
+def test_the_next_recall_sees_what_another_process_did(opened: Opener) -> None:
+    server, command = opened(), opened(embedder="keyword")
+    [old, *_] = remember_all(command, FACTS)
+    assert texts(server, PARAPHRASE, scope="me")[0] == FACTS[0]
+    command.forget(old)
+    new = command.remember("We ship on Fridays")
+    assert texts(server, PARAPHRASE, scope="me")[0] == new.text
+    command.edit(new.id, "We ship on Mondays")
+    assert texts(server, "ship")[0] == "We ship on Mondays"
+    command.rebuild()
+    assert texts(server, PARAPHRASE)[0] == "We ship on Mondays"
+    assert not {FACTS[0], new.text} & set(texts(server, "deploy ship Tuesdays Fridays"))
+
+
+def test_an_entry_is_embedded_once_for_all_processes(opened: Opener, minilm: Embedder) -> None:
+    model = Watched(minilm)
+    remember_all(opened(embedder=model), FACTS)
+    assert model.seen == []
+    for _ in range(2):
+        assert texts(opened(embedder=model), PARAPHRASE)[0] == FACTS[0]
+    assert sorted(model.seen) == sorted([*FACTS, PARAPHRASE, PARAPHRASE])
+
+
+def test_the_model_is_not_asked_for_while_there_is_nothing_to_compare(opened: Opener) -> None:
+    replica = opened().replica
+    searcher = Searcher(replica.db, replica.entries, replica.home.views, pytest.fail)
+    assert searcher.search("anything", Filter(), 10, 0).matches == []
+    assert not searcher.step()
+
+
+def test_a_large_backlog_is_reported_and_fills_in_newest_first(
+    opened: Opener, minilm: Embedder
+) -> None:
+    model = Watched(minilm)
+    memory = opened(embedder=model)
+    memory.remember(FACTS[0])
+    remember_all(memory, chores(1200), created_at=datetime.now(UTC) - timedelta(days=1))
+    hits = memory.recall("deploy")
+    assert [hit.entry.text for hit in hits] == [FACTS[0]]
+    assert "1,201" in (hits.notice or "")
+    assert memory.update_views_a_little()
+    assert model.seen[:2] == ["deploy", FACTS[0]]
+    assert texts(memory, PARAPHRASE)[0] == FACTS[0]
+
+
+def test_an_update_reports_progress_and_leaves_no_backlog(opened: Opener, minilm: Embedder) -> None:
+    memory, reports = opened(), list[tuple[int, int]]()
+    remember_all(memory, chores(150))
+    db, index = memory.replica.db, memory.replica.index
+    with db.read():
+        assert index.unembedded(minilm.name) == 150
+    memory.update_views(lambda done, total: reports.append((done, total)))
+    assert reports[0][0] < 150
+    assert reports[-1] == (150, 150)
+    with db.read():
+        assert index.unembedded(minilm.name) == 0
+        assert index.unembedded("another") == 150
+
+
+def test_vectors_of_two_models_of_one_width_never_mix(opened: Opener, minilm: Embedder) -> None:
+    class Mirrored(Watched):
+        def embed(self, texts: Sequence[str]) -> list[list[float]]:
+            return [vector[::-1] for vector in super().embed(texts)]
+
+    first, second = opened(), opened(embedder=Mirrored(minilm))
+    remember_all(first, FACTS)
+    for memory in (first, second, first):
+        assert texts(memory, PARAPHRASE)[0] == FACTS[0]
+
+
+@pytest.mark.parametrize("consent", [False, True])
+def test_personal_text_goes_to_a_remote_model_only_with_consent(
+    opened: Opener, minilm: Embedder, consent: bool
+) -> None:
+    memory, model = opened(), Watched(minilm, remote=True)
+    memory.remember("My salary review is in June")
+    memory.remember(FACTS[0], scope="team")
+    replica = memory.replica
+    searcher = Searcher(
+        replica.db, replica.entries, replica.home.views, lambda: model, send_personal=consent
+    )
+    searcher.update()
+    results = searcher.search("salary", Filter(), 10, 0)
+    searcher.similar(results.matches[0].row, Filter())
+    assert results.matches[0].row.scope == "me"
+    assert results.unembedded == 0
+    assert FACTS[0] in model.seen
+    assert ("My salary review is in June" in model.seen) == consent
+
+
+@pytest.mark.parametrize("answer", [[], [[]], [[float("nan")]], [["a"]], [1.0], None, [[1.0, 0.0]]])
+def test_keywords_still_answer_when_the_embedder_goes_wrong(
+    opened: Opener, minilm: Embedder, answer: Any
+) -> None:
+    class Broken(Watched):
+        def embed(self, texts: Sequence[str]) -> Any:
+            return answer
+
+    memory = opened(embedder=Watched(minilm))
+    remember_all(memory, FACTS)
+    memory.update_views()
+    memory.remember("Backups run nightly")
+    replica = memory.replica
+    searcher = Searcher(replica.db, replica.entries, replica.home.views, lambda: Broken(minilm))
+    results = searcher.search("pnpm", Filter(), 10, 0)
+    assert [match.row.text for match in results.matches] == [FACTS[1]]
+    assert "watched" in (results.trouble or "")
+    with pytest.raises(LorelogError, match="watched"):
+        searcher.update()
+
+
+@pytest.mark.parametrize("pragma", ["query_only=ON", "max_page_count=1"], ids=["read-only", "full"])
+def test_recall_by_meaning_needs_no_write(opened: Opener, minilm: Embedder, pragma: str) -> None:
+    memory = opened()
+    remember_all(memory, [*FACTS, *chores(60)])
+    memory.replica.db.rows(f"PRAGMA {pragma}")
+    hits = memory.recall(PARAPHRASE)
+    with memory.replica.db.read():
+        assert memory.replica.index.unembedded(minilm.name) > 0
+    assert hits[0].entry.text == FACTS[0]
+    assert hits == memory.recall(PARAPHRASE) == opened().recall(PARAPHRASE)
+
+
+def test_threads_may_write_forget_and_recall_at_once(opened: Opener) -> None:
+    memory = opened()
+    remember_all(memory, FACTS)
+
+    def work(chore: str) -> None:
+        entry = memory.remember(chore, session="shared")
+        assert chore in texts(memory, chore)
+        memory.update_views_a_little()
+        memory.forget(entry.id)
+        assert chore not in texts(memory, chore)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(work, chores(40)))
+
+
+def test_forgetting_leaves_no_term_or_vector_in_any_file(opened: Opener, minilm: Embedder) -> None:
+    memory = opened()
+    facts = [f"Vault{n}x opens with zeph{n}yr and quo{n}kka" for n in range(300)]
+    facts[0] += " padding" * 2000  # overflows its page
+    ids = remember_all(memory, facts)
+    memory.update_views()
+    db, index = memory.replica.db, memory.replica.index
+    with db.read():
+        stored = sorted(index.vectors_after(0, minilm.name, len(facts)), key=lambda row: row[1])
+        traces = [
+            (packed_codes(f"zeph{n}yr and quo{n}kka"), vectors[:64], index.words([turn])[turn][:64])
+            for n, (turn, _, _, vectors) in enumerate(stored)
+        ]
+    before = all_bytes(memory.home)
+    assert all(trace in before for each in traces for trace in each)
+
+    for start in range(0, 30, 3):
+        memory.forget(*ids[start::30])
+
+    after = all_bytes(memory.home)
+    assert not any(trace in after for each in traces[::3] for trace in each)
+    assert all(trace in after for each in traces[1::3] for trace in each)
+
+
+def test_an_entry_forgotten_while_it_is_embedded_leaves_no_vector(
+    opened: Opener, minilm: Embedder
+) -> None:
+    other = opened(embedder="keyword")
+    entry = other.remember(FACTS[0])
+
+    class Slow(Watched):
+        def embed(self, texts: Sequence[str]) -> list[list[float]]:
+            other.forget(entry.id)
+            return super().embed(texts)
+
+    opened(embedder=Slow(minilm)).update_views()
+    with other.replica.db.read():
+        assert other.replica.index.vectors_after(0, "watched", 1) == []
