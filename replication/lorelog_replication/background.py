@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Literal, Self, TypeVar
 
@@ -14,12 +15,15 @@ from lorelog_replication.transport.sync_round import SyncReport
 
 T = TypeVar("T")
 
+_CLOSED = "this node is closed; open it again"
+
 
 class BackgroundNode:
     """Its methods are `Node`'s, but block. From asyncio, call them with `asyncio.to_thread`."""
 
     def __init__(self, memory: Memory, listen: str | Literal[False] | None, gossip: bool) -> None:
         self._stop = trio.Event()
+        self._calls: set[trio.CancelScope] = set()
         started = Future[tuple[Node, trio.lowlevel.TrioToken]]()
 
         async def run() -> None:
@@ -27,6 +31,8 @@ class BackgroundNode:
                 async with Node.open(memory, listen=listen, gossip=gossip) as node:
                     started.set_result((node, trio.lowlevel.current_trio_token()))
                     await self._stop.wait()
+                    for call in self._calls:
+                        call.cancel()
             except Exception as error:
                 if started.done():
                     raise
@@ -43,9 +49,10 @@ class BackgroundNode:
         return cls(memory, listen, gossip)
 
     def close(self) -> None:
-        if self._thread.is_alive():
+        """A call that another thread has under way fails with `SyncError`."""
+        with suppress(trio.RunFinishedError):
             self._token.run_sync_soon(self._stop.set)
-            self._thread.join()
+        self._thread.join()
 
     def __enter__(self) -> Self:
         return self
@@ -76,7 +83,17 @@ class BackgroundNode:
         return self._run(partial(self._node.leave, erase=erase))
 
     def _run(self, call: Callable[[], Awaitable[T]]) -> T:
+        async def unless_closed() -> T:
+            with trio.CancelScope() as scope:
+                self._calls.add(scope)
+                try:
+                    if not self._stop.is_set():
+                        return await call()
+                finally:
+                    self._calls.discard(scope)
+            raise SyncError(_CLOSED)
+
         try:
-            return trio.from_thread.run(call, trio_token=self._token)
+            return trio.from_thread.run(unless_closed, trio_token=self._token)
         except (trio.RunFinishedError, trio.Cancelled):
-            raise SyncError("this node is closed; open it again") from None
+            raise SyncError(_CLOSED) from None

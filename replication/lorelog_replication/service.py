@@ -6,11 +6,9 @@ from contextlib import contextmanager
 
 from lorelog import limits, system
 from lorelog.errors import SyncError
-from lorelog.network.peers import PeerStatus, peer_views
 from lorelog.replica import Replica
 
 _LISTENING = "service addresses"
-_PAUSE_SECONDS = 0.02
 
 
 @contextmanager
@@ -38,30 +36,11 @@ def addresses(replica: Replica) -> list[str]:
 
 def wait_for_addresses(replica: Replica) -> list[str]:
     """A service that has no port opens one when it sees an open invite."""
-    for _ in _ticks(limits.CONNECT_SECONDS):
-        if listening := addresses(replica):
-            return listening
-    raise SyncError(
-        "the service cannot listen; see its log, and restart it with --listen HOST:PORT"
-    )
-
-
-def wait_for_connected_peers(replica: Replica) -> list[PeerStatus]:
-    """Wait for the peers that are connected to the service to be in step with this home.
-
-    Some cannot be dialled, as from behind NAT, and so can only be reached through the service.
-    """
-    connected: list[PeerStatus] = []
-    for _ in _ticks(limits.SYNC_STALL_SECONDS):
-        with replica.db.read():
-            connected = [peer for view in peer_views(replica) if (peer := view.status()).connected]
-        if not any(peer.behind or peer.ahead for peer in connected):
-            break
-    return connected
-
-
-def _ticks(seconds: float) -> Iterator[None]:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        yield
-        time.sleep(_PAUSE_SECONDS)
+    deadline = time.monotonic() + limits.CONNECT_SECONDS
+    while not (listening := addresses(replica)):
+        if time.monotonic() > deadline:
+            raise SyncError(
+                "the service cannot listen; see its log, and restart it with --listen HOST:PORT"
+            )
+        time.sleep(limits.SERVICE_POLL_SECONDS)
+    return listening

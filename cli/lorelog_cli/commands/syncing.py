@@ -3,6 +3,7 @@
 import logging
 import signal
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
     from lorelog_replication import Node, SyncReport
 
 T = TypeVar("T")
+
+
+class _StoppedError(SyncError):
+    """A signal ended the command."""
 
 
 @click.command()
@@ -59,7 +64,8 @@ def invite(
             listening_at = partial(service.wait_for_addresses, memory.replica)
             show(invites.make_code(memory.replica, device, address, listening_at))
         else:
-            _with_node(memory, wait, listen=listen)
+            still = "within a day, the code still works while `lorelog serve` runs at its address"
+            _with_node(memory, wait, listen=listen, if_stopped=still)
 
 
 @click.command()
@@ -125,16 +131,12 @@ def serve(listen: str | None, as_json: bool) -> None:
     logging.getLogger("lorelog").setLevel(logging.INFO)
 
     async def stay(node: "Node") -> None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            where = (
-                f"on {node.address}"
-                if node.address
-                else "with no port open until you invite someone"
-            )
-            report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
-            await anext(signals)
+        closed = "with no port open until you invite someone"
+        where = f"on {node.address}" if node.address else closed
+        report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
+        await trio.sleep_forever()
 
-    with Memory.open(download=False) as memory:
+    with Memory.open(download=False) as memory, suppress(_StoppedError):
         _with_node(memory, stay, listen=listen, as_service=True)
 
 
@@ -180,21 +182,31 @@ def _with_node(
     *,
     listen: str | Literal[False] | None = False,
     as_service: bool = False,
+    if_stopped: str = "nothing is lost, so run the command again to finish",
 ) -> T:
+    """Ctrl-C and SIGTERM stop the work, and the node says goodbye. A second one does not wait."""
     import trio
 
     from lorelog_replication import Node
+    from lorelog_replication.transport.tasks import background
+
+    async def stop_on_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            task_status.started()
+            await anext(signals)
+        scope.cancel()
 
     async def run() -> T:
-        async with Node.open(
-            memory, listen=listen, gossip=as_service, as_service=as_service
-        ) as node:
-            return await work(node)
+        async with background() as nursery:
+            await nursery.start(stop_on_signal, working := trio.CancelScope())
+            async with Node.open(
+                memory, listen=listen, gossip=as_service, as_service=as_service
+            ) as node:
+                with working:
+                    return await work(node)
+        raise _StoppedError(f"stopped; {if_stopped}")
 
-    try:
-        result = trio.run(run)
-    except* KeyboardInterrupt:
-        raise KeyboardInterrupt from None
+    result = trio.run(run)
     if not as_service:
         memory.replica.catch_up()  # so that the next recall need not
     return result

@@ -40,5 +40,8 @@ class Bell:
         return bool(poll.poll(None if timeout_seconds is None else timeout_seconds * 1000))
 
     def close(self) -> None:
-        self._path.unlink(missing_ok=True)
-        os.close(self._descriptor)
+        descriptor, self._descriptor = self._descriptor, -1
+        if descriptor >= 0:  # By a second call, that number may be another file's.
+            os.close(descriptor)
+            with suppress(OSError):  # The next writer clears away a bell that nobody listens to.
+                self._path.unlink()

@@ -52,9 +52,13 @@ def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
     """Learn from a roster that a stranger shows. A removed device gets no word in this way."""
     with replica.db.read():
         network = replica.standing().identity.network
-    runs = [Run.decode(data) for data in encoded]
-    if any(run.log.scope != network for run in runs):
-        raise NotAllowedError("we are in different networks")
+    runs = []
+    for run in map(Run.decode, encoded):  # An outsider gets one signature checked, not thousands.
+        if run.log.scope != network:
+            raise NotAllowedError("we are in different networks")
+        runs.append(run)
+    if not runs:
+        raise NotAllowedError("an introduction must show the roster")
     with replica.db.write():
         for run in runs:
             if replica.standing().roster.is_active(run.log.device):

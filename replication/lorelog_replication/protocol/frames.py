@@ -4,12 +4,12 @@ No input can make the reader hold more than one frame's limit, compressed or not
 """
 
 import struct
-from typing import cast
 
+import msgspec
 import zstandard
 
 from lorelog import limits
-from lorelog.encoding import MalformedError, decode, encode
+from lorelog.encoding import encode
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.messages import Message
 
@@ -17,6 +17,9 @@ _LENGTH = struct.Struct(">I")
 _COMPRESSED = 1 << 31
 _COMPRESS_FROM_BYTES = 512
 _LEVEL = 1
+# It builds only what a message has a place for. Unpacking first and checking afterwards would let a
+# stranger's 200 compressed bytes become two million lists.
+_DECODER: "msgspec.msgpack.Decoder[Message]" = msgspec.msgpack.Decoder(Message)
 
 
 class ProtocolError(SyncError):
@@ -27,9 +30,8 @@ def frame(message: Message) -> bytes:
     data, flag = encode(message), 0
     if len(data) > limits.MAX_FRAME_BYTES:
         raise SyncError(f"a {type(message).__name__} message is larger than a frame can be")
-    if len(data) >= _COMPRESS_FROM_BYTES and len(small := zstandard.compress(data, _LEVEL)) < len(
-        data
-    ):
+    small = zstandard.compress(data, _LEVEL) if len(data) >= _COMPRESS_FROM_BYTES else data
+    if len(small) < len(data):
         data, flag = small, _COMPRESSED
     return _LENGTH.pack(len(data) | flag) + data
 
@@ -58,8 +60,8 @@ class FrameReader:
             data = _decompress(data)
         self.decoded_bytes += len(data)
         try:
-            return decode(data, cast(type[Message], Message))
-        except MalformedError:
+            return _DECODER.decode(data)
+        except (msgspec.DecodeError, ValueError, RecursionError):
             raise ProtocolError("a frame is malformed or nested too deeply") from None
 
 

@@ -29,7 +29,6 @@ from lorelog_replication.transport.wire import BROKEN, Wire
 
 T = TypeVar("T")
 
-_HEAD_START_SECONDS = 0.25  # for each address over the next
 _STRANGER = "the device there is not in this network"
 
 
@@ -137,7 +136,7 @@ async def first_that_works(
         async with trio.open_nursery() as nursery:
             for address in addresses:
                 nursery.start_soon(one, address, failed := trio.Event())
-                with trio.move_on_after(_HEAD_START_SECONDS):
+                with trio.move_on_after(limits.HEAD_START_SECONDS):
                     await failed.wait()
         if results:
             return results.pop(0)

@@ -5,44 +5,94 @@ lacks the roster. What is found is only a hint: TLS still proves who answers.
 """
 
 import logging
+import math
 import os
 from collections.abc import Callable
 from hashlib import sha256
-from ipaddress import ip_address
+from ipaddress import IPv4Address
 
+import trio
+from trio.to_thread import run_sync
 from zeroconf import Error, ServiceBrowser, ServiceInfo, ServiceStateChange, Zeroconf
 
+from lorelog import limits
 from lorelog.addresses import Address
-from lorelog.roster.roster import Roster
+from lorelog_replication.transport.peering import Peering
 
 logger = logging.getLogger("lorelog.sync")
 
 _SERVICE = "_lorelog._tcp.local."
-_LOOKUP_MILLISECONDS = 2000
 
 
 def _alias(network: bytes, device: bytes) -> str:
     return sha256(b"lorelog mdns\0" + network + device).hexdigest()[:24]
 
 
-class Discovery:
-    """Its calls block, and `on_found` is called from another thread."""
+def _is_on_a_lan(host: str) -> bool:
+    try:
+        return not IPv4Address(host).is_loopback
+    except ValueError:
+        return False
 
-    def __init__(
-        self, roster: Callable[[], Roster], on_found: Callable[[bytes, list[str]], None]
-    ) -> None:
-        self._roster = roster
+
+class Discovery:
+    def __init__(self, peering: Peering, on_found: Callable[[bytes, list[str]], None]) -> None:
+        """`on_found` is called from another thread."""
+        self._peering = peering
+        self._swarm = peering.pump.swarm
         self._on_found = on_found
         self._zeroconf: Zeroconf | None = None
         self._browser: ServiceBrowser | None = None
 
-    def start(self, device: bytes, addresses: list[Address]) -> None:
-        """Announce these addresses in place of any before, and look around on their networks."""
-        self.stop()
-        hosts = [address.host for address in addresses if ip_address(address.host).version == 4]
-        if not hosts:
-            return
-        name = f"{_alias(self._roster().network, device)}-{os.urandom(4).hex()}"
+    async def run(self) -> None:
+        announced: tuple[str, list[Address]] | None = None
+        search_at = math.inf
+        try:
+            while True:
+                await self._peering.readdressed.wait(
+                    trio.current_time() + limits.ADDRESS_CHECK_SECONDS
+                )
+                wanted, now = self._announcement(), trio.current_time()
+                if wanted != announced or (now >= search_at and self._misses_someone()):
+                    await run_sync(self._search, wanted, wanted != announced)
+                    announced, search_at = wanted, now + limits.MDNS_SEARCH_SECONDS
+        finally:
+            with trio.CancelScope(shield=True):
+                await run_sync(self._stop)
+
+    def _announcement(self) -> tuple[str, list[Address]] | None:
+        """Our name and addresses, unless nobody on a local network has a use for them."""
+        standing, addresses = self._swarm.holdings.standing, self._peering.addresses
+        own = [address for address in map(Address.parse, addresses) if _is_on_a_lan(address.host)]
+        if standing.alone or not own:
+            return None
+        return _alias(standing.identity.network, standing.identity.device), own
+
+    def _misses_someone(self) -> bool:
+        standing = self._swarm.holdings.standing
+        near = {
+            standing.identity.device,
+            *(link.session.device for link in self._peering.pump.links),
+        }
+        return any(device.key not in near for device in standing.roster.active)
+
+    def _search(self, announcement: tuple[str, list[Address]] | None, is_new: bool) -> None:
+        """A browser asks only in its first seconds, when the network may be down. So start anew."""
+        try:
+            if is_new:
+                self._stop()
+            if announcement:
+                self._zeroconf = self._zeroconf or self._announce(*announcement)
+                if self._browser:
+                    self._browser.cancel()
+                self._browser = ServiceBrowser(self._zeroconf, _SERVICE, handlers=[self._on_change])
+        except (OSError, Error, RuntimeError) as error:
+            if is_new:
+                logger.warning("cannot look for members on the local network: %s", error)
+            self._stop()
+
+    def _announce(self, alias: str, addresses: list[Address]) -> Zeroconf:
+        hosts, name = [address.host for address in addresses], f"{alias}-{os.urandom(4).hex()}"
         info = ServiceInfo(
             _SERVICE,
             f"{name}.{_SERVICE}",
@@ -50,15 +100,11 @@ class Discovery:
             parsed_addresses=hosts,
             server=f"{name}.local.",
         )
-        try:
-            self._zeroconf = Zeroconf(interfaces=hosts)
-            self._browser = ServiceBrowser(self._zeroconf, _SERVICE, handlers=[self._on_change])
-            self._zeroconf.register_service(info, cooperating_responders=True)
-        except (OSError, Error, RuntimeError) as error:
-            logger.warning("cannot look for members on the local network: %s", error)
-            self.stop()
+        self._zeroconf = Zeroconf(interfaces=hosts)
+        self._zeroconf.register_service(info, cooperating_responders=True)
+        return self._zeroconf
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         if self._browser:
             self._browser.cancel()
         if self._zeroconf:
@@ -70,10 +116,11 @@ class Discovery:
     ) -> None:
         if state_change is ServiceStateChange.Removed:
             return
-        roster = self._roster()
+        roster = self._swarm.holdings.standing.roster
         for device in roster.active:
             if name.startswith(_alias(roster.network, device.key)):
-                info = zeroconf.get_service_info(service_type, name, _LOOKUP_MILLISECONDS)
+                milliseconds = int(limits.MDNS_LOOKUP_SECONDS * 1000)
+                info = zeroconf.get_service_info(service_type, name, milliseconds)
                 if info and info.port:
                     found = [str(Address(host, info.port)) for host in info.parsed_addresses()]
                     self._on_found(device.key, found)

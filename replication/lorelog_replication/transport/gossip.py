@@ -1,19 +1,19 @@
 """Keeping connections to neighbours, and following this computer's own changes of address."""
 
+import logging
 import queue
 from contextlib import suppress
 from random import Random
 
 import trio
-from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.transport import interfaces
-from lorelog_replication.transport.discovery import Discovery
 from lorelog_replication.transport.peering import Peering
+
+logger = logging.getLogger("lorelog.sync")
 
 
 class Gossip:
@@ -28,6 +28,10 @@ class Gossip:
 
     async def run(self) -> None:
         async with trio.open_nursery() as self._nursery:
+            if self._mdns:
+                from lorelog_replication.transport.discovery import Discovery  # loads zeroconf
+
+                self._nursery.start_soon(Discovery(self._peering, self._on_sighting).run)
             with self._pump.planning(self._plan):
                 await self._follow_own_address()
 
@@ -37,6 +41,8 @@ class Gossip:
             device, addresses = self._sightings.get()
             self._pump.swarm.address_book.hear_about([(device, addresses)])
             self._neighbours.hurry(device)
+        if self._pump.is_closing:
+            return None
         for device, addresses in self._neighbours.to_dial(now):
             self._token.run_sync_soon(self._start_dialling, device, addresses)
         return self._neighbours.next_look_at
@@ -47,35 +53,34 @@ class Gossip:
 
     async def _keep(self, device: bytes, addresses: list[str]) -> None:
         worked = False
-        with suppress(SyncError):
+        try:
             session = (await self._peering.converse(addresses, device)).session
             worked = bool(session.exchange and session.exchange.has_caught_up)
+        except SyncError:
+            pass  # `status` has the reason.
+        except Exception:
+            logger.exception("the connection to %s failed", addresses[0])
         now = trio.current_time()
-        await self._pump.call(lambda: self._neighbours.finished(device, now, worked=worked))
+
+        def finish() -> None:
+            self._neighbours.finished(device, now, worked=worked)
+            if not worked and {*self._pump.swarm.address_book.known.get(device, ())} - {*addresses}:
+                self._neighbours.hurry(device)  # That address came while we tried the others.
+
+        await self._pump.call(finish)
 
     def _on_sighting(self, device: bytes, addresses: list[str]) -> None:
         self._sightings.put((device, addresses))
         self._token.run_sync_soon(self._pump.wake.set)
 
     async def _follow_own_address(self) -> None:
-        holdings = self._pump.swarm.holdings
-        discovery = Discovery(lambda: holdings.standing.roster, self._on_sighting)
-        hosts, announced = set(interfaces.local_hosts()), None
-        try:
-            while True:
+        hosts = set(interfaces.local_hosts())
+        while True:
+            await trio.sleep(limits.ADDRESS_CHECK_SECONDS)
+            with suppress(OSError):  # such as having no descriptor to spare
                 before, hosts = hosts, set(interfaces.local_hosts())
                 if before != hosts:
                     await self._peering.advertise()
                     # Those connections are dead, though nothing would say so for a long time.
                     self._peering.hang_up_from(before - hosts)
                     await self._pump.call(self._neighbours.hurry)
-                standing = holdings.standing
-                own = [a for a in map(Address.parse, self._peering.addresses) if a.host in hosts]
-                wanted = (standing.identity, own) if own and not standing.alone else None
-                if self._mdns and wanted != announced:
-                    announced = wanted
-                    await run_sync(discovery.start, standing.identity.device, own if wanted else [])
-                await trio.sleep(limits.ADDRESS_CHECK_SECONDS)
-        finally:
-            with trio.CancelScope(shield=True):
-                await run_sync(discovery.stop)

@@ -1,18 +1,24 @@
-"""The joiner's side of an invite: find the inviter, see what is offered, apply, and enter."""
+"""The two sides of using an invite.
+
+The joiner finds the inviter, sees what is offered, applies, and enters. The inviter waits.
+"""
 
 from collections.abc import Callable
 
+import trio
 from trio.to_thread import run_sync
 
+from lorelog import limits
 from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.log.keys import Key
 from lorelog.replica import Replica
-from lorelog_replication.invites import Code, fingerprint
+from lorelog_replication.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import Message, Offer, Peek, Redeem, Welcome
 from lorelog_replication.transport.dialler import RefusedError, ask, first_that_works
+from lorelog_replication.transport.peering import Peering
 
 _NONSENSE = "the inviter's answer makes no sense; upgrade Lorelog on both computers"
 
@@ -46,9 +52,40 @@ async def join(
         ) from None
     if not isinstance(offer, Offer):
         raise ProtocolError(_NONSENSE)
-    application = await run_sync(door.apply, replica, offer, recovery, confirm)
-    welcome = await ask(address, Redeem(code.secret, application), is_inviter)
+    # It only reads, and may be waiting for a person who has just pressed Ctrl-C.
+    application = await run_sync(
+        door.apply, replica, offer, recovery, confirm, abandon_on_cancel=True
+    )
+    try:
+        welcome = await ask(address, Redeem(code.secret, application), is_inviter)
+    except RefusedError:
+        raise
+    except SyncError as error:
+        raise SyncError(f"lost the inviter ({error}); try the same code again") from None
     if not isinstance(welcome, Welcome):
         raise ProtocolError(_NONSENSE)
     await run_sync(door.enter, replica, offer, application, welcome)
     return address
+
+
+async def wait_for_joiner(replica: Replica, peering: Peering, code: Code) -> str:
+    """Returns the new device's name, once it has no more need of this process."""
+    pump, swarm = peering.pump, peering.pump.swarm
+
+    def joiner() -> bytes | None:
+        with replica.db.read():
+            return Invites(replica).find(code.secret).used_by
+
+    await run_sync(joiner)  # A code from elsewhere is refused here, and not in the swarm's step.
+    with trio.move_on_after(limits.INVITE_LIFETIME_SECONDS):
+        await pump.until(lambda: joiner() is not None)
+    device = await run_sync(joiner)
+    if device is None:
+        raise SyncError("the invite has expired unused; make a new one")
+    if peering.listener.address:
+        with trio.move_on_after(limits.SYNC_STALL_SECONDS):
+            await pump.until(lambda: device in swarm.met)
+    await pump.until(
+        lambda: all(s.in_step and not s.is_brief for s in swarm.sessions if s.device == device)
+    )
+    return swarm.holdings.standing.signature_of(device)[1]

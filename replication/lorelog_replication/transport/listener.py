@@ -1,6 +1,7 @@
 """Answering connections. Whatever a client does, it ends only its own connection."""
 
 import logging
+import ssl
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -28,6 +29,8 @@ class Listener:
         self._on_member = on_member
         self._strangers: dict[trio.CancelScope, None] = {}  # the oldest first
         self._members = 0
+        self._door = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
+        self._accepting = trio.CancelScope()
         self.address: Address | None = None
 
     async def start(self, address: Address, nursery: trio.Nursery) -> None:
@@ -39,14 +42,28 @@ class Listener:
                 "choose another address with --listen or LORELOG_LISTEN"
             ) from None
         self.address = Address(*listeners[0].socket.getsockname()[:2])
-        await nursery.start(trio.serve_listeners, self._answer, listeners)
+        self._accepting = trio.CancelScope()
+        nursery.start_soon(self._accept, listeners, self._accepting, nursery)
+
+    def stop(self) -> None:
+        """Close the port. The connections that came through it go on."""
+        self._accepting.cancel()
+        self.address = None
+
+    async def _accept(
+        self, listeners: list[trio.SocketListener], scope: trio.CancelScope, nursery: trio.Nursery
+    ) -> None:
+        with scope:
+            await trio.serve_listeners(self._answer, listeners, handler_nursery=nursery)
 
     async def _answer(self, socket: trio.SocketStream) -> None:
         host = "an unknown address"
         try:
             host = socket.socket.getpeername()[0]
             member = await self._identify(socket, host)
-            if member and self._members < limits.MAX_CONNECTIONS:
+            if member:
+                if self._members >= limits.MAX_CONNECTIONS:
+                    raise SyncError("there are too many connections")
                 self._members += 1
                 try:
                     await self._on_member(*member, host)
@@ -54,8 +71,8 @@ class Listener:
                     self._members -= 1
         except LorelogError as error:
             logger.warning("turned away %s: %s", host, error)
-        except BROKEN:
-            logger.warning("turned away %s: an unknown device, or a broken connection", host)
+        except BROKEN as error:
+            logger.warning("turned away %s: %s", host, _why_broken(error.__cause__))
         except Exception:
             logger.exception("the connection from %s failed", host)
 
@@ -78,7 +95,8 @@ class Listener:
                         raise SyncError("an unknown device")
                     return stream, roster.by_certificate[certificate].key
                 wire = Wire(stream)
-                answer = await run_sync(door.answer, self._replica, await wire.receive())
+                request = await wire.receive()
+                answer = await run_sync(door.answer, self._replica, request, limiter=self._door)
                 if isinstance(answer, Bye) and answer.reason:
                     logger.warning("turned away %s: %s", host, answer.reason)
                 await wire.send(answer)
@@ -86,3 +104,11 @@ class Listener:
             finally:
                 self._strangers.pop(scope, None)
         raise SyncError("it did not say who it is in time")
+
+
+def _why_broken(cause: BaseException | None) -> str:
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return "an unknown device"
+    if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
+        return "it does not speak TLS 1.3 correctly"
+    return "it hung up before saying who it is"

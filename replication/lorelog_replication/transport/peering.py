@@ -4,9 +4,11 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import trio
+from trio.to_thread import run_sync
 
+from lorelog import limits
 from lorelog.addresses import Address
-from lorelog.errors import LorelogError, SyncError
+from lorelog.errors import LorelogError, StoreError, SyncError
 from lorelog.replica import Replica
 from lorelog_replication import service
 from lorelog_replication.protocol.session import Session
@@ -15,17 +17,19 @@ from lorelog_replication.transport import interfaces
 from lorelog_replication.transport.dialler import Dialler
 from lorelog_replication.transport.listener import Listener
 from lorelog_replication.transport.pump import Link, Pump
+from lorelog_replication.transport.tasks import Signal
 from lorelog_replication.transport.tls import Contexts, Stream
 
 
 class Peering:
-    def __init__(self, replica: Replica, swarm: Swarm, *, publish: bool) -> None:
-        """With `publish`, the home's other processes are told where this one listens."""
+    def __init__(self, replica: Replica, swarm: Swarm, *, is_service: bool) -> None:
         self._replica = replica
-        self._publish = publish
+        self.is_service = is_service
         contexts = Contexts(replica)
         self._swarm = swarm
         self._dialler = Dialler(replica, contexts)
+        self._leading_here: set[str] = set()
+        self.readdressed = Signal()
         self.pump = Pump(swarm)
         self.listener = Listener(replica, contexts, self._answer)
 
@@ -34,18 +38,23 @@ class Peering:
         """Where we tell others to find us."""
         return self._swarm.address_book.own
 
+    @property
+    def has_service_elsewhere(self) -> bool:
+        return not self.is_service and self._replica.home.is_served
+
     async def advertise(self, configured: Address | None = None) -> None:
         """Tell peers where this home listens: here, in its service, or when it has one."""
-        if self.listener.address:
-            own = interfaces.reachable_at(self.listener.address)
-            if self._publish:
-                await trio.to_thread.run_sync(service.publish, self._replica, own)
-        else:
-            own = await trio.to_thread.run_sync(service.addresses, self._replica)
-            own = own or (
-                interfaces.reachable_at(configured) if configured and configured.port else []
-            )
+        own = interfaces.reachable_at(self.listener.address) if self.listener.address else []
+        with suppress(StoreError):  # Sync goes on, though other processes may not find the service.
+            if self.is_service:
+                await run_sync(service.publish, self._replica, own)
+            elif not own:
+                own = await run_sync(service.addresses, self._replica)
+        self._leading_here = set(own)
+        if not own and configured and configured.port:
+            own = interfaces.reachable_at(configured)
         self._swarm.address_book.own = own
+        self.readdressed.set()
 
     async def converse(
         self,
@@ -62,6 +71,8 @@ class Peering:
             swarm.address_book.reached(made.device, made.address)
             return swarm.open(made.device, now, brief=brief)
 
+        if device:  # Every computer has the same loopback address, and most the same port.
+            addresses = [address for address in addresses if address not in self._leading_here]
         try:
             made = await self._dialler.reach(addresses, device)
             return await self.pump.attach(
@@ -77,8 +88,10 @@ class Peering:
         for link in self.pump.links:
             with suppress(OSError):
                 if link.stream.transport_stream.socket.getsockname()[0] in own_hosts:
-                    link.lost = "this computer's address changed"
-                    self.pump.wake.set()
+                    self.pump.hang_up(link, "this computer's address changed")
 
     async def _answer(self, stream: Stream, device: bytes, host: str) -> None:
+        theirs = [link for link in self.pump.links if link.session.device == device]
+        for oldest in theirs[: 1 - limits.MAX_CONNECTIONS_PER_DEVICE]:
+            self.pump.hang_up(oldest, "it has opened too many connections")
         await self.pump.attach(stream, lambda now: self._swarm.open(device, now, host=host))

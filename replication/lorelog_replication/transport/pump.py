@@ -5,7 +5,6 @@ sent the last. So a slow peer holds up nobody, and costs a bounded amount of mem
 """
 
 import logging
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,29 +16,13 @@ import trio
 from lorelog import LorelogError, limits
 from lorelog_replication.protocol.session import Session
 from lorelog_replication.protocol.swarm import Swarm
+from lorelog_replication.transport.tasks import Signal
 from lorelog_replication.transport.tls import Stream
 from lorelog_replication.transport.wire import BROKEN
 
 T = TypeVar("T")
 
 logger = logging.getLogger("lorelog.sync")
-
-_RETRY_SECONDS = 1.0
-
-
-class Signal:
-    """Wakes one waiting task. Setting it while nobody waits makes the next wait return at once."""
-
-    def __init__(self) -> None:
-        self._event = trio.Event()
-
-    def set(self) -> None:
-        self._event.set()
-
-    async def wait(self, deadline: float | None = None) -> None:
-        with trio.move_on_at(math.inf if deadline is None else deadline):
-            await self._event.wait()
-        self._event = trio.Event()
 
 
 @dataclass(eq=False)
@@ -68,6 +51,7 @@ class Pump:
         self.swarm = swarm
         self.links: list[Link] = []
         self.wake = Signal()
+        self.is_closing = False
         self._one_at_a_time = trio.CapacityLimiter(1)
         self._watchers: dict[trio.Event, Callable[[], bool]] = {}
         self._planner: Callable[[float], float | None] | None = None
@@ -78,6 +62,10 @@ class Pump:
             return await trio.to_thread.run_sync(function, limiter=self._one_at_a_time)
         finally:
             self.wake.set()
+
+    def hang_up(self, link: Link, reason: str) -> None:
+        link.lost = link.lost or reason
+        link.over.set()
 
     async def until(self, condition: Callable[[], bool]) -> None:
         """Wait for a condition on the swarm, which is tested in its thread after every step."""
@@ -114,14 +102,22 @@ class Pump:
             except Exception as error:  # The store is in trouble, or there is a bug. Start afresh.
                 logger.error("sync failed: %s", error, exc_info=not isinstance(error, LorelogError))
                 for link in links:
-                    link.lost = str(error)
-                    link.over.set()
-                await trio.sleep(_RETRY_SECONDS)
+                    self.hang_up(link, str(error))
+                await trio.sleep(limits.RETRY_SECONDS)
+                self.wake.set()
                 continue
             for link in links:
                 self._hand_over(link, output.get(link.session, b""))
             for event in met:
                 event.set()
+
+    async def say_goodbye(self) -> None:
+        """End every session, and note how each peer stood."""
+        swarm, self.is_closing = self.swarm, True
+        with trio.move_on_after(limits.GOODBYE_SECONDS):
+            await self.call(swarm.close)
+            await self.until(lambda: not swarm.sessions)
+        await self.call(lambda: swarm.notes.save([]))
 
     async def attach(
         self,

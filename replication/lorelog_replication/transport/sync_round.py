@@ -15,11 +15,6 @@ from lorelog_replication.protocol.session import Session
 from lorelog_replication.transport.peering import Peering
 from lorelog_replication.transport.pump import Link
 
-_DIALS_AT_ONCE = 32
-_GREETINGS = 3  # a peer may ask to be greeted again, as after a move to another network
-_LINGER_SECONDS = 2.0  # for the last news to go round, when others keep writing
-_PROGRESS_BYTES = 4096  # more than signs of life come to
-
 
 @dataclass(frozen=True)
 class PeerResult:
@@ -58,11 +53,12 @@ class _Part:
 
 
 class SyncRound:
-    def __init__(self, peering: Peering) -> None:
+    def __init__(self, peering: Peering, *, connected_only: bool = False) -> None:
+        self._connected_only = connected_only
         self._peering = peering
         self._pump = peering.pump
         self._swarm = peering.pump.swarm
-        self._dials = trio.CapacityLimiter(_DIALS_AT_ONCE)
+        self._dials = trio.CapacityLimiter(limits.MAX_DIALS_AT_ONCE)
         self._parts: list[_Part] = []
         self._outcomes: dict[bytes | str, str | None] = {}  # an error or none, by device or address
 
@@ -74,7 +70,7 @@ class SyncRound:
             else:
                 await self._sync_with_all(nursery)
             sessions = [part.link.session for part in self._parts]
-            with trio.move_on_after(_LINGER_SECONDS):
+            with trio.move_on_after(limits.SYNC_LINGER_SECONDS):
                 await self._pump.until(lambda: all(s.in_step or s.ending for s in sessions))
         finally:
             with trio.CancelScope(shield=True), trio.move_on_after(limits.GOODBYE_SECONDS):
@@ -105,7 +101,7 @@ class SyncRound:
             for device in (other.key for other in standing.roster.active)
             if device != standing.identity.device and self._outcomes.get(device, "") is not None
             if (device in live and device not in tried)
-            or set(known.get(device, ())) - tried.get(device, set())
+            or (not self._connected_only and {*known.get(device, ())} - tried.get(device, set()))
         }
 
     async def _sync_with(
@@ -113,7 +109,7 @@ class SyncRound:
     ) -> None:
         who: bytes | str = device or addresses[0]
         error = None
-        for _ in range(_GREETINGS):
+        for _ in range(limits.MAX_GREETINGS):
             try:
                 part = await self._join_open(device) or await self._dial(nursery, device, addresses)
             except SyncError as failure:
@@ -157,7 +153,7 @@ class SyncRound:
             moved = link.bytes_in + link.bytes_out
             with trio.move_on_after(limits.SYNC_STALL_SECONDS):
                 return await self._pump.until(is_done)
-            if link.bytes_in + link.bytes_out - moved < _PROGRESS_BYTES:
+            if link.bytes_in + link.bytes_out - moved < limits.MIN_PROGRESS_BYTES:
                 return await self._pump.call(lambda: session.fail("it stopped sending"))
 
     async def _hang_up(self) -> None:

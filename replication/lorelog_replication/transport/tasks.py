@@ -1,0 +1,42 @@
+"""Two small things that a node's tasks are built from."""
+
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import trio
+
+
+class Signal:
+    """Wakes one waiting task. Setting it while nobody waits makes the next wait return at once."""
+
+    def __init__(self) -> None:
+        self._event = trio.Event()
+
+    def set(self) -> None:
+        self._event.set()
+
+    def is_set(self) -> bool:
+        return self._event.is_set()
+
+    async def wait(self, deadline: float | None = None) -> bool:
+        """Returns whether it was set by the deadline."""
+        with trio.move_on_at(math.inf if deadline is None else deadline):
+            await self._event.wait()
+        was_set, self._event = self._event.is_set(), trio.Event()
+        return was_set
+
+
+@asynccontextmanager
+async def background() -> AsyncIterator[trio.Nursery]:
+    """For tasks that end with the block. A lone error comes out as itself, not in a group."""
+    try:
+        async with trio.open_nursery() as nursery:
+            yield nursery
+            nursery.cancel_scope.cancel()
+        return
+    except BaseExceptionGroup as group:
+        if len(group.exceptions) > 1:
+            raise
+        error = group.exceptions[0]
+    raise error
