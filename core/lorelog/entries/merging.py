@@ -39,9 +39,8 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
     roots: dict[bytes, set[bytes]] = {}
     for revision in ordered:
         parents = [parent for parent in revision.edit.parents if parent in ends]
-        document = whole.fork(
-            sorted({end for p in parents for end in ends[p]}) or blank.get_heads()
-        )
+        seen = sorted({end for parent in parents for end in ends[parent]}) or blank.get_heads()
+        document = whole.fork_at(seen)  # type: ignore[attr-defined]  # missing from the stubs
         document.set_actor(revision.id)
         _replay(document, lines, revision)
         whole.merge(document)
