@@ -23,16 +23,18 @@ class Recaller:
     def __init__(
         self, replica: Replica, reader: Reader, embedder: str | Embedder | None, *, download: bool
     ) -> None:
-        settings = replica.settings.read()
+        """With no `embedder`, it follows the setting, even when that changes."""
         self._replica = replica
         self._reader = reader
-        self._choice = settings.embedder if embedder is None else embedder
-        self._send_personal = settings.embed_personal
+        self._given = embedder
         self._download = download
         self._lock = threading.RLock()
-        self._embedder = None if isinstance(self._choice, str) else self._choice
+        self._choice: str | Embedder = ""
+        self._send_personal = False
+        self._embedder: Embedder | None = None
         self._searcher: Searcher | None = None
         self.failure: str | None = None  # why the model could not be loaded
+        self._follow_settings()
 
     @property
     def model(self) -> str | None:
@@ -46,6 +48,7 @@ class Recaller:
     @property
     def searcher(self) -> "Searcher":
         with self._lock:
+            self._follow_settings()
             if self._searcher is None:
                 from lorelog.search.searcher import Searcher  # loads numpy
 
@@ -78,31 +81,44 @@ class Recaller:
             Hit(entry, match.score, match.parts)
             for entry, match in zip(entries, results.matches, strict=True)
         )
-        hits.notice = self._notice(results.unembedded)
+        hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
 
     def unembedded(self) -> int:
         """Needs an open transaction."""
-        model, choice = self.model, self._choice
-        remote = choice.startswith("remote:") if isinstance(choice, str) else is_remote(choice)
+        model = self.model
+        remote = is_remote(self._embedder) if self._embedder else str(model).startswith("remote:")
         personal = self._send_personal or not remote
         return self._replica.index.unembedded(model, personal=personal) if model else 0
 
     def update(self, progress: Progress | None) -> str | None:
         self.failure = None  # The model may have been fetched since.
-        self.searcher.update(progress)
+        try:
+            self.searcher.update(progress)
+        except EmbedderError as error:
+            return str(error)
         return self.failure
 
     def step(self) -> bool:
         if not self._download:
             self.failure = None  # Looking again costs no request.
+        self._follow_settings()
         return self.model is not None and self.searcher.step()
 
-    def _notice(self, unembedded: int) -> str | None:
+    def _follow_settings(self) -> None:
+        settings = self._replica.settings.read()
+        choice = settings.embedder if self._given is None else self._given
+        with self._lock:
+            if (choice, settings.embed_personal) != (self._choice, self._send_personal):
+                self._choice, self._send_personal = choice, settings.embed_personal
+                self._embedder = None if isinstance(choice, str) else choice
+                self._searcher = self.failure = None
+
+    def _notice(self, unembedded: int, failure: str | None) -> str | None:
         if self.model is None:
             return "searched by keyword only, since the embedder is set to `keyword`"
-        if self.failure:
-            return f"searched by keyword only: {self.failure}"
+        if failure:
+            return f"searched by keyword only: {failure}"
         if unembedded:
             return (
                 f"{unembedded:,} entries were searched by keyword only, since they are not "

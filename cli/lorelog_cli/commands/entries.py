@@ -10,7 +10,7 @@ from lorelog.entries.writer import Changes
 from lorelog_cli import hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
-from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report, text_from
+from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import counted, plain, short
 
@@ -186,7 +186,7 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
     with Memory.open() as memory:
         if not ids:
             matching = memory.unshared(memory.matching(**selection.filters()))
-            ids = _confirmed(matching, "share {} with the team", yes)
+            ids = _confirmed(matching, "share {} with the team", yes, as_json)
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
     text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."
@@ -211,7 +211,7 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             gone = memory.forget(*ids)
         else:
             filters = selection.filters()
-            confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes)
+            confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
             gone = memory.forget_matching(among=confirmed, **filters)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
     report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
@@ -219,10 +219,10 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
         remark(display.ERASURE_PENDING)
 
 
-def _confirmed(entries: Sequence[Entry], action: str, yes: bool) -> tuple[str, ...]:
+def _confirmed(entries: Sequence[Entry], action: str, yes: bool, as_json: bool) -> tuple[str, ...]:
     if entries and not yes:
         more = f"\n… and {len(entries) - _PREVIEWED:,} more" if len(entries) > _PREVIEWED else ""
-        click.echo(plain(display.listing(entries[:_PREVIEWED])) + more, err=is_interactive())
+        click.echo(plain(display.listing(entries[:_PREVIEWED])) + more, err=as_json)
         confirm(action.format(counted(len(entries), "entry")), yes)
     return tuple(entry.id for entry in entries)
 

@@ -44,7 +44,7 @@ def config_get(name: str, as_json: bool) -> None:
 @click.argument("value")
 @options.as_json
 def config_set(name: str, value: str, as_json: bool) -> None:
-    """Change one setting. A running service takes a new address or embedder when it restarts."""
+    """Change one setting. A running service takes a new `listen` or `mdns` when it restarts."""
     if (name := _known(name)) in _NAMES:
         with Memory.open() as memory:
             memory.network.rename(**{_NAMES[name]: value})

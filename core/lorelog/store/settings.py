@@ -1,7 +1,6 @@
 """Settings: `config.toml` in the home, overridden by `LORELOG_*` variables."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,10 @@ import msgspec
 
 from lorelog import system
 from lorelog.addresses import Address
+from lorelog.embedders import check_kind
 from lorelog.errors import InvalidInputError
+from lorelog.store import bells
+from lorelog.store.home import Home
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
@@ -32,34 +34,38 @@ def variable(name: str) -> str:
 
 
 class SettingsFile:
-    def __init__(self, path: Path, environment: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._environment = environment
+        self._home = Home(path.parent)
 
     def read(self) -> Settings:
         """The settings as they are now, since another process may have changed them."""
         values = {name: _checked(name, value, self._path) for name, value in self._stored().items()}
         for name in NAMES:
-            if text := self._environment.get(variable(name)):
+            if text := os.environ.get(variable(name)):
                 values[name] = _checked(name, text, variable(name))
         return Settings(**values)
 
     def is_overridden(self, name: str) -> bool:
-        return bool(self._environment.get(variable(name)))
+        return bool(os.environ.get(variable(name)))
 
     def set(self, name: str, value: object) -> None:
         """Store a setting, or with None go back to its default. Comments in the file are kept."""
         import tomlkit  # slow to import, and seldom needed
 
-        value = _checked(name, getattr(Settings(), name, "") if value is None else value, "config")
-        with system.explained(self._path.parent), system.locked(self._path.parent):
-            self._stored()
+        given = getattr(Settings(), name, "") if value is None else value
+        checked = _checked(name, given, "config")
+        if name == "embedder":
+            check_kind(checked)
+        with system.explained(self._home.folder), system.locked(self._home.folder):
+            self._stored()  # A file that cannot be read is not overwritten.
             document = tomlkit.parse(self._text())
-            document[name] = list(value) if isinstance(value, tuple) else value
+            document[name] = list(checked) if isinstance(checked, tuple) else checked
             system.write_private_file(self._path, tomlkit.dumps(document).encode())
+        bells.ring_all(self._home.bells)
 
     def _text(self) -> str:
-        with system.explained(self._path.parent):
+        with system.explained(self._home.folder):
             return self._path.read_text("utf-8-sig") if self._path.exists() else ""
 
     def _stored(self) -> dict[str, Any]:
