@@ -1,0 +1,128 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.program import Computer
+from tests.tokens import github_token
+
+ENTRY_KEYS = {"id", "text", "scope", "tags", "metadata", "namespace", "author", "device", "agent"}
+ENTRY_KEYS |= {"repo", "session", "created_at", "pinned", "expires_at", "contested"}
+
+
+def test_an_entry_goes_from_remember_through_recall_and_edit_to_forget(a):
+    entry = a.run("remember", "We deploy on Tuesdays", "--team", "--tag", "ops", "--meta", "k=a=b")
+    assert set(entry) == ENTRY_KEYS
+    assert (entry["scope"], entry["tags"], entry["metadata"]) == ("team", ["ops"], {"k": "a=b"})
+
+    (hit,) = a.run("recall", "deploy", "--explain")
+    assert hit.pop("score") == pytest.approx(sum(hit.pop("explain").values()))
+    assert [hit] == a.run("list") == [a.run("show", entry["id"][:6])] == [entry]
+
+    a.run("edit", entry["id"], "We deploy on Mondays", "--untag", "ops", "--pin")
+    history = a.say("show", entry["id"], "--history")
+    assert history.startswith("We deploy on Mondays") and "Tuesdays" in history
+
+    assert a.run("forget", entry["id"][:6])["ids"] == [entry["id"]]
+    assert a.run("list") == a.run("recall", "deploy") == []
+
+
+def test_recall_says_when_it_had_only_keywords(a):
+    a.run("remember", "We deploy on Tuesdays")
+
+    done = a.attempt("recall", "deploy")
+
+    assert "Tuesdays" in done.stdout and "keyword only" in done.stderr
+
+
+def test_text_comes_whole_from_standard_input_in_any_locale(a):
+    a.variables |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    text = "Größe 東京\n" + "long " * 40_000
+
+    entry = a.run("remember", "-", input=text + "\n")
+
+    assert a.run("show", entry["id"])["text"] == text
+
+
+def test_bad_input_gets_one_line_and_changes_nothing(a):
+    entry, token = a.run("remember", "fact"), github_token()
+
+    assert "blank" in a.refusal("remember", "  ")
+    assert "256 KiB" in a.refusal("remember", "-", input="x" * 300_000)
+    assert "KEY=VALUE" in a.refusal("remember", "x", "--meta", "novalue")
+    assert "not a date" in a.refusal("list", "--since", "whenever")
+    assert "lorelog list" in a.refusal("forget", "0" * 20)
+    assert "empty filter" in a.refusal("forget", "--all-repos", "--yes")
+    assert "blank" in a.refusal("forget", "--me", "--tag", "", "--yes")
+    assert "No such file" in a.refusal("import", "missing.jsonl")
+    line = a.refusal("remember", f"use {token}")
+    assert "GitHub" in line and token not in line
+    assert a.attempt("list", "--team", "--me").returncode == 2
+    assert a.run("list") == [entry]
+
+
+def test_bulk_changes_show_a_preview_and_need_a_yes(a):
+    a.run(
+        "import", "-", input="".join(f'{{"text": "fact {n}", "tags": "old"}}\n' for n in range(12))
+    )
+    a.run("remember", "kept")
+
+    preview = a.attempt("forget", "--tag", "old")
+    assert (preview.returncode, "and 2 more" in preview.stdout) == (1, True)
+    assert "12 entries" in preview.stderr and "--yes" in preview.stderr
+    assert a.attempt("share", "--me", "--json").stdout == ""
+    assert len(a.texts("--me")) == 13
+
+    assert a.run("forget", "--tag", "old", "--yes")["forgotten"] == 12
+    assert [entry["text"] for entry in a.run("share", "--me", "--yes")] == ["kept"]
+
+
+def test_stored_text_cannot_drive_the_terminal(a):
+    entry = a.run("remember", "red \x1b[31m alert \x1b]0;title\x07\rgone", "--tag", "\x1b[2J")
+
+    for shown in (a.say("list"), a.say("show", entry["id"]), a.say("recall", "alert")):
+        assert "\\x1b[31m" in shown
+        assert not set(shown) & set("\x1b\x07\r")
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path):
+    for name in ("api", "web"):
+        subprocess.run(["git", "init", "-q", tmp_path / name], check=True)
+        remote = ["remote", "add", "origin", f"git@host.org:acme/{name}.git"]
+        subprocess.run(["git", "-C", tmp_path / name, *remote], check=True)
+    api, web = {"cwd": tmp_path / "api"}, {"cwd": tmp_path / "web"}
+
+    assert "host.org/acme/api" in a.say("remember", "api fact", **api)
+    a.run("remember", "global fact", "--global", **api)
+
+    assert [e["text"] for e in a.run("list", **api)] == ["global fact", "api fact"]
+    assert [e["text"] for e in a.run("recall", "fact", **web)] == ["global fact"]
+    assert a.texts("--all-repos") == ["api fact", "global fact"]
+    assert a.texts("--repo", "./api") == ["api fact"]
+
+    a.run("repo", "never-share", **api)
+    assert "never-share" in a.refusal("remember", "x", "--team", **api)
+    assert a.run("remember", "x", "--team", **web)["repo"] == "host.org/acme/web"
+
+
+def test_an_agents_shell_is_recorded_and_an_editors_terminal_is_not(a):
+    a.variables["CLAUDECODE"] = "1"
+    assert a.run("remember", "by a person")["agent"] is None
+
+    a.variables |= {"CLAUDE_CODE_CHILD_SESSION": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    entry = a.run("remember", "by an agent")
+    assert (entry["agent"], entry["session"]) == ("claude-code", "s1")
+
+
+def test_an_export_imports_elsewhere_and_a_bad_line_is_named(a, tmp_path):
+    a.run("remember", "fact", "--tag", "t")
+    (tmp_path / "out.jsonl").write_text(a.say("export") + "oops\n")
+    other = Computer(tmp_path, "b1")
+
+    done = other.attempt("import", "out.jsonl", "--json")
+
+    assert (done.returncode, json.loads(done.stdout)["imported"]) == (1, 1)
+    assert done.stderr.startswith("lorelog: line 2: ") and done.stderr.count("\n") == 1
+    assert other.texts("--tag", "t") == ["fact"]

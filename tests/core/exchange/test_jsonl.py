@@ -1,0 +1,128 @@
+import io
+import json
+
+import pytest
+
+from lorelog import InvalidInputError
+from tests.builders import sync, texts
+from tests.tokens import github_token
+
+
+def exported(memory):
+    file = io.StringIO()
+    memory.export(file)
+    return file.getvalue()
+
+
+def load(memory, text, **options):
+    return memory.import_file(io.StringIO(text), **options)
+
+
+def lines(*objects):
+    return "".join(json.dumps(one) + "\n" for one in objects)
+
+
+def test_an_export_brings_every_field_that_was_set_to_a_new_home(homes):
+    old, new = homes.open("a"), homes.open("b")
+    old.remember("team\u2028fact", scope="team", tags=["x"], metadata={"k": [1]}, repo="h.org/a/b")
+    old.remember("pinned", pinned=True, namespace="n", agent="codex", session="s")
+    old.remember("expired", expires_at="2020-01-01")
+
+    assert load(new, exported(old)).imported == 3
+
+    def without_identity(memory):
+        entries = map(json.loads, exported(memory).rstrip("\n").split("\n"))
+        return [e | {"id": None, "author": None, "device": None} for e in entries]
+
+    assert without_identity(new) == without_identity(old)
+
+
+def test_importing_twice_and_on_an_offline_peer_shows_each_fact_once(homes):
+    a, b = homes.team("a", "b")
+    file = lines({"text": "one", "created_at": "2024-05-06T07:08:09Z"}, {"text": "two"})
+
+    reports = [load(memory, file, team=True) for memory in (a, a, b)]
+    sync(a, b)
+
+    assert [(r.imported, r.duplicates) for r in reports] == [(2, 0), (0, 2), (2, 0)]
+    assert texts(a) == texts(b) == ["one", "two"]
+    assert a.list()[-1].to_json()["created_at"] == "2024-05-06T07:08:09Z"
+
+
+def test_an_old_export_undoes_no_forget_and_no_edit(homes):
+    for name in "ab":
+        memory = homes.open(name)
+        if name == "a":
+            memory.remember_many({"text": text} for text in ("doomed", "draft"))
+            file = exported(memory)
+        else:
+            load(memory, file)  # In another home, where the entries get other ids.
+        draft, doomed = memory.list()
+        memory.forget(doomed.id)
+        memory.edit(draft.id, "final")
+        memory.rebuild()
+
+        report = load(memory, file)
+
+        assert (report.imported, report.forgotten, report.duplicates) == (0, 1, 1)
+        assert texts(memory) == ["final"]
+
+
+def test_an_import_shows_teammates_nothing_unless_told_to(homes):
+    a, _ = homes.team("a", "b")
+
+    report = load(a, lines({"text": "from another team", "scope": "team"}, {"text": "plain"}))
+    assert (report.kept_personal, texts(a, scope="team")) == (1, [])
+
+    load(a, lines({"text": "for all", "scope": "me"}), team=True)
+    assert texts(a, scope="team") == ["for all"]
+
+
+def test_a_bad_line_is_reported_by_number_and_the_rest_go_in(memory):
+    token = github_token()
+    file = "\n".join(
+        [
+            '{"text": "first"}',
+            "{broken",
+            '["a list"]',
+            '{"tags": ["no text"]}',
+            json.dumps({"text": f"key {token}"}),
+            '{"text": "x", "created_at": "01/02/2024"}',
+            '{"text": "x", "metadata": ' + "[" * 100_000,
+            '{"text": "last"}',
+        ]
+    )
+
+    report = load(memory, file)
+
+    assert [problem.line for problem in report.problems] == [2, 3, 4, 5, 6, 7]
+    assert token not in str(report)
+    assert texts(memory) == ["first", "last"]
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, tmp_path):
+    line = '{"Text": "café", "TAGS": "a, b", "Created At": "25 March 2026", "pinned": "TRUE"}'
+    (tmp_path / "facts.jsonl").write_bytes(f"\ufeff\r\n  {line}  \r\n\r\n".encode())
+
+    assert memory.import_file(tmp_path / "facts.jsonl").problems == []
+
+    (entry,) = memory.list()
+    assert (entry.text, entry.tags, entry.pinned) == ("café", ["a", "b"], True)
+    assert entry.created_at.astimezone().date().isoformat() == "2026-03-25"
+
+
+def test_a_file_in_another_encoding_is_named_as_such(memory, tmp_path):
+    path = tmp_path / "facts.jsonl"
+    path.write_text('{"text": "café"}\n', encoding="cp1252")
+    assert "UTF-8" in memory.import_file(path).problems[0].reason
+
+    path.write_text('{"text": "café"}\n', encoding="utf-16")
+    with pytest.raises(InvalidInputError, match="UTF-8"):
+        memory.import_file(path)
+    assert memory.list() == []
+
+
+def test_a_dry_run_counts_and_stores_nothing(memory):
+    report = load(memory, lines({"text": "one"}, {"text": "one"}), dry_run=True)
+
+    assert (report.imported, report.duplicates, memory.list()) == (1, 1, [])

@@ -1,0 +1,116 @@
+import pytest
+
+from lorelog import NotAllowedError
+from tests.builders import files_holding, sync, sync_all, texts
+
+
+@pytest.fixture
+def after_removal(homes):
+    """`a` has removed `x`, which then writes and forgets through `b`, who has not heard."""
+    a, b, x = homes.team("a", "b", "x")
+    kept = a.remember("a's quokka", scope="team")
+    x.remember("written in time", scope="team")
+    sync_all(a, b, x)
+    a.network.remove("x")
+    x.remember("back-dated wombat", scope="team", created_at="2001-01-01")
+    x.forget(kept.id)
+    sync(x, b)
+    return a, b, x
+
+
+def test_a_removed_device_gets_nothing_from_a_peer_that_knows(after_removal):
+    a, _, x = after_removal
+    a.remember("news", scope="team")
+
+    conversation = sync(a, x)
+
+    assert conversation.moved == 0
+    assert len(conversation.said[0]) < 64
+    assert "removed" in next(p for p in x.status().peers if p.author == "a").last_error
+
+
+def test_its_later_writes_are_hidden_and_its_later_forgets_erase_nothing(after_removal):
+    a, b, _ = after_removal
+
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["written in time"]
+    assert a.recall("wombat") == []
+    assert files_holding(a.home, "quokka")
+    assert a.status().digests["team"] == b.status().digests["team"]
+    assert [(held.kind, held.text) for held in a.network.reviews.pending()] == [
+        ("entry", "back-dated wombat"),
+        ("forget", "a's quokka"),
+    ]
+
+
+def test_rejecting_brings_back_what_it_forgot_and_erases_what_it_wrote(homes, after_removal):
+    a, b, _ = after_removal
+    sync(a, b)
+    ids = [held.id for held in a.network.reviews.pending()]
+    with pytest.raises(NotAllowedError):
+        b.network.reviews.decide(ids, accept=False)
+
+    a.network.reviews.decide(ids, accept=False)
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["a's quokka", "written in time"]
+    assert files_holding(a.home, "wombat") == files_holding(b.home, "wombat") == []
+    assert b.status().awaiting_review == 0
+
+
+def test_accepting_makes_its_operations_count(homes, after_removal):
+    a, b, _ = after_removal
+    sync(a, b)
+
+    a.network.reviews.decide([held.id[:8] for held in a.network.reviews.pending()], accept=True)
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["back-dated wombat", "written in time"]
+    assert files_holding(homes.folder, "quokka") == []
+
+
+def test_a_fork_from_before_the_cut_is_beyond_it(homes):
+    a, b, x = homes.team("a", "b", "x")
+    x.remember("first", scope="team")
+    backup = homes.copy(x, "x9")
+    x.remember_many({"text": text, "scope": "team"} for text in ("second", "third"))
+    sync(a, x)
+    a.network.remove("x")
+
+    backup.remember("slipped in", scope="team")
+    sync(backup, b)
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["first", "second", "third"]
+
+
+@pytest.mark.parametrize("remover", ["its person", "an admin"])
+def test_a_removed_device_cannot_erase_its_persons_entries(homes, remover):
+    admin, b, b2, stolen = homes.team("a", "b", "b2", "b3")
+    entry = b.remember("personal quokka")
+    stolen.remember("in time")
+    sync_all(b, b2, stolen)
+    (b if remover == "its person" else admin).network.remove("b3")
+    sync(admin, b)
+
+    stolen.forget(entry.id)
+    sync(stolen, b2)
+    sync(b, b2)
+    b.network.reviews.decide([held.id for held in b.network.reviews.pending()], accept=False)
+    sync(b, b2)
+
+    assert texts(b) == texts(b2) == ["in time", "personal quokka"]
+
+
+def test_a_device_that_was_behind_does_not_cut_short_what_the_remover_had(homes):
+    teammate, b, behind, old = homes.team("a", "b", "b2", "b3")
+    old.remember("written in time")
+    sync(b, old)
+    b.network.remove("b3")
+
+    sync(b, teammate)
+    sync(teammate, behind)
+    sync(b, behind)
+
+    assert texts(b) == texts(behind) == ["written in time"]
