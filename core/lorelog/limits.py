@@ -11,6 +11,7 @@ MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 16
 MAX_QUERY_CHARS = 64 * KIB
 MAX_IMPORT_LINE_BYTES = 4 * MIB  # room for the largest entry with every character escaped
+MAX_IMPORT_ARRAY_BYTES = 256 * MIB  # a file that is one JSON array is read whole
 MIN_ID_PREFIX_CHARS = 4
 
 # The log

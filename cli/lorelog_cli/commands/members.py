@@ -63,7 +63,7 @@ def remove(who: str, recovery_key: str | None, yes: bool, as_json: bool) -> None
 def review(
     decision: str | None, ids: tuple[str, ...], everything: bool, yes: bool, as_json: bool
 ) -> None:
-    """List, accept or reject what removed devices wrote after their removal was signed.
+    """List, accept or reject what removed devices wrote too late.
 
     Until then their entries are hidden, and their forgets hide but do not erase. Rejecting erases
     such an entry, and brings back what such a forget hid.
@@ -85,9 +85,10 @@ def review(
 @click.option("--yes", "-y", is_flag=True, help="Delete it from this computer once it is shown.")
 @options.as_json
 def recovery_key(yes: bool, as_json: bool) -> None:
-    """Show the key that makes a new computer yours when you have lost the others.
+    """Show the key that makes a new computer yours.
 
-    Whoever has it can become you, so it is deleted from this computer once you have saved it.
+    It is for when you have lost the others. Whoever has it can become you, so it is deleted from
+    this computer once you have saved it.
     """
     with Memory.open() as memory:
         key = memory.network.recovery_key()

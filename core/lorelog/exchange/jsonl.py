@@ -14,6 +14,8 @@ from lorelog.entries.checks import FIELDS
 from lorelog.errors import InvalidInputError
 
 _BY_LETTERS = {name.replace("_", ""): name for name in (*FIELDS, "id")}
+_ARRAY = re.compile(r"\[\s*(\{|\]|$)")
+_REMARKS = ("#", "//", "```")  # comments, and the fence of a pasted block
 _SWITCH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -48,27 +50,60 @@ def read_jsonl(source: str | os.PathLike[str] | TextIO) -> Iterator[Record | Pro
 
 
 def _read_lines(file: TextIO) -> Iterator[Record | Problem]:
-    number = 0
+    number, is_first = 0, True
     while line := file.readline(limits.MAX_IMPORT_LINE_BYTES + 1):
         number += 1
         if "\0" in line:
             raise InvalidInputError("the file is not UTF-8 text; save it as UTF-8 and try again")
+        text = line.strip().removeprefix("\ufeff")  # Joined files have a mark at each seam.
+        if is_first and _ARRAY.match(text):
+            yield from _read_array(line + file.read(limits.MAX_IMPORT_ARRAY_BYTES), number)
+            return
         if len(line) > limits.MAX_IMPORT_LINE_BYTES:
             raise InvalidInputError(
                 f"line {number} is longer than {limits.MAX_IMPORT_LINE_BYTES // limits.MIB} MiB; "
                 "put one entry on each line"
             )
-        if line := line.strip().removeprefix("\ufeff"):  # Joined files have a mark at each seam.
-            yield _read_line(number, line)
+        if text and not text.startswith(_REMARKS):
+            is_first = False
+            yield _read_object(number, text.removesuffix(","))
 
 
-def _read_line(number: int, line: str) -> Record | Problem:
+def _read_array(text: str, number: int) -> Iterator[Record | Problem]:
+    """One JSON array in place of lines, as `list --json` prints. It starts on line `number`."""
+    if len(text) >= limits.MAX_IMPORT_ARRAY_BYTES:
+        raise InvalidInputError(
+            f"the array is larger than {limits.MAX_IMPORT_ARRAY_BYTES // limits.MIB} MiB; "
+            "put one entry on each line instead"
+        )
     try:
-        given = msgspec.json.decode(line, type=dict[str, Any])
+        data = text.removeprefix("\ufeff").encode()
+        items = msgspec.json.decode(data, type=list[msgspec.Raw])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise InvalidInputError(
+            f"line {number} starts an array that is not valid JSON in UTF-8; mend it, "
+            "or put one entry on each line"
+        ) from None
+    position = 0
+    for item in map(bytes, items):
+        start = data.index(item, position)
+        number += data.count(b"\n", position, start)
+        yield _read_object(number, item.decode())
+        number, position = number + item.count(b"\n"), start + len(item)
+
+
+def _read_object(number: int, text: str) -> Record | Problem:
+    try:
+        given = msgspec.json.decode(text, type=dict[str, Any])
     except UnicodeError:
         return Problem(number, "it is not UTF-8; save the file as UTF-8")
-    except (msgspec.DecodeError, RecursionError):
-        return Problem(number, 'it is not a JSON object; write one a line, as in {"text": "..."}')
+    except (msgspec.DecodeError, RecursionError) as error:
+        place = re.search(r" \(byte \d+\)$", str(error))
+        return Problem(
+            number,
+            f"it is not a JSON object{place[0] if place else ''}; "
+            'write one a line, as in {"text": "..."}',
+        )
     values = {_field_name(key): value for key, value in given.items() if value not in (None, "")}
     if "text" not in values:
         return Problem(number, 'it has no "text"; add what to remember')

@@ -90,6 +90,9 @@ def _checked(name: str, value: Any, source: object) -> Any:
     except msgspec.ValidationError:
         expected = {bool: "on or off", str: "text", tuple: "a list of texts"}[type(default)]
         raise InvalidInputError(f"{source}: {name} must be {expected}") from None
+    if name == "embedder":
+        kind, colon, argument = value.strip().partition(":")
+        return (kind.lower() or default) + colon + argument
     if name == "listen" and value:
         Address.parse(value)
     return value

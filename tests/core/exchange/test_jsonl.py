@@ -111,6 +111,19 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, tmp_path):
     assert entry.created_at.astimezone().date().isoformat() == "2026-03-25"
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        '```json\n// notes\n{"text": "one"},\n{"tags": []},\n{"text": "two"}\n```\n',
+        '[\n  {"text":\n "one"},\n  {"tags": []},\n  {"text": "two"}\n]\n',
+    ],
+    ids=["a pasted block", "one array"],
+)
+def test_other_usual_shapes_are_read_too(memory, file):
+    assert [problem.line for problem in load(memory, file).problems] == [4]
+    assert texts(memory) == ["one", "two"]
+
+
 def test_a_file_in_another_encoding_is_named_as_such(memory, tmp_path):
     path = tmp_path / "facts.jsonl"
     path.write_text('{"text": "café"}\n', encoding="cp1252")
