@@ -1,0 +1,1 @@
+"""Recall's speed in a large store, beside Chroma with the same model."""

@@ -1,0 +1,57 @@
+"""An embedder that keeps what the model made of the entries, so that each is embedded once."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from lorelog.embedders import Reading
+from lorelog.embedders.local import LocalEmbedder
+
+
+class CachingEmbedder:
+    """Once `caching` is turned off it is the model itself. Nothing may be timed before that."""
+
+    def __init__(self, model: LocalEmbedder, folder: Path) -> None:
+        self.name = model.name
+        self.caching = True
+        self._model = model
+        self._path = folder / "readings.db"
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def embed(self, texts: Sequence[str]) -> list[Any]:
+        return [reading.vector for reading in self.read(texts)]
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        if not self.caching:
+            return self._model.read(texts)
+        with closing(sqlite3.connect(self._path)) as db, db:
+            db.execute("PRAGMA synchronous=OFF")
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS readings(model, text, kept, UNIQUE(model, text))"
+            )
+            find = "SELECT text, kept FROM readings WHERE model = ? AND text = ?"
+            kept = dict(row for text in texts for row in db.execute(find, (self.name, text)))
+            new = [text for text in dict.fromkeys(texts) if text not in kept]
+            for text, reading in zip(new, self._model.read(new), strict=True):
+                kept[text] = _packed(reading)
+                db.execute("INSERT INTO readings VALUES(?, ?, ?)", (self.name, text, kept[text]))
+        return [_unpacked(kept[text]) for text in texts]
+
+
+def _packed(reading: Reading) -> bytes:
+    """The text's vector is exact. Of the words' it keeps the signs, which is all Lorelog stores."""
+    vector = np.asarray(reading.vector, np.float32).tobytes()
+    signs = np.packbits(reading.word_vectors > 0).tobytes()
+    return msgspec.msgpack.encode((vector, reading.words, signs, reading.familiar))
+
+
+def _unpacked(packed: bytes) -> Reading:
+    vector, words, signs, familiar = msgspec.msgpack.decode(packed)
+    bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(len(words), -1)
+    word_vectors = bits.astype(np.float32) * 2 - 1
+    return Reading(np.frombuffer(vector, np.float32), words, word_vectors, frozenset(familiar))

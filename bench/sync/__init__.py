@@ -1,0 +1,1 @@
+"""Catch-up: a fresh replica gets every entry from another process."""

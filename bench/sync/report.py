@@ -1,0 +1,67 @@
+"""A race as two tables: every way's figures, and Lorelog against each peer at its best."""
+
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from bench.results import table
+from bench.sync.race import Runs
+from bench.sync.sample import Sample
+from bench.sync.ways import LORELOG
+
+Measure = Callable[[Sample], float]
+
+_COMPARED: dict[str, Measure] = {
+    "Time until durable": lambda sample: sample.durable_seconds,
+    "Time until readable": lambda sample: sample.readable_seconds,
+    "Bytes on the wire": lambda sample: sample.wire_bytes,
+    "Peak memory": lambda sample: sample.peak_memory_bytes,
+}
+_NOTES = """\
+Durable: flushed to disk and, for a peer, imported. Readable: one entry has been read.
+Searchable: a keyword recall has answered. The peers have no search, signatures or secret checks.
+Loro imports a snapshot lazily and decodes it at the first read; its source reuses its last export.
+Peak memory is the receiver's until readable, and idle is its peak before it connects."""
+
+
+def describe(runs: Runs) -> str:
+    parts = [_figures(runs), _NOTES]
+    packages = {way.package for way in runs}
+    if LORELOG in packages and len(packages) > 1:
+        parts += ["Lorelog's median over each peer's best; under 1 is a win:", _ratios(runs)]
+    return "\n\n".join(parts)
+
+
+def _figures(runs: Runs) -> str:
+    rows = [["Way", "Durable, ms", "Readable, ms", "Searchable, ms", "Wire, MB", "Peak (idle), MB"]]
+    for way, samples in runs.items():
+        peak = median(sample.peak_memory_bytes for sample in samples)
+        idle = median(sample.idle_memory_bytes for sample in samples)
+        rows.append(
+            [
+                way.name,
+                _spread([sample.durable_seconds for sample in samples]),
+                _spread([sample.readable_seconds for sample in samples]),
+                _spread([s.searchable_seconds for s in samples if s.searchable_seconds]),
+                f"{median(sample.wire_bytes for sample in samples) / 1e6:.2f}",
+                f"{peak / 1e6:.0f} ({idle / 1e6:.0f})",
+            ]
+        )
+    return table(rows)
+
+
+def _ratios(runs: Runs) -> str:
+    ours = [way for way in runs if way.package == LORELOG]
+    peers = sorted({way.package for way in runs} - {LORELOG})
+    rows = [["Measure", "Peer's best way", *(way.name for way in ours)]]
+    for title, measure in _COMPARED.items():
+        medians = {way: median(map(measure, samples)) for way, samples in runs.items()}
+        for peer in peers:
+            best = min((way for way in runs if way.package == peer), key=medians.__getitem__)
+            rows.append([title, best.name, *(f"{medians[w] / medians[best]:.2f}" for w in ours)])
+    return table(rows)
+
+
+def _spread(seconds: Sequence[float]) -> str:
+    if not seconds:
+        return "-"
+    return f"{median(seconds) * 1e3:,.0f} ({min(seconds) * 1e3:,.0f}-{max(seconds) * 1e3:,.0f})"

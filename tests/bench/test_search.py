@@ -1,0 +1,58 @@
+"""The recall benchmark at a tiny size: what it checks and reports, never how fast."""
+
+import json
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from bench.__main__ import main
+from bench.results import WrongResultError
+from bench.search.cache import CachingEmbedder
+from bench.search.contest import contest
+from bench.search.stores import LorelogStore
+from lorelog.embedders import load_embedder
+from lorelog.search import readings, words
+
+
+def test_each_installed_store_answers_each_kind_of_recall(tmp_path):
+    options = ["--entries", "200", "--queries", "8", "--output", str(tmp_path)]
+    stores = ["lorelog", "chromadb"] if find_spec("chromadb") else ["lorelog"]
+
+    done = CliRunner().invoke(main, ["search", *options])
+
+    assert done.exit_code == 0, done.output
+    assert "one-in-ten filter" in done.stdout
+    (path,) = tmp_path.iterdir()
+    rounds = json.loads(path.read_text())["figures"]["200"]
+    assert [each["store"] for each in rounds] == stores * 3
+    assert all(len(each["seconds"]) == 8 and each["fact_found"] > 0.8 for each in rounds)
+    assert all(each["exact_overlap"] > 0.9 for each in rounds if each["store"] == "chromadb")
+
+
+def test_a_store_that_ignores_the_filter_fails_the_contest(tmp_path, monkeypatch):
+    recall = LorelogStore.recall
+    monkeypatch.setattr(LorelogStore, "recall", lambda store, query, _: recall(store, query, None))
+
+    with pytest.raises(WrongResultError, match="filter excludes"):
+        contest({"lorelog"}, 200, 8, tmp_path, tmp_path / "cache", print)
+
+
+def test_lorelog_stores_the_same_from_the_cache_as_from_the_model(tmp_path, monkeypatch):
+    model, texts = load_embedder("local", download=True), ["Deploys go out on Tuesdays"]
+    (fresh,) = readings.read(model, texts)
+    CachingEmbedder(model, tmp_path).read(texts)
+    embedded = []
+    monkeypatch.setattr(model, "read", lambda texts: embedded.extend(texts) or [])
+    later = CachingEmbedder(model, tmp_path)
+
+    (cached,) = readings.read(later, texts)
+
+    assert embedded == []
+    assert np.array_equal(cached.vector, fresh.vector)
+    assert words.pack([cached]) == words.pack([fresh])
+
+    later.caching = False
+    later.read(texts)
+    assert embedded == texts
