@@ -1,0 +1,10 @@
+"""A seeded simulation of a team's network, over the real protocol, log, roster and store.
+
+world                    the clock, the dice and the queue of events
+computer, disk           one home and the service on it; what a kill leaves behind
+network                  addresses, connections and partitions, in place of TCP and TLS
+work, members, faults    what people do, and what goes wrong
+history                  what was tried and what was acknowledged
+checkers                 one module for each promise
+scenario                 one seed, from the first home to the last check
+"""

@@ -1,0 +1,27 @@
+"""No honest peer is accused of breaking the protocol, and no service spins."""
+
+from bench.simulator.world import ViolationError
+from lorelog_replication.protocol.session import Session
+
+_MAX_IDLE_STEPS = 200  # a backlog of frames takes one for each batch
+
+_HONEST_ERRORS = (
+    "it fell silent",
+    "it has been removed",
+    "it is in another network",
+    "it said: it fell silent",
+    "it said: this device has been removed",
+    "it said: we are in different networks",
+)
+
+
+def check_ending(name: str, peer: str, session: Session) -> None:
+    error = session.ending and session.ending.error
+    if error and not error.startswith(_HONEST_ERRORS):
+        raise ViolationError("conduct", f"{name} ended its session with {peer}: {error}")
+
+
+def check_no_spin(name: str, idle_steps: int) -> None:
+    """`idle_steps` were taken in a row, with no time passing and nothing happening."""
+    if idle_steps > _MAX_IDLE_STEPS:
+        raise ViolationError("conduct", f"{name} keeps asking to be stepped at once")

@@ -1,0 +1,73 @@
+"""Computers that accept each other end with equal digests and entries in each shared scope."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from bench.simulator.checkers import roster
+from bench.simulator.computer import Computer
+from bench.simulator.history import family_of
+from bench.simulator.team import Team
+from lorelog.entries.table import Row
+from lorelog.log.difference import digest
+from lorelog.roster.standing import ME, Standing
+
+
+@dataclass(frozen=True)
+class _Copy:
+    computer: Computer
+    standing: Standing
+    digests: dict[bytes, bytes]  # by scope
+    entries: dict[bytes, set[Row]]  # by scope, without the numbers that are local to a home
+
+
+def difference(team: Team) -> str | None:
+    """The first thing in which two computers differ and should not."""
+    for one, other in combinations(map(_copy_of, team.computers), 2):
+        if found := _compare(team, one, other):
+            return f"{one.computer} and {other.computer} {found}"
+    return None
+
+
+def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
+    ours, theirs = one.standing, other.standing
+    accepts = (
+        ours.roster.is_active(theirs.identity.device),
+        theirs.roster.is_active(ours.identity.device),
+    )
+    one_person = ours.identity.person == theirs.identity.person
+    if ours.identity.network != theirs.identity.network:
+        return "are one person's, in two networks" if one_person and all(accepts) else None
+    if not all(accepts):
+        apart = any(accepts) and roster.belong_together(one.computer, other.computer)
+        return "do not accept each other" if apart else None
+    # Where either refuses some bodies, an entry with such a version may show differently.
+    is_picky = one.computer.rules.taboo or other.computer.rules.taboo
+    excused = team.history.tainted if is_picky else set()
+    for name, scope in ours.scopes.items():
+        if name == ME and not one_person:
+            continue
+        if one.digests[scope] != other.digests[scope]:
+            return f"have different digests of {name}"
+        for row in sorted(one.entries[scope] ^ other.entries[scope], key=lambda row: row.id):
+            if family_of(row.text) not in excused:
+                return f"differ on the {name} entry {row.id.hex()[:6]} {row.text!r}"
+    return None
+
+
+def _copy_of(computer: Computer) -> _Copy:
+    replica = computer.replica
+    with replica.db.read():
+        turn = replica.runs.turn()
+    with replica.reading():
+        if replica.runs.turn() != turn:
+            computer.wake()  # Updating the views has forgotten the other end of a shared entry.
+        standing = replica.standing()
+        logs = {scope: replica.runs.tips_in(scope) for scope in standing.scopes.values()}
+        rows = [Row._make(row) for row in replica.entries.columns_after(0, *Row._fields)]
+        numbers = {s: {replica.runs.number_of(log.id) for log in logs[s]} for s in logs}
+    return _Copy(
+        computer,
+        standing,
+        {scope: digest(tips.values()) for scope, tips in logs.items()},
+        {s: {r._replace(number=0, log=0) for r in rows if r.log in numbers[s]} for s in logs},
+    )

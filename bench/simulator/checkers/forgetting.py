@@ -1,0 +1,32 @@
+"""Nothing forgotten returns, short of a review that rejects the forget. No file holds its text."""
+
+from bench.simulator.checkers import stored
+from bench.simulator.computer import Computer
+from bench.simulator.history import History, words_in
+from bench.simulator.world import ViolationError
+from lorelog.entries.content import Link, read_body
+from lorelog.log.operation import Kind
+
+
+def check(history: History, computer: Computer) -> None:
+    shown, operations = stored.shown(computer), stored.operations(computer)
+    forgets = [op for op in operations if op.header.kind == Kind.FORGET]
+    targets = [(op, op.header.target.id) for op in forgets if op.header.target]
+    erased = {id for op, id in targets if op.counts}
+    for op in operations:
+        link = op.header.kind == Kind.LINK and op.counts and read_body(op.payload, Link)
+        if link and (ends := {link.source.id, link.copy.id}) & erased:
+            erased |= ends if link.copy_scope in computer.standing.entry_scopes else set()
+    hidden = {id for op, id in targets if op.header.ref.id not in history.rejected}
+    if returned := shown.keys() & (erased | hidden):
+        raise ViolationError("forgetting", f"{computer} shows {shown[min(returned)]!r}")
+
+    living = [
+        op.payload
+        for op in operations
+        if op.header.ref.id not in erased and (op.header.target or op.header.ref).id not in erased
+    ]
+    allowed = words_in(b" ".join(living))
+    for path in sorted(computer.folder.rglob("*")):
+        if path.is_file() and (left := words_in(path.read_bytes()) - allowed):
+            raise ViolationError("forgetting", f"{computer} has {min(left)!r} in {path.name}")

@@ -1,0 +1,33 @@
+"""A converged network moves no operations, through reconnections and reconciliations."""
+
+from bench.simulator.team import Team
+from bench.simulator.world import ViolationError
+from lorelog import limits
+
+
+def check(team: Team) -> bool:
+    """False if a newcomer was introduced meanwhile, so that nothing can be concluded."""
+    world = team.world
+    # What is under way is lost with its connection, so every frame counted is a new one.
+    for computer in team.computers:
+        for end in computer.ends:
+            end.cut(noticed=True)
+        computer.neighbours.hurry()
+    world.run_for(0)
+    world.happened("quiet", "converged; every connection is made anew")
+    before, sizes = world.tally.copy(), _sizes(team)
+    world.run_for(limits.RECONCILE_SECONDS + 2)
+    since = world.tally - before
+    if since["introduction"]:
+        return False
+    if since["frames of operations"] or _sizes(team) != sizes:
+        raise ViolationError("quiet", "operations were sent or written after convergence")
+    return True
+
+
+def _sizes(team: Team) -> list[int]:
+    sizes = []
+    for computer in team.computers:
+        with computer.replica.reading():
+            sizes.append(computer.replica.runs.count())
+    return sizes

@@ -1,0 +1,78 @@
+"""The roster does not depend on the order of delivery, and a removal shuts out what came after."""
+
+from collections.abc import Iterable
+
+from bench.simulator.computer import Computer
+from bench.simulator.team import Team
+from bench.simulator.world import ViolationError
+from lorelog.log.difference import digest
+from lorelog.roster import acts, resolution
+from lorelog.roster.acts import FOUNDING, SignedAct
+from lorelog.roster.roster import Roster
+
+Acts = dict[tuple[bool, bytes], SignedAct]  # by whether it is the founding one, and its id
+
+
+def check_agreement(team: Team) -> None:
+    """Computers that hold the same acts got them in different orders."""
+    first: dict[bytes, Computer] = {}
+    for computer in team.computers:
+        with computer.replica.db.read():
+            tips = computer.replica.runs.tips_in(computer.standing.identity.network)
+        other = first.setdefault(digest(tips.values()), computer)
+        if other.standing.roster != computer.standing.roster:
+            raise ViolationError("roster", f"{computer} and {other} read the same acts differently")
+
+
+def check(team: Team) -> None:
+    for computer in team.computers:
+        roster, held = computer.standing.roster, list(_acts_of(computer).items())
+        team.chance.shuffle(held)
+        if _resolve(roster.network, held) != roster:
+            raise ViolationError("roster", f"{computer}'s acts give another roster when shuffled")
+        _check_cuts(team, computer, roster)
+
+
+def belong_together(one: Computer, other: Computer) -> bool:
+    """Whether all that the two know makes both members, and overturns no removal that either knows.
+
+    A removed device is not listened to, so a removal can be overturned only through a third party.
+    """
+    views = [one.standing.roster, other.standing.roster]
+    whole = _resolve(views[0].network, (_acts_of(one) | _acts_of(other)).items())
+    removed = (d.key for view in views for d in view.devices.values() if d.removals)
+    both = whole.is_active(one.device) and whole.is_active(other.device)
+    return both and not any(map(whole.is_active, removed))
+
+
+def _check_cuts(team: Team, computer: Computer, roster: Roster) -> None:
+    history = team.history
+    with computer.replica.reading():
+        rows = computer.replica.entries.columns_after(0, "id", "device", "log")
+        runs = computer.replica.runs
+        team_logs = runs.tips_in(computer.standing.scopes["team"])
+        numbers = {runs.number_of(log.id) for log in team_logs}
+    for id, device, log in rows:
+        if log in numbers and device in roster.devices and id not in history.accepted:
+            earlier = history.removals[: history.removals_before.get(id, 0)]
+            if any(removal.id in earlier for removal in roster.devices[device].removals):
+                problem = f"{computer} shows {id.hex()[:6]}, written after its author's removal"
+                raise ViolationError("roster", problem)
+
+
+def _acts_of(computer: Computer) -> Acts:
+    network, runs = computer.standing.identity.network, computer.replica.runs
+    found = {}
+    with computer.replica.db.read():
+        for run in [run for log in runs.tips_in(network) for run in runs.after(log.id)]:
+            for index in range(len(run)):
+                founds, id = index == 0 and run.founds_its_scope, run.ref(index).id
+                under = FOUNDING if founds else network
+                found[founds, id] = acts.read(under, id, run.log.device, run.payload(index))
+    return found
+
+
+def _resolve(network: bytes, held: Iterable[tuple[tuple[bool, bytes], SignedAct]]) -> Roster:
+    held = list(held)
+    founding = next(act for (founds, _), act in held if founds)
+    return resolution.resolve(network, founding, [act for (founds, _), act in held if not founds])

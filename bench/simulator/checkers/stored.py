@@ -1,0 +1,32 @@
+"""What a home's logs hold, read from the runs themselves and from no index or view."""
+
+from dataclasses import dataclass
+
+from bench.simulator.computer import Computer
+from lorelog.log.operation import Header
+
+
+@dataclass(frozen=True)
+class Stored:
+    header: Header
+    payload: bytes
+    counts: bool
+
+
+def operations(computer: Computer) -> list[Stored]:
+    """The product is believed that an operation does not count only if its author is out."""
+    replica = computer.replica
+    with replica.db.read():
+        runs = [run for log_id in replica.runs.log_ids() for run in replica.runs.after(log_id)]
+        is_active = replica.standing().roster.is_active
+        return [
+            Stored(h, run.payload(i), is_active(h.log.device) or replica.authority.counts(h))
+            for run in runs
+            for i, h in enumerate(map(run.header, range(len(run))))
+        ]
+
+
+def shown(computer: Computer) -> dict[bytes, str]:
+    """The text of each entry by its id, twins included."""
+    with computer.replica.reading():
+        return dict(computer.replica.entries.columns_after(0, "id", "text"))

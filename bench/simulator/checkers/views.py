@@ -1,0 +1,25 @@
+"""Views that are rebuilt from the log equal those kept up along the way, and `verify` passes."""
+
+from bench.simulator.computer import Computer
+from bench.simulator.team import Team
+from bench.simulator.world import ViolationError
+from lorelog.entries.table import Row
+
+
+def check(team: Team) -> None:
+    for computer in team.computers:
+        if faults := computer.memory.verify():
+            raise ViolationError("views", f"{computer} does not verify: {faults[0]}")
+        live = _views_of(computer)
+        computer.memory.rebuild()
+        if _views_of(computer) != live:
+            raise ViolationError("views", f"{computer} has other entries once rebuilt")
+
+
+def _views_of(computer: Computer) -> dict[Row, object]:
+    """Each entry, with the terms by which a keyword search finds it."""
+    replica = computer.replica
+    with replica.reading():
+        rows = map(Row._make, replica.entries.columns_after(0, *Row._fields))
+        terms = replica.index.terms_after(0)
+    return {row._replace(number=0): found for row, found in zip(rows, terms, strict=True)}

@@ -1,0 +1,162 @@
+"""One computer: a real home, and a service on it that is driven as the trio transport drives it."""
+
+import math
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, NoReturn
+
+from bench.simulator import disk
+from bench.simulator.checkers import conduct
+from bench.simulator.history import TABOOS, Promise
+from bench.simulator.world import Killed, World
+from lorelog import Memory
+from lorelog.entries.policy import SecretPolicy
+from lorelog.log.run import Run
+from lorelog.replica import Replica
+from lorelog.roster.standing import Standing
+from lorelog.store.home import Home
+from lorelog_replication.protocol.neighbours import Neighbours
+from lorelog_replication.protocol.swarm import Swarm
+
+if TYPE_CHECKING:
+    from bench.simulator.network import End, Network
+
+BUSY_SECONDS = 0.03  # what happens within this time is taken in one step
+_EPOCH_US = 1_800_000_000 * 10**6
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The product's secret rules, and perhaps one more."""
+
+    taboo: str | None = None
+
+    @property
+    def version(self) -> int:
+        return SecretPolicy.version + (None, *TABOOS).index(self.taboo)
+
+    def refusals(self, run: Run) -> dict[int, str]:
+        refusals = SecretPolicy().refusals(run)
+        if self.taboo:
+            bodies = enumerate(run.columns.bodies)
+            refusals |= {i: self.taboo for i, body in bodies if self.taboo.encode() in body}
+        return refusals
+
+
+@dataclass(frozen=True)
+class Image:
+    """A copy of a home, and the promises that it must keep."""
+
+    folder: Path
+    promises: tuple[Promise, ...]
+
+
+class Computer:
+    def __init__(self, name: str, world: World, network: "Network") -> None:
+        self.name, self._world, self._network = name, world, network
+        self.folder = world.folder / name
+        self.address = network.plug_in(self)
+        self.rules = Rules()
+        self.skew_us = 0
+        self.promises: list[Promise] = []
+        self.backup: Image | None = None
+        self.ends: list[End] = []
+        self.is_up = False
+        self._lives = self._images = self._idle_steps = 0
+        self._step_at = math.inf
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def standing(self) -> Standing:
+        with self.replica.db.read():
+            return self.replica.standing()
+
+    @property
+    def device(self) -> bytes:
+        return self.standing.identity.device
+
+    def start(self) -> None:
+        chance = Random(self._world.chance.getrandbits(64))
+        self.replica = Replica(
+            Home.open(self.folder),
+            name=self.name[0],
+            device_name=self.name,
+            clock=lambda: _EPOCH_US + self.skew_us + int(self._world.now * 10**6),
+            random=chance.randbytes,
+            policy=self.rules,
+        )
+        self.memory = Memory(self.replica, embedder="keyword")
+        self.is_up, self._lives = True, self._lives + 1
+        self.swarm = Swarm(self.replica, chance, service=True)
+        self.swarm.address_book.own = [self.address]
+        self.neighbours = Neighbours(self.swarm, chance, self._world.now)
+        self.wake()
+
+    def stop(self, image: Image | None = None) -> None:
+        """End the process without a goodbye. The home is then the image, if one is given."""
+        if self.is_up:
+            self.is_up, self._step_at = False, math.inf
+            for end in self.ends:
+                end.vanish()
+            self.ends = []
+            self.memory.close()
+        if image:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            image.folder.rename(self.folder)
+            self.promises = list(image.promises)
+
+    def image(self) -> Image:
+        self._images += 1
+        to = self._world.folder / f"{self.name}-image-{self._images}"
+        return Image(disk.photograph(self.folder, to), tuple(self.promises))
+
+    def die_after(self, changes: int) -> None:
+        disk.set_fuse(self.replica.db, changes, self._die)
+
+    def spare(self) -> None:
+        disk.remove_fuse(self.replica.db)
+
+    def wake(self, delay_seconds: float = 0.0) -> None:
+        """Something has happened that calls for a step."""
+        self._idle_steps = 0
+        self._step_by(self._world.now + delay_seconds)
+
+    def _die(self, when: str) -> NoReturn:
+        self._world.happened(f"crash {when}", self.name)
+        raise Killed(partial(self.stop, self.image()))
+
+    def _step_by(self, when: float) -> None:
+        if self.is_up and when < self._step_at:
+            self._step_at = when
+            self._world.at(when, partial(self._step, when))
+
+    def _step(self, due_at: float) -> None:
+        if due_at != self._step_at:
+            return
+        world, swarm, self._step_at = self._world, self.swarm, math.inf
+        self._idle_steps += 1
+        was_fed = [end.feed() for end in self.ends]
+        output = swarm.step(world.now, [end.session for end in self.ends if end.is_writable])
+        for device, addresses in self.neighbours.to_dial(world.now):
+            self._network.dial(self, addresses, device, partial(self._dialled, self._lives, device))
+        for end in list(self.ends):
+            end.hand_over(output.get(end.session, b""))
+        # The service updates its views at some moment after each change.
+        if any(was_fed) and world.odds(0.1) and self.replica.advance():
+            self.wake()
+        times = [t for t in (swarm.next_step_at, self.neighbours.next_look_at) if t is not None]
+        if times and min(times) <= world.now:
+            conduct.check_no_spin(self.name, self._idle_steps)
+        else:
+            self._idle_steps = 0
+        self._step_by(max(world.now, min(times, default=math.inf)))
+
+    def _dialled(self, life: int, device: bytes, worked: bool) -> None:
+        if self.is_up and life == self._lives:
+            self.neighbours.finished(device, self._world.now, worked=worked)
+            self.wake(BUSY_SECONDS)

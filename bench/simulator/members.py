@@ -1,0 +1,177 @@
+"""How people and devices come and go. Any computer may do these, whatever it has not yet heard."""
+
+from string import ascii_lowercase
+
+from bench.simulator import work
+from bench.simulator.checkers import durability
+from bench.simulator.computer import Computer, Rules
+from bench.simulator.history import TABOOS, family_of
+from bench.simulator.team import Team
+from lorelog.errors import NotAllowedError
+from lorelog.roster import recovery_key
+from lorelog.roster.passage import applicant
+from lorelog_replication.invites import Invites
+from lorelog_replication.protocol import door
+from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Peek, Redeem, Welcome
+
+MAX_COMPUTERS = 5
+
+
+def unbox(team: Team, letter: str | None = None) -> Computer:
+    """A new home: a person of its own, in a network of one."""
+    taken = {computer.name[0] for computer in team.computers}
+    computer = team.add(letter or min(set(ascii_lowercase) - taken))
+    if team.world.odds(0.3):
+        computer.rules = Rules(team.chance.choice(TABOOS))
+        team.world.happened("other secret rules", f"{computer} refuses {computer.rules.taboo}")
+    computer.start()
+    identity, network = computer.standing.identity, computer.memory.network
+    team.history.recovery_keys[identity.person] = network.recovery_key() or ""
+    if team.world.odds(0.7):
+        network.discard_recovery_key()
+    if team.world.odds(0.4):
+        work.remember(team, computer, "me")
+    return computer
+
+
+def invite(team: Team, inviter: Computer) -> None:
+    room, roll = MAX_COMPUTERS - len(team.computers), team.chance.random()
+    if room < 1 or inviter.standing.identity.network != team.history.network:
+        return
+    if roll < 0.35:
+        _join(team, "join as a device", unbox(team, inviter.name[0]), inviter, "device")
+    elif roll < 0.47:
+        owner = team.chance.choice(team.running)
+        key = team.history.recovery_keys[owner.standing.identity.person]
+        _join(team, "join by recovery key", unbox(team, owner.name[0]), inviter, "person", key)
+    elif roll < 0.62 and room > 1:
+        first = unbox(team)
+        _join(team, "join as a device", unbox(team, first.name[0]), first, "device")
+        _join(team, "join with two devices", first, inviter, "person")
+    else:
+        _join(team, "join as a person", unbox(team), inviter, "person")
+
+
+def rejoin(team: Team, inviter: Computer) -> None:
+    """Bring in a computer that has left, or whose first attempt failed."""
+    network, person = inviter.standing.identity.network, inviter.standing.identity.person
+    outside = [c for c in team.running if c.standing.identity.network != network]
+    if outside and network == team.history.network:
+        joiner = team.chance.choice(outside)
+        theirs = joiner.standing.identity.person
+        key = team.history.recovery_keys[theirs] if team.world.odds(0.4) else None
+        if theirs == person:
+            _join(team, "join again", joiner, inviter, "device")
+        else:
+            _join(team, "join again", joiner, inviter, "person", key)
+
+
+def remove(team: Team, remover: Computer, device: bytes | None = None) -> None:
+    standing = remover.standing
+    others = [d for d in standing.roster.active if d.key != standing.identity.device]
+    others = [d for d in others if device in (None, d.key)]
+    if victims := [d for d in others if standing.is_admin or standing.is_mine(d.key)]:
+        victim = team.chance.choice(victims)
+        if not standing.is_mine(victim.key) and team.world.odds(0.4):
+            _remove(team, remover, "remove a person", victim.person)
+        else:
+            _remove(team, remover, "remove a device", victim.key)
+
+
+def change_admin(team: Team, admin: Computer) -> None:
+    standing = admin.standing
+    if standing.is_admin and len(standing.roster.members) > 1:
+        person = team.chance.choice(standing.roster.members)
+        with team.acting(admin, "demote" if person.admin else "promote", person.name):
+            admin.memory.network.set_admin(person.key.hex(), not person.admin)
+
+
+def review(team: Team, _: Computer) -> None:
+    """By a computer that has something waiting, and may decide on it."""
+    able = [c for c in team.running if c.standing.is_admin or team.world.odds(0.3)]
+    if waiting := [c for c in able if c.memory.network.reviews.pending()]:
+        for reviewer in team.chance.sample(waiting, min(len(waiting), team.chance.randint(1, 2))):
+            _review(team, reviewer)
+
+
+def _review(team: Team, reviewer: Computer) -> None:
+    reviews, history = reviewer.memory.network.reviews, team.history
+    for accept in (team.world.odds(0.5), False):
+        chosen = [held for held in reviews.pending() if team.world.odds(0.6)]
+        if not chosen:
+            continue
+        ids = [held.id for held in chosen]
+        (history.accepted if accept else history.rejected).update(map(bytes.fromhex, ids))
+        if not accept:
+            history.doomed |= {family_of(held.text) for held in chosen if held.text}
+            # A computer may reject an entry whose body it does not hold.
+            history.doomed |= {history.families[i] for i in ids if i in history.families}
+        what = "accept" if accept else "reject"
+        with team.acting(reviewer, "review", f"{what} {[(h.kind, h.id[:6]) for h in chosen]}"):
+            for held in reviews.decide(ids, accept=accept):
+                team.world.tally[f"review: {what} {held.kind}"] += 1
+
+
+def leave(team: Team, leaver: Computer) -> None:
+    identity, erase = leaver.standing.identity, team.world.odds(0.3)
+    if identity.network != team.history.network or leaver.standing.alone:
+        return
+    if erase:
+        leaver.promises = [p for p in leaver.promises if p.word and not p.team]
+    with team.acting(leaver, "leave and erase" if erase else "leave"):
+        leaver.memory.network.leave(erase=erase)
+    if team.world.odds(0.5):
+        team.soon(rejoin, team.chance.choice(team.computers), team.chance.choice((0.05, 0.5)))
+
+
+def resign(team: Team, leaver: Computer) -> None:
+    """Tell the others first, as `lorelog leave` does when it can reach them."""
+    if leaver.standing.identity.network == team.history.network and not leaver.standing.alone:
+        with team.acting(leaver, "resign"), durability.losing_nothing(leaver):
+            leaver.memory.network.resign()
+        team.soon(leave, leaver, 0.3)
+
+
+def _remove(team: Team, remover: Computer, what: str, who: bytes) -> None:
+    before = remover.standing
+    by_key = team.world.odds(0.25)
+    key = team.history.recovery_keys[before.identity.person] if by_key else None
+    name = before.roster.handles[who]
+    detail = f"{name}, by recovery key: {by_key}"
+    with team.acting(remover, what, detail), durability.losing_nothing(remover):
+        remover.memory.network.remove(who.hex(), recovery_key=key)
+        team.history.removals += set(remover.standing.roster.heads) - set(before.roster.heads)
+        team.world.tally["remove by recovery key"] += by_key
+
+
+def _join(
+    team: Team,
+    what: str,
+    joiner: Computer,
+    host: Computer,
+    kind: InviteKind,
+    key: str | None = None,
+) -> None:
+    network = team.network
+    if not network.connects(joiner, host):
+        return
+    with team.acting(host, "invite", f"{joiner} as a {kind}"), host.replica.db.write():
+        secret = Invites(host.replica).issue(kind)
+    with team.acting(joiner, what, f"through {host}"):
+        offer = network.ask(joiner, host, Peek(secret, joiner.device))
+        if isinstance(offer, Bye):
+            raise NotAllowedError(offer.reason)
+        assert isinstance(offer, Offer), offer
+        recovery = recovery_key.read(key) if key else None
+        application = door.apply(joiner.replica, offer, recovery, lambda name: True)
+        device, person = applicant(application)
+        team.history.owners.setdefault(device, set()).add(person)
+        welcome = network.ask(joiner, host, Redeem(secret, application))
+        if team.world.odds(0.1):
+            team.world.happened("lost welcome", joiner.name)
+            welcome = network.ask(joiner, host, Redeem(secret, application))
+        if isinstance(welcome, Bye):
+            raise NotAllowedError(welcome.reason)
+        assert isinstance(welcome, Welcome), welcome
+        door.enter(joiner.replica, offer, application, welcome)
+        network.dial(joiner, [host.address], None, lambda worked: None)

@@ -1,0 +1,49 @@
+"""Steps that chance alone would seldom line up: several computers act before any hears of it."""
+
+from bench.simulator import members, work
+from bench.simulator.computer import Computer
+from bench.simulator.team import Action, Team
+
+_PARTING_SHOTS: tuple[Action, ...] = (
+    *(work.remember, work.edit, work.forget) * 3,
+    work.share,
+    members.invite,
+    members.invite,
+    members.remove,
+    members.change_admin,
+    members.review,
+)
+
+
+def edit_at_once(team: Team, one: Computer) -> None:
+    if entry := work.pick(team, one):
+        for computer in (one, team.chance.choice(team.running)):
+            for same in computer.memory.list():
+                if same.id == entry.id:
+                    work.edit(team, computer, same)
+
+
+def remove_each_other(team: Team, one: Computer) -> None:
+    standing = one.standing
+    for other in team.running:
+        mutual = standing.visible_to(other.device) and other.standing.visible_to(one.device)
+        if mutual and other.device != one.device and standing.is_mine(other.device):
+            members.remove(team, one, other.device)
+            members.remove(team, other, one.device)
+            team.world.happened("mutual removal", f"{one} and {other}")
+            return
+
+
+def remove_unheard(team: Team, remover: Computer) -> None:
+    """The remover is cut off, so the removed device goes on through peers that have not heard."""
+    before = remover.standing.roster
+    members.remove(team, remover)
+    after = remover.standing.roster
+    gone = [c for c in team.running if before.is_active(c.device) > after.is_active(c.device)]
+    if gone:
+        team.network.part([remover], [c for c in team.computers if c is not remover])
+        team.world.happened("one-way partition", f"from {remover}")
+        for action in team.chance.choices(_PARTING_SHOTS, k=4):
+            team.soon(action, gone[0], team.chance.choice((0, 0.1)))
+        if team.world.odds(0.7):
+            team.world.at(team.world.now + team.chance.choice((0.1, 0.4)), team.network.heal)

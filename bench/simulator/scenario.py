@@ -1,0 +1,176 @@
+"""One seed: found a team, work through faults, let it settle, and check every promise."""
+
+import logging
+import tempfile
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from unittest import mock
+
+from bench.simulator import faults, members, races, work
+from bench.simulator.checkers import convergence, durability, forgetting, quiet, roster, views
+from bench.simulator.team import Action, Team
+from bench.simulator.world import ViolationError, World
+from lorelog import limits
+
+_STEPS = (15, 9)  # before and after a lull, in which news goes round
+_SETTLE_SECONDS = (1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+_PAUSES_SECONDS = (0.001, 0.001, 0.001, 0.001, 0.02, 0.02, 0.1, 0.1, 0.5, 2)
+
+_WEIGHTS: dict[Action, float] = {
+    work.remember: 7,
+    work.remember_in_bulk: 1,
+    work.remember_again: 1,
+    work.edit: 5,
+    work.share: 3,
+    work.forget: 5,
+    members.invite: 2,
+    members.rejoin: 1,
+    members.remove: 0.7,
+    races.remove_unheard: 3,
+    races.remove_each_other: 0.5,
+    races.edit_at_once: 2,
+    members.change_admin: 2,
+    members.review: 4,
+    members.leave: 0.3,
+    members.resign: 0.4,
+    faults.partition: 3,
+    faults.heal: 3,
+    faults.cut: 2,
+    faults.crash: 3,
+    faults.restore: 2,
+    faults.clone: 1,
+    faults.skew_clock: 1,
+    faults.change_address: 0.5,
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    tally: Counter[str]
+    fingerprint: str  # equal for two runs only if the same things happened in both
+    checker: str | None = None  # the one that failed
+    failure: str | None = None
+
+
+def simulate(seed: int, trace: Callable[[str], None] | None = None) -> Outcome:
+    memory_backed = Path("/dev/shm")
+    parent = memory_backed if memory_backed.is_dir() else None
+    with tempfile.TemporaryDirectory(prefix="lorelog-simulator-", dir=parent) as folder:
+        team = Team(world := World(seed, Path(folder), trace))
+        checker = failure = None
+        try:
+            with _small_limits(world.chance), _no_warnings():
+                _play(team)
+        except ViolationError as violation:
+            checker, failure = violation.checker, str(violation)
+        except Exception:
+            checker, failure = "exception", traceback.format_exc()
+        finally:
+            for computer in team.computers:
+                computer.stop()
+    return Outcome(seed, world.tally, world.fingerprint.hexdigest(), checker, failure)
+
+
+def _play(team: Team) -> None:
+    _found(team)
+    _storm(team, _STEPS[0])
+    team.network.heal()
+    team.world.run_for(team.chance.choice((0.5, 6)))
+    team.soon(members.review, team.computers[0], 0)
+    _storm(team, _STEPS[1])
+    _calm(team)
+    # A late introduction can still open a way between two groups, and they then have news.
+    while not quiet.check(team):
+        _settle(team)
+    for computer in team.computers:
+        durability.check(team.history, computer)
+        forgetting.check(team.history, computer)
+    views.check(team)
+
+
+def _found(team: Team) -> None:
+    founder = members.unbox(team)
+    team.history.network = founder.standing.identity.network
+    size = team.chance.choice((3, 3, 3, 4))
+    while len(team.computers) < size:
+        members.invite(team, team.chance.choice(team.computers))
+    work.remember(team, founder, "team")
+    team.world.run_for(team.chance.choice((0.1, 1)))
+    faults.back_up(team, team.chance.choice(team.computers))
+
+
+def _storm(team: Team, steps: int) -> None:
+    """Each seed leaves out some kinds of step and favours others, so that rare ones pile up."""
+    world, chance = team.world, team.chance
+    weights = [weight * chance.choice((0.05, 1, 1, 3)) for weight in _WEIGHTS.values()]
+    for action in chance.choices(list(_WEIGHTS), weights, k=steps):
+        computer = chance.choice(team.computers)
+        if computer.is_up and team.is_outcast(computer):  # It has few left to affect.
+            computer = chance.choice(team.computers)
+        world.at(world.now, partial(action if computer.is_up else faults.restart, team, computer))
+        is_long = world.odds(0.005)
+        world.run_for(limits.SILENCE_SECONDS + 1 if is_long else chance.choice(_PAUSES_SECONDS))
+
+
+def _calm(team: Team) -> None:
+    team.world.happened("calm", "faults stop")
+    team.is_calm = True
+    team.network.heal()
+    for computer in team.computers:
+        if computer.is_up:
+            computer.spare()
+        else:
+            faults.restart(team, computer)
+    _settle(team)
+
+
+def _settle(team: Team) -> None:
+    for seconds in _SETTLE_SECONDS:
+        team.world.run_for(seconds)
+        roster.check_agreement(team)
+        if not (difference := convergence.difference(team)):
+            return roster.check(team)
+        _help_to_meet(team, by_mdns=seconds >= 8)
+    raise ViolationError("convergence", difference or "")
+
+
+def _help_to_meet(team: Team, *, by_mdns: bool) -> None:
+    """Addresses are lost with those who knew them, and copies of a home never dial each other."""
+    for computer in team.computers:
+        for other in team.computers:
+            if other is not computer and other.device == computer.device:
+                team.network.dial(computer, [other.address], None, lambda worked: None)
+            elif by_mdns:
+                computer.swarm.address_book.hear_about([(other.device, [other.address])])
+                computer.wake()
+
+
+@contextmanager
+def _small_limits(chance: Random) -> Iterator[None]:
+    """With these, a few dozen operations fill every run, page and batch many times over."""
+    choices: dict[str, tuple[float, ...]] = {
+        "MAX_RUN_OPERATIONS": (3, 5, 8),
+        "MAX_NEIGHBOURS": (1, 2, 2, limits.MAX_NEIGHBOURS),
+        "MAX_BODIES_PER_REQUEST": (1, limits.MAX_BODIES_PER_REQUEST),
+        "MAX_LOGS_PER_ANNOUNCEMENT": (1, limits.MAX_LOGS_PER_ANNOUNCEMENT),
+        "SEND_BATCH_BYTES": (600, limits.SEND_BATCH_BYTES),
+        "RECEIVE_BATCH_BYTES": (3000, limits.RECEIVE_BATCH_BYTES),
+        "PEER_NOTES_SECONDS": (limits.PEER_NOTES_SECONDS, 1.0, 1.0),
+        "VIEW_BATCH_OPERATIONS": (4, limits.VIEW_BATCH_OPERATIONS),
+    }
+    with mock.patch.dict(vars(limits), {name: chance.choice(c) for name, c in choices.items()}):
+        yield
+
+
+@contextmanager
+def _no_warnings() -> Iterator[None]:
+    """Lost connections are the rule here, and the trace has them."""
+    with mock.patch.object(logging.getLogger("lorelog.sync"), "disabled", True):
+        yield

@@ -1,0 +1,62 @@
+"""The computers of one run, and all that an action or a checker needs beside them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from bench.simulator.checkers.privacy import Wiretap
+from bench.simulator.computer import Computer
+from bench.simulator.history import History
+from bench.simulator.network import Network
+from bench.simulator.world import World
+from lorelog.errors import NotAllowedError
+
+
+class Team:
+    def __init__(self, world: World) -> None:
+        self.world, self.chance = world, world.chance
+        self.history = History()
+        self.network = Network(world, Wiretap(world, self.history))
+        self.computers: list[Computer] = []
+        self.is_calm = False
+
+    def add(self, letter: str) -> Computer:
+        """A computer that is not started yet. `b2` is the second that the person `b` has."""
+        number = 1 + sum(computer.name[0] == letter for computer in self.computers)
+        self.computers.append(Computer(f"{letter}{number}", self.world, self.network))
+        return self.computers[-1]
+
+    @property
+    def running(self) -> list[Computer]:
+        return [computer for computer in self.computers if computer.is_up]
+
+    def soon(self, action: "Action", computer: Computer, seconds: float) -> None:
+        """Unless the computer is down by then, or the faults have stopped."""
+
+        def act() -> None:
+            if computer.is_up and not self.is_calm:
+                action(self, computer)
+
+        self.world.at(self.world.now + seconds, act)
+
+    def is_outcast(self, computer: Computer) -> bool:
+        """Whether another computer knows it to be removed, or its admission to be void."""
+        views = (other.swarm.holdings.standing.roster for other in self.running)
+        device = computer.swarm.holdings.standing.identity.device
+        return any(device in view.devices and not view.is_active(device) for view in views)
+
+    @contextmanager
+    def acting(self, computer: Computer, what: str, detail: str = "") -> Iterator[None]:
+        """A person's command. It is counted once it has returned, and the service hears of it."""
+        is_outcast = self.is_outcast(computer)
+        try:
+            yield
+        except NotAllowedError as refusal:
+            self.world.happened("refused command", f"{computer} {what} {detail}: {refusal}")
+        else:
+            self.world.happened(what, f"{computer} {detail}")
+            if is_outcast:
+                self.world.tally[f"by a removed device: {what.split()[0]}"] += 1
+        computer.wake()
+
+
+Action = Callable[[Team, Computer], None]

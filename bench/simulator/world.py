@@ -1,0 +1,61 @@
+"""The clock, the dice and the queue of events. A seed fixes all that happens, in any process."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from random import Random
+
+
+class ViolationError(Exception):
+    """The product broke a promise."""
+
+    def __init__(self, checker: str, detail: str) -> None:
+        super().__init__(f"{checker}: {detail}")
+        self.checker = checker
+
+
+class Killed(BaseException):
+    """Unwinds a process that has died in the middle of a call."""
+
+    def __init__(self, bury: Callable[[], None]) -> None:
+        self.bury = bury
+
+
+class World:
+    def __init__(self, seed: int, folder: Path, trace: Callable[[str], None] | None) -> None:
+        self.chance = Random(seed)
+        self.folder = folder
+        self.now = 0.0
+        self.tally = Counter[str]()
+        self.trace = trace
+        self.fingerprint = sha256()  # of every happening and every byte sent
+        self._events: list[tuple[float, int, Callable[[], None]]] = []
+        self._order = count()
+
+    def odds(self, probability: float) -> bool:
+        return self.chance.random() < probability
+
+    def happened(self, what: str, detail: str) -> None:
+        self.tally[what] += 1
+        self.fingerprint.update(f"{self.now} {what} {detail}".encode())
+        self.tell(f"{what.upper()}: {detail}")
+
+    def tell(self, line: str) -> None:
+        if self.trace:
+            self.trace(f"{self.now:9.3f}  {line}")
+
+    def at(self, when: float, event: Callable[[], None]) -> None:
+        heapq.heappush(self._events, (max(when, self.now), next(self._order), event))
+
+    def run_for(self, seconds: float) -> None:
+        end = self.now + seconds
+        while self._events and self._events[0][0] <= end:
+            self.now, _, event = heapq.heappop(self._events)
+            try:
+                event()
+            except Killed as killed:
+                killed.bury()
+        self.now = end
