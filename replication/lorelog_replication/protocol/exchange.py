@@ -10,7 +10,7 @@ from lorelog.log.difference import landmarks
 from lorelog.log.operation import LogName, Ref
 from lorelog.log.run import Run
 from lorelog.replica import Replica
-from lorelog_replication.protocol.bodies import BodyExchange
+from lorelog_replication.protocol.bodies import BodyExchange, wanted
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.inventory import Holdings, Inventory, Tips
 from lorelog_replication.protocol.messages import (
@@ -41,7 +41,9 @@ class Exchange:
     ) -> None:
         self._replica = replica
         self.inventory = Inventory(holdings, offered, theirs.digests)
-        self.bodies = BodyExchange(replica.ledger, self.inventory, in_round=ours.wants_bodies)
+        # Another session may have left bodies wanted since our hello was made.
+        in_round = ours.wants_bodies or bool(wanted(replica.ledger, self.inventory.scopes, None, 1))
+        self.bodies = BodyExchange(replica.ledger, self.inventory, in_round=in_round)
         self._supply = Supply(replica.runs, holdings, self.inventory)
         self.subscribed: set[LogName] = set()
         self._subscription_news: dict[LogName, None] = {}
@@ -80,8 +82,8 @@ class Exchange:
             and not (self.inventory.has_news or self._check_due or self.bodies.owes)
         )
 
-    def subscribe(self, log: LogName, wanted: bool) -> None:
-        if wanted != (log in self.subscribed):
+    def subscribe(self, log: LogName, is_wanted: bool) -> None:
+        if is_wanted != (log in self.subscribed):
             self.subscribed ^= {log}
             self._subscription_news[log] = None
 
@@ -92,6 +94,8 @@ class Exchange:
     def check(self) -> None:
         """Compare notes afresh. The two are not in step until the peer has answered."""
         self._check_due = True
+        if self.bodies.is_idle and self.bodies.next_round_at is None:
+            self.bodies.start_round()  # Another process of this home may have left some wanted.
 
     def renew(self) -> None:
         self._their_goal = self._our_goal = None

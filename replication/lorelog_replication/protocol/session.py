@@ -92,7 +92,6 @@ class Session:
         self._addresses_told: dict[bytes, list[str]] = {}
         self._addresses_version = -1
         if not self._visible:
-            self._greeted = True
             self.fail("it has been removed from the network", say=REMOVED)
 
     @property
@@ -244,6 +243,11 @@ class Session:
         return [run.encode() for run in replica.passage.roster_runs()]
 
     def _speak(self, now: float) -> Iterator[Message]:
+        if self.ending and not self._local.holdings.standing.visible_to(self.device):
+            # Our hello and last words may date from before its removal.
+            self._greeted = True
+            words = self.ending.last_words
+            self.ending.last_words = [w if isinstance(w, Bye) else Bye(REMOVED) for w in words]
         if not self._greeted:
             self._greeted = True
             yield self._hello
