@@ -14,6 +14,7 @@ from functools import partial
 from lorelog import times
 from lorelog.encoding import encode
 from lorelog.entries import lineage_table, table
+from lorelog.entries.content import Link
 from lorelog.entries.filters import Filter
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.projection import Projection
@@ -106,7 +107,7 @@ class Replica:
     def advance(self) -> bool:
         """Do one batch of the work of bringing the entries up to date. False if none was left."""
         with self.db.read():
-            behind, due = self.projection.behind, self.projection.lineage.due()
+            behind, due = self.projection.behind, self._links_due()
         if behind:
             with self.db.write(durable=False):
                 self.projection.advance()
@@ -123,6 +124,8 @@ class Replica:
             self.catch_up()
 
     def append(self, scope: bytes, operations: list[NewOperation]) -> list[Ref]:
+        if operations:
+            self.membership.require_active()
         return self.ledger.append(self.membership.key, scope, operations)
 
     def receive(self, run: Run) -> int:
@@ -146,11 +149,16 @@ class Replica:
                 self.projection.reset()
 
     def _is_behind(self) -> bool:
-        return self.projection.behind or bool(self.projection.lineage.due())
+        return self.projection.behind or bool(self._links_due())
+
+    def _links_due(self) -> list[Link]:
+        """On a removed device they wait, since its forgets would erase nothing until it leaves."""
+        due = self.projection.lineage.due()
+        return due if due and self.standing().is_active else []
 
     def _forget_other_ends(self) -> None:
         """An entry and its shared copy go together, wherever one of them was forgotten."""
-        for link in self.projection.lineage.due():
+        for link in self._links_due():
             ends = ((link.source_scope, link.source), (link.copy_scope, link.copy))
             left = [(scope, ref) for scope, ref in ends if not self.ledger.is_forgotten(scope, ref)]
             if len(left) == 1 and left[0][0] in self.standing().entry_scopes:

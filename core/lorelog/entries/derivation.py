@@ -72,9 +72,10 @@ class Derivation:
         return rows, origins
 
     def revisions(self, header: Header, payload: bytes) -> list[Revision]:
-        """The versions of an entry whose bodies are held."""
-        naming = self._headers.naming(header.log.scope, header.ref)
-        edits = self._runs.read(edit.ref for edit in naming if edit.kind == Kind.EDIT)
+        """The versions of an entry whose bodies are held, and would be on any other device."""
+        scope = header.log.scope
+        refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == Kind.EDIT]
+        edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
         found = [
             Revision(edit_header, edit, self._authority.counts(edit_header))
             for edit_header, edit_payload in edits
@@ -94,6 +95,11 @@ class Derivation:
             return None
         copies = (link.copy for link in self._lineage.links_of(header.ref))
         held = self._runs.read(copy for copy in copies if copy != header.ref)
-        if any(self._authority.counts(copy) for copy, _ in held):
-            return None  # It has been shared, and the team entry shows in its place.
+        if any(self._stands_in(*copy) for copy in held):
+            return None
         return versions.current(self.revisions(header, payload))
+
+    def _stands_in(self, copy: Header, payload: bytes) -> bool:
+        """A shared entry gives way to its team copy, unless that lacks only its body to show."""
+        has_say = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
+        return has_say and self._authority.counts(copy)

@@ -90,10 +90,17 @@ class Projection:
             return [either.source for either in (before, link) if either]
         if header.kind == Kind.FORGET and header.target:
             self.lineage.mark_due(header.target)
+            return [header.target, *(link.source for link in self.lineage.links_of(header.target))]
         return [header.target or header.ref]
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
+        """For an edit, as a forget may name one, this refreshes the entry that it edits."""
+        edited = {}
         for _, run, found in self._runs.holding(dict.fromkeys(refs)):
+            self._update(run, found)
+            edits = (run.header(i) for i in found if run.columns.kinds[i] == Kind.EDIT)
+            edited |= {edit.target: None for edit in edits if edit.target}
+        for _, run, found in self._runs.holding(edited):
             self._update(run, found)
 
     def _update(self, run: Run, indexes: Iterable[int]) -> None:

@@ -128,11 +128,15 @@ class Ledger:
 
     def want_back(self, scope: bytes, target: Ref) -> None:
         """Ask again for what a forget erased before it was known not to count."""
-        if not self.is_forgotten(scope, target):
-            refs = [target, *(header.ref for header in self.headers.naming(scope, target))]
-            erased = [ref for ref in refs if self.absences.state(ref) is State.ERASED]
-            headers = [header for header, _ in self.runs.read(erased) if header.log.scope == scope]
-            self.absences.set(scope, ((header.ref, WANTED) for header in headers))
+        refs = [target, *(header.ref for header in self.headers.naming(scope, target))]
+        erased = [ref for ref in refs if self.absences.state(ref) is State.ERASED]
+        for header, _ in self.runs.read(erased):
+            # Another forget may still stand: of an edit alone, or of the entry that it edits.
+            stands = any(
+                ref and self.is_forgotten(scope, ref) for ref in (header.ref, header.target)
+            )
+            if header.log.scope == scope and not stands:
+                self.absences.set(scope, [(header.ref, WANTED)])
 
     def drop(self, scope: bytes) -> None:
         """Delete this computer's copy of a scope. No other device hears of it."""

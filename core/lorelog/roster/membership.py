@@ -35,6 +35,14 @@ class Membership:
     def key(self) -> Key:
         return self._keyring.device_key(self.standing().identity.device)
 
+    def require_active(self) -> None:
+        """What a removed device writes counts nowhere, not even on the device itself."""
+        if not self.standing().is_active:
+            raise NotAllowedError(
+                "this computer has been removed from the network; "
+                "run `lorelog leave` to go on with its entries"
+            )
+
     def sign(self, act: Act, scope: str = ROSTER) -> Ref:
         standing = self.standing()
         payload = acts.write(standing.roster.heads if scope == ROSTER else (), act)
@@ -44,6 +52,7 @@ class Membership:
         return self._ledger.append(self.key, standing.scopes[scope], [operation])[0]
 
     def remove(self, who: Person | Device, recovery: Key | None = None) -> None:
+        self.require_active()
         standing = self.standing()
         identity, roster = standing.identity, standing.roster
         whole = isinstance(who, Person)
@@ -62,7 +71,7 @@ class Membership:
         """Remove this device. If that would leave no admin, the most senior person takes over."""
         standing = self.standing()
         identity, roster = standing.identity, standing.roster
-        if standing.alone or not roster.is_active(identity.device):
+        if standing.alone or not standing.is_active:
             return
         staying = {device.person for device in roster.active if device.key != identity.device}
         others = [person for person in roster.members if person.key in staying]
@@ -71,6 +80,7 @@ class Membership:
         self._remove([identity.device], None, None)
 
     def set_admin(self, person: Person, admin: bool) -> None:
+        self.require_active()
         standing = self.standing()
         if not standing.is_admin:
             raise NotAllowedError("only an admin can change who is one; see `lorelog members`")
@@ -83,11 +93,13 @@ class Membership:
             self.sign(Demote(person.key))
 
     def rename(self, person: str | None, device: str | None) -> None:
+        self.require_active()
         self.sign(
             Rename(*(name if name is None else checked_name(name) for name in (person, device)))
         )
 
     def review(self, scope: str, device: bytes, ids: Sequence[bytes], *, accept: bool) -> None:
+        self.require_active()
         standing = self.standing()
         if not (standing.is_admin or standing.is_mine(device)):
             raise NotAllowedError("only an admin can review another person's device; ask one")
@@ -102,14 +114,18 @@ class Membership:
         identity, roster = standing.identity, standing.roster
         if identity.device not in roster.devices:
             return
-        # A device that came after a removal has not seen what came before it.
+        me, runs = standing.scopes[ME], self._ledger.runs
         before_us = roster.devices[identity.device].seen_removals
-        ours = [device for device in roster.devices_of(identity.person) if not device.former]
+        ours = [device for device in roster.devices_of(identity.person) if device.removals]
         for removal in dict.fromkeys(r for device in ours for r in device.removals):
-            able = roster.is_active(identity.device) or removal.remover == identity.device
-            if able and removal.id not in before_us and not standing.personal_cuts(removal):
-                removed = [device.key for device in ours if removal in device.removals]
-                self.sign(Cut(removal.id, self._tips(ME, removed)), ME)
+            removed = [device for device in ours if removal in device.removals]
+            # A device that came after a removal has not seen what came before it, unless it is
+            # the removed computer itself, under a new key.
+            came_after = removal.id in before_us or all(device.former for device in removed)
+            has_seen = not came_after or any(runs.own_log(device.key, me) for device in removed)
+            able = standing.is_active or removal.remover == identity.device
+            if able and has_seen and not standing.personal_cuts(removal):
+                self.sign(Cut(removal.id, self._tips(ME, [d.key for d in removed])), ME)
 
     def _remove(self, devices: list[bytes], person: bytes | None, recovery: Key | None) -> None:
         identity = self.standing().identity

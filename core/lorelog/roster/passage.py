@@ -66,6 +66,7 @@ class Passage:
         network = self._found(key, self._passport([grant], key))
         moved = identity.entering(network, device=key.public, person=identity.person, moves=0)
         self._authority.become(self._ledger, moved)
+        self._membership.cut_personal_logs()
 
     def apply_as_person(self, network: bytes) -> Application:
         standing, key = self._standing(), self._membership.key
@@ -81,6 +82,7 @@ class Passage:
 
     def admit(self, application: Application) -> bytes:
         """Let an applicant in, or say why not. Returns its device."""
+        self._membership.require_active()
         standing = self._standing()
         roster = standing.roster
         act: Admit | AddDevice | Recover
@@ -126,8 +128,14 @@ class Passage:
                 raise InvalidOperationError("a welcome holds more than the roster")
             self._ledger.receive(run)
         roster = self._standing().roster
-        if not roster.is_active(identity.device) or self._this_device().person != person:
+        if identity.device not in roster.devices or self._this_device().person != person:
             raise InvalidOperationError("the roster that was sent does not have this computer")
+        if not roster.is_active(identity.device):  # We know of a removal that the sender does not.
+            raise NotAllowedError(
+                "this computer, or the one that let it in, has been removed from that network; "
+                "ask another member for an invite"
+            )
+        self._membership.cut_personal_logs()
 
     def _found(self, key: Key, passport: Passport) -> bytes:
         self._keyring.keep_device_key(key)
@@ -135,12 +143,14 @@ class Passage:
 
     def _passport(self, bringing: list[Grant], signer: Key) -> Passport:
         standing = self._standing()
-        person = standing.roster.people[standing.identity.person]
-        own = standing.roster.devices_of(person.key)
-        vouched = vouched_for(person.key, [device.grant for device in own])
+        person = standing.identity.person
+        # One whose admission turned out to be void is not among the people.
+        name = (standing.roster.people.get(person) or self._this_device()).name
+        own = standing.roster.devices_of(person)
+        vouched = vouched_for(person, [device.grant for device in own])
         left = vouched - {grant.device for grant in bringing}
         former = (FormerDevice(d.grant, d.removals, d.void) for d in own if d.key in left)
-        return Passport(person.key, person.name, tuple(bringing), tuple(former), signer.public)
+        return Passport(person, name, tuple(bringing), tuple(former), signer.public)
 
     def _consent(self, person: bytes) -> Consent:
         return Consent.give(self._membership.key, person, self._this_device().name)

@@ -68,6 +68,11 @@ class Standing:
         return len(self.roster.active) <= 1
 
     @property
+    def is_active(self) -> bool:
+        """False once this device knows of its own removal."""
+        return self.roster.is_active(self.identity.device)
+
+    @property
     def is_admin(self) -> bool:
         person = self.roster.people.get(self.identity.person)
         return person is not None and person.admin
