@@ -15,12 +15,13 @@ from lorelog.encoding import decode, encode
 from lorelog.errors import StoreError
 from lorelog.replica import Replica
 from lorelog_replication.transport.peering import Peering
-from lorelog_replication.transport.sync_round import SyncReport, SyncRound
+from lorelog_replication.transport.sync_round import PeerResult, SyncReport, SyncRound
 from lorelog_replication.transport.tasks import Signal
 
 _ASKED = "sync asked"
 _ANSWERED = "sync answered"
 _REPORT = "sync report"
+_UNFINISHED = "the service has not finished syncing with it"
 
 
 async def answer_requests(
@@ -50,11 +51,12 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
     """Add to a report the peers that it did not reach, and that the service is connected to."""
     reached = {peer.device for peer in report.reached}
 
-    def ask() -> int | None:
+    def connected() -> set[str]:
         with replica.db.read():
-            connected = (peer.device for peer in replica.peers.all().values() if peer.connected)
-            if {replica.standing().signature_of(device)[1] for device in connected} <= reached:
-                return None
+            devices = (peer.device for peer in replica.peers.all().values() if peer.connected)
+            return {replica.standing().signature_of(device)[1] for device in devices}
+
+    def ask() -> int:
         with replica.db.write():
             number: int = (replica.db.fact(_ASKED) or 0) + 1
             replica.db.set_fact(_ASKED, number)
@@ -67,7 +69,9 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
         return None if replica.home.is_served else SyncReport([])
 
     results = {peer.device: peer for peer in report.peers}
-    if number := await run_sync(ask):
+    if others := sorted(await run_sync(connected) - reached):
+        results |= {name: PeerResult(name, error=_UNFINISHED) for name in others}
+        number = await run_sync(ask)
         with trio.move_on_after(2 * limits.SYNC_STALL_SECONDS):
             while (theirs := await run_sync(answer_to, number)) is None:  # noqa: ASYNC110
                 await trio.sleep(limits.SERVICE_POLL_SECONDS)

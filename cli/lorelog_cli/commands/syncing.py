@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 import click
 
-from lorelog import Memory, SyncError
+from lorelog import Memory, NotAllowedError, SyncError
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import agrees, confirm, is_interactive, key_from, remark, report
 from lorelog_cli.display import network as display
@@ -85,20 +85,10 @@ def join(
     stay on this computer unless you share them. With a recovery key, this computer joins as yours.
     """
     key = key_from(recovery_key)
-
-    def is_me(name: str) -> bool:
-        confirm(
-            f"make this computer one of {name}'s own, with personal entries going both ways", yes
-        )
-        return True
-
-    async def enter(node: "Node") -> "SyncReport":
-        return await node.join(code, confirm=is_me, recovery_key=key)
-
     with Memory.open() as memory:
         if is_interactive() and len(memory.network.members()) > 1:
             confirm("stop syncing with your present team, to join another", yes)
-        synced = _with_node(memory, enter)
+        synced = _enter(memory, code, key, yes)
         earlier = memory.unshared(memory.list(scope="team"))
         some = counted(len(earlier), "team entry")
         # Not with --yes alone: these may be another team's.
@@ -174,6 +164,24 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
     if not told:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
+
+
+def _enter(memory: Memory, code: str, key: str | None, yes: bool) -> "SyncReport":
+    """The question is put between two tries, since Ctrl-C cannot end one on a node's thread."""
+    owners: list[str] = []
+
+    def not_yet(name: str) -> bool:
+        owners.append(name)
+        return False
+
+    try:
+        return _with_node(memory, lambda node: node.join(code, confirm=not_yet, recovery_key=key))
+    except NotAllowedError:
+        if not owners:
+            raise
+    (owner,) = owners
+    confirm(f"make this computer one of {owner}'s own, with personal entries going both ways", yes)
+    return _with_node(memory, lambda node: node.join(code, confirm=lambda name: name == owner))
 
 
 def _with_node(

@@ -115,7 +115,6 @@ class Pump:
         """End every session, and note how each peer stood."""
         swarm, self.is_closing = self.swarm, True
         with trio.move_on_after(limits.GOODBYE_SECONDS):
-            await self.call(swarm.close)
             await self.until(lambda: not swarm.sessions)
         await self.call(lambda: swarm.notes.save([]))
 
@@ -144,8 +143,10 @@ class Pump:
                     link.has_room.set()
             finally:
                 self.links.remove(link)
+                # A dialler that tries several addresses leaves all but one without a word.
+                error = link.lost if link.bytes_in else None
                 with trio.CancelScope(shield=True):
-                    await self.call(partial(self.swarm.drop, session, link.lost))
+                    await self.call(partial(self.swarm.drop, session, error))
         finally:
             await trio.aclose_forcefully(stream)
         return link
@@ -159,6 +160,8 @@ class Pump:
     ) -> tuple[dict[Session, bytes], list[trio.Event], float | None]:
         for session, data in fed.items():
             session.feed(data, now)
+        if self.is_closing:
+            self.swarm.close()  # at every step, since a connection may have been on its way
         output = self.swarm.step(now, writable)
         planned = planner(now) if (planner := self._planner) else None
         met = [event for event, condition in watchers.items() if condition()]
