@@ -6,9 +6,9 @@ character, which would make `port 65433` out of `port 5433` and `port 6543`: the
 lines, each a map from version id to text, and an edit swaps the versions that it saw for its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -36,7 +36,7 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
     whole = Document(b"\0")
     whole.merge(blank)
     ends: dict[bytes, list[bytes]] = {}
-    roots: dict[bytes, set[bytes]] = {}
+    pasts: dict[bytes, set[bytes]] = {}  # each version with its ancestors
     for revision in ordered:
         parents = [parent for parent in revision.edit.parents if parent in ends]
         seen = sorted({end for parent in parents for end in ends[parent]}) or blank.get_heads()
@@ -45,10 +45,13 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
         _replay(document, lines, revision)
         whole.merge(document)
         ends[revision.id] = document.get_heads()
-        roots[revision.id] = {root for parent in parents for root in roots[parent]} or {revision.id}
+        pasts[revision.id] = {revision.id}.union(*(pasts[parent] for parent in parents))
 
-    if set.intersection(*(roots[head.id] for head in heads)):
-        merged = [line for _, line in _read_lines(whole, lines) if line]
+    if set.intersection(*(pasts[head.id] for head in heads)):
+        # A line's maker is the first version to have it.
+        makers = {slot: id for id in reversed(ends) for _, slot in whole.values(lines, ends[id])}
+        shown = [(makers[slot], line) for slot, line in _read_lines(whole, lines) if line]
+        merged = list(_without_echoes(shown, pasts))
     else:  # With no common ancestor, nothing says which lines each side changed.
         merged = [{head.id.hex(): head.content.text for head in heads}]
     by_id = {revision.id.hex(): revision for revision in ordered}
@@ -59,6 +62,19 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
         text = "\n".join(text for _, text in choices[0])
     content = _with_keys(replace(heads[0].content, text=text), _read_keys(whole))
     return Current(content, tuple(heads), tuple(c for c in choices if len(c) > 1))
+
+
+def _without_echoes(
+    shown: list[tuple[bytes, Line]], pasts: dict[bytes, set[bytes]]
+) -> Iterator[Line]:
+    """Lines that concurrent edits inserted alike, at the same place, show once."""
+    before, texts_before = b"", list[set[str]]()
+    for maker, group in groupby(shown, key=lambda made: made[0]):
+        block = [line for _, line in group]
+        texts = [set(line.values()) for line in block]
+        if texts != texts_before or before in pasts[maker] or maker in pasts[before]:
+            yield from block
+        before, texts_before = maker, texts
 
 
 def _choices(line: Line, by_id: dict[str, Revision]) -> Conflict:
