@@ -92,6 +92,7 @@ class Session:
         self._addresses_told: dict[bytes, list[str]] = {}
         self._addresses_version = -1
         if not self._visible:
+            self._greeted = True
             self.fail("it has been removed from the network", say=REMOVED)
 
     @property
