@@ -9,6 +9,8 @@ from multiprocessing import get_context
 
 from bench.simulator.scenario import Outcome, simulate
 
+_PROGRESS_SEEDS = 250
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.simulator")
@@ -29,6 +31,8 @@ def main() -> int:
     for outcome in _outcomes(range(given.first, given.first + given.seeds), given.jobs):
         times += outcome.tally
         seeds.update(list(+outcome.tally))
+        if (outcome.seed - given.first + 1) % _PROGRESS_SEEDS == 0:
+            print(f"reached seed {outcome.seed}", file=sys.stderr, flush=True)
         if outcome.failure:
             failed += 1
             print(f"seed {outcome.seed} FAILED {outcome.failure}", flush=True)

@@ -98,7 +98,7 @@ def _play(team: Team) -> None:
 def _found(team: Team) -> None:
     founder = members.unbox(team)
     team.history.network = founder.standing.identity.network
-    size = team.chance.choice((3, 3, 3, 4))
+    size = team.chance.choice((3, 3, 3, 3, 4))
     while len(team.computers) < size:
         members.invite(team, team.chance.choice(team.computers))
     work.remember(team, founder, "team")
@@ -154,7 +154,10 @@ def _help_to_meet(team: Team, *, by_mdns: bool) -> None:
 
 @contextmanager
 def _small_limits(chance: Random) -> Iterator[None]:
-    """With these, a few dozen operations fill every run, page and batch many times over."""
+    """With these, a few dozen operations fill every run, page and batch many times over.
+
+    The longer waits save time that would go on devices that are turned away again and again.
+    """
     choices: dict[str, tuple[float, ...]] = {
         "MAX_RUN_OPERATIONS": (3, 5, 8),
         "MAX_NEIGHBOURS": (1, 2, 2, limits.MAX_NEIGHBOURS),
@@ -163,6 +166,7 @@ def _small_limits(chance: Random) -> Iterator[None]:
         "SEND_BATCH_BYTES": (600, limits.SEND_BATCH_BYTES),
         "RECEIVE_BATCH_BYTES": (3000, limits.RECEIVE_BATCH_BYTES),
         "PEER_NOTES_SECONDS": (limits.PEER_NOTES_SECONDS, 1.0, 1.0),
+        "MIN_BACKOFF_SECONDS": (limits.MIN_BACKOFF_SECONDS, 3.0, 3.0),
         "VIEW_BATCH_OPERATIONS": (4, limits.VIEW_BATCH_OPERATIONS),
     }
     with mock.patch.dict(vars(limits), {name: chance.choice(c) for name, c in choices.items()}):

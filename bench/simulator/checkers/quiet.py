@@ -12,7 +12,6 @@ def check(team: Team) -> bool:
     for computer in team.computers:
         for end in computer.ends:
             end.cut(noticed=True)
-        computer.neighbours.hurry()
     world.run_for(0)
     world.happened("quiet", "converged; every connection is made anew")
     before, sizes = world.tally.copy(), _sizes(team)

@@ -16,10 +16,11 @@ def check(team: Team) -> None:
             raise ViolationError("views", f"{computer} has other entries once rebuilt")
 
 
-def _views_of(computer: Computer) -> dict[Row, object]:
+def _views_of(computer: Computer) -> tuple[dict[Row, object], int]:
     """Each entry, with the terms by which a keyword search finds it."""
     replica = computer.replica
     with replica.reading():
         rows = map(Row._make, replica.entries.columns_after(0, *Row._fields))
         terms = replica.index.terms_after(0)
-    return {row._replace(number=0): found for row, found in zip(rows, terms, strict=True)}
+    by_row = zip((row._replace(number=0) for row in rows), terms, strict=False)
+    return dict(by_row), len(terms)
