@@ -38,11 +38,12 @@ async def serve(
 
 
 async def receive(way: Way, address: str, folder: Path) -> Sample:
+    import_module("lorelog.secrets.screen")  # or the first run to arrive would, on the clock
     with _open(folder) as memory:
         async with _dialling(memory) as node:
             idle, start = peak_memory_bytes(), perf_counter()
             (peer,) = (await node.sync(address)).peers
-            durable = perf_counter() - start
+            durable, durable_peak = perf_counter() - start, peak_memory_bytes()
             newest = memory.list(limit=1)
             readable, peak = perf_counter() - start, peak_memory_bytes()
         if not newest:
@@ -56,7 +57,7 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
             raise WrongResultError(f"{way.name}: recall did not find the newest entry")
         held = digest(record(entry, entry.author, entry.device) for entry in memory.list())
     wire = peer.bytes_received + peer.bytes_sent
-    return Sample(durable, readable, searchable, wire, idle, peak, held)
+    return Sample(durable, readable, searchable, wire, idle, durable_peak, peak, held)
 
 
 def _listening(memory: Memory) -> AbstractAsyncContextManager[Node]:

@@ -68,11 +68,11 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
             document.load(exported)
             del exported
             flushed.result()
-            durable = perf_counter() - start
+            durable, durable_peak = perf_counter() - start, peak_memory_bytes()
             document.first()
             readable, peak = perf_counter() - start, peak_memory_bytes()
     held = digest(document.records())
-    return Sample(durable, readable, None, channel.wire_bytes, idle, peak, held)
+    return Sample(durable, readable, None, channel.wire_bytes, idle, durable_peak, peak, held)
 
 
 def _document(way: Way) -> Document:

@@ -4,6 +4,7 @@ Each source is one process that lasts the whole race. Each receiver is a new pro
 folder. A first round is not counted, so every source is timed with whatever it caches in place.
 """
 
+import codecs
 import multiprocessing
 import os
 import shutil
@@ -82,4 +83,5 @@ async def _serve(parent: Connection, way: Way, written: Sequence[Fact], folder: 
 
 
 async def _receive(parent: Connection, way: Way, address: str, folder: Path) -> None:
+    codecs.lookup("idna")  # Connecting would import this codec on the clock.
     parent.send(await way.ends().receive(way, address, folder))

@@ -14,13 +14,14 @@ _COMPARED: dict[str, Measure] = {
     "Time until durable": lambda sample: sample.durable_seconds,
     "Time until readable": lambda sample: sample.readable_seconds,
     "Bytes on the wire": lambda sample: sample.wire_bytes,
-    "Peak memory": lambda sample: sample.peak_memory_bytes,
+    "Memory until durable": lambda sample: sample.durable_memory_bytes,
+    "Memory until readable": lambda sample: sample.readable_memory_bytes,
 }
 _NOTES = """\
 Durable: flushed to disk and, for a peer, imported. Readable: one entry has been read.
 Searchable: a keyword recall has answered. The peers have no search, signatures or secret checks.
 Loro imports a snapshot lazily and decodes it at the first read; its source reuses its last export.
-Peak memory is the receiver's until readable, and idle is its peak before it connects."""
+Memory: the receiving process's peak before it connects / until durable / until readable."""
 
 
 def describe(runs: Runs) -> str:
@@ -32,10 +33,11 @@ def describe(runs: Runs) -> str:
 
 
 def _figures(runs: Runs) -> str:
-    rows = [["Way", "Durable, ms", "Readable, ms", "Searchable, ms", "Wire, MB", "Peak (idle), MB"]]
+    rows = [["Way", "Durable, ms", "Readable, ms", "Searchable, ms", "Wire, MB", "Memory, MB"]]
     for way, samples in runs.items():
-        peak = median(sample.peak_memory_bytes for sample in samples)
-        idle = median(sample.idle_memory_bytes for sample in samples)
+        peaks = [
+            (s.idle_memory_bytes, s.durable_memory_bytes, s.readable_memory_bytes) for s in samples
+        ]
         rows.append(
             [
                 way.name,
@@ -43,7 +45,7 @@ def _figures(runs: Runs) -> str:
                 _spread([sample.readable_seconds for sample in samples]),
                 _spread([s.searchable_seconds for s in samples if s.searchable_seconds]),
                 f"{median(sample.wire_bytes for sample in samples) / 1e6:.2f}",
-                f"{peak / 1e6:.0f} ({idle / 1e6:.0f})",
+                " / ".join(f"{median(stage) / 1e6:.0f}" for stage in zip(*peaks, strict=True)),
             ]
         )
     return table(rows)

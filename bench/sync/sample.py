@@ -21,7 +21,8 @@ class Sample:
     searchable_seconds: float | None  # until a keyword search has answered
     wire_bytes: int  # both ways, compressed, before TLS
     idle_memory_bytes: int  # the process's peak before it connects
-    peak_memory_bytes: int  # its peak until the data is readable
+    durable_memory_bytes: int  # its peak until the data is durable
+    readable_memory_bytes: int
     digest: str  # of every entry that it then holds
 
 
