@@ -1,0 +1,55 @@
+"""The service where there is no supervisor: the first agent that needs it starts it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from lorelog import system
+from lorelog.errors import LorelogError
+from lorelog.store.home import Home
+from lorelog.store.settings import SettingsFile
+from lorelog_cli import hosts
+from lorelog_cli.service import keeper
+
+_STOP_SECONDS = 30
+
+
+def start_if_wanted(home: Home) -> None:
+    """Returns at once and never fails, since nothing needs the service. It outlives the caller."""
+    with suppress(OSError, LorelogError):
+        if not SettingsFile(home.settings).read().autostart or home.is_served or is_running(home):
+            return
+        service = keeper.command(home, [sys.executable, "-P", "-m", "lorelog_cli", "serve"])
+        # The shell leaves at once, so an agent that ends its descendants does not find this one.
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *service],
+            env=hosts.without_markers(os.environ) | {"LORELOG_HOME": str(home.folder)},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+
+def is_running(home: Home) -> bool:
+    """A `lorelog serve` that a person started does not count."""
+    return system.is_claimed(keeper.id_file(home))
+
+
+def stop(home: Home) -> bool:
+    """Stop the service that was started on demand. False if it is still there after a while."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    told = None
+    while is_running(home):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)  # A new keeper has yet to write its id.
+        if (written := keeper.id_file(home).read_text()).isdigit() and written != told:
+            told = written
+            with suppress(ProcessLookupError):
+                os.kill(int(written), signal.SIGTERM)
+    return True

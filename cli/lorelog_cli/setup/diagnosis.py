@@ -1,0 +1,139 @@
+"""Checks all that setup does, and the store. Whatever is not well comes with a way to mend it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from lorelog import LorelogError, Memory
+from lorelog.embedders import embedder_name, load_embedder
+from lorelog.errors import EmbedderError
+from lorelog.sessions.spool import Spool
+from lorelog.store.home import Home
+from lorelog.store.settings import Settings, SettingsFile
+from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.text import counted, local_time
+from lorelog_cli.service import keeper, supervisors
+from lorelog_cli.setup import completion
+from lorelog_cli.setup.agents import Agent, known_agents
+from lorelog_cli.setup.installation import Installation
+from lorelog_cli.setup.procedure import NO_AGENT, service_target
+from lorelog_cli.setup.target import LeftAloneError, Target
+
+_SET_UP = "Run `lorelog setup`."
+_TROUBLES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    state: Literal["ok", "warning", "fault"]
+    finding: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    ok: bool
+    checks: list[Check]
+    last_events: dict[str, datetime]  # by agent
+
+
+def diagnose(installation: Installation, script_for: completion.ScriptFor) -> Diagnosis:
+    home = installation.home
+    last_events: dict[str, datetime] = {}
+    try:
+        with Memory.open(home.folder, download=False) as memory:
+            last_events = memory.sessions.last_events()
+            of_home = list(_store(memory))
+        settings = SettingsFile(home.settings).read()
+        of_home += [_model(settings), *_service(installation, settings)]
+    except LorelogError as error:
+        of_home = [Check("store", "fault", str(error), "Then run `lorelog doctor` again.")]
+    agents = [agent for agent in known_agents(installation) if agent.is_installed]
+    checks = [check for agent in agents for check in _agent(agent, last_events.get(agent.name))]
+    if not agents:
+        checks.append(Check("agents", "warning", "none was found", NO_AGENT))
+    checks += [*_troubles(home), *of_home]
+    if shell := completion.login_shell():
+        checks += _file(completion.target(shell, script_for(shell)), "warning")
+    return Diagnosis(all(check.state != "fault" for check in checks), checks, last_events)
+
+
+def _agent(agent: Agent, last_event: datetime | None) -> Iterator[Check]:
+    files = [check for target in agent.targets for check in _file(target)]
+    yield from files
+    if last_event:
+        yield Check(agent.title, "ok", f"last event {local_time(last_event)}")
+    elif all(check.state == "ok" for check in files):
+        remedy = " ".join(filter(None, (agent.step, "Start a new session in it.")))
+        yield Check(agent.title, "warning", "no event has come from it", remedy)
+
+
+def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> list[Check]:
+    try:
+        with target.explained():
+            text = target.read()
+            is_current = target.content.added_to(text) == text
+            has_ours = text is not None and target.content.removed_from(text, {}) != text
+        hindrances = [found.rpartition(". ") for found in target.hindrances()]
+    except LeftAloneError as error:
+        return [Check(target.owner, if_wrong, str(error), f"Mend that file. {_SET_UP}")]
+    checks = [Check(target.owner, "warning", finding, remedy) for finding, _, remedy in hindrances]
+    if is_current:
+        return checks or [Check(target.owner, "ok", f"{target.role} in {target.path}")]
+    wrong = "incomplete, or for another installation or home," if has_ours else "missing"
+    finding = f"{target.role} {wrong} in {target.path}"
+    return [Check(target.owner, if_wrong, finding, _SET_UP), *checks]
+
+
+def _troubles(home: Home) -> Iterator[Check]:
+    troubles = sorted(Spool(str(home.folder)).troubles())
+    remedy = f"If this goes on, check that {home.folder} can be written, and run `lorelog setup`."
+    for microseconds, line in troubles[-_TROUBLES_SHOWN:]:
+        moment = local_time(datetime.fromtimestamp(microseconds / 1e6, UTC))
+        yield Check("hooks", "warning", f"{moment}: {line}", remedy)
+
+
+def _store(memory: Memory) -> Iterator[Check]:
+    status = memory.status()
+    if faults := memory.verify():
+        finding = f"{counted(len(faults), 'fault')}; the first: {faults[0]}"
+        yield Check("store", "fault", finding, "`lorelog verify` lists them all.")
+    else:
+        yield Check("store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified")
+    if status.erasure_pending:
+        yield Check("store", "warning", "an erasure is not finished", ERASURE_PENDING)
+    if status.must_upgrade:
+        yield Check("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
+    if status.recovery_key_unsaved:
+        remedy = "Run `lorelog recovery-key` and keep it elsewhere."
+        yield Check("recovery key", "warning", "it is only on this computer", remedy)
+
+
+def _model(settings: Settings) -> Check:
+    try:
+        load_embedder(settings.embedder, download=False)
+    except EmbedderError as error:
+        if settings.download_model:
+            return Check("model", "fault", str(error), _SET_UP)
+        finding = "none is loaded and downloads are off, so recall goes by keyword alone"
+        return Check("model", "warning", finding, "`lorelog setup --model` fetches it.")
+    return Check("model", "ok", embedder_name(settings.embedder) or "none is wanted")
+
+
+def _service(installation: Installation, settings: Settings) -> Iterator[Check]:
+    home = installation.home
+    supervisor = None if settings.autostart else supervisors.usable()
+    if supervisor:
+        yield from _file(service_target(supervisor, installation))
+    if home.is_served:
+        yield Check("service", "ok", "running")
+    elif not settings.autostart:
+        why = f" If it stops again, see {supervisor.log(home)}." if supervisor else ""
+        yield Check("service", "fault", "not running", _SET_UP + why)
+    elif failure := keeper.last_failure(home):
+        remedy = "`lorelog serve` shows whether it fails still."
+        yield Check("service", "fault", f"it failed when last started: {failure}", remedy)
+    else:
+        yield Check("service", "ok", "not running; it starts with an agent's MCP server")

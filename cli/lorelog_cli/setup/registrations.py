@@ -1,0 +1,82 @@
+"""What an agent is told, whatever the format of its settings: the MCP server and the hooks.
+
+Ours are known by their shape and not by their path, so those of a moved installation are too.
+"""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from lorelog_cli.setup.installation import HOOK, VARIABLES, Installation
+
+SERVER_NAME = "lorelog"
+
+# If the program is gone the shell fails, and some agents then refuse the person's prompt.
+_NEVER_FAIL = ["2>/dev/null", "||", "true"]
+
+
+@dataclass(frozen=True)
+class Server:
+    installation: Installation
+    agent: str
+
+    @property
+    def summary(self) -> str:
+        return f"MCP server: {shlex.join([str(self.installation.program), *self._arguments])}"
+
+    def is_ours(self, entry: object) -> bool:
+        return isinstance(entry, dict) and entry.get("args") == self._arguments
+
+    def fields(self, present: dict[str, Any]) -> dict[str, Any]:
+        """The fields that are ours to set. Variables that the person added are kept."""
+        fields: dict[str, Any] = {"command": str(self.installation.program)}
+        fields["args"] = self._arguments
+        given = checked(present.get("env", {}), dict, "env")
+        theirs = {name: value for name, value in given.items() if name not in VARIABLES}
+        if (environment := theirs | self.installation.environment) or given:
+            fields["env"] = environment
+        return fields
+
+    def hindrances(self, entry: object) -> list[str]:
+        if entry is not None and not self.is_ours(entry):
+            return [
+                f"has a server called {SERVER_NAME} that setup did not write, and it was kept. "
+                "To replace it, remove it and run `lorelog setup`"
+            ]
+        if isinstance(entry, dict) and entry.get("enabled") is False:
+            return [f"turns the server {SERVER_NAME} off. Remove its `enabled = false`"]
+        return []
+
+    @property
+    def _arguments(self) -> list[str]:
+        return ["mcp", "--agent", self.agent]
+
+
+@dataclass(frozen=True)
+class Hook:
+    installation: Installation
+    agent: str
+
+    @property
+    def command(self) -> str:
+        words = [str(self.installation.hook), self.agent]
+        if not self.installation.has_default_home:
+            words += ["--home", str(self.installation.home.folder)]
+        # Gemini CLI fills in $NAME before the shell sees it, even between quotes.
+        return " ".join([shlex.join(words).replace("$", "$''"), *_NEVER_FAIL])
+
+    def is_ours(self, handler: object) -> bool:
+        command = handler.get("command") if isinstance(handler, dict) else None
+        try:
+            program, agent, *rest = shlex.split(command if isinstance(command, str) else "")
+        except ValueError:
+            return False
+        rest = rest[2:] if rest[:1] == ["--home"] else rest
+        return (PurePath(program).name, agent) == (HOOK, self.agent) and rest in ([], _NEVER_FAIL)
+
+
+def checked(value: Any, kind: type, name: str) -> Any:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} is not {'a list' if kind is list else 'a set of named values'}")
+    return value
