@@ -64,5 +64,10 @@ def broken_promises(hosts: Sequence[Host], promises: Promises) -> list[str]:
         faults += [f"{host.name}: {len(some)} {what}" for what, some in wrong.items() if some]
     if len(teams) > 1:
         faults.append("the hosts show different team entries")
+    return faults
+
+
+def crashes(hosts: Sequence[Host]) -> list[str]:
+    """The programs that logged an error that they did not expect, even if they went on."""
     programs = (program for host in hosts for program in (host.service, host.writer))
-    return faults + [f"{p.name} crashed" for p in programs if "Traceback" in p.errors.read_text()]
+    return [program.name for program in programs if "Traceback" in program.errors.read_text()]

@@ -73,7 +73,7 @@ class Lan:
         for host in self._hosts:
             rules = (
                 "counter name arrived",
-                f"numgen random mod 100 < {percent} counter name lost drop",
+                f"numgen random mod 100 <= {percent - 1} counter name lost drop",
             )
             additions = (f"add rule inet faults loss {rule}" for rule in rules if percent)
             self._nft(host, "flush chain inet faults loss", *additions)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from bench.faults.audit import Promises, broken_promises, digests_agree
+from bench.faults.audit import Promises, broken_promises, crashes, digests_agree
 from bench.faults.hosts import FailedError, Host
 from bench.faults.lan import Lan
 
@@ -43,6 +43,8 @@ def run(plan: Plan, folder: Path, seed: int, say: Callable[[str], None]) -> None
         trial.lose_packets_and_kill()
         trial.converge()
         trial.move()
+        if crashed := crashes(hosts):
+            raise FailedError(f"there is a traceback in the log of {', '.join(crashed)}")
 
 
 @dataclass(frozen=True)

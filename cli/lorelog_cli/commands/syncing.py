@@ -117,8 +117,11 @@ def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync with the network, and keep the search views current, until stopped."""
     import trio
 
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("lorelog").setLevel(logging.INFO)
+    # Ours alone: zeroconf would log a traceback whenever a laptop leaves a network.
+    logger, handler = logging.getLogger("lorelog"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
 
     async def stay(node: "Node") -> None:
         closed = "with no port open until you invite someone"

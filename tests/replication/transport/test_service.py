@@ -6,7 +6,7 @@ import pty
 import signal
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -139,13 +139,18 @@ def test_ctrl_c_at_joins_question_ends_it_and_changes_nothing(homes, shell):
     b = homes.open("b")
     screen, terminal = pty.openpty()
     options = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.DEVNULL}
+    # The tests may run as a background job, which inherits deafness to Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with passive(b) as node, running(shell, "join", node.invite(device=True), **options) as join:
         os.close(terminal)
         shown = b""
         while b"one of b's own" not in shown:
             shown += os.read(screen, 4096)
-        join.send_signal(signal.SIGINT)
-        assert join.wait(60) == 1
+        for _ in range(20):  # Python misses one that comes between its prompt and its read.
+            join.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                join.wait(3)
+        assert join.returncode == 1
     os.close(screen)
     assert b.status().peers == []
 
