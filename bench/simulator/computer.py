@@ -80,6 +80,11 @@ class Computer:
     def device(self) -> bytes:
         return self.standing.identity.device
 
+    @property
+    def operations(self) -> int:
+        with self.replica.db.read():
+            return self.replica.runs.count()
+
     def start(self) -> None:
         chance = Random(self._world.chance.getrandbits(64))
         self.replica = Replica(

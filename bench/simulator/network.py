@@ -88,9 +88,9 @@ class Network:
         if wanted not in (None, theirs) or not dialler.standing.roster.is_active(theirs):
             return False
         if ours not in host.standing.roster.devices:
-            before = host.standing.roster.devices.keys()
+            before = host.operations
             self.ask(dialler, host, door.introduction(dialler.replica))
-            if host.standing.roster.devices.keys() != before:
+            if host.operations != before:
                 self.world.happened("introduction", f"{dialler} to {host}")
             if ours not in host.standing.roster.devices:
                 return False

@@ -6,7 +6,7 @@ from lorelog import limits
 
 
 def check(team: Team) -> bool:
-    """False if a newcomer was introduced meanwhile, so that nothing can be concluded."""
+    """False if a stranger brought news to a door meanwhile, so that nothing can be concluded."""
     world = team.world
     # What is under way is lost with its connection, so every frame counted is a new one.
     for computer in team.computers:
@@ -25,8 +25,6 @@ def check(team: Team) -> bool:
 
 
 def _sizes(team: Team) -> list[int]:
-    sizes = []
     for computer in team.computers:
-        with computer.replica.reading():
-            sizes.append(computer.replica.runs.count())
-    return sizes
+        computer.replica.catch_up()
+    return [computer.operations for computer in team.computers]
