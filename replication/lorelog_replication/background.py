@@ -23,7 +23,7 @@ class BackgroundNode:
 
     def __init__(self, memory: Memory, listen: str | Literal[False] | None, gossip: bool) -> None:
         self._stop = trio.Event()
-        self._calls: set[trio.CancelScope] = set()
+        self._calls: dict[trio.CancelScope, trio.Event] = {}  # each with the sign that it has ended
         started = Future[tuple[Node, trio.lowlevel.TrioToken]]()
 
         async def run() -> None:
@@ -31,8 +31,7 @@ class BackgroundNode:
                 async with Node.open(memory, listen=listen, gossip=gossip) as node:
                     started.set_result((node, trio.lowlevel.current_trio_token()))
                     await self._stop.wait()
-                    for call in self._calls:
-                        call.cancel()
+                    await self._end_calls()
             except Exception as error:
                 if started.done():
                     raise
@@ -82,15 +81,21 @@ class BackgroundNode:
     def leave(self, *, erase: bool = False) -> bool:
         return self._run(partial(self._node.leave, erase=erase))
 
+    async def _end_calls(self) -> None:
+        """While the node still runs, since they have connections to hang up."""
+        for call, ended in list(self._calls.items()):
+            call.cancel()
+            await ended.wait()
+
     def _run(self, call: Callable[[], Awaitable[T]]) -> T:
         async def unless_closed() -> T:
             with trio.CancelScope() as scope:
-                self._calls.add(scope)
+                self._calls[scope] = trio.Event()
                 try:
                     if not self._stop.is_set():
                         return await call()
                 finally:
-                    self._calls.discard(scope)
+                    self._calls.pop(scope).set()
             raise SyncError(_CLOSED)
 
         try:

@@ -4,9 +4,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import trio
 
 from lorelog import InvalidInputError, SyncError
 from lorelog_replication import BackgroundNode
+from lorelog_replication.transport.sync_round import SyncRound
 from tests.builders import texts
 from tests.replication.transport.nodes import arrives, dead_address, online, passive, point
 
@@ -60,7 +62,13 @@ def test_a_closed_node_refuses_calls_and_leaves_no_thread(memory):
     assert "lorelog" not in [thread.name for thread in threading.enumerate()]
 
 
-def test_closing_ends_a_call_that_is_under_way(memory):
+def test_closing_ends_a_call_that_is_under_way(memory, monkeypatch):
+    async def slowly(round):
+        await trio.sleep(0.1)
+        await hang_up(round)
+
+    hang_up = SyncRound._hang_up
+    monkeypatch.setattr(SyncRound, "_hang_up", slowly)
     with socket.create_server(("127.0.0.1", 0)) as mute, ThreadPoolExecutor() as pool:
         node = online(memory)
         call = pool.submit(node.sync, f"127.0.0.1:{mute.getsockname()[1]}")
