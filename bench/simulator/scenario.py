@@ -14,6 +14,7 @@ from unittest import mock
 
 from bench.simulator import faults, members, races, work
 from bench.simulator.checkers import convergence, durability, forgetting, quiet, roster, views
+from bench.simulator.computer import Computer
 from bench.simulator.team import Action, Team
 from bench.simulator.world import ViolationError, World
 from lorelog import limits
@@ -114,9 +115,13 @@ def _storm(team: Team, steps: int) -> None:
         computer = chance.choice(team.computers)
         if computer.is_up and team.is_outcast(computer):  # It has few left to affect.
             computer = chance.choice(team.computers)
-        world.at(world.now, partial(action if computer.is_up else faults.restart, team, computer))
+        world.at(world.now, partial(_act, action, team, computer))
         is_long = world.odds(0.005)
         world.run_for(limits.SILENCE_SECONDS + 1 if is_long else chance.choice(_PAUSES_SECONDS))
+
+
+def _act(action: Action, team: Team, computer: Computer) -> None:
+    (action if computer.is_up else faults.restart)(team, computer)
 
 
 def _calm(team: Team) -> None:
