@@ -58,6 +58,7 @@ class Replica:
         self.settings = SettingsFile(home.settings)
         self.keyring = Keyring(home.keys)
         self.db = db = Database(home.database, _SCHEMA, partial(bells.ring_all, home.bells))
+        self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
         self.authority = RosterAuthority(db)
         self.standing = self.authority.standing
         self.index = SearchIndex(db)
@@ -83,13 +84,17 @@ class Replica:
     def reading(self) -> Iterator[None]:
         """A transaction in which the entries are current, as far as the home can be written."""
         with self.db.read():
-            if not self._is_behind():
+            if self._has_tried or not self._is_behind():
                 yield
                 return
         with suppress(StoreError):
             self.catch_up()
         with self.db.read():
-            yield
+            self._has_tried = True
+            try:
+                yield
+            finally:
+                self._has_tried = False
 
     @contextmanager
     def writing(self) -> Iterator[None]:

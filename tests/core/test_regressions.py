@@ -23,6 +23,15 @@ def decide(memory, kind, *, accept):
     assert reviews.decide([h.id for h in reviews.pending() if h.kind == kind], accept=accept)
 
 
+def receive_newest_team_run(memory, sender):
+    """As in the middle of a sync, before the views have caught up."""
+    with sender.replica.db.read():
+        *_, log = sender.replica.runs.tips_in(sender.replica.standing().scopes["team"])
+        *_, run = sender.replica.runs.after(log.id)
+    with memory.replica.db.write():
+        memory.replica.receive(run)
+
+
 def test_concurrent_edits_of_different_lines_merge(homes):
     a, b = homes.team("a", "b")
     entry = a.remember("host one\nport 80", scope="team")
@@ -67,12 +76,8 @@ def test_a_computer_that_is_out_forgets_a_shared_entrys_source_once_it_leaves(ho
     (copy,) = b.share(b.remember("a shared wombat").id)
     sync(a, b)
     a.forget(copy.id)
-    with a.replica.db.read():
-        _, log = a.replica.runs.tips_in(a.replica.standing().scopes["team"])
-        (forget,) = a.replica.runs.after(log.id)
     b.network.resign()
-    with b.replica.db.write():
-        b.replica.receive(forget)
+    receive_newest_team_run(b, a)
 
     assert texts(b) == []
     b.network.leave()
@@ -160,3 +165,20 @@ def test_an_edit_that_a_removed_admin_rejected_shows_alike_wherever_it_was_erase
     sync_all(a, d)
     sync(a, d)
     assert texts(a) == texts(d) == ["port 81"]
+
+
+def test_what_waits_for_a_review_leaves_out_what_a_shared_copys_forget_has_settled(homes):
+    a1, a2, a3, b = homes.team("a", "a2", "a3", "b")
+    entry = a1.remember("a wombat")
+    sync_all(a1, a2, a3)
+    (copy,) = a1.share(entry.id)
+    a1.network.remove("a2")
+    a2.edit(entry.id, "a numbat")
+    sync(a2, a3)
+    sync_all(a1, a3, b)
+    assert [held.kind for held in a1.network.reviews.pending()] == ["edit"]
+
+    b.forget(copy.id)
+    receive_newest_team_run(a1, b)
+
+    assert a1.network.reviews.pending() == []

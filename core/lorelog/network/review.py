@@ -38,7 +38,8 @@ class Reviews:
         self._replica = replica
 
     def pending(self) -> list[Held]:
-        with self._replica.db.read():
+        # Catching up can settle some, by forgetting the other end of a shared entry.
+        with self._replica.reading():
             return [found.held for found in self._pending()]
 
     def decide(self, ids: Collection[str], *, accept: bool) -> list[Held]:
