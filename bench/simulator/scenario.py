@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 from random import Random
 from unittest import mock
@@ -142,19 +143,24 @@ def _settle(team: Team) -> None:
         roster.check_agreement(team)
         if not (difference := convergence.difference(team)):
             return roster.check(team)
-        _help_to_meet(team, by_mdns=seconds >= 8)
+        _help_to_meet(team, seconds)
     raise ViolationError("convergence", difference or "")
 
 
-def _help_to_meet(team: Team, *, by_mdns: bool) -> None:
-    """Addresses are lost with those who knew them, and copies of a home never dial each other."""
-    for computer in team.computers:
-        for other in team.computers:
-            if other is not computer and other.device == computer.device:
-                team.network.dial(computer, [other.address], None, lambda worked: None)
-            elif by_mdns:
-                computer.swarm.address_book.hear_about([(other.device, [other.address])])
-                computer.wake()
+def _help_to_meet(team: Team, waited_seconds: float) -> None:
+    """Addresses are lost with those who knew them, and copies of a home never dial each other.
+
+    A device is dialled at the first address that answers. So where two homes have both been copied,
+    a copy of one may never meet a copy of the other, which matters if the other copies shun them.
+    """
+    copies = Counter(computer.device for computer in team.computers)
+    for computer, other in permutations(team.computers, 2):
+        both_copied = min(copies[computer.device], copies[other.device]) > 1
+        if other.device == computer.device or (both_copied and waited_seconds >= 256):
+            team.network.dial(computer, [other.address], None, lambda worked: None)
+        elif waited_seconds >= 8:
+            computer.swarm.address_book.hear_about([(other.device, [other.address])])
+            computer.wake()
 
 
 @contextmanager
