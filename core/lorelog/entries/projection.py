@@ -95,7 +95,7 @@ class Projection:
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
         """For an edit, as a forget may name one, this refreshes the entry that it edits."""
-        edited = {}
+        edited: dict[Ref, None] = {}
         for _, run, found in self._runs.holding(dict.fromkeys(refs)):
             self._update(run, found)
             edits = (run.header(i) for i in found if run.columns.kinds[i] == Kind.EDIT)
