@@ -1,11 +1,11 @@
 """Typed values to MessagePack and back. Decoding checks the shape and is safe on any bytes."""
 
-from typing import Annotated, TypeVar
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, TypeVar
 
 import msgpack
 import msgspec
-
-from lorelog import limits
 
 T = TypeVar("T")
 
@@ -29,11 +29,13 @@ def encode(value: object) -> bytes:
 
 
 def decode(data: bytes, shape: type[T]) -> T:
+    """It builds only what the shape has a place for, so a few bytes cannot become many objects."""
     try:
-        plain = msgpack.unpackb(
-            data, max_array_len=limits.MAX_ARRAY_ITEMS, max_map_len=limits.MAX_ARRAY_ITEMS
-        )
-        return msgspec.convert(plain, shape, builtin_types=(bytes,))
-    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        value: T = _decoder(shape).decode(data)
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         # The library's own message may quote the bytes.
         raise MalformedError(type(error).__name__) from None
+    return value
+
+
+_decoder: "Callable[[Any], msgspec.msgpack.Decoder[Any]]" = cache(msgspec.msgpack.Decoder)

@@ -14,11 +14,24 @@ MAX_IMPORT_LINE_BYTES = 4 * MIB  # room for the largest entry with every charact
 MAX_IMPORT_ARRAY_BYTES = 256 * MIB  # a file that is one JSON array is read whole
 MIN_ID_PREFIX_CHARS = 4
 
+# Agents
+MAX_EVENT_BYTES = 64 * MIB  # a hook's input, which may hold a whole file
+MAX_TURN_BYTES = 4 * KIB
+MAX_SUMMARY_CHARS = 200
+TURN_LIFETIME_DAYS = 90
+ABSORB_WAIT_SECONDS = 1.0  # for the lock, before a reader goes on without the newest events
+ABSORB_SECONDS = 60.0  # between the service's looks at the spool
+MAX_EXCERPTS = 3
+MAX_EXCERPT_CHARS = 600
+BRIEFING_TOKENS = 2_000
+BRIEFING_WAIT_MILLISECONDS = 250
+REPLY_TOKENS = 4_000
+MAX_DRAFTS = 1_000
+
 # The log
 MAX_BODY_BYTES = 512 * KIB
 MAX_RUN_OPERATIONS = 256
 MAX_RUN_BYTES = 128 * KIB  # one larger operation is a run by itself
-MAX_ARRAY_ITEMS = 65_536  # in any decoded list or map
 
 # The roster
 MAX_NAME_CHARS = 64
@@ -28,13 +41,14 @@ INVITE_LIFETIME_SECONDS = 24 * 3600
 # The store
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
-VIEW_BATCH_OPERATIONS = 8_192  # per transaction, so that other writers get a turn
+VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
 
 # Frames
 MAX_FRAME_BYTES = 2 * MIB  # before and after decompression
 SEND_BATCH_BYTES = 512 * KIB
 RECEIVE_BUFFER_BYTES = 2 * MIB  # read from a peer and not yet looked at
-RECEIVE_BATCH_BYTES = 4 * MIB  # decompressed, from one peer before the others get a turn
+RECEIVE_BATCH_BYTES = 2 * MIB  # decompressed, from one peer before the others get a turn
+CHECKING_THREADS = 2  # One hashes while the other, outside the GIL, checks signatures and secrets.
 MAX_LOGS_PER_ANNOUNCEMENT = 1_000
 MAX_TIPS_PER_PEER = 50_000
 MAX_TIPS_PER_LOG = 1_024
@@ -47,6 +61,7 @@ MAX_CONNECTIONS_PER_DEVICE = 16  # one for each of its processes; the oldest mak
 MAX_HANDSHAKES = 64  # connections that have not yet shown who they are
 MAX_NEIGHBOURS = 4  # that a device dials; it answers any member
 MAX_ADDRESSES_PER_DEVICE = 8
+MAX_DEVICES_PER_ADDRESS_NEWS = 200
 MAX_ADDRESS_CHARS = 260
 MAX_DIALS_AT_ONCE = 32
 MAX_GREETINGS = 3  # in one sync; a peer may ask for another, as after a move to another network

@@ -1,6 +1,7 @@
 """`Node`: a `Memory` on the network, for programs that use trio."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, aclosing, asynccontextmanager, closing
 from functools import partial
 from random import SystemRandom
@@ -9,10 +10,11 @@ from typing import Literal, Self
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import Change, Memory
+from lorelog import Change, Memory, limits
 from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.roster import recovery_key as spelling
+from lorelog.roster.standing import Standing
 from lorelog.store.bells import Bell
 from lorelog_replication import service, service_sync, upkeep
 from lorelog_replication.invites import Code, make_code
@@ -55,7 +57,10 @@ class Node:
             if as_service:
                 await run_sync(stack.enter_context, service.as_service(replica))
             bell = stack.enter_context(closing(Bell(replica.home.bells)))
-            swarm = await run_sync(partial(Swarm, replica, SystemRandom(), service=as_service))
+            threads = stack.enter_context(ThreadPoolExecutor(limits.CHECKING_THREADS))
+            swarm = await run_sync(
+                partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
+            )
             peering = Peering(replica, swarm, is_service=as_service)
             async with background() as nursery:
                 port = Port(replica, peering, nursery, listen, settings.listen)
@@ -66,6 +71,7 @@ class Node:
                 start(upkeep.relay_writes, bell, [peering.pump.wake, *signals])
                 start(partial(upkeep.update_views, memory, swarm, for_views, embed=as_service))
                 if as_service:
+                    start(upkeep.absorb_sessions, memory)
                     start(service_sync.answer_requests, replica, peering, nursery, for_requests)
                 if gossip:
                     start(Gossip(peering, mdns=settings.mdns).run)
@@ -107,7 +113,9 @@ class Node:
         their name. With `recovery_key`, this computer joins as that key's person.
         """
         recovery = spelling.read(recovery_key) if recovery_key else None
-        address = await joining.join(self._replica, Code.parse(code), recovery, confirm)
+        address = await joining.join(
+            self._replica, Code.parse(code), recovery, confirm, self._take_leave
+        )
         await self._port.reconsider()
         try:
             return await self.sync(str(address))
@@ -138,6 +146,24 @@ class Node:
             await self.sync()
         await run_sync(partial(self.memory.network.leave, erase=erase))
         return told
+
+    async def _take_leave(self, network: bytes, person: bytes) -> None:
+        """Part properly from a team, before joining another."""
+        standing = await run_sync(self._standing)
+        identity, roster = standing.identity, standing.roster
+        if network == identity.network or len(roster.members) <= 1:
+            return
+        devices = [device for device in roster.active if device.person == identity.person]
+        if person == identity.person and len(devices) > 1:
+            # Our other devices must stay in the roster with this one, to hear of the move.
+            await run_sync(self.memory.network.hand_over)
+            await self.sync()
+        else:
+            await self.leave()
+
+    def _standing(self) -> Standing:
+        with self._replica.db.read():
+            return self._replica.standing()
 
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:

@@ -29,13 +29,23 @@ async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: 
     while True:
         await written.wait()
         with trio.move_on_after(limits.MAX_VIEW_DELAY_SECONDS):
-            await trio.sleep(limits.VIEW_QUIET_SECONDS)
             while swarm.is_catching_up:
                 if not await written.wait(trio.current_time() + limits.VIEW_LULL_SECONDS):
                     break
+            await trio.sleep(limits.VIEW_QUIET_SECONDS)  # for the sync's last messages, too
         try:
             while await run_sync(work) and not (swarm.is_catching_up and written.is_set()):
                 pass
         except Exception as error:
             expected = isinstance(error, LorelogError)
             logger.warning("cannot update the views: %s", error, exc_info=not expected)
+
+
+async def absorb_sessions(memory: Memory) -> None:
+    """Hooks wake nobody, and old turns must go even if nobody ever looks."""
+    while True:
+        try:
+            await run_sync(memory.sessions.update)
+        except LorelogError as error:
+            logger.warning("cannot take in captured sessions: %s", error)
+        await trio.sleep(limits.ABSORB_SECONDS)

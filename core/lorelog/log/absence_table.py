@@ -50,8 +50,8 @@ class AbsenceTable:
             "DELETE FROM absences WHERE ref = ?", ((ref.encode(),) for ref in refs)
         )
 
-    def drop(self, scope: bytes) -> None:
-        self._db.execute("DELETE FROM absences WHERE scope = ?", scope)
+    def drop(self, log_id: bytes) -> None:
+        self._db.execute("DELETE FROM absences WHERE substr(ref, 1, 32) = ?", log_id)
 
     def wanted(self, scope: bytes, rules_version: int, after: Ref | None, limit: int) -> list[Ref]:
         """A page of the bodies to ask for. Those that other rules refused get another look."""

@@ -28,8 +28,8 @@ class HeaderTable:
             ((h.ref.encode(), *h.log, h.kind, h.target and h.target.encode()) for h in headers),
         )
 
-    def drop(self, scope: bytes) -> None:
-        self._db.execute("DELETE FROM headers WHERE scope = ?", scope)
+    def drop(self, log: LogName) -> None:
+        self._db.execute("DELETE FROM headers WHERE device = ? AND scope = ? AND stream = ?", *log)
 
     def of_kind(self, scope: bytes, kind: int, device: bytes | None = None) -> list[Header]:
         return self._select(

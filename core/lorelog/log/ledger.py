@@ -30,6 +30,7 @@ from lorelog.store.database import Database
 SCHEMA = run_table.SCHEMA + header_table.SCHEMA + absence_table.SCHEMA
 
 Randomness = Callable[[int], bytes]
+Refusals = Mapping[int, str]  # the name of the rule that each unwanted body breaks, by its index
 
 
 class Authority(Protocol):
@@ -50,8 +51,8 @@ class BodyPolicy(Protocol):
     @property
     def version(self) -> int: ...
 
-    def refusals(self, run: Run) -> Mapping[int, str]:
-        """The name of the rule that each unwanted body breaks, by its index."""
+    def refusals(self, run: Run) -> Refusals:
+        """Any thread may ask, outside a transaction."""
 
 
 class Ledger:
@@ -61,8 +62,9 @@ class Ledger:
         random: Randomness,
         authority: Authority,
         policy: BodyPolicy,
-        on_erase: Callable[[list[Header]], None],
+        on_erase: Callable[[list[tuple[Header, bytes]]], None],
     ) -> None:
+        """`on_erase` gets each erased operation with its former payload, in the transaction."""
         self.runs = RunTable(db)
         self.headers = HeaderTable(db)
         self.absences = AbsenceTable(db)
@@ -92,8 +94,11 @@ class Ledger:
         self._store(Run.sign(key, log, None, columns), refusals={}, own=True)
         return log.scope
 
-    def receive(self, run: Run) -> int:
-        """Store a run from outside. Returns how many of its operations were new."""
+    def receive(self, run: Run, refusals: Refusals | None = None) -> int:
+        """Store a run from outside. Returns how many of its operations were new.
+
+        `refusals` are the policy's for this run, if it has been asked already.
+        """
         self._authority.admit(run)
         if run.first_seq > 1 and not self.runs.holds(run.parent):
             raise InvalidOperationError("a run does not link to any operation held here")
@@ -101,7 +106,9 @@ class Ledger:
         self.supply({run.ref(index): run.columns.bodies[index] for index in range(held)})
         if held < len(run):
             new = run.from_index(held)
-            self._store(new, self.policy.refusals(new), own=False)
+            if held or refusals is None:
+                refusals = self.policy.refusals(new)
+            self._store(new, refusals, own=False)
         return len(run) - held
 
     def supply(self, bodies: Mapping[Ref, bytes]) -> None:
@@ -140,11 +147,23 @@ class Ledger:
 
     def drop(self, scope: bytes) -> None:
         """Delete this computer's copy of a scope. No other device hears of it."""
-        self._db.mark_erasure()
         for log in self.runs.tips_in(scope):
-            self.runs.drop(log.id)
-        self.headers.drop(scope)
-        self.absences.drop(scope)
+            self._drop(log)
+
+    def retract_own(self, scope: bytes) -> None:
+        """Undo the logs that this home alone has written in a scope. No peer may have seen them."""
+        for log in self.runs.tips_in(scope):
+            if log == self.runs.own_log(log.device, scope):
+                forgets = self.headers.of_kind(scope, Kind.FORGET, log.device)
+                self._drop(log)
+                for target in (h.target for h in forgets if h.log == log and h.target):
+                    self.want_back(scope, target)
+
+    def _drop(self, log: LogName) -> None:
+        self._db.mark_erasure()
+        self.runs.drop(log.id)
+        self.headers.drop(log)
+        self.absences.drop(log.id)
 
     def _columns(self, operations: Sequence[NewOperation]) -> Columns:
         return Columns(
@@ -154,7 +173,7 @@ class Ledger:
             body_hashes=[b""] * len(operations),
         )
 
-    def _store(self, run: Run, refusals: Mapping[int, str], *, own: bool) -> None:
+    def _store(self, run: Run, refusals: Refusals, *, own: bool) -> None:
         scope = run.log.scope
         kinds, targets, bodies, body_hashes = run.columns
         indexed = [run.header(index) for index in _notable(kinds, targets)]
@@ -179,6 +198,7 @@ class Ledger:
         """Erase what the forgets among these operations name, and all that names the same."""
         targets = [header.target for header in headers if header.target and self._erases(header)]
         naming = [h.ref for target in targets for h in self.headers.naming(scope, target)]
+        erased = []
         for number, run, found in self.runs.holding(dict.fromkeys(targets + naming)):
             kinds, _, bodies, body_hashes = run.columns
             doomed = [i for i in found if kinds[i] != Kind.GOVERN and (bodies[i] or body_hashes[i])]
@@ -187,7 +207,9 @@ class Ledger:
                 if any(bodies[index] for index in doomed):
                     self._db.mark_erasure()
                     self.runs.rewrite(number, run.without_bodies(doomed))
-                self._on_erase([run.header(index) for index in doomed])
+                erased += [(run.header(index), run.payload(index)) for index in doomed]
+        if erased:
+            self._on_erase(erased)
 
     def _erases(self, header: Header) -> bool:
         return header.kind == Kind.FORGET and self._authority.counts(header)

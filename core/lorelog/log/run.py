@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from itertools import count
 from typing import NamedTuple, Self
 
 from lorelog import limits
@@ -32,6 +33,7 @@ from lorelog.log.operation import (
 _PREAMBLE = struct.Struct(">B32s32s16sQ32s64s")
 _PURPOSE = "operation"
 _MAX_SEQ = 2**48
+_DIGEST = type(sha256()).digest
 
 
 class Columns(NamedTuple):
@@ -178,15 +180,18 @@ class Run:
 
 
 def chain(log_id: bytes, first_seq: int, previous: bytes, columns: Columns) -> bytes:
-    """The ids of the operations. Catching up spends most of its time in this loop."""
-    ids, pack = [], HEADER.pack
-    for seq, (kind, target, body, body_hash) in enumerate(zip(*columns, strict=True), first_seq):
-        previous = sha256(
-            pack(HEADER_VERSION, log_id, seq, previous, kind, body_hash or sha256(body).digest())
-            + target
-        ).digest()
-        ids.append(previous)
-    return b"".join(ids)
+    """The ids of the operations. Catching up spends more time here than anywhere else."""
+    kinds, targets, bodies, given = columns
+    hashes: Iterable[bytes] = map(_DIGEST, map(sha256, bodies))
+    if any(given):
+        hashes = [absent or present for absent, present in zip(given, hashes, strict=True)]
+    pack, version = HEADER.pack, HEADER_VERSION
+    return b"".join(
+        [
+            previous := sha256(pack(version, log_id, seq, previous, kind, body) + target).digest()
+            for seq, kind, body, target in zip(count(first_seq), kinds, hashes, targets)
+        ]
+    )
 
 
 def id_at(ids: bytes, index: int) -> bytes:
@@ -209,12 +214,12 @@ def split(columns: Columns) -> Iterator[Columns]:
 def joined(runs: Iterable[Run]) -> Iterator[Run]:
     """Join small runs that follow one another, so that one signature check serves them all."""
     group: list[Run] = []
-    count = size = 0
+    operations = size = 0
     for run in runs:
-        count, size = count + len(run), size + len(run.packed)
-        if group and not (run.previous == group[-1].ids[-ID_BYTES:] and _fits(count, size)):
+        operations, size = operations + len(run), size + len(run.packed)
+        if group and not (run.previous == group[-1].ids[-ID_BYTES:] and _fits(operations, size)):
             yield _join(group)
-            group, count, size = [], len(run), len(run.packed)
+            group, operations, size = [], len(run), len(run.packed)
         group.append(run)
     if group:
         yield _join(group)

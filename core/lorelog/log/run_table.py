@@ -9,7 +9,7 @@ from typing import Any
 
 from lorelog import limits
 from lorelog.log.operation import ID_BYTES, Header, LogName, Ref
-from lorelog.log.run import Run, id_at
+from lorelog.log.run import Run, id_at, joined
 from lorelog.store.database import Database
 
 SCHEMA = """
@@ -64,6 +64,10 @@ class RunTable:
         )
         return LogName(device, scope, stream) if stream else None
 
+    def disown(self, scope: bytes) -> None:
+        """What this home writes in the scope from now on goes in a new log."""
+        self._db.execute("UPDATE logs SET own = false WHERE scope = ?", scope)
+
     def tips(self, log_id: bytes) -> list[Ref]:
         rows = self._db.rows(f"SELECT seq, id FROM tips WHERE log = {_LOG}", log_id)
         return [Ref(log_id, *row) for row in rows]
@@ -100,25 +104,10 @@ class RunTable:
         )
         if not own:
             db.execute("UPDATE logs SET own = false WHERE number = ? AND own", log)
-        db.execute(
-            "INSERT INTO runs VALUES(NULL, ?, ?, ?, ?, ?, ?, ?);"
-            "INSERT INTO journal(run) VALUES(last_insert_rowid());"
-            "DELETE FROM tips WHERE log = ? AND seq = ? AND id = ?;"
-            "INSERT INTO tips VALUES(?, ?, ?)",
-            log,
-            run.first_seq,
-            tip.seq,
-            run.previous,
-            run.signature,
-            run.ids,
-            run.packed,
-            log,
-            run.first_seq - 1,
-            run.previous,
-            log,
-            tip.seq,
-            tip.id,
-        )
+        self._insert(log, run)
+        db.execute("DELETE FROM tips WHERE log = ? AND seq = ? AND id = ?", log, *run.parent[1:])
+        db.execute("INSERT INTO tips VALUES(?, ?, ?)", log, tip.seq, tip.id)
+        self._fold(log, run)
 
     def rewrite(self, number: int, run: Run) -> None:
         """Store a run again, with other bodies."""
@@ -207,6 +196,33 @@ class RunTable:
             scope,
             device,
         )
+
+    def _insert(self, log: int, run: Run) -> None:
+        self._db.execute(
+            "INSERT INTO runs VALUES(NULL, ?, ?, ?, ?, ?, ?, ?);"
+            "INSERT INTO journal(run) VALUES(last_insert_rowid())",
+            log, run.first_seq, run.tip.seq, run.previous, run.signature, run.ids, run.packed,
+        )  # fmt: skip
+
+    def _fold(self, log: int, run: Run) -> None:
+        """Join the small runs before a new one, each time that a full run's worth has come.
+
+        Entries are mostly written one at a time, and would otherwise be joined at every sending.
+        """
+        most = limits.MAX_RUN_OPERATIONS
+        is_due = run.tip.seq // most > (run.first_seq - 1) // most and len(run) < most // 2
+        if not is_due or len(self.tips(run.log_id)) > 1:
+            return
+        place = "log = ? AND last_seq BETWEEN ? AND ?"
+        for whole in joined(list(self.after(run.log_id, run.tip.seq - most))):
+            span = (log, whole.first_seq, whole.tip.seq)
+            if self._db.value(f"SELECT count(*) FROM runs WHERE {place}", *span) > 1:
+                self._db.execute(
+                    f"DELETE FROM journal WHERE run IN (SELECT number FROM runs WHERE {place})",
+                    *span,
+                )
+                self._db.execute(f"DELETE FROM runs WHERE {place}", *span)
+                self._insert(log, whole)
 
     def _around(self, log_id: bytes, low_seq: int, high_seq: int) -> list[Any]:
         if high_seq >= 2**62:

@@ -31,8 +31,8 @@ def answer(replica: Replica, request: Message) -> Message:
         match request:
             case Peek(secret, device):
                 return _offer(replica, secret, device)
-            case Redeem(secret, application):
-                return _redeem(replica, secret, application)
+            case Redeem():
+                return _redeem(replica, request)
             case Introduce(runs):
                 take_introduction(replica, runs)
                 return Bye("")
@@ -87,6 +87,14 @@ def apply(
         return replica.passage.apply_as_person(offer.network)
 
 
+def redemption(replica: Replica, secret: bytes, offer: Offer, application: Application) -> Redeem:
+    """A computer that left while no peer could be reached brings the news of that itself."""
+    with replica.db.read():
+        has_left = offer.network in replica.standing().identity.networks[:-1]
+        runs = replica.passage.roster_runs(offer.network) if has_left else []
+    return Redeem(secret, application, tuple(run.encode() for run in runs))
+
+
 def enter(replica: Replica, offer: Offer, application: Application, welcome: Welcome) -> None:
     if welcome.network != offer.network:
         raise ProtocolError("the inviter's welcome is to another network than its offer")
@@ -106,12 +114,15 @@ def _offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
     return Offer(invite.kind, invite.network, person.key, person.name)
 
 
-def _redeem(replica: Replica, secret: bytes, application: Application) -> Welcome:
+def _redeem(replica: Replica, request: Redeem) -> Welcome:
+    secret, application = request.secret, request.application
     invites, (device, _) = Invites(replica), applicant(application)
     with replica.db.write():
         invite = invites.usable(secret, device)
         if isinstance(application, Enrol) != (invite.kind == "device"):
             raise NotAllowedError("that invite is of another kind; ask for a new one")
+        if request.roster:
+            take_introduction(replica, request.roster)
         replica.passage.admit(application)
         invites.use(invite, device)
         moves = replica.standing().identity.moves if invite.kind == "device" else 0

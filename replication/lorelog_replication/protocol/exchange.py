@@ -7,11 +7,13 @@ take it, so a peer that reads slowly costs no more memory than one that keeps up
 from collections.abc import Iterator, Mapping
 
 from lorelog.log.difference import landmarks
+from lorelog.log.ledger import Refusals
 from lorelog.log.operation import LogName, Ref
 from lorelog.log.run import Run
 from lorelog.replica import Replica
 from lorelog_replication.protocol.bodies import BodyExchange, wanted
 from lorelog_replication.protocol.frames import ProtocolError
+from lorelog_replication.protocol.intake import CheckedRuns, Input
 from lorelog_replication.protocol.inventory import Holdings, Inventory, Tips
 from lorelog_replication.protocol.messages import (
     Bodies,
@@ -19,7 +21,6 @@ from lorelog_replication.protocol.messages import (
     Have,
     Hello,
     Message,
-    Runs,
     Settled,
     Unwant,
     Want,
@@ -29,7 +30,7 @@ from lorelog_replication.protocol.supply import Supply
 
 
 class Exchange:
-    """All calls need an open transaction; a write transaction for `Runs` and `Bodies`."""
+    """All calls need an open transaction; a write transaction for runs and bodies."""
 
     def __init__(
         self,
@@ -102,7 +103,7 @@ class Exchange:
         self.bodies.start_round()
         self.check()
 
-    def hear(self, message: Message) -> None:
+    def hear(self, message: Input) -> None:
         match message:
             case Have():
                 self._heard += 1
@@ -121,9 +122,9 @@ class Exchange:
             case Unwant(log_id):
                 if log := self.inventory.told_name(log_id):
                     self._supply.stop(log)
-            case Runs(runs):
-                for data in runs:
-                    self._store(Run.decode(data))
+            case CheckedRuns(runs):
+                for run, refusals in runs:
+                    self._store(run, refusals)
             case WantBodies():
                 self.bodies.hear(message)
             case Bodies():
@@ -158,10 +159,10 @@ class Exchange:
                 self._we_settled = self._heard
                 yield Settled(self._heard)
 
-    def _store(self, run: Run) -> None:
+    def _store(self, run: Run, refusals: Refusals) -> None:
         if run.log.scope not in self.inventory.scopes:
             raise ProtocolError("it wrote into a scope that it does not belong to")
-        new = self._replica.receive(run)
+        new = self._replica.receive(run, refusals)
         self.received += new
         self.duplicates += len(run) - new
         self.brought_absences |= bool(new) and any(run.columns.body_hashes)

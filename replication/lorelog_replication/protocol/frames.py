@@ -4,12 +4,12 @@ No input can make the reader hold more than one frame's limit, compressed or not
 """
 
 import struct
+from typing import cast
 
-import msgspec
 import zstandard
 
 from lorelog import limits
-from lorelog.encoding import encode
+from lorelog.encoding import MalformedError, decode, encode
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.messages import Message
 
@@ -17,9 +17,6 @@ _LENGTH = struct.Struct(">I")
 _COMPRESSED = 1 << 31
 _COMPRESS_FROM_BYTES = 512
 _LEVEL = 1
-# It builds only what a message has a place for. Unpacking first and checking afterwards would let a
-# stranger's 200 compressed bytes become two million lists.
-_DECODER: "msgspec.msgpack.Decoder[Message]" = msgspec.msgpack.Decoder(Message)
 
 
 class ProtocolError(SyncError):
@@ -41,6 +38,10 @@ class FrameReader:
         self._buffer = bytearray()
         self.decoded_bytes = 0
 
+    @property
+    def buffered_bytes(self) -> int:
+        return len(self._buffer)
+
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
@@ -60,8 +61,8 @@ class FrameReader:
             data = _decompress(data)
         self.decoded_bytes += len(data)
         try:
-            return _DECODER.decode(data)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+            return decode(data, cast(type[Message], Message))
+        except MalformedError:
             raise ProtocolError("a frame is malformed or nested too deeply") from None
 
 

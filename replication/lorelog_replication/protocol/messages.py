@@ -84,7 +84,9 @@ class Settled(Record, frozen=True, tag=8):
 
 
 class Addresses(Record, frozen=True, tag=9):
-    devices: list[tuple[Bytes32, AddressList]]
+    devices: Annotated[
+        list[tuple[Bytes32, AddressList]], Meta(max_length=limits.MAX_DEVICES_PER_ADDRESS_NEWS)
+    ]
 
 
 class Bye(Record, frozen=True, tag=10):
@@ -111,6 +113,7 @@ class Offer(Record, frozen=True, tag=12):
 class Redeem(Record, frozen=True, tag=13):
     secret: Bytes16
     application: Application
+    roster: tuple[bytes, ...] = ()  # as the joiner last had it, if it left this network unheard
 
 
 class Welcome(Record, frozen=True, tag=14):

@@ -25,7 +25,8 @@ class Neighbours:
     def __init__(self, swarm: Swarm, chance: Random, now: float) -> None:
         self._swarm = swarm
         self._chance = chance
-        self._dialling: set[bytes] = set()  # from the choice until the connection has ended
+        # From the choice until the connection has ended, with the addresses that are being tried.
+        self._dialling: dict[bytes, list[str]] = {}
         self._backoffs: dict[bytes, _Backoff] = {}
         self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS
         self.next_look_at: float | None = None
@@ -46,23 +47,20 @@ class Neighbours:
             self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._chance.uniform(0.5, 1.5)
             room += room == 0
         self._shed([s for s in live if s.dialled and s.exchange and not standing.is_mine(s.device)])
-        chosen = [device for device in ready if standing.is_mine(device)] + strangers[
-            : max(0, room)
-        ]
-        self._dialling.update(chosen)
+        own = [device for device in ready if standing.is_mine(device)]
+        chosen = {device: known[device] for device in (*own, *strangers[: max(0, room)])}
+        self._dialling |= chosen
         later = [time for time in ready_at.values() if time > now]
         self.next_look_at = min([*later, self._rotate_at]) if apart else None
-        return [(device, known[device]) for device in chosen]
+        return list(chosen.items())
 
     def finished(self, device: bytes, now: float, *, worked: bool) -> None:
-        self._dialling.discard(device)
+        tried = frozenset(self._dialling.pop(device, ()))
         last = self._backoffs.get(device)
         seconds = limits.MIN_BACKOFF_SECONDS if worked or not last else 2 * last.seconds
         seconds = min(seconds, limits.MAX_BACKOFF_SECONDS)
-        addresses = frozenset(self._swarm.address_book.known.get(device, ()))
-        self._backoffs[device] = _Backoff(
-            addresses, seconds, now + seconds * self._chance.uniform(0.5, 1)
-        )
+        until = now + seconds * self._chance.uniform(0.5, 1)
+        self._backoffs[device] = _Backoff(tried, seconds, until)
 
     def hurry(self, device: bytes | None = None) -> None:
         """Try again at once: that device has been seen, or our own address has changed."""

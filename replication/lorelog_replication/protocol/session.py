@@ -5,7 +5,8 @@
 A fault ends the session with a reason and rolls back the batch that held it. It ends nothing else.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from random import Random
@@ -18,7 +19,8 @@ from lorelog.replica import Replica
 from lorelog_replication.protocol import bodies, messages
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.exchange import Exchange
-from lorelog_replication.protocol.frames import FrameReader, ProtocolError, frame
+from lorelog_replication.protocol.frames import ProtocolError, frame
+from lorelog_replication.protocol.intake import CheckedRuns, Input, Intake
 from lorelog_replication.protocol.inventory import Holdings
 from lorelog_replication.protocol.messages import (
     Addresses,
@@ -28,12 +30,10 @@ from lorelog_replication.protocol.messages import (
     Hello,
     Introduce,
     Message,
-    Runs,
     Welcome,
 )
 
 REMOVED = "this device has been removed from the network"
-_MIN_FRAME_COST_BYTES = 1024  # so that a flood of tiny frames also ends its turn
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Local:
     address_book: AddressBook
     instance: bytes
     chance: Random
+    threads: Executor | None
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Session:
         `host` is where the peer dialled from, or None if we dialled. If `brief`, we will hang up.
         """
         self._local = local
-        self._reader = FrameReader()
+        self._intake = Intake(local.replica.ledger.policy, local.threads)
         self._host = host
         self.device, self.dialled, self.opened_at = device, host is None, now
         self.heard_at = self.fed_at = now
@@ -72,7 +73,6 @@ class Session:
         self.exchange: Exchange | None = None
         self.their_hello: Hello | None = None
         self.ending: Ending | None = None
-        self.has_backlog = False  # of frames that have come and not been looked at
 
         replica, standing = local.replica, local.holdings.standing
         self._visible = standing.visible_to(device)
@@ -108,10 +108,19 @@ class Session:
         """Whether it has also given its last words."""
         return self.ending is not None and not self.ending.last_words
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether frames may have come that have not been acted on."""
+        return self._intake.has_backlog
+
+    @property
+    def has_room(self) -> bool:
+        return self._intake.has_room
+
     def feed(self, data: bytes, now: float) -> None:
         if data and self.ending is None:
-            self._reader.feed(data)
-            self.heard_at, self.has_backlog = now, True
+            self._intake.feed(data)
+            self.heard_at = now
 
     def close(self, *, redial: bool = False) -> None:
         self.ending = self.ending or Ending(redial=redial, last_words=[Bye("")])
@@ -124,8 +133,8 @@ class Session:
         """Act on a bounded batch of the frames that have come, in one transaction."""
         replica = self._local.replica
         try:
-            batch = self._next_batch()
-            storing = any(isinstance(message, Runs | Bodies) for message in batch)
+            batch = self._intake.take()
+            storing = any(isinstance(message, CheckedRuns | Bodies) for message in batch)
             with ExitStack() as transaction:
                 if storing:
                     transaction.enter_context(replica.db.write())
@@ -134,6 +143,7 @@ class Session:
                 for message in batch:
                     if self.ending is None:
                         self._hear(message, now)
+                self._intake.prepare()  # so that it overlaps the commit
         except StoreError as error:
             self.ending = None
             self.fail(str(error), say="it cannot store anything now")
@@ -169,18 +179,7 @@ class Session:
         """Needs an open transaction, in which the session was reviewed."""
         return b"".join(map(frame, self._speak(now)))
 
-    def _next_batch(self) -> Sequence[Message]:
-        batch: list[Message] = []
-        stop_at = self._reader.decoded_bytes + limits.RECEIVE_BATCH_BYTES
-        while self._reader.decoded_bytes + len(batch) * _MIN_FRAME_COST_BYTES < stop_at:
-            message = self._reader.next()
-            if message is None:
-                self.has_backlog = False
-                break
-            batch.append(message)
-        return batch
-
-    def _hear(self, message: Message, now: float) -> None:
+    def _hear(self, message: Input, now: float) -> None:
         replica = self._local.replica
         match message:
             case Bye(reason):
@@ -203,7 +202,7 @@ class Session:
             case _ if self.exchange:
                 with replica.db.read():
                     self.exchange.hear(message)
-                if isinstance(message, Runs):
+                if isinstance(message, CheckedRuns):
                     self.fed_at = now
             case _:
                 raise ProtocolError(f"it sent {type(message).__name__} out of turn")
@@ -260,6 +259,7 @@ class Session:
             if self._addresses_version != book.version:
                 self._addresses_version = book.version
                 few = self.is_brief and self.in_step
-                if news := book.news(self.device, self._addresses_told, few=few):
-                    yield Addresses(news)
+                news = book.news(self.device, self._addresses_told, few=few)
+                for start in range(0, len(news), step := limits.MAX_DEVICES_PER_ADDRESS_NEWS):
+                    yield Addresses(news[start : start + step])
             yield from self.exchange.speak(now)

@@ -11,6 +11,7 @@ read and write the store, so they may block, and must come from one thread at a 
 
 import logging
 from collections.abc import Collection
+from concurrent.futures import Executor
 from contextlib import suppress
 from random import Random
 
@@ -26,15 +27,22 @@ logger = logging.getLogger("lorelog.sync")
 
 
 class Swarm:
-    def __init__(self, replica: Replica, chance: Random, *, service: bool = False) -> None:
-        """Only the `service` says in `status` who is connected."""
+    def __init__(
+        self,
+        replica: Replica,
+        chance: Random,
+        *,
+        service: bool = False,
+        threads: Executor | None = None,
+    ) -> None:
+        """Only the `service` says in `status` who is connected. `threads` check runs."""
         self._replica = replica
         self.holdings = Holdings(replica)
         self.address_book = AddressBook(replica, self.holdings)
         self.notes = PeerNotes(replica, self.address_book, service=service)
         self._feeders = Feeders(self.holdings)
         instance = chance.randbytes(16)
-        self._local = Local(replica, self.holdings, self.address_book, instance, chance)
+        self._local = Local(replica, self.holdings, self.address_book, instance, chance, threads)
         self.sessions: list[Session] = []
         self.met: set[bytes] = set()  # the devices with which there has been a session
         self._forgets_unfinished = False

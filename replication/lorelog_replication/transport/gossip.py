@@ -61,13 +61,7 @@ class Gossip:
         except Exception:
             logger.exception("the connection to %s failed", addresses[0])
         now = trio.current_time()
-
-        def finish() -> None:
-            self._neighbours.finished(device, now, worked=worked)
-            if not worked and {*self._pump.swarm.address_book.known.get(device, ())} - {*addresses}:
-                self._neighbours.hurry(device)  # That address came while we tried the others.
-
-        await self._pump.call(finish)
+        await self._pump.call(lambda: self._neighbours.finished(device, now, worked=worked))
 
     def _on_sighting(self, device: bytes, addresses: list[str]) -> None:
         self._sightings.put((device, addresses))

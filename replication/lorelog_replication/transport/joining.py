@@ -3,7 +3,7 @@
 The joiner finds the inviter, sees what is offered, applies, and enters. The inviter waits.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import trio
 from trio.to_thread import run_sync
@@ -13,10 +13,11 @@ from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.log.keys import Key
 from lorelog.replica import Replica
+from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.frames import ProtocolError
-from lorelog_replication.protocol.messages import Message, Offer, Peek, Redeem, Welcome
+from lorelog_replication.protocol.messages import Message, Offer, Peek, Welcome
 from lorelog_replication.transport.dialler import RefusedError, ask, first_that_works
 from lorelog_replication.transport.peering import Peering
 
@@ -24,9 +25,16 @@ _NONSENSE = "the inviter's answer makes no sense; upgrade Lorelog on both comput
 
 
 async def join(
-    replica: Replica, code: Code, recovery: Key | None, confirm: Callable[[str], bool] | None
+    replica: Replica,
+    code: Code,
+    recovery: Key | None,
+    confirm: Callable[[str], bool] | None,
+    take_leave: Callable[[bytes, bytes], Awaitable[None]],
 ) -> Address:
-    """Returns the address at which the inviter answered."""
+    """Returns the address at which the inviter answered.
+
+    `take_leave` is called with the new network and person, once the invite is known to be good.
+    """
 
     def own_device() -> bytes:
         with replica.db.read():
@@ -56,8 +64,12 @@ async def join(
     application = await run_sync(
         door.apply, replica, offer, recovery, confirm, abandon_on_cancel=True
     )
+    await take_leave(offer.network, applicant(application)[1])
+    # Leaving may have given this computer a new key.
+    application = await run_sync(door.apply, replica, offer, recovery, lambda name: True)
+    request = await run_sync(door.redemption, replica, code.secret, offer, application)
     try:
-        welcome = await ask(address, Redeem(code.secret, application), is_inviter)
+        welcome = await ask(address, request, is_inviter)
     except RefusedError:
         raise
     except SyncError as error:

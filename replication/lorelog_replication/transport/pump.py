@@ -169,7 +169,7 @@ class Pump:
         return output, met, min(times, default=None)
 
     def _take_input(self, link: Link) -> bytes:
-        if link.session.has_backlog:
+        if not link.session.has_room:
             return b""
         data = bytes(link.inbox)
         link.inbox.clear()

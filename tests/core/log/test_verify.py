@@ -1,5 +1,6 @@
 import pytest
 
+from lorelog import StoreError
 from tests.builders import sync
 
 
@@ -52,6 +53,15 @@ def test_damage_to_any_part_of_a_run_names_an_operation_in_it(replica_and_entry,
         db.execute(f"UPDATE runs SET {column} = ? WHERE number = ?", damaged, number)
 
     assert {fault.operation for fault in memory.verify()} & ids
+
+
+def test_rebuild_keeps_the_good_text_when_the_log_is_what_is_damaged(homes, replica_and_entry):
+    memory, entry = replica_and_entry
+    flip(memory, b"\xc4\x0a" + b"\1" * 9)
+
+    with pytest.raises(StoreError, match="lorelog export"):
+        homes.open("b").rebuild()
+    assert homes.open("b").get(entry.id) == entry
 
 
 def test_rebuild_mends_a_damaged_entry_table(replica_and_entry):
