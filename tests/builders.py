@@ -14,7 +14,7 @@ from lorelog.roster import recovery_key
 from lorelog.store.home import Home
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import door
-from lorelog_replication.protocol.messages import Bye, Peek, Redeem
+from lorelog_replication.protocol.messages import Bye, Peek
 from lorelog_replication.protocol.swarm import Swarm
 
 
@@ -75,7 +75,8 @@ def join(joiner, inviter, *, device=False, key=None):
     offer = ask(Peek(secret, device_of(joiner)))
     recovery: Key | None = key and recovery_key.read(key)
     application = door.apply(joiner.replica, offer, recovery, confirm=lambda name: True)
-    door.enter(joiner.replica, offer, application, ask(Redeem(secret, application)))
+    welcome = ask(door.redemption(joiner.replica, secret, offer, application))
+    door.enter(joiner.replica, offer, application, welcome)
 
 
 class Conversation:

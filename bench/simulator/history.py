@@ -29,6 +29,7 @@ class Promise:
     word: bytes | None = None
     forgotten: bytes | None = None
     team: bool = False
+    until_return: bool = False  # a change to an entry of a team that the computer has left
 
 
 @dataclass

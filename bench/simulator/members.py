@@ -12,7 +12,7 @@ from lorelog.roster import recovery_key
 from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import door
-from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Peek, Redeem, Welcome
+from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Peek, Welcome
 
 MAX_COMPUTERS = 5
 
@@ -166,12 +166,18 @@ def _join(
         application = door.apply(joiner.replica, offer, recovery, lambda name: True)
         device, person = applicant(application)
         team.history.owners.setdefault(device, set()).add(person)
-        welcome = network.ask(joiner, host, Redeem(secret, application))
+        welcome = network.ask(
+            joiner, host, door.redemption(joiner.replica, secret, offer, application)
+        )
         if team.world.odds(0.1):
             team.world.happened("lost welcome", joiner.name)
-            welcome = network.ask(joiner, host, Redeem(secret, application))
+            welcome = network.ask(
+                joiner, host, door.redemption(joiner.replica, secret, offer, application)
+            )
         if isinstance(welcome, Bye):
             raise NotAllowedError(welcome.reason)
         assert isinstance(welcome, Welcome), welcome
+        if offer.network in joiner.standing.identity.networks[:-1]:
+            joiner.promises = [promise for promise in joiner.promises if not promise.until_return]
         door.enter(joiner.replica, offer, application, welcome)
         network.dial(joiner, [host.address], None, lambda worked: None)

@@ -30,9 +30,12 @@ def edit(team: Team, computer: Computer, entry: Entry | None = None) -> None:
         lines[place : place + team.world.odds(0.8)] = [f"port {word} {_taboo(team)}".strip()]
         text = "\n".join(lines)
         team.history.writing(text, entry.scope)
+        is_away = _is_of_a_team_left(computer, entry)
         with team.acting(computer, "edit", f"{entry.id[:6]} to {text!r}"):
             computer.memory.edit(entry.id, text, tags=[team.chance.choice("xyz")])
-            promise = Promise(family_of(text), word.encode(), team=entry.scope == "team")
+            promise = Promise(
+                family_of(text), word.encode(), team=entry.scope == "team", until_return=is_away
+            )
             computer.promises.append(promise)
             team.world.tally["edit of a contested entry"] += entry.contested
 
@@ -49,10 +52,17 @@ def forget(team: Team, computer: Computer) -> None:
     if entry := pick(team, computer):
         family = family_of(entry.text)
         team.history.doomed.add(family)
+        is_away = _is_of_a_team_left(computer, entry)
         with team.acting(computer, "forget", f"{entry.id[:6]} {entry.text!r}"):
             ids = computer.memory.forget(entry.id).ids
-            computer.promises += (Promise(family, forgotten=bytes.fromhex(id)) for id in ids)
+            computer.promises += (
+                Promise(family, forgotten=bytes.fromhex(id), until_return=is_away) for id in ids
+            )
         forgetting.check(team.history, computer)
+
+
+def _is_of_a_team_left(computer: Computer, entry: Entry) -> bool:
+    return entry.scope == "team" and bool(computer.memory.unshared([entry]))
 
 
 def _write(team: Team, computer: Computer, what: str, texts: list[str], scope: str) -> None:

@@ -100,8 +100,6 @@ class Recaller:
         return self.failure
 
     def step(self) -> bool:
-        if not self._download:
-            self.failure = None  # Looking again costs no request.
         self._follow_settings()
         return self.model is not None and self.searcher.step()
 
@@ -128,9 +126,13 @@ class Recaller:
 
     def _load(self) -> Embedder | None:
         with self._lock:
-            if self._embedder is None and self.failure is None and isinstance(self._choice, str):
+            # Without a download, looking again for a missing model costs no request.
+            untried = self.failure is None or not self._download
+            if self._embedder is None and untried and isinstance(self._choice, str):
                 try:
-                    self._embedder = load_embedder(self._choice, download=self._download)
+                    download = self._download and self._replica.settings.read().download_model
+                    self.failure = None
+                    self._embedder = load_embedder(self._choice, download=download)
                 except EmbedderError as error:
                     self.failure = str(error)
             return self._embedder

@@ -16,13 +16,16 @@ from lorelog.encoding import encode
 from lorelog.entries import lineage_table, table
 from lorelog.entries.content import Link
 from lorelog.entries.filters import Filter
+from lorelog.entries.lineage_table import GONE
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.projection import Projection
-from lorelog.entries.table import EntryTable
+from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.versions import read_revision
 from lorelog.errors import StoreError
+from lorelog.local import Local
 from lorelog.log import ledger
-from lorelog.log.ledger import BodyPolicy, Ledger, Randomness
-from lorelog.log.operation import Kind, NewOperation, Ref
+from lorelog.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
+from lorelog.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.log.run import Run
 from lorelog.roster import names, peer_table
 from lorelog.roster.authority import RosterAuthority
@@ -64,10 +67,9 @@ class Replica:
         self.index = SearchIndex(db)
         self.entries = EntryTable(db, self.index)
         self.peers = PeerTable(db)
+        self.local = Local(home, self.settings, clock)
         self.projection = Projection(db, self.authority, self.entries)
-        self.ledger = Ledger(
-            db, random, self.authority, policy or SecretPolicy(), self.projection.on_erase
-        )
+        self.ledger = Ledger(db, random, self.authority, policy or SecretPolicy(), self._on_erase)
         self.runs = self.ledger.runs
         self.membership = Membership(self.ledger, self.authority, self.keyring, self.peers)
         self.passage = Passage(self.ledger, self.authority, self.membership, self.keyring, random)
@@ -78,7 +80,13 @@ class Replica:
             raise
 
     def close(self) -> None:
+        self.local.close()
         self.db.close()
+
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether another process's read keeps erased text on disk until the next write."""
+        return self.db.erasure_pending or self.local.erasure_pending
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -133,9 +141,9 @@ class Replica:
             self.membership.require_active()
         return self.ledger.append(self.membership.key, scope, operations)
 
-    def receive(self, run: Run) -> int:
+    def receive(self, run: Run, refusals: Refusals | None = None) -> int:
         """Store a run from outside, in an open transaction. Returns how much of it was new."""
-        new = self.ledger.receive(run)
+        new = self.ledger.receive(run, refusals)
         if new and Kind.GOVERN in run.columns.kinds:
             self.membership.cut_personal_logs()
         return new
@@ -148,10 +156,32 @@ class Replica:
             rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
             self.passage.enter(network, person, moves, roster)
             if not same:
-                carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows[::-1]]
-                self.append(self.standing().scopes[ME], carried)
-                self.ledger.drop(before.scopes[ME])
+                self._carry(rows[::-1], before.scopes[ME])
+            if not same or network in before.identity.networks[:-1]:
                 self.projection.reset()
+
+    def _carry(self, rows: list[Row], old_scope: bytes) -> None:
+        """Write entries anew under our new person, such that an old export still knows them."""
+        carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows]
+        refs = self.append(self.standing().scopes[ME], carried)
+        forgets = self.ledger.headers.of_kind(old_scope, Kind.FORGET)
+        self.projection.lineage.redirect(
+            {forget.target.id: GONE for forget in forgets if forget.target}
+            | {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
+        )
+        self.ledger.drop(old_scope)
+
+    def _on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
+        """Captured copies go before the forget is committed, while the text is still known."""
+        self.projection.on_erase([header for header, _ in erased])
+        if self.local.is_in_use:
+            revisions = [one for operation in erased if (one := read_revision(*operation))]
+            own = self.standing().identity.device
+            self.local.erase(
+                ids=[header.ref.id for header, _ in erased],
+                texts=[revision.content.text for revision in revisions],
+                written_here=[r.edit for r in revisions if r.header.log.device == own],
+            )
 
     def _is_behind(self) -> bool:
         return self.projection.behind or bool(self._links_due())

@@ -83,7 +83,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         wanted=replica.ledger.absences.counts().get(State.WANTED, 0),
         awaiting_review=len(Reviews(replica).pending()),
         single_copy=_single_copies(replica, peers, namespace),
-        erasure_pending=replica.db.erasure_pending,
+        erasure_pending=replica.erasure_pending,
         recovery_key_unsaved=replica.keyring.recovery_key(identity.person) is not None,
         must_upgrade=any(peer.known.upgrade == "us" for peer in peers),
     )

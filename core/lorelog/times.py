@@ -47,6 +47,8 @@ def to_us(when: When, now: int, *, future: bool = False, day_end: bool = False) 
     """
     try:
         read = _read(when, to_datetime(now), future)
+        if not 1700 < read.year < 9999:  # as in 9999-12-31, written to mean for ever
+            return MIN_US if read.year <= 1700 else MAX_US
         if not isinstance(read, datetime):
             read = datetime.combine(read + _DAY if day_end else read, datetime.min.time())
         moment = ((read if read.tzinfo else read.astimezone()) - _EPOCH) // _MICROSECOND
@@ -54,11 +56,11 @@ def to_us(when: When, now: int, *, future: bool = False, day_end: bool = False) 
         raise
     except (ValueError, OverflowError, TypeError, OSError):
         moment = None
-    if moment is None or not MIN_US <= moment <= MAX_US:
+    if moment is None:
         raise InvalidInputError(
             "that is not a date; write it as 2027-03-01, 2027-03-01T14:00 or a span such as 30d"
         )
-    return moment
+    return max(MIN_US, min(moment, MAX_US))
 
 
 def _read(when: When, now: datetime, future: bool) -> date:

@@ -4,13 +4,18 @@ from lorelog.errors import LorelogError
 from lorelog.log.audit import Fault, audit
 from lorelog.replica import Replica
 
+RESCUE = "restore a backup, or `lorelog export`, join from a new home, and import what that lacks"
+
+
+def verify_logs(replica: Replica) -> list[Fault]:
+    with replica.db.read():
+        return [fault for id in replica.runs.log_ids() for fault in audit(replica.ledger, id)]
+
 
 def verify(replica: Replica) -> list[Fault]:
     """Entries are compared with the log only if the log is sound."""
+    faults = verify_logs(replica)
     with replica.db.read():
-        faults = [
-            fault for log_id in replica.runs.log_ids() for fault in audit(replica.ledger, log_id)
-        ]
         faults += (Fault(f"the database is damaged: {line}") for line in replica.db.damage())
     if faults:
         return faults

@@ -3,7 +3,7 @@
 import pytest
 
 from lorelog.errors import NotAllowedError
-from tests.builders import files_holding, join, sync, sync_all, texts
+from tests.builders import RefusedError, files_holding, join, sync, sync_all, texts
 
 
 class Refusing:
@@ -101,7 +101,7 @@ def test_an_invite_from_a_computer_known_to_be_removed_is_refused_with_the_reaso
     a1.network.remove("a2")
     a1.network.leave()
 
-    with pytest.raises(NotAllowedError, match="ask another member"):
+    with pytest.raises(RefusedError, match="ask another member"):
         join(a1, a2, device=True)
     assert texts(a1) == ["mine"]
 
@@ -182,3 +182,14 @@ def test_what_waits_for_a_review_leaves_out_what_a_shared_copys_forget_has_settl
     receive_newest_team_run(a1, b)
 
     assert a1.network.reviews.pending() == []
+
+
+def test_a_whole_id_finds_its_entry_while_it_and_a_twin_wait_for_their_shared_copy(homes):
+    a1, a2 = homes.open("a"), homes.open("a2", policy=Refusing("wombat"))
+    join(a2, a1, device=True)
+    twins = [a2.remember("a wombat"), a2.remember("a wombat")]
+    sync(a1, a2)
+    a1.share(twins[0].id)
+    sync(a1, a2)
+
+    assert [a2.get(twin.id).id for twin in twins] == [twin.id for twin in twins]

@@ -38,7 +38,7 @@ def find_model(source: str, *, download: bool) -> ModelFiles:
     files = _in_cache(source)
     if files is None and not download:
         raise EmbedderError(
-            f"the model {source} is not downloaded yet; run `lorelog recall` online"
+            f"the model {source} is not downloaded yet; `lorelog setup --model` fetches it"
         )
     return files or _fetch(source)
 

@@ -42,18 +42,18 @@ def checked_entry(
         raise InvalidInputError('an entry must be a mapping, such as {"text": "..."}')
     if unknown := given.keys() - FIELDS:
         raise InvalidInputError(f"an entry has no field {min(map(str, unknown))[:40]!r}; remove it")
-    created, expires, repo = map(given.get, ("created_at", "expires_at", "repo"))
+    created, expires = given.get("created_at"), given.get("expires_at")
     content = checked_content(
         text=checked_text(given.get("text")),
         created_us=now_us if created is None else to_us(created, now_us),
         tags=checked_tags(given.get("tags")),
         metadata=checked_metadata(given.get("metadata")),
         agent=checked_label("agent", given.get("agent")),
-        repo=(repo := checked_label("repository", repo)) and repository_name(repo),
+        repo=checked_repo(given.get("repo")),
         session=checked_label("session", given.get("session")),
         namespace=namespace_for(given.get("namespace")),
         pinned=checked_switch("pinned", given.get("pinned")),
-        expires_us=None if expires is None else checked_expiry(expires, now_us),
+        expires_us=checked_expiry(expires, now_us),
     )
     return checked_scope(given.get("scope") or ME), content
 
@@ -113,6 +113,10 @@ def checked_label(what: str, label: object) -> str | None:
     return label if utf8(what, label) else None
 
 
+def checked_repo(repo: object) -> str | None:
+    return (name := checked_label("repository", repo)) and repository_name(name)
+
+
 def checked_metadata(metadata: object) -> str:
     if metadata is None:
         return ""
@@ -137,7 +141,9 @@ def checked_switch(what: str, value: object) -> bool:
     return bool(value)
 
 
-def checked_expiry(when: When, now_us: int) -> int:
+def checked_expiry(when: When | None, now_us: int) -> int | None:
+    if when is None or str(when).strip().lower() == "never":
+        return None
     return to_us(when, now_us, future=True, day_end=True)
 
 

@@ -60,6 +60,7 @@ class Link(Record, frozen=True):
     source: Ref
     copy_scope: Bytes32
     copy: Ref
+    edits: tuple[Bytes32, ...]  # the source's, that the copy takes in
 
 
 Body = TypeVar("Body", Content, Edit, Link)

@@ -8,10 +8,10 @@ from hashlib import blake2b
 from typing import Any
 
 from lorelog.entries import versions
-from lorelog.entries.content import Content, Edit, read_body
+from lorelog.entries.content import Content, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.table import TAG_SEPARATOR
-from lorelog.entries.versions import Revision
+from lorelog.entries.versions import Revision, read_revision
 from lorelog.log.header_table import HeaderTable
 from lorelog.log.operation import Header, Kind, Ref
 from lorelog.log.run import Run, id_at
@@ -53,10 +53,10 @@ class Derivation:
         for index in indexes:
             if kinds[index] != Kind.ENTRY or targets[index]:
                 continue
-            id, contested = id_at(run.ids, index), False
+            id, now = id_at(run.ids, index), None
             if cut or id in named:
                 now = self._current(run.header(index), run.payload(index))
-                c, contested = (now.content, bool(now.conflicts)) if now else (None, False)
+                c = now.content if now else None
             else:
                 c = read_body(run.payload(index), Content)
             if c is None:
@@ -64,8 +64,9 @@ class Derivation:
                 continue
             rows[id] = (
                 id, log, run.first_seq + index, device, scope, twin_of(scope, c), c.created_us,
-                c.expires_us, c.pinned, contested, c.namespace, c.agent, c.repo, c.session,
-                TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
+                c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,
+                c.session, TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
+                max(head.edit.edited_us for head in now.heads) if now else c.created_us,
             )  # fmt: skip
             if c.origin:
                 origins.append((c.origin, id))
@@ -76,12 +77,8 @@ class Derivation:
         scope = header.log.scope
         refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == Kind.EDIT]
         edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
-        found = [
-            Revision(edit_header, edit, self._authority.counts(edit_header))
-            for edit_header, edit_payload in edits
-            if (edit := read_body(edit_payload, Edit))
-        ]
-        return [first, *found] if (first := versions.original(header, payload)) else found
+        found = [read_revision(*edit, counts=self._authority.counts(edit[0])) for edit in edits]
+        return list(filter(None, [read_revision(header, payload), *found]))
 
     def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
         return any(map(self.withdraws, self._headers.naming(scope, ref)))
@@ -93,11 +90,14 @@ class Derivation:
     def _current(self, header: Header, payload: bytes) -> versions.Current | None:
         if not self._authority.counts(header) or self.is_withdrawn(header.log.scope, header.ref):
             return None
-        copies = (link.copy for link in self._lineage.links_of(header.ref))
-        held = self._runs.read(copy for copy in copies if copy != header.ref)
+        revisions = self.revisions(header, payload)
+        edits = {revision.id for revision in revisions if revision.counts} - {header.ref.id}
+        # An edit that a copy lacks, as from another device meanwhile, keeps the entry showing.
+        links = (link for link in self._lineage.links_of(header.ref) if edits <= set(link.edits))
+        held = self._runs.read(link.copy for link in links if link.copy != header.ref)
         if any(self._stands_in(*copy) for copy in held):
             return None
-        return versions.current(self.revisions(header, payload))
+        return versions.current(revisions)
 
     def _stands_in(self, copy: Header, payload: bytes) -> bool:
         """A shared entry gives way to its team copy, unless that lacks only its body to show."""

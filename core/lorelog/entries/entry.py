@@ -1,10 +1,14 @@
 """An entry as callers see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lorelog.times import iso
+
+if TYPE_CHECKING:
+    from lorelog.sessions.records import Excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +65,7 @@ class Hits(list[Hit]):
     """The best matches first. `notice` says so when some entries were matched by keyword only."""
 
     notice: str | None = None
+    excerpts: Sequence["Excerpt"] = ()  # from captured sessions; with the hits, within the limit
 
 
 @dataclass(frozen=True, slots=True)

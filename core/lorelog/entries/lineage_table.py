@@ -1,5 +1,7 @@
 """Which entries were made from which: by sharing, and by importing an export. It holds only ids."""
 
+from collections.abc import Mapping
+from hashlib import sha256
 from typing import Any
 
 from lorelog.encoding import decode, encode
@@ -19,6 +21,13 @@ CREATE INDEX links_by_copy ON links(copy);
 CREATE INDEX links_due ON links(due) WHERE due;
 CREATE TABLE origins(origin BLOB, id BLOB, PRIMARY KEY(origin, id)) WITHOUT ROWID;
 """
+
+GONE = b""  # in place of an entry that was forgotten in a scope which is no longer held
+
+
+def origin_of(id: bytes) -> bytes:
+    """A team entry must not carry the id of a personal one."""
+    return sha256(b"lorelog origin\0" + id).digest()
 
 
 class LineageTable:
@@ -67,6 +76,12 @@ class LineageTable:
     def add_origins(self, pairs: list[tuple[bytes, bytes]]) -> None:
         """These outlive their entries, so that importing a file again revives none of them."""
         self._db.execute_many("INSERT OR IGNORE INTO origins VALUES(?, ?)", pairs)
+
+    def redirect(self, ids: Mapping[bytes, bytes]) -> None:
+        """Record that entries go on under other ids, and so does all that they were made from."""
+        earlier = self._db.rows("SELECT origin, id FROM origins")
+        self.add_origins([(origin, ids[id]) for origin, id in earlier if id in ids])
+        self.add_origins([(origin_of(old), new) for old, new in ids.items()])
 
     def imported_from(self, origin: bytes) -> list[bytes]:
         return self._db.column("SELECT id FROM origins WHERE origin = ?", origin)

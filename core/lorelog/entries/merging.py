@@ -7,8 +7,7 @@ lines, each a map from version id to text, and an edit swaps the versions that i
 """
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -16,6 +15,7 @@ from automerge.core import ROOT, Document, ObjType, ScalarType
 from msgspec.structs import replace
 
 from lorelog import limits
+from lorelog.entries import alignment
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.entries.versions import Conflict, Current, Revision
 
@@ -101,23 +101,21 @@ def _replay_text(
     version, new = revision.id.hex(), revision.content.text.split("\n")
     # A deleted line stays as an empty slot, so that a concurrent change to it survives.
     shown = [(place, slot, line) for place, (slot, line) in enumerate(slots) if line]
-    # A contested line equals no text, so any edit settles it.
-    old = [t.pop() if len(t := set(line.values())) == 1 else slot for _, slot, line in shown]
-    differences = SequenceMatcher[Any](None, old, new).get_opcodes()
-    for kind, old_start, old_end, new_start, new_end in reversed(differences):
-        if kind == "equal":
-            continue
-        place = shown[old_end - 1][0] + 1 if old_end else 0
-        for was, text in zip_longest(shown[old_start:old_end], new[new_start:new_end]):
-            if was:
-                _, slot, line = was
-                for seen in line:
-                    change.delete(slot, seen)
-            else:
-                slot = change.insert_object(lines, place, ObjType.Map)
-                place += 1
-            if text is not None:
-                change.put(slot, version, ScalarType.Str, text)
+    old = [min(line.values()) for _, _, line in shown]
+    contested = {at for at, (_, _, line) in enumerate(shown) if len(set(line.values())) > 1}
+    after, inserted = -1, 0  # the place of the last old line passed, and how many have been added
+    for was, now in alignment.changes(old, new, contested):
+        if was is None:
+            slot = change.insert_object(lines, after + 1 + inserted, ObjType.Map)
+            inserted += 1
+        else:
+            after, slot, line = shown[was]
+            if now is not None and was not in contested and old[was] == new[now]:
+                continue
+            for seen in line:
+                change.delete(slot, seen)
+        if now is not None:
+            change.put(slot, version, ScalarType.Str, new[now])
 
 
 def _read_lines(document: Document, lines: bytes) -> list[tuple[bytes, Line]]:

@@ -16,7 +16,7 @@ from lorelog.log.operation import Header, Kind, Ref
 from lorelog.log.run import Run
 from lorelog.log.run_table import RunTable
 from lorelog.roster.authority import RosterAuthority
-from lorelog.roster.standing import ME
+from lorelog.roster.standing import ME, TEAM
 from lorelog.store.database import Database
 
 _CURSOR = "entries turn"
@@ -39,14 +39,21 @@ class Projection:
 
     def advance(self) -> None:
         """Take in the next batch of changed runs."""
-        budget = limits.VIEW_BATCH_OPERATIONS
+        budget, governed = limits.VIEW_BATCH_OPERATIONS, False
         for turn, number in self._runs.changed_after(self._db.fact(_CURSOR) or 0, budget):
             run = self._runs.get(number)
             self._project(run)
             self._db.set_fact(_CURSOR, turn)
+            governed |= Kind.GOVERN in run.columns.kinds
             budget -= len(run)
             if budget <= 0:
                 break
+        if governed:
+            standing = self._authority.standing()
+            devices = (device for roster in standing.rosters.values() for device in roster.devices)
+            self._table.set_bylines(
+                {device: standing.signature_of(device)[0] for device in devices}
+            )
 
     def reset(self) -> None:
         self._table.clear()
@@ -83,8 +90,13 @@ class Projection:
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
         if header.kind == Kind.LINK:
-            own = header.log.scope == self._authority.standing().scopes[ME]
+            scopes = self._authority.standing().scopes
+            own = header.log.scope == scopes[ME]
             link = read_body(payload, Link) if own and self._authority.counts(header) else None
+            if link and link.source_scope == scopes[TEAM]:
+                link = (
+                    None  # We are back in that team, whose entry owes nothing to a copy elsewhere.
+                )
             before = self.lineage.link(header.ref.id)
             self.lineage.set_link(header.ref.id, link)
             return [either.source for either in (before, link) if either]

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 
 from lorelog import limits
 from lorelog.entries import versions
-from lorelog.entries.checks import checked_label, checked_tags
-from lorelog.entries.content import parse_metadata
+from lorelog.entries.checks import checked_label, checked_repo, checked_switch, checked_tags
+from lorelog.entries.content import format_metadata, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import Filter, Filters
-from lorelog.entries.table import Row
+from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.git import repository_name
 from lorelog.log.operation import ID_BYTES, Ref
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME, TEAM, Standing
@@ -40,18 +39,19 @@ class Reader:
         if scope not in (None, ME, TEAM):
             raise InvalidInputError(f"the scope must be {ME!r} or {TEAM!r}")
         repos = given.get("repos")
+        repos = [repos] if isinstance(repos, str) else repos
         if (repo := checked_label("repository", given.get("repo"))) is not None:
             repos = [repo]
         author, now = checked_label("author", given.get("author")), self._replica.clock()
         return Filter(
             scopes=(scope,) if scope else None,
             tags=checked_tags(given.get("tags")),
-            repos=None if repos is None else tuple(r and repository_name(r) for r in repos),
+            repos=None if repos is None else tuple(map(checked_repo, repos)),
             namespace=self.namespace(given.get("namespace")),
             devices=None if author is None else self._replica.standing().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
-            pinned=given.get("pinned"),
+            pinned=None if (pin := given.get("pinned")) is None else checked_switch("pinned", pin),
             since_us=None if since is None else to_us(since, now),
             until_us=None if until is None else to_us(until, now, day_end=True),
         )
@@ -64,7 +64,8 @@ class Reader:
         low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
         rows = self._replica.entries.with_ids_between(low, high, self._namespace)
         links = self._replica.projection.lineage.links_from_ids_between(low, high)
-        rows += filter(None, (self._shown_for(link.source) for link in links))
+        hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
+        rows += filter(None, map(self._shown_for, hidden))
         found = list({row.id: row for row in rows}.values())
         if len(found) > 1:
             raise AmbiguousError(f"more than one entry's id starts with {prefix}; give more of it")
@@ -111,7 +112,14 @@ class Reader:
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
         standing = self._replica.standing()
-        return [self._entry(row, standing) for row in rows]
+        return [self._entry(row, standing) for row in self.with_twins(rows)]
+
+    def with_twins(self, rows: Iterable[Row]) -> list[Row]:
+        """Each with its twins' tags, metadata and pins too, so that a repeat hides none of them."""
+        rows = list(rows)
+        repeated = self._replica.entries.repeated({row.twin for row in rows})
+        groups = {twin: _pooled(self._replica.entries.with_twin(twin)) for twin in repeated}
+        return [_pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:
         standing = self._replica.standing()
@@ -150,6 +158,17 @@ class Reader:
     def _shown_for(self, source: Ref) -> Row | None:
         rows = (self._replica.entries.with_id(ref.id) for ref in self.linked(b"", source))
         return next((r for r in rows if r and self._namespace in (None, r.namespace)), None)
+
+
+def _pooled(twins: list[Row]) -> Row:
+    """The last, with what the others add to it."""
+    tags = dict.fromkeys(tag for twin in twins for tag in twin.tag_list())
+    metadata = {key: v for twin in twins for key, v in parse_metadata(twin.metadata).items()}
+    return twins[-1]._replace(
+        tags=TAG_SEPARATOR.join(list(tags)[: limits.MAX_TAGS]),
+        metadata=format_metadata(metadata),
+        pinned=any(twin.pinned for twin in twins),
+    )
 
 
 def _refuse_blanks(given: Filters) -> None:

@@ -6,7 +6,7 @@ number it saw, and the removals after the last turn it saw.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
@@ -20,9 +20,14 @@ CREATE TABLE entries(
     device BLOB NOT NULL, scope TEXT NOT NULL, twin INTEGER NOT NULL, created_us INTEGER NOT NULL,
     expires_us INTEGER, pinned INTEGER NOT NULL, contested INTEGER NOT NULL, namespace TEXT,
     agent TEXT, repo TEXT, session TEXT, tags TEXT NOT NULL, metadata TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL, changed_us INTEGER NOT NULL
 );
 CREATE INDEX entries_by_time ON entries(created_us, seq);
+-- These two, and `bylines`, serve `agents/briefing.py`.
+CREATE INDEX entries_by_place ON entries(coalesce(repo, ''), changed_us, seq, expires_us)
+    WHERE namespace IS NULL;
+CREATE INDEX entries_standing_out ON entries(changed_us, seq) WHERE pinned OR contested;
+CREATE TABLE bylines(device BLOB PRIMARY KEY, author TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX entries_by_twin ON entries(twin);
 CREATE TABLE entry_removals(
     turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
@@ -52,6 +57,7 @@ class Row(NamedTuple):
     tags: str  # joined by TAG_SEPARATOR
     metadata: str  # JSON, or empty
     text: str
+    changed_us: int  # when it was created or, by its editor's clock, last edited
 
     def tag_list(self) -> list[str]:
         return self.tags.split(TAG_SEPARATOR) if self.tags else []
@@ -128,6 +134,10 @@ class EntryTable:
         self._db.set_fact("entries generation", self.position().generation + 1)
         self._index.clear()
 
+    def set_bylines(self, authors: Mapping[bytes, str]) -> None:
+        """What each device's person is called, for readers that cannot resolve the roster."""
+        self._db.execute_many("REPLACE INTO bylines VALUES(?, ?)", authors.items())
+
     def with_id(self, id: bytes) -> Row | None:
         return next(self._select("id = ?", id), None)
 
@@ -149,7 +159,15 @@ class EntryTable:
         return list(self._select("number IN (SELECT value FROM json_each(?))", json.dumps(numbers)))
 
     def with_twin(self, twin: int) -> list[Row]:
-        return list(self._select("twin = ?", twin))
+        return list(self._select("twin = ? ORDER BY created_us, seq, id", twin))
+
+    def repeated(self, twins: Collection[int]) -> list[int]:
+        """Those of the twin keys that more than one row has."""
+        return self._db.column(
+            "SELECT value FROM json_each(?) WHERE "
+            "(SELECT 1 FROM entries WHERE twin = value LIMIT 1 OFFSET 1)",
+            json.dumps(list(twins)),
+        )
 
     def after(self, number: int, limit: int) -> list[Row]:
         return list(self._select("number > ? ORDER BY number LIMIT ?", number, limit))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from lorelog.entries.content import Content, Edit, read_body
-from lorelog.log.operation import Header
+from lorelog.log.operation import Header, Kind
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Current:
     conflicts: tuple[Conflict, ...] = ()
 
 
-def original(header: Header, payload: bytes) -> Revision | None:
-    content = read_body(payload, Content)
-    if content is None:
-        return None
-    edit = Edit((), content, content.created_us, content.agent, content.session)
-    return Revision(header, edit, counts=True)
+def read_revision(header: Header, payload: bytes, *, counts: bool = True) -> Revision | None:
+    """None for an operation that is no version of an entry, or whose body is absent."""
+    edit = read_body(payload, Edit) if header.kind == Kind.EDIT else None
+    if header.kind == Kind.ENTRY and (content := read_body(payload, Content)):
+        edit = Edit((), content, content.created_us, content.agent, content.session)
+    return Revision(header, edit, counts) if edit else None
 
 
 def in_order(revisions: Sequence[Revision]) -> list[Revision]:

@@ -49,25 +49,30 @@ class Writer:
             refs[scope] = iter(self._replica.append(scope_id, operations))
         return [next(refs[scope]) for scope, _ in entries]
 
-    def edit(self, row: Row, text: str | None, changes: Changes) -> None:
-        """Twins get the same edit, or the old text would show again."""
+    def edit(self, rows: Iterable[Row], text: str | None, changes: Changes) -> None:
+        for row in rows:
+            if edit := self.checked_edit(row, text, changes):
+                scope, ref = self._reader.ref(row)
+                self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+
+    def checked_edit(self, row: Row, text: str | None, changes: Changes) -> Edit | None:
+        """The edit that these changes call for, or None if they would change nothing."""
         if unknown := changes.keys() - Changes.__annotations__.keys():
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
         if row.scope == TEAM:
             self.require_sharing([row.repo])
-        now = self._replica.clock()
-        agent = checks.checked_label("agent", changes.get("agent"))
-        session = checks.checked_label("session", changes.get("session"))
-        for twin in self._reader.twins(row):
-            current = versions.current(self._reader.revisions(twin))
-            assert current, "an entry that shows has a version"
-            content = _changed(current.content, text, changes, now)
-            edit = Edit(tuple(head.id for head in current.heads), content, now, agent, session)
-            if rule := edit.secret():
-                raise SecretError(rule)
-            if content != current.content or current.conflicts:
-                scope, ref = self._reader.ref(twin)
-                self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+        now, current = self._replica.clock(), versions.current(self._reader.revisions(row))
+        assert current, "an entry that shows has a version"
+        edit = Edit(
+            parents=tuple(head.id for head in current.heads),
+            content=_changed(current.content, text, changes, now),
+            edited_us=now,
+            agent=checks.checked_label("agent", changes.get("agent")),
+            session=checks.checked_label("session", changes.get("session")),
+        )
+        if rule := edit.secret():
+            raise SecretError(rule)
+        return edit if edit.content != current.content or current.conflicts else None
 
     def is_shared(self, row: Row) -> bool:
         return self._reader.ref(row)[0] == self._replica.standing().scopes[TEAM]
@@ -76,9 +81,11 @@ class Writer:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
         scopes = self._replica.standing().scopes
         private = {row.twin: row for row in rows if not self.is_shared(row)}
-        copies = self.remember([(TEAM, row.content()) for row in private.values()])
+        copies = self.remember(
+            [(TEAM, row.content()) for row in self._reader.with_twins(private.values())]
+        )
         links = [
-            Link(*self._reader.ref(twin), scopes[TEAM], copy)
+            Link(*self._reader.ref(twin), scopes[TEAM], copy, self._edit_ids(twin))
             for row, copy in zip(private.values(), copies, strict=True)
             for twin in self._reader.twins(row)
             if not self.is_shared(twin)
@@ -99,13 +106,21 @@ class Writer:
                     "in bulk; add --author with your own name, or give their ids"
                 )
             rows = own
+        return self.forget_exactly(rows)
+
+    def forget_exactly(self, rows: Iterable[Row]) -> list[bytes]:
         doomed: dict[Ref, bytes] = {}
         for row in rows:
             doomed |= self._reader.linked(*self._reader.ref(row))
-        for scope in standing.entry_scopes:
+        for scope in self._replica.standing().entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
             self._replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
+
+    def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
+        return tuple(
+            revision.id for revision in self._reader.revisions(row) if revision.id != row.id
+        )
 
     def require_sharing(self, repos: Iterable[str | None]) -> None:
         require_sharing(self._replica.settings.read(), repos)
@@ -141,6 +156,5 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
     if changes.get("pinned") is not None:
         fields["pinned"] = checks.checked_switch("pinned", changes["pinned"])
     if "expires_at" in changes:
-        when = changes["expires_at"]
-        fields["expires_us"] = None if when is None else checks.checked_expiry(when, now_us)
+        fields["expires_us"] = checks.checked_expiry(changes["expires_at"], now_us)
     return checks.checked_content(**fields)

@@ -6,7 +6,6 @@ the network has nobody else in it, since the file may come from another team.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from hashlib import sha256
 from itertools import islice
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from lorelog import limits
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import Content
 from lorelog.entries.derivation import twin_of
+from lorelog.entries.lineage_table import GONE, origin_of
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer, require_sharing
 from lorelog.errors import InvalidInputError, NotAllowedError
@@ -88,14 +88,16 @@ class Importer:
             except (InvalidInputError, NotAllowedError) as error:
                 self._report.problems.append(Problem(record.line, str(error)))
                 continue
-            content = replace(content, origin=record.id and _origin(record.id))
+            content = replace(content, origin=record.id and origin_of(record.id))
             yield _Checked(scope, content, record.id, narrowed=for_team and scope == ME)
 
     def _is_new(self, one: _Checked) -> bool:
         replica = self._replica
-        ids = [one.id, *replica.projection.lineage.imported_from(_origin(one.id))] if one.id else []
+        ids = (
+            [one.id, *replica.projection.lineage.imported_from(origin_of(one.id))] if one.id else []
+        )
         forgets = (header for id in ids for header in replica.ledger.headers.naming_id(id))
-        if any(map(replica.projection.derivation.withdraws, forgets)):
+        if GONE in ids or any(map(replica.projection.derivation.withdraws, forgets)):
             self._report.forgotten += 1
             return False
         own = essence(one.scope, one.content)
@@ -116,8 +118,3 @@ class Importer:
         if row is None:
             return bool(self._replica.projection.lineage.links_from_ids_between(id, id))
         return scope == ME or not self._team or self._writer.is_shared(row)
-
-
-def _origin(id: bytes) -> bytes:
-    """A team entry must not carry the id of a personal one."""
-    return sha256(b"lorelog origin\0" + id).digest()

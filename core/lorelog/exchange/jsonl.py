@@ -53,17 +53,18 @@ def _read_lines(file: TextIO) -> Iterator[Record | Problem]:
     number, is_first = 0, True
     while line := file.readline(limits.MAX_IMPORT_LINE_BYTES + 1):
         number += 1
-        if "\0" in line:
+        if is_first and line.count("\0") > len(line) // 3:
             raise InvalidInputError("the file is not UTF-8 text; save it as UTF-8 and try again")
         text = line.strip().removeprefix("\ufeff")  # Joined files have a mark at each seam.
         if is_first and _ARRAY.match(text):
             yield from _read_array(line + file.read(limits.MAX_IMPORT_ARRAY_BYTES), number)
             return
         if len(line) > limits.MAX_IMPORT_LINE_BYTES:
-            raise InvalidInputError(
-                f"line {number} is longer than {limits.MAX_IMPORT_LINE_BYTES // limits.MIB} MiB; "
-                "put one entry on each line"
+            megabytes = limits.MAX_IMPORT_LINE_BYTES // limits.MIB
+            yield Problem(
+                number, f"it is longer than {megabytes} MiB, so it and the rest were not read"
             )
+            return
         if text and not text.startswith(_REMARKS):
             is_first = False
             yield _read_object(number, text.removesuffix(","))

@@ -6,7 +6,7 @@ from lorelog.errors import InvalidInputError, NotFoundError
 from lorelog.network.review import Reviews
 from lorelog.replica import Replica
 from lorelog.roster import recovery_key as spelling
-from lorelog.roster.roster import Device, Person
+from lorelog.roster.roster import Device, Person, Roster
 from lorelog.roster.standing import team_scope
 
 
@@ -101,13 +101,19 @@ class Network:
         with self._replica.writing():
             self._membership.resign()
 
+    def hand_over(self) -> None:
+        """If this person is the only admin, make the most senior of the others one too."""
+        with self._replica.writing():
+            standing = self._replica.standing()
+            self._membership.hand_over(standing.roster.people.keys() - {standing.identity.person})
+
     def leave(self, *, erase: bool = False) -> None:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
         replica = self._replica
         with replica.writing():
             before = replica.standing()
             old_key = before.identity.device
-            if len(before.roster.devices) > 1:
+            if _has_had_company(before.roster):
                 self._membership.resign()
                 replica.passage.set_out_alone()
             elif not erase:
@@ -115,7 +121,7 @@ class Network:
             if erase:
                 # What was written in a network of one has no other copy, so it stays.
                 for network, roster in before.rosters.items():
-                    if sum(not device.former for device in roster.devices.values()) > 1:
+                    if _has_had_company(roster):
                         replica.ledger.drop(team_scope(network))
                 replica.projection.reset()
             rotated = replica.standing().identity.device != old_key
@@ -134,3 +140,7 @@ class Network:
     def _person(self) -> bytes:
         with self._replica.db.read():
             return self._replica.standing().identity.person
+
+
+def _has_had_company(roster: Roster) -> bool:
+    return sum(not device.former for device in roster.devices.values()) > 1

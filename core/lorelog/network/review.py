@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from lorelog.entries.content import Content, Edit, read_body
+from lorelog.entries.versions import read_revision
 from lorelog.errors import AmbiguousError, NotFoundError
 from lorelog.log.operation import Header, Kind, NewOperation
 from lorelog.replica import Replica
@@ -92,9 +92,8 @@ class Reviews:
         if header.kind == Kind.FORGET and header.target:
             targets = self._replica.runs.read([header.target])
             return next((self._text(*t) for t in targets if t[0].kind != Kind.FORGET), None)
-        edit = read_body(payload, Edit) if header.kind == Kind.EDIT else None
-        content = edit.content if edit else read_body(payload, Content)
-        return content.text if content else None
+        revision = read_revision(header, payload)
+        return revision.content.text if revision else None
 
 
 def _place(found: _Found) -> tuple[str, bytes]:

@@ -4,7 +4,7 @@ Each act is checked here first, so that a person hears why it would not count. A
 open write transaction.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
@@ -68,16 +68,20 @@ class Membership:
         self._remove([device.key for device in devices], person.key if whole else None, recovery)
 
     def resign(self) -> None:
-        """Remove this device. If that would leave no admin, the most senior person takes over."""
+        """Remove this device."""
         standing = self.standing()
         identity, roster = standing.identity, standing.roster
         if standing.alone or not standing.is_active:
             return
-        staying = {device.person for device in roster.active if device.key != identity.device}
-        others = [person for person in roster.members if person.key in staying]
-        if standing.is_admin and not any(person.admin for person in others):
-            self.sign(Promote(others[0].key))
+        self.hand_over({device.person for device in roster.active if device.key != identity.device})
         self._remove([identity.device], None, None)
+
+    def hand_over(self, staying: Collection[bytes]) -> None:
+        """See that the people who stay have an admin: the most senior of them, if need be."""
+        standing = self.standing()
+        others = [person for person in standing.roster.members if person.key in staying]
+        if standing.is_admin and others and not any(person.admin for person in others):
+            self.sign(Promote(others[0].key))
 
     def set_admin(self, person: Person, admin: bool) -> None:
         self.require_active()

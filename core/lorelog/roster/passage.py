@@ -21,7 +21,7 @@ from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.credentials import Consent, FormerDevice, Grant, Passport, vouched_for
 from lorelog.roster.membership import Membership
 from lorelog.roster.roster import Device
-from lorelog.roster.standing import Identity
+from lorelog.roster.standing import Identity, team_scope
 from lorelog.store.keyring import Keyring
 
 
@@ -65,7 +65,7 @@ class Passage:
         grant = Grant.give(old, Consent.give(key, identity.person, self._this_device().name))
         network = self._found(key, self._passport([grant], key))
         moved = identity.entering(network, device=key.public, person=identity.person, moves=0)
-        self._authority.become(self._ledger, moved)
+        self._move(moved)
         self._membership.cut_personal_logs()
 
     def apply_as_person(self, network: bytes) -> Application:
@@ -82,8 +82,11 @@ class Passage:
 
     def admit(self, application: Application) -> bytes:
         """Let an applicant in, or say why not. Returns its device."""
-        self._membership.require_active()
         standing = self._standing()
+        if not standing.is_active:
+            raise NotAllowedError(
+                "the inviter has been removed from that network; ask another member for an invite"
+            )
         roster = standing.roster
         act: Admit | AddDevice | Recover
         if isinstance(application, Enrol):
@@ -112,17 +115,17 @@ class Passage:
             )
         return device
 
-    def roster_runs(self) -> list[Run]:
+    def roster_runs(self, network: bytes | None = None) -> list[Run]:
         """The whole roster, in an order in which each author is known before its log."""
         runs = self._ledger.runs
-        logs = runs.tips_in(self._standing().identity.network)
+        logs = runs.tips_in(network or self._standing().identity.network)
         return [run for log in logs for run in runs_beyond(runs, log.id, (), 2**62)]
 
     def enter(self, network: bytes, person: bytes, moves: int, runs: Iterable[Run]) -> None:
         """Move to a network whose roster has this device in it as that person's."""
         identity = self._standing().identity
         moved = identity.entering(network, device=identity.device, person=person, moves=moves)
-        self._authority.become(self._ledger, moved)
+        self._move(moved)
         for run in runs:
             if run.log.scope != network:
                 raise InvalidOperationError("a welcome holds more than the roster")
@@ -136,6 +139,14 @@ class Passage:
                 "ask another member for an invite"
             )
         self._membership.cut_personal_logs()
+
+    def _move(self, moved: Identity) -> None:
+        """What is edited or forgotten among a team's entries while away stays on this computer."""
+        identity = self._standing().identity
+        if moved.network != identity.network:
+            self._ledger.runs.disown(team_scope(identity.network))
+            self._ledger.retract_own(team_scope(moved.network))
+        self._authority.become(self._ledger, moved)
 
     def _found(self, key: Key, passport: Passport) -> bytes:
         self._keyring.keep_device_key(key)

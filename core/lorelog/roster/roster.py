@@ -108,6 +108,7 @@ class Roster:
 
     def find(self, who: str) -> Person | Device:
         found = self.matching(who)
+        found = [one for one in found if one in self.members or one in self.active] or found
         if not found:
             raise NotFoundError(f"nobody here is called {who!r}; see `lorelog members`")
         if len(found) > 1:

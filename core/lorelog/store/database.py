@@ -1,4 +1,4 @@
-"""`state.db`: transactions, the format version, and making deleted bytes really go.
+"""A database in the home: transactions, the format version, and making deleted bytes really go.
 
 Any number of threads and processes may share one database. Deleted rows are overwritten with
 zeros, but the write-ahead log keeps older copies of their pages. So a transaction that erases
@@ -17,8 +17,7 @@ import apsw
 
 from lorelog import limits, system
 from lorelog.errors import LorelogError, StoreError
-
-FORMAT_VERSION = 1
+from lorelog.places import FORMAT_VERSION
 
 _SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 _ERASURE_MARK = "erasure pending"
@@ -29,7 +28,7 @@ class Database:
 
     def __init__(self, path: Path, schema: str, on_commit: Callable[[], None]) -> None:
         """Open or create the database. `on_commit` is called after each durable write."""
-        self._home = path.parent
+        self._path, self._home = path, path.parent
         self._on_commit = on_commit
         self._lock = threading.RLock()
         self._patience_seconds = limits.LOCK_WAIT_SECONDS
@@ -63,20 +62,22 @@ class Database:
                     yield
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[None]:
+    def write(
+        self, *, durable: bool = True, patience_seconds: float = limits.LOCK_WAIT_SECONDS
+    ) -> Iterator[None]:
         """Change all or nothing. Views pass `durable=False`: a power cut may undo their work."""
         with self._lock, self._explained():
             if self._writing:
                 yield
                 return
             synchronous = "FULL" if durable else "NORMAL"
-            self._writing, self._erasing = True, False
+            self._writing, self._erasing, self._patience_seconds = True, False, patience_seconds
             try:
                 with self._transaction(f"PRAGMA synchronous={synchronous}; BEGIN IMMEDIATE"):
                     yield
                     mark = self.fact(_ERASURE_MARK)
             finally:
-                self._writing = False
+                self._writing, self._patience_seconds = False, limits.LOCK_WAIT_SECONDS
             if mark:
                 self._finish_erasure(mark, limits.ERASURE_WAIT_SECONDS if self._erasing else 0)
         if durable:
@@ -134,7 +135,7 @@ class Database:
             )
         self.rows(
             "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
-            "PRAGMA cache_size=-16384; PRAGMA wal_autocheckpoint=8192;"
+            "PRAGMA cache_size=-8192; PRAGMA wal_autocheckpoint=8192;"
             f"PRAGMA journal_size_limit={64 * limits.MIB}"
         )
         if version == 0:
@@ -200,7 +201,6 @@ class Database:
                 return StoreError(f"another process keeps {self._home} locked; try again")
             case apsw.CorruptError() | apsw.NotADBError():
                 return StoreError(
-                    f"the database in {self._home} is damaged; restore a backup, "
-                    "or move it aside and join again"
+                    f"{self._path} is damaged; restore it from a backup, or move it aside"
                 )
         return None

@@ -5,7 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lorelog import system
+from lorelog import places, system
+
+_OURS = (
+    places.DATABASE,
+    places.SETTINGS,
+    places.SPOOL,
+    "local.db",
+    "keys",
+    "views",
+    "bells",
+    "service",
+    "setup.json",
+)
 
 
 @dataclass(frozen=True)
@@ -15,24 +27,25 @@ class Home:
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None) -> Self:
         """Create the home if need be. The default is `$LORELOG_HOME`, or else `~/.lorelog`."""
-        chosen = Path(folder or os.environ.get("LORELOG_HOME") or "~/.lorelog")
-        home = cls(chosen.expanduser().absolute())
+        home = cls(Path(places.home(folder)))
         with system.explained(home.folder):
             system.make_private_folder(home.folder)
             # A folder that also holds other things is not ours to lock; our files are private.
-            ours = (home.database, home.settings, home.keys, home.views, home.bells, home.service)
-            prefixes = tuple(path.name for path in ours)
-            if all(path.name.startswith(prefixes) for path in home.folder.iterdir()):
+            if all(path.name.startswith(_OURS) for path in home.folder.iterdir()):
                 system.close_to_others(home.folder)
         return home
 
     @property
     def database(self) -> Path:
-        return self.folder / "state.db"
+        return self.folder / places.DATABASE
+
+    @property
+    def local_database(self) -> Path:
+        return self.folder / "local.db"
 
     @property
     def settings(self) -> Path:
-        return self.folder / "config.toml"
+        return self.folder / places.SETTINGS
 
     @property
     def keys(self) -> Path:

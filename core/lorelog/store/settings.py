@@ -20,10 +20,14 @@ _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
 class Settings(msgspec.Struct, frozen=True):
     embedder: str = "local"
     embed_personal: bool = False  # whether a remote embedder may be sent personal entries
+    download_model: bool = True
     listen: str = ""  # empty for the default address, once there is someone to listen for
     mdns: bool = True
     team: bool = True
     never_share: tuple[str, ...] = ()  # repositories
+    turns: bool = True  # whether prompts and replies are recorded and recalled
+    no_capture: tuple[str, ...] = ()  # repositories
+    autostart: bool = False  # whether an agent's MCP server starts the service
 
 
 NAMES: tuple[str, ...] = Settings.__struct_fields__
@@ -87,7 +91,8 @@ def _checked(name: str, value: Any, source: object) -> Any:
         value = [item.strip() for item in value.split(",") if item.strip()]
     try:
         value = getattr(msgspec.convert({name: value}, Settings), name)
-    except msgspec.ValidationError:
+        msgspec.json.encode(value)
+    except (msgspec.ValidationError, UnicodeError):
         expected = {bool: "on or off", str: "text", tuple: "a list of texts"}[type(default)]
         raise InvalidInputError(f"{source}: {name} must be {expected}") from None
     if name == "embedder":

@@ -107,6 +107,17 @@ def test_changes_that_do_not_clash_merge_cleanly(homes, by_a, by_b, result):
     assert (entry.text, entry.contested) == (result, False)
 
 
+@pytest.mark.parametrize("by_a", ["port 5433", "# staging\nTODO confirm!\nport 5433\nmore"])
+def test_a_changed_line_is_known_though_its_neighbours_change_too(homes, by_a):
+    a, b, id = apart(homes, "TODO confirm\nport 5432")
+    a.edit(id, by_a)
+    b.edit(id, "TODO confirm\nport 6543")
+
+    (claims,) = merged(a, b, id).conflicts
+
+    assert [claim.text for claim in claims] == ["port 5433", "port 6543"]
+
+
 def test_tags_metadata_and_pins_merge_by_key(homes):
     a, b, id = apart(homes, "fact", tags=["old", "kept"], metadata={"x": 1})
     a.edit(id, "better fact", tags=["from-a"], metadata={"y": [2]})

@@ -43,6 +43,27 @@ def test_forgetting_on_one_device_while_sharing_on_another_forgets_both(homes):
     assert files_holding(homes.folder, "quokka") == []
 
 
+def test_a_correction_made_elsewhere_while_sharing_is_not_lost(homes):
+    a, a2 = homes.team("a", "a2")
+    personal = a.remember("port 1")
+    sync(a, a2)
+
+    a.share(personal.id)
+    a2.edit(personal.id, "port 2")
+    sync(a, a2)
+
+    assert (texts(a, scope="team"), texts(a2, scope="me")) == (["port 1"], ["port 2"])
+    assert a.get(personal.id).text == "port 2"
+
+
+def test_saying_it_again_hides_no_tag_or_pin_and_sharing_drops_none(memory):
+    memory.remember("never force push", pinned=True, tags=["git"], metadata={"k": 1})
+    repeat = memory.remember("never force push", tags=["rule"])
+
+    for (entry,) in (memory.list(), memory.share(repeat.id)):
+        assert (entry.pinned, entry.tags, entry.metadata) == (True, ["git", "rule"], {"k": 1})
+
+
 def test_with_team_off_nothing_is_written_for_the_team_but_it_still_arrives(homes):
     a, b = homes.team("a", "b")
     theirs = b.remember("from b", scope="team")

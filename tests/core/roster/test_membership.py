@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from lorelog import AmbiguousError, InvalidInputError, NotAllowedError
@@ -201,6 +203,41 @@ def test_leaving_with_erase_drops_the_teams_entries_here_and_nowhere_else(homes)
     join(b, a)
     sync(a, b)
     assert texts(a) == texts(b, scope="team") == ["a team wombat"]
+
+
+def test_tidying_up_while_away_does_not_touch_the_team_on_return(homes):
+    (a, b), c = homes.team("a", "b"), homes.open("c")
+    one, two, three = a.remember_many({"text": t, "scope": "team"} for t in ("one", "two", "three"))
+    b.remember("from b", scope="team")
+    sync(a, b)
+    b.network.leave()
+    b.forget(one.id)
+    b.edit(two.id, "a private wombat")
+    join(b, c)
+    (copy,) = b.share(three.id)
+    sync(b, c)
+    c.forget(copy.id)
+    sync(b, c)
+
+    b.network.leave()
+    join(b, a)
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["from b", "one", "three", "two"]
+    assert files_holding(a.home, "wombat") == a.verify() == b.verify() == []
+
+
+def test_an_export_from_before_becoming_anothers_device_revives_nothing(homes):
+    a, laptop, file = homes.open("a"), homes.open("x"), io.StringIO()
+    doomed, draft = laptop.remember_many({"text": text} for text in ("doomed", "draft"))
+    laptop.export(file)
+    laptop.forget(doomed.id)
+    laptop.edit(draft.id, "final")
+
+    join(laptop, a, device=True)
+    laptop.import_file(io.StringIO(file.getvalue()))
+
+    assert texts(laptop) == ["final"]
 
 
 def test_the_last_admin_to_leave_hands_over(homes):

@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from lorelog import InvalidInputError, Memory, StoreError
-from lorelog.store.database import FORMAT_VERSION
+from lorelog.places import FORMAT_VERSION
 
 WRITER = """
 import sys

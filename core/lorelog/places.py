@@ -1,0 +1,14 @@
+"""Where a home is and what its files are called, for hooks too: this imports nothing but `os`."""
+
+import os
+
+FORMAT_VERSION = 1
+DATABASE = "state.db"
+SETTINGS = "config.toml"
+SPOOL = "spool"
+
+
+def home(folder: str | os.PathLike[str] | None = None) -> str:
+    """The default is `$LORELOG_HOME`, or else `~/.lorelog`."""
+    chosen = folder or os.environ.get("LORELOG_HOME") or "~/.lorelog"
+    return os.path.abspath(os.path.expanduser(chosen))
