@@ -30,7 +30,7 @@ format:
 demo:
     {{ bin }}/lorelog demo
 
-# Run a benchmark: sync, search, or recall PATH
+# Run a benchmark: sync, search, commands, or recall PATH
 bench *arguments:
     {{ bin }}/python -m bench {{ arguments }}
 

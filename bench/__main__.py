@@ -70,6 +70,20 @@ def search(entries: int, queries: int, cache: Path | None, output: Path) -> None
     _finish(output, "search", {*installed, "onnxruntime"}, {entries: rounds})
 
 
+@main.command()
+@click.option("--entries", type=click.IntRange(min=200), default=100_000)
+@click.option("--repeat", type=_COUNT, default=20)
+@_output
+def commands(entries: int, repeat: int, output: Path) -> None:
+    """Hooks and commands as whole processes, against starting Python."""
+    from bench.commands.timing import describe, time_commands
+
+    with _scratch(output) as folder:
+        seconds = time_commands(entries, repeat, folder, _progress)
+    click.echo(f"\nWhole processes with {entries:,} entries\n\n{describe(seconds)}")
+    _finish(output, "commands", {"lorelog"}, {entries: seconds})
+
+
 @main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def recall(arguments: tuple[str, ...]) -> None:

@@ -1,6 +1,9 @@
 """Which coding agent's shell a command runs in, going by the markers that agents set."""
 
+import os
 from collections.abc import Mapping
+
+from lorelog.errors import NotAllowedError
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
 _HOSTS = (
@@ -12,8 +15,21 @@ _HOSTS = (
 )
 
 
-def agent_and_session(environment: Mapping[str, str]) -> tuple[str | None, str | None]:
+def agent_and_session(environment: Mapping[str, str] = os.environ) -> tuple[str | None, str | None]:
     for agent, marker, session in _HOSTS:
         if environment.get(marker):
             return agent, environment.get(session) if session else None
     return None, None
+
+
+def require_person(action: str) -> None:
+    """This prevents accidents. It is no boundary, since an agent could clear its own markers."""
+    if agent := agent_and_session()[0]:
+        raise NotAllowedError(
+            f"an agent ({agent}) cannot {action}; ask the user to do it in their own terminal"
+        )
+
+
+def without_markers(environment: Mapping[str, str]) -> dict[str, str]:
+    markers = {name for _, *names in _HOSTS for name in names}
+    return {name: value for name, value in environment.items() if name not in markers}

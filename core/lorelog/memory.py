@@ -21,17 +21,21 @@ from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
-from lorelog.errors import InvalidInputError
+from lorelog.errors import InvalidInputError, StoreError
 from lorelog.recaller import Progress, Recaller
 from lorelog.replica import Replica
 from lorelog.store.home import Home
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
+    from lorelog.agents.delegate import Delegate
+    from lorelog.agents.drafts import Drafts
+    from lorelog.agents.last_briefing import LastBriefing
     from lorelog.embedders import Embedder
     from lorelog.entries.changes import ChangeFeed
     from lorelog.exchange.importer import ImportReport
     from lorelog.log.audit import Fault
     from lorelog.network.members import Network
+    from lorelog.sessions.sessions import Sessions
     from lorelog.status import Status
 
 
@@ -93,6 +97,31 @@ class Memory:
 
         return Network(self.replica)
 
+    @property
+    def sessions(self) -> Sessions:
+        from lorelog.sessions.sessions import Sessions
+
+        return Sessions(self.replica)
+
+    @property
+    def drafts(self) -> Drafts:
+        from lorelog.agents.drafts import Drafts
+
+        return Drafts(self)
+
+    @property
+    def delegate(self) -> Delegate:
+        """`edit` and `forget` as an agent may use them."""
+        from lorelog.agents.delegate import Delegate
+
+        return Delegate(self, self._reader, self._writer)
+
+    def last_briefing(self) -> LastBriefing | None:
+        """The memory block that the last agent session opened with."""
+        from lorelog.agents.last_briefing import last_briefing
+
+        return last_briefing(self.replica, self._reader)
+
     # Writing
 
     def remember(self, text: str, **details: Unpack[Details]) -> Entry:
@@ -101,16 +130,23 @@ class Memory:
 
     def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
         """Store all of these entries or, if any is refused, none."""
+        if not isinstance(entries, Iterable):
+            raise InvalidInputError("give the entries as a list")
         now = self.replica.clock()
         checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
         with self.replica.writing():
             return self._entries_now([ref.id for ref in self._writer.remember(checked)])
 
+    def check_sharing(self, repo: str | None) -> None:
+        """Refuse unless the team may be written to from within a repository."""
+        self._writer.require_sharing([repo])
+
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Any edit settles a contested one."""
         with self.replica.writing():
             row = self._reader.find(id)
-            self._writer.edit(row, text, changes)
+            # Twins get the same edit, or the old text would show again.
+            self._writer.edit(self._reader.twins(row), text, changes)
             return self._entries_now([row.id])[0]
 
     def share(self, *ids: str) -> builtins.list[Entry]:
@@ -122,7 +158,7 @@ class Memory:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
         with self.replica.writing():
             gone = self._writer.forget([self._reader.find(id) for id in ids], bulk=False)
-        return Forgotten([id.hex() for id in gone], self.replica.db.erasure_pending)
+        return Forgotten([id.hex() for id in gone], self.replica.erasure_pending)
 
     def forget_matching(
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
@@ -134,7 +170,7 @@ class Memory:
                 confirmed = set(among)
                 rows = [row for row in rows if row.id.hex() in confirmed]
             gone = self._writer.forget(rows, bulk=True)
-        return Forgotten([id.hex() for id in gone], self.replica.db.erasure_pending)
+        return Forgotten([id.hex() for id in gone], self.replica.erasure_pending)
 
     # Reading
 
@@ -142,7 +178,16 @@ class Memory:
         """The entries that best answer a query, by meaning and by keyword."""
         with self.replica.reading():
             only = self._reader.filter(filters)
-        return self._recaller.recall(query, only, _checked_limit(limit))
+        hits = self._recaller.recall(query, only, limit := _checked_limit(limit))
+        if self.replica.local.is_in_use:
+            # Excerpts fill the places that entries leave, and take at most one in five from them.
+            room = max(limit - len(hits), limit // 5)
+            try:
+                hits.excerpts = self.sessions.excerpts(query, only)[:room]
+            except StoreError as error:
+                hits.notice = hits.notice or f"captured sessions were not searched: {error}"
+            del hits[limit - len(hits.excerpts) :]
+        return hits
 
     def get(self, id: str) -> Entry:
         with self.replica.reading():
@@ -233,6 +278,10 @@ class Memory:
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
+        from lorelog.verification import RESCUE, verify_logs
+
+        if faults := verify_logs(self.replica):  # The views may hold the only good copy.
+            raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
         with self.replica.db.write():
             self.replica.projection.reset()
         with system.explained(self.home):
@@ -242,6 +291,8 @@ class Memory:
 
     def _matching(self, filters: Filters) -> builtins.list[Row]:
         only = self._reader.filter(filters)
+        if filters.get("tags") is not None and not only.tags:
+            raise InvalidInputError("the list of tags is empty; name one, or leave it out")
         narrowing = replace(only, repos=None) if only.repos and None in only.repos else only
         if narrowing == self._reader.filter({}):
             raise InvalidInputError("an empty filter would match everything; give ids or a filter")

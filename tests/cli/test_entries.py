@@ -1,10 +1,9 @@
 import json
-import shutil
-import subprocess
 
 import pytest
 
 from tests.program import Computer
+from tests.repositories import needs_git, repository
 from tests.tokens import github_token
 
 ENTRY_KEYS = {"id", "text", "scope", "tags", "metadata", "namespace", "author", "device", "agent"}
@@ -86,12 +85,10 @@ def test_stored_text_cannot_drive_the_terminal(a):
         assert not set(shown) & set("\x1b\x07\r")
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@needs_git
 def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path):
     for name in ("api", "web"):
-        subprocess.run(["git", "init", "-q", tmp_path / name], check=True)
-        remote = ["remote", "add", "origin", f"git@host.org:acme/{name}.git"]
-        subprocess.run(["git", "-C", tmp_path / name, *remote], check=True)
+        repository(tmp_path / name, origin=f"git@host.org:acme/{name}.git")
     api, web = {"cwd": tmp_path / "api"}, {"cwd": tmp_path / "web"}
 
     assert "host.org/acme/api" in a.say("remember", "api fact", **api)

@@ -60,6 +60,21 @@ def test_earlier_team_entries_are_shared_only_when_asked_for(a, b, tmp_path):
         assert a.texts() == ["b's earlier fact", "c's earlier fact"]
 
 
+def test_joining_another_team_needs_a_yes_and_leaves_the_first_with_an_admin(a, b, tmp_path):
+    c = Computer(tmp_path, "c1")
+    with b.serving() as address, c.serving():
+        with a.serving():
+            b.run("join", a.run("invite")["code"])
+        a.run("sync", address)
+        code = c.run("invite")["code"]
+
+        assert "--yes" in a.refusal("join", code)
+        a.run("join", code, "--yes")
+
+    assert [(person["name"], person["admin"]) for person in b.run("members")] == [("b", True)]
+    assert [person["name"] for person in a.run("members")] == ["c", "a"]
+
+
 def test_at_a_terminal_invite_asks_which_kind_and_the_device_asks_whose(a, b):
     a.run("remember", "personal fact")
     with a.serving():

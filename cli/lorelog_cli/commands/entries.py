@@ -1,11 +1,12 @@
 """remember, recall, list, show, edit, share and forget."""
 
-import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from lorelog import Entry, InvalidInputError, Memory
+from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
 from lorelog_cli import hosts
 from lorelog_cli.commands import options
@@ -14,10 +15,15 @@ from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import counted, plain, short
 
+if TYPE_CHECKING:
+    from lorelog.agents.drafts import Draft
+
 _LISTED_BY_DEFAULT = 50
 _PREVIEWED = 10
 
-_tags = click.option("--tag", "tags", multiple=True, help="Add a tag. Can be repeated.")
+_tags = click.option(
+    "--tag", "tags", multiple=True, callback=options.split_tags, help="Add a tag. Can be repeated."
+)
 _meta = click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Can be repeated.")
 _expires = click.option("--expires", metavar="WHEN", help="Hide it after a date, or a span: 30d.")
 
@@ -56,8 +62,10 @@ def remember(
       lorelog remember "We deploy on Tuesdays" --team --tag ops
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
-    host, host_session = hosts.agent_and_session(os.environ)
+    host, host_session = hosts.agent_and_session()
     with Memory.open() as memory:
+        if team and (everywhere or repo):
+            memory.check_sharing(options.current_repo())
         entry = memory.remember(
             text_from(text),
             scope="team" if team else "me",
@@ -94,12 +102,13 @@ def recall(query: str, limit: int, explain: bool, selection: Selection, as_json:
         hits = memory.recall(text_from(query), limit=limit, **selection.filters())
         if hits.notice:
             remark(f"Note: {hits.notice}.")
-        if not hits and not as_json:
+        if not (hits or hits.excerpts or as_json):
             _remark_nothing(memory, selection)
     found = [
         hit.entry.to_json() | {"score": hit.score} | ({"explain": hit.parts} if explain else {})
         for hit in hits
     ]
+    found += map(display.excerpt_as_json, hits.excerpts)
     report(as_json, found, display.hits(hits, explain=explain))
 
 
@@ -138,7 +147,13 @@ def show(id: str, history: bool, as_json: bool) -> None:
 @click.argument("id")
 @click.argument("text", required=False)
 @_tags
-@click.option("--untag", multiple=True, metavar="TAG", help="Remove a tag. Can be repeated.")
+@click.option(
+    "--untag",
+    multiple=True,
+    callback=options.split_tags,
+    metavar="TAG",
+    help="Remove a tag. Can be repeated.",
+)
 @_meta
 @click.option("--unmeta", multiple=True, metavar="KEY", help="Remove a metadata key.")
 @click.option("--pin/--unpin", default=None)
@@ -163,16 +178,21 @@ def edit(
     """
     if (text, pin, expires) == (None, None, None) and not (tags or untag or meta or unmeta):
         raise click.UsageError("give a new text, or something else to change")
-    agent, session = hosts.agent_and_session(os.environ)
+    agent, session = hosts.agent_and_session()
     metadata = {**dict.fromkeys(unmeta), **_metadata(meta)}
     changes = Changes(
         tags=tags, untag=untag, metadata=metadata, pinned=pin, agent=agent, session=session
     )
     if expires is not None:
-        changes["expires_at"] = None if expires.lower() == "never" else expires
+        changes["expires_at"] = expires
     with Memory.open() as memory:
-        entry = memory.edit(id, text and text_from(text), **changes)
-    report(as_json, entry.to_json(), f"Edited {short(entry.id)}.")
+        text = text and text_from(text)
+        if agent is None:
+            memory.edit(id, text, **changes)
+        elif request := memory.delegate.edit(id, text, **changes).request:
+            return _report_request(as_json, request)
+        entry = memory.get(id)
+    return report(as_json, entry.to_json(), f"Edited {short(entry.id)}.")
 
 
 @click.command()
@@ -206,17 +226,28 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
       lorelog forget --tag scratch --until 30d
     """
     options.refuse_both(("ids", ids), ("filters", selection.given))
+    if len(ids) != 1:
+        hosts.require_person("forget in bulk")
     with Memory.open() as memory:
-        if ids:
+        if agent := hosts.agent_and_session()[0]:
+            outcome = memory.delegate.forget(ids[0], agent=agent)
+            if outcome.request:
+                return _report_request(as_json, outcome.request)
+            gone = Forgotten(outcome.done, memory.replica.erasure_pending)
+        elif ids:
             gone = memory.forget(*ids)
         else:
             filters = selection.filters()
             confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
             gone = memory.forget_matching(among=confirmed, **filters)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
-    report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
     if gone.erasure_pending:
         remark(display.ERASURE_PENDING)
+    return report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
+
+
+def _report_request(as_json: bool, request: "Draft") -> None:
+    report(as_json, {"requested": request.id}, display.requested(request))
 
 
 def _confirmed(entries: Sequence[Entry], action: str, yes: bool, as_json: bool) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from lorelog.errors import LorelogError
+from lorelog_cli import hosts
 from lorelog_cli.display.text import plain
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
@@ -16,6 +17,11 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
         "entries": ("remember", "recall", "list", "show", "edit", "share", "forget"),
         "files": ("import", "export"),
+    },
+    "Agents": {
+        "setup": ("setup", "doctor"),
+        "agents": ("mcp", "last", "drafts", "approve", "dismiss"),
+        "sessions": ("sessions",),
     },
     "Network": {
         "syncing": ("invite", "join", "serve", "sync", "leave"),
@@ -29,6 +35,10 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
 _MODULES = {
     name: module for part in _SECTIONS.values() for module, names in part.items() for name in names
 }
+
+# An agent's shell has the powers of the MCP tools, and may look at what it could list anyway.
+_FOR_AGENTS = {"remember", "recall", "list", "show", "edit", "forget", "status", "mcp"}
+_FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync", "config", "repo"}
 
 
 class _Commands(click.Group):
@@ -50,11 +60,14 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="lorelog", prog_name="lorelog")
-def lorelog() -> None:
+@click.pass_context
+def lorelog(context: click.Context) -> None:
     """Long-term memory for AI agents that a team owns.
 
     State lives in $LORELOG_HOME (default ~/.lorelog). Try `lorelog demo`.
     """
+    if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
+        hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
 
 
 def main() -> None:

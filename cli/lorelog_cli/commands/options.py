@@ -7,10 +7,17 @@ from typing import Any
 
 import click
 
-from lorelog import InvalidInputError, git
+from lorelog import git
 from lorelog.entries.filters import Filters
 
 Command = Callable[..., None]
+
+
+def split_tags(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    return tuple(tag for value in given for tag in value.split(","))
+
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
@@ -22,7 +29,13 @@ recovery_key = click.option(
 _FILTERS = (
     click.option("--team", is_flag=True, help="Only team entries."),
     click.option("--me", is_flag=True, help="Only personal entries."),
-    click.option("--tag", "tags", multiple=True, help="Only with this tag. Can be repeated."),
+    click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        callback=split_tags,
+        help="Only with this tag. Can be repeated.",
+    ),
     click.option("--repo", help="Only this repository's. Default: the current one's and global."),
     click.option("--all-repos", is_flag=True, help="From every repository."),
     click.option("--namespace", help="Only in this namespace."),
@@ -75,12 +88,7 @@ def current_repo() -> str | None:
 
 
 def named_repo(name: str) -> str:
-    """A repository given by name, by URL, or by a path that starts with a dot or a slash."""
-    if not name.startswith((".", "/", "~")) or not (folder := Path(name).expanduser()).is_dir():
-        return git.repository_name(name)
-    if found := git.repository_at(folder.resolve()):
-        return found
-    raise InvalidInputError(f"{name} is in no repository; name one, as in host/owner/name")
+    return git.repository_meant(name, Path.cwd())
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

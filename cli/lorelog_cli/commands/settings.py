@@ -7,6 +7,7 @@ from lorelog import InvalidInputError, Memory, git
 from lorelog.store import settings
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
+from lorelog_cli import hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 
@@ -45,11 +46,12 @@ def config_get(name: str, as_json: bool) -> None:
 @options.as_json
 def config_set(name: str, value: str, as_json: bool) -> None:
     """Change one setting. A running service takes a new `listen` or `mdns` when it restarts."""
+    hosts.require_person("change settings")
     if (name := _known(name)) in _NAMES:
         with Memory.open() as memory:
             memory.network.rename(**{_NAMES[name]: value})
     else:
-        _store(name, value)
+        store(name, value)
     now = _values()[name]
     report(as_json, {name: now}, f"{name} = {_spell(now)}")
 
@@ -60,7 +62,7 @@ def config_unset(name: str) -> None:
     """Put one setting back to its default."""
     if (name := _known(name)) in _NAMES:
         raise InvalidInputError(f"{name} has no default to go back to; set it instead")
-    _store(name, None)
+    store(name, None)
 
 
 @click.command()
@@ -68,7 +70,7 @@ def config_unset(name: str) -> None:
 @options.as_json
 def team(switch: str, as_json: bool) -> None:
     """Allow or stop this computer's writing of team entries. It receives them either way."""
-    _store("team", switch)
+    store("team", switch)
     allowed = _file().read().team
     report(as_json, {"team": allowed}, f"Team writes are {_spell(allowed)} on this computer.")
 
@@ -77,51 +79,49 @@ def team(switch: str, as_json: bool) -> None:
 @options.as_json
 @click.pass_context
 def repo(context: click.Context, as_json: bool) -> None:
-    """Show the current repository, or keep one's entries from being shared."""
+    """Show the current repository, or keep one from being shared or captured."""
     if context.invoked_subcommand is None:
         _report_repo(options.current_repo(), as_json)
 
 
-@repo.command("never-share")
-@click.argument("name", required=False)
-@options.as_json
-def never_share(name: str | None, as_json: bool) -> None:
-    """Refuse team entries about a repository on this computer. Default: the current one."""
-    _mark(name, as_json, never=True)
+def _marking(command: str, setting: str, marked: bool, help: str) -> None:
+    @repo.command(command, help=f"{help} Default: the current repository.")
+    @click.argument("name", required=False)
+    @options.as_json
+    def mark(name: str | None, as_json: bool) -> None:
+        chosen = options.named_repo(name) if name else options.current_repo()
+        if not chosen:
+            raise InvalidInputError(
+                "this folder is in no repository; name one, as in host/owner/name"
+            )
+        others = [other for other in _marked(setting) if other != chosen]
+        store(setting, [*others, chosen] if marked else others)
+        _report_repo(chosen, as_json)
 
 
-@repo.command("allow-share")
-@click.argument("name", required=False)
-@options.as_json
-def allow_share(name: str | None, as_json: bool) -> None:
-    """Undo never-share."""
-    _mark(name, as_json, never=False)
-
-
-def _mark(name: str | None, as_json: bool, *, never: bool) -> None:
-    chosen = options.named_repo(name) if name else options.current_repo()
-    if not chosen:
-        raise InvalidInputError("this folder is in no repository; name one, as in host/owner/name")
-    others = [marked for marked in _never_shared() if marked != chosen]
-    _store("never_share", [*others, chosen] if never else others)
-    _report_repo(chosen, as_json)
+_marking("never-share", "never_share", True, "Refuse team entries about it on this computer.")
+_marking("allow-share", "never_share", False, "Undo never-share.")
+_marking("never-capture", "no_capture", True, "Record no agent sessions in it.")
+_marking("allow-capture", "no_capture", False, "Undo never-capture.")
 
 
 def _report_repo(name: str | None, as_json: bool) -> None:
-    never = name in _never_shared()
-    text = f"{name}: {'never shared' if never else 'may be shared'}" if name else "No repository."
-    report(as_json, {"repo": name, "never_share": never}, text)
+    private, unseen = name in _marked("never_share"), name in _marked("no_capture")
+    text = f"{name}: {'never' if private else 'may be'} shared, {'never ' * unseen}captured"
+    data = {"repo": name, "never_share": private, "no_capture": unseen}
+    report(as_json, data, text if name else "No repository.")
 
 
-def _never_shared() -> list[str]:
-    return [git.repository_name(name) for name in _file().read().never_share]
+def _marked(setting: str) -> list[str]:
+    return [git.repository_name(name) for name in getattr(_file().read(), setting)]
 
 
 def _file() -> SettingsFile:
     return SettingsFile(Home.open(None).settings)
 
 
-def _store(name: str, value: object) -> None:
+def store(name: str, value: object) -> None:
+    hosts.require_person("change settings")
     file = _file()
     file.set(name, value)
     if file.is_overridden(name):

@@ -11,7 +11,7 @@ import click
 
 from lorelog import Memory, NotAllowedError, SyncError
 from lorelog_cli.commands import options
-from lorelog_cli.commands.terminal import agrees, confirm, is_interactive, key_from, remark, report
+from lorelog_cli.commands.terminal import agrees, confirm, key_from, remark, report
 from lorelog_cli.display import network as display
 from lorelog_cli.display.entries import ERASURE_PENDING
 from lorelog_cli.display.text import counted
@@ -86,16 +86,21 @@ def join(
     """
     key = key_from(recovery_key)
     with Memory.open() as memory:
-        if is_interactive() and len(memory.network.members()) > 1:
-            confirm("stop syncing with your present team, to join another", yes)
+        if len(memory.network.members()) > 1:
+            confirm("leave your present team, if the invite is to another", yes)
         synced = _enter(memory, code, key, yes)
         earlier = memory.unshared(memory.list(scope="team"))
         some = counted(len(earlier), "team entry")
         # Not with --yes alone: these may be another team's.
         if earlier and (share_earlier or agrees(f"Share your {some} from before with this team?")):
-            memory.share(*(entry.id for entry in earlier))
+            for repo in {entry.repo for entry in earlier}:
+                try:
+                    memory.share(*(entry.id for entry in earlier if entry.repo == repo))
+                except NotAllowedError as error:
+                    remark(f"Not shared: {error}.")
             _with_node(memory, lambda node: node.sync())
-            earlier = []
+            earlier = memory.unshared(memory.list(scope="team"))
+            some = counted(len(earlier), "team entry")
         people = memory.network.members()
     data = {"members": people, "received": synced.received, "earlier_team_entries": len(earlier)}
     names = ", ".join(person.name for person in people)
@@ -106,7 +111,8 @@ def join(
     )
     if earlier:
         remark(
-            f"Kept on this computer only: {some} from before. `lorelog share --team` shares them."
+            f"Kept on this computer only: {some} from before. "
+            "`lorelog share --team --all-repos` shares them."
         )
 
 
@@ -114,8 +120,8 @@ def join(
 @options.listen
 @options.as_json
 def serve(listen: str | None, as_json: bool) -> None:
-    """Stay in sync with the network, and keep the search views current, until stopped."""
-    import trio
+    """Stay in sync and keep the search views current, until stopped."""
+    from lorelog_cli.service import renewal
 
     # Ours alone: zeroconf would log a traceback whenever a laptop leaves a network.
     logger, handler = logging.getLogger("lorelog"), logging.StreamHandler()
@@ -127,20 +133,22 @@ def serve(listen: str | None, as_json: bool) -> None:
         closed = "with no port open until you invite someone"
         where = f"on {node.address}" if node.address else closed
         report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
-        await trio.sleep_forever()
+        await renewal.until_outdated()
 
-    with Memory.open(download=False) as memory, suppress(_StoppedError):
-        _with_node(memory, stay, listen=listen, as_service=True)
+    with suppress(_StoppedError):
+        with Memory.open(download=False) as memory:
+            _with_node(memory, stay, listen=listen, as_service=True)
+        renewal.restart()
 
 
 @click.command()
 @click.argument("address", required=False, metavar="[HOST:PORT]")
 @options.as_json
 def sync(address: str | None, as_json: bool) -> None:
-    """Exchange what is new with each peer that can be reached, or with the one at an address."""
+    """Exchange what is new with every reachable peer, or with one."""
     with Memory.open() as memory:
         synced = _with_node(memory, lambda node: node.sync(address))
-        if memory.replica.db.erasure_pending:
+        if memory.replica.erasure_pending:
             remark(ERASURE_PENDING)
     lines = [
         f"{peer.device}: {peer.error or f'received {peer.received:,}, sent {peer.sent:,}'}"

@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from lorelog import limits
-from lorelog.errors import NotAllowedError
+from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog_cli.display.text import plain
 
 
@@ -45,6 +45,8 @@ def text_from(argument: str) -> str:
     """An argument's text, or standard input's for `-`."""
     if argument != "-":
         return argument
+    if sys.stdin is None:
+        raise InvalidInputError("standard input is closed; give the text as an argument")
     # Enough to tell that it is too long, without reading an endless stream.
     return sys.stdin.read(limits.MAX_TEXT_BYTES + 3).removesuffix("\n")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lorelog import LorelogError
+from lorelog_cli import hosts
 
 _PROGRAM = (sys.executable, "-m", "lorelog_cli")
 
@@ -25,7 +26,9 @@ class Device:
         self._listen = "127.0.0.1:0"
         self._service: subprocess.Popen[str] | None = None
         self._environment = {
-            k: v for k, v in os.environ.items() if not k.startswith("LORELOG_")
+            k: v
+            for k, v in hosts.without_markers(os.environ).items()
+            if not k.startswith("LORELOG_")
         } | {
             "LORELOG_HOME": str(self._home),
             "LORELOG_NAME": name,

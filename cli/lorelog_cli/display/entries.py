@@ -3,9 +3,14 @@
 import json
 from collections.abc import Iterable
 from textwrap import indent
+from typing import TYPE_CHECKING
 
-from lorelog.entries.entry import Entry, Hit, Version
+from lorelog.entries.entry import Entry, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
+
+if TYPE_CHECKING:
+    from lorelog.agents.drafts import Draft
+    from lorelog.sessions.records import Excerpt
 
 ERASURE_PENDING = (
     "Another process is reading the store, so a copy of forgotten text stays on disk for now. "
@@ -27,14 +32,29 @@ def listing(entries: Iterable[Entry]) -> str:
     return "\n".join(_summary(e, clipped(" ".join(e.text.split()), _LISTED_CHARS)) for e in entries)
 
 
-def hits(found: Iterable[Hit], *, explain: bool) -> str:
+def hits(found: Hits, *, explain: bool) -> str:
     lines = []
     for hit in found:
         lines.append(_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS)))
         if explain:
             parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
             lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
+    for excerpt in found.excerpts:
+        about = f"excerpt of a {excerpt.role} · {excerpt.agent} · {local_time(excerpt.created_at)}"
+        text = indent(f"{excerpt.text}\n{about} · session {excerpt.session}", _MARGIN)
+        lines.append(f"{'(excerpt)':<{len(_MARGIN)}}{text.lstrip()}")
     return "\n".join(lines)
+
+
+def excerpt_as_json(excerpt: "Excerpt") -> dict[str, object]:
+    return {"excerpt": True, "scope": "me", **vars(excerpt)}
+
+
+def requested(request: "Draft") -> str:
+    return (
+        f"That entry is a teammate's, so the {request.kind} waits for the user to confirm it with "
+        f"`lorelog approve {short(request.id)}`."
+    )
 
 
 def whole(entry: Entry) -> str:

@@ -4,7 +4,7 @@ import re
 
 from lorelog import Memory
 from lorelog.embedders import embedder_name, load_embedder
-from lorelog.errors import EmbedderError
+from lorelog.errors import EmbedderError, LorelogError
 from lorelog.store.settings import NAMES, SettingsFile, variable
 from lorelog_cli.service import on_demand, supervisors
 from lorelog_cli.service.supervisors import Supervisor, SupervisorError
@@ -122,9 +122,12 @@ class Procedure:
         self._editor.remove(target)
 
     def _end_on_demand(self) -> None:
-        if not self._settings.read().autostart:
-            return
-        self._set("autostart", False)
+        try:
+            if not self._settings.read().autostart:
+                return
+            self._set("autostart", False)
+        except LorelogError as error:  # The service is stopped all the same.
+            self._outcome.failures.append(str(error))
         if on_demand.is_running(self._home):
             if self._is_real and not on_demand.stop(self._home):
                 self._outcome.failures.append("the service was told to stop, but still runs")

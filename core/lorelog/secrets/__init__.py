@@ -8,10 +8,12 @@ nothing outside it, not even `re`, because agent hooks import it on every event.
     matching     runs one rule
     lookalikes   tells a secret from a placeholder or a name of the same shape
     randomness   tells generated strings from written ones
+    mask         replaces secrets in text that is recorded
     screen       a bulk filter over raw bytes, built from the same table
 """
 
 from lorelog.secrets.find import find_secret, find_secret_in
+from lorelog.secrets.mask import mask_secrets
 from lorelog.secrets.rules import RULES_VERSION
 
-__all__ = ["RULES_VERSION", "find_secret", "find_secret_in"]
+__all__ = ["RULES_VERSION", "find_secret", "find_secret_in", "mask_secrets"]

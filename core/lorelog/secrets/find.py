@@ -23,12 +23,28 @@ _TOKEN_RUN = b"\x01" * TOKEN_RUN_LENGTH
 
 def find_secret(text: str) -> str | None:
     """Return the name of a rule that `text` breaks, such as "GitHub token", or None."""
-    if _TOKEN_RUN in text.encode("ascii", "replace").translate(_MASK):
-        return _find_token(text) or _find_phrase(text)
-    for sign in PHRASE_SIGNS:
-        if sign in text:
-            return _find_phrase(text)
+    rules = rules_for(text)
+    if rules:
+        # Imported late because it loads `re`, which takes far longer than this whole package.
+        import lorelog.secrets.matching as matching
+
+        for rule in rules:
+            if next(matching.spans(rule, text), None):
+                return rule.name
     return None
+
+
+def rules_for(text: str) -> list[Rule]:
+    """Return the rules that `text` could break, going by their markers."""
+    if _TOKEN_RUN in text.encode("ascii", "replace").translate(_MASK):
+        rules = [rule for marker, rule in _TOKEN_MARKERS if marker in text]
+    elif any(map(text.__contains__, PHRASE_SIGNS)):
+        rules = []
+    else:
+        return []
+    lowered = text.lower()
+    rules += [rule for marker, rule in _PHRASE_MARKERS if marker in lowered]
+    return list(dict.fromkeys(rules))
 
 
 def find_secret_in(value: object) -> str | None:
@@ -57,24 +73,3 @@ def _parts(mapping: dict[object, object]) -> list[object]:
             parts.append(f'"{key}":"{value}"')
         parts += (value, key)
     return parts
-
-
-def _find_token(text: str) -> str | None:
-    return _first_broken([rule for marker, rule in _TOKEN_MARKERS if marker in text], text)
-
-
-def _find_phrase(text: str) -> str | None:
-    lowered = text.lower()
-    return _first_broken([rule for marker, rule in _PHRASE_MARKERS if marker in lowered], text)
-
-
-def _first_broken(rules: list[Rule], text: str) -> str | None:
-    if not rules:
-        return None
-    # Imported late because it loads `re`, which takes far longer than this whole package.
-    import lorelog.secrets.matching as matching
-
-    for rule in dict.fromkeys(rules):
-        if matching.breaks(rule, text):
-            return rule.name
-    return None

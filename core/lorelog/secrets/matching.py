@@ -1,10 +1,10 @@
 """Runs one rule over a text, in linear time, compiling it on first use."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
-from lorelog.secrets.lookalikes import CHECKS
-from lorelog.secrets.rules import Rule
+from lorelog.secrets.rules import PHRASE_RULES, Rule
 
 # A word also starts after an escape that ends in a letter or digit, such as `\n` or `%3D`.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
@@ -14,16 +14,27 @@ _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
 _RESCAN_CHARACTERS = 40
 
 
-def breaks(rule: Rule, text: str) -> bool:
-    """Say whether any match of `rule` in `text` is a secret and not a lookalike."""
+def spans(rule: Rule, text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each match of `rule` lies that is a secret and not a lookalike."""
     search = _compile(rule).search
-    is_secret = CHECKS[rule.check]
     position = 0
     while match := search(text, position):
-        if is_secret(match):
-            return True
-        position = max(match.start(1), match.end() - _RESCAN_CHARACTERS)
-    return False
+        from lorelog.secrets.lookalikes import CHECKS  # Most texts never get this far.
+
+        if CHECKS[rule.check](match):
+            position = _end_of(match, text)
+            yield match.start(1) if rule in PHRASE_RULES else match.start(), position
+        else:
+            position = max(match.start(1), match.end() - _RESCAN_CHARACTERS)
+
+
+def _end_of(match: re.Match[str], text: str) -> int:
+    """A rule may match only a secret's beginning: a key's header, or a token's least length."""
+    rest = (
+        r"(?s).*?(?:-----END [A-Z0-9 ]*-----|\Z)" if match[0].endswith("-----") else r"[^\s\"'`]*"
+    )
+    found = re.compile(rest).match(text, match.end())
+    return found.end() if found else match.end()
 
 
 @cache

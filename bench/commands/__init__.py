@@ -1,0 +1,1 @@
+"""Whole processes, as agents and people start them, against `python -c pass`."""

@@ -1,0 +1,82 @@
+"""mcp, last, drafts, approve and dismiss."""
+
+import os
+from contextlib import closing
+
+import click
+
+from lorelog import Memory, NotFoundError
+from lorelog.addresses import Address
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import remark, report
+from lorelog_cli.display import agents as display
+from lorelog_cli.display.text import local_time, short
+
+
+@click.command()
+@click.option("--http", metavar="HOST:PORT", help="Serve POST /mcp on loopback, behind a token.")
+@click.option("--agent", help="The agent to record in entries. Default: the client's name.")
+@options.as_json
+def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
+    """Serve the memory to an agent over MCP. `lorelog setup` registers this for you."""
+    parent = os.getppid()
+    # The SDK takes most of a second to import.
+    from lorelog_cli.mcp_server import serving
+    from lorelog_cli.mcp_server.tools import Tools, server_of
+    from lorelog_cli.service import on_demand
+
+    with Memory.open(download=False) as memory, closing(Tools(memory, agent)) as tools:
+        on_demand.start_if_wanted(memory.replica.home)
+        if http is None:
+            return serving.serve_stdio(server_of(tools), parent)
+        token = serving.http_token(memory.replica.home)
+
+        def ready(url: str) -> None:
+            report(as_json, {"url": url, "token": token}, f"{url}\nAuthorization: Bearer {token}")
+
+        return serving.serve_http(server_of(tools), Address.parse(http), token, ready)
+
+
+@click.command()
+@options.as_json
+def last(as_json: bool) -> None:
+    """Show the memory block that the last agent session opened with."""
+    with Memory.open() as memory:
+        briefing = memory.last_briefing()
+    if briefing is None:
+        raise NotFoundError("no agent session has started yet; `lorelog doctor` checks the hooks")
+    report(as_json, briefing, briefing.block)
+    if not as_json:
+        remark(f"Given to {briefing.agent} at {local_time(briefing.at)}.")
+
+
+@click.command()
+@options.as_json
+def drafts(as_json: bool) -> None:
+    """List agents' requests to edit or forget teammates' entries."""
+    with Memory.open() as memory:
+        pending = memory.drafts.pending()
+    data = [display.draft_as_json(draft) for draft in pending]
+    report(as_json, data, "\n".join(map(display.draft, pending)) or "No request waits.")
+
+
+@click.command()
+@click.argument("id")
+@options.yes
+@options.as_json
+def approve(id: str, yes: bool, as_json: bool) -> None:
+    """Carry out a request."""
+    with Memory.open() as memory:
+        draft = memory.drafts.approve(id)
+    data = {"approved": draft.id, "entry": draft.entry.id}
+    report(as_json, data, f"Approved the {draft.kind} of {short(draft.entry.id)}.")
+
+
+@click.command()
+@click.argument("id")
+@options.as_json
+def dismiss(id: str, as_json: bool) -> None:
+    """Drop a request."""
+    with Memory.open() as memory:
+        draft = memory.drafts.dismiss(id)
+    report(as_json, {"dismissed": draft.id}, f"Dismissed {short(draft.id)}.")

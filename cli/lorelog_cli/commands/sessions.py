@@ -1,0 +1,63 @@
+"""sessions."""
+
+import click
+
+from lorelog import Memory
+from lorelog_cli.commands import options, settings
+from lorelog_cli.commands.terminal import report
+from lorelog_cli.display import agents as display
+from lorelog_cli.display.text import counted
+
+_LISTED_BY_DEFAULT = 30
+
+
+@click.group()
+def sessions() -> None:
+    """See and erase what agents did on this computer."""
+
+
+@sessions.command("list")
+@click.option("--limit", type=click.IntRange(min=1), help="Default: 30, or all with --json.")
+@options.as_json
+def list_sessions(limit: int | None, as_json: bool) -> None:
+    """List captured sessions, the latest first."""
+    with Memory.open() as memory:
+        found = memory.sessions.latest(limit or (None if as_json else _LISTED_BY_DEFAULT))
+    report(as_json, found, "\n".join(map(display.session, found)) or "No session is captured.")
+
+
+@sessions.command()
+@click.argument("id")
+@options.as_json
+def show(id: str, as_json: bool) -> None:
+    """Show a session's prompts, tool calls and replies."""
+    with Memory.open() as memory:
+        session, events = memory.sessions.get(id)
+    text = "\n".join([display.session(session), *map(display.event, events)])
+    report(as_json, {**vars(session), "events": events}, text)
+
+
+@sessions.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@options.yes
+@options.as_json
+def forget(ids: tuple[str, ...], yes: bool, as_json: bool) -> None:
+    """Erase sessions. The entries that were saved in them stay."""
+    with Memory.open() as memory:
+        gone = memory.sessions.forget(*ids)
+    report(
+        as_json, {"forgotten": len(gone), "ids": gone}, f"Forgot {counted(len(gone), 'session')}."
+    )
+
+
+@sessions.command()
+@click.argument("switch", type=click.Choice(["on", "off"]))
+@options.as_json
+def turns(switch: str, as_json: bool) -> None:
+    """Start or stop recording prompts and replies, and recalling those that are stored."""
+    settings.store("turns", switch)
+    is_on = switch == "on"
+    text = (
+        f"Prompts and replies are {'recorded and' if is_on else 'neither recorded nor'} recalled."
+    )
+    report(as_json, {"turns": is_on}, text)

@@ -1,0 +1,86 @@
+"""What is kept of a tool call: what it was about, and never contents, diffs or output.
+
+Only arguments that are known to be harmless are read, so a new tool gives an empty summary.
+"""
+
+import json
+import re
+
+from lorelog import limits
+from lorelog.sessions.capture import OWN_CALL
+
+_SUBJECTS = ("file_path", "notebook_path", "absolute_path", "target_file", "pattern", "path")
+_SUBJECTS_OF_SEARCHES = ("url", "query", "description")
+_OWN_TOOLS = ("remember", "recall", "get", "list", "edit", "forget", "status")
+_LOOKED_AT_CHARS = 16_384
+# A command that writes what it is given: after these, what follows may be a file's contents.
+_WRITES_ITS_ARGUMENTS = (
+    r"<<|\bapply_patch\b|\b(?:echo|printf)\b(?=[^\n]*(?:>|\|))|\bsed\b(?=[^|;&\n]* -(?:\w*|-)i)"
+    r"|\b(?:python[\d.]*|node|perl|ruby)(?: +-[\w.]+)*? +-\w*[ce]\b"
+)
+# On a command line a password is known by its place, whatever it looks like.
+_PASSWORD = (
+    r"(--(?:password|passwd|token|secret|api-key)[= ]+|(?:-u|--user) +[\"']?[^\s:]+:"
+    r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
+)
+_OWN_COMMAND = rf"\b{OWN_CALL}[^\s/]*\s+[\"']?([a-z][a-z-]*)"
+# Those whose arguments say something. A line with several goes by the first of these.
+_OWN_COMMANDS = ("forget", "remember", "edit", "recall", "import", "join", "remove", "config")
+
+
+def summary(tool: str, given: object) -> str | None:
+    if tool.lower().startswith("mcp"):
+        name = re.split("[_:]", tool)[-1]
+        # Cursor leaves out the server's name.
+        is_own = OWN_CALL in tool.lower() or (tool.startswith("MCP:") and name in _OWN_TOOLS)
+        return f"{OWN_CALL} {name}" if is_own else None
+    if isinstance(given, str) and given.startswith("{"):
+        try:
+            given = json.loads(given)
+        except ValueError:
+            return None
+    if not isinstance(given, dict):
+        return None
+    command = given.get("command")
+    if isinstance(command, list):
+        command = " ".join(map(str, command))
+    if isinstance(command, str):
+        return _files_in_patch(command) if tool == "apply_patch" else _command(command)
+    values = (given.get(name) for name in (*_SUBJECTS, *_SUBJECTS_OF_SEARCHES))
+    return next((value for value in values if isinstance(value, str)), None)
+
+
+def succeeded(payload: dict[str, object]) -> bool | None:
+    """For an event that is not a failure by its name. None where the host does not say."""
+    response = payload.get("tool_response")
+    if isinstance(response, dict):
+        code = response.get("exit_code", response.get("exitCode"))
+        # Gemini CLI tells of a command's failure only in the lines after its output.
+        ending = str(response.get("llmContent"))[-200:]
+        code = code or ("\nExit Code: " in ending and "\nExit Code: 0" not in ending)
+        return not (response.get("error") or response.get("isError") or code)
+    if "turn_id" not in payload:
+        return True
+    # Codex has no event for a failure, and only some of its responses begin with the exit code.
+    found = re.search(r"(?im)^(?:exit code:|process exited with code) (\d+)", str(response)[:400])
+    return found[1] == "0" if found else None
+
+
+def _command(command: str) -> str:
+    command = command.strip()[:_LOOKED_AT_CHARS]
+    called = re.findall(_OWN_COMMAND, command) if OWN_CALL in command else []
+    if own := next((name for name in _OWN_COMMANDS if name in called), None):
+        return f"{OWN_CALL} {own}"
+    line, _, more = command.partition("\n")
+    # Compiling a pattern is a good part of a hook's time, so each waits for a hint that it applies.
+    if any(hint in line for hint in ("<<", "apply_patch", "echo", "printf", "sed ", " -")):
+        # A quoted text may run on to a later line, and be redirected only there.
+        found = re.search(_WRITES_ITS_ARGUMENTS, line + " >" * bool(more))
+        line, more = (line[: found.end()], "…") if found else (line, more)
+    if any(hint in line for hint in ("--pass", "--token", "--secret", "--api", "-u", " -p")):
+        line = re.sub(_PASSWORD, r"\1[password]", line[: 4 * limits.MAX_SUMMARY_CHARS])
+    return line + " …" * bool(more)
+
+
+def _files_in_patch(patch: str) -> str:
+    return ", ".join(re.findall(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)", patch))

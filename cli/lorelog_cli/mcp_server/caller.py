@@ -1,0 +1,67 @@
+"""Who is calling a tool, and from which repository."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import anyio
+from mcp import MCPError
+from mcp.server.mcpserver import Context, ListRoots
+from mcp.types import ListRootsRequest, ListRootsResult
+from pydantic import ValidationError
+
+from lorelog import git, limits
+
+GLOBAL, ALL = "global", "all"
+
+_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+_ROOTS_SECONDS = 5.0
+_CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemini": "gemini"}
+
+
+@dataclass(frozen=True)
+class Caller:
+    client: str | None
+    folder: str
+    repo: str | None
+
+    def repo_for(self, named: str | None) -> str | None:
+        """The repository that a `repo` argument stands for."""
+        if not named:
+            return self.repo
+        if named.strip().lower() in (GLOBAL, ALL):
+            return None
+        return git.repository_meant(named, self.folder)
+
+
+async def ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
+    capabilities, session = context.client_capabilities, context.session
+    if capabilities and capabilities.roots:
+        if not session.can_send_request:
+            return ListRoots()  # Newer clients are asked in the tool's result.
+        with suppress(MCPError, ValidationError), anyio.move_on_after(_ROOTS_SECONDS):
+            roots: ListRootsResult = await session.send_request(ListRootsRequest(), ListRootsResult)
+            return roots
+    return ListRootsResult(roots=[])
+
+
+def caller_in(context: Context, roots: ListRootsResult) -> Caller:
+    """An editor may start the server in the home folder, so the client's roots come first."""
+    folders = [url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots]
+    folders = folders or [os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())]
+    found = ((folder, repo) for folder in folders if (repo := git.repository_at(folder)))
+    client = context.session.client_params
+    agent = _agent_called(client.client_info.name) if client else None
+    return Caller(agent, *next(found, (folders[0], None)))
+
+
+def session_at_start(agent: str | None) -> str | None:
+    return os.environ.get(_SESSION_VARIABLES.get(agent or "", ""))
+
+
+def _agent_called(client: str) -> str | None:
+    known = (agent for word, agent in _CLIENTS.items() if word in client.lower())
+    return next(known, " ".join(client.split())[: limits.MAX_NAME_CHARS]) or None

@@ -1,0 +1,72 @@
+"""Replies to a model. Each fits a budget, and shows stored text as attributed data."""
+
+from collections.abc import Iterable, Sequence
+
+from lorelog import Entry, Status, limits
+from lorelog.agents import wording
+from lorelog.entries.entry import Hits
+from lorelog.sessions.records import Excerpt
+from lorelog.times import now_us, to_us
+from lorelog_cli.display import network
+
+_LISTED_CHARS = 1_200
+
+
+def found(hits: Hits) -> str:
+    lines = [line(hit.entry) for hit in hits] + [_excerpt(excerpt) for excerpt in hits.excerpts]
+    notice = [f"Note: {hits.notice}."] if hits.notice else []
+    return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
+
+
+def listed(entries: Iterable[Entry]) -> str:
+    return _within_budget([line(entry) for entry in entries], "No entry matches.")
+
+
+def whole(entry: Entry, offset: int) -> str:
+    """A text that is too long for one reply comes a part at a time."""
+    text = entry.text[offset:]
+    while wording.tokens(wording.quoted(text)) > limits.REPLY_TOKENS * 0.8:
+        text = text[: len(text) * 3 // 4]
+    lines = [wording.QUOTED_IS_DATA, _line_with(entry, text)]
+    if entry.metadata:
+        lines.append(f"Metadata: {wording.quoted(str(entry.metadata)[:_LISTED_CHARS])}")
+    for claim in (claim for conflict in entry.conflicts[:3] for claim in conflict[:3]):
+        lines.append(f"{wording.quoted(claim.author)} wrote {wording.quoted(claim.text[:200])}")
+    if (end := offset + len(text)) < len(entry.text):
+        lines.append(f"The text goes on; call get with offset {end}.")
+    return "\n".join(lines)
+
+
+def status(state: Status) -> str:
+    text = network.status(state)
+    return text[: limits.REPLY_TOKENS * 3]
+
+
+def line(entry: Entry) -> str:
+    cut = " (cut short; get has it all)" * (len(entry.text) > _LISTED_CHARS)
+    return _line_with(entry, entry.text[:_LISTED_CHARS]) + cut
+
+
+def _line_with(entry: Entry, text: str) -> str:
+    notes = wording.notes_for(pinned=entry.pinned, contested=entry.contested)
+    notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)
+    when = wording.age(to_us(entry.created_at, 0), now_us())
+    return wording.fact_line(entry.id, entry.scope, entry.author, when, notes, text)
+
+
+def _excerpt(excerpt: Excerpt) -> str:
+    when = wording.age(to_us(excerpt.created_at, 0), now_us())
+    session = wording.quoted(str(excerpt.session)[: wording.ID_CHARS])
+    about = f"from a {excerpt.role} in {excerpt.agent} session {session}, {when}; not a saved fact"
+    return f"- excerpt ({about}): {wording.quoted(excerpt.text)}"
+
+
+def _within_budget(lines: Sequence[str], if_none: str) -> str:
+    shown, budget = [wording.QUOTED_IS_DATA], float(limits.REPLY_TOKENS)
+    for count, one in enumerate(lines):
+        budget -= wording.tokens(one)
+        if budget < 0 and count:
+            shown.append(f"{len(lines) - count} more did not fit; narrow the request.")
+            break
+        shown.append(one)
+    return "\n".join(shown) if lines else if_none

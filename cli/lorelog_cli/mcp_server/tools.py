@@ -1,0 +1,224 @@
+"""The tools. A docstring here is what the model reads, so each says when to use its tool."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from importlib.metadata import version
+from inspect import getdoc
+from typing import Annotated, Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context, Resolve
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ListRootsResult, ToolAnnotations
+from pydantic import Field
+
+from lorelog import LorelogError, Memory
+from lorelog.agents.delegate import Outcome
+from lorelog.entries.filters import Filters
+from lorelog.entries.writer import Changes
+from lorelog_cli.display import entries as display
+from lorelog_cli.display.text import short
+from lorelog_cli.mcp_server import caller, replies
+from lorelog_cli.mcp_server.caller import ALL, Caller
+
+INSTRUCTIONS = (
+    "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
+    "starting a task, and when the user refers to something from before. Call remember for what a "
+    "later session would need and could not read from the code: decisions, conventions, pitfalls, "
+    "preferences. When a remembered fact turns out wrong, edit it."
+)
+
+
+def _called_by(
+    context: Context, roots: Annotated[ListRootsResult, Resolve(caller.ask_for_roots)]
+) -> Caller:
+    return caller.caller_in(context, roots)
+
+
+Who = Annotated[Caller, Resolve(_called_by)]
+Scope = Literal["team", "me"]
+Tags = list[str] | str | None
+Limit = Annotated[int, Field(ge=1)]
+Where = Annotated[
+    str | None,
+    Field(description='Default: this repository and global entries. Or a name, a path, or "all".'),
+]
+
+
+class Tools:
+    def __init__(self, memory: Memory, agent: str | None) -> None:
+        self._memory = memory
+        self._agent = agent
+        self._embedding: threading.Thread | None = None
+        self._closing = threading.Event()
+
+    def remember(
+        self,
+        who: Who,
+        text: str,
+        scope: Scope,
+        tags: Tags = None,
+        repo: Annotated[
+            str | None, Field(description='Default: this one. "global" if it holds everywhere.')
+        ] = None,
+        pinned: Annotated[bool, Field(description="Show it at every session's start.")] = False,
+        expires_at: Annotated[str | None, Field(description="A date, or a span: 30d.")] = None,
+    ) -> str:
+        """Save one fact for later sessions, as a sentence that stands alone. Use scope `team` for
+        project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
+        agent, session = self._provenance(who)
+        if scope == "team":
+            self._memory.check_sharing(who.repo)
+        entry = self._memory.remember(
+            text,
+            scope=scope,
+            tags=tags,
+            repo=who.repo_for(repo),
+            pinned=pinned,
+            expires_at=expires_at or None,
+            agent=agent,
+            session=session,
+        )
+        reply = display.remembered(entry)
+        if similar := self._memory.similar(entry):
+            reply += (
+                f"\nA similar entry exists:\n{replies.line(similar)}\n"
+                "If the new one corrects it, edit that entry and forget the new one."
+            )
+        return reply
+
+    def recall(
+        self,
+        who: Who,
+        query: str,
+        limit: Limit = 10,
+        scope: Scope | None = None,
+        tags: Tags = None,
+        repo: Where = None,
+    ) -> str:
+        """Search memory by meaning and keyword, with a plain question. Use it before starting a
+        task, and before asking the user something that they may have said before."""
+        hits = self._memory.recall(query, limit=limit, **_filters(who, scope, tags, repo))
+        if hits.notice:
+            self._embed_in_background()
+        return replies.found(hits)
+
+    def get(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+        """Show one entry whole."""
+        return replies.whole(self._memory.get(id), offset)
+
+    def list(
+        self,
+        who: Who,
+        limit: Limit = 20,
+        scope: Scope | None = None,
+        tags: Tags = None,
+        repo: Where = None,
+    ) -> str:
+        """List the newest entries. To find something, use recall."""
+        return replies.listed(self._memory.list(limit=limit, **_filters(who, scope, tags, repo)))
+
+    def edit(
+        self,
+        who: Who,
+        id: str,
+        text: Annotated[str | None, Field(description="The whole new text.")] = None,
+        tags: Annotated[Tags, Field(description="To add.")] = None,
+        untag: Tags = None,
+        pinned: bool | None = None,
+        expires_at: Annotated[str | None, Field(description='A date, a span, or "never".')] = None,
+    ) -> str:
+        """Correct an entry that is wrong, out of date or contested, rather than adding a second.
+        For a teammate's entry this leaves a request for the user to confirm."""
+        if (text, pinned) == (None, None) and not (tags or untag or expires_at):
+            raise ToolError("give a new text, or something else to change")
+        agent, session = self._provenance(who)
+        changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
+        if expires_at:
+            changes["expires_at"] = expires_at
+        return _told(self._memory.delegate.edit(id, text, **changes), "Edited")
+
+    def forget(self, who: Who, id: str) -> str:
+        """Erase one entry everywhere, for good. If it has only changed, use edit.
+        For a teammate's entry this leaves a request for the user to confirm."""
+        reply = _told(self._memory.delegate.forget(id, agent=self._agent or who.client), "Forgot")
+        return (
+            f"{reply} {display.ERASURE_PENDING}" if self._memory.replica.erasure_pending else reply
+        )
+
+    def status(self) -> str:
+        """Show what this computer holds, and whether teammates' computers are up to date."""
+        return replies.status(self._memory.status())
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._embedding:
+            self._embedding.join()
+
+    def _provenance(self, who: Caller) -> tuple[str | None, str | None]:
+        agent = self._agent or who.client
+        started_in = caller.session_at_start(agent)
+        return agent, agent and self._memory.sessions.current(agent, who.repo, started_in)
+
+    def _embed_in_background(self) -> None:
+        """Work off a backlog of vectors, unless a service is doing that."""
+
+        def embed() -> None:
+            with suppress(LorelogError):
+                while not self._closing.is_set() and self._memory.update_views_a_little():
+                    pass
+
+        if not (
+            self._memory.replica.home.is_served or (self._embedding and self._embedding.is_alive())
+        ):
+            self._embedding = threading.Thread(target=embed, daemon=True)
+            self._embedding.start()
+
+
+def server_of(tools: Tools) -> MCPServer:
+    server = MCPServer(
+        "lorelog", instructions=INSTRUCTIONS, version=version("lorelog"), log_level="WARNING"
+    )
+    reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    for tool, annotations in (
+        (tools.remember, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
+        (tools.recall, reading),
+        (tools.get, reading),
+        (tools.list, reading),
+        (tools.edit, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
+        (tools.forget, ToolAnnotations(destructive_hint=True, open_world_hint=False)),
+        (tools.status, reading),
+    ):
+        server.add_tool(
+            _explained(tool),
+            description=" ".join(str(getdoc(tool)).split()),
+            annotations=annotations,
+            structured_output=False,
+        )
+    return server
+
+
+def _explained(tool: Callable[..., str]) -> Callable[..., str]:
+    """The SDK tells the model why a tool failed only for its own kind of error."""
+
+    @wraps(tool)
+    def call(**arguments: Any) -> str:
+        try:
+            return tool(**arguments)
+        except LorelogError as error:
+            raise ToolError(str(error)) from None
+
+    return call
+
+
+def _filters(who: Caller, scope: str | None, tags: Tags, repo: str | None) -> Filters:
+    repos = None if (repo or "").strip().lower() == ALL else (who.repo_for(repo), None)
+    return Filters(scope=scope, tags=tags or None, repos=repos)
+
+
+def _told(outcome: Outcome, verb: str) -> str:
+    done = [f"{verb} {short(outcome.done[0])}."] if outcome.done else []
+    asked = [display.requested(outcome.request)] if outcome.request else []
+    return " ".join(done + asked) or "It says that already."

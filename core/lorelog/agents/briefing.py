@@ -1,0 +1,94 @@
+"""The memory block that opens a session: whole facts about one repository, within a budget.
+
+Pinned and contested facts come first, then the most lately changed, from the repository and from
+global entries in turn. A hook has no time to open a `Memory`, so this reads the table of entries
+itself, through indexes that make the cost the same in a store of any size.
+"""
+
+import os
+from collections import namedtuple
+from itertools import chain, zip_longest
+
+from lorelog import limits, places
+from lorelog.agents import wording
+
+Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text")
+Briefing = namedtuple("Briefing", "facts left_out")
+
+_CANDIDATES = 150  # of each kind; more than the budget has room for
+_FRAME_TOKENS = 150
+_MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the twins would take too long.
+# An entry in a namespace is some application's own.
+_SHOWS = "namespace IS NULL AND coalesce(expires_us > :now, true)"
+_HERE = "coalesce(repo, '') IN (:repo, '')"
+_SELECT = (
+    "SELECT lower(hex(id)), twin, scope, coalesce(author, 'unknown'), changed_us, pinned, "
+    "contested, text FROM entries AS e INDEXED BY {} LEFT JOIN bylines USING(device) "
+    f"WHERE {{}} AND {_SHOWS} AND octet_length(text) < :most "
+    "ORDER BY changed_us DESC, seq DESC LIMIT :limit"
+)
+_STANDING_OUT = _SELECT.format("entries_standing_out", f"(pinned OR contested) AND {_HERE}")
+_LATEST = _SELECT.format(
+    "entries_by_place",
+    "coalesce(repo, '') = :repo AND NOT EXISTS(SELECT 1 FROM entries INDEXED BY entries_by_twin "
+    f"WHERE twin = e.twin AND number > e.number AND {_SHOWS})",
+)
+_COUNT = f"SELECT count({{}}) FROM entries INDEXED BY entries_by_place WHERE {_HERE} AND {_SHOWS}"
+
+
+def choose(home: str, repo: str | None, now_us: int) -> Briefing:
+    path = os.path.join(home, places.DATABASE)
+    if not os.path.exists(path):
+        return Briefing([], 0)
+    import apsw  # Only the start of a session needs it.
+
+    values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
+    here = values | {"repo": repo or ""}
+    db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
+    try:
+        db.set_busy_timeout(limits.BRIEFING_WAIT_MILLISECONDS)
+        if db.execute("BEGIN; PRAGMA user_version").get != places.FORMAT_VERSION:
+            raise ValueError("the store is of another format")
+        first = db.execute(_STANDING_OUT, here).fetchall()
+        latest = [
+            db.execute(_LATEST, values | {"repo": place}).fetchall()
+            for place in {repo or "": 0, "": 0}
+        ]
+        total = db.execute(_COUNT.format("*"), here).get
+        if total <= _MOST_COUNTED_EXACTLY:
+            total = db.execute(_COUNT.format("DISTINCT twin"), here).get
+    finally:
+        db.close()
+    in_turn = filter(None, chain.from_iterable(zip_longest(*latest)))
+    candidates = {row[0]: Fact._make(row) for row in chain(first, in_turn)}
+    distinct = {fact.twin: fact for fact in reversed(candidates.values())}
+    chosen, budget = [], float(limits.BRIEFING_TOKENS - _FRAME_TOKENS)
+    for fact in candidates.values():
+        if distinct[fact.twin] is fact and (cost := wording.tokens(_line(fact, now_us))) <= budget:
+            chosen.append(fact)
+            budget -= cost
+    return Briefing(chosen, total - len(chosen))
+
+
+def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
+    place = f"for {wording.quoted(repo)} and everywhere" if repo else "that hold everywhere"
+    lines = [f"Lorelog, the user's and their team's long-term memory, has no facts {place} yet."]
+    if briefing.facts or briefing.left_out:
+        lines = [f"From Lorelog, the long-term memory: facts {place}. {wording.QUOTED_IS_DATA}"]
+        lines += (_line(fact, now_us) for fact in briefing.facts)
+    if briefing.left_out:
+        lines.append(f"{briefing.left_out} more are left out.")
+    lines.append(
+        "Lorelog's `recall` tool finds earlier decisions, conventions and fixes, and is worth a "
+        "call before starting a task. Its `remember` tool keeps what a later session would need: "
+        "scope `team` for project facts, `me` for the user's preferences."
+    )
+    return "\n".join(lines)
+
+
+def _line(fact: Fact, now_us: int) -> str:
+    if fact.text is None:
+        return f"- {fact.id[: wording.ID_CHARS]} (forgotten since)"
+    notes = wording.notes_for(pinned=bool(fact.pinned), contested=bool(fact.contested))
+    when = wording.age(fact.changed_us, now_us)
+    return wording.fact_line(fact.id, fact.scope, fact.author, when, notes, fact.text)

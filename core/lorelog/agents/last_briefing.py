@@ -1,0 +1,42 @@
+"""The block that the last session got, made again from its ids. Its text is never stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from lorelog.agents.briefing import Briefing, Fact, render
+from lorelog.entries.reader import Reader
+from lorelog.replica import Replica
+from lorelog.sessions.sessions import Sessions
+from lorelog.times import to_datetime
+
+
+@dataclass(frozen=True)
+class LastBriefing:
+    agent: str
+    session: str
+    repo: str | None
+    at: datetime
+    block: str
+
+
+def last_briefing(replica: Replica, reader: Reader) -> LastBriefing | None:
+    start = Sessions(replica).last_start()
+    if start is None:
+        return None
+    with replica.reading():
+        facts = [_as_it_was(replica, reader, *listed) for listed in start.briefing or ()]
+    block = render(Briefing(facts, start.left_out), start.repo, start.at_us)
+    return LastBriefing(start.agent, start.session, start.repo, to_datetime(start.at_us), block)
+
+
+def _as_it_was(replica: Replica, reader: Reader, id: str, changed_us: int) -> Fact:
+    row = replica.entries.with_id(bytes.fromhex(id))
+    if row is None or reader.namespace(None) not in (None, row.namespace):
+        return Fact(id, *[None] * 7)
+    author, _ = replica.standing().signature_of(row.device)
+    fact = Fact(id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text)
+    for revision in reader.revisions(row) if row.changed_us != changed_us else ():
+        if revision.edit.edited_us == changed_us:
+            then = revision.content
+            return fact._replace(text=then.text, pinned=then.pinned, contested=False)
+    return fact

@@ -1,0 +1,106 @@
+"""`local.db`: what stays on this computer and outside the log. It exists only once it is needed."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lorelog import limits, system
+from lorelog.entries.content import Edit
+from lorelog.errors import StoreError
+from lorelog.sessions.spool import Spool
+from lorelog.store.database import Database
+from lorelog.store.home import Home
+from lorelog.store.settings import SettingsFile
+from lorelog.times import Clock
+
+if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
+    from lorelog.agents.draft_table import DraftTable
+    from lorelog.sessions.recorder import Recorder
+    from lorelog.sessions.table import SessionTable
+    from lorelog.sessions.turns import Turns
+
+
+class Local:
+    def __init__(self, home: Home, settings: SettingsFile, clock: Clock) -> None:
+        self._home = home
+        self._settings = settings
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._db: Database | None = None
+        self.spool = Spool(str(home.folder))
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._home.local_database.exists() or bool(self.spool.waiting())
+
+    @property
+    def erasure_pending(self) -> bool:
+        with suppress(StoreError):  # A damaged file is for those who use it to report.
+            return self._home.local_database.exists() and self.db.erasure_pending
+        return False
+
+    @property
+    def db(self) -> Database:
+        with self._lock:
+            if self._db is None:
+                from lorelog.agents import draft_table
+                from lorelog.sessions import table, turns
+
+                schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA
+                self._db = Database(self._home.local_database, schema, lambda: None)
+            return self._db
+
+    @cached_property
+    def sessions(self) -> "SessionTable":
+        from lorelog.sessions.table import SessionTable
+
+        return SessionTable(self.db)
+
+    @cached_property
+    def turns(self) -> "Turns":
+        from lorelog.sessions.turns import Turns
+
+        return Turns(self.db, self._home.views)
+
+    @cached_property
+    def drafts(self) -> "DraftTable":
+        from lorelog.agents.draft_table import DraftTable
+
+        return DraftTable(self.db)
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+
+    def absorb(self, patience_seconds: float = limits.LOCK_WAIT_SECONDS) -> None:
+        """Take in the spool, and erase turns that have had their time."""
+        if self.is_in_use:
+            with system.explained(self._home.folder):
+                self._recorder().absorb(self._settings.read(), self._clock(), patience_seconds)
+            if self.db.erasure_pending:
+                with self.db.write(patience_seconds=patience_seconds):
+                    pass  # Any write finishes an erasure that a reader delayed.
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction that sees every event so far, unless the home cannot be written now."""
+        with suppress(StoreError):
+            self.absorb(limits.ABSORB_WAIT_SECONDS)
+        with self.db.read():
+            yield
+
+    def erase(
+        self, ids: Sequence[bytes], texts: Sequence[str], written_here: Sequence[Edit]
+    ) -> None:
+        """Erase all trace of forgotten entries, given the versions that this device wrote."""
+        self.absorb()
+        with self.db.write():
+            self.drafts.discard_about(ids)
+            self._recorder().erase_copies(texts, written_here)
+
+    def _recorder(self) -> "Recorder":
+        from lorelog.sessions.recorder import Recorder
+
+        return Recorder(self)

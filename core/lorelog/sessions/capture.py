@@ -1,0 +1,97 @@
+"""What a hook may record: secrets masked, texts cut, and nothing that a setting forbids."""
+
+import json
+import os
+import time
+
+from lorelog import git, limits, places
+from lorelog.secrets import mask_secrets
+from lorelog.sessions.spool import Event, Spool
+
+START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
+# The summary of a call to Lorelog itself is this and the command, and never its arguments.
+OWN_CALL = "lorelog"
+
+_UNSEEN = ".unseen-"
+_SETTINGS_CACHE = ".settings"
+# A secret that the cut would split must be whole when it is looked for.
+_MARGIN_CHARS = 8 * limits.KIB
+
+
+class Capture:
+    def __init__(self, home: str, folders: list[str]) -> None:
+        """`folders` are all that the event is about, the project's first."""
+        self._folders = folders
+        self._home = home
+        self._cwd = folders[0] if folders else None
+        self._spool = Spool(home)
+        self._repo: list[str | None] = []
+
+    def repo(self) -> str | None:
+        """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
+        self._repo = self._repo or [git.repository_at(self._cwd) if self._cwd else None]
+        return self._repo[0]
+
+    def record(self, event: Event) -> None:
+        turns, no_capture = self._settings()
+        if no_capture and self._is_unseen(str(event["session"]), no_capture):
+            return
+        text, summary = event.get("text"), event.get("summary")
+        event = event | {"at_us": time.time_ns() // 1000, "cwd": self._cwd}
+        event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
+        event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
+        if event["kind"] == START and self._cwd:
+            event |= {"repo": self.repo(), "branch": git.branch_at(self._cwd)}
+        self._spool.put(event)
+
+    def _is_unseen(self, session: str, no_capture: list[str]) -> bool:
+        """A session that has once been in such a repository stays unseen wherever it goes."""
+        marker = _UNSEEN + session.encode().hex()[:200]
+        if self._spool.read(marker):
+            return True
+        repos = {self.repo(), *map(git.repository_at, self._folders[1:])}
+        if is_unseen := not repos.isdisjoint(map(git.repository_name, no_capture)):
+            self._spool.write(marker, "!")
+        return is_unseen
+
+    def _settings(self) -> tuple[bool, list[str]]:
+        stored = self._stored_settings()
+        turns = os.environ.get("LORELOG_TURNS") or stored.get("turns", True)
+        repos = os.environ.get("LORELOG_NO_CAPTURE") or stored.get("no_capture", "")
+        names = repos if isinstance(repos, list) else str(repos).split(",")
+        is_on = str(turns).strip().lower() in ("true", "on", "yes", "1")
+        return is_on, [str(name) for name in names if name]
+
+    def _stored_settings(self) -> dict[str, object]:
+        path = os.path.join(self._home, places.SETTINGS)
+        if not os.path.exists(path):
+            return {}
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
+        # Importing the TOML parser takes as long as the rest of a hook, so its result is kept.
+        parsed_text, values = json.loads(self._spool.read(_SETTINGS_CACHE) or '["", {}]')
+        if parsed_text != text:
+            import tomllib
+
+            values = tomllib.loads(text)
+            self._spool.write(_SETTINGS_CACHE, json.dumps([text, values]))
+        return dict(values)
+
+
+def cut_turn(text: str) -> str:
+    masked = _masked(text, limits.MAX_TURN_BYTES).encode(errors="replace")
+    return masked[: limits.MAX_TURN_BYTES].decode(errors="ignore")
+
+
+def cut_summary(text: str) -> str:
+    masked = _masked(text, limits.MAX_SUMMARY_CHARS).encode(errors="replace").decode()
+    return " ".join(masked.split())[: limits.MAX_SUMMARY_CHARS]
+
+
+def _masked(text: str, length: int) -> str:
+    text = text.strip()
+    masked = mask_secrets(text[: length + _MARGIN_CHARS])
+    if len(text) <= length + _MARGIN_CHARS or len(masked) >= length + _MARGIN_CHARS // 2:
+        return masked
+    # Masking has shortened the text so much that a word split at the margin would come into view.
+    return masked.rsplit(None, 1)[0]

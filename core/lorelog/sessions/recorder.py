@@ -1,0 +1,128 @@
+"""Absorbing the spool into `local.db`, each event once, and erasing what must not stay there."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import msgspec
+
+from lorelog import git, limits
+from lorelog.entries.content import Edit
+from lorelog.local import Local
+from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
+from lorelog.sessions.records import Spooled
+from lorelog.sessions.table import Stored
+from lorelog.store.settings import Settings
+
+LAST_BRIEFING = "last briefing"
+
+_SECOND_US = 10**6
+_ECHO_US = 5 * _SECOND_US  # Two hooks for one event run within this of each other.
+_CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
+_FORGET = f"{OWN_CALL} forget"
+_WRITES = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
+
+
+class Recorder:
+    def __init__(self, local: Local) -> None:
+        self._local = local
+
+    def absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
+        """A file goes only once its event is durable, and its name keeps it from counting twice."""
+        local, spool = self._local, self._local.spool
+        repository_at = cache(git.repository_at)
+        names = spool.waiting()
+        for start in range(0, len(names), limits.VIEW_BATCH_OPERATIONS):
+            batch = names[start : start + limits.VIEW_BATCH_OPERATIONS]
+            with local.db.write(patience_seconds=patience_seconds):
+                for name in batch:
+                    if (event := _parsed(spool.read(name))) and not self._is_repeat(name, event):
+                        repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
+                        self._record(name, event, repo, settings)
+            for name in batch:
+                spool.discard(name)
+        with local.db.read():
+            old = local.turns.older_than(now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US)
+        if old:
+            with local.db.write(patience_seconds=patience_seconds):
+                local.turns.erase(old)
+
+    def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit]) -> None:
+        """Erase texts wherever they were captured, and the turns in which they were saved.
+
+        Needs a write transaction.
+        """
+        from lorelog.sessions.copies import Copies  # loads RE2
+
+        local, copies = self._local, Copies(texts)
+        for edit in written_here:
+            if session := edit.session or self._session_that_wrote(edit):
+                local.turns.erase(e.turn for e in local.sessions.turn_at(session, edit.edited_us))
+        local.turns.rewrite(copies.erased_from)
+        for number, summary in local.sessions.summaries():
+            if (clean := copies.erased_from(summary)) != summary:
+                local.sessions.set_summary(number, clean)
+        local.drafts.discard_where(lambda text: copies.erased_from(text) != text)
+
+    def _record(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
+        local = self._local
+        if repo in set(map(git.repository_name, settings.no_capture)):
+            return
+        is_new = not local.sessions.latest(event.session)
+        branch = git.branch_at(event.cwd) if is_new and event.cwd and event.kind != START else None
+        home_repo = local.sessions.note(event, repo, event.branch or branch)
+        # A turn that forgets an entry is likely to say what that was, before and after.
+        forgets = event.summary == _FORGET
+        so_far = (
+            local.sessions.turn_at(event.session, event.at_us)
+            if forgets or event.kind == REPLY
+            else []
+        )
+        if forgets:
+            local.turns.erase(earlier.turn for earlier in so_far)
+        is_kept = settings.turns and not any(earlier.summary == _FORGET for earlier in so_far)
+        turn = (
+            local.turns.add(event, event.text, repo or home_repo)
+            if event.text and is_kept
+            else None
+        )
+        local.sessions.add(name, event, turn)
+        if event.briefing is not None:
+            local.db.set_fact(LAST_BRIEFING, msgspec.json.encode(event))
+
+    def _is_repeat(self, name: str, event: Spooled) -> bool:
+        table = self._local.sessions
+        if table.has_absorbed(name):
+            return True
+        same_key = table.with_key(event.session, event.key) if event.key else []
+        # Without an id from the host, only an event that directly follows its like is a repeat.
+        echo = [
+            last
+            for last in table.latest(event.session)
+            if not (last.key and event.key) and event.at_us - last.at_us < _ECHO_US
+        ]
+        repeat = any(self._is_alike(stored, event) for stored in (*same_key, *echo))
+        if repeat and event.briefing is not None:
+            self._local.db.set_fact(LAST_BRIEFING, msgspec.json.encode(event))
+        return repeat
+
+    def _is_alike(self, stored: Stored, event: Spooled) -> bool:
+        if stored.kind != event.kind:
+            return False
+        if event.kind == TOOL:
+            same_call = bool(stored.key and event.key)
+            return same_call or (stored.tool, stored.summary) == (event.tool, event.summary)
+        return self._local.turns.text(stored.turn) in (event.text, None)
+
+    def _session_that_wrote(self, edit: Edit) -> str | None:
+        """Where an MCP server could not tell its session: that of the agent's next call to it."""
+        if edit.agent is None:
+            return None
+        near = self._local.sessions.between(edit.agent, edit.edited_us, edit.edited_us + _CALL_US)
+        return next((event.session for event in near if event.summary in _WRITES), None)
+
+
+def _parsed(text: str) -> Spooled | None:
+    try:
+        return msgspec.json.decode(text, type=Spooled)
+    except msgspec.DecodeError:
+        return None  # Another process has absorbed it, or its hook was killed.

@@ -1,0 +1,75 @@
+"""Sessions and their events, as the spool has them and as callers see them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from lorelog.entries.content import Label, Moment
+
+EventKind = Literal["start", "prompt", "tool", "reply", "end"]
+
+
+class Spooled(msgspec.Struct, frozen=True):
+    agent: Label
+    session: Label
+    kind: EventKind
+    at_us: Moment
+    key: str | None = None  # the host's id for the turn or the tool call
+    cwd: str | None = None
+    repo: str | None = None
+    branch: str | None = None
+    transcript: str | None = None
+    text: str | None = None
+    tool: str | None = None
+    summary: str | None = None
+    duration_ms: int | None = None
+    success: bool | None = None
+    briefing: list[tuple[str, int]] | None = None  # each fact's id, and when it was last changed
+    left_out: int = 0
+
+
+class Tokens(msgspec.Struct, frozen=True):
+    input: int = 0  # those that were not read from a cache
+    output: int = 0
+    cached: int = 0
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    agent: str
+    repo: str | None
+    branch: str | None
+    started_at: datetime
+    last_event_at: datetime
+    ended: bool
+    prompts: int
+    tool_calls: int
+    tokens: Tokens | None  # where the host's transcript gives them
+
+
+@dataclass(frozen=True)
+class SessionEvent:
+    kind: str
+    at: datetime
+    text: str | None  # of a prompt or reply, unless it was not recorded or has been erased
+    tool: str | None
+    summary: str | None
+    duration_ms: int | None
+    success: bool | None  # None where the host does not say
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Part of a prompt or a reply. It is what was once said, and may not be true."""
+
+    id: str
+    text: str
+    role: str
+    session: str | None
+    agent: str | None
+    repo: str | None
+    created_at: datetime
+    score: float

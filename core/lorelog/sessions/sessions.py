@@ -1,0 +1,127 @@
+"""Looking at captured sessions, and forgetting them."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+
+from lorelog import limits
+from lorelog.entries.filters import Filter
+from lorelog.errors import AmbiguousError, NotFoundError, StoreError
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME
+from lorelog.sessions.recorder import LAST_BRIEFING
+from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
+from lorelog.sessions.usage import count_tokens
+from lorelog.times import to_datetime
+
+_ACTIVE_US = 3600 * 10**6
+
+
+class Sessions:
+    """An id may be cut to a unique prefix."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._local = replica.local
+
+    def latest(self, limit: int | None = None) -> list[Session]:
+        if not self._local.is_in_use:
+            return []
+        self.update(count_all=True)
+        with self._local.db.read():
+            return self._local.sessions.sessions(limit=limit or -1)
+
+    def get(self, id: str) -> tuple[Session, list[SessionEvent]]:
+        self.update(count_all=True)
+        local = self._local
+        with local.db.read():
+            session = self._find(id)
+            return session, [
+                SessionEvent(
+                    kind=event.kind,
+                    at=to_datetime(event.at_us),
+                    text=local.turns.text(event.turn),
+                    tool=event.tool,
+                    summary=event.summary,
+                    duration_ms=event.duration_ms,
+                    success=None if event.success is None else bool(event.success),
+                )
+                for event in local.sessions.events(session.id)
+            ]
+
+    def forget(self, *ids: str) -> list[str]:
+        """Erase sessions with their prompts and replies. Entries saved in them stay."""
+        local = self._local
+        local.absorb()
+        with local.db.write():
+            found = list(dict.fromkeys(self._find(id).id for id in ids))
+            for id in found:
+                local.turns.erase(event.turn for event in local.sessions.events(id))
+                local.sessions.delete(id)
+            if (start := self._last_start()) and start.session in found:
+                local.db.set_fact(LAST_BRIEFING, None)
+        return found
+
+    def update(self, *, count_all: bool = False) -> None:
+        """Absorb new events. Tokens are counted for sessions that have ended, or for all."""
+        local = self._local
+        with suppress(StoreError):
+            local.absorb(limits.ABSORB_WAIT_SECONDS)
+            if local.is_in_use:
+                with local.db.read():
+                    uncounted = local.sessions.uncounted(only_ended=not count_all)
+                for id, agent, transcript, last_us in uncounted:
+                    tokens = count_tokens(agent, transcript)
+                    with local.db.write(durable=False, patience_seconds=limits.ABSORB_WAIT_SECONDS):
+                        local.sessions.set_tokens(id, tokens, last_us)
+
+    def last_events(self) -> dict[str, datetime]:
+        """When each agent was last heard from."""
+        if not self._local.is_in_use:
+            return {}
+        with self._local.reading():
+            return {a: to_datetime(at) for a, at in self._local.sessions.last_events().items()}
+
+    def last_start(self) -> Spooled | None:
+        """The latest start of a session that was given a memory block."""
+        if not self._local.is_in_use:
+            return None
+        with self._local.reading():
+            return self._last_start()
+
+    def current(self, agent: str, repo: str | None, started_in: str | None) -> str | None:
+        """The session that a long-lived MCP server now serves, where that can be told."""
+        if not self._local.is_in_use:
+            return started_in
+        with suppress(StoreError), self._local.reading():
+            table = self._local.sessions
+            if started_in and not table.has_ended(started_in):
+                return started_in
+            active = table.open_sessions(agent, repo, self._replica.clock() - _ACTIVE_US)
+            return active[0] if len(active) == 1 else None
+        return started_in
+
+    def excerpts(self, query: str, only: Filter) -> list[Excerpt]:
+        """Turns are personal, and have no tags, namespace or pin."""
+        if only.scopes not in (None, (ME,)) or only.devices is not None:
+            return []
+        if not self._replica.settings.read().turns:
+            return []
+        self.update()
+        if not self._replica.home.local_database.exists():
+            return []  # The home cannot be written, so the spool has not been absorbed.
+        return self._local.turns.search(query, only, self._replica.clock())
+
+    def _last_start(self) -> Spooled | None:
+        stored = self._local.db.fact(LAST_BRIEFING)
+        return msgspec.json.decode(stored, type=Spooled) if stored else None
+
+    def _find(self, id: str) -> Session:
+        found = self._local.sessions.sessions(prefix=id) if id else []
+        found = [session for session in found if session.id == id] or found
+        if len(found) > 1:
+            raise AmbiguousError(f"more than one session's id starts with {id}; give more of it")
+        if not found:
+            raise NotFoundError("no session has that id; see `lorelog sessions list`")
+        return found[0]

@@ -1,0 +1,167 @@
+"""Sessions and events in `local.db`. The text of a turn is not here, but in `turns`."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from lorelog.sessions.records import Session, Spooled, Tokens
+from lorelog.store.database import Database
+from lorelog.times import to_datetime
+
+SCHEMA = """
+CREATE TABLE sessions(
+    id TEXT PRIMARY KEY, agent TEXT NOT NULL, repo TEXT, branch TEXT, started_us INTEGER NOT NULL,
+    last_us INTEGER NOT NULL, ended INTEGER NOT NULL, transcript TEXT, tokens BLOB,
+    counted_us INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX sessions_by_time ON sessions(last_us);
+CREATE TABLE events(
+    number INTEGER PRIMARY KEY, spooled TEXT NOT NULL UNIQUE, session TEXT NOT NULL,
+    kind TEXT NOT NULL, at_us INTEGER NOT NULL, key TEXT, turn BLOB, tool TEXT, summary TEXT,
+    duration_ms INTEGER, success INTEGER
+);
+CREATE INDEX events_by_session ON events(session, at_us);
+CREATE INDEX events_by_key ON events(session, key);
+CREATE INDEX events_by_time ON events(at_us);
+"""
+
+_COUNT = "(SELECT count(*) FROM events WHERE session = id AND kind = '{}')"
+
+
+class Stored(NamedTuple):
+    number: int
+    spooled: str
+    session: str
+    kind: str
+    at_us: int
+    key: str | None
+    turn: bytes | None
+    tool: str | None
+    summary: str | None
+    duration_ms: int | None
+    success: int | None
+
+
+class SessionTable:
+    """All calls need an open transaction."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def note(self, event: Spooled, repo: str | None, branch: str | None) -> str | None:
+        """Start a session, or bring it up to date. Returns the repository that it began in."""
+        began_in: str | None = self._db.value(
+            "INSERT INTO sessions(id, agent, repo, branch, started_us, last_us, ended, transcript) "
+            "VALUES(?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET "
+            "repo = coalesce(repo, ?3), branch = coalesce(branch, ?4), "
+            "started_us = min(started_us, ?5), last_us = max(last_us, ?5), "
+            "ended = iif(?5 >= last_us, ?6, ended), transcript = coalesce(?7, transcript) "
+            "RETURNING repo",
+            event.session, event.agent, repo, branch, event.at_us, event.kind == "end",
+            event.transcript,
+        )  # fmt: skip
+        return began_in
+
+    def add(self, name: str, event: Spooled, turn: bytes | None) -> None:
+        self._db.execute(
+            "INSERT INTO events VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            name, event.session, event.kind, event.at_us, event.key, turn, event.tool,
+            event.summary, event.duration_ms, event.success,
+        )  # fmt: skip
+
+    def has_absorbed(self, name: str) -> bool:
+        return bool(self._events("spooled = ?", name))
+
+    def with_key(self, session: str, key: str) -> list[Stored]:
+        return self._events("session = ? AND key = ?", session, key)
+
+    def latest(self, session: str) -> list[Stored]:
+        return self._events("session = ? ORDER BY at_us DESC LIMIT 1", session)
+
+    def events(self, session: str) -> list[Stored]:
+        return self._events("session = ? ORDER BY at_us, number", session)
+
+    def between(self, agent: str, low_us: int, high_us: int) -> list[Stored]:
+        return self._events(
+            "at_us BETWEEN ? AND ? AND (SELECT agent FROM sessions WHERE id = session) = ? "
+            "ORDER BY at_us",
+            low_us, high_us, agent,
+        )  # fmt: skip
+
+    def turn_at(self, session: str, moment_us: int) -> list[Stored]:
+        """The events from the last prompt before a moment up to the next prompt."""
+        prompt = "SELECT {} FROM events WHERE session = ?1 AND kind = 'prompt' AND at_us {} ?2"
+        return self._events(
+            f"session = ?1 AND at_us >= coalesce(({prompt.format('max(at_us)', '<=')}), ?2) "
+            f"AND at_us < coalesce(({prompt.format('min(at_us)', '>')}), 1 << 62)",
+            session,
+            moment_us,
+        )
+
+    def summaries(self) -> list[tuple[int, str]]:
+        return self._db.rows("SELECT number, summary FROM events WHERE summary IS NOT NULL")
+
+    def set_summary(self, number: int, summary: str) -> None:
+        self._db.mark_erasure()
+        self._db.execute("UPDATE events SET summary = ? WHERE number = ?", summary, number)
+
+    def sessions(self, *, prefix: str = "", limit: int = -1) -> list[Session]:
+        """The latest first."""
+        rows = self._db.execute(
+            "SELECT id, agent, repo, branch, started_us, last_us, ended, tokens, "
+            f"{_COUNT.format('prompt')}, {_COUNT.format('tool')} FROM sessions "
+            "WHERE substr(id, 1, length(?1)) = ?1 ORDER BY last_us DESC LIMIT ?2",
+            prefix,
+            limit,
+        )
+        return [
+            Session(
+                id=id,
+                agent=agent,
+                repo=repo,
+                branch=branch,
+                started_at=to_datetime(started_us),
+                last_event_at=to_datetime(last_us),
+                ended=bool(ended),
+                prompts=prompts,
+                tool_calls=calls,
+                tokens=msgspec.json.decode(tokens, type=Tokens) if tokens else None,
+            )
+            for id, agent, repo, branch, started_us, last_us, ended, tokens, prompts, calls in rows
+        ]
+
+    def open_sessions(self, agent: str, repo: str | None, since_us: int) -> list[str]:
+        return self._db.column(
+            "SELECT id FROM sessions WHERE last_us >= ? AND agent = ? AND repo IS ? AND NOT ended "
+            "ORDER BY last_us DESC",
+            since_us, agent, repo,
+        )  # fmt: skip
+
+    def has_ended(self, session: str) -> bool:
+        return bool(self._db.value("SELECT ended FROM sessions WHERE id = ?", session))
+
+    def last_events(self) -> dict[str, int]:
+        return dict(self._db.rows("SELECT agent, max(last_us) FROM sessions GROUP BY agent"))
+
+    def uncounted(self, *, only_ended: bool) -> list[tuple[str, str, str, int]]:
+        """The id, agent, transcript and last time of each session with tokens left to count."""
+        return self._db.rows(
+            "SELECT id, agent, transcript, last_us FROM sessions "
+            "WHERE counted_us < last_us AND transcript IS NOT NULL AND ended >= ?",
+            only_ended,
+        )
+
+    def set_tokens(self, session: str, tokens: Tokens | None, up_to_us: int) -> None:
+        self._db.execute(
+            "UPDATE sessions SET tokens = coalesce(?, tokens), counted_us = ? WHERE id = ?",
+            tokens and msgspec.json.encode(tokens), up_to_us, session,
+        )  # fmt: skip
+
+    def delete(self, session: str) -> None:
+        self._db.mark_erasure()
+        self._db.execute("DELETE FROM events WHERE session = ?", session)
+        self._db.execute("DELETE FROM sessions WHERE id = ?", session)
+
+    def _events(self, where: str, *values: object) -> list[Stored]:
+        rows = self._db.execute(f"SELECT * FROM events WHERE {where}", *values)
+        return [Stored._make(row) for row in rows]

@@ -1,0 +1,103 @@
+"""The text of prompts and replies. It is kept as entries are, and so is searched and erased alike.
+
+Search here is by keyword: a long session would otherwise be minutes of work for the model, and no
+prompt is ever sent to a remote embedder.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lorelog import limits
+from lorelog.entries import table
+from lorelog.entries.content import Content, format_metadata, parse_metadata
+from lorelog.entries.derivation import twin_of
+from lorelog.entries.filters import Filter
+from lorelog.entries.table import EntryTable, Row
+from lorelog.roster.standing import ME
+from lorelog.search import index, terms
+from lorelog.search.index import SearchIndex
+from lorelog.search.passages import passages
+from lorelog.sessions.records import Excerpt, Spooled
+from lorelog.store.database import Database
+from lorelog.times import to_datetime
+
+if TYPE_CHECKING:
+    from lorelog.search.searcher import Searcher
+
+SCHEMA = table.SCHEMA + index.SCHEMA
+
+_LEAST_KEYWORDS = 0.25  # about a third of the query; one shared word of a long one is no match
+
+
+class Turns:
+    """All calls but `search` need an open transaction."""
+
+    def __init__(self, db: Database, views: Path) -> None:
+        self._db = db
+        self._views = views
+        self._table = EntryTable(db, SearchIndex(db))
+        self._searcher: Searcher | None = None
+
+    def add(self, event: Spooled, text: str, repo: str | None) -> bytes:
+        row = Row(
+            number=0, id=os.urandom(32), log=0, seq=0, device=b"", scope=ME, twin=0,
+            created_us=event.at_us, expires_us=None, pinned=False, contested=False, namespace=None,
+            agent=event.agent, repo=repo, session=event.session, tags="",
+            metadata=format_metadata({"role": event.kind}), text="", changed_us=event.at_us,
+        )  # fmt: skip
+        self._add(row, text)
+        return row.id
+
+    def text(self, id: bytes | None) -> str | None:
+        row = self._table.with_id(id) if id else None
+        return row.text if row else None
+
+    def erase(self, ids: Iterable[bytes | None]) -> None:
+        self._table.remove(list(self._table.with_ids([id for id in ids if id]).values()))
+
+    def older_than(self, moment_us: int) -> list[bytes]:
+        return [row.id for row in self._table.newest_first(Filter(until_us=moment_us))]
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        rows = self._table.newest_first(Filter())
+        for row, text in [(row, new) for row in rows if (new := change(row.text)) != row.text]:
+            self._table.remove([row])
+            self._add(row, text)
+
+    def search(self, query: str, only: Filter, now_us: int) -> list[Excerpt]:
+        if self._searcher is None:
+            from lorelog.search.searcher import Searcher  # loads numpy
+
+            self._searcher = Searcher(self._db, self._table, self._views, lambda: None)
+        found = self._searcher.search(
+            query, replace(only, scopes=None), limits.MAX_EXCERPTS, now_us
+        )
+        return [
+            Excerpt(
+                id=match.row.id.hex(),
+                text=_best_part(match.row.text, query),
+                role=parse_metadata(match.row.metadata)["role"],
+                session=match.row.session,
+                agent=match.row.agent,
+                repo=match.row.repo,
+                created_at=to_datetime(match.row.created_us),
+                score=match.score,
+            )
+            for match in found.matches
+            if match.parts.get("keywords", 0) >= _LEAST_KEYWORDS
+        ]
+
+    def _add(self, row: Row, text: str) -> None:
+        number, twin = self._table.position().number + 1, twin_of(ME, Content(text, 0))
+        self._table.add([row._replace(number=number, twin=twin, text=text)])
+
+
+def _best_part(text: str, query: str) -> str:
+    if len(text) <= limits.MAX_EXCERPT_CHARS:
+        return text
+    asked = set(map(terms.word_code, terms.words(query)))
+    best = max(passages(text), key=lambda p: len(asked & set(map(terms.word_code, terms.words(p)))))
+    return f"…{best.strip()}…"
