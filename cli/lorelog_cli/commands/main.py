@@ -15,7 +15,8 @@ from lorelog_cli.display.text import plain
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
-        "entries": ("remember", "recall", "list", "show", "edit", "share", "forget"),
+        "writing": ("remember", "edit", "share", "forget"),
+        "reading": ("recall", "list", "show"),
         "files": ("import", "export"),
     },
     "Agents": {

@@ -1,0 +1,81 @@
+"""recall, list and show."""
+
+from collections.abc import Sequence
+
+import click
+
+from lorelog import Entry, Memory
+from lorelog_cli.commands import options
+from lorelog_cli.commands.options import Selection
+from lorelog_cli.commands.terminal import remark, report, text_from
+from lorelog_cli.display import entries as display
+
+_LISTED_BY_DEFAULT = 50
+
+
+@click.command()
+@click.argument("query")
+@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True)
+@click.option("--explain", is_flag=True, help="Show what each score is made of.")
+@options.filters
+@options.as_json
+def recall(query: str, limit: int, explain: bool, selection: Selection, as_json: bool) -> None:
+    """Find the entries that answer a question, by meaning and by keyword.
+
+    \b
+      lorelog recall "when is the release?"
+      lorelog recall --team -- --no-verify
+    """
+    with Memory.open() as memory:
+        hits = memory.recall(text_from(query), limit=limit, **selection.filters())
+        if hits.notice:
+            remark(f"Note: {hits.notice}.")
+        if not (hits or hits.excerpts or as_json):
+            _remark_nothing(memory, selection)
+    found = [
+        hit.entry.to_json() | {"score": hit.score} | ({"explain": hit.parts} if explain else {})
+        for hit in hits
+    ]
+    found += map(display.excerpt_as_json, hits.excerpts)
+    report(as_json, found, display.hits(hits, explain=explain))
+
+
+@click.command("list")
+@click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
+@options.filters
+@options.as_json
+def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None:
+    """List entries, newest first."""
+    cut = not (limit or as_json)
+    with Memory.open() as memory:
+        entries = memory.list(limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.filters())
+        if not entries and not as_json:
+            _remark_nothing(memory, selection)
+    _report_entries(as_json, entries[:_LISTED_BY_DEFAULT] if cut else entries)
+    if cut and len(entries) > _LISTED_BY_DEFAULT:
+        remark("There are more; --limit shows them.")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--history", is_flag=True, help="Show every version.")
+@options.as_json
+def show(id: str, history: bool, as_json: bool) -> None:
+    """Show one entry whole. Any unique start of its ID will do."""
+    with Memory.open() as memory:
+        entry = memory.get(id)
+        data, text = entry.to_json(), display.whole(entry)
+        if history:
+            data["history"] = versions = memory.history(id)
+            text += f"\n\n{display.history(versions)}"
+    report(as_json, data, text)
+
+
+def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
+    data = [entry.to_json() for entry in entries] if as_json else None
+    report(as_json, data, lambda: display.listing(entries))
+
+
+def _remark_nothing(memory: Memory, selection: Selection) -> None:
+    elsewhere = selection.is_here_only and memory.list(limit=1, **selection.given)
+    remark("Nothing found here; --all-repos looks everywhere." if elsewhere else "Nothing found.")
