@@ -13,7 +13,7 @@ from uuid import UUID
 
 from bench import vocabulary as words
 
-AUTHOR = "ada"
+AUTHOR = "author"
 DEVICE = "laptop"
 REPOS = tuple(f"example.com/acme/{noun}" for noun in Random(0).sample(words.NOUNS, 10))
 

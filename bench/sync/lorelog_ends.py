@@ -23,7 +23,7 @@ async def serve(
     way: Way, facts: Sequence[Fact], folder: Path, ready: Callable[[str], None]
 ) -> None:
     with _open(folder / "source", name=AUTHOR, device_name=DEVICE) as source:
-        with _open(folder / "receiver", name="ben", device_name="desktop") as receiver:
+        with _open(folder / "receiver", name="receiver", device_name="desktop") as receiver:
             async with _listening(source) as inviter, _dialling(receiver) as joiner:
                 await joiner.join(await inviter.invite())
         if way.form == IN_BULK:

@@ -1,9 +1,10 @@
 """One device's copy of the data, with its parts put together, for `Memory` and for sync.
 
-local write --+
-              +--> ledger --> runs --> projection --> entry table --> search
-peer's run ---+      |
-                     asks the authority what counts, and the policy which bodies to keep
+    local write --+
+                  +--> ledger --> runs --> projection --> entry table --> search
+    peer's run ---+
+
+The ledger asks the roster's authority what counts, and the body policy which bodies to keep.
 """
 
 import os

@@ -7,6 +7,6 @@
 Three questions are kept apart, and no clock answers any of them:
 
 1. Is an operation authentic? `Run.decode` decides, from bytes alone. Only this stops storage.
-2. Does it count? The `Policy` decides, as a pure function of the operations held.
-3. Will this computer keep its body? The `Policy` decides that too, and may differ from its peers.
+2. Does it count? The `Authority` decides, as a pure function of the operations held.
+3. Will this computer keep its body? The `BodyPolicy` decides, and may differ from its peers'.
 """

@@ -4,7 +4,8 @@ Trio drives it in the product, and a seeded simulator in the tests.
 
     messages, frames   what is said, and how it is put on a wire
     swarm              all of a device's sessions, stepped together
-    session            the conversation with one member
+    session, exchange  the conversation with one member: its greeting and end; its working part
+    intake             checking what arrives, a batch at a time
     inventory          what each side holds, and what the other has been told
     supply, bodies     sending the logs that a peer wants; fetching bodies that came late
     feeders            which peer each log is taken from
