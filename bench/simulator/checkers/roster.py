@@ -40,9 +40,12 @@ def belong_together(one: Computer, other: Computer) -> bool:
     """
     views = [one.standing.roster, other.standing.roster]
     whole = _resolve(views[0].network, (_acts_of(one) | _acts_of(other)).items())
-    removed = (d.key for view in views for d in view.devices.values() if d.removals)
     both = whole.is_active(one.device) and whole.is_active(other.device)
-    return both and not any(map(whole.is_active, removed))
+    return both and all(_removals(view) <= _removals(whole) for view in views)
+
+
+def _removals(roster: Roster) -> set[bytes]:
+    return {removal.id for device in roster.devices.values() for removal in device.removals}
 
 
 def _check_cuts(team: Team, computer: Computer, roster: Roster) -> None:
