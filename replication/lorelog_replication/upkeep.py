@@ -33,7 +33,6 @@ async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: 
             while swarm.is_catching_up:
                 if not await written.wait(trio.current_time() + limits.VIEW_LULL_SECONDS):
                     break
-                await trio.sleep(limits.VIEW_QUIET_SECONDS)  # for the sync's last messages, too
         try:
             while await run_sync(work) and not (swarm.is_catching_up and written.is_set()):
                 pass

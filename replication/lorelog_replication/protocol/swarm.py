@@ -51,7 +51,8 @@ class Swarm:
 
     @property
     def is_catching_up(self) -> bool:
-        return self._feeders.is_catching_up
+        """Whether operations are on their way, or a one-off sync has yet to finish."""
+        return self._feeders.is_catching_up or any(s.is_brief for s in tuple(self.sessions))
 
     @property
     def next_step_at(self) -> float | None:
