@@ -101,7 +101,8 @@ def _place(found: _Found) -> tuple[str, bytes]:
 
 
 def _only(pending: list[_Found], prefix: str) -> _Found:
-    matching = [found for found in pending if found.held.id.startswith(prefix.strip().lower())]
+    start = prefix.strip().lower()
+    matching = [found for found in pending if start and found.held.id.startswith(start)]
     if len(matching) > 1:
         raise AmbiguousError(f"more than one operation's id starts with {prefix}; give more of it")
     if not matching:

@@ -1,6 +1,6 @@
 import pytest
 
-from lorelog import NotAllowedError
+from lorelog import NotAllowedError, NotFoundError
 from tests.builders import files_holding, sync, sync_all, texts
 
 
@@ -68,6 +68,20 @@ def test_accepting_makes_its_operations_count(homes, after_removal):
 
     assert texts(a) == texts(b) == ["back-dated wombat", "written in time"]
     assert files_holding(homes.folder, "quokka") == []
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_blank_id_decides_nothing_even_if_only_one_operation_waits(homes, blank):
+    a, b, x = homes.team("a", "b", "x")
+    a.network.remove("x")
+    x.remember("too late", scope="team")
+    sync(x, b)
+    sync(a, b)
+
+    with pytest.raises(NotFoundError):
+        a.network.reviews.decide([blank], accept=False)
+
+    assert [held.text for held in a.network.reviews.pending()] == ["too late"]
 
 
 def test_a_fork_from_before_the_cut_is_beyond_it(homes):
