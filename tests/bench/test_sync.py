@@ -39,14 +39,14 @@ def test_the_command_prints_lorelogs_ways_and_saves_what_they_ran_on(tmp_path):
     (path,) = tmp_path.iterdir()
     saved = json.loads(path.read_text())
     assert "cores" in saved["hardware"] and "lorelog" in saved["versions"]
-    expected = digest(record(fact, "ada", "laptop") for fact in facts(300))
+    expected = digest(record(fact, "author", "laptop") for fact in facts(300))
     assert [sample["digest"] for (sample,) in saved["figures"]["300"].values()] == [expected] * 2
 
 
 @pytest.mark.parametrize("way", [w for w in WAYS if w.package != LORELOG], ids=lambda w: w.name)
 def test_a_peers_export_carries_every_record(way):
     documents = pytest.importorskip(f"bench.sync.{way.package}_document")
-    records = [record(fact, "ada", "laptop") for fact in facts(50)]
+    records = [record(fact, "author", "laptop") for fact in facts(50)]
     source, receiver = documents.Document(way), documents.Document(way)
     source.fill(records)
 
@@ -61,7 +61,7 @@ def test_a_peer_catches_up_from_another_process_in_several_pieces(tmp_path):
 
     (sample,) = race.race([way], 3_000, 1, tmp_path, print)[way]
 
-    assert sample.digest == digest(record(fact, "ada", "laptop") for fact in facts(3_000))
+    assert sample.digest == digest(record(fact, "author", "laptop") for fact in facts(3_000))
     assert 3_000 * 40 < sample.wire_bytes < 3_000 * 114
 
 
