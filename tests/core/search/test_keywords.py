@@ -71,7 +71,8 @@ def test_text_is_found_as_developers_write_it(memory: Memory, fact: str, query: 
 def test_no_query_is_an_error(opened: Opener, query: str, by_meaning: bool) -> None:
     memory = opened() if by_meaning else opened(embedder="keyword")
     remember_all(memory, [*FACTS, "?", "it is"])
-    memory.recall(query)
+    assert set(texts(memory, query)) <= {*FACTS, "?", "it is"}
+    assert texts(memory, "pnpm")[0] == FACTS[1]
 
 
 def test_one_shared_word_is_enough_without_a_model(memory: Memory) -> None:
