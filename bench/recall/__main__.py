@@ -7,6 +7,7 @@ from pathlib import Path
 from bench.recall.datasets import read_cases
 from bench.recall.rankers import RANKERS
 from bench.recall.scoring import score
+from bench.results import table
 
 
 def main() -> None:
@@ -27,10 +28,9 @@ def _table(figures: dict[str, dict[str, float]]) -> str:
     columns = list(next(iter(figures.values())))
     rows = [
         ["Ranker", *columns],
-        ["---"] * (len(columns) + 1),
         *([name, *(f"{row[column]:.3f}" for column in columns)] for name, row in figures.items()),
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return table(rows)
 
 
 if __name__ == "__main__":

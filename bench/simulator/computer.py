@@ -73,8 +73,7 @@ class Computer:
 
     @property
     def standing(self) -> Standing:
-        with self.replica.db.read():
-            return self.replica.standing()
+        return self.replica.read_standing()
 
     @property
     def device(self) -> bytes:

@@ -39,20 +39,12 @@ class StoreError(LorelogError):
     """The home cannot be read or written. What it held is unchanged."""
 
 
-class ReadOnlyError(StoreError):
-    """The home can be read but not written."""
-
-
 class EmbedderError(LorelogError):
     """The embedding model cannot be loaded or used. Keyword search still works."""
 
 
 class InvalidOperationError(LorelogError):
     """Operations from outside are malformed, wrongly signed or unlinked. None was stored."""
-
-
-class UnknownAuthorError(InvalidOperationError):
-    """The roster held here does not let this device write in this scope."""
 
 
 class SyncError(LorelogError):

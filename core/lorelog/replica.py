@@ -33,7 +33,7 @@ from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.membership import Membership
 from lorelog.roster.passage import Passage
 from lorelog.roster.peer_table import PeerTable
-from lorelog.roster.standing import ME
+from lorelog.roster.standing import ME, Standing
 from lorelog.search import index
 from lorelog.search.index import SearchIndex
 from lorelog.store import bells
@@ -88,6 +88,11 @@ class Replica:
     def erasure_pending(self) -> bool:
         """Whether another process's read keeps erased text on disk until the next write."""
         return self.db.erasure_pending or self.local.erasure_pending
+
+    def read_standing(self) -> Standing:
+        """`standing()`, for a caller with no transaction open."""
+        with self.db.read():
+            return self.standing()
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lorelog.errors import ReadOnlyError, StoreError
+from lorelog.errors import StoreError
 
 
 def make_private_folder(folder: Path) -> None:
@@ -95,8 +95,8 @@ def explained(home: Path) -> Iterator[None]:
         raise StoreError(f"cannot use {home}: {error.strerror}; check LORELOG_HOME") from error
 
 
-def read_only(home: Path) -> ReadOnlyError:
-    return ReadOnlyError(f"{home} is read-only; make it writable or set LORELOG_HOME")
+def read_only(home: Path) -> StoreError:
+    return StoreError(f"{home} is read-only; make it writable or set LORELOG_HOME")
 
 
 def disk_full(home: Path) -> StoreError:

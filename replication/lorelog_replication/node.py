@@ -14,7 +14,6 @@ from lorelog import Change, Memory, limits
 from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.roster import recovery_key as spelling
-from lorelog.roster.standing import Standing
 from lorelog.store.bells import Bell
 from lorelog_replication import service, service_sync, upkeep
 from lorelog_replication.invites import Code, make_code
@@ -149,7 +148,7 @@ class Node:
 
     async def _take_leave(self, network: bytes, person: bytes) -> None:
         """Part properly from a team, before joining another."""
-        standing = await run_sync(self._standing)
+        standing = await run_sync(self._replica.read_standing)
         identity, roster = standing.identity, standing.roster
         if network == identity.network or len(roster.members) <= 1:
             return
@@ -160,10 +159,6 @@ class Node:
             await self.sync()
         else:
             await self.leave()
-
-    def _standing(self) -> Standing:
-        with self._replica.db.read():
-            return self._replica.standing()
 
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:

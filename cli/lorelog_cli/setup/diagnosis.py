@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from lorelog import LorelogError, Memory
@@ -11,6 +11,7 @@ from lorelog.errors import EmbedderError
 from lorelog.sessions.spool import Spool
 from lorelog.store.home import Home
 from lorelog.store.settings import Settings, SettingsFile
+from lorelog.times import to_datetime
 from lorelog_cli.display.entries import ERASURE_PENDING
 from lorelog_cli.display.text import counted, local_time
 from lorelog_cli.service import keeper, supervisors
@@ -91,7 +92,7 @@ def _troubles(home: Home) -> Iterator[Check]:
     troubles = sorted(Spool(str(home.folder)).troubles())
     remedy = f"If this goes on, check that {home.folder} can be written, and run `lorelog setup`."
     for microseconds, line in troubles[-_TROUBLES_SHOWN:]:
-        moment = local_time(datetime.fromtimestamp(microseconds / 1e6, UTC))
+        moment = local_time(to_datetime(microseconds))
         yield Check("hooks", "warning", f"{moment}: {line}", remedy)
 
 

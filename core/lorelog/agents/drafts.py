@@ -10,7 +10,8 @@ from lorelog import limits
 from lorelog.agents.draft_table import StoredDraft
 from lorelog.entries.entry import Entry
 from lorelog.entries.writer import Changes
-from lorelog.errors import AmbiguousError, NotAllowedError, NotFoundError
+from lorelog.errors import NotAllowedError, NotFoundError
+from lorelog.prefixes import only_match
 from lorelog.times import to_datetime
 
 if TYPE_CHECKING:
@@ -87,12 +88,10 @@ class Drafts:
 
     def _find(self, id: str) -> Draft:
         prefix = id.strip().lower()
-        found = [draft for draft in self.pending() if prefix and draft.id.startswith(prefix)]
-        if len(found) > 1:
-            raise AmbiguousError(f"more than one draft's id starts with {prefix}; give more of it")
-        if not found:
-            raise NotFoundError("no draft has that id; see `lorelog drafts`")
-        return found[0]
+        found = [draft for draft in self.pending() if draft.id.startswith(prefix)]
+        return only_match(
+            found, "draft", prefix, if_none="no draft has that id; see `lorelog drafts`"
+        )
 
     def _shown(self, stored: StoredDraft) -> Draft | None:
         try:

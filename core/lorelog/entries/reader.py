@@ -5,16 +5,23 @@ from collections.abc import Iterable
 
 from lorelog import limits
 from lorelog.entries import versions
-from lorelog.entries.checks import checked_label, checked_repo, checked_switch, checked_tags
+from lorelog.entries.checks import (
+    checked_label,
+    checked_repo,
+    checked_scope,
+    checked_switch,
+    checked_tags,
+)
 from lorelog.entries.content import format_metadata, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
-from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.log.operation import ID_BYTES, Ref
+from lorelog.prefixes import only_match
 from lorelog.replica import Replica
-from lorelog.roster.standing import ME, TEAM, Standing
+from lorelog.roster.standing import Standing
 from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
 
@@ -36,15 +43,14 @@ class Reader:
             raise InvalidInputError(f"there is no filter {min(unknown)!r}; remove it")
         _refuse_blanks(given)
         scope, since, until = given.get("scope"), given.get("since"), given.get("until")
-        if scope not in (None, ME, TEAM):
-            raise InvalidInputError(f"the scope must be {ME!r} or {TEAM!r}")
+        scopes = None if scope is None else (checked_scope(scope),)
         repos = given.get("repos")
         repos = [repos] if isinstance(repos, str) else repos
         if (repo := checked_label("repository", given.get("repo"))) is not None:
             repos = [repo]
         author, now = checked_label("author", given.get("author")), self._replica.clock()
         return Filter(
-            scopes=(scope,) if scope else None,
+            scopes=scopes,
             tags=checked_tags(given.get("tags")),
             repos=None if repos is None else tuple(map(checked_repo, repos)),
             namespace=self.namespace(given.get("namespace")),
@@ -67,15 +73,13 @@ class Reader:
         hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
         rows += filter(None, map(self._shown_for, hidden))
         found = list({row.id: row for row in rows}.values())
-        if len(found) > 1:
-            raise AmbiguousError(f"more than one entry's id starts with {prefix}; give more of it")
-        if not found:
-            raise NotFoundError(f"no entry has the id {prefix}; see `lorelog list` for ids")
+        if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
+        match = only_match(found, "entry", prefix, if_none=if_none)
         if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
             raise InvalidInputError(
                 f"an id needs at least {limits.MIN_ID_PREFIX_CHARS} characters; give more of it"
             )
-        return found[0]
+        return match
 
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
         """Newest first, with twins once."""

@@ -71,8 +71,7 @@ class Importer:
         settings, now = self._replica.settings.read(), self._replica.clock()
         if self._team:
             require_sharing(settings, ())
-        with self._replica.db.read():
-            may_keep_team = settings.team and len(self._replica.standing().roster.members) <= 1
+        may_keep_team = settings.team and len(self._replica.read_standing().roster.members) <= 1
         for record in records:
             if isinstance(record, Problem):
                 self._report.problems.append(record)

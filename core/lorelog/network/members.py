@@ -38,8 +38,7 @@ class Network:
 
     def members(self, *, removed: bool = False) -> list[Member]:
         """Most senior first. With `removed`, also the people and devices that have gone."""
-        with self._replica.db.read():
-            standing = self._replica.standing()
+        standing = self._replica.read_standing()
         roster, identity = standing.roster, standing.identity
         return [
             Member(
@@ -61,15 +60,13 @@ class Network:
 
     def own_names(self) -> tuple[str, str]:
         """What this computer's person and the computer itself are called."""
-        with self._replica.db.read():
-            standing = self._replica.standing()
+        standing = self._replica.read_standing()
         roster, identity = standing.roster, standing.identity
         return roster.people[identity.person].name, roster.devices[identity.device].name
 
     def describe(self, who: str) -> str:
         """Whom `who` stands for, in words."""
-        with self._replica.db.read():
-            roster = self._replica.standing().roster
+        roster = self._replica.read_standing().roster
         found = roster.find(who)
         if isinstance(found, Person):
             return f"{roster.handles[found.key]} and all their devices"
@@ -138,8 +135,7 @@ class Network:
         self._replica.keyring.discard_recovery_key(self._person())
 
     def _person(self) -> bytes:
-        with self._replica.db.read():
-            return self._replica.standing().identity.person
+        return self._replica.read_standing().identity.person
 
 
 def _has_had_company(roster: Roster) -> bool:

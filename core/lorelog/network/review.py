@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from lorelog.entries.versions import read_revision
-from lorelog.errors import AmbiguousError, NotFoundError
 from lorelog.log.operation import Header, Kind, NewOperation
+from lorelog.prefixes import only_match
 from lorelog.replica import Replica
 from lorelog.roster.authority import Verdict
 from lorelog.roster.standing import ME, ROSTER, TEAM
@@ -100,11 +100,8 @@ def _place(found: _Found) -> tuple[str, bytes]:
     return found.held.scope, found.device
 
 
-def _only(pending: list[_Found], prefix: str) -> _Found:
-    start = prefix.strip().lower()
-    matching = [found for found in pending if start and found.held.id.startswith(start)]
-    if len(matching) > 1:
-        raise AmbiguousError(f"more than one operation's id starts with {prefix}; give more of it")
-    if not matching:
-        raise NotFoundError("no such operation waits for a review; see `lorelog review`")
-    return matching[0]
+def _only(pending: list[_Found], id: str) -> _Found:
+    prefix = id.strip().lower()
+    matching = [found for found in pending if found.held.id.startswith(prefix)]
+    if_none = "no such operation waits for a review; see `lorelog review`"
+    return only_match(matching, "operation", prefix, if_none=if_none)

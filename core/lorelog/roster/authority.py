@@ -8,7 +8,7 @@ from enum import Enum
 from hashlib import sha256
 
 from lorelog.encoding import decode, encode
-from lorelog.errors import InvalidOperationError, UnknownAuthorError
+from lorelog.errors import InvalidOperationError
 from lorelog.log.header_table import HeaderTable
 from lorelog.log.ledger import Ledger
 from lorelog.log.operation import Header, Kind, Ref
@@ -62,7 +62,7 @@ class RosterAuthority:
         standing = self.standing()
         founding = run.log.scope == standing.identity.network and run.founds_its_scope
         if not (standing.knows_author(run.log) or founding):
-            raise UnknownAuthorError("a run's author does not belong to its scope")
+            raise InvalidOperationError("a run's author does not belong to its scope")
         if run.log.scope == standing.scopes[TEAM] and Kind.GOVERN in run.columns.kinds:
             raise InvalidOperationError("a roster operation is in the team scope")
 

@@ -28,8 +28,6 @@ from lorelog.search.ranking import Match, near_duplicate, rank
 from lorelog.search.selection import Selections
 from lorelog.store.database import Database
 
-__all__ = ["Match", "Results", "Searcher"]
-
 _MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
 _MAX_READ_QUERY_CHARS = 2_000  # more than a model takes in
 

@@ -7,7 +7,8 @@ import msgspec
 
 from lorelog import limits
 from lorelog.entries.filters import Filter
-from lorelog.errors import AmbiguousError, NotFoundError, StoreError
+from lorelog.errors import StoreError
+from lorelog.prefixes import only_match
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME
 from lorelog.sessions.recorder import LAST_BRIEFING
@@ -118,10 +119,7 @@ class Sessions:
         return msgspec.json.decode(stored, type=Spooled) if stored else None
 
     def _find(self, id: str) -> Session:
-        found = self._local.sessions.sessions(prefix=id) if id else []
+        found = self._local.sessions.sessions(prefix=id)
         found = [session for session in found if session.id == id] or found
-        if len(found) > 1:
-            raise AmbiguousError(f"more than one session's id starts with {id}; give more of it")
-        if not found:
-            raise NotFoundError("no session has that id; see `lorelog sessions list`")
-        return found[0]
+        if_none = "no session has that id; see `lorelog sessions list`"
+        return only_match(found, "session", id, if_none=if_none)

@@ -50,8 +50,7 @@ def introduction(replica: Replica) -> Introduce:
 
 def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
     """Learn from a roster that a stranger shows. A removed device gets no word in this way."""
-    with replica.db.read():
-        network = replica.standing().identity.network
+    network = replica.read_standing().identity.network
     runs = []
     for run in map(Run.decode, encoded):  # An outsider gets one signature checked, not thousands.
         if run.log.scope != network:
@@ -69,8 +68,7 @@ def apply(
     replica: Replica, offer: Offer, recovery: Key | None, confirm: Callable[[str], bool] | None
 ) -> Application:
     """The joiner's answer to an offer. Becoming another person's device needs `confirm`'s yes."""
-    with replica.db.read():
-        person = replica.standing().identity.person
+    person = replica.read_standing().identity.person
     if recovery and offer.kind == "device":
         raise InvalidInputError("an invite for a device needs no recovery key; join without it")
     name = printable(offer.name)

@@ -193,8 +193,7 @@ class Session:
                 with replica.db.read():
                     self.ending = Ending(last_words=[Introduce(self._roster())])
             case Welcome(network, moves, runs) if self._must_follow(network):
-                with replica.db.read():
-                    person = replica.standing().identity.person
+                person = replica.read_standing().identity.person
                 replica.enter(network, person, moves, map(Run.decode, runs))
                 self.close(redial=True)
             case Addresses(devices) if self.exchange:

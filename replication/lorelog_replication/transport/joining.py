@@ -36,14 +36,10 @@ async def join(
     `take_leave` is called with the new network and person, once the invite is known to be good.
     """
 
-    def own_device() -> bytes:
-        with replica.db.read():
-            return replica.standing().identity.device
-
     def is_inviter(certificate: bytes) -> bool:
         return fingerprint(certificate) == code.fingerprint
 
-    peek = Peek(code.secret, await run_sync(own_device))
+    peek = Peek(code.secret, (await run_sync(replica.read_standing)).identity.device)
 
     async def look(address: Address) -> tuple[Address, Message]:
         return address, await ask(address, peek, is_inviter)

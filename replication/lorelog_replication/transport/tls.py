@@ -20,8 +20,7 @@ class Contexts:
         self._made: dict[bool, tuple[Roster, ssl.SSLContext]] = {}
 
     def roster(self) -> Roster:
-        with self._replica.db.read():
-            return self._replica.standing().roster
+        return self._replica.read_standing().roster
 
     def for_serving(self) -> ssl.SSLContext:
         """It takes a client with no certificate, or with one that the roster has ever had."""
