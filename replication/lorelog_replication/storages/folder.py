@@ -1,0 +1,162 @@
+"""A folder as a storage, so also a shared or synced drive.
+
+Only `create` makes the root, so a drive that is away is an error and never an empty archive.
+Others can write there: links are not followed, and files that are not objects are passed over.
+"""
+
+import errno
+import os
+import re
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from lorelog.errors import ArchiveError
+from lorelog_replication.storages import objects
+from lorelog_replication.storages.storage import Traits, Whereabouts
+
+DRAFT_LIFETIME_SECONDS = 24 * 3600  # An older draft was left by a crash.
+_DRAFT = re.compile(r"\..+\.[0-9a-f]{16}\.tmp")
+# What other programs leave under names that an object could have.
+_LITTER = re.compile(r"desktop\.ini|thumbs\.db|.*\.(sync-conflict-.*|tmp|part|partial)")
+_SYNCED = re.compile(r"/(Dropbox|OneDrive|Google ?Drive|Nextcloud|CloudStorage|Mobile Documents)\b")
+
+
+class FolderStorage:
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        # Unlike Path's, these tidy `..` away, keep links, and accept an unknown `~user`.
+        self.name = os.path.abspath(os.path.expanduser(root))  # noqa: PTH100, PTH111
+        self.root = Path(self.name)
+        kept = "the service that syncs this folder may keep deleted files in its trash or history"
+        self.traits = Traits(may_remain=kept if _SYNCED.search(self.name) else None)
+
+    def create(self) -> None:
+        """Make the root, but not its parent, whose absence may mean that a drive is away."""
+        with self._explained():
+            if not self.root.parent.is_dir():
+                raise _away(self.root.parent)
+            self.root.mkdir(exist_ok=True)
+
+    def put(self, name: str, data: bytes) -> None:
+        folder, leaf = objects.split_name(name)
+        objects.check_size(name, len(data))
+        draft = f".{leaf}.{os.urandom(8).hex()}.tmp"
+        with self._explained(), self._opened(folder, make=True) as inside:
+            try:
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+                with os.fdopen(os.open(draft, flags, 0o666, dir_fd=inside), "wb") as file:
+                    _share_like(inside, file.fileno(), 0o644)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                os.replace(draft, leaf, src_dir_fd=inside, dst_dir_fd=inside)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(draft, dir_fd=inside)
+            _sync_folder(inside)
+
+    def get(self, name: str) -> bytes:
+        folder, leaf = objects.split_name(name)
+        with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
+            status = os.stat(leaf, dir_fd=inside, follow_symlinks=False)
+            if stat.S_ISREG(status.st_mode):
+                objects.check_size(name, status.st_size)
+                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+                with os.fdopen(os.open(leaf, flags, dir_fd=inside), "rb") as file:
+                    return file.read(status.st_size)
+        raise objects.missing(name, self.name)
+
+    def delete(self, name: str) -> None:
+        folder, leaf = objects.split_name(name)
+        with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
+            os.unlink(leaf, dir_fd=inside)
+            _sync_folder(inside)
+
+    def list(self, folder: str) -> dict[str, int]:
+        objects.check_folder(folder)
+        sizes = {}
+        with (
+            self._explained(),
+            suppress(FileNotFoundError),
+            self._opened(folder) as inside,
+            os.scandir(inside) as files,
+        ):
+            for file in files:
+                if _DRAFT.fullmatch(file.name):
+                    _drop_if_abandoned(file, inside)
+                elif _is_object(file):
+                    with suppress(FileNotFoundError):  # Another device has just deleted it.
+                        sizes[f"{folder}/{file.name}"] = file.stat().st_size
+        return sizes
+
+    def whereabouts(self, name: str) -> Whereabouts:
+        objects.split_name(name)
+        return Whereabouts()
+
+    @contextmanager
+    def _opened(self, folder: str, *, make: bool = False) -> Iterator[int]:
+        with ExitStack() as stack:
+            try:
+                root = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+            except FileNotFoundError:
+                raise _away(self.root) from None
+            stack.callback(os.close, root)
+            made = False
+            if make:
+                with suppress(FileExistsError):
+                    os.mkdir(folder, dir_fd=root)
+                    made = True
+            inside = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=root)
+            stack.callback(os.close, inside)
+            if made:
+                _share_like(root, inside, 0o7777)
+                _sync_folder(root)
+            yield inside
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            match error.errno:
+                case errno.ENOSPC | errno.EDQUOT:
+                    advice = "free some space there"
+                case errno.EACCES | errno.EPERM | errno.EROFS:
+                    advice = "give your user the right to read and write there"
+                case errno.ENOTDIR | errno.ELOOP | errno.EEXIST:
+                    advice = "move away the file or link that stands where a folder belongs"
+                case _:
+                    advice = "check the drive"
+            raise ArchiveError(f"cannot use {self.root}: {error.strerror}; {advice}") from error
+
+
+def _away(folder: Path) -> ArchiveError:
+    return ArchiveError(f"there is no folder {folder}; check the path, or connect its drive")
+
+
+def _is_object(file: os.DirEntry[str]) -> bool:
+    named_so = objects.is_part(file.name) and not _LITTER.fullmatch(file.name)
+    return named_so and file.is_file(follow_symlinks=False)
+
+
+def _drop_if_abandoned(draft: os.DirEntry[str], folder: int) -> None:
+    """No forget would ever reach what it holds."""
+    with suppress(OSError):  # One who may only read can still list.
+        if time.time() - draft.stat().st_mtime > DRAFT_LIFETIME_SECONDS:
+            os.unlink(draft.name, dir_fd=folder)
+
+
+def _share_like(parent: int, child: int, mask: int) -> None:
+    """Whoever may use a folder may use what is in it, whatever this user's umask."""
+    with suppress(OSError):  # Some drives have no modes.
+        os.fchmod(child, os.fstat(parent).st_mode & mask)
+
+
+def _sync_folder(folder: int) -> None:
+    try:
+        os.fsync(folder)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network drives answer
+            raise

@@ -1,0 +1,40 @@
+"""From what a person types to a storage. Opening makes no request and creates nothing."""
+
+import os
+import re
+from collections.abc import Callable
+
+from lorelog.errors import ArchiveError
+from lorelog_replication.storages.folder import FolderStorage
+from lorelog_replication.storages.storage import Storage
+
+GROUP = "lorelog.storages"
+
+
+def open_storage(spec: str | os.PathLike[str] | Storage) -> Storage:
+    """`KIND` or `KIND:REST` goes whole to the entry point named KIND. All else is a folder."""
+    if isinstance(spec, os.PathLike):
+        return FolderStorage(spec)
+    if not isinstance(spec, str):
+        return spec
+    spec = spec.strip()
+    if not spec:
+        raise ArchiveError("name a storage: a folder, s3://BUCKET/PREFIX, filecoin or walrus")
+    kind, colon, rest = spec.partition(":")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+._-]*", kind):
+        return FolderStorage(spec)
+
+    from importlib.metadata import entry_points  # Slow, and a path does not need it.
+
+    kind, kinds = kind.lower(), entry_points(group=GROUP)
+    if kind in kinds.names:
+        try:
+            opener: Callable[[str], Storage] = kinds[kind].load()
+        except (ImportError, AttributeError) as error:
+            raise ArchiveError(f"cannot load the {kind} storage ({error}); reinstall it") from error
+        return opener(kind + colon + rest)
+    if colon:  # The rest is left out of the message, since a URL can hold a password.
+        raise ArchiveError(
+            f"no storage is called {kind}; use {', '.join(sorted(kinds.names))} or a folder's path"
+        )
+    return FolderStorage(spec)

@@ -1,0 +1,57 @@
+"""What an archive needs of a place to keep bytes. A storage is trusted with nothing."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from lorelog.errors import ArchiveError
+
+
+class MissingError(ArchiveError):
+    """The storage works, and has nothing by that name."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a storage is best used, and what it cannot promise."""
+
+    batch_entries: int = 10
+    quiet_seconds: float = 30.0
+    poll_seconds: float = 30.0
+    may_remain: str | None = None  # what a deletion can leave behind, as a clause for people
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """How an object is known outside Lorelog."""
+
+    url: str | None = None
+    blob_ids: tuple[str, ...] = ()  # on Walrus
+
+
+class Storage(Protocol):
+    """Objects by name. A name is `folder/leaf`, each of lower-case letters, digits, `.` and `-`.
+
+    An object never changes: a name is written again only with the same bytes. Calls block, end
+    within a deadline, may come from several threads, and fail only with `ArchiveError`.
+    """
+
+    @property
+    def name(self) -> str:
+        """What `open_storage` takes to give this storage again. It holds no credentials."""
+
+    @property
+    def traits(self) -> Traits: ...
+
+    def put(self, name: str, data: bytes) -> None:
+        """Durable on return. Nobody ever reads a part of it."""
+
+    def get(self, name: str) -> bytes:
+        """Raises `MissingError`. An object past `limits.MAX_BLOB_BYTES` is refused, not read."""
+
+    def delete(self, name: str) -> None:
+        """Deleting what is not there succeeds."""
+
+    def list(self, folder: str) -> dict[str, int]:
+        """The whole name and the size in bytes of each object in a folder."""
+
+    def whereabouts(self, name: str) -> Whereabouts: ...
