@@ -5,12 +5,15 @@ Names load when first used, so that importing one small part of the package stay
 
 TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
 if TYPE_CHECKING:
+    from lorelog.drafts.draft import Draft as Draft
     from lorelog.embedders import Embedder as Embedder
     from lorelog.entries.changes import Change as Change
     from lorelog.entries.entry import Entry as Entry
     from lorelog.entries.entry import Hit as Hit
     from lorelog.errors import AmbiguousError as AmbiguousError
+    from lorelog.errors import ArchiveError as ArchiveError
     from lorelog.errors import EmbedderError as EmbedderError
+    from lorelog.errors import ExtractorError as ExtractorError
     from lorelog.errors import InvalidInputError as InvalidInputError
     from lorelog.errors import LorelogError as LorelogError
     from lorelog.errors import NotAllowedError as NotAllowedError
@@ -23,10 +26,13 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "AmbiguousError": "errors",
+    "ArchiveError": "errors",
     "Change": "entries.changes",
+    "Draft": "drafts.draft",
     "Embedder": "embedders",
     "EmbedderError": "errors",
     "Entry": "entries.entry",
+    "ExtractorError": "errors",
     "Hit": "entries.entry",
     "InvalidInputError": "errors",
     "LorelogError": "errors",

@@ -47,5 +47,13 @@ class InvalidOperationError(LorelogError):
     """Operations from outside are malformed, wrongly signed or unlinked. None was stored."""
 
 
+class ExtractorError(LorelogError):
+    """The configured extractor cannot be reached or gave no usable answer. Nothing was saved."""
+
+
+class ArchiveError(LorelogError):
+    """The archive or its storage cannot be used now. Nothing on this computer is lost."""
+
+
 class SyncError(LorelogError):
     """A peer could not be reached, refused us, or broke the protocol."""

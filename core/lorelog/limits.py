@@ -27,6 +27,9 @@ BRIEFING_TOKENS = 2_000
 BRIEFING_WAIT_MILLISECONDS = 250
 REPLY_TOKENS = 4_000
 MAX_DRAFTS = 1_000
+MAX_EVIDENCE = 5  # quotations on one draft
+MAX_INSTRUCTIONS_BYTES = 256 * KIB  # read of one AGENTS.md
+INSTRUCTION_TOKENS = 1_000  # of the briefing's
 
 # The log
 MAX_BODY_BYTES = 512 * KIB
@@ -37,6 +40,9 @@ MAX_RUN_BYTES = 128 * KIB  # one larger operation is a run by itself
 MAX_NAME_CHARS = 64
 MAX_REVIEWED_PER_OPERATION = 2_000
 INVITE_LIFETIME_SECONDS = 24 * 3600
+
+# The archive
+MAX_BLOB_BYTES = 64 * MIB  # as stored, and once decompressed
 
 # The store
 LOCK_WAIT_SECONDS = 60.0

@@ -10,13 +10,14 @@ from lorelog import limits, system
 from lorelog.entries.content import Edit
 from lorelog.errors import StoreError
 from lorelog.sessions.spool import Spool
+from lorelog.store import bells
 from lorelog.store.database import Database
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
-    from lorelog.agents.draft_table import DraftTable
+    from lorelog.drafts.table import DraftTable
     from lorelog.sessions.recorder import Recorder
     from lorelog.sessions.table import SessionTable
     from lorelog.sessions.turns import Turns
@@ -45,11 +46,11 @@ class Local:
     def db(self) -> Database:
         with self._lock:
             if self._db is None:
-                from lorelog.agents import draft_table
+                from lorelog.drafts import table as draft_table
                 from lorelog.sessions import table, turns
 
                 schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA
-                self._db = Database(self._home.local_database, schema, lambda: None)
+                self._db = Database(self._home.local_database, schema, self._ring)
             return self._db
 
     @cached_property
@@ -66,7 +67,7 @@ class Local:
 
     @cached_property
     def drafts(self) -> "DraftTable":
-        from lorelog.agents.draft_table import DraftTable
+        from lorelog.drafts.table import DraftTable
 
         return DraftTable(self.db)
 
@@ -98,7 +99,11 @@ class Local:
         self.absorb()
         with self.db.write():
             self.drafts.discard_about(ids)
+            self.drafts.erase_dismissals(texts)
             self._recorder().erase_copies(texts, written_here)
+
+    def _ring(self) -> None:
+        bells.ring_all(self._home.bells)
 
     def _recorder(self) -> "Recorder":
         from lorelog.sessions.recorder import Recorder

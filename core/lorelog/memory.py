@@ -10,29 +10,32 @@ import builtins
 import os
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
 from lorelog import system
-from lorelog.entries.checks import Details, checked_entry, checked_label
+from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, StoreError
+from lorelog.excerpts import add_excerpts
 from lorelog.recaller import Progress, Recaller
 from lorelog.replica import Replica
 from lorelog.store.home import Home
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.agents.delegate import Delegate
-    from lorelog.agents.drafts import Drafts
     from lorelog.agents.last_briefing import LastBriefing
+    from lorelog.drafts.draft import Draft
+    from lorelog.drafts.drafts import Drafts
     from lorelog.embedders import Embedder
     from lorelog.entries.changes import ChangeFeed
-    from lorelog.exchange.importer import ImportReport
+    from lorelog.exchange.importer import ImportOptions, ImportReport
     from lorelog.log.audit import Fault
     from lorelog.network.members import Network
     from lorelog.sessions.sessions import Sessions
@@ -105,13 +108,13 @@ class Memory:
 
     @property
     def drafts(self) -> Drafts:
-        from lorelog.agents.drafts import Drafts
+        from lorelog.drafts.drafts import Drafts
 
-        return Drafts(self)
+        return Drafts(self, self._reader)
 
     @property
     def delegate(self) -> Delegate:
-        """`edit` and `forget` as an agent may use them."""
+        """`remember`, `edit` and `forget` as an agent may use them."""
         from lorelog.agents.delegate import Delegate
 
         return Delegate(self, self._reader, self._writer)
@@ -136,6 +139,15 @@ class Memory:
         checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
         with self.replica.writing():
             return self._entries_now([ref.id for ref in self._writer.remember(checked)])
+
+    def propose(
+        self, text: str, *, evidence: str | None = None, **details: Unpack[Details]
+    ) -> Draft | None:
+        """Suggest a fact, for the user to approve. None if it is known, or was dismissed before."""
+        from lorelog.drafts.draft import Evidence, Source
+
+        quotes = [Evidence(checked_text(evidence), details.get("session"))] if evidence else []
+        return self.drafts.suggest(text, Source.PLUGIN, evidence=quotes, **details)
 
     def check_sharing(self, repo: str | None) -> None:
         """Refuse unless the team may be written to from within a repository."""
@@ -174,19 +186,24 @@ class Memory:
 
     # Reading
 
-    def recall(self, query: str, *, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
-        """The entries that best answer a query, by meaning and by keyword."""
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        project: str | os.PathLike[str] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """The entries that best answer a query, by meaning and by keyword.
+
+        `project` is a folder whose AGENTS.md is searched too.
+        """
+        with suppress(StoreError):
+            self.tend()
         with self.replica.reading():
             only = self._reader.filter(filters)
         hits = self._recaller.recall(query, only, limit := _checked_limit(limit))
-        if self.replica.local.is_in_use:
-            # Excerpts fill the places that entries leave, and take at most one in five from them.
-            room = max(limit - len(hits), limit // 5)
-            try:
-                hits.excerpts = self.sessions.excerpts(query, only)[:room]
-            except StoreError as error:
-                hits.notice = hits.notice or f"captured sessions were not searched: {error}"
-            del hits[limit - len(hits.excerpts) :]
+        add_excerpts(hits, self.replica, query, only, limit, project)
         return hits
 
     def get(self, id: str) -> Entry:
@@ -237,21 +254,19 @@ class Memory:
 
     # Files
 
-    def export(self, file: TextIO) -> int:
-        """Write every entry as JSON Lines, oldest first. Returns how many."""
+    def export(self, file: TextIO, format: str = "jsonl") -> int:
+        """Write every entry, oldest first, as `jsonl`, `markdown` or `csv`. Returns how many."""
         from lorelog.exchange.exporter import export
 
-        return export(self.replica, self._reader, file)
+        return export(self.replica, self._reader, file, format)
 
     def import_file(
-        self, source: str | os.PathLike[str] | TextIO, *, team: bool = False, dry_run: bool = False
+        self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
     ) -> ImportReport:
-        """Read JSON Lines. A bad line is reported and the rest go in."""
+        """Read a file or folder in any known format. A bad row is reported and the rest go in."""
         from lorelog.exchange.importer import Importer
-        from lorelog.exchange.jsonl import read_jsonl
 
-        importer = Importer(self.replica, self._reader, self._writer, team=team)
-        return importer.run(read_jsonl(source), dry_run=dry_run)
+        return Importer(self.replica, self._reader, self._writer, options).run(source)
 
     # Upkeep
 
@@ -266,6 +281,17 @@ class Memory:
         from lorelog.verification import verify
 
         return verify(self.replica)
+
+    def tend(self, *, remote: bool = False) -> None:
+        """Take in what has happened beside the library: agents' sessions, and what they suggest.
+
+        `remote` also waits for a remote extractor, if one is configured.
+        """
+        if self.replica.local.is_in_use:
+            from lorelog.extraction.extraction import extract_waiting
+
+            self.sessions.update()
+            extract_waiting(self, remote=remote)
 
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""

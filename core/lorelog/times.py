@@ -39,6 +39,10 @@ def iso(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
+def iso_or_none(moment_us: int | None) -> str | None:
+    return None if moment_us is None else iso(to_datetime(moment_us))
+
+
 def to_us(when: When, now: int, *, future: bool = False, day_end: bool = False) -> int:
     """Read a moment. Without a time zone it is in the user's.
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from functools import partial
 
 import trio
 from trio.to_thread import run_sync
@@ -45,7 +46,7 @@ async def absorb_sessions(memory: Memory) -> None:
     """Hooks wake nobody, and old turns must go even if nobody ever looks."""
     while True:
         try:
-            await run_sync(memory.sessions.update)
+            await run_sync(partial(memory.tend, remote=True))
         except LorelogError as error:
             logger.warning("cannot take in captured sessions: %s", error)
         await trio.sleep(limits.ABSORB_SECONDS)

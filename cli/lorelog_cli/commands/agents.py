@@ -1,4 +1,4 @@
-"""mcp, last, drafts, approve and dismiss."""
+"""mcp and last."""
 
 import os
 from contextlib import closing
@@ -9,8 +9,7 @@ from lorelog import Memory, NotFoundError
 from lorelog.addresses import Address
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
-from lorelog_cli.display import agents as display
-from lorelog_cli.display.text import local_time, short
+from lorelog_cli.display.text import local_time
 
 
 @click.command()
@@ -48,35 +47,3 @@ def last(as_json: bool) -> None:
     report(as_json, briefing, briefing.block)
     if not as_json:
         remark(f"Given to {briefing.agent} at {local_time(briefing.at)}.")
-
-
-@click.command()
-@options.as_json
-def drafts(as_json: bool) -> None:
-    """List agents' requests to edit or forget teammates' entries."""
-    with Memory.open() as memory:
-        pending = memory.drafts.pending()
-    data = [display.draft_as_json(draft) for draft in pending]
-    report(as_json, data, "\n".join(map(display.draft, pending)) or "No request waits.")
-
-
-@click.command()
-@click.argument("id")
-@options.yes
-@options.as_json
-def approve(id: str, yes: bool, as_json: bool) -> None:
-    """Carry out a request."""
-    with Memory.open() as memory:
-        draft = memory.drafts.approve(id)
-    data = {"approved": draft.id, "entry": draft.entry.id}
-    report(as_json, data, f"Approved the {draft.kind} of {short(draft.entry.id)}.")
-
-
-@click.command()
-@click.argument("id")
-@options.as_json
-def dismiss(id: str, as_json: bool) -> None:
-    """Drop a request."""
-    with Memory.open() as memory:
-        draft = memory.drafts.dismiss(id)
-    report(as_json, {"dismissed": draft.id}, f"Dismissed {short(draft.id)}.")

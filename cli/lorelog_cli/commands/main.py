@@ -18,10 +18,14 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "writing": ("remember", "edit", "share", "forget"),
         "reading": ("recall", "list", "show"),
         "files": ("import", "export"),
+        "memory_file": ("file",),
+        "ui": ("ui",),
     },
     "Agents": {
         "setup": ("setup", "doctor"),
-        "agents": ("mcp", "last", "drafts", "approve", "dismiss"),
+        "agents": ("mcp", "last"),
+        "drafts": ("drafts", "approve", "dismiss"),
+        "extraction": ("extract",),
         "sessions": ("sessions",),
     },
     "Network": {

@@ -12,11 +12,12 @@ from lorelog_cli import hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
+from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import counted, plain, short
 
 if TYPE_CHECKING:
-    from lorelog.agents.drafts import Draft
+    from lorelog.drafts.draft import Draft
 
 _PREVIEWED = 10
 
@@ -65,7 +66,7 @@ def remember(
     with Memory.open() as memory:
         if team and (everywhere or repo):
             memory.check_sharing(options.current_repo())
-        entry = memory.remember(
+        saved = (memory.delegate if host else memory).remember(
             text_from(text),
             scope="team" if team else "me",
             tags=tags,
@@ -81,7 +82,10 @@ def remember(
             agent=agent or host,
             session=session or host_session,
         )
-    report(as_json, entry.to_json(), display.remembered(entry))
+    if isinstance(saved, Entry):
+        report(as_json, saved.to_json(), display.remembered(saved))
+    else:
+        _report_request(as_json, saved)
 
 
 @click.command()
@@ -187,8 +191,8 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
     return report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
 
 
-def _report_request(as_json: bool, request: "Draft") -> None:
-    report(as_json, {"requested": request.id}, display.requested(request))
+def _report_request(as_json: bool, request: "Draft | None") -> None:
+    report(as_json, {"requested": request and request.id}, drafts.waiting(request))
 
 
 def _confirmed(entries: Sequence[Entry], action: str, yes: bool, as_json: bool) -> tuple[str, ...]:

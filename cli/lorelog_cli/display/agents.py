@@ -1,15 +1,12 @@
-"""Captured sessions, and agents' requests."""
+"""Captured sessions."""
 
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from lorelog_cli.display.text import clipped, counted, local_time, short
+from lorelog_cli.display.text import counted, local_time
 
 if TYPE_CHECKING:
-    from lorelog.agents.drafts import Draft
     from lorelog.sessions.records import Session, SessionEvent
-
-_SHOWN_CHARS = 2000
 
 
 def session(one: "Session") -> str:
@@ -30,22 +27,3 @@ def event(one: "SessionEvent") -> str:
         words.append("FAILED")
     text = indent(" ".join(filter(None, words)), " " * 10).lstrip()
     return f"{one.at.astimezone():%H:%M:%S}  {text}"
-
-
-def draft(one: "Draft") -> str:
-    entry = one.entry
-    lines = [f"now: {clipped(entry.text, _SHOWN_CHARS)}"]
-    lines += [f"new: {clipped(one.text, _SHOWN_CHARS)}"] if one.text else []
-    lines += (
-        f"{name}: {value}"
-        for name, value in one.changes.items()
-        if name not in ("agent", "session")
-        and (value not in (None, [], {}) or name == "expires_at")
-    )
-    lines += ["The entry has changed since."] * one.is_stale
-    title = f"{one.agent or 'an agent'} asks to {one.kind} {short(entry.id)} by {entry.author}"
-    return "\n".join((f"{short(one.id)}  {title}", indent("\n".join(lines), "    ")))
-
-
-def draft_as_json(one: "Draft") -> dict[str, object]:
-    return {**vars(one), "entry": one.entry.to_json()}

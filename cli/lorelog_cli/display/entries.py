@@ -9,7 +9,6 @@ from lorelog.entries.entry import Entry, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:
-    from lorelog.agents.drafts import Draft
     from lorelog.sessions.records import Excerpt
 
 ERASURE_PENDING = (
@@ -48,13 +47,6 @@ def hits(found: Hits, *, explain: bool) -> str:
 
 def excerpt_as_json(excerpt: "Excerpt") -> dict[str, object]:
     return {"excerpt": True, "scope": "me", **vars(excerpt)}
-
-
-def requested(request: "Draft") -> str:
-    return (
-        f"That entry is a teammate's, so the {request.kind} waits for the user to confirm it with "
-        f"`lorelog approve {short(request.id)}`."
-    )
 
 
 def whole(entry: Entry) -> str:

@@ -37,19 +37,17 @@ def _handle(host: str, home: str) -> None:
         return
     capture = Capture(home, payloads.folders_in(payload))
     if event["kind"] == START and payloads.takes_context(host, event):
-        _attempt(
-            home, f"{host}: no memory block", lambda: _brief(host, home, capture.repo(), event)
-        )
+        _attempt(home, f"{host}: no memory block", lambda: _brief(host, home, capture, event))
     elif host == "cursor" and event["kind"] == "prompt":
         print('{"continue": true}')
     capture.record(event)
 
 
-def _brief(host: str, home: str, repo: str | None, event: Event) -> None:
+def _brief(host: str, home: str, capture: Capture, event: Event) -> None:
     from lorelog.agents import briefing
 
-    now_us = time.time_ns() // 1000
-    chosen = briefing.choose(home, repo, now_us)
+    repo, now_us = capture.repo(), time.time_ns() // 1000
+    chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder)
     print(json.dumps(payloads.context_output(host, briefing.render(chosen, repo, now_us))))
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out

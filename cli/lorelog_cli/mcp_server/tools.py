@@ -14,10 +14,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult, ToolAnnotations
 from pydantic import Field
 
-from lorelog import LorelogError, Memory
+from lorelog import Entry, LorelogError, Memory
 from lorelog.agents.delegate import Outcome
 from lorelog.entries.filters import Filters
 from lorelog.entries.writer import Changes
+from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import caller, replies
@@ -71,7 +72,7 @@ class Tools:
         agent, session = self._provenance(who)
         if scope == "team":
             self._memory.check_sharing(who.repo)
-        entry = self._memory.remember(
+        entry = self._memory.delegate.remember(
             text,
             scope=scope,
             tags=tags,
@@ -81,6 +82,8 @@ class Tools:
             agent=agent,
             session=session,
         )
+        if not isinstance(entry, Entry):
+            return drafts.waiting(entry)
         reply = display.remembered(entry)
         if similar := self._memory.similar(entry):
             reply += (
@@ -220,5 +223,5 @@ def _filters(who: Caller, scope: str | None, tags: Tags, repo: str | None) -> Fi
 
 def _told(outcome: Outcome, verb: str) -> str:
     done = [f"{verb} {short(outcome.done[0])}."] if outcome.done else []
-    asked = [display.requested(outcome.request)] if outcome.request else []
+    asked = [drafts.waiting(outcome.request)] if outcome.request else []
     return " ".join(done + asked) or "It says that already."

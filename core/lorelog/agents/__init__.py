@@ -1,4 +1,5 @@
-"""What an agent is told and may do: the memory block, its powers, and its requests.
+"""What an agent is told and may do: the memory block, instruction files, and its powers.
 
-Hooks import `wording` and `briefing`, which therefore need little but the standard library.
+Hooks import `wording`, `briefing` and `instructions`, which therefore need little but the standard
+library.
 """

@@ -36,7 +36,7 @@ _LATEST = _SELECT.format(
 _COUNT = f"SELECT count({{}}) FROM entries INDEXED BY entries_by_place WHERE {_HERE} AND {_SHOWS}"
 
 
-def choose(home: str, repo: str | None, now_us: int) -> Briefing:
+def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | None) -> Briefing:
     path = os.path.join(home, places.DATABASE)
     if not os.path.exists(path):
         return Briefing([], 0)

@@ -1,17 +1,21 @@
-"""An agent's power to change what is remembered: its own person's entries, one at a time.
+"""An agent's power over what is remembered: its own person's entries, one at a time.
 
-For a teammate's entry it can only leave a request. This prevents accidents; it is no boundary.
+For a teammate's entry it can only leave a draft, and with the `agent_drafts` setting for any write.
+This prevents accidents; it is no boundary.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
-from lorelog.agents.drafts import EDIT, FORGET, Draft, Drafts
-from lorelog.entries.checks import checked_expiry, checked_tags
+from lorelog.drafts.draft import EDIT, FORGET, Draft, Source
+from lorelog.entries.checks import Details, checked_expiry, checked_tags
+from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
-from lorelog.times import iso, to_datetime
+from lorelog.errors import StoreError
+from lorelog.times import iso_or_none
 
 if TYPE_CHECKING:
     from lorelog.memory import Memory
@@ -27,34 +31,49 @@ class Outcome:
 
 class Delegate:
     def __init__(self, memory: "Memory", reader: Reader, writer: Writer) -> None:
+        self._memory = memory
         self._replica = memory.replica
         self._reader = reader
         self._writer = writer
-        self._drafts = Drafts(memory)
+        self._drafts = memory.drafts
+
+    def remember(self, text: str, **details: Unpack[Details]) -> Entry | Draft | None:
+        """None for a draft that is not needed, as `Drafts.suggest` has it."""
+        if self._replica.settings.read().agent_drafts:
+            saved: Entry | Draft | None = self._drafts.suggest(text, Source.AGENT, **details)
+        else:
+            saved = self._memory.remember(text, **details)
+        # The agent's draft may be the very card on which the user asked.
+        if saved and not (isinstance(saved, Draft) and saved.source == Source.PROMPT):
+            with suppress(StoreError):  # It is saved, whatever becomes of that card.
+                self._drafts.settle(text, details.get("session"))
+        return saved
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:
         with self._replica.writing():
-            own, theirs = self._twins(id)
+            own, other = self._twins(id)
             self._writer.edit(own, text, changes)
-            needed = theirs and self._writer.checked_edit(theirs, text, changes)
+            needed = other and self._writer.checked_edit(other, text, changes)
         request = None
-        if theirs and needed:
-            request = self._drafts.request(EDIT, theirs.id, text, self._settled(changes))
+        if other and needed:
+            settled = self._settled(changes)
+            request = self._drafts.request(EDIT, other.id, text, settled, Source.AGENT)
         return Outcome([row.id.hex() for row in own], request)
 
     def forget(self, id: str, *, agent: str | None = None) -> Outcome:
         with self._replica.writing():
-            own, theirs = self._twins(id)
+            own, other = self._twins(id)
             gone = self._writer.forget_exactly(own)
-        request = (
-            self._drafts.request(FORGET, theirs.id, None, {"agent": agent}) if theirs else None
+        request = other and self._drafts.request(
+            FORGET, other.id, None, {"agent": agent}, Source.AGENT
         )
         return Outcome([one.hex() for one in gone], request)
 
     def _twins(self, id: str) -> tuple[list[Row], Row | None]:
-        """The person's own copies of an entry, and one of their teammates' if there is any."""
+        """The copies of an entry that the agent may change, and one that it may not, if any."""
         standing, twins = self._replica.standing(), self._reader.twins(self._reader.find(id))
-        own = [row for row in twins if standing.is_mine(row.device)]
+        is_trusted = not self._replica.settings.read().agent_drafts
+        own = [row for row in twins if is_trusted and standing.is_mine(row.device)]
         return own, next((row for row in twins if row not in own), None)
 
     def _settled(self, changes: Changes) -> Changes:
@@ -64,5 +83,5 @@ class Delegate:
         settled["untag"] = checked_tags(changes.get("untag"))
         if "expires_at" in changes:
             expires_us = checked_expiry(changes["expires_at"], self._replica.clock())
-            settled["expires_at"] = None if expires_us is None else iso(to_datetime(expires_us))
+            settled["expires_at"] = iso_or_none(expires_us)
         return settled

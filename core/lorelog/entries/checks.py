@@ -7,11 +7,11 @@ from typing import Any, TypedDict
 import msgspec
 
 from lorelog import limits
-from lorelog.entries.content import Content, format_metadata
+from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.errors import InvalidInputError, SecretError
 from lorelog.git import repository_name
 from lorelog.roster.standing import ME, TEAM
-from lorelog.times import When, to_us
+from lorelog.times import When, iso_or_none, to_us
 
 Tags = Iterable[str] | str
 
@@ -56,6 +56,22 @@ def checked_entry(
         expires_us=checked_expiry(expires, now_us),
     )
     return checked_scope(given.get("scope") or ME), content
+
+
+def details_of(scope: str, content: Content) -> Details:
+    """The reverse of `checked_entry`, in what JSON can hold."""
+    return Details(
+        scope=scope,
+        tags=content.tags,
+        metadata=parse_metadata(content.metadata),
+        namespace=content.namespace,
+        agent=content.agent,
+        repo=content.repo,
+        session=content.session,
+        created_at=iso_or_none(content.created_us),
+        pinned=content.pinned,
+        expires_at=iso_or_none(content.expires_us),
+    )
 
 
 def checked_content(**fields: Any) -> Content:

@@ -23,13 +23,13 @@ class Capture:
         """`folders` are all that the event is about, the project's first."""
         self._folders = folders
         self._home = home
-        self._cwd = folders[0] if folders else None
+        self.folder = folders[0] if folders else None
         self._spool = Spool(home)
         self._repo: list[str | None] = []
 
     def repo(self) -> str | None:
         """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
-        self._repo = self._repo or [git.repository_at(self._cwd) if self._cwd else None]
+        self._repo = self._repo or [git.repository_at(self.folder) if self.folder else None]
         return self._repo[0]
 
     def record(self, event: Event) -> None:
@@ -37,11 +37,11 @@ class Capture:
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
             return
         text, summary = event.get("text"), event.get("summary")
-        event = event | {"at_us": time.time_ns() // 1000, "cwd": self._cwd}
+        event = event | {"at_us": time.time_ns() // 1000, "cwd": self.folder}
         event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
         event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
-        if event["kind"] == START and self._cwd:
-            event |= {"repo": self.repo(), "branch": git.branch_at(self._cwd)}
+        if event["kind"] == START and self.folder:
+            event |= {"repo": self.repo(), "branch": git.branch_at(self.folder)}
         self._spool.put(event)
 
     def _is_unseen(self, session: str, no_capture: list[str]) -> bool:

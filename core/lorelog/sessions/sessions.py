@@ -52,7 +52,7 @@ class Sessions:
             ]
 
     def forget(self, *ids: str) -> list[str]:
-        """Erase sessions with their prompts and replies. Entries saved in them stay."""
+        """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""
         local = self._local
         local.absorb()
         with local.db.write():
@@ -60,6 +60,7 @@ class Sessions:
             for id in found:
                 local.turns.erase(event.turn for event in local.sessions.events(id))
                 local.sessions.delete(id)
+                local.drafts.discard_quoting(id)
             if (start := self._last_start()) and start.session in found:
                 local.db.set_fact(LAST_BRIEFING, None)
         return found
@@ -109,7 +110,6 @@ class Sessions:
             return []
         if not self._replica.settings.read().turns:
             return []
-        self.update()
         if not self._replica.home.local_database.exists():
             return []  # The home cannot be written, so the spool has not been absorbed.
         return self._local.turns.search(query, only, self._replica.clock())

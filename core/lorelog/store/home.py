@@ -17,6 +17,8 @@ _OURS = (
     "bells",
     "service",
     "setup.json",
+    "archive.db",
+    places.INSTRUCTIONS,
 )
 
 

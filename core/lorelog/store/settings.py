@@ -2,19 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import msgspec
 
 from lorelog import system
 from lorelog.addresses import Address
 from lorelog.embedders import check_kind
+from lorelog.encoding import Count
 from lorelog.errors import InvalidInputError
 from lorelog.store import bells
 from lorelog.store.home import Home
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
+_EXPECTED = {bool: "on or off", int: "a whole number", str: "text", tuple: "a list of texts"}
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -27,6 +29,14 @@ class Settings(msgspec.Struct, frozen=True):
     never_share: tuple[str, ...] = ()  # repositories
     turns: bool = True  # whether prompts and replies are recorded and recalled
     no_capture: tuple[str, ...] = ()  # repositories
+    agent_drafts: bool = False  # whether agents' own writes wait for approval
+    extract: Literal["off", "review", "auto"] = "off"
+    extractor: str = "builtin"
+    extract_remotely: str = ""  # the remote extractor that may be sent prompts
+    archive: str = ""  # the storage
+    archive_personal: str = ""  # the storage that may be given personal entries
+    archive_batch: Count = 0  # entries; 0 for what suits the storage
+    archive_quiet: Count = 0  # seconds; the same
     autostart: bool = False  # whether an agent's MCP server starts the service
 
 
@@ -35,6 +45,11 @@ NAMES: tuple[str, ...] = Settings.__struct_fields__
 
 def variable(name: str) -> str:
     return f"LORELOG_{name.upper()}"
+
+
+def choices(name: str) -> tuple[str, ...]:
+    """The values of a setting that has only a few."""
+    return tuple(one for one in get_args(Settings.__annotations__[name]) if isinstance(one, str))
 
 
 class SettingsFile:
@@ -89,11 +104,13 @@ def _checked(name: str, value: Any, source: object) -> Any:
         value = _SWITCH.get(value.strip().lower(), value)
     elif isinstance(value, str) and isinstance(default, tuple):
         value = [item.strip() for item in value.split(",") if item.strip()]
+    elif isinstance(value, str) and choices(name):
+        value = value.strip().lower()
     try:
-        value = getattr(msgspec.convert({name: value}, Settings), name)
+        value = getattr(msgspec.convert({name: value}, Settings, strict=False), name)
         msgspec.json.encode(value)
     except (msgspec.ValidationError, UnicodeError):
-        expected = {bool: "on or off", str: "text", tuple: "a list of texts"}[type(default)]
+        expected = " or ".join(choices(name)) or _EXPECTED[type(default)]
         raise InvalidInputError(f"{source}: {name} must be {expected}") from None
     if name == "embedder":
         kind, colon, argument = value.strip().partition(":")

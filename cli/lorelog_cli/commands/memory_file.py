@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("file")
+def command() -> None:
+    pass

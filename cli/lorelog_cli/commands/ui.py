@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("ui")
+def command() -> None:
+    pass

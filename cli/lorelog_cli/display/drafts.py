@@ -1,0 +1,65 @@
+"""Drafts, as cards."""
+
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from lorelog_cli.display.text import clipped, short
+
+if TYPE_CHECKING:
+    from lorelog.drafts.draft import Draft
+
+_SHOWN_CHARS = 2000
+_QUOTED_CHARS = 200
+_PROVENANCE = ("agent", "session", "created_at", "scope")
+_SUGGESTED = {
+    "agent": "{} suggests",
+    "plugin": "{} suggests",
+    "prompt": "you asked {} to remember",
+    "extraction": "found in what you told {}",
+    "lesson": "a lesson from your sessions",
+}
+
+
+def title(draft: "Draft") -> str:
+    who = draft.agent or ("a plugin" if draft.source == "plugin" else "an agent")
+    if draft.entry is None:
+        audience = ", for the team" * (draft.details.get("scope") == "team")
+        return _SUGGESTED[draft.source].format(who) + audience
+    who = "the memory file" if draft.source == "file" else who
+    return f"{who} asks to {draft.kind} {short(draft.entry.id)} by {draft.entry.author}"
+
+
+def card(draft: "Draft") -> str:
+    lines = [f"now: {clipped(draft.entry.text, _SHOWN_CHARS)}"] if draft.entry else []
+    if draft.text:
+        lines.append("new: " * bool(draft.entry) + clipped(draft.text, _SHOWN_CHARS))
+    lines += (f"{name}: {value}" for name, value in settings(draft).items())
+    quotes = (one.quote for one in draft.evidence if one.quote != draft.text)
+    lines += (f"> {clipped(' '.join(quote.split()), _QUOTED_CHARS)}" for quote in quotes)
+    lines += ["The entry has changed since."] * draft.is_stale
+    return f"{short(draft.id)}  {title(draft)}\n" + indent("\n".join(lines), "    ")
+
+
+def settings(draft: "Draft") -> dict[str, str]:
+    """What approving would set besides the text."""
+    # In an edit, unpinning and ending an expiry are changes too.
+    cleared = [("pinned", False), ("expires_at", None)] if draft.entry else []
+    return {
+        name: ", ".join(value) if isinstance(value, list) else str(value or _none(name))
+        for name, value in draft.details.items()
+        if name not in _PROVENANCE and (value or (name, value) in cleared)
+    }
+
+
+def waiting(draft: "Draft | None") -> str:
+    """What an agent hears when its write has become a draft."""
+    if draft is None:
+        return "Not saved: it is remembered already, or the user has dismissed it before."
+    return (
+        f"This {draft.kind if draft.entry else 'memory'} needs the user's consent, and waits for "
+        f"them to confirm it with `lorelog approve {short(draft.id)}`."
+    )
+
+
+def _none(name: str) -> str:
+    return "never" if name == "expires_at" else "no"

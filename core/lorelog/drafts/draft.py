@@ -1,0 +1,44 @@
+"""A draft as callers see it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from lorelog.entries.entry import Entry
+
+REMEMBER, EDIT, FORGET = "remember", "edit", "forget"
+
+
+class Source(StrEnum):
+    AGENT = "agent"
+    PLUGIN = "plugin"
+    PROMPT = "prompt"  # "Remember this: ..."
+    EXTRACTION = "extraction"
+    LESSON = "lesson"
+    FILE = "file"  # a line was removed from the memory file
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Something that was said or run, word for word."""
+
+    quote: str
+    session: str | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    kind: str
+    source: Source
+    text: str | None  # to remember, or what an edit would make it
+    details: dict[str, Any]  # the other arguments of the `remember` or `edit`
+    evidence: tuple[Evidence, ...]
+    entry: Entry | None  # the one to edit or forget, as it is now; once approved, the new one
+    is_stale: bool  # whether that entry has changed since
+    agent: str | None
+    created_at: datetime
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "entry": self.entry and self.entry.to_json()}

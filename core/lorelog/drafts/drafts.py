@@ -1,0 +1,217 @@
+"""Making drafts, and deciding on them."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, Unpack
+
+import msgspec
+
+from lorelog import limits
+from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Source
+from lorelog.drafts.likeness import mark_of, restates
+from lorelog.drafts.table import StoredDraft
+from lorelog.entries.checks import Details, checked_entry, details_of
+from lorelog.entries.content import Content
+from lorelog.entries.derivation import twin_of
+from lorelog.entries.entry import Entry
+from lorelog.entries.reader import Reader
+from lorelog.entries.writer import Changes
+from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
+from lorelog.prefixes import only_match
+from lorelog.roster.standing import ME, TEAM
+from lorelog.sessions.capture import cut_turn
+from lorelog.times import to_datetime
+
+if TYPE_CHECKING:
+    from lorelog.memory import Memory
+
+
+class Drafts:
+    """An id may be cut to a unique prefix."""
+
+    def __init__(self, memory: "Memory", reader: Reader) -> None:
+        self._memory = memory
+        self._reader = reader
+        self._replica = memory.replica
+        self._local = memory.replica.local
+
+    def pending(self) -> list[Draft]:
+        """Oldest first."""
+        with suppress(StoreError):
+            self._memory.tend()
+        if not self._local.is_in_use:
+            return []
+        with self._local.db.read():
+            stored = self._local.drafts.all()
+        return [draft for one in stored if (draft := self._shown(one))]
+
+    def get(self, id: str) -> Draft:
+        return self._find(id)[1]
+
+    def suggest(
+        self,
+        text: str,
+        source: Source,
+        *,
+        evidence: Iterable[Evidence] = (),
+        grounds: Collection[str] = (),
+        **details: Unpack[Details],
+    ) -> Draft | None:
+        """None if it is remembered already, or was dismissed and the user does not ask again.
+
+        `grounds` name what it was drawn from. Nothing is drawn from one of them a second time,
+        whatever becomes of the draft, so a name must say nothing of the text.
+        """
+        given = {"text": text, **details}
+        scope, content = checked_entry(given, self._replica.clock(), self._reader.namespace)
+        quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
+        new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
+        new = new._replace(evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE]))
+        is_held, table = self._is_held(content), self._local.drafts
+        with self._local.db.write():
+            is_unwanted = table.is_dismissed(new.mark) and source != Source.PROMPT
+            is_needless = is_held or is_unwanted or table.has_any_ground(grounds)
+            table.note_grounds(grounds)
+            stored = None if is_needless else self._kept(new)
+        return stored and self._shown(stored)
+
+    def request(
+        self, kind: str, entry: bytes, text: str | None, changes: Changes, source: Source
+    ) -> Draft:
+        """Ask to edit or forget an entry. The caller has checked the text and the changes."""
+        seen = self._version(entry)
+        asked = msgspec.json.encode((kind, seen, text, changes), order="sorted")
+        new = self._new(kind, source, text, changes, sha256(asked).digest())
+        with self._local.db.write():
+            stored = self._kept(new._replace(entry=entry, seen=seen))
+        return self.get(stored.id)
+
+    def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
+        """A suggestion becomes personal unless `team`. `text` is a better wording of it."""
+        stored, draft = self._find(id)
+        if draft.entry is None:
+            draft = replace(draft, entry=self._remember(draft, team, text))
+        elif draft.is_stale:
+            raise NotAllowedError(
+                "the entry has changed since this was asked; dismiss it, and edit or forget the "
+                "entry yourself if that is still right"
+            )
+        elif draft.kind == FORGET:
+            self._memory.forget(draft.entry.id)
+        else:
+            edited = self._memory.edit(draft.entry.id, text or draft.text, **draft.details)
+            draft = replace(draft, entry=edited)
+        with self._local.db.write():
+            self._local.drafts.discard([stored])
+        return draft
+
+    def approve_each(
+        self, drafts: Iterable[Draft], *, team: bool = False, text: str | None = None
+    ) -> Iterator[Draft]:
+        """Passes over those that an earlier one has made needless, as by forgetting their entry."""
+        for draft in drafts:
+            with suppress(NotFoundError):
+                yield self.approve(draft.id, team=team, text=text)
+
+    def dismiss(self, id: str) -> Draft:
+        stored, draft = self._find(id)
+        with self._local.db.write():
+            self._local.drafts.discard([stored])
+            if draft.kind == REMEMBER:
+                self._local.drafts.note_dismissal(stored.mark)
+        return draft
+
+    def settle(self, saved: str, session: str | None) -> None:
+        """An agent has saved a text: drop the cards on which the user asked for that."""
+        self._memory.tend()  # The prompt may still be in the spool.
+        if not self._local.is_in_use:
+            return
+        table = self._local.drafts
+        with self._local.db.read():
+            settled = [
+                draft
+                for draft in table.all()
+                if draft.source == Source.PROMPT
+                and session in (None, draft.details.get("session"))
+                and restates(saved, draft.text or "")
+            ]
+        if settled:
+            with self._local.db.write():
+                table.discard(settled)
+
+    def _remember(self, draft: Draft, team: bool, text: str | None) -> Entry:
+        details: Any = draft.details | {"scope": TEAM if team else ME}
+        if draft.source == Source.EXTRACTION and draft.evidence and not team and text is None:
+            details["metadata"] = details["metadata"] | {"evidence": draft.evidence[0].quote}
+        return self._memory.remember(str(draft.text) if text is None else text, **details)
+
+    def _new(
+        self, kind: str, source: Source, text: str | None, details: Mapping[str, Any], mark: bytes
+    ) -> StoredDraft:
+        id, now = self._replica.random(16).hex(), self._replica.clock()
+        encoded = msgspec.json.encode(details)
+        return StoredDraft(id, kind, source, None, None, text, encoded, b"[]", now, mark)
+
+    def _kept(self, new: StoredDraft) -> StoredDraft:
+        """Asking for the same thing again gives the same draft."""
+        table = self._local.drafts
+        for same in table.with_mark(new.mark):
+            if _place(same) == _place(new):
+                return same
+        if table.count() >= limits.MAX_DRAFTS:
+            raise NotAllowedError(
+                f"{limits.MAX_DRAFTS:,} drafts wait already; decide on some with `lorelog drafts`"
+            )
+        table.add(new)
+        return new
+
+    def _is_held(self, content: Content) -> bool:
+        now, anywhere = self._replica.clock(), msgspec.structs.replace(content, repo=None)
+        twins = (twin_of(scope, one) for scope in (ME, TEAM) for one in (content, anywhere))
+        with self._replica.reading():
+            rows = [row for twin in twins for row in self._replica.entries.with_twin(twin)]
+        return any(not row.has_expired(now) for row in rows)
+
+    def _version(self, entry: bytes) -> str:
+        return self._memory.history(entry.hex())[-1].id
+
+    def _find(self, id: str) -> tuple[StoredDraft, Draft]:
+        if not isinstance(id, str):
+            raise InvalidInputError("a draft's id must be a string")
+        prefix, stored = id.strip().lower(), []
+        if self._local.is_in_use and prefix.isascii():
+            with self._local.db.read():
+                stored = self._local.drafts.starting_with(prefix)
+        found = [(one, draft) for one in stored if (draft := self._shown(one))]
+        if_none = "no draft has that id; see `lorelog drafts`"
+        return only_match(found, "draft", prefix, if_none=if_none)
+
+    def _shown(self, stored: StoredDraft) -> Draft | None:
+        """None for one that is outside this memory's namespace, or whose entry has gone."""
+        details, entry = stored.details, None
+        if stored.entry:
+            try:
+                entry = self._memory.get(stored.entry.hex())
+            except NotFoundError:
+                return None
+        elif self._reader.namespace(None) not in (None, details["namespace"]):
+            return None
+        return Draft(
+            id=stored.id,
+            kind=stored.kind,
+            source=Source(stored.source),
+            text=stored.text,
+            details=details,
+            evidence=stored.evidence,
+            entry=entry,
+            is_stale=bool(stored.entry and stored.seen != self._version(stored.entry)),
+            agent=details.get("agent"),
+            created_at=to_datetime(stored.created_us),
+        )
+
+
+def _place(draft: StoredDraft) -> tuple[object, object]:
+    details = draft.details
+    return details.get("namespace"), details.get("repo")

@@ -1,0 +1,105 @@
+"""Drafts in `local.db`, and the marks that keep a decided suggestion from coming back."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lorelog.drafts.draft import Evidence
+from lorelog.drafts.likeness import mark_of
+from lorelog.store.database import Database
+
+SCHEMA = """
+CREATE TABLE drafts(
+    id TEXT PRIMARY KEY, kind TEXT NOT NULL, source TEXT NOT NULL, entry BLOB, seen TEXT, text TEXT,
+    details BLOB NOT NULL, evidence BLOB NOT NULL, created_us INTEGER NOT NULL, mark BLOB NOT NULL
+);
+CREATE INDEX drafts_by_mark ON drafts(mark);
+CREATE TABLE dismissals(mark BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE grounds(name TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+
+
+class StoredDraft(NamedTuple):
+    id: str
+    kind: str
+    source: str
+    entry: bytes | None
+    seen: str | None  # the id of the entry's latest version when it was asked
+    text: str | None
+    details_json: bytes
+    evidence_json: bytes
+    created_us: int
+    mark: bytes  # equal for drafts that ask the same
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.details_json, type=dict[str, Any])
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return msgspec.json.decode(self.evidence_json, type=tuple[Evidence, ...])
+
+
+class DraftTable:
+    """All calls need an open transaction."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[StoredDraft]:
+        return self._select("true")
+
+    def starting_with(self, prefix: str) -> list[StoredDraft]:
+        return self._select("id BETWEEN ?1 AND ?1 || 'g'", prefix)
+
+    def with_mark(self, mark: bytes) -> list[StoredDraft]:
+        return self._select("mark = ?", mark)
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM drafts"))
+
+    def add(self, draft: StoredDraft) -> None:
+        self._db.execute("INSERT INTO drafts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *draft)
+
+    def discard(self, drafts: Iterable[StoredDraft]) -> None:
+        for draft in drafts:
+            self._db.mark_erasure()
+            self._db.execute("DELETE FROM drafts WHERE id = ?", draft.id)
+
+    def discard_about(self, entries: Iterable[bytes]) -> None:
+        gone = set(entries)
+        self.discard(draft for draft in self.all() if draft.entry in gone)
+
+    def discard_quoting(self, session: str) -> None:
+        self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))
+
+    def discard_where(self, holds_a_copy: Callable[[str], bool]) -> None:
+        self.discard(
+            draft
+            for draft in self.all()
+            if any(map(holds_a_copy, [draft.text or "", *(e.quote for e in draft.evidence)]))
+        )
+
+    def is_dismissed(self, mark: bytes) -> bool:
+        return bool(self._db.value("SELECT 1 FROM dismissals WHERE mark = ?", mark))
+
+    def note_dismissal(self, mark: bytes) -> None:
+        self._db.execute("REPLACE INTO dismissals VALUES(?)", mark)
+
+    def erase_dismissals(self, texts: Iterable[str]) -> None:
+        """A mark is a hash of a text, and so must not outlive an entry that had that text."""
+        if self._db.value("SELECT 1 FROM dismissals LIMIT 1"):
+            for mark in filter(self.is_dismissed, map(mark_of, texts)):
+                self._db.mark_erasure()
+                self._db.execute("DELETE FROM dismissals WHERE mark = ?", mark)
+
+    def has_any_ground(self, names: Collection[str]) -> bool:
+        return any(self._db.value("SELECT 1 FROM grounds WHERE name = ?", name) for name in names)
+
+    def note_grounds(self, names: Collection[str]) -> None:
+        self._db.execute_many("REPLACE INTO grounds VALUES(?)", ((name,) for name in names))
+
+    def _select(self, where: str, *values: object) -> list[StoredDraft]:
+        rows = self._db.execute(f"SELECT * FROM drafts WHERE {where} ORDER BY rowid", *values)
+        return [StoredDraft._make(row) for row in rows]

@@ -1,0 +1,22 @@
+"""What a recall finds beside entries."""
+
+from lorelog.entries.entry import Hits
+from lorelog.entries.filters import Filter
+from lorelog.errors import StoreError
+from lorelog.git import Folder
+from lorelog.replica import Replica
+
+
+def add_excerpts(
+    hits: Hits, replica: Replica, query: str, only: Filter, limit: int, project: Folder | None
+) -> None:
+    """Excerpts fill the places that entries leave, and take at most one in five from them."""
+    if replica.local.is_in_use:
+        from lorelog.sessions.sessions import Sessions
+
+        room = max(limit - len(hits), limit // 5)
+        try:
+            hits.excerpts = Sessions(replica).excerpts(query, only)[:room]
+        except StoreError as error:
+            hits.notice = hits.notice or f"captured sessions were not searched: {error}"
+        del hits[limit - len(hits.excerpts) :]

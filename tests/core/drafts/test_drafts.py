@@ -1,0 +1,147 @@
+import pytest
+
+from lorelog import NotAllowedError, NotFoundError, SecretError, limits
+from lorelog.drafts.draft import Evidence, Source
+from lorelog.drafts.likeness import mark_of
+from tests.builders import files_holding, sync, texts
+from tests.hooks import Agent
+from tests.tokens import github_token
+
+
+def waiting(memory):
+    return [draft.text for draft in memory.drafts.pending()]
+
+
+def test_a_proposal_is_neither_recalled_nor_synced_until_it_is_approved(homes):
+    a, a2 = homes.team("a", "a2")
+    draft = a.propose("Use pnpm", tags=["js"], repo="host.example/o/r", agent="plugin")
+    assert (a.recall("pnpm"), a.list(), sync(a, a2).moved) == ([], [], 0)
+
+    entry = a.drafts.approve(draft.id[:6]).entry
+
+    assert (entry.tags, entry.repo, entry.agent) == (["js"], "host.example/o/r", "plugin")
+    sync(a, a2)
+    assert (texts(a2), waiting(a)) == (["Use pnpm"], [])
+
+
+def test_only_the_person_makes_a_suggestion_the_teams(memory):
+    one, other = memory.propose("Use pnpm", scope="team"), memory.propose("Use uv")
+
+    assert memory.drafts.approve(one.id).entry.scope == "me"
+    assert memory.drafts.approve(other.id, team=True).entry.scope == "team"
+
+
+def test_a_secret_is_refused_in_a_proposal_and_at_approval_and_masked_in_evidence(memory):
+    token = github_token()
+    with pytest.raises(SecretError):
+        memory.propose(f"The token is {token}")
+    draft = memory.propose("The token is in the vault", evidence=f"put {token} in the vault")
+
+    with pytest.raises(SecretError):
+        memory.drafts.approve(draft.id, text=token)
+
+    assert (waiting(memory), memory.list()) == (["The token is in the vault"], [])
+    assert files_holding(memory.home, token) == []
+
+
+def test_a_suggestion_waits_once_and_not_at_all_if_it_is_known(memory):
+    memory.remember("Use uv", scope="team")
+
+    assert memory.propose("Use uv", repo="host.example/o/r") is None
+    assert memory.propose("Use pnpm") == memory.propose("use  pnpm.")
+    assert waiting(memory) == ["Use pnpm"]
+
+
+def test_a_dismissed_suggestion_leaves_no_text_and_returns_only_if_the_user_asks(memory):
+    memory.drafts.dismiss(memory.propose("Prefers wombats", evidence="I like wombats").id)
+    assert files_holding(memory.home, "wombats") == []
+
+    assert memory.propose("prefers wombats.") is None
+    assert memory.drafts.suggest("Prefers wombats", Source.PROMPT) is not None
+
+
+def test_a_forget_takes_the_drafts_that_quote_the_entry_and_the_mark_of_a_dismissal(memory):
+    text = "The wombat cluster restarts at noon"
+    memory.drafts.dismiss(memory.propose(text).id)
+    entry = memory.remember(text)
+    memory.propose("Avoid deploys at noon", evidence=f"Since {text.lower()}, wait")
+
+    memory.forget(entry.id)
+
+    assert waiting(memory) == []
+    assert files_holding(memory.home, "wombat") == files_holding(memory.home, mark_of(text)) == []
+
+
+def test_nothing_is_drawn_twice_from_the_same_grounds(memory):
+    draft = memory.drafts.suggest("Run make first", Source.LESSON, grounds=["e1", "e2"])
+    memory.forget(memory.drafts.approve(draft.id).entry.id)
+
+    assert memory.drafts.suggest("Run make before", Source.LESSON, grounds=["e2", "e3"]) is None
+
+
+def test_forgetting_a_session_takes_the_drafts_that_quote_it(memory):
+    Agent(memory.home, "s1").hears("I like wombats")
+    memory.drafts.suggest("Likes them", Source.LESSON, evidence=[Evidence("I like wombats", "s1")])
+
+    memory.sessions.forget("s1")
+
+    assert (waiting(memory), files_holding(memory.home, "wombats")) == ([], [])
+
+
+def test_a_quotation_from_a_prompt_never_goes_to_the_team(memory):
+    def approved(text, team):
+        draft = memory.drafts.suggest(text, Source.EXTRACTION, evidence=[Evidence("I said so")])
+        return memory.drafts.approve(draft.id, team=team).entry.metadata
+
+    assert approved("Use uv", team=False) == {"evidence": "I said so"}
+    assert approved("Use pnpm", team=True) == {}
+
+
+def test_a_namespace_sees_only_its_own_drafts(homes):
+    whole, confined = homes.open("a"), homes.open("a", namespace="app")
+    outside = whole.propose("Use uv")
+    inside = confined.propose("Use uv")
+
+    assert confined.drafts.pending() == [inside]
+    with pytest.raises(NotFoundError):
+        confined.drafts.approve(outside.id)
+    assert whole.drafts.approve(inside.id).entry.namespace == "app"
+
+
+def test_there_is_a_limit_to_how_many_drafts_wait(memory, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DRAFTS", 2)
+    memory.propose("one"), memory.propose("two")
+
+    with pytest.raises(NotAllowedError, match="2 drafts wait already"):
+        memory.propose("three")
+
+
+def test_with_the_setting_every_write_of_an_agent_waits(memory):
+    kept, doomed = memory.remember("port 5433"), memory.remember("Use npm")
+    memory.replica.settings.set("agent_drafts", "on")
+
+    memory.delegate.remember("Use pnpm", agent="codex")
+    memory.delegate.edit(kept.id, "port 6543")
+    memory.delegate.forget(doomed.id)
+    assert texts(memory) == ["Use npm", "port 5433"]
+
+    assert len(list(memory.drafts.approve_each(memory.drafts.pending()))) == 3
+    assert texts(memory) == ["Use pnpm", "port 6543"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "session", "is_settled"),
+    [
+        ("The staging database listens on port 5433.", "s1", True),
+        ("The staging database listens on port 5433.", None, True),
+        ("The staging database listens on port 5433.", "s2", False),
+        ("The staging database listens on port 6543.", "s1", False),
+        ("The user likes short commits", "s1", False),
+    ],
+)
+def test_an_agents_save_settles_the_card_that_it_restates(memory, saved, session, is_settled):
+    memory.drafts.suggest("our staging database is on port 5433", Source.PROMPT, session="s1")
+
+    memory.delegate.remember(saved, session=session)
+
+    assert (waiting(memory) == []) is is_settled
