@@ -1,13 +1,17 @@
 """import and export."""
 
+import io
 import sys
+from typing import TextIO
 
 import click
 
-from lorelog import Memory
+from lorelog import InvalidInputError, Memory
+from lorelog.exchange.exporter import WRITERS
 from lorelog.exchange.importer import ImportReport
+from lorelog.exchange.recognition import FORMATS
 from lorelog_cli.commands import options
-from lorelog_cli.commands.terminal import progress, report
+from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
 
 _PROBLEMS_SHOWN = 20
@@ -15,20 +19,40 @@ _PROBLEMS_SHOWN = 20
 
 @click.command("import")
 @click.argument("path")
-@click.option("--team", is_flag=True, help="Share every entry with the team.")
+@click.option("--team", is_flag=True, help="Share the entries with the team.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    metavar="NAME",
+    help=f"In place of the one that is recognised: {', '.join(FORMATS)}.",
+)
+@click.option("--repo", help="The repository of entries that name none.")
 @options.as_json
-def import_file(path: str, team: bool, dry_run: bool, as_json: bool) -> None:
-    """Read entries from JSON Lines, or with - from standard input.
+def import_file(
+    path: str, team: bool, dry_run: bool, format: str | None, repo: str | None, as_json: bool
+) -> None:
+    """Bring in memories from a file, a folder, or with - standard input.
 
-    Each line is an object in which only "text" is required. A bad line is reported and the rest go
-    in. Importing a file again doubles nothing, and an export revives nothing forgotten since.
+    It reads other memory tools' files, our own exports, Markdown, CSV and plain lines. A bad row is
+    reported and the rest go in. Importing again doubles nothing, and an export of ours revives
+    nothing that was forgotten since.
     """
-    with Memory.open() as memory, progress("Importing"):
-        result = memory.import_file(sys.stdin if path == "-" else path, team=team, dry_run=dry_run)
+    with Memory.open() as memory, progress("Importing") as advance:
+        result = memory.import_file(
+            _standard_input() if path == "-" else path,
+            team=team,
+            dry_run=dry_run,
+            format=format,
+            repo=repo and options.named_repo(repo),
+            current_repo=options.current_repo(),
+            progress=advance,
+        )
     report(as_json, result, _summary(result, dry_run))
+    for text in result.remarks:
+        remark(text)
     for problem in result.problems[:_PROBLEMS_SHOWN]:
-        click.echo(plain(f"lorelog: {problem}"), err=True)
+        click.echo(plain(f"lorelog: {problem}", one_line=True), err=True)
     if (more := len(result.problems) - _PROBLEMS_SHOWN) > 0:
         click.echo(f"lorelog: and {counted(more, 'more bad line')}; --json lists all", err=True)
     if result.problems:
@@ -36,21 +60,37 @@ def import_file(path: str, team: bool, dry_run: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--format", "_format", type=click.Choice(["jsonl"]), default="jsonl")
+@click.option("--format", type=click.Choice(list(WRITERS), case_sensitive=False), default="jsonl")
 @click.option("--json", "_json", is_flag=True, hidden=True)
-def export(_format: str, _json: bool) -> None:
-    """Print every entry as JSON Lines, oldest first."""
+def export(format: str, _json: bool) -> None:
+    """Print every entry, oldest first, as JSON Lines, Markdown or CSV."""
     with Memory.open() as memory:
-        memory.export(sys.stdout)
+        memory.export(sys.stdout, format)
     sys.stdout.flush()
 
 
+def _standard_input() -> TextIO:
+    if sys.stdin is None:
+        raise InvalidInputError("standard input is closed; name a file")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(newline="")  # A CSV cell may hold any kind of line end.
+    return sys.stdin
+
+
 def _summary(result: ImportReport, dry_run: bool) -> str:
-    parts = [f"{'Would import' if dry_run else 'Imported'} {counted(result.imported, 'entry')}."]
+    verb, formats = "Would import" if dry_run else "Imported", ", ".join(result.formats)
+    parts = [f"{verb} {counted(result.imported, 'entry')}{formats and f' ({formats})'}."]
+    if len(result.repos) == 1:
+        ((repo, count),) = result.repos.items()
+        parts.append(f"Filed {count:,} under {repo}.")
     if result.duplicates:
         parts.append(f"Skipped {result.duplicates:,} already here.")
     if result.forgotten:
-        parts.append(f"Skipped {result.forgotten:,} forgotten since the export.")
+        parts.append(f"Skipped {result.forgotten:,} forgotten since.")
+    for reason, count in result.left_out.items():
+        parts.append(f"Skipped {count:,} that the source marks as {reason}.")
     if result.kept_personal:
         parts.append(f"Kept {result.kept_personal:,} personal that --team would have shared.")
+    if result.kept_private:
+        parts.append(f"Kept {result.kept_private:,} personal, as in the source.")
     return " ".join(parts)

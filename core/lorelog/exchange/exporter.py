@@ -1,28 +1,39 @@
-"""Writing every entry as JSON Lines, in the form that an import reads."""
+"""Writing every entry, in forms that an import reads back without loss."""
 
+from collections.abc import Iterator
 from typing import TextIO
 
-import msgspec
-
 from lorelog import limits
+from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
-from lorelog.exchange.importer import essence
+from lorelog.errors import InvalidInputError
+from lorelog.exchange.formats import jsonl, markdown_export, spreadsheet
+from lorelog.exchange.novelty import essence
 from lorelog.replica import Replica
 
+WRITERS = {"jsonl": jsonl.write, "markdown": markdown_export.write, "csv": spreadsheet.write}
 
-def export(replica: Replica, reader: Reader, file: TextIO) -> int:
+
+def export(replica: Replica, reader: Reader, file: TextIO, format: str) -> int:
     """Expired entries are included, and twins wherever they differ in something that was set."""
+    if format not in WRITERS:
+        raise InvalidInputError(f"the format must be one of {', '.join(WRITERS)}")
     with replica.reading():
         newest: dict[object, bytes] = {}
         for row in replica.entries.newest_first(reader.filter({})):
             newest.setdefault(essence(row.scope, row.content()), row.id)
     ids, count = list(newest.values())[::-1], 0
-    # No transaction stays open while the file is written, which may be a pipe that nobody reads.
-    for start in range(0, len(ids), limits.VIEW_BATCH_OPERATIONS):
-        batch = ids[start : start + limits.VIEW_BATCH_OPERATIONS]
-        with replica.db.read():
-            rows = replica.entries.with_ids(batch)
-            entries = reader.entries(rows[id] for id in batch if id in rows)
-        file.write(msgspec.json.Encoder().encode_lines([e.to_json() for e in entries]).decode())
-        count += len(entries)
+
+    def entries() -> Iterator[Entry]:
+        """No transaction stays open while the file is written: it may be a pipe nobody reads."""
+        nonlocal count
+        for start in range(0, len(ids), limits.VIEW_BATCH_OPERATIONS):
+            batch = ids[start : start + limits.VIEW_BATCH_OPERATIONS]
+            with replica.db.read():
+                rows = replica.entries.with_ids(batch)
+                held = reader.entries(rows[id] for id in batch if id in rows)
+            count += len(held)
+            yield from held
+
+    WRITERS[format](entries(), file)
     return count

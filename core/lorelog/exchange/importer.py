@@ -1,119 +1,145 @@
-"""Importing records. It can be repeated: it doubles nothing and revives nothing.
+"""Importing a file or a folder. It can be repeated: it doubles nothing and revives nothing.
 
 An import never shows anyone an entry unless it is told to. A record's `team` scope holds only while
 the network has nobody else in it, since the file may come from another team.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from lorelog import limits
-from lorelog.entries.checks import checked_entry
-from lorelog.entries.content import Content
-from lorelog.entries.derivation import twin_of
-from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.checks import checked_entry, checked_repo
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer, require_sharing
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.exchange.jsonl import Problem, Record
+from lorelog.exchange.findings import Finding, LeftOut, Problem, Record, Remark
+from lorelog.exchange.novelty import Arrival, Novelty, Verdict
+from lorelog.exchange.sources import Source, read_source
+from lorelog.git import repository_name
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME, TEAM
 
 
+class ImportOptions(TypedDict, total=False):
+    team: bool  # share every entry, but for those that their source kept private
+    dry_run: bool  # count, and store nothing
+    format: str | None  # in place of the one that is recognised
+    repo: str | None  # the repository of every entry that names none
+    current_repo: str | None  # where the import runs, for rows that are about that repository
+    progress: Callable[[int, int], None] | None  # told how many rows are done, of how many
+
+
 @dataclass
 class ImportReport:
+    formats: list[str] = field(default_factory=list)
     imported: int = 0
     duplicates: int = 0  # skipped, being here already
-    forgotten: int = 0  # skipped, having been forgotten since the export
+    forgotten: int = 0  # skipped, having been forgotten here
+    left_out: dict[str, int] = field(default_factory=dict)  # by what the source says of them
     kept_personal: int = 0  # imported, but not for the team as the file had them
+    kept_private: int = 0  # imported, but not for the team as was asked: the source says private
+    repos: dict[str, int] = field(default_factory=dict)  # how many were imported into each
+    remarks: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Checked:
-    scope: str
-    content: Content
-    id: bytes | None
-    narrowed: bool
-
-
-def essence(scope: str, content: Content) -> tuple[object, ...]:
-    """What a person set. Entries that agree in it are copies, whenever they were written."""
-    c = content
-    return (twin_of(scope, c), frozenset(c.tags), c.metadata, c.pinned, c.expires_us)
-
-
 class Importer:
-    def __init__(self, replica: Replica, reader: Reader, writer: Writer, *, team: bool) -> None:
+    def __init__(
+        self, replica: Replica, reader: Reader, writer: Writer, options: ImportOptions
+    ) -> None:
+        if unknown := options.keys() - ImportOptions.__annotations__.keys():
+            raise InvalidInputError(f"an import has no option {min(unknown)!r}; remove it")
         self._replica = replica
         self._reader = reader
         self._writer = writer
-        self._team = team
+        self._options = options
+        self._team = options.get("team", False)
+        self._repo = checked_repo(options.get("repo"))
+        self._current_repo = checked_repo(options.get("current_repo"))
+        self._settings = replica.settings.read()
+        # A project that is marked never-share must be known as such wherever the import runs.
+        known = (self._current_repo, *map(repository_name, self._settings.never_share))
+        self._known_repos = [repo for repo in known if repo]
+        self._novelty = Novelty(replica, writer, team=self._team)
         self._report = ImportReport()
-        self._seen: set[tuple[object, ...]] = set()
 
-    def run(self, records: Iterable[Record | Problem], *, dry_run: bool) -> ImportReport:
-        """Each batch is one transaction, so that other writers get a turn."""
-        checked = self._checked(records)
-        while batch := list(islice(checked, limits.VIEW_BATCH_OPERATIONS)):
-            with self._replica.reading() if dry_run else self._replica.writing():
-                new = [one for one in batch if self._is_new(one)]
-                if not dry_run:
-                    self._writer.remember([(one.scope, one.content) for one in new])
-            self._report.imported += len(new)
-            self._report.kept_personal += sum(one.narrowed for one in new)
+    def run(self, source: Source) -> ImportReport:
+        if self._team:
+            require_sharing(self._settings, ())
+        contents = read_source(source, self._options.get("format"))
+        if contents.memory_folders > 1 and self._current_repo and not self._repo:
+            raise InvalidInputError(
+                "this holds Claude Code's memory of several projects; "
+                "import each project's folder from within its repository"
+            )
+        self._report.formats, findings = contents.formats, contents.findings
+        progress = self._options.get("progress") or (lambda done, total: None)
+        for start in range(0, len(findings), limits.VIEW_BATCH_OPERATIONS):
+            progress(start, len(findings))
+            self._store(list(self._checked(findings[start : start + limits.VIEW_BATCH_OPERATIONS])))
+        progress(len(findings), len(findings))
         return self._report
 
-    def _checked(self, records: Iterable[Record | Problem]) -> Iterator[_Checked]:
-        settings, now = self._replica.settings.read(), self._replica.clock()
-        if self._team:
-            require_sharing(settings, ())
-        may_keep_team = settings.team and len(self._replica.read_standing().roster.members) <= 1
-        for record in records:
-            if isinstance(record, Problem):
-                self._report.problems.append(record)
-                continue
-            asked = record.fields.get("scope")
-            for_team = asked in (TEAM, "workspace")
-            scope = TEAM if self._team or (for_team and may_keep_team) else ME
-            try:
-                fields = record.fields | {"scope": scope}
-                _, content = checked_entry(fields, now, self._reader.namespace)
-                if scope == TEAM:
-                    require_sharing(settings, [content.repo])
-            except (InvalidInputError, NotAllowedError) as error:
-                self._report.problems.append(Problem(record.line, str(error)))
-                continue
-            content = replace(content, origin=record.id and origin_of(record.id))
-            yield _Checked(scope, content, record.id, narrowed=for_team and scope == ME)
+    def _checked(self, findings: list[tuple[str | None, Finding]]) -> Iterator[Arrival]:
+        report, now = self._report, self._replica.clock()
+        is_alone = len(self._replica.read_standing().roster.members) <= 1
+        for file, finding in findings:
+            match finding:
+                case Record():
+                    try:
+                        yield self._arrival(finding, now, is_alone and self._settings.team)
+                    except (InvalidInputError, NotAllowedError) as error:
+                        report.problems.append(Problem(finding.line, str(error), file))
+                case Problem():
+                    report.problems.append(replace(finding, file=file))
+                case LeftOut(reason):
+                    report.left_out[reason] = report.left_out.get(reason, 0) + 1
+                case Remark(text) if text not in report.remarks:
+                    report.remarks.append(text)
 
-    def _is_new(self, one: _Checked) -> bool:
-        replica = self._replica
-        ids = (
-            [one.id, *replica.projection.lineage.imported_from(origin_of(one.id))] if one.id else []
-        )
-        forgets = (header for id in ids for header in replica.ledger.headers.naming_id(id))
-        if GONE in ids or any(map(replica.projection.derivation.withdraws, forgets)):
-            self._report.forgotten += 1
-            return False
-        own = essence(one.scope, one.content)
-        twins = replica.entries.with_twin(twin_of(one.scope, one.content))
-        if (
-            own in self._seen
-            or any(essence(twin.scope, twin.content()) == own for twin in twins)
-            or any(self._still_here(id, one.scope) for id in ids)
-        ):
-            self._report.duplicates += 1
-            return False
-        self._seen.add(own)
-        return True
+    def _arrival(self, record: Record, now_us: int, may_keep_team: bool) -> Arrival:
+        is_for_team = self._team or (may_keep_team and _was_shared(record))
+        scope = TEAM if is_for_team and not record.is_private else ME
+        fields: dict[str, Any] = record.fields | {"scope": scope, "repo": self._repo_of(record)}
+        if record.project:
+            fields["metadata"] = fields.get("metadata", {}) | {"project": record.project}
+        _, content = checked_entry(fields, now_us, self._reader.namespace)
+        if scope == TEAM:
+            require_sharing(self._settings, [content.repo])
+        if record.origin:
+            content = structs.replace(content, origin=record.origin)
+        return Arrival(record, scope, content)
 
-    def _still_here(self, id: bytes, scope: str) -> bool:
-        """The entry may have been edited or shared since, which an old export must not undo."""
-        row = self._replica.entries.with_id(id)
-        if row is None:
-            return bool(self._replica.projection.lineage.links_from_ids_between(id, id))
-        return scope == ME or not self._team or self._writer.is_shared(row)
+    def _repo_of(self, record: Record) -> str | None:
+        """A project's name alone is no repository: under it, no recall would find the entry."""
+        if record.project:
+            ending = f"/{record.project.lower()}"
+            if named := next((r for r in self._known_repos if r.endswith(ending)), None):
+                return named
+        given: str | None = record.fields.get("repo")
+        return given or self._repo or (self._current_repo if record.is_local else None)
+
+    def _store(self, batch: list[Arrival]) -> None:
+        """Each batch is one transaction, so that other writers get a turn."""
+        report, dry_run = self._report, self._options.get("dry_run")
+        with self._replica.reading() if dry_run else self._replica.writing():
+            verdicts = [self._novelty.judge(one) for one in batch]
+            new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
+            if not dry_run:
+                self._writer.remember([(one.scope, one.content) for one in new])
+                self._novelty.keep_matches()
+        report.imported += len(new)
+        report.duplicates += verdicts.count(Verdict.HERE)
+        report.forgotten += verdicts.count(Verdict.FORGOTTEN)
+        for one in new:
+            report.kept_personal += one.scope == ME and _was_shared(one.record)
+            report.kept_private += self._team and one.record.is_private
+            if repo := one.content.repo:
+                report.repos[repo] = report.repos.get(repo, 0) + 1
+
+
+def _was_shared(record: Record) -> bool:
+    return record.fields.get("scope") in (TEAM, "workspace")

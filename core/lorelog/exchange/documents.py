@@ -1,0 +1,110 @@
+"""The text of what is imported: a file, a stream, or the notes in a folder.
+
+A walk never leaves its folder, and enters no hidden one.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+from lorelog import limits
+from lorelog.errors import InvalidInputError
+
+MAX_IMPORT_BYTES = 512 * limits.MIB  # a file, or the notes of a folder together
+MAX_FOLDER_FILES = 200_000
+_OPENING_CHARS = 64  # Our own exports may hold a NUL, but not this early.
+
+NOT_TEXT = "the file is not UTF-8 text; save it as UTF-8 and try again"
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path  # empty for a stream
+    verbatim: str  # bytes that are not UTF-8 are lone surrogates, which no entry may hold
+
+    @cached_property
+    def text(self) -> str:
+        """With one kind of line end."""
+        return self.verbatim.replace("\r\n", "\n").replace("\r", "\n")
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def require_prose(self) -> None:
+        """Nearly anything parses as lines or as Markdown, so those must be sure that it is text."""
+        if found := re.search("[\0-\x08\x0e-\x1a\udc80-\udcff]", self.text):
+            line = self.text.count("\n", 0, found.start()) + 1
+            raise DamagedFileError(line, NOT_TEXT)
+
+
+class DamagedFileError(InvalidInputError):
+    """Nothing in a file can be trusted. In a folder, that costs no other file."""
+
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(f"line {line}: {reason}")
+        self.line = line
+        self.reason = reason
+
+
+def read_stream(file: TextIO, path: Path = Path()) -> Document:
+    opening = file.read(_OPENING_CHARS)
+    if "\0" in opening:
+        raise DamagedFileError(1, NOT_TEXT)
+    parts, size = [opening.removeprefix("\ufeff")], len(opening)
+    while part := file.read(limits.MIB):
+        parts.append(part)
+        if (size := size + len(part)) > MAX_IMPORT_BYTES:
+            _refuse_size()
+    return Document(path, "".join(parts))
+
+
+def read_file(path: Path) -> Document:
+    try:
+        require_room([path])
+        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+            return read_stream(file, path)
+    except OSError as error:
+        _refuse_path(error)
+
+
+def require_room(paths: list[Path]) -> None:
+    if sum(path.stat().st_size for path in paths) > MAX_IMPORT_BYTES:
+        _refuse_size()
+
+
+def files_in(folder: Path) -> list[Path]:
+    found = []
+    for path in _walk(folder):
+        found.append(path)
+        if len(found) > MAX_FOLDER_FILES:
+            raise InvalidInputError(
+                f"the folder has more than {MAX_FOLDER_FILES:,} files; import a part of it"
+            )
+    return found
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder, onerror=_refuse_path):
+        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
+        for name in sorted(names):
+            # What a link inside the folder leads to is found under its own name.
+            path = Path(parent, name)
+            if not name.startswith(".") and not path.is_symlink() and path.is_file():
+                yield path
+
+
+def _refuse_path(error: OSError) -> NoReturn:
+    raise InvalidInputError(
+        f"cannot read {error.filename or 'the file'}: {error.strerror}; check the path"
+    ) from None
+
+
+def _refuse_size() -> NoReturn:
+    raise InvalidInputError(
+        f"an import can be {MAX_IMPORT_BYTES // limits.MIB} MiB at most; split it into parts"
+    )

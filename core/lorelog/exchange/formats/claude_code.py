@@ -1,0 +1,34 @@
+"""Claude Code's memory folder: a file for each memory, and an index that may hold notes itself.
+
+The folder's name cannot be turned back into a path, so it is about the repository of the import.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lorelog.exchange.documents import Document
+from lorelog.exchange.findings import Record, titled
+from lorelog.exchange.formats import markdown
+from lorelog.exchange.notes import read_note
+
+
+def read(document: Document) -> Iterator[Record]:
+    note = read_note(document)
+    header, body = note.header, note.body.strip()
+    if not header.get("name", "description"):
+        yield from (replace(record, is_local=True) for record in markdown.read(document))
+        return
+
+    def detail(name: str) -> str | None:
+        return header.part("metadata").text(name) or header.text(name) or None
+
+    description = header.text("description")
+    fields = {
+        "text": titled(header.text("name"), body or description),
+        "tags": [(detail("type") or "").lower(), *header.tags("tags")],
+        "metadata": {"description": description} if description and body else None,
+        "agent": "claude-code",
+        "session": detail("origin_session_id"),
+        "created_at": detail("modified"),
+    }
+    yield Record(1, fields, is_local=True)

@@ -1,0 +1,37 @@
+"""The Lighthouse Memory SDK: its index file of flushed and pending memories, or bare records."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from lorelog.exchange.findings import Finding, Record, Remark, origin_in
+from lorelog.exchange.json_rows import JsonRows
+from lorelog.exchange.rows import Row, each
+
+_NO_METADATA = Remark(
+    "Lighthouse's index file lacks the metadata of flushed memories, which is only in their blobs."
+)
+
+
+def read(file: JsonRows) -> Iterator[Finding]:
+    return each(file.rows(*record_lists(file)), partial(_record, file.text("namespace")))
+
+
+def record_lists(file: JsonRows) -> list[str]:
+    """What a batch blob calls its list is not published, so any list of records will do."""
+    return [
+        name
+        for name in file.lists
+        if name in ("entries", "pending")
+        or (isinstance(first := next(file.rows(name), None), Row) and first.has("id", "content"))
+    ]
+
+
+def _record(namespace: str, row: Row) -> list[Finding]:
+    fields = row.some("metadata", "created_at") | {
+        "text": row.required("content"),
+        "tags": row.tags("tags"),
+        "agent": row.text("agent"),
+        "namespace": row.text("namespace") or namespace,
+    }
+    record = Record(row.line, fields, origin=origin_in("lighthouse", row.random_id()))
+    return [record] if row.has("metadata") else [record, _NO_METADATA]

@@ -1,0 +1,34 @@
+"""Any Markdown, such as CLAUDE.md: an entry for each top-level bullet and each stretch of prose."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lorelog.exchange.documents import Document
+from lorelog.exchange.findings import Record, titled
+from lorelog.exchange.notes import Note, read_note
+
+_LINK_TO_NOTE = re.compile(r"\[.{0,500}?\]\((?!\w+://).{1,500}?\.md>?\)", re.IGNORECASE)
+
+
+def read(document: Document) -> Iterator[Record]:
+    note = read_note(document)
+    details, title = header_details(note), note.header.text("title")
+    for piece in note.pieces():
+        if not (is_index(document) and piece.is_bullet and _LINK_TO_NOTE.match(piece.text)):
+            # The outermost heading is mostly the file's name, which says less than those under it.
+            context = " > ".join(piece.headings[1:] or piece.headings) or title
+            text = titled(context, f"{piece.lead} {piece.text}".lstrip())
+            yield Record(piece.line, details | {"text": text})
+
+
+def is_index(document: Document) -> bool:
+    """Claude Code and LVIS list their notes in one. Its links only repeat those."""
+    return document.path.name.lower() == "memory.md"
+
+
+def header_details(note: Note) -> dict[str, Any]:
+    return {
+        "tags": tuple(tag.removeprefix("#") for tag in note.header.tags("tags")),
+        "created_at": note.header.text("created", "created_at", "date", "modified") or None,
+    }

@@ -1,0 +1,142 @@
+"""Which format a document is in, and so what it holds.
+
+Plain lines are the last resort, and never that of a file which looks like damaged JSON or CSV.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from lorelog import limits
+from lorelog.errors import InvalidInputError
+from lorelog.exchange.documents import Document
+from lorelog.exchange.findings import Finding
+from lorelog.exchange.formats import (
+    basic_memory,
+    claude_code,
+    engram,
+    jsonl,
+    lightbulb,
+    lighthouse,
+    lines,
+    lvis,
+    markdown,
+    markdown_export,
+    mcp_memory,
+    mcp_memory_service,
+    mem0,
+    spreadsheet,
+)
+from lorelog.exchange.json_rows import JsonRows
+from lorelog.exchange.notes import header_text
+from lorelog.exchange.rows import Row
+
+_JSON_READERS: dict[str, Callable[[JsonRows], Iterator[Finding]]] = {
+    "jsonl": jsonl.read,
+    "mem0": mem0.read,
+    "mcp-memory": mcp_memory.read,
+    "mcp-memory-service": mcp_memory_service.read,
+    "engram": engram.read,
+    "lighthouse": lighthouse.read,
+    "lightbulb": lightbulb.read,
+}
+_TEXT_READERS: dict[str, Callable[[Document], Iterator[Finding]]] = {
+    "claude-code": claude_code.read,
+    "basic-memory": basic_memory.read,
+    "lvis": lvis.read,
+    "markdown": markdown.read,
+    "csv": spreadsheet.read,
+    "lines": lines.read,
+}
+FORMATS = (*_JSON_READERS, *_TEXT_READERS)
+NOTE_SUFFIXES = (".md", ".markdown")
+
+_SAMPLE_ROWS = 20
+_JSON_LINE = re.compile(r'\{|\[\s*(\{|\]|"|$)|"[^"]*"\s*:|[\]}],?$')
+_TABLE_LINE = re.compile(r"\t|[,;](?! |\d{3}\b|$)")  # Prose has a space after its commas.
+_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_BASIC_MEMORY_KEY = re.compile(r"^permalink: *[^/\s]|^type: *note\b", re.I | re.MULTILINE)
+_OBSERVATION = re.compile(r"^[-*+] +\[\w{2,100}\] ", re.MULTILINE)
+_CLAUDE_CODE_KEY = re.compile(
+    r"^ *(originSessionId:|type:\W*(user|feedback|project|reference)\b)", re.I | re.MULTILINE
+)
+
+
+def read(document: Document, format: str | None) -> tuple[str, Iterator[Finding]]:
+    """The format's name, and the findings. A `format` that is given is believed."""
+    format = format or _by_outline(document)
+    if format not in _TEXT_READERS:
+        file = JsonRows(document)
+        format = format or _json_format(file)
+        return format, _JSON_READERS[format](file)
+    if format != "csv" and markdown_export.is_one(document):  # Or it would lose its ids.
+        return "markdown", markdown_export.read(document)
+    return format, _TEXT_READERS[format](document)
+
+
+def note_format(document: Document) -> str | None:
+    """The tool that wrote a Markdown file, if the file shows it."""
+    header = header_text(document)
+    if document.text.lstrip().startswith(lvis.MARK):
+        return "lvis"
+    if markdown.is_index(document):
+        return "lvis" if "\n## Saved Memories" in document.text else "claude-code"
+    if _CLAUDE_CODE_KEY.search(header) and re.search(r"(?im)^(name|description):", header):
+        return "claude-code"
+    if _BASIC_MEMORY_KEY.search(header) or _OBSERVATION.search(document.text):
+        return "basic-memory"
+    return None
+
+
+def _by_outline(document: Document) -> str | None:
+    """None for JSON, which has to be parsed before more can be said."""
+    if document.suffix in NOTE_SUFFIXES or document.text.startswith("<!-- "):
+        return note_format(document) or "markdown"
+    opening = map(str.strip, document.text[: 64 * limits.KIB].split("\n"))
+    filled = (line for line in opening if line and not line.startswith(("#", "//", "```")))
+    sample = list(islice(filled, _SAMPLE_ROWS))
+    header = spreadsheet.find_header(document)
+    is_json = bool(sample and _JSON_LINE.match(sample[0]))
+    if document.suffix in (".csv", ".tsv") or (header and header.known > 1 and not is_json):
+        return "csv"
+    if (
+        is_json
+        or document.suffix in (".json", ".jsonl", ".ndjson")
+        or _most(sample, _JSON_LINE.match)
+    ):
+        return None
+    document.require_prose()
+    if document.suffix not in ("", ".txt", ".text"):
+        raise InvalidInputError(
+            f"cannot tell the format of a {document.suffix} file; name one with --format"
+        )
+    if header_text(document) or (not document.suffix and _HEADING.search(document.text)):
+        return note_format(document) or "markdown"
+    return "csv" if len(sample) > 1 and _most(sample, _TABLE_LINE.search) else "lines"
+
+
+def _json_format(file: JsonRows) -> str:
+    sample = [row for row in islice(file.rows(), _SAMPLE_ROWS) if isinstance(row, Row)]
+
+    def has(*names: str) -> bool:
+        return any(row.has(*names) for row in sample)
+
+    if has("text") and not has("memory"):
+        return "jsonl"
+    if has("op", "seq"):
+        return "lightbulb"
+    if has("entity_type") or has("relation_type") or has("entities"):
+        return "mcp-memory"
+    if has("observations") or has("content", "title", "session_id"):
+        return "engram"
+    if has("memories") or has("content_hash") or has("memory_type"):
+        return "mcp-memory-service"
+    if has("memory") or {"results", "data"}.intersection(file.lists):
+        return "mem0"
+    if has("id", "content", "agent") or lighthouse.record_lists(file):
+        return "lighthouse"
+    return "jsonl"
+
+
+def _most(sample: list[str], fits: Callable[[str], object]) -> bool:
+    return 2 * sum(bool(fits(line)) for line in sample) > len(sample)

@@ -1,0 +1,79 @@
+"""All that a file, a stream or a folder holds, read before anything is stored."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from lorelog.errors import InvalidInputError
+from lorelog.exchange import documents, recognition
+from lorelog.exchange.documents import DamagedFileError, Document
+from lorelog.exchange.findings import Finding, Problem, Remark
+from lorelog.exchange.formats import lvis, markdown
+
+Source = str | os.PathLike[str] | TextIO
+
+
+@dataclass
+class Contents:
+    formats: list[str] = field(default_factory=list)
+    # Each finding with the name of its file, if it is one of a folder's.
+    findings: list[tuple[str | None, Finding]] = field(default_factory=list)
+    memory_folders: int = 0  # of Claude Code, each about a repository of its own
+
+    def add(self, document: Document, format: str | None, name: str | None = None) -> None:
+        format, findings = recognition.read(document, format)
+        self.findings += [(name, finding) for finding in findings]
+        self.memory_folders += format == "claude-code" and markdown.is_index(document)
+        if format not in self.formats:
+            self.formats.append(format)
+
+
+def read_source(source: Source, format: str | None) -> Contents:
+    if format not in (None, *recognition.FORMATS):
+        raise InvalidInputError(f"the format must be one of {', '.join(recognition.FORMATS)}")
+    contents = Contents()
+    if not isinstance(source, str | os.PathLike):
+        contents.add(documents.read_stream(source), format)
+    elif not os.fspath(source):
+        raise InvalidInputError("the path is blank; name a file or a folder")
+    elif os.path.isdir(source):  # noqa: PTH112  Unlike Path's, this never raises.
+        _read_folder(Path(source), format, contents)
+    else:
+        contents.add(documents.read_file(Path(source)), format)
+    return contents
+
+
+def _read_folder(folder: Path, format: str | None, contents: Contents) -> None:
+    """A note that does not show which tool wrote it is taken to be like those beside it."""
+    files = documents.files_in(folder)
+    endings = (*recognition.NOTE_SUFFIXES, ".index.json")
+    paths = lvis.memories_among([p for p in files if p.name.lower().endswith(endings)], folder)
+    if not paths:
+        raise InvalidInputError(f"{folder} holds no Markdown notes; name the file to import")
+    documents.require_room(paths)
+    if others := len(files) - len(paths):
+        remark = Remark(f"Files that are not notes were not read: {others:,}. Import any by name.")
+        contents.findings.append((None, remark))
+
+    def report(path: Path, error: InvalidInputError) -> None:
+        problem = Problem(1, str(error))
+        if isinstance(error, DamagedFileError):
+            problem = Problem(error.line, error.reason)
+        contents.findings.append((str(path.relative_to(folder)), problem))
+
+    notes: list[tuple[Document, str | None]] = []
+    for path in paths:
+        try:
+            document = documents.read_file(path)
+            notes.append((document, format or recognition.note_format(document)))
+        except InvalidInputError as error:
+            report(path, error)
+    beside = {document.path.parent: shown for document, shown in notes if shown}
+    for document, shown in notes:
+        path = document.path
+        likely = beside.get(path.parent) if document.suffix in recognition.NOTE_SUFFIXES else None
+        try:
+            contents.add(document, shown or likely, str(path.relative_to(folder)))
+        except InvalidInputError as error:
+            report(path, error)
