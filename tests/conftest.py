@@ -4,23 +4,28 @@ import pytest
 from hypothesis import settings
 
 from tests.builders import Homes
+from tests.storages import NO_AWS_ACCOUNT, bucket, lighthouse, seaweed  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 AGENT_MARKERS = ("CLAUDE", "CODEX_", "CURSOR_", "GEMINI_")
+ACCOUNTS = ("AWS_", "S3_", "LIGHTHOUSE_", "MEMWAL_")
 
 
 @pytest.fixture(autouse=True)
 def _sealed_environment(monkeypatch, tmp_path):
-    """No test sees the real home, the user's settings, or the marks of an agent's shell."""
+    """No test sees the real home, the user's settings or accounts, or an agent shell's marks."""
     for name in list(os.environ):
-        if name.startswith(("LORELOG_", "GIT_", *AGENT_MARKERS)) and name != "GIT_SSL_CAINFO":
+        sealed = name.startswith(("LORELOG_", "GIT_", *AGENT_MARKERS, *ACCOUNTS))
+        if sealed and name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
     monkeypatch.setenv("LORELOG_HOME", str(tmp_path / "default-home"))
     monkeypatch.setenv("LORELOG_LISTEN", "127.0.0.1:0")
     monkeypatch.setenv("LORELOG_MDNS", "off")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    for name, value in NO_AWS_ACCOUNT.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

@@ -15,7 +15,9 @@ from pathlib import Path
 
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
-from lorelog_replication.storages.storage import Traits, Whereabouts
+from lorelog_replication.storages.bounded import BoundedStorage
+from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, Patience
+from lorelog_replication.storages.storage import Traits
 
 DRAFT_LIFETIME_SECONDS = 24 * 3600  # An older draft was left by a crash.
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{16}\.tmp")
@@ -24,11 +26,11 @@ _LITTER = re.compile(r"desktop\.ini|thumbs\.db|.*\.(sync-conflict-.*|tmp|part|pa
 _SYNCED = re.compile(r"/(Dropbox|OneDrive|Google ?Drive|Nextcloud|CloudStorage|Mobile Documents)\b")
 
 
-class FolderStorage:
-    def __init__(self, root: str | os.PathLike[str]) -> None:
+class FolderStorage(BoundedStorage):
+    def __init__(self, root: str | os.PathLike[str], patience: Patience = USUAL_PATIENCE) -> None:
         # Unlike Path's, these tidy `..` away, keep links, and accept an unknown `~user`.
-        self.name = os.path.abspath(os.path.expanduser(root))  # noqa: PTH100, PTH111
-        self.root = Path(self.name)
+        self.root = Path(os.path.abspath(os.path.expanduser(root)))  # noqa: PTH100, PTH111
+        super().__init__(str(self.root), patience)
         kept = "the service that syncs this folder may keep deleted files in its trash or history"
         self.traits = Traits(may_remain=kept if _SYNCED.search(self.name) else None)
 
@@ -39,9 +41,8 @@ class FolderStorage:
                 raise _away(self.root.parent)
             self.root.mkdir(exist_ok=True)
 
-    def put(self, name: str, data: bytes) -> None:
-        folder, leaf = objects.split_name(name)
-        objects.check_size(name, len(data))
+    def _put(self, call: Call, name: str, data: bytes) -> None:
+        folder, leaf = name.split("/")
         draft = f".{leaf}.{os.urandom(8).hex()}.tmp"
         with self._explained(), self._opened(folder, make=True) as inside:
             try:
@@ -57,25 +58,25 @@ class FolderStorage:
                     os.unlink(draft, dir_fd=inside)
             _sync_folder(inside)
 
-    def get(self, name: str) -> bytes:
-        folder, leaf = objects.split_name(name)
+    def _get(self, call: Call, name: str) -> bytes:
+        folder, leaf = name.split("/")
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             status = os.stat(leaf, dir_fd=inside, follow_symlinks=False)
             if stat.S_ISREG(status.st_mode):
                 objects.check_size(name, status.st_size)
+                call.allow_for(status.st_size)
                 flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
                 with os.fdopen(os.open(leaf, flags, dir_fd=inside), "rb") as file:
                     return file.read(status.st_size)
         raise objects.missing(name, self.name)
 
-    def delete(self, name: str) -> None:
-        folder, leaf = objects.split_name(name)
+    def _delete(self, call: Call, name: str) -> None:
+        folder, leaf = name.split("/")
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             os.unlink(leaf, dir_fd=inside)
             _sync_folder(inside)
 
-    def list(self, folder: str) -> dict[str, int]:
-        objects.check_folder(folder)
+    def _list(self, call: Call, folder: str) -> dict[str, int]:
         sizes = {}
         with (
             self._explained(),
@@ -90,10 +91,6 @@ class FolderStorage:
                     with suppress(FileNotFoundError):  # Another device has just deleted it.
                         sizes[f"{folder}/{file.name}"] = file.stat().st_size
         return sizes
-
-    def whereabouts(self, name: str) -> Whereabouts:
-        objects.split_name(name)
-        return Whereabouts()
 
     @contextmanager
     def _opened(self, folder: str, *, make: bool = False) -> Iterator[int]:
@@ -121,7 +118,7 @@ class FolderStorage:
             yield
         except OSError as error:
             match error.errno:
-                case errno.ENOSPC | errno.EDQUOT:
+                case errno.ENOSPC | errno.EDQUOT | errno.EFBIG:
                     advice = "free some space there"
                 case errno.EACCES | errno.EPERM | errno.EROFS:
                     advice = "give your user the right to read and write there"

@@ -1,9 +1,11 @@
 """What every storage asks of an object: a name that stays in its archive, and a bounded size."""
 
 import re
+from collections.abc import Iterable
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
+from lorelog_replication.storages.patience import Call
 from lorelog_replication.storages.storage import MissingError
 
 MAX_PART_CHARS = 200  # File systems allow 255 bytes, and a draft's name is longer.
@@ -20,19 +22,29 @@ def check_folder(folder: str) -> None:
         raise ArchiveError("a storage's folder is named in lower-case letters, digits, . and -")
 
 
-def split_name(name: str) -> tuple[str, str]:
+def check_name(name: str) -> None:
     folder, _, leaf = name.partition("/")
     if not (is_part(folder) and is_part(leaf)):
         raise ArchiveError("an object is named FOLDER/LEAF, in lower-case letters, digits, . and -")
-    return folder, leaf
 
 
 def check_size(name: str, size_bytes: int) -> None:
     if size_bytes > limits.MAX_BLOB_BYTES:
         raise ArchiveError(
             f"{name} is larger than {limits.MAX_BLOB_BYTES // limits.MIB} MiB, "
-            "which no object of an archive is"
+            "the most that Lorelog writes to a storage or reads from one"
         )
+
+
+def gather(name: str, chunks: Iterable[bytes], call: Call) -> bytes:
+    """Read an answer, whatever length it claimed, no further than the size limit and deadline."""
+    data = bytearray()
+    for chunk in chunks:
+        check_size(name, len(data) + len(chunk))
+        call.allow_for(len(chunk))
+        call.check()
+        data += chunk
+    return bytes(data)
 
 
 def missing(name: str, storage: str) -> MissingError:

@@ -1,0 +1,54 @@
+"""What the built-in storages share: names and sizes are checked, and each call has a deadline."""
+
+from abc import ABC, abstractmethod
+
+from lorelog_replication.storages import objects
+from lorelog_replication.storages.patience import Call, Patience
+from lorelog_replication.storages.storage import Whereabouts
+
+
+class BoundedStorage(ABC):
+    def __init__(self, name: str, patience: Patience) -> None:
+        self.name = name
+        self._patience = patience
+
+    def put(self, name: str, data: bytes) -> None:
+        objects.check_name(name)
+        objects.check_size(name, len(data))
+        call = self._call()
+        call.allow_for(len(data))
+        call.run(lambda call: self._put(call, name, data))
+
+    def get(self, name: str) -> bytes:
+        objects.check_name(name)
+        return self._call().run(lambda call: self._get(call, name))
+
+    def delete(self, name: str) -> None:
+        objects.check_name(name)
+        self._call().run(lambda call: self._delete(call, name))
+
+    def list(self, folder: str) -> dict[str, int]:
+        objects.check_folder(folder)
+        return self._call().run(lambda call: self._list(call, folder))
+
+    def whereabouts(self, name: str) -> Whereabouts:
+        objects.check_name(name)
+        return self._call().run(lambda call: self._whereabouts(call, name))
+
+    def _call(self) -> Call:
+        return Call(self.name, self._patience)
+
+    @abstractmethod
+    def _put(self, call: Call, name: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def _get(self, call: Call, name: str) -> bytes: ...
+
+    @abstractmethod
+    def _delete(self, call: Call, name: str) -> None: ...
+
+    @abstractmethod
+    def _list(self, call: Call, folder: str) -> dict[str, int]: ...
+
+    def _whereabouts(self, call: Call, name: str) -> Whereabouts:
+        return Whereabouts()
