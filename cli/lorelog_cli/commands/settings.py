@@ -1,18 +1,15 @@
 """config, team and repo."""
 
 import click
-import msgspec
 
 from lorelog import InvalidInputError, Memory, git
 from lorelog.store import settings
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
-from lorelog_cli import hosts
+from lorelog_cli import configuration, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
-
-# Names are in the roster, where others see them, and not in the file.
-_NAMES = {"name": "person", "device_name": "device"}
+from lorelog_cli.configuration import spell
 
 
 @click.group(invoke_without_command=True)
@@ -28,7 +25,7 @@ def config(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand is None:
         values = _values()
-        report(as_json, values, "\n".join(f"{name} = {_spell(v)}" for name, v in values.items()))
+        report(as_json, values, "\n".join(f"{name} = {spell(v)}" for name, v in values.items()))
 
 
 @config.command("get")
@@ -37,7 +34,7 @@ def config(context: click.Context, as_json: bool) -> None:
 def config_get(name: str, as_json: bool) -> None:
     """Print one setting."""
     value = _values()[_known(name)]
-    report(as_json, value, _spell(value))
+    report(as_json, value, spell(value))
 
 
 @config.command("set")
@@ -47,20 +44,20 @@ def config_get(name: str, as_json: bool) -> None:
 def config_set(name: str, value: str, as_json: bool) -> None:
     """Change one setting. A running service takes a new `listen` or `mdns` when it restarts."""
     hosts.require_person("change settings")
-    if (name := _known(name)) in _NAMES:
+    if (name := _known(name)) in configuration.OWN_NAMES:
         with Memory.open() as memory:
-            memory.network.rename(**{_NAMES[name]: value})
+            configuration.rename(memory, name, value)
     else:
         store(name, value)
     now = _values()[name]
-    report(as_json, {name: now}, f"{name} = {_spell(now)}")
+    report(as_json, {name: now}, f"{name} = {spell(now)}")
 
 
 @config.command("unset")
 @click.argument("name")
 def config_unset(name: str) -> None:
     """Put one setting back to its default."""
-    if (name := _known(name)) in _NAMES:
+    if (name := _known(name)) in configuration.OWN_NAMES:
         raise InvalidInputError(f"{name} has no default to go back to; set it instead")
     store(name, None)
 
@@ -72,7 +69,7 @@ def team(switch: str, as_json: bool) -> None:
     """Allow or stop this computer's writing of team entries. It receives them either way."""
     store("team", switch)
     allowed = _file().read().team
-    report(as_json, {"team": allowed}, f"Team writes are {_spell(allowed)} on this computer.")
+    report(as_json, {"team": allowed}, f"Team writes are {spell(allowed)} on this computer.")
 
 
 @click.group(invoke_without_command=True)
@@ -130,19 +127,11 @@ def store(name: str, value: object) -> None:
 
 def _values() -> dict[str, object]:
     with Memory.open() as memory:
-        person, device = memory.network.own_names()
-        stored = msgspec.structs.asdict(memory.replica.settings.read())
-    return {"name": person, "device_name": device, **stored}
+        return configuration.values(memory)
 
 
 def _known(name: str) -> str:
-    name, names = name.lower().replace("-", "_"), (*_NAMES, *settings.NAMES)
+    name, names = name.lower().replace("-", "_"), (*configuration.OWN_NAMES, *settings.NAMES)
     if name not in names:
         raise InvalidInputError(f"there is no setting {name!r}; use one of {', '.join(names)}")
     return name
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return ", ".join(value) if isinstance(value, tuple) else str(value)

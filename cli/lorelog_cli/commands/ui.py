@@ -1,6 +1,38 @@
+"""ui."""
+
+from contextlib import ExitStack
+
 import click
 
+from lorelog import Memory
+from lorelog.addresses import Address
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import remark, report
 
-@click.command("ui")
-def command() -> None:
-    pass
+
+@click.command()
+@options.listen
+@click.option("--no-open", is_flag=True, help="Only print the link.")
+@options.as_json
+def ui(listen: str | None, no_open: bool, as_json: bool) -> None:
+    """Open a web page to search, edit and approve memories.
+
+    It listens on loopback, by default on a free port, until Ctrl-C. A link works once, and using
+    it prints the next.
+    """
+    from lorelog_cli.web import server  # Starlette and uvicorn are slow to import.
+    from lorelog_cli.web.access import opened_in_browser
+
+    def ready(link: str) -> None:
+        report(as_json, {"url": link}, link)
+        if not as_json:
+            remark("The link works once. Ctrl-C stops the page.")
+        if not no_open:
+            stack.enter_context(opened_in_browser(link))
+
+    def renewed(link: str) -> None:
+        report(as_json, {"url": link}, f"Opened. For another browser: {link}")
+
+    address = Address.parse(listen or "127.0.0.1:0")
+    with Memory.open(download=False) as memory, ExitStack() as stack:
+        server.serve(memory, address, ready, renewed)

@@ -91,6 +91,13 @@ class Reader:
                 break
         return list(shown.values())
 
+    def contested(self) -> list[Row]:
+        """The entries that wait to be settled, oldest first, with twins once."""
+        table, now = self._replica.entries, self._replica.clock()
+        flags = table.columns_after(0, "number", "contested")
+        rows = table.with_numbers([number for number, is_contested in flags if is_contested])
+        return list({row.twin: row for row in sorted(rows) if not row.has_expired(now)}.values())
+
     def twins(self, row: Row) -> list[Row]:
         """The entries of the same text, scope, namespace and repository, itself included."""
         return [twin for twin in self._replica.entries.with_twin(row.twin) if twin.text == row.text]

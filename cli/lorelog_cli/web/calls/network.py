@@ -1,0 +1,16 @@
+"""The other devices, and how far each has come."""
+
+from lorelog import Memory
+from lorelog.network.peers import peer_views
+from lorelog_cli.web.calls.call import Call
+
+
+class Devices(Call, frozen=True):
+    """Asked every few seconds, so it leaves out the parts of `status` that count entries."""
+
+    def answer(self, memory: Memory) -> object:
+        author, device = memory.network.own_names()
+        with memory.replica.db.read():
+            peers = [peer.status() for peer in peer_views(memory.replica)]
+        serving = memory.replica.home.is_served
+        return {"author": author, "device": device, "serving": serving, "peers": peers}

@@ -1,0 +1,103 @@
+"""Showing every setting, and changing those that send nothing anywhere.
+
+The page changes only what is listed here without a command. So a new setting is read-only.
+"""
+
+from dataclasses import dataclass
+
+from lorelog import Memory, NotAllowedError
+from lorelog.store import settings
+from lorelog_cli import configuration
+from lorelog_cli.web.calls.call import Call, StaleViewError
+
+
+@dataclass(frozen=True)
+class _About:
+    group: str
+    label: str
+    help: str = ""
+    command: str | None = None  # the only way to change it
+
+
+def _by_command(name: str, label: str, help: str = "", command: str | None = None) -> _About:
+    command = command or f"config set {name} VALUE"
+    return _About("Changed only in a terminal", label, help, f"lorelog {command}")
+
+
+_ABOUT = {
+    "name": _About("You", "Your name", "Teammates see it on what you write."),
+    "device_name": _About("You", "This device's name"),
+    "agent_drafts": _About("Agents", "Ask before saving", "Agents' own writes wait as drafts."),
+    "extract": _About(
+        "Agents", "Find memories in prompts", "Review makes drafts of them, and auto saves them."
+    ),
+    "turns": _About("Agents", "Record prompts and replies", "They stay on this computer."),
+    "no_capture": _About("Agents", "Never record in", "Repositories, with commas between."),
+    "team": _About("Team", "Write team entries", "This computer receives them either way."),
+    "never_share": _About("Team", "Never share from", "Repositories, with commas between."),
+    "mdns": _About("Team", "Find members on the local network", "From the service's next start."),
+    "autostart": _About("This computer", "Let agents start the service"),
+    "download_model": _About("This computer", "Download the search model when it is needed"),
+    "listen": _by_command("listen", "Address for sync"),
+    "embedder": _by_command("embedder", "Search model", "A remote one is sent entries' text."),
+    "embed_personal": _by_command("embed_personal", "Send personal entries to a remote model"),
+    "extractor": _by_command("extractor", "Extractor", "What finds memories in prompts."),
+    "extract_remotely": _by_command(
+        "extract_remotely", "Extractor that may be sent prompts", command="extract"
+    ),
+    "archive": _by_command("archive", "Archive", command="archive add STORAGE"),
+    "archive_personal": _by_command(
+        "archive_personal",
+        "Archive that may hold personal entries",
+        command="archive add STORAGE --include-me",
+    ),
+    "archive_batch": _by_command("archive_batch", "Entries in a batch", "0 suits the storage."),
+    "archive_quiet": _by_command(
+        "archive_quiet", "Quiet seconds before a batch", "0 suits the storage."
+    ),
+}
+
+
+class Show(Call, frozen=True):
+    def answer(self, memory: Memory) -> object:
+        values = configuration.values(memory)
+        return [
+            vars(_about(name))
+            | {
+                "name": name,
+                "value": configuration.spell(values[name]),
+                "is_switch": isinstance(values[name], bool),
+                "choices": settings.choices(name) if name in settings.NAMES else (),
+                "variable": _overriding(memory, name),
+            }
+            for name in _ABOUT | values
+        ]
+
+
+class Change(Call, frozen=True):
+    name: str
+    value: str
+    seen: str
+
+    def answer(self, memory: Memory) -> object:
+        name = self.name
+        if command := _about(name).command:
+            raise NotAllowedError(f"the page cannot change this; run `{command}`")
+        if variable := _overriding(memory, name):
+            raise NotAllowedError(f"{variable} overrides this; unset it first")
+        if configuration.spell(configuration.values(memory)[name]) != self.seen:
+            raise StaleViewError("this setting has changed meanwhile; look at it again first")
+        if name in configuration.OWN_NAMES:
+            configuration.rename(memory, name, self.value)
+        else:
+            memory.replica.settings.set(name, self.value)
+        return configuration.spell(configuration.values(memory)[name])
+
+
+def _about(name: str) -> _About:
+    return _ABOUT.get(name) or _by_command(name, name.replace("_", " ").capitalize())
+
+
+def _overriding(memory: Memory, name: str) -> str | None:
+    is_overridden = name in settings.NAMES and memory.replica.settings.is_overridden(name)
+    return settings.variable(name) if is_overridden else None

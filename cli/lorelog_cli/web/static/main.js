@@ -1,0 +1,69 @@
+// Shows the view that the address names, and keeps it current.
+//
+// A view is `{element, update(id)}`. Views are hidden and never thrown away, so what is being typed
+// in one survives a look at another.
+
+import { call, redeemTicket } from "./api.js";
+import { coalesced, follow } from "./live.js";
+import { listenForShortcuts } from "./shortcuts.js";
+import * as contested from "./views/contested.js";
+import * as drafts from "./views/drafts.js";
+import * as entries from "./views/entries.js";
+import * as history from "./views/history.js";
+import * as network from "./views/network.js";
+import * as session from "./views/session.js";
+import * as sessions from "./views/sessions.js";
+import * as settings from "./views/settings.js";
+import { sentence } from "./words.js";
+
+const VIEWS = { entries, history, drafts, contested, sessions, session, network, settings };
+const PARENTS = { history: "entries", session: "sessions" };
+
+const troubles = {};
+let shown = { view: entries };
+
+const updateView = coalesced(async () => {
+  const { view, id } = shown;
+  await view.update(id).then(() => report("view", null), (error) => report("view", error));
+});
+
+const updateOverview = coalesced(async () => {
+  const { author, device, waiting } = await call("overview");
+  document.getElementById("whoami").textContent = `${author} on ${device}`;
+  for (const [name, count] of Object.entries(waiting)) {
+    document.getElementById(`${name}-count`).textContent = count ? count.toLocaleString() : "";
+  }
+});
+
+function report(source, error) {
+  if (troubles[source]?.message === error?.message) return;
+  troubles[source] = error;
+  const first = troubles.server ?? troubles.view;
+  document.getElementById("trouble").replaceChildren(...(first ? sentence(first.message) : []));
+}
+
+function route() {
+  const [, asked, id] = location.hash.match(/^#\/(\w+)\/?(.*)/) ?? [];
+  const name = Object.hasOwn(VIEWS, asked) ? asked : "entries";
+  shown = { view: VIEWS[name], id: decodeURIComponent(id ?? "") };
+  for (const view of Object.values(VIEWS)) view.element.hidden = view !== shown.view;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#/${PARENTS[name] ?? name}` ? "page" : null;
+  }
+  const heading = shown.view.element.querySelector("h1");
+  document.title = `${heading.textContent} · Lorelog`;
+  if (!shown.view.element.contains(document.activeElement)) heading.focus();
+  updateView();
+}
+
+await redeemTicket();
+document.querySelector("main").append(...Object.values(VIEWS).map((view) => view.element));
+route();
+listenForShortcuts(route);
+addEventListener("hashchange", () => redeemTicket().then(route));
+document.addEventListener("refresh", updateView);
+follow({
+  changed: () => updateView().then(updateOverview),
+  quiet: () => shown.view.changesSilently && updateView(),
+  trouble: (error) => report("server", error),
+});

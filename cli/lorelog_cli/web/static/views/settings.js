@@ -1,0 +1,68 @@
+// Every setting. Those that send data elsewhere are shown with the command that changes them.
+
+import { call } from "../api.js";
+import { h, reconcile } from "../dom.js";
+import { attempt, toast } from "../parts/feedback.js";
+import { form, input } from "../parts/forms.js";
+import { item, view } from "../parts/listing.js";
+import { capitalised } from "../words.js";
+
+const lists = new Map();
+
+export const element = view("Settings", "They apply to this computer. What sends data elsewhere is changed only in a terminal.");
+
+export async function update() {
+  for (const [group, settings] of Map.groupBy(await call("settings"), (setting) => setting.group)) {
+    if (!lists.has(group)) {
+      lists.set(group, h("ul.rows"));
+      element.append(h("h2", group), lists.get(group));
+    }
+    reconcile(lists.get(group), settings, settingItem, (setting) => setting.name);
+  }
+}
+
+function settingItem(setting) {
+  const { name, command, variable } = setting, isFixed = command || variable;
+  const shown = item("li.setting",
+    h("div",
+      isFixed ? h("p", setting.label) : h("label", { for: `setting-${name}` }, setting.label),
+      setting.help && h("p.note", setting.help),
+      variable && h("p.note", h("code", variable), " is set, and overrides this."),
+      command && !variable && h("p.note", h("code", command))));
+  shown.append(isFixed ? h("p.value", setting.value || "none") : control(setting, shown));
+  return shown;
+}
+
+function control({ name, value, choices, is_switch: isSwitch }, shown) {
+  const id = `setting-${name}`;
+  if (!isSwitch && !choices.length) return textControl(id, name, value, shown);
+
+  async function onchange() {
+    const wanted = isSwitch ? (field.checked ? "on" : "off") : field.value;
+    if (await attempt(call("set", { name, seen: value, value: wanted }), "Saved")) value = wanted;
+    else if (isSwitch) field.checked = value === "on";
+    else field.value = value;
+  }
+  const field = isSwitch
+    ? h("input", { id, onchange, type: "checkbox", role: "switch", checked: value === "on" })
+    : h("select", { id, onchange }, choices.map((one) => h("option", { value: one, selected: one === value }, capitalised(one))));
+  return field;
+}
+
+function textControl(id, name, seen, shown) {
+  const field = input({ id, value: seen, placeholder: "none" });
+  field.addEventListener("input", () => shown.toggleAttribute("data-busy", field.value !== seen));
+
+  async function submit() {
+    try {
+      field.value = seen = await call("set", { name, seen, value: field.value });
+    } catch (error) {
+      if (!error.isStale) throw error;
+      seen = (await call("settings")).find((setting) => setting.name === name).value;
+      throw new Error(`This has meanwhile become “${seen}”. Save again to replace that.`);
+    }
+    delete shown.dataset.busy;
+    toast("Saved");
+  }
+  return form("form", submit, h("div.controls", field, h("button.primary", "Save")));
+}
