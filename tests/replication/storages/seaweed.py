@@ -41,7 +41,7 @@ class Seaweed:
         }
 
     def new_storage(self):
-        """A prefix, since the first write to a new bucket can wait seconds for its volume."""
+        """A prefix, since each new bucket takes several volumes."""
         return f"s3://plain/team-{next(self._numbers)}"
 
 
@@ -99,7 +99,10 @@ def _takes_writes(seaweed):
     with suppress(BotoCoreError, ClientError):
         seaweed.owner.create_bucket(Bucket="plain")
     with suppress(BotoCoreError, ClientError):
-        return seaweed.owner.put_object(Bucket="plain", Key="ready", Body=b"?")
+        # A new server holds up its second write for about 13 seconds. No test should meet that.
+        for key in ("first", "second"):
+            seaweed.owner.put_object(Bucket="plain", Key=key, Body=b"?")
+        return True
     return False
 
 
