@@ -37,6 +37,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.entries.changes import ChangeFeed
     from lorelog.exchange.importer import ImportOptions, ImportReport
     from lorelog.log.audit import Fault
+    from lorelog.memory_file.file import MemoryFile
     from lorelog.network.members import Network
     from lorelog.sessions.sessions import Sessions
     from lorelog.status import Status
@@ -111,6 +112,13 @@ class Memory:
         from lorelog.drafts.drafts import Drafts
 
         return Drafts(self, self._reader)
+
+    @property
+    def file(self) -> MemoryFile:
+        """Personal entries as a text file, which any editor may change."""
+        from lorelog.memory_file.file import MemoryFile
+
+        return MemoryFile(self.replica, self._reader.namespace(None))
 
     @property
     def delegate(self) -> Delegate:
@@ -283,10 +291,11 @@ class Memory:
         return verify(self.replica)
 
     def tend(self, *, remote: bool = False) -> None:
-        """Take in what has happened beside the library: agents' sessions, and what they suggest.
+        """Take in what has happened beside the library: the memory file, and agents' sessions.
 
         `remote` also waits for a remote extractor, if one is configured.
         """
+        self.replica.file.look()
         if self.replica.local.is_in_use:
             from lorelog.extraction.extraction import extract_waiting
 

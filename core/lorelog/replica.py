@@ -28,6 +28,7 @@ from lorelog.log import ledger
 from lorelog.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
 from lorelog.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.log.run import Run
+from lorelog.memory_file.watch import Watch
 from lorelog.roster import names, peer_table
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.membership import Membership
@@ -69,6 +70,7 @@ class Replica:
         self.entries = EntryTable(db, self.index)
         self.peers = PeerTable(db)
         self.local = Local(home, self.settings, clock)
+        self.file = Watch(self)
         self.projection = Projection(db, self.authority, self.entries)
         self.ledger = Ledger(db, random, self.authority, policy or SecretPolicy(), self._on_erase)
         self.runs = self.ledger.runs
@@ -81,13 +83,15 @@ class Replica:
             raise
 
     def close(self) -> None:
+        if self.file.erasure_pending:
+            self.file.look()
         self.local.close()
         self.db.close()
 
     @property
     def erasure_pending(self) -> bool:
         """Whether another process's read keeps erased text on disk until the next write."""
-        return self.db.erasure_pending or self.local.erasure_pending
+        return any(part.erasure_pending for part in (self.db, self.local, self.file))
 
     def read_standing(self) -> Standing:
         """`standing()`, for a caller with no transaction open."""
@@ -97,6 +101,11 @@ class Replica:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A transaction in which the entries are current, as far as the home can be written."""
+        with self.file.around(writes=False), self._reading():
+            yield
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         with self.db.read():
             if self._has_tried or not self._is_behind():
                 yield
@@ -113,11 +122,12 @@ class Replica:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A durable transaction in which the entries are current, before and after."""
-        self.catch_up()
-        with self.db.write():
+        with self.file.around(writes=True):
             self.catch_up()
-            yield
-            self.catch_up()
+            with self.db.write():
+                self.catch_up()
+                yield
+                self.catch_up()
 
     def catch_up(self) -> None:
         while self.advance():
@@ -136,11 +146,15 @@ class Replica:
         return bool(behind or due)
 
     def finish_forgets(self) -> None:
-        """After a sync: a forget that came may call for another, of an entry that was shared."""
+        """After a sync: a forget that came may call for another, of an entry that was shared.
+
+        The memory file is brought up to date too.
+        """
         with self.db.read():
             has_shared = self.ledger.headers.has_kind(self.standing().scopes[ME], Kind.LINK)
         if has_shared:
             self.catch_up()
+        self.file.look()
 
     def append(self, scope: bytes, operations: list[NewOperation]) -> list[Ref]:
         if operations:
@@ -180,12 +194,18 @@ class Replica:
     def _on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
         """Captured copies go before the forget is committed, while the text is still known."""
         self.projection.on_erase([header for header, _ in erased])
-        if self.local.is_in_use:
-            revisions = [one for operation in erased if (one := read_revision(*operation))]
+        has_file, has_local = self.file.is_on, self.local.is_in_use
+        if not (has_file or has_local):
+            return
+        revisions = [one for operation in erased if (one := read_revision(*operation))]
+        texts = [revision.content.text for revision in revisions]
+        if has_file:
+            self.file.note_erased(texts)
+        if has_local:
             own = self.standing().identity.device
             self.local.erase(
                 ids=[header.ref.id for header, _ in erased],
-                texts=[revision.content.text for revision in revisions],
+                texts=texts,
                 written_here=[r.edit for r in revisions if r.header.log.device == own],
             )
 

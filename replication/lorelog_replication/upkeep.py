@@ -10,9 +10,11 @@ from trio.to_thread import run_sync
 from lorelog import LorelogError, Memory, limits
 from lorelog.store.bells import Bell
 from lorelog_replication.protocol.swarm import Swarm
-from lorelog_replication.transport.tasks import Signal
+from lorelog_replication.transport.tasks import Signal, background
 
 logger = logging.getLogger("lorelog.sync")
+
+FILE_POLL_SECONDS = 1.0  # between the service's looks at the memory file
 
 
 async def relay_writes(bell: Bell, signals: Collection[Signal]) -> None:
@@ -43,7 +45,24 @@ async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: 
 
 
 async def absorb_sessions(memory: Memory) -> None:
-    """Hooks wake nobody, and old turns must go even if nobody ever looks."""
+    """Hooks and editors wake nobody, and old turns must go even if nobody ever looks."""
+    async with background() as nursery:
+        nursery.start_soon(_watch_file, memory)  # apart, since an extractor may take minutes
+        await _tend(memory)
+
+
+async def _watch_file(memory: Memory) -> None:
+    file = memory.replica.file
+    while True:
+        try:
+            if file.is_on:
+                await run_sync(file.look)
+        except Exception:
+            logger.exception("cannot keep the memory file current")
+        await trio.sleep(FILE_POLL_SECONDS)
+
+
+async def _tend(memory: Memory) -> None:
     while True:
         try:
             await run_sync(partial(memory.tend, remote=True))

@@ -88,6 +88,15 @@ class Drafts:
             stored = self._kept(new._replace(entry=entry, seen=seen))
         return self.get(stored.id)
 
+    def request_forgets(self, entries: Iterable[bytes]) -> int:
+        """Ask, for the memory file, to forget as many as there is room for. Returns how many."""
+        asked = 0
+        with self._replica.reading(), self._local.db.write(), suppress(NotAllowedError):
+            for entry in entries:
+                self.request(FORGET, entry, None, {}, Source.FILE)
+                asked += 1
+        return asked
+
     def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
         """A suggestion becomes personal unless `team`. `text` is a better wording of it."""
         stored, draft = self._find(id)
@@ -121,6 +130,8 @@ class Drafts:
             self._local.drafts.discard([stored])
             if draft.kind == REMEMBER:
                 self._local.drafts.note_dismissal(stored.mark)
+        if draft.source == Source.FILE:
+            self._replica.file.look(force=True)  # Its line comes back.
         return draft
 
     def settle(self, saved: str, session: str | None) -> None:
@@ -180,6 +191,7 @@ class Drafts:
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):
             raise InvalidInputError("a draft's id must be a string")
+        self._replica.file.look()  # A line that was put back withdraws its request.
         prefix, stored = id.strip().lower(), []
         if self._local.is_in_use and prefix.isascii():
             with self._local.db.read():

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lorelog.drafts.draft import Evidence
+from lorelog.drafts.draft import Evidence, Source
 from lorelog.drafts.likeness import mark_of
 from lorelog.store.database import Database
 
@@ -70,6 +70,13 @@ class DraftTable:
     def discard_about(self, entries: Iterable[bytes]) -> None:
         gone = set(entries)
         self.discard(draft for draft in self.all() if draft.entry in gone)
+
+    def asked_by_file(self) -> set[bytes]:
+        """The entries whose lines were removed from the memory file."""
+        return set(self._db.column("SELECT entry FROM drafts WHERE source = ?", Source.FILE))
+
+    def withdraw_for_file(self, entries: Collection[bytes]) -> None:
+        self.discard(d for d in self._select("source = ?", Source.FILE) if d.entry in entries)
 
     def discard_quoting(self, session: str) -> None:
         self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))

@@ -15,6 +15,7 @@ _OURS = (
     "keys",
     "views",
     "bells",
+    "file",
     "service",
     "setup.json",
     "archive.db",
@@ -56,6 +57,11 @@ class Home:
     @property
     def views(self) -> Path:
         return self.folder / "views"
+
+    @property
+    def memory_file(self) -> Path:
+        """The folder, which exists while the memory file is on."""
+        return self.folder / "file"
 
     @property
     def bells(self) -> Path:

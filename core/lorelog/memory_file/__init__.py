@@ -1,0 +1,20 @@
+"""Personal entries as a text file that stays current, and that any editor may change.
+
+An editor may save a copy that it loaded long ago, so the file says what it was made from. Its first
+line numbers the copy, and each entry's line ends in a mark that names the entry and its version.
+A save is compared with that, never with the present, and applying it twice changes nothing.
+
+    file         `Memory.file`: turning it on and off
+    watch        looks before and after each call; all that a home without the file loads
+    keeper       one round: apply what was saved, then write what is current
+    lines        the format
+    folder       replacing the file without losing a save, and erasing beside it
+    exchange     the system call for that
+    erasure      finding what is forgotten in comments and editors' files
+    table        which entries have a line, and what each copy has saved; it holds no text
+    following    keeps that table up with the entries
+    saving       what a saved copy asks for
+    edits        its changed lines
+    additions    its new lines
+    removals     the lines that it lacks
+"""

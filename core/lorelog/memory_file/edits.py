@@ -1,0 +1,88 @@
+"""A changed line is an edit of the version that its mark names, as if made on another device.
+
+So a line that a stale copy left alone undoes nothing, and one changed on both sides is merged.
+"""
+
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from lorelog.encoding import encode
+from lorelog.entries import versions
+from lorelog.entries.checks import checked_content, checked_text
+from lorelog.entries.content import Edit
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.entries.versions import Revision
+from lorelog.entries.writer import Writer
+from lorelog.log.operation import Kind, NewOperation
+from lorelog.memory_file.lines import VERSION_CHARS
+from lorelog.memory_file.table import LineTable, Status
+from lorelog.replica import Replica
+
+_COMPARED_CHARS = 1_000
+
+
+class History:
+    """One entry's versions. All calls need the replica's `writing()`."""
+
+    def __init__(self, replica: Replica, reader: Reader, table: LineTable, row: Row) -> None:
+        self._replica = replica
+        self._reader = reader
+        self._table = table
+        self._row = row
+        self._revisions = versions.in_order(reader.revisions(row))
+
+    def has_said(self, text: str) -> bool:
+        return text == self._row.text or any(r.content.text == text for r in self._revisions)
+
+    def text_at(self, version: Collection[str]) -> str:
+        return self._merged(self._past(version)).content.text
+
+    def edit(self, text: str, seen: Collection[str], own: str | None = None) -> str | None:
+        """Returns the new version, or None if the text is no news.
+
+        `own` is the version that the same copy made of this line when it was last saved.
+        """
+        past = self._past(seen)
+        base = self._merged(past)
+        since = [revision for revision in self._revisions if revision not in past]
+        if text in (base.content.text, self._row.text, *(r.content.text for r in since)):
+            return None
+        # Two editors may hold the same copy. Only a text that builds on the last save replaces it.
+        if own and likeness(text, self.text_at([own])) > likeness(text, base.content.text):
+            base = self._merged(self._past([own]))
+        if base.content.text == self._row.text:
+            Writer(self._replica, self._reader).edit(self._hidden_twins(), text, {})
+            base = self._merged(self._revisions)
+        checked_content(text=checked_text(text), created_us=0)
+        parents = tuple(head.id for head in base.heads)
+        edit = Edit(parents, replace(base.content, text=text), self._replica.clock(), None, None)
+        scope, ref = self._reader.ref(self._row)
+        (made,) = self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+        self._replica.catch_up()
+        return made.id.hex()[:VERSION_CHARS]
+
+    def _hidden_twins(self) -> list[Row]:
+        """Not those that only this save has made twins, as when two lines trade their texts."""
+        twins = (twin for twin in self._reader.twins(self._row) if twin.id != self._row.id)
+        return [t for t in twins if (s := self._table.with_id(t.id)) and s.status == Status.TWIN]
+
+    def _past(self, version: Collection[str]) -> list[Revision]:
+        """The versions so named, with all that came before them."""
+        ids = {self._revisions[0].id}
+        for revision in reversed(self._revisions):
+            if revision.id in ids or revision.id.hex()[:VERSION_CHARS] in version:
+                ids |= {revision.id, *revision.edit.parents}
+        return [revision for revision in self._revisions if revision.id in ids]
+
+    @staticmethod
+    def _merged(revisions: Sequence[Revision]) -> versions.Current:
+        current = versions.current(revisions)
+        assert current, "an entry that shows has a version"
+        return current
+
+
+def likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_COMPARED_CHARS], other[:_COMPARED_CHARS]).ratio()

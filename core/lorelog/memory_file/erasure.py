@@ -1,0 +1,51 @@
+"""Finding what is forgotten in text that is no entry's line: comments, and editors' own files."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cached_property
+
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.errors import NotFoundError
+from lorelog.memory_file import lines
+from lorelog.memory_file.table import LineTable, Status
+
+
+class Erasure:
+    """A line gives itself away by its mark or, while that is still known, by its text."""
+
+    def __init__(self, reader: Reader, table: LineTable, texts: Collection[str]) -> None:
+        self._reader = reader
+        self._table = table
+        self._texts = texts
+
+    def finds_any(self, text: str) -> bool:
+        return self._has_forgotten_mark(text) or self._without_copies(text) != text
+
+    def cleaned(self, text: str) -> str:
+        kept = (line for line in text.split("\n") if not self._has_forgotten_mark(line))
+        return self._without_copies("\n".join(kept))
+
+    def _has_forgotten_mark(self, text: str) -> bool:
+        marks = lines.marks_in(text)
+        gone = marks and marks & self._gone
+        return any(entry_marked(self._reader, self._table, mark) is None for mark in gone)
+
+    @cached_property
+    def _gone(self) -> set[str]:
+        return {slot.mark for slot in self._table.with_status(Status.GONE)}
+
+    @cached_property
+    def _without_copies(self) -> Callable[[str], str]:
+        if not self._texts:
+            return str
+        from lorelog.sessions.copies import Copies  # loads re2
+
+        return Copies([*self._texts, *map(lines.escaped, self._texts)]).erased_from
+
+
+def entry_marked(reader: Reader, table: LineTable, mark: str) -> Row | None:
+    """For one that was shared, the team's. None for one that is forgotten or unknown."""
+    with suppress(NotFoundError):
+        return reader.find(slot.id.hex()) if (slot := table.with_mark(mark)) else None
+    return None

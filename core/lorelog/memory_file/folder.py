@@ -1,0 +1,171 @@
+"""The file on disk, in a folder of its own because editors leave copies beside it.
+
+Editors take no lock. So the file is never overwritten: it trades places with the new one, and stays
+a while under another name. A save that was under way ends up there, and is read like any other.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lorelog import limits
+from lorelog.errors import InvalidInputError
+from lorelog.memory_file.exchange import exchange
+
+NAME = "memory.txt"
+MAX_FILE_BYTES = 256 * limits.MIB
+MAX_SAVE_SECONDS = 60.0  # from an editor's opening the file to its last write
+MAX_DISPLACED_FILES = 8
+SETTLE_SECONDS = 0.1  # for the rest of a file that has just been written as far as mid-line
+
+# A displaced file is ours if no editor had touched it, and so none is likely to be writing to it.
+_OURS, _THEIRS = ".displaced-ours-", ".displaced-saved-"
+
+
+class Found(NamedTuple):
+    signature: str
+    content: bytes
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.file = path / NAME
+
+    def signatures(self) -> tuple[str | None, dict[str, str]]:
+        """The file's, and the displaced ones' by name. Any write changes a signature."""
+        found = {}
+        for path in self.path.iterdir():
+            if path.name == NAME or path.name.startswith((_OURS, _THEIRS)):
+                with suppress(FileNotFoundError):
+                    found[path.name] = _signature(path.stat())
+        return found.pop(NAME, None), found
+
+    def read(self, name: str = NAME) -> Found | None:
+        with suppress(FileNotFoundError), (self.path / name).open("rb") as file:
+            status = os.fstat(file.fileno())
+            if status.st_size > MAX_FILE_BYTES:
+                raise InvalidInputError(
+                    f"{self.file} is larger than {MAX_FILE_BYTES // limits.MIB} MiB; shorten it"
+                )
+            return Found(_signature(status), file.read())
+        return None
+
+    def read_settled(self, name: str) -> Found | None:
+        found = self.read(name)
+        if found and not found.content.endswith(b"\n"):
+            with suppress(FileNotFoundError):
+                age = time.time() - (self.path / name).stat().st_mtime
+                time.sleep(min(max(SETTLE_SECONDS - age, 0), SETTLE_SECONDS))
+            return self.read(name)
+        return found
+
+    def replace(
+        self, content: bytes, old: Found | None, *, is_ours: bool
+    ) -> tuple[str, str | None]:
+        """Returns the new signature, and the displaced file's name if it has only what was read."""
+        other = self.path / f"{_OURS if is_ours else _THEIRS}{time.time_ns()}"
+        try:
+            with open(other, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(content)
+                file.flush()
+                signature = _sealed(file.fileno())
+                os.fsync(file.fileno())
+        except OSError:
+            other.unlink(missing_ok=True)
+            raise
+        exchange(other, self.file)
+        if old and self.read(other.name) == old:
+            return signature, other.name
+        with suppress(FileNotFoundError):
+            other.rename(self.path / other.name.replace(_OURS, _THEIRS))
+        return signature, None
+
+    def append(self, signature: str, title: bytes, content: bytes) -> str | None:
+        """Add to the file in place, if it is still as we left it. Returns its new signature."""
+        with suppress(FileNotFoundError), self.file.open("r+b", buffering=0) as file:
+            before = os.fstat(file.fileno())
+            if _signature(before) == signature:
+                with self.file.open("ab") as end:
+                    end.write(content)
+                if os.fstat(file.fileno()).st_size == before.st_size + len(content):
+                    file.write(title)
+                    return _sealed(file.fileno())
+        return None
+
+    def tidied(self, read: Mapping[str, str], *, erase: bool) -> dict[str, str]:
+        """Delete or empty displaced files that were read. Returns the signatures of those left."""
+        present, left = self.signatures()[1], {}
+        names = sorted((n for n in read if present.get(n) == read[n]), key=_made_ns, reverse=True)
+        for rank, name in enumerate(names):
+            path, is_old = self.path / name, time.time() - _made_ns(name) / 1e9 > MAX_SAVE_SECONDS
+            is_spent = name.startswith(_OURS) and (erase or rank > 0)
+            if is_spent or is_old or rank >= MAX_DISPLACED_FILES or _is_link(path):
+                path.unlink()
+            else:
+                left[name] = _blanked(path) if erase else read[name]
+        return left
+
+    def erase_beside(self, is_doomed: Callable[[str], bool]) -> None:
+        """Delete the swap, backup and undo files that hold something forgotten."""
+        for path in self._others():
+            with suppress(FileNotFoundError):
+                content = path.read_bytes().replace(b"\0", b"\n")
+                if is_doomed(content.decode(errors="replace")):
+                    path.unlink()
+
+    def erase_within(self, found: Found, cleaned: Callable[[str], str]) -> str:
+        """Clean a file that is not UTF-8, keeping the rest for its user. Returns its signature."""
+        codec = "utf-16" if found.content[:2] in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
+        text = found.content.decode(codec, "replace")
+        if (clean := cleaned(text)) == text or self.read() != found:
+            return found.signature
+        self.file.write_bytes(clean.encode(codec))
+        return _signature(self.file.stat())
+
+    def size(self) -> int:
+        with suppress(FileNotFoundError):
+            return self.file.stat().st_size
+        return 0
+
+    def _others(self) -> Iterator[Path]:
+        for path in self.path.rglob("*"):
+            if path != self.file and not path.name.startswith((_OURS, _THEIRS)) and path.is_file():
+                yield path
+
+
+def _signature(status: os.stat_result) -> str:
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def _sealed(descriptor: int) -> str:
+    """Set the time back a trifle, so that a save within the same tick of the clock still shows."""
+    status = os.fstat(descriptor)
+    os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns - 1))
+    return _signature(os.fstat(descriptor))
+
+
+def _blanked(path: Path) -> str:
+    """The length stays, for an editor that is half-way. The rest of a cut line is a comment."""
+    with path.open("r+b") as file:
+        content = file.read()
+        whole = content.rfind(b"\n") + 1
+        file.seek(0)
+        file.write((b"\n" * whole + b"#").ljust(len(content))[: len(content)])
+        file.flush()
+        is_unchanged = os.fstat(file.fileno()).st_size == len(content)
+        return _sealed(file.fileno()) if is_unchanged else ""
+
+
+def _is_link(path: Path) -> bool:
+    """Emptying one would empty a file of the user's elsewhere."""
+    status = path.lstat()
+    return stat.S_ISLNK(status.st_mode) or status.st_nlink > 1
+
+
+def _made_ns(name: str) -> int:
+    return int(name.rpartition("-")[2])

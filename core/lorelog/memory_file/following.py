@@ -1,0 +1,77 @@
+"""Deciding which entries have a line, at a cost that grows only with what has changed.
+
+A personal entry has one unless it has expired, a twin has one, or its removal awaits confirmation.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from lorelog.entries import versions
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.memory_file.lines import VERSION_CHARS
+from lorelog.memory_file.table import LineTable, Slot, State, Status
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME
+
+
+@dataclass
+class News:
+    shown: list[bytes] = field(default_factory=list)  # entries whose lines are new or changed
+    left: set[str] = field(default_factory=set)  # the marks of lines that are gone or changed
+    gone: set[str] = field(default_factory=set)  # the marks of entries that are gone
+
+
+def follow(
+    replica: Replica, reader: Reader, table: LineTable, state: State, kept: Collection[Slot] = ()
+) -> News:
+    """Catch up, for the next copy. `kept` are removed lines that are to come back."""
+    entries, now, before = replica.entries, replica.clock(), state.position
+    state.position = entries.position()
+    if state.position.generation == before.generation:
+        ids = [id for _, id in entries.removals_after(before.turn)]
+        slots = [*filter(None, map(table.with_id, ids)), *table.expired(now), *kept]
+        slots += table.with_status(Status.TWIN) if slots else []
+        ids = [
+            id for id, scope in entries.columns_after(before.number, "id", "scope") if scope == ME
+        ]
+        slots += filter(None, map(table.with_id, ids))
+    else:
+        slots = table.all()
+        ids = [id for id, scope in entries.columns_after(0, "id", "scope") if scope == ME]
+    was = {slot.id: slot for slot in slots}
+    rows = [r for r in entries.with_ids([*{*was, *ids}]).values() if not r.has_expired(now)]
+    # Of twins, the one that has the line keeps it.
+    rows.sort(key=lambda row: (not _has_line(was.get(row.id)), row.created_us, row.seq))
+    table.put(slot._replace(status=Status.GONE, expires_us=None) for slot in was.values())
+
+    news, placed, returning = News(), list[Slot](), {slot.id for slot in kept}
+    taken = {
+        twin: any(_has_line(table.with_id(row.id)) for row in entries.with_twin(twin))
+        for twin in entries.repeated({row.twin for row in rows})
+    }
+    for row in rows:
+        old, version = was.get(row.id), _version(reader, row)
+        status = Status.TWIN if taken.get(row.twin) else Status.SHOWN
+        taken[row.twin] = True
+        is_same = old and old.version == version and row.id not in returning
+        if old and is_same and _has_line(old) and status == Status.SHOWN:
+            placed.append(old._replace(expires_us=row.expires_us))
+        else:
+            mark = old.mark if old else table.add(row.id)
+            placed.append(Slot(row.id, mark, version, status, state.copy + 1, row.expires_us))
+    table.put(placed)
+    news.shown = [slot.id for slot in placed if slot.status == Status.SHOWN]
+    news.left = {slot.mark for slot in was.values() if slot.status == Status.SHOWN}
+    news.gone = {slot.mark for slot in was.values()} - {slot.mark for slot in placed}
+    return news
+
+
+def _has_line(slot: Slot | None) -> bool:
+    return slot is not None and slot.status in (Status.SHOWN, Status.REMOVED)
+
+
+def _version(reader: Reader, row: Row) -> str:
+    is_edited = row.contested or row.changed_us != row.created_us
+    current = versions.current(reader.revisions(row)) if is_edited else None
+    return "".join(f".{head.id.hex()[:VERSION_CHARS]}" for head in current.heads) if current else ""

@@ -1,0 +1,228 @@
+"""One round of upkeep: apply what was saved, then write what is current.
+
+The write lock of `state.db` keeps other processes out. What a save says is committed before the
+file that said it is replaced, so a crash at any point leaves only work that is safe to repeat.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lorelog import limits
+from lorelog.entries.reader import Reader
+from lorelog.errors import InvalidInputError
+from lorelog.memory_file import lines
+from lorelog.memory_file.erasure import Erasure
+from lorelog.memory_file.folder import NAME, Folder, Found
+from lorelog.memory_file.following import News, follow
+from lorelog.memory_file.table import LineTable, Slot, State, Status
+from lorelog.replica import Replica
+
+MAX_ROUNDS = 4  # in one call, while an editor keeps saving
+APPEND_FROM_BYTES = 64 * limits.KIB  # A smaller file is as quick to replace, which is safer.
+
+
+@dataclass
+class Applied:
+    added: int = 0
+    edited: int = 0
+    removed: int = 0
+    refused: int = 0
+    unreadable: str | None = None  # why
+
+
+@dataclass
+class _Round:
+    """What has been read, on its way to the next file."""
+
+    erased: set[str]  # texts of which no copy may stay
+    gone: set[str] = field(default_factory=set)  # the same, by mark
+    layouts: list[list[str]] = field(default_factory=list)  # the one to follow comes first
+    read: dict[str, Found] = field(default_factory=dict)  # by name
+    unreadable: list[str] = field(default_factory=list)
+    has_refusals: bool = False
+
+
+class Keeper:
+    """It sees every namespace, whichever memory it works for."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._reader = Reader(replica, None)
+        self._table = LineTable(replica.db)
+        self._folder = Folder(replica.home.memory_file)
+
+    def is_due(self) -> bool:
+        replica = self._replica
+        with replica.db.read():
+            state = self._table.state()
+            if replica.projection.behind or replica.entries.position() != state.position:
+                return True
+            return bool(self._table.expired(replica.clock())) or self._has_saves(state)
+
+    def update(self, erased: Collection[str]) -> Applied:
+        applied = Applied()
+        for _ in range(MAX_ROUNDS):
+            round = _Round(set(erased))
+            with self._replica.writing():
+                if not self._folder.path.exists():
+                    break
+                self._table.create()
+                state = self._table.state()
+                if must_read := state.written is None or self._has_saves(state):
+                    self._apply(state, round, applied)
+                else:
+                    self._write(state, round)
+            if must_read:
+                with self._replica.writing():
+                    if self._table.state() != state or not self._folder.path.exists():
+                        continue  # Another process has taken over.
+                    self._write(state, round)
+            if not self._has_saves(state):
+                break
+        return applied
+
+    def _has_saves(self, state: State) -> bool:
+        file, earlier = self._folder.signatures()
+        is_new = file is None or file not in (state.written, state.unreadable)
+        return is_new or not earlier.items() <= state.earlier.items()
+
+    def _apply(self, state: State, round: _Round, applied: Applied) -> None:
+        from lorelog.memory_file.saving import Saving  # Most rounds have no save.
+
+        round.gone |= self._follow(state).gone
+        late = sorted(dict(self._folder.signatures()[1].items() - state.earlier.items()))
+        for name in [*late, NAME]:
+            if (found := self._folder.read_settled(name)) is None:
+                continue
+            round.read[name] = found
+            try:
+                copy = lines.read(found.content)
+            except InvalidInputError as error:
+                round.unreadable.append(name)
+                applied.unreadable = str(error) if name == NAME else None
+                continue
+            if found.signature == state.written:
+                round.layouts.append(copy.lines)
+                continue
+            outcome = Saving(self._replica, self._reader, self._table, copy).run(round.erased)
+            # The tail of a save, without its heading, says nothing of the lines before it.
+            is_whole = name == NAME or copy.number is not None
+            remarks = self._ask_to_forget(outcome.removed if is_whole else [], applied)
+            round.layouts.insert(0 if is_whole else len(round.layouts), outcome.layout + remarks)
+            round.erased |= outcome.dropped
+            round.has_refusals |= bool(outcome.refused)
+            applied.added += outcome.added
+            applied.edited += outcome.edited
+            applied.refused += outcome.refused
+            self._replica.catch_up()
+            round.gone |= self._follow(state).gone
+        state.written = state.unreadable = None
+        self._table.set_state(state)
+
+    def _ask_to_forget(self, slots: Sequence[Slot], applied: Applied) -> list[str]:
+        if not slots:
+            return []
+        from lorelog.memory import Memory
+
+        drafts = Memory(self._replica, embedder="keyword").drafts
+        asked = drafts.request_forgets([slot.id for slot in slots])
+        self._table.put(slots[:asked])
+        applied.removed += asked
+        remark = (
+            f"{lines.REMARK}{len(slots) - asked:,} removed lines are back, since only "
+            f"{limits.MAX_DRAFTS:,} drafts can wait; `lorelog forget` takes filters."
+        )
+        return [remark] if asked < len(slots) else []
+
+    def _follow(self, state: State) -> News:
+        """A line is out of the file for exactly as long as the request to forget it waits."""
+        local, asked = self._replica.local, set[bytes]()
+        if self._replica.home.local_database.exists():
+            with local.db.read():
+                asked = local.drafts.asked_by_file()
+        kept = [slot for slot in self._table.with_status(Status.REMOVED) if slot.id not in asked]
+        news = follow(self._replica, self._reader, self._table, state, kept)
+        if needless := asked - {slot.id for slot in self._table.with_status(Status.REMOVED)}:
+            with local.db.write():
+                local.drafts.withdraw_for_file(needless)
+        return news
+
+    def _write(self, state: State, round: _Round) -> None:
+        news = self._follow(state)
+        round.gone |= news.gone
+        if NAME in round.unreadable:
+            state.copy += 1
+        elif state.written is None:
+            self._replace(state, round, self._table.lines(), None)
+        elif round.erased or news.left or not self._append(state, self._table.lines(news.shown)):
+            found = self._folder.read()
+            if found and found.signature == state.written:
+                round.read[NAME] = found
+                round.layouts.append(lines.body(found.content))
+                self._replace(state, round, self._table.lines(news.shown), news.left)
+            else:
+                state.written = None  # It was saved just now.
+        self._clean_up(state, round)
+        self._table.set_state(state)
+
+    def _append(self, state: State, new: Mapping[str, str]) -> bool:
+        if not new:
+            return True
+        if not state.written or self._folder.size() < APPEND_FROM_BYTES:
+            return False
+        content = "".join(f"{line}\n" for line in new.values()).encode()
+        signature = self._folder.append(state.written, lines.title(state.copy + 1), content)
+        if signature:
+            state.copy, state.written = state.copy + 1, signature
+        return bool(signature)
+
+    def _replace(
+        self, state: State, round: _Round, fresh: dict[str, str], left: Collection[str] | None
+    ) -> None:
+        """`left` are the marks of the lines that are out of date; None for all."""
+        layout = _joined(round.layouts) if left is None else round.layouts[0]
+        body = [*self._filled(layout, fresh, left, round), *fresh.values()]
+        if left is not None and body == layout:
+            return
+        old, state.copy = round.read.get(NAME), state.copy + 1
+        is_ours = left is not None
+        state.written, displaced = self._folder.replace(
+            lines.written(state.copy, body), old, is_ours=is_ours
+        )
+        if old and displaced:
+            state.earlier[displaced] = old.signature
+
+    def _filled(
+        self,
+        layout: Iterable[str],
+        fresh: dict[str, str],
+        left: Collection[str] | None,
+        round: _Round,
+    ) -> Iterator[str]:
+        """Keeps the user's order and comments. The lines that it uses are taken from `fresh`."""
+        erasure = Erasure(self._reader, self._table, round.erased)
+        for line in layout:
+            if lines.is_comment(line):
+                yield from filter(None, [erasure.cleaned(line)])
+            elif (mark := lines.mark_in(line)) in fresh:
+                yield fresh.pop(mark)
+            elif not line or (left is not None and mark not in left):
+                yield line
+
+    def _clean_up(self, state: State, round: _Round) -> None:
+        is_erasing = bool(round.erased or round.gone)
+        erasure = Erasure(self._reader, self._table, round.erased)
+        if is_erasing:
+            self._folder.erase_beside(erasure.finds_any)
+        if NAME in round.unreadable:
+            state.unreadable = self._folder.erase_within(round.read[NAME], erasure.cleaned)
+        state.earlier |= {n: found.signature for n, found in round.read.items() if n != NAME}
+        state.earlier = self._folder.tidied(state.earlier, erase=is_erasing or round.has_refusals)
+
+
+def _joined(layouts: Sequence[list[str]]) -> list[str]:
+    """The first, and the comments that only the others have."""
+    first, *others = ["\n".join(layout).split("\n") for layout in layouts] or [[]]
+    comments = dict.fromkeys(line for other in others for line in other if lines.is_comment(line))
+    known = {*first, "#"} if comments else ()
+    return first + [c for c in comments if c not in known and not c.startswith(lines.REMARK)]

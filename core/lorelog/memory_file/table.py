@@ -1,0 +1,130 @@
+"""The file's records in `state.db`, so that they change in one transaction with the entries.
+
+They hold ids and numbers, never a text or a hash of one. All calls need an open transaction.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import msgspec
+
+from lorelog.entries.table import Position
+from lorelog.memory_file import lines
+from lorelog.store.database import Database
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS file_lines(
+    id BLOB PRIMARY KEY, mark TEXT NOT NULL UNIQUE, version TEXT NOT NULL, status INTEGER NOT NULL,
+    since INTEGER NOT NULL, expires_us INTEGER, removed_in INTEGER
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS file_lines_out ON file_lines(status) WHERE status;
+CREATE INDEX IF NOT EXISTS file_lines_expiring ON file_lines(expires_us) WHERE expires_us;
+CREATE TABLE IF NOT EXISTS file_saves(
+    copy INTEGER, mark TEXT, typed_chars INTEGER, version TEXT NOT NULL, PRIMARY KEY(copy, mark)
+) WITHOUT ROWID;
+"""
+_STATE = "memory file"
+_MARK_CHARS = 8
+_LINES = (
+    "SELECT mark, version, text, repo, namespace, contested "
+    "FROM entries JOIN file_lines USING(id) WHERE NOT status"
+)
+
+
+class Status(IntEnum):
+    SHOWN = 0
+    REMOVED = 1  # by the user, who has yet to confirm it
+    TWIN = 2  # Another line says the same.
+    GONE = 3  # forgotten, shared or expired; its mark is never given to another
+
+
+class Slot(NamedTuple):
+    """An entry's standing in the file."""
+
+    id: bytes
+    mark: str
+    version: str
+    status: int
+    since: int  # the first copy to have its line as it is now
+    expires_us: int | None = None
+    removed_in: int | None = None  # the copy, or 0 for one with no number
+
+
+class Saved(NamedTuple):
+    """What a line of some copy has done, which the same copy saved again must not do twice."""
+
+    mark: str
+    typed_chars: int | None  # for a line that had no mark, its length
+    version: str
+
+
+class State(msgspec.Struct):
+    copy: int = 0
+    position: Position = Position(-1, 0, 0)
+    written: str | None = None  # the signature of the file as we left it, if that is current
+    unreadable: str | None = None  # the signature of a file that we could not apply
+    earlier: dict[str, str] = {}  # the signatures of displaced files that have been read, by name
+
+
+class LineTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def state(self) -> State:
+        stored = self._db.fact(_STATE)
+        return msgspec.json.decode(stored, type=State) if stored else State()
+
+    def create(self) -> None:
+        if not self._db.fact(_STATE):
+            self._db.rows(_SCHEMA)
+
+    def set_state(self, state: State) -> None:
+        self._db.set_fact(_STATE, msgspec.json.encode(state))
+
+    def with_id(self, id: bytes) -> Slot | None:
+        return next(self._select("id = ?", id), None)
+
+    def with_mark(self, mark: str) -> Slot | None:
+        return next(self._select("mark = ?", mark), None)
+
+    def all(self) -> list[Slot]:
+        return list(self._select("true"))
+
+    def with_status(self, status: Status) -> list[Slot]:
+        """For any but `SHOWN`."""
+        return list(self._select("status AND status = ?", status))
+
+    def expired(self, now_us: int) -> list[Slot]:
+        return list(self._select("expires_us AND expires_us <= ?", now_us))
+
+    def put(self, slots: Iterable[Slot]) -> None:
+        self._db.execute_many("REPLACE INTO file_lines VALUES(?, ?, ?, ?, ?, ?, ?)", slots)
+
+    def add(self, id: bytes) -> str:
+        """Give an entry its mark, and no line yet."""
+        insert = "INSERT OR IGNORE INTO file_lines VALUES(?, ?, '', ?, 0, NULL, NULL) RETURNING 1"
+        marks = (id.hex()[:chars] for chars in range(_MARK_CHARS, 2 * len(id)))
+        return next(mark for mark in marks if self._db.value(insert, id, mark, Status.GONE))
+
+    def lines(self, ids: Sequence[bytes] | None = None) -> dict[str, str]:
+        """The lines of these entries, or of all oldest first, by mark."""
+        if ids is None:
+            rows = self._db.rows(f"{_LINES} ORDER BY created_us, seq")
+        else:
+            rows = [row for id in ids for row in self._db.rows(f"{_LINES} AND id = ?", id)]
+        return {row[0]: lines.entry_line(*row) for row in rows}
+
+    def saved_by(self, copy: int) -> dict[str, Saved]:
+        rows = self._db.rows("SELECT mark, typed_chars, version FROM file_saves WHERE copy=?", copy)
+        return {row[0]: Saved._make(row) for row in rows}
+
+    def note_saved(self, copy: int, saved: Saved) -> None:
+        self._db.execute("REPLACE INTO file_saves VALUES(?, ?, ?, ?)", copy, *saved)
+
+    def discard_saved(self, copy: int, unused: Iterable[Saved]) -> None:
+        keys = ((copy, saved.mark) for saved in unused)
+        self._db.execute_many("DELETE FROM file_saves WHERE copy = ? AND mark = ?", keys)
+
+    def _select(self, where: str, *values: object) -> Iterator[Slot]:
+        return map(Slot._make, self._db.rows(f"SELECT * FROM file_lines WHERE {where}", *values))

@@ -1,0 +1,84 @@
+"""When the file gets its upkeep: before and after each call, and after a sync.
+
+In a home without the file, a look is one system call and loads nothing.
+"""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lorelog import system
+from lorelog.errors import LorelogError
+
+if TYPE_CHECKING:
+    from lorelog.memory_file.keeper import Applied, Keeper
+    from lorelog.replica import Replica
+
+
+class _Call(threading.local):
+    is_open = False
+
+
+class Watch:
+    def __init__(self, replica: "Replica") -> None:
+        self._replica = replica
+        self._folder = str(replica.home.memory_file)
+        self._call = _Call()
+        self._erased: list[str] = []
+
+    @property
+    def is_on(self) -> bool:
+        return os.access(self._folder, os.F_OK)
+
+    @property
+    def erasure_pending(self) -> bool:
+        return bool(self._erased) and self.is_on
+
+    def note_erased(self, texts: Iterable[str]) -> None:
+        """The next look erases their copies, once the forget is committed."""
+        self._erased += texts
+
+    @contextmanager
+    def around(self, *, writes: bool) -> Iterator[None]:
+        """Calls within calls are in a transaction, and so leave the looking to the outermost."""
+        self.look()
+        with self._calling():
+            yield
+        if writes:
+            self.look()
+
+    def look(self, *, force: bool = False) -> None:
+        """A call does not fail for the file's sake. What cannot be done now is done at the next."""
+        if self._call.is_open or not self.is_on:
+            return
+        with suppress(LorelogError), system.explained(self._replica.home.folder):
+            if (force or self._erased or self._keeper.is_due()) and (
+                why := self.update().unreadable
+            ):
+                import logging  # slow to import
+
+                logging.getLogger("lorelog.file").warning("%s", why)
+
+    def update(self) -> "Applied":
+        erased = list(self._erased)
+        with self._calling(), system.explained(self._replica.home.folder):
+            applied = self._keeper.update(erased)
+        self._erased[:] = set(self._erased).difference(erased)
+        return applied
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        was_open, self._call.is_open = self._call.is_open, True
+        try:
+            yield
+        finally:
+            self._call.is_open = was_open
+
+    @cached_property
+    def _keeper(self) -> "Keeper":
+        from lorelog.memory_file.keeper import Keeper
+
+        return Keeper(self._replica)
