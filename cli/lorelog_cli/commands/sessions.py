@@ -2,10 +2,11 @@
 
 import click
 
-from lorelog import Memory
+from lorelog import Memory, lessons
 from lorelog_cli.commands import options, settings
-from lorelog_cli.commands.terminal import report
+from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display import agents as display
+from lorelog_cli.display import drafts
 from lorelog_cli.display.text import counted
 
 _LISTED_BY_DEFAULT = 30
@@ -13,7 +14,7 @@ _LISTED_BY_DEFAULT = 30
 
 @click.group()
 def sessions() -> None:
-    """See and erase what agents did on this computer."""
+    """See, learn from and erase what agents did on this computer."""
 
 
 @sessions.command("list")
@@ -48,6 +49,22 @@ def forget(ids: tuple[str, ...], yes: bool, as_json: bool) -> None:
     report(
         as_json, {"forgotten": len(gone), "ids": gone}, f"Forgot {counted(len(gone), 'session')}."
     )
+
+
+@sessions.command()
+@options.as_json
+def evaluate(as_json: bool) -> None:
+    """Look across your sessions for lessons, and leave them as drafts.
+
+    A lesson is a correction that you keep repeating, or a command that fails and the one that then
+    works. Nothing is uploaded.
+    """
+    with Memory.open() as memory:
+        made = lessons.evaluate(memory)
+    data = [draft.to_json() for draft in made]
+    report(as_json, data, "\n".join(map(drafts.card, made)) or "No new lesson was found.")
+    if made and not as_json:
+        remark("Decide with `lorelog approve ID [--team]` or `lorelog dismiss ID`.")
 
 
 @sessions.command()

@@ -1,5 +1,6 @@
 """Looking at captured sessions, and forgetting them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -35,21 +36,17 @@ class Sessions:
 
     def get(self, id: str) -> tuple[Session, list[SessionEvent]]:
         self.update(count_all=True)
-        local = self._local
-        with local.db.read():
+        with self._local.db.read():
             session = self._find(id)
-            return session, [
-                SessionEvent(
-                    kind=event.kind,
-                    at=to_datetime(event.at_us),
-                    text=local.turns.text(event.turn),
-                    tool=event.tool,
-                    summary=event.summary,
-                    duration_ms=event.duration_ms,
-                    success=None if event.success is None else bool(event.success),
-                )
-                for event in local.sessions.events(session.id)
-            ]
+            return session, self._events(session.id, with_text=True)
+
+    def each(self) -> Iterator[tuple[Session, list[SessionEvent]]]:
+        """Every session with its events, which have no text while `turns` is off."""
+        with_text = self._replica.settings.read().turns
+        for session in self.latest():
+            with self._local.db.read():  # one at a time, so as not to hold up an erasure
+                events = self._events(session.id, with_text=with_text)
+            yield session, events
 
     def forget(self, *ids: str) -> list[str]:
         """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""
@@ -113,6 +110,20 @@ class Sessions:
         if not self._replica.home.local_database.exists():
             return []  # The home cannot be written, so the spool has not been absorbed.
         return self._local.turns.search(query, only, self._replica.clock())
+
+    def _events(self, session: str, *, with_text: bool) -> list[SessionEvent]:
+        return [
+            SessionEvent(
+                kind=event.kind,
+                at=to_datetime(event.at_us),
+                text=self._local.turns.text(event.turn) if with_text else None,
+                tool=event.tool,
+                summary=event.summary,
+                duration_ms=event.duration_ms,
+                success=None if event.success is None else bool(event.success),
+            )
+            for event in self._local.sessions.events(session)
+        ]
 
     def _last_start(self) -> Spooled | None:
         stored = self._local.db.fact(LAST_BRIEFING)

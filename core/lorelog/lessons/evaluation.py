@@ -1,0 +1,44 @@
+"""Looking across sessions for lessons."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from lorelog.drafts.draft import Draft, Source
+from lorelog.errors import SecretError
+from lorelog.lessons.commands import FailedCommands
+from lorelog.lessons.corrections import Corrections
+from lorelog.lessons.lesson import Lesson
+from lorelog.sessions.records import Session, SessionEvent
+
+if TYPE_CHECKING:
+    from lorelog.memory import Memory
+
+MAX_NEW_DRAFTS = 50  # from one evaluation; the next goes on from there
+
+
+def find_lessons(sessions: Iterable[tuple[Session, Sequence[SessionEvent]]]) -> list[Lesson]:
+    """The best attested first. Sessions may come in any order, and events may lack their text."""
+    finders = (Corrections(), FailedCommands())
+    for session, events in sessions:
+        for finder in finders:
+            finder.read(session, events)
+    found = (lesson for finder in finders for lesson in finder.lessons())
+    return sorted(found, key=lambda lesson: (-len(lesson.evidence), lesson.text, lesson.repo or ""))
+
+
+def evaluate(memory: "Memory") -> list[Draft]:
+    """Leave a draft for each lesson in this computer's sessions that was not suggested before."""
+    return list(islice(_suggested(memory, find_lessons(memory.sessions.each())), MAX_NEW_DRAFTS))
+
+
+def _suggested(memory: "Memory", lessons: list[Lesson]) -> Iterator[Draft]:
+    for one in lessons:
+        try:
+            draft = memory.drafts.suggest(
+                one.text, Source.LESSON, evidence=one.evidence, grounds=one.grounds, repo=one.repo
+            )
+        except SecretError:
+            continue  # Rules that are newer than the capture have found one.
+        if draft:
+            yield draft
