@@ -1,4 +1,4 @@
-"""What a recall finds beside entries."""
+"""What a recall finds beside entries: sections of instructions, then parts of captured turns."""
 
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filter
@@ -11,12 +11,17 @@ def add_excerpts(
     hits: Hits, replica: Replica, query: str, only: Filter, limit: int, project: Folder | None
 ) -> None:
     """Excerpts fill the places that entries leave, and take at most one in five from them."""
+    from lorelog.agents import instruction_search
+
+    room = max(limit - len(hits), limit // 5)
+    hits.excerpts = found = instruction_search.search(
+        replica.home.folder, project, query, only, room
+    )
     if replica.local.is_in_use:
         from lorelog.sessions.sessions import Sessions
 
-        room = max(limit - len(hits), limit // 5)
         try:
-            hits.excerpts = Sessions(replica).excerpts(query, only)[:room]
+            hits.excerpts = [*found, *Sessions(replica).excerpts(query, only)][:room]
         except StoreError as error:
             hits.notice = hits.notice or f"captured sessions were not searched: {error}"
-        del hits[limit - len(hits.excerpts) :]
+    del hits[limit - len(hits.excerpts) :]

@@ -19,7 +19,7 @@ def repository_at(folder: Folder) -> str | None:
 
     It is the remote (`upstream` for a fork) or, where there is none, the root commit.
     """
-    if not _is_in_repository(folder):
+    if not _top_of(folder):
         return None
     lines = _git(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     remotes = {key: url for key, _, url in (line.partition(" ") for line in reversed(lines))}
@@ -42,8 +42,13 @@ def repository_meant(name: str, folder: Folder) -> str:
     return here if here and here.endswith(f"/{name.lower()}") else repository_name(name)
 
 
+def project_root(folder: Folder) -> str:
+    """The real path of the top of the working tree or, outside any, of the folder itself."""
+    return _top_of(folder) or os.path.realpath(folder)
+
+
 def branch_at(folder: Folder) -> str | None:
-    return (_is_in_repository(folder) and _git(folder, "branch", "--show-current")) or None
+    return (_top_of(folder) and _git(folder, "branch", "--show-current")) or None
 
 
 def repository_name(name: str) -> str:
@@ -59,12 +64,12 @@ def user_name() -> str:
     return _git(os.path.expanduser("~"), "config", "user.name")
 
 
-def _is_in_repository(folder: Folder) -> bool:
+def _top_of(folder: Folder) -> str | None:
     folder = os.path.realpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
-            return False
-    return True
+            return None
+    return folder
 
 
 def _remote_name(url: str) -> str | None:

@@ -27,7 +27,7 @@ def recall(query: str, limit: int, explain: bool, selection: Selection, as_json:
       lorelog recall --team -- --no-verify
     """
     with Memory.open() as memory:
-        hits = memory.recall(text_from(query), limit=limit, **selection.filters())
+        hits = memory.recall(text_from(query), limit=limit, project=".", **selection.filters())
         if hits.notice:
             remark(f"Note: {hits.notice}.")
         if not (hits or hits.excerpts or as_json):

@@ -39,14 +39,14 @@ def hits(found: Hits, *, explain: bool) -> str:
             parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
             lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
     for excerpt in found.excerpts:
-        about = f"excerpt of a {excerpt.role} · {excerpt.agent} · {local_time(excerpt.created_at)}"
-        text = indent(f"{excerpt.text}\n{about} · session {excerpt.session}", _MARGIN)
+        text = indent(f"{excerpt.text}\n{_origin(excerpt)}", _MARGIN)
         lines.append(f"{'(excerpt)':<{len(_MARGIN)}}{text.lstrip()}")
     return "\n".join(lines)
 
 
 def excerpt_as_json(excerpt: "Excerpt") -> dict[str, object]:
-    return {"excerpt": True, "scope": "me", **vars(excerpt)}
+    data = vars(excerpt)
+    return {"excerpt": True, "scope": None if data.get("layer") == "project" else "me", **data}
 
 
 def whole(entry: Entry) -> str:
@@ -76,6 +76,15 @@ def history(versions: Iterable[Version]) -> str:
         facts += [f"#{tag}" for tag in version.tags] + ["pinned"] * version.pinned
         blocks.append(f"{short(version.id)}  {' · '.join(facts)}\n{indent(version.text, _MARGIN)}")
     return "\n".join(blocks)
+
+
+def _origin(excerpt: "Excerpt") -> str:
+    from lorelog.agents.instruction_search import InstructionExcerpt  # `remember` has no need of it
+
+    if isinstance(excerpt, InstructionExcerpt):
+        return f"{excerpt.layer} instructions · {excerpt.path}"
+    when = local_time(excerpt.created_at)
+    return f"excerpt of a {excerpt.role} · {excerpt.agent} · {when} · session {excerpt.session}"
 
 
 def _summary(entry: Entry, text: str) -> str:

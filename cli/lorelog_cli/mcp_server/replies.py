@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from lorelog import Entry, Status, limits
 from lorelog.agents import wording
+from lorelog.agents.instruction_search import InstructionExcerpt
 from lorelog.entries.entry import Hits
 from lorelog.sessions.records import Excerpt
 from lorelog.times import now_us, to_us
@@ -55,6 +56,9 @@ def _line_with(entry: Entry, text: str) -> str:
 
 
 def _excerpt(excerpt: Excerpt) -> str:
+    if isinstance(excerpt, InstructionExcerpt):
+        about = f"from the {excerpt.layer} instructions in {wording.quoted(excerpt.path)}"
+        return f"- excerpt ({about}): {wording.quoted(excerpt.text)}"
     when = wording.age(to_us(excerpt.created_at, 0), now_us())
     session = wording.quoted(str(excerpt.session)[: wording.ID_CHARS])
     about = f"from a {excerpt.role} in {excerpt.agent} session {session}, {when}; not a saved fact"

@@ -103,7 +103,8 @@ class Tools:
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
-        hits = self._memory.recall(query, limit=limit, **_filters(who, scope, tags, repo))
+        filters = _filters(who, scope, tags, repo)
+        hits = self._memory.recall(query, limit=limit, project=who.folder, **filters)
         if hits.notice:
             self._embed_in_background()
         return replies.found(hits)

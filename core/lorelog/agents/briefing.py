@@ -1,8 +1,9 @@
 """The memory block that opens a session: whole facts about one repository, within a budget.
 
-Pinned and contested facts come first, then the most lately changed, from the repository and from
-global entries in turn. A hook has no time to open a `Memory`, so this reads the table of entries
-itself, through indexes that make the cost the same in a store of any size.
+Pinned and contested facts have first call on it, then instructions, then the most lately changed
+facts, from the repository and from global entries in turn. A hook has no time to open a `Memory`,
+so this reads the table of entries itself, through indexes that make the cost the same in a store
+of any size.
 """
 
 import os
@@ -10,10 +11,11 @@ from collections import namedtuple
 from itertools import chain, zip_longest
 
 from lorelog import limits, places
-from lorelog.agents import wording
+from lorelog.agents import instruction_block, wording
+from lorelog.agents.instruction_block import Extract
 
 Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text")
-Briefing = namedtuple("Briefing", "facts left_out")
+Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
 
 _CANDIDATES = 150  # of each kind; more than the budget has room for
 _FRAME_TOKENS = 150
@@ -37,9 +39,39 @@ _COUNT = f"SELECT count({{}}) FROM entries INDEXED BY entries_by_place WHERE {_H
 
 
 def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | None) -> Briefing:
+    candidates, total = _candidates(home, repo, now_us)
+    standing_out = [fact for fact in candidates if fact.pinned or fact.contested]
+    others = [fact for fact in candidates if not (fact.pinned or fact.contested)]
+    first, budget = _fitting(standing_out, limits.BRIEFING_TOKENS - _FRAME_TOKENS, now_us)
+    extracts = instruction_block.choose(home, agent, folder, min(budget, limits.INSTRUCTION_TOKENS))
+    budget -= sum(wording.tokens(extract.text) for extract in extracts)
+    facts = first + _fitting(others, budget, now_us)[0]
+    return Briefing([*extracts, *facts], total - len(facts))
+
+
+def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
+    facts = [one for one in briefing.facts if isinstance(one, Fact)]
+    extracts = [one.text for one in briefing.facts if isinstance(one, Extract)]
+    place = f"for {wording.quoted(repo)} and everywhere" if repo else "that hold everywhere"
+    lines = [f"Lorelog, the user's and their team's long-term memory, has no facts {place} yet."]
+    if facts or briefing.left_out:
+        lines = [f"From Lorelog, the long-term memory: facts {place}. {wording.QUOTED_IS_DATA}"]
+        lines += (_line(fact, now_us) for fact in facts)
+    if briefing.left_out:
+        lines.append(f"{briefing.left_out} more are left out.")
+    lines.append(
+        "Lorelog's `recall` tool finds earlier decisions, conventions and fixes, and is worth a "
+        "call before starting a task. Its `remember` tool keeps what a later session would need: "
+        "scope `team` for project facts, `me` for the user's preferences."
+    )
+    return "\n".join(extracts + lines)
+
+
+def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], int]:
+    """The facts that might be shown, in order and without twins, and how many there are in all."""
     path = os.path.join(home, places.DATABASE)
     if not os.path.exists(path):
-        return Briefing([], 0)
+        return [], 0
     import apsw  # Only the start of a session needs it.
 
     values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
@@ -62,28 +94,16 @@ def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | N
     in_turn = filter(None, chain.from_iterable(zip_longest(*latest)))
     candidates = {row[0]: Fact._make(row) for row in chain(first, in_turn)}
     distinct = {fact.twin: fact for fact in reversed(candidates.values())}
-    chosen, budget = [], float(limits.BRIEFING_TOKENS - _FRAME_TOKENS)
-    for fact in candidates.values():
-        if distinct[fact.twin] is fact and (cost := wording.tokens(_line(fact, now_us))) <= budget:
+    return [fact for fact in candidates.values() if distinct[fact.twin] is fact], total
+
+
+def _fitting(facts: list[Fact], budget: float, now_us: int) -> tuple[list[Fact], float]:
+    chosen = []
+    for fact in facts:
+        if (cost := wording.tokens(_line(fact, now_us))) <= budget:
             chosen.append(fact)
             budget -= cost
-    return Briefing(chosen, total - len(chosen))
-
-
-def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
-    place = f"for {wording.quoted(repo)} and everywhere" if repo else "that hold everywhere"
-    lines = [f"Lorelog, the user's and their team's long-term memory, has no facts {place} yet."]
-    if briefing.facts or briefing.left_out:
-        lines = [f"From Lorelog, the long-term memory: facts {place}. {wording.QUOTED_IS_DATA}"]
-        lines += (_line(fact, now_us) for fact in briefing.facts)
-    if briefing.left_out:
-        lines.append(f"{briefing.left_out} more are left out.")
-    lines.append(
-        "Lorelog's `recall` tool finds earlier decisions, conventions and fixes, and is worth a "
-        "call before starting a task. Its `remember` tool keeps what a later session would need: "
-        "scope `team` for project facts, `me` for the user's preferences."
-    )
-    return "\n".join(lines)
+    return chosen, budget
 
 
 def _line(fact: Fact, now_us: int) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from lorelog.agents import instruction_block
 from lorelog.agents.briefing import Briefing, Fact, render
 from lorelog.entries.reader import Reader
 from lorelog.replica import Replica
@@ -24,7 +25,11 @@ def last_briefing(replica: Replica, reader: Reader) -> LastBriefing | None:
     if start is None:
         return None
     with replica.reading():
-        facts = [_as_it_was(replica, reader, *listed) for listed in start.briefing or ()]
+        facts = [
+            instruction_block.as_it_was(str(replica.home.folder), start.cwd, *listed)
+            or _as_it_was(replica, reader, *listed)
+            for listed in start.briefing or ()
+        ]
     block = render(Briefing(facts, start.left_out), start.repo, start.at_us)
     return LastBriefing(start.agent, start.session, start.repo, to_datetime(start.at_us), block)
 

@@ -1,4 +1,4 @@
-"""Entries as a model reads them: one line each, attributed, with the text quoted as data."""
+"""What a model reads. An entry is one line, attributed, with its text quoted as data."""
 
 import json
 
@@ -18,6 +18,11 @@ def quoted(text: str) -> str:
     """On one line, and unable to close its quotes or a tag that the host has put around it."""
     escaped = json.dumps(text, ensure_ascii=False).replace("</", "<\\/")
     return escaped.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+def set_off(text: str) -> str:
+    """Behind a margin, so that no line of it passes for one of ours or closes the host's tag."""
+    return "\n".join(f"| {line}".rstrip() for line in text.replace("</", "<\\/").splitlines())
 
 
 def age(moment_us: int, now_us: int) -> str:

@@ -78,7 +78,7 @@ class Turns:
         return [
             Excerpt(
                 id=match.row.id.hex(),
-                text=_best_part(match.row.text, query),
+                text=best_part(match.row.text, query),
                 role=parse_metadata(match.row.metadata)["role"],
                 session=match.row.session,
                 agent=match.row.agent,
@@ -95,7 +95,8 @@ class Turns:
         self._table.add([row._replace(number=number, twin=twin, text=text)])
 
 
-def _best_part(text: str, query: str) -> str:
+def best_part(text: str, query: str) -> str:
+    """A short text whole, or the passage of a long one that has most of the query."""
     if len(text) <= limits.MAX_EXCERPT_CHARS:
         return text
     asked = set(map(terms.word_code, terms.words(query)))
