@@ -12,7 +12,7 @@ import msgspec
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route, Router
 from starlette.staticfiles import StaticFiles
@@ -41,6 +41,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_REFUSED = (LorelogError, msgspec.DecodeError, UnicodeDecodeError, ClientDisconnect)
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, StaleViewError: 409}
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -68,7 +69,7 @@ def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) 
                 Mount("/api", loopback.with_token(api, access.token)),
                 Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
             ],
-            exception_handlers={LorelogError: _refusal, msgspec.DecodeError: _refusal},
+            exception_handlers=dict.fromkeys(_REFUSED, _refusal),
             max_body_size=MAX_REQUEST_BYTES,
         )
         loopback.serve(_confined(loopback.from_own_origin(app)), address, listening, pulse.release)

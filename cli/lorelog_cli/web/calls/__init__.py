@@ -6,6 +6,7 @@ from lorelog_cli.web.calls.call import Call
 CALLS: dict[str, type[Call]] = {
     "overview": overview.Overview,
     "entries": entries.Find,
+    "warm-up": entries.WarmUp,
     "entry": entries.Show,
     "history": entries.History,
     "contested": entries.Contested,

@@ -40,6 +40,13 @@ class Find(PagedCall, frozen=True):
         return self.page_of([hit.entry for hit in hits], listed) | {"notice": hits.notice}
 
 
+class WarmUp(Call, frozen=True):
+    """Load the model and the indexes, so that the first search does not wait for them."""
+
+    def answer(self, memory: Memory) -> object:
+        return memory.update_views_a_little()
+
+
 class Show(Call, frozen=True):
     id: str
 

@@ -3,7 +3,7 @@
 The page changes only what is listed here without a command. So a new setting is read-only.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lorelog import Memory, NotAllowedError
 from lorelog.store import settings
@@ -24,6 +24,7 @@ def _by_command(name: str, label: str, help: str = "", command: str | None = Non
     return _About("Changed only in a terminal", label, help, f"lorelog {command}")
 
 
+_EXTRACTOR = "extract --extractor NAME"
 _ABOUT = {
     "name": _About("You", "Your name", "Teammates see it on what you write."),
     "device_name": _About("You", "This device's name"),
@@ -31,7 +32,7 @@ _ABOUT = {
     "extract": _About(
         "Agents", "Find memories in prompts", "Review makes drafts of them, and auto saves them."
     ),
-    "turns": _About("Agents", "Record prompts and replies", "They stay on this computer."),
+    "turns": _About("Agents", "Record prompts and replies", "Agents can recall excerpts of them."),
     "no_capture": _About("Agents", "Never record in", "Repositories, with commas between."),
     "team": _About("Team", "Write team entries", "This computer receives them either way."),
     "never_share": _About("Team", "Never share from", "Repositories, with commas between."),
@@ -41,9 +42,9 @@ _ABOUT = {
     "listen": _by_command("listen", "Address for sync"),
     "embedder": _by_command("embedder", "Search model", "A remote one is sent entries' text."),
     "embed_personal": _by_command("embed_personal", "Send personal entries to a remote model"),
-    "extractor": _by_command("extractor", "Extractor", "What finds memories in prompts."),
+    "extractor": _by_command("extractor", "Extractor", "It finds memories in prompts.", _EXTRACTOR),
     "extract_remotely": _by_command(
-        "extract_remotely", "Extractor that may be sent prompts", command="extract"
+        "extract_remotely", "Extractor that may be sent prompts", command=_EXTRACTOR
     ),
     "archive": _by_command("archive", "Archive", command="archive add STORAGE"),
     "archive_personal": _by_command(
@@ -51,9 +52,11 @@ _ABOUT = {
         "Archive that may hold personal entries",
         command="archive add STORAGE --include-me",
     ),
-    "archive_batch": _by_command("archive_batch", "Entries in a batch", "0 suits the storage."),
+    "archive_batch": _by_command(
+        "archive_batch", "Entries in an archive batch", "0 suits the storage."
+    ),
     "archive_quiet": _by_command(
-        "archive_quiet", "Quiet seconds before a batch", "0 suits the storage."
+        "archive_quiet", "Quiet seconds before one", "0 suits the storage."
     ),
 }
 
@@ -62,7 +65,7 @@ class Show(Call, frozen=True):
     def answer(self, memory: Memory) -> object:
         values = configuration.values(memory)
         return [
-            vars(_about(name))
+            vars(_about(name, values))
             | {
                 "name": name,
                 "value": configuration.spell(values[name]),
@@ -80,21 +83,24 @@ class Change(Call, frozen=True):
     seen: str
 
     def answer(self, memory: Memory) -> object:
-        name = self.name
-        if command := _about(name).command:
+        name, values = self.name, configuration.values(memory)
+        if command := _about(name, values).command:
             raise NotAllowedError(f"the page cannot change this; run `{command}`")
         if variable := _overriding(memory, name):
             raise NotAllowedError(f"{variable} overrides this; unset it first")
-        if configuration.spell(configuration.values(memory)[name]) != self.seen:
+        if configuration.spell(values[name]) != self.seen:
             raise StaleViewError("this setting has changed meanwhile; look at it again first")
         if name in configuration.OWN_NAMES:
             configuration.rename(memory, name, self.value)
         else:
+            memory.tend()  # What was typed so far is dealt with under the old settings.
             memory.replica.settings.set(name, self.value)
         return configuration.spell(configuration.values(memory)[name])
 
 
-def _about(name: str) -> _About:
+def _about(name: str, values: dict[str, object]) -> _About:
+    if name == "extract" and values["extractor"] != settings.Settings().extractor:
+        return replace(_ABOUT[name], command="lorelog extract MODE")  # It would send prompts.
     return _ABOUT.get(name) or _by_command(name, name.replace("_", " ").capitalize())
 
 

@@ -20,7 +20,8 @@ const VIEWS = { entries, history, drafts, contested, sessions, session, network,
 const PARENTS = { history: "entries", session: "sessions" };
 
 const troubles = {};
-let shown = { view: entries };
+const lastItems = new Map(); // the item that had the focus in each view, to come back to
+let shown, warmUp;
 
 const updateView = coalesced(async () => {
   const { view, id } = shown;
@@ -35,6 +36,12 @@ const updateOverview = coalesced(async () => {
   }
 });
 
+async function updateAll() {
+  await updateView();
+  await updateOverview();
+  warmUp ??= call("warm-up").catch(() => {}); // A search will say what is wrong.
+}
+
 function report(source, error) {
   if (troubles[source]?.message === error?.message) return;
   troubles[source] = error;
@@ -45,14 +52,15 @@ function report(source, error) {
 function route() {
   const [, asked, id] = location.hash.match(/^#\/(\w+)\/?(.*)/) ?? [];
   const name = Object.hasOwn(VIEWS, asked) ? asked : "entries";
-  shown = { view: VIEWS[name], id: decodeURIComponent(id ?? "") };
+  shown = { name, view: VIEWS[name], id: decodeURIComponent(id ?? "") };
   for (const view of Object.values(VIEWS)) view.element.hidden = view !== shown.view;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${PARENTS[name] ?? name}` ? "page" : null;
   }
   const heading = shown.view.element.querySelector("h1");
   document.title = `${heading.textContent} · Lorelog`;
-  if (!shown.view.element.contains(document.activeElement)) heading.focus();
+  const last = lastItems.get(`${name}/${shown.id}`);
+  if (!shown.view.element.contains(document.activeElement)) (last?.isConnected ? last : heading).focus();
   updateView();
 }
 
@@ -61,9 +69,12 @@ document.querySelector("main").append(...Object.values(VIEWS).map((view) => view
 route();
 listenForShortcuts(route);
 addEventListener("hashchange", () => redeemTicket().then(route));
+document.querySelector("main").addEventListener("focusin", ({ target }) => {
+  lastItems.set(`${shown.name}/${shown.id}`, target.closest(".item"));
+});
 document.addEventListener("refresh", updateView);
 follow({
-  changed: () => updateView().then(updateOverview),
+  changed: updateAll,
   quiet: () => shown.view.changesSilently && updateView(),
   trouble: (error) => report("server", error),
 });

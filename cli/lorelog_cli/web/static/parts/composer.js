@@ -26,5 +26,7 @@ export function composer(added) {
     h("div.controls",
       segments("scope", "Who sees it", { me: "Only me", team: "Team" }, "me"),
       tags, repo, h("button.primary", "Remember")));
+  // It stays open, since closing on a click elsewhere would move what was being clicked.
+  element.addEventListener("focusin", () => element.classList.add("open"));
   return element;
 }

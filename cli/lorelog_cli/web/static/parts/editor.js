@@ -58,7 +58,7 @@ export async function edit(item, shown, wording) {
     return toast(error.message, { stays: true });
   }
   const text = textarea({ "aria-label": "Text" }, entry.text);
-  const tags = input({ "aria-label": "Tags", placeholder: "Tags, with commas", value: entry.tags.join(", ") });
+  const tags = input({ placeholder: "With commas between", value: entry.tags.join(", ") });
   const untouched = text.value; // not the entry's text, since a field changes line endings
   text.value = wording ?? untouched;
   const save = saver(entry);
@@ -75,7 +75,10 @@ export async function edit(item, shown, wording) {
   }
 
   const close = overlay(item, form("form.editor", submit, text,
-    h("div.controls", tags, button("button", "Cancel", () => close()), h("button.primary", "Save"))));
+    h("div.controls",
+      h("label", h("span.note", "Tags"), tags),
+      button("button", "Cancel", () => close()),
+      h("button.primary", "Save"))));
 }
 
 const split = (tags) => tags.split(",").map((tag) => tag.trim()).filter(Boolean);

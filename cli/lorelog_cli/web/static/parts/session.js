@@ -7,6 +7,8 @@ import { attempt, confirm } from "./feedback.js";
 import { button } from "./forms.js";
 import { item } from "./listing.js";
 
+const SHORT_ID_CHARS = 8;
+
 export function sessionItem(session, { isLinked }) {
   const { id, tokens } = session;
   const title = session.repo ? `${session.agent} in ${session.repo}` : session.agent;
@@ -27,6 +29,7 @@ export function sessionItem(session, { isLinked }) {
     h("div.about",
       byline(
         moment(session.started_at),
+        h("code", id.slice(0, SHORT_ID_CHARS)),
         session.branch,
         counted(session.prompts, "prompt"),
         counted(session.tool_calls, "tool call"),

@@ -18,7 +18,7 @@ const NO_MATCH = { title: "Nothing matches", hint: "Try other words, or fewer fi
 
 const labels = new Map(); // the tag, repository and author that the list is narrowed to
 const search = input({ id: "search", type: "search", "aria-label": "Search", placeholder: "Search by meaning or keyword" });
-const finder = h("form.finder", { role: "search", oninput: refresh, onsubmit: (event) => event.preventDefault() },
+const finder = h("form.finder", { role: "search", oninput: refresh, onsubmit: goToResults },
   h("div.search", search, h("kbd", { "aria-hidden": "true" }, "/")),
   segments("kind", "Show", { all: "All", team: "Team", me: "Only me", pinned: "Pinned" }, "all"));
 const chips = h("div.chips");
@@ -26,7 +26,7 @@ const notice = h("p.note");
 const listing = new Listing("ul.rows", (entry) => entryItem(entry, narrow));
 
 export const element = view("Memory", "What you, your team and your agents know.",
-  finder, chips, composer(showNewest), listing.element, notice);
+  finder, chips, composer(showNewest), notice, listing.element);
 
 export async function update() {
   const only = { ...KINDS[finder.elements.kind.value], ...Object.fromEntries(labels) };
@@ -34,6 +34,11 @@ export async function update() {
   const found = await call("entries", { ...asked, page: listing.pageOf(JSON.stringify(asked)) });
   listing.show(found, asked.query || Object.keys(only).length ? NO_MATCH : NOTHING_YET);
   notice.replaceChildren(...(found.notice ? sentence(found.notice) : []));
+}
+
+function goToResults(event) {
+  event.preventDefault();
+  listing.list.firstChild?.focus();
 }
 
 function narrow(filter, value) {

@@ -15,7 +15,7 @@ const service = h("p.banner");
 const listing = new Listing("ul.rows", peerItem, (_, place) => place);
 
 export const changesSilently = true; // What peers report is noted without ringing a bell.
-export const element = view("Network", "How far each device has come, by its own last word.", service, picture, listing.element);
+export const element = view("Network", "Each device's lag, going by what it last said that it holds.", service, picture, listing.element);
 
 export async function update() {
   const network = await call("network");
@@ -33,8 +33,8 @@ function lagOf({ behind, ahead, last_success: met }) {
 function draw({ author, device, peers }) {
   const drawn = peers.length > MAX_DRAWN ? peers.toSorted((a, b) => b.behind - a.behind).slice(0, MAX_DRAWN) : peers;
   const places = drawn.map((peer, place) => {
-    const angle = 2 * Math.PI * (place / drawn.length) + (drawn.length > 2 ? -Math.PI / 2 : 0);
-    return { peer, x: 140 * Math.cos(angle), y: 112 * Math.sin(angle) };
+    const angle = 2 * Math.PI * ((place + 0.5) / drawn.length + 0.25); // None is straight below.
+    return { peer, x: 140 * Math.cos(angle), y: 104 * Math.sin(angle) };
   });
   const heights = [0, ...places.map(({ y }) => y)];
   const top = Math.min(...heights) - 60, height = Math.max(...heights) + 62 - top;
