@@ -1,12 +1,36 @@
-"""Puts a `lorelog.Memory` on the network. Use `Node` under trio, and `BackgroundNode` elsewhere."""
+"""Puts a `lorelog.Memory` on the network, and in an archive.
+
+Use `Node` under trio, and `BackgroundNode` elsewhere. Names load when first used, since the archive
+needs no trio.
+"""
 
 import logging
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from lorelog_replication.background import BackgroundNode
-from lorelog_replication.node import Node
-from lorelog_replication.transport.sync_round import PeerResult, SyncReport
+if TYPE_CHECKING:
+    from lorelog_replication.archive import Archive as Archive
+    from lorelog_replication.archive import restore as restore
+    from lorelog_replication.background import BackgroundNode as BackgroundNode
+    from lorelog_replication.node import Node as Node
+    from lorelog_replication.transport.sync_round import PeerResult as PeerResult
+    from lorelog_replication.transport.sync_round import SyncReport as SyncReport
 
 # What went wrong with a peer is in reports and in `status`; the log is for those who ask for it.
 logging.getLogger("lorelog").addHandler(logging.NullHandler())
 
-__all__ = ["BackgroundNode", "Node", "PeerResult", "SyncReport"]
+_MODULES = {
+    "Archive": "archive",
+    "BackgroundNode": "background",
+    "Node": "node",
+    "PeerResult": "transport.sync_round",
+    "SyncReport": "transport.sync_round",
+    "restore": "archive",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -72,8 +72,10 @@ class BackgroundNode:
         *,
         confirm: Callable[[str], bool] | None = None,
         recovery_key: str | None = None,
+        via: str | None = None,
     ) -> SyncReport:
-        return self._run(partial(self._node.join, code, confirm=confirm, recovery_key=recovery_key))
+        join = partial(self._node.join, code, confirm=confirm, recovery_key=recovery_key, via=via)
+        return self._run(join)
 
     def sync(self, address: str | None = None) -> SyncReport:
         return self._run(partial(self._node.sync, address))

@@ -25,10 +25,11 @@ def fingerprint(certificate: bytes) -> bytes:
     return sha256(certificate).digest()[:20]
 
 
-class Code(Record, frozen=True):
+class Code(Record, frozen=True, omit_defaults=True):
     secret: Bytes16
-    fingerprint: bytes  # of the inviter's certificate
+    fingerprint: bytes  # of the inviter's certificate, or of the offer that it left on a storage
     addresses: AddressList
+    storage: str | None = None
 
     def __str__(self) -> str:
         data = encode(self)
@@ -56,6 +57,7 @@ class Invite(Record, frozen=True):
     kind: InviteKind
     network: bytes
     made_us: int
+    is_dialled: bool  # and not answered through a storage
     used_by: bytes | None = None
 
 
@@ -65,17 +67,26 @@ class Invites:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
 
-    def issue(self, kind: InviteKind) -> bytes:
+    def issue(self, kind: InviteKind, *, is_dialled: bool = True) -> bytes:
         """Returns the secret, of which only a hash is kept."""
         secret, now = self._replica.random(16), self._replica.clock()
         network = self._replica.standing().identity.network
-        # Expired ones stay a while, so that a late joiner hears what went wrong.
-        kept = [invite for invite in self._all() if now - invite.made_us < 7 * _LIFETIME_US]
-        self._keep([*kept, Invite(sha256(secret).digest(), kind, network, now)])
+        recent = self.recent()
+        kept = [invite for invite in self._all() if invite.secret_hash in recent]
+        self._keep([*kept, Invite(sha256(secret).digest(), kind, network, now, is_dialled)])
         return secret
 
-    def any_open(self) -> bool:
-        return any(not invite.used_by and self._is_current(invite) for invite in self._all())
+    def recent(self) -> set[bytes]:
+        """By their secrets' hashes. Expired ones stay a while, so that a late joiner hears why."""
+        now = self._replica.clock()
+        return {one.secret_hash for one in self._all() if now - one.made_us < 7 * _LIFETIME_US}
+
+    def unused(self) -> set[bytes]:
+        return {one.secret_hash for one in self._all() if not one.used_by and self._is_current(one)}
+
+    def needs_port(self) -> bool:
+        unused = self.unused()
+        return any(one.is_dialled and one.secret_hash in unused for one in self._all())
 
     def find(self, secret: bytes) -> Invite:
         secret_hash = sha256(secret).digest()

@@ -15,7 +15,8 @@ from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.roster import recovery_key as spelling
 from lorelog.store.bells import Bell
-from lorelog_replication import service, service_sync, upkeep
+from lorelog_replication import relay, service, service_sync, upkeep
+from lorelog_replication.archive.keeper import keeping
 from lorelog_replication.invites import Code, make_code
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport import joining
@@ -47,8 +48,8 @@ class Node:
         """Run a node for as long as the block lasts.
 
         `listen` defaults to the setting, and failing that to a fixed port that opens only once
-        there is someone to listen for. With `gossip` the node keeps connections to its neighbours
-        and pushes each write; without, it dials only in `sync`. `as_service` is `lorelog serve`.
+        there is someone to listen for. With `gossip` the node keeps its neighbours
+        and its archive up to date; without, it does so only in `sync`. `as_service` is `serve`.
         """
         replica = memory.replica
         settings = await run_sync(replica.settings.read)
@@ -60,6 +61,8 @@ class Node:
             swarm = await run_sync(
                 partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
             )
+            if gossip:
+                stack.enter_context(keeping(memory))
             peering = Peering(replica, swarm, is_service=as_service)
             async with background() as nursery:
                 port = Port(replica, peering, nursery, listen, settings.listen)
@@ -105,34 +108,49 @@ class Node:
         *,
         confirm: Callable[[str], bool] | None = None,
         recovery_key: str | None = None,
+        via: str | None = None,
     ) -> SyncReport:
         """Enter the inviter's network and sync with the inviter.
 
         A device invite makes this computer the inviter's own, so `confirm` is asked first, with
-        their name. With `recovery_key`, this computer joins as that key's person.
+        their name. With `recovery_key`, this computer joins as that key's person. For a code that
+        joins through a storage, `via` is what that storage is called here, if not the same.
         """
-        recovery = spelling.read(recovery_key) if recovery_key else None
-        address = await joining.join(
-            self._replica, Code.parse(code), recovery, confirm, self._take_leave
-        )
-        await self._port.reconsider()
-        try:
-            return await self.sync(str(address))
-        except SyncError as error:
-            raise SyncError(f"joined, but {error}; run `lorelog sync` to finish") from None
+        recovery, parsed = spelling.read(recovery_key) if recovery_key else None, Code.parse(code)
+        joiner = joining.Joining(self._replica, parsed, recovery, confirm, self._take_leave)
+        if parsed.storage:
+            await relay.join(self.memory, joiner, parsed, via or parsed.storage)
+            await self._port.reconsider()
+            report = await self.sync()
+            failure = None if report.reached else report.peers[-1].error
+        else:
+            address = await joiner.by_dialling()
+            await self._port.reconsider()
+            try:
+                report, failure = await self.sync(str(address)), None
+            except SyncError as error:
+                failure = str(error)
+        if failure:
+            raise SyncError(f"joined, but {failure}; run `lorelog sync` to finish")
+        return report
 
     async def sync(self, address: str | None = None) -> SyncReport:
-        """Reconcile with each reachable peer, and return when all that came is on disk.
+        """Reconcile with each reachable peer and the archive. Returns when all is on disk.
 
-        A peer that cannot be reached is in the report. With an `address`, it is an error.
+        One that cannot be reached is in the report. With an `address`, it is an error.
         """
-        address = address and str(Address.parse(address))
-        report = await SyncRound(self._peering).run(address, self._nursery)
-        if address and not report.reached:
-            raise SyncError(f"the sync failed ({report.peers[0].error})")
-        if not address and self._peering.has_service_elsewhere:
-            return await service_sync.complete(self._replica, report)
-        return report
+        if address:
+            report = await SyncRound(self._peering).run(str(Address.parse(address)), self._nursery)
+            if not report.reached:
+                raise SyncError(f"the sync failed ({report.peers[0].error})")
+            return report
+        archived = await relay.sync(self.memory)
+        report = await SyncRound(self._peering).run(None, self._nursery)
+        if self._peering.has_service_elsewhere:
+            report = await service_sync.complete(self._replica, report)
+        if archived and report.received:
+            archived = await relay.sync(self.memory, archived)
+        return SyncReport([*report.peers, archived]) if archived else report
 
     async def leave(self, *, erase: bool = False) -> bool:
         """Hand over what is new, tell the others, and become a network of one.

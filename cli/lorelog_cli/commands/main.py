@@ -32,6 +32,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "syncing": ("invite", "join", "serve", "sync", "leave"),
         "members": ("members", "admin", "remove", "review", "recovery-key"),
     },
+    "Archive": {"archive": ("archive", "restore")},
     "This computer": {
         "upkeep": ("status", "verify", "rebuild", "demo"),
         "settings": ("config", "team", "repo"),
@@ -44,6 +45,8 @@ _MODULES = {
 # An agent's shell has the powers of the MCP tools, and may look at what it could list anyway.
 _FOR_AGENTS = {"remember", "recall", "list", "show", "edit", "forget", "status", "mcp"}
 _FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync", "config", "repo"}
+# After these a batch may be due in the archive. `forget` sees to that itself.
+_WRITING = {"remember", "edit", "share", "import", "file", "approve", "admin", "remove", "review"}
 
 
 class _Commands(click.Group):
@@ -73,6 +76,17 @@ def lorelog(context: click.Context) -> None:
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
+
+
+@lorelog.result_callback()
+@click.pass_context
+def _after_command(context: click.Context, _result: object) -> None:
+    if context.invoked_subcommand in _WRITING:
+        from lorelog_cli import archiving
+        from lorelog_cli.commands.terminal import remark
+
+        if failure := archiving.flush_if_due():
+            remark(f"Not archived yet: {failure}.")
 
 
 def main() -> None:

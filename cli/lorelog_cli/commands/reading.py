@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Memory
+from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
+from lorelog_cli.display.archive import whereabouts
 
 _LISTED_BY_DEFAULT = 50
+_CID_START = "bafk"  # which no id has, being hexadecimal
 
 
 @click.command()
@@ -61,14 +64,22 @@ def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None
 @click.option("--history", is_flag=True, help="Show every version.")
 @options.as_json
 def show(id: str, history: bool, as_json: bool) -> None:
-    """Show one entry whole. Any unique start of its ID will do."""
-    with Memory.open() as memory:
+    """Show one entry whole, or those in a blob of the archive. Any unique start of ID will do."""
+    with Memory.open() as memory, archiving.if_any(memory) as archive:
+        if archive and id.strip().lower().startswith(_CID_START):
+            location, entries = archive.locate(id), archive.entries_in(id)
+            blob = {**vars(location), "entries": [entry.to_json() for entry in entries]}
+            return report(as_json, blob, f"{whereabouts(location)}\n\n{display.listing(entries)}")
         entry = memory.get(id)
-        data, text = entry.to_json(), display.whole(entry)
+        data, more = entry.to_json(), []
+        if archive:
+            data["cid"] = cid = archive.cid_of(id)
+            more = [("archive", cid or "not there")]
+        text = display.whole(entry, *more)
         if history:
             data["history"] = versions = memory.history(id)
             text += f"\n\n{display.history(versions)}"
-    report(as_json, data, text)
+    return report(as_json, data, text)
 
 
 def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:

@@ -33,11 +33,17 @@ class _StoppedError(SyncError):
 @click.option(
     "--address", metavar="HOST:PORT", help="Another address of this computer, tried first."
 )
+@click.option("--via", metavar="STORAGE", help="Join through this archive, with no connection.")
 @options.listen
 @options.yes
 @options.as_json
 def invite(
-    device: bool | None, address: str | None, listen: str | None, yes: bool, as_json: bool
+    device: bool | None,
+    address: str | None,
+    via: str | None,
+    listen: str | None,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Make a code that lets one computer join. It works once, within a day.
 
@@ -45,6 +51,7 @@ def invite(
     """
     from lorelog_replication import invites, service
 
+    options.refuse_both(("--via", via), ("--address", address))
     if device is None:
         device = not yes and agrees("Is it for another computer of your own, not a teammate's?")
 
@@ -60,7 +67,9 @@ def invite(
         remark(f"{await node.wait_for_joiner(code)} has joined. `lorelog serve` keeps you in sync.")
 
     with Memory.open() as memory:
-        if memory.replica.home.is_served:
+        if via:
+            _invite_through(memory, via, device, show)
+        elif memory.replica.home.is_served:
             listening_at = partial(service.wait_for_addresses, memory.replica)
             show(invites.make_code(memory.replica, device, address, listening_at))
         else:
@@ -74,10 +83,16 @@ def invite(
 @click.option(
     "--share-earlier", is_flag=True, help="Share your earlier team entries with this team."
 )
+@click.option("--via", metavar="STORAGE", help="The code's storage, if it has another name here.")
 @options.yes
 @options.as_json
 def join(
-    code: str, recovery_key: str | None, share_earlier: bool, yes: bool, as_json: bool
+    code: str,
+    recovery_key: str | None,
+    share_earlier: bool,
+    via: str | None,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Join a network with an invite code, and sync.
 
@@ -88,7 +103,7 @@ def join(
     with Memory.open() as memory:
         if len(memory.network.members()) > 1:
             confirm("leave your present team, if the invite is to another", yes)
-        synced = _enter(memory, code, key, yes)
+        synced = _enter(memory, code, key, via, yes)
         earlier = memory.unshared(memory.list(scope="team"))
         some = counted(len(earlier), "team entry")
         # Not with --yes alone: these may be another team's.
@@ -145,9 +160,10 @@ def serve(listen: str | None, as_json: bool) -> None:
 @click.argument("address", required=False, metavar="[HOST:PORT]")
 @options.as_json
 def sync(address: str | None, as_json: bool) -> None:
-    """Exchange what is new with every reachable peer, or with one."""
+    """Exchange what is new with every reachable peer and the archive, or with one peer."""
     with Memory.open() as memory:
         synced = _with_node(memory, lambda node: node.sync(address))
+        has_archive = bool(memory.replica.settings.read().archive)
         if memory.replica.erasure_pending:
             remark(ERASURE_PENDING)
     lines = [
@@ -157,8 +173,10 @@ def sync(address: str | None, as_json: bool) -> None:
     data = {"peers": synced.peers, "received": synced.received, "sent": synced.sent}
     if synced.peers and not synced.reached:
         report(as_json, data, "")
+        if len(lines) == 1 and has_archive:
+            raise SyncError(lines[0])
         raise SyncError(
-            f"no peer could be reached ({'; '.join(lines[:3])}); is `lorelog serve` running there?"
+            f"no peer could be reached ({'; '.join(lines[-3:])}); is `lorelog serve` running there?"
         )
     report(as_json, data, "\n".join(lines) or "No peer has an address that is known here.")
 
@@ -177,7 +195,24 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
 
 
-def _enter(memory: Memory, code: str, key: str | None, yes: bool) -> "SyncReport":
+def _invite_through(
+    memory: Memory, storage: str, device: bool, show: Callable[[str], None]
+) -> None:
+    from lorelog_replication import Archive
+
+    with Archive.open(memory, storage) as archive:
+        archive.add()
+        show(code := archive.invite(device=device))
+        if not memory.replica.home.is_served:
+            remark(
+                "Waiting for it to join. After Ctrl-C, a `lorelog sync` within a day lets it in."
+            )
+            remark(
+                f"{archive.wait_for_joiner(code)} has joined. `lorelog serve` keeps you in sync."
+            )
+
+
+def _enter(memory: Memory, code: str, key: str | None, via: str | None, yes: bool) -> "SyncReport":
     """The question is put between two tries, since Ctrl-C cannot end one on a node's thread."""
     owners: list[str] = []
 
@@ -186,13 +221,15 @@ def _enter(memory: Memory, code: str, key: str | None, yes: bool) -> "SyncReport
         return False
 
     try:
-        return _with_node(memory, lambda node: node.join(code, confirm=not_yet, recovery_key=key))
+        return _with_node(
+            memory, lambda node: node.join(code, confirm=not_yet, recovery_key=key, via=via)
+        )
     except NotAllowedError:
         if not owners:
             raise
     (owner,) = owners
     confirm(f"make this computer one of {owner}'s own, with personal entries going both ways", yes)
-    return _with_node(memory, lambda node: node.join(code, confirm=lambda name: name == owner))
+    return _with_node(memory, lambda node: node.join(code, confirm=owner.__eq__, via=via))
 
 
 def _with_node(

@@ -4,8 +4,10 @@ import click
 
 from lorelog import Memory, StoreError
 from lorelog.verification import RESCUE
+from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
+from lorelog_cli.display import archive
 from lorelog_cli.display import network as display
 from lorelog_cli.display.text import counted
 
@@ -15,8 +17,9 @@ from lorelog_cli.display.text import counted
 def status(as_json: bool) -> None:
     """Show what this computer holds, and how far each peer has come."""
     with Memory.open() as memory:
-        state = memory.status()
-    report(as_json, state, display.status(state))
+        state, archived = archiving.status(memory)
+    text = display.status(state) + (f"\n\n{archive.summary(archived)}" if archived else "")
+    report(as_json, {**vars(state), "archive": archived}, text)
 
 
 @click.command()

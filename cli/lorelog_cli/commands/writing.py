@@ -8,11 +8,11 @@ import click
 from lorelog import Entry, InvalidInputError, Memory
 from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
-from lorelog_cli import hosts
+from lorelog_cli import archiving, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
-from lorelog_cli.display import drafts
+from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import counted, plain, short
 
@@ -185,10 +185,15 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             filters = selection.filters()
             confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
             gone = memory.forget_matching(among=confirmed, **filters)
+        archived = archiving.carry_out_forget(memory) if gone else None
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
+    text = f"Forgot {counted(len(gone), 'entry')}."
+    if archived:
+        data["archive"] = {"erased": archived[0], "may_remain": archived[1]}
+        text += f" {archive.forgetting(*archived)}"
     if gone.erasure_pending:
         remark(display.ERASURE_PENDING)
-    return report(as_json, data, f"Forgot {counted(len(gone), 'entry')}.")
+    return report(as_json, data, text)
 
 
 def _report_request(as_json: bool, request: "Draft | None") -> None:

@@ -49,7 +49,7 @@ def excerpt_as_json(excerpt: "Excerpt") -> dict[str, object]:
     return {"excerpt": True, "scope": None if data.get("layer") == "project" else "me", **data}
 
 
-def whole(entry: Entry) -> str:
+def whole(entry: Entry, *more: tuple[str, object]) -> str:
     details = fields(
         [
             ("id", entry.id),
@@ -64,6 +64,7 @@ def whole(entry: Entry) -> str:
             ("metadata", entry.metadata and json.dumps(entry.metadata, ensure_ascii=False)),
             ("pinned", entry.pinned and "yes"),
             ("expires", entry.expires_at and local_time(entry.expires_at)),
+            *more,
         ]
     )
     return "\n\n".join(filter(None, (entry.text, _claims(entry), details)))

@@ -3,8 +3,6 @@
 In doubt the answer is that it does not: an instruction given twice does less harm than one lost.
 """
 
-# ruff: noqa: PTH111, PTH118, PTH120  # Hooks import this, and pathlib is slow to import.
-
 import json
 import os
 import re

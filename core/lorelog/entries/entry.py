@@ -65,7 +65,7 @@ class Hits(list[Hit]):
     """The best matches first. `notice` says so when some entries were matched by keyword only."""
 
     notice: str | None = None
-    excerpts: Sequence["Excerpt"] = ()  # from captured sessions; with the hits, within the limit
+    excerpts: Sequence["Excerpt"] = ()  # of instructions and sessions; they count in the limit
 
 
 @dataclass(frozen=True, slots=True)

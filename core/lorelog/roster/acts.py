@@ -27,7 +27,10 @@ class AddDevice(Record, frozen=True, tag="add"):
 
 
 class Recover(Record, frozen=True, tag="recover"):
-    """Any member passes on a recovery key's word that a new device is its person's."""
+    """A recovery key's word that a new device is its person's.
+
+    Any member passes it on. In a restore there is no member at hand, and the key is the author.
+    """
 
     grant: Grant
     signature: Bytes64

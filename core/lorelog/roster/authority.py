@@ -59,12 +59,17 @@ class RosterAuthority:
         self._pass_on_changes(ledger)
 
     def admit(self, run: Run) -> None:
+        if objection := self.objection(run):
+            raise InvalidOperationError(objection)
+
+    def objection(self, run: Run) -> str | None:
         standing = self.standing()
         founding = run.log.scope == standing.identity.network and run.founds_its_scope
         if not (standing.knows_author(run.log) or founding):
-            raise InvalidOperationError("a run's author does not belong to its scope")
+            return "a run's author does not belong to its scope"
         if run.log.scope == standing.scopes[TEAM] and Kind.GOVERN in run.columns.kinds:
-            raise InvalidOperationError("a roster operation is in the team scope")
+            return "a roster operation is in the team scope"
+        return None
 
     def counts(self, header: Header) -> bool:
         return self.verdict(header) is Verdict.COUNTS

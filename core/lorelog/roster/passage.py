@@ -14,7 +14,8 @@ from lorelog.errors import InvalidOperationError, NotAllowedError
 from lorelog.log.difference import runs_beyond
 from lorelog.log.keys import SEED_BYTES, Key
 from lorelog.log.ledger import Ledger, Randomness
-from lorelog.log.run import Run
+from lorelog.log.operation import SALT_BYTES, STREAM_BYTES, Kind, LogName
+from lorelog.log.run import Columns, Run
 from lorelog.roster import acts
 from lorelog.roster.acts import FOUNDING, AddDevice, Admit, Recover
 from lorelog.roster.authority import RosterAuthority
@@ -77,8 +78,15 @@ class Passage:
     def apply_as_device(self, person: bytes) -> Application:
         return Enrol(self._consent(person))
 
-    def apply_by_recovery(self, network: bytes, recovery: Key) -> Application:
+    def apply_by_recovery(self, network: bytes, recovery: Key) -> Recover:
         return Recover.sign(recovery, network, Grant.give(recovery, self._consent(recovery.public)))
+
+    def self_admission(self, recovery: Key, application: Recover) -> Run:
+        """The recovery key's own act of admission, after all of the roster that is held."""
+        roster = self._standing().roster
+        body = self._random(SALT_BYTES) + acts.write(roster.heads, application)
+        log = LogName(recovery.public, roster.network, self._random(STREAM_BYTES))
+        return Run.sign(recovery, log, None, Columns(bytes([Kind.GOVERN]), [b""], [body], [b""]))
 
     def admit(self, application: Application) -> bytes:
         """Let an applicant in, or say why not. Returns its device."""

@@ -149,6 +149,10 @@ class Replay:
 
     def _apply(self, event: Event) -> None:
         signed, seat = event.signed, self._seat_at(event)
+        if isinstance(signed.act, Recover) and signed.act.grant.person == signed.author:
+            if self._has_a_device(signed.author, event):
+                self._recover(event, signed.act.grant)
+            return
         if seat is None:
             return
         if not self._within_cut(event):
@@ -165,10 +169,8 @@ class Replay:
                 signed.author,
             ):
                 self._seat(event, grant, seat.member)
-            case Recover(grant) if member := self.members.get(grant.person):
-                removals = (r for r in self.removals[member.key] if not member.admission.saw(r))
-                if all(removal.saw(event) for removal in removals):
-                    self._seat(event, grant, member)
+            case Recover(grant):
+                self._recover(event, grant)
             case Promote(person) if person in self.members and self.is_admin(seat.member, event):
                 self.members[person].promotions.append(event)
             case Rename(person_name, device_name):
@@ -192,6 +194,21 @@ class Replay:
         for place, grant in enumerate(passport.devices):
             self._seat(event, grant, member, place)
         self.former |= {former.grant.device: former for former in passport.former}
+
+    def _recover(self, event: Event, grant: Grant) -> None:
+        if member := self.members.get(grant.person):
+            removals = (r for r in self.removals[member.key] if not member.admission.saw(r))
+            if all(removal.saw(event) for removal in removals):
+                self._seat(event, grant, member)
+
+    def _has_a_device(self, person: bytes, at: Event) -> bool:
+        """Someone who has left, or lost their last device to a removal, needs an invite."""
+        return any(
+            seat.member is self.members.get(person)
+            and any(map(at.saw, seat.admissions))
+            and all(removal.saw(at) for removal in self.removals[device])
+            for device, seat in self.seats.items()
+        )
 
     def _seat(self, event: Event, grant: Grant, member: Member, place: int = 0) -> None:
         seat = self.seats.setdefault(grant.device, Seat(grant, member, event.rank(place), []))

@@ -86,6 +86,7 @@ def _roster(
     return Roster(
         network,
         heads=tuple(sorted(event.signed.id for event in events if event.signed.id not in named)),
+        history=frozenset(event.signed.id for event in events),
         people={
             key: Person(key, member.name, member.admission.rank(), replay.is_admin(member))
             for key, member in replay.members.items()

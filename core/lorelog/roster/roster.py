@@ -57,6 +57,7 @@ class Device:
 class Roster:
     network: bytes
     heads: tuple[bytes, ...]
+    history: frozenset[bytes]  # the ids of the heads and of all acts before them
     people: Mapping[bytes, Person]  # most senior first
     devices: Mapping[bytes, Device]  # all that any act names, whether or not it counts
     reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
@@ -64,6 +65,10 @@ class Roster:
 
     def is_active(self, device: bytes) -> bool:
         return device in self.devices and self.devices[device].active
+
+    def is_heard(self, author: bytes) -> bool:
+        """Whether a key is an active device's, or the recovery key of someone who has one."""
+        return any(author in (device.key, device.person) for device in self.active)
 
     def devices_of(self, person: bytes) -> list[Device]:
         return [device for device in self.devices.values() if device.person == person]

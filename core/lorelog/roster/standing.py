@@ -86,6 +86,8 @@ class Standing:
 
     def knows_author(self, log: LogName) -> bool:
         """Whether a log is stored and relayed. A removed device's is, though it may not count."""
+        if log.scope == self.scopes[ROSTER] and log.device in self.roster.people:
+            return True  # a recovery key, admitting a device in a restore
         device = self.roster.devices.get(log.device)
         if log.scope == self.scopes[ME]:
             return device is not None and device.person == self.identity.person

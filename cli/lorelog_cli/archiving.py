@@ -1,0 +1,70 @@
+"""The archive's part in other commands. A home without one imports none of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lorelog import ArchiveError, Memory, Status
+from lorelog.store.home import Home
+from lorelog.store.settings import SettingsFile
+
+if TYPE_CHECKING:
+    from lorelog_replication.archive import Archive
+    from lorelog_replication.archive.reports import ArchiveStatus
+
+
+@contextmanager
+def if_any(memory: Memory) -> Iterator["Archive | None"]:
+    if not memory.replica.settings.read().archive:
+        yield None
+        return
+    from lorelog_replication.archive import Archive
+
+    with Archive.open(memory) as archive:
+        yield archive
+
+
+@contextmanager
+def kept(memory: Memory) -> Iterator[None]:
+    """For a long-lived command, in case no service runs."""
+    from lorelog_replication.archive.keeper import keeping
+
+    with keeping(memory):
+        yield
+
+
+def status(memory: Memory) -> tuple[Status, "ArchiveStatus | None"]:
+    state = memory.status()
+    with if_any(memory) as archive:
+        archived = archive.status() if archive else None
+    if archived and archived.include_me:
+        state = replace(state, single_copy=min(state.single_copy, archived.pending_personal))
+    return state, archived
+
+
+def flush_if_due() -> str | None:
+    """What a service does after a write, where none runs or can. Returns why it failed, if so."""
+    home = Home.open(None)
+    if not SettingsFile(home.settings).read().archive:
+        return None
+    try:
+        with Memory.open() as memory, if_any(memory) as archive:
+            if archive and (archive.books.notes.failure or not home.is_served):
+                archive.tend(polls=False)
+    except ArchiveError as error:
+        return str(error)
+    return None
+
+
+def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:
+    """Whether the archive is rid of what was forgotten, and what may remain. None without one."""
+    try:
+        with if_any(memory) as archive:
+            if archive is None:
+                return None
+            report = archive.sync()
+            is_done = not archive.status().holding_forgotten
+            return is_done, report.may_remain if is_done else next(iter(report.problems), None)
+    except ArchiveError as error:
+        return False, str(error)

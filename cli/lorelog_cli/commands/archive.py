@@ -1,0 +1,159 @@
+"""archive and restore."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from lorelog import ArchiveError, Memory
+from lorelog_cli.commands import options
+from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, report
+from lorelog_cli.display import archive as display
+from lorelog_cli.display.text import counted
+
+if TYPE_CHECKING:  # `--help` loads this module.
+    from lorelog_replication.archive import Archive
+
+_include_me = click.option(
+    "--include-me", is_flag=True, help="Also keep personal entries there, encrypted for you alone."
+)
+
+
+@click.group()
+def archive() -> None:
+    """Keep the memory on a storage, encrypted: a backup, and a way to sync without meeting.
+
+    \b
+      lorelog archive add /mnt/team/lorelog
+      lorelog archive add s3://BUCKET/PREFIX --include-me
+    """
+
+
+@archive.command()
+@click.argument("storage")
+@_include_me
+@options.yes
+@options.as_json
+def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
+    """Start archiving to a folder, s3://BUCKET/PREFIX, filecoin or walrus."""
+    with _opened(storage, include_me) as opened, progress("Archiving") as advance:
+        opened.add()
+        done = opened.flush(advance)
+        state = opened.status()
+    report(as_json, state, display.status(state))
+    if as_json and state.recovery_key_unsaved:
+        remark(display.SAVE_RECOVERY_KEY)
+    _fail_on(done.problems)
+
+
+@archive.command()
+@options.yes
+@options.as_json
+def remove(yes: bool, as_json: bool) -> None:
+    """Stop using the archive on this computer. Nothing is deleted from the storage."""
+    from lorelog_replication.archive import Archive
+
+    with Memory.open() as memory:
+        name = Archive.remove(memory)
+    report(as_json, {"removed": name}, f"No longer using {name}.")
+    remark("What is there stays, and what you forget from now on does not reach it from here.")
+
+
+@archive.command()
+@options.as_json
+def flush(as_json: bool) -> None:
+    """Write all that is pending now, and erase what has been forgotten."""
+    with _opened() as opened, progress("Archiving") as advance:
+        done = opened.flush(advance)
+    report(as_json, done, display.report(done))
+    _fail_on(done.problems)
+
+
+@archive.command()
+@options.as_json
+def pull(as_json: bool) -> None:
+    """Take in what other devices have flushed."""
+    with _opened() as opened, progress("Pulling") as advance:
+        done = opened.pull(advance)
+    report(as_json, done, f"Received {counted(done.received, 'operation')}.")
+    _fail_on(done.problems)
+
+
+@archive.command()
+@click.option("--vectors", is_flag=True, help="Keep the vectors too, so a restore need not embed.")
+@options.as_json
+def snapshot(vectors: bool, as_json: bool) -> None:
+    """Print one CID for all that you have archived."""
+    with _opened() as opened, progress("Making a snapshot") as advance:
+        made = opened.snapshot(vectors=vectors, progress=advance)
+    report(as_json, made, made.cid)
+    remark(display.snapshot(made))
+
+
+@archive.command()
+@options.as_json
+def verify(as_json: bool) -> None:
+    """Fetch and check every blob, and your newest snapshot."""
+    with _opened() as opened, progress("Verifying") as advance:
+        found, blobs = opened.verify(advance).problems, opened.status().blobs
+    text = "" if found else f"Every hash, link and signature in {counted(blobs, 'blob')} is right."
+    report(as_json, {"ok": not found, "blobs": blobs, "problems": found}, text)
+    _fail_on(found)
+
+
+@archive.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Show what is archived and what is pending. It makes no request."""
+    with _opened() as opened:
+        state = opened.status()
+    report(as_json, state, display.status(state))
+
+
+@click.command()
+@click.argument("key")
+@click.option("--from", "storage", required=True, metavar="STORAGE", help="Where the archive is.")
+@click.option("--snapshot", metavar="CID", help="Insist on all that this snapshot names.")
+@_include_me
+@options.yes
+@options.as_json
+def restore(
+    key: str, storage: str, snapshot: str | None, include_me: bool, yes: bool, as_json: bool
+) -> None:
+    """Make this computer yours with your recovery key, and bring everything back.
+
+    With - for KEY you type it or pipe it in. What this computer has already stays.
+    """
+    from lorelog_replication import archive as archiving
+
+    key = key_from(key) or ""
+    with Memory.open() as memory:
+        if archiving.would_change_hands(memory, key):
+            confirm("give this computer's personal entries to that key's person", yes)
+        with progress("Restoring") as advance:
+            done = archiving.restore(
+                memory, key, storage, snapshot=snapshot, include_me=include_me, progress=advance
+            )
+            state = memory.status()
+    report(as_json, {**vars(done), "entries": state.entries}, display.restored(done, state.entries))
+    if state.awaiting_review:
+        remark(f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}.")
+    remark("If a computer of yours is lost, run `lorelog remove DEVICE --recovery-key -`.")
+    _fail_on(done.problems)
+
+
+@contextmanager
+def _opened(storage: str | None = None, include_me: bool | None = None) -> Iterator["Archive"]:
+    from lorelog_replication.archive import Archive
+
+    with Memory.open() as memory, Archive.open(memory, storage, include_me=include_me) as opened:
+        yield opened
+        memory.replica.catch_up()  # so that the next recall need not
+
+
+def _fail_on(problems: Sequence[str]) -> None:
+    for problem in problems[1:]:
+        remark(problem)
+    if problems:
+        raise ArchiveError(problems[0])

@@ -1,0 +1,202 @@
+"""`Archive`: the front. Its calls block, and may come from any thread or process of a home."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from typing import Self, Unpack
+
+from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
+from lorelog_replication.archive import comparison, inquiries, snapshots
+from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.circles import Circle, circles
+from lorelog_replication.archive.exchange import Exchange, Options
+from lorelog_replication.archive.mail import Doorman
+from lorelog_replication.archive.puller import Progress
+from lorelog_replication.archive.reports import ArchiveStatus, Location, Report, SnapshotReport
+from lorelog_replication.archive.schedule import Pace, Step, next_step
+from lorelog_replication.archive.shelf import HEADS, Shelf
+from lorelog_replication.invites import Code, Invites
+from lorelog_replication.storages import Storage, open_storage
+from lorelog_replication.storages.folder import FolderStorage
+
+StorageSpec = str | os.PathLike[str] | Storage
+
+_NONE = "there is no archive; `lorelog archive add STORAGE` starts one"
+
+
+class Archive:
+    def __init__(self, memory: Memory, storage: Storage, *, include_me: bool) -> None:
+        self.memory = memory
+        self.storage = storage
+        self.include_me = include_me
+        self.books = Books(memory.replica.home)
+        self.shelf = Shelf(storage)
+        self._replica = memory.replica
+
+    @classmethod
+    def open(
+        cls, memory: Memory, storage: StorageSpec | None = None, *, include_me: bool | None = None
+    ) -> Self:
+        """The home's archive, or the one on `storage`. Personal entries go in with consent only."""
+        settings = memory.replica.settings.read()
+        if storage is None and not settings.archive:
+            raise ArchiveError(_NONE)
+        opened = open_storage(settings.archive if storage is None else storage)
+        if include_me is None:
+            include_me = settings.archive_personal == opened.name
+        return cls(memory, opened, include_me=include_me)
+
+    def close(self) -> None:
+        self.books.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(self) -> None:
+        """Make this the home's archive, once its storage has answered."""
+        self.check_is_only_one()
+        if isinstance(self.storage, FolderStorage):
+            self.storage.create()
+        self.shelf.list(HEADS)
+        self._replica.settings.set("archive_personal", self.storage.name * self.include_me)
+        self._replica.settings.set("archive", self.storage.name)
+
+    def check_is_only_one(self) -> None:
+        present = self._replica.settings.read().archive
+        if present and open_storage(present).name != self.storage.name:
+            raise NotAllowedError(
+                f"this computer archives to {present} already; run `lorelog archive remove` first"
+            )
+
+    @staticmethod
+    def remove(memory: Memory) -> str:
+        """Stop using the home's archive, whose name it returns. What is on the storage stays."""
+        settings = memory.replica.settings
+        if not (name := settings.read().archive):
+            raise ArchiveError(_NONE)
+        settings.set("archive", None)
+        settings.set("archive_personal", None)
+        books = Books(memory.replica.home)
+        with closing(books.db), books.turn(storage=""):  # which empties them
+            return name
+
+    def pull(self, progress: Progress | None = None) -> Report:
+        """Take in what other devices have flushed."""
+        with self.turn():
+            return self.exchange(Step.PULL, progress=progress)
+
+    def flush(self, progress: Progress | None = None) -> Report:
+        """Pull, write all that the archive lacks, and rewrite what holds forgotten text."""
+        with self.turn():
+            return self.exchange(Step.THOROUGH, progress=progress)
+
+    def sync(self) -> Report:
+        """As `flush`, but it relies on the heads, and so lists no blobs when nothing is new."""
+        with self.turn():
+            return self.exchange(Step.SYNC)
+
+    def verify(self, progress: Progress | None = None) -> Report:
+        """Read every blob, and the newest snapshot. The next flush mends what it can."""
+        with self.turn():
+            report = self.exchange(Step.PULL, progress=progress, reread=True)
+            found = [*report.problems, *inquiries.faults(self), *snapshots.check(self)]
+            return replace(report, problems=list(dict.fromkeys(found)))
+
+    def snapshot(
+        self, *, vectors: bool = False, progress: Progress | None = None
+    ) -> SnapshotReport:
+        """Flush and compact, and name all that this person has archived by one CID."""
+        if vectors and (failure := self.memory.update_views(progress)):
+            raise ArchiveError(f"there are no vectors to keep: {failure}")
+        with self.turn():
+            self.exchange(Step.THOROUGH, most_small=1)
+            return snapshots.make(self, with_vectors=vectors)
+
+    def tend(self, *, polls: bool = True) -> float | None:
+        """Flush or poll if that is due. Returns the seconds until there may be more to do.
+
+        Without `polls` it serves a command that has just written, and so never waits for its turn.
+        """
+        if not polls and self.books.is_busy:
+            return None
+        with self.books.turn(self.storage.name):
+            due = self._due(polls)
+            if due and due[1] == 0:
+                with self._noting_failure(by_command=not polls):
+                    self.exchange(due[0])
+                due = self._due(polls)
+        return due and due[1]
+
+    def invite(self, *, device: bool = False) -> str:
+        """A code that joins through the storage. Any later sync here lets the joiner in."""
+        with self.turn():
+            return str(Doorman(self._replica, self.books, self.shelf).invite(device=device))
+
+    def wait_for_joiner(self, code: str) -> str:
+        """Keep the archive current until an invite has been used. Returns the new device's name."""
+        secret = Code.parse(code).secret
+        while True:
+            seconds = self.tend()
+            with self._replica.db.read():
+                invites = Invites(self._replica)
+                invite, standing = invites.find(secret), self._replica.standing()
+                if invite.used_by and not self.books.notes.failure:
+                    return standing.signature_of(invite.used_by)[1]
+                invites.usable(secret, invite.used_by or b"")
+            time.sleep(min(seconds or 0, limits.MAIL_POLL_SECONDS))
+
+    def status(self) -> ArchiveStatus:
+        return inquiries.status(self)
+
+    def cid_of(self, id: str) -> str | None:
+        """The blob that holds an entry, or None while it is pending. A rewrite changes it."""
+        return inquiries.cid_of(self, id)
+
+    def entries_in(self, cid: str) -> list[Entry]:
+        return inquiries.entries_in(self, cid)
+
+    def locate(self, cid: str) -> Location:
+        """This may ask the storage."""
+        return inquiries.locate(self, cid)
+
+    # For the other parts of this package
+
+    def circles(self) -> list[Circle]:
+        return circles(self._replica.read_standing(), include_me=self.include_me)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self.books.turn(self.storage.name), self._noting_failure():
+            yield
+
+    def exchange(self, step: Step, **options: Unpack[Options]) -> Report:
+        """Needs the `turn`."""
+        return Exchange(self._replica, self.books, self.shelf, self.circles, options).run(step)
+
+    def _due(self, polls: bool) -> tuple[Step, float] | None:
+        replica, notes = self._replica, self.books.notes
+        is_member = replica.read_standing().is_active
+        pending = comparison.pending(replica, self.books, self.circles(), has_turn=True)
+        own = [one for one in pending if one.is_own and is_member]
+        waiting, now = sum(p.stretch.length for p in own), replica.clock()
+        pace = Pace.of(self.storage.traits, replica.settings.read())
+        is_urgent = any(p.is_urgent for p in own)
+        due = next_step(notes, pace, now, waiting=waiting, is_urgent=is_urgent, polls=polls)
+        if waiting != notes.waiting:
+            self.books.note(waiting=waiting, waiting_us=now)
+        return due
+
+    @contextmanager
+    def _noting_failure(self, *, by_command: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except ArchiveError as error:
+            with suppress(StoreError):
+                who = "command_failed_us" if by_command else "keeper_failed_us"
+                self.books.note(failure=str(error), **{who: self._replica.clock()})
+            raise

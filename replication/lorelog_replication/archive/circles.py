@@ -1,0 +1,41 @@
+"""Which scopes are archived, and who may read each."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from lorelog.roster.standing import ME, ROSTER, Standing, team_scope
+
+EARLIER = "earlier"
+
+
+@dataclass(frozen=True)
+class Circle:
+    name: str
+    scope: bytes
+    readers: tuple[bytes, ...]  # devices and recovery keys
+    epoch: bytes  # changes when anyone stops being a reader, and a content key with it
+    is_open: bool  # whether new text goes in; forgets reach what is there in any case
+
+
+def circles(standing: Standing, *, include_me: bool) -> list[Circle]:
+    """The roster first, since the other scopes' authors must be known before their operations."""
+    roster, person = standing.roster, standing.identity.person
+    gone = sorted(key for key in roster.devices if not roster.is_active(key))
+    epoch = sha256(roster.network + b"".join(gone)).digest()
+
+    def circle(name: str, scope: bytes, is_open: bool) -> Circle:
+        audience = standing.scopes[ME] if name == EARLIER else scope
+        devices = (d for d in roster.active if audience in standing.visible_to(d.key))
+        readers = {key for device in devices for key in (device.key, device.person)}
+        return Circle(name, scope, tuple(sorted(readers)), epoch, is_open)
+
+    present = [
+        circle(name, scope, include_me or name != ME) for name, scope in standing.scopes.items()
+    ]
+    # What a person archived before they joined a team is theirs alone to forget.
+    earlier = [
+        circle(EARLIER, team_scope(network), is_open=False)
+        for network, other in standing.rosters.items()
+        if network != standing.scopes[ROSTER] and set(other.people) == {person}
+    ]
+    return present + earlier

@@ -1,0 +1,108 @@
+"""Questions about an archive that its catalog can answer."""
+
+from typing import TYPE_CHECKING
+
+from lorelog import Entry
+from lorelog.entries.reader import Reader
+from lorelog.log.operation import Ref
+from lorelog.prefixes import only_match
+from lorelog.roster.standing import ME
+from lorelog.times import to_datetime_or_none
+from lorelog_replication.archive import comparison, problems
+from lorelog_replication.archive.catalog import BODY, BlobState
+from lorelog_replication.archive.reports import ArchiveStatus, Location
+from lorelog_replication.archive.shelf import cid_in, heads_of
+
+if TYPE_CHECKING:
+    from lorelog_replication.archive.archive import Archive
+
+
+def status(archive: "Archive") -> ArchiveStatus:
+    replica, books, storage = archive.memory.replica, archive.books, archive.storage
+    if books.notes.storage != storage.name:
+        with books.turn(storage.name):
+            pass  # What the books said was of another storage.
+    pending = comparison.pending(replica, books, archive.circles(), has_turn=False)
+    notes, personal = books.notes, replica.read_standing().scopes[ME]
+    with books.db.read():
+        blobs = [b for b in books.catalog.blobs().values() if b.state != BlobState.GONE]
+    return ArchiveStatus(
+        storage=storage.name,
+        include_me=archive.include_me,
+        pending=sum(one.stretch.length for one in pending),
+        pending_personal=sum(one.stretch.length for one in pending if one.scope == personal),
+        blobs=len(blobs),
+        bytes=sum(blob.size for blob in blobs),
+        holding_forgotten=len(_holding_forgotten(archive)),
+        may_remain=storage.traits.may_remain,
+        snapshot=notes.snapshot,
+        last_pull=to_datetime_or_none(notes.pulled_us or None),
+        last_flush=to_datetime_or_none(notes.flushed_us or None),
+        last_error=notes.failure,
+        problems=list(notes.problems),
+        recovery_key_unsaved=archive.memory.network.recovery_key() is not None,
+    )
+
+
+def faults(archive: "Archive") -> list[str]:
+    """What a flush from here would mend. It needs the archive's turn."""
+    replica, books, circles = archive.memory.replica, archive.books, archive.circles()
+    pending, found = comparison.pending(replica, books, circles, has_turn=True), []
+    for circle in circles:
+        with books.db.read():
+            heads = [seen.head for seen in books.heads.seen(heads_of(circle.scope)) if seen.head]
+        flushed = {tip.log: tip.seq for tip in sorted(t for head in heads for t in head.tips)}
+        stretches = (one.stretch for one in pending if one.scope == circle.scope)
+        if any(first_seq <= flushed.get(tip.log, 0) for first_seq, tip in stretches):
+            found.append(problems.of_gap(circle.name))
+    return found + list(map(problems.of_forgotten, _holding_forgotten(archive)))
+
+
+def cid_of(archive: "Archive", id: str) -> str | None:
+    replica, books = archive.memory.replica, archive.books
+    whole_id = bytes.fromhex(archive.memory.get(id).id)
+    with replica.db.read(), books.db.read():
+        row = replica.entries.with_id(whole_id)
+        if row is None or books.notes.storage != archive.storage.name:
+            return None
+        ref = Ref(replica.runs.log_numbered(row.log)[0], row.seq, row.id)
+        spans = books.catalog.spans_near(ref.log, ref.seq, ref.seq)
+    return next((cid_in(span.blob) for span in reversed(spans) if span.has_body_of(ref)), None)
+
+
+def entries_in(archive: "Archive", cid: str) -> list[Entry]:
+    """Those that still show, as they are now."""
+    name = _name(archive, cid)
+    with archive.books.db.read():
+        spans = archive.books.catalog.spans(name)
+    ids = [span.ref(i).id for span in spans for i, held in enumerate(span.holdings) if held == BODY]
+    replica = archive.memory.replica
+    with replica.reading():
+        rows = replica.entries.with_ids(ids)
+        return Reader(replica, None).entries(rows[id] for id in dict.fromkeys(ids) if id in rows)
+
+
+def locate(archive: "Archive", cid: str) -> Location:
+    name = _name(archive, cid)
+    whereabouts = archive.storage.whereabouts(name)
+    return Location(cid_in(name), whereabouts.url, whereabouts.blob_ids)
+
+
+def _name(archive: "Archive", cid: str) -> str:
+    prefix = cid.strip().lower()
+    with archive.books.db.read():
+        found = [n for n in archive.books.catalog.blobs() if cid_in(n).startswith(prefix)]
+    if_none = (
+        "no blob here has that CID; it may have been rewritten since, "
+        "or not pulled yet with `lorelog archive pull`"
+    )
+    return only_match(found, "blob", prefix, if_none=if_none)
+
+
+def _holding_forgotten(archive: "Archive") -> list[str]:
+    return [
+        found.blob.name
+        for circle in archive.circles()
+        for found in comparison.appraise(archive.memory.replica, archive.books, circle.scope)
+        if found.has_forgotten
+    ]

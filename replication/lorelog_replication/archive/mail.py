@@ -1,0 +1,143 @@
+"""Joining through a storage: what passes at the door, left as objects that only an invite opens.
+
+The inviter leaves its offer, the joiner its application, and the inviter its answer. Neither need
+be running while the other is. The rules are the door's, as on a connection.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from typing import cast
+
+from lorelog import NotAllowedError
+from lorelog.encoding import encode
+from lorelog.replica import Replica
+from lorelog.roster.passage import applicant
+from lorelog_replication.archive import sealing
+from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.shelf import MAIL, Shelf, mail_of
+from lorelog_replication.invites import Code, Invites, fingerprint
+from lorelog_replication.protocol import door
+from lorelog_replication.protocol.messages import Bye, Offer, Redeem, Welcome, printable
+
+_OFFER = "offer"
+
+Reply = Welcome | Bye
+
+
+@dataclass(frozen=True)
+class Answer:
+    prefix: str
+    device: bytes
+    message: Reply
+
+
+class Doorman:
+    """The inviter's side. It needs the archive's turn."""
+
+    def __init__(self, replica: Replica, books: Books, shelf: Shelf) -> None:
+        self._replica = replica
+        self._books = books
+        self._shelf = shelf
+
+    def invite(self, *, device: bool) -> Code:
+        replica = self._replica
+        with replica.db.write():
+            replica.membership.require_active()
+            secret = Invites(replica).issue("device" if device else "person", is_dialled=False)
+        offer, invite = door.offer(replica, secret, device=b""), sha256(secret).digest()
+        self._books.note(invites=(*self._books.notes.invites, invite), awaits_joiner=True)
+        self._shelf.put(mail_of(invite, _OFFER), sealing.seal(_key(invite), offer))
+        return Code(secret, fingerprint(encode(offer)), [], self._shelf.storage.name)
+
+    def answer(self) -> list[Answer]:
+        """Decide on the applications that wait, and clear away the mail of old invites."""
+        invites = self._books.notes.invites
+        if not invites:
+            return []
+        listed, answers = self._shelf.list(MAIL), list[Answer]()
+        with self._replica.db.read():
+            records = Invites(self._replica)
+            recent, unused = records.recent(), records.unused()
+        kept = []
+        for invite in invites:
+            names = [name for name in listed if name.startswith(mail_of(invite))]
+            if invite not in recent:
+                self._shelf.discard(names)
+            elif names:
+                kept.append(invite)
+                answers += self._answers(invite, names)
+        self._books.note(invites=tuple(kept), awaits_joiner=not unused.isdisjoint(kept))
+        return answers
+
+    def post(self, answers: list[Answer]) -> None:
+        for answer in answers:
+            with self._replica.db.read():
+                key = self._replica.membership.key
+            self._shelf.put(
+                answer.prefix, sealing.write_letter(key, [answer.device], answer.message)
+            )
+
+    def _answers(self, invite: bytes, names: list[str]) -> list[Answer]:
+        answers = []
+        asks = [name for name in names if name.startswith(mail_of(invite) + "ask-")]
+        waiting = [name for name in asks if not any(n.startswith(_answer_to(name)) for n in names)]
+        read = partial(sealing.unseal_with, _key(invite), shape=Redeem)
+        for name, request in self._shelf.read_each(waiting, read):
+            if isinstance(request, Redeem):
+                message = door.answer(self._replica, request)
+                assert isinstance(message, Reply)
+                answers.append(Answer(_answer_to(name), applicant(request.application)[0], message))
+        return answers
+
+
+class Caller:
+    """The joiner's side."""
+
+    def __init__(self, replica: Replica, shelf: Shelf, code: Code) -> None:
+        self._replica = replica
+        self._shelf = shelf
+        self._code = code
+        self._invite = sha256(code.secret).digest()
+
+    def offer(self) -> Offer:
+        names = self._shelf.list(mail_of(self._invite, _OFFER))
+        read = partial(sealing.unseal_with, _key(self._invite), shape=Offer)
+        for _, offer in self._shelf.read_each(names, read):
+            if isinstance(offer, Offer) and fingerprint(encode(offer)) == self._code.fingerprint:
+                return offer
+        raise NotAllowedError(
+            f"that invite is not in {self._shelf.storage.name}: it has been used, has expired or "
+            "has not arrived yet; if the storage has another name here, give that with --via"
+        )
+
+    def ask(self, request: Redeem) -> Welcome | None:
+        """Leave the application if it is not there, and look for the answer."""
+        with self._replica.db.read():
+            key = self._replica.membership.key
+        ask = mail_of(self._invite, f"ask-{sha256(self._invite + key.public).hexdigest()[:16]}")
+        names = self._shelf.list(mail_of(self._invite))
+        asked = [name for name in names if name.startswith(ask)]
+        if not asked:
+            self._shelf.put(ask, sealing.seal(_key(self._invite), request))
+        answers = [name for name in names if name.startswith(_answer_to(ask))]
+        read = partial(sealing.read_letter, key, shape=cast(type[Reply], Reply))
+        for _, found in self._shelf.read_each(answers, read):
+            if not isinstance(found, UnreadableError):
+                if isinstance(message := found[1], Welcome):
+                    return message
+                self._shelf.discard([*asked, *answers])
+                raise NotAllowedError(printable(message.reason))
+        return None
+
+    def clear_away(self) -> None:
+        self._shelf.discard(self._shelf.list(mail_of(self._invite)))
+
+
+def _key(invite: bytes) -> bytes:
+    return sha256(b"lorelog mail\0" + invite).digest()
+
+
+def _answer_to(ask: str) -> str:
+    return ask.rpartition(".")[0].replace(".ask-", ".answer-") + "."

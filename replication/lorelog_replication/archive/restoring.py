@@ -1,0 +1,177 @@
+"""From a recovery key and a storage alone to a computer that is its person's and has everything.
+
+The key opens the heads, which give the keys to the roster's blobs. The roster shows, by a passport
+that only this person's devices could have signed, that they belong to that network. The key then
+admits this computer, and an ordinary pull does the rest.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
+from lorelog.errors import InvalidOperationError
+from lorelog.log.keys import Key
+from lorelog.log.run import Run
+from lorelog.replica import Replica
+from lorelog.roster import recovery_key as spelling
+from lorelog.roster.standing import ME, personal_scope
+from lorelog_replication.archive import blob, problems, sealing, snapshots
+from lorelog_replication.archive.archive import Archive, StorageSpec
+from lorelog_replication.archive.head_table import Head
+from lorelog_replication.archive.puller import Progress, admissible
+from lorelog_replication.archive.reports import Restored
+from lorelog_replication.archive.schedule import Step
+from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.shelf import HEADS, Shelf, blobs_of
+from lorelog_replication.archive.snapshots import Snapshot
+from lorelog_replication.archive.vectors import Vectors
+from lorelog_replication.storages.cid import is_cid
+
+Signed = tuple[bytes, Head]  # with the device that signed it
+
+
+def restore(
+    memory: Memory,
+    key: str,
+    storage: StorageSpec,
+    *,
+    snapshot: str | None = None,
+    include_me: bool = False,
+    progress: Progress | None = None,
+) -> Restored:
+    """What this computer has already stays, and its personal entries become that person's.
+
+    `snapshot` is a CID that the storage must live up to. The default is the newest, if any.
+    The storage becomes the home's archive. It gets personal entries if it had some or `include_me`.
+    """
+    recovery, replica = spelling.read(key), memory.replica
+    if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
+        raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
+    with Archive.open(memory, storage) as archive, archive.turn():
+        archive.check_is_only_one()
+        shelf, found = archive.shelf, list[str]()
+        if snapshot:
+            named = {snapshot: _given(shelf, recovery, snapshot)}
+        else:
+            named = _pointed_at(shelf, recovery, found)
+        parts = [(device, part) for device, one in named.values() for part in one.parts]
+        heads = parts + _heads(shelf, recovery)
+        _enter(replica, shelf, recovery, parts if snapshot else heads, [head for _, head in heads])
+        archive.include_me |= include_me or any(
+            head.scope == personal_scope(recovery.public) for _, head in heads
+        )
+        archive.add()
+        with archive.books.db.write():
+            for _, head in heads:
+                archive.books.heads.add_keys(head.scope, head.keys)
+        report = archive.exchange(Step.THOROUGH, progress=progress)
+        roster = replica.read_standing().roster
+        is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
+        snapshot = next(filter(is_trusted.get, named), None)
+        vectors = _hold_to(archive, named[snapshot][1], found) if snapshot else 0
+        archive.books.note(snapshot=snapshot)
+    author = memory.network.own_names()[0]
+    return Restored(author, report.received, snapshot, vectors, report.problems + found)
+
+
+def would_change_hands(memory: Memory, key: str) -> bool:
+    """Whether this computer has personal entries that a restore would make another person's."""
+    is_other = spelling.read(key).public != memory.replica.read_standing().identity.person
+    return is_other and bool(memory.list(limit=1, scope=ME))
+
+
+def _given(shelf: Shelf, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
+    try:
+        return snapshots.read(shelf, recovery, cid)
+    except UnreadableError as error:
+        raise ArchiveError(f"{error}; check the CID and the key, or leave the CID out") from None
+
+
+def _pointed_at(shelf: Shelf, recovery: Key, found: list[str]) -> dict[str, tuple[bytes, Snapshot]]:
+    named = {}
+    for _, pointer in snapshots.pointers(shelf, recovery, recovery.public).values():
+        try:
+            named[pointer.snapshot] = snapshots.read(shelf, recovery, pointer.snapshot)
+        except UnreadableError as error:
+            found.append(f"{error}, so the blobs were read without it")
+    return named
+
+
+def _heads(shelf: Shelf, recovery: Key) -> list[Signed]:
+    each = shelf.read_each(shelf.list(HEADS), partial(sealing.read_letter, recovery, shape=Head))
+    return [one for _, one in each if not isinstance(one, UnreadableError)]
+
+
+def _enter(
+    replica: Replica, shelf: Shelf, recovery: Key, claims: list[Signed], heads: list[Head]
+) -> None:
+    """Enter the network in which this person last wrote, or else one that a teammate wrote in."""
+    standing, person = replica.read_standing(), recovery.public
+    claims = sorted(claims, key=lambda one: (one[1].person != person, -one[1].written_us))
+    if not claims:
+        raise ArchiveError(
+            f"nothing in {shelf.storage.name} is for that recovery key; check the key and the "
+            "storage, and that you have not been removed from the team"
+        )
+    if standing.identity.person == person and any(
+        head.network == standing.identity.network for _, head in claims
+    ):
+        with replica.db.read():
+            return replica.membership.require_active()
+    if not standing.alone:
+        raise NotAllowedError("this computer is in a network already; run `lorelog leave` first")
+    refusal: Exception | None = None
+    for network in dict.fromkeys(head.network for _, head in claims):
+        moves = max(
+            (h.moves for _, h in claims if (h.network, h.person) == (network, person)), default=0
+        )
+        runs = _roster(shelf, network, heads)
+        try:
+            return replica.enter(
+                network, person, moves, _admitting(replica, recovery, network, runs)
+            )
+        except (InvalidOperationError, NotAllowedError) as error:
+            refusal = refusal or error
+    raise ArchiveError(
+        "that key's person is not in the archived roster: they have left or been removed, or a "
+        "blob of it is missing; ask a member for an invite, and use `lorelog join --recovery-key`"
+    ) from refusal
+
+
+def _roster(shelf: Shelf, network: bytes, heads: list[Head]) -> list[Run]:
+    secrets = {
+        sealing.key_id(key.secret): key.secret
+        for h in heads
+        if h.scope == network
+        for key in h.keys
+    }
+    each = shelf.read_each(
+        shelf.list(blobs_of(network)), lambda data: blob.unpack(data, secrets, network)
+    )
+    return [run for _, runs in each if not isinstance(runs, UnreadableError) for run in runs]
+
+
+def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run]) -> Iterator[Run]:
+    """The roster, and then the act that admits this computer, which must come after all of it."""
+    with replica.db.read():
+        application = replica.passage.apply_by_recovery(network, recovery)
+
+    def each() -> Iterator[Run]:
+        yield from admissible(replica, runs)
+        yield replica.passage.self_admission(recovery, application)
+
+    return each()
+
+
+def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
+    """Check that all that it names has come, and take in its vectors. Returns for how many."""
+    replica, embedding = archive.memory.replica, snapshot.embedding
+    with replica.db.read():
+        standing = replica.standing()
+        for name, scope in standing.scopes.items():
+            tips = (tip for part in snapshot.parts if part.scope == scope for tip in part.tips)
+            found += [] if all(map(replica.runs.holds, tips)) else [problems.of_snapshot(name)]
+    if embedding is None or embedding.model != archive.memory.status().embedder:
+        return 0
+    parts = snapshots.vector_parts(archive.shelf, standing.identity.person, embedding, found)
+    return Vectors(replica, embedding.model, standing.scopes.values()).take_in(parts)

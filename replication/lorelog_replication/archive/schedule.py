@@ -1,0 +1,58 @@
+"""When to poll and when to flush. This only decides."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Self
+
+from lorelog import limits
+from lorelog.store.settings import Settings
+from lorelog_replication.archive.books import Notes
+from lorelog_replication.storages import Traits
+
+
+class Step(Enum):
+    PULL = "pull"
+    BATCH = "batch"  # also flush this device's own operations
+    SYNC = "sync"  # also flush others'
+    THOROUGH = "thorough"  # also look for blobs that have come or gone unannounced
+
+
+@dataclass(frozen=True)
+class Pace:
+    batch_entries: int
+    quiet_seconds: float
+    poll_seconds: float
+
+    @classmethod
+    def of(cls, traits: Traits, settings: Settings) -> Self:
+        return cls(
+            settings.archive_batch or traits.batch_entries,
+            settings.archive_quiet or traits.quiet_seconds,
+            traits.poll_seconds,
+        )
+
+
+def next_step(
+    notes: Notes, pace: Pace, now_us: int, *, waiting: int, is_urgent: bool, polls: bool
+) -> tuple[Step, float] | None:
+    """The step that is due soonest, and in how many seconds. `waiting` counts our operations."""
+
+    def after(moment_us: int, seconds: float) -> float:
+        passed = (now_us - moment_us) / 10**6
+        return max(0.0, seconds - passed) if passed >= 0 else 0.0  # The clock may be set back.
+
+    due = {}
+    if polls:
+        poll_seconds = limits.MAIL_POLL_SECONDS if notes.awaits_joiner else pace.poll_seconds
+        due[Step.THOROUGH] = after(notes.thorough_us, limits.THOROUGH_SECONDS)
+        due[Step.PULL] = after(notes.pulled_us, poll_seconds)
+    if is_urgent or waiting >= pace.batch_entries:
+        due[Step.BATCH] = 0.0
+    elif waiting:
+        due[Step.BATCH] = after(notes.waiting_us if notes.waiting else now_us, pace.quiet_seconds)
+    if notes.failure and due:  # Whatever was cut short is taken up again, but not at every write.
+        failed_us = notes.keeper_failed_us if polls else notes.command_failed_us
+        retry = after(failed_us, limits.ARCHIVE_RETRY_SECONDS)
+        return Step.THOROUGH, retry if polls else max(retry, due[Step.BATCH])
+    order = (Step.THOROUGH, Step.BATCH, Step.PULL)
+    return min(((s, due[s]) for s in order if s in due), key=lambda one: one[1], default=None)

@@ -1,0 +1,117 @@
+"""Where each kind of object is on a storage. A name ends in the CID of the bytes, and says no more.
+
+heads/TAG.CID      blobs-TAG/CID                          TAG stands for a scope
+pointers/TAG.CID   snapshots/CID      vectors-TAG/CID     TAG stands for a person
+mail/TAG.ROLE.CID                                         TAG stands for an invite
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from hashlib import sha256
+from typing import TypeVar
+
+from lorelog import limits
+from lorelog.errors import ArchiveError
+from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.storages import MissingError, Storage
+from lorelog_replication.storages.cid import cid_of, is_cid
+
+T = TypeVar("T")
+
+HEADS = "heads/"
+SNAPSHOTS = "snapshots/"
+MAIL = "mail/"
+
+
+class OvertakenError(ArchiveError):
+    """What was just written is not there. Most likely another device has replaced it already."""
+
+
+def heads_of(scope: bytes) -> str:
+    return f"{HEADS}{_tag(scope)}."
+
+
+def blobs_of(scope: bytes) -> str:
+    return f"blobs-{_tag(scope)}/"
+
+
+def pointers_of(person: bytes) -> str:
+    return f"pointers/{_tag(person)}."
+
+
+def vectors_of(person: bytes) -> str:
+    return f"vectors-{_tag(person)}/"
+
+
+def mail_of(invite: bytes, role: str = "") -> str:
+    return f"{MAIL}{_tag(invite)}.{role}" + "." * bool(role)
+
+
+def cid_in(name: str) -> str:
+    return name.rpartition("/")[2].rpartition(".")[2]
+
+
+class Shelf:
+    """A storage whose objects are checked against their names."""
+
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+
+    def put(self, prefix: str, data: bytes) -> str:
+        """Returns the name."""
+        name = prefix + cid_of(data)
+        self.storage.put(name, data)
+        return name
+
+    def get(self, name: str) -> bytes:
+        try:
+            data = self.storage.get(name)
+        except MissingError:
+            raise UnreadableError("is missing") from None
+        if cid_of(data) != cid_in(name):
+            raise UnreadableError("is corrupt or cut short")
+        return data
+
+    def read_back(self, name: str) -> None:
+        """Before deleting what an object replaces."""
+        try:
+            self.get(name)
+        except UnreadableError as error:
+            raise OvertakenError(
+                f"{name} {error} just after it was written, so nothing was deleted; try again"
+            ) from None
+
+    def list(self, prefix: str) -> dict[str, int]:
+        """Names and sizes. What could be no object of ours is somebody else's, and is left out."""
+        return {
+            name: size
+            for name, size in self.storage.list(prefix.partition("/")[0]).items()
+            if name.startswith(prefix) and is_cid(cid_in(name)) and size <= limits.MAX_BLOB_BYTES
+        }
+
+    def discard(self, names: Iterable[str]) -> None:
+        """Delete objects that hold no text, and so do no harm on a storage that will not."""
+        with suppress(ArchiveError):
+            for name in names:
+                self.storage.delete(name)
+
+    def read_each(
+        self, names: Iterable[str], read: Callable[[bytes], T]
+    ) -> Iterator[tuple[str, T | UnreadableError]]:
+        """Several at a time. A bad object costs no other, but a failing storage ends it."""
+
+        def attempt(name: str) -> tuple[str, T | UnreadableError]:
+            try:
+                return name, read(self.get(name))
+            except UnreadableError as error:
+                return name, error
+
+        names, most = sorted(names), limits.MAX_FETCHES_AT_ONCE
+        with ThreadPoolExecutor(most) as threads:
+            for start in range(0, len(names), most):  # so that few results wait in memory
+                yield from threads.map(attempt, names[start : start + most])
+
+
+def _tag(id: bytes) -> str:
+    return sha256(b"lorelog archive\0" + id).hexdigest()[:16]

@@ -1,0 +1,95 @@
+"""Vectors in a snapshot, so that a new machine need not embed again.
+
+Each entry's are encrypted under a key made from its salt, and found by a tag made likewise. The
+salt is in the entry's body and nowhere else. So a forget by any member erases these with the
+body, and nobody has to fetch and rewrite them, which would be some hundred times the work.
+"""
+
+from collections.abc import Iterable, Iterator
+from hashlib import sha512
+
+from nacl.bindings import crypto_secretbox_easy, crypto_secretbox_open_easy
+
+from lorelog import limits
+from lorelog.encoding import Bytes16, Record, decode, encode
+from lorelog.log.operation import SALT_BYTES
+from lorelog.log.run import id_at
+from lorelog.replica import Replica
+from lorelog.search.index import Embedded
+from lorelog_replication.archive.sealing import new_secret
+
+_NONCE_BYTES = 24
+
+
+class Part(Record, frozen=True):
+    nonce: bytes  # No key is used twice in a part.
+    boxes: dict[Bytes16, bytes]
+
+
+class Vectors:
+    """One model's, for the entries that these scopes have now."""
+
+    def __init__(self, replica: Replica, model: str, scopes: Iterable[bytes]) -> None:
+        self._replica = replica
+        self._model = model
+        self._keys = dict[int, tuple[bytes, bytes]]()  # a tag and a key, by the entry's number
+        purpose = f"lorelog vectors\0{model}\0".encode()
+        with replica.reading():
+            salts = dict(self._salts(scopes))
+            for number, id, text in replica.entries.columns_after(0, "number", "id", "text"):
+                if salt := salts.get(id):
+                    made = sha512(purpose + salt + text.encode()).digest()
+                    self._keys[number] = made[:16], made[32:]
+
+    def parts(self) -> Iterator[Part]:
+        part, size = _new_part(), 0
+        for entry in self._stored():
+            tag, key = self._keys[entry.number]
+            part.boxes[tag] = box = crypto_secretbox_easy(encode(entry[1:]), part.nonce, key)
+            size += len(box)
+            if size >= limits.VECTOR_PART_BYTES:
+                yield part
+                part, size = _new_part(), 0
+        if part.boxes:
+            yield part
+
+    def take_in(self, parts: Iterable[Part]) -> int:
+        """Returns for how many entries. One that has been edited or forgotten since has none."""
+        by_tag, count = {tag: (number, key) for number, (tag, key) in self._keys.items()}, 0
+        for part in parts:
+            entries = [
+                Embedded(found[0], *_opened(box, part.nonce, found[1]))
+                for tag, box in part.boxes.items()
+                if (found := by_tag.get(tag))
+            ]
+            with self._replica.db.write(durable=False):
+                self._replica.index.add_vectors(self._model, entries)
+            count += len(entries)
+        return count
+
+    def _stored(self) -> Iterator[Embedded]:
+        index, turn = self._replica.index, 0
+        while True:
+            with self._replica.db.read():
+                rows = index.vectors_after(turn, self._model, limits.VIEW_BATCH_OPERATIONS)
+                words = index.words([row[0] for row in rows])
+            if not rows:
+                return
+            for turn, number, passages, vectors in rows:
+                if number in self._keys:
+                    yield Embedded(number, passages, vectors, words.get(turn, b""))
+
+    def _salts(self, scopes: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        runs = self._replica.runs
+        for log in (log for scope in scopes for log in runs.tips_in(scope)):
+            for run in runs.after(log.id):
+                for index, body in enumerate(run.columns.bodies):
+                    yield id_at(run.ids, index), body[:SALT_BYTES]
+
+
+def _new_part() -> Part:
+    return Part(new_secret()[:_NONCE_BYTES], {})
+
+
+def _opened(box: bytes, nonce: bytes, key: bytes) -> tuple[int, bytes, bytes]:
+    return decode(crypto_secretbox_open_easy(box, nonce, key), tuple[int, bytes, bytes])

@@ -1,0 +1,56 @@
+"""A node's use of the archive as one more peer: syncing with it, and joining through it."""
+
+from functools import partial
+
+import trio
+from trio.to_thread import run_sync
+
+from lorelog import ArchiveError, Memory, SyncError, limits
+from lorelog_replication.archive import Archive
+from lorelog_replication.archive.mail import Caller
+from lorelog_replication.invites import Code
+from lorelog_replication.protocol.messages import Redeem, Welcome
+from lorelog_replication.transport.joining import Joining
+from lorelog_replication.transport.sync_round import PeerResult
+
+# A call to a storage can be given up at any point, as a crash would.
+_blocking = partial(run_sync, abandon_on_cancel=True)
+
+
+async def sync(memory: Memory, before: PeerResult | None = None) -> PeerResult | None:
+    """None without an archive. The counts go on from those `before`."""
+
+    def flush() -> PeerResult | None:
+        if not (name := memory.replica.settings.read().archive):
+            return None
+        so_far = before or PeerResult(f"archive {name}")
+        try:
+            with Archive.open(memory) as archive:
+                report = archive.sync()
+        except ArchiveError as error:
+            return PeerResult(so_far.device, so_far.received, so_far.sent, error=str(error))
+        received, sent = so_far.received + report.received, so_far.sent + report.sent
+        return PeerResult(so_far.device, received, sent, error=next(iter(report.problems), None))
+
+    return await _blocking(flush)
+
+
+async def join(memory: Memory, joining: Joining, code: Code, storage: str) -> None:
+    """Enter the inviter's network, and make that storage this home's archive."""
+    with await run_sync(Archive.open, memory, storage) as archive:
+        await run_sync(archive.check_is_only_one)
+        caller = Caller(memory.replica, archive.shelf, code)
+
+        async def ask(request: Redeem) -> Welcome:
+            with trio.move_on_after(limits.MAIL_WAIT_SECONDS):
+                while (welcome := await _blocking(caller.ask, request)) is None:  # noqa: ASYNC110
+                    await trio.sleep(limits.MAIL_POLL_SECONDS / 2)
+                return welcome
+            raise SyncError(
+                "the inviter has not answered yet; once their computer has synced with the "
+                "storage, within a day of the invite, run the same `lorelog join` again"
+            )
+
+        await joining.accept(await _blocking(caller.offer), ask)
+        await _blocking(archive.add)
+        await _blocking(caller.clear_away)

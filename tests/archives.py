@@ -1,0 +1,130 @@
+"""Archives for tests to tell their stories with."""
+
+from collections import Counter
+
+from lorelog import ArchiveError
+from lorelog_replication import Archive, restore
+from lorelog_replication.archive import blob, sealing
+from lorelog_replication.archive.mail import Caller
+from lorelog_replication.archive.shelf import blobs_of
+from lorelog_replication.invites import Code
+from lorelog_replication.protocol import door
+from lorelog_replication.storages.folder import FolderStorage
+
+
+class Watched(FolderStorage):
+    """A real folder that counts its requests, and runs `before(verb, name)` ahead of each."""
+
+    def __init__(self, root):
+        super().__init__(root)
+        self.create()
+        self.requests = Counter()
+        self.before = lambda verb, name: None
+
+    def put(self, name, data):
+        self._ask("put", name)
+        super().put(name, data)
+
+    def get(self, name):
+        self._ask("get", name)
+        return super().get(name)
+
+    def delete(self, name):
+        self._ask("delete", name)
+        super().delete(name)
+
+    def list(self, folder):
+        self._ask("list", folder)
+        return super().list(folder)
+
+    def fail_after(self, count):
+        left = iter(range(count))
+
+        def fail(verb, name):
+            if next(left, None) is None:
+                raise ArchiveError("the storage is down")
+
+        self.before = fail
+
+    def mend(self):
+        self.before = lambda verb, name: None
+
+    def _ask(self, verb, name):
+        self.requests[verb] += 1
+        self.before(verb, name)
+
+
+class Archives:
+    """Homes that meet only through one storage."""
+
+    def __init__(self, homes, storage):
+        self.homes, self.storage = homes, storage
+        self._open = {}
+
+    def of(self, memory, *, include_me=None):
+        if memory not in self._open:
+            self._open[memory] = Archive.open(memory, self.storage)
+        if include_me is not None:
+            self._open[memory].include_me = include_me
+        return self._open[memory]
+
+    def team(self, *names, **options):
+        """As `Homes.team`, but each joins through the storage."""
+        memories = {}
+        for name in names:
+            memory = self.homes.open(name, **options)
+            if memories:
+                own = next((m for n, m in memories.items() if n[0] == name[0]), None)
+                self.join(memory, own or memories[names[0]], device=own is not None)
+            memories[name] = memory
+        self.flush(*memories.values(), *memories.values())
+        return list(memories.values())
+
+    def join(self, joiner, inviter, *, device=False, code=None):
+        code = Code.parse(code or self.of(inviter).invite(device=device))
+        caller = Caller(joiner.replica, self.of(joiner).shelf, code)
+        offer = caller.offer()
+        application = door.apply(joiner.replica, offer, None, lambda name: True)
+        request = door.redemption(joiner.replica, code.secret, offer, application)
+        assert caller.ask(request) is None
+        self.of(inviter).pull()
+        door.enter(joiner.replica, offer, application, caller.ask(request))
+        caller.clear_away()
+        self.of(joiner).pull()
+
+    def flush(self, *memories):
+        for memory in memories:
+            assert self.of(memory).flush().problems == []
+
+    def restored(self, name, key, **options):
+        memory = self.homes.open(name, embedder=options.pop("embedder", "keyword"))
+        self.last = restore(memory, key, self.storage, **options)
+        return memory
+
+    def blobs(self, memory, scope="team"):
+        return sorted(self.storage.list(blobs_of(scope_id(memory, scope)).rstrip("/")))
+
+    def bodies(self, memory, scope="team", *, of=None):
+        """All that this home's keys open of a scope's blobs, joined. `of` is whose scope."""
+        books, found = self.of(memory).books, []
+        with books.db.read():
+            secrets = {sealing.key_id(s): s for s in books.db.column("SELECT secret FROM keys")}
+        for name in self.blobs(of or memory, scope):
+            try:
+                runs = blob.unpack(self.storage.get(name), secrets, scope_id(of or memory, scope))
+            except sealing.LockedError:
+                continue
+            found += (body for run in runs for body in run.columns.bodies)
+        return b"".join(found)
+
+    def close(self):
+        for archive in self._open.values():
+            archive.close()
+
+
+def scope_id(memory, scope):
+    return memory.replica.read_standing().scopes[scope]
+
+
+def digests(memory):
+    return memory.status().digests

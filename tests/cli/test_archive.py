@@ -1,0 +1,71 @@
+import json
+
+from tests.builders import files_holding
+from tests.program import Computer
+
+
+def test_archiving_forgetting_and_restoring_with_no_service(tmp_path):
+    a, folder = Computer(tmp_path, "a1", archive_batch=2), tmp_path / "archive"
+    assert "lorelog archive add" in a.refusal("archive", "flush")
+    assert "Nothing can be restored without" in a.say("archive", "add", folder, "--include-me")
+    key = a.run("recovery-key", "--yes")["key"]
+    assert "Nothing can be restored" not in a.say("archive", "status")
+
+    doomed = a.run("remember", "wombat", "--team")
+    assert a.run("show", doomed["id"])["cid"] is None
+    kept = a.run("remember", "numbat", "--team")
+    cid = a.run("show", kept["id"])["cid"]
+    assert [entry["text"] for entry in a.run("show", cid)["entries"]] == ["wombat", "numbat"]
+
+    assert "gone from the archive" in a.say("forget", doomed["id"])
+    assert list(folder.rglob(cid)) == []
+    a.run("remember", "personal")
+    snapshot = a.run("archive", "snapshot")["cid"]
+    assert (a.run("archive", "verify")["ok"], a.run("status")["single_copy"]) == (True, 0)
+
+    x = Computer(tmp_path, "x1")
+    assert x.run("restore", "-", "--from", folder, input=key)["snapshot"] == snapshot
+    assert x.run("list") == a.run("list")
+    assert files_holding(tmp_path, "wombat") == []
+
+
+def test_a_teammate_joins_and_syncs_through_a_bucket_with_no_port_open(tmp_path, bucket):
+    a, b = Computer(tmp_path, "a1"), Computer(tmp_path, "b1")
+    a.run("remember", "from a", "--team")
+    with a.start("invite", "--via", bucket, "--json") as inviter:
+        try:
+            b.run("join", json.loads(inviter.stdout.readline())["code"])
+            assert "b1 has joined" in inviter.communicate(timeout=60)[1]
+        finally:
+            inviter.kill()
+
+    b.run("remember", "from b", "--team")
+    b.run("sync")
+
+    assert a.run("sync")["received"] == 1
+    assert a.texts() == b.texts() == ["from a", "from b"]
+
+
+def test_bad_credentials_get_one_line_and_configure_nothing(tmp_path, bucket):
+    a = Computer(tmp_path, "a1")
+    a.variables["AWS_SECRET_ACCESS_KEY"] = "wrong"
+
+    assert "credentials" in a.refusal("archive", "add", bucket)
+    assert a.run("config", "get", "archive") == ""
+
+
+def test_while_the_storage_is_away_writes_succeed_and_a_forget_says_what_is_left(tmp_path):
+    a, folder = Computer(tmp_path, "a1", archive_batch=1), tmp_path / "archive"
+    a.say("archive", "add", folder)
+    doomed = a.run("remember", "wombat", "--team")
+    folder.rename(away := tmp_path / "away")
+
+    assert "Not archived yet" in a.attempt("remember", "numbat", "--team").stderr
+    assert "The archive still has it" in a.say("forget", doomed["id"])
+    assert "still holds forgotten text" in a.say("status")
+
+    away.rename(folder)
+    assert a.run("archive", "flush")["cleansed"] == 1
+    assert "remove` first" in a.refusal("archive", "add", tmp_path / "other")
+    a.say("archive", "remove")
+    assert a.run("status")["archive"] is None

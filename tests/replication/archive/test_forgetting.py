@@ -1,0 +1,168 @@
+from random import Random
+
+import pytest
+
+from lorelog import ArchiveError, limits
+from lorelog_replication.storages import Traits
+from tests.archives import digests
+from tests.builders import files_holding, join, texts
+
+
+def one_blob_of(archives, memory, *words):
+    entries = memory.remember_many({"text": word, "scope": "team"} for word in words)
+    archives.flush(memory)
+    return entries
+
+
+def test_a_forget_rewrites_the_blob_with_every_version_and_deletes_the_old_one(memory, archives):
+    doomed, kept = one_blob_of(archives, memory, "wombat", "numbat")
+    memory.edit(doomed.id, "wombats")
+    archives.flush(memory)
+    old = archives.blobs(memory)
+
+    memory.forget(doomed.id)
+    assert archives.of(memory).status().holding_forgotten == 2
+    report = archives.of(memory).flush()
+
+    assert (report.cleansed, report.may_remain) == (2, None)
+    assert b"wombat" not in archives.bodies(memory)
+    assert set(old).isdisjoint(archives.blobs(memory))
+    assert archives.of(memory).entries_in(archives.of(memory).cid_of(kept.id)) == [kept]
+
+
+@pytest.mark.parametrize("moment", range(1, 16))
+def test_when_two_forget_different_entries_of_one_blob_at_once_both_go(archives, storage, moment):
+    a, b, c = archives.team("a", "b", "c")
+    one, other, _ = one_blob_of(archives, c, "wombat", "numbat", "bilby")
+    archives.flush(a, b)
+    a.forget(one.id)
+    b.forget(other.id)
+    requests = iter(range(moment))
+
+    def interrupt(verb, name):
+        if next(requests, None) is None:
+            storage.mend()
+            archives.of(b).flush()
+
+    storage.before = interrupt
+    archives.of(a).flush()
+    storage.mend()
+    assert b"bilby" in archives.bodies(a) + archives.bodies(b)
+    archives.flush(a, b, c)
+
+    held = archives.bodies(c)
+    assert (b"wombat" in held, b"numbat" in held) == (False, False)
+    assert texts(archives.restored("x", c.network.recovery_key())) == texts(c) == ["bilby"]
+
+
+def test_an_old_blob_that_comes_back_revives_nothing_and_is_erased_again(archives, storage):
+    a, b = archives.team("a", "b")
+    doomed, _ = one_blob_of(archives, a, "wombat", "numbat")
+    (name,) = archives.blobs(a)
+    old = storage.get(name)
+    a.forget(doomed.id)
+    archives.flush(a)
+
+    storage.put(name, old)
+    archives.flush(b)
+
+    assert (texts(b), files_holding(b.home, "wombat")) == (["numbat"], [])
+    assert name not in archives.blobs(a)
+
+
+def test_the_result_says_what_a_storage_may_keep(memory, archives, storage):
+    storage.traits = Traits(may_remain="others may have pinned it")
+    (doomed,) = one_blob_of(archives, memory, "wombat")
+    memory.forget(doomed.id)
+
+    assert archives.of(memory).flush().may_remain == "others may have pinned it"
+
+
+def test_a_blob_that_cannot_be_deleted_is_reported_until_it_can_and_rewritten_once(
+    memory, archives, storage
+):
+    def refuse(verb, name):
+        if verb == "delete":
+            raise ArchiveError("deleting is not allowed")
+
+    doomed, _ = one_blob_of(archives, memory, "wombat", "numbat")
+    memory.forget(doomed.id)
+    storage.before = refuse
+    archive = archives.of(memory)
+
+    assert "not deleted: deleting is not allowed" in archive.flush().problems[0]
+    assert (archive.flush().written, archive.status().holding_forgotten) == ([], 1)
+
+    storage.mend()
+    archives.flush(memory)
+    assert b"wombat" not in archives.bodies(memory)
+
+
+def test_nothing_is_deleted_unless_its_successor_can_be_read_back(memory, archives, storage):
+    def lose(verb, name):
+        if verb == "get" and name.startswith("blobs"):
+            (storage.root / name).unlink()
+
+    doomed, _ = one_blob_of(archives, memory, "wombat", "numbat")
+    memory.forget(doomed.id)
+    storage.before = lose
+
+    with pytest.raises(ArchiveError, match="nothing was deleted"):
+        archives.of(memory).flush()
+
+    storage.mend()
+    assert b"numbat" in archives.bodies(memory)
+
+
+def test_a_forget_reaches_what_was_archived_before_joining_a_team(homes, archives):
+    b = homes.open("b")
+    doomed, _ = one_blob_of(archives, b, "wombat", "numbat")
+    (old,) = archives.blobs(b)
+    join(b, homes.open("a"))
+
+    b.forget(doomed.id)
+    archives.flush(b)
+
+    assert not (archives.storage.root / old).exists()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mix_of_writes_forgets_flushes_and_outages_converges(
+    archives, storage, seed, monkeypatch
+):
+    monkeypatch.setattr(limits, "MAX_SMALL_BLOBS", 3)
+    random, team, forgotten, written = Random(seed), archives.team("a", "b", "c"), set(), set()
+
+    def attempt(memory):
+        try:
+            random.choice([archives.of(memory).sync, archives.of(memory).pull])()
+        except ArchiveError:
+            assert archives.of(memory).status().last_error
+
+    def meddle(verb, name, busy):
+        if verb != "get" and random.random() < 0.05:
+            raise ArchiveError("the storage is down")
+        if verb != "get" and random.random() < 0.1:
+            storage.mend()
+            attempt(random.choice([other for other in team if other is not busy]))
+
+    for step in range(120):
+        memory, choice = random.choice(team), random.random()
+        if choice < 0.4:
+            written.add(memory.remember(f"fact-{step}.", scope="team").text)
+        elif choice < 0.55 and (entries := memory.list()):
+            forgotten.add((entry := random.choice(entries)).text)
+            memory.forget(entry.id)
+        else:
+            storage.before = lambda verb, name, busy=memory: meddle(verb, name, busy)
+            attempt(memory)
+            storage.mend()
+    archives.flush(*team, *team)
+    restored, held = (
+        archives.restored("x", team[0].network.recovery_key()),
+        archives.bodies(team[0]),
+    )
+
+    assert len({digests(memory)["team"] for memory in (*team, restored)}) == 1
+    assert texts(restored) == sorted(written - forgotten)
+    assert [text for text in forgotten if text.encode() in held] == []
