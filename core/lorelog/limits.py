@@ -43,6 +43,17 @@ INVITE_LIFETIME_SECONDS = 24 * 3600
 
 # The archive
 MAX_BLOB_BYTES = 64 * MIB  # as stored, and once decompressed
+FULL_BLOB_BYTES = 4 * MIB  # before compression; a forget rewrites this much
+SMALL_BLOB_BYTES = 256 * KIB  # as stored
+MAX_SMALL_BLOBS = 32  # in a scope, before they are compacted
+VECTOR_PART_BYTES = 16 * MIB
+MAX_FETCHES_AT_ONCE = 8
+MAX_PULL_ROUNDS = 3  # while others keep changing the storage
+THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
+ARCHIVE_RETRY_SECONDS = 60.0
+ARCHIVE_CALM_SECONDS = 0.2  # after a write, before the keeper looks at what is pending
+MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
+MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
 
 # The store
 LOCK_WAIT_SECONDS = 60.0

@@ -66,6 +66,15 @@ class AbsenceTable:
         )
         return [Ref.decode(ref) for ref in refs]
 
+    def between(self, low: Ref, high: Ref) -> list[tuple[Ref, State]]:
+        """These two operations of a log, and any at the places between them."""
+        rows = self._db.execute(
+            "SELECT ref, state FROM absences WHERE ref BETWEEN ? AND ?",
+            low._replace(id=b"").encode(),
+            high.encode(),
+        )
+        return [(Ref.decode(ref), State(state)) for ref, state in rows]
+
     def counts(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT state, count(*) FROM absences GROUP BY state"))
 

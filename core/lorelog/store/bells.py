@@ -30,6 +30,9 @@ class Bell:
     def fileno(self) -> int:
         return self._descriptor
 
+    def ring(self) -> None:
+        system.ring_bell(self._path)
+
     def silence(self) -> None:
         with suppress(BlockingIOError):
             os.read(self._descriptor, 65536)

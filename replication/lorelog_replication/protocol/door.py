@@ -30,7 +30,7 @@ def answer(replica: Replica, request: Message) -> Message:
     try:
         match request:
             case Peek(secret, device):
-                return _offer(replica, secret, device)
+                return offer(replica, secret, device)
             case Redeem():
                 return _redeem(replica, request)
             case Introduce(runs):
@@ -60,7 +60,7 @@ def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
         raise NotAllowedError("an introduction must show the roster")
     with replica.db.write():
         for run in runs:
-            if replica.standing().roster.is_active(run.log.device):
+            if replica.standing().roster.is_heard(run.log.device):
                 replica.receive(run)
 
 
@@ -103,7 +103,7 @@ def enter(replica: Replica, offer: Offer, application: Application, welcome: Wel
     replica.enter(offer.network, applicant(application)[1], moves, map(Run.decode, welcome.runs))
 
 
-def _offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
+def offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
     with replica.db.read():
         invite, standing = Invites(replica).usable(secret, device), replica.standing()
     if device == standing.identity.device:
