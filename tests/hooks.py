@@ -50,3 +50,23 @@ class Agent:
 
     def says(self, reply, **fields):
         self.send("Stop", last_assistant_message=reply, **fields)
+
+
+class Keyboard(Agent):
+    """A Claude Code session with a transcript, whose lines have the fields that 2.1.358 writes."""
+
+    def __init__(self, home, folder, session="s1", **options):
+        super().__init__(home, session, **options)
+        self._transcript = folder / f"{session}.jsonl"
+        self._prompts = 0
+
+    def types(self, prompt):
+        self.submits(prompt, promptSource="typed", origin={"kind": "human"})
+
+    def submits(self, prompt, **marks):
+        self._prompts += 1
+        id, message = f"prompt-{self._prompts}", {"role": "user", "content": prompt}
+        self.hears(prompt, prompt_id=id, transcript_path=str(self._transcript))
+        with self._transcript.open("a") as file:
+            line = {"type": "user", "promptId": id, "message": message, **marks}
+            print(json.dumps(line), file=file)

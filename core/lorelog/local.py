@@ -18,6 +18,7 @@ from lorelog.times import Clock
 
 if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
     from lorelog.drafts.table import DraftTable
+    from lorelog.extraction.waiting import WaitingTable
     from lorelog.sessions.recorder import Recorder
     from lorelog.sessions.table import SessionTable
     from lorelog.sessions.turns import Turns
@@ -47,9 +48,10 @@ class Local:
         with self._lock:
             if self._db is None:
                 from lorelog.drafts import table as draft_table
+                from lorelog.extraction import waiting
                 from lorelog.sessions import table, turns
 
-                schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA
+                schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
                 self._db = Database(self._home.local_database, schema, self._ring)
             return self._db
 
@@ -70,6 +72,12 @@ class Local:
         from lorelog.drafts.table import DraftTable
 
         return DraftTable(self.db)
+
+    @cached_property
+    def waiting(self) -> "WaitingTable":
+        from lorelog.extraction.waiting import WaitingTable
+
+        return WaitingTable(self.db)
 
     def close(self) -> None:
         if self._db:

@@ -1,4 +1,4 @@
-"""Reads one event, records it, and at the start of a session prints the memory block."""
+"""Reads one event, records it, and prints the memory block or the news of a draft."""
 
 import json
 import os
@@ -40,7 +40,11 @@ def _handle(host: str, home: str) -> None:
         _attempt(home, f"{host}: no memory block", lambda: _brief(host, home, capture, event))
     elif host == "cursor" and event["kind"] == "prompt":
         print('{"continue": true}')
-    capture.record(event)
+    heard = capture.record(event)
+    if heard and (heard.asked or heard.refused) and event["agent"] != "cursor":
+        from lorelog_cli.hook.announcement import announcement
+
+        print(json.dumps(payloads.announcement_output(host, *announcement(heard))))
 
 
 def _brief(host: str, home: str, capture: Capture, event: Event) -> None:

@@ -64,6 +64,8 @@ def event_in(host: str, payload: object) -> Event | None:
         )
         event["text"] = _own_words(_text(payload, *fields))
         event["key"] = _label(_text(payload, "prompt_id", "turn_id", "generation_id", "timestamp"))
+    if kind == PROMPT:  # A subagent's prompt is written by the agent that started it.
+        event["is_delegated"] = bool(payload.get("agent_id"))
     return None if kind == REPLY and is_cursor and not event["text"] else event
 
 
@@ -90,6 +92,13 @@ def context_output(host: str, block: str) -> Payload:
     if host == "cursor":
         return {"additional_context": block}
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": block}}
+
+
+def announcement_output(host: str, to_user: str, to_agent: str) -> Payload:
+    """In answer to a prompt. Cursor has no such thing: it shows a message only if it is blocked."""
+    name = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
+    context = {"hookEventName": name, "additionalContext": to_agent}
+    return {"systemMessage": to_user, "hookSpecificOutput": context}
 
 
 def _tool_call(payload: Payload, *, failed: bool) -> Event:

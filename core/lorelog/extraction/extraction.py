@@ -1,8 +1,90 @@
+"""Turns waiting prompts into drafts and entries, each prompt once, whichever process comes first.
+
+Finding facts takes no lock. They are kept in one transaction with the removal of their prompt, and
+only if it still waits: so a forget that came in between is not undone.
+"""
+
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from lorelog import limits, places, system
+from lorelog.errors import ExtractorError, StoreError
+from lorelog.extraction.extractor import BUILTIN, load_extractor
+from lorelog.extraction.proof import Author, author_of
+from lorelog.extraction.waiting import WaitingTurn
+
 if TYPE_CHECKING:
+    from lorelog.extraction.suggestions import Suggestions
     from lorelog.memory import Memory
+
+_TURNS_PER_TRANSACTION = 200
+_REMOTE_TURNS_PER_CALL = 24
+_REMOTE_LOCK = ".extracting"
 
 
 def extract_waiting(memory: "Memory", *, remote: bool) -> None:
-    pass
+    """Only with `remote` is an endpoint asked, and only then can this raise ExtractorError."""
+    local = memory.replica.local
+    with suppress(StoreError):  # While the home is locked or cannot be written, prompts wait.
+        with local.db.read():
+            requests, turns = local.waiting.requests(), local.waiting.for_extractor()
+        if requests or turns:
+            _extract(memory, requests, turns, remote)
+
+
+def _extract(
+    memory: "Memory", requests: list[WaitingTurn], turns: list[WaitingTurn], remote: bool
+) -> None:
+    from lorelog.extraction.suggestions import Suggestions  # Most calls never need it.
+
+    local = memory.replica.local
+    settings = memory.replica.settings.read()
+    suggestions = Suggestions(memory.replica, may_save=settings.extract == "auto")
+    if requests and suggestions.has_room():
+        suggestions.keep([(turn, []) for turn in requests])
+    if turns and settings.extract == "off":
+        with local.db.write(patience_seconds=limits.ABSORB_WAIT_SECONDS):
+            local.waiting.discard(turns)
+    elif turns and settings.extractor == BUILTIN:
+        _extract_here(suggestions, turns)
+    elif turns and remote:
+        with system.explained(memory.home):
+            system.make_private_folder(folder := memory.home / places.SPOOL)
+            with system.claimed(folder / _REMOTE_LOCK) as is_only_sender:
+                if is_only_sender:
+                    _extract_remotely(memory, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
+
+
+def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:
+    extractor = load_extractor(BUILTIN)
+    for start in range(0, len(turns), _TURNS_PER_TRANSACTION):
+        if suggestions.has_room():
+            batch = turns[start : start + _TURNS_PER_TRANSACTION]
+            suggestions.keep([(turn, extractor.extract(turn.typed)) for turn in batch])
+
+
+def _extract_remotely(
+    memory: "Memory", suggestions: "Suggestions", turns: list[WaitingTurn]
+) -> None:
+    local = memory.replica.local
+    for turn in turns:
+        # An answer takes seconds, in which the user may withdraw their consent or forget a turn.
+        settings = memory.replica.settings.read()
+        if settings.extract == "off" or settings.extractor == BUILTIN or not suggestions.has_room():
+            return
+        if settings.extract_remotely != settings.extractor:
+            raise ExtractorError(
+                "the remote extractor may not be sent prompts yet; "
+                f"allow that with `lorelog extract {settings.extract}`"
+            )
+        with local.db.read():
+            if not local.waiting.holds(turn):
+                continue
+        try:
+            is_others = author_of(turn) == Author.OTHER
+            facts = [] if is_others else load_extractor(settings.extractor).extract(turn.typed)
+        except ExtractorError:
+            with local.db.write():
+                local.waiting.note_failure(turn)
+            raise
+        suggestions.keep([(turn, facts)], limits.LOCK_WAIT_SECONDS)

@@ -8,6 +8,10 @@ from lorelog import git, limits, places
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.spool import Event, Spool
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lorelog.extraction.heard import Heard
+
 START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
 # The summary of a call to Lorelog itself is this and the command, and never its arguments.
 OWN_CALL = "lorelog"
@@ -32,17 +36,27 @@ class Capture:
         self._repo = self._repo or [git.repository_at(self.folder) if self.folder else None]
         return self._repo[0]
 
-    def record(self, event: Event) -> None:
-        turns, no_capture = self._settings()
+    def record(self, event: Event) -> "Heard | None":
+        """Returns what was heard in a prompt, if it was looked into."""
+        turns, extract, no_capture = self._settings()
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
-            return
+            return None
         text, summary = event.get("text"), event.get("summary")
         event = event | {"at_us": time.time_ns() // 1000, "cwd": self.folder}
         event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
         event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
         if event["kind"] == START and self.folder:
             event |= {"repo": self.repo(), "branch": git.branch_at(self.folder)}
+        heard, extracts = None, extract in ("review", "auto")
+        is_users = event["kind"] == PROMPT and not event.pop("is_delegated", False)
+        if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
+            from lorelog.extraction.heard import heard_in
+
+            heard = heard_in(text)
+            typed = heard.typed if extracts else None
+            event |= {"asked": heard.asked, "typed": typed, "may_save": extract == "auto"}
         self._spool.put(event)
+        return heard
 
     def _is_unseen(self, session: str, no_capture: list[str]) -> bool:
         """A session that has once been in such a repository stays unseen wherever it goes."""
@@ -54,13 +68,14 @@ class Capture:
             self._spool.write(marker, "!")
         return is_unseen
 
-    def _settings(self) -> tuple[bool, list[str]]:
+    def _settings(self) -> tuple[bool, str, list[str]]:
         stored = self._stored_settings()
         turns = os.environ.get("LORELOG_TURNS") or stored.get("turns", True)
+        extract = os.environ.get("LORELOG_EXTRACT") or stored.get("extract", "off")
         repos = os.environ.get("LORELOG_NO_CAPTURE") or stored.get("no_capture", "")
         names = repos if isinstance(repos, list) else str(repos).split(",")
         is_on = str(turns).strip().lower() in ("true", "on", "yes", "1")
-        return is_on, [str(name) for name in names if name]
+        return is_on, str(extract).strip().lower(), [str(name) for name in names if name]
 
     def _stored_settings(self) -> dict[str, object]:
         path = os.path.join(self._home, places.SETTINGS)

@@ -9,14 +9,13 @@ from lorelog import git, limits
 from lorelog.entries.content import Edit
 from lorelog.local import Local
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
-from lorelog.sessions.records import Spooled
+from lorelog.sessions.records import ECHO_US, Spooled
 from lorelog.sessions.table import Stored
 from lorelog.store.settings import Settings
 
 LAST_BRIEFING = "last briefing"
 
 _SECOND_US = 10**6
-_ECHO_US = 5 * _SECOND_US  # Two hooks for one event run within this of each other.
 _CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
 _FORGET = f"{OWN_CALL} forget"
 _WRITES = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
@@ -35,16 +34,19 @@ class Recorder:
             batch = names[start : start + limits.VIEW_BATCH_OPERATIONS]
             with local.db.write(patience_seconds=patience_seconds):
                 for name in batch:
-                    if (event := _parsed(spool.read(name))) and not self._is_repeat(name, event):
+                    event = _parsed(spool.read(name))
+                    if event and not local.sessions.has_absorbed(name):
                         repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
-                        self._record(name, event, repo, settings)
+                        self._take(name, event, repo, settings)
             for name in batch:
                 spool.discard(name)
+        oldest_us = now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US
         with local.db.read():
-            old = local.turns.older_than(now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US)
-        if old:
+            old, stale = local.turns.older_than(oldest_us), local.waiting.older_than(oldest_us)
+        if old or stale:
             with local.db.write(patience_seconds=patience_seconds):
                 local.turns.erase(old)
+                local.waiting.discard(stale)
 
     def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit]) -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
@@ -56,29 +58,38 @@ class Recorder:
         local, copies = self._local, Copies(texts)
         for edit in written_here:
             if session := edit.session or self._session_that_wrote(edit):
-                local.turns.erase(e.turn for e in local.sessions.turn_at(session, edit.edited_us))
+                self._erase_turn(session, edit.edited_us)
         local.turns.rewrite(copies.erased_from)
         for number, summary in local.sessions.summaries():
             if (clean := copies.erased_from(summary)) != summary:
                 local.sessions.set_summary(number, clean)
-        local.drafts.discard_where(lambda text: copies.erased_from(text) != text)
+        for table in (local.drafts, local.waiting):
+            table.discard_where(lambda text: copies.erased_from(text) != text)
+
+    def _erase_turn(self, session: str, moment_us: int) -> None:
+        local = self._local
+        if events := local.sessions.turn_at(session, moment_us):
+            local.turns.erase(event.turn for event in events)
+            began_us = min(event.at_us for event in events)
+            local.waiting.discard(local.waiting.between(session, began_us, moment_us))
+
+    def _take(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
+        if repo in set(map(git.repository_name, settings.no_capture)):
+            return
+        if not self._is_repeat(event):
+            self._record(name, event, repo, settings)
+        # With `turns` off, a prompt that closely follows another is taken for its repeat.
+        self._local.waiting.add(event, repo)
 
     def _record(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
         local = self._local
-        if repo in set(map(git.repository_name, settings.no_capture)):
-            return
         is_new = not local.sessions.latest(event.session)
         branch = git.branch_at(event.cwd) if is_new and event.cwd and event.kind != START else None
         home_repo = local.sessions.note(event, repo, event.branch or branch)
         # A turn that forgets an entry is likely to say what that was, before and after.
-        forgets = event.summary == _FORGET
-        so_far = (
-            local.sessions.turn_at(event.session, event.at_us)
-            if forgets or event.kind == REPLY
-            else []
-        )
-        if forgets:
-            local.turns.erase(earlier.turn for earlier in so_far)
+        if event.summary == _FORGET:
+            self._erase_turn(event.session, event.at_us)
+        so_far = local.sessions.turn_at(event.session, event.at_us) if event.kind == REPLY else []
         is_kept = settings.turns and not any(earlier.summary == _FORGET for earlier in so_far)
         turn = (
             local.turns.add(event, event.text, repo or home_repo)
@@ -89,16 +100,14 @@ class Recorder:
         if event.briefing is not None:
             local.db.set_fact(LAST_BRIEFING, msgspec.json.encode(event))
 
-    def _is_repeat(self, name: str, event: Spooled) -> bool:
+    def _is_repeat(self, event: Spooled) -> bool:
         table = self._local.sessions
-        if table.has_absorbed(name):
-            return True
         same_key = table.with_key(event.session, event.key) if event.key else []
         # Without an id from the host, only an event that directly follows its like is a repeat.
         echo = [
             last
             for last in table.latest(event.session)
-            if not (last.key and event.key) and event.at_us - last.at_us < _ECHO_US
+            if not (last.key and event.key) and event.at_us - last.at_us < ECHO_US
         ]
         repeat = any(self._is_alike(stored, event) for stored in (*same_key, *echo))
         if repeat and event.briefing is not None:

@@ -10,6 +10,8 @@ from lorelog.entries.content import Label, Moment
 
 EventKind = Literal["start", "prompt", "tool", "reply", "end"]
 
+ECHO_US = 5 * 10**6  # Two hooks for one event run within this of each other.
+
 
 class Spooled(msgspec.Struct, frozen=True):
     agent: Label
@@ -28,6 +30,9 @@ class Spooled(msgspec.Struct, frozen=True):
     success: bool | None = None
     briefing: list[tuple[str, int]] | None = None  # each fact's id, and when it was last changed
     left_out: int = 0
+    asked: tuple[str, ...] = ()  # what a prompt asks to have remembered
+    typed: str | None = None  # the rest of what was typed, if extraction was on
+    may_save: bool = False  # whether its mode was `auto`
 
 
 class Tokens(msgspec.Struct, frozen=True):

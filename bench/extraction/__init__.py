@@ -1,0 +1,1 @@
+"""How well an extractor finds the labelled facts in a file of turns."""

@@ -1,0 +1,73 @@
+"""The extractor that needs no model: it looks for a cue at the start of each clause.
+
+A fact is the user's own clause, and so never more than they said. It would rather miss a fact than
+make one up. A clause is judged by a bounded stretch of text around it, so time is linear.
+"""
+
+import re
+from collections.abc import Iterator
+
+from lorelog.extraction.clauses import clause_end, clause_starts
+from lorelog.extraction.cues import CUES
+from lorelog.extraction.doubts import is_doubtful
+from lorelog.extraction.extractor import Fact, Kind
+from lorelog.extraction.typed import unquoted
+
+_MAX_FACT_CHARS = 280
+_LEAST_FACT_WORDS = 2
+_MAX_SENTENCE_CHARS = 1_200
+_NEARBY_SENTENCES = 6  # on either side
+
+_REPOSITORY = r"(?:this|our|the) (?:repo|repository|code ?base|project|monorepo)"
+_SETTING = re.compile(
+    rf"(?:in|for|on) {_REPOSITORY},? |(?:here|at work|on my \w+|for my \w+ projects),? (?=we |i )"
+)
+_ABOUT_REPOSITORY = re.compile(
+    rf"\b(?:{_REPOSITORY}|here|we)\b|(?<![\w/~])\.?[\w-]+/(?:\s|$|[\w-]+[/.]\w)"
+    r"|\bthe \S+ (?:folder|directory|dir|module|table|package|service|branch|schema)\b"
+)
+
+
+class BuiltinExtractor:
+    def extract(self, typed: str) -> list[Fact]:
+        sentences = [one for one in typed.splitlines() if len(one) <= _MAX_SENTENCE_CHARS]
+        plain, facts = list(map(_plain, sentences)), []
+        for number, sentence in enumerate(sentences):
+            nearby = plain[max(0, number - _NEARBY_SENTENCES) : number + _NEARBY_SENTENCES + 1]
+            for kind, start, end in _lasting_clauses(plain[number], "\n".join(nearby)):
+                facts.append(_fact(kind, sentence[start:end]))
+        return facts
+
+
+def _fact(kind: Kind, quote: str) -> Fact:
+    is_about_someone = kind in ("role", "person")  # They are the same in every repository.
+    is_local = not is_about_someone and bool(_ABOUT_REPOSITORY.search(quote.lower()))
+    return Fact(kind, quote[0].upper() + quote[1:], quote, is_local)
+
+
+def _lasting_clauses(sentence: str, nearby: str) -> Iterator[tuple[Kind, int, int]]:
+    done = 0
+    for start in clause_starts(sentence):
+        if start >= done and (found := _cued(sentence[start : start + _MAX_FACT_CHARS + 1])):
+            kind, length = found
+            if not is_doubtful(nearby, sentence, start, start + length):
+                done = start + length
+                yield kind, start, done
+
+
+def _cued(text: str) -> tuple[Kind, int] | None:
+    """The kind and length of the clause that opens a text, if a cue fits it."""
+    setting = _SETTING.match(text)
+    for kind, cues in CUES.items():
+        for cue in cues:
+            if opening := cue.opening.match(text, setting.end() if setting else 0):
+                clause = text[: clause_end(text, opening.end())]
+                fits = len(clause) <= _MAX_FACT_CHARS and len(clause.split()) >= _LEAST_FACT_WORDS
+                if fits and re.search(cue.needs, clause):
+                    return kind, len(clause.rstrip(" .!?,"))
+    return None
+
+
+def _plain(text: str) -> str:
+    """In lower case and without quotations, with every character still in its place."""
+    return unquoted(text).replace("\u0130", "i").lower().replace("\u2019", "'")

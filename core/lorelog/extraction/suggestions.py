@@ -1,0 +1,106 @@
+"""What becomes of a request or a found fact: a draft, an entry, or nothing."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from functools import cached_property
+
+from lorelog import limits
+from lorelog.drafts.draft import Draft, Evidence, Source
+from lorelog.drafts.likeness import restates
+from lorelog.entries.filters import Filter
+from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog.extraction.extractor import Fact
+from lorelog.extraction.proof import Author, author_of
+from lorelog.extraction.waiting import WaitingTurn
+from lorelog.memory import Memory
+from lorelog.replica import Replica
+from lorelog.times import to_datetime
+
+
+class Suggestions:
+    def __init__(self, replica: Replica, *, may_save: bool) -> None:
+        self._replica = replica
+        self._local = replica.local
+        self._may_save = may_save
+        # The caller's own may be confined to a namespace, which prompts have nothing to do with.
+        self._memory = Memory(replica, embedder="keyword")
+
+    def has_room(self) -> bool:
+        """While the list of drafts is full, prompts go on waiting."""
+        with self._local.db.read():
+            return self._local.drafts.count() < limits.MAX_DRAFTS
+
+    def keep(
+        self,
+        found: Sequence[tuple[WaitingTurn, list[Fact]]],
+        patience_seconds: float = limits.ABSORB_WAIT_SECONDS,
+    ) -> None:
+        """Deal with turns, given the facts in each, and erase them."""
+        local = self._local
+        fruitful = [
+            (turn, [fact for fact in facts if not self._is_known(fact, turn)], author)
+            for turn, facts in found
+            if (facts or turn.asked) and (author := author_of(turn)) != Author.OTHER
+        ]
+        left = {turn.number: turn for turn, _ in found}
+        # A forget takes the two locks in this order too.
+        with (
+            self._replica.db.write(patience_seconds=patience_seconds)
+            if fruitful
+            else nullcontext(),
+            local.db.write(patience_seconds=patience_seconds),
+        ):
+            for turn, facts, author in fruitful:
+                if not self.has_room():
+                    del left[turn.number]
+                elif local.waiting.holds(turn):
+                    self._keep_one(turn, facts, author)
+            local.waiting.discard(left.values())
+
+    def _keep_one(self, turn: WaitingTurn, facts: list[Fact], author: Author) -> None:
+        for text in turn.asked:
+            self._suggest(text, text, Source.PROMPT, turn, turn.repo)
+        for fact in facts:
+            repo = turn.repo if fact.about_repository else None
+            draft = self._suggest(fact.text, fact.quote, Source.EXTRACTION, turn, repo)
+            is_placed = bool(repo) == fact.about_repository
+            is_sure = author == Author.USER and turn.may_save and self._may_save and is_placed
+            # Someone else's card for the same text is still the user's to decide on.
+            if draft and is_sure and draft.source == Source.EXTRACTION:
+                with suppress(NotAllowedError):  # A removed device cannot write. The draft stays.
+                    self._memory.drafts.approve(draft.id)
+
+    def _suggest(
+        self, text: str, quote: str, source: Source, turn: WaitingTurn, repo: str | None
+    ) -> Draft | None:
+        """With the session and time of its turn, so that forgetting it erases that turn."""
+        with suppress(InvalidInputError, NotAllowedError):  # a secret, or no room after all
+            return self._memory.drafts.suggest(
+                text,
+                source,
+                evidence=[Evidence(quote, turn.session)],
+                agent=turn.agent,
+                session=turn.session,
+                repo=repo,
+                created_at=to_datetime(turn.at_us),
+            )
+        return None
+
+    def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
+        """Recalled text that came back in a prompt, or what the agent has saved since."""
+        if _folded(fact.quote).rstrip(".!") in self._all_entries:
+            return True
+        since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
+        saved = (entry.text for entry in since if "evidence" not in entry.metadata)
+        return any(restates(text, fact.text) for text in saved)
+
+    @cached_property
+    def _all_entries(self) -> str:
+        with self._replica.reading():
+            return _folded(
+                "\0".join(row.text for row in self._replica.entries.newest_first(Filter()))
+            )
+
+
+def _folded(text: str) -> str:
+    return text.lower().replace("\n", " ")
