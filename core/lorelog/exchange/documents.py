@@ -15,10 +15,11 @@ from lorelog import limits
 from lorelog.errors import InvalidInputError
 
 MAX_IMPORT_BYTES = 512 * limits.MIB  # a file, or the notes of a folder together
+MAX_FILE_LINES = 20_000_000
 MAX_FOLDER_FILES = 200_000
 _OPENING_CHARS = 64  # Our own exports may hold a NUL, but not this early.
 
-NOT_TEXT = "the file is not UTF-8 text; save it as UTF-8 and try again"
+_NOT_TEXT = "the file is not UTF-8 text; save it as UTF-8 and try again"
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ class Document:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def require_prose(self) -> None:
-        """Nearly anything parses as lines or as Markdown, so those must be sure that it is text."""
+    def prose(self) -> str:
+        """Without spaces at line ends. Nearly anything parses as prose, so it must be text."""
         if found := re.search("[\0-\x08\x0e-\x1a\udc80-\udcff]", self.text):
             line = self.text.count("\n", 0, found.start()) + 1
-            raise DamagedFileError(line, NOT_TEXT)
+            raise DamagedFileError(line, _NOT_TEXT)
+        return "\n".join(map(str.rstrip, self.text.split("\n")))
 
 
 class DamagedFileError(InvalidInputError):
@@ -54,11 +56,12 @@ class DamagedFileError(InvalidInputError):
 def read_stream(file: TextIO, path: Path = Path()) -> Document:
     opening = file.read(_OPENING_CHARS)
     if "\0" in opening:
-        raise DamagedFileError(1, NOT_TEXT)
-    parts, size = [opening.removeprefix("\ufeff")], len(opening)
+        raise DamagedFileError(1, _NOT_TEXT)
+    parts, size, lines = [opening.removeprefix("\ufeff")], len(opening), 0
     while part := file.read(limits.MIB):
         parts.append(part)
-        if (size := size + len(part)) > MAX_IMPORT_BYTES:
+        size, lines = size + len(part), lines + max(part.count("\n"), part.count("\r"))
+        if size > MAX_IMPORT_BYTES or lines > MAX_FILE_LINES:
             _refuse_size()
     return Document(path, "".join(parts))
 
@@ -106,5 +109,6 @@ def _refuse_path(error: OSError) -> NoReturn:
 
 def _refuse_size() -> NoReturn:
     raise InvalidInputError(
-        f"an import can be {MAX_IMPORT_BYTES // limits.MIB} MiB at most; split it into parts"
+        f"an import can have {MAX_IMPORT_BYTES // limits.MIB} MiB and {MAX_FILE_LINES:,} lines "
+        "at most; split it"
     )

@@ -5,6 +5,8 @@ from typing import Any
 
 from lorelog.entries.lineage_table import origin_of
 
+MAX_TITLE_CHARS = 1_000  # A title is repeated in every entry under it.
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -58,4 +60,6 @@ def origin_in(tool: str, *key: str) -> bytes | None:
 
 def titled(title: str, text: str) -> str:
     """A text that makes sense away from its title."""
-    return f"{title}: {text}" if title and text and not text.startswith(title) else text or title
+    if not text or text.startswith(title):
+        return text or title
+    return f"{title[:MAX_TITLE_CHARS]}: {text}"

@@ -4,6 +4,7 @@ An import never shows anyone an entry unless it is told to. A record's `team` sc
 the network has nobody else in it, since the file may come from another team.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
@@ -104,6 +105,8 @@ class Importer:
         is_for_team = self._team or (may_keep_team and _was_shared(record))
         scope = TEAM if is_for_team and not record.is_private else ME
         fields: dict[str, Any] = record.fields | {"scope": scope, "repo": self._repo_of(record)}
+        if not record.id and isinstance(text := fields["text"], str):
+            fields["text"] = unicodedata.normalize("NFC", text)  # macOS may store accents apart.
         if record.project:
             fields["metadata"] = fields.get("metadata", {}) | {"project": record.project}
         _, content = checked_entry(fields, now_us, self._reader.namespace)

@@ -5,6 +5,7 @@ Among lines, a damaged one costs no other. Damage to one large value refuses the
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -37,7 +38,7 @@ class JsonRows:
         else:
             self._is_array = True
 
-    @property
+    @cached_property
     def lists(self) -> list[str]:
         """The names under which a file that is one object has lists."""
         return [name for name, value in self._members.items() if value.startswith(b"[")]

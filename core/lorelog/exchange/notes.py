@@ -11,10 +11,12 @@ from markdown_it import MarkdownIt
 
 from lorelog import limits
 from lorelog.exchange.documents import DamagedFileError, Document
+from lorelog.exchange.findings import MAX_TITLE_CHARS
 from lorelog.exchange.rows import Row
 
 MAX_HEADER_CHARS = 64 * limits.KIB
-MAX_NOTE_CHARS = 32 * limits.MIB  # Parsing takes many times a note's size in memory.
+MAX_NOTE_CHARS = 32 * limits.MIB
+MAX_NOTE_LINES = 500_000  # Parsing takes some kilobytes of memory for each.
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w -]+:)(?s:(.*?))\n---[ \t]*$", re.MULTILINE)
 # Agents write these without the quotes that YAML wants around a colon or a backtick.
@@ -49,7 +51,8 @@ class Note:
             under, before = tuple(headings.values()), lines[start:first]
             if prose := "\n".join(before).rstrip():
                 rest, _, closing = prose.rpartition("\n")
-                lead = closing.strip() if kind == "li" and closing.endswith(":") else ""
+                introduces = kind == "li" and closing.endswith(":")
+                lead = closing.strip() if introduces and len(closing) <= MAX_TITLE_CHARS else ""
                 if text := (rest if lead else prose).strip():
                     blank = next(n for n, line in enumerate(before) if line.strip())
                     yield Piece(start + blank + 1, text, under)
@@ -69,11 +72,10 @@ def header_text(document: Document) -> str:
 
 
 def read_note(document: Document) -> Note:
-    document.require_prose()
-    text = document.text
-    if len(text) > MAX_NOTE_CHARS:
-        megabytes = MAX_NOTE_CHARS // limits.MIB
-        raise DamagedFileError(1, f"the note is larger than {megabytes} MiB; split it")
+    text = document.prose()
+    if len(text) > MAX_NOTE_CHARS or text.count("\n") > MAX_NOTE_LINES:
+        most = f"{MAX_NOTE_CHARS // limits.MIB} MiB and {MAX_NOTE_LINES:,} lines"
+        raise DamagedFileError(1, f"a Markdown file can have {most} at most; split it")
     if not (found := _HEADER.match(text, 0, MAX_HEADER_CHARS)):
         return Note(Row(1, {}), text)
     quoted = _FREE_TEXT.sub(lambda m: f"{m[1]}: {json.dumps(m[2], ensure_ascii=False)}", found[1])
@@ -95,7 +97,7 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
             continue
         first, last = token.map
         is_comment = token.type == "html_block" and token.content.rstrip().endswith("-->")
-        if token.type == "heading_open":
+        if token.type == "heading_open" and len(tokens[index + 1].content) <= MAX_TITLE_CHARS:
             yield first, last, token.tag, tokens[index + 1].content
         elif (
             token.type == "hr"
@@ -108,5 +110,5 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
 
 
 def _bullet_text(lines: list[str]) -> str:
-    below = dedent("\n".join(line.rstrip() for line in lines[1:])) if lines[1:] else ""
-    return f"{_BULLET.sub('', lines[0], 1).rstrip()}\n{below}".strip()
+    below = dedent("\n".join(lines[1:])) if lines[1:] else ""
+    return f"{_BULLET.sub('', lines[0], 1)}\n{below}".strip()

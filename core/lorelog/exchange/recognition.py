@@ -51,8 +51,9 @@ _TEXT_READERS: dict[str, Callable[[Document], Iterator[Finding]]] = {
 FORMATS = (*_JSON_READERS, *_TEXT_READERS)
 NOTE_SUFFIXES = (".md", ".markdown")
 
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 20
-_JSON_LINE = re.compile(r'\{|\[\s*(\{|\]|"|$)|"[^"]*"\s*:|[\]}],?$')
+_JSON_LINE = re.compile(r'^(\{|\[\s*(\{|\]|"|$)|"[^"]*"\s*:|[\]}],?$)')
 _TABLE_LINE = re.compile(r"\t|[,;](?! |\d{3}\b|$)")  # Prose has a space after its commas.
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _BASIC_MEMORY_KEY = re.compile(r"^permalink: *[^/\s]|^type: *note\b", re.I | re.MULTILINE)
@@ -96,23 +97,20 @@ def _by_outline(document: Document) -> str | None:
     filled = (line for line in opening if line and not line.startswith(("#", "//", "```")))
     sample = list(islice(filled, _SAMPLE_ROWS))
     header = spreadsheet.find_header(document)
-    is_json = bool(sample and _JSON_LINE.match(sample[0]))
-    if document.suffix in (".csv", ".tsv") or (header and header.known > 1 and not is_json):
+    starts_as_json = bool(sample and _JSON_LINE.match(sample[0]))
+    has_header = header and (header.known > 1 or (header.line, header.names) == (1, ["text"]))
+    if document.suffix in (".csv", ".tsv") or (has_header and not starts_as_json):
         return "csv"
-    if (
-        is_json
-        or document.suffix in (".json", ".jsonl", ".ndjson")
-        or _most(sample, _JSON_LINE.match)
-    ):
+    if starts_as_json or document.suffix in _JSON_SUFFIXES or _share(sample, _JSON_LINE) >= 0.5:
         return None
-    document.require_prose()
+    text = document.prose()
     if document.suffix not in ("", ".txt", ".text"):
         raise InvalidInputError(
             f"cannot tell the format of a {document.suffix} file; name one with --format"
         )
-    if header_text(document) or (not document.suffix and _HEADING.search(document.text)):
+    if header_text(document) or (not document.suffix and _HEADING.search(text)):
         return note_format(document) or "markdown"
-    return "csv" if len(sample) > 1 and _most(sample, _TABLE_LINE.search) else "lines"
+    return "csv" if len(sample) > 1 and _share(sample, _TABLE_LINE) > 0.5 else "lines"
 
 
 def _json_format(file: JsonRows) -> str:
@@ -138,5 +136,5 @@ def _json_format(file: JsonRows) -> str:
     return "jsonl"
 
 
-def _most(sample: list[str], fits: Callable[[str], object]) -> bool:
-    return 2 * sum(bool(fits(line)) for line in sample) > len(sample)
+def _share(sample: list[str], pattern: re.Pattern[str]) -> float:
+    return sum(bool(pattern.search(line)) for line in sample) / max(1, len(sample))

@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, time, timedelta
 
 _NUMERIC = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b(.*)")
+_SHORT_HOUR = re.compile(r"(?<= )(?=\d:\d\d)")
 _SERIAL = re.compile(r"[2-7]\d{4}([.,]\d+)?")  # days, from 1954 to 2119
 _SERIAL_ZERO = datetime.combine(date(1899, 12, 30), time())
 
@@ -28,4 +29,4 @@ def settled(column: list[str]) -> list[str]:
             return f"{century}{year}-{month:0>2}-{day:0>2}{rest}"
         return cell
 
-    return [rewritten(cell) for cell in cells]
+    return [_SHORT_HOUR.sub("0", rewritten(cell)) for cell in cells]

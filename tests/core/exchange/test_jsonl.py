@@ -1,40 +1,11 @@
-import io
 import json
 
 import pytest
 
 from lorelog import InvalidInputError
 from tests.builders import sync, texts
+from tests.core.exchange.files import lines, load
 from tests.tokens import github_token
-
-
-def exported(memory):
-    file = io.StringIO()
-    memory.export(file)
-    return file.getvalue()
-
-
-def load(memory, text, **options):
-    return memory.import_file(io.StringIO(text), **options)
-
-
-def lines(*objects):
-    return "".join(json.dumps(one) + "\n" for one in objects)
-
-
-def test_an_export_brings_every_field_that_was_set_to_a_new_home(homes):
-    old, new = homes.open("a"), homes.open("b")
-    old.remember("team\u2028fact", scope="team", tags=["x"], metadata={"k": [1]}, repo="h.org/a/b")
-    old.remember("pinned", pinned=True, namespace="n", agent="codex", session="s")
-    old.remember("expired", expires_at="2020-01-01")
-
-    assert load(new, exported(old)).imported == 3
-
-    def without_identity(memory):
-        entries = map(json.loads, exported(memory).rstrip("\n").split("\n"))
-        return [e | {"id": None, "author": None, "device": None} for e in entries]
-
-    assert without_identity(new) == without_identity(old)
 
 
 def test_importing_twice_and_on_an_offline_peer_shows_each_fact_once(homes):
@@ -47,25 +18,6 @@ def test_importing_twice_and_on_an_offline_peer_shows_each_fact_once(homes):
     assert [(r.imported, r.duplicates) for r in reports] == [(2, 0), (0, 2), (2, 0)]
     assert texts(a) == texts(b) == ["one", "two"]
     assert a.list()[-1].to_json()["created_at"] == "2024-05-06T07:08:09Z"
-
-
-def test_an_old_export_undoes_no_forget_and_no_edit(homes):
-    for name in "ab":
-        memory = homes.open(name)
-        if name == "a":
-            memory.remember_many({"text": text} for text in ("doomed", "draft"))
-            file = exported(memory)
-        else:
-            load(memory, file)  # In another home, where the entries get other ids.
-        draft, doomed = memory.list()
-        memory.forget(doomed.id)
-        memory.edit(draft.id, "final")
-        memory.rebuild()
-
-        report = load(memory, file)
-
-        assert (report.imported, report.forgotten, report.duplicates) == (0, 1, 1)
-        assert texts(memory) == ["final"]
 
 
 def test_an_import_shows_teammates_nothing_unless_told_to(homes):

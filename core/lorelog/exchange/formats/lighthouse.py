@@ -7,6 +7,7 @@ from lorelog.exchange.findings import Finding, Record, Remark, origin_in
 from lorelog.exchange.json_rows import JsonRows
 from lorelog.exchange.rows import Row, each
 
+_LISTS_TRIED = 16
 _NO_METADATA = Remark(
     "Lighthouse's index file lacks the metadata of flushed memories, which is only in their blobs."
 )
@@ -20,7 +21,7 @@ def record_lists(file: JsonRows) -> list[str]:
     """What a batch blob calls its list is not published, so any list of records will do."""
     return [
         name
-        for name in file.lists
+        for name in file.lists[:_LISTS_TRIED]
         if name in ("entries", "pending")
         or (isinstance(first := next(file.rows(name), None), Row) and first.has("id", "content"))
     ]

@@ -12,8 +12,7 @@ _COMMENT = re.compile(r"#+\s")
 
 
 def read(document: Document) -> Iterator[Finding]:
-    document.require_prose()
-    for number, line in enumerate(document.text.split("\n"), 1):
+    for number, line in enumerate(document.prose().split("\n"), 1):
         text = line.removeprefix("\ufeff").strip()
         if _COMMENT.match(text):
             yield Remark("Lines that start with # were taken for comments.")

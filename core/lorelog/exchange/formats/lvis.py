@@ -28,8 +28,8 @@ def memories_among(paths: list[Path], folder: Path) -> list[Path]:
 
 
 def read(document: Document) -> Iterator[Finding]:
-    document.require_prose()
-    comments = {name: value.strip() for name, value in _COMMENT.findall(document.text)}
+    text = document.prose()
+    comments = {name: value.strip() for name, value in _COMMENT.findall(text)}
     if not comments:
         yield from markdown.read(document)
         return
@@ -39,7 +39,7 @@ def read(document: Document) -> Iterator[Finding]:
     elif details.keyword("state") == "candidate":
         yield CANDIDATE
     else:
-        body = _COMMENT.sub("", document.text).strip()
+        body = _COMMENT.sub("", text).strip()
         title = _TITLE.match(body)
         scope = details.part("scope")
         root = scope.text("project_root") or comments.get("project-root", "")

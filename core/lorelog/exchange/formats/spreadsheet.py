@@ -110,7 +110,7 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
             for cells in reader:
                 line, done = done + 1, start + reader.line_num
                 is_short = len(cells) < width and (is_astray or header.is_ours)
-                if not "".join(cells).strip():
+                if "".join(cells).strip() in ("", "```"):  # or the end of a pasted block
                     continue
                 if is_short or "".join(cells[width:]).strip():
                     advice = "put quotes around a text that holds the separator"
@@ -134,6 +134,8 @@ def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
             cell = cell.replace(";", ",") if name in _TAGS else cell.strip()
         if not values.get(name):
             values[name] = _ESCAPED.sub(r"\1", cell) if "'" in cell else cell
+    if header.is_ours and values["device"] and not values["id"]:
+        return Problem(line, "its id is missing, so it may have been forgotten; export it again")
     if metadata := values.get("metadata"):
         try:
             values["metadata"] = msgspec.json.decode(metadata)

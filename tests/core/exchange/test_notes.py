@@ -1,0 +1,128 @@
+"""Markdown, by itself and in the folders of other tools."""
+
+import pytest
+
+from lorelog import InvalidInputError
+from tests.builders import texts
+from tests.core.exchange.files import DATE, folder_of, load, lvis_note
+from tests.tokens import github_token
+
+CLAUDE_CODE = {
+    "MEMORY.md": "# Index\n\n- [Commits](commits.md) - how to split\n- Tests need a database\n",
+    "commits.md": "---\nname: Commits\ndescription: Rule: keep `git` tidy\nmetadata:\n"
+    f"  type: feedback\n  originSessionId: s1\n  modified: {DATE}\n---\n"
+    "\nSmall.\n\n**Why:** reverts.\n",
+    "bare.md": "# Flakes\n\nBlame the clock.\n",
+}
+
+
+def test_markdown_is_cut_at_headings_and_top_level_bullets(memory):
+    load(
+        memory,
+        "# CLAUDE.md\n<!-- a comment -->\n## Build\nRun:\n"
+        "```\n# not a heading\n- nor a bullet\n```\n"
+        "### Release\n1. Tag\n2. Push\n\n## Rules\nNever:\n"
+        "- force-push\n  - not even alone\n- guess\n",
+    )
+
+    assert texts(memory) == [
+        "Build > Release: 1. Tag\n2. Push",
+        "Build: Run:\n```\n# not a heading\n- nor a bullet\n```",
+        "Rules: Never: force-push\n- not even alone",
+        "Rules: Never: guess",
+    ]
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
+def test_claude_code_s_memory_belongs_to_the_repository_of_the_import(memory, tmp_path, saved):
+    folder = folder_of(tmp_path / "memory", {n: saved(text) for n, text in CLAUDE_CODE.items()})
+
+    report = memory.import_file(folder, current_repo="h.org/a/b")
+
+    assert (report.formats, report.repos) == (["claude-code"], {"h.org/a/b": 3})
+    assert texts(memory) == [
+        "Commits: Small.\n\n**Why:** reverts.",
+        "Flakes: Blame the clock.",
+        "Index: Tests need a database",
+    ]
+    (entry,) = memory.list(tags=["feedback"])
+    assert (entry.to_json()["created_at"], entry.session) == (DATE, "s1")
+
+
+def test_the_memory_of_several_projects_is_not_filed_under_one(memory, tmp_path):
+    for project in "xy":
+        folder_of(tmp_path / "projects" / project / "memory", CLAUDE_CODE)
+
+    with pytest.raises(InvalidInputError, match="several projects"):
+        memory.import_file(tmp_path / "projects", current_repo="h.org/a/b")
+
+
+def test_basic_memory_gives_observations_relations_and_prose(memory, tmp_path):
+    note = (
+        "---\ntitle: Tea\npermalink: tea\ntags: drinks, no\n---\n# Tea\nWe drink a lot.\n"
+        "## Observations\n- [tip] Steep #green tea briefly #brewing (two minutes)\n- [ ] Buy more\n"
+        "## Relations\n- pairs_with [[Cake]]\n"
+    )
+
+    memory.import_file(folder_of(tmp_path / "notes", {"deep/Tea.md": note}))
+
+    assert {entry.text: entry.tags[2:] for entry in memory.list(tags=["drinks", "no"])} == {
+        "Tea: We drink a lot.": [],
+        "Tea: Steep #green tea briefly (two minutes)": ["tip", "green", "brewing"],
+        "Tea: [ ] Buy more": [],
+        "Tea pairs with Cake": [],
+    }
+
+
+def test_an_lvis_home_gives_its_active_notes(memory, tmp_path):
+    files = {
+        "memories/MEMORY.md": "## Urgent Memory\nCall back\n"
+        "## Saved Memories\n- [Hours](./a.md) - x\n",
+        "memories/a.md": lvis_note("Hours", "After noon", kind="preference", pinned=True),
+        "memories/b.md": lvis_note("Hobby", "Perhaps chess", state="candidate"),
+        "memories/c.md": lvis_note("Overview", "In short", derivation={"v": 1}),
+        "memories/d.md": "<!-- lvis:kind=memory -->\n<!-- lvis:project-name: app -->\n"
+        "# Old\n\nNote\n",
+        "user-preferences.md": "- Short answers\n",
+        "AGENTS.md": "Instructions\n",
+    }
+
+    report = memory.import_file(folder_of(tmp_path / "home", files), current_repo="h.org/a/app")
+
+    assert (report.left_out, report.repos) == (
+        {"unconfirmed": 1, "generated": 1},
+        {"h.org/a/app": 1},
+    )
+    assert texts(memory) == [
+        "Hours: After noon",
+        "Old: Note",
+        "Short answers",
+        "Urgent Memory: Call back",
+    ]
+    (entry,) = memory.list(tags=["preference"])
+    assert (entry.pinned, entry.to_json()["created_at"]) == (True, DATE)
+
+
+def test_a_problem_in_a_folder_names_file_and_line_and_costs_no_other_note(memory, tmp_path):
+    files = {
+        "a/keys.md": f"---\ntags: [x]\n---\n- fine\n- key {github_token()}\n",
+        "binary.md": b"\x89PNG\0\0",
+        "header.md": "---\ntags: [unclosed\n---\ntext\n",
+    }
+
+    report = memory.import_file(folder_of(tmp_path / "notes", files))
+
+    places = sorted(str(problem).split(":")[0] for problem in report.problems)
+    assert places == ["a/keys.md, line 5", "binary.md, line 1", "header.md, line 1"]
+    assert texts(memory) == ["fine"]
+
+
+def test_a_walk_follows_no_link_and_enters_no_hidden_folder(memory, tmp_path):
+    outside = folder_of(tmp_path / "outside", {"private.md": "private"})
+    folder = folder_of(tmp_path / "notes", {"a.md": "kept", ".git/b.md": "hidden", "c.png": b"\0"})
+    (folder / "link").symlink_to(outside)
+    (folder / "link.md").symlink_to(outside / "private.md")
+
+    report = memory.import_file(folder)
+
+    assert texts(memory) == ["kept"] and "not read: 1." in report.remarks[0]
