@@ -1,4 +1,8 @@
+import os
+import shutil
 from pathlib import Path
+
+import pytest
 
 from tests.program import eventually
 from tests.tokens import github_token
@@ -34,6 +38,25 @@ def test_a_bad_line_or_encoding_is_named(a):
 
     path.write_bytes(path.read_bytes() + b"Caf\xe9\n")
     assert "line 7 of the memory file is not UTF-8" in a.refusal("file")
+
+
+def test_a_read_only_home_is_still_read_and_keeps_a_save_for_later(a):
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("root writes anywhere, and setpriv is not installed")
+    a.say("remember", "Held")
+    append(a.run("file")["path"], "Typed")
+    modes = {path: path.stat().st_mode for path in (a.home, *a.home.rglob("*"))}
+    for path, mode in modes.items():
+        path.chmod(mode & ~0o222)
+    if os.geteuid() == 0:
+        a.prefix = ("setpriv", "--bounding-set", "-dac_override")
+
+    try:
+        assert (a.texts(), "read-only" in a.refusal("file")) == (["Held"], True)
+    finally:
+        for path, mode in modes.items():
+            path.chmod(mode)
+    assert a.texts() == ["Held", "Typed"]
 
 
 def test_the_service_applies_a_save_with_no_other_call(a):

@@ -1,10 +1,11 @@
 """file."""
 
 import sys
+from contextlib import suppress
 
 import click
 
-from lorelog import Memory
+from lorelog import InvalidInputError, Memory
 from lorelog.memory_file.file import FileReport
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
@@ -29,11 +30,11 @@ def memory_file(edit: bool, off: bool, as_json: bool) -> None:
             memory.file.turn_off()
             report(as_json, {"path": None}, "The memory file is off.")
             return
-        result = memory.file.update()
         if edit:
-            _tell(result)
-            click.edit(filename=result.path)
-            result = memory.file.update()
+            with suppress(InvalidInputError):  # The editor is where to put that right.
+                _tell(memory.file.update())
+            click.edit(filename=str(memory.file.path))
+        result = memory.file.update()
     report(as_json, result, result.path)
     if not as_json:
         _tell(result)

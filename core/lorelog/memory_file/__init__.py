@@ -8,6 +8,7 @@ A save is compared with that, never with the present, and applying it twice chan
     watch        looks before and after each call; all that a home without the file loads
     keeper       one round: apply what was saved, then write what is current
     lines        the format
+    layout       the user's order and comments
     folder       replacing the file without losing a save, and erasing beside it
     exchange     the system call for that
     erasure      finding what is forgotten in comments and editors' files

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader
-from lorelog.entries.table import Row
+from lorelog.entries.table import EntryTable, Row
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Slot, State, Status
 from lorelog.replica import Replica
@@ -32,17 +32,15 @@ def follow(
         ids = [id for _, id in entries.removals_after(before.turn)]
         slots = [*filter(None, map(table.with_id, ids)), *table.expired(now), *kept]
         slots += table.with_status(Status.TWIN) if slots else []
-        ids = [
-            id for id, scope in entries.columns_after(before.number, "id", "scope") if scope == ME
-        ]
+        ids = _personal_after(entries, before.number)
         slots += filter(None, map(table.with_id, ids))
     else:
-        slots = table.all()
-        ids = [id for id, scope in entries.columns_after(0, "id", "scope") if scope == ME]
+        slots, ids = table.all(), _personal_after(entries, 0)
     was = {slot.id: slot for slot in slots}
     rows = [r for r in entries.with_ids([*{*was, *ids}]).values() if not r.has_expired(now)]
     # Of twins, the one that has the line keeps it.
     rows.sort(key=lambda row: (not _has_line(was.get(row.id)), row.created_us, row.seq))
+    # Each gives up its line, so that `taken` sees only the twins that have not changed.
     table.put(slot._replace(status=Status.GONE, expires_us=None) for slot in was.values())
 
     news, placed, returning = News(), list[Slot](), {slot.id for slot in kept}
@@ -50,6 +48,7 @@ def follow(
         twin: any(_has_line(table.with_id(row.id)) for row in entries.with_twin(twin))
         for twin in entries.repeated({row.twin for row in rows})
     }
+    marks = table.marks_for([row.id for row in rows])
     for row in rows:
         old, version = was.get(row.id), _version(reader, row)
         status = Status.TWIN if taken.get(row.twin) else Status.SHOWN
@@ -58,13 +57,17 @@ def follow(
         if old and is_same and _has_line(old) and status == Status.SHOWN:
             placed.append(old._replace(expires_us=row.expires_us))
         else:
-            mark = old.mark if old else table.add(row.id)
-            placed.append(Slot(row.id, mark, version, status, state.copy + 1, row.expires_us))
+            since = state.copy + 1
+            placed.append(Slot(row.id, marks[row.id], version, status, since, row.expires_us))
     table.put(placed)
     news.shown = [slot.id for slot in placed if slot.status == Status.SHOWN]
     news.left = {slot.mark for slot in was.values() if slot.status == Status.SHOWN}
     news.gone = {slot.mark for slot in was.values()} - {slot.mark for slot in placed}
     return news
+
+
+def _personal_after(entries: EntryTable, number: int) -> list[bytes]:
+    return [id for id, scope in entries.columns_after(number, "id", "scope") if scope == ME]
 
 
 def _has_line(slot: Slot | None) -> bool:

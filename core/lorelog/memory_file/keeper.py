@@ -4,13 +4,13 @@ The write lock of `state.db` keeps other processes out. What a save says is comm
 file that said it is replaced, so a crash at any point leaves only work that is safe to repeat.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lorelog import limits
 from lorelog.entries.reader import Reader
 from lorelog.errors import InvalidInputError
-from lorelog.memory_file import lines
+from lorelog.memory_file import layout, lines
 from lorelog.memory_file.erasure import Erasure
 from lorelog.memory_file.folder import NAME, Folder, Found
 from lorelog.memory_file.following import News, follow
@@ -31,7 +31,7 @@ class Applied:
 
 
 @dataclass
-class _Round:
+class _Work:
     """What has been read, on its way to the next file."""
 
     erased: set[str]  # texts of which no copy may stay
@@ -62,21 +62,21 @@ class Keeper:
     def update(self, erased: Collection[str]) -> Applied:
         applied = Applied()
         for _ in range(MAX_ROUNDS):
-            round = _Round(set(erased))
+            work = _Work(set(erased))
             with self._replica.writing():
                 if not self._folder.path.exists():
                     break
                 self._table.create()
                 state = self._table.state()
                 if must_read := state.written is None or self._has_saves(state):
-                    self._apply(state, round, applied)
+                    self._apply(state, work, applied)
                 else:
-                    self._write(state, round)
+                    self._write(state, work)
             if must_read:
                 with self._replica.writing():
                     if self._table.state() != state or not self._folder.path.exists():
                         continue  # Another process has taken over.
-                    self._write(state, round)
+                    self._write(state, work)
             if not self._has_saves(state):
                 break
         return applied
@@ -86,36 +86,36 @@ class Keeper:
         is_new = file is None or file not in (state.written, state.unreadable)
         return is_new or not earlier.items() <= state.earlier.items()
 
-    def _apply(self, state: State, round: _Round, applied: Applied) -> None:
+    def _apply(self, state: State, work: _Work, applied: Applied) -> None:
         from lorelog.memory_file.saving import Saving  # Most rounds have no save.
 
-        round.gone |= self._follow(state).gone
+        work.gone |= self._follow(state).gone
         late = sorted(dict(self._folder.signatures()[1].items() - state.earlier.items()))
         for name in [*late, NAME]:
             if (found := self._folder.read_settled(name)) is None:
                 continue
-            round.read[name] = found
+            work.read[name] = found
             try:
                 copy = lines.read(found.content)
             except InvalidInputError as error:
-                round.unreadable.append(name)
+                work.unreadable.append(name)
                 applied.unreadable = str(error) if name == NAME else None
                 continue
             if found.signature == state.written:
-                round.layouts.append(copy.lines)
+                work.layouts.append(copy.lines)
                 continue
-            outcome = Saving(self._replica, self._reader, self._table, copy).run(round.erased)
+            outcome = Saving(self._replica, self._reader, self._table, copy).run(work.erased)
             # The tail of a save, without its heading, says nothing of the lines before it.
             is_whole = name == NAME or copy.number is not None
             remarks = self._ask_to_forget(outcome.removed if is_whole else [], applied)
-            round.layouts.insert(0 if is_whole else len(round.layouts), outcome.layout + remarks)
-            round.erased |= outcome.dropped
-            round.has_refusals |= bool(outcome.refused)
+            work.layouts.insert(0 if is_whole else len(work.layouts), outcome.layout + remarks)
+            work.erased |= outcome.dropped
+            work.has_refusals |= bool(outcome.refused)
             applied.added += outcome.added
             applied.edited += outcome.edited
             applied.refused += outcome.refused
             self._replica.catch_up()
-            round.gone |= self._follow(state).gone
+            work.gone |= self._follow(state).gone
         state.written = state.unreadable = None
         self._table.set_state(state)
 
@@ -147,22 +147,22 @@ class Keeper:
                 local.drafts.withdraw_for_file(needless)
         return news
 
-    def _write(self, state: State, round: _Round) -> None:
+    def _write(self, state: State, work: _Work) -> None:
         news = self._follow(state)
-        round.gone |= news.gone
-        if NAME in round.unreadable:
-            state.copy += 1
+        work.gone |= news.gone
+        if NAME in work.unreadable:
+            state.copy += 1  # The file stays as it is, and so counts as older than this news.
         elif state.written is None:
-            self._replace(state, round, self._table.lines(), None)
-        elif round.erased or news.left or not self._append(state, self._table.lines(news.shown)):
+            self._replace(state, work, self._table.lines(), None)
+        elif work.erased or news.left or not self._append(state, self._table.lines(news.shown)):
             found = self._folder.read()
             if found and found.signature == state.written:
-                round.read[NAME] = found
-                round.layouts.append(lines.body(found.content))
-                self._replace(state, round, self._table.lines(news.shown), news.left)
+                work.read[NAME] = found
+                work.layouts.append(lines.body(found.content))
+                self._replace(state, work, self._table.lines(news.shown), news.left)
             else:
                 state.written = None  # It was saved just now.
-        self._clean_up(state, round)
+        self._clean_up(state, work)
         self._table.set_state(state)
 
     def _append(self, state: State, new: Mapping[str, str]) -> bool:
@@ -177,52 +177,28 @@ class Keeper:
         return bool(signature)
 
     def _replace(
-        self, state: State, round: _Round, fresh: dict[str, str], left: Collection[str] | None
+        self, state: State, work: _Work, fresh: dict[str, str], left: Collection[str] | None
     ) -> None:
         """`left` are the marks of the lines that are out of date; None for all."""
-        layout = _joined(round.layouts) if left is None else round.layouts[0]
-        body = [*self._filled(layout, fresh, left, round), *fresh.values()]
-        if left is not None and body == layout:
-            return
-        old, state.copy = round.read.get(NAME), state.copy + 1
         is_ours = left is not None
+        before = work.layouts[0] if is_ours else layout.joined(work.layouts)
+        erasure = Erasure(self._reader, self._table, work.erased)
+        body = list(layout.filled(before, fresh, left, erasure))
+        if is_ours and body == before:
+            return
+        old, state.copy = work.read.get(NAME), state.copy + 1
         state.written, displaced = self._folder.replace(
             lines.written(state.copy, body), old, is_ours=is_ours
         )
         if old and displaced:
             state.earlier[displaced] = old.signature
 
-    def _filled(
-        self,
-        layout: Iterable[str],
-        fresh: dict[str, str],
-        left: Collection[str] | None,
-        round: _Round,
-    ) -> Iterator[str]:
-        """Keeps the user's order and comments. The lines that it uses are taken from `fresh`."""
-        erasure = Erasure(self._reader, self._table, round.erased)
-        for line in layout:
-            if lines.is_comment(line):
-                yield from filter(None, [erasure.cleaned(line)])
-            elif (mark := lines.mark_in(line)) in fresh:
-                yield fresh.pop(mark)
-            elif not line or (left is not None and mark not in left):
-                yield line
-
-    def _clean_up(self, state: State, round: _Round) -> None:
-        is_erasing = bool(round.erased or round.gone)
-        erasure = Erasure(self._reader, self._table, round.erased)
+    def _clean_up(self, state: State, work: _Work) -> None:
+        is_erasing = bool(work.erased or work.gone)
+        erasure = Erasure(self._reader, self._table, work.erased)
         if is_erasing:
             self._folder.erase_beside(erasure.finds_any)
-        if NAME in round.unreadable:
-            state.unreadable = self._folder.erase_within(round.read[NAME], erasure.cleaned)
-        state.earlier |= {n: found.signature for n, found in round.read.items() if n != NAME}
-        state.earlier = self._folder.tidied(state.earlier, erase=is_erasing or round.has_refusals)
-
-
-def _joined(layouts: Sequence[list[str]]) -> list[str]:
-    """The first, and the comments that only the others have."""
-    first, *others = ["\n".join(layout).split("\n") for layout in layouts] or [[]]
-    comments = dict.fromkeys(line for other in others for line in other if lines.is_comment(line))
-    known = {*first, "#"} if comments else ()
-    return first + [c for c in comments if c not in known and not c.startswith(lines.REMARK)]
+        if NAME in work.unreadable:
+            state.unreadable = self._folder.erase_within(work.read[NAME], erasure.cleaned)
+        state.earlier |= {n: found.signature for n, found in work.read.items() if n != NAME}
+        state.earlier = self._folder.tidied(state.earlier, erase=is_erasing or work.has_refusals)

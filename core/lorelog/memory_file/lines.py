@@ -108,7 +108,9 @@ def parse(place: int, line: str) -> Line:
 
 
 def escaped(text: str) -> str:
-    line = _UNSAFE.sub(lambda found: _code(found[0]), text).replace("\n", NEWLINE)
+    line = text
+    if not text.isprintable() or "\\" in text or "[" in text or NEWLINE in text:  # far quicker
+        line = _UNSAFE.sub(lambda found: _code(found[0]), text).replace("\n", NEWLINE)
     if line[:1].isspace() or line.startswith("\\#"):
         line = _code(line[0]) + line[1:]
     if line[-1:].isspace():

@@ -16,7 +16,7 @@ from lorelog.memory_file.edits import History
 from lorelog.memory_file.erasure import entry_marked
 from lorelog.memory_file.lines import VERSION_CHARS, Copy, Line
 from lorelog.memory_file.removals import Presence
-from lorelog.memory_file.table import LineTable, Saved, Slot
+from lorelog.memory_file.table import LineTable, Saved, Slot, Status
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME
 
@@ -144,7 +144,9 @@ class Saving:
                 self._note_typed(first, ref.id, "")
 
     def _note_typed(self, line: Line, id: bytes, version: str) -> None:
-        mark = slot.mark if (slot := self._table.with_id(id)) else self._table.add(id)
+        mark = self._table.marks_for([id])[id]
+        if self._table.with_id(id) is None:  # It gets its line once the table follows.
+            self._table.put([Slot(id, mark, "", Status.GONE, since=0)])
         self._table.note_saved(self._number, Saved(mark, len(line.text), version))
         self._place(line, mark)
 

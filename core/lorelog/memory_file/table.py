@@ -101,11 +101,21 @@ class LineTable:
     def put(self, slots: Iterable[Slot]) -> None:
         self._db.execute_many("REPLACE INTO file_lines VALUES(?, ?, ?, ?, ?, ?, ?)", slots)
 
-    def add(self, id: bytes) -> str:
-        """Give an entry its mark, and no line yet."""
-        insert = "INSERT OR IGNORE INTO file_lines VALUES(?, ?, '', ?, 0, NULL, NULL) RETURNING 1"
-        marks = (id.hex()[:chars] for chars in range(_MARK_CHARS, 2 * len(id)))
-        return next(mark for mark in marks if self._db.value(insert, id, mark, Status.GONE))
+    def marks_for(self, ids: Sequence[bytes]) -> dict[bytes, str]:
+        """Each entry's mark. A new one is as long as it must be to differ from all before it."""
+        short = [id.hex()[:_MARK_CHARS] for id in ids]
+        near = (
+            "SELECT line.id, mark FROM json_each(?) "
+            "JOIN file_lines AS line ON mark BETWEEN value AND value || 'g'"
+        )
+        marks = dict(self._db.rows(near, msgspec.json.encode(short).decode()))
+        taken = set(marks.values())
+        for id, mark in zip(ids, short, strict=True):
+            if id not in marks:
+                while mark in taken:
+                    mark = id.hex()[: len(mark) + 1]
+                taken.add(marks.setdefault(id, mark))
+        return marks
 
     def lines(self, ids: Sequence[bytes] | None = None) -> dict[str, str]:
         """The lines of these entries, or of all oldest first, by mark."""

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from lorelog import InvalidInputError, NotAllowedError, limits
 from lorelog.memory_file import lines
+from lorelog.memory_file.table import LineTable, Slot, Status
 from tests.builders import files_holding, sync, texts
 from tests.core.memory_file.editors import Editor, holding, requests, shown
 from tests.tokens import github_token, random_password
@@ -152,6 +153,17 @@ def test_a_removed_line_whose_text_another_has_taken_is_not_asked_for(memory):
     Editor(memory).remove("Left").change("Right", "Left").save()
 
     assert (requests(memory), shown(memory)) == ([], ["Left"])
+
+
+def test_ids_that_start_alike_get_different_marks(memory):
+    memory.file.update()
+    table, ids = LineTable(memory.replica.db), [bytes([0, 0, 0, 0, n]) * 6 for n in range(3)]
+
+    with memory.replica.db.write():
+        table.put([Slot(ids[0], "00000000", "", Status.GONE, since=1)])
+        marks = table.marks_for(ids)
+
+    assert [marks[id] for id in ids] == ["00000000", "000000000", "0000000002"]
 
 
 def test_an_expired_entry_leaves_the_file_and_no_copy_brings_it_back(homes):

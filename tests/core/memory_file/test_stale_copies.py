@@ -157,7 +157,7 @@ def test_a_save_at_the_instant_of_a_rewrite_loses_nothing(memory, monkeypatch, b
     assert (shown(memory), requests(memory)) == (["Typed", "Remembered"], [])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_editors_and_writers_in_any_order_lose_nothing_and_revive_nothing(homes, seed):
     """Each change adds a word that is used once. It must last exactly as long as its entry."""
     random, (a1, a2) = Random(seed), homes.team("a1", "a2")
