@@ -21,7 +21,10 @@ export async function redeemTicket() {
   if (!ticket) return;
   history.replaceState(null, "", "/");
   // A used link is no trouble to a browser that has the token, and any other hears at its first call.
-  await post("token", ticket).then((token) => localStorage.setItem(TOKEN, token), () => {});
+  await post("token", ticket).then(
+    (token) => localStorage.setItem(TOKEN, token),
+    () => {},
+  );
 }
 
 export async function call(name, fields = {}) {

@@ -19,7 +19,8 @@ function fill(element, classes, parts) {
   const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...parts.flat(Infinity).filter(Boolean));
   return element;
@@ -33,7 +34,9 @@ export function reconcile(container, items, draw, keyOf = (item) => item.id) {
   const before = [...container.children];
   const known = new Map(before.map((element) => [drawnFrom.get(element).key, element]));
   const wanted = items.map((item, place) => {
-    const key = keyOf(item, place), state = JSON.stringify(item), old = known.get(key);
+    const key = keyOf(item, place);
+    const state = JSON.stringify(item);
+    const old = known.get(key);
     known.delete(key);
     if (old && ("busy" in old.dataset || drawnFrom.get(old).state === state)) return old;
     const element = draw(item);
@@ -69,8 +72,11 @@ function rememberFocus(elements) {
   return (now, container) => {
     const same = now.find((element) => drawnFrom.get(element).key === key);
     const its = same?.querySelectorAll(CONTROLS);
-    const heir = same ?? now[place] ?? now.at(-1) ?? container.closest("section").querySelector("h1");
-    const target = focused.isConnected ? focused : (its?.length === controls && its[control]) || heir;
+    const heir =
+      same ?? now[place] ?? now.at(-1) ?? container.closest("section").querySelector("h1");
+    const target = focused.isConnected
+      ? focused
+      : (its?.length === controls && its[control]) || heir;
     target.focus({ preventScroll: true });
   };
 }

@@ -8,14 +8,17 @@ const LULL_MS = 500;
 
 /** Calls `changed` after writes and `quiet` every few seconds without any, while the tab is seen. */
 export async function follow({ changed, quiet, trouble }) {
-  let beat = null, pause = MIN_PAUSE_MS;
+  let beat = null;
+  let pause = MIN_PAUSE_MS;
   for (;;) {
     // A browser allows one server six connections, which hidden tabs must not use up.
     while (document.hidden) await event("visibilitychange");
     try {
-      const asked = performance.now(), latest = await call("pulse", { beat });
+      const asked = performance.now();
+      const latest = await call("pulse", { beat });
       // While writes keep coming, as in an import, each refresh waits longer than the last.
-      pause = performance.now() - asked > LULL_MS ? MIN_PAUSE_MS : Math.min(2 * pause, MAX_PAUSE_MS);
+      pause =
+        performance.now() - asked > LULL_MS ? MIN_PAUSE_MS : Math.min(2 * pause, MAX_PAUSE_MS);
       trouble(null);
       await (latest === beat ? quiet() : changed());
       beat = latest;
@@ -29,7 +32,8 @@ export async function follow({ changed, quiet, trouble }) {
 
 /** Never runs twice at once: calls that come during a run are answered by one more after it. */
 export function coalesced(work) {
-  let running = null, isWanted = false;
+  let running = null;
+  let isWanted = false;
   async function run() {
     try {
       while (isWanted) {
@@ -51,4 +55,5 @@ export function refresh() {
   document.dispatchEvent(new Event("refresh"));
 }
 
-const event = (name) => new Promise((resolve) => document.addEventListener(name, resolve, { once: true }));
+const event = (name) =>
+  new Promise((resolve) => document.addEventListener(name, resolve, { once: true }));

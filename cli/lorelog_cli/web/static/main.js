@@ -25,7 +25,10 @@ let shown, warmUp;
 
 const updateView = coalesced(async () => {
   const { view, id } = shown;
-  await view.update(id).then(() => report("view", null), (error) => report("view", error));
+  await view.update(id).then(
+    () => report("view", null),
+    (error) => report("view", error),
+  );
 });
 
 const updateOverview = coalesced(async () => {
@@ -60,7 +63,8 @@ function route() {
   const heading = shown.view.element.querySelector("h1");
   document.title = `${heading.textContent} · Lorelog`;
   const last = lastItems.get(`${name}/${shown.id}`);
-  if (!shown.view.element.contains(document.activeElement)) (last?.isConnected ? last : heading).focus();
+  if (!shown.view.element.contains(document.activeElement))
+    (last?.isConnected ? last : heading).focus();
   updateView();
 }
 

@@ -64,7 +64,8 @@ export async function edit(item, shown, wording) {
   const save = saver(entry);
 
   async function submit() {
-    const before = split(tags.defaultValue), now = split(tags.value);
+    const before = split(tags.defaultValue);
+    const now = split(tags.value);
     await save({
       text: text.value === untouched ? null : text.value,
       tags: now.filter((tag) => !before.includes(tag)),
@@ -74,11 +75,24 @@ export async function edit(item, shown, wording) {
     toast("Saved");
   }
 
-  const close = overlay(item, form("form.editor", submit, text,
-    h("div.controls",
-      h("label", h("span.note", "Tags"), tags),
-      button("button", "Cancel", () => close()),
-      h("button.primary", "Save"))));
+  const close = overlay(
+    item,
+    form(
+      "form.editor",
+      submit,
+      text,
+      h(
+        "div.controls",
+        h("label", h("span.note", "Tags"), tags),
+        button("button", "Cancel", () => close()),
+        h("button.primary", "Save"),
+      ),
+    ),
+  );
 }
 
-const split = (tags) => tags.split(",").map((tag) => tag.trim()).filter(Boolean);
+const split = (tags) =>
+  tags
+    .split(",")
+    .map((tag) => tag.trim())
+    .filter(Boolean);

@@ -11,9 +11,13 @@ import { item } from "./listing.js";
 /** With `narrow`, the entry is one of many: its labels filter the list, and it links to its history. */
 export function entryItem(entry, narrow) {
   const { id, seen } = entry;
-  const label = (filter, value, text = value) => value && (narrow
-    ? button("button.link", text, () => narrow(filter, value), { title: `Show only this ${filter}` })
-    : text);
+  const label = (filter, value, text = value) =>
+    value &&
+    (narrow
+      ? button("button.link", text, () => narrow(filter, value), {
+          title: `Show only this ${filter}`,
+        })
+      : text);
 
   async function share() {
     const agreed = await confirm({
@@ -33,9 +37,11 @@ export function entryItem(entry, narrow) {
     attempt(call("pin", { id, pinned: !entry.pinned }), entry.pinned ? "Unpinned" : "Pinned");
   }
 
-  const element = item("li.entry",
+  const element = item(
+    "li.entry",
     h("p.text", entry.text),
-    h("div.about",
+    h(
+      "div.about",
       byline(
         entry.scope === "me" ? h("span.badge", "Only me") : h("span.badge.team", "Team"),
         entry.pinned && h("span.badge", "Pinned"),
@@ -43,12 +49,17 @@ export function entryItem(entry, narrow) {
         h("span", label("author", entry.author), entry.agent && ` with ${entry.agent}`),
         day(entry.created_at),
         label("repo", entry.repo),
-        entry.tags.map((tag) => label("tag", tag, `#${tag}`))),
-      h("div.actions",
+        entry.tags.map((tag) => label("tag", tag, `#${tag}`)),
+      ),
+      h(
+        "div.actions",
         button("button.quiet", "Edit", () => edit(element, entry), { "data-key": "e" }),
         !entry.contested && button("button.quiet", entry.pinned ? "Unpin" : "Pin", pin),
         entry.scope === "me" && button("button.quiet", "Share", share),
         narrow && h("a.quiet", { href: `#/history/${id}`, "data-key": "o" }, "History"),
-        button("button.quiet", "Forget", forget, { "data-key": "x" }))));
+        button("button.quiet", "Forget", forget, { "data-key": "x" }),
+      ),
+    ),
+  );
   return element;
 }

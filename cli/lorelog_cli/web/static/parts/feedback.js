@@ -11,7 +11,8 @@ let toastTimer;
 
 /** A refusal stays until it is dismissed or replaced. */
 export function toast(message, { stays = false } = {}) {
-  const place = document.getElementById("toast"), clear = () => place.replaceChildren();
+  const place = document.getElementById("toast");
+  const clear = () => place.replaceChildren();
   const close = stays && h("button.quiet", { onclick: clear }, "Close");
   place.replaceChildren(h("p", { "data-stays": stays }, h("span", sentence(message)), close));
   clearTimeout(toastTimer);
@@ -35,19 +36,26 @@ export async function attempt(change, done) {
 /** Resolves to whether the user agreed. Cancel has the focus, so a stray Enter does no harm. */
 export function confirm({ question, quote, consequence, action, isDestructive }) {
   const answer = (value) => () => dialog.close(value);
-  const dialog = h("dialog", { "aria-label": question },
+  const dialog = h(
+    "dialog",
+    { "aria-label": question },
     h("h2", question),
     h("blockquote.text", { tabindex: -1 }, clipped(quote, QUOTED_CHARS)),
     h("p.note", consequence),
-    h("div.buttons",
+    h(
+      "div.buttons",
       h("button", { autofocus: true, onclick: answer("") }, "Cancel"),
-      h(isDestructive ? "button.danger" : "button.primary", { onclick: answer("yes") }, action)));
+      h(isDestructive ? "button.danger" : "button.primary", { onclick: answer("yes") }, action),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    dialog.remove();
-    resolve(dialog.returnValue === "yes");
-  }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
 }
 
 export function confirmForgetting(entry) {

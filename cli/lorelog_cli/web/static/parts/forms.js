@@ -51,7 +51,11 @@ export function button(name, label, onclick, attributes = {}) {
 
 /** Radio buttons in a row. `choices` maps each value to its label. */
 export function segments(name, label, choices, chosen) {
-  return h("div.segments", { role: "radiogroup", "aria-label": label },
+  return h(
+    "div.segments",
+    { role: "radiogroup", "aria-label": label },
     Object.entries(choices).map(([value, text]) =>
-      h("label", h("input", { type: "radio", name, value, checked: value === chosen }), text)));
+      h("label", h("input", { type: "radio", name, value, checked: value === chosen }), text),
+    ),
+  );
 }

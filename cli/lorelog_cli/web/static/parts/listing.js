@@ -6,7 +6,13 @@ import { sentence } from "../words.js";
 import { button } from "./forms.js";
 
 export function view(title, lead, ...children) {
-  return h("section", { hidden: true }, h("h1", { tabindex: -1 }, title), h("p.lead", lead), children);
+  return h(
+    "section",
+    { hidden: true },
+    h("h1", { tabindex: -1 }, title),
+    h("p.lead", lead),
+    children,
+  );
 }
 
 /** Something that `j` and `k` can move to. */

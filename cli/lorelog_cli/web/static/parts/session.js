@@ -17,22 +17,33 @@ export function sessionItem(session, { isLinked }) {
     const agreed = await confirm({
       question: "Forget this session?",
       quote: `${title}, ${moment(session.started_at).textContent}`,
-      consequence: "Its prompts, replies and drafts are erased. The entries that were saved in it stay.",
+      consequence:
+        "Its prompts, replies and drafts are erased. The entries that were saved in it stay.",
       action: "Forget",
       isDestructive: true,
     });
     if (agreed) attempt(call("forget-session", { id }), "Forgotten");
   }
 
-  return item("li",
-    h("p.text", isLinked ? h("a", { href: `#/session/${encodeURIComponent(id)}`, "data-key": "o" }, title) : title),
-    h("div.about",
+  return item(
+    "li",
+    h(
+      "p.text",
+      isLinked
+        ? h("a", { href: `#/session/${encodeURIComponent(id)}`, "data-key": "o" }, title)
+        : title,
+    ),
+    h(
+      "div.about",
       byline(
         moment(session.started_at),
         h("code", id.slice(0, SHORT_ID_CHARS)),
         session.branch,
         counted(session.prompts, "prompt"),
         counted(session.tool_calls, "tool call"),
-        tokens && counted(tokens.input + tokens.cached + tokens.output, "token")),
-      button("button.quiet", "Forget", forget, { "data-key": "x" })));
+        tokens && counted(tokens.input + tokens.cached + tokens.output, "token"),
+      ),
+      button("button.quiet", "Forget", forget, { "data-key": "x" }),
+    ),
+  );
 }

@@ -17,16 +17,31 @@ const NOTHING_YET = {
 const NO_MATCH = { title: "Nothing matches", hint: "Try other words, or fewer filters" };
 
 const labels = new Map(); // the tag, repository and author that the list is narrowed to
-const search = input({ id: "search", type: "search", "aria-label": "Search", placeholder: "Search by meaning or keyword" });
-const finder = h("form.finder", { role: "search", oninput: refresh, onsubmit: goToResults },
+const search = input({
+  id: "search",
+  type: "search",
+  "aria-label": "Search",
+  placeholder: "Search by meaning or keyword",
+});
+const finder = h(
+  "form.finder",
+  { role: "search", oninput: refresh, onsubmit: goToResults },
   h("div.search", search, h("kbd", { "aria-hidden": "true" }, "/")),
-  segments("kind", "Show", { all: "All", team: "Team", me: "Only me", pinned: "Pinned" }, "all"));
+  segments("kind", "Show", { all: "All", team: "Team", me: "Only me", pinned: "Pinned" }, "all"),
+);
 const chips = h("div.chips");
 const notice = h("p.note");
 const listing = new Listing("ul.rows", (entry) => entryItem(entry, narrow));
 
-export const element = view("Memory", "What you, your team and your agents know.",
-  finder, chips, composer(showNewest), notice, listing.element);
+export const element = view(
+  "Memory",
+  "What you, your team and your agents know.",
+  finder,
+  chips,
+  composer(showNewest),
+  notice,
+  listing.element,
+);
 
 export async function update() {
   const only = { ...KINDS[finder.elements.kind.value], ...Object.fromEntries(labels) };
@@ -49,9 +64,10 @@ function narrow(filter, value) {
 }
 
 function showChips() {
-  const chip = ([filter, value]) => button("button.chip", `${filter}: ${value} ×`, () => narrow(filter, null), {
-    "aria-label": `Stop filtering by ${filter} ${value}`,
-  });
+  const chip = ([filter, value]) =>
+    button("button.chip", `${filter}: ${value} ×`, () => narrow(filter, null), {
+      "aria-label": `Stop filtering by ${filter} ${value}`,
+    });
   reconcile(chips, [...labels], chip, ([filter]) => filter);
 }
 

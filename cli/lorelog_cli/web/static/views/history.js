@@ -15,8 +15,13 @@ const current = h("ul.rows");
 const details = h("div");
 const listing = new Listing("ol.timeline", versionItem);
 
-export const element = view("History", h("a", { href: "#/entries" }, "Back to all memories"),
-  current, details, listing.element);
+export const element = view(
+  "History",
+  h("a", { href: "#/entries" }, "Back to all memories"),
+  current,
+  details,
+  listing.element,
+);
 
 export async function update(id) {
   const found = await call("history", { id, page: listing.pageOf(id) }).catch((error) => {
@@ -26,33 +31,46 @@ export async function update(id) {
   entry = found.entry;
   reconcileOne(current, entry, (shown) => entryItem(shown));
   reconcileOne(details, entry, detailsOf);
-  const items = found.items.map((version) => ({ ...version, isCurrent: version.text === entry.text }));
+  const items = found.items.map((version) => ({
+    ...version,
+    isCurrent: version.text === entry.text,
+  }));
   listing.show({ ...found, items }, GONE);
 }
 
 function detailsOf({ id, author, device, namespace, session, expires_at: expires, metadata }) {
-  return h("div.details",
+  return h(
+    "div.details",
     facts([
       ["Id", h("code", id)],
       ["Added by", `${author} on ${device}`],
       ["Namespace", namespace],
       ["Session", session],
       ["Expires", expires && moment(expires)],
-      ...Object.entries(metadata).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]),
+      ...Object.entries(metadata).map(([key, value]) => [
+        key,
+        typeof value === "string" ? value : JSON.stringify(value),
+      ]),
     ]),
-    h("h2", "Versions"));
+    h("h2", "Versions"),
+  );
 }
 
 function versionItem(version) {
   const restore = () => edit(current.querySelector(".item"), entry, version.text);
-  return item("li",
-    h("div.about",
+  return item(
+    "li",
+    h(
+      "div.about",
       byline(
         h("strong", ["First written", "Edited"][version.parents.length] ?? "Merged"),
         `${version.author} on ${version.device}${version.agent ? ` with ${version.agent}` : ""}`,
         moment(version.written_at),
         version.pinned && "pinned",
-        version.tags.map((tag) => `#${tag}`)),
-      !version.isCurrent && button("button.quiet", "Use this text", restore)),
-    h("p.text", version.text));
+        version.tags.map((tag) => `#${tag}`),
+      ),
+      !version.isCurrent && button("button.quiet", "Use this text", restore),
+    ),
+    h("p.text", version.text),
+  );
 }

@@ -9,7 +9,10 @@ import { capitalised } from "../words.js";
 
 const lists = new Map();
 
-export const element = view("Settings", "They apply to this computer. What sends data elsewhere is changed only in a terminal.");
+export const element = view(
+  "Settings",
+  "They apply to this computer. What sends data elsewhere is changed only in a terminal.",
+);
 
 export async function update() {
   for (const [group, settings] of Map.groupBy(await call("settings"), (setting) => setting.group)) {
@@ -22,13 +25,18 @@ export async function update() {
 }
 
 function settingItem(setting) {
-  const { name, command, variable } = setting, isFixed = command || variable;
-  const shown = item("li.setting",
-    h("div",
+  const { name, command, variable } = setting;
+  const isFixed = command || variable;
+  const shown = item(
+    "li.setting",
+    h(
+      "div",
       isFixed ? h("p", setting.label) : h("label", { for: `setting-${name}` }, setting.label),
       setting.help && h("p.note", setting.help),
       variable && h("p.note", h("code", variable), " is set, and overrides this."),
-      command && !variable && h("p.note", h("code", command))));
+      command && !variable && h("p.note", h("code", command)),
+    ),
+  );
   shown.append(isFixed ? h("p.value", setting.value || "none") : control(setting, shown));
   return shown;
 }
@@ -45,7 +53,13 @@ function control({ name, value, choices, is_switch: isSwitch }, shown) {
   }
   const field = isSwitch
     ? h("input", { id, onchange, type: "checkbox", role: "switch", checked: value === "on" })
-    : h("select", { id, onchange }, choices.map((one) => h("option", { value: one, selected: one === value }, capitalised(one))));
+    : h(
+        "select",
+        { id, onchange },
+        choices.map((one) =>
+          h("option", { value: one, selected: one === value }, capitalised(one)),
+        ),
+      );
   return field;
 }
 
