@@ -12,7 +12,7 @@ from lorelog.log.keys import Key
 from lorelog.replica import Replica
 from lorelog.roster import recovery_key
 from lorelog.store.home import Home
-from lorelog_replication.invites import Invites
+from lorelog_replication.invites import Invites, kind_of
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Bye, Peek
 from lorelog_replication.protocol.swarm import Swarm
@@ -62,9 +62,9 @@ def device_of(memory):
         return memory.replica.standing().identity.device
 
 
-def join(joiner, inviter, *, device=False, key=None):
+def join(joiner, inviter, *, device=False, workspace=False, key=None):
     with inviter.replica.db.write():
-        secret = Invites(inviter.replica).issue("device" if device else "person")
+        secret = Invites(inviter.replica).issue(kind_of(device=device, workspace=workspace))
 
     def ask(request):
         answer = door.answer(inviter.replica, request)

@@ -10,8 +10,6 @@ MAX_LABEL_CHARS = 256  # a tag, namespace, agent, repository or session
 MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 16
 MAX_QUERY_CHARS = 64 * KIB
-MAX_IMPORT_LINE_BYTES = 4 * MIB  # room for the largest entry with every character escaped
-MAX_IMPORT_ARRAY_BYTES = 256 * MIB  # a file that is one JSON array is read whole
 MIN_ID_PREFIX_CHARS = 4
 
 # Agents
@@ -54,6 +52,17 @@ ARCHIVE_RETRY_SECONDS = 60.0
 ARCHIVE_CALM_SECONDS = 0.2  # after a write, before the keeper looks at what is pending
 MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
 MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
+
+# The workspace
+MAX_UPLOAD_BYTES = 1 * MIB  # in one call
+SESSION_IDLE_SECONDS = 6 * 3600.0  # after which one that never said that it ended has finished
+MAX_EVALUATED_SESSIONS = 500  # a person's latest
+MAX_OFFERED_DRAFTS = 200
+MAX_LESSON_CHARS = 2_000
+MAX_TOKENS = 100  # that one person has issued
+MAX_CALL_ATTEMPTS = 3
+VISIT_SECONDS = 60.0  # between a service's looks at whether it has something for the workspace
+EMPTY_VISIT_SECONDS = 600.0  # between its visits when it has nothing
 
 # The store
 LOCK_WAIT_SECONDS = 60.0

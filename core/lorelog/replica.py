@@ -165,7 +165,7 @@ class Replica:
         """Store a run from outside, in an open transaction. Returns how much of it was new."""
         new = self.ledger.receive(run, refusals)
         if new and Kind.GOVERN in run.columns.kinds:
-            self.membership.cut_personal_logs()
+            self.membership.cut_private_logs()
         return new
 
     def enter(self, network: bytes, person: bytes, moves: int, roster: Iterable[Run]) -> None:

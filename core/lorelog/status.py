@@ -65,7 +65,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         device_id=identity.device.hex(),
         network=identity.network.hex(),
         entries=sum(counts.values()),
-        entries_by_scope={scope: counts.get(scope, 0) for scope in (TEAM, ME)},
+        entries_by_scope={TEAM: 0, ME: 0} | counts,
         operations=replica.runs.count(),
         digests={name: digest(logs.values()).hex() for name, logs in tips.items()},
         embedder=recaller.model or "keyword",

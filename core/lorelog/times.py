@@ -83,7 +83,7 @@ def _read(when: When, now: datetime, future: bool) -> date:
         return now + timedelta(seconds=int(count) * seconds * (1 if ahead else -1))
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return date.fromisoformat(text)
-    if re.fullmatch(r"\d{4}-\d\d-\d\d[t ][\d:.]+(z|[+-][\d:]+)?", text):
+    if re.fullmatch(r"\d{4}-\d\d-\d\d[t ]\d\d[\d:.]*(z|[+-][\d:]+)?", text):
         return datetime.fromisoformat(text.upper())
     return _read_spelled_out(text.upper())
 

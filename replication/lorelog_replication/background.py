@@ -63,8 +63,12 @@ class BackgroundNode:
     def address(self) -> str | None:
         return self._node.address
 
-    def invite(self, *, device: bool = False, address: str | None = None) -> str:
-        return self._run(partial(self._node.invite, device=device, address=address))
+    def invite(
+        self, *, device: bool = False, workspace: bool = False, address: str | None = None
+    ) -> str:
+        return self._run(
+            partial(self._node.invite, device=device, workspace=workspace, address=address)
+        )
 
     def join(
         self,

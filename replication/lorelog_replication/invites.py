@@ -69,8 +69,13 @@ class Invites:
 
     def issue(self, kind: InviteKind, *, is_dialled: bool = True) -> bytes:
         """Returns the secret, of which only a hash is kept."""
+        standing = self._replica.standing()
+        if kind == "workspace":
+            self._replica.membership.require_may_host()
+        if kind == "device" and standing.is_workspace(standing.identity.device):
+            raise NotAllowedError("a workspace is one computer; its members' own parts stay on it")
         secret, now = self._replica.random(16), self._replica.clock()
-        network = self._replica.standing().identity.network
+        network = standing.identity.network
         recent = self.recent()
         kept = [invite for invite in self._all() if invite.secret_hash in recent]
         self._keep([*kept, Invite(sha256(secret).digest(), kind, network, now, is_dialled)])
@@ -119,18 +124,21 @@ class Invites:
         self._replica.db.set_fact(_INVITES, encode(invites))
 
 
+def kind_of(*, device: bool, workspace: bool) -> InviteKind:
+    if device and workspace:
+        raise InvalidInputError("an invite is for a device or for a workspace; choose one")
+    return "device" if device else "workspace" if workspace else "person"
+
+
 def make_code(
-    replica: Replica, device: bool, address: str | None, listening_at: Callable[[], list[str]]
+    replica: Replica, kind: InviteKind, address: str | None, listening_at: Callable[[], list[str]]
 ) -> str:
     """Issue an invite. `listening_at` is asked afterwards, since that may open a service's port."""
     given = Address.parse(address) if address else None
     if given and not given.is_dialable:
         raise InvalidInputError(f"nobody can dial {given}; give this computer's host and port")
     with replica.db.write():
-        secret, standing = (
-            Invites(replica).issue("device" if device else "person"),
-            replica.standing(),
-        )
+        secret, standing = Invites(replica).issue(kind), replica.standing()
     addresses = dict.fromkeys([*([str(given)] if given else []), *listening_at()])
     own = standing.roster.devices[standing.identity.device]
     return str(Code(secret, fingerprint(own.certificate), list(addresses)))

@@ -15,9 +15,10 @@ from lorelog.addresses import Address
 from lorelog.errors import SyncError
 from lorelog.roster import recovery_key as spelling
 from lorelog.store.bells import Bell
+from lorelog.workspace.hosted import Hosted
 from lorelog_replication import relay, service, service_sync, upkeep
 from lorelog_replication.archive.keeper import keeping
-from lorelog_replication.invites import Code, make_code
+from lorelog_replication.invites import Code, kind_of, make_code
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport import joining
 from lorelog_replication.transport.gossip import Gossip
@@ -25,6 +26,8 @@ from lorelog_replication.transport.peering import Peering
 from lorelog_replication.transport.port import Port
 from lorelog_replication.transport.sync_round import SyncReport, SyncRound
 from lorelog_replication.transport.tasks import Signal, background
+from lorelog_replication.workspace import calls
+from lorelog_replication.workspace.client import WorkspaceClient
 
 
 class Node:
@@ -34,6 +37,7 @@ class Node:
         self._peering = peering
         self._port = port
         self._nursery = nursery
+        self.workspace = WorkspaceClient(memory, self.sync)
 
     @classmethod
     @asynccontextmanager
@@ -44,12 +48,14 @@ class Node:
         listen: str | Literal[False] | None = None,
         gossip: bool = True,
         as_service: bool = False,
+        hosted: Hosted | None = None,
     ) -> AsyncIterator[Self]:
         """Run a node for as long as the block lasts.
 
         `listen` defaults to the setting, and failing that to a fixed port that opens only once
         there is someone to listen for. With `gossip` the node keeps its neighbours
         and its archive up to date; without, it does so only in `sync`. `as_service` is `serve`.
+        With `hosted`, the node answers members' calls to that workspace.
         """
         replica = memory.replica
         settings = await run_sync(replica.settings.read)
@@ -64,6 +70,7 @@ class Node:
             if gossip:
                 stack.enter_context(keeping(memory))
             peering = Peering(replica, swarm, is_service=as_service)
+            peering.listener.desk = partial(calls.answer, hosted) if hosted else None
             async with background() as nursery:
                 port = Port(replica, peering, nursery, listen, settings.listen)
                 for_port, for_views, for_requests = signals = [Signal() for _ in range(3)]
@@ -75,10 +82,12 @@ class Node:
                 if as_service:
                     start(upkeep.absorb_sessions, memory)
                     start(service_sync.answer_requests, replica, peering, nursery, for_requests)
+                node = cls(memory, peering, port, nursery)
                 if gossip:
                     start(Gossip(peering, mdns=settings.mdns).run)
+                    start(node.workspace.keep_visiting)
                 try:
-                    yield cls(memory, peering, port, nursery)
+                    yield node
                 finally:
                     await peering.pump.say_goodbye()
 
@@ -88,15 +97,18 @@ class Node:
         address = self._peering.listener.address
         return str(address) if address else None
 
-    async def invite(self, *, device: bool = False, address: str | None = None) -> str:
-        """A code for a teammate or, with `device`, for another computer of one's own.
+    async def invite(
+        self, *, device: bool = False, workspace: bool = False, address: str | None = None
+    ) -> str:
+        """A code for a teammate, another computer of one's own, or the network's workspace.
 
         It works once, within a day, while this node or the home's service runs. `address` is where
         the joiner can reach this computer, if that is not one of its own addresses.
         """
         self._port.check_can_invite()
         listening_at = partial(trio.from_thread.run, self._port.addresses_for_joiner)
-        return await run_sync(make_code, self._replica, device, address, listening_at)
+        kind = kind_of(device=device, workspace=workspace)
+        return await run_sync(make_code, self._replica, kind, address, listening_at)
 
     async def wait_for_joiner(self, code: str) -> str:
         """Wait for an invite's use and the first sync. Returns the new device's name."""
@@ -148,6 +160,7 @@ class Node:
         report = await SyncRound(self._peering).run(None, self._nursery)
         if self._peering.has_service_elsewhere:
             report = await service_sync.complete(self._replica, report)
+        report = await self.workspace.after(report)
         if archived and report.received:
             archived = await relay.sync(self.memory, archived)
         return SyncReport([*report.peers, archived]) if archived else report

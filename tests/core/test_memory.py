@@ -235,6 +235,7 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
 
     assert set(lorelog.__all__) - errors == {
         "Change",
+        "Draft",
         "Embedder",
         "Entry",
         "Hit",

@@ -2,9 +2,10 @@
 
 import click
 
-from lorelog import Draft, ExtractorError, Memory
-from lorelog.drafts.draft import FORGET, REMEMBER
+from lorelog import Draft, ExtractorError, Memory, SyncError
+from lorelog.drafts.draft import FORGET, REMEMBER, Source
 from lorelog_cli.commands import options
+from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, remark, report
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display import entries
@@ -58,6 +59,7 @@ def approve(
         for draft in memory.drafts.approve_each(chosen, team=team, text=text):
             data = {"approved": draft.id, "entry": draft.entry and draft.entry.id}
             report(as_json, data, _approved(draft))
+        _tell_workspace(memory, chosen)
 
 
 @click.command()
@@ -74,6 +76,7 @@ def dismiss(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
         for draft in chosen:
             memory.drafts.dismiss(draft.id)
             report(as_json, {"dismissed": draft.id}, f"Dismissed {short(draft.id)}.")
+        _tell_workspace(memory, chosen)
 
 
 def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
@@ -83,8 +86,17 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
     return list({draft.id: draft for draft in found}.values())
 
 
+def _tell_workspace(memory: Memory, decided: list[Draft]) -> None:
+    if any(draft.source == Source.WORKSPACE for draft in decided):
+        try:
+            with_node(memory, lambda node: node.workspace.visit())
+        except SyncError as error:
+            remark(f"The workspace hears of it at the next sync: {error}.")
+
+
 def _approved(draft: Draft) -> str:
-    assert draft.entry, "an approved draft has its entry"
+    if draft.entry is None:
+        return f"Approved {short(draft.id)} for your own part of the workspace."
     if draft.kind == REMEMBER:
         return entries.remembered(draft.entry)
     return f"Approved the {draft.kind} of {short(draft.entry.id)}."

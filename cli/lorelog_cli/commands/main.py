@@ -32,6 +32,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "syncing": ("invite", "join", "serve", "sync", "leave"),
         "members": ("members", "admin", "remove", "review", "recovery-key"),
     },
+    "Workspace": {"workspace": ("login", "logout", "workspace")},
     "Archive": {"archive": ("archive", "restore")},
     "This computer": {
         "upkeep": ("status", "verify", "rebuild", "demo"),

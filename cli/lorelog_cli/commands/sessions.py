@@ -3,11 +3,13 @@
 import click
 
 from lorelog import Memory, lessons
+from lorelog.workspace.sending import Mode, Sending
 from lorelog_cli.commands import options, settings
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display import agents as display
 from lorelog_cli.display import drafts
 from lorelog_cli.display.text import counted
+from lorelog_cli.display.workspace import UPLOADS
 
 _LISTED_BY_DEFAULT = 30
 
@@ -78,3 +80,20 @@ def turns(switch: str, as_json: bool) -> None:
         f"Prompts and replies are {'recorded and' if is_on else 'neither recorded nor'} recalled."
     )
     report(as_json, {"turns": is_on}, text)
+
+
+@sessions.command()
+@click.argument("mode", type=click.Choice(list(UPLOADS)), required=False)
+@options.yes
+@options.as_json
+def upload(mode: Mode | None, yes: bool, as_json: bool) -> None:
+    """Show or choose what the workspace gets of the sessions that finish from now on.
+
+    It never gets prompts, replies, file contents, diffs or output.
+    """
+    with Memory.open() as memory:
+        sending = Sending(memory.replica)
+        if mode and (mode != "off" or sending.mode):
+            sending.set_mode(mode)
+        mode = sending.mode or "off"
+    report(as_json, {"upload": mode}, f"The workspace gets {UPLOADS[mode]}.")

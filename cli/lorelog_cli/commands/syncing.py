@@ -1,16 +1,15 @@
 """invite, join, serve, sync and leave."""
 
-import logging
-import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from lorelog import Memory, NotAllowedError, SyncError
 from lorelog_cli.commands import options
+from lorelog_cli.commands.nodes import StoppedError, log_to_stderr, with_node
 from lorelog_cli.commands.terminal import agrees, confirm, key_from, remark, report
 from lorelog_cli.display import network as display
 from lorelog_cli.display.entries import ERASURE_PENDING
@@ -19,17 +18,18 @@ from lorelog_cli.display.text import counted
 if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
     from lorelog_replication import Node, SyncReport
 
-T = TypeVar("T")
-
-
-class _StoppedError(SyncError):
-    """A signal ended the command."""
+_NEXT_STEP = {
+    "person": "On their computer, run: lorelog join CODE",
+    "device": "On your other computer, run: lorelog join CODE",
+    "workspace": "On the server, run: lorelog join CODE && lorelog workspace serve",
+}
 
 
 @click.command()
 @click.option(
     "--device/--teammate", default=None, help="For your other computer, or for someone else."
 )
+@click.option("--workspace", is_flag=True, help="For the team's always-on server. Admins only.")
 @click.option(
     "--address", metavar="HOST:PORT", help="Another address of this computer, tried first."
 )
@@ -39,6 +39,7 @@ class _StoppedError(SyncError):
 @options.as_json
 def invite(
     device: bool | None,
+    workspace: bool,
     address: str | None,
     via: str | None,
     listen: str | None,
@@ -52,29 +53,31 @@ def invite(
     from lorelog_replication import invites, service
 
     options.refuse_both(("--via", via), ("--address", address))
-    if device is None:
+    options.refuse_both(("--via", via), ("--workspace", workspace))
+    if device is None and not workspace:
         device = not yes and agrees("Is it for another computer of your own, not a teammate's?")
+    kind = invites.kind_of(device=bool(device), workspace=workspace)
 
     def show(code: str) -> None:
-        report(as_json, {"code": code, "kind": "device" if device else "teammate"}, code)
-        remark(f"On {'your other' if device else 'their'} computer, run: lorelog join CODE")
+        report(as_json, {"code": code, "kind": "teammate" if kind == "person" else kind}, code)
+        remark(_NEXT_STEP[kind])
         if memory.network.recovery_key():
             remark(display.SAVE_RECOVERY_KEY)
 
     async def wait(node: "Node") -> None:
-        show(code := await node.invite(device=bool(device), address=address))
+        show(code := await node.invite(device=bool(device), workspace=workspace, address=address))
         remark("Waiting for it to join. Ctrl-C stops.")
         remark(f"{await node.wait_for_joiner(code)} has joined. `lorelog serve` keeps you in sync.")
 
     with Memory.open() as memory:
         if via:
-            _invite_through(memory, via, device, show)
+            _invite_through(memory, via, bool(device), show)
         elif memory.replica.home.is_served:
             listening_at = partial(service.wait_for_addresses, memory.replica)
-            show(invites.make_code(memory.replica, device, address, listening_at))
+            show(invites.make_code(memory.replica, kind, address, listening_at))
         else:
             still = "within a day, the code still works while `lorelog serve` runs at its address"
-            _with_node(memory, wait, listen=listen, if_stopped=still)
+            with_node(memory, wait, listen=listen, if_stopped=still)
 
 
 @click.command()
@@ -113,7 +116,7 @@ def join(
                     memory.share(*(entry.id for entry in earlier if entry.repo == repo))
                 except NotAllowedError as error:
                     remark(f"Not shared: {error}.")
-            _with_node(memory, lambda node: node.sync())
+            with_node(memory, lambda node: node.sync())
             earlier = memory.unshared(memory.list(scope="team"))
             some = counted(len(earlier), "team entry")
         people = memory.network.members()
@@ -138,11 +141,7 @@ def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync and keep the search views current, until stopped."""
     from lorelog_cli.service import renewal
 
-    # Ours alone: zeroconf would log a traceback whenever a laptop leaves a network.
-    logger, handler = logging.getLogger("lorelog"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    log_to_stderr()
 
     async def stay(node: "Node") -> None:
         closed = "with no port open until you invite someone"
@@ -150,9 +149,9 @@ def serve(listen: str | None, as_json: bool) -> None:
         report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
         await renewal.until_outdated()
 
-    with suppress(_StoppedError):
+    with suppress(StoppedError):
         with Memory.open(download=False) as memory:
-            _with_node(memory, stay, listen=listen, as_service=True)
+            with_node(memory, stay, listen=listen, as_service=True)
         renewal.restart()
 
 
@@ -162,7 +161,7 @@ def serve(listen: str | None, as_json: bool) -> None:
 def sync(address: str | None, as_json: bool) -> None:
     """Exchange what is new with every reachable peer and the archive, or with one peer."""
     with Memory.open() as memory:
-        synced = _with_node(memory, lambda node: node.sync(address))
+        synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
         if memory.replica.erasure_pending:
             remark(ERASURE_PENDING)
@@ -189,7 +188,7 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     """Take this computer out of its network. Its entries stay, here and with the team."""
     confirm("leave the network" + " and delete the team's entries here" * erase, yes)
     with Memory.open() as memory:
-        told = _with_node(memory, lambda node: node.leave(erase=erase))
+        told = with_node(memory, lambda node: node.leave(erase=erase))
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
     if not told:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
@@ -221,7 +220,7 @@ def _enter(memory: Memory, code: str, key: str | None, via: str | None, yes: boo
         return False
 
     try:
-        return _with_node(
+        return with_node(
             memory, lambda node: node.join(code, confirm=not_yet, recovery_key=key, via=via)
         )
     except NotAllowedError:
@@ -229,40 +228,4 @@ def _enter(memory: Memory, code: str, key: str | None, via: str | None, yes: boo
             raise
     (owner,) = owners
     confirm(f"make this computer one of {owner}'s own, with personal entries going both ways", yes)
-    return _with_node(memory, lambda node: node.join(code, confirm=owner.__eq__, via=via))
-
-
-def _with_node(
-    memory: Memory,
-    work: Callable[["Node"], Awaitable[T]],
-    *,
-    listen: str | Literal[False] | None = False,
-    as_service: bool = False,
-    if_stopped: str = "nothing is lost, so run the command again to finish",
-) -> T:
-    """Ctrl-C and SIGTERM stop the work, and the node says goodbye. A second one does not wait."""
-    import trio
-
-    from lorelog_replication import Node
-    from lorelog_replication.transport.tasks import background
-
-    async def stop_on_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            task_status.started()
-            await anext(signals)
-        scope.cancel()
-
-    async def run() -> T:
-        async with background() as nursery:
-            await nursery.start(stop_on_signal, working := trio.CancelScope())
-            async with Node.open(
-                memory, listen=listen, gossip=as_service, as_service=as_service
-            ) as node:
-                with working:
-                    return await work(node)
-        raise _StoppedError(f"stopped; {if_stopped}")
-
-    result = trio.run(run)
-    if not as_service:
-        memory.replica.catch_up()  # so that the next recall need not
-    return result
+    return with_node(memory, lambda node: node.join(code, confirm=owner.__eq__, via=via))

@@ -17,6 +17,7 @@ _SUGGESTED = {
     "prompt": "you asked {} to remember",
     "extraction": "found in what you told {}",
     "lesson": "a lesson from your sessions",
+    "workspace": "a lesson from your uploads, for your own part of the workspace",
 }
 
 

@@ -22,7 +22,7 @@ _RECALLED_CHARS = 2000
 
 
 def remembered(entry: Entry) -> str:
-    audience = "for the team" if entry.scope == "team" else "for you only"
+    audience = "for you only" if entry.scope == "me" else f"for the {entry.scope}"
     place = f"in {entry.repo}" if entry.repo else "globally"
     return f"Remembered {short(entry.id)} {audience}, {place}."
 

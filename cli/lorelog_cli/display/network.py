@@ -18,7 +18,13 @@ def members(people: Iterable[Member]) -> str:
     lines = []
     for person in people:
         lines.append(
-            person.name + _notes(admin=person.admin, you=person.you, removed=person.removed)
+            person.name
+            + _notes(
+                admin=person.admin,
+                workspace=person.workspace,
+                you=person.you,
+                removed=person.removed,
+            )
         )
         lines += (
             f"  {short(d.id)}  {d.name}" + _notes(this_computer=d.this, removed=d.removed)
@@ -36,16 +42,14 @@ def held(operations: Iterable[Held]) -> str:
 
 
 def status(state: Status) -> str:
-    by_scope = state.entries_by_scope
+    personal = state.entries_by_scope["me"]
+    shared = state.entries - personal
     backlog = f", {counted(state.unembedded, 'entry')} to embed" if state.unembedded else ""
     summary = fields(
         [
             ("home", state.home),
             ("you", f"{state.author} on {state.device}"),
-            (
-                "entries",
-                f"{state.entries:,} ({by_scope['team']:,} team, {by_scope['me']:,} personal)",
-            ),
+            ("entries", f"{state.entries:,} ({shared:,} team, {personal:,} personal)"),
             ("search", "keyword only" if state.embedder == "keyword" else state.embedder + backlog),
             ("service", "running" if state.serving else "not running"),
             ("digests", ", ".join(f"{name} {short(hex)}" for name, hex in state.digests.items())),

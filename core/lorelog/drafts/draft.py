@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta
+
+from lorelog import limits
+from lorelog.encoding import Record
 from lorelog.entries.entry import Entry
 
 REMEMBER, EDIT, FORGET = "remember", "edit", "forget"
@@ -17,6 +21,7 @@ class Source(StrEnum):
     EXTRACTION = "extraction"
     LESSON = "lesson"
     FILE = "file"  # a line was removed from the memory file
+    WORKSPACE = "workspace"  # a copy of a lesson that waits there
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,14 @@ class Evidence:
 
     quote: str
     session: str | None = None
+
+
+class Verdict(Record, frozen=True):
+    """A decision on one of the workspace's drafts, which takes effect there."""
+
+    id: str
+    keep: bool  # in the person's own part
+    text: Annotated[str, Meta(max_length=limits.MAX_LESSON_CHARS)] | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import msgspec
 
 from lorelog import limits
-from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Source
+from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Source, Verdict
 from lorelog.drafts.likeness import mark_of, restates
 from lorelog.drafts.table import StoredDraft
 from lorelog.entries.checks import Details, checked_entry, details_of
@@ -20,7 +20,7 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Changes
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
 from lorelog.prefixes import only_match
-from lorelog.roster.standing import ME, TEAM
+from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.sessions.capture import cut_turn
 from lorelog.times import to_datetime
 
@@ -57,21 +57,24 @@ class Drafts:
         *,
         evidence: Iterable[Evidence] = (),
         grounds: Collection[str] = (),
+        id: str | None = None,
         **details: Unpack[Details],
     ) -> Draft | None:
         """None if it is remembered already, or was dismissed and the user does not ask again.
 
         `grounds` name what it was drawn from. Nothing is drawn from one of them a second time,
-        whatever becomes of the draft, so a name must say nothing of the text.
+        whatever becomes of the draft, so a name must say nothing of the text. `id` is for a copy.
         """
         given = {"text": text, **details}
         scope, content = checked_entry(given, self._replica.clock(), self._reader.namespace)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
-        new = new._replace(evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE]))
+        new = new._replace(
+            id=id or new.id, evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE])
+        )
         is_held, table = self._is_held(content), self._local.drafts
         with self._local.db.write():
-            is_unwanted = table.is_dismissed(new.mark) and source != Source.PROMPT
+            is_unwanted = table.is_dismissed(new) and source != Source.PROMPT
             is_needless = is_held or is_unwanted or table.has_any_ground(grounds)
             table.note_grounds(grounds)
             stored = None if is_needless else self._kept(new)
@@ -98,10 +101,22 @@ class Drafts:
         return asked
 
     def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
-        """A suggestion becomes personal unless `team`. `text` is a better wording of it."""
+        """A suggestion becomes personal unless `team`. `text` is a better wording of it.
+
+        One from the workspace goes to the person's own part there, or with `team` to its members.
+        """
         stored, draft = self._find(id)
-        if draft.entry is None:
-            draft = replace(draft, entry=self._remember(draft, team, text))
+        is_copy = draft.source == Source.WORKSPACE
+        if is_copy and not team:
+            if text is not None:
+                checked_entry({"text": text}, 0, self._reader.namespace)
+            if text and len(text) > limits.MAX_LESSON_CHARS:
+                raise InvalidInputError(
+                    f"a lesson has at most {limits.MAX_LESSON_CHARS:,} characters"
+                )
+        elif draft.entry is None:
+            scope = ME if not team else WORKSPACE if is_copy else TEAM
+            draft = replace(draft, entry=self._remember(draft, scope, text))
         elif draft.is_stale:
             raise NotAllowedError(
                 "the entry has changed since this was asked; dismiss it, and edit or forget the "
@@ -114,6 +129,8 @@ class Drafts:
             draft = replace(draft, entry=edited)
         with self._local.db.write():
             self._local.drafts.discard([stored])
+            if is_copy:
+                self._local.drafts.add_verdict(Verdict(draft.id, not team, None if team else text))
         return draft
 
     def approve_each(
@@ -129,7 +146,9 @@ class Drafts:
         with self._local.db.write():
             self._local.drafts.discard([stored])
             if draft.kind == REMEMBER:
-                self._local.drafts.note_dismissal(stored.mark)
+                self._local.drafts.note_dismissal(stored)
+            if draft.source == Source.WORKSPACE:
+                self._local.drafts.add_verdict(Verdict(draft.id, keep=False))
         if draft.source == Source.FILE:
             self._replica.file.look(force=True)  # Its line comes back.
         return draft
@@ -152,9 +171,9 @@ class Drafts:
             with self._local.db.write():
                 table.discard(settled)
 
-    def _remember(self, draft: Draft, team: bool, text: str | None) -> Entry:
-        details: Any = draft.details | {"scope": TEAM if team else ME}
-        if draft.source == Source.EXTRACTION and draft.evidence and not team and text is None:
+    def _remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
+        details: Any = draft.details | {"scope": scope}
+        if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {"evidence": draft.evidence[0].quote}
         return self._memory.remember(str(draft.text) if text is None else text, **details)
 
@@ -162,8 +181,8 @@ class Drafts:
         self, kind: str, source: Source, text: str | None, details: Mapping[str, Any], mark: bytes
     ) -> StoredDraft:
         id, now = self._replica.random(16).hex(), self._replica.clock()
-        encoded = msgspec.json.encode(details)
-        return StoredDraft(id, kind, source, None, None, text, encoded, b"[]", now, mark)
+        encoded, namespace = msgspec.json.encode(details), details.get("namespace") or ""
+        return StoredDraft(id, kind, source, None, None, text, encoded, b"[]", now, mark, namespace)
 
     def _kept(self, new: StoredDraft) -> StoredDraft:
         """Asking for the same thing again gives the same draft."""
@@ -171,7 +190,7 @@ class Drafts:
         for same in table.with_mark(new.mark):
             if _place(same) == _place(new):
                 return same
-        if table.count() >= limits.MAX_DRAFTS:
+        if table.count(new.namespace) >= limits.MAX_DRAFTS:
             raise NotAllowedError(
                 f"{limits.MAX_DRAFTS:,} drafts wait already; decide on some with `lorelog drafts`"
             )
@@ -180,7 +199,7 @@ class Drafts:
 
     def _is_held(self, content: Content) -> bool:
         now, anywhere = self._replica.clock(), msgspec.structs.replace(content, repo=None)
-        twins = (twin_of(scope, one) for scope in (ME, TEAM) for one in (content, anywhere))
+        twins = (twin_of(scope, one) for scope in (ME, *SHARED) for one in (content, anywhere))
         with self._replica.reading():
             rows = [row for twin in twins for row in self._replica.entries.with_twin(twin)]
         return any(not row.has_expired(now) for row in rows)
@@ -208,7 +227,7 @@ class Drafts:
                 entry = self._memory.get(stored.entry.hex())
             except NotFoundError:
                 return None
-        elif self._reader.namespace(None) not in (None, details["namespace"]):
+        elif self._reader.namespace(None) not in (None, stored.namespace):
             return None
         return Draft(
             id=stored.id,
@@ -224,6 +243,6 @@ class Drafts:
         )
 
 
-def _place(draft: StoredDraft) -> tuple[object, object]:
-    details = draft.details
-    return details.get("namespace"), details.get("repo")
+def _place(draft: StoredDraft) -> tuple[object, ...]:
+    """Where it would go if approved."""
+    return draft.namespace, draft.details.get("repo"), draft.source == Source.WORKSPACE

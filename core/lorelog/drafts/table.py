@@ -5,17 +5,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lorelog.drafts.draft import Evidence, Source
+from lorelog import limits
+from lorelog.drafts.draft import Evidence, Source, Verdict
 from lorelog.drafts.likeness import mark_of
 from lorelog.store.database import Database
 
 SCHEMA = """
 CREATE TABLE drafts(
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, source TEXT NOT NULL, entry BLOB, seen TEXT, text TEXT,
-    details BLOB NOT NULL, evidence BLOB NOT NULL, created_us INTEGER NOT NULL, mark BLOB NOT NULL
+    details BLOB NOT NULL, evidence BLOB NOT NULL, created_us INTEGER NOT NULL, mark BLOB NOT NULL,
+    namespace TEXT NOT NULL
 );
 CREATE INDEX drafts_by_mark ON drafts(mark);
-CREATE TABLE dismissals(mark BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE dismissals(mark BLOB, namespace TEXT, PRIMARY KEY(mark, namespace)) WITHOUT ROWID;
+CREATE TABLE verdicts(id TEXT PRIMARY KEY, keep INTEGER NOT NULL, text TEXT) WITHOUT ROWID;
 CREATE TABLE grounds(name TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 
@@ -31,6 +34,7 @@ class StoredDraft(NamedTuple):
     evidence_json: bytes
     created_us: int
     mark: bytes  # equal for drafts that ask the same
+    namespace: str  # or empty
 
     @property
     def details(self) -> dict[str, Any]:
@@ -56,11 +60,14 @@ class DraftTable:
     def with_mark(self, mark: bytes) -> list[StoredDraft]:
         return self._select("mark = ?", mark)
 
-    def count(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM drafts"))
+    def from_source(self, source: Source) -> list[StoredDraft]:
+        return self._select("source = ?", source)
+
+    def count(self, namespace: str = "") -> int:
+        return int(self._db.value("SELECT count(*) FROM drafts WHERE namespace = ?", namespace))
 
     def add(self, draft: StoredDraft) -> None:
-        self._db.execute("INSERT INTO drafts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *draft)
+        self._db.execute("INSERT INTO drafts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *draft)
 
     def discard(self, drafts: Iterable[StoredDraft]) -> None:
         for draft in drafts:
@@ -76,7 +83,7 @@ class DraftTable:
         return set(self._db.column("SELECT entry FROM drafts WHERE source = ?", Source.FILE))
 
     def withdraw_for_file(self, entries: Collection[bytes]) -> None:
-        self.discard(d for d in self._select("source = ?", Source.FILE) if d.entry in entries)
+        self.discard(d for d in self.from_source(Source.FILE) if d.entry in entries)
 
     def discard_quoting(self, session: str) -> None:
         self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))
@@ -88,18 +95,44 @@ class DraftTable:
             if any(map(holds_a_copy, [draft.text or "", *(e.quote for e in draft.evidence)]))
         )
 
-    def is_dismissed(self, mark: bytes) -> bool:
-        return bool(self._db.value("SELECT 1 FROM dismissals WHERE mark = ?", mark))
+    def discard_all_in(self, namespace: str) -> None:
+        self._db.mark_erasure()
+        for table in ("drafts", "dismissals"):
+            self._db.execute(f"DELETE FROM {table} WHERE namespace = ?", namespace)
 
-    def note_dismissal(self, mark: bytes) -> None:
-        self._db.execute("REPLACE INTO dismissals VALUES(?)", mark)
+    def clear(self) -> None:
+        self._db.mark_erasure()
+        self._db.execute("DELETE FROM drafts; DELETE FROM dismissals; DELETE FROM grounds")
+
+    def is_dismissed(self, draft: StoredDraft) -> bool:
+        where = "mark = ? AND namespace = ?"
+        return bool(
+            self._db.value(f"SELECT 1 FROM dismissals WHERE {where}", draft.mark, draft.namespace)
+        )
+
+    def note_dismissal(self, draft: StoredDraft) -> None:
+        self._db.execute("REPLACE INTO dismissals VALUES(?, ?)", draft.mark, draft.namespace)
 
     def erase_dismissals(self, texts: Iterable[str]) -> None:
         """A mark is a hash of a text, and so must not outlive an entry that had that text."""
         if self._db.value("SELECT 1 FROM dismissals LIMIT 1"):
-            for mark in filter(self.is_dismissed, map(mark_of, texts)):
-                self._db.mark_erasure()
-                self._db.execute("DELETE FROM dismissals WHERE mark = ?", mark)
+            for mark in map(mark_of, texts):
+                if self._db.rows("DELETE FROM dismissals WHERE mark = ? RETURNING 1", mark):
+                    self._db.mark_erasure()
+
+    def verdicts(self) -> list[Verdict]:
+        rows = self._db.execute("SELECT * FROM verdicts LIMIT ?", limits.MAX_OFFERED_DRAFTS)
+        return [Verdict(id, bool(keep), text) for id, keep, text in rows]
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        self._db.execute(
+            "REPLACE INTO verdicts VALUES(?, ?, ?)", verdict.id, verdict.keep, verdict.text
+        )
+
+    def discard_verdicts(self, verdicts: Iterable[Verdict]) -> None:
+        for verdict in verdicts:
+            self._db.mark_erasure()
+            self._db.execute("DELETE FROM verdicts WHERE id = ?", verdict.id)
 
     def has_any_ground(self, names: Collection[str]) -> bool:
         return any(self._db.value("SELECT 1 FROM grounds WHERE name = ?", name) for name in names)

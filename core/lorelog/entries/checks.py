@@ -10,7 +10,7 @@ from lorelog import limits
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.errors import InvalidInputError, SecretError
 from lorelog.git import repository_name
-from lorelog.roster.standing import ME, TEAM
+from lorelog.roster.standing import ME, SHARED, TEAM
 from lorelog.times import When, iso_or_none, to_us
 
 Tags = Iterable[str] | str
@@ -87,7 +87,7 @@ def checked_content(**fields: Any) -> Content:
 
 
 def checked_scope(scope: object) -> str:
-    if scope not in (ME, TEAM):
+    if scope not in (ME, *SHARED):
         raise InvalidInputError(f"the scope must be {ME!r} or {TEAM!r}")
     return str(scope)
 

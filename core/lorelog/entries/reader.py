@@ -21,7 +21,7 @@ from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.log.operation import ID_BYTES, Ref
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
-from lorelog.roster.standing import Standing
+from lorelog.roster.standing import SHARED, TEAM, Standing
 from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
 
@@ -43,7 +43,7 @@ class Reader:
             raise InvalidInputError(f"there is no filter {min(unknown)!r}; remove it")
         _refuse_blanks(given)
         scope, since, until = given.get("scope"), given.get("since"), given.get("until")
-        scopes = None if scope is None else (checked_scope(scope),)
+        scopes = None if scope is None else SHARED if scope == TEAM else (checked_scope(scope),)
         repos = given.get("repos")
         repos = [repos] if isinstance(repos, str) else repos
         if (repo := checked_label("repository", given.get("repo"))) is not None:

@@ -15,7 +15,7 @@ from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.git import repository_name
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.replica import Replica
-from lorelog.roster.standing import ME, TEAM
+from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.store.settings import Settings
 from lorelog.times import When
 
@@ -42,7 +42,9 @@ class Writer:
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
             contents = [content for of, content in entries if of == scope]
-            if scope == TEAM:
+            if scope not in self._replica.standing().scopes:
+                raise NotAllowedError("this computer is not signed in; run `lorelog login`")
+            if scope in SHARED:
                 self.require_sharing({content.repo for content in contents})
             operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
             scope_id = self._replica.standing().scopes[scope]
@@ -59,7 +61,7 @@ class Writer:
         """The edit that these changes call for, or None if they would change nothing."""
         if unknown := changes.keys() - Changes.__annotations__.keys():
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
-        if row.scope == TEAM:
+        if row.scope in SHARED:
             self.require_sharing([row.repo])
         now, current = self._replica.clock(), versions.current(self._reader.revisions(row))
         assert current, "an entry that shows has a version"
@@ -75,7 +77,9 @@ class Writer:
         return edit if edit.content != current.content or current.conflicts else None
 
     def is_shared(self, row: Row) -> bool:
-        return self._reader.ref(row)[0] == self._replica.standing().scopes[TEAM]
+        """A workspace's entry is, so that no sharing in bulk shows it to more people."""
+        team = self._replica.standing().scopes[TEAM]
+        return row.scope == WORKSPACE or self._reader.ref(row)[0] == team
 
     def share(self, rows: Sequence[Row]) -> list[bytes]:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""

@@ -14,10 +14,12 @@ from lorelog.sessions.records import Session, SessionEvent
 if TYPE_CHECKING:
     from lorelog.memory import Memory
 
+History = Iterable[tuple[Session, Sequence[SessionEvent]]]
+
 MAX_NEW_DRAFTS = 50  # from one evaluation; the next goes on from there
 
 
-def find_lessons(sessions: Iterable[tuple[Session, Sequence[SessionEvent]]]) -> list[Lesson]:
+def find_lessons(sessions: History) -> list[Lesson]:
     """The best attested first. Sessions may come in any order, and events may lack their text."""
     finders = (Corrections(), FailedCommands())
     for session, events in sessions:
@@ -27,9 +29,10 @@ def find_lessons(sessions: Iterable[tuple[Session, Sequence[SessionEvent]]]) -> 
     return sorted(found, key=lambda lesson: (-len(lesson.evidence), lesson.text, lesson.repo or ""))
 
 
-def evaluate(memory: "Memory") -> list[Draft]:
-    """Leave a draft for each lesson in this computer's sessions that was not suggested before."""
-    return list(islice(_suggested(memory, find_lessons(memory.sessions.each())), MAX_NEW_DRAFTS))
+def evaluate(memory: "Memory", sessions: History | None = None) -> list[Draft]:
+    """Leave a draft for each lesson that was not suggested before. Default: in every session."""
+    found = find_lessons(memory.sessions.each() if sessions is None else sessions)
+    return list(islice(_suggested(memory, found), MAX_NEW_DRAFTS))
 
 
 def _suggested(memory: "Memory", lessons: list[Lesson]) -> Iterator[Draft]:

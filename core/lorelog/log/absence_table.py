@@ -19,6 +19,7 @@ class State(StrEnum):
     ERASED = "erased"  # by a forget
     REFUSED = "refused"  # by this computer's rules
     WANTED = "wanted"  # the sender did not have it
+    WIPED = "wiped"  # here alone, and not wanted back
 
 
 class Absence(NamedTuple):

@@ -7,7 +7,7 @@ from lorelog.network.review import Reviews
 from lorelog.replica import Replica
 from lorelog.roster import recovery_key as spelling
 from lorelog.roster.roster import Device, Person, Roster
-from lorelog.roster.standing import team_scope
+from lorelog.roster.standing import shared_scopes
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Member:
     name: str
     id: str
     admin: bool
+    workspace: bool  # whether it is the workspace, and no person
     you: bool
     removed: bool
     devices: list[MemberDevice]
@@ -45,6 +46,7 @@ class Network:
                 name=roster.handles[person.key],
                 id=person.key.hex(),
                 admin=person.admin,
+                workspace=any(one.key == person.key for one in roster.workspaces),
                 you=person.key == identity.person,
                 removed=person not in roster.members,
                 devices=[
@@ -117,9 +119,9 @@ class Network:
                 raise InvalidInputError("this computer is not in a network with others")
             if erase:
                 # What was written in a network of one has no other copy, so it stays.
-                for network, roster in before.rosters.items():
-                    if _has_had_company(roster):
-                        replica.ledger.drop(team_scope(network))
+                for roster in filter(_has_had_company, before.rosters.values()):
+                    for scope in shared_scopes(roster):
+                        replica.ledger.drop(scope)
                 replica.projection.reset()
             rotated = replica.standing().identity.device != old_key
         if rotated:

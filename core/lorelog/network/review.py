@@ -9,7 +9,7 @@ from lorelog.log.operation import Header, Kind, NewOperation
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
 from lorelog.roster.authority import Verdict
-from lorelog.roster.standing import ME, ROSTER, TEAM
+from lorelog.roster.standing import ROSTER
 
 _REVIEWABLE = (Kind.ENTRY, Kind.EDIT, Kind.FORGET)
 
@@ -67,7 +67,7 @@ class Reviews:
             yield _Found(
                 Held(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
             )
-        for scope in (TEAM, ME):
+        for scope in (name for name in standing.scopes if name != ROSTER):
             for header, payload in self._held_in(standing.scopes[scope]):
                 kind, who = Kind(header.kind).name.lower(), standing.signature_of(header.log.device)
                 held = Held(header.ref.id.hex(), kind, scope, *who, self._text(header, payload))

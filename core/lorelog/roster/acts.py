@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -12,6 +12,8 @@ from lorelog.log.operation import Ref
 from lorelog.roster.credentials import Grant, Name, Passport
 
 FOUNDING = b""  # stands for the network in its founder's passport, from which its id is derived
+
+Role = Literal["admin", "member"]
 
 
 class Admit(Record, frozen=True, tag="admit"):
@@ -90,7 +92,29 @@ class Cut(Record, frozen=True, tag="cut"):
     tips: tuple[Ref, ...]
 
 
-Act = Admit | AddDevice | Recover | Remove | Promote | Demote | Rename | Review | Cut
+class Host(Record, frozen=True, tag="host"):
+    """An admin says that someone whom they admitted is the workspace, and becomes its admin."""
+
+    person: Bytes32
+
+
+class Enlist(Record, frozen=True, tag="enlist"):
+    """The workspace gives a person a role in it, or none."""
+
+    person: Bytes32
+    role: Role | None
+
+
+class SignIn(Record, frozen=True, tag="sign in"):
+    """A member's device signs in to the workspace, or out."""
+
+    workspace: Bytes32
+    is_in: bool
+
+
+Act = (Admit | AddDevice | Recover | Remove | Promote | Demote | Rename | Review | Cut) | (
+    Host | Enlist | SignIn
+)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Every answer is a pure function of the operations held. When answers change, the
 the same transaction. All calls need an open transaction.
 """
 
+from collections.abc import Iterator
 from enum import Enum
 from hashlib import sha256
 
@@ -18,7 +19,14 @@ from lorelog.roster import acts
 from lorelog.roster.acts import FOUNDING, Review, SignedAct
 from lorelog.roster.resolution import resolve
 from lorelog.roster.roster import Roster
-from lorelog.roster.standing import TEAM, Identity, Standing, personal_scope, team_scope
+from lorelog.roster.standing import (
+    TEAM,
+    Identity,
+    Standing,
+    personal_scope,
+    shared_scopes,
+    workspace_scope,
+)
 from lorelog.store.database import Database
 
 _IDENTITY = "identity"
@@ -115,13 +123,26 @@ class RosterAuthority:
             header: acts.read(me, header.ref.id, header.log.device, payload)
             for header, payload in self._governing(me)
         }
-        self._standing = Standing(identity, rosters, list(personal.values()))
+        hosted = [act for roster in rosters.values() for act in self._hosted(roster)]
+        self._standing = Standing(identity, rosters, list(personal.values()), hosted)
         self._ancestries = {}
-        self._reviewed = {team_scope(n): dict(roster.reviewed) for n, roster in rosters.items()}
+        self._reviewed = {
+            scope: dict(roster.reviewed)
+            for roster in rosters.values()
+            for scope in shared_scopes(roster)
+        }
         self._reviewed[me] = {}
         for header, signed in personal.items():
             if isinstance(signed.act, Review) and self._within_cuts(self._standing, header):
                 signed.act.add_to(self._reviewed[me])
+
+    def _hosted(self, roster: Roster) -> Iterator[SignedAct]:
+        for workspace in roster.workspaces:
+            scope = workspace_scope(roster.network, workspace.key)
+            own = {device.key for device in roster.devices_of(workspace.key)}
+            for header, payload in self._governing(scope):
+                if header.log.device in own:
+                    yield acts.read(scope, header.ref.id, header.log.device, payload)
 
     def _roster(self, network: bytes) -> Roster:
         founding: SignedAct | None = None

@@ -13,12 +13,12 @@ from lorelog.log.keys import Key
 from lorelog.log.ledger import Ledger
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.roster import acts
-from lorelog.roster.acts import Act, Cut, Demote, Promote, Remove, Rename, Review
+from lorelog.roster.acts import Act, Cut, Demote, Host, Promote, Remove, Rename, Review
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.names import checked_name
 from lorelog.roster.peer_table import PeerTable
 from lorelog.roster.roster import Device, Person
-from lorelog.roster.standing import ME, ROSTER, TEAM
+from lorelog.roster.standing import ME, ROSTER, TEAM, WORKSPACE
 from lorelog.store.keyring import Keyring
 
 
@@ -79,7 +79,8 @@ class Membership:
     def hand_over(self, staying: Collection[bytes]) -> None:
         """See that the people who stay have an admin: the most senior of them, if need be."""
         standing = self.standing()
-        others = [person for person in standing.roster.members if person.key in staying]
+        hosts = {workspace.key for workspace in standing.roster.workspaces}
+        others = [p for p in standing.roster.members if p.key in staying and p.key not in hosts]
         if standing.is_admin and others and not any(person.admin for person in others):
             self.sign(Promote(others[0].key))
 
@@ -112,8 +113,30 @@ class Membership:
             act = Review(device, some, ()) if accept else Review(device, (), some)
             self.sign(act, ME if scope == ME else ROSTER)
 
-    def cut_personal_logs(self) -> None:
-        """Write the `me` cut for each removal of one of our devices that has none yet."""
+    def host(self, person: bytes) -> None:
+        """Make someone whom this device has just admitted the network's workspace."""
+        if not any(workspace.key == person for workspace in self.standing().roster.workspaces):
+            self.require_may_host()
+            self.sign(Host(person))
+
+    def require_may_host(self) -> None:
+        if not self.standing().is_admin:
+            raise NotAllowedError("only an admin can invite a workspace; see `lorelog members`")
+        if self.standing().roster.workspace:
+            raise NotAllowedError("this network has a workspace; `lorelog remove` that one first")
+
+    def cut_private_logs(self) -> None:
+        """Write each cut that is ours to write and is not there yet, in a scope that few see."""
+        self._cut_personal_logs()
+        standing = self.standing()
+        if standing.is_active and standing.is_workspace(standing.identity.device):
+            devices = standing.roster.devices.values()
+            for removal in dict.fromkeys(r for device in devices for r in device.removals):
+                if not standing.workspace_cuts(removal):
+                    removed = [device.key for device in devices if removal in device.removals]
+                    self.sign(Cut(removal.id, self._tips(WORKSPACE, removed)), WORKSPACE)
+
+    def _cut_personal_logs(self) -> None:
         standing = self.standing()
         identity, roster = standing.identity, standing.roster
         if identity.device not in roster.devices:
@@ -137,7 +160,7 @@ class Membership:
         statement = Remove.statement(identity.network, identity.device, tuple(devices))
         signature = recovery.sign("removal", statement) if recovery else None
         self.sign(Remove(tuple(devices), self._tips(TEAM, devices), person, signature))
-        self.cut_personal_logs()
+        self.cut_private_logs()
 
     def _tips(self, scope: str, devices: Iterable[bytes]) -> tuple[Ref, ...]:
         """A cut. Only an operation that it names proves the ones before it to be within the cut.

@@ -22,7 +22,7 @@ from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.credentials import Consent, FormerDevice, Grant, Passport, vouched_for
 from lorelog.roster.membership import Membership
 from lorelog.roster.roster import Device
-from lorelog.roster.standing import Identity, team_scope
+from lorelog.roster.standing import Identity, shared_scopes
 from lorelog.store.keyring import Keyring
 
 
@@ -67,7 +67,7 @@ class Passage:
         network = self._found(key, self._passport([grant], key))
         moved = identity.entering(network, device=key.public, person=identity.person, moves=0)
         self._move(moved)
-        self._membership.cut_personal_logs()
+        self._membership.cut_private_logs()
 
     def apply_as_person(self, network: bytes) -> Application:
         standing, key = self._standing(), self._membership.key
@@ -146,14 +146,17 @@ class Passage:
                 "this computer, or the one that let it in, has been removed from that network; "
                 "ask another member for an invite"
             )
-        self._membership.cut_personal_logs()
+        self._membership.cut_private_logs()
 
     def _move(self, moved: Identity) -> None:
         """What is edited or forgotten among a team's entries while away stays on this computer."""
-        identity = self._standing().identity
-        if moved.network != identity.network:
-            self._ledger.runs.disown(team_scope(identity.network))
-            self._ledger.retract_own(team_scope(moved.network))
+        standing = self._standing()
+        if moved.network != standing.identity.network:
+            for scope in shared_scopes(standing.roster):
+                self._ledger.runs.disown(scope)
+            earlier = standing.rosters.get(moved.network)
+            for scope in shared_scopes(earlier) if earlier else ():
+                self._ledger.retract_own(scope)
         self._authority.become(self._ledger, moved)
 
     def _found(self, key: Key, passport: Passport) -> bytes:

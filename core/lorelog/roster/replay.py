@@ -14,14 +14,18 @@ from lorelog.roster.acts import (
     AddDevice,
     Admit,
     Demote,
+    Enlist,
+    Host,
     Promote,
     Recover,
     Remove,
     Rename,
     Review,
     SignedAct,
+    SignIn,
 )
 from lorelog.roster.credentials import FormerDevice, Grant, Passport
+from lorelog.roster.hosting import Hosting
 from lorelog.roster.roster import Rank
 
 
@@ -73,6 +77,7 @@ class Replay:
         self.members: dict[bytes, Member] = {}
         self.seats: dict[bytes, Seat] = {}
         self.former: dict[bytes, FormerDevice] = {}
+        self.hostings: dict[bytes, Hosting] = {}
         self.removals = defaultdict[bytes, list[Event]](list)  # by device or person
         self.reviewed: dict[tuple[bytes, bytes], bool] = {}
         self.void_admissions: list[SignedAct] = []
@@ -173,6 +178,15 @@ class Replay:
                 self._recover(event, grant)
             case Promote(person) if person in self.members and self.is_admin(seat.member, event):
                 self.members[person].promotions.append(event)
+            case Host(person) if member := self.members.get(person):
+                is_inviter = member.admission.signed.author == signed.author
+                if is_inviter and member is not seat.member and self.is_admin(seat.member, event):
+                    self.hostings.setdefault(person, Hosting(member)).enlist(seat.member, "admin")
+            case Enlist(person, role) if seat.member.key in self.hostings:
+                if person in self.members:
+                    self.hostings[seat.member.key].enlist(self.members[person], role)
+            case SignIn(workspace, is_in) if workspace in self.hostings:
+                self.hostings[workspace].sign(signed.author, seat.member, is_in=is_in)
             case Rename(person_name, device_name):
                 seat.member.name = person_name or seat.member.name
                 seat.grant = seat.grant.named(device_name or seat.grant.consent.name)

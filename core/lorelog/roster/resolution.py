@@ -92,6 +92,7 @@ def _roster(
             for key, member in replay.members.items()
         },
         devices=devices,
+        workspaces=tuple(one.result(replay.members) for one in replay.hostings.values()),
         reviewed=replay.reviewed,
         void_admissions=tuple(replay.void_admissions),
     )

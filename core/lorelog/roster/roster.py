@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lorelog.errors import AmbiguousError, NotFoundError
@@ -10,6 +10,7 @@ from lorelog.limits import MIN_ID_PREFIX_CHARS
 from lorelog.log.operation import Ref
 from lorelog.roster.acts import SignedAct
 from lorelog.roster.credentials import Grant, Removal
+from lorelog.roster.hosting import Workspace
 
 Rank = tuple[int, bytes, int]  # lower is more senior
 
@@ -60,6 +61,7 @@ class Roster:
     history: frozenset[bytes]  # the ids of the heads and of all acts before them
     people: Mapping[bytes, Person]  # most senior first
     devices: Mapping[bytes, Device]  # all that any act names, whether or not it counts
+    workspaces: tuple[Workspace, ...]  # all that there have been
     reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
     void_admissions: tuple[SignedAct, ...]  # beyond a cut, and not yet reviewed
 
@@ -82,6 +84,16 @@ class Roster:
         """The people who have an active device."""
         present = {device.person for device in self.active}
         return [person for person in self.people.values() if person.key in present]
+
+    @cached_property
+    def workspace(self) -> Workspace | None:
+        """The first that is still in the network, with those of its members who are."""
+        present = {person.key for person in self.members}
+        for one in self.workspaces:
+            if one.key in present:
+                roles = {person: role for person, role in one.roles.items() if person in present}
+                return replace(one, roles=roles)
+        return None
 
     @cached_property
     def by_certificate(self) -> dict[bytes, Device]:

@@ -11,7 +11,8 @@ from lorelog.roster.acts import Cut, SignedAct
 from lorelog.roster.credentials import Removal
 from lorelog.roster.roster import Device, Roster
 
-ROSTER, TEAM, ME = "roster", "team", "me"
+ROSTER, TEAM, WORKSPACE, ME = "roster", "team", "workspace", "me"
+SHARED = (TEAM, WORKSPACE)  # both show as the team's
 
 Cuts = tuple[tuple[Ref, ...], ...]  # an operation counts if it is at or before a tip of every one
 _NOTHING: tuple[Ref, ...] = ()
@@ -19,6 +20,16 @@ _NOTHING: tuple[Ref, ...] = ()
 
 def team_scope(network: bytes) -> bytes:
     return sha256(b"lorelog team\0" + network).digest()
+
+
+def workspace_scope(network: bytes, workspace: bytes) -> bytes:
+    return sha256(b"lorelog workspace\0" + network + workspace).digest()
+
+
+def shared_scopes(roster: Roster) -> dict[bytes, str]:
+    """The name of each scope of entries that a network has had, but for its people's own."""
+    hosted = {workspace_scope(roster.network, one.key): WORKSPACE for one in roster.workspaces}
+    return {team_scope(roster.network): TEAM} | hosted
 
 
 def personal_scope(person: bytes) -> bytes:
@@ -47,6 +58,7 @@ class Standing:
     identity: Identity
     rosters: Mapping[bytes, Roster]  # by network
     personal_acts: Sequence[SignedAct]
+    workspace_acts: Sequence[SignedAct]  # those that a workspace wrote in its own scope
 
     @cached_property
     def roster(self) -> Roster:
@@ -56,12 +68,18 @@ class Standing:
     def scopes(self) -> dict[str, bytes]:
         """The ids of the scopes that this device syncs, by name, in the order in which it does."""
         network, person = self.identity.network, self.identity.person
-        return {ROSTER: network, TEAM: team_scope(network), ME: personal_scope(person)}
+        scopes = {ROSTER: network, TEAM: team_scope(network), ME: personal_scope(person)}
+        if self.roster.workspace and self.is_signed_in(self.identity.device):
+            scopes[WORKSPACE] = workspace_scope(network, self.roster.workspace.key)
+        return scopes
 
     @cached_property
     def entry_scopes(self) -> dict[bytes, str]:
         """The name of each scope whose entries show here, earlier networks' included."""
-        return {team_scope(network): TEAM for network in self.rosters} | {self.scopes[ME]: ME}
+        shared = (
+            item for roster in self.rosters.values() for item in shared_scopes(roster).items()
+        )
+        return dict(shared) | {self.scopes[ME]: ME}
 
     @property
     def alone(self) -> bool:
@@ -77,12 +95,23 @@ class Standing:
         person = self.roster.people.get(self.identity.person)
         return person is not None and person.admin
 
+    def is_workspace(self, device: bytes) -> bool:
+        workspace, known = self.roster.workspace, self.roster.devices.get(device)
+        return bool(workspace and known and known.person == workspace.key)
+
+    def is_signed_in(self, device: bytes) -> bool:
+        """To the workspace, as that itself always is."""
+        workspace = self.roster.workspace
+        is_in = workspace is not None and device in workspace.signed_in
+        return (is_in or self.is_workspace(device)) and self.roster.is_active(device)
+
     def visible_to(self, device: bytes) -> tuple[bytes, ...]:
         """The scopes of which a peer may learn anything at all. Nothing else decides this."""
         if not self.roster.is_active(device):
             return ()
         own = self.roster.devices[device].person == self.identity.person
-        return tuple(scope for name, scope in self.scopes.items() if own or name != ME)
+        private = {ME: own, WORKSPACE: self.is_signed_in(device)}
+        return tuple(scope for name, scope in self.scopes.items() if private.get(name, True))
 
     def knows_author(self, log: LogName) -> bool:
         """Whether a log is stored and relayed. A removed device's is, though it may not count."""
@@ -130,6 +159,7 @@ class Standing:
             for device in roster.devices.values():
                 if not device.active:
                     cuts[team_scope(network), device.key] = device.cuts or (_NOTHING,)
+            cuts |= self._workspace_cuts(roster)
         for device in self.roster.devices_of(self.identity.person):
             if device.void or device.removals:
                 found = (self.personal_cuts(removal) or (_NOTHING,) for removal in device.removals)
@@ -149,6 +179,25 @@ class Standing:
         first_hand = [tips for author, tips in cuts if author == removal.remover]
         others = [tips for author, tips in cuts if removal not in self._removals_of(author)]
         return tuple(sorted(first_hand or others))
+
+    def workspace_cuts(self, removal: Removal) -> Cuts:
+        acts = (signed.act for signed in self.workspace_acts)
+        return tuple(act.tips for act in acts if isinstance(act, Cut) and act.removal == removal.id)
+
+    def _workspace_cuts(self, roster: Roster) -> dict[tuple[bytes, bytes], Cuts]:
+        """The workspace writes these. Once it has gone itself, nothing more arrives to be cut."""
+        cuts = {}
+        for one in roster.workspaces:
+            is_awaited = (
+                roster is self.roster and roster.workspace and roster.workspace.key == one.key
+            )
+            for device in (device for device in roster.devices.values() if not device.active):
+                found = sum(map(self.workspace_cuts, device.removals), ())
+                if found or (is_awaited and device.person != one.key):
+                    cuts[workspace_scope(roster.network, one.key), device.key] = found or (
+                        _NOTHING,
+                    )
+        return cuts
 
     def _removals_of(self, device: bytes) -> tuple[Removal, ...]:
         return self.roster.devices[device].removals if device in self.roster.devices else ()

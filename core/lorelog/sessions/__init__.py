@@ -1,4 +1,4 @@
-"""What agents did on this computer. None of it is in the log, and none of it leaves.
+"""What agents did on this computer. None of it is in the log, and it leaves only by consent.
 
 A hook must be quick and must never wait, so it only drops a file in the spool:
 

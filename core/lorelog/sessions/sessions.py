@@ -27,12 +27,12 @@ class Sessions:
         self._replica = replica
         self._local = replica.local
 
-    def latest(self, limit: int | None = None) -> list[Session]:
+    def latest(self, limit: int | None = None, *, prefix: str = "") -> list[Session]:
         if not self._local.is_in_use:
             return []
         self.update(count_all=True)
         with self._local.db.read():
-            return self._local.sessions.sessions(limit=limit or -1)
+            return self._local.sessions.sessions(prefix=prefix, limit=limit or -1)
 
     def get(self, id: str) -> tuple[Session, list[SessionEvent]]:
         self.update(count_all=True)
@@ -40,10 +40,12 @@ class Sessions:
             session = self._find(id)
             return session, self._events(session.id, with_text=True)
 
-    def each(self) -> Iterator[tuple[Session, list[SessionEvent]]]:
+    def each(
+        self, limit: int | None = None, *, prefix: str = ""
+    ) -> Iterator[tuple[Session, list[SessionEvent]]]:
         """Every session with its events, which have no text while `turns` is off."""
         with_text = self._replica.settings.read().turns
-        for session in self.latest():
+        for session in self.latest(limit, prefix=prefix):
             with self._local.db.read():  # one at a time, so as not to hold up an erasure
                 events = self._events(session.id, with_text=with_text)
             yield session, events

@@ -12,7 +12,7 @@ SCHEMA = """
 CREATE TABLE sessions(
     id TEXT PRIMARY KEY, agent TEXT NOT NULL, repo TEXT, branch TEXT, started_us INTEGER NOT NULL,
     last_us INTEGER NOT NULL, ended INTEGER NOT NULL, transcript TEXT, tokens BLOB,
-    counted_us INTEGER NOT NULL DEFAULT 0
+    counted_us INTEGER NOT NULL DEFAULT 0, uploaded_us INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sessions_by_time ON sessions(last_us);
 CREATE TABLE events(
@@ -107,28 +107,19 @@ class SessionTable:
 
     def sessions(self, *, prefix: str = "", limit: int = -1) -> list[Session]:
         """The latest first."""
-        rows = self._db.execute(
-            "SELECT id, agent, repo, branch, started_us, last_us, ended, tokens, "
-            f"{_COUNT.format('prompt')}, {_COUNT.format('tool')} FROM sessions "
-            "WHERE substr(id, 1, length(?1)) = ?1 ORDER BY last_us DESC LIMIT ?2",
-            prefix,
-            limit,
-        )
-        return [
-            Session(
-                id=id,
-                agent=agent,
-                repo=repo,
-                branch=branch,
-                started_at=to_datetime(started_us),
-                last_event_at=to_datetime(last_us),
-                ended=bool(ended),
-                prompts=prompts,
-                tool_calls=calls,
-                tokens=msgspec.json.decode(tokens, type=Tokens) if tokens else None,
-            )
-            for id, agent, repo, branch, started_us, last_us, ended, tokens, prompts, calls in rows
-        ]
+        where = "id BETWEEN ?1 AND ?1 || char(1114111) ORDER BY last_us DESC LIMIT ?2"
+        return self._sessions(where, prefix, limit)
+
+    def not_uploaded(self, after_us: int, idle_us: int) -> list[Session]:
+        """Those that finished after a moment, by ending or by having no event since `idle_us`."""
+        where = "last_us > max(?, uploaded_us) AND (ended OR last_us < ?) ORDER BY last_us"
+        return self._sessions(where, after_us, idle_us)
+
+    def set_uploaded(self, session: str, up_to_us: int) -> None:
+        self._db.execute("UPDATE sessions SET uploaded_us = ? WHERE id = ?", up_to_us, session)
+
+    def finished_before(self, moment_us: int) -> list[str]:
+        return self._db.column("SELECT id FROM sessions WHERE last_us < ?", moment_us)
 
     def open_sessions(self, agent: str, repo: str | None, since_us: int) -> list[str]:
         return self._db.column(
@@ -158,9 +149,31 @@ class SessionTable:
         )  # fmt: skip
 
     def delete(self, session: str) -> None:
-        self._db.mark_erasure()
-        self._db.execute("DELETE FROM events WHERE session = ?", session)
-        self._db.execute("DELETE FROM sessions WHERE id = ?", session)
+        if self._db.rows("DELETE FROM sessions WHERE id = ? RETURNING 1", session):
+            self._db.mark_erasure()
+            self._db.execute("DELETE FROM events WHERE session = ?", session)
+
+    def _sessions(self, where: str, *values: object) -> list[Session]:
+        rows = self._db.execute(
+            "SELECT id, agent, repo, branch, started_us, last_us, ended, tokens, "
+            f"{_COUNT.format('prompt')}, {_COUNT.format('tool')} FROM sessions WHERE {where}",
+            *values,
+        )
+        return [
+            Session(
+                id=id,
+                agent=agent,
+                repo=repo,
+                branch=branch,
+                started_at=to_datetime(started_us),
+                last_event_at=to_datetime(last_us),
+                ended=bool(ended),
+                prompts=prompts,
+                tool_calls=calls,
+                tokens=msgspec.json.decode(tokens, type=Tokens) if tokens else None,
+            )
+            for id, agent, repo, branch, started_us, last_us, ended, tokens, prompts, calls in rows
+        ]
 
     def _events(self, where: str, *values: object) -> list[Stored]:
         rows = self._db.execute(f"SELECT * FROM events WHERE {where}", *values)

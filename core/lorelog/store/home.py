@@ -19,6 +19,7 @@ _OURS = (
     "service",
     "setup.json",
     "archive.db",
+    "workspace.db",
     places.INSTRUCTIONS,
 )
 

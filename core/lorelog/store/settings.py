@@ -37,6 +37,9 @@ class Settings(msgspec.Struct, frozen=True):
     archive_personal: str = ""  # the storage that may be given personal entries
     archive_batch: Count = 0  # entries; 0 for what suits the storage
     archive_quiet: Count = 0  # seconds; the same
+    workspace_retention: Count = 365  # days for which uploads are kept; 0 for ever
+    workspace_quota: Count = 0  # evaluations for each person in a month; 0 for any number
+    workspace_backend: str = "embedded"
     autostart: bool = False  # whether an agent's MCP server starts the service
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
-from lorelog.roster.standing import ME, ROSTER, Standing, team_scope
+from lorelog.encoding import encode
+from lorelog.roster.standing import ME, ROSTER, WORKSPACE, Standing, team_scope
 
 EARLIER = "earlier"
 
@@ -21,12 +22,13 @@ def circles(standing: Standing, *, include_me: bool) -> list[Circle]:
     """The roster first, since the other scopes' authors must be known before their operations."""
     roster, person = standing.roster, standing.identity.person
     gone = sorted(key for key in roster.devices if not roster.is_active(key))
-    epoch = sha256(roster.network + b"".join(gone)).digest()
 
     def circle(name: str, scope: bytes, is_open: bool) -> Circle:
         audience = standing.scopes[ME] if name == EARLIER else scope
         devices = (d for d in roster.active if audience in standing.visible_to(d.key))
         readers = {key for device in devices for key in (device.key, device.person)}
+        departures = roster.workspace.departures if roster.workspace and name == WORKSPACE else 0
+        epoch = sha256(encode((roster.network, gone, departures))).digest()
         return Circle(name, scope, tuple(sorted(readers)), epoch, is_open)
 
     present = [

@@ -43,6 +43,7 @@ class Pending:
 class Appraisal:
     blob: Blob
     has_news: bool  # an operation or a body that this computer lacks
+    has_wiped: bool  # a body that this computer has dropped, and others keep
     has_forgotten: bool  # a body that a forget has erased here
 
 
@@ -84,7 +85,8 @@ def appraise(replica: Replica, books: Books, scope: bytes) -> Iterator[Appraisal
                 for ref, state in replica.ledger.absences.between(span.ref(0), span.tip)
                 if span.has_body_of(ref)
             }
-        yield Appraisal(blob, not is_held or State.WANTED in absent, State.ERASED in absent)
+        has_news = not is_held or State.WANTED in absent
+        yield Appraisal(blob, has_news, State.WIPED in absent, State.ERASED in absent)
 
 
 def _pending_in(run: Run, books: Books, circle: Circle, device: bytes) -> Iterator[Pending]:

@@ -56,7 +56,7 @@ class Packer:
         books, doomed, small, cleansed = self._books, list[str](), list[str](), 0
         for found in comparison.appraise(self._replica, books, circle.scope):
             name, _, size, state = found.blob
-            if state == BlobState.REPLACED:
+            if state == BlobState.REPLACED or found.has_wiped:
                 continue
             if found.has_news:
                 self.problems += [problems.of_stuck(name)] * found.has_forgotten

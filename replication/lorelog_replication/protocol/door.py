@@ -1,6 +1,7 @@
 """What passes between devices that do not know each other yet: one request, one answer.
 
-A stranger may only look at an invite, redeem it, or show that it has been admitted.
+A stranger may only look at an invite, redeem it, or show that it has been admitted. A member
+may also make a signed call to the workspace.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,6 +15,7 @@ from lorelog_replication.invites import Invites
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import (
     Bye,
+    Call,
     Introduce,
     Message,
     Offer,
@@ -24,8 +26,10 @@ from lorelog_replication.protocol.messages import (
     printable,
 )
 
+Desk = Callable[[Call], Message]
 
-def answer(replica: Replica, request: Message) -> Message:
+
+def answer(replica: Replica, request: Message, desk: Desk | None = None) -> Message:
     """A `Bye` with a reason is a refusal, and then nothing was stored."""
     try:
         match request:
@@ -36,9 +40,13 @@ def answer(replica: Replica, request: Message) -> Message:
             case Introduce(runs):
                 take_introduction(replica, runs)
                 return Bye("")
+            case Call():
+                return (
+                    desk(request) if desk else Bye("`lorelog workspace serve` is not running there")
+                )
         return Bye("this device is not a member; join with an invite")
     except StoreError:
-        return Bye("the inviter cannot store anything now; try again later")
+        return Bye("that computer cannot store anything now; try again later")
     except LorelogError as error:
         return goodbye(str(error))
 
@@ -77,7 +85,12 @@ def apply(
             f"this invite makes this computer one of {name}'s own, with personal entries shared "
             "both ways; confirm that if it is you, or ask for a teammate's invite"
         )
-    with replica.db.read():
+    with replica.reading():
+        if offer.kind == "workspace" and (recovery or not _is_fit_to_host(replica)):
+            raise NotAllowedError(
+                "this invite is for a workspace, which needs a new home of its own; "
+                "set LORELOG_HOME to an empty folder"
+            )
         if offer.kind == "device":
             return replica.passage.apply_as_device(offer.person)
         if recovery:
@@ -103,6 +116,14 @@ def enter(replica: Replica, offer: Offer, application: Application, welcome: Wel
     replica.enter(offer.network, applicant(application)[1], moves, map(Run.decode, welcome.runs))
 
 
+def _is_fit_to_host(replica: Replica) -> bool:
+    """A workspace keeps its members' own parts where a person keeps personal entries."""
+    standing = replica.standing()
+    return standing.is_workspace(standing.identity.device) or (
+        standing.alone and not replica.entries.count() and not replica.local.is_in_use
+    )
+
+
 def offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
     with replica.db.read():
         invite, standing = Invites(replica).usable(secret, device), replica.standing()
@@ -114,7 +135,7 @@ def offer(replica: Replica, secret: bytes, device: bytes) -> Offer:
 
 def _redeem(replica: Replica, request: Redeem) -> Welcome:
     secret, application = request.secret, request.application
-    invites, (device, _) = Invites(replica), applicant(application)
+    invites, (device, person) = Invites(replica), applicant(application)
     with replica.db.write():
         invite = invites.usable(secret, device)
         if isinstance(application, Enrol) != (invite.kind == "device"):
@@ -122,6 +143,8 @@ def _redeem(replica: Replica, request: Redeem) -> Welcome:
         if request.roster:
             take_introduction(replica, request.roster)
         replica.passage.admit(application)
+        if invite.kind == "workspace":
+            replica.membership.host(person)
         invites.use(invite, device)
         moves = replica.standing().identity.moves if invite.kind == "device" else 0
         return Welcome(invite.network, moves, introduction(replica).runs)

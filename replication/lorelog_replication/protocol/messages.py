@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from lorelog import limits
-from lorelog.encoding import Bytes16, Bytes32, Count, Record
+from lorelog.encoding import Bytes16, Bytes32, Bytes64, Count, Record
 from lorelog.log.operation import Ref
 from lorelog.roster.credentials import Name
 from lorelog.roster.passage import Application
@@ -19,7 +19,7 @@ AddressList = Annotated[
 ]
 Points = Annotated[list[tuple[Count, Bytes32]], Meta(max_length=limits.MAX_TIPS_PER_LOG + 16)]
 Digests = Annotated[list[tuple[Bytes32, Bytes32]], Meta(max_length=16)]  # scope and digest
-InviteKind = Literal["person", "device"]
+InviteKind = Literal["person", "device", "workspace"]
 
 # Between members
 
@@ -134,9 +134,28 @@ class AskIntroduction(Record, frozen=True, tag=16):
     pass
 
 
+class Call(Record, frozen=True, tag=17):
+    """A member's request to the workspace. No number is taken twice from a device."""
+
+    device: Bytes32
+    number: Count
+    request: bytes
+    signature: Bytes64
+
+
+class Answer(Record, frozen=True, tag=18):
+    reply: bytes
+
+
+class Stale(Record, frozen=True, tag=19):
+    """The call's number was not above this one, the device's last."""
+
+    number: Count
+
+
 Message = (
     Hello | Have | Want | Unwant | Runs | WantBodies | Bodies | Check | Settled | Addresses | Bye
-) | (Peek | Offer | Redeem | Welcome | Introduce | AskIntroduction)
+) | (Peek | Offer | Redeem | Welcome | Introduce | AskIntroduction | Call | Answer | Stale)
 
 
 def goodbye(reason: str) -> Bye:

@@ -1,8 +1,8 @@
 """Whom to dial, and when.
 
 A device keeps a few connections of its own making, and answers any member that dials it. Its
-person's other devices come on top, since personal entries have no other way to travel. Now and then
-it swaps its oldest neighbour for a new one, so that no group stays closed in on itself.
+person's other devices and the workspace come on top, since their scopes may have no other way to
+travel. Now and then it swaps its oldest neighbour for a new one, so that no group stays closed in.
 """
 
 from collections.abc import Sequence
@@ -41,13 +41,16 @@ class Neighbours:
         ready = [device for device in apart if ready_at[device] <= now]
         self._chance.shuffle(ready)
 
-        strangers = [device for device in ready if not standing.is_mine(device)]
-        room = limits.MAX_NEIGHBOURS - sum(not standing.is_mine(d) for d in self._dialling)
+        def is_close(device: bytes) -> bool:
+            return standing.is_mine(device) or standing.is_workspace(device)
+
+        strangers = [device for device in ready if not is_close(device)]
+        room = limits.MAX_NEIGHBOURS - sum(not is_close(device) for device in self._dialling)
         if now >= self._rotate_at:
             self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._chance.uniform(0.5, 1.5)
             room += room == 0
-        self._shed([s for s in live if s.dialled and s.exchange and not standing.is_mine(s.device)])
-        own = [device for device in ready if standing.is_mine(device)]
+        self._shed([s for s in live if s.dialled and s.exchange and not is_close(s.device)])
+        own = filter(is_close, ready)
         chosen = {device: known[device] for device in (*own, *strangers[: max(0, room)])}
         self._dialling |= chosen
         later = [time for time in ready_at.values() if time > now]

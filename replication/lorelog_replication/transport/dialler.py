@@ -99,9 +99,30 @@ class RefusedError(SyncError):
 
 async def ask(address: Address, request: Message, is_expected: Callable[[bytes], bool]) -> Message:
     """One request without a certificate, sent only if the server's is the expected one."""
-    async with _deadline(), await _connect(address, tls.anonymous()) as stream:
-        if not is_expected(tls.certificate_of_peer(stream) or b""):
-            raise SyncError("another device is there")
+    async with _deadline():
+        return await _ask_on(await _connect_to_expected(is_expected, address), request)
+
+
+async def ask_first(
+    addresses: Sequence[str], request: Message, is_expected: Callable[[bytes], bool]
+) -> Message:
+    """The same, at whichever address answers first and at no other."""
+    connect = partial(_connect_to_expected, is_expected)
+    stream = await first_that_works(addresses, connect, trio.aclose_forcefully)
+    async with _deadline():
+        return await _ask_on(stream, request)
+
+
+async def _connect_to_expected(is_expected: Callable[[bytes], bool], address: Address) -> Stream:
+    stream = await _connect(address, tls.anonymous())
+    if not is_expected(tls.certificate_of_peer(stream) or b""):
+        await trio.aclose_forcefully(stream)
+        raise SyncError("another device is there")
+    return stream
+
+
+async def _ask_on(stream: Stream, request: Message) -> Message:
+    async with stream:
         wire = Wire(stream)
         await wire.send(request)
         answer = await wire.receive()

@@ -32,6 +32,7 @@ class Listener:
         self._door = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
         self._accepting = trio.CancelScope()
         self.address: Address | None = None
+        self.desk: door.Desk | None = None  # on a workspace
 
     async def start(self, address: Address, nursery: trio.Nursery) -> None:
         try:
@@ -96,7 +97,9 @@ class Listener:
                     return stream, roster.by_certificate[certificate].key
                 wire = Wire(stream)
                 request = await wire.receive()
-                answer = await run_sync(door.answer, self._replica, request, limiter=self._door)
+                answer = await run_sync(
+                    door.answer, self._replica, request, self.desk, limiter=self._door
+                )
                 if isinstance(answer, Bye) and answer.reason:
                     logger.warning("turned away %s: %s", host, answer.reason)
                 await wire.send(answer)

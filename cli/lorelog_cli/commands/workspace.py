@@ -1,0 +1,190 @@
+"""login, logout and workspace."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from lorelog import Memory
+from lorelog.roster.names import checked_name
+from lorelog.workspace import requests
+from lorelog.workspace.membership import Membership
+from lorelog.workspace.requests import Request
+from lorelog.workspace.sending import Mode
+from lorelog.workspace.tokens import Token
+from lorelog_cli.commands import options
+from lorelog_cli.commands.nodes import with_node
+from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
+from lorelog_cli.commands.workspace_serving import serve
+from lorelog_cli.display import workspace as display
+from lorelog_cli.display.text import counted, short
+
+T = TypeVar("T")
+
+_MODES = click.Choice[Mode](get_args(Mode))
+
+
+@click.command()
+@click.option("--upload", type=_MODES, help="What the workspace gets of your sessions.")
+@options.yes
+@options.as_json
+def login(upload: Mode | None, yes: bool, as_json: bool) -> None:
+    """Sign this computer in to the workspace, once one of its admins has added you."""
+    with Memory.open() as memory:
+        if not with_node(memory, lambda node: node.workspace.login()):
+            remark("The workspace cannot be reached now, so its entries come with a later sync.")
+        membership = Membership(memory)
+        if upload is None and membership.sending.mode is None and is_interactive() and not yes:
+            for mode, gets in display.UPLOADS.items():
+                remark(f"{mode}: the workspace gets {gets}.")
+            remark("It never gets prompts, replies, file contents, diffs or output.")
+            upload = click.prompt("Upload your sessions?", "off", type=_MODES, err=True)
+        if upload:
+            membership.sending.set_mode(upload)
+        state, count = membership.status(), memory.status().entries_by_scope.get("workspace", 0)
+    text = f"Signed in to {state.name}, with {counted(count, 'entry')} from it."
+    report(as_json, state, f"{text} Uploads are {state.upload}; `sessions upload` changes that.")
+
+
+@click.command()
+@options.yes
+@options.as_json
+def logout(yes: bool, as_json: bool) -> None:
+    """Stop this computer's uploads and its sync of the workspace's entries. Those here stay."""
+    with Memory.open() as memory:
+        with_node(memory, lambda node: node.workspace.logout())
+        state = Membership(memory).status()
+    report(as_json, state, f"Signed out of {state.name}.")
+
+
+@click.group()
+def workspace() -> None:
+    """Run and manage the team's always-on member.
+
+    These work in the workspace's own home, and from any member's computer that can reach it.
+    """
+
+
+workspace.add_command(serve)
+
+
+@workspace.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Show its members, and whether this computer is signed in."""
+    with Memory.open() as memory:
+        state = Membership(memory).status()
+    report(as_json, state, display.status(state))
+
+
+@workspace.command()
+@click.argument("who")
+@click.option(
+    "--admin", is_flag=True, help="Let them manage it. Without this an admin stops being one."
+)
+@options.yes
+@options.as_json
+def add(who: str, admin: bool, yes: bool, as_json: bool) -> None:
+    """Make a person in the network a member. They then run `lorelog login`."""
+    name = _about(who, lambda person, _: requests.SetRole(person, "admin" if admin else "member"))
+    report(as_json, {"added": name, "admin": admin}, f"{name} can now run `lorelog login`.")
+
+
+@workspace.command()
+@click.argument("who", required=False)
+@click.option("--delete-account", is_flag=True, help="Also erase the lessons that they shared.")
+@options.yes
+@options.as_json
+def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> None:
+    """End a membership, or without WHO your own. Team memory stays.
+
+    That person's own part, uploads, drafts and tokens are deleted at once.
+    """
+
+    def request(person: bytes, name: str) -> Request:
+        shared = ", and the lessons that they shared" * delete_account
+        confirm(f"remove {name} from the workspace, and delete their own data there{shared}", yes)
+        return requests.DeleteAccount(person) if delete_account else requests.SetRole(person, None)
+
+    name = _about(who, request)
+    report(as_json, {"removed": name}, f"{name} is no longer a member of the workspace.")
+
+
+@workspace.command()
+@click.option("--forget", metavar="ID", help="Erase one.")
+@options.as_json
+def lessons(forget: str | None, as_json: bool) -> None:
+    """List your own part of the workspace: the lessons that you have approved."""
+    if forget is not None:
+        id = _call(requests.ForgetInPart(forget), str)
+        return report(as_json, {"forgotten": id}, f"Forgot {short(id)}.")
+    found = _call(requests.ListPart(), list[dict[str, Any]])
+    return report(as_json, found, display.lessons(found) or "Your own part is empty.")
+
+
+@workspace.command()
+@options.yes
+@options.as_json
+def wipe(yes: bool, as_json: bool) -> None:
+    """Delete all of the workspace's memory, uploads and drafts.
+
+    Entries that are on members' computers stay until they are forgotten, and do not flow back.
+    """
+    confirm("delete all memory, uploads and drafts on the workspace, for good", yes)
+    _call(requests.Wipe(), object)
+    report(as_json, {"wiped": True}, "The workspace is empty. Its members and tokens stay.")
+
+
+@workspace.group()
+def token() -> None:
+    """Issue, list and revoke the tokens with which agents use the workspace."""
+
+
+@token.command()
+@click.argument("name")
+@click.option("--personal", is_flag=True, help="It also reads your own part, in direct messages.")
+@options.as_json
+def create(name: str, personal: bool, as_json: bool) -> None:
+    """Print a new token for the agent called NAME. Without --personal it takes an admin."""
+    made, secret = _call(requests.IssueToken(checked_name(name), personal), tuple[Token, str])
+    report(as_json, {**_shown([made])[0], "token": secret}, secret)
+    remark(f"It cannot be shown again. `lorelog workspace token revoke {made.id}` ends it.")
+
+
+@token.command("list")
+@options.as_json
+def list_tokens(as_json: bool) -> None:
+    """List your tokens or, for an admin, everyone's."""
+    found = _shown(_call(requests.ListTokens(), list[Token]))
+    report(as_json, found, display.tokens(found) or "There is no token.")
+
+
+@token.command()
+@click.argument("id")
+@options.yes
+@options.as_json
+def revoke(id: str, yes: bool, as_json: bool) -> None:
+    """End a token at once."""
+    ended = _call(requests.RevokeToken(id), Token)
+    report(as_json, {"revoked": ended.id}, f"Revoked the token of {ended.name}.")
+
+
+def _call(request: Request, reply: type[T]) -> T:
+    with Memory.open() as memory:
+        return with_node(memory, lambda node: node.workspace.call(request, reply))
+
+
+def _about(who: str | None, request: Callable[[bytes, str], Request]) -> str:
+    """Change someone's place, with both rosters current before and after. Returns their name."""
+    with Memory.open() as memory:
+        with_node(memory, lambda node: node.workspace.sync())
+        person, name = Membership(memory).person(who)
+        _call(request(person, name), object)
+        with_node(memory, lambda node: node.workspace.sync())
+    return name
+
+
+def _shown(tokens: list[Token]) -> list[dict[str, object]]:
+    with Memory.open() as memory:
+        names = memory.replica.read_standing().roster.handles
+    return [display.token_as_json(one, names) for one in tokens]

@@ -1,0 +1,132 @@
+"""One person's uploads, drafts and own part on the workspace. Nothing here reads another's."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from lorelog import lessons, limits
+from lorelog.drafts.draft import Evidence, Verdict
+from lorelog.entries.entry import Entry
+from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.memory import Memory
+from lorelog.roster.standing import ME, WORKSPACE
+from lorelog.sessions.capture import cut_summary
+from lorelog.sessions.records import Spooled, Tokens
+from lorelog.store.database import Database
+from lorelog.times import to_datetime
+from lorelog.workspace.account_table import AccountTable
+from lorelog.workspace.requests import Suggestion, Upload
+from lorelog.workspace.suggestions import EVALUATOR
+
+
+def namespace_of(person: bytes) -> str:
+    """Where a person's own part is, among the workspace's `me` entries."""
+    return person.hex()
+
+
+class Account:
+    def __init__(self, memory: Memory, db: Database, person: bytes) -> None:
+        self._whole = memory
+        self._own = Memory(memory.replica, embedder="keyword", namespace=namespace_of(person))
+        self._replica = memory.replica
+        self._local = memory.replica.local
+        self._db = db
+        self._table = AccountTable(db)
+        self._person = person
+        self._prefix = f"{namespace_of(person)}/"
+
+    def open(self, *, is_unread: bool = False) -> None:
+        """Before anything of theirs is stored, so that it is found when they leave."""
+        with self._db.write():
+            self._table.set_unread(self._person, is_unread or self._table.is_unread(self._person))
+
+    def take(self, device: bytes, uploads: Iterable[Upload]) -> None:
+        """A session that went on after it was uploaded replaces its earlier self."""
+        for upload in uploads:
+            self.open(is_unread=any(call.summary for call in upload.calls))
+            with self._local.db.write():
+                self._store(f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload)
+
+    def evaluate(self) -> None:
+        """Read their latest full uploads, if any is new and the month's quota allows."""
+        quota = self._replica.settings.read().workspace_quota
+        month = f"{to_datetime(self._replica.clock()):%Y-%m}"
+        with self._db.read():
+            is_spent = quota and self._table.evaluations(self._person, month) >= quota
+            if is_spent or not self._table.is_unread(self._person):
+                return
+        theirs = self._whole.sessions.each(prefix=self._prefix, limit=limits.MAX_EVALUATED_SESSIONS)
+        with suppress(NotAllowedError):  # Their list of drafts is full.
+            lessons.evaluate(self._own, theirs)
+        with self._db.write():
+            self._table.count_evaluation(self._person, month)
+            self._table.set_unread(self._person, False)
+
+    def suggestions(self) -> list[Suggestion]:
+        return [
+            Suggestion(
+                draft.id,
+                str(draft.text),
+                draft.details["repo"],
+                tuple(
+                    Evidence(one.quote, str(one.session).split("/", 2)[-1])
+                    for one in draft.evidence
+                ),
+            )
+            for draft in self._own.drafts.pending()[: limits.MAX_OFFERED_DRAFTS]
+        ]
+
+    def decide(self, verdicts: Iterable[Verdict]) -> None:
+        drafts = self._own.drafts
+        for verdict in verdicts:
+            # Another of their computers may have decided first.
+            with suppress(NotFoundError, InvalidInputError):
+                if verdict.keep:
+                    drafts.approve(verdict.id, text=verdict.text)
+                else:
+                    drafts.dismiss(verdict.id)
+
+    def part(self) -> list[Entry]:
+        return self._own.list(scope=ME, limit=limits.MAX_OFFERED_DRAFTS)
+
+    def forget_in_part(self, id: str) -> Entry:
+        entry = self._own.get(id)
+        if entry.scope != ME:
+            raise NotFoundError("no lesson of yours has that id; see `lorelog workspace lessons`")
+        self._own.forget(entry.id)
+        return entry
+
+    def close(self, *, with_shared_lessons: bool = False) -> None:
+        doomed = self._whole.matching(scope=ME, namespace=namespace_of(self._person))
+        if with_shared_lessons:
+            doomed += self._whole.matching(
+                scope=WORKSPACE, author=self._person.hex(), agent=EVALUATOR
+            )
+        self._whole.forget(*(entry.id for entry in doomed))
+        with self._local.db.write():
+            for session in self._local.sessions.sessions(prefix=self._prefix):
+                self._local.sessions.delete(session.id)
+            self._local.drafts.discard_all_in(namespace_of(self._person))
+        with self._db.write():
+            self._table.remove(self._person)
+
+    def _store(self, id: str, upload: Upload) -> None:
+        table = self._local.sessions
+        # No clock can put off its expiry.
+        finished_us = min(upload.finished_us, self._replica.clock())
+        table.delete(id)
+        start = Spooled(upload.agent, id, "start", min(upload.started_us, finished_us))
+        for edge in (start, Spooled(upload.agent, id, "end", finished_us)):
+            table.note(edge, upload.repo, upload.branch)
+        table.set_tokens(id, upload.tokens and Tokens(*upload.tokens), finished_us)
+        for number, call in enumerate(upload.calls):
+            event = Spooled(
+                upload.agent,
+                id,
+                "tool",
+                call.at_us,
+                tool=call.tool,
+                summary=call.summary and cut_summary(call.summary),
+                duration_ms=call.duration_ms,
+                success=call.success,
+            )
+            table.add(f"{id}/{number}", event, None)

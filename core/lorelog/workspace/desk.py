@@ -1,0 +1,97 @@
+"""Answering a member's request: who may ask for what. The caller has proved which device asks."""
+
+from lorelog.errors import NotAllowedError, SecretError
+from lorelog.prefixes import only_match
+from lorelog.secrets import find_secret
+from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.requests import (
+    DeleteAccount,
+    ForgetInPart,
+    IssueToken,
+    ListPart,
+    ListTokens,
+    Request,
+    RevokeToken,
+    SetRole,
+    Visit,
+    Wipe,
+)
+from lorelog.workspace.tokens import Token
+
+
+class Desk:
+    """For one device. A reply is whatever JSON can hold."""
+
+    def __init__(self, hosted: Hosted, device: bytes) -> None:
+        self._hosted = hosted
+        self._device = device
+        self._standing = hosted.memory.replica.read_standing()
+        if not self._standing.roster.is_active(device):
+            raise NotAllowedError("this computer is not in the workspace's network")
+        self._person = self._standing.roster.devices[device].person
+        self._account = hosted.account(self._person)
+
+    def answer(self, request: Request) -> object:
+        with self._hosted.lock:
+            return self._answer(request)
+
+    def _answer(self, request: Request) -> object:
+        hosted, account = self._hosted, self._account
+        match request:
+            case Visit(uploads, verdicts):
+                self._require_signed_in()
+                account.take(self._device, uploads)
+                account.decide(verdicts)
+                account.evaluate()
+                return account.suggestions()
+            case ListPart():
+                self._require_signed_in()
+                return [entry.to_json() for entry in account.part()]
+            case ForgetInPart(id):
+                self._require_signed_in()
+                return account.forget_in_part(id).id
+            case SetRole(person, role):
+                self._require_admin(unless=role is None and person == self._person)
+                hosted.set_role(person, role)
+            case DeleteAccount(person):
+                self._require_admin(unless=person == self._person)
+                hosted.set_role(person, None)
+                hosted.account(person).close(with_shared_lessons=True)
+            case IssueToken(name, is_personal):
+                return self._issue(name, is_personal)
+            case ListTokens():
+                return self._tokens()
+            case RevokeToken(id):
+                found = [token for token in self._tokens() if token.id.startswith(id.lower())]
+                if_none = "no token of yours has that id; see `lorelog workspace token list`"
+                hosted.tokens.revoke([token := only_match(found, "token", id, if_none=if_none)])
+                return token
+            case Wipe():
+                self._require_admin()
+                hosted.wipe()
+        return None
+
+    def _issue(self, name: str, is_personal: bool) -> tuple[Token, str]:
+        if rule := find_secret(name):
+            raise SecretError(rule)
+        if is_personal:
+            self._require_signed_in()
+        self._require_admin(unless=is_personal)
+        now = self._hosted.memory.replica.clock()
+        return self._hosted.tokens.issue(name, self._person, is_personal, now)
+
+    def _tokens(self) -> list[Token]:
+        is_admin = self._hosted.role_of(self._person) == "admin"
+        return [t for t in self._hosted.tokens.all() if is_admin or t.issuer == self._person.hex()]
+
+    def _require_signed_in(self) -> None:
+        if self._standing.is_workspace(self._device):
+            raise NotAllowedError("that is a person's own; run it on their computer")
+        if not self._standing.is_signed_in(self._device):
+            raise NotAllowedError("this computer is not signed in; run `lorelog login`")
+
+    def _require_admin(self, *, unless: bool = False) -> None:
+        if not unless and self._hosted.role_of(self._person) != "admin":
+            raise NotAllowedError(
+                "only an admin of the workspace can do that; see `lorelog workspace status`"
+            )

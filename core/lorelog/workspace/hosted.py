@@ -1,0 +1,119 @@
+"""`Hosted`: a workspace in its own home. Any process there may open one; threads may share it."""
+
+import threading
+from typing import Self
+
+from lorelog.errors import NotAllowedError
+from lorelog.log.wiping import wipe
+from lorelog.memory import Memory
+from lorelog.roster.acts import Enlist, Role
+from lorelog.roster.hosting import Workspace
+from lorelog.store.database import Database
+from lorelog.workspace import account_table, tokens
+from lorelog.workspace.account_table import AccountTable
+from lorelog.workspace.accounts import Account
+from lorelog.workspace.tokens import Token, Tokens
+
+_SCHEMA = account_table.SCHEMA + tokens.SCHEMA
+_DAY_US = 86_400 * 10**6
+
+
+class Hosted:
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self._replica = memory.replica
+        self.workspace()
+        self.db = Database(memory.home / "workspace.db", _SCHEMA, lambda: None)
+        self.tokens = Tokens(self.db)
+        self._accounts = AccountTable(self.db)
+        self.lock = threading.RLock()  # so that nothing is stored for someone while they leave
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def workspace(self) -> Workspace:
+        """As the roster has it now."""
+        standing = self._replica.read_standing()
+        if not (standing.roster.workspace and standing.is_workspace(standing.identity.device)):
+            raise NotAllowedError(
+                "this home is not a workspace; in an empty home, join with a code from "
+                "`lorelog invite --workspace`"
+            )
+        return standing.roster.workspace
+
+    def role_of(self, person: bytes) -> Role | None:
+        """Whoever works in the workspace's own home is an admin."""
+        workspace = self.workspace()
+        return "admin" if person == workspace.key else workspace.roles.get(person)
+
+    def account(self, person: bytes) -> Account:
+        return Account(self.memory, self.db, person)
+
+    def token(self, secret: str) -> Token | None:
+        """None for one that is wrong or revoked, or whose issuer could not issue it now."""
+        token = self.tokens.with_secret(secret)
+        return token if token and self._stands(token) else None
+
+    def set_role(self, person: bytes, role: Role | None) -> None:
+        with self._replica.writing():
+            roster = self._replica.standing().roster
+            if role and (
+                person == self.workspace().key or all(p.key != person for p in roster.members)
+            ):
+                raise NotAllowedError(
+                    "only a person in the network can be added; invite them first"
+                )
+            if role != self.workspace().roles.get(person):
+                self._replica.membership.sign(Enlist(person, role))
+        self.tend()
+
+    def take_number(self, device: bytes, number: int) -> int | None:
+        """Use up a call's number. Returns the device's last one instead if it is not above that."""
+        with self.db.write():
+            if number <= (last := self._accounts.last_call(device)):
+                return last
+            self._accounts.set_last_call(device, number)
+        return None
+
+    def tend(self) -> None:
+        """Delete what belonged to those who have left, and the uploads that have had their time."""
+        with self.lock:
+            self.tokens.revoke([token for token in self.tokens.all() if not self._stands(token)])
+            with self.db.read():
+                people = self._accounts.people()
+            for person in people:
+                if self.role_of(person) is None:
+                    self.account(person).close()
+            self._expire_uploads()
+
+    def wipe(self) -> None:
+        """Delete all memory, uploads and drafts here. Members keep what they have."""
+        replica, local = self._replica, self._replica.local
+        with self.lock:
+            with replica.writing():
+                for scope in replica.standing().entry_scopes:
+                    wipe(replica.db, replica.ledger, scope)
+                replica.projection.reset()
+            self.memory.rebuild()
+            with local.db.write():
+                for session in local.sessions.sessions():
+                    local.sessions.delete(session.id)
+                local.drafts.clear()
+
+    def _stands(self, token: Token) -> bool:
+        role = self.role_of(bytes.fromhex(token.issuer))
+        return role == "admin" or (role is not None and token.is_personal)
+
+    def _expire_uploads(self) -> None:
+        local, days = self._replica.local, self._replica.settings.read().workspace_retention
+        if days and local.is_in_use:
+            with local.db.read():
+                old = local.sessions.finished_before(self._replica.clock() - days * _DAY_US)
+            if old:
+                self.memory.sessions.forget(*old)

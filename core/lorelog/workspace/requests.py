@@ -1,0 +1,92 @@
+"""What a member's computer can ask of the workspace, and the values in its replies."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from lorelog import limits
+from lorelog.drafts.draft import Evidence, Verdict
+from lorelog.encoding import Bytes32, Count, Record
+from lorelog.entries.content import Label, Moment
+from lorelog.roster.acts import Role
+from lorelog.roster.credentials import Name
+
+Summary = Annotated[str, Meta(max_length=limits.MAX_SUMMARY_CHARS)]
+
+
+class UploadedCall(Record, frozen=True):
+    tool: Label
+    at_us: Moment
+    duration_ms: Count | None
+    success: bool | None
+    summary: Summary | None  # only in a full upload
+
+
+class Upload(Record, frozen=True):
+    """A finished session. There is no place in it for a prompt, a reply or any output."""
+
+    id: Label
+    agent: Label
+    repo: Label | None
+    branch: Label | None
+    started_us: Moment
+    finished_us: Moment
+    tokens: tuple[Count, Count, Count] | None  # input, output, cached
+    calls: tuple[UploadedCall, ...]
+
+
+class Visit(Record, frozen=True, tag="visit"):
+    """The reply is every `Suggestion` that waits for this person."""
+
+    uploads: tuple[Upload, ...]
+    verdicts: tuple[Verdict, ...]
+
+
+class SetRole(Record, frozen=True, tag="set role"):
+    """With no role the person leaves: their own part, uploads, drafts and tokens go."""
+
+    person: Bytes32
+    role: Role | None
+
+
+class DeleteAccount(Record, frozen=True, tag="delete account"):
+    """As leaving, and the lessons that they shared from their uploads go too."""
+
+    person: Bytes32
+
+
+class IssueToken(Record, frozen=True, tag="issue token"):
+    name: Name
+    is_personal: bool
+
+
+class RevokeToken(Record, frozen=True, tag="revoke token"):
+    id: Label
+
+
+class ListTokens(Record, frozen=True, tag="list tokens"):
+    pass
+
+
+class ListPart(Record, frozen=True, tag="list part"):
+    pass
+
+
+class ForgetInPart(Record, frozen=True, tag="forget in part"):
+    id: Label
+
+
+class Wipe(Record, frozen=True, tag="wipe"):
+    pass
+
+
+Request = (Visit | SetRole | DeleteAccount | ListPart | ForgetInPart | Wipe) | (
+    IssueToken | RevokeToken | ListTokens
+)
+
+
+class Suggestion(Struct, frozen=True):
+    id: Annotated[str, Meta(pattern="^[0-9a-f]{32}$")]
+    text: str
+    repo: str | None
+    evidence: tuple[Evidence, ...]

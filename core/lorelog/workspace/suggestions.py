@@ -1,0 +1,45 @@
+"""A member's side of the evaluator's drafts: copies here, and verdicts on their way back."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from lorelog.drafts.draft import Source, Verdict
+from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog.memory import Memory
+from lorelog.workspace.requests import Suggestion
+
+EVALUATOR = "workspace evaluator"  # the agent of every lesson that is drawn from uploads
+
+
+def verdicts(memory: Memory) -> tuple[Verdict, ...]:
+    local = memory.replica.local
+    if not local.is_in_use:
+        return ()
+    with local.db.read():
+        return tuple(local.drafts.verdicts())
+
+
+def follow(memory: Memory, waiting: Sequence[Suggestion], heard: Collection[Verdict]) -> None:
+    """Make the copies those that wait on the workspace, now that it has heard these verdicts."""
+    local = memory.replica.local
+    if not (waiting or local.is_in_use):
+        return
+    with local.db.read():
+        copies = {one.id: one for one in local.drafts.from_source(Source.WORKSPACE)}
+    settled = copies.keys() - {one.id for one in waiting}
+    if settled or heard:
+        with local.db.write():
+            local.drafts.discard(copies[id] for id in settled)
+            local.drafts.discard_verdicts(heard)
+    known = copies.keys() | {verdict.id for verdict in verdicts(memory)}
+    for one in waiting:
+        if one.id not in known:
+            with suppress(InvalidInputError, NotAllowedError):  # a secret, or no room for now
+                memory.drafts.suggest(
+                    one.text,
+                    Source.WORKSPACE,
+                    id=one.id,
+                    evidence=one.evidence,
+                    repo=one.repo,
+                    agent=EVALUATOR,
+                )

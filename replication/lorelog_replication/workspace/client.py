@@ -1,0 +1,149 @@
+"""A member's calls to the workspace. In the workspace's own home they need no connection."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import msgspec
+import trio
+from trio.to_thread import run_sync
+
+from lorelog import LorelogError, Memory, SyncError, limits
+from lorelog.roster.standing import WORKSPACE
+from lorelog.workspace import suggestions
+from lorelog.workspace.desk import Desk
+from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.membership import Membership, workspace_in
+from lorelog.workspace.requests import Request, Suggestion, Visit
+from lorelog_replication.protocol.frames import ProtocolError
+from lorelog_replication.protocol.messages import Answer, Message, Stale
+from lorelog_replication.transport.dialler import RefusedError, ask_first
+from lorelog_replication.transport.sync_round import PeerResult, SyncReport
+from lorelog_replication.workspace import calls
+
+T = TypeVar("T")
+
+logger = logging.getLogger("lorelog.sync")
+
+_NONSENSE = "the workspace's answer makes no sense; upgrade Lorelog here and there"
+
+
+class WorkspaceClient:
+    def __init__(self, memory: Memory, sync: Callable[[], Awaitable[SyncReport]]) -> None:
+        self._memory = memory
+        self._replica = memory.replica
+        self._sync = sync
+        self.membership = Membership(memory)
+
+    async def sync(self) -> bool:
+        """Returns whether the workspace was reached. In its own home there is no need."""
+        standing = await run_sync(self._replica.read_standing)
+        if standing.is_workspace(standing.identity.device):
+            return True
+        for _ in range(2):  # The first may only bring news of where it is.
+            if await self._own_results(await self._sync()):
+                return True
+        return False
+
+    async def login(self) -> bool:
+        """Sign this computer in and bring down the entries. False if that must wait for a sync."""
+        await self.sync()
+        await run_sync(self.membership.sign_in)
+        return await self.sync()
+
+    async def logout(self) -> None:
+        await run_sync(self.membership.sign_out)
+        await self.sync()
+
+    async def after(self, report: SyncReport) -> SyncReport:
+        """A workspace that has just synced with us is visited too. A failure goes in the report."""
+        reached = await self._own_results(report)
+        try:
+            if reached:
+                await self.visit()
+        except SyncError as error:
+            peers = (replace(p, error=str(error)) if p in reached else p for p in report.peers)
+            return SyncReport(list(peers))
+        return report
+
+    async def call(self, request: Request, reply: type[T]) -> T:
+        standing = await run_sync(self._replica.read_standing)
+        is_here = standing.is_workspace(standing.identity.device)
+        data = await (run_sync(self._answer_here, request) if is_here else self._send(request))
+        try:
+            return msgspec.json.decode(data, type=reply)
+        except msgspec.DecodeError:
+            raise ProtocolError(_NONSENSE) from None
+
+    async def visit(self, *, unless_empty_handed: bool = False) -> None:
+        """Hand over uploads and verdicts, and fetch drafts, if this computer is signed in."""
+        sending, standing = self.membership.sending, await run_sync(self._replica.read_standing)
+        if standing.is_workspace(standing.identity.device):
+            return
+        if WORKSPACE not in standing.scopes:
+            await run_sync(suggestions.follow, self._memory, (), ())
+            return
+        while True:
+            uploads = tuple(await run_sync(sending.due))
+            visit = Visit(uploads, await run_sync(suggestions.verdicts, self._memory))
+            if unless_empty_handed and not (visit.uploads or visit.verdicts):
+                return
+            waiting = await self.call(visit, list[Suggestion])
+            if uploads:
+                await run_sync(sending.note_sent, uploads)
+            await run_sync(suggestions.follow, self._memory, waiting, visit.verdicts)
+            unless_empty_handed = True
+
+    async def keep_visiting(self) -> None:
+        visited_at = float("-inf")
+        while True:
+            await trio.sleep(limits.VISIT_SECONDS)
+            is_recent = trio.current_time() - visited_at < limits.EMPTY_VISIT_SECONDS
+            visited_at = visited_at if is_recent else trio.current_time()
+            try:
+                await self.visit(unless_empty_handed=is_recent)
+            except LorelogError as error:
+                logger.warning("cannot visit the workspace: %s", error)
+
+    async def _own_results(self, report: SyncReport) -> list[PeerResult]:
+        standing = await run_sync(self._replica.read_standing)
+        roster = standing.roster
+        names = {roster.handles[key] for key in roster.devices if standing.is_workspace(key)}
+        return [peer for peer in report.reached if peer.device in names]
+
+    def _answer_here(self, request: Request) -> bytes:
+        with Hosted(self._memory) as hosted:
+            desk = Desk(hosted, self._replica.read_standing().identity.device)
+            return msgspec.json.encode(desk.answer(request))
+
+    async def _send(self, request: Request) -> bytes:
+        number = self._replica.clock()
+        for _ in range(limits.MAX_CALL_ATTEMPTS):
+            match await self._ask(number, request):
+                case Answer(reply):
+                    return reply
+                case Stale(last):  # Our clock is behind, or another of our processes was quicker.
+                    number = max(last + 1, self._replica.clock())
+        raise ProtocolError(_NONSENSE)
+
+    async def _ask(self, number: int, request: Request) -> Message:
+        def prepare() -> tuple[Message, list[str], set[bytes]]:
+            with self._replica.db.read():
+                standing, known = self._replica.standing(), self._replica.peers.addresses()
+                workspace, key = workspace_in(standing).key, self._replica.membership.key
+            devices = [device for device in standing.roster.active if device.person == workspace]
+            addresses = [address for device in devices for address in known.get(device.key, ())]
+            certificates = {device.certificate for device in devices}
+            return calls.sign(key, workspace, number, request), addresses, certificates
+
+        call, addresses, certificates = await run_sync(prepare)
+        try:
+            return await ask_first(addresses, call, certificates.__contains__)
+        except RefusedError:
+            raise
+        except SyncError as error:
+            raise SyncError(
+                f"cannot reach the workspace ({error}); check that `lorelog workspace serve` runs "
+                "there, or find it with `lorelog sync HOST:PORT`"
+            ) from None

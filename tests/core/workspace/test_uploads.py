@@ -1,0 +1,225 @@
+from contextlib import closing
+
+import pytest
+
+from lorelog import NotAllowedError, NotFoundError, SecretError, limits
+from lorelog.encoding import encode
+from lorelog.times import now_us
+from lorelog.workspace.membership import Membership
+from lorelog.workspace.requests import (
+    DeleteAccount,
+    ForgetInPart,
+    ListPart,
+    SetRole,
+    Upload,
+    UploadedCall,
+    Visit,
+    Wipe,
+)
+from tests.builders import files_holding, sync, texts
+from tests.hooks import Agent
+from tests.tokens import github_token
+from tests.workspaces import Office, person_of, session_with_a_lesson
+
+
+def uploaded(office):
+    return [session.id.rpartition("/")[2] for session in office.memory.sessions.latest()]
+
+
+def part(office, memory):
+    return [entry["text"] for entry in office.ask(memory, ListPart())]
+
+
+def lesson_for(office, memory, program):
+    session_with_a_lesson(memory.home, f"with-{program}", program)
+    office.visit(memory)
+    return next(draft for draft in memory.drafts.pending() if program in draft.text)
+
+
+def test_only_sessions_that_finish_while_uploads_are_on_and_signed_in_go_up_once(office):
+    _, b, *_ = office.people
+    office.enlist(b)
+    membership = Membership(b)
+    session_with_a_lesson(b.home, "before")
+    session_with_a_lesson(b.home, "spanning", ends=False)
+    assert (membership.sending.mode, office.visit(b)) == (None, ())
+
+    membership.sending.set_mode("metadata")
+    Agent(b.home, "spanning").send("SessionEnd")
+    session_with_a_lesson(b.home, "unfinished", ends=False)
+    assert [upload.id for upload in office.visit(b)] == ["spanning"]
+
+    membership.sign_out()
+    session_with_a_lesson(b.home, "signed-out")
+    assert membership.sending.due() == []
+    office.enlist(b)
+    assert (membership.sending.mode, office.visit(b), uploaded(office)) == (
+        "metadata",
+        (),
+        ["spanning"],
+    )
+
+
+@pytest.mark.parametrize("mode", ["metadata", "full"])
+def test_no_upload_holds_a_prompt_reply_or_output_and_only_a_full_one_a_summary(office, mode):
+    _, b, *_ = office.people
+    office.enlist(b, upload=mode)
+    session_with_a_lesson(b.home, "s1")
+
+    (upload,) = office.visit(b)
+
+    assert [(c.tool, c.duration_ms, c.success) for c in upload.calls] == [
+        ("Bash", 7, False),
+        ("Bash", None, True),
+    ]
+    assert b"private" not in encode(upload)
+    assert (b"pytest" in encode(upload), bool(b.drafts.pending())) == (mode == "full",) * 2
+
+
+def test_a_session_that_finished_before_full_was_chosen_goes_without_summaries(office):
+    _, b, *_ = office.people
+    office.enlist(b, upload="metadata")
+    session_with_a_lesson(b.home, "s1")
+
+    Membership(b).sending.set_mode("full")
+
+    assert b"pytest" not in encode(office.visit(b)[0])
+
+
+def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch):
+    _, b, *_ = office.people
+    office.enlist(b, upload="full")
+    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
+    for number in range(60):
+        Agent(b.home, "huge").calls("Read", {"file_path": f"file-{number}"})
+    Agent(b.home, "huge").send("SessionEnd")
+    session_with_a_lesson(b.home, "small")
+
+    (huge, *_), _ = office.visit(b), office.visit(b)
+
+    assert (huge.calls[-1].summary, sorted(uploaded(office))) == ("file-59", ["huge", "small"])
+
+
+def test_the_workspace_masks_a_secret_that_a_computer_let_through(office):
+    _, b, *_ = office.people
+    office.enlist(b)
+    call = UploadedCall("Bash", 1, None, True, f"login {(token := github_token())}")
+
+    office.ask(b, Visit((Upload("s", "codex", None, None, 1, now_us(), None, (call,)),), ()))
+
+    assert (uploaded(office), files_holding(office.memory.home, token)) == (["s"], [])
+
+
+def test_a_draft_goes_to_all_of_its_persons_computers_and_nobody_elses(office):
+    a, b, b2, _ = office.people
+    office.enlist(a, b, b2, upload="full")
+
+    draft = lesson_for(office, b, "wombat")
+    office.visit(a), office.visit(b2)
+    assert ([d.id for d in b2.drafts.pending()], a.drafts.pending()) == ([draft.id], [])
+
+    b2.drafts.dismiss(draft.id)
+    office.visit(b2), office.visit(b)
+    assert b.drafts.pending() == []
+    assert lesson_for(office, a, "wombat").text == draft.text
+
+
+def test_an_approved_lesson_is_in_its_persons_own_part_and_on_no_computer(office):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    draft = lesson_for(office, b, "wombat")
+    with pytest.raises(SecretError):
+        b.drafts.approve(draft.id, text=github_token())
+
+    b.drafts.approve(draft.id, text="Use the numbat launcher")
+    office.visit(b)
+    office.sync()
+
+    assert (part(office, b), part(office, a)) == (["Use the numbat launcher"], [])
+    assert files_holding(a.home, "numbat") == files_holding(b.home, "numbat") == []
+    (entry,) = office.ask(b, ListPart())
+    with pytest.raises(NotFoundError):
+        office.ask(a, ForgetInPart(entry["id"]))
+    office.ask(b, ForgetInPart(entry["id"]))
+    assert files_holding(office.memory.home, "numbat") == []
+
+
+def test_a_lesson_approved_for_the_team_reaches_the_workspaces_members_alone(office):
+    a, b, _, c = office.people
+    office.enlist(a, b, upload="full")
+    draft = lesson_for(office, b, "wombat")
+
+    b.drafts.approve(draft.id, team=True)
+    office.visit(b)
+    office.sync()
+
+    assert (texts(a), texts(c), part(office, b), b.drafts.pending()) == ([draft.text], [], [], [])
+
+
+@pytest.mark.parametrize("way", ["leave", "removal from the network", "deletion"])
+def test_what_goes_with_a_person(office, way):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    b.remember("a team fact", scope="team")
+    b.drafts.approve(lesson_for(office, b, "wombat").id)
+    b.drafts.approve(lesson_for(office, b, "numbat").id, team=True, text="A shared lesson")
+    lesson_for(office, b, "bilby"), lesson_for(office, a, "quokka")
+    office.sync()
+
+    if way == "removal from the network":
+        a.network.remove("b")
+        sync(a, office.memory)
+        office.hosted.tend()
+    else:
+        office.ask(
+            b, SetRole(person_of(b), None) if way == "leave" else DeleteAccount(person_of(b))
+        )
+
+    for word in ("wombat", "numbat", "bilby"):
+        assert files_holding(office.memory.home, word) == []
+    assert texts(office.memory) == ["A shared lesson"] * (way != "deletion") + ["a team fact"]
+    assert uploaded(office) == ["with-quokka"]
+
+
+def test_a_wipe_empties_the_workspace_and_nothing_flows_back(office):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    office.memory.remember("extracted wombat", scope="workspace")
+    b.remember("shared wombat", scope="team")
+    b.drafts.approve(lesson_for(office, b, "wombat-one").id)
+    lesson_for(office, b, "wombat-two")
+    office.sync()
+
+    office.ask(a, Wipe())
+    b.remember("new", scope="team")
+    office.sync()
+    office.visit(b)
+
+    assert (files_holding(office.memory.home, "wombat"), texts(office.memory)) == ([], ["new"])
+    assert (texts(a), b.drafts.pending()) == (["extracted wombat", "new", "shared wombat"], [])
+    assert (office.memory.verify(), office.memory.status().wanted) == ([], 0)
+
+
+def test_uploads_expire_and_the_evaluator_keeps_to_its_quota(homes):
+    days = 0
+    with closing(Office(homes, "a", clock=lambda: now_us() + days * 86_400 * 10**6)) as office:
+        (a,) = office.people
+        office.enlist(a, upload="full")
+        office.memory.replica.settings.set("workspace_quota", "1")
+        lesson_for(office, a, "wombat")
+        session_with_a_lesson(a.home, "later", "numbat")
+        office.visit(a)
+        assert len(a.drafts.pending()) == 1
+
+        days = 32
+        office.visit(a), office.hosted.tend()
+        assert (len(a.drafts.pending()), len(uploaded(office))) == (2, 2)
+
+        days = 366
+        office.hosted.tend()
+        assert files_holding(office.memory.home, "wombat") == []
+
+
+def test_uploads_cannot_be_turned_on_before_signing_in(office):
+    with pytest.raises(NotAllowedError, match="lorelog login"):
+        Membership(office.people[0]).sending.set_mode("full")
