@@ -7,4 +7,5 @@ waiting      where that waits, in local.db
 extraction   turns what waits into drafts and entries
 proof        what the host's transcript says of who wrote a prompt
 extractor    the protocol, with `builtin` (its words are in `cues`) and `remote`
+project      the same for a turn of a team's chat, with facts about the project too
 """

@@ -13,7 +13,7 @@ from lorelog.extraction.doubts import is_doubtful
 from lorelog.extraction.extractor import Fact, Kind
 from lorelog.extraction.typed import unquoted
 
-_MAX_FACT_CHARS = 280
+MAX_FACT_CHARS = 280
 _LEAST_FACT_WORDS = 2
 _MAX_SENTENCE_CHARS = 1_200
 _NEARBY_SENTENCES = 6  # on either side
@@ -31,7 +31,7 @@ _ABOUT_REPOSITORY = re.compile(
 class BuiltinExtractor:
     def extract(self, typed: str) -> list[Fact]:
         sentences = [one for one in typed.splitlines() if len(one) <= _MAX_SENTENCE_CHARS]
-        plain, facts = list(map(_plain, sentences)), []
+        plain, facts = list(map(plain_text, sentences)), []
         for number, sentence in enumerate(sentences):
             nearby = plain[max(0, number - _NEARBY_SENTENCES) : number + _NEARBY_SENTENCES + 1]
             for kind, start, end in _lasting_clauses(plain[number], "\n".join(nearby)):
@@ -48,7 +48,7 @@ def _fact(kind: Kind, quote: str) -> Fact:
 def _lasting_clauses(sentence: str, nearby: str) -> Iterator[tuple[Kind, int, int]]:
     done = 0
     for start in clause_starts(sentence):
-        if start >= done and (found := _cued(sentence[start : start + _MAX_FACT_CHARS + 1])):
+        if start >= done and (found := _cued(sentence[start : start + MAX_FACT_CHARS + 1])):
             kind, length = found
             if not is_doubtful(nearby, sentence, start, start + length):
                 done = start + length
@@ -62,12 +62,12 @@ def _cued(text: str) -> tuple[Kind, int] | None:
         for cue in cues:
             if opening := cue.opening.match(text, setting.end() if setting else 0):
                 clause = text[: clause_end(text, opening.end())]
-                fits = len(clause) <= _MAX_FACT_CHARS and len(clause.split()) >= _LEAST_FACT_WORDS
+                fits = len(clause) <= MAX_FACT_CHARS and len(clause.split()) >= _LEAST_FACT_WORDS
                 if fits and re.search(cue.needs, clause):
                     return kind, len(clause.rstrip(" .!?,"))
     return None
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     """In lower case and without quotations, with every character still in its place."""
     return unquoted(text).replace("\u0130", "i").lower().replace("\u2019", "'")

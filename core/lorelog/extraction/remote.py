@@ -4,13 +4,14 @@ The model is trusted with nothing: a fact counts only if its quotation is in wha
 """
 
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import msgspec
 
 from lorelog.endpoint import Endpoint
 from lorelog.errors import ExtractorError
-from lorelog.extraction.extractor import Fact
+from lorelog.extraction.extractor import Fact, Kind, PersonalKind
 
 _MAX_FACTS = 5  # from one turn
 _MAX_FACT_CHARS = 600
@@ -29,17 +30,39 @@ Answer with JSON alone: {"facts": [{"kind": "role|preference|habit|person|prohib
 "about_repository": true if it holds only for the current project, else false}]}"""
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """What a model is asked. Facts of other kinds are dropped from its answer."""
+
+    instructions: str
+    kinds: tuple[Kind, ...]
+
+
+class _Claim(msgspec.Struct, frozen=True):
+    """What a model may say of a fact. Which other fact it replaces is not for the model to say."""
+
+    kind: Kind
+    text: str
+    quote: str
+    about_repository: bool = False
+
+
+_PERSONAL = Assignment(_INSTRUCTIONS, get_args(PersonalKind))
+
+
 class RemoteExtractor:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, assignment: Assignment = _PERSONAL) -> None:
+        self._assignment = assignment
         self._endpoint = Endpoint(name, "extractor", "chat/completions", ExtractorError)
 
     def extract(self, typed: str) -> list[Fact]:
         messages = [
-            {"role": "system", "content": _INSTRUCTIONS},
+            {"role": "system", "content": self._assignment.instructions},
             {"role": "user", "content": typed},
         ]
         facts = self._endpoint.ask({"messages": messages}, "list of facts", _facts)
-        return [fact for fact in facts if _is_grounded(fact, typed)][:_MAX_FACTS]
+        wanted = (fact for fact in facts if fact.kind in self._assignment.kinds)
+        return [fact for fact in wanted if _is_grounded(fact, typed)][:_MAX_FACTS]
 
 
 def _facts(answer: Any) -> list[Fact]:
@@ -49,7 +72,7 @@ def _facts(answer: Any) -> list[Fact]:
     facts = []
     for item in msgspec.convert(items, list[object]):
         with suppress(msgspec.ValidationError):
-            facts.append(msgspec.convert(item, Fact))
+            facts.append(Fact(**msgspec.structs.asdict(msgspec.convert(item, _Claim))))
     return facts
 
 

@@ -1,0 +1,168 @@
+"""How English states a fact about a project. Each cue comes with an example of it.
+
+A cue must fit a whole clause. Its groups say what the fact is about: the `thing`, which `aspect` of
+it, and in which `scope`.
+"""
+
+import re
+from dataclasses import dataclass
+
+from lorelog.extraction.extractor import ProjectKind
+from lorelog.extraction.project.vocabulary import (
+    ADDRESS,
+    AMOUNT,
+    ATTRIBUTE,
+    BOUND,
+    CHANGED,
+    DATE,
+    ENVIRONMENT,
+    HAS_CHANGED,
+    IS,
+    MILESTONE,
+    NOW,
+    PLATFORM,
+    REGION,
+    SHORT_THING,
+    THING,
+    TIME,
+    TOKEN,
+    VALUE,
+    WE_HAVE,
+    WHO,
+)
+from lorelog.extraction.vocabulary import one_of
+
+_CLAUSE_END = (
+    r"(?: now| from now on| going forward| these days| instead| btw| fyi| by default)?"
+    r"(?=[.!]*$|[,;:] |\.\.\.| ?\u2014| [-\u2013]| \(|\)| (?:and|but|so|because|since|as of)\b)"
+)
+
+
+@dataclass(frozen=True)
+class Cue:
+    example: str
+    clause: re.Pattern[str]
+    needs: re.Pattern[str]  # must be in the name of the thing
+    aspect: str  # of the thing, where the clause has no word for it
+    replaces: bool  # False if the thing can have several such facts at once
+
+
+def _cue(
+    example: str, clause: str, needs: str = "", aspect: str = "", *, replaces: bool = True
+) -> Cue:
+    return Cue(
+        example, re.compile(f"(?:{clause}){_CLAUSE_END}"), re.compile(needs), aspect, replaces
+    )
+
+
+def _named(head: str) -> str:
+    """The name of a thing ends in what it is: "queue limit", or "limit of the queue"."""
+    return rf"\b{head}(?:$| (?:of|for|in|on) )"
+
+
+_THING = rf"(?P<thing>{THING})"
+_THINGS = rf"(?P<thing>{THING}(?: and {TOKEN})?)"
+_SCOPE = rf"(?: (?:in|on|for) (?P<scope>{SHORT_THING}))?"
+_VALUE = rf"(?P<value>{VALUE}){_SCOPE}"
+_TO = rf"(?: from (?:port )?(?:{VALUE}|{DATE}))?(?: back| up| down)? to"
+_A_SETTING = rf"{_named(ATTRIBUTE)}|\b(?:max|maximum|min|minimum|default) |^_+$"
+_A_MILESTONE = rf"{_named(MILESTONE)}|\b{MILESTONE} v?\d"
+_RUNS = rf"(?:{IS}(?: running| listening| hosted| deployed| served)?|{NOW} (?:runs|listens|lives?))"
+_PLACED = rf"(?:{_RUNS} (?:on|in|at)|{NOW} uses|{HAS_CHANGED}{_TO})"
+_PORT = rf"port \d{{2,5}}{_SCOPE}"
+_FROM_WHOM = rf"(?: from {WHO})?"
+_WE_WILL = rf"we(?:'re| are|'ll| will)?{NOW}"
+_DECIDED = rf"(?:{WE_HAVE} (?:decided|agreed)|decision(?: -| is))"
+_CHOSE = (
+    rf"(?:{WE_HAVE} (?:chose|chosen|picked|went with|adopted|(?:settled|decided|standardi[sz]ed) on"
+    rf"|(?:switched|moved|migrated)(?: from {SHORT_THING})? to)"
+    rf"|(?:{_DECIDED}(?: to| that)? (?:{_WE_WILL} )?|{_WE_WILL} (?:going to )?)"
+    r"(?:use|using|go(?:ing)? with|switch(?:ing)? to|stick(?:ing)? with))"
+)
+_CHOICE = rf"(?P<value>{SHORT_THING})(?: (?:over|instead of|rather than) {SHORT_THING})?"
+_PROJECT_WORK = one_of("""
+    use adopt drop keep move migrate switch deprecate remove replace rewrite split merge store ship
+    require support freeze pin build host deploy release stop stay stick standardi[sz]e sunset retire
+    go_with run squash version upgrade enforce disable enable rename open.source postpone
+""")
+_REST = r"(?:[^,;:()\u2014 ]|[,:](?! )| (?![-\u2013]|(?:but|so|because|since)\b))+(?<![.! ])"
+
+# fmt: off
+CUES: dict[ProjectKind, tuple[Cue, ...]] = {
+    "setting": (
+        _cue("Staging runs on port 5433", rf"{_THING}{_PLACED} {_PORT}", aspect="port"),
+        _cue("We moved staging to port 6543", rf"{WE_HAVE} {CHANGED} {_THING}{_TO} {_PORT}",
+             aspect="port"),
+        _cue("Staging is in eu-west-1", rf"{_THING}{_PLACED} {REGION}", aspect="region"),
+        _cue("We moved staging to us-east-2", rf"{WE_HAVE} {CHANGED} {_THING}{_TO} {REGION}",
+             aspect="region"),
+        _cue("The timeout is 30 s",
+             rf"{_THING}(?:{IS}(?: set (?:to|at))?|{HAS_CHANGED}{_TO}) {_VALUE}", _A_SETTING),
+        _cue("We raised the timeout to 60 s", rf"{WE_HAVE} {CHANGED} {_THING}{_TO} {_VALUE}",
+             _A_SETTING),
+        _cue("Uploads are capped at 10 MB",
+             rf"{_THING}{IS} (?:capped at|limited to) (?P<value>{AMOUNT}){_SCOPE}", aspect="limit"),
+        _cue("Logs are kept for 30 days",
+             rf"{_THING}{IS} (?:kept|retained) for {AMOUNT}{_SCOPE}", aspect="retention"),
+        _cue("We keep logs for 30 days",
+             rf"we{NOW} (?:keep|retain) {_THING} for {AMOUNT}{_SCOPE}", aspect="retention"),
+        _cue("Sessions expire after 12 hours",
+             rf"{_THING}{NOW} expires? after {AMOUNT}{_SCOPE}", aspect="lifetime"),
+        _cue("The gateway has a timeout of 5 s",
+             rf"{_THING}{NOW} (?:has|uses) an? (?P<aspect>(?:{TOKEN} )?(?:{BOUND}|timeout|ttl)) "
+             rf"of {_VALUE}"),
+        _cue("The runbook lives at wiki.example.com/ops", rf"{_THING}{_PLACED} {ADDRESS}",
+             _named(rf"(?:{ENVIRONMENT}|docs|runbook|dashboard|wiki|api|registry|grafana|site)"),
+             "url"),
+        _cue("Production runs Postgres 16",
+             rf"(?:we(?:'re| are){NOW} on|{_THING}(?:{_PLACED}|{NOW} runs)) "
+             rf"(?P<aspect>{PLATFORM}) v?\d[\d.]*(?<!\.){_SCOPE}", aspect="version"),
+        _cue("Standup is at 9:30",
+             rf"{_THING}(?:{IS} at|{NOW} runs? at|{HAS_CHANGED} to) {TIME}(?: every day| daily)?",
+             r"\b(?:stand-?up|nightly|daily|backups?)\b", "time"),
+    ),
+    "date": (
+        _cue("The launch is on March 3",
+             rf"{_THING}(?:{IS}(?: on| in| (?:set|scheduled|planned|confirmed) for)?"
+             rf"|{HAS_CHANGED}{_TO}| will be on) {DATE}{_SCOPE}", _A_MILESTONE),
+        _cue("We pushed the launch to March 10",
+             rf"{WE_HAVE} {CHANGED} {_THING}{_TO} {DATE}{_SCOPE}", _A_MILESTONE),
+        _cue("The report is due on May 2", rf"{_THING}{IS} due(?: on| by)? {DATE}",
+             aspect="deadline"),
+        _cue("The freeze starts on Monday",
+             rf"{_THING}{NOW} (?P<aspect>starts|begins|ends)(?: on| in)? {DATE}",
+             _named(rf"(?:{MILESTONE}|contract|trial|support|licen[cs]e)")),
+        _cue("The certificate expires on 1 June",
+             rf"{_THING}{NOW} (?P<aspect>expires|launches|ships|goes live|renews)(?: on| in)? {DATE}"),
+        _cue("We launch on March 3",
+             rf"{_WE_WILL} (?P<aspect>launch)(?:ing)?(?: {_THING})??(?: on| in)? {DATE}"),
+    ),
+    "owner": (
+        _cue("Sam owns billing",
+             rf"{WHO}(?:{NOW} owns?|(?:{IS}|'m{NOW}| am{NOW}) (?:the (?:new )?owner of"
+             rf"|responsible for|in charge of)) {_THINGS}"),
+        _cue("Sam took over billing",
+             rf"{WHO}(?:{NOW} took|(?: has|'ve| have){NOW} taken|(?: is|'m| am) taking) "
+             rf"(?:over(?: ownership of)?|ownership of) {_THINGS}{_FROM_WHOM}"),
+        _cue("Billing is owned by Sam", rf"{_THING}{IS} owned by {WHO}"),
+        _cue("The owner of billing is Sam", rf"the (?:new )?owner (?:of|for) {_THING}{IS} {WHO}"),
+        _cue("The billing owner is Sam", rf"{_THING} owner{IS} (?!\w+ed\b){WHO}"),
+        _cue("We handed billing over to Sam", rf"{WE_HAVE} handed {_THING} (?:over|off) to {WHO}"),
+        _cue("Sam maintains the CLI",
+             rf"{WHO}(?:{NOW} (?:maintains|looks after|leads)| (?:also |co-)owns?|{IS} (?:the|our) "
+             rf"(?:maintainer|(?:tech )?lead|dri|point of contact) (?:of|for|on)) {_THINGS}",
+             replaces=False),
+        _cue("The CLI is maintained by Sam", rf"{_THING}{IS} maintained by {WHO}", replaces=False),
+    ),
+    "decision": (
+        _cue("We use Redis for caching", rf"{_CHOSE} {_CHOICE} (?:for|as) {_THING}"),
+        _cue("We settled on Postgres",
+             rf"(?=.*(?:settled|decided|decision|standardi|chose|going with)){_CHOSE} {_CHOICE}",
+             replaces=False),
+        _cue("We decided to drop the old API",
+             rf"{_DECIDED}(?: to| that)? (?:{_WE_WILL} )?{_PROJECT_WORK} {_REST}", replaces=False),
+        _cue("We agreed that all changes need a review",
+             rf"(?:{_DECIDED} that|decision -) {_REST}", replaces=False),
+    ),
+}
+# fmt: on
