@@ -11,6 +11,7 @@ import pytest
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.server import MAX_REQUEST_BYTES
 from tests.cli.web.serving import running_ui
+from tests.hooks import Agent
 from tests.program import Computer, eventually
 
 
@@ -111,6 +112,17 @@ def test_extraction_is_not_switched_on_by_the_page_if_it_would_send_prompts(comp
 
     assert "run `lorelog extract" in answer.text
     assert computer.run("config", "get", "extract") == "off"
+
+
+def test_looking_at_a_home_does_not_wake_the_page_again(computer, api):
+    Agent(computer.home).hears("Remember this: we use tabs")
+    api.post("drafts", json={})
+    beat = api.post("pulse", json={}).json()
+
+    for view in ("overview", "entries", "drafts", "contested", "sessions", "network", "settings"):
+        assert api.post(view, json={}).status_code == 200
+
+    assert api.post("pulse", json={"beat": beat}).json() == beat
 
 
 def test_it_listens_on_loopback_only(computer):
