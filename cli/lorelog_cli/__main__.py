@@ -1,3 +1,3 @@
-from lorelog_cli.commands.main import main
+from lorelog_cli.program import main
 
 main()

@@ -1,9 +1,9 @@
 """Which coding agent's shell a command runs in, going by the markers that agents set."""
 
-import os
 from collections.abc import Mapping
 
 from lorelog.errors import NotAllowedError
+from lorelog_cli.errands import errand
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
 _HOSTS = (
@@ -15,7 +15,8 @@ _HOSTS = (
 )
 
 
-def agent_and_session(environment: Mapping[str, str] = os.environ) -> tuple[str | None, str | None]:
+def agent_and_session() -> tuple[str | None, str | None]:
+    environment = errand.environment()
     for agent, marker, session in _HOSTS:
         if environment.get(marker):
             return agent, environment.get(session) if session else None

@@ -65,6 +65,7 @@ VISIT_SECONDS = 60.0  # between a service's looks at whether it has something fo
 EMPTY_VISIT_SECONDS = 600.0  # between its visits when it has nothing
 
 # The store
+MAX_ERRAND_BYTES = 8 * MIB  # a command's arguments and variables, on their way to the service
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn

@@ -302,6 +302,10 @@ class Memory:
             self.sessions.update()
             extract_waiting(self, remote=remote)
 
+    def load_model(self) -> bool:
+        """Load it now, if there is to be one. False if that fails; a recall then says why."""
+        return self._recaller.load()
+
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
         self.replica.catch_up()

@@ -5,6 +5,7 @@ import os
 FORMAT_VERSION = 1
 DATABASE = "state.db"
 SETTINGS = "config.toml"
+ERRANDS = "service.socket"
 INSTRUCTIONS = "AGENTS.md"
 SPOOL = "spool"
 

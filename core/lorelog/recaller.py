@@ -99,6 +99,10 @@ class Recaller:
             return str(error)
         return self.failure
 
+    def load(self) -> bool:
+        self._follow_settings()
+        return self.model is None or self._load() is not None
+
     def step(self) -> bool:
         self._follow_settings()
         return self.model is not None and self.searcher.step()

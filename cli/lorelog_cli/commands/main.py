@@ -1,4 +1,4 @@
-"""The `lorelog` program: finds the command, and turns any error into one line and an exit code."""
+"""Finds the command, and turns any error into one line and an exit code."""
 
 import io
 import os
@@ -10,7 +10,8 @@ import click
 
 from lorelog.errors import LorelogError
 from lorelog_cli import hosts
-from lorelog_cli.display.text import plain
+from lorelog_cli.commands.terminal import complain, remark
+from lorelog_cli.errands import errand
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -82,15 +83,14 @@ def lorelog(context: click.Context) -> None:
 @lorelog.result_callback()
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
-    if context.invoked_subcommand in _WRITING:
+    if context.invoked_subcommand in _WRITING and not errand.current.get():
         from lorelog_cli import archiving
-        from lorelog_cli.commands.terminal import remark
 
         if failure := archiving.flush_if_due():
             remark(f"Not archived yet: {failure}.")
 
 
-def main() -> None:
+def run() -> None:
     for stream, encoding, errors in (
         (sys.stdin, "utf-8-sig", "surrogateescape"),
         (sys.stdout, "utf-8", "backslashreplace"),
@@ -107,6 +107,18 @@ def main() -> None:
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror}")
 
 
+def run_errand(arguments: list[str]) -> int | None:
+    """Returns the exit code, or None for bad usage, which the caller's own process explains."""
+    try:
+        lorelog(arguments, prog_name="lorelog", standalone_mode=False)
+    except click.ClickException:
+        return None
+    except LorelogError as error:
+        complain(str(error))
+        return 1
+    return 0
+
+
 def _fail(message: str) -> NoReturn:
-    click.echo(f"lorelog: {plain(message, one_line=True)}", err=True)
+    complain(message)
     sys.exit(1)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
 from lorelog import git
 from lorelog.entries.filters import Filters
+from lorelog_cli.errands import errand
 
 Command = Callable[..., None]
 
@@ -84,11 +84,11 @@ class Selection:
 
 
 def current_repo() -> str | None:
-    return git.repository_at(Path.cwd())
+    return git.repository_at(errand.folder())
 
 
 def named_repo(name: str) -> str:
-    return git.repository_meant(name, Path.cwd())
+    return git.repository_meant(name, errand.folder())
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

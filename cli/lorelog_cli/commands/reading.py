@@ -11,6 +11,7 @@ from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.archive import whereabouts
+from lorelog_cli.errands import errand
 
 _LISTED_BY_DEFAULT = 50
 _CID_START = "bafk"  # which no id has, being hexadecimal
@@ -29,8 +30,10 @@ def recall(query: str, limit: int, explain: bool, selection: Selection, as_json:
       lorelog recall "when is the release?"
       lorelog recall --team -- --no-verify
     """
-    with Memory.open() as memory:
-        hits = memory.recall(text_from(query), limit=limit, project=".", **selection.filters())
+    with errand.open_memory() as memory:
+        hits = memory.recall(
+            text_from(query), limit=limit, project=errand.folder(), **selection.filters()
+        )
         if hits.notice:
             remark(f"Note: {hits.notice}.")
         if not (hits or hits.excerpts or as_json):
@@ -50,7 +53,7 @@ def recall(query: str, limit: int, explain: bool, selection: Selection, as_json:
 def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None:
     """List entries, newest first."""
     cut = not (limit or as_json)
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         entries = memory.list(limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.filters())
         if not entries and not as_json:
             _remark_nothing(memory, selection)

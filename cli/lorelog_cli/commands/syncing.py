@@ -139,15 +139,20 @@ def join(
 @options.as_json
 def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync and keep the search views current, until stopped."""
+    from lorelog_cli.commands.main import run_errand
+    from lorelog_cli.errands.running import take_errands
     from lorelog_cli.service import renewal
+    from lorelog_replication.transport.tasks import background
 
     log_to_stderr()
 
     async def stay(node: "Node") -> None:
         closed = "with no port open until you invite someone"
         where = f"on {node.address}" if node.address else closed
-        report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
-        await renewal.until_outdated()
+        async with background() as nursery:
+            await nursery.start(take_errands, memory, run_errand)
+            report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
+            await renewal.until_outdated()
 
     with suppress(StoppedError):
         with Memory.open(download=False) as memory:

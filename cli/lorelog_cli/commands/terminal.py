@@ -10,6 +10,7 @@ import msgspec
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog_cli.display.text import plain
+from lorelog_cli.errands import errand
 
 
 def is_interactive() -> bool:
@@ -18,13 +19,17 @@ def is_interactive() -> bool:
 
 def report(as_json: bool, data: object, text: str | Callable[[], str]) -> None:
     if as_json:
-        click.echo(msgspec.json.encode(data).decode())
+        _echo(msgspec.json.encode(data).decode())
     elif shown := text if isinstance(text, str) else text():
-        click.echo(plain(shown))
+        _echo(plain(shown))
 
 
 def remark(text: str) -> None:
-    click.secho(plain(text), err=True, dim=True)
+    _echo(click.style(plain(text), dim=True), is_remark=True)
+
+
+def complain(message: str) -> None:
+    _echo(f"lorelog: {plain(message, one_line=True)}", is_remark=True)
 
 
 def agrees(question: str, *, default: bool = False) -> bool:
@@ -69,3 +74,10 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _echo(text: str, *, is_remark: bool = False) -> None:
+    if theirs := errand.current.get():
+        click.echo(text, theirs.remarks if is_remark else theirs.output, color=theirs.has_terminal)
+    else:
+        click.echo(text, err=is_remark)

@@ -15,6 +15,7 @@ from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import counted, plain, short
+from lorelog_cli.errands import errand
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft
@@ -63,7 +64,7 @@ def remember(
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         if team and (everywhere or repo):
             memory.check_sharing(options.current_repo())
         saved = (memory.delegate if host else memory).remember(

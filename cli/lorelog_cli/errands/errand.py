@@ -1,0 +1,46 @@
+"""What a command takes from its caller: the folder, the variables, the output and the memory."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from io import StringIO
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from lorelog import Memory
+
+
+class Errand(NamedTuple):
+    """Another process's, on whose behalf the service runs a command."""
+
+    memory: "Memory"
+    folder: str
+    environment: Mapping[str, str]
+    output: StringIO
+    remarks: StringIO
+    has_terminal: bool
+
+
+current = ContextVar[Errand | None]("errand", default=None)
+
+
+def folder() -> str:
+    errand = current.get()
+    return errand.folder if errand else os.getcwd()  # noqa: PTH109
+
+
+def environment() -> Mapping[str, str]:
+    errand = current.get()
+    return errand.environment if errand else os.environ
+
+
+@contextmanager
+def open_memory() -> Iterator["Memory"]:
+    if errand := current.get():
+        yield errand.memory
+        return
+    from lorelog import Memory
+
+    with Memory.open() as memory:
+        yield memory

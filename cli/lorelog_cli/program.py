@@ -1,0 +1,26 @@
+"""Where `lorelog` starts. Importing the commands takes most of a short run, so it may not."""
+
+import gc
+import os
+import sys
+
+from lorelog_cli.errands import sending
+
+
+def main() -> None:
+    if done := sending.send(sys.argv[1:]):
+        code, output, remarks = done
+        for stream, text in ((sys.stderr, remarks), (sys.stdout, output)):
+            try:
+                stream.buffer.write(text)
+                stream.buffer.flush()
+            except BrokenPipeError:
+                code = 1
+        os._exit(code)
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    from lorelog_cli.commands.main import run
+
+    try:
+        run()
+    finally:
+        gc.freeze()  # Nor is there any point in looking for it on the way out.
