@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from lorelog.extraction.extractor import Extractor
+from lorelog.extraction.extractor import Extractor, Fact
 from lorelog.extraction.heard import heard_in
 
 
@@ -27,6 +27,15 @@ class Score:
     wrong: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
 
+    def count(self, case: Case, facts: list[Fact], asked: list[str]) -> None:
+        found, quotes = [fact.quote for fact in facts], [label.quote for label in case.facts]
+        labelled = [quote for quote in quotes if not _is_among(quote, asked, case.turn)]
+        self.turns += 1
+        self.found += len(found)
+        self.labelled += len(labelled)
+        self.wrong += (quote for quote in found if not _is_among(quote, quotes, case.turn))
+        self.missed += (quote for quote in labelled if not _is_among(quote, found, case.turn))
+
     @property
     def precision(self) -> float:
         return 1 - len(self.wrong) / self.found if self.found else 0.0
@@ -46,16 +55,10 @@ def read_cases(path: Path) -> list[Case]:
 
 def score(cases: list[Case], extractor: Extractor) -> Score:
     """Each turn goes the way of a prompt. A "Remember this" counts neither way."""
-    result = Score(turns=len(cases))
+    result = Score()
     for case in cases:
         heard = heard_in(case.turn)
-        found = [fact.quote for fact in extractor.extract(heard.typed)] if heard.typed else []
-        quotes = [label.quote for label in case.facts]
-        labelled = [quote for quote in quotes if not _is_among(quote, heard.asked, case.turn)]
-        result.found += len(found)
-        result.labelled += len(labelled)
-        result.wrong += (quote for quote in found if not _is_among(quote, quotes, case.turn))
-        result.missed += (quote for quote in labelled if not _is_among(quote, found, case.turn))
+        result.count(case, extractor.extract(heard.typed) if heard.typed else [], heard.asked)
     return result
 
 

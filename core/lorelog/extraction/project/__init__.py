@@ -8,17 +8,21 @@ wording      makes a fact stand alone
 model        asks an endpoint instead
 """
 
+import re
 from dataclasses import replace
 from datetime import datetime
 
 from lorelog.extraction.builtin import BuiltinExtractor, plain_text
 from lorelog.extraction.extractor import BUILTIN, Fact
-from lorelog.extraction.project.chat import own_sentences
+from lorelog.extraction.project.chat import as_written, own_sentences
 from lorelog.extraction.project.hedges import is_in_earnest
 from lorelog.extraction.project.statements import project_facts
 from lorelog.extraction.project.wording import attributed, dated, in_third_person
 
 __all__ = ["facts_in"]
+
+# The cues for owners have judged these already, and more strictly.
+_OF_AN_OWNER = re.compile(r"\b(?:owns|maintains|took over|in charge of|responsible for)\b")
 
 
 def facts_in(
@@ -38,19 +42,19 @@ def facts_in(
 
         found = by_model(extractor, sentences, speaker)
     return [
-        replace(fact, text=wording)
+        replace(fact, text=wording, quote=quote)
         for fact in dict.fromkeys(found)
-        if fact.quote in text and (wording := dated(fact.text, said_at))
+        if (quote := as_written(fact.quote, text)) and (wording := dated(fact.text, said_at))
     ]
 
 
 def _by_cues(sentences: list[str], speaker: str) -> list[Fact]:
     project = project_facts(sentences)
-    rest = (sentence for sentence in sentences if is_in_earnest(plain_text(sentence)))
+    earnest = "\n".join(one for one in sentences if is_in_earnest(plain_text(one)))
     personal = (
         fact
-        for fact in BuiltinExtractor().extract("\n".join(rest))
-        if not any(fact.overlaps(other) for other in project)
+        for fact in BuiltinExtractor().extract(earnest)
+        if not _OF_AN_OWNER.search(fact.quote) and not any(map(fact.overlaps, project))
     )
     return [
         *(replace(fact, text=in_third_person(fact.text, speaker)) for fact in project),

@@ -11,24 +11,34 @@ from lorelog.extraction.builtin import MAX_FACT_CHARS, plain_text
 from lorelog.extraction.clauses import clause_starts
 from lorelog.extraction.doubts import is_doubtful
 from lorelog.extraction.extractor import Fact, ProjectKind
+from lorelog.extraction.project.chat import DECIDED
 from lorelog.extraction.project.cues import CUES, Cue
 from lorelog.extraction.project.hedges import is_hedged
 from lorelog.extraction.project.subjects import subject_of
 from lorelog.extraction.project.vocabulary import SHORT_THING
+from lorelog.extraction.vocabulary import one_of
 
 _MAX_SENTENCE_CHARS = 600
 _CONTEXT_SENTENCES = 6
 
-_OPENING_SCOPE = re.compile(rf"(?:in|on|for) (?P<scope>{SHORT_THING})(?:[,:] | (?=the |we ))")
-# After the clause: it holds for only a part of what it names.
-_NARROWED = re.compile(r"\W+(?:(?:but|and) )?(?:only|except|for|in|on|per|when|during|\d|\w+\))")
-_SMALL_TALK = re.compile(
-    r"\b(?:and|but|so|also|ok|okay|fyi|btw|note|that|heads.up|actually|sorry|yes|yep|no|nope|done"
-    r"|hey|hi|oh|just|reminder|correction|update|for the record|by the way)\b|[\W_]"
+_OPENING = re.compile(
+    rf"(?:in|on|for) (?P<scope>{SHORT_THING})(?:[,:] | (?=the |we ))|from now on |going forward "
 )
+# After the clause: it holds for only a part of what it names.
+_NARROWED = re.compile(
+    r"\W+(?:but |and |(?:that|this|it)(?:'s| is) )?"
+    r"(?:only|just|except|for|in|on|per|during|\d+)\b"
+    r"| \((?!was|from|up |down |not |previously|used to|thanks)"
+)
+_ASIDE = one_of("""
+    and but so also ok okay fyi btw note that heads.up actually sorry yes yep no nope done hey hi oh
+    just reminder correction update for_the_record by_the_way decision from_now_on going_forward
+    as_discussed typo all team thanks
+""")
+_SMALL_TALK = re.compile(rf"\b{_ASIDE}\b:?|[^\w:]|:(?! )")
 _NO_PROJECT_THING = re.compile(
-    r"\b(?:meeting|call|room|conversation|thread|world|mess|bug|outage|incident|mistake|typo|snacks"
-    r"|music|playlist|coffee|cake|dog|cat|car|house|lock|mutex|pointer|pr|ticket|problem|laptop)s?$"
+    r"\b(?:meeting|the call|room|conversation|thread|world|mess|bug|outage|incident|mistake|typo"
+    r"|music|playlist|cake|dog|cat|car|house|lock|mutex|pointer|pr|ticket|problem|laptop)s?$"
 )
 
 
@@ -41,7 +51,7 @@ class _Statement:
 
 
 def project_facts(sentences: list[str]) -> list[Fact]:
-    plain, facts = list(map(plain_text, sentences)), []
+    plain, facts = list(map(plain_text, sentences)), list[Fact]()
     for number, sentence in enumerate(sentences):
         if len(sentence) <= _MAX_SENTENCE_CHARS:
             earlier = " ".join(plain[max(0, number - _CONTEXT_SENTENCES) : number])
@@ -56,26 +66,26 @@ def _facts(sentence: str, plain: str, earlier: str, following: str) -> Iterator[
         if start < end or not (found := _statement(plain, start)):
             continue
         end = found.clause.end()
-        if end - start > MAX_FACT_CHARS or is_hedged(plain, start, end, following):
+        if end - start > MAX_FACT_CHARS or is_hedged(plain, start, end, earlier, following):
             continue
-        if not is_doubtful("", plain, start, start + len(_stem(found, start))):
-            context = " ".join(_SMALL_TALK.sub(" ", f"{earlier} {plain[:start]}").split())
-            quote = sentence[start:end]
-            text = quote = quote.removeprefix("Decision - ")
-            if plain.startswith("decision - ", start):
-                text = f"Decision: {quote}"
-            yield Fact(found.kind, text, quote, subject=_subject(found, sentence, context))
+        if not is_doubtful("", plain, start, _lasting_end(found, start)):
+            context = " ".join(_SMALL_TALK.sub(" ", f"{earlier} {plain[:start]} ").split())
+            is_narrowed = _NARROWED.match(f"{plain} {following}", end)
+            subject = None if is_narrowed else _subject(found, sentence, context)
+            said = sentence[start:end]
+            text, quote = said.replace(DECIDED, "Decision: "), said.removeprefix(DECIDED)
+            yield Fact(found.kind, text, quote, subject=subject)
 
 
-def _stem(found: _Statement, start: int) -> str:
-    """The part that must not be about the moment. In a date, "next week" is the very fact."""
-    clause = found.clause
-    end = max(start, clause.end("thing")) if found.kind == "date" else clause.end()
-    return clause.string[start:end]
+def _lasting_end(found: _Statement, start: int) -> int:
+    """Of the part that must not be about the moment. A date or a change may well say when."""
+    if found.kind == "date":
+        return max(start, found.clause.end("thing"))
+    return found.clause.start() + len(found.clause[0].removesuffix(" yesterday"))
 
 
 def _statement(plain: str, start: int) -> _Statement | None:
-    scope = _OPENING_SCOPE.match(plain, start)
+    scope = _OPENING.match(plain, start)
     for kind, cues in CUES.items():
         for cue in cues:
             if clause := cue.clause.match(plain, scope.end() if scope else start):
@@ -87,7 +97,7 @@ def _statement(plain: str, start: int) -> _Statement | None:
 
 def _subject(found: _Statement, sentence: str, context: str) -> str | None:
     clause = found.clause
-    if not found.cue.replaces or _NARROWED.match(clause.string, clause.end()):
+    if not found.cue.replaces:
         return None
     groups = [(found.scope, "scope"), (clause, "scope"), (clause, "thing"), (clause, "aspect")]
     # Names are read from the sentence itself, since code spans are blank in the plain text.

@@ -28,7 +28,7 @@ def in_third_person(text: str, speaker: str) -> str:
 
 
 def attributed(text: str, speaker: str) -> str:
-    """ "I own billing" becomes "Sam owns billing". What is not that simple is quoted."""
+    """Turns "I own billing" into "Sam owns billing", and quotes what is not that simple."""
     plain = plain_text(text)
     opening = _I_VERB.match(plain)
     if opening and not _FIRST_PERSON.search(plain, opening.end()):
