@@ -71,17 +71,21 @@ def search(entries: int, queries: int, cache: Path | None, output: Path) -> None
 
 
 @main.command()
-@click.option("--entries", type=click.IntRange(min=200), default=100_000)
-@click.option("--repeat", type=_COUNT, default=20)
+@click.option(
+    "--entries", type=click.IntRange(min=1_000), multiple=True, default=(1_000, 100_000, 1_000_000)
+)
+@click.option("--repeat", type=_COUNT, default=15)
 @_output
-def commands(entries: int, repeat: int, output: Path) -> None:
-    """Hooks and commands as whole processes, against starting Python."""
-    from bench.commands.timing import describe, time_commands
+def interfaces(entries: tuple[int, ...], repeat: int, output: Path) -> None:
+    """Every feature through the library, CLI, hooks, MCP, web page and archive."""
+    from bench.interfaces.scenario import describe, measure
 
-    with _scratch(output) as folder:
-        seconds = time_commands(entries, repeat, folder, _progress)
-    click.echo(f"\nWhole processes with {entries:,} entries\n\n{describe(seconds)}")
-    _finish(output, "commands", {"lorelog"}, {entries: seconds})
+    figures = {}
+    for count in entries:
+        with _scratch(output) as folder:
+            figures[count] = measure(count, repeat, folder, _progress)
+    click.echo(f"\n{describe(figures)}")
+    _finish(output, "interfaces", {"lorelog"}, figures)
 
 
 @main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

@@ -1,1 +1,0 @@
-"""Whole processes, as agents and people start them, against `python -c pass`."""

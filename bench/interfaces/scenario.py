@@ -1,0 +1,46 @@
+"""Running every interface at every size, and the table of the results."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from bench.interfaces import archive, library, processes, servers
+from bench.interfaces.rig import Rig, Timing
+from bench.results import table
+
+MOST_EMBEDDED = 100_000  # A larger home is searched by keyword: embedding it takes too long.
+
+Results = Mapping[int, list[Timing]]  # by the number of entries
+
+
+def measure(count: int, repeat: int, folder: Path, progress: Callable[[str], None]) -> list[Timing]:
+    rig = Rig(folder, "local" if count <= MOST_EMBEDDED else "keyword", repeat)
+    progress(f"loading {count:,} entries")
+    rig.fill(count)
+    for part in (library, processes, servers, archive):
+        progress(f"{count:,} entries: {part.__name__.rpartition('.')[2]}")
+        part.run(rig)
+    return rig.timings
+
+
+def seconds(timings: list[Timing], interface: str, feature: str) -> float:
+    return next(t.median for t in timings if (t.interface, t.feature) == (interface, feature))
+
+
+def describe(results: Results) -> str:
+    medians = {
+        count: {(one.interface, one.feature): one.median * 1e3 for one in timings}
+        for count, timings in results.items()
+    }
+    names = list(dict.fromkeys(name for column in medians.values() for name in column))
+    order = list(dict.fromkeys(interface for interface, _ in names))
+    rows = [
+        [*name, *(_spelled(column.get(name)) for column in medians.values())]
+        for name in sorted(names, key=lambda name: order.index(name[0]))
+    ]
+    return table([["Interface", "Median, ms", *(f"{count:,}" for count in results)], *rows])
+
+
+def _spelled(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return ""
+    return f"{milliseconds:.1f}" if milliseconds < 100 else f"{milliseconds:,.0f}"
