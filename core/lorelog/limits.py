@@ -28,6 +28,29 @@ MAX_DRAFTS = 1_000
 MAX_EVIDENCE = 5  # quotations on one draft
 MAX_INSTRUCTIONS_BYTES = 256 * KIB  # read of one AGENTS.md
 INSTRUCTION_TOKENS = 1_000  # of the briefing's
+LONG_SECTION_CHARS = 3_000  # of instructions; a longer one is divided, to fit in a briefing
+MAX_PROMPT_CHARS = 256 * KIB  # in which typing is looked for
+MAX_PROMPT_LINES = 2_000  # the same
+MAX_TYPED_CHARS = 4 * KIB  # Nobody types more; it is a paste without any mark.
+MAX_NEW_LESSONS = 50  # from one evaluation; the next goes on from there
+
+# The memory file
+MAX_MEMORY_FILE_BYTES = 256 * MIB
+MAX_SAVE_SECONDS = 60.0  # from an editor's opening the file to its last write
+MAX_DISPLACED_FILES = 8
+
+# Imports
+MAX_IMPORT_BYTES = 512 * MIB  # a file, or the notes of a folder together
+MAX_IMPORT_ROWS = 2_000_000
+MAX_IMPORT_LINES = 20_000_000  # in one file
+MAX_IMPORT_FILES = 200_000  # in a folder
+MAX_NOTE_CHARS = 32 * MIB
+MAX_NOTE_LINES = 500_000  # Parsing takes some kilobytes of memory for each.
+MAX_NOTE_HEADER_CHARS = 64 * KIB
+MAX_TITLE_CHARS = 1_000  # A title is repeated in every entry under it.
+MAX_CELL_CHARS = 4 * MIB
+MAX_LINES_ABOVE_HEADER = 20  # of a table
+MAX_BROKEN_QUOTES = 100  # Each may cost a pass over the rest of the table.
 
 # The log
 MAX_BODY_BYTES = 512 * KIB

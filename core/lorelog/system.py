@@ -1,14 +1,19 @@
 """What is particular to the operating system. This is the POSIX version, for Linux and macOS."""
 
+import ctypes
 import errno
 import fcntl
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lorelog.errors import StoreError
+
+_HERE = -100  # AT_FDCWD
+_SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
 
 def make_private_folder(folder: Path) -> None:
@@ -34,6 +39,24 @@ def write_private_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
     with _descriptor(path.parent, os.O_RDONLY) as folder:
         os.fsync(folder)
+
+
+def trade_places(new: Path, place: Path) -> None:
+    """Put `new` at `place` in one instant. What was there, if anything, is then at `new`."""
+    libc, one, other = ctypes.CDLL(None), os.fsencode(new), os.fsencode(place)
+    if sys.platform == "darwin":
+        failed = libc.renamex_np(one, other, _SWAP)
+    else:
+        failed = not hasattr(libc, "renameat2") or libc.renameat2(_HERE, one, _HERE, other, _SWAP)
+    if failed:  # Nothing is there, or the file system cannot. This way leaves a moment's gap.
+        aside = new.with_name(f"{new.name}0")
+        with suppress(FileNotFoundError):
+            place.rename(aside)
+        with suppress(FileExistsError):  # An editor was quicker, and its save stays.
+            os.link(new, place)
+        new.unlink()
+        with suppress(FileNotFoundError):
+            aside.rename(new)
 
 
 @contextmanager

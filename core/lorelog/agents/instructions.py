@@ -17,7 +17,6 @@ PERSONAL, PROJECT = "personal", "project"
 Section = namedtuple("Section", "title text")  # The title has those above it: "Web > Tests".
 InstructionFile = namedtuple("InstructionFile", "layer path changed_us sections")
 
-_LONG_SECTION_CHARS = 3_000  # One that is longer would never fit in a memory block.
 _PART_CHARS = 600
 _TITLE_CHARS = 200
 _HEADING = r" {0,3}(#{1,6})[ \t]+(\S.*)"
@@ -100,7 +99,7 @@ def _starts_block(line: str, before: list[str]) -> bool:
 def _parts(titles: dict[int, str], blocks: list[list[str]]) -> Iterator[Section]:
     """A section whole or, if it is very long, divided between its paragraphs and list items."""
     texts = ["\n".join(block) + "\n" for block in blocks]
-    is_long, parts = sum(map(len, texts)) > _LONG_SECTION_CHARS, [""]
+    is_long, parts = sum(map(len, texts)) > limits.LONG_SECTION_CHARS, [""]
     for text in texts:
         if is_long and len(parts[-1]) > _PART_CHARS:
             parts.append("")

@@ -14,9 +14,6 @@ from typing import NoReturn, TextIO
 from lorelog import limits
 from lorelog.errors import InvalidInputError
 
-MAX_IMPORT_BYTES = 512 * limits.MIB  # a file, or the notes of a folder together
-MAX_FILE_LINES = 20_000_000
-MAX_FOLDER_FILES = 200_000
 _OPENING_CHARS = 64  # Our own exports may hold a NUL, but not this early.
 
 _NOT_TEXT = "the file is not UTF-8 text; save it as UTF-8 and try again"
@@ -61,7 +58,7 @@ def read_stream(file: TextIO, path: Path = Path()) -> Document:
     while part := file.read(limits.MIB):
         parts.append(part)
         size, lines = size + len(part), lines + max(part.count("\n"), part.count("\r"))
-        if size > MAX_IMPORT_BYTES or lines > MAX_FILE_LINES:
+        if size > limits.MAX_IMPORT_BYTES or lines > limits.MAX_IMPORT_LINES:
             _refuse_size()
     return Document(path, "".join(parts))
 
@@ -76,7 +73,7 @@ def read_file(path: Path) -> Document:
 
 
 def require_room(paths: list[Path]) -> None:
-    if sum(path.stat().st_size for path in paths) > MAX_IMPORT_BYTES:
+    if sum(path.stat().st_size for path in paths) > limits.MAX_IMPORT_BYTES:
         _refuse_size()
 
 
@@ -84,9 +81,9 @@ def files_in(folder: Path) -> list[Path]:
     found = []
     for path in _walk(folder):
         found.append(path)
-        if len(found) > MAX_FOLDER_FILES:
+        if len(found) > limits.MAX_IMPORT_FILES:
             raise InvalidInputError(
-                f"the folder has more than {MAX_FOLDER_FILES:,} files; import a part of it"
+                f"the folder has more than {limits.MAX_IMPORT_FILES:,} files; import a part of it"
             )
     return found
 
@@ -109,6 +106,6 @@ def _refuse_path(error: OSError) -> NoReturn:
 
 def _refuse_size() -> NoReturn:
     raise InvalidInputError(
-        f"an import can have {MAX_IMPORT_BYTES // limits.MIB} MiB and {MAX_FILE_LINES:,} lines "
-        "at most; split it"
+        f"an import can have {limits.MAX_IMPORT_BYTES // limits.MIB} MiB and "
+        f"{limits.MAX_IMPORT_LINES:,} lines at most; split it"
     )

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from lorelog import limits
 from lorelog.entries.lineage_table import origin_of
-
-MAX_TITLE_CHARS = 1_000  # A title is repeated in every entry under it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,4 +61,4 @@ def titled(title: str, text: str) -> str:
     """A text that makes sense away from its title."""
     if not text or text.startswith(title):
         return text or title
-    return f"{title[:MAX_TITLE_CHARS]}: {text}"
+    return f"{title[: limits.MAX_TITLE_CHARS]}: {text}"

@@ -11,12 +11,7 @@ from markdown_it import MarkdownIt
 
 from lorelog import limits
 from lorelog.exchange.documents import DamagedFileError, Document
-from lorelog.exchange.findings import MAX_TITLE_CHARS
 from lorelog.exchange.rows import Row
-
-MAX_HEADER_CHARS = 64 * limits.KIB
-MAX_NOTE_CHARS = 32 * limits.MIB
-MAX_NOTE_LINES = 500_000  # Parsing takes some kilobytes of memory for each.
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w -]+:)(?s:(.*?))\n---[ \t]*$", re.MULTILINE)
 # Agents write these without the quotes that YAML wants around a colon or a backtick.
@@ -52,7 +47,9 @@ class Note:
             if prose := "\n".join(before).rstrip():
                 rest, _, closing = prose.rpartition("\n")
                 introduces = kind == "li" and closing.endswith(":")
-                lead = closing.strip() if introduces and len(closing) <= MAX_TITLE_CHARS else ""
+                lead = (
+                    closing.strip() if introduces and len(closing) <= limits.MAX_TITLE_CHARS else ""
+                )
                 if text := (rest if lead else prose).strip():
                     blank = next(n for n, line in enumerate(before) if line.strip())
                     yield Piece(start + blank + 1, text, under)
@@ -67,16 +64,16 @@ class Note:
 
 
 def header_text(document: Document) -> str:
-    found = _HEADER.match(document.text, 0, MAX_HEADER_CHARS)
+    found = _HEADER.match(document.text, 0, limits.MAX_NOTE_HEADER_CHARS)
     return found[1] if found else ""
 
 
 def read_note(document: Document) -> Note:
     text = document.prose()
-    if len(text) > MAX_NOTE_CHARS or text.count("\n") > MAX_NOTE_LINES:
-        most = f"{MAX_NOTE_CHARS // limits.MIB} MiB and {MAX_NOTE_LINES:,} lines"
+    if len(text) > limits.MAX_NOTE_CHARS or text.count("\n") > limits.MAX_NOTE_LINES:
+        most = f"{limits.MAX_NOTE_CHARS // limits.MIB} MiB and {limits.MAX_NOTE_LINES:,} lines"
         raise DamagedFileError(1, f"a Markdown file can have {most} at most; split it")
-    if not (found := _HEADER.match(text, 0, MAX_HEADER_CHARS)):
+    if not (found := _HEADER.match(text, 0, limits.MAX_NOTE_HEADER_CHARS)):
         return Note(Row(1, {}), text)
     quoted = _FREE_TEXT.sub(lambda m: f"{m[1]}: {json.dumps(m[2], ensure_ascii=False)}", found[1])
     try:
@@ -97,7 +94,10 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
             continue
         first, last = token.map
         is_comment = token.type == "html_block" and token.content.rstrip().endswith("-->")
-        if token.type == "heading_open" and len(tokens[index + 1].content) <= MAX_TITLE_CHARS:
+        if (
+            token.type == "heading_open"
+            and len(tokens[index + 1].content) <= limits.MAX_TITLE_CHARS
+        ):
             yield first, last, token.tag, tokens[index + 1].content
         elif (
             token.type == "hr"

@@ -6,13 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from lorelog import limits
 from lorelog.errors import InvalidInputError
 from lorelog.exchange import documents, recognition
 from lorelog.exchange.documents import DamagedFileError, Document
 from lorelog.exchange.findings import Finding, Problem, Remark
 from lorelog.exchange.formats import lvis, markdown
-
-MAX_IMPORT_ROWS = 2_000_000
 
 Source = str | os.PathLike[str] | TextIO
 
@@ -26,9 +25,9 @@ class Contents:
 
     def add(self, document: Document, format: str | None, name: str | None = None) -> None:
         format, findings = recognition.read(document, format)
-        found = [(name, finding) for finding in islice(findings, MAX_IMPORT_ROWS + 1)]
-        if len(self.findings) + len(found) > MAX_IMPORT_ROWS:
-            raise InvalidInputError(f"an import can have {MAX_IMPORT_ROWS:,} rows; split it")
+        found = [(name, finding) for finding in islice(findings, limits.MAX_IMPORT_ROWS + 1)]
+        if len(self.findings) + len(found) > limits.MAX_IMPORT_ROWS:
+            raise InvalidInputError(f"an import can have {limits.MAX_IMPORT_ROWS:,} rows; split it")
         self.findings += found
         self.memory_folders += format == "claude-code" and markdown.is_index(document)
         if format not in self.formats:

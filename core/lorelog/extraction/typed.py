@@ -10,9 +10,6 @@ from collections.abc import Iterator
 
 from lorelog import limits
 
-_LOOKED_AT_CHARS = 256 * limits.KIB
-_LOOKED_AT_LINES = 2_000
-_MAX_TYPED_CHARS = limits.MAX_TURN_BYTES  # Nobody types more; it is a paste without any mark.
 _OPENING_CHARS = 200  # of a line, by which its kind is known
 _GAP = "\ufffc"  # stands where something was left out
 
@@ -61,16 +58,16 @@ _LEAST_BORROWED_WORDS = 4  # A shorter quotation is a name or a term.
 
 def typed_text(prompt: str) -> str:
     """The lines that the user typed. A blank line stands wherever something was left out."""
-    if len(prompt) > _LOOKED_AT_CHARS:
-        prompt = prompt[:_LOOKED_AT_CHARS] + _GAP
+    if len(prompt) > limits.MAX_PROMPT_CHARS:
+        prompt = prompt[: limits.MAX_PROMPT_CHARS] + _GAP
     if re.match(_NOTICE, prompt):
         return ""
     lines = _without_blocks(prompt).rstrip().splitlines()
-    lines[_LOOKED_AT_LINES:] = [_GAP] * (len(lines) > _LOOKED_AT_LINES)
+    lines[limits.MAX_PROMPT_LINES :] = [_GAP] * (len(lines) > limits.MAX_PROMPT_LINES)
     text = "\n".join(_typed_lines(lines)).strip()
-    if len(text) > _MAX_TYPED_CHARS:
+    if len(text) > limits.MAX_TYPED_CHARS:
         text = text.partition("\n")[0]
-    return text if len(text) <= _MAX_TYPED_CHARS else ""
+    return text if len(text) <= limits.MAX_TYPED_CHARS else ""
 
 
 def sentences(typed: str) -> Iterator[tuple[int, int]]:
@@ -149,7 +146,7 @@ def _is_anothers_label(line: str) -> bool:
 
 def _up_to_a_paste(line: str) -> tuple[str, str | None]:
     """A line's own part and, if that announces a paste, whatever follows the colon."""
-    start, is_asking, plain = 0, False, unquoted(line[: 2 * _MAX_TYPED_CHARS])
+    start, is_asking, plain = 0, False, unquoted(line[: 2 * limits.MAX_TYPED_CHARS])
     for found in re.finditer(r"[.!?] |:(?: |$)", plain):
         lead, start = plain[start : found.start()], found.end()
         # In a sentence that asks to remember, a colon leads on to what is to be remembered.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from lorelog import limits
 from lorelog.drafts.draft import Draft, Source
 from lorelog.errors import SecretError
 from lorelog.lessons.commands import FailedCommands
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from lorelog.memory import Memory
 
 History = Iterable[tuple[Session, Sequence[SessionEvent]]]
-
-MAX_NEW_DRAFTS = 50  # from one evaluation; the next goes on from there
 
 
 def find_lessons(sessions: History) -> list[Lesson]:
@@ -32,7 +31,7 @@ def find_lessons(sessions: History) -> list[Lesson]:
 def evaluate(memory: "Memory", sessions: History | None = None) -> list[Draft]:
     """Leave a draft for each lesson that was not suggested before. Default: in every session."""
     found = find_lessons(memory.sessions.each() if sessions is None else sessions)
-    return list(islice(_suggested(memory, found), MAX_NEW_DRAFTS))
+    return list(islice(_suggested(memory, found), limits.MAX_NEW_LESSONS))
 
 
 def _suggested(memory: "Memory", lessons: list[Lesson]) -> Iterator[Draft]:

@@ -10,7 +10,6 @@ A save is compared with that, never with the present, and applying it twice chan
     lines        the format
     layout       the user's order and comments
     folder       replacing the file without losing a save, and erasing beside it
-    exchange     the system call for that
     erasure      finding what is forgotten in comments and editors' files
     table        which entries have a line, and what each copy has saved; it holds no text
     following    keeps that table up with the entries

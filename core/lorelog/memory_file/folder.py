@@ -12,14 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lorelog import limits
+from lorelog import limits, system
 from lorelog.errors import InvalidInputError
-from lorelog.memory_file.exchange import exchange
 
 NAME = "memory.txt"
-MAX_FILE_BYTES = 256 * limits.MIB
-MAX_SAVE_SECONDS = 60.0  # from an editor's opening the file to its last write
-MAX_DISPLACED_FILES = 8
 SETTLE_SECONDS = 0.1  # for the rest of a file that has just been written as far as mid-line
 
 # A displaced file is ours if no editor had touched it, and so none is likely to be writing to it.
@@ -48,10 +44,9 @@ class Folder:
     def read(self, name: str = NAME) -> Found | None:
         with suppress(FileNotFoundError), (self.path / name).open("rb") as file:
             status = os.fstat(file.fileno())
-            if status.st_size > MAX_FILE_BYTES:
-                raise InvalidInputError(
-                    f"{self.file} is larger than {MAX_FILE_BYTES // limits.MIB} MiB; shorten it"
-                )
+            if status.st_size > limits.MAX_MEMORY_FILE_BYTES:
+                most = limits.MAX_MEMORY_FILE_BYTES // limits.MIB
+                raise InvalidInputError(f"{self.file} is larger than {most} MiB; shorten it")
             return Found(_signature(status), file.read())
         return None
 
@@ -78,7 +73,7 @@ class Folder:
         except OSError:
             other.unlink(missing_ok=True)
             raise
-        exchange(other, self.file)
+        system.trade_places(other, self.file)
         if old and self.read(other.name) == old:
             return signature, other.name
         with suppress(FileNotFoundError):
@@ -102,9 +97,12 @@ class Folder:
         present, left = self.signatures()[1], {}
         names = sorted((n for n in read if present.get(n) == read[n]), key=_made_ns, reverse=True)
         for rank, name in enumerate(names):
-            path, is_old = self.path / name, time.time() - _made_ns(name) / 1e9 > MAX_SAVE_SECONDS
+            path, is_old = (
+                self.path / name,
+                time.time() - _made_ns(name) / 1e9 > limits.MAX_SAVE_SECONDS,
+            )
             is_spent = name.startswith(_OURS) and (erase or rank > 0)
-            if is_spent or is_old or rank >= MAX_DISPLACED_FILES or _is_link(path):
+            if is_spent or is_old or rank >= limits.MAX_DISPLACED_FILES or _is_link(path):
                 path.unlink()
             else:
                 left[name] = _blanked(path) if erase else read[name]

@@ -4,8 +4,7 @@ import gzip
 
 import pytest
 
-from lorelog import InvalidInputError
-from lorelog.exchange import documents
+from lorelog import InvalidInputError, limits
 from tests.builders import texts
 from tests.core.exchange.files import load, mem0
 
@@ -99,7 +98,7 @@ def test_a_format_that_is_given_is_believed(memory):
 
 def test_input_past_the_limit_is_refused(memory, tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
-        file.truncate(documents.MAX_IMPORT_BYTES + 1)
+        file.truncate(limits.MAX_IMPORT_BYTES + 1)
 
     with pytest.raises(InvalidInputError, match="512 MiB"):
         memory.import_file(tmp_path / "huge.txt")

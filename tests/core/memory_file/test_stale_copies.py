@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from lorelog.memory_file import folder
+from lorelog import system
 from tests.builders import files_holding, sync, texts
 from tests.core.memory_file.editors import Editor, holding, requests, shown
 
@@ -142,16 +142,16 @@ def test_half_a_changed_line_taken_for_a_new_one_is_offered_for_forgetting(memor
 
 @pytest.mark.parametrize("by_renaming", [False, True])
 def test_a_save_at_the_instant_of_a_rewrite_loses_nothing(memory, monkeypatch, by_renaming):
-    editor, exchange = Editor(memory).type("Typed"), folder.exchange
+    editor, exchange = Editor(memory).type("Typed"), system.trade_places
 
     def save_first(new, place):
-        monkeypatch.setattr(folder, "exchange", exchange)
+        monkeypatch.setattr(system, "trade_places", exchange)
         if by_renaming:
             place.rename(place.with_name("memory.txt~"))
         editor.save()
         exchange(new, place)
 
-    monkeypatch.setattr(folder, "exchange", save_first)
+    monkeypatch.setattr(system, "trade_places", save_first)
     memory.remember("Remembered")
 
     assert (shown(memory), requests(memory)) == (["Typed", "Remembered"], [])

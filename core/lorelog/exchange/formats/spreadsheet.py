@@ -22,10 +22,6 @@ from lorelog.exchange.findings import Finding, Problem, Remark
 from lorelog.exchange.formats import jsonl
 from lorelog.exchange.rows import Row, each, letters
 
-MAX_CELL_CHARS = 4 * limits.MIB
-MAX_LINES_ABOVE_HEADER = 20
-MAX_BROKEN_QUOTES = 100  # Each may cost a pass over the rest of the file.
-
 # The text comes first, where its quotes hold even if the spreadsheet expects another separator.
 _SET_BY_USERS = ("text", "tags", "scope", "created_at", "pinned", "expires_at", "metadata")
 _COLUMNS = (*_SET_BY_USERS, *jsonl.LABELS, "author", "device", "id")
@@ -58,7 +54,7 @@ def find_header(document: Document) -> Header | None:
     opening = io.StringIO(document.verbatim[: 64 * limits.KIB], newline=None)
     headers = (
         Header(number, separator, [letters(cell) for cell in cells])
-        for number, line in enumerate(islice(opening, MAX_LINES_ABOVE_HEADER + 1), 1)
+        for number, line in enumerate(islice(opening, limits.MAX_LINES_ABOVE_HEADER + 1), 1)
         for separator in ",;\t"
         for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
     )
@@ -100,10 +96,10 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
 
 def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Problem]:
     """After a broken quote it goes on from the next line, and waits there for a whole row."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARS))
     lines, width = io.StringIO(text, newline="").readlines(), len(header.names)
     done, is_astray = header.line, False
-    for _ in range(MAX_BROKEN_QUOTES):
+    for _ in range(limits.MAX_BROKEN_QUOTES):
         start, rest = done, islice(lines, done, None)
         reader = csv.reader(rest, delimiter=header.separator, skipinitialspace=True, strict=True)
         try:
@@ -124,7 +120,9 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
             yield Problem(
                 done, 'a quote is not closed; close it, and write one inside a text as ""'
             )
-    raise DamagedFileError(done, f"{MAX_BROKEN_QUOTES} rows have a broken quote; save it again")
+    raise DamagedFileError(
+        done, f"{limits.MAX_BROKEN_QUOTES} rows have a broken quote; save it again"
+    )
 
 
 def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
