@@ -2,13 +2,14 @@
 
 import click
 
-from lorelog import Draft, ExtractorError, Memory, SyncError
-from lorelog.drafts.draft import FORGET, REMEMBER, Source
+from lorelog import Draft, ExtractorError, Memory, NotAllowedError, SyncError
+from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
+from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, remark, report
+from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
-from lorelog_cli.display import entries
 from lorelog_cli.display.text import counted, short
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
@@ -56,10 +57,21 @@ def approve(
             forgets = sum(draft.kind == FORGET for draft in chosen)
             erasing = f", erasing {counted(forgets, 'entry')} for good" * bool(forgets)
             confirm(f"approve {counted(len(chosen), 'draft')}{erasing}", yes)
-        for draft in memory.drafts.approve_each(chosen, team=team, text=text):
-            data = {"approved": draft.id, "entry": draft.entry and draft.entry.id}
-            report(as_json, data, _approved(draft))
+        refused, has_forgotten = [], False
+        for one in memory.drafts.approve_each(chosen, team=team, text=text):
+            if isinstance(one, Refusal):
+                refused.append(one)
+            else:
+                has_forgotten |= one.kind == FORGET
+                data = {"approved": one.id, "entry": one.entry and one.entry.id}
+                report(as_json, data, _approved(one))
+        if has_forgotten:
+            _finish_forgetting(memory)
         _tell_workspace(memory, chosen)
+    if refused:
+        first, more = refused[0], len(refused) - 1
+        others = f" (and {counted(more, 'other draft')} could not be approved)" * bool(more)
+        raise NotAllowedError(f"draft {short(first.draft.id)}: {first.reason}{others}")
 
 
 @click.command()
@@ -73,8 +85,8 @@ def dismiss(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
         chosen = _chosen(memory, ids, every)
         if every and chosen:
             confirm(f"dismiss {counted(len(chosen), 'draft')}", yes)
+        memory.drafts.dismiss_each(chosen)
         for draft in chosen:
-            memory.drafts.dismiss(draft.id)
             report(as_json, {"dismissed": draft.id}, f"Dismissed {short(draft.id)}.")
         _tell_workspace(memory, chosen)
 
@@ -84,6 +96,13 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
         raise click.UsageError("give ids from `lorelog drafts`, or --all")
     found = memory.drafts.pending() if every else map(memory.drafts.get, ids)
     return list({draft.id: draft for draft in found}.values())
+
+
+def _finish_forgetting(memory: Memory) -> None:
+    if memory.replica.erasure_pending:
+        remark(entries.ERASURE_PENDING)
+    if archived := archiving.carry_out_forget(memory):
+        remark(archive.forgetting(*archived))
 
 
 def _tell_workspace(memory: Memory, decided: list[Draft]) -> None:

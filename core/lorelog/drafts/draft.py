@@ -55,3 +55,11 @@ class Draft:
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "entry": self.entry and self.entry.to_json()}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A draft that could not be approved, and still waits."""
+
+    draft: Draft
+    reason: str

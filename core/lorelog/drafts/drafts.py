@@ -1,16 +1,17 @@
 """Making drafts, and deciding on them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from datetime import datetime
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
 from lorelog import limits
-from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Source, Verdict
-from lorelog.drafts.likeness import mark_of, restates
+from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Refusal, Source, Verdict
+from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import StoredDraft
 from lorelog.entries.checks import Details, checked_entry, details_of
 from lorelog.entries.content import Content
@@ -135,44 +136,70 @@ class Drafts:
 
     def approve_each(
         self, drafts: Iterable[Draft], *, team: bool = False, text: str | None = None
-    ) -> Iterator[Draft]:
-        """Passes over those that an earlier one has made needless, as by forgetting their entry."""
+    ) -> Iterator[Draft | Refusal]:
+        """One that is refused holds up no other. One that has become needless is passed over."""
+        forgets, others = list[Draft](), list[Draft]()
         for draft in drafts:
-            with suppress(NotFoundError):
-                yield self.approve(draft.id, team=team, text=text)
+            (forgets if draft.kind == FORGET else others).append(draft)
+        # Each forget searches all that is captured and rewrites the memory file, so they go as one.
+        with self._replica.writing() if forgets else nullcontext():
+            due = {draft.id: draft for draft in self._still_waiting(forgets) if not draft.is_stale}
+            if due:
+                self._memory.forget(*(draft.entry.id for draft in due.values() if draft.entry))
+        yield from due.values()
+        for draft in (*(draft for draft in forgets if draft.id not in due), *others):
+            try:
+                with suppress(NotFoundError):
+                    yield self.approve(draft.id, team=team, text=text)
+            except (InvalidInputError, NotAllowedError) as error:
+                yield Refusal(draft, str(error))
 
     def dismiss(self, id: str) -> Draft:
-        stored, draft = self._find(id)
-        with self._local.db.write():
-            self._local.drafts.discard([stored])
-            if draft.kind == REMEMBER:
-                self._local.drafts.note_dismissal(stored)
-            if draft.source == Source.WORKSPACE:
-                self._local.drafts.add_verdict(Verdict(draft.id, keep=False))
-        if draft.source == Source.FILE:
-            self._replica.file.look(force=True)  # Its line comes back.
+        draft = self.get(id)
+        self.dismiss_each([draft])
         return draft
 
-    def settle(self, saved: str, session: str | None) -> None:
-        """An agent has saved a text: drop the cards on which the user asked for that."""
-        self._memory.tend()  # The prompt may still be in the spool.
-        if not self._local.is_in_use:
+    def dismiss_each(self, drafts: Collection[Draft]) -> None:
+        if not drafts:
             return
         table = self._local.drafts
+        with self._local.db.write():
+            found = [one for draft in drafts for one in table.starting_with(draft.id)]
+            table.discard(found)
+            for stored in found:
+                if stored.kind == REMEMBER:
+                    table.note_dismissal(stored)
+                if stored.source == Source.WORKSPACE:
+                    table.add_verdict(Verdict(stored.id, keep=False))
+        if any(draft.source == Source.FILE for draft in drafts):
+            self._replica.file.look(force=True)  # Their lines come back.
+
+    def settle(self, saved: str, session: str | None, namespace: str | None) -> None:
+        """An agent has saved a text: drop the card on which the user asked for that."""
+        self._memory.tend()  # The prompt may still be in the spool.
+        if self._reader.namespace(namespace) or not self._local.is_in_use:
+            return  # No later session would be told of an entry in a namespace.
+        table = self._local.drafts
         with self._local.db.read():
-            settled = [
-                draft
-                for draft in table.all()
-                if draft.source == Source.PROMPT
-                and session in (None, draft.details.get("session"))
-                and restates(saved, draft.text or "")
-            ]
-        if settled:
+            shares = {
+                card: restatement(saved, card.text or "")
+                for card in table.from_source(Source.PROMPT)
+                if session in (None, card.details.get("session"))
+            }
+        if best := max(shares.values(), default=0):
             with self._local.db.write():
-                table.discard(settled)
+                table.discard(card for card, share in shares.items() if share == best)
+
+    def _still_waiting(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
+        for draft in drafts:
+            with suppress(NotFoundError):
+                yield self.get(draft.id)
 
     def _remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
         details: Any = draft.details | {"scope": scope}
+        expiry = details.get("expires_at")
+        if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._replica.clock()):
+            raise NotAllowedError("it has expired while it waited; dismiss it")
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {"evidence": draft.evidence[0].quote}
         return self._memory.remember(str(draft.text) if text is None else text, **details)

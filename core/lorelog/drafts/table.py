@@ -1,6 +1,6 @@
 """Drafts in `local.db`, and the marks that keep a decided suggestion from coming back."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -43,6 +43,19 @@ class StoredDraft(NamedTuple):
     @property
     def evidence(self) -> tuple[Evidence, ...]:
         return msgspec.json.decode(self.evidence_json, type=tuple[Evidence, ...])
+
+    def texts(self) -> Iterator[str]:
+        """Each place in it where an entry may be quoted."""
+        yield from _strings([self.text, self.details.get("metadata")])
+        yield from (one.quote for one in self.evidence)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
 
 
 class DraftTable:
@@ -89,11 +102,7 @@ class DraftTable:
         self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))
 
     def discard_where(self, holds_a_copy: Callable[[str], bool]) -> None:
-        self.discard(
-            draft
-            for draft in self.all()
-            if any(map(holds_a_copy, [draft.text or "", *(e.quote for e in draft.evidence)]))
-        )
+        self.discard(draft for draft in self.all() if any(map(holds_a_copy, draft.texts())))
 
     def discard_all_in(self, namespace: str) -> None:
         self._db.mark_erasure()

@@ -9,7 +9,7 @@ _CUE = (
     r"|now|hey|so|(?P<polite>(?:can|could|will|would) you)|i (?:want|need) you to)[, ]+){0,4}"
     r"remember(?P<it> this| that| these| the following)?"
     r"(?: for (?:later|next time|me|the future|future \w+))?(?:,? please)?"
-    r"(?:(?P<mark> ?:(?!\S)| [-\u2013\u2014] |,)|(?P<alone>[.!]*$)|(?= ))\s*"
+    r"(?:(?P<mark> ?[:\uff1a](?(it)(?!:)|(?!\S))| [-\u2013\u2014] |,)|(?P<alone>[.!]*$)|(?= ))\s*"
 )
 # "Remember that bug we had" points at something, and "remember, to ..." gives a task.
 _NO_STATEMENT = (

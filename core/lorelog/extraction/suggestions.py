@@ -1,13 +1,13 @@
 """What becomes of a request or a found fact: a draft, an entry, or nothing."""
 
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
 
 from lorelog import limits
 from lorelog.drafts.draft import Draft, Evidence, Source
-from lorelog.drafts.likeness import restates
-from lorelog.entries.filters import Filter
+from lorelog.drafts.likeness import restatement
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.extractor import Fact
 from lorelog.extraction.proof import Author, author_of
@@ -43,8 +43,9 @@ class Suggestions:
             if (facts or turn.asked) and (author := author_of(turn)) != Author.OTHER
         ]
         left = {turn.number: turn for turn, _ in found}
-        # A forget takes the two locks in this order too.
+        # A forget takes the two locks in this order too. The memory file waits for the commit.
         with (
+            self._replica.file.around(writes=True),
             self._replica.db.write(patience_seconds=patience_seconds)
             if fruitful
             else nullcontext(),
@@ -88,18 +89,20 @@ class Suggestions:
 
     def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
         """Recalled text that came back in a prompt, or what the agent has saved since."""
-        if _folded(fact.quote).rstrip(".!") in self._all_entries:
+        # As whole words: "I prefer Java" is not in "I prefer JavaScript".
+        quote = re.escape(_folded(fact.quote).rstrip(".!"))
+        if re.search(rf"{quote}(?![\w+#])", self._all_entries):
             return True
         since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
         saved = (entry.text for entry in since if "evidence" not in entry.metadata)
-        return any(restates(text, fact.text) for text in saved)
+        return any(restatement(text, fact.text) for text in saved)
 
     @cached_property
     def _all_entries(self) -> str:
+        now = self._replica.clock()
         with self._replica.reading():
-            return _folded(
-                "\0".join(row.text for row in self._replica.entries.newest_first(Filter()))
-            )
+            rows = self._replica.entries.columns_after(0, "text", "expires_us")
+            return _folded("\0".join(text for text, until in rows if until is None or until > now))
 
 
 def _folded(text: str) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
-from lorelog.drafts.draft import Evidence, Source
+from lorelog.drafts.draft import Evidence, Refusal, Source
 from lorelog.drafts.likeness import mark_of
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
@@ -136,6 +136,7 @@ def test_with_the_setting_every_write_of_an_agent_waits(memory):
         ("The staging database listens on port 5433.", None, True),
         ("The staging database listens on port 5433.", "s2", False),
         ("The staging database listens on port 6543.", "s1", False),
+        ("The staging database isn't on port 5433.", "s1", False),
         ("The user likes short commits", "s1", False),
     ],
 )
@@ -145,3 +146,54 @@ def test_an_agents_save_settles_the_card_that_it_restates(memory, saved, session
     memory.delegate.remember(saved, session=session)
 
     assert (waiting(memory) == []) is is_settled
+
+
+def test_a_save_settles_only_the_card_that_it_is_nearest_to(memory):
+    for name in ("billing", "search"):
+        Agent(memory.home).hears(f"Remember this: the {name} service deploys on Tuesdays")
+
+    memory.delegate.remember("The billing service deploys on Tuesdays", session="s1")
+
+    assert waiting(memory) == ["the search service deploys on Tuesdays"]
+
+
+def test_a_save_into_a_namespace_settles_no_card(homes):
+    whole = homes.open("a")
+    Agent(whole.home).hears("Remember this: staging is on port 5433")
+
+    homes.open("a", namespace="app").delegate.remember("staging is on port 5433")
+
+    assert waiting(whole) == ["staging is on port 5433"]
+
+
+def test_a_forget_takes_a_draft_that_quotes_the_entry_in_its_metadata(memory):
+    entry = memory.remember("The wombat cluster restarts at noon")
+    memory.propose("Avoid deploys at noon", metadata={"why": [{"said": entry.text}]})
+
+    memory.forget(entry.id)
+
+    assert files_holding(memory.home, "wombat") == []
+
+
+def test_a_suggestion_that_has_expired_is_not_taken_for_remembered(homes):
+    now = [10**15]
+    memory = homes.open("a", clock=lambda: now[0])
+    draft = memory.propose("The office is shut today", expires_at="1d")
+    now[0] += 2 * 86_400 * 10**6
+
+    with pytest.raises(NotAllowedError, match="expired"):
+        memory.drafts.approve(draft.id)
+
+
+def test_requests_to_forget_are_checked_again_when_approved_together(memory):
+    entries = memory.remember_many({"text": text} for text in ("one", "two", "changed", "kept"))
+    memory.replica.settings.set("agent_drafts", "on")
+    requests = [memory.delegate.forget(entry.id).request for entry in entries]
+    memory.edit(entries[2].id, "changed since")
+    memory.drafts.dismiss(requests[3].id)
+
+    *approved, refused = memory.drafts.approve_each(requests)
+
+    assert (approved, type(refused)) == (requests[:2], Refusal)
+    assert texts(memory) == ["changed since", "kept"]
+    assert [draft.id for draft in memory.drafts.pending()] == [requests[2].id]

@@ -2,7 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lorelog import limits
+from lorelog import StoreError, limits
+from lorelog.extraction.waiting import WaitingTable
+from lorelog.times import now_us
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
 from tests.repositories import needs_git, repository
@@ -188,3 +190,34 @@ def test_several_openers_at_once_save_each_fact_once_and_in_no_namespace(homes, 
 
     assert drafted(memory) == []
     assert [entry.namespace for entry in memory.list()] == [None] * 10
+
+
+def test_a_longer_word_or_an_expired_entry_does_not_make_a_fact_known(homes):
+    now = [now_us()]
+    memory = homes.open("a", clock=lambda: now[0])
+    memory.replica.settings.set("extract", "review")
+    memory.remember("I prefer Java")
+    memory.remember("I prefer Golang")
+    memory.remember("I prefer tea over coffee", expires_at="1d")
+    now[0] += 2 * 86_400 * 10**6
+
+    Agent(memory.home).hears("I prefer Java. I prefer Go. I prefer tea over coffee.")
+
+    assert drafted(memory) == ["I prefer Go", "I prefer tea over coffee"]
+
+
+def test_the_memory_file_shows_a_fact_only_once_it_is_committed(memory, keyboard, monkeypatch):
+    def fail(*_):
+        raise StoreError("the disk is full")
+
+    memory.replica.settings.set("extract", "auto")
+    memory.file.update()
+    keyboard.types("I prefer tabs over spaces")
+    with monkeypatch.context() as failing:
+        failing.setattr(WaitingTable, "discard", fail)
+        memory.tend()
+    assert "tabs" not in memory.file.path.read_text()
+
+    memory.tend()
+
+    assert memory.file.path.read_text().count("tabs") == 1
