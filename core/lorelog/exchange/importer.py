@@ -132,7 +132,10 @@ class Importer:
             verdicts = [self._novelty.judge(one) for one in batch]
             new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
             if not dry_run:
-                self._writer.remember([(one.scope, one.content) for one in new])
+                held = [(one, self._novelty.personal_copy(one)) for one in new]
+                self._writer.remember([(one.scope, one.content) for one, row in held if not row])
+                if personal := [row for _, row in held if row]:
+                    self._writer.share(personal)
                 self._novelty.keep_matches()
         report.imported += len(new)
         report.duplicates += verdicts.count(Verdict.HERE)

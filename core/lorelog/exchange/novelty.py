@@ -11,6 +11,7 @@ from functools import cached_property
 from lorelog.entries.content import Content, read_body
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
 from lorelog.exchange.findings import Record
 from lorelog.log.operation import Kind, Ref
@@ -69,6 +70,17 @@ class Novelty:
             self._matches += [(record.origin, id)] if record.origin else []
             return Verdict.HERE
         return Verdict.NEW
+
+    def personal_copy(self, one: Arrival) -> Row | None:
+        """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
+        if not (self._team and one.scope == TEAM):
+            return None
+        own = essence(ME, one.content)
+        twins = self._replica.entries.with_twin(twin_of(ME, one.content))
+        if not twins or any(essence(ME, twin.content()) != own for twin in twins):
+            return None
+        self._matches += [(one.record.origin, twins[0].id)] if one.record.origin else []
+        return twins[0]
 
     def keep_matches(self) -> None:
         """Note which entries stood in for rows, so that forgetting them covers those rows too."""

@@ -25,6 +25,7 @@ from lorelog.exchange.formats import (
     mcp_memory,
     mcp_memory_service,
     mem0,
+    memory_file,
     spreadsheet,
 )
 from lorelog.exchange.json_rows import JsonRows
@@ -47,6 +48,7 @@ _TEXT_READERS: dict[str, Callable[[Document], Iterator[Finding]]] = {
     "markdown": markdown.read,
     "csv": spreadsheet.read,
     "lines": lines.read,
+    "memory-file": memory_file.read,
 }
 FORMATS = (*_JSON_READERS, *_TEXT_READERS)
 NOTE_SUFFIXES = (".md", ".markdown")
@@ -91,6 +93,11 @@ def note_format(document: Document) -> str | None:
 
 def _by_outline(document: Document) -> str | None:
     """None for JSON, which has to be parsed before more can be said."""
+    if memory_file.is_one(document):
+        raise InvalidInputError(
+            "a memory file lacks tags and dates, and may bring back what was forgotten; "
+            "import what `lorelog export` prints, or give --format memory-file"
+        )
     if document.suffix in NOTE_SUFFIXES or document.text.startswith("<!-- "):
         return note_format(document) or "markdown"
     opening = map(str.strip, document.text[: 64 * limits.KIB].split("\n"))

@@ -45,7 +45,11 @@ class Erasure:
 
 
 def entry_marked(reader: Reader, table: LineTable, mark: str) -> Row | None:
-    """For one that was shared, the team's. None for one that is forgotten or unknown."""
-    with suppress(NotFoundError):
-        return reader.find(slot.id.hex()) if (slot := table.with_mark(mark)) else None
+    """For one that was shared, or carried over by a join, what it has become.
+
+    None for one that is forgotten or unknown.
+    """
+    for id in table.ids_for(mark):
+        with suppress(NotFoundError):
+            return reader.find(id.hex())
     return None

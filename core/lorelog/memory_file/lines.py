@@ -25,6 +25,7 @@ _NUMBERED = re.compile(r"# Lorelog memory, copy (\d{1,15})\b", re.IGNORECASE)
 _MARK = re.compile(
     rf"\[id:([0-9a-f]{{8,64}})((?:\.[0-9a-f]{{{VERSION_CHARS}}})*)(?: [^\[\]]*)?\]", re.IGNORECASE
 )
+_PLACE = re.compile(r"\S+(?: in (?P<repo>.+?))?(?: for (?P<namespace>.+?))?(?: contested)?\]")
 _COMMENT = re.compile(r"#+(?:\s|$)")
 _REFUSAL = re.compile(r"# Not saved \((.*?)\): ")
 _UNSAFE = re.compile(
@@ -84,12 +85,22 @@ def body(content: bytes) -> list[str]:
     return content.decode().split("\n")[len(_HELP) + 2 : -1]
 
 
+def is_title(line: str) -> bool:
+    return bool(_NUMBERED.match(line))
+
+
 def is_comment(line: str) -> bool:
     return line.startswith("#") and bool(_COMMENT.match(line))
 
 
 def mark_in(line: str) -> str | None:
     return (found := _MARK.search(line)) and found[1].lower()
+
+
+def place_in(line: str) -> dict[str, str | None]:
+    """The repository and the namespace that its mark names."""
+    place = (mark := _MARK.search(line)) and _PLACE.fullmatch(mark[0])
+    return place.groupdict() if place else {}
 
 
 def marks_in(text: str) -> set[str]:

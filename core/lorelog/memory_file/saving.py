@@ -23,6 +23,7 @@ from lorelog.roster.standing import ME
 _VACANT = lines.placeholder("")
 _UNKNOWN = "no entry here has this id; without the id it would be a new entry"
 _SHARED = "it is the team's now; change it with `lorelog edit`"
+_MOVED = "its entry has had a new id since the join; make the change in the new line"
 _DOUBTFUL = "this older copy had a line that is forgotten now; if this is another, type it again"
 _LEFT_OUT = f"{lines.REMARK}an older copy was saved, and what was forgotten since is left out."
 
@@ -85,10 +86,10 @@ class Saving:
             if mark not in self._presence.unchanged:
                 own = (known or same)[0]
                 known.append(own)
-                if row.scope == ME:
+                if row.scope == ME and row.id.hex().startswith(mark):
                     self._edit(own, mark, history, own.version)
                 elif not history.has_said(own.text):
-                    self._refuse(own, _SHARED)
+                    self._refuse(own, _MOVED if row.scope == ME else _SHARED)
             return [line for line in same if line not in known]
         return []
 

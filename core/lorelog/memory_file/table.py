@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.entries.lineage_table import LineageTable, origin_of
 from lorelog.entries.table import Position
 from lorelog.memory_file import lines
 from lorelog.store.database import Database
@@ -87,6 +88,11 @@ class LineTable:
 
     def with_mark(self, mark: str) -> Slot | None:
         return next(self._select("mark = ?", mark), None)
+
+    def ids_for(self, mark: str) -> list[bytes]:
+        """The id that a mark was given to, and any under which that entry has gone on."""
+        slot = self.with_mark(mark)
+        return [slot.id, *LineageTable(self._db).imported_from(origin_of(slot.id))] if slot else []
 
     def all(self) -> list[Slot]:
         return list(self._select("true"))

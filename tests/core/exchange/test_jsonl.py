@@ -91,3 +91,32 @@ def test_a_dry_run_counts_and_stores_nothing(memory):
     report = load(memory, lines({"text": "one"}, {"text": "one"}), dry_run=True)
 
     assert (report.imported, report.duplicates, memory.list()) == (1, 1, [])
+
+
+def test_importing_again_for_the_team_shares_what_came_in_as_personal(homes):
+    a, b = homes.team("a", "b")
+    file = lines({"text": "wombats"}, {"text": "two"})
+    load(a, file)
+    a.remember("two", tags=["private"])
+
+    assert [load(a, file, team=True).imported for _ in range(2)] == [2, 0]
+
+    sync(a, b)
+    assert sorted((entry.text, entry.tags) for entry in b.list()) == [("two", []), ("wombats", [])]
+    assert texts(a, scope="me") == ["two"]
+
+
+def test_a_memory_file_is_imported_only_on_request_and_without_its_marks(homes):
+    a, b = homes.open("a"), homes.open("b")
+    a.remember("two\nlines", repo="host.example/o/r")
+    a.remember("# of seats", namespace="app")
+    path = a.file.update().path
+
+    with pytest.raises(InvalidInputError, match="--format memory-file"):
+        b.import_file(path)
+    b.import_file(path, format="memory-file")
+
+    assert {(e.text, e.repo, e.namespace) for e in b.list()} == {
+        ("two\nlines", "host.example/o/r", None),
+        ("# of seats", None, "app"),
+    }

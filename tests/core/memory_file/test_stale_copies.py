@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from lorelog import system
-from tests.builders import files_holding, sync, texts
+from tests.builders import files_holding, join, sync, texts
 from tests.core.memory_file.editors import Editor, holding, requests, shown
 
 
@@ -205,3 +205,18 @@ def test_editors_and_writers_in_any_order_lose_nothing_and_revive_nothing(homes,
     expected = {first: all for first, all in words.items() if first not in forgotten | doubted}
     assert (held, len(held), requests(a1)) == (expected, len(texts(a1)), [])
     assert [name for word in forgotten for name in files_holding(a1.home, word)] == []
+
+
+def test_a_change_in_a_copy_from_before_a_join_is_kept_until_its_entry_is_forgotten(homes):
+    a, x = homes.open("a"), homes.open("x")
+    holding(x, "Likes wombats", "Uses uv")
+    editor = Editor(x)
+    join(x, a, device=True)
+
+    editor.change("Likes wombats", "Likes wombats a lot").save()
+
+    assert (x.file.update().refused, requests(x)) == (1, [])
+    assert sorted(shown(x)) == texts(x) == ["Likes wombats", "Uses uv"]
+    assert "wombats a lot" in x.file.path.read_text()
+    x.forget(x.recall("wombats")[0].entry.id)
+    assert files_holding(x.home, "wombats") == files_holding(x.home, "a lot") == []

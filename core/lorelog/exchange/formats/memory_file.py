@@ -1,0 +1,17 @@
+"""A copy of the memory file, for when nothing else is left. It has no tags, dates or whole ids."""
+
+from collections.abc import Iterator
+
+from lorelog.exchange.documents import Document
+from lorelog.exchange.findings import Record
+from lorelog.memory_file import lines
+
+
+def is_one(document: Document) -> bool:
+    return lines.is_title(document.text.lstrip())
+
+
+def read(document: Document) -> Iterator[Record]:
+    for number, line in enumerate(map(str.strip, document.prose().split("\n")), 1):
+        if not lines.is_comment(line) and (text := lines.parse(number, line).text):
+            yield Record(number, {"text": text, **lines.place_in(line)})
