@@ -14,7 +14,7 @@ from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Refusal, Sou
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import StoredDraft
 from lorelog.entries.checks import Details, checked_entry, details_of
-from lorelog.entries.content import Content
+from lorelog.entries.content import EVIDENCE, Content
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
@@ -201,7 +201,7 @@ class Drafts:
         if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._replica.clock()):
             raise NotAllowedError("it has expired while it waited; dismiss it")
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
-            details["metadata"] = details["metadata"] | {"evidence": draft.evidence[0].quote}
+            details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
         return self._memory.remember(str(draft.text) if text is None else text, **details)
 
     def _new(

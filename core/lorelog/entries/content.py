@@ -12,6 +12,8 @@ from lorelog.log.operation import Ref
 from lorelog.secrets import find_secret_in
 from lorelog.times import MAX_US, MIN_US
 
+EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the words that show it
+
 Label = Annotated[str, Meta(min_length=1, max_length=limits.MAX_LABEL_CHARS)]
 Moment = Annotated[int, Meta(ge=MIN_US, le=MAX_US)]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from lorelog.encoding import encode
 from lorelog.entries import checks, versions
 from lorelog.entries.checks import Tags
-from lorelog.entries.content import Content, Edit, Link, parse_metadata
+from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
@@ -86,7 +86,10 @@ class Writer:
         scopes = self._replica.standing().scopes
         private = {row.twin: row for row in rows if not self.is_shared(row)}
         copies = self.remember(
-            [(TEAM, row.content()) for row in self._reader.with_twins(private.values())]
+            [
+                (TEAM, _for_others(row.content()))
+                for row in self._reader.with_twins(private.values())
+            ]
         )
         links = [
             Link(*self._reader.ref(twin), scopes[TEAM], copy, self._edit_ids(twin))
@@ -141,6 +144,14 @@ def require_sharing(settings: Settings, repos: Iterable[str | None]) -> None:
             f"{min(barred)} is marked never-share; keep it personal, "
             "or run `lorelog repo allow-share`"
         )
+
+
+def _for_others(content: Content) -> Content:
+    """Without the quotation from a prompt, which may say more than the entry does by now."""
+    metadata = parse_metadata(content.metadata)
+    if not (content.session and metadata.pop(EVIDENCE, None)):
+        return content
+    return replace(content, metadata=format_metadata(metadata))
 
 
 def _changed(content: Content, text: str | None, changes: Changes, now_us: int) -> Content:
