@@ -1,16 +1,28 @@
 """How a benchmark reports: a table for people, and a JSON file that says what it ran on."""
 
 import json
+import math
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import click
 import msgspec
+
+output_option = click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="bench-results",
+    help="Where the JSON, plots and scratch files go.",
+)
 
 
 class WrongResultError(Exception):
@@ -25,6 +37,17 @@ def hardware() -> str:
         f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, "
         f"{memory_gib:.0f} GiB, {platform.system()}, Python {platform.python_version()}"
     )
+
+
+def percentile(values: Iterable[float], percent: float) -> float:
+    """By nearest rank, so it is a value that was measured."""
+    ordered = sorted(values)
+    return ordered[max(0, math.ceil(len(ordered) * percent / 100) - 1)]
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or the whole number if that has more."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -48,3 +71,43 @@ def save(folder: Path, scenario: str, packages: Iterable[str], figures: Any) -> 
     path = folder / f"{scenario}-{now:%Y%m%d-%H%M%S}.json"
     path.write_text(json.dumps(msgspec.to_builtins(record), indent=2) + "\n")
     return path
+
+
+def finish(
+    output: Path,
+    scenario: str,
+    packages: Iterable[str],
+    figures: Any,
+    plot: Callable[[Path], Iterable[Path]] | None = None,
+) -> None:
+    """Save the figures, and say where. `plot` is given the JSON file's path without its suffix."""
+    path = save(output, scenario, packages, figures)
+    click.echo(f"\n{hardware()}; load {os.getloadavg()[0]:.1f}\nWrote {path}")
+    if plot and not find_spec("matplotlib"):
+        progress("leaving out the plots; `pip install -e '.[bench]'` installs matplotlib")
+    elif plot:
+        for drawn in plot(path.with_suffix("")):
+            click.echo(f"Wrote {drawn}")
+
+
+def progress(message: str) -> None:
+    click.echo(message, err=True)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """End the command with one line if a run fails."""
+    from lorelog import LorelogError
+
+    try:
+        yield
+    except (WrongResultError, LorelogError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+@contextmanager
+def scratch(output: Path) -> Iterator[Path]:
+    """Not the system's temporary folder, which may be in memory, where fsync costs nothing."""
+    output.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="scratch-", dir=output) as folder, explained():
+        yield Path(folder).resolve()

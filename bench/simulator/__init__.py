@@ -2,7 +2,7 @@
 
 world                    the clock, the dice and the queue of events
 computer, disk           one home and the service on it; what a kill leaves behind
-network                  addresses, connections and partitions, in place of TCP and TLS
+network, links           addresses, connections and partitions, in place of TCP and TLS
 work, members, faults    what people do, and what goes wrong
 history                  what was tried and what was acknowledged
 checkers                 one module for each promise

@@ -10,8 +10,8 @@ from functools import partial
 from itertools import product
 
 from bench.simulator.checkers import conduct
-from bench.simulator.checkers.privacy import Wiretap
 from bench.simulator.computer import BUSY_SECONDS, Computer
+from bench.simulator.links import Links, Tap
 from bench.simulator.world import World
 from lorelog import limits
 from lorelog.addresses import Address
@@ -25,8 +25,8 @@ _SMALL_BYTES = 256  # less than any full batch, so the sender needs no step once
 
 
 class Network:
-    def __init__(self, world: World, wiretap: Wiretap) -> None:
-        self.world, self.wiretap = world, wiretap
+    def __init__(self, world: World, wiretap: Tap, links: Links) -> None:
+        self.world, self.wiretap, self.links = world, wiretap, links
         self.blocked: set[tuple[Computer, Computer]] = set()  # from, to
         self.stalled: list[End] = []
         self._plugged: dict[str, Computer] = {}
@@ -117,8 +117,8 @@ class End:
         self.computer, self.session = computer, session
         self.hangs_up = False  # once it has caught up
         chance = self._world.chance
-        self._latency_seconds = chance.choice((0.002, 0.01, 0.01, 0.04, 0.3))
-        self._window_bytes = chance.choice((0, 1024, 65536))
+        self._latency_seconds = chance.choice(network.links.latencies_seconds)
+        self._window_bytes = chance.choice(network.links.windows_bytes)
         self._under_way: deque[tuple[float, bytes]] = deque()  # empty bytes close the stream
         self._inbox = b""
         self._lost: str | None = None
@@ -189,7 +189,8 @@ class End:
     def _send(self, data: bytes) -> None:
         if self._is_cut:
             return
-        at = self._world.now + self._latency_seconds * self._world.chance.uniform(0.5, 1.5)
+        links, chance = self._network.links, self._world.chance
+        at = self._world.now + links.delay_seconds(self._latency_seconds, len(data), chance)
         at = max(at, self._under_way[-1][0]) if self._under_way else at
         self._under_way.append((at, data))
         self._world.at(at, self.arrive)

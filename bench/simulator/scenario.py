@@ -1,7 +1,5 @@
 """One seed: found a team, work through faults, let it settle, and check every promise."""
 
-import logging
-import tempfile
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
-from pathlib import Path
 from random import Random
 from unittest import mock
 
@@ -17,7 +14,7 @@ from bench.simulator import faults, members, races, work
 from bench.simulator.checkers import convergence, durability, forgetting, quiet, roster, views
 from bench.simulator.computer import Computer
 from bench.simulator.team import Action, Team
-from bench.simulator.world import ViolationError, World
+from bench.simulator.world import ViolationError, new_world
 from lorelog import limits
 
 _STEPS = (15, 9)  # before and after a lull, in which news goes round
@@ -62,13 +59,11 @@ class Outcome:
 
 
 def simulate(seed: int, trace: Callable[[str], None] | None = None) -> Outcome:
-    memory_backed = Path("/dev/shm")
-    parent = memory_backed if memory_backed.is_dir() else None
-    with tempfile.TemporaryDirectory(prefix="lorelog-simulator-", dir=parent) as folder:
-        team = Team(world := World(seed, Path(folder), trace))
+    with new_world(seed, trace) as world:
+        team = Team(world)
         checker = failure = None
         try:
-            with _small_limits(world.chance), _no_warnings():
+            with _small_limits(world.chance):
                 _play(team)
         except ViolationError as violation:
             checker, failure = violation.checker, str(violation)
@@ -181,11 +176,4 @@ def _small_limits(chance: Random) -> Iterator[None]:
         "VIEW_BATCH_OPERATIONS": (4, limits.VIEW_BATCH_OPERATIONS),
     }
     with mock.patch.dict(vars(limits), {name: chance.choice(c) for name, c in choices.items()}):
-        yield
-
-
-@contextmanager
-def _no_warnings() -> Iterator[None]:
-    """Lost connections are the rule here, and the trace has them."""
-    with mock.patch.object(logging.getLogger("lorelog.sync"), "disabled", True):
         yield

@@ -6,16 +6,19 @@ from contextlib import contextmanager
 from bench.simulator.checkers.privacy import Wiretap
 from bench.simulator.computer import Computer
 from bench.simulator.history import History
+from bench.simulator.links import Links
 from bench.simulator.network import Network
 from bench.simulator.world import World
 from lorelog.errors import NotAllowedError
+
+_LINKS = Links(latencies_seconds=(0.002, 0.01, 0.01, 0.04, 0.3), windows_bytes=(0, 1024, 65536))
 
 
 class Team:
     def __init__(self, world: World) -> None:
         self.world, self.chance = world, world.chance
         self.history = History()
-        self.network = Network(world, Wiretap(world, self.history))
+        self.network = Network(world, Wiretap(world, self.history), _LINKS)
         self.computers: list[Computer] = []
         self.is_calm = False
 

@@ -1,12 +1,16 @@
 """The clock, the dice and the queue of events. A seed fixes all that happens, in any process."""
 
 import heapq
+import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
+from unittest import mock
 
 
 class ViolationError(Exception):
@@ -59,3 +63,16 @@ class World:
             except Killed as killed:
                 killed.bury()
         self.now = end
+
+
+@contextmanager
+def new_world(seed: int, trace: Callable[[str], None] | None = None) -> Iterator[World]:
+    """Its homes are in memory where the system allows that, and go when the block ends."""
+    memory_backed = Path("/dev/shm")
+    parent = memory_backed if memory_backed.is_dir() else None
+    with (
+        TemporaryDirectory(prefix="lorelog-simulator-", dir=parent) as folder,
+        # Lost connections are the rule here, and the trace has them.
+        mock.patch.object(logging.getLogger("lorelog.sync"), "disabled", True),
+    ):
+        yield World(seed, Path(folder), trace)
