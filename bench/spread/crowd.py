@@ -1,0 +1,58 @@
+"""A team of any size in which everyone knows everyone's address, and nobody has written yet.
+
+The founder admits all the others at once. Each home is a copy of the founder's database with keys
+and an identity of its own, since a join reads the whole roster and a thousand would take minutes.
+"""
+
+import shutil
+from contextlib import closing
+
+from bench.simulator.computer import Computer
+from bench.simulator.network import Network
+from bench.spread.shortcuts import SeededNeighbours
+from lorelog.log.keys import SEED_BYTES, Key
+from lorelog.log.operation import Kind, NewOperation
+from lorelog.replica import Replica
+from lorelog.roster import acts
+from lorelog.roster.credentials import Consent, Grant, Passport
+from lorelog.roster.standing import Identity
+from lorelog.store.home import Home
+
+
+class Member(Computer):
+    def start(self) -> None:
+        super().start()
+        world = self._world
+        self.neighbours = SeededNeighbours(self.swarm, world.chance.getrandbits(64), world.now)
+
+
+def gather(size: int, network: Network) -> dict[bytes, Member]:
+    """The members by device, not started yet."""
+    world, random = network.world, network.world.chance.randbytes
+    founder, *others = (Member(f"n{number}", world, network) for number in range(size))
+    home = Home.open(founder.folder)
+    with closing(Replica(home, name="n", device_name=founder.name, random=random)) as replica:
+        standing = replica.read_standing()
+        scope, members = standing.identity.network, {standing.identity.device: founder}
+        keys = [(Key(random(SEED_BYTES)), Key(random(SEED_BYTES))) for _ in others]
+        admissions = []
+        for member, (person, key) in zip(others, keys, strict=True):
+            members[key.public] = member
+            grant = Grant.give(person, Consent.give(key, person.public, member.name))
+            passport = Passport(person.public, member.name, (grant,), (), key.public)
+            act = acts.write(standing.roster.heads, acts.Admit(passport.signed(key, scope)))
+            admissions.append(NewOperation(Kind.GOVERN, act))
+        with replica.writing():
+            replica.append(scope, admissions)
+            for device, member in members.items():
+                replica.peers.add_addresses(device, [member.address], first_hand=True)
+    for member, (person, key) in zip(others, keys, strict=True):
+        _copy(home, Home.open(member.folder), key, Identity(key.public, person.public, (scope,), 0))
+    return members
+
+
+def _copy(founders: Home, home: Home, key: Key, identity: Identity) -> None:
+    shutil.copyfile(founders.database, home.database)
+    with closing(Replica(home)) as replica, replica.db.write():
+        replica.keyring.keep_device_key(key)
+        replica.authority.become(replica.ledger, identity)
