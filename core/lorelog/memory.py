@@ -22,7 +22,7 @@ from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
-from lorelog.errors import InvalidInputError, StoreError
+from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.excerpts import add_excerpts
 from lorelog.recaller import Progress, Recaller
 from lorelog.replica import Replica
@@ -105,6 +105,8 @@ class Memory:
     def sessions(self) -> Sessions:
         from lorelog.sessions.sessions import Sessions
 
+        if self._reader.namespace(None) is not None:
+            raise NotAllowedError("captured sessions are in no namespace; open the whole memory")
         return Sessions(self.replica)
 
     @property
@@ -298,8 +300,9 @@ class Memory:
         self.replica.file.look()
         if self.replica.local.is_in_use:
             from lorelog.extraction.extraction import extract_waiting
+            from lorelog.sessions.sessions import Sessions
 
-            self.sessions.update()
+            Sessions(self.replica).update()
             extract_waiting(self, remote=remote)
 
     def load_model(self) -> bool:

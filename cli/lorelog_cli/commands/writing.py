@@ -67,7 +67,7 @@ def remember(
     with errand.open_memory() as memory:
         if team and (everywhere or repo):
             memory.check_sharing(options.current_repo())
-        saved = (memory.delegate if host else memory).remember(
+        saved = (memory.delegate if host or agent else memory).remember(
             text_from(text),
             scope="team" if team else "me",
             tags=tags,

@@ -8,6 +8,7 @@ from functools import cached_property
 from lorelog import limits
 from lorelog.drafts.draft import Draft, Evidence, Source
 from lorelog.drafts.likeness import restatement
+from lorelog.entries.content import EVIDENCE
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.extractor import Fact
 from lorelog.extraction.proof import Author, author_of
@@ -94,7 +95,7 @@ class Suggestions:
         if re.search(rf"{quote}(?![\w+#])", self._all_entries):
             return True
         since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
-        saved = (entry.text for entry in since if "evidence" not in entry.metadata)
+        saved = (entry.text for entry in since if EVIDENCE not in entry.metadata)
         return any(restatement(text, fact.text) for text in saved)
 
     @cached_property

@@ -97,6 +97,18 @@ def test_a_quotation_from_a_prompt_never_goes_to_the_team(memory):
     assert approved("Use pnpm", team=True) == {}
 
 
+def test_nor_does_it_when_the_entry_is_shared_later(memory):
+    quoted = [Evidence("I like uv, and not my manager")]
+    draft = memory.drafts.suggest("Use uv", Source.EXTRACTION, evidence=quoted, session="s1")
+
+    assert memory.share(memory.drafts.approve(draft.id).entry.id)[0].metadata == {}
+
+
+def test_a_namespace_sees_no_captured_session(homes):
+    with pytest.raises(NotAllowedError, match="in no namespace"):
+        homes.open("a", namespace="app").sessions.latest()
+
+
 def test_a_namespace_sees_only_its_own_drafts(homes):
     whole, confined = homes.open("a"), homes.open("a", namespace="app")
     outside = whole.propose("Use uv")
