@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.builders import Homes
+from tests.replication.outside.services import aws, relayer  # noqa: F401
 from tests.storages import NO_AWS_ACCOUNT, bucket, lighthouse, seaweed  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)

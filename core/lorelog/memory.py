@@ -236,6 +236,15 @@ class Memory:
         with self.replica.reading():
             return self._reader.entries(self._matching(filters))
 
+    def among(
+        self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
+    ) -> builtins.list[Entry]:
+        """The unexpired entries that match and have one of a few whole ids or exact texts."""
+        with self.replica.reading():
+            only, now = self._reader.filter(filters), self.replica.clock()
+            rows = self.replica.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
+            return self._reader.entries(row for row in rows if not row.has_expired(now))
+
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
         """Those of the entries that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}

@@ -158,6 +158,12 @@ class EntryTable:
         """The rows that still exist, in no particular order."""
         return list(self._select("number IN (SELECT value FROM json_each(?))", json.dumps(numbers)))
 
+    def among(self, ids: Sequence[bytes], texts: Sequence[str], only: Filter) -> list[Row]:
+        """The matching rows that have one of these ids or texts. Texts cost a scan."""
+        where, values = _conditions(only)
+        named = f"id IN ({_marks(ids)})" + f" OR text IN ({_marks(texts)})" * bool(texts)
+        return list(self._select(f"({named}) AND {where}", *ids, *texts, *values))
+
     def with_twin(self, twin: int) -> list[Row]:
         return list(self._select("twin = ? ORDER BY created_us, seq, id", twin))
 

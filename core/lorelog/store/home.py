@@ -20,6 +20,7 @@ _OURS = (
     "setup.json",
     "archive.db",
     "workspace.db",
+    "mirror-",
     places.INSTRUCTIONS,
 )
 

@@ -40,6 +40,10 @@ class Settings(msgspec.Struct, frozen=True):
     workspace_retention: Count = 365  # days for which uploads are kept; 0 for ever
     workspace_quota: Count = 0  # evaluations for each person in a month; 0 for any number
     workspace_backend: str = "embedded"
+    engine: Literal["local", "memwal"] = "local"
+    engine_personal: str = ""  # the relayer and account that may be sent personal entries
+    memwal_url: str = ""  # empty for $MEMWAL_SERVER_URL, or else the public relayer
+    memwal_namespace: str = "lorelog"
     autostart: bool = False  # whether an agent's MCP server starts the service
 
 

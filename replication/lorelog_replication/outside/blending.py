@@ -1,0 +1,42 @@
+"""One ranking from MemWal's hits and the local ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from lorelog.entries.entry import Entry, Hit, Hits
+from lorelog_replication.outside.mirror import Found, twin_key
+
+
+class EngineHits(Hits):
+    distances: Mapping[str, float] = {}  # by id, for the entries that MemWal found
+
+
+def blend(
+    local: Hits,
+    found: Sequence[Found],
+    limit: int,
+    max_distance: float | None,
+    is_mirrored: Callable[[Entry], bool],
+) -> EngineHits:
+    """An entry gets the better of its two scores, both of which are close to a cosine.
+
+    `max_distance` binds every entry that MemWal has. The others are ranked as they are locally.
+    """
+    distances = {twin_key(one.entry): one.distance for one in found}
+
+    def is_near(entry: Entry) -> bool:
+        if max_distance is None:
+            return True
+        distance = distances.get(twin_key(entry))
+        return not is_mirrored(entry) if distance is None else distance < max_distance
+
+    theirs = [Hit(one.entry, 1 - one.distance, {"memwal": 1 - one.distance}) for one in found]
+    best: dict[tuple[object, ...], Hit] = {}
+    for hit in sorted([*theirs, *local], key=lambda hit: -hit.score):
+        if is_near(hit.entry):
+            best.setdefault(twin_key(hit.entry), hit)
+    hits = EngineHits(best.values())
+    hits.notice = local.notice
+    hits.excerpts = local.excerpts[: max(limit - len(hits), limit // 5)]
+    del hits[limit - len(hits.excerpts) :]
+    hits.distances = {hit.entry.id: distances[key] for key, hit in best.items() if key in distances}
+    return hits

@@ -1,0 +1,43 @@
+"""What may be sent to one MemWal account. Nothing can be taken back, so the default is little."""
+
+from dataclasses import dataclass
+
+from lorelog import Entry
+from lorelog.entries.filters import Filters
+from lorelog.git import repository_name
+from lorelog.roster.standing import ME, TEAM
+from lorelog.secrets import find_secret
+from lorelog.times import to_us
+
+SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's books
+
+
+@dataclass(frozen=True)
+class Consent:
+    personal: bool
+    teammates: bool
+    since_us: int
+    never_share: tuple[str, ...]
+
+    def is_recent(self, entry: Entry) -> bool:
+        return to_us(entry.created_at, 0) >= self.since_us
+
+    def covers(self, entry: Entry, *, is_mine: bool) -> bool:
+        return (
+            (entry.scope == TEAM or (entry.scope == ME and self.personal))
+            and (self.teammates or is_mine)
+            and not self.bars(entry.repo)
+        )
+
+    def bars(self, repo: str | None) -> bool:
+        return bool(repo) and repository_name(str(repo)) in map(repository_name, self.never_share)
+
+    def reason_to_keep(self, query: str, filters: Filters, here: str | None) -> str | None:
+        """Why a query must not be sent, if so. `here` is the repository that it is asked in."""
+        if filters.get("scope") == ME and not self.personal:
+            return "a search of personal entries needs `lorelog engine on --include-me`"
+        repos = filters.get("repos") or ()
+        repos = [repos] if isinstance(repos, str) else repos
+        if any(map(self.bars, (here, filters.get("repo"), *repos))):
+            return "the repository is marked never-share"
+        return "the query looks like a secret" if find_secret(query) else None

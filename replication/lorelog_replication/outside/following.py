@@ -1,0 +1,118 @@
+"""Which copies there should be: the books follow the table of entries, from a durable cursor.
+
+This makes no request, so it is the same whichever process or peer wrote, and whenever it runs.
+"""
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+
+from lorelog import Entry, limits
+from lorelog.entries import versions
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Position, Row
+from lorelog.replica import Replica
+from lorelog_replication.outside.books import ADOPTED, Books
+from lorelog_replication.outside.interface import Traits, pieces
+
+_ORIGIN = "outside_record"
+
+
+def origin_mark(outside_id: str, text: str) -> dict[str, str]:
+    """Metadata for an entry that is made from a record.
+
+    It is written with the entry, so no crash or other process can come between the two and send
+    the text back. Its check tells whether the text was reworded, and is erased with the entry.
+    """
+    return {_ORIGIN: f"{outside_id} {sha256(text.encode()).hexdigest()[:8]}"}
+
+
+class Follower:
+    def __init__(
+        self,
+        replica: Replica,
+        books: Books,
+        traits: Traits,
+        chooses: Callable[[Entry], bool],
+        choice: str,
+    ) -> None:
+        self._replica = replica
+        self._reader = Reader(replica, None)
+        self._books = books
+        self._traits = traits
+        self._chooses = chooses
+        self._choice = choice
+
+    def follow(self) -> None:
+        self._replica.catch_up()
+        while True:
+            with self._books.db.write(durable=False), self._replica.reading():
+                self._books.give_up(self._books.expired(self._replica.clock()))
+                if not self._advance():
+                    return
+
+    def version(self, row: Row) -> bytes:
+        """The id of the first operation that gave the entry this text. A new tag leaves it."""
+        if not self._replica.ledger.headers.naming_id(row.id):
+            return row.id
+        revisions = versions.in_order(self._reader.revisions(row))
+        merged = sha256(b"".join(revision.id for revision in revisions)).digest()
+        return next((one.id for one in revisions if one.content.text == row.text), merged)
+
+    def adopt(self, row: Row, version: bytes, outside_id: str) -> None:
+        """Needs transactions on both databases."""
+        self._books.give_up(self._books.of_entry(row.id))
+        known_as = {"ticket" if self._traits.queues else "outside_id": outside_id}
+        self._books.add(row.id, version, ADOPTED, expires_us=row.expires_us, **known_as)
+
+    def _advance(self) -> bool:
+        table, db = self._replica.entries, self._books.db
+        now, seen = table.position(), Position(*(db.fact(name) or 0 for name in Position._fields))
+        is_same_table = seen.generation == now.generation and seen <= now
+        if is_same_table and db.fact("choice") == self._choice:
+            if seen == now:
+                return False
+            removed = table.ids_removed_after(seen.turn, None)
+        else:
+            removed, seen = self._books.entries(), seen._replace(number=0)
+            db.set_fact("choice", self._choice)
+        for id in set(removed) - table.with_ids(removed).keys():
+            self._books.give_up(self._books.of_entry(id))
+        rows = table.after(seen.number, limits.VIEW_BATCH_OPERATIONS)
+        self._reconsider(rows)
+        reached = now._replace(number=rows[-1].number) if rows else now
+        for name, value in reached._asdict().items():
+            db.set_fact(name, value)
+        return True
+
+    def _reconsider(self, rows: Sequence[Row]) -> None:
+        now_us = self._replica.clock()
+        for row, entry in zip(rows, self._reader.entries(rows), strict=True):
+            if isinstance(mark := entry.metadata.get(_ORIGIN), str):
+                self._adopt_marked(row, mark)
+            if row.has_expired(now_us) or not self._chooses(entry):
+                self._books.give_up(self._books.of_entry(row.id))
+            else:
+                self._want(row)
+
+    def _adopt_marked(self, row: Row, mark: str) -> None:
+        outside_id = mark.rpartition(" ")[0]
+        is_known = self._books.of_entry(row.id) or self._books.with_outside_ids([outside_id])
+        if outside_id and not is_known and self._replica.standing().is_mine(row.device):
+            is_verbatim = origin_mark(outside_id, row.text)[_ORIGIN] == mark
+            self.adopt(row, self.version(row) if is_verbatim else b"", outside_id)
+
+    def _want(self, row: Row) -> None:
+        version, copies = self.version(row), self._books.of_entry(row.id)
+        self._books.give_up(copy for copy in copies if copy.version != version)
+        same = [copy for copy in copies if copy.version == version]
+        if any(copy.wiped for copy in same):  # It does not flow back until its text changes.
+            return
+        # Where nothing can be deleted, a copy that was given up is still good.
+        usable = [copy for copy in same if not (copy.unwanted and self._traits.deletes)]
+        for copy in usable:
+            self._books.change(copy, unwanted=False, expires_us=row.expires_us)
+        if any(copy.piece == ADOPTED for copy in usable):
+            return
+        needed = set(range(len(pieces(row.text, self._traits.max_text_bytes))))
+        for piece in sorted(needed - {copy.piece for copy in usable}):
+            self._books.add(row.id, version, piece, expires_us=row.expires_us)

@@ -1,0 +1,206 @@
+"""`Mirror`: keeps an outside memory equal to a chosen set of entries.
+
+Writes to the memory know nothing of it, and `sync` catches up whenever it is called. What a search
+returns is always the local entry, so no text that only the outside memory has is ever shown.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Self, Unpack
+
+from lorelog import Entry, Memory, NotFoundError, SecretError, system
+from lorelog.entries.filters import Filters
+from lorelog_replication.outside.books import ADOPTED, DOOMED, Books, Copy, Counts
+from lorelog_replication.outside.courier import US_PER_SECOND, Courier, backoff_us
+from lorelog_replication.outside.following import Follower, origin_mark
+from lorelog_replication.outside.interface import (
+    OutsideError,
+    OutsideMemory,
+    Record,
+    ThrottledError,
+)
+
+_BUSY_SECONDS = 2.0  # before looking again, while another process syncs
+_FAILURE, _FAILURES, _RETRY_US, _BARRED_US = "failure", "failures", "retry at", "throttled until"
+
+
+@dataclass(frozen=True)
+class MirrorStatus(Counts):
+    failure: str | None  # of the last attempt
+
+
+@dataclass(frozen=True)
+class Found:
+    entry: Entry
+    distance: float
+
+
+def twin_key(entry: Entry) -> tuple[object, ...]:
+    return entry.text, entry.scope, entry.namespace, entry.repo
+
+
+def books_path(memory: Memory, name: str) -> Path:
+    kind = name.partition(" ")[0].lower()
+    return memory.home / f"mirror-{kind}-{sha256(name.encode()).hexdigest()[:16]}.db"
+
+
+class Mirror:
+    def __init__(
+        self,
+        memory: Memory,
+        outside: OutsideMemory,
+        chooses: Callable[[Entry], bool],
+        *,
+        choice: str = "",
+    ) -> None:
+        """`chooses` is asked when an entry changes, and about all of them when `choice` does."""
+        self._memory, self._replica = memory, memory.replica
+        self._outside = outside
+        path = books_path(memory, outside.name)
+        self._lock = path.with_suffix(".lock")
+        self.books = Books(path)
+        self._db = self.books.db
+        self._follower = Follower(self._replica, self.books, outside.traits, chooses, choice)
+        self._courier = Courier(self._replica, self.books, self._follower, outside)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def sync(self, seconds: float = math.inf, *, paced: bool = True) -> float | None:
+        """Do what is due, starting no request after `seconds`. A failure goes into `status`.
+
+        Returns how long until more is due, or None if nothing is until the entries change.
+        """
+        deadline = time.monotonic() + seconds
+        self._follower.follow()
+        with system.explained(self._memory.home), system.claimed(self._lock) as is_ours:
+            if not is_ours:
+                return _BUSY_SECONDS
+            try:
+                while self._resting_us() <= self._replica.clock() and time.monotonic() < deadline:
+                    if not self._courier.step(paced=paced):
+                        break
+                    self._note(None)
+            except OutsideError as error:
+                self._note(error)
+        with self._db.read():
+            due_us = self._courier.next_due_us()
+        if due_us is None:
+            self._note(None)
+            return None
+        return max(0, max(due_us, self._resting_us()) - self._replica.clock()) / US_PER_SECOND
+
+    def hurry(self) -> None:
+        """End every back-off of our own. A wait that the service asked for stands."""
+        with self._db.write():
+            self.books.hurry()
+            self._db.set_fact(_RETRY_US, 0)
+
+    def status(self) -> MirrorStatus:
+        """It makes no request."""
+        self._follower.follow()
+        with self._db.read():
+            return MirrorStatus(**vars(self.books.counts()), failure=self._db.fact(_FAILURE))
+
+    def copies_of(self, entry_id: str) -> list[Copy]:
+        with self._db.read():
+            return self.books.of_entry(bytes.fromhex(entry_id))
+
+    def search(self, query: str, limit: int, **filters: Unpack[Filters]) -> list[Found]:
+        """The live entries behind the `limit` nearest records, nearest first."""
+        records = self._outside.search(query, limit)
+        with self._db.read():
+            copies = self.books.with_outside_ids([record.id for record in records])
+        owners = {copy.outside_id: copy.entry.hex() for copy in copies if not copy.unwanted}
+        # Another computer's copy, or one whose write is not confirmed, is known by its text.
+        texts = [record.text for record in records if record.id not in owners]
+        entries = self._memory.among(ids=owners.values(), texts=texts, **filters)
+        found: dict[tuple[object, ...], Found] = {}
+        for record in records:
+            for entry in entries:
+                is_piece = owners.get(record.id) == entry.id and record.text in entry.text
+                if is_piece or record.text == entry.text:
+                    found.setdefault(twin_key(entry), Found(entry, record.distance))
+        return list(found.values())
+
+    def take_in(
+        self, records: Iterable[Record], remember: Callable[[str, Mapping[str, str]], Entry | None]
+    ) -> list[Entry]:
+        """Turn records that the service made itself into entries, each once, even across a crash.
+
+        `remember` gets a text, and metadata that it must store in the entry. A record that it
+        declines, or that holds a secret, is deleted at the next sync.
+        """
+        made = []
+        with self._alone():
+            for record in records:
+                self._follower.follow()
+                with self._db.read():
+                    if self.books.with_outside_ids([record.id]):
+                        continue
+                try:
+                    entry = remember(record.text, origin_mark(record.id, record.text))
+                except SecretError:
+                    entry = None
+                if entry:
+                    self.adopt(entry, record.id)
+                    made.append(entry)
+                else:
+                    with self._db.write():
+                        self.books.add(b"", b"", ADOPTED, outside_id=record.id, unwanted=True)
+        return made
+
+    def adopt(self, entry: Entry, outside_id: str) -> None:
+        """Let a record stand for an entry's present text, and be deleted when that goes."""
+        with self._db.write(), self._replica.reading():
+            if not (row := self._replica.entries.with_id(bytes.fromhex(entry.id))):
+                raise NotFoundError("that entry has been forgotten; delete its record instead")
+            if not self.books.with_outside_ids([outside_id]):
+                self._follower.adopt(row, self._follower.version(row), outside_id)
+
+    def wipe(self) -> None:
+        """Empty the outside memory. No entry goes there again until its text is edited."""
+        if not self._outside.traits.deletes:
+            raise OutsideError(f"{self._outside.name} cannot delete; nothing was changed")
+        with self._alone():
+            self._follower.follow()
+            with self._db.write():
+                self.books.wipe()
+            while self._courier.delete():  # by id, since a listing may lag
+                pass
+            self._outside.wipe()
+            with self._db.read():
+                if self.books.next_due_us(DOOMED) is not None:
+                    raise OutsideError(f"{self._outside.name} kept some records; wipe again")
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with system.explained(self._memory.home):
+            self._lock.touch(mode=0o600)
+        with system.locked(self._lock):
+            yield
+
+    def _resting_us(self) -> int:
+        with self._db.read():
+            return int(max(self._db.fact(_RETRY_US) or 0, self._db.fact(_BARRED_US) or 0))
+
+    def _note(self, error: OutsideError | None) -> None:
+        now_us = self._replica.clock()
+        with self._db.write(durable=False):
+            failures = self._db.fact(_FAILURES) or 0
+            self._db.set_fact(_FAILURE, str(error) if error else None)
+            self._db.set_fact(_FAILURES, failures + 1 if error else 0)
+            self._db.set_fact(_RETRY_US, now_us + backoff_us(failures) if error else 0)
+            if isinstance(error, ThrottledError):
+                self._db.set_fact(_BARRED_US, now_us + int(error.wait_seconds * US_PER_SECOND))
