@@ -48,10 +48,15 @@ def flush_if_due() -> str | None:
     home = Home.open(None)
     if not SettingsFile(home.settings).read().archive:
         return None
+    from lorelog_replication.archive.keeper import briefly
+
+    def tend(archive: "Archive") -> None:
+        if archive.books.notes.failure or not home.is_served:
+            archive.tend(polls=False)
+
     try:
-        with Memory.open() as memory, if_any(memory) as archive:
-            if archive and (archive.books.notes.failure or not home.is_served):
-                archive.tend(polls=False)
+        with Memory.open() as memory:
+            briefly(memory, tend)
     except ArchiveError as error:
         return str(error)
     return None
@@ -59,12 +64,11 @@ def flush_if_due() -> str | None:
 
 def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:
     """Whether the archive is rid of what was forgotten, and what may remain. None without one."""
+    if not memory.replica.settings.read().archive:
+        return None
+    from lorelog_replication.archive.keeper import briefly
+
     try:
-        with if_any(memory) as archive:
-            if archive is None:
-                return None
-            report = archive.sync()
-            is_done = not archive.status().holding_forgotten
-            return is_done, report.may_remain if is_done else next(iter(report.problems), None)
+        return briefly(memory, lambda archive: archive.confirm_forgets())
     except ArchiveError as error:
         return False, str(error)

@@ -1,7 +1,9 @@
 import json
+import signal
 
 from tests.builders import files_holding
-from tests.program import Computer
+from tests.program import Computer, eventually
+from tests.replication.storages.loopback import Answer
 
 
 def test_archiving_forgetting_and_restoring_with_no_service(tmp_path):
@@ -9,7 +11,7 @@ def test_archiving_forgetting_and_restoring_with_no_service(tmp_path):
     assert "lorelog archive add" in a.refusal("archive", "flush")
     assert "Nothing can be restored without" in a.say("archive", "add", folder, "--include-me")
     key = a.run("recovery-key", "--yes")["key"]
-    assert "Nothing can be restored" not in a.say("archive", "status")
+    assert "Nothing can be restored" not in a.say("archive", "add", folder)  # `me` stays included
 
     doomed = a.run("remember", "wombat", "--team")
     assert a.run("show", doomed["id"])["cid"] is None
@@ -61,7 +63,7 @@ def test_while_the_storage_is_away_writes_succeed_and_a_forget_says_what_is_left
     folder.rename(away := tmp_path / "away")
 
     assert "Not archived yet" in a.attempt("remember", "numbat", "--team").stderr
-    assert "The archive still has it" in a.say("forget", doomed["id"])
+    assert "The archive may still have it" in a.say("forget", doomed["id"])
     assert "still holds forgotten text" in a.say("status")
 
     away.rename(folder)
@@ -69,3 +71,18 @@ def test_while_the_storage_is_away_writes_succeed_and_a_forget_says_what_is_left
     assert "remove` first" in a.refusal("archive", "add", tmp_path / "other")
     a.say("archive", "remove")
     assert a.run("status")["archive"] is None
+
+
+def test_ctrl_c_ends_a_command_whose_storage_hangs(tmp_path, lighthouse):
+    a = Computer(tmp_path, "a1")
+    a.say("archive", "add", "filecoin")
+    fetches = lighthouse.count("/ipfs/")
+    lighthouse.fail("/ipfs/", Answer(trickles=True))
+
+    with a.start("archive", "verify") as verify:
+        try:
+            eventually(lambda: lighthouse.count("/ipfs/") > fetches)
+            verify.send_signal(signal.SIGINT)
+            assert "Aborted" in verify.communicate(timeout=60)[1]
+        finally:
+            verify.kill()

@@ -37,7 +37,8 @@ def archive() -> None:
 @options.as_json
 def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
     """Start archiving to a folder, s3://BUCKET/PREFIX, filecoin or walrus."""
-    with _opened(storage, include_me) as opened, progress("Archiving") as advance:
+    # Adding it again does not take back an earlier consent.
+    with _opened(storage, include_me or None) as opened, progress("Archiving") as advance:
         opened.add()
         done = opened.flush(advance)
         state = opened.status()

@@ -63,14 +63,14 @@ def report(done: "Report") -> str:
 
 
 def may_remain(clause: str) -> str:
-    return f"An encrypted copy may remain: {clause}."
+    return f"An encrypted copy may remain in the archive: {clause}."
 
 
 def forgetting(is_done: bool, reason: str | None) -> str:
     if is_done:
-        return f"It is gone from the archive. {may_remain(reason) if reason else ''}".rstrip()
-    cause = f" ({reason})" if reason else ""
-    return f"The archive still has it{cause}; the next `lorelog archive flush` erases it there."
+        return may_remain(reason) if reason else "It is gone from the archive."
+    cause = f": {reason}" if reason else ""
+    return f"The archive may still have it, until a `lorelog archive flush` succeeds{cause}."
 
 
 def snapshot(made: "SnapshotReport") -> str:

@@ -20,7 +20,7 @@ Read in this order:
     packer     flushing, compacting, and rewriting what a forget has reached
     exchange   one contact with the storage, from pull to flush
     archive    the front, with `schedule` and `keeper` for when to act
-    snapshots, vectors, restoring, mail
+    snapshots, vectors, restoring, mail, inquiries
 """
 
 from lorelog_replication.archive.archive import Archive

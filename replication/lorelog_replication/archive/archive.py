@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Self, Unpack
 
@@ -81,9 +81,7 @@ class Archive:
             raise ArchiveError(_NONE)
         settings.set("archive", None)
         settings.set("archive_personal", None)
-        books = Books(memory.replica.home)
-        with closing(books.db), books.turn(storage=""):  # which empties them
-            return name
+        return name
 
     def pull(self, progress: Progress | None = None) -> Report:
         """Take in what other devices have flushed."""
@@ -99,6 +97,10 @@ class Archive:
         """As `flush`, but it relies on the heads, and so lists no blobs when nothing is new."""
         with self.turn():
             return self.exchange(Step.SYNC)
+
+    def confirm_forgets(self) -> tuple[bool, str | None]:
+        """Sync. Returns whether what was forgotten is gone, and why not or what may remain."""
+        return inquiries.erasure(self, self.sync().problems)
 
     def verify(self, progress: Progress | None = None) -> Report:
         """Read every blob, and the newest snapshot. The next flush mends what it can."""

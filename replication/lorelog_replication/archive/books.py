@@ -28,8 +28,10 @@ class Notes(msgspec.Struct, frozen=True):
     unannounced: frozenset[bytes] = frozenset()  # scopes with blobs that our head does not tell of
     flushed_turn: int = 0  # in the log's journal; nothing before it is pending
     flushed_circles: bytes = b""  # for which that holds
-    invites: tuple[bytes, ...] = ()  # the hashes of the secrets of those with mail
-    awaits_joiner: bool = False
+    # By name, how many of its scope's keys there were when none of them opened a blob.
+    locked: dict[str, int] = {}
+    invites: tuple[bytes, ...] | None = None  # the hashes of the secrets of those with mail
+    invited_us: int = 0  # while one of those is unused
     snapshot: str | None = None
     problems: tuple[str, ...] = ()
     failure: str | None = None
@@ -39,6 +41,7 @@ class Notes(msgspec.Struct, frozen=True):
     pulled_us: int = 0
     flushed_us: int = 0
     thorough_us: int = 0
+    cleansed_us: int = 0
     waiting: int = 0  # how many of this device's operations were last seen to be pending
     waiting_us: int = 0
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from lorelog.encoding import encode
-from lorelog.roster.standing import ME, ROSTER, WORKSPACE, Standing, team_scope
+from lorelog.roster.standing import ME, ROSTER, WORKSPACE, Standing, personal_scope, team_scope
 
 EARLIER = "earlier"
 
@@ -20,7 +20,7 @@ class Circle:
 
 def circles(standing: Standing, *, include_me: bool) -> list[Circle]:
     """The roster first, since the other scopes' authors must be known before their operations."""
-    roster, person = standing.roster, standing.identity.person
+    roster = standing.roster
     gone = sorted(key for key in roster.devices if not roster.is_active(key))
 
     def circle(name: str, scope: bytes, is_open: bool) -> Circle:
@@ -38,6 +38,26 @@ def circles(standing: Standing, *, include_me: bool) -> list[Circle]:
     earlier = [
         circle(EARLIER, team_scope(network), is_open=False)
         for network, other in standing.rosters.items()
-        if network != standing.scopes[ROSTER] and set(other.people) == {person}
+        if network != standing.scopes[ROSTER] and len(other.people) == 1
+        if other.is_active(standing.identity.device) or len(other.devices) == 1  # none left behind
     ]
     return present + earlier
+
+
+def outgrown(standing: Standing) -> list[bytes]:
+    """The personal scopes that this computer had to itself before it became another person's."""
+    device, person = standing.identity.device, standing.identity.person
+    return [
+        personal_scope(former.person)
+        for roster in standing.rosters.values()
+        if (former := roster.devices.get(device)) and former.person != person
+        if len(roster.devices_of(former.person)) == 1
+    ]
+
+
+def has_parted(standing: Standing) -> bool:
+    """Whether a computer of this person has left. It has their personal scope, and its own keys."""
+    return any(
+        device.former or any(removal.remover == device.key for removal in device.removals)
+        for device in standing.roster.devices_of(standing.identity.person)
+    )

@@ -43,7 +43,7 @@ class Pending:
 class Appraisal:
     blob: Blob
     has_news: bool  # an operation or a body that this computer lacks
-    has_wiped: bool  # a body that this computer has dropped, and others keep
+    has_dropped: bool  # a body that this computer has dropped, and others keep
     has_forgotten: bool  # a body that a forget has erased here
 
 
@@ -80,13 +80,20 @@ def appraise(replica: Replica, books: Books, scope: bytes) -> Iterator[Appraisal
             spans = books.catalog.spans(blob.name)
             is_held = all(replica.runs.holds(span.tip) for span in spans)
             absent = {
-                state
+                ref: state
                 for span in spans
                 for ref, state in replica.ledger.absences.between(span.ref(0), span.tip)
                 if span.has_body_of(ref)
             }
-        has_news = not is_held or State.WANTED in absent
-        yield Appraisal(blob, has_news, State.WIPED in absent, State.ERASED in absent)
+            erased = [ref for ref, state in absent.items() if state is State.ERASED]
+            # A forget may have stopped counting since, its author having been removed.
+            stands = [
+                any(ref and replica.ledger.is_forgotten(scope, ref) for ref in (h.ref, h.target))
+                for h, _ in replica.runs.read(erased)
+            ]
+        has_news = not is_held or State.WANTED in absent.values()
+        has_dropped = State.WIPED in absent.values() or not all(stands)
+        yield Appraisal(blob, has_news, has_dropped, any(stands))
 
 
 def _pending_in(run: Run, books: Books, circle: Circle, device: bytes) -> Iterator[Pending]:

@@ -6,9 +6,9 @@ from typing import TypedDict
 
 from lorelog import limits
 from lorelog.replica import Replica
-from lorelog.roster.standing import ROSTER
+from lorelog.roster.standing import ME, ROSTER
 from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.circles import Circle
+from lorelog_replication.archive.circles import Circle, outgrown
 from lorelog_replication.archive.mail import Doorman
 from lorelog_replication.archive.packer import Packer
 from lorelog_replication.archive.puller import Progress, Puller
@@ -56,15 +56,15 @@ class Exchange:
         if step is Step.THOROUGH:
             books.note(flushed_turn=0, thorough_us=now)
         answers = self._doorman.answer()
-        is_member = self._replica.read_standing().is_active
-        # One that has resigned still tells the others so.
-        ours = [circle for circle in self._circles() if is_member or circle.name == ROSTER]
         if step is Step.PULL and not answers:
-            packer.pass_on_keys(ours)
+            packer.pass_on_keys(self._writable())
         else:
             only_own = step is Step.BATCH and not answers  # A joiner must find everything there.
             most_small = self._options.get("most_small", limits.MAX_SMALL_BLOBS)
-            packer.flush(ours, only_own=only_own, most_small=most_small)
+            packer.flush(self._writable, only_own=only_own, most_small=most_small)
+            if any(circle.name == ME and circle.is_open for circle in self._writable()):
+                for scope in outgrown(self._replica.read_standing()):
+                    packer.retire(scope)
             books.note(flushed_us=now, failure=None, command_failed_us=0, keeper_failed_us=0)
         self._doorman.post(answers)
         found += dict.fromkeys(packer.problems)
@@ -78,3 +78,8 @@ class Exchange:
             may_remain=self._storage.traits.may_remain if packer.cleansed else None,
             problems=found,
         )
+
+    def _writable(self) -> list[Circle]:
+        """One that has resigned still tells the others so."""
+        is_member = self._replica.read_standing().is_active
+        return [circle for circle in self._circles() if is_member or circle.name == ROSTER]

@@ -11,7 +11,7 @@ from lorelog_replication.archive.sealing import key_id
 SCHEMA = """
 CREATE TABLE keys(
     secret BLOB NOT NULL, scope BLOB NOT NULL, after BLOB NOT NULL, own_epoch BLOB,
-    PRIMARY KEY(scope, secret)
+    PRIMARY KEY(scope, secret, after)
 ) WITHOUT ROWID;
 CREATE TABLE heads(name TEXT PRIMARY KEY, device BLOB, head BLOB) WITHOUT ROWID;
 """
@@ -19,7 +19,7 @@ CREATE TABLE heads(name TEXT PRIMARY KEY, device BLOB, head BLOB) WITHOUT ROWID;
 
 class ContentKey(Record, frozen=True):
     secret: Bytes32
-    after: tuple[Bytes32, ...]  # the roster's heads when it was made
+    after: tuple[Bytes32, ...]  # the roster's heads when it was made, or brought to this network
 
 
 class Head(Record, frozen=True, tag="head"):

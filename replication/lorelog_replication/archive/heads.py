@@ -10,6 +10,7 @@ from functools import partial
 from hashlib import sha256
 
 from lorelog.replica import Replica
+from lorelog.roster.standing import Standing
 from lorelog_replication.archive import sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle
@@ -46,6 +47,16 @@ class Heads:
             self._table.remove(known - set(listed))
         return damaged
 
+    def may_miss_a_removal(self, scope: bytes) -> bool:
+        """Whether a member has a key that was made after a part of the roster that has not come."""
+        roster = self._replica.read_standing().roster
+        return any(
+            not roster.history.issuperset(key.after)
+            for _, device, head in self.seen(scope)
+            if head and device and head.network == roster.network and roster.is_active(device)
+            for key in head.keys
+        )
+
     def secret_for(self, circle: Circle) -> bytes:
         """The key to write with. It is on the storage before anything that needs it."""
         after = self._replica.read_standing().roster.heads
@@ -74,7 +85,7 @@ class Heads:
             self._table.note(SeenHead(name, key.public, head))
             self._books.note(unannounced=unannounced - {circle.scope})
         # A copy of this home may have written one with a key that we may not pass on yet.
-        replaced = [s.name for s in own if s.head and set(s.head.keys) <= set(head.keys)]
+        replaced = [s.name for s in own if s.head and _secrets(s.head) <= _secrets(head)]
         self._shelf.read_back(name)
         self._shelf.discard(replaced)
         with self._books.db.write(durable=False):
@@ -85,17 +96,11 @@ class Heads:
         identity = standing.identity
         with self._books.db.read():
             keys, tips = self._table.keys(circle.scope), self._books.catalog.tips(circle.scope)
-        # A key's maker may have known of a removal that we do not, and so we keep it to ourselves.
-        safe = tuple(
-            key
-            for key in keys
-            if any(roster.history.issuperset(key.after) for roster in standing.rosters.values())
-        )
         readers, now = sha256(b"".join(circle.readers)).digest(), self._replica.clock()
         return Head(
             identity.network,
             circle.scope,
-            safe,
+            _to_pass_on(keys, standing),
             tips,
             readers,
             identity.person,
@@ -104,5 +109,25 @@ class Heads:
         )
 
 
+def _to_pass_on(keys: Collection[ContentKey], standing: Standing) -> tuple[ContentKey, ...]:
+    """Not those whose makers may have known of a removal that we do not.
+
+    One from an earlier network is dated anew, since later devices will not have that roster.
+    """
+    roster = standing.roster
+    brought = {
+        key.secret: ContentKey(key.secret, roster.heads)
+        for key in keys
+        if any(earlier.history.issuperset(key.after) for earlier in standing.rosters.values())
+    }
+    native = {key.secret: key for key in keys if roster.history.issuperset(key.after)}
+    return tuple((brought | native).values())
+
+
 def _same_access(one: Head, other: Head) -> bool:
-    return one.readers == other.readers and set(one.keys) >= set(other.keys)
+    is_alike = (one.network, one.readers) == (other.network, other.readers)
+    return is_alike and _secrets(one) >= _secrets(other)
+
+
+def _secrets(head: Head) -> set[bytes]:
+    return {key.secret for key in head.keys}

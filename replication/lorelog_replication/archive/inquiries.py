@@ -1,5 +1,6 @@
 """Questions about an archive that its catalog can answer."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lorelog import Entry
@@ -11,10 +12,12 @@ from lorelog.times import to_datetime_or_none
 from lorelog_replication.archive import comparison, problems
 from lorelog_replication.archive.catalog import BODY, BlobState
 from lorelog_replication.archive.reports import ArchiveStatus, Location
-from lorelog_replication.archive.shelf import cid_in, heads_of
+from lorelog_replication.archive.shelf import blobs_of, cid_in, heads_of
 
 if TYPE_CHECKING:
     from lorelog_replication.archive.archive import Archive
+
+_JUST_NOW_US = 60 * 10**6
 
 
 def status(archive: "Archive") -> ArchiveStatus:
@@ -58,6 +61,21 @@ def faults(archive: "Archive") -> list[str]:
     return found + list(map(problems.of_forgotten, _holding_forgotten(archive)))
 
 
+def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
+    """After a sync that `found` these problems. A blob that we cannot read may hold anything."""
+    replica, notes = archive.memory.replica, archive.books.notes
+    present = {circle.scope for circle in archive.circles()}
+    has_locked = any(name.startswith(tuple(map(blobs_of, present))) for name in notes.locked)
+    if _holding_forgotten(archive) or (has_locked and found):
+        return False, next(iter(found), None)
+    left = replica.read_standing().entry_scopes.keys() - present
+    if has_locked or _holding_forgotten(archive, left):
+        return True, "the blobs of a former team, or of a computer that has left, are out of reach"
+    # The service may have been quicker than our own sync.
+    is_fresh = replica.clock() - notes.cleansed_us < _JUST_NOW_US
+    return True, archive.storage.traits.may_remain if is_fresh else None
+
+
 def cid_of(archive: "Archive", id: str) -> str | None:
     replica, books = archive.memory.replica, archive.books
     whole_id = bytes.fromhex(archive.memory.get(id).id)
@@ -99,10 +117,12 @@ def _name(archive: "Archive", cid: str) -> str:
     return only_match(found, "blob", prefix, if_none=if_none)
 
 
-def _holding_forgotten(archive: "Archive") -> list[str]:
+def _holding_forgotten(archive: "Archive", scopes: Iterable[bytes] | None = None) -> list[str]:
+    """By default in the scopes that are archived now."""
+    scopes = (circle.scope for circle in archive.circles()) if scopes is None else scopes
     return [
         found.blob.name
-        for circle in archive.circles()
-        for found in comparison.appraise(archive.memory.replica, archive.books, circle.scope)
+        for scope in scopes
+        for found in comparison.appraise(archive.memory.replica, archive.books, scope)
         if found.has_forgotten
     ]

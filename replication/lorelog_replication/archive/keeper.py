@@ -2,13 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import TypeVar
 
-from lorelog import LorelogError, Memory, limits
+from lorelog import ArchiveError, LorelogError, Memory, limits
 from lorelog.store.bells import Bell
 from lorelog.store.settings import Settings
 from lorelog_replication.archive.archive import Archive
+from lorelog_replication.archive.detached import detach
+
+T = TypeVar("T")
+
+BRIEF_SECONDS = 15.0
 
 logger = logging.getLogger("lorelog.archive")
 
@@ -25,6 +31,22 @@ def keeping(memory: Memory) -> Iterator[None]:
         stopping.set()
         bell.ring()
         thread.join(limits.GOODBYE_SECONDS)  # A request under way loses nothing by being cut off.
+
+
+def briefly(memory: Memory, work: Callable[[Archive], T]) -> T:
+    """For a command whose own job is done, and which a hanging storage must not hold up."""
+
+    def attempt() -> T:  # It may outlive the caller's memory.
+        with Memory.open(memory.home) as own, Archive.open(own) as archive:
+            return work(archive)
+
+    try:
+        return detach(attempt).result(BRIEF_SECONDS)
+    except TimeoutError:
+        failure = "the storage is slow or not answering; `lorelog archive flush` waits for it"
+        with Archive.open(memory) as archive:
+            archive.books.note(failure=failure, command_failed_us=memory.replica.clock())
+        raise ArchiveError(failure) from None
 
 
 def _keep(memory: Memory, bell: Bell, stopping: threading.Event) -> None:

@@ -4,6 +4,7 @@ The inviter leaves its offer, the joiner its application, and the inviter its an
 be running while the other is. The rules are the door's, as on a connection.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
@@ -47,14 +48,15 @@ class Doorman:
             replica.membership.require_active()
             secret = Invites(replica).issue("device" if device else "person", is_dialled=False)
         offer, invite = door.offer(replica, secret, device=b""), sha256(secret).digest()
-        self._books.note(invites=(*self._books.notes.invites, invite), awaits_joiner=True)
+        self._books.note(invites=tuple({*self._with_mail(), invite}), invited_us=replica.clock())
         self._shelf.put(mail_of(invite, _OFFER), sealing.seal(_key(invite), offer))
         return Code(secret, fingerprint(encode(offer)), [], self._shelf.storage.name)
 
     def answer(self) -> list[Answer]:
         """Decide on the applications that wait, and clear away the mail of old invites."""
-        invites = self._books.notes.invites
+        invites = self._with_mail()
         if not invites:
+            self._books.note(invites=())
             return []
         listed, answers = self._shelf.list(MAIL), list[Answer]()
         with self._replica.db.read():
@@ -68,7 +70,9 @@ class Doorman:
             elif names:
                 kept.append(invite)
                 answers += self._answers(invite, names)
-        self._books.note(invites=tuple(kept), awaits_joiner=not unused.isdisjoint(kept))
+        self._books.note(invites=tuple(kept))
+        if unused.isdisjoint(kept):
+            self._books.note(invited_us=0)
         return answers
 
     def post(self, answers: list[Answer]) -> None:
@@ -78,6 +82,12 @@ class Doorman:
             self._shelf.put(
                 answer.prefix, sealing.write_letter(key, [answer.device], answer.message)
             )
+
+    def _with_mail(self) -> Collection[bytes]:
+        """New books do not know, and so it may be any invite."""
+        noted = self._books.notes.invites
+        with self._replica.db.read():
+            return Invites(self._replica).recent() if noted is None else noted
 
     def _answers(self, invite: bytes, names: list[str]) -> list[Answer]:
         answers = []
@@ -109,7 +119,8 @@ class Caller:
                 return offer
         raise NotAllowedError(
             f"that invite is not in {self._shelf.storage.name}: it has been used, has expired or "
-            "has not arrived yet; if the storage has another name here, give that with --via"
+            "has not arrived yet; run `lorelog sync` if this computer has used it, or give the "
+            "storage's name with --via if that differs here"
         )
 
     def ask(self, request: Redeem) -> Welcome | None:

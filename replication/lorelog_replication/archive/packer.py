@@ -4,7 +4,7 @@ A new blob is always made from this computer's log, where forgets have been carr
 replaced only when that log has all of it, and its successor holds all of it, whatever others do.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
@@ -34,18 +34,31 @@ class Packer:
         self.cleansed = 0  # blobs that held forgotten text
         self.problems: list[str] = []
 
-    def flush(self, circles: Sequence[Circle], *, only_own: bool, most_small: int) -> None:
+    def flush(
+        self, circles: Callable[[], Sequence[Circle]], *, only_own: bool, most_small: int
+    ) -> None:
         """With `only_own`, others' operations are left to their authors, unless one cannot wait."""
-        pending = comparison.pending(self._replica, self._books, circles, has_turn=True)
-        for circle in circles:
+        pending = comparison.pending(self._replica, self._books, circles(), has_turn=True)
+        for circle in circles():  # afresh, since a removal may have come with what is pending
             due = [one for one in pending if one.scope == circle.scope]
-            if only_own and not any(one.is_urgent and not one.is_own for one in due):
+            # Then our key may be open to someone from whom the others' operations were kept.
+            is_unsure = circle.name != ROSTER and self._heads.may_miss_a_removal(circle.scope)
+            is_urgent = any(one.is_urgent and not one.is_own for one in due)
+            if is_unsure or (only_own and not is_urgent):
                 due = [one for one in due if one.is_own]
             self._write(circle, [one.stretch for one in due], replacing=())
             self.sent += sum(one.stretch.length for one in due)
-            self._rework(circle, most_small)
+            if not is_unsure:
+                self._rework(circle, most_small)
             self._heads.publish(circle)
-            self._delete_replaced(circle)
+            self._delete_replaced(circle.scope)
+
+    def retire(self, scope: bytes) -> None:
+        """Delete the known blobs of a scope whose entries have been archived under another."""
+        with self._books.db.write(durable=False):
+            catalog = self._books.catalog
+            catalog.set_state(catalog.blobs(scope), BlobState.REPLACED)
+        self._delete_replaced(scope)
 
     def pass_on_keys(self, circles: Iterable[Circle]) -> None:
         for circle in circles:
@@ -56,7 +69,7 @@ class Packer:
         books, doomed, small, cleansed = self._books, list[str](), list[str](), 0
         for found in comparison.appraise(self._replica, books, circle.scope):
             name, _, size, state = found.blob
-            if state == BlobState.REPLACED or found.has_wiped:
+            if state == BlobState.REPLACED or found.has_dropped:
                 continue
             if found.has_news:
                 self.problems += [problems.of_stuck(name)] * found.has_forgotten
@@ -73,11 +86,13 @@ class Packer:
         with books.db.write():
             books.catalog.set_state(doomed, BlobState.REPLACED)
         self.cleansed += cleansed
+        if cleansed:
+            books.note(cleansed_us=self._replica.clock())
 
-    def _delete_replaced(self, circle: Circle) -> None:
+    def _delete_replaced(self, scope: bytes) -> None:
         books = self._books
         with books.db.read():
-            blobs = books.catalog.blobs(circle.scope).values()
+            blobs = books.catalog.blobs(scope).values()
         for name in (one.name for one in blobs if one.state == BlobState.REPLACED):
             try:
                 self._shelf.storage.delete(name)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from lorelog_replication.archive.sealing import LockedError, UnreadableError
+from lorelog_replication.archive.sealing import NO_KEY, LockedError, UnreadableError
 
 _IF_LOCKED = (
-    "a member's next sync gives a new computer its keys, but a removed one gets none, "
-    "and an old Lorelog must be upgraded"
+    "a new computer gets its keys when one that has them syncs, or by `lorelog restore`; "
+    "a removed one gets none, and needs an invite"
 )
 _IF_DAMAGED = (
     "run `lorelog archive verify` and then `flush` on a computer that has read it, "
@@ -17,13 +17,14 @@ _IF_DAMAGED = (
 
 def of_objects(unread: Mapping[str, UnreadableError]) -> list[str]:
     """One line for each cause."""
-    by_cause = defaultdict[tuple[str, bool], list[str]](list)
+    by_cause = defaultdict[str, list[str]](list)
     for name, error in unread.items():
-        by_cause[str(error), isinstance(error, LockedError)].append(name)
+        if_locked = _IF_LOCKED if str(error) == NO_KEY else "upgrade this one"
+        advice = if_locked if isinstance(error, LockedError) else _IF_DAMAGED
+        by_cause[f"{error}; {advice}"].append(name)
     return [
-        f"{names[0]}{f' (and {len(names) - 1:,} more)' * (len(names) > 1)} {cause}; "
-        + (_IF_LOCKED if is_locked else _IF_DAMAGED)
-        for (cause, is_locked), names in by_cause.items()
+        f"{names[0]}{f' (and {len(names) - 1:,} more)' * (len(names) > 1)} {cause}"
+        for cause, names in by_cause.items()
     ]
 
 

@@ -1,17 +1,18 @@
 """Taking in what others have put in the archive. A poll that finds nothing is one listing."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from lorelog import limits
 from lorelog.log.run import Run
 from lorelog.replica import Replica
+from lorelog.roster.standing import ME
 from lorelog_replication.archive import blob, comparison, problems
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BlobState
-from lorelog_replication.archive.circles import EARLIER, Circle
+from lorelog_replication.archive.circles import EARLIER, Circle, has_parted
 from lorelog_replication.archive.heads import Heads
-from lorelog_replication.archive.sealing import LockedError, UnreadableError
+from lorelog_replication.archive.sealing import NO_KEY, LockedError, UnreadableError
 from lorelog_replication.archive.shelf import HEADS, Shelf, blobs_of, heads_of
 
 Progress = Callable[[int, int], None]
@@ -53,13 +54,13 @@ class Puller:
         if reread:
             with books.db.write(durable=False):
                 books.heads.remove(names)
-        unread = self._heads.read(scope, names) | self._read_blobs(circle, reread)
+        unread = self._heads.read(scope, names) | self._read_blobs(circle, relist, reread)
         found = problems.of_objects(unread) + self._shortfalls(circle)
         if not found:
             books.note(settled=books.notes.settled | {scope})
         return found
 
-    def _read_blobs(self, circle: Circle, reread: bool) -> dict[str, UnreadableError]:
+    def _read_blobs(self, circle: Circle, relist: bool, reread: bool) -> dict[str, UnreadableError]:
         books, scope, catalog = self._books, circle.scope, self._books.catalog
         sizes = self._shelf.list(blobs_of(scope))
         appraised = list(comparison.appraise(self._replica, books, scope))
@@ -67,7 +68,11 @@ class Puller:
         done |= {a.blob.name for a in appraised if not (a.has_news or reread)}
         with books.db.read():
             secrets = books.heads.secrets(scope)
-        wanted, unread, runs = sizes.keys() - done, dict[str, UnreadableError](), list[Run]()
+        tried, runs = {} if relist else books.notes.locked, list[Run]()
+        unread: dict[str, UnreadableError] = {
+            name: LockedError(NO_KEY) for name in sizes if tried.get(name) == len(secrets)
+        }
+        wanted = sizes.keys() - done - unread.keys()
         each = self._shelf.read_each(wanted, lambda data: blob.unpack(data, secrets, scope))
         try:
             for count, (name, found) in enumerate(each, 1):
@@ -82,8 +87,19 @@ class Puller:
                     self._progress(count, len(wanted))
         finally:  # What came before a failure goes in too.
             self._take_in(runs)
-        self._note_gone(scope, sizes, unread)
+        locked = {name for name, error in unread.items() if isinstance(error, LockedError)}
+        others = {n: k for n, k in books.notes.locked.items() if not n.startswith(blobs_of(scope))}
+        books.note(locked=others | dict.fromkeys(locked, len(secrets)))
+        if self._shares_with_leaver(circle):
+            locked, unread = set(), {n: error for n, error in unread.items() if n not in locked}
+        self._note_gone(scope, sizes, has_locked=bool(locked))
         return unread
+
+    def _shares_with_leaver(self, circle: Circle) -> bool:
+        """Then blobs that we cannot read are to be expected, unless we lack roster keys too."""
+        standing = self._replica.read_standing()
+        is_current = standing.identity.network in self._books.notes.settled
+        return circle.name == ME and is_current and has_parted(standing)
 
     def _take_in(self, runs: Collection[Run]) -> None:
         replica = self._replica
@@ -95,9 +111,7 @@ class Puller:
             if len(new) < _RUNS_PER_TRANSACTION:
                 return
 
-    def _note_gone(
-        self, scope: bytes, listed: Collection[str], unread: Mapping[str, UnreadableError]
-    ) -> None:
+    def _note_gone(self, scope: bytes, listed: Collection[str], *, has_locked: bool) -> None:
         """What a vanished blob held is pending again, unless its successor may be closed to us.
 
         Otherwise a removed device would keep putting back what the members have since forgotten.
@@ -105,7 +119,7 @@ class Puller:
         books = self._books
         with books.db.write(durable=False):
             gone = books.catalog.blobs(scope).keys() - listed
-            if any(isinstance(error, LockedError) for error in unread.values()):
+            if has_locked:
                 books.catalog.set_state(gone, BlobState.GONE)
             elif gone:
                 books.catalog.remove(gone)

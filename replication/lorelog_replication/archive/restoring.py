@@ -6,6 +6,7 @@ admits this computer, and an ordinary pull does the rest.
 """
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 
 from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
@@ -14,7 +15,7 @@ from lorelog.log.keys import Key
 from lorelog.log.run import Run
 from lorelog.replica import Replica
 from lorelog.roster import recovery_key as spelling
-from lorelog.roster.standing import ME, personal_scope
+from lorelog.roster.standing import ME
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
 from lorelog_replication.archive.head_table import Head
@@ -47,8 +48,9 @@ def restore(
     recovery, replica = spelling.read(key), memory.replica
     if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
         raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
-    with Archive.open(memory, storage) as archive, archive.turn():
-        archive.check_is_only_one()
+    with Archive.open(memory, storage) as archive, ExitStack() as turn:
+        archive.check_is_only_one()  # first, since a turn at another storage empties the books
+        turn.enter_context(archive.turn())
         shelf, found = archive.shelf, list[str]()
         if snapshot:
             named = {snapshot: _given(shelf, recovery, snapshot)}
@@ -57,13 +59,7 @@ def restore(
         parts = [(device, part) for device, one in named.values() for part in one.parts]
         heads = parts + _heads(shelf, recovery)
         _enter(replica, shelf, recovery, parts if snapshot else heads, [head for _, head in heads])
-        archive.include_me |= include_me or any(
-            head.scope == personal_scope(recovery.public) for _, head in heads
-        )
-        archive.add()
-        with archive.books.db.write():
-            for _, head in heads:
-                archive.books.heads.add_keys(head.scope, head.keys)
+        _adopt(archive, heads, include_me=include_me)
         report = archive.exchange(Step.THOROUGH, progress=progress)
         roster = replica.read_standing().roster
         is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
@@ -136,6 +132,19 @@ def _enter(
         "that key's person is not in the archived roster: they have left or been removed, or a "
         "blob of it is missing; ask a member for an invite, and use `lorelog join --recovery-key`"
     ) from refusal
+
+
+def _adopt(archive: Archive, heads: list[Signed], *, include_me: bool) -> None:
+    """Make it the home's archive, with the keys that the recovery key has opened."""
+    standing = archive.memory.replica.read_standing()
+    personal = standing.scopes[ME]
+    # A computer that has left this person's others writes its own way, under a new device key.
+    ours = [head for by, head in heads if head.scope != personal or by in standing.roster.devices]
+    archive.include_me |= include_me or any(head.scope == personal for head in ours)
+    archive.add()
+    with archive.books.db.write():
+        for head in ours:
+            archive.books.heads.add_keys(head.scope, head.keys)
 
 
 def _roster(shelf: Shelf, network: bytes, heads: list[Head]) -> list[Run]:

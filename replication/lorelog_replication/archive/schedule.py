@@ -9,6 +9,8 @@ from lorelog.store.settings import Settings
 from lorelog_replication.archive.books import Notes
 from lorelog_replication.storages import Traits
 
+EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
+
 
 class Step(Enum):
     PULL = "pull"
@@ -43,7 +45,8 @@ def next_step(
 
     due = {}
     if polls:
-        poll_seconds = limits.MAIL_POLL_SECONDS if notes.awaits_joiner else pace.poll_seconds
+        awaits_joiner = notes.invited_us and after(notes.invited_us, EAGER_SECONDS)
+        poll_seconds = limits.MAIL_POLL_SECONDS if awaits_joiner else pace.poll_seconds
         due[Step.THOROUGH] = after(notes.thorough_us, limits.THOROUGH_SECONDS)
         due[Step.PULL] = after(notes.pulled_us, poll_seconds)
     if is_urgent or waiting >= pace.batch_entries:

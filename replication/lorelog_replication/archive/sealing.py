@@ -19,6 +19,8 @@ from lorelog.log.keys import Key, is_signed
 
 T = TypeVar("T")
 
+NO_KEY = "is under a key that this computer has not been given"
+
 _MAGIC = b"lorelog"
 _VERSION = 1
 _PREAMBLE = _MAGIC + bytes([_VERSION])
@@ -64,7 +66,7 @@ def unseal(data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> T:
     rest = _after_preamble(data)
     id, sealed = rest[:_KEY_ID_BYTES], rest[_KEY_ID_BYTES:]
     if id not in secrets:
-        raise LockedError("is under a key that this computer has not been given")
+        raise LockedError(NO_KEY)
     with _checked():
         packed = Aead(secrets[id]).decrypt(sealed, _PREAMBLE + id)
         if not 0 <= zstandard.frame_content_size(packed) <= limits.MAX_BLOB_BYTES:

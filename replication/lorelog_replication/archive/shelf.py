@@ -6,13 +6,14 @@ mail/TAG.ROLE.CID                                         TAG stands for an invi
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from typing import TypeVar
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
+from lorelog_replication.archive.detached import detach
 from lorelog_replication.archive.sealing import UnreadableError
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
@@ -108,9 +109,9 @@ class Shelf:
                 return name, error
 
         names, most = sorted(names), limits.MAX_FETCHES_AT_ONCE
-        with ThreadPoolExecutor(most) as threads:
-            for start in range(0, len(names), most):  # so that few results wait in memory
-                yield from threads.map(attempt, names[start : start + most])
+        for start in range(0, len(names), most):  # so that few results wait in memory
+            fetches = [detach(partial(attempt, name)) for name in names[start : start + most]]
+            yield from (fetch.result() for fetch in fetches)
 
 
 def _tag(id: bytes) -> str:

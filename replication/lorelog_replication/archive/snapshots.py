@@ -50,7 +50,9 @@ def make(archive: "Archive", *, with_vectors: bool) -> SnapshotReport:
     circles = {circle.name: circle for circle in archive.circles() if circle.name != EARLIER}
     heads = Heads(replica, archive.books, shelf)
     parts = {name: head for name, c in circles.items() if (head := heads.head(c)).tips}
-    old_pointers, old_vectors = pointers(shelf, key, person), shelf.list(vectors_of(person))
+    # Listed first, so that a snapshot that another device makes meanwhile is left alone.
+    outdated = [*shelf.list(pointers_of(person)), *shelf.list(vectors_of(person))]
+    old_pointers = pointers(shelf, key, person)
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
     letter = partial(sealing.write_letter, key, circles[ME].readers)
     name = shelf.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
@@ -58,7 +60,7 @@ def make(archive: "Archive", *, with_vectors: bool) -> SnapshotReport:
     pointer = shelf.put(pointers_of(person), letter(Pointer(number, cid_in(name))))
     shelf.read_back(name)
     shelf.read_back(pointer)
-    shelf.discard({*shelf.list(pointers_of(person)), *old_vectors} - {pointer})
+    shelf.discard(outdated)
     archive.books.note(snapshot=cid_in(name))
     sizes = {scope: sum(tip.seq for tip in head.tips) for scope, head in parts.items()}
     return SnapshotReport(cid_in(name), sizes, count, archive.storage.whereabouts(name).url)

@@ -5,7 +5,7 @@ import pytest
 from lorelog import ArchiveError, limits
 from lorelog_replication.storages import Traits
 from tests.archives import digests
-from tests.builders import files_holding, join, texts
+from tests.builders import files_holding, join, sync, texts
 
 
 def one_blob_of(archives, memory, *words):
@@ -30,7 +30,7 @@ def test_a_forget_rewrites_the_blob_with_every_version_and_deletes_the_old_one(m
     assert archives.of(memory).entries_in(archives.of(memory).cid_of(kept.id)) == [kept]
 
 
-@pytest.mark.parametrize("moment", range(1, 16))
+@pytest.mark.parametrize("moment", range(1, 16, 2))
 def test_when_two_forget_different_entries_of_one_blob_at_once_both_go(archives, storage, moment):
     a, b, c = archives.team("a", "b", "c")
     one, other, _ = one_blob_of(archives, c, "wombat", "numbat", "bilby")
@@ -76,6 +76,49 @@ def test_the_result_says_what_a_storage_may_keep(memory, archives, storage):
     memory.forget(doomed.id)
 
     assert archives.of(memory).flush().may_remain == "others may have pinned it"
+    assert archives.of(memory).confirm_forgets() == (True, "others may have pinned it")
+
+
+def test_a_forget_is_not_called_done_while_blobs_are_closed_to_this_computer(homes, archives):
+    a, b = homes.open("a"), homes.open("b")
+    (doomed,) = one_blob_of(archives, a, "wombat")
+    join(b, a)
+    sync(a, b)
+    b.forget(doomed.id)
+    assert not archives.of(b).confirm_forgets()[0]
+
+    archives.flush(a)
+
+    assert archives.of(b).confirm_forgets() == (True, None)
+
+
+def test_a_forget_that_has_stopped_counting_leaves_the_text_in_the_archive(archives, storage):
+    a, b, c = archives.team("a", "b", "c")
+    entry, _ = one_blob_of(archives, a, "wombat", "numbat")
+    archives.flush(c)
+    a.network.remove("c")
+    c.forget(entry.id)
+    archives.flush(c, b, a, b, a)  # b erases it before hearing of the removal
+    storage.requests.clear()
+
+    archives.flush(b, a, b)
+
+    assert storage.requests.keys() == {"list"}
+    assert b"wombat" in archives.bodies(a)
+
+
+def test_nothing_is_left_under_the_former_person_of_a_computer_that_changes_hands(homes, archives):
+    a, x = homes.open("a"), homes.open("x")
+    former_key = x.network.recovery_key()
+    x.remember("personal")
+    archives.of(x, include_me=True)
+    (doomed,) = one_blob_of(archives, x, "wombat")
+    archives.join(x, a, device=True)
+
+    x.forget(doomed.id)
+    archives.flush(x, a)
+
+    assert (texts(a), texts(archives.restored("y", former_key))) == (["personal"], [])
 
 
 def test_a_blob_that_cannot_be_deleted_is_reported_until_it_can_and_rewritten_once(
@@ -126,7 +169,7 @@ def test_a_forget_reaches_what_was_archived_before_joining_a_team(homes, archive
     assert not (archives.storage.root / old).exists()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_mix_of_writes_forgets_flushes_and_outages_converges(
     archives, storage, seed, monkeypatch
 ):

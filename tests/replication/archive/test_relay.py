@@ -75,7 +75,7 @@ def test_a_device_without_that_consent_adds_no_text_but_its_forgets_get_through(
     ]
 
 
-def test_a_removed_device_reads_no_later_blob_and_a_later_joiner_reads_all(homes, archives):
+def test_a_removed_device_reads_no_later_blob_and_a_later_joiner_all(homes, archives, storage):
     a, b, c = archives.team("a", "b", "c")
     c.remember("before", scope="team")
     archives.flush(c, a, b)
@@ -86,6 +86,8 @@ def test_a_removed_device_reads_no_later_blob_and_a_later_joiner_reads_all(homes
     archives.flush(b, a)
 
     problems = archives.of(c).pull().problems
+    storage.requests.clear()
+    assert (archives.of(c).pull().problems, storage.requests["get"]) == (problems, 0)
     assert (texts(c), b"after" in archives.bodies(c)) == (["before"], False)
     assert "a removed one gets none" in problems[0]
 
@@ -93,16 +95,18 @@ def test_a_removed_device_reads_no_later_blob_and_a_later_joiner_reads_all(homes
     assert texts(d) == ["after, by a", "after, by b", "before"]
 
 
-def test_a_member_who_has_not_heard_of_a_removal_does_not_pass_the_new_key_on(archives, storage):
+def test_a_member_who_has_not_heard_of_a_removal_passes_on_no_key_or_text(archives, storage):
     a, b, c = archives.team("a", "b", "c")
     roster_before = set(archives.blobs(a, "roster"))
     a.network.remove("c")
-    a.remember("after", scope="team")
+    _, doomed = a.remember_many({"text": text, "scope": "team"} for text in ("after", "doomed"))
     archives.flush(a)
     for name in set(archives.blobs(a, "roster")) - roster_before:
         storage.delete(name)  # as a storage in league with the removed device might
 
     b.remember("unaware", scope="team")
+    archives.of(b).pull()
+    b.forget(doomed.id)
     archives.of(b).flush()
     archives.of(c).pull()
 
@@ -136,7 +140,8 @@ def test_a_member_archives_what_a_teammate_without_the_archive_wrote(homes, arch
     assert texts(archives.restored("x", b.network.recovery_key())) == ["from b"]
 
 
-def test_a_poll_that_finds_nothing_is_one_request_however_long_the_history(archives, storage):
+def test_an_idle_poll_is_one_request_however_long_the_history(archives, storage, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SMALL_BLOBS", 4)
     a, b = archives.team("a", "b")
     for number in range(3 * limits.MAX_SMALL_BLOBS):
         a.remember(f"fact {number}", scope="team")
@@ -225,3 +230,33 @@ def test_a_storage_that_fails_at_any_request_loses_nothing(homes, archives, stor
 
     assert 5 < count < 99
     assert (texts(b), b"wombat" in archives.bodies(b)) == (sorted(kept), False)
+
+
+def test_an_invite_outlasts_the_loss_of_the_books(homes, archives):
+    a, b = homes.open("a"), homes.open("b")
+    code = archives.of(a).invite()
+    with archives.of(a).books.turn("another storage"):
+        pass
+
+    archives.join(b, a, code=code)
+
+    assert len(b.network.members()) == 2
+
+
+def test_a_computer_that_leaves_its_persons_other_does_not_disturb_it(archives):
+    a, a2 = archives.team("a", "a2")
+    shared, _ = a.remember("shared", scope="team"), a.remember("personal")
+    archives.of(a, include_me=True)
+    archives.of(a2, include_me=True)
+    archives.flush(a, a2)
+    a.network.resign()
+    archives.flush(a)
+    a.network.leave()
+
+    a.forget(shared.id)
+    a.remember("after leaving")
+    assert "out of reach" in archives.of(a).confirm_forgets()[1]
+    archives.flush(a2, a, a2)
+
+    x = archives.restored("x", a.network.recovery_key())
+    assert (archives.last.problems, texts(x)) == ([], ["personal", "shared"])

@@ -174,3 +174,39 @@ def test_vectors_come_back_and_a_forget_by_anyone_makes_its_own_unreadable(archi
     assert (archives.last.vectors, x.status().unembedded) == (1, 1)
     assert x.recall("when is the release?")[0].entry.text == texts[0]
     assert archives.of(a).verify().problems == []
+
+
+def test_keys_from_before_joining_a_team_reach_the_devices_of_a_restored_computer(homes, archives):
+    a, b = homes.open("a"), homes.open("b")
+    b.remember("personal")
+    archives.of(b, include_me=True).flush()
+    archives.join(b, a)
+    x = archives.restored("x", b.network.recovery_key())
+
+    archives.join(y := homes.open("y"), x, device=True)
+
+    assert texts(y) == ["personal"]
+
+
+def test_a_restore_from_a_second_storage_is_refused_and_changes_nothing(memory, archives, tmp_path):
+    archives.of(memory).add()
+    archives.flush(memory)
+
+    with pytest.raises(NotAllowedError, match="archive remove"):
+        restore(memory, memory.network.recovery_key(), tmp_path / "other")
+
+    assert archives.of(memory).status().pending == 0
+
+
+def test_two_devices_can_make_snapshots_at_once(archives, storage):
+    a, a2 = archives.team("a", "a2")
+
+    def interrupt(verb, name):
+        if verb == "put" and name.startswith("pointers"):
+            storage.mend()
+            archives.of(a2).snapshot()
+
+    storage.before = interrupt
+    archives.of(a).snapshot()
+
+    assert len(storage.list("pointers")) == 2

@@ -1,8 +1,12 @@
+import threading
+
 import pytest
 
 from lorelog import ArchiveError, limits
 from lorelog.times import now_us
 from lorelog_replication import Archive, BackgroundNode
+from lorelog_replication.archive import keeper
+from lorelog_replication.archive.schedule import EAGER_SECONDS
 from lorelog_replication.storages import Traits
 from tests.builders import texts
 from tests.program import eventually
@@ -103,3 +107,26 @@ def test_running_nodes_join_and_stay_in_step_through_a_storage(homes, storage, m
         b.remember("from b", scope="team")
 
         assert eventually(lambda: texts(a)) == ["from b"]
+
+
+def test_an_invite_quickens_the_polls_only_for_a_while(timed):
+    _, archive, clock = timed
+    archive.invite()
+    assert archive.tend() == limits.MAIL_POLL_SECONDS
+
+    clock.pass_(EAGER_SECONDS)
+
+    assert archive.tend() == archive.storage.traits.poll_seconds
+
+
+def test_a_command_does_not_wait_for_a_storage_that_hangs(timed, monkeypatch):
+    memory, archive, _ = timed
+    archive.add()
+    monkeypatch.setattr(keeper, "BRIEF_SECONDS", 0.01)
+    answered = threading.Event()
+
+    with pytest.raises(ArchiveError, match="not answering"):
+        keeper.briefly(memory, lambda archive: answered.wait())
+
+    answered.set()
+    assert "not answering" in archive.status().last_error
