@@ -38,7 +38,6 @@ async def serve(
 
 
 async def receive(way: Way, address: str, folder: Path) -> Sample:
-    import_module("lorelog.secrets.screen")  # or the first run to arrive would, on the clock
     with _open(folder) as memory:
         async with _dialling(memory) as node:
             idle, start = peak_memory_bytes(), perf_counter()

@@ -30,8 +30,8 @@ MAX_DRAFTS = 1_000
 
 # The log
 MAX_BODY_BYTES = 512 * KIB
-MAX_RUN_OPERATIONS = 256
-MAX_RUN_BYTES = 128 * KIB  # one larger operation is a run by itself
+MAX_RUN_OPERATIONS = 1_024
+MAX_RUN_BYTES = 256 * KIB  # one larger operation is a run by itself
 
 # The roster
 MAX_NAME_CHARS = 64

@@ -6,7 +6,6 @@ except those that only read.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import compress, count
 from typing import Protocol
 
 from lorelog.errors import InvalidOperationError
@@ -176,11 +175,12 @@ class Ledger:
     def _store(self, run: Run, refusals: Refusals, *, own: bool) -> None:
         scope = run.log.scope
         kinds, targets, bodies, body_hashes = run.columns
-        indexed = [run.header(index) for index in _notable(kinds, targets)]
+        unusual = () if run.columns.is_plain else range(len(run))
+        indexed = [run.header(i) for i in unusual if kinds[i] != Kind.ENTRY or targets[i]]
         forgotten = {h.target for h in self.headers.naming_any_of(run) if self._erases(h)}
         forgotten |= {h.ref for h in indexed if h.target and self.is_forgotten(scope, h.target)}
 
-        absent = dict.fromkeys(compress(count(), body_hashes), WANTED)
+        absent = {index: WANTED for index in unusual if body_hashes[index]}
         absent |= {index: self._refusal(rule) for index, rule in refusals.items()}
         for index in (ref.seq - run.first_seq for ref in forgotten if ref):
             if kinds[index] != Kind.GOVERN and (bodies[index] or body_hashes[index]):
@@ -216,10 +216,3 @@ class Ledger:
 
     def _refusal(self, rule: str) -> Absence:
         return Absence(State.REFUSED, rule, self.policy.version)
-
-
-def _notable(kinds: bytes, targets: list[bytes]) -> list[int]:
-    """The indexes of the operations that are not plain entries."""
-    if kinds.count(Kind.ENTRY) == len(kinds) and not any(targets):
-        return []
-    return [index for index, kind in enumerate(kinds) if kind != Kind.ENTRY or targets[index]]

@@ -44,6 +44,12 @@ class Columns(NamedTuple):
     bodies: list[bytes]
     body_hashes: list[bytes]  # only where the body is absent
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether these are all entries, with no target and no absent body. Most runs are."""
+        plain = self.kinds.count(Kind.ENTRY), self.targets.count(b""), self.body_hashes.count(b"")
+        return min(plain) == len(self.kinds)
+
     def cut(self, start: int, stop: int | None = None) -> "Columns":
         part = slice(start, stop)
         return Columns(
@@ -183,7 +189,7 @@ def chain(log_id: bytes, first_seq: int, previous: bytes, columns: Columns) -> b
     """The ids of the operations. Catching up spends more time here than anywhere else."""
     kinds, targets, bodies, given = columns
     hashes: Iterable[bytes] = map(_DIGEST, map(sha256, bodies))
-    if any(given):
+    if not columns.is_plain:
         hashes = [absent or present for absent, present in zip(given, hashes, strict=True)]
     pack, version = HEADER.pack, HEADER_VERSION
     return b"".join(
@@ -253,11 +259,11 @@ def _unpack(packed: bytes) -> Columns:
 
 
 def _check_form(columns: Columns) -> None:
-    kinds, targets, bodies, body_hashes = columns
+    kinds, _, bodies, _ = columns
     if len(kinds) > 1 and not _fits(len(kinds), sum(map(len, bodies))):
         raise InvalidOperationError("a run is too large")
-    if not any(targets) and not any(body_hashes) and kinds.count(Kind.ENTRY) == len(kinds):
-        return  # The common case, in which none of the rules below can be broken.
+    if columns.is_plain:
+        return  # None of the rules below can be broken.
     for kind, target, body, body_hash in zip(*columns, strict=True):
         if len(target) not in (0, REF.size) or len(body_hash) not in (0, 0 if body else ID_BYTES):
             raise InvalidOperationError("an operation is malformed")

@@ -23,7 +23,7 @@ CREATE TABLE runs(
     last_seq INTEGER NOT NULL, previous BLOB NOT NULL, signature BLOB NOT NULL,
     ids BLOB NOT NULL, operations BLOB NOT NULL
 );
-CREATE INDEX runs_by_seq ON runs(log, last_seq);
+CREATE INDEX runs_by_seq ON runs(log, last_seq, first_seq);
 CREATE TABLE tips(log INTEGER, seq INTEGER, id BLOB, PRIMARY KEY(log, seq, id)) WITHOUT ROWID;
 CREATE TABLE journal(turn INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL UNIQUE);
 """
@@ -148,8 +148,9 @@ class RunTable:
         """How many of the run's operations are held already. They are always its first ones."""
         count = 0
         for _, first_seq, ids in self._around(run.log_id, run.first_seq, run.tip.seq):
-            for index in range(count, len(run)):
-                if id_at(ids, run.first_seq + index - first_seq) == id_at(run.ids, index):
+            start = first_seq - run.first_seq
+            for index in range(max(count, start), min(len(run), start + len(ids) // ID_BYTES)):
+                if id_at(ids, index - start) == id_at(run.ids, index):
                     count = index + 1
         return count
 

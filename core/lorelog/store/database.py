@@ -21,6 +21,8 @@ from lorelog.places import FORMAT_VERSION
 
 _SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 _ERASURE_MARK = "erasure pending"
+# Each page costs two system calls to write. Larger ones than this slow a small write.
+_PAGE_BYTES = 16 * limits.KIB
 
 
 class Database:
@@ -135,13 +137,13 @@ class Database:
             )
         self.rows(
             "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
-            "PRAGMA cache_size=-8192; PRAGMA wal_autocheckpoint=8192;"
+            f"PRAGMA cache_size=-8192; PRAGMA wal_autocheckpoint={32 * limits.MIB // _PAGE_BYTES};"
             f"PRAGMA journal_size_limit={64 * limits.MIB}"
         )
         if version == 0:
             with system.locked(self._home):  # SQLite does not wait its turn to change modes.
                 if self.value("PRAGMA user_version") == 0:
-                    self.rows("PRAGMA journal_mode=WAL")
+                    self.rows(f"PRAGMA page_size={_PAGE_BYTES}; PRAGMA journal_mode=WAL")
                     with self._transaction("BEGIN IMMEDIATE"):
                         self.rows(f"{_SCHEMA}{schema}PRAGMA user_version={FORMAT_VERSION}")
 

@@ -4,6 +4,7 @@ No input can make the reader hold more than one frame's limit, compressed or not
 """
 
 import struct
+import threading
 from typing import cast
 
 import zstandard
@@ -23,11 +24,22 @@ class ProtocolError(SyncError):
     """The peer sent something that no correct peer sends."""
 
 
+class _Zstandard(threading.local):
+    """A context takes long to make, and two threads may not share one."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(_LEVEL).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstandard = _Zstandard()
+
+
 def frame(message: Message) -> bytes:
     data, flag = encode(message), 0
     if len(data) > limits.MAX_FRAME_BYTES:
         raise SyncError(f"a {type(message).__name__} message is larger than a frame can be")
-    small = zstandard.compress(data, _LEVEL) if len(data) >= _COMPRESS_FROM_BYTES else data
+    small = _zstandard.compress(data) if len(data) >= _COMPRESS_FROM_BYTES else data
     if len(small) < len(data):
         data, flag = small, _COMPRESSED
     return _LENGTH.pack(len(data) | flag) + data
@@ -71,6 +83,6 @@ def _decompress(data: bytes) -> bytes:
         # The library allocates the size that a frame declares, and fails if it holds more.
         if not 0 <= zstandard.frame_content_size(data) <= limits.MAX_FRAME_BYTES:
             raise ProtocolError("a frame is too large once decompressed")
-        return zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
+        return _zstandard.decompress(data, allow_extra_data=False)
     except zstandard.ZstdError:
         raise ProtocolError("a frame cannot be decompressed") from None

@@ -17,6 +17,7 @@ from random import Random
 
 from lorelog.errors import StoreError, SyncError
 from lorelog.replica import Replica
+from lorelog.secrets.screen import may_hold_secret
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.feeders import Feeders
 from lorelog_replication.protocol.inventory import Holdings
@@ -48,6 +49,8 @@ class Swarm:
         self._forgets_unfinished = False
         with replica.db.read():
             self.address_book.load()
+        if threads:
+            threads.submit(may_hold_secret, b"")  # to compile the screen before the first run comes
 
     @property
     def is_catching_up(self) -> bool:

@@ -22,6 +22,8 @@ from lorelog_replication.transport.wire import BROKEN
 
 T = TypeVar("T")
 
+_TLS_RECORD_BYTES = 16 * limits.KIB  # A read gives one record, but allocates all that it asks for.
+
 logger = logging.getLogger("lorelog.sync")
 
 
@@ -189,7 +191,7 @@ class Pump:
     async def _read(self, link: Link) -> None:
         """Reads to the end, since closing with input unread could cost the peer our last words."""
         with suppress(*BROKEN):
-            while data := await link.stream.receive_some(limits.SEND_BATCH_BYTES):
+            while data := await link.stream.receive_some(_TLS_RECORD_BYTES):
                 link.bytes_in += len(data)
                 if not link.over.is_set():
                     link.inbox += data

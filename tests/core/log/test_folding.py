@@ -1,3 +1,4 @@
+from lorelog import limits
 from tests.builders import files_holding, sync, texts
 
 
@@ -8,7 +9,8 @@ def stored_runs(memory):
         return [len(run) for run in runs.after(log.id)]
 
 
-def test_entries_written_one_at_a_time_end_up_in_full_runs(homes):
+def test_entries_written_one_at_a_time_end_up_in_full_runs(homes, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RUN_OPERATIONS", 256)
     a, early, late = homes.team("a", "b", "c")
     entries = [a.remember(f"fact {n}.", scope="team") for n in range(100)]
     a.forget(entries[7].id)

@@ -50,12 +50,12 @@ def test_a_run_still_verifies_without_a_body_and_from_any_point():
 
 def test_small_runs_travel_joined_under_the_last_signature():
     runs = [Run.sign(KEY, LOG, None, entries(b"first"))]
-    while len(runs) < 300:
+    while len(runs) < limits.MAX_RUN_OPERATIONS + 44:
         runs.append(Run.sign(KEY, LOG, runs[-1].tip, entries(b"next")))
 
     sent = [Run.decode(run.encode()) for run in joined(runs)]
 
-    assert [len(run) for run in sent] == [256, 44]
+    assert [len(run) for run in sent] == [limits.MAX_RUN_OPERATIONS, 44]
     assert sent[-1].tip == runs[-1].tip
 
 
