@@ -3,6 +3,9 @@
 Nothing here is shared between entries, so deleting an entry's rows erases all that was derived from
 it, at the same cost in a store of any size. This module runs in every write, so it imports neither
 numpy nor a model. All calls need an open transaction.
+
+Cutting text into terms is most of the work of taking in entries, and only a search needs them. So
+when many entries come at once, their terms wait for the searcher. No answer here depends on that.
 """
 
 import json
@@ -13,19 +16,22 @@ from lorelog.entries.table import Row
 from lorelog.search.terms import packed_codes
 from lorelog.store.database import Database
 
-SCHEMA = """
+PERSONAL_SCOPE = "me"
+_MAX_ROWS_INDEXED_AT_ONCE = 256
+
+SCHEMA = f"""
 CREATE TABLE search_terms(
     number INTEGER PRIMARY KEY, personal INTEGER NOT NULL, asks INTEGER NOT NULL,
     chars INTEGER NOT NULL, codes BLOB NOT NULL
 );
+CREATE VIEW search_waiting AS SELECT number, scope = '{PERSONAL_SCOPE}' AS personal, text, tags
+    FROM entries WHERE number > (SELECT coalesce(max(number), 0) FROM search_terms);
 CREATE TABLE search_vectors(
     turn INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, model TEXT NOT NULL,
     passages INTEGER NOT NULL, vectors BLOB NOT NULL, UNIQUE(number, model)
 );
 CREATE TABLE search_words(turn INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """
-
-PERSONAL_SCOPE = "me"
 
 
 class Embedded(NamedTuple):
@@ -42,18 +48,19 @@ class SearchIndex:
         self._db = db
 
     def add(self, rows: Sequence[Row]) -> None:
+        if len(rows) <= _MAX_ROWS_INDEXED_AT_ONCE:
+            self.advance(len(rows))
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._db.value("SELECT EXISTS(SELECT 1 FROM search_waiting)"))
+
+    def advance(self, limit: int) -> None:
+        """Store the terms of the entries that have waited longest."""
+        rows = self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
         self._db.execute_many(
             "INSERT INTO search_terms VALUES(?, ?, ?, ?, ?)",
-            (
-                (
-                    row.number,
-                    row.scope == PERSONAL_SCOPE,
-                    row.text.rstrip().endswith(("?", "\uff1f")),
-                    len(row.text),
-                    packed_codes(f"{row.text} {row.tags}"),
-                )
-                for row in rows
-            ),
+            ((number, personal, *_terms(text, tags)) for number, personal, text, tags in rows),
         )
 
     def remove(self, rows: Sequence[Row]) -> None:
@@ -72,8 +79,9 @@ class SearchIndex:
     def unembedded(self, model: str, *, personal: bool = True) -> int:
         """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count."""
         count: int = self._db.value(
-            "SELECT count(*) FROM search_terms AS t WHERE (? OR NOT personal) AND NOT EXISTS"
-            "(SELECT 1 FROM search_vectors WHERE number = t.number AND model = ?)",
+            "SELECT (SELECT count(*) FROM search_waiting WHERE ?1 OR NOT personal) + count(*) "
+            "FROM search_terms AS t WHERE (?1 OR NOT personal) AND NOT EXISTS"
+            "(SELECT 1 FROM search_vectors WHERE number = t.number AND model = ?2)",
             personal,
             model,
         )
@@ -81,11 +89,12 @@ class SearchIndex:
 
     def terms_after(self, number: int) -> list[tuple[int, int, int, bytes]]:
         """All but the number, of each entry after `number`, in order."""
-        return self._db.rows(
-            "SELECT personal, asks, chars, codes FROM search_terms "
-            "WHERE number > ? ORDER BY number",
-            number,
+        after = "WHERE number > ? ORDER BY number"
+        stored = self._db.rows(
+            f"SELECT personal, asks, chars, codes FROM search_terms {after}", number
         )
+        waiting = self._db.rows(f"SELECT personal, text, tags FROM search_waiting {after}", number)
+        return stored + [(personal, *_terms(text, tags)) for personal, text, tags in waiting]
 
     def add_vectors(self, model: str, entries: Sequence[Embedded]) -> None:
         """Store the vectors of those entries that still exist and have none by `model`."""
@@ -118,3 +127,8 @@ class SearchIndex:
                 json.dumps(turns),
             )
         )
+
+
+def _terms(text: str, tags: str) -> tuple[bool, int, bytes]:
+    """Whether an entry asks a question, its length, and its terms' codes."""
+    return text.rstrip().endswith(("?", "\uff1f")), len(text), packed_codes(f"{text} {tags}")

@@ -6,16 +6,17 @@ runs under no transaction, and leaves other threads free to search.
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from lorelog import limits
 from lorelog.embedders import Embedder, Reading, is_remote
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
-from lorelog.errors import EmbedderError
+from lorelog.errors import EmbedderError, StoreError
 from lorelog.search import readings
 from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
@@ -54,6 +55,7 @@ class Searcher:
         """`folder` is for index files. `send_personal` lets a remote embedder see `me` entries."""
         self._db = db
         self._table = table
+        self._index = SearchIndex(db)
         self._folder = folder
         self._embedder = embedder
         self._send_personal = send_personal
@@ -153,6 +155,8 @@ class Searcher:
 
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
+        if self._index_a_batch():
+            return 0, 0
         with self._lock:
             with self._caught_up():
                 meaning, alive = self._meaning, self._catalog.alive.values
@@ -175,9 +179,22 @@ class Searcher:
                 meaning.keep(done)
             return len(done), waiting - len(done)
 
+    def _index_a_batch(self) -> bool:
+        """False if no terms wait, or the home cannot take them."""
+        with self._db.read():
+            if not self._index.behind:
+                return False
+        with suppress(StoreError):
+            with self._db.write(durable=False):
+                self._index.advance(limits.VIEW_BATCH_OPERATIONS)
+            return True
+        return False
+
     @contextmanager
     def _caught_up(self) -> Iterator[None]:
         """Hold the lock and a read transaction, with all that is in memory up to date."""
+        while self._index_a_batch():
+            pass
         with self._lock, self._db.read():
             position = self._table.position()
             if position.generation != self._catalog.position.generation:
@@ -205,6 +222,6 @@ class Searcher:
         return self._send_personal or not is_remote(embedder)
 
     def _start_afresh(self, generation: int = 0) -> None:
-        self._catalog = Catalog(self._table, SearchIndex(self._db), generation)
+        self._catalog = Catalog(self._table, self._index, generation)
         self._selections = Selections(self._catalog, self._table)
         self._meaning = None

@@ -7,7 +7,6 @@ Nothing is an operator. A term is stored as a 32-bit code; changing any of this 
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from zlib import crc32
@@ -15,6 +14,7 @@ from zlib import crc32
 from Stemmer import Stemmer
 
 CODE_BYTES = 4
+_MAX_CACHED_WORDS = 8_192  # Looking in a far larger cache costs as much as stemming.
 _MAX_CACHED_CHUNKS = 200_000
 _MAX_CACHED_CHUNK_CHARS = 64
 _MAX_VERSION_PARTS = 4
@@ -44,7 +44,7 @@ _TOKEN = (
 _MARKS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d\ufe0f]"
 _CLITIC = r"(?i)\b(?:can|won|[a-z]{2,6}n)['\u2019]t\b|(?<=\w)['\u2019](?:s|d|m|re|ve|ll)\b"
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PLAIN_PATH = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
+_PLAIN_PATH = re.compile(r"-*([A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*)")
 _VERSION = re.compile(r"[vV]?(\d+(?:\.\d+)+)")
 _PLAIN_LETTERS = str.maketrans("øØłŁđĐ\u0131", "oOlLdDi")
 _PUNCTUATION = ".,;:!?()\"'`"
@@ -58,7 +58,7 @@ def words(text: str) -> list[str]:
     return [word for chunk in text.split() for word in _chunk_words(chunk)]
 
 
-@lru_cache(_MAX_CACHED_CHUNKS)
+@lru_cache(_MAX_CACHED_WORDS)
 def word_code(word: str) -> int:
     return crc32(_stemmer.stemWord(word).encode(errors="replace"))
 
@@ -89,8 +89,8 @@ def _chunk_words(chunk: str) -> list[str]:
     bare = chunk.strip(_PUNCTUATION)
     if bare.isascii() and (bare.isdigit() or (bare.isalpha() and bare[1:].islower())):
         return [] if bare.lower() in STOP_WORDS else [bare.lower()]
-    if _PLAIN_PATH.fullmatch(bare):  # most identifiers and paths, without the slow pattern
-        return [word for name in bare.split("/") for word in _name_words(name)]
+    if path := _PLAIN_PATH.fullmatch(bare):  # most identifiers, without the slow pattern
+        return [word for name in path[1].replace(":", "/").split("/") for word in _name_words(name)]
     if not chunk.isascii():
         unmarked = re.sub(_MARKS, "", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", unmarked).translate(_PLAIN_LETTERS)
@@ -108,17 +108,18 @@ def _chunk_words(chunk: str) -> list[str]:
     return found
 
 
-def _name_words(name: str) -> Iterator[str]:
+def _name_words(name: str) -> list[str]:
     """A word, a version, or an identifier in any case style."""
-    if version := _VERSION.fullmatch(name):
+    if name[-1].isdigit() and (version := _VERSION.fullmatch(name)):
         numbers = version[1].split(".", _MAX_VERSION_PARTS)
-        yield from accumulate(numbers, "{}.{}".format)  # so that 3.11 finds 3.11.4
-        return
+        return list(accumulate(numbers, "{}.{}".format))  # so that 3.11 finds 3.11.4
+    found = []
     for segment in name.split("."):
         parts = _PART.findall(segment) if segment.isascii() else re.findall("[^-_]+", segment)
         if len(parts) > 1:
-            yield "".join(parts).casefold()
-        for part in parts:
+            found.append("".join(parts).casefold())
+        for part in map(str.casefold, parts):
             # In capitals it is a name or a keyword: IT, US, NOT NULL.
-            if part.casefold() not in STOP_WORDS or (len(name) > 1 and name.isupper()):
-                yield part.casefold()
+            if part not in STOP_WORDS or (len(name) > 1 and name.isupper()):
+                found.append(part)
+    return found

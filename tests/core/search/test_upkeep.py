@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from lorelog import LorelogError
+from lorelog import LorelogError, Memory
 from lorelog.embedders import Embedder
 from lorelog.entries.filters import Filter
 from lorelog.search.searcher import Searcher
@@ -191,3 +191,42 @@ def test_an_entry_forgotten_while_it_is_embedded_leaves_no_vector(
     opened(embedder=Slow(minilm)).update_views()
     with other.replica.db.read():
         assert other.replica.index.vectors_after(0, "watched", 1) == []
+
+
+def terms_wait(memory: Memory) -> bool:
+    with memory.replica.db.read():
+        return memory.replica.index.behind
+
+
+def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Embedder) -> None:
+    memory = opened(embedder="keyword")
+    ids = remember_all(memory, [*chores(1000), "A quokka lives here", "A numbat lives here"])
+    memory.remember("A wombat came later")
+    memory.forget(ids[-1])
+    assert len(memory.list()) == 1002 and terms_wait(memory)
+    with memory.replica.db.read():
+        assert memory.replica.index.unembedded(minilm.name) == 1002
+
+    assert set(texts(memory, "quokka numbat wombat")) == {
+        "A quokka lives here",
+        "A wombat came later",
+    }
+    assert not terms_wait(memory)
+    assert packed_codes("A numbat lives here") not in all_bytes(memory.home)
+
+
+def test_updating_the_views_stores_the_terms_that_wait(opened: Opener) -> None:
+    memory = opened(embedder="keyword")
+    remember_all(memory, chores(1000))
+    memory.update_views()
+    assert not terms_wait(memory)
+
+
+def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> None:
+    memory = opened(embedder="keyword")
+    memory.remember("A quokka came first")
+    remember_all(memory, [*chores(1000), "A quokka lives here"])
+    memory.replica.db.rows("PRAGMA query_only=ON")
+    hits = memory.recall("quokka")
+    assert len(hits) == 2 and terms_wait(memory)
+    assert hits == opened(embedder="keyword").recall("quokka")
