@@ -79,9 +79,9 @@ class SearchIndex:
     def unembedded(self, model: str, *, personal: bool = True) -> int:
         """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count."""
         count: int = self._db.value(
-            "SELECT (SELECT count(*) FROM search_waiting WHERE ?1 OR NOT personal) + count(*) "
-            "FROM search_terms AS t WHERE (?1 OR NOT personal) AND NOT EXISTS"
-            "(SELECT 1 FROM search_vectors WHERE number = t.number AND model = ?2)",
+            "SELECT count(*) FROM (SELECT number, personal FROM search_terms UNION ALL "
+            "SELECT number, personal FROM search_waiting) AS t WHERE (? OR NOT personal) AND NOT "
+            "EXISTS(SELECT 1 FROM search_vectors WHERE number = t.number AND model = ?)",
             personal,
             model,
         )
@@ -100,7 +100,7 @@ class SearchIndex:
         """Store the vectors of those entries that still exist and have none by `model`."""
         self._db.execute_many(
             "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
-            "SELECT number, ?, ?, ? FROM search_terms WHERE number = ?",
+            "SELECT number, ?, ?, ? FROM entries WHERE number = ?",
             ((model, entry.passages, entry.vectors, entry.number) for entry in entries),
         )
         self._db.execute_many(

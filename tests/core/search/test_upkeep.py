@@ -8,6 +8,7 @@ import pytest
 from lorelog import LorelogError, Memory
 from lorelog.embedders import Embedder
 from lorelog.entries.filters import Filter
+from lorelog.search.index import Embedded
 from lorelog.search.searcher import Searcher
 from lorelog.search.terms import packed_codes
 from tests.core.search.stores import FACTS, Opener, Watched, all_bytes, chores, remember_all, texts
@@ -230,3 +231,12 @@ def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> N
     hits = memory.recall("quokka")
     assert len(hits) == 2 and terms_wait(memory)
     assert hits == opened(embedder="keyword").recall("quokka")
+
+
+def test_vectors_can_be_stored_before_the_terms(opened: Opener) -> None:
+    memory = opened(embedder="keyword")
+    remember_all(memory, chores(1000))
+    with memory.replica.db.write():
+        memory.replica.index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
+        assert memory.replica.index.unembedded("model") == 999
+    assert terms_wait(memory)
