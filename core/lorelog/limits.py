@@ -54,8 +54,8 @@ MAX_BROKEN_QUOTES = 100  # Each may cost a pass over the rest of the table.
 
 # The log
 MAX_BODY_BYTES = 512 * KIB
-MAX_RUN_OPERATIONS = 256
-MAX_RUN_BYTES = 128 * KIB  # one larger operation is a run by itself
+MAX_RUN_OPERATIONS = 1_024
+MAX_RUN_BYTES = 256 * KIB  # one larger operation is a run by itself
 
 # The roster
 MAX_NAME_CHARS = 64
