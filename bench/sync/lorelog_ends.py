@@ -59,6 +59,13 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
     return Sample(durable, readable, searchable, wire, idle, durable_peak, peak, held)
 
 
+def restart(way: Way, folder: Path) -> float:
+    start = perf_counter()
+    with _open(folder) as memory:
+        (_,) = memory.list(limit=1)
+        return perf_counter() - start
+
+
 def _listening(memory: Memory) -> AbstractAsyncContextManager[Node]:
     return Node.open(memory, listen="127.0.0.1:0", gossip=False)
 

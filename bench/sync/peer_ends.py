@@ -75,6 +75,13 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
     return Sample(durable, readable, None, channel.wire_bytes, idle, durable_peak, peak, held)
 
 
+def restart(way: Way, folder: Path) -> float:
+    document, start = _document(way), perf_counter()
+    document.load((folder / "document").read_bytes())
+    document.first()
+    return perf_counter() - start
+
+
 def _document(way: Way) -> Document:
     document: Document = import_module(f"bench.sync.{way.package}_document").Document(way)
     return document

@@ -10,6 +10,7 @@ import os
 import shutil
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,9 @@ def _catch_up(way: Way, address: str, folder: Path) -> Sample:
     os.sync()  # or this run's fsync would pay for earlier writes
     with _process(_receive, way, address, fresh) as reported:
         sample: Sample = reported
-    shutil.rmtree(fresh)
-    return sample
+    with _process(_restart, way, fresh) as seconds:
+        shutil.rmtree(fresh)
+        return replace(sample, restart_seconds=seconds)
 
 
 @contextmanager
@@ -85,3 +87,7 @@ async def _serve(parent: Connection, way: Way, written: Sequence[Fact], folder: 
 async def _receive(parent: Connection, way: Way, address: str, folder: Path) -> None:
     codecs.lookup("idna")  # Connecting would import this codec on the clock.
     parent.send(await way.ends().receive(way, address, folder))
+
+
+async def _restart(parent: Connection, way: Way, folder: Path) -> None:
+    parent.send(way.ends().restart(way, folder))

@@ -13,6 +13,7 @@ Measure = Callable[[Sample], float]
 _COMPARED: dict[str, Measure] = {
     "Time until durable": lambda sample: sample.durable_seconds,
     "Time until readable": lambda sample: sample.readable_seconds,
+    "Restart to first read": lambda sample: sample.restart_seconds,
     "Bytes on the wire": lambda sample: sample.wire_bytes,
     "Memory until durable": lambda sample: sample.durable_memory_bytes,
     "Memory until readable": lambda sample: sample.readable_memory_bytes,
@@ -21,6 +22,7 @@ _NOTES = """\
 Durable: flushed to disk and, for a peer, imported. Readable: one entry has been read.
 Searchable: a keyword recall has answered. The peers have no search, signatures or secret checks.
 Loro imports a snapshot lazily and decodes it at the first read; its source reuses its last export.
+Restart: a new process, once it has imported its library, opens the data and reads one entry.
 Memory: the receiving process's peak before it connects / until durable / until readable."""
 
 
@@ -33,7 +35,17 @@ def describe(runs: Runs) -> str:
 
 
 def _figures(runs: Runs) -> str:
-    rows = [["Way", "Durable, ms", "Readable, ms", "Searchable, ms", "Wire, MB", "Memory, MB"]]
+    rows = [
+        [
+            "Way",
+            "Durable, ms",
+            "Readable, ms",
+            "Searchable, ms",
+            "Restart, ms",
+            "Wire, MB",
+            "Memory, MB",
+        ]
+    ]
     for way, samples in runs.items():
         peaks = [
             (s.idle_memory_bytes, s.durable_memory_bytes, s.readable_memory_bytes) for s in samples
@@ -44,6 +56,7 @@ def _figures(runs: Runs) -> str:
                 _spread([sample.durable_seconds for sample in samples]),
                 _spread([sample.readable_seconds for sample in samples]),
                 _spread([s.searchable_seconds for s in samples if s.searchable_seconds]),
+                _spread([sample.restart_seconds for sample in samples]),
                 f"{median(sample.wire_bytes for sample in samples) / 1e6:.2f}",
                 " / ".join(f"{median(stage) / 1e6:.0f}" for stage in zip(*peaks, strict=True)),
             ]

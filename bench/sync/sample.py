@@ -24,6 +24,7 @@ class Sample:
     durable_memory_bytes: int  # its peak until the data is durable
     readable_memory_bytes: int
     digest: str  # of every entry that it then holds
+    restart_seconds: float = 0.0  # for a new process to open what was stored and read one entry
 
 
 class Written(Protocol):

@@ -45,6 +45,9 @@ class Ends(Protocol):
     async def receive(self, way: Way, address: str, folder: Path) -> Sample:
         """Catch up once, in a fresh copy of the folder that `serve` made."""
 
+    def restart(self, way: Way, folder: Path) -> float:
+        """Open what a receiver left and read one entry. Returns the seconds that it took."""
+
 
 WAYS = (
     Way(LORELOG, IN_BULK),

@@ -73,7 +73,7 @@ def test_a_receiver_that_lacks_an_entry_fails_the_race(tmp_path, monkeypatch):
 
 
 def test_lorelog_is_compared_with_a_peers_best_way_for_each_measure():
-    sample = Sample(1.0, 2.0, None, 1, 1, 1, 1, "")
+    sample = Sample(1.0, 2.0, None, 1, 1, 1, 1, "", 1.0)
     runs = {
         WAYS[0]: [sample],
         Way("loro", "snapshot"): [replace(sample, durable_seconds=0.25, readable_seconds=8.0)],
