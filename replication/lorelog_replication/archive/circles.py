@@ -56,8 +56,5 @@ def outgrown(standing: Standing) -> list[bytes]:
 
 
 def has_parted(standing: Standing) -> bool:
-    """Whether a computer of this person has left. It has their personal scope, and its own keys."""
-    return any(
-        device.former or any(removal.remover == device.key for removal in device.removals)
-        for device in standing.roster.devices_of(standing.identity.person)
-    )
+    """Whether a computer of this person may have gone its own way, with their personal scope."""
+    return not all(device.active for device in standing.roster.devices_of(standing.identity.person))

@@ -52,7 +52,7 @@ class Exchange:
         books, packer, now = self._books, self._packer, self._replica.clock()
         reread = self._options.get("reread", False)
         relist = reread or step is Step.THOROUGH
-        found = self._puller.pull(self._circles(), relist=relist, reread=reread)
+        found = self._puller.pull(self._circles, relist=relist, reread=reread)
         if step is Step.THOROUGH:
             books.note(flushed_turn=0, thorough_us=now)
         answers = self._doorman.answer()

@@ -31,6 +31,7 @@ class Head(Record, frozen=True, tag="head"):
     tips: tuple[Ref, ...]
     readers: Bytes32  # a hash of their keys
     person: Bytes32  # the writer's
+    left_behind: tuple[Bytes32, ...]  # that person's devices that stayed when the writer left
     moves: Count
     written_us: int
 

@@ -94,6 +94,7 @@ class Heads:
     def head(self, circle: Circle) -> Head:
         standing = self._replica.read_standing()
         identity = standing.identity
+        own = standing.roster.devices_of(identity.person)
         with self._books.db.read():
             keys, tips = self._table.keys(circle.scope), self._books.catalog.tips(circle.scope)
         readers, now = sha256(b"".join(circle.readers)).digest(), self._replica.clock()
@@ -104,6 +105,7 @@ class Heads:
             tips,
             readers,
             identity.person,
+            tuple(device.key for device in own if device.former and not device.removals),
             identity.moves,
             now,
         )

@@ -18,7 +18,7 @@ _IF_DAMAGED = (
 def of_objects(unread: Mapping[str, UnreadableError]) -> list[str]:
     """One line for each cause."""
     by_cause = defaultdict[str, list[str]](list)
-    for name, error in unread.items():
+    for name, error in sorted(unread.items()):
         if_locked = _IF_LOCKED if str(error) == NO_KEY else "upgrade this one"
         advice = if_locked if isinstance(error, LockedError) else _IF_DAMAGED
         by_cause[f"{error}; {advice}"].append(name)

@@ -1,6 +1,6 @@
 """Taking in what others have put in the archive. A poll that finds nothing is one listing."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from lorelog import limits
@@ -33,11 +33,13 @@ class Puller:
         self._progress = progress
         self.received = 0
 
-    def pull(self, circles: Sequence[Circle], *, relist: bool, reread: bool = False) -> list[str]:
+    def pull(self, circles: Callable[[], list[Circle]], *, relist: bool, reread: bool) -> list[str]:
         """Returns the problems. `relist` distrusts the heads, and `reread` the catalog too."""
         listed = self._shelf.list(HEADS)
         for _ in range(limits.MAX_PULL_ROUNDS):
-            found = [p for circle in circles for p in self._pull(circle, listed, relist, reread)]
+            found = self._pull(circles()[0], listed, relist, reread)
+            for circle in circles()[1:]:  # afresh, since the roster decides which there are
+                found += self._pull(circle, listed, relist, reread)
             # What looks wrong may be another device's work, caught halfway.
             if not found or listed == (listed := self._shelf.list(HEADS)):
                 break

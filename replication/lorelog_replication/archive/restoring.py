@@ -101,9 +101,8 @@ def _heads(shelf: Shelf, recovery: Key) -> list[Signed]:
 def _enter(
     replica: Replica, shelf: Shelf, recovery: Key, claims: list[Signed], heads: list[Head]
 ) -> None:
-    """Enter the network in which this person last wrote, or else one that a teammate wrote in."""
     standing, person = replica.read_standing(), recovery.public
-    claims = sorted(claims, key=lambda one: (one[1].person != person, -one[1].written_us))
+    claims = _likeliest_first(claims, person)
     if not claims:
         raise ArchiveError(
             f"nothing in {shelf.storage.name} is for that recovery key; check the key and the "
@@ -132,6 +131,20 @@ def _enter(
         "that key's person is not in the archived roster: they have left or been removed, or a "
         "blob of it is missing; ask a member for an invite, and use `lorelog join --recovery-key`"
     ) from refusal
+
+
+def _likeliest_first(claims: list[Signed], person: bytes) -> list[Signed]:
+    """This person's before a teammate's, and the newest first.
+
+    But a computer that has left the others, and may have been sold or stolen, does not lead.
+    """
+    staying = {device for device, head in claims if head.scope == head.network}
+
+    def rank(claim: Signed) -> tuple[bool, bool, int]:
+        _, head = claim
+        return head.person != person, not staying.isdisjoint(head.left_behind), -head.written_us
+
+    return sorted(claims, key=rank)
 
 
 def _adopt(archive: Archive, heads: list[Signed], *, include_me: bool) -> None:

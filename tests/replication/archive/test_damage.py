@@ -92,7 +92,7 @@ def test_a_key_that_the_storage_offers_is_never_written_with_nor_trusted_for_aut
     a, stranger = homes.open("a"), homes.open("s")
     stranger.remember("planted", scope="team")
     team, secret, shelf = scope_id(a, "team"), sealing.new_secret(), archives.of(a).shelf
-    head = Head(team, team, (ContentKey(secret, ()),), (), bytes(32), bytes(32), 0, 0)
+    head = Head(team, team, (ContentKey(secret, ()),), (), bytes(32), bytes(32), (), 0, 0)
     shelf.put(heads_of(team), sealing.write_letter(Key(os.urandom(32)), [device_of(a)], head))
     with stranger.replica.db.read():
         (log,) = stranger.replica.runs.tips_in(scope_id(stranger, "team"))

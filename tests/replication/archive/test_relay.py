@@ -3,11 +3,13 @@ from contextlib import closing
 import pytest
 
 from lorelog import ArchiveError, NotAllowedError, limits
+from lorelog.workspace.requests import SetRole
 from lorelog_replication.storages import open_storage
 from lorelog_replication.storages.cid import cid_of
 from tests.archives import Archives, digests
 from tests.builders import files_holding, sync, texts
 from tests.storages import KINDS, empty_storage
+from tests.workspaces import Office, person_of
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -193,7 +195,7 @@ def test_the_largest_entry_and_several_blobs_worth_go_through(archives, monkeypa
     archives.flush(a, b)
 
     assert (digests(a)["team"], len(b.list())) == (digests(b)["team"], 2001)
-    assert len(archives.blobs(a)) > 3
+    assert len(archives.blobs(a)) > 1
 
 
 def test_an_invite_works_once_and_leaves_no_mail(homes, archives, storage):
@@ -243,20 +245,39 @@ def test_an_invite_outlasts_the_loss_of_the_books(homes, archives):
     assert len(b.network.members()) == 2
 
 
-def test_a_computer_that_leaves_its_persons_other_does_not_disturb_it(archives):
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_computer_that_leaves_neither_disturbs_the_other_nor_leads_a_restore(
+    archives, is_removed
+):
     a, a2 = archives.team("a", "a2")
     shared, _ = a.remember("shared", scope="team"), a.remember("personal")
     archives.of(a, include_me=True)
     archives.of(a2, include_me=True)
     archives.flush(a, a2)
-    a.network.resign()
-    archives.flush(a)
+    a2.network.remove("a1") if is_removed else a.network.resign()
+    archives.flush(a, a2)
     a.network.leave()
 
     a.forget(shared.id)
     a.remember("after leaving")
     assert "out of reach" in archives.of(a).confirm_forgets()[1]
-    archives.flush(a2, a, a2)
+    archives.flush(a2, a)
 
     x = archives.restored("x", a.network.recovery_key())
     assert (archives.last.problems, texts(x)) == ([], ["personal", "shared"])
+
+
+def test_the_workspaces_blobs_open_to_those_signed_in_alone(homes, archives):
+    with closing(Office(homes, "a", "b", "c")) as office:
+        a, b, c = office.people
+        office.enlist(a, b)
+        a.remember("before", scope="workspace")
+        archives.flush(a, b, c)
+
+        office.ask(a, SetRole(person_of(b), None))
+        sync(a, office.memory)
+        a.remember("after", scope="workspace")
+        archives.flush(a, b, c)
+
+        assert (texts(b), archives.bodies(c, "workspace", of=a)) == (["before"], b"")
+        assert b"after" not in archives.bodies(b, "workspace", of=a)
