@@ -14,6 +14,7 @@ from time import perf_counter
 from typing import BinaryIO, Protocol
 
 import trio
+from zstandard import ZstdDecompressor
 
 from bench.facts import AUTHOR, DEVICE, Fact
 from bench.sync.channel import HOST, Channel, make_identities, tls_context
@@ -77,7 +78,8 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
 
 def restart(way: Way, folder: Path) -> float:
     document, start = _document(way), perf_counter()
-    document.load((folder / "document").read_bytes())
+    with (folder / "document").open("rb") as file:  # It holds the pieces as they came.
+        document.load(ZstdDecompressor().stream_reader(file, read_across_frames=True).read())
     document.first()
     return perf_counter() - start
 

@@ -1,15 +1,16 @@
 """The archive's part in other commands. A home without one imports none of it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lorelog import ArchiveError, Memory, Status
+from lorelog import ArchiveError, Memory
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
 
 if TYPE_CHECKING:
+    from lorelog import Status
     from lorelog_replication.archive import Archive
     from lorelog_replication.archive.reports import ArchiveStatus
 
@@ -25,22 +26,22 @@ def if_any(memory: Memory) -> Iterator["Archive | None"]:
         yield archive
 
 
-@contextmanager
-def kept(memory: Memory) -> Iterator[None]:
-    """For a long-lived command, in case no service runs."""
-    from lorelog_replication.archive.keeper import keeping
-
-    with keeping(memory):
-        yield
-
-
-def status(memory: Memory) -> tuple[Status, "ArchiveStatus | None"]:
+def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
     state = memory.status()
     with if_any(memory) as archive:
         archived = archive.status() if archive else None
     if archived and archived.include_me:
         state = replace(state, single_copy=min(state.single_copy, archived.pending_personal))
     return state, archived
+
+
+def catch_up(memory: Memory) -> None:
+    """Before a removal, which would void a restore that this computer has not heard of."""
+    if memory.replica.settings.read().archive:
+        from lorelog_replication.archive.keeper import briefly
+
+        with suppress(ArchiveError):
+            briefly(memory, lambda archive: archive.pull())
 
 
 def flush_if_due() -> str | None:

@@ -71,8 +71,10 @@ VECTOR_PART_BYTES = 16 * MIB
 MAX_FETCHES_AT_ONCE = 8
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
-ARCHIVE_RETRY_SECONDS = 60.0
-ARCHIVE_CALM_SECONDS = 0.2  # after a write, before the keeper looks at what is pending
+ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
+KEEPER_RETRY_SECONDS = 60.0
+KEEPER_CALM_SECONDS = 0.3  # in which more writes gather, before a keeper looks at what is pending
+MAIL_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
 MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
 MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
 

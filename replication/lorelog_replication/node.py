@@ -17,8 +17,8 @@ from lorelog.roster import recovery_key as spelling
 from lorelog.store.bells import Bell
 from lorelog.workspace.hosted import Hosted
 from lorelog_replication import relay, service, service_sync, upkeep
-from lorelog_replication.archive.keeper import keeping
 from lorelog_replication.invites import Code, kind_of, make_code
+from lorelog_replication.keeping import keeping
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport import joining
 from lorelog_replication.transport.gossip import Gossip

@@ -86,3 +86,14 @@ def test_ctrl_c_ends_a_command_whose_storage_hangs(tmp_path, lighthouse):
             assert "Aborted" in verify.communicate(timeout=60)[1]
         finally:
             verify.kill()
+
+
+def test_removing_a_lost_computer_does_not_void_the_one_restored_in_its_place(tmp_path):
+    a, b, x = (Computer(tmp_path, name) for name in ("a1", "b1", "x1"))
+    with a.start("invite", "--via", folder := tmp_path / "archive", "--json") as inviter:
+        b.run("join", json.loads(inviter.stdout.readline())["code"])
+    x.run("restore", b.run("recovery-key")["key"], "--from", folder)
+
+    a.run("remove", "b1", "--yes")
+
+    assert [device["name"] for one in a.run("members") for device in one["devices"]] == ["a1", "x1"]

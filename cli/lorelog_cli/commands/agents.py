@@ -7,7 +7,6 @@ import click
 
 from lorelog import Memory, NotFoundError
 from lorelog.addresses import Address
-from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display.text import local_time
@@ -24,11 +23,12 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     from lorelog_cli.mcp_server import serving
     from lorelog_cli.mcp_server.tools import Tools, server_of
     from lorelog_cli.service import on_demand
+    from lorelog_replication.keeping import keeping
 
     with (
         Memory.open(download=False) as memory,
         closing(Tools(memory, agent)) as tools,
-        archiving.kept(memory),
+        keeping(memory),
     ):
         on_demand.start_if_wanted(memory.replica.home)
         if http is None:

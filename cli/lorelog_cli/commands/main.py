@@ -34,7 +34,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "members": ("members", "admin", "remove", "review", "recovery-key"),
     },
     "Workspace": {"workspace": ("login", "logout", "workspace")},
-    "Archive": {"archive": ("archive", "restore")},
+    "Archive": {"archive": ("archive", "restore"), "engine": ("engine",)},
     "This computer": {
         "upkeep": ("status", "verify", "rebuild", "demo"),
         "settings": ("config", "team", "repo"),
@@ -78,16 +78,23 @@ def lorelog(context: click.Context) -> None:
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
+    if context.invoked_subcommand in _WRITING | {"recall", "sync", "serve", "mcp"}:
+        from lorelog_cli import engine
+
+        if news := engine.announcement(is_seen=context.invoked_subcommand not in ("serve", "mcp")):
+            remark(news)
 
 
 @lorelog.result_callback()
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
     if context.invoked_subcommand in _WRITING and not errand.current.get():
-        from lorelog_cli import archiving
+        from lorelog_cli import archiving, engine
 
         if failure := archiving.flush_if_due():
             remark(f"Not archived yet: {failure}.")
+        if failure := engine.send_if_due():
+            remark(f"Not sent to MemWal yet: {failure}.")
 
 
 def run() -> None:

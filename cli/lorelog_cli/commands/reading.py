@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Memory
-from lorelog_cli import archiving
+from lorelog_cli import archiving, engine
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import remark, report, text_from
@@ -20,10 +20,18 @@ _CID_START = "bafk"  # which no id has, being hexadecimal
 @click.command()
 @click.argument("query")
 @click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True)
+@click.option("--max-distance", type=float, help="With MemWal, leave out what is this far or more.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @options.filters
 @options.as_json
-def recall(query: str, limit: int, explain: bool, selection: Selection, as_json: bool) -> None:
+def recall(
+    query: str,
+    limit: int,
+    max_distance: float | None,
+    explain: bool,
+    selection: Selection,
+    as_json: bool,
+) -> None:
     """Find the entries that answer a question, by meaning and by keyword.
 
     \b
@@ -31,15 +39,18 @@ def recall(query: str, limit: int, explain: bool, selection: Selection, as_json:
       lorelog recall --team -- --no-verify
     """
     with errand.open_memory() as memory:
-        hits = memory.recall(
-            text_from(query), limit=limit, project=errand.folder(), **selection.filters()
+        hits, far = engine.recall(
+            memory, text_from(query), limit, errand.folder(), max_distance, **selection.filters()
         )
         if hits.notice:
             remark(f"Note: {hits.notice}.")
         if not (hits or hits.excerpts or as_json):
             _remark_nothing(memory, selection)
     found = [
-        hit.entry.to_json() | {"score": hit.score} | ({"explain": hit.parts} if explain else {})
+        hit.entry.to_json()
+        | {"score": hit.score}
+        | ({"explain": hit.parts} if explain else {})
+        | ({"distance": far[hit.entry.id]} if hit.entry.id in far else {})
         for hit in hits
     ]
     found += map(display.excerpt_as_json, hits.excerpts)
@@ -78,6 +89,9 @@ def show(id: str, history: bool, as_json: bool) -> None:
         if archive:
             data["cid"] = cid = archive.cid_of(id)
             more = [("archive", cid or "not there")]
+        if (blob_ids := engine.blob_ids(memory, entry)) is not None:
+            data["blob_ids"] = blob_ids
+            more.append(("memwal", ", ".join(blob_ids) or "not there"))
         text = display.whole(entry, *more)
         if history:
             data["history"] = versions = memory.history(id)

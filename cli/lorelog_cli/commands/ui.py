@@ -22,6 +22,7 @@ def ui(listen: str | None, no_open: bool, as_json: bool) -> None:
     """
     from lorelog_cli.web import server  # Starlette and uvicorn are slow to import.
     from lorelog_cli.web.access import opened_in_browser
+    from lorelog_replication.keeping import keeping
 
     def ready(link: str) -> None:
         report(as_json, {"url": link}, link)
@@ -34,5 +35,5 @@ def ui(listen: str | None, no_open: bool, as_json: bool) -> None:
         report(as_json, {"url": link}, f"Opened. For another browser: {link}")
 
     address = Address.parse(listen or "127.0.0.1:0")
-    with Memory.open(download=False) as memory, ExitStack() as stack:
+    with Memory.open(download=False) as memory, keeping(memory), ExitStack() as stack:
         server.serve(memory, address, ready, renewed)

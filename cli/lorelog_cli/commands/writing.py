@@ -8,7 +8,7 @@ import click
 from lorelog import Entry, InvalidInputError, Memory
 from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
-from lorelog_cli import archiving, hosts
+from lorelog_cli import archiving, engine, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
@@ -187,11 +187,15 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
             gone = memory.forget_matching(among=confirmed, **filters)
         archived = archiving.carry_out_forget(memory) if gone else None
+        remaining = engine.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
     text = f"Forgot {counted(len(gone), 'entry')}."
     if archived:
         data["archive"] = {"erased": archived[0], "may_remain": archived[1]}
         text += f" {archive.forgetting(*archived)}"
+    if remaining:
+        data["memwal"] = {"may_remain": remaining}
+        text += f" {remaining}"
     if gone.erasure_pending:
         remark(display.ERASURE_PENDING)
     return report(as_json, data, text)

@@ -9,8 +9,6 @@ from lorelog.store.settings import Settings
 from lorelog_replication.archive.books import Notes
 from lorelog_replication.storages import Traits
 
-EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
-
 
 class Step(Enum):
     PULL = "pull"
@@ -45,7 +43,7 @@ def next_step(
 
     due = {}
     if polls:
-        awaits_joiner = notes.invited_us and after(notes.invited_us, EAGER_SECONDS)
+        awaits_joiner = notes.invited_us and after(notes.invited_us, limits.MAIL_EAGER_SECONDS)
         poll_seconds = limits.MAIL_POLL_SECONDS if awaits_joiner else pace.poll_seconds
         due[Step.THOROUGH] = after(notes.thorough_us, limits.THOROUGH_SECONDS)
         due[Step.PULL] = after(notes.pulled_us, poll_seconds)
@@ -55,7 +53,7 @@ def next_step(
         due[Step.BATCH] = after(notes.waiting_us if notes.waiting else now_us, pace.quiet_seconds)
     if notes.failure and due:  # Whatever was cut short is taken up again, but not at every write.
         failed_us = notes.keeper_failed_us if polls else notes.command_failed_us
-        retry = after(failed_us, limits.ARCHIVE_RETRY_SECONDS)
+        retry = after(failed_us, limits.KEEPER_RETRY_SECONDS)
         return Step.THOROUGH, retry if polls else max(retry, due[Step.BATCH])
     order = (Step.THOROUGH, Step.BATCH, Step.PULL)
     return min(((s, due[s]) for s in order if s in due), key=lambda one: one[1], default=None)

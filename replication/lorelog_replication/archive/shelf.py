@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
-from lorelog_replication.archive.detached import detach
 from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.detached import detach
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
 

@@ -10,7 +10,6 @@
     consent      what the engine may send
     accounts     turning it off, and what any account may still hold
     blending     one ranking from its hits and the local ones
-    keeper       the engine's upkeep in a long-lived program
     agentcore    the adapter for AWS Bedrock AgentCore
 
 The adapters need extras, so each is imported by its own name.

@@ -1,15 +1,15 @@
 """How long a call to a storage may take, and how it is tried again."""
 
 import random
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import TypeVar
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
+from lorelog_replication.detached import detach
 
 T = TypeVar("T")
 
@@ -47,15 +47,7 @@ class Call:
 
         The work has a thread of its own, which stops at its next `check` if it is left behind.
         """
-        outcome: Future[T] = Future()
-
-        def settle() -> None:
-            try:
-                outcome.set_result(work(self))
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=settle, name="storage call", daemon=True).start()
+        outcome = detach(lambda: work(self))
         while not wait([outcome], self._seconds_left).done:
             self.check()
         return outcome.result()

@@ -6,7 +6,6 @@ from lorelog import ArchiveError, limits
 from lorelog.times import now_us
 from lorelog_replication import Archive, BackgroundNode
 from lorelog_replication.archive import keeper
-from lorelog_replication.archive.schedule import EAGER_SECONDS
 from lorelog_replication.storages import Traits
 from tests.builders import texts
 from tests.program import eventually
@@ -87,7 +86,7 @@ def test_an_outage_is_not_tried_at_every_write_and_is_made_up_for(timed, storage
     assert not storage.requests
 
     storage.mend()
-    clock.pass_(limits.ARCHIVE_RETRY_SECONDS)
+    clock.pass_(limits.KEEPER_RETRY_SECONDS)
     archive.tend()
 
     assert (archive.status().pending, archive.status().last_error) == (0, None)
@@ -114,7 +113,7 @@ def test_an_invite_quickens_the_polls_only_for_a_while(timed):
     archive.invite()
     assert archive.tend() == limits.MAIL_POLL_SECONDS
 
-    clock.pass_(EAGER_SECONDS)
+    clock.pass_(limits.MAIL_EAGER_SECONDS)
 
     assert archive.tend() == archive.storage.traits.poll_seconds
 
@@ -122,7 +121,7 @@ def test_an_invite_quickens_the_polls_only_for_a_while(timed):
 def test_a_command_does_not_wait_for_a_storage_that_hangs(timed, monkeypatch):
     memory, archive, _ = timed
     archive.add()
-    monkeypatch.setattr(keeper, "BRIEF_SECONDS", 0.01)
+    monkeypatch.setattr(limits, "ARCHIVE_BRIEF_SECONDS", 0.01)
     answered = threading.Event()
 
     with pytest.raises(ArchiveError, match="not answering"):
