@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Check = Literal["always", "token", "lighthouse", "recovery", "aws", "url", "assigned", "random"]
 
 # Recorded with each refused body. Raise it whenever a change alters what is refused.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class Rule:
@@ -68,6 +68,7 @@ PHRASE_SIGNS = (":", "=", "-----")
 TOKEN_RULES = (
     Rule("Lorelog invite code", "lorelog1", "[a-z2-7]{60,}"),
     Rule("Lorelog recovery key", "lorelog-key-", "[a-z2-7-]{40,}", check="recovery"),
+    Rule("Lorelog workspace token", "lorelog_ws_", _HEX + "{48,}"),
     # Clouds and hosting
     Rule("AWS access key", "AKIA|ASIA|ABIA|ACCA", "[A-Z2-7]{16,}"),
     Rule("AWS access key", "A3T", "[A-Z0-9][A-Z2-7]{16,}"),
