@@ -1,16 +1,26 @@
-"""A workspace for tests to tell their stories with. Calls are real, and go without a socket."""
+"""A workspace for tests to tell their stories with. An office's calls go without a socket."""
 
+import asyncio
+import json
+from contextlib import contextmanager
 from itertools import count
 
+import httpx2
 import msgspec
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 from lorelog.workspace import suggestions
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.membership import Membership
-from lorelog.workspace.requests import SetRole, Suggestion, Visit
+from lorelog.workspace.requests import IssueToken, SetRole, Suggestion, Visit
+from lorelog.workspace.rooms import Turn
+from lorelog.workspace.scribe import Scribe
+from lorelog.workspace.tokens import Token
 from lorelog_replication.workspace import calls
 from tests.builders import join, sync_all
 from tests.hooks import Agent
+from tests.program import eventually
 
 
 class Office:
@@ -21,6 +31,7 @@ class Office:
         self.memory = homes.open("w", **options)
         join(self.memory, self.people[0], workspace=True)
         self.hosted = Hosted(self.memory)
+        self.scribe = Scribe(self.hosted)
         self._numbers = count(1)
         self.sync()
 
@@ -58,6 +69,18 @@ class Office:
         suggestions.follow(memory, waiting, visit.verdicts)
         return visit.uploads
 
+    def token(self, memory, *, personal=False):
+        """With its secret."""
+        return self.ask(memory, IssueToken("bot", personal), tuple[Token, str])
+
+    def post(self, token, room, *turns, **options):
+        return self.hosted.rooms.post(token, room, [Turn(**one) for one in turns], **options)
+
+    def hear(self, token, room, *turns, **options):
+        self.post(token, room, *turns, **options)
+        while self.scribe.extract_here():
+            pass
+
     def close(self):
         self.hosted.close()
 
@@ -76,3 +99,53 @@ def session_with_a_lesson(home, session, program="pytest", *, cwd=None, ends=Tru
     agent.says("a private reply")
     if ends:
         agent.send("SessionEnd")
+
+
+def turn(id, text, **more):
+    return {"id": id, "speaker": "b", "role": "user", "text": text, **more}
+
+
+class Bot:
+    """A hosted agent, which has a token and knows the workspace's URL."""
+
+    def __init__(self, url, token, **options):
+        self.url = url
+        self._options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 60, **options}
+
+    def get(self, path):
+        return httpx2.get(self.url + path, **self._options)
+
+    def post(self, room, *turns, **more):
+        body = {"turns": turns, **more}
+        return httpx2.post(f"{self.url}/rooms/{room}/turns", json=body, **self._options)
+
+    def tells(self, room, *turns, **more):
+        """Returns once they are extracted."""
+        assert (answer := self.post(room, *turns, **more)).status_code == 202, answer.text
+        eventually(lambda: "lorelog_waiting_turns 0.0" in self.get("/metrics").text)
+
+    def call(self, tool, *, fails=False, **arguments):
+        """Through the official MCP client."""
+
+        async def call():
+            async with (
+                httpx2.AsyncClient(**self._options) as http,
+                Client(streamable_http_client(f"{self.url}/mcp", http_client=http)) as client,
+            ):
+                return await client.call_tool(tool, arguments)
+
+        result = asyncio.run(call())
+        assert result.is_error == fails, result.content
+        return result.content[0].text
+
+
+@contextmanager
+def hosting(computer, *arguments, **options):
+    """Yields what a running `lorelog workspace serve` says of itself."""
+    command = ("workspace", "serve", "--json", "--http", "127.0.0.1:0", *arguments)
+    with computer.start(*command, **{"stderr": None} | options) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
+    assert process.returncode == 0

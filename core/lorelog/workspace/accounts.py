@@ -1,4 +1,4 @@
-"""One person's uploads, drafts and own part on the workspace. Nothing here reads another's."""
+"""One person's uploads, drafts, rooms and own part on the workspace. Nothing reads another's."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,6 +16,7 @@ from lorelog.times import to_datetime
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.requests import Suggestion, Upload
 from lorelog.workspace.suggestions import EVALUATOR
+from lorelog.workspace.turn_table import TurnTable
 
 
 def namespace_of(person: bytes) -> str:
@@ -96,12 +97,15 @@ class Account:
         return entry
 
     def close(self, *, with_shared_lessons: bool = False) -> None:
-        doomed = self._whole.matching(scope=ME, namespace=namespace_of(self._person))
-        if with_shared_lessons:
-            doomed += self._whole.matching(
-                scope=WORKSPACE, author=self._person.hex(), agent=EVALUATOR
-            )
-        self._whole.forget(*(entry.id for entry in doomed))
+        with self._db.write():  # first, so that another process draws nothing more from them
+            TurnTable(self._db).remove_rooms_of(self._person)
+        with self._replica.writing():
+            doomed = self._whole.matching(scope=ME, namespace=namespace_of(self._person))
+            if with_shared_lessons:
+                doomed += self._whole.matching(
+                    scope=WORKSPACE, author=self._person.hex(), agent=EVALUATOR
+                )
+            self._whole.forget(*(entry.id for entry in doomed))
         with self._local.db.write():
             for session in self._local.sessions.sessions(prefix=self._prefix):
                 self._local.sessions.delete(session.id)

@@ -9,12 +9,15 @@ from lorelog.memory import Memory
 from lorelog.roster.acts import Enlist, Role
 from lorelog.roster.hosting import Workspace
 from lorelog.store.database import Database
-from lorelog.workspace import account_table, tokens
+from lorelog.workspace import account_table, tokens, turn_table
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.accounts import Account
+from lorelog.workspace.rooms import Rooms
 from lorelog.workspace.tokens import Token, Tokens
+from lorelog.workspace.turn_table import TurnTable
 
-_SCHEMA = account_table.SCHEMA + tokens.SCHEMA
+_SCHEMA = account_table.SCHEMA + tokens.SCHEMA + turn_table.SCHEMA
+_WIPES = "wipes"
 _DAY_US = 86_400 * 10**6
 
 
@@ -25,7 +28,9 @@ class Hosted:
         self.workspace()
         self.db = Database(memory.home / "workspace.db", _SCHEMA, lambda: None)
         self.tokens = Tokens(self.db)
+        self.rooms = Rooms(self._replica, self.db)
         self._accounts = AccountTable(self.db)
+        self._turns = TurnTable(self.db)
         self.lock = threading.RLock()  # so that nothing is stored for someone while they leave
 
     def close(self) -> None:
@@ -86,16 +91,19 @@ class Hosted:
         with self.lock:
             self.tokens.revoke([token for token in self.tokens.all() if not self._stands(token)])
             with self.db.read():
-                people = self._accounts.people()
+                people = {*self._accounts.people(), *self._turns.owners()}
             for person in people:
                 if self.role_of(person) is None:
                     self.account(person).close()
             self._expire_uploads()
 
     def wipe(self) -> None:
-        """Delete all memory, uploads and drafts here. Members keep what they have."""
+        """Delete all memory, waiting turns, uploads and drafts here. Members keep their copies."""
         replica, local = self._replica, self._replica.local
         with self.lock:
+            with self.db.write():  # first, so that another process draws nothing more from them
+                self._turns.settle_all()
+                self.db.set_fact(_WIPES, self.count_wipes() + 1)
             with replica.writing():
                 for scope in replica.standing().entry_scopes:
                     wipe(replica.db, replica.ledger, scope)
@@ -105,6 +113,11 @@ class Hosted:
                 for session in local.sessions.sessions():
                     local.sessions.delete(session.id)
                 local.drafts.clear()
+
+    def count_wipes(self) -> int:
+        """How a back end learns of one, whichever process made it and however long ago."""
+        with self.db.read():
+            return self.db.fact(_WIPES) or 0
 
     def _stands(self, token: Token) -> bool:
         role = self.role_of(bytes.fromhex(token.issuer))

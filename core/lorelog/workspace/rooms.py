@@ -1,0 +1,114 @@
+"""Rooms: where agents post a conversation's turns. No secret is stored, and no turn twice.
+
+A name stands for one shared room or for direct ones, never for both. So a private turn that is
+posted without its mark is refused, and so is an attempt to make a shared room one's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from msgspec import Struct
+
+from lorelog import limits
+from lorelog.entries.checks import checked_label, checked_repo, utf8
+from lorelog.entries.writer import require_sharing
+from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
+from lorelog.replica import Replica
+from lorelog.secrets import mask_secrets
+from lorelog.store import bells
+from lorelog.store.database import Database
+from lorelog.times import to_us
+from lorelog.workspace.tokens import Token
+from lorelog.workspace.turn_table import NOBODY, Said, TurnTable
+
+MAX_TURNS_PER_POST = 1_000
+MAX_POSTED_TEXT_BYTES = 256 * limits.KIB  # of one turn
+MAX_WAITING_TURNS = 100_000
+
+
+class Turn(Struct, frozen=True):
+    id: str | int
+    speaker: str
+    role: Literal["user", "assistant"]
+    text: str
+    time: str | float | None = None
+    repo: str | None = None
+
+
+@dataclass(frozen=True)
+class Posted:
+    accepted: int
+    repeated: int  # turns whose ids the room had seen
+
+
+class Rooms:
+    def __init__(self, replica: Replica, db: Database) -> None:
+        self._replica = replica
+        self._db = db
+        self._table = TurnTable(db)
+
+    def post(
+        self, token: Token, room: str, turns: Sequence[Turn], *, direct: bool = False
+    ) -> Posted:
+        """Store all of the turns durably or, if any is refused, none."""
+        if len(turns) > MAX_TURNS_PER_POST:
+            raise InvalidInputError(f"a post holds at most {MAX_TURNS_PER_POST:,} turns; split it")
+        if direct and not token.is_personal:
+            raise NotAllowedError(
+                "a direct room needs its person's token; they make one with "
+                "`lorelog workspace token create NAME --personal`"
+            )
+        room, owner = _name("room", room), bytes.fromhex(token.issuer) if direct else NOBODY
+        checked = [(_name("turn's id", str(turn.id)), self._said(turn)) for turn in turns]
+        if not direct:
+            repos = {said.repo for _, said in checked if said}
+            require_sharing(self._replica.settings.read(), repos)
+        with self._db.write():
+            if any((other != NOBODY) != direct for other in self._table.owners_of(room)):
+                kind = "a shared room; leave out" if direct else "a direct room; add"
+                raise NotAllowedError(f"that is {kind} `direct`, or choose another name")
+            if self._table.count_waiting() >= MAX_WAITING_TURNS:
+                raise StoreError("too many turns are waiting for the extractor; try again later")
+            accepted = self._table.add(room, owner, checked)
+        bells.ring_all(self._replica.home.bells)
+        return Posted(accepted, len(turns) - accepted)
+
+    def person_in(self, token: Token, room: str | None) -> bytes | None:
+        """The token's issuer, if it is personal and the room is a direct one of theirs."""
+        if not (token.is_personal and room):
+            return None
+        person = bytes.fromhex(token.issuer)
+        with self._db.read():
+            return person if person in self._table.owners_of(_name("room", room)) else None
+
+    def count_waiting(self) -> int:
+        with self._db.read():
+            return self._table.count_waiting()
+
+    def _said(self, turn: Turn) -> Said | None:
+        """None for an assistant's turn: nothing is drawn from it, so its text is never stored."""
+        if len(utf8("text", turn.text)) > MAX_POSTED_TEXT_BYTES:
+            raise InvalidInputError(
+                f"a turn's text is longer than {MAX_POSTED_TEXT_BYTES // limits.KIB} KiB; cut it"
+            )
+        speaker, now_us = _scrubbed("speaker", turn.speaker), self._replica.clock()
+        # A time in the future would put a fact beyond correction.
+        said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
+        repo = checked_repo(turn.repo and mask_secrets(turn.repo))
+        return (
+            Said(speaker, mask_secrets(turn.text), said_us, repo) if turn.role == "user" else None
+        )
+
+
+def _scrubbed(what: str, given: str) -> str:
+    if not (label := checked_label(what, given)):
+        raise InvalidInputError(f"the {what} is blank; give one")
+    return mask_secrets(label)
+
+
+def _name(what: str, given: str) -> str:
+    """Two names that both look like secrets must not become one."""
+    name, given = _scrubbed(what, given), given.strip()
+    return name if name == given else f"{name} {sha256(given.encode()).hexdigest()[:12]}"
