@@ -2,6 +2,7 @@
 
 Listening on loopback keeps other computers out, and a token keeps other users out. Web sites can
 make a browser call loopback, so the Host and Origin of each request are checked too.
+The workspace, which also serves other computers, shares the parts that are not about loopback.
 """
 
 import hmac
@@ -10,6 +11,7 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import uvicorn
 from starlette.datastructures import Headers
@@ -25,6 +27,10 @@ _HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.ASCII | re.IGN
 _SHUTDOWN_SECONDS = 2  # for requests under way
 
 
+def is_loopback(address: Address) -> bool:
+    return address.host in _NAMES
+
+
 def serve(
     app: ASGIApp,
     address: Address,
@@ -38,14 +44,13 @@ def serve(
             stopping()
             await super().shutdown(sockets)
 
-    config = uvicorn.Config(
-        app, log_level="warning", ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
-    )
+    if not is_loopback(address):
+        raise InvalidInputError("this server listens on loopback only; use 127.0.0.1:PORT")
     # Once it has shut down, uvicorn raises the signal again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _listener(address) as listener, suppress(KeyboardInterrupt):
+    with listening_on(address) as listener, suppress(KeyboardInterrupt):
         ready(f"http://{Address(address.host, listener.getsockname()[1])}")
-        Server(config).run([listener])
+        Server(configured(app)).run([listener])
 
 
 def from_own_origin(app: ASGIApp) -> ASGIApp:
@@ -63,12 +68,17 @@ def from_own_origin(app: ASGIApp) -> ASGIApp:
 
 def with_token(app: ASGIApp, token: str) -> ASGIApp:
     def refusal(headers: Headers) -> ASGIApp | None:
-        scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
-        if scheme.lower() == b"bearer" and hmac.compare_digest(given, token.encode()):
+        if token and hmac.compare_digest(bearer(headers).encode("latin-1"), token.encode()):
             return None
         return PlainTextResponse("send the server's token", 401, {"WWW-Authenticate": "Bearer"})
 
     return _guarded(app, refusal)
+
+
+def bearer(headers: Headers) -> str:
+    """The token that a request brings. Empty if it has none."""
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
 
 
 def _guarded(app: ASGIApp, refusal: Callable[[Headers], ASGIApp | None]) -> ASGIApp:
@@ -79,9 +89,13 @@ def _guarded(app: ASGIApp, refusal: Callable[[Headers], ASGIApp | None]) -> ASGI
     return guard
 
 
-def _listener(address: Address) -> socket.socket:
-    if address.host not in _NAMES:
-        raise InvalidInputError("this server listens on loopback only; use 127.0.0.1:PORT")
+def configured(app: ASGIApp, **options: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        app, log_level="warning", ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS, **options
+    )
+
+
+def listening_on(address: Address) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         listener = socket.create_server(address, family=family)

@@ -31,6 +31,8 @@ INSTRUCTIONS = (
     "preferences. When a remembered fact turns out wrong, edit it."
 )
 
+READING = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+
 
 def _called_by(
     context: Context, roots: Annotated[ListRootsResult, Resolve(caller.ask_for_roots)]
@@ -182,19 +184,23 @@ class Tools:
 
 
 def server_of(tools: Tools) -> MCPServer:
-    server = MCPServer(
-        "lorelog", instructions=INSTRUCTIONS, version=version("lorelog"), log_level="WARNING"
-    )
-    reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool, annotations in (
+    return server_with(
+        INSTRUCTIONS,
         (tools.remember, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
-        (tools.recall, reading),
-        (tools.get, reading),
-        (tools.list, reading),
+        (tools.recall, READING),
+        (tools.get, READING),
+        (tools.list, READING),
         (tools.edit, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
         (tools.forget, ToolAnnotations(destructive_hint=True, open_world_hint=False)),
-        (tools.status, reading),
-    ):
+        (tools.status, READING),
+    )
+
+
+def server_with(instructions: str, *tools: tuple[Callable[..., str], ToolAnnotations]) -> MCPServer:
+    server = MCPServer(
+        "lorelog", instructions=instructions, version=version("lorelog"), log_level="WARNING"
+    )
+    for tool, annotations in tools:
         server.add_tool(
             _explained(tool),
             description=" ".join(str(getdoc(tool)).split()),

@@ -1,1 +1,1 @@
-"""What passes between a member's computer and the workspace beside the sync: signed calls."""
+"""The workspace's traffic beside the sync: members' signed calls, and its back end's."""

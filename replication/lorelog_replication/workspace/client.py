@@ -9,7 +9,7 @@ import msgspec
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import LorelogError, Memory, SyncError, limits
+from lorelog import LorelogError, Memory, NotAllowedError, SyncError, limits
 from lorelog.roster.standing import WORKSPACE
 from lorelog.workspace import suggestions
 from lorelog.workspace.desk import Desk
@@ -48,8 +48,16 @@ class WorkspaceClient:
 
     async def login(self) -> bool:
         """Sign this computer in and bring down the entries. False if that must wait for a sync."""
-        await self.sync()
-        await run_sync(self.membership.sign_in)
+        is_reached = await self.sync()
+        try:
+            await run_sync(self.membership.sign_in)
+        except NotAllowedError:
+            if is_reached:
+                raise
+            raise SyncError(
+                "the workspace cannot be reached, and you were not a member when last heard; "
+                "find it with `lorelog sync HOST:PORT`, and try again"
+            ) from None
         return await self.sync()
 
     async def logout(self) -> None:

@@ -1,0 +1,146 @@
+"""AgentCore as a workspace's back end. The log stays the truth, so its outage only delays copies.
+
+The team's entries have one mirror, and each person's own part another. A forget, a leaving and a
+wipe all remove entries, which is what makes a mirror delete their records.
+"""
+
+import json
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+
+from lorelog import Entry, InvalidInputError, NotAllowedError
+from lorelog.entries.entry import Hits
+from lorelog.entries.filters import Filter, Filters
+from lorelog.roster.standing import ME, SHARED, WORKSPACE
+from lorelog.secrets import find_secret
+from lorelog.workspace.accounts import namespace_of
+from lorelog.workspace.hosted import Hosted
+from lorelog_replication.outside import Mirror, OutsideError
+from lorelog_replication.outside.agentcore import AgentCore
+from lorelog_replication.outside.blending import blend
+from lorelog_replication.storages.patience import Patience
+
+_TEAMS = ""  # in place of a person's namespace
+_BRIEF = Patience(call_seconds=3.0, silence_seconds=3.0, attempts=1)  # An agent is waiting.
+_REST_SECONDS = 30.0  # after a failed search, in which recalls do not wait for AgentCore again
+_TURN_SECONDS = 1.0  # of one mirror, before the others
+_EXTRACTED_SECONDS = 60.0  # between looks at what AgentCore has extracted
+_HITS_PER_RESULT = 3  # asked for, since filters drop some
+_PARTS, _WIPES = "mirrored parts", "wipes done in AgentCore"
+
+
+class AgentCoreBackend:
+    """`search` is for any thread, and `tend` for one."""
+
+    def __init__(self, hosted: Hosted, memory_id: str) -> None:
+        self._hosted = hosted
+        self._memory = hosted.memory
+        self.actor = hosted.workspace().key.hex()[:32]
+        self._core = AgentCore(memory_id, self.actor)
+        self._brief = AgentCore(memory_id, self.actor, patience=_BRIEF)
+        self._settled: dict[str, set[int]] = {}  # the rows of each part that has nothing due
+        self._resting_until = self._looks_at = 0.0
+
+    def search(self, query: str, limit: int, filters: Filters) -> Hits:
+        """AgentCore's hits among the local ones, or the local ones alone while it fails."""
+        local = self._memory.recall(query, limit=limit, **filters)
+        if find_secret(query):
+            return local
+        if time.monotonic() >= self._resting_until:
+            try:
+                with self._mirror(filters.get("namespace") or _TEAMS, self._brief) as mirror:
+                    found = mirror.search(query, limit * _HITS_PER_RESULT, **filters)
+                return blend(local, found, limit, None, lambda _: True)
+            except OutsideError:
+                self._resting_until = time.monotonic() + _REST_SECONDS
+        local.notice = "; ".join(filter(None, ("AgentCore did not answer", local.notice)))
+        return local
+
+    def tend(self) -> float:
+        """Do what is due. Returns the seconds until more is, unless the entries change first."""
+        waits, parts = [], self._parts()
+        self._finish_wipe([_TEAMS, *parts])
+        for name, rows in parts.items():
+            if self._settled.get(name) != rows:
+                self._settled.pop(name, None)
+                waits.append(wait := self._sync(name))
+                if wait is None:
+                    self._settled[name] = rows
+        self._note_parts(
+            [name for name, rows in parts.items() if rows or name not in self._settled]
+        )
+        waits.append(self._sync(_TEAMS))
+        if time.monotonic() >= self._looks_at:
+            self._take_in()
+            self._looks_at = time.monotonic() + _EXTRACTED_SECONDS
+        waits.append(max(0, self._looks_at - time.monotonic()))
+        return min(wait for wait in waits if wait is not None)
+
+    def _mirror(self, name: str, core: AgentCore) -> Mirror:
+        if name == _TEAMS:
+            return Mirror(self._memory, core, lambda entry: entry.scope in SHARED)
+        return Mirror(
+            self._memory,
+            core.part(name),
+            lambda entry: (entry.scope, entry.namespace) == (ME, name),
+        )
+
+    def _sync(self, name: str) -> float | None:
+        with self._mirror(name, self._core) as mirror:
+            wait = mirror.sync(_TURN_SECONDS)
+            if failure := mirror.status().failure:
+                raise OutsideError(failure)
+        return wait
+
+    def _parts(self) -> dict[str, set[int]]:
+        """The rows of each person's part, and none for a part that may still have records."""
+        replica, db, rows = self._memory.replica, self._hosted.db, defaultdict(set)
+        members = {namespace_of(person) for person in self._hosted.workspace().roles}
+        with replica.reading():
+            for row in replica.entries.newest_first(Filter(scopes=(ME,))):
+                rows[row.namespace].add(row.number)
+        with db.read():
+            noted = json.loads(db.fact(_PARTS) or "[]")
+        names = sorted({*noted, *(members & rows.keys())})
+        self._note_parts(names)
+        return {name: rows[name] for name in names}
+
+    def _note_parts(self, names: list[str]) -> None:
+        with (db := self._hosted.db).write():
+            if db.fact(_PARTS) != (noted := json.dumps(names)):
+                db.set_fact(_PARTS, noted)
+
+    def _finish_wipe(self, names: list[str]) -> None:
+        """Delete what no mirror knows of too. What has been written since is sent again."""
+        wipes = self._hosted.count_wipes()
+        if wipes == self._count_wipes_done():
+            return
+        self._core.wipe()
+        self._settled.clear()
+        for name in names:
+            with self._mirror(name, self._core) as mirror:
+                mirror.status()  # gives up the copies of what was wiped
+                with mirror.books.db.write():
+                    for copy in mirror.books.held(sys.maxsize):
+                        mirror.books.redo(copy)
+        with self._hosted.db.write():
+            self._hosted.db.set_fact(_WIPES, wipes)
+
+    def _count_wipes_done(self) -> int:
+        with self._hosted.db.read():
+            return self._hosted.db.fact(_WIPES) or 0
+
+    def _take_in(self) -> None:
+        def remember(text: str, mark: Mapping[str, str]) -> Entry | None:
+            with suppress(InvalidInputError, NotAllowedError), self._memory.replica.writing():
+                if self._hosted.count_wipes() == self._count_wipes_done():
+                    return self._memory.remember(
+                        text, scope=WORKSPACE, agent="AgentCore", metadata=mark
+                    )
+            return None
+
+        with self._mirror(_TEAMS, self._core) as mirror:
+            mirror.take_in(self._core.extracted(), remember)

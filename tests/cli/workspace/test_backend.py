@@ -1,0 +1,104 @@
+"""AgentCore is the stand-in on loopback, reached through real boto3."""
+
+import pytest
+
+from lorelog.workspace.reading import Reading
+from lorelog.workspace.requests import SetRole, Wipe
+from lorelog_replication.workspace.backend import AgentCoreBackend
+from tests.builders import texts
+from tests.program import Computer, eventually
+from tests.replication.outside.agentcore_stand_in import AgentCoreService, refusal
+from tests.workspaces import Bot, hosting, person_of, turn
+
+MEMORY = "lorelog-0123456789"
+SHARED, OWN, THEIRS = "Staging runs on port 5433", "The retry limit is 5", "Billing is on Postgres"
+
+
+@pytest.fixture
+def aws(monkeypatch):
+    with AgentCoreService() as aws:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for name, value in aws.options.items():
+            name = name.removeprefix("aws_").replace("region_name", "default_region")
+            monkeypatch.setenv(f"AWS_{name.upper()}", value)
+        yield aws
+
+
+@pytest.fixture
+def personal(office):
+    """b's token, once a shared room and b's direct one have each given a fact."""
+    token, _ = office.token(office.people[1], personal=True)
+    office.hear(token, "ops", turn(1, SHARED))
+    office.hear(token, "dm", turn(1, OWN), direct=True)
+    return token
+
+
+def tended(office):
+    """A back end that has just started, and has done what was due."""
+    (backend := AgentCoreBackend(office.hosted, MEMORY)).tend()
+    return backend
+
+
+def recalled(office, backend, token, room):
+    hits = Reading(office.hosted, token, room).recall("port limit", 10, search=backend.search)
+    return {hit.entry.text for hit in hits}, hits.notice
+
+
+def test_each_part_is_mirrored_under_its_own_namespace_and_asked_on_recall(office, aws, personal):
+    office.memory.remember("The operator's own note")
+    backend = tended(office)
+    root = f"/lorelog/{backend.actor}"
+
+    assert aws.texts() == [SHARED, OWN]
+    assert aws.texts(f"{root}/parts/{personal.issuer}/") == [OWN]
+    assert recalled(office, backend, personal, "ops")[0] == {SHARED}
+    assert aws.count("/retrieve")
+    assert recalled(office, backend, personal, "dm")[0] == {SHARED, OWN}
+
+    aws.fail("/retrieve", refusal(500, "ServiceException"))
+    found, notice = recalled(office, backend, personal, "dm")
+    assert found == {SHARED, OWN} and "AgentCore did not answer" in notice
+
+
+def test_what_agentcore_extracts_is_one_entry_with_no_echo_until_it_is_forgotten(office, aws):
+    aws.store(THEIRS, f"/lorelog/{tended(office).actor}/extracted/")
+    aws.store("Another workspace's", "/lorelog/other/extracted/")
+
+    for _ in range(2):
+        tended(office)
+    (entry,) = office.memory.list(scope="workspace")
+    assert aws.texts() == ["Another workspace's", THEIRS]
+
+    office.memory.forget(entry.id)
+    tended(office)
+    assert (aws.texts(), texts(office.memory)) == (["Another workspace's"], [])
+
+
+def test_a_leaving_and_a_wipe_reach_agentcore_even_if_the_service_was_stopped(
+    office, aws, personal
+):
+    a, b = office.people
+    actor = tended(office).actor
+    office.ask(b, SetRole(person_of(b), None))
+    tended(office)
+    assert aws.texts() == [SHARED]
+
+    aws.store(THEIRS, f"/lorelog/{actor}/extracted/")
+    office.ask(a, Wipe())
+    office.memory.remember("After the wipe", scope="workspace")
+    tended(office)
+    assert aws.texts() == texts(office.memory) == ["After the wipe"]
+
+
+def test_the_setting_chooses_the_back_end_of_a_running_workspace(office, aws, tmp_path):
+    wrong = Computer(tmp_path, "w1", workspace_backend="agentcore")
+    assert "agentcore:MEMORY_ID" in wrong.refusal("workspace", "serve")
+
+    with hosting(Computer(tmp_path, "w1", workspace_backend=f"agentcore:{MEMORY}")) as ready:
+        bot = Bot(ready["url"], office.token(office.people[0])[1])
+        bot.tells("ops", turn(1, SHARED))
+        eventually(lambda: aws.texts() == [SHARED])
+        assert SHARED in bot.call("recall", query="staging") and aws.count("/retrieve")
+
+        office.memory.forget(office.memory.list()[0].id)
+        eventually(lambda: not aws.records)
