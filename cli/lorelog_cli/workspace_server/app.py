@@ -31,7 +31,7 @@ _RETRY_SECONDS = 30
 
 
 class _Post(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt `direct` must not make a private conversation the team's."""
+    """A misspelt or misplaced `direct` must not make a private conversation the team's."""
 
     turns: list[Turn]
     direct: bool = False
@@ -41,6 +41,8 @@ def app_of(
     hosted: Hosted, search: Search | None, metrics: Metrics, requests_per_minute: int
 ) -> ASGIApp:
     async def post_turns(request: Request) -> Response:
+        if request.query_params:
+            raise InvalidInputError("this route takes no query; put `direct` in the body")
         token, room, body = token_of(request), request.path_params["room"], await request.body()
 
         def store() -> object:

@@ -28,7 +28,7 @@ MAX_POSTED_TEXT_BYTES = 256 * limits.KIB  # of one turn
 MAX_WAITING_TURNS = 100_000
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, forbid_unknown_fields=True):
     id: str | int
     speaker: str
     role: Literal["user", "assistant"]

@@ -44,6 +44,9 @@ def test_missing_wrong_and_revoked_tokens_and_bad_bodies_are_refused(office, w, 
         assert httpx2.post(url + paths[1], headers=right, content=endless).status_code == 413
         assert bot.get("/mcp").status_code == 405
         assert "Direct" in bot.post("dm", turn(1, FACT), Direct=True).json()["error"]
+        assert bot.post("dm", turn(1, FACT, direct=True)).status_code == 400
+        queried = httpx2.post(f"{url}/rooms/dm/turns?direct=true", headers=right, json=[])
+        assert queried.status_code == 400
         assert bot.post("dm", turn(1, FACT), direct=True).status_code == 403
         assert "`id`" in bot.post("ops", {"text": FACT}).json()["error"]
         bot.call("recall", query=["zeppelin"], fails=True)

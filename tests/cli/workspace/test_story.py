@@ -27,6 +27,7 @@ def test_a_workspace_from_its_invite_to_its_wipe(computers):
     with a.serving():
         for joiner, kind in ((w, "--workspace"), (b, "--teammate"), (c, "--teammate")):
             joiner.run("join", a.run("invite", kind)["code"])
+        b.run("remember", "My mascot is a quokka")
         with b.serving():
             b2.run("join", b.run("invite", "--device")["code"], "--yes")
         with hosting(w) as ready:
@@ -44,10 +45,9 @@ def test_a_workspace_from_its_invite_to_its_wipe(computers):
 
             # Team entries go up, and personal ones do not.
             b.run("remember", "We deploy on Tuesdays", "--team")
-            b.run("remember", "My mascot is a quokka")
             sync(b)
             assert "Tuesdays" in bot.call("recall", query="deploy")
-            assert holders("quokka") == {"b1"}
+            assert holders("quokka") == {"b1", "b2"}
 
             # Rooms.
             first = turn(1, f"Nice zeppelin. Staging runs on port 5433. Try {github_token()}")
