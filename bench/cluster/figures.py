@@ -6,11 +6,11 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Plan:
     sizes: tuple[int, ...] = (2, 4, 8, 16)
-    entries: int = 10_000  # that the team holds before its last member joins
+    entries: int = 5_000  # that the team holds before its last member joins
     writes: int = 200  # timed one at a time
     forgets: int = 10
     burst: int = 50  # entries from each node, in a partition and when all write at once
-    idle_seconds: float = 60.0
+    idle_seconds: float = 30.0
 
 
 @dataclass(frozen=True)
