@@ -18,6 +18,7 @@ from lorelog import Entry, LorelogError, Memory
 from lorelog.agents.delegate import Outcome
 from lorelog.entries.filters import Filters
 from lorelog.entries.writer import Changes
+from lorelog_cli import engine
 from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import short
@@ -106,7 +107,7 @@ class Tools:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
         filters = _filters(who, scope, tags, repo)
-        hits = self._memory.recall(query, limit=limit, project=who.folder, **filters)
+        hits, _ = engine.recall(self._memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._embed_in_background()
         return replies.found(hits)
@@ -149,7 +150,10 @@ class Tools:
     def forget(self, who: Who, id: str) -> str:
         """Erase one entry everywhere, for good. If it has only changed, use edit.
         For a teammate's entry this leaves a request for the user to confirm."""
-        reply = _told(self._memory.delegate.forget(id, agent=self._agent or who.client), "Forgot")
+        outcome = self._memory.delegate.forget(id, agent=self._agent or who.client)
+        reply = _told(outcome, "Forgot")
+        if remaining := engine.may_remain(self._memory, outcome.done):
+            reply += f" {remaining}"
         return (
             f"{reply} {display.ERASURE_PENDING}" if self._memory.replica.erasure_pending else reply
         )
