@@ -30,7 +30,7 @@ format:
 demo:
     {{ bin }}/lorelog demo
 
-# Run a benchmark: sync, search, commands, or recall PATH
+# Run a benchmark; without a name this lists them
 bench *arguments:
     {{ bin }}/python -m bench {{ arguments }}
 

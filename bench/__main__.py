@@ -1,91 +1,45 @@
 """`python -m bench`: one command for each scenario. Each imports only what it needs."""
 
 import os
+import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
+from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import click
 
 from bench import results
+from bench.cluster.command import command as cluster
+from bench.interfaces.command import command as interfaces
+from bench.spread.command import command as spread
+from bench.sync.command import command as sync
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
-_output = click.option(
-    "--output", type=_FOLDER, default="bench-results", help="Where the JSON and scratch files go."
-)
 
-
-@click.group(context_settings={"show_default": True})
+@click.group(commands=[sync, cluster, spread, interfaces], context_settings={"show_default": True})
 def main() -> None:
     """Measure Lorelog beside other tools, in the same run."""
-
-
-@main.command()
-@click.option("--entries", type=_COUNT, multiple=True, default=(10_000, 100_000))
-@click.option("--repeat", type=_COUNT, default=5, help="Timed runs of each way.")
-@click.option("--only", multiple=True, metavar="TEXT", help="Only ways with this in their name.")
-@_output
-def sync(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output: Path) -> None:
-    """A fresh replica catches up from another process."""
-    from bench.sync import report
-    from bench.sync.race import race
-    from bench.sync.ways import WAYS
-
-    ways = [way for way in WAYS if any(t.lower() in way.name.lower() for t in only or [""])]
-    installed = _installed({way.package for way in ways}, extra="bench")
-    ways = [way for way in ways if way.package in installed]
-    if not ways:
-        raise click.UsageError(f"no way is left; there are: {'; '.join(w.name for w in WAYS)}")
-    figures = {}
-    for count in entries:
-        with _scratch(output) as folder:
-            runs = race(ways, count, repeat, folder, _progress)
-        click.echo(f"\nCatch-up of {count:,} entries: median (range) of {repeat}\n")
-        click.echo(report.describe(runs))
-        figures[count] = {way.name: samples for way, samples in runs.items()}
-    _finish(output, "sync", {*installed, "trio", "zstandard"}, figures)
 
 
 @main.command()
 @click.option("--entries", type=click.IntRange(min=200), default=100_000)
 @click.option("--queries", type=_COUNT, default=300, help="Distinct ones, for each kind of recall.")
 @click.option("--cache", type=_FOLDER, help="Keep entries' vectors and Chroma's store here.")
-@_output
+@results.output_option
 def search(entries: int, queries: int, cache: Path | None, output: Path) -> None:
     """Recall, with the query's embedding included, beside Chroma."""
     from bench.search import report
     from bench.search.contest import contest
 
-    installed = _installed({"lorelog", "chromadb"}, extra="bench-search")
-    with _scratch(output) as folder:
-        rounds = contest(installed, entries, queries, folder, cache or folder / "cache", _progress)
+    installed = results.installed({"lorelog", "chromadb"}, extra="bench-search")
+    with results.scratch(output) as folder:
+        cache = cache or folder / "cache"
+        rounds = contest(installed, entries, queries, folder, cache, results.progress)
     click.echo(f"\nRecall of the top ten among {entries:,} entries\n")
     click.echo(report.describe(rounds))
-    _finish(output, "search", {*installed, "onnxruntime"}, {entries: rounds})
-
-
-@main.command()
-@click.option(
-    "--entries", type=click.IntRange(min=1_000), multiple=True, default=(1_000, 100_000, 1_000_000)
-)
-@click.option("--repeat", type=_COUNT, default=15)
-@_output
-def interfaces(entries: tuple[int, ...], repeat: int, output: Path) -> None:
-    """Every feature through the library, CLI, hooks, MCP, web page and archive."""
-    from bench.interfaces.scenario import describe, measure
-
-    figures = {}
-    for count in entries:
-        with _scratch(output) as folder:
-            figures[count] = measure(count, repeat, folder, _progress)
-    click.echo(f"\n{describe(figures)}")
-    _finish(output, "interfaces", {"lorelog"}, figures)
+    results.finish(output, "search", {*installed, "onnxruntime"}, {entries: rounds})
 
 
 @main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -95,33 +49,39 @@ def recall(arguments: tuple[str, ...]) -> None:
     os.execv(sys.executable, [sys.executable, "-m", "bench.recall", *arguments])
 
 
-def _installed(packages: set[str], extra: str) -> set[str]:
-    missing = {name for name in packages if not find_spec(name)}
-    for name in sorted(missing):
-        _progress(f"leaving out {name}; `pip install -e '.[{extra}]'` installs it")
-    return packages - missing
+@main.command("all")
+@click.option("--cache", type=_FOLDER, help="Keep entries' vectors and the peers' stores here.")
+@results.output_option
+@click.pass_context
+def everything(context: click.Context, cache: Path | None, output: Path) -> None:
+    """Every scenario that has a target, one after another, and then the targets."""
+    folder = output / f"all-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    cached = ["--cache", str(cache)] if cache else []
+    failed = [
+        arguments[0]
+        for arguments in (
+            ["sync", "--repeat", "3"],
+            ["sync", "--repeat", "1", "--entries", "1000000", "--only", "in bulk"],
+            ["search", *cached],
+            ["searchable", *cached],
+            ["cluster", "--idle-seconds", "60"],
+            ["spread"],
+            ["interfaces"],
+        )
+        if subprocess.call([sys.executable, "-m", "bench", *arguments, "--output", folder])
+    ]
+    context.invoke(targets, folder=folder)
+    if failed:
+        raise click.ClickException(f"these failed, and so are not judged: {', '.join(failed)}")
 
 
-@contextmanager
-def _scratch(output: Path) -> Iterator[Path]:
-    """Not the system's temporary folder, which may be in memory, where fsync costs nothing."""
-    from lorelog import LorelogError
+@main.command()
+@click.argument("folder", type=_FOLDER)
+def targets(folder: Path) -> None:
+    """Judge the results in a folder against Lorelog's targets."""
+    from bench import targets
 
-    output.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="scratch-", dir=output) as folder:
-        try:
-            yield Path(folder).resolve()
-        except (results.WrongResultError, LorelogError) as error:
-            raise click.ClickException(str(error)) from error
-
-
-def _progress(message: str) -> None:
-    click.echo(message, err=True)
-
-
-def _finish(output: Path, scenario: str, packages: Iterable[str], figures: Any) -> None:
-    click.echo(f"\n{results.hardware()}; load {os.getloadavg()[0]:.1f}")
-    click.echo(f"Wrote {results.save(output, scenario, packages, figures)}")
+    click.echo(f"\n{targets.describe(targets.targets(folder))}")
 
 
 if __name__ == "__main__":

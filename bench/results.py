@@ -90,6 +90,13 @@ def finish(
             click.echo(f"Wrote {drawn}")
 
 
+def installed(packages: set[str], extra: str) -> set[str]:
+    missing = {name for name in packages if not find_spec(name)}
+    for name in sorted(missing):
+        progress(f"leaving out {name}; `pip install -e '.[{extra}]'` installs it")
+    return packages - missing
+
+
 def progress(message: str) -> None:
     click.echo(message, err=True)
 

@@ -22,8 +22,19 @@ def measure(count: int, repeat: int, folder: Path, progress: Callable[[str], Non
     return rig.timings
 
 
-def seconds(timings: list[Timing], interface: str, feature: str) -> float:
-    return next(t.median for t in timings if (t.interface, t.feature) == (interface, feature))
+def plot(results: Results, stem: Path) -> list[Path]:
+    from bench.plots import lines
+
+    drawn = []
+    for feature in ("remember", "recall", "forget"):
+        series: dict[str, dict[int, float]] = {}
+        for count, timings in results.items():
+            for one in (one for one in timings if one.feature == feature):
+                series.setdefault(one.interface, {})[count] = one.median * 1e3
+        drawn.append(
+            lines(Path(f"{stem}-{feature}.png"), f"One {feature}", "entries", "ms", series)
+        )
+    return drawn
 
 
 def describe(results: Results) -> str:

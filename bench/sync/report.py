@@ -1,6 +1,7 @@
 """A race as two tables: every way's figures, and Lorelog against each peer at its best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from statistics import median
 
 from bench.results import table
@@ -32,6 +33,23 @@ def describe(runs: Runs) -> str:
     if LORELOG in packages and len(packages) > 1:
         parts += ["Lorelog's median over each peer's best; under 1 is a win:", _ratios(runs)]
     return "\n\n".join(parts)
+
+
+def plot(figures: Mapping[int, Mapping[str, Sequence[Sample]]], stem: Path) -> list[Path]:
+    from bench.plots import bars
+
+    return [
+        bars(
+            Path(f"{stem}-{count}.png"),
+            f"Catch-up of {count:,} entries, until durable",
+            "ms",
+            {
+                way: median(s.durable_seconds for s in samples) * 1e3
+                for way, samples in ways.items()
+            },
+        )
+        for count, ways in figures.items()
+    ]
 
 
 def _figures(runs: Runs) -> str:

@@ -36,7 +36,7 @@ def test_the_command_prints_lorelogs_ways_and_saves_what_they_ran_on(tmp_path):
 
     assert done.exit_code == 0, done.output
     assert "lorelog, written one at a time" in done.stdout
-    (path,) = tmp_path.iterdir()
+    (path,) = tmp_path.glob("*.json")
     saved = json.loads(path.read_text())
     assert "cores" in saved["hardware"] and "lorelog" in saved["versions"]
     expected = digest(record(fact, "author", "laptop") for fact in facts(300))

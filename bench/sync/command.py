@@ -1,0 +1,36 @@
+"""The command line of `sync`. It imports Lorelog and the peers only when it runs."""
+
+from pathlib import Path
+
+import click
+
+from bench import results
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command("sync", context_settings={"show_default": True})
+@click.option("--entries", type=_COUNT, multiple=True, default=(10_000, 100_000))
+@click.option("--repeat", type=_COUNT, default=5, help="Timed runs of each way.")
+@click.option("--only", multiple=True, metavar="TEXT", help="Only ways with this in their name.")
+@results.output_option
+def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output: Path) -> None:
+    """A fresh replica catches up from another process, and restarts."""
+    from bench.sync import report
+    from bench.sync.race import race
+    from bench.sync.ways import WAYS
+
+    ways = [way for way in WAYS if any(t.lower() in way.name.lower() for t in only or [""])]
+    installed = results.installed({way.package for way in ways}, extra="bench")
+    ways = [way for way in ways if way.package in installed]
+    if not ways:
+        raise click.UsageError(f"no way is left; there are: {'; '.join(w.name for w in WAYS)}")
+    figures = {}
+    for count in entries:
+        with results.scratch(output) as folder:
+            runs = race(ways, count, repeat, folder, results.progress)
+        click.echo(f"\nCatch-up of {count:,} entries: median (range) of {repeat}\n")
+        click.echo(report.describe(runs))
+        figures[count] = {way.name: samples for way, samples in runs.items()}
+    packages = {*installed, "trio", "zstandard"}
+    results.finish(output, "sync", packages, figures, lambda stem: report.plot(figures, stem))
