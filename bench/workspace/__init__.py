@@ -1,0 +1,1 @@
+"""A workspace under load: many connected devices, while it extracts facts and answers recalls."""

@@ -1,0 +1,95 @@
+"""The members' computers. Each has its own home, keys and TLS connection; they share processes."""
+
+import multiprocessing
+import resource
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from multiprocessing.queues import Queue
+from pathlib import Path
+
+import trio
+
+from lorelog import Memory
+from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.membership import Membership
+from lorelog_replication import BackgroundNode, Node
+
+_DEVICES_PER_PROCESS = 50
+PUSHED = "beacon"  # in the text of each fact whose arrival is timed
+
+
+def admit(workspace: Path, homes: Sequence[Path]) -> str:
+    """Make each home a person in one network, and a member of its workspace. Returns a token."""
+    with ExitStack() as stack:
+        founder = stack.enter_context(_opened(homes[0]))
+        inviter = stack.enter_context(
+            BackgroundNode.open(founder, listen="127.0.0.1:0", gossip=False)
+        )
+        people = []
+        for home in (*homes[1:], workspace):
+            with _opened(home) as memory, _dialling(memory) as node:
+                node.join(inviter.invite(workspace=home == workspace))
+                people.append(memory.replica.read_standing().identity.person)
+    with _opened(workspace) as memory, Hosted(memory) as hosted:
+        with memory.replica.writing():
+            for person in people[:-1]:
+                hosted.set_role(person, "member")
+        return hosted.tokens.issue("bench", people[-1], False, memory.replica.clock())[1]
+
+
+def sign_in(home: Path, address: str) -> None:
+    with _opened(home) as memory, _dialling(memory) as node:
+        node.sync(address)
+        Membership(memory).sign_in()
+        node.sync(address)
+
+
+def sync(home: Path, address: str) -> int:
+    """Returns how many operations moved."""
+    with _opened(home) as memory, _dialling(memory) as node:
+        report = node.sync(address)
+    return report.received + report.sent
+
+
+@contextmanager
+def connected(homes: Sequence[Path]) -> Iterator["Queue[float]"]:
+    """Yields a queue of the times at which a pushed fact showed on a device."""
+    context = multiprocessing.get_context("spawn")
+    arrivals: Queue[float] = context.Queue()
+    processes = [
+        context.Process(target=_hold, args=(homes[start : start + _DEVICES_PER_PROCESS], arrivals))
+        for start in range(0, len(homes), _DEVICES_PER_PROCESS)
+    ]
+    with ExitStack() as stack:
+        for process in processes:
+            process.start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        yield arrivals
+
+
+def _hold(homes: Sequence[Path], arrivals: "Queue[float]") -> None:
+    async def stay(home: Path) -> None:
+        with _opened(home) as memory:
+            async with Node.open(memory, listen=False) as node, node.changes() as changes:
+                async for change in changes:
+                    if change.entry and PUSHED in change.entry.text:
+                        arrivals.put(time.time())
+
+    async def stay_all() -> None:
+        async with trio.open_nursery() as nursery:
+            for home in homes:
+                nursery.start_soon(stay, home)
+
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8_192), most))
+    trio.run(stay_all)
+
+
+def _opened(home: Path) -> Memory:
+    return Memory.open(home, embedder="keyword", name=home.name, device_name=f"{home.name}-pc")
+
+
+def _dialling(memory: Memory) -> BackgroundNode:
+    return BackgroundNode.open(memory, listen=False, gossip=False)
