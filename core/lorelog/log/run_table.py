@@ -32,6 +32,9 @@ _LOG = "(SELECT number FROM logs WHERE id = ?)"
 _RUN = "device, scope, stream, first_seq, previous, signature, ids, operations"
 _RUNS = "runs JOIN logs ON logs.number = runs.log"
 _TIPS = "logs JOIN tips ON logs.number = tips.log"
+_CHANGED_IN_SCOPE = (  # The plus keeps SQLite from walking the whole scope.
+    "+scope = ? AND number IN (SELECT log FROM journal JOIN runs ON number = run WHERE turn > ?)"
+)
 
 
 class RunTable:
@@ -72,13 +75,18 @@ class RunTable:
         rows = self._db.rows(f"SELECT seq, id FROM tips WHERE log = {_LOG}", log_id)
         return [Ref(log_id, *row) for row in rows]
 
-    def tips_in(self, scope: bytes) -> dict[LogName, tuple[Ref, ...]]:
-        """Every log of the scope with its tips, in the order in which the logs came here."""
+    def tips_in(self, scope: bytes, since: int | None = None) -> dict[LogName, tuple[Ref, ...]]:
+        """Every log of the scope with its tips, in the order in which the logs came here.
+
+        With `since`, only those that have changed after that turn.
+        """
+        where, values = ("scope = ?", ()) if since is None else (_CHANGED_IN_SCOPE, (since,))
         tips: dict[LogName, tuple[Ref, ...]] = {}
         for device, stream, *ref in self._db.execute(
-            f"SELECT device, stream, logs.id, seq, tips.id FROM {_TIPS} WHERE scope = ? "
+            f"SELECT device, stream, logs.id, seq, tips.id FROM {_TIPS} WHERE {where} "
             "ORDER BY number, seq, tips.id",
             scope,
+            *values,
         ):
             name = LogName(device, scope, stream)
             tips[name] = (*tips.get(name, ()), Ref._make(ref))

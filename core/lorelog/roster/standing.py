@@ -152,6 +152,12 @@ class Standing:
         return found is not None and found[1].person == self.identity.person
 
     @cached_property
+    def close_devices(self) -> frozenset[bytes]:
+        """The active devices with which this one may share a scope that few others see."""
+        active = (device.key for device in self.roster.active)
+        return frozenset(key for key in active if self.is_mine(key) or self.is_workspace(key))
+
+    @cached_property
     def cuts(self) -> dict[tuple[bytes, bytes], Cuts]:
         """By scope and device. Every operation of a device that is not listed counts."""
         cuts: dict[tuple[bytes, bytes], Cuts] = {}

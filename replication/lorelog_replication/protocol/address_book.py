@@ -38,7 +38,8 @@ class AddressBook:
 
     def hear_about(self, devices: Iterable[tuple[bytes, list[str]]]) -> None:
         for device, addresses in devices:
-            self._note(device, _valid(addresses), first_hand=False)
+            if addresses != self.known.get(device):  # Each new peer repeats the whole book.
+                self._note(device, _valid(addresses), first_hand=False)
 
     def take_unsaved(self) -> Heard:
         unsaved, self._unsaved = self._unsaved, {}

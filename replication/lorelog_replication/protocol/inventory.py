@@ -28,11 +28,14 @@ class Holdings:
         standing, turn = self._replica.standing(), self._replica.runs.turn()
         if turn == self._turn and standing is self.standing:
             return []
+        # Logs only grow while the standing lasts, so just those in the journal are read again.
+        since = self._turn if standing is self.standing and self._turn >= 0 else None
         self.standing, self._turn, before = standing, turn, self.by_scope
-        self.by_scope = {s: self._replica.runs.tips_in(s) for s in standing.scopes.values()}
+        read = {s: self._replica.runs.tips_in(s, since) for s in standing.scopes.values()}
+        self.by_scope = {s: read[s] if since is None else {**before[s], **read[s]} for s in read}
         return [
             log
-            for scope, logs in self.by_scope.items()
+            for scope, logs in read.items()
             for log, tips in logs.items()
             if before.get(scope, {}).get(log) != tips
         ]

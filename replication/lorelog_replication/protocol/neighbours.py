@@ -36,25 +36,24 @@ class Neighbours:
         standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
         live = [s for s in self._swarm.sessions if not (s.ending or s.is_brief)]
         taken = {standing.identity.device, *self._dialling, *(session.device for session in live)}
-        apart = [d.key for d in standing.roster.active if d.key not in taken and known.get(d.key)]
-        ready_at = {device: self._ready_at(device, known[device]) for device in apart}
-        ready = [device for device in apart if ready_at[device] <= now]
-        self._chance.shuffle(ready)
-
-        def is_close(device: bytes) -> bool:
-            return standing.is_mine(device) or standing.is_workspace(device)
-
-        strangers = [device for device in ready if not is_close(device)]
-        room = limits.MAX_NEIGHBOURS - sum(not is_close(device) for device in self._dialling)
+        close = standing.close_devices
+        room = limits.MAX_NEIGHBOURS - sum(device not in close for device in self._dialling)
         if now >= self._rotate_at:
             self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._chance.uniform(0.5, 1.5)
             room += room == 0
-        self._shed([s for s in live if s.dialled and s.exchange and not is_close(s.device)])
-        own = filter(is_close, ready)
+        self._shed([s for s in live if s.dialled and s.exchange and s.device not in close])
+        # This runs at every step, so the whole team is looked through only while there is room.
+        wanted = [d.key for d in standing.roster.active] if room > 0 else sorted(close)
+        apart = [device for device in wanted if device not in taken and known.get(device)]
+        ready_at = {device: self._ready_at(device, known[device]) for device in apart}
+        ready = [device for device in apart if ready_at[device] <= now]
+        self._chance.shuffle(ready)
+        own = [device for device in ready if device in close]
+        strangers = [device for device in ready if device not in close]
         chosen = {device: known[device] for device in (*own, *strangers[: max(0, room)])}
         self._dialling |= chosen
         later = [time for time in ready_at.values() if time > now]
-        self.next_look_at = min([*later, self._rotate_at]) if apart else None
+        self.next_look_at = min([*later, self._rotate_at]) if apart or room <= 0 else None
         return list(chosen.items())
 
     def finished(self, device: bytes, now: float, *, worked: bool) -> None:
