@@ -8,6 +8,7 @@ The ledger asks the roster's authority what counts, and the body policy which bo
 """
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -167,6 +168,22 @@ class Replica:
         if new and Kind.GOVERN in run.columns.kinds:
             self.membership.cut_private_logs()
         return new
+
+    def receive_all(self, runs: Iterable[tuple[Run, Refusals | None]]) -> list[int]:
+        """As `receive` for each, without replaying the roster for every device's log of it."""
+        counts, waiting = list[int](), deque(runs)
+        while waiting:
+            standing, before = self.standing(), len(counts)
+            with self.authority.gathering(self.ledger):
+                while waiting and (log := waiting[0][0].log).scope == standing.identity.network:
+                    if not standing.knows_author(log):
+                        break
+                    counts.append(self.ledger.receive(*waiting.popleft()))
+            if len(counts) == before:
+                counts.append(self.receive(*waiting.popleft()))
+            elif any(counts[before:]):
+                self.membership.cut_private_logs()
+        return counts
 
     def enter(self, network: bytes, person: bytes, moves: int, roster: Iterable[Run]) -> None:
         """Move to another network. If that is as another person, personal entries come along."""

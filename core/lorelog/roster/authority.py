@@ -5,6 +5,7 @@ the same transaction. All calls need an open transaction.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from hashlib import sha256
 
@@ -49,6 +50,7 @@ class RosterAuthority:
         self._standing: Standing
         self._reviewed: dict[bytes, dict[tuple[bytes, bytes], bool]] = {}  # by scope
         self._ancestries: dict[Ref, bytes] = {}
+        self._gathered: list[bytes] | None = None
 
     @property
     def has_identity(self) -> bool:
@@ -91,10 +93,25 @@ class RosterAuthority:
     def stored(self, ledger: Ledger, run: Run) -> None:
         if not self.has_identity:
             return  # A new home is founding its network.
+        if self._gathered is not None:
+            self._gathered.append(run.tip.id)
+            return
         cuts = self.standing().cuts.get((run.log.scope, run.log.device), ())
         # The tip of a cut is what proves that the operations before it are within the cut.
         if Kind.GOVERN in run.columns.kinds or any(run.holds(tip) for cut in cuts for tip in cut):
             self._restamp(run.tip.id)
+            self._pass_on_changes(ledger)
+
+    @contextmanager
+    def gathering(self, ledger: Ledger) -> Iterator[None]:
+        """The roster's runs that are stored meanwhile take effect together, in one replay."""
+        self._gathered = gathered = []
+        try:
+            yield
+        finally:
+            self._gathered = None
+        if gathered:
+            self._restamp(b"".join(gathered))
             self._pass_on_changes(ledger)
 
     def _restamp(self, change: bytes) -> None:

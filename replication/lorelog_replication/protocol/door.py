@@ -67,9 +67,11 @@ def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
     if not runs:
         raise NotAllowedError("an introduction must show the roster")
     with replica.db.write():
-        for run in runs:
-            if replica.standing().roster.is_heard(run.log.device):
-                replica.receive(run)
+        while authors := set(
+            filter(replica.standing().roster.is_heard, {run.log.device for run in runs})
+        ):
+            replica.receive_all((run, None) for run in runs if run.log.device in authors)
+            runs = [run for run in runs if run.log.device not in authors]
 
 
 def apply(

@@ -123,8 +123,7 @@ class Exchange:
                 if log := self.inventory.told_name(log_id):
                     self._supply.stop(log)
             case CheckedRuns(runs):
-                for run, refusals in runs:
-                    self._store(run, refusals)
+                self._store(runs)
             case WantBodies():
                 self.bodies.hear(message)
             case Bodies():
@@ -159,10 +158,10 @@ class Exchange:
                 self._we_settled = self._heard
                 yield Settled(self._heard)
 
-    def _store(self, run: Run, refusals: Refusals) -> None:
-        if run.log.scope not in self.inventory.scopes:
+    def _store(self, runs: list[tuple[Run, Refusals]]) -> None:
+        if any(run.log.scope not in self.inventory.scopes for run, _ in runs):
             raise ProtocolError("it wrote into a scope that it does not belong to")
-        new = self._replica.receive(run, refusals)
-        self.received += new
-        self.duplicates += len(run) - new
-        self.brought_absences |= bool(new) and any(run.columns.body_hashes)
+        for (run, _), new in zip(runs, self._replica.receive_all(runs), strict=True):
+            self.received += new
+            self.duplicates += len(run) - new
+            self.brought_absences |= bool(new) and any(run.columns.body_hashes)
