@@ -5,12 +5,13 @@ from msgspec.structs import replace
 
 from lorelog import InvalidInputError, NotAllowedError, SyncError, limits, times
 from lorelog_replication.invites import Code
-from tests.builders import files_holding, texts
+from tests.builders import device_of, files_holding, texts
 from tests.replication.transport.nodes import (
     dead_address,
     join_once,
     online,
     passive,
+    point,
     sync_once,
 )
 
@@ -35,6 +36,16 @@ def test_an_invite_works_once(homes, memory, inviter, caplog):
     assert list(people(memory)) == ["a", "b"]
     assert texts(late) == []
     assert "has been used" in caplog.text
+
+
+def test_a_joiner_with_nothing_to_fetch_learns_where_the_other_members_are(homes, memory):
+    with passive(memory) as node:
+        join_once(member := homes.open("b"), node.invite())
+        point(memory, member, "127.0.0.1:9")
+        for name in "cdef":
+            join_once(joiner := homes.open(name), node.invite())
+            with joiner.replica.db.read():
+                assert joiner.replica.peers.addresses()[device_of(member)] == ["127.0.0.1:9"]
 
 
 def test_of_several_who_race_for_one_invite_one_gets_in(homes, memory, inviter):

@@ -27,6 +27,12 @@ class AddressBook:
     def has_unsaved(self) -> bool:
         return bool(self._unsaved)
 
+    def lacks_all_but(self, peer: bytes) -> bool:
+        """Whether there are other devices than the peer, and we know where none of them is."""
+        standing = self._holdings.standing
+        others = {d.key for d in standing.roster.active} - {peer, standing.identity.device}
+        return bool(others) and not any(map(self.known.get, others))
+
     def hear_from(self, device: bytes, addresses: list[str], host: str | None) -> None:
         """What a device says of itself. `host` is where its connection came from, if it dialled."""
         told = _valid(addresses)

@@ -219,6 +219,8 @@ class Session:
                 raise ProtocolError("its hello leaves out the roster")
             self.exchange = Exchange(local.replica, local.holdings, self._offered, ours, theirs)
             local.address_book.hear_from(self.device, theirs.addresses, self._host)
+            if ours.brief and local.address_book.lacks_all_but(self.device):
+                self.exchange.renew()  # so as not to hang up before its addresses have come
         elif not local.holdings.standing.is_mine(self.device):
             self.fail("it is in another network now", say="we are in different networks")
         elif not self._must_follow(theirs.network):
