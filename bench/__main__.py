@@ -13,12 +13,15 @@ from bench.cluster.command import command as cluster
 from bench.interfaces.command import command as interfaces
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync
+from bench.workspace.command import command as workspace
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
-@click.group(commands=[sync, cluster, spread, interfaces], context_settings={"show_default": True})
+@click.group(
+    commands=[sync, cluster, spread, interfaces, workspace], context_settings={"show_default": True}
+)
 def main() -> None:
     """Measure Lorelog beside other tools, in the same run."""
 
