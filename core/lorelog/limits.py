@@ -79,6 +79,12 @@ MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
 MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
 
 # The workspace
+MAX_TURNS_PER_POST = 1_000
+MAX_POSTED_TEXT_BYTES = 256 * KIB  # of one turn
+MAX_WAITING_TURNS = 100_000
+MAX_POST_BYTES = 4 * MIB
+MAX_MCP_BYTES = 512 * KIB
+FAILED_ATTEMPTS_PER_MINUTE = 30  # from one address
 MAX_UPLOAD_BYTES = 1 * MIB  # in one call
 SESSION_IDLE_SECONDS = 6 * 3600.0  # after which one that never said that it ended has finished
 MAX_EVALUATED_SESSIONS = 500  # a person's latest

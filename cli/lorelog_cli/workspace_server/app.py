@@ -25,8 +25,6 @@ from lorelog_cli.workspace_server.tools import Tools, server_of
 
 logger = logging.getLogger("lorelog.workspace")
 
-MAX_POST_BYTES = 4 * limits.MIB
-MAX_MCP_BYTES = 512 * limits.KIB
 _RETRY_SECONDS = 30
 
 
@@ -65,7 +63,7 @@ def app_of(
     mcp = server.streamable_http_app(
         stateless_http=True,  # So no session outlives a token, or passes from one to another.
         json_response=True,
-        max_request_body_size=MAX_MCP_BYTES,
+        max_request_body_size=limits.MAX_MCP_BYTES,
         # The host goes by any name, and a browser has no token to send.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
@@ -76,7 +74,9 @@ def app_of(
             Route("/metrics", measurements),
         ]
     )
-    gate = Gate(RequestBodyLimitMiddleware(private, MAX_POST_BYTES), hosted, requests_per_minute)
+    gate = Gate(
+        RequestBodyLimitMiddleware(private, limits.MAX_POST_BYTES), hosted, requests_per_minute
+    )
     app = Starlette(
         routes=[Route("/health", health), Mount("", gate)],
         exception_handlers={LorelogError: _explained, ClientDisconnect: _explained},

@@ -5,12 +5,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from lorelog import limits
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.tokens import Token
 from lorelog_cli.loopback import bearer
 from lorelog_cli.workspace_server.allowance import Allowance
-
-FAILED_ATTEMPTS_PER_MINUTE = 30  # from one address
 
 _TOKEN = "lorelog.token"
 
@@ -29,7 +28,7 @@ class Gate:
         self._app = app
         self._hosted = hosted
         self._requests = Allowance(requests_per_minute)
-        self._failures = Allowance(FAILED_ATTEMPTS_PER_MINUTE)
+        self._failures = Allowance(limits.FAILED_ATTEMPTS_PER_MINUTE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refused = await self._refusal(Request(scope))

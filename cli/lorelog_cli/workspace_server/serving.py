@@ -15,11 +15,11 @@ from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, SyncError, limits
 from lorelog.addresses import Address
+from lorelog.store import chores
 from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.scribe import Scribe
 from lorelog_cli import loopback
-from lorelog_cli.workspace_server import chores
 from lorelog_cli.workspace_server.app import app_of
+from lorelog_cli.workspace_server.chores import CALM_SECONDS, chores_of
 from lorelog_cli.workspace_server.metrics import Metrics
 
 if TYPE_CHECKING:
@@ -57,12 +57,7 @@ def serving(
     hosted: Hosted, options: HttpOptions, backend: "AgentCoreBackend | None"
 ) -> Iterator[str]:
     """Yields the origin, as in `https://HOST:PORT`. Requests under way get a moment to end."""
-    scribe, metrics = Scribe(hosted), Metrics(hosted)
-    work = {
-        "upkeep": chores.tending(hosted),
-        "extraction": chores.until_done(scribe.extract_here),
-        "remote extraction": chores.until_done(scribe.extract_remotely),
-    }
+    work, metrics = chores_of(hosted), Metrics(hosted)
     if backend:
         work["mirroring"] = backend.tend
     with ExitStack() as stack:
@@ -71,7 +66,7 @@ def serving(
             hosted, backend.search if backend else None, metrics, options.requests_per_minute
         )
         home = hosted.memory.replica.home
-        stack.enter_context(chores.running(home, work, metrics.note_failure))
+        stack.enter_context(chores.running(home, work, CALM_SECONDS, metrics.note_failure))
         stack.enter_context(_answering(app, listener, options))
         scheme = "https" if options.certificate else "http"
         yield f"{scheme}://{Address(options.address.host, listener.getsockname()[1])}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lorelog import limits
 from lorelog.entries.checks import checked_entry
-from lorelog.entries.content import parse_metadata
+from lorelog.entries.content import EVIDENCE, parse_metadata
 from lorelog.entries.entry import Version
 from lorelog.entries.table import Position, Row
 from lorelog.errors import InvalidInputError, NotAllowedError
@@ -74,7 +74,7 @@ class Minutes:
             "agent": EXTRACTOR,
             "created_at": (said_at := to_datetime(said.said_us)),
             "metadata": {
-                "evidence": fact.quote,
+                EVIDENCE: fact.quote,
                 "speaker": said.speaker,
                 "room": turn.room,
                 "said_at": iso(said_at),

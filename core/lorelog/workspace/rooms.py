@@ -23,10 +23,6 @@ from lorelog.times import to_us
 from lorelog.workspace.tokens import Token
 from lorelog.workspace.turn_table import NOBODY, Said, TurnTable
 
-MAX_TURNS_PER_POST = 1_000
-MAX_POSTED_TEXT_BYTES = 256 * limits.KIB  # of one turn
-MAX_WAITING_TURNS = 100_000
-
 
 class Turn(Struct, frozen=True, forbid_unknown_fields=True):
     id: str | int
@@ -53,8 +49,10 @@ class Rooms:
         self, token: Token, room: str, turns: Sequence[Turn], *, direct: bool = False
     ) -> Posted:
         """Store all of the turns durably or, if any is refused, none."""
-        if len(turns) > MAX_TURNS_PER_POST:
-            raise InvalidInputError(f"a post holds at most {MAX_TURNS_PER_POST:,} turns; split it")
+        if len(turns) > limits.MAX_TURNS_PER_POST:
+            raise InvalidInputError(
+                f"a post holds at most {limits.MAX_TURNS_PER_POST:,} turns; split it"
+            )
         if direct and not token.is_personal:
             raise NotAllowedError(
                 "a direct room needs its person's token; they make one with "
@@ -69,7 +67,7 @@ class Rooms:
             if any((other != NOBODY) != direct for other in self._table.owners_of(room)):
                 kind = "a shared room; leave out" if direct else "a direct room; add"
                 raise NotAllowedError(f"that is {kind} `direct`, or choose another name")
-            if self._table.count_waiting() >= MAX_WAITING_TURNS:
+            if self._table.count_waiting() >= limits.MAX_WAITING_TURNS:
                 raise StoreError("too many turns are waiting for the extractor; try again later")
             accepted = self._table.add(room, owner, checked)
         bells.ring_all(self._replica.home.bells)
@@ -89,10 +87,9 @@ class Rooms:
 
     def _said(self, turn: Turn) -> Said | None:
         """None for an assistant's turn: nothing is drawn from it, so its text is never stored."""
-        if len(utf8("text", turn.text)) > MAX_POSTED_TEXT_BYTES:
-            raise InvalidInputError(
-                f"a turn's text is longer than {MAX_POSTED_TEXT_BYTES // limits.KIB} KiB; cut it"
-            )
+        if len(utf8("text", turn.text)) > limits.MAX_POSTED_TEXT_BYTES:
+            most_kib = limits.MAX_POSTED_TEXT_BYTES // limits.KIB
+            raise InvalidInputError(f"a turn's text is longer than {most_kib} KiB; cut it")
         speaker, now_us = _scrubbed("speaker", turn.speaker), self._replica.clock()
         # A time in the future would put a fact beyond correction.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
