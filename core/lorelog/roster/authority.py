@@ -105,7 +105,7 @@ class RosterAuthority:
     @contextmanager
     def gathering(self, ledger: Ledger) -> Iterator[None]:
         """The roster's runs that are stored meanwhile take effect together, in one replay."""
-        self._gathered = gathered = []
+        self._gathered = gathered = list[bytes]()
         try:
             yield
         finally:
