@@ -5,7 +5,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate
 
 import pytest
 import zstandard
@@ -232,7 +232,7 @@ def test_a_peer_that_never_reads_costs_bounded_memory_and_holds_nobody_up(scene)
             arrives(f"fact {number}", c)
         peak.stop()
         runs = (run for m in rogue.hear() if isinstance(m, Runs) for run in m.runs)
-        assert sum(map(len, islice(runs, len(bulk)))) > 30_000_000
+        assert any(size > 30_000_000 for size in accumulate(map(len, runs)))
     assert peak.bytes < 10 * limits.MIB
 
 

@@ -9,7 +9,6 @@ from lorelog.replica import Replica
 from lorelog_replication.protocol.inventory import Holdings
 
 _PASSED_ON_PER_DEVICE = 3
-_FEW_DEVICES = 6  # when passing all on would be most of what two devices in step exchange
 
 Heard = dict[tuple[bytes, bool], list[str]]  # by device, and whether it is first-hand
 
@@ -26,12 +25,6 @@ class AddressBook:
     @property
     def has_unsaved(self) -> bool:
         return bool(self._unsaved)
-
-    def lacks_all_but(self, peer: bytes) -> bool:
-        """Whether there are other devices than the peer, and we know where none of them is."""
-        standing = self._holdings.standing
-        others = {d.key for d in standing.roster.active} - {peer, standing.identity.device}
-        return bool(others) and not any(map(self.known.get, others))
 
     def hear_from(self, device: bytes, addresses: list[str], host: str | None) -> None:
         """What a device says of itself. `host` is where its connection came from, if it dialled."""
@@ -66,18 +59,21 @@ class AddressBook:
             self.known, self.version = self._replica.peers.addresses(), version
 
     def news(
-        self, peer: bytes, told: dict[bytes, list[str]], *, few: bool
+        self, peer: bytes, told: dict[bytes, list[str]], most: int | None = None
     ) -> list[tuple[bytes, list[str]]]:
-        """The addresses that a peer has not been told yet. They are added to `told`."""
-        roster = self._holdings.standing.roster
+        """The addresses that a peer has not been told yet, the workspace's first.
+
+        They are added to `told`.
+        """
+        standing = self._holdings.standing
         news = [
             (device, best)
             for device, addresses in self.known.items()
-            if device != peer and roster.is_active(device)
+            if device != peer and standing.roster.is_active(device)
             if (best := addresses[:_PASSED_ON_PER_DEVICE])
             and not set(best) <= set(told.get(device, ()))
         ]
-        news = news[:_FEW_DEVICES] if few else news
+        news = sorted(news, key=lambda one: not standing.is_workspace(one[0]))[:most]
         told.update(news)
         return news
 

@@ -19,6 +19,9 @@ AddressList = Annotated[
 ]
 Points = Annotated[list[tuple[Count, Bytes32]], Meta(max_length=limits.MAX_TIPS_PER_LOG + 16)]
 Digests = Annotated[list[tuple[Bytes32, Bytes32]], Meta(max_length=16)]  # scope and digest
+AddressNews = Annotated[
+    list[tuple[Bytes32, AddressList]], Meta(max_length=limits.MAX_DEVICES_PER_ADDRESS_NEWS)
+]
 InviteKind = Literal["person", "device", "workspace"]
 
 # Between members
@@ -36,6 +39,7 @@ class Hello(Record, frozen=True, tag=0):
     wants_bodies: bool
     brief: bool  # the sender will hang up once the two are in step
     addresses: AddressList
+    others: AddressNews  # a few, since a brief peer may hang up before it could be told more
 
 
 class Have(Record, frozen=True, tag=1):
@@ -84,9 +88,7 @@ class Settled(Record, frozen=True, tag=8):
 
 
 class Addresses(Record, frozen=True, tag=9):
-    devices: Annotated[
-        list[tuple[Bytes32, AddressList]], Meta(max_length=limits.MAX_DEVICES_PER_ADDRESS_NEWS)
-    ]
+    devices: AddressNews
 
 
 class Bye(Record, frozen=True, tag=10):

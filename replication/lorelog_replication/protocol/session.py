@@ -34,6 +34,7 @@ from lorelog_replication.protocol.messages import (
 )
 
 REMOVED = "this device has been removed from the network"
+_FEW_DEVICES = 6  # Passing on every address would be most of what two devices in step exchange.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Session:
         replica, standing = local.replica, local.holdings.standing
         self._visible = standing.visible_to(device)
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
+        self._addresses_told: dict[bytes, list[str]] = {}
         self._hello = Hello(
             messages.OLDEST_VERSION,
             messages.NEWEST_VERSION,
@@ -87,9 +89,9 @@ class Session:
             wants_bodies=bool(bodies.wanted(replica.ledger, self._visible, None, 1)),
             brief=brief,
             addresses=local.address_book.own,
+            others=local.address_book.news(device, self._addresses_told, _FEW_DEVICES),
         )
         self._greeted = False
-        self._addresses_told: dict[bytes, list[str]] = {}
         self._addresses_version = -1
         if not self._visible:
             self._greeted = True
@@ -219,8 +221,7 @@ class Session:
                 raise ProtocolError("its hello leaves out the roster")
             self.exchange = Exchange(local.replica, local.holdings, self._offered, ours, theirs)
             local.address_book.hear_from(self.device, theirs.addresses, self._host)
-            if ours.brief and local.address_book.lacks_all_but(self.device):
-                self.exchange.renew()  # so as not to hang up before its addresses have come
+            local.address_book.hear_about(theirs.others)
         elif not local.holdings.standing.is_mine(self.device):
             self.fail("it is in another network now", say="we are in different networks")
         elif not self._must_follow(theirs.network):
@@ -257,10 +258,9 @@ class Session:
             self.ending.last_words = []
         elif self.exchange:
             book = self._local.address_book
-            if self._addresses_version != book.version:
+            if self._addresses_version != book.version and not (self.is_brief and self.in_step):
                 self._addresses_version = book.version
-                few = self.is_brief and self.in_step
-                news = book.news(self.device, self._addresses_told, few=few)
+                news = book.news(self.device, self._addresses_told)
                 for start in range(0, len(news), step := limits.MAX_DEVICES_PER_ADDRESS_NEWS):
                     yield Addresses(news[start : start + step])
             yield from self.exchange.speak(now)
