@@ -31,6 +31,10 @@ def test_verify_fails_and_names_the_operation_after_damage(a):
     assert entry["id"] in a.refusal("verify")
 
 
+def test_a_mistyped_command_is_guessed(a):
+    assert "Did you mean 'recall'?" in a.attempt("recal").stderr
+
+
 def test_every_command_has_help(a):
     listed = [line.split()[0] for line in a.say("--help").splitlines() if line.startswith("  ")]
 

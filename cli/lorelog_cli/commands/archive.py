@@ -36,7 +36,11 @@ def archive() -> None:
 @options.yes
 @options.as_json
 def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
-    """Start archiving to a folder, s3://BUCKET/PREFIX, filecoin or walrus."""
+    """Start archiving to a folder, s3://BUCKET/PREFIX, filecoin or walrus.
+
+    \b
+      lorelog archive add ~/Dropbox/lorelog --include-me
+    """
     # Adding it again does not take back an earlier consent.
     with _opened(storage, include_me or None) as opened, progress("Archiving") as advance:
         opened.add()
@@ -125,6 +129,9 @@ def restore(
     """Make this computer yours with your recovery key, and bring everything back.
 
     With - for KEY you type it or pipe it in. What this computer has already stays.
+
+    \b
+      lorelog restore - --from s3://BUCKET/PREFIX
     """
     from lorelog_replication import archive as archiving
 

@@ -37,6 +37,10 @@ def import_file(
     It reads other memory tools' files, our own exports, Markdown, CSV and plain lines. A bad row is
     reported and the rest go in. Importing again doubles nothing, and an export of ours revives
     nothing that was forgotten since.
+
+    \b
+      lorelog import memories.json --dry-run
+      lorelog import decisions.md --team
     """
     with Memory.open() as memory, progress("Importing") as advance:
         result = memory.import_file(

@@ -59,13 +59,24 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         members = vars(import_module(f"lorelog_cli.commands.{_MODULES[cmd_name]}")).values()
-        return next(c for c in members if isinstance(c, click.Command) and c.name == cmd_name)
+        command = next(c for c in members if isinstance(c, click.Command) and c.name == cmd_name)
+        for one in (command, *getattr(command, "commands", {}).values()):
+            one.short_help = one.get_short_help_str(200)  # Click would cut the sentence off.
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # Click would suggest only commands that are loaded.
+            raise click.NoSuchCommand(args[0], possibilities=_MODULES, ctx=ctx) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, part in _SECTIONS.items():
             commands = (self.get_command(ctx, name) for names in part.values() for name in names)
             with formatter.section(title):
-                formatter.write_dl([(str(c.name), c.get_short_help_str(70)) for c in commands if c])
+                formatter.write_dl([(str(c.name), str(c.short_help)) for c in commands if c])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -42,7 +42,11 @@ def config_get(name: str, as_json: bool) -> None:
 @click.argument("value")
 @options.as_json
 def config_set(name: str, value: str, as_json: bool) -> None:
-    """Change one setting. A running service takes a new `listen` or `mdns` when it restarts."""
+    """Change one setting. A running service takes a new `listen` or `mdns` when it restarts.
+
+    \b
+      lorelog config set mdns off
+    """
     hosts.require_person("change settings")
     if (name := _known(name)) in configuration.OWN_NAMES:
         with Memory.open() as memory:

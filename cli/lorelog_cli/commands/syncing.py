@@ -164,7 +164,12 @@ def serve(listen: str | None, as_json: bool) -> None:
 @click.argument("address", required=False, metavar="[HOST:PORT]")
 @options.as_json
 def sync(address: str | None, as_json: bool) -> None:
-    """Exchange what is new with every reachable peer and the archive, or with one peer."""
+    """Exchange what is new with every reachable peer and the archive, or with one peer.
+
+    \b
+      lorelog sync
+      lorelog sync 192.168.1.20:7467
+    """
     with Memory.open() as memory:
         synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
@@ -182,7 +187,8 @@ def sync(address: str | None, as_json: bool) -> None:
         raise SyncError(
             f"no peer could be reached ({'; '.join(lines[-3:])}); is `lorelog serve` running there?"
         )
-    report(as_json, data, "\n".join(lines) or "No peer has an address that is known here.")
+    nobody = "No peer's address is known here; run `lorelog sync HOST:PORT`, or `lorelog invite`."
+    report(as_json, data, "\n".join(lines) or nobody)
 
 
 @click.command()

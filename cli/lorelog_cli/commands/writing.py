@@ -147,7 +147,12 @@ def edit(
 @options.yes
 @options.as_json
 def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
-    """Turn personal entries into team entries, by id or by filter."""
+    """Turn personal entries into team entries, by id or by filter.
+
+    \b
+      lorelog share 3fa9c2
+      lorelog share --tag ops
+    """
     options.refuse_both(("ids", ids), ("filters", selection.given))
     with Memory.open() as memory:
         if not ids:

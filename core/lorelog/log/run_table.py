@@ -43,10 +43,6 @@ class RunTable:
 
     # Logs
 
-    def name_of(self, log_id: bytes) -> LogName | None:
-        rows = self._db.rows("SELECT device, scope, stream FROM logs WHERE id = ?", log_id)
-        return LogName._make(rows[0]) if rows else None
-
     def number_of(self, log_id: bytes) -> int:
         number: int = self._db.value("SELECT number FROM logs WHERE id = ?", log_id)
         return number
