@@ -1,1 +1,1 @@
-"""Recall's speed in a large store, beside Chroma with the same model."""
+"""The speed of recall, and of becoming searchable, beside Chroma and mem0 with the same model."""

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lorelog.embedders import Reading
+from lorelog.embedders import Reading, load_embedder
 from lorelog.embedders.local import LocalEmbedder
 
 
@@ -19,7 +19,7 @@ class CachingEmbedder:
     def __init__(self, model: LocalEmbedder, folder: Path) -> None:
         self.name = model.name
         self.caching = True
-        self._model = model
+        self.model = model
         self._path = folder / "readings.db"
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -28,7 +28,7 @@ class CachingEmbedder:
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         if not self.caching:
-            return self._model.read(texts)
+            return self.model.read(texts)
         with closing(sqlite3.connect(self._path)) as db, db:
             db.execute("PRAGMA synchronous=OFF")
             db.execute(
@@ -37,10 +37,16 @@ class CachingEmbedder:
             find = "SELECT text, kept FROM readings WHERE model = ? AND text = ?"
             kept = dict(row for text in texts for row in db.execute(find, (self.name, text)))
             new = [text for text in dict.fromkeys(texts) if text not in kept]
-            for text, reading in zip(new, self._model.read(new), strict=True):
+            for text, reading in zip(new, self.model.read(new), strict=True):
                 kept[text] = _packed(reading)
                 db.execute("INSERT INTO readings VALUES(?, ?, ?)", (self.name, text, kept[text]))
         return [_unpacked(kept[text]) for text in texts]
+
+
+def caching_default_model(folder: Path) -> CachingEmbedder:
+    model = load_embedder("local", download=True)
+    assert isinstance(model, LocalEmbedder)
+    return CachingEmbedder(model, folder)
 
 
 def _packed(reading: Reading) -> bytes:

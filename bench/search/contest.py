@@ -4,21 +4,19 @@ No store is asked a question twice, and the stores take turns to go first.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from statistics import mean
+from statistics import mean, median
 from time import perf_counter
 
 import numpy as np
 
 from bench.facts import Fact, facts
 from bench.results import WrongResultError
-from bench.search.cache import CachingEmbedder
-from bench.search.stores import LIMIT, ChromaStore, Found, LorelogStore, Store
-from lorelog.embedders import Embedder, load_embedder
-from lorelog.embedders.local import LocalEmbedder
+from bench.search.cache import caching_default_model
+from bench.search.stores import LIMIT, Found, Store, opened
+from lorelog.embedders import Embedder
 
 _WARM_UP_QUERIES = 20
 _MAX_WRITES = 50
@@ -41,7 +39,8 @@ AFTER_WRITE = Kind("remember, then recall", writes=True)
 class Round:
     kind: str
     store: str
-    seconds: list[float]
+    median_seconds: float
+    seconds: tuple[float, ...]
     exact_overlap: float  # the share of the exact top ten by cosine that was returned
     fact_found: float  # how often the fact that the question was made from was returned
 
@@ -54,9 +53,7 @@ def contest(
     cache: Path,
     progress: Callable[[str], None],
 ) -> list[Round]:
-    model = load_embedder("local", download=True)
-    assert isinstance(model, LocalEmbedder)
-    embedder = CachingEmbedder(model, cache)
+    embedder = caching_default_model(cache)
     written = facts(count + min(queries, _MAX_WRITES))
     stored, later = written[:count], written[count:]
     distinct = {fact.question: fact for fact in stored}
@@ -66,16 +63,8 @@ def contest(
     warm_up, asked = asked[:_WARM_UP_QUERIES], asked[_WARM_UP_QUERIES:][: 2 * queries]
 
     progress(f"embedding {count:,} entries")
-    exact = _ExactSearch(written, embedder, model)
-    with ExitStack() as stack:
-        stores: dict[str, Store] = {}
-        progress("loading lorelog")
-        lorelog = LorelogStore(stored, embedder, folder / "lorelog")
-        stores["lorelog"] = stack.enter_context(closing(lorelog))
-        if "chromadb" in packages:
-            progress("loading chromadb")
-            chroma = ChromaStore(stored, embedder, folder / "chroma", cache)
-            stores["chromadb"] = stack.enter_context(closing(chroma))
+    exact = _ExactSearch(written, embedder, embedder.model)
+    with opened(packages, stored, embedder, folder, cache, progress) as stores:
         embedder.caching = False
         progress("asking")
         _ask(stores, UNFILTERED, warm_up[::2])
@@ -120,7 +109,8 @@ def _judged(
         found.append(fact.text in texts)
     if not any(overlaps):
         raise WrongResultError(f"{store}'s answers share nothing with exact search ({kind.name})")
-    return Round(kind.name, store, [seconds for seconds, _ in answers], mean(overlaps), mean(found))
+    seconds = tuple(seconds for seconds, _ in answers)
+    return Round(kind.name, store, median(seconds), seconds, mean(overlaps), mean(found))
 
 
 class _ExactSearch:

@@ -1,23 +1,15 @@
-"""A contest as one table."""
+"""Each contest as a table."""
 
 from collections.abc import Sequence
-from statistics import median
 
 import numpy as np
 
 from bench.results import table
 from bench.search.contest import Round
+from bench.search.writes import Writes
 
-_HEADING = (
-    "Recall",
-    "Store",
-    "Queries",
-    "Median, ms",
-    "p95, ms",
-    "Over Lorelog's",
-    "Exact top ten",
-    "Fact found",
-)
+_TIMES = ("Median, ms", "p95, ms", "Over Lorelog's")
+_HEADING = ("Recall", "Store", "Queries", *_TIMES, "Exact top ten", "Fact found")
 _NOTES = """\
 Exact top ten: the share of the ten closest by cosine that was returned. Chroma aims at just those;
 Lorelog also ranks by keywords and sessions, so it differs from them by design.
@@ -25,18 +17,30 @@ Fact found: how often the entry that a question was made from was returned; othe
 
 
 def describe(rounds: Sequence[Round]) -> str:
-    ours = {each.kind: median(each.seconds) for each in rounds if each.store == "lorelog"}
+    ours = {each.kind: each.median_seconds for each in rounds if each.store == "lorelog"}
     rows = [
         (
             each.kind,
             each.store,
-            str(len(each.seconds)),
-            f"{median(each.seconds) * 1e3:.1f}",
-            f"{np.percentile(each.seconds, 95) * 1e3:.1f}",
-            f"{median(each.seconds) / ours[each.kind]:.2f}",
+            *_times(each, ours[each.kind]),
             f"{each.exact_overlap:.2f}",
             f"{each.fact_found:.2f}",
         )
         for each in rounds
     ]
     return f"{table([_HEADING, *rows])}\n\n{_NOTES}"
+
+
+def describe_writes(all_writes: Sequence[Writes]) -> str:
+    [ours] = [each.median_seconds for each in all_writes if each.store == "lorelog"]
+    rows = [(each.store, *_times(each, ours), f"{each.fact_found:.2f}") for each in all_writes]
+    return table([("Store", "Writes", *_TIMES, "Fact found"), *rows])
+
+
+def _times(each: Round | Writes, our_seconds: float) -> tuple[str, ...]:
+    return (
+        str(len(each.seconds)),
+        f"{each.median_seconds * 1e3:.1f}",
+        f"{np.percentile(each.seconds, 95) * 1e3:.1f}",
+        f"{each.median_seconds / our_seconds:.2f}",
+    )

@@ -1,15 +1,18 @@
-"""Lorelog and Chroma behind one small interface. Both embed a query with the same code."""
+"""Lorelog, Chroma and mem0 behind one small interface. All embed with the same code."""
 
 import hashlib
+import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from bench.facts import Fact
+from bench.facts import AUTHOR, Fact
 from bench.results import WrongResultError
 from lorelog import Memory
 from lorelog.embedders import Embedder
@@ -23,7 +26,9 @@ class Found(NamedTuple):
 
 
 class Store(Protocol):
-    def remember(self, fact: Fact) -> None: ...
+    def remember(self, fact: Fact) -> None:
+        """Return once a search by meaning would find it."""
+
     def recall(self, query: str, repo: str | None) -> list[Found]: ...
     def close(self) -> None: ...
 
@@ -37,12 +42,17 @@ class LorelogStore:
 
     def remember(self, fact: Fact) -> None:
         self._memory.remember(**fact.for_lorelog())
+        if failure := self._memory.update_views():
+            raise WrongResultError(f"lorelog: {failure}")
 
     def recall(self, query: str, repo: str | None) -> list[Found]:
         hits = self._memory.recall(query, limit=LIMIT, repo=repo)
         if hits.notice:
             raise WrongResultError(f"lorelog: {hits.notice}")
         return [Found(hit.entry.text, hit.entry.repo) for hit in hits]
+
+    def unembedded(self) -> int:
+        return self._memory.status().unembedded
 
     def close(self) -> None:
         self._memory.close()
@@ -55,17 +65,15 @@ class ChromaStore:
         self, facts: Sequence[Fact], embedder: Embedder, folder: Path, cache: Path
     ) -> None:
         self._embedder = embedder
-        inputs = msgspec.msgpack.encode((version("chromadb"), embedder.name, facts))
-        built = cache / f"chroma-{hashlib.sha256(inputs).hexdigest()[:16]}"
-        if built.exists():
-            shutil.copytree(built, folder)
-        else:
+
+        def fill() -> None:
             self._open(folder)
             step = self._client.get_max_batch_size()
             for start in range(0, len(facts), step):
                 self._add(facts[start : start + step])
             self.close()
-            shutil.copytree(folder, built.with_suffix(".part"), dirs_exist_ok=True).rename(built)
+
+        _fill_once(folder, fill, cache / _name("chromadb", embedder, facts))
         self._open(folder)
 
     def remember(self, fact: Fact) -> None:
@@ -98,14 +106,108 @@ class ChromaStore:
             ids=[fact.created_at.isoformat() for fact in facts],
             documents=texts,
             embeddings=self._embedder.embed(texts),
-            metadatas=[
-                {
-                    "repo": fact.repo,
-                    "agent": fact.agent,
-                    "session": fact.session,
-                    "tags": ",".join(fact.tags),
-                    "created_at": fact.created_at.timestamp(),
-                }
-                for fact in facts
-            ],
+            metadatas=[_metadata(fact) for fact in facts],
         )
+
+
+class Mem0Store:
+    """Its default store, Qdrant in a local folder. With `infer=False` no language model is called.
+
+    Its optional packages for keyword search are left out, which spares it their work on a write.
+    """
+
+    def __init__(
+        self, facts: Sequence[Fact], embedder: Embedder, folder: Path, cache: Path
+    ) -> None:
+        self._embedder = embedder
+
+        def fill() -> None:
+            self._open(folder)
+            for fact in facts:
+                self.remember(fact)
+            self.close()
+
+        _fill_once(folder, fill, cache / _name("mem0ai", embedder, facts))
+        self._open(folder)
+
+    def remember(self, fact: Fact) -> None:
+        details = _metadata(fact) | {"created_at": fact.created_at.isoformat()}
+        self._memory.add(fact.text, user_id=AUTHOR, metadata=details, infer=False)
+
+    def recall(self, query: str, repo: str | None) -> list[Found]:
+        filters = {"user_id": AUTHOR} | ({"repo": repo} if repo else {})
+        hits = self._memory.search(query, top_k=LIMIT, filters=filters)["results"]
+        return [Found(hit["memory"], hit["metadata"]["repo"]) for hit in hits]
+
+    def close(self) -> None:
+        self._memory.vector_store.client.close()
+        self._memory.close()
+
+    def _open(self, folder: Path) -> None:
+        os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))  # read on import
+        from mem0 import Memory as Mem0
+
+        folder.mkdir(exist_ok=True)
+        vectors = {"path": str(folder / "qdrant"), "embedding_model_dims": len(self._embed("a"))}
+        uncalled = {"provider": "openai", "config": {"api_key": "none"}}
+        self._memory: Any = Mem0.from_config(
+            {
+                "vector_store": {"provider": "qdrant", "config": vectors | {"on_disk": True}},
+                "history_db_path": str(folder / "history.db"),
+                "llm": uncalled,
+                "embedder": uncalled,
+            }
+        )
+        # Its configuration takes a model of one's own only by way of LangChain.
+        self._memory.embedding_model = SimpleNamespace(embed=self._embed)
+
+    def _embed(self, text: str, _action: str = "") -> list[float]:
+        vector: list[float] = self._embedder.embed([text])[0].tolist()
+        return vector
+
+
+@contextmanager
+def opened(
+    packages: Collection[str],
+    facts: Sequence[Fact],
+    embedder: Embedder,
+    folder: Path,
+    cache: Path,
+    progress: Callable[[str], None],
+) -> Iterator[dict[str, Store]]:
+    """Lorelog and those peers that are among `packages`, each holding the facts."""
+    with ExitStack() as stack:
+        progress("loading lorelog")
+        stores: dict[str, Store] = {}
+        stores["lorelog"] = LorelogStore(facts, embedder, folder / "lorelog")
+        stack.callback(stores["lorelog"].close)
+        for name, peer in (("chromadb", ChromaStore), ("mem0ai", Mem0Store)):
+            if name in packages:
+                progress(f"loading {name}")
+                stores[name] = peer(facts, embedder, folder / name, cache)
+                stack.callback(stores[name].close)
+        yield stores
+
+
+def _metadata(fact: Fact) -> dict[str, Any]:
+    return {
+        "repo": fact.repo,
+        "agent": fact.agent,
+        "session": fact.session,
+        "tags": ",".join(fact.tags),
+        "created_at": fact.created_at.timestamp(),
+    }
+
+
+def _name(package: str, embedder: Embedder, facts: Sequence[Fact]) -> str:
+    inputs = msgspec.msgpack.encode((version(package), embedder.name, facts))
+    return f"{package}-{hashlib.sha256(inputs).hexdigest()[:16]}"
+
+
+def _fill_once(folder: Path, fill: Callable[[], None], kept: Path) -> None:
+    """A peer's store is slow to fill, so a copy is kept for later runs."""
+    if kept.exists():
+        shutil.copytree(kept, folder)
+    else:
+        fill()
+        shutil.copytree(folder, kept.with_suffix(".part"), dirs_exist_ok=True).rename(kept)

@@ -318,6 +318,10 @@ class Memory:
         """Load it now, if there is to be one. False if that fails; a recall then says why."""
         return self._recaller.load()
 
+    def unload_model(self, *, idle_seconds: float = 0) -> None:
+        """Free its memory, unless it was needed within that time. The next need loads it again."""
+        self._recaller.unload(idle_seconds)
+
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
         self.replica.catch_up()

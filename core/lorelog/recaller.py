@@ -1,6 +1,8 @@
-"""Recall's connection to the model: loading it when first needed, and saying when there is none."""
+"""Recall's connection to the model: loading it when needed, and saying when there is none."""
 
+import ctypes
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -32,6 +34,7 @@ class Recaller:
         self._choice: str | Embedder = ""
         self._send_personal = False
         self._embedder: Embedder | None = None
+        self._needed_at = 0.0
         self._searcher: Searcher | None = None
         self.failure: str | None = None  # why the model could not be loaded
         self._follow_settings()
@@ -103,9 +106,19 @@ class Recaller:
         self._follow_settings()
         return self.model is None or self._load() is not None
 
+    def unload(self, idle_seconds: float) -> None:
+        """A call that is using the model keeps it until it is done. One that was given stays."""
+        with self._lock:
+            is_idle = time.monotonic() - self._needed_at >= idle_seconds
+            if self._embedder and is_idle and isinstance(self._choice, str):
+                self._embedder = None
+                # The GNU allocator keeps freed memory from the system until it is asked.
+                if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+                    trim(0)
+
     def step(self) -> bool:
         self._follow_settings()
-        return self.model is not None and self.searcher.step()
+        return self.searcher.step() if self.model else self._replica.index.store_waiting()
 
     def _follow_settings(self) -> None:
         settings = self._replica.settings.read()
@@ -130,6 +143,7 @@ class Recaller:
 
     def _load(self) -> Embedder | None:
         with self._lock:
+            self._needed_at = time.monotonic()
             # Without a download, looking again for a missing model costs no request.
             untried = self.failure is None or not self._download
             if self._embedder is None and untried and isinstance(self._choice, str):

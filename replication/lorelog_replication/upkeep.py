@@ -15,6 +15,7 @@ from lorelog_replication.transport.tasks import Signal, background
 logger = logging.getLogger("lorelog.sync")
 
 FILE_POLL_SECONDS = 1.0  # between the service's looks at the memory file
+MODEL_IDLE_SECONDS = 300.0  # without use, after which the service unloads the model
 
 
 async def relay_writes(bell: Bell, signals: Collection[Signal]) -> None:
@@ -68,4 +69,5 @@ async def _tend(memory: Memory) -> None:
             await run_sync(partial(memory.tend, remote=True))
         except LorelogError as error:
             logger.warning("cannot take in captured sessions: %s", error)
+        await run_sync(partial(memory.unload_model, idle_seconds=MODEL_IDLE_SECONDS))
         await trio.sleep(limits.ABSORB_SECONDS)

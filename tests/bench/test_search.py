@@ -10,8 +10,11 @@ from click.testing import CliRunner
 from bench.__main__ import main
 from bench.results import WrongResultError
 from bench.search.cache import CachingEmbedder
+from bench.search.command import command
 from bench.search.contest import contest
 from bench.search.stores import LorelogStore
+from bench.search.writes import time_writes
+from lorelog import Memory
 from lorelog.embedders import load_embedder
 from lorelog.search import readings, words
 
@@ -37,6 +40,26 @@ def test_a_store_that_ignores_the_filter_fails_the_contest(tmp_path, monkeypatch
 
     with pytest.raises(WrongResultError, match="filter excludes"):
         contest({"lorelog"}, 200, 8, tmp_path, tmp_path / "cache", print)
+
+
+def test_each_installed_store_finds_what_it_was_timed_writing(tmp_path):
+    options = ["--entries", "20", "--writes", "5", "--output", str(tmp_path)]
+
+    done = CliRunner().invoke(command, options)
+
+    assert done.exit_code == 0, done.output
+    (path,) = tmp_path.iterdir()
+    timed = json.loads(path.read_text())["figures"]["20"]
+    assert len(timed) == 1 + bool(find_spec("chromadb")) + bool(find_spec("mem0"))
+    assert all(each["median_seconds"] == sorted(each["seconds"])[2] for each in timed)
+    assert all(each["fact_found"] == 1 for each in timed)
+
+
+def test_a_write_that_leaves_its_vector_for_later_fails_the_contest(tmp_path, monkeypatch):
+    monkeypatch.setattr(Memory, "update_views", lambda memory: None)
+
+    with pytest.raises(WrongResultError, match="before its vector was stored"):
+        time_writes({"lorelog"}, 20, 5, tmp_path, tmp_path / "cache", print)
 
 
 def test_lorelog_stores_the_same_from_the_cache_as_from_the_model(tmp_path, monkeypatch):

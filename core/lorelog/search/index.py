@@ -2,17 +2,20 @@
 
 Nothing here is shared between entries, so deleting an entry's rows erases all that was derived from
 it, at the same cost in a store of any size. This module runs in every write, so it imports neither
-numpy nor a model. All calls need an open transaction.
+numpy nor a model. All calls but `store_waiting` need an open transaction.
 
 Cutting text into terms is most of the work of taking in entries, and only a search needs them. So
-when many entries come at once, their terms wait for the searcher. No answer here depends on that.
+when many entries come at once, their terms wait for upkeep or a search. No answer depends on that.
 """
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from lorelog import limits
 from lorelog.entries.table import Row
+from lorelog.errors import StoreError
 from lorelog.search.terms import packed_codes
 from lorelog.store.database import Database
 
@@ -49,13 +52,24 @@ class SearchIndex:
 
     def add(self, rows: Sequence[Row]) -> None:
         if len(rows) <= _MAX_ROWS_INDEXED_AT_ONCE:
-            self.advance(len(rows))
+            self._store_terms(len(rows))
 
     @property
     def behind(self) -> bool:
         return bool(self._db.value("SELECT EXISTS(SELECT 1 FROM search_waiting)"))
 
-    def advance(self, limit: int) -> None:
+    def store_waiting(self) -> bool:
+        """Store a batch of the terms that wait. False if none do, or the home cannot take them."""
+        with self._db.read():
+            if not self.behind:
+                return False
+        with suppress(StoreError):
+            with self._db.write(durable=False):
+                self._store_terms(limits.VIEW_BATCH_OPERATIONS)
+            return True
+        return False
+
+    def _store_terms(self, limit: int) -> None:
         """Store the terms of the entries that have waited longest."""
         rows = self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
         self._db.execute_many(

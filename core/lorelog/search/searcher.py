@@ -6,17 +6,16 @@ runs under no transaction, and leaves other threads free to search.
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from lorelog import limits
 from lorelog.embedders import Embedder, Reading, is_remote
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
-from lorelog.errors import EmbedderError, StoreError
+from lorelog.errors import EmbedderError
 from lorelog.search import readings
 from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
@@ -155,7 +154,7 @@ class Searcher:
 
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
-        if self._index_a_batch():
+        if self._index.store_waiting():
             return 0, 0
         with self._lock:
             with self._caught_up():
@@ -179,34 +178,31 @@ class Searcher:
                 meaning.keep(done)
             return len(done), waiting - len(done)
 
-    def _index_a_batch(self) -> bool:
-        """False if no terms wait, or the home cannot take them."""
-        with self._db.read():
-            if not self._index.behind:
-                return False
-        with suppress(StoreError):
-            with self._db.write(durable=False):
-                self._index.advance(limits.VIEW_BATCH_OPERATIONS)
-            return True
-        return False
-
     @contextmanager
     def _caught_up(self) -> Iterator[None]:
         """Hold the lock and a read transaction, with all that is in memory up to date."""
-        while self._index_a_batch():
+        with self._lock, self._db.read():
+            if not self._index.behind:
+                self._catch_up()
+                yield
+                return
+        while self._index.store_waiting():
             pass
         with self._lock, self._db.read():
-            position = self._table.position()
-            if position.generation != self._catalog.position.generation:
-                self._start_afresh(position.generation)
-            try:
-                self._catalog.catch_up(position)
-                if self._meaning:
-                    self._meaning.catch_up()
-            except BaseException:  # Interrupted halfway, the arrays no longer agree.
-                self._start_afresh()
-                raise
+            self._catch_up()
             yield
+
+    def _catch_up(self) -> None:
+        position = self._table.position()
+        if position.generation != self._catalog.position.generation:
+            self._start_afresh(position.generation)
+        try:
+            self._catalog.catch_up(position)
+            if self._meaning:
+                self._meaning.catch_up()
+        except BaseException:  # Interrupted halfway, the arrays no longer agree.
+            self._start_afresh()
+            raise
 
     def _meaning_of(self, embedder: Embedder) -> Meaning:
         if self._meaning is None or self._meaning.model != embedder.name:

@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -7,6 +8,7 @@ import pytest
 
 from lorelog import LorelogError, Memory
 from lorelog.embedders import Embedder
+from lorelog.embedders.local import LocalEmbedder
 from lorelog.entries.filters import Filter
 from lorelog.search.index import Embedded
 from lorelog.search.searcher import Searcher
@@ -221,6 +223,31 @@ def test_updating_the_views_stores_the_terms_that_wait(opened: Opener) -> None:
     remember_all(memory, chores(1000))
     memory.update_views()
     assert not terms_wait(memory)
+
+
+def test_upkeep_without_a_model_stores_them_too(opened: Opener) -> None:
+    memory = opened(embedder="keyword")
+    remember_all(memory, chores(1000))
+    while memory.update_views_a_little():
+        pass
+    assert not terms_wait(memory)
+
+
+def test_an_idle_model_is_freed_and_comes_back_when_it_is_needed(opened: Opener) -> None:
+    def models() -> int:
+        return sum(type(each) is LocalEmbedder for each in gc.get_objects())
+
+    memory = opened(embedder="local")
+    remember_all(memory, FACTS)
+    before, loaded = memory.recall(PARAPHRASE), models()
+
+    memory.unload_model(idle_seconds=3600)
+    assert models() == loaded
+    memory.unload_model()
+    memory.update_views()  # with nothing to embed
+    assert models() == loaded - 1
+
+    assert memory.recall(PARAPHRASE) == before
 
 
 def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> None:

@@ -1,0 +1,35 @@
+"""The command line of `searchable`. It imports the stores only when it runs."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from bench import results
+
+_MODULES = {"lorelog": "lorelog", "chromadb": "chromadb", "mem0ai": "mem0"}  # by package
+
+
+@click.command("searchable", context_settings={"show_default": True})
+@click.option("--entries", type=click.IntRange(min=1), default=10_000)
+@click.option("--writes", type=click.IntRange(min=1), default=200)
+@click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep entries' vectors and the peers' stores here.",
+)
+@results.output_option
+def command(entries: int, writes: int, cache: Path | None, output: Path) -> None:
+    """One remember until it is searchable by meaning, beside Chroma and mem0."""
+    from bench.search import report
+    from bench.search.writes import time_writes
+
+    installed = {package for package, module in _MODULES.items() if find_spec(module)}
+    for package in sorted(_MODULES.keys() - installed):
+        results.progress(f"leaving out {package}, which is not installed")
+    with results.scratch(output) as folder:
+        cache = cache or folder / "cache"
+        timed = time_writes(installed, entries, writes, folder, cache, results.progress)
+    click.echo(f"\nOne remember until it is searchable by meaning, among {entries:,} entries\n")
+    click.echo(report.describe_writes(timed))
+    results.finish(output, "searchable", {*installed, "onnxruntime"}, {entries: timed})
