@@ -11,6 +11,8 @@ Mask = NDArray[np.bool_]
 
 NONE = -1  # in an array of positions
 
+_SAMPLE_STRIDE = 31
+
 
 class Column:
     """Extending costs in proportion to what is added. `values` is valid until the next time."""
@@ -54,14 +56,23 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return joined
 
 
+def contenders(values: NDArray[Any], count: int, above: float = -np.inf) -> Ints:
+    """Ascending positions of values over `above`: the `count` largest, their ties and some more.
+
+    Among many values, a sample shows where to cut far sooner than a partition of them all.
+    """
+    sample, rank = values[::_SAMPLE_STRIDE], 3 * count // _SAMPLE_STRIDE + 8
+    if len(sample) > 4 * rank and (cut := np.partition(sample, -rank)[-rank]) > above:
+        at = np.flatnonzero(values > cut)
+        if len(at) >= count:
+            return at
+    return np.flatnonzero(values > above)
+
+
 def largest(values: NDArray[Any], count: int) -> Ints:
-    """The positions of the `count` largest values, in no order."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    cut = np.partition(values, -count)[-count]  # several times quicker than `argpartition`
-    at = np.flatnonzero(values >= cut)
-    tied = values[at] == cut
-    return np.concatenate([at[~tied], at[tied][::-1]])[:count]
+    """The positions of the `count` largest values, the largest last. Ties go to the later one."""
+    at = contenders(values, count)
+    return at[values[at].argsort(kind="stable")[-count:]]
 
 
 def distinct(values: Ints) -> Ints:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lorelog.search.arrays import NONE, Floats, Ints, distinct, locate
+from lorelog.search.arrays import NONE, Floats, Ints, contenders, distinct, locate
 from lorelog.search.catalog import Catalog
 from lorelog.search.keywords import Keywords
 from lorelog.search.meaning import Meaning
@@ -76,7 +76,7 @@ def find_candidates(
         near = zeros if closeness is None else closeness[slots]
         return Candidates(slots, coverage[slots], near, cosines, passages, context=zeros)
 
-    slots = np.flatnonzero(by_words > 0)
+    slots = contenders(by_words, count, above=0)
     slots = slots[catalog.best(slots, by_words[slots], count)]
     if meaning and query.reading:
         slots = np.append(slots, meaning.nearest.slots(query.reading.vector, selection.mask, count))

@@ -1,9 +1,10 @@
 """Finds the entries nearest in meaning to a query.
 
 Few points are scanned exactly. Among many, two quick searches propose some for exact scoring, and
-each covers the other's weakness. The graph is precise in a crowd of similar entries, but a walk
-seldom finds its way out of the crowd to the one entry on another subject. A scan of the sketches
-is coarse, but passes every point. So a graph that is missing or behind costs only some precision.
+each covers the other's weakness. A scan of the sketches passes every point, but is too coarse for
+a dense crowd of similar entries. The graph is precise there, but a walk seldom finds its way out of
+a crowd to the one entry on another subject. So the scan comes first, and the walk follows if the
+scan proves coarse. A graph that is missing or behind costs only some precision.
 """
 
 from typing import Any
@@ -11,14 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lorelog.search.arrays import Floats, Ints, Mask, distinct, largest
+from lorelog.search.arrays import NONE, Floats, Ints, Mask, distinct, largest, locate
 from lorelog.search.graph import Graph, GraphFile
 from lorelog.search.vectors import Vectors
 
 MIN_GRAPH_POINTS = 2_000
 _QUICK_POINTS = 4_000  # as many as a recall links by itself
 _POINTS_PER_STEP = 500
-_SKETCHED_PER_ENTRY = 8  # points proposed for each entry wanted, and twice that without the graph
+_MAX_UNLINKED_POINTS = 31  # which go along with each walk, so that few writes wait for the graph
+_SKETCHED_PER_ENTRY = 8  # points proposed for each entry wanted
+_MAX_LATE_SHARE = 1 / 8  # of the nearest, in the later half of those; more means others were missed
 _SAVE_SHARE = 1 / 16  # of the graph unsaved, so that saving costs a constant per point
 _MAX_DEAD_SHARE = 1 / 4
 
@@ -37,21 +40,30 @@ class Nearest:
         is_broad = len(vectors) >= MIN_GRAPH_POINTS and 2 * np.count_nonzero(eligible) > len(
             eligible
         )
-        points = None if is_broad else np.flatnonzero(eligible.take(owners))
-        if points is None or len(points) >= MIN_GRAPH_POINTS:
-            walked = self._graph.nearest(query, count) if self._graph and is_broad else owners[:0]
-            least = count * _SKETCHED_PER_ENTRY * (1 if len(walked) else 2)
-            closeness = vectors.sketches.closeness(query, points)
-            sketched = self._best(points, closeness, eligible, count, least)
-            points = distinct(np.append(sketched, walked))
-        cosines = vectors.cosines(points, query)
-        return distinct(owners[self._best(points, cosines, eligible, count, least=count)])
+        among = None if is_broad else np.flatnonzero(eligible.take(owners))
+
+        def nearest_of(points: Ints) -> Ints:
+            return self._best(points, vectors.cosines(points, query), eligible, count, count)
+
+        if among is not None and len(among) < MIN_GRAPH_POINTS:
+            return distinct(owners[nearest_of(among)])
+        closeness, least = vectors.sketches.closeness(query), count * _SKETCHED_PER_ENTRY
+        scores = closeness if among is None else closeness.take(among)
+        sketched = self._best(among, scores, eligible, count, least)
+        found = nearest_of(sketched)
+        late = locate(np.sort(sketched[: len(sketched) // 2]), found) != NONE
+        if np.count_nonzero(late) > _MAX_LATE_SHARE * count:
+            more = self._walked(query, count) if is_broad else owners[:0]
+            more = more if len(more) else self._best(among, scores, eligible, count, 3 * least)
+            found = nearest_of(distinct(np.append(found, more)))
+        return distinct(owners[found])
 
     def is_unprepared(self) -> bool:
         """Whether `prepare` has work to do before the next search."""
         if self._graph is not None:
             waiting = len(self._graph.waiting())
-            return waiting <= _QUICK_POINTS and (waiting > 0 or self._file.was_touched())
+            is_due = waiting > _MAX_UNLINKED_POINTS or self._file.was_touched()
+            return is_due and waiting <= _QUICK_POINTS
         # Loading costs many searches, so a process that searches once only mends a small graph.
         size = len(self._vectors)
         return size >= MIN_GRAPH_POINTS and (self._has_searched or size <= _QUICK_POINTS)
@@ -78,14 +90,21 @@ class Nearest:
             graph = self._graph = Graph(self._vectors)
         return self._link(graph, _POINTS_PER_STEP, alive)
 
+    def _walked(self, query: Floats, count: int) -> Ints:
+        """The points that the graph proposes, or none if it cannot tell."""
+        if not self._graph or not len(walked := self._graph.nearest(query, count)):
+            return np.empty(0, np.intp)
+        return np.append(walked, self._graph.waiting()[-_MAX_UNLINKED_POINTS:])
+
     def _opened(self) -> Graph:
         if self._graph is None:
             self._graph = Graph(self._vectors, self._file.read())
         return self._graph
 
     def _link(self, graph: Graph, count: int, alive: Mask) -> bool:
-        graph.link(count, alive)
-        if len(graph.waiting()):
+        if len(graph.waiting()) > _MAX_UNLINKED_POINTS:
+            graph.link(count, alive)
+        if len(graph.waiting()) > _MAX_UNLINKED_POINTS:
             return True
         is_lost = self._file.was_touched() and self._file.read() is None
         if is_lost or graph.unsaved > _SAVE_SHARE * len(graph):
@@ -95,7 +114,10 @@ class Nearest:
     def _best(
         self, points: Ints | None, scores: NDArray[Any], eligible: Mask, count: int, least: int
     ) -> Ints:
-        """The best of these points, or of all: `least` eligible ones or so, of `count` entries."""
+        """The best of these points, or of all: `least` eligible ones or so, of `count` entries.
+
+        The very best comes last.
+        """
         wanted = least
         while True:  # Neither ineligible points nor one long entry's may crowd out the others.
             best = largest(scores, wanted)

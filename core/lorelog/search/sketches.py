@@ -1,37 +1,39 @@
-"""Vectors cut down to their signs, so that all of them can be compared with a query at once.
+"""Vectors rounded to five levels a dimension, so that all can be compared with a query at once.
 
-The fewer signs two vectors differ in, the higher their cosine tends to be.
+A query's few largest dimensions say most about its cosines. So each dimension is one row, and a
+scan adds or subtracts only those rows.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lorelog.search.arrays import Column, Floats, Ints
+from lorelog.search.arrays import Floats, largest
 
-_BITS_PER_LANE = 64
+_DIMENSIONS_SCANNED = 60
+_MAX_LEVEL = 2  # A scan's sum has to fit in a signed byte.
+_LEVEL = 0.8  # in standard deviations of a unit vector's numbers
 
 
 class Sketches:
     def __init__(self, width: int) -> None:
-        # A column for each 64 dimensions, since numpy is quick along long rows only.
-        self._lanes = [Column(np.uint64) for _ in range(0, width, _BITS_PER_LANE)]
+        self._room = np.empty((width, 0), np.int8)
+        self._count = 0
 
-    def extend(self, vectors: NDArray[Any]) -> None:
-        for lane, bits in zip(self._lanes, self._signs(vectors).T, strict=True):
-            lane.extend(bits)
+    def extend(self, units: Floats) -> None:
+        """Add vectors of length one."""
+        width, start, end = len(self._room), self._count, self._count + len(units)
+        if end > self._room.shape[1]:
+            held, self._room = self._room, np.empty((width, end + end // 2), np.int8)
+            self._room[:, :start] = held[:, :start]
+        levels = np.rint(units * (width**0.5 / _LEVEL)).clip(-_MAX_LEVEL, _MAX_LEVEL)
+        self._room[:, start:end] = levels.astype(np.int8).T
+        self._count = end
 
-    def closeness(self, query: Floats, points: Ints | None) -> NDArray[np.int32]:
-        """Minus the number of differing signs, for these points or for all."""
-        count = len(self._lanes[0]) if points is None else len(points)
-        differing = np.zeros(count, np.uint16)
-        for lane, bits in zip(self._lanes, self._signs(query[None])[0], strict=True):
-            values = lane.values if points is None else lane.values.take(points)
-            differing += np.bitwise_count(values ^ bits)
-        return np.negative(differing, dtype=np.int32)
-
-    def _signs(self, vectors: NDArray[Any]) -> NDArray[np.uint64]:
-        positive = np.zeros((len(vectors), len(self._lanes) * _BITS_PER_LANE), bool)
-        positive[:, : vectors.shape[1]] = vectors > 0
-        return np.packbits(positive, axis=1).view(np.uint64)
+    def closeness(self, query: Floats) -> NDArray[np.int8]:
+        """For each vector, a number that tends to rise with its cosine."""
+        rows, total = self._room[:, : self._count], np.zeros(self._count, np.int8)
+        scanned = largest(np.abs(query), _DIMENSIONS_SCANNED)
+        for dimension, value in zip(scanned.tolist(), query[scanned].tolist(), strict=True):
+            if value:
+                (np.add if value > 0 else np.subtract)(total, rows[dimension], total)
+        return total

@@ -66,8 +66,10 @@ class Vectors:
         self.turns.values[slots] = np.array(turns)[new]
         self.slots.extend(slots.repeat(sizes))
         self._bytes.extend(points)
-        self.sketches.extend(points)
-        self._scales.extend(_inverse_lengths(points.astype(np.float32)))
+        for start in range(len(self._scales), len(self), _POINTS_PER_BLOCK):
+            floats = self._bytes.values[start : start + _POINTS_PER_BLOCK].astype(np.float32)
+            self._scales.extend(scales := _inverse_lengths(floats))
+            self.sketches.extend(floats * scales[:, None])
 
     def check_width(self, width: int) -> None:
         if not self.width:

@@ -1,6 +1,7 @@
 """Settings: `config.toml` in the home, overridden by `LORELOG_*` variables."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -54,6 +55,9 @@ def variable(name: str) -> str:
     return f"LORELOG_{name.upper()}"
 
 
+_VARIABLES = tuple(map(variable, NAMES))
+
+
 def choices(name: str) -> tuple[str, ...]:
     """The values of a setting that has only a few."""
     return tuple(one for one in get_args(Settings.__annotations__[name]) if isinstance(one, str))
@@ -66,11 +70,8 @@ class SettingsFile:
 
     def read(self) -> Settings:
         """The settings as they are now, since another process may have changed them."""
-        values = {name: _checked(name, value, self._path) for name, value in self._stored().items()}
-        for name in NAMES:
-            if text := os.environ.get(variable(name)):
-                values[name] = _checked(name, text, variable(name))
-        return Settings(**values)
+        overrides = tuple(map(os.environ.get, _VARIABLES))
+        return _settings(self._path, self._text(), overrides)
 
     def is_overridden(self, name: str) -> bool:
         return bool(os.environ.get(variable(name)))
@@ -84,22 +85,38 @@ class SettingsFile:
         if name == "embedder":
             check_kind(checked)
         with system.explained(self._home.folder), system.locked(self._home.folder):
-            self._stored()  # A file that cannot be read is not overwritten.
-            document = tomlkit.parse(self._text())
+            _stored(self._path, text := self._text())  # An unreadable file is not overwritten.
+            document = tomlkit.parse(text)
             document[name] = list(checked) if isinstance(checked, tuple) else checked
             system.write_private_file(self._path, tomlkit.dumps(document).encode())
         bells.ring_all(self._home.bells)
 
     def _text(self) -> str:
         with system.explained(self._home.folder):
-            return self._path.read_text("utf-8-sig") if self._path.exists() else ""
+            try:
+                return self._path.read_text("utf-8-sig") if self._path.exists() else ""
+            except UnicodeDecodeError as error:
+                raise _not_toml(self._path, error) from None
 
-    def _stored(self) -> dict[str, Any]:
-        try:
-            text = self._text()
-            return msgspec.toml.decode(text, type=dict[str, Any]) if text else {}
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InvalidInputError(f"{self._path} is not valid TOML ({error}); mend it") from None
+
+@lru_cache(maxsize=16)  # Most calls read the settings, and parsing takes far longer than reading.
+def _settings(path: Path, text: str, overrides: tuple[str | None, ...]) -> Settings:
+    values = {name: _checked(name, value, path) for name, value in _stored(path, text).items()}
+    for name, override in zip(NAMES, overrides, strict=True):
+        if override:
+            values[name] = _checked(name, override, variable(name))
+    return Settings(**values)
+
+
+def _stored(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return msgspec.toml.decode(text, type=dict[str, Any]) if text else {}
+    except msgspec.DecodeError as error:
+        raise _not_toml(path, error) from None
+
+
+def _not_toml(path: Path, error: Exception) -> InvalidInputError:
+    return InvalidInputError(f"{path} is not valid TOML ({error}); mend it")
 
 
 def _checked(name: str, value: Any, source: object) -> Any:

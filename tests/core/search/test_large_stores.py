@@ -73,7 +73,7 @@ def test_the_saved_graph_is_private_and_is_used_again(
     memory.remember("Backups run nightly")
     memory.update_views()
     assert texts(memory, CHORES[500])[0] == CHORES[500]
-    assert sum(linked) == 1
+    assert sum(linked) == 0
     assert graph_file.read_bytes() == saved
 
 
