@@ -61,10 +61,12 @@ def contenders(values: NDArray[Any], count: int, above: float = -np.inf) -> Ints
 
     Among many values, a sample shows where to cut far sooner than a partition of them all.
     """
-    sample, rank = values[::_SAMPLE_STRIDE], 3 * count // _SAMPLE_STRIDE + 8
-    if len(sample) > 4 * rank and (cut := np.partition(sample, -rank)[-rank]) > above:
-        at = np.flatnonzero(values > cut)
-        if len(at) >= count:
+    rank = 3 * count // _SAMPLE_STRIDE + 8
+    if len(values) > 4 * rank * _SAMPLE_STRIDE:
+        sample = values[::_SAMPLE_STRIDE].astype(np.float32)  # Bytes are slow to partition.
+        cut = max(np.partition(sample, -rank)[-rank], above)
+        at = np.flatnonzero(values > values.dtype.type(cut))
+        if len(at) >= count or cut == above:
             return at
     return np.flatnonzero(values > above)
 

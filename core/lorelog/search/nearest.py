@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lorelog.search.arrays import NONE, Floats, Ints, Mask, distinct, largest, locate
 from lorelog.search.graph import Graph, GraphFile
+from lorelog.search.sketches import Sketches
 from lorelog.search.vectors import Vectors
 
 MIN_GRAPH_POINTS = 2_000
@@ -30,24 +31,25 @@ class Nearest:
     def __init__(self, vectors: Vectors, file: GraphFile) -> None:
         self._vectors = vectors
         self._file = file
+        self._sketches = Sketches(vectors)
         self._graph: Graph | None = None
-        self._has_searched = False
+        self._is_reused = False  # whether it has searched, or been kept up, before
 
     def slots(self, query: Floats, eligible: Mask, count: int) -> Ints:
         """The eligible entries that own the nearest points: `count` or more, if there are."""
-        self._has_searched = True
         vectors, owners = self._vectors, self._vectors.slots.values
-        is_broad = len(vectors) >= MIN_GRAPH_POINTS and 2 * np.count_nonzero(eligible) > len(
-            eligible
-        )
+        # Sketching costs many exact scans, so a process that searches once does without.
+        may_sketch = len(vectors) >= MIN_GRAPH_POINTS and self._is_reused
+        self._is_reused = True
+        is_broad = may_sketch and 2 * np.count_nonzero(eligible) > len(eligible)
         among = None if is_broad else np.flatnonzero(eligible.take(owners))
 
         def nearest_of(points: Ints) -> Ints:
             return self._best(points, vectors.cosines(points, query), eligible, count, count)
 
-        if among is not None and len(among) < MIN_GRAPH_POINTS:
+        if among is not None and (len(among) < MIN_GRAPH_POINTS or not may_sketch):
             return distinct(owners[nearest_of(among)])
-        closeness, least = vectors.sketches.closeness(query), count * _SKETCHED_PER_ENTRY
+        closeness, least = self._sketches.closeness(query), count * _SKETCHED_PER_ENTRY
         scores = closeness if among is None else closeness.take(among)
         sketched = self._best(among, scores, eligible, count, least)
         found = nearest_of(sketched)
@@ -66,11 +68,11 @@ class Nearest:
             return is_due and waiting <= _QUICK_POINTS
         # Loading costs many searches, so a process that searches once only mends a small graph.
         size = len(self._vectors)
-        return size >= MIN_GRAPH_POINTS and (self._has_searched or size <= _QUICK_POINTS)
+        return size >= MIN_GRAPH_POINTS and (self._is_reused or size <= _QUICK_POINTS)
 
     def prepare(self, alive: Mask) -> None:
         """Load the graph, and link in what it lacks if that is quick. Not inside a transaction."""
-        if self._graph is None and not self._has_searched and self._file.read():
+        if self._graph is None and not self._is_reused and self._file.read():
             return
         graph = self._opened()
         if len(graph.waiting()) <= _QUICK_POINTS:
@@ -80,6 +82,8 @@ class Nearest:
         """Do a slice of the work of bringing the graph and its file up to date. True if more."""
         if len(self._vectors) < MIN_GRAPH_POINTS:
             return False
+        self._is_reused = True
+        self._sketches.catch_up()
         graph = self._opened()
         # Counting entries is quick, and usually settles it.
         least_living = (1 - _MAX_DEAD_SHARE) * len(graph)

@@ -8,29 +8,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorelog.search.arrays import Floats, largest
+from lorelog.search.vectors import Vectors
 
 _DIMENSIONS_SCANNED = 60
 _MAX_LEVEL = 2  # A scan's sum has to fit in a signed byte.
 _LEVEL = 0.8  # in standard deviations of a unit vector's numbers
+_POINTS_PER_BLOCK = 256
 
 
 class Sketches:
-    def __init__(self, width: int) -> None:
-        self._room = np.empty((width, 0), np.int8)
+    def __init__(self, vectors: Vectors) -> None:
+        self._vectors = vectors
+        self._room = np.empty((0, 0), np.int8)
         self._count = 0
 
-    def extend(self, units: Floats) -> None:
-        """Add vectors of length one."""
-        width, start, end = len(self._room), self._count, self._count + len(units)
-        if end > self._room.shape[1]:
-            held, self._room = self._room, np.empty((width, end + end // 2), np.int8)
-            self._room[:, :start] = held[:, :start]
-        levels = np.rint(units * (width**0.5 / _LEVEL)).clip(-_MAX_LEVEL, _MAX_LEVEL)
-        self._room[:, start:end] = levels.astype(np.int8).T
-        self._count = end
+    def catch_up(self) -> None:
+        width, count = self._vectors.width, len(self._vectors)
+        if count > self._room.shape[1]:
+            room = np.empty((width, count + count // 4), np.int8)
+            room[: len(self._room), : self._count] = self._room[:, : self._count]
+            self._room = room
+        for start in range(self._count, count, _POINTS_PER_BLOCK):
+            end = min(start + _POINTS_PER_BLOCK, count)
+            levels = np.rint(self._vectors.unit(np.arange(start, end)) * (width**0.5 / _LEVEL))
+            self._room[:, start:end] = levels.clip(-_MAX_LEVEL, _MAX_LEVEL).astype(np.int8).T
+        self._count = count
 
     def closeness(self, query: Floats) -> NDArray[np.int8]:
-        """For each vector, a number that tends to rise with its cosine."""
+        """For each point, a number that tends to rise with its cosine."""
+        self.catch_up()
         rows, total = self._room[:, : self._count], np.zeros(self._count, np.int8)
         scanned = largest(np.abs(query), _DIMENSIONS_SCANNED)
         for dimension, value in zip(scanned.tolist(), query[scanned].tolist(), strict=True):

@@ -11,7 +11,6 @@ from lorelog.errors import EmbedderError
 from lorelog.search.arrays import NONE, Column, Floats, Ints, ranges
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import SearchIndex
-from lorelog.search.sketches import Sketches
 
 _ROWS_PER_READ = 8_192
 _POINTS_PER_BLOCK = 256  # so that a block, as floats, stays in the processor's cache
@@ -34,7 +33,6 @@ class Vectors:
         self.slots = Column(np.intp)  # of each point
         self.counts = Column(np.intp)  # of points, for each slot
         self.turns = Column(np.int64)  # at which each slot's vectors were stored
-        self.sketches = Sketches(0)
         self._catalog = catalog
         self._firsts = Column(np.intp)  # point, for each slot
         self._bytes = Column(np.int8, 0)
@@ -66,14 +64,11 @@ class Vectors:
         self.turns.values[slots] = np.array(turns)[new]
         self.slots.extend(slots.repeat(sizes))
         self._bytes.extend(points)
-        for start in range(len(self._scales), len(self), _POINTS_PER_BLOCK):
-            floats = self._bytes.values[start : start + _POINTS_PER_BLOCK].astype(np.float32)
-            self._scales.extend(scales := _inverse_lengths(floats))
-            self.sketches.extend(floats * scales[:, None])
+        self._scales.extend(_inverse_lengths(points.astype(np.float32)))
 
     def check_width(self, width: int) -> None:
         if not self.width:
-            self.width, self._bytes, self.sketches = width, Column(np.int8, width), Sketches(width)
+            self.width, self._bytes = width, Column(np.int8, width)
         if width != self.width:
             raise EmbedderError(
                 f"the embedder {self.model} now gives {width} dimensions, not {self.width}; "
@@ -126,5 +121,5 @@ class Vectors:
 
 
 def _inverse_lengths(vectors: Floats) -> Floats:
-    inverse: Floats = 1 / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-9)
+    inverse: Floats = 1 / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)
     return inverse

@@ -5,10 +5,12 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lorelog import Memory
 from lorelog.embedders import Embedder
+from lorelog.search.arrays import largest
 from lorelog.search.graph import Graph
 from lorelog.search.nearest import MIN_GRAPH_POINTS
 from tests.core.search.stores import FACTS, Opener, all_bytes, chores, remember_all, texts
@@ -51,7 +53,7 @@ def linked(monkeypatch: pytest.MonkeyPatch) -> list[int]:
 
 def test_the_one_entry_on_its_subject_is_found_in_a_crowd(opened: Opener, graph_file: Path) -> None:
     memory = opened()
-    for _ in range(3):  # without the graph, and then with it
+    for _ in range(3):  # by an exact scan, and then by the quick ones
         assert texts(memory, PARAPHRASE)[0] == FACTS[0]
         assert texts(memory, "how long is log retention")[0] == FACTS[4]
         assert texts(memory, "recipe for banana bread") == []
@@ -70,11 +72,36 @@ def test_the_saved_graph_is_private_and_is_used_again(
     saved = graph_file.read_bytes()
     assert graph_file.stat().st_mode & 0o077 == graph_file.parent.stat().st_mode & 0o077 == 0
     memory = opened()
-    memory.remember("Backups run nightly")
+    remember_all(memory, [f"Backup {n} runs nightly" for n in range(40)])
     memory.update_views()
     assert texts(memory, CHORES[500])[0] == CHORES[500]
-    assert sum(linked) == 0
+    assert sum(linked) == 40
     assert graph_file.read_bytes() == saved
+
+
+def test_a_single_write_is_found_by_meaning_before_it_is_linked(
+    opened: Opener, graph_file: Path, linked: list[int]
+) -> None:
+    memory = opened()
+    memory.remember("Lunch is served at noon")
+    memory.update_views()
+    assert texts(memory, "when do we eat?")[0] == "Lunch is served at noon"
+    assert sum(linked) == 0
+
+
+def test_the_quick_searches_find_what_the_exact_scan_does(opened: Opener, graph_file: Path) -> None:
+    kept_up = opened()
+    kept_up.update_views()
+    for query in ("task 17 empties the backlog", "reboot of the gateway by job 3", "cache check"):
+        assert texts(kept_up, query)[:3] == texts(opened(), query)[:3]
+
+
+@pytest.mark.parametrize("kinds", [2, 40, 100_000])
+@pytest.mark.parametrize("size", [10, 3_000, 50_000])
+def test_the_largest_values_are_found_whatever_a_sample_shows(size: int, kinds: int) -> None:
+    values = np.random.default_rng(0).integers(kinds, size=size).astype(np.float32)
+    for each in (values, np.sort(values), np.where(np.arange(size) % 31, values, values + kinds)):
+        assert largest(each, 64).tolist() == each.argsort(kind="stable")[-64:].tolist()
 
 
 def scramble(file: Path) -> None:
