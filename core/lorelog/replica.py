@@ -45,6 +45,7 @@ from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 _SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
+_MAX_BATCHES_PER_COMMIT = 4
 
 
 class Replica:
@@ -139,7 +140,7 @@ class Replica:
             behind, due = self.projection.behind, self._links_due()
         if behind:
             with self.db.write(durable=False):
-                self.projection.advance()
+                self._project()
         elif due:
             with self.db.write():
                 self._forget_other_ends()
@@ -208,6 +209,13 @@ class Replica:
                 texts=texts,
                 written_here=[r.edit for r in revisions if r.header.log.device == own],
             )
+
+    def _project(self) -> None:
+        """Ids are random, so each commit writes most of their index. A large home commits less."""
+        self.projection.advance()
+        if self.projection.behind:
+            for _ in range(min(self.db.make_room(), _MAX_BATCHES_PER_COMMIT) - 1):
+                self.projection.advance()
 
     def _is_behind(self) -> bool:
         return self.projection.behind or bool(self._links_due())

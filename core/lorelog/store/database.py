@@ -23,6 +23,8 @@ _SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 _ERASURE_MARK = "erasure pending"
 # Each page costs two system calls to write. Larger ones than this slow a small write.
 _PAGE_BYTES = 16 * limits.KIB
+_CACHE_BYTES = 8 * limits.MIB
+_MAX_CACHE_BYTES = 128 * limits.MIB
 
 
 class Database:
@@ -120,6 +122,13 @@ class Database:
         with self.read():
             return bool(self.fact(_ERASURE_MARK))
 
+    def make_room(self) -> int:
+        """Before bulk work, grow the cache with the file. Returns how many times its usual size."""
+        eighth = self.value("PRAGMA page_count") * _PAGE_BYTES // 8
+        cache_bytes: int = min(max(eighth, _CACHE_BYTES), _MAX_CACHE_BYTES)
+        self.execute(f"PRAGMA cache_size={cache_bytes // _PAGE_BYTES}")
+        return cache_bytes // _CACHE_BYTES
+
     def damage(self) -> list[str]:
         """What SQLite finds wrong with the file's structure."""
         return [line for line in self.column("PRAGMA quick_check") if line != "ok"]
@@ -137,7 +146,8 @@ class Database:
             )
         self.rows(
             "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
-            f"PRAGMA cache_size=-8192; PRAGMA wal_autocheckpoint={32 * limits.MIB // _PAGE_BYTES};"
+            f"PRAGMA cache_size={_CACHE_BYTES // _PAGE_BYTES};"
+            f"PRAGMA wal_autocheckpoint={32 * limits.MIB // _PAGE_BYTES};"
             f"PRAGMA journal_size_limit={64 * limits.MIB}"
         )
         if version == 0:
