@@ -49,8 +49,7 @@ class Nearest:
 
         if among is not None and (len(among) < MIN_GRAPH_POINTS or not may_sketch):
             return distinct(owners[nearest_of(among)])
-        closeness, least = self._sketches.closeness(query), count * _SKETCHED_PER_ENTRY
-        scores = closeness if among is None else closeness.take(among)
+        scores, least = self._sketches.closeness(query, among), count * _SKETCHED_PER_ENTRY
         sketched = self._best(among, scores, eligible, count, least)
         found = nearest_of(sketched)
         late = locate(np.sort(sketched[: len(sketched) // 2]), found) != NONE
