@@ -178,11 +178,11 @@ class EntryTable:
     def after(self, number: int, limit: int) -> list[Row]:
         return list(self._select("number > ? ORDER BY number LIMIT ?", number, limit))
 
-    def columns_after(self, number: int, *names: str) -> list[Any]:
-        """Some of the fields of every row after `number`, in order."""
+    def columns_after(self, number: int, *names: str, limit: int = -1) -> list[Any]:
+        """Some of the fields of the rows after `number`, in order."""
         columns = ", ".join(name for name in names if name in Row._fields)
         return self._db.rows(
-            f"SELECT {columns} FROM entries WHERE number > ? ORDER BY number", number
+            f"SELECT {columns} FROM entries WHERE number > ? ORDER BY number LIMIT ?", number, limit
         )
 
     def removals_after(self, turn: int) -> list[tuple[int, bytes]]:

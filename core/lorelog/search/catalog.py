@@ -5,6 +5,7 @@ depends on them. Catching up costs in proportion to what changed.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from lorelog.search.sessions import Sessions
 from lorelog.search.terms import CODE_BYTES
 
 MAX_LENGTH_TERMS = 64  # about a passage; a longer entry is not marked down any further
+_ROWS_PER_READ = 131_072  # As Python's objects, rows take ten times the memory of the arrays.
 _FIELDS = ("number", "created_us", "seq", "id", "twin", "pinned", "expires_us", "session")
 
 
@@ -55,8 +57,12 @@ class Catalog:
                 if slot != NONE:
                     self.alive.values[slot] = False
                     self.sessions.remove(slot)
-        if position.number != self.position.number:
-            self._add_after(self.position.number)
+        number = self.position.number
+        while number < position.number and (
+            rows := self._table.columns_after(number, *_FIELDS, limit=_ROWS_PER_READ)
+        ):
+            self._add(rows)
+            number = rows[-1][0]
         self.position = position
 
     def slots(self, numbers: ArrayLike) -> Ints:
@@ -86,12 +92,10 @@ class Catalog:
             tied = tied[keys == cut]
         return np.concatenate([*chosen, tied[:count]])
 
-    def _add_after(self, number: int) -> None:
-        rows = self._table.columns_after(number, *_FIELDS)
-        if not rows:
-            return
+    def _add(self, rows: Sequence[Any]) -> None:
         numbers, created, seqs, ids, twins, pinned, expiries, sessions = zip(*rows, strict=True)
-        personal, asks, chars, packed = zip(*self._index.terms_after(number), strict=True)
+        terms = self._index.terms_after(numbers[0] - 1, numbers[-1])
+        personal, asks, chars, packed = zip(*terms, strict=True)
         first = len(self)
         self.numbers.extend(numbers)
         self.alive.pad(len(self), True)

@@ -9,6 +9,7 @@ when many entries come at once, their terms wait for upkeep or a search. No answ
 """
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -101,13 +102,15 @@ class SearchIndex:
         )
         return count
 
-    def terms_after(self, number: int) -> list[tuple[int, int, int, bytes]]:
-        """All but the number, of each entry after `number`, in order."""
-        after = "WHERE number > ? ORDER BY number"
-        stored = self._db.rows(
-            f"SELECT personal, asks, chars, codes FROM search_terms {after}", number
+    def terms_after(
+        self, number: int, last: int = sys.maxsize
+    ) -> list[tuple[int, int, int, bytes]]:
+        """All but the number, of each entry after `number` and up to `last`, in order."""
+        span = "WHERE number > ? AND number <= ? ORDER BY number"
+        stored, waiting = (
+            self._db.rows(f"SELECT personal, {rest} {span}", number, last)
+            for rest in ("asks, chars, codes FROM search_terms", "text, tags FROM search_waiting")
         )
-        waiting = self._db.rows(f"SELECT personal, text, tags FROM search_waiting {after}", number)
         return stored + [(personal, *_terms(text, tags)) for personal, text, tags in waiting]
 
     def add_vectors(self, model: str, entries: Sequence[Embedded]) -> None:

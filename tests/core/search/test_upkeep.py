@@ -250,6 +250,18 @@ def test_an_idle_model_is_freed_and_comes_back_when_it_is_needed(opened: Opener)
     assert memory.recall(PARAPHRASE) == before
 
 
+def test_a_store_read_in_parts_answers_as_one_read_whole(
+    opened: Opener, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    memory = opened(embedder="keyword")
+    ids = remember_all(memory, [*chores(30), *chores(10)], session="s")
+    memory.forget(ids[14], ids[-1])
+    whole = memory.recall("job 1 drains the queue")
+    monkeypatch.setattr("lorelog.search.catalog._ROWS_PER_READ", 7)
+    assert len(whole) == 10
+    assert opened(embedder="keyword").recall("job 1 drains the queue") == whole
+
+
 def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> None:
     memory = opened(embedder="keyword")
     memory.remember("A quokka came first")
