@@ -11,6 +11,7 @@ import click
 from bench import results
 from bench.cluster.command import command as cluster
 from bench.interfaces.command import command as interfaces
+from bench.search.command import command as searchable
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync
 from bench.workspace.command import command as workspace
@@ -20,7 +21,8 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.group(
-    commands=[sync, cluster, spread, interfaces, workspace], context_settings={"show_default": True}
+    commands=[sync, searchable, cluster, spread, interfaces, workspace],
+    context_settings={"show_default": True},
 )
 def main() -> None:
     """Measure Lorelog beside other tools, in the same run."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -91,7 +91,7 @@ def finish(
 
 
 def installed(packages: set[str], extra: str) -> set[str]:
-    missing = {name for name in packages if not find_spec(name)}
+    missing = {name for name in packages if not any(distributions(name=name))}
     for name in sorted(missing):
         progress(f"leaving out {name}; `pip install -e '.[{extra}]'` installs it")
     return packages - missing

@@ -1,13 +1,10 @@
 """The command line of `searchable`. It imports the stores only when it runs."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from bench import results
-
-_MODULES = {"lorelog": "lorelog", "chromadb": "chromadb", "mem0ai": "mem0"}  # by package
 
 
 @click.command("searchable", context_settings={"show_default": True})
@@ -24,9 +21,7 @@ def command(entries: int, writes: int, cache: Path | None, output: Path) -> None
     from bench.search import report
     from bench.search.writes import time_writes
 
-    installed = {package for package, module in _MODULES.items() if find_spec(module)}
-    for package in sorted(_MODULES.keys() - installed):
-        results.progress(f"leaving out {package}, which is not installed")
+    installed = results.installed({"lorelog", "chromadb", "mem0ai"}, extra="bench-search")
     with results.scratch(output) as folder:
         cache = cache or folder / "cache"
         timed = time_writes(installed, entries, writes, folder, cache, results.progress)

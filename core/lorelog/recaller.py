@@ -1,12 +1,11 @@
 """Recall's connection to the model: loading it when needed, and saying when there is none."""
 
-import ctypes
 import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lorelog import limits
+from lorelog import limits, system
 from lorelog.embedders import Embedder, embedder_name, is_remote, load_embedder
 from lorelog.entries.checks import utf8
 from lorelog.entries.entry import Hit, Hits
@@ -112,9 +111,7 @@ class Recaller:
             is_idle = time.monotonic() - self._needed_at >= idle_seconds
             if self._embedder and is_idle and isinstance(self._choice, str):
                 self._embedder = None
-                # The GNU allocator keeps freed memory from the system until it is asked.
-                if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                    trim(0)
+                system.return_freed_memory()
 
     def step(self) -> bool:
         self._follow_settings()
