@@ -1,5 +1,6 @@
 """The private keys in the home, each in a file of its own that only its user can read."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from lorelog import system
@@ -24,11 +25,11 @@ class Keyring:
     def keep_device_key(self, key: Key) -> None:
         self._write(self._path("device", key.public), key.seed)
 
-    def tls_file(self, device: bytes, pem: bytes) -> Path:
-        """A file that holds `pem`, since Python loads a TLS key from nothing else."""
+    def tls_file(self, device: bytes, make_pem: Callable[[], bytes]) -> Path:
+        """A file that holds the PEM, since Python loads a TLS key from nothing else."""
         path = self._path("device", device).with_suffix(".pem")
         if not path.exists():
-            self._write(path, pem)
+            self._write(path, make_pem())
         return path
 
     def discard_device_key(self, device: bytes) -> None:
