@@ -44,7 +44,7 @@ def run(rig: Rig) -> None:
 
 
 def _restore(rig: Rig, original: Memory, storage: Path, feature: str) -> None:
-    key, question = original.network.recovery_key(), rig.known[0]
+    key, question = original.network.recovery_key(), original.list(limit=1)[0].text
     assert key
 
     def until_ready() -> None:
