@@ -114,11 +114,13 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
 @click.option("--forget", metavar="ID", help="Erase one.")
 @options.as_json
 def lessons(forget: str | None, as_json: bool) -> None:
-    """List your own part of the workspace: the lessons that you have approved."""
+    """List your own part of the workspace: approved lessons, and facts from direct rooms."""
     if forget is not None:
         id = _call(requests.ForgetInPart(forget), str)
         return report(as_json, {"forgotten": id}, f"Forgot {short(id)}.")
-    found = _call(requests.ListPart(), list[dict[str, Any]])
+    found: list[dict[str, Any]] = []
+    while page := _call(requests.ListPart(len(found)), list[dict[str, Any]]):
+        found += page
     return report(as_json, found, display.lessons(found) or "Your own part is empty.")
 
 

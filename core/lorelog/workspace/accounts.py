@@ -86,15 +86,16 @@ class Account:
                 else:
                     drafts.dismiss(verdict.id)
 
-    def part(self) -> list[Entry]:
-        return self._own.list(scope=ME, limit=limits.MAX_OFFERED_DRAFTS)
+    def part(self, start: int) -> list[Entry]:
+        """Newest first, and as many as one reply holds."""
+        return self._own.list(scope=ME, limit=start + limits.MAX_OFFERED_DRAFTS)[start:]
 
     def forget_in_part(self, id: str) -> Entry:
-        entry = self._own.get(id)
-        if entry.scope != ME:
-            raise NotFoundError("no lesson of yours has that id; see `lorelog workspace lessons`")
-        self._own.forget(entry.id)
-        return entry
+        with suppress(NotFoundError):
+            if (entry := self._own.get(id)).scope == ME:
+                self._forget([entry])
+                return entry
+        raise NotFoundError("no lesson of yours has that id; see `lorelog workspace lessons`")
 
     def close(self, *, with_shared_lessons: bool = False) -> None:
         with self._db.write():  # first, so that another process draws nothing more from them
@@ -105,13 +106,25 @@ class Account:
                 doomed += self._whole.matching(
                     scope=WORKSPACE, author=self._person.hex(), agent=EVALUATOR
                 )
-            self._whole.forget(*(entry.id for entry in doomed))
+            self._forget(doomed)
         with self._local.db.write():
             for session in self._local.sessions.sessions(prefix=self._prefix):
                 self._local.sessions.delete(session.id)
             self._local.drafts.discard_all_in(namespace_of(self._person))
         with self._db.write():
             self._table.remove(self._person)
+
+    def _forget(self, entries: Iterable[Entry]) -> None:
+        """A forget takes every draft with the same text, but other people's are no copies of it."""
+        drafts, own = self._local.drafts, namespace_of(self._person)
+        with self._replica.writing():
+            with self._local.db.read():
+                others = [draft for draft in drafts.all() if draft.namespace not in ("", own)]
+            self._whole.forget(*(entry.id for entry in entries))
+            with self._local.db.write():
+                for draft in others:
+                    if not drafts.starting_with(draft.id):
+                        drafts.add(draft)
 
     def _store(self, id: str, upload: Upload) -> None:
         table = self._local.sessions

@@ -44,9 +44,9 @@ class Desk:
                 account.decide(verdicts)
                 account.evaluate()
                 return account.suggestions()
-            case ListPart():
+            case ListPart(start):
                 self._require_signed_in()
-                return [entry.to_json() for entry in account.part()]
+                return [entry.to_json() for entry in account.part(start)]
             case ForgetInPart(id):
                 self._require_signed_in()
                 return account.forget_in_part(id).id

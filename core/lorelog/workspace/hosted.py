@@ -68,9 +68,11 @@ class Hosted:
     def set_role(self, person: bytes, role: Role | None) -> None:
         with self._replica.writing():
             roster = self._replica.standing().roster
-            if role and (
-                person == self.workspace().key or all(p.key != person for p in roster.members)
-            ):
+            if person == self.workspace().key:
+                raise NotAllowedError(
+                    "that is the workspace itself; name a person from `lorelog members`"
+                )
+            if role and all(p.key != person for p in roster.members):
                 raise NotAllowedError(
                     "only a person in the network can be added; invite them first"
                 )

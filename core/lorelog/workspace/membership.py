@@ -71,16 +71,14 @@ class Membership:
         return key, standing.roster.handles.get(key, key.hex()[:8])
 
     def sign_in(self) -> None:
-        if self._sign(is_in=True):
-            self.sending.start_anew()
+        self._sign(is_in=True)
 
     def sign_out(self) -> None:
         """Uploads and the workspace's entries stop at once. The entries that are here stay."""
         self._sign(is_in=False)
         suggestions.follow(self._memory, (), ())
 
-    def _sign(self, *, is_in: bool) -> bool:
-        """Returns whether that changed anything."""
+    def _sign(self, *, is_in: bool) -> None:
         with self._replica.writing():
             self._replica.membership.require_active()
             standing = self._replica.standing()
@@ -93,9 +91,9 @@ class Membership:
                     "you are not a member of the workspace; ask one of its admins to run "
                     f"`lorelog workspace add {name}`"
                 )
-            if is_change := standing.is_signed_in(identity.device) != is_in:
+            if standing.is_signed_in(identity.device) != is_in:
+                self.sending.withdraw()
                 self._replica.membership.sign(SignIn(workspace.key, is_in))
-        return is_change
 
 
 def workspace_in(standing: Standing) -> Workspace:

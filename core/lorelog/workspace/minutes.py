@@ -117,7 +117,8 @@ class Minutes:
                     self._topics[row.namespace, row.repo, subject] = row.id
             number = rows[-1].number
         self._seen = now
-        return table.with_id(self._topics[topic]) if topic in self._topics else None
+        found = table.with_id(self._topics[topic]) if topic in self._topics else None
+        return found if found and not found.has_expired(self._replica.clock()) else None
 
 
 def _said_us(version: Version) -> int | None:

@@ -69,7 +69,9 @@ class ListTokens(Record, frozen=True, tag="list tokens"):
 
 
 class ListPart(Record, frozen=True, tag="list part"):
-    pass
+    """The reply is one page of entries, and empty past the last."""
+
+    start: Count = 0
 
 
 class ForgetInPart(Record, frozen=True, tag="forget in part"):

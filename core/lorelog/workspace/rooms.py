@@ -4,6 +4,7 @@ A name stands for one shared room or for direct ones, never for both. So a priva
 posted without its mark is refused, and so is an attempt to make a shared room one's own.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -22,6 +23,8 @@ from lorelog.store.database import Database
 from lorelog.times import to_us
 from lorelog.workspace.tokens import Token
 from lorelog.workspace.turn_table import NOBODY, Said, TurnTable
+
+_CREDENTIALS = re.compile("(?<=://)[^/]*@")  # A mask in their place would spoil a clone URL.
 
 
 class Turn(Struct, frozen=True, forbid_unknown_fields=True):
@@ -93,7 +96,7 @@ class Rooms:
         speaker, now_us = _scrubbed("speaker", turn.speaker), self._replica.clock()
         # A time in the future would put a fact beyond correction.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
-        repo = checked_repo(turn.repo and mask_secrets(turn.repo))
+        repo = checked_repo(turn.repo and mask_secrets(_CREDENTIALS.sub("", turn.repo, 1)))
         return (
             Said(speaker, mask_secrets(turn.text), said_us, repo) if turn.role == "user" else None
         )

@@ -1,6 +1,6 @@
 """A member's side of uploads: the consent, and which sessions it covers.
 
-The consent is no setting, so no variable, file or page can give it, and it holds for one workspace.
+The consent is no setting, so no variable, file or page can give it, and it holds for one sign-in.
 """
 
 from typing import Literal
@@ -49,13 +49,15 @@ class Sending:
             raise NotAllowedError("this computer is not signed in; run `lorelog login`")
         since_us = old.since_us if old and old.mode != "off" else now
         full_since_us = old.full_since_us if old and old.mode == "full" else now
-        self._keep(_Consent(scope, mode, since_us, full_since_us))
+        consent = _Consent(scope, mode, since_us, full_since_us)
+        with self._local.db.write():
+            self._local.db.set_fact(_CONSENT, encode(consent))
 
-    def start_anew(self) -> None:
-        """At signing in: what finished while this computer was signed out stays here."""
-        if consent := self._consent():
-            now = self._replica.clock()
-            self._keep(replace(consent, since_us=now, full_since_us=now))
+    def withdraw(self) -> None:
+        """At signing in or out. Uploads that show as off in between must not resume unasked."""
+        if self._local.is_in_use:
+            with self._local.db.write():
+                self._local.db.set_fact(_CONSENT, None)
 
     def due(self) -> list[Upload]:
         """The next that fit in one request."""
@@ -119,7 +121,3 @@ class Sending:
             stored = self._local.db.fact(_CONSENT)
         consent = decode(stored, _Consent) if stored else None
         return consent if consent and consent.scope == self._scope() else None
-
-    def _keep(self, consent: _Consent) -> None:
-        with self._local.db.write():
-            self._local.db.set_fact(_CONSENT, encode(consent))

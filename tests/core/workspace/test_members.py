@@ -54,6 +54,11 @@ def test_being_in_the_network_is_not_being_a_member(office):
             office.ask(c, request)
 
 
+def test_the_workspace_cannot_be_removed_from_itself(office):
+    with pytest.raises(NotAllowedError, match="the workspace itself"):
+        office.ask(office.memory, SetRole(person_of(office.memory), None))
+
+
 def test_no_act_that_an_outsider_signs_lets_them_in(office):
     *_, c = office.people
     office.memory.remember("wombat", scope="workspace")

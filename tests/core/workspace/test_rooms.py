@@ -3,6 +3,7 @@ import json
 import pytest
 
 from lorelog import ExtractorError, InvalidInputError, NotAllowedError, NotFoundError, SecretError
+from lorelog.times import now_us
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.reading import Reading
 from lorelog.workspace.requests import SetRole, Wipe
@@ -89,6 +90,27 @@ def test_a_members_correction_yields_only_to_something_new_that_is_said_later(of
     assert texts(office.memory) == ["Staging runs on port 5434"]
     office.hear(shared, "ops", turn(4, NEW))
     assert texts(office.memory) == [NEW]
+
+
+def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, shared, monkeypatch):
+    office.hear(shared, "ops", turn(1, OLD))
+    office.memory.edit(office.memory.list()[0].id, expires_at="1d")
+    monkeypatch.setattr(office.memory.replica, "clock", lambda: now_us() + 2 * 86_400 * 10**6)
+
+    office.hear(shared, "ops", turn(2, NEW))
+
+    assert texts(office.memory) == [NEW]
+
+
+def test_a_clone_url_with_credentials_names_its_repository(office, shared):
+    token = github_token()
+
+    for number, user in enumerate((token, f"ci:{token}")):
+        url = f"https://{user}@git.example/acme/shop.git"
+        office.hear(shared, "ops", turn(number, OLD, repo=url))
+
+    assert [entry.repo for entry in office.memory.list()] == ["git.example/acme/shop"]
+    assert files_holding(office.memory.home, token) == []
 
 
 def test_a_forgotten_fact_leaves_no_trace_and_does_not_come_from_the_same_turn(office, shared, b):

@@ -52,12 +52,26 @@ def test_only_sessions_that_finish_while_uploads_are_on_and_signed_in_go_up_once
     membership.sign_out()
     session_with_a_lesson(b.home, "signed-out")
     assert membership.sending.due() == []
+    office.enlist(b, upload="metadata")
+    assert (office.visit(b), uploaded(office)) == ((), ["spanning"])
+
+
+@pytest.mark.parametrize("way", ["logout", "deletion"])
+def test_consent_ends_with_the_sign_in_that_it_was_given_in(office, way):
+    _, b, *_ = office.people
+    office.enlist(b, upload="full")
+    Membership(b).sign_in()
+    assert Membership(b).sending.mode == "full"
+
+    if way == "logout":
+        Membership(b).sign_out()
+    else:
+        office.ask(b, DeleteAccount(person_of(b)))
+    office.sync()
     office.enlist(b)
-    assert (membership.sending.mode, office.visit(b), uploaded(office)) == (
-        "metadata",
-        (),
-        ["spanning"],
-    )
+    session_with_a_lesson(b.home, "s1")
+
+    assert (Membership(b).sending.mode, office.visit(b)) == (None, ())
 
 
 @pytest.mark.parametrize("mode", ["metadata", "full"])
@@ -138,7 +152,7 @@ def test_an_approved_lesson_is_in_its_persons_own_part_and_on_no_computer(office
     assert (part(office, b), part(office, a)) == (["Use the numbat launcher"], [])
     assert files_holding(a.home, "numbat") == files_holding(b.home, "numbat") == []
     (entry,) = office.ask(b, ListPart())
-    with pytest.raises(NotFoundError):
+    with pytest.raises(NotFoundError, match="workspace lessons"):
         office.ask(a, ForgetInPart(entry["id"]))
     office.ask(b, ForgetInPart(entry["id"]))
     assert files_holding(office.memory.home, "numbat") == []
@@ -179,6 +193,22 @@ def test_what_goes_with_a_person(office, way):
         assert files_holding(office.memory.home, word) == []
     assert texts(office.memory) == ["A shared lesson"] * (way != "deletion") + ["a team fact"]
     assert uploaded(office) == ["with-quokka"]
+
+
+@pytest.mark.parametrize("way", ["leave", "forget"])
+def test_one_persons_deleting_costs_nobody_else_the_same_lesson(office, way):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    ours, theirs = lesson_for(office, a, "wombat"), lesson_for(office, b, "wombat")
+    b.drafts.approve(theirs.id)
+    office.visit(b)
+    (entry,) = office.ask(b, ListPart())
+    a.drafts.approve(ours.id)
+
+    office.ask(b, SetRole(person_of(b), None) if way == "leave" else ForgetInPart(entry["id"]))
+    office.visit(a)
+
+    assert part(office, a) == texts(office.memory) == [ours.text]
 
 
 def test_a_wipe_empties_the_workspace_and_nothing_flows_back(office):
