@@ -11,6 +11,7 @@ from pathlib import Path
 import trio
 
 from lorelog import Memory
+from lorelog.times import now_us
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.membership import Membership
 from lorelog_replication import BackgroundNode, Node
@@ -35,7 +36,8 @@ def admit(workspace: Path, homes: Sequence[Path]) -> str:
         with memory.replica.writing():
             for person in people[:-1]:
                 hosted.set_role(person, "member")
-        return hosted.tokens.issue("bench", people[-1], False, memory.replica.clock())[1]
+        own = memory.replica.read_standing().identity
+        return hosted.tokens.issue("bench", own.person, own.device, False, now_us())[1]
 
 
 def sign_in(home: Path, address: str) -> None:

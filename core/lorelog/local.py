@@ -31,6 +31,7 @@ class Local:
         self._clock = clock
         self._lock = threading.Lock()
         self._db: Database | None = None
+        self._erasing_within = ""
         self.spool = Spool(str(home.folder))
 
     @property
@@ -100,6 +101,19 @@ class Local:
         with self.db.read():
             yield
 
+    @contextmanager
+    def erasing_within(self, namespace: str) -> Iterator[None]:
+        """Keep `erase` to one person's things, in a home that holds several people's.
+
+        Theirs are the drafts in the namespace, and the sessions whose ids start with it. The caller
+        holds the replica's write lock, so no other thread erases meanwhile.
+        """
+        self._erasing_within = namespace
+        try:
+            yield
+        finally:
+            self._erasing_within = ""
+
     def erase(
         self, ids: Sequence[bytes], texts: Sequence[str], written_here: Sequence[Edit]
     ) -> None:
@@ -107,8 +121,8 @@ class Local:
         self.absorb()
         with self.db.write():
             self.drafts.discard_about(ids)
-            self.drafts.erase_dismissals(texts)
-            self._recorder().erase_copies(texts, written_here)
+            self.drafts.erase_dismissals(texts, self._erasing_within)
+            self._recorder().erase_copies(texts, written_here, self._erasing_within)
 
     def _ring(self) -> None:
         bells.ring_all(self._home.bells)

@@ -21,6 +21,7 @@ CREATE TABLE dismissals(mark BLOB, namespace TEXT, PRIMARY KEY(mark, namespace))
 CREATE TABLE verdicts(id TEXT PRIMARY KEY, keep INTEGER NOT NULL, text TEXT) WITHOUT ROWID;
 CREATE TABLE grounds(name TEXT PRIMARY KEY) WITHOUT ROWID;
 """
+_WITHIN = "? IN ('', namespace)"  # one namespace, or all
 
 
 class StoredDraft(NamedTuple):
@@ -101,8 +102,9 @@ class DraftTable:
     def discard_quoting(self, session: str) -> None:
         self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))
 
-    def discard_where(self, holds_a_copy: Callable[[str], bool]) -> None:
-        self.discard(draft for draft in self.all() if any(map(holds_a_copy, draft.texts())))
+    def discard_where(self, holds_a_copy: Callable[[str], bool], within: str) -> None:
+        drafts = self._select(_WITHIN, within)
+        self.discard(draft for draft in drafts if any(map(holds_a_copy, draft.texts())))
 
     def discard_all_in(self, namespace: str) -> None:
         self._db.mark_erasure()
@@ -122,11 +124,12 @@ class DraftTable:
     def note_dismissal(self, draft: StoredDraft) -> None:
         self._db.execute("REPLACE INTO dismissals VALUES(?, ?)", draft.mark, draft.namespace)
 
-    def erase_dismissals(self, texts: Iterable[str]) -> None:
+    def erase_dismissals(self, texts: Iterable[str], within: str) -> None:
         """A mark is a hash of a text, and so must not outlive an entry that had that text."""
         if self._db.value("SELECT 1 FROM dismissals LIMIT 1"):
             for mark in map(mark_of, texts):
-                if self._db.rows("DELETE FROM dismissals WHERE mark = ? RETURNING 1", mark):
+                where = f"mark = ? AND {_WITHIN}"
+                if self._db.rows(f"DELETE FROM dismissals WHERE {where} RETURNING 1", mark, within):
                     self._db.mark_erasure()
 
     def verdicts(self) -> list[Verdict]:

@@ -30,6 +30,9 @@ class Copies:
             for start in range(0, len(openings), _OPENINGS_PER_PATTERN)
         ]
 
+    def is_in(self, text: str) -> bool:
+        return self.erased_from(text) != text
+
     def erased_from(self, text: str) -> str:
         folded = _folded(text)
         found = (match for pattern in self._patterns for match in pattern.finditer(folded))

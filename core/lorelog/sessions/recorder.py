@@ -48,10 +48,10 @@ class Recorder:
                 local.turns.erase(old)
                 local.waiting.discard(stale)
 
-    def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit]) -> None:
+    def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit], within: str) -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
 
-        Needs a write transaction.
+        Needs a write transaction. `within` is as for `Local.erasing_within`, or empty.
         """
         from lorelog.sessions.copies import Copies  # loads RE2
 
@@ -60,11 +60,11 @@ class Recorder:
             if session := edit.session or self._session_that_wrote(edit):
                 self._erase_turn(session, edit.edited_us)
         local.turns.rewrite(copies.erased_from)
-        for number, summary in local.sessions.summaries():
+        for number, summary in local.sessions.summaries(prefix=within):
             if (clean := copies.erased_from(summary)) != summary:
                 local.sessions.set_summary(number, clean)
-        for table in (local.drafts, local.waiting):
-            table.discard_where(lambda text: copies.erased_from(text) != text)
+        local.drafts.discard_where(copies.is_in, within)
+        local.waiting.discard_where(copies.is_in)
 
     def _erase_turn(self, session: str, moment_us: int) -> None:
         local = self._local

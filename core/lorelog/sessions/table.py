@@ -98,8 +98,10 @@ class SessionTable:
             moment_us,
         )
 
-    def summaries(self) -> list[tuple[int, str]]:
-        return self._db.rows("SELECT number, summary FROM events WHERE summary IS NOT NULL")
+    def summaries(self, *, prefix: str) -> list[tuple[int, str]]:
+        """Those of the sessions whose ids start with `prefix`."""
+        where = "summary IS NOT NULL AND substr(session, 1, length(?1)) = ?1"
+        return self._db.rows(f"SELECT number, summary FROM events WHERE {where}", prefix)
 
     def set_summary(self, number: int, summary: str) -> None:
         self._db.mark_erasure()

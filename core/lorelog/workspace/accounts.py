@@ -6,10 +6,11 @@ from contextlib import suppress
 from lorelog import lessons, limits
 from lorelog.drafts.draft import Evidence, Verdict
 from lorelog.entries.entry import Entry
+from lorelog.entries.reader import Reader
+from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.memory import Memory
 from lorelog.roster.standing import ME, WORKSPACE
-from lorelog.sessions.capture import cut_summary
 from lorelog.sessions.records import Spooled, Tokens
 from lorelog.store.database import Database
 from lorelog.times import to_datetime
@@ -45,7 +46,7 @@ class Account:
         for upload in uploads:
             self.open(is_unread=any(call.summary for call in upload.calls))
             with self._local.db.write():
-                self._store(f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload)
+                self._store(f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload.masked())
 
     def evaluate(self) -> None:
         """Read their latest full uploads, if any is new and the month's quota allows."""
@@ -115,16 +116,13 @@ class Account:
             self._table.remove(self._person)
 
     def _forget(self, entries: Iterable[Entry]) -> None:
-        """A forget takes every draft with the same text, but other people's are no copies of it."""
-        drafts, own = self._local.drafts, namespace_of(self._person)
-        with self._replica.writing():
-            with self._local.db.read():
-                others = [draft for draft in drafts.all() if draft.namespace not in ("", own)]
-            self._whole.forget(*(entry.id for entry in entries))
-            with self._local.db.write():
-                for draft in others:
-                    if not drafts.starting_with(draft.id):
-                        drafts.add(draft)
+        """What other people have that says the same is theirs, and no copy of these."""
+        replica, ids = self._replica, [bytes.fromhex(entry.id) for entry in entries]
+        with replica.writing(), self._local.erasing_within(namespace_of(self._person)):
+            reader, devices = Reader(replica, None), replica.standing().roster.devices
+            twins = (t for row in replica.entries.with_ids(ids).values() for t in reader.twins(row))
+            own = (t for t in twins if t.scope == ME or devices[t.device].person == self._person)
+            Writer(replica, reader).forget_exactly(own)
 
     def _store(self, id: str, upload: Upload) -> None:
         table = self._local.sessions
@@ -142,7 +140,7 @@ class Account:
                 "tool",
                 call.at_us,
                 tool=call.tool,
-                summary=call.summary and cut_summary(call.summary),
+                summary=call.summary,
                 duration_ms=call.duration_ms,
                 success=call.success,
             )

@@ -78,7 +78,7 @@ class Desk:
             self._require_signed_in()
         self._require_admin(unless=is_personal)
         now = self._hosted.memory.replica.clock()
-        return self._hosted.tokens.issue(name, self._person, is_personal, now)
+        return self._hosted.tokens.issue(name, self._person, self._device, is_personal, now)
 
     def _tokens(self) -> list[Token]:
         is_admin = self._hosted.role_of(self._person) == "admin"

@@ -110,11 +110,11 @@ class Hosted:
                 for scope in replica.standing().entry_scopes:
                     wipe(replica.db, replica.ledger, scope)
                 replica.projection.reset()
-            self.memory.rebuild()
             with local.db.write():
                 for session in local.sessions.sessions():
                     local.sessions.delete(session.id)
                 local.drafts.clear()
+            self.memory.rebuild()  # last, since a damaged log stops it
 
     def count_wipes(self) -> int:
         """How a back end learns of one, whichever process made it and however long ago."""
@@ -122,6 +122,8 @@ class Hosted:
             return self.db.fact(_WIPES) or 0
 
     def _stands(self, token: Token) -> bool:
+        if not self._replica.read_standing().roster.is_active(bytes.fromhex(token.device)):
+            return False  # Whoever has a lost computer may have made it.
         role = self.role_of(bytes.fromhex(token.issuer))
         return role == "admin" or (role is not None and token.is_personal)
 

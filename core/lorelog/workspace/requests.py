@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from lorelog import limits
 from lorelog.drafts.draft import Evidence, Verdict
@@ -10,6 +11,8 @@ from lorelog.encoding import Bytes32, Count, Record
 from lorelog.entries.content import Label, Moment
 from lorelog.roster.acts import Role
 from lorelog.roster.credentials import Name
+from lorelog.secrets import mask_secrets
+from lorelog.sessions.capture import cut_summary
 
 Summary = Annotated[str, Meta(max_length=limits.MAX_SUMMARY_CHARS)]
 
@@ -33,6 +36,19 @@ class Upload(Record, frozen=True):
     finished_us: Moment
     tokens: tuple[Count, Count, Count] | None  # input, output, cached
     calls: tuple[UploadedCall, ...]
+
+    def masked(self) -> "Upload":
+        """With no secret, and each text within its limit. Both ends see to that."""
+        calls = tuple(
+            replace(one, tool=_label(one.tool), summary=one.summary and cut_summary(one.summary))
+            for one in self.calls
+        )
+        repo, branch = (one and _label(one) for one in (self.repo, self.branch))
+        return replace(self, repo=repo, branch=branch, calls=calls)
+
+
+def _label(text: str) -> str:
+    return mask_secrets(text)[: limits.MAX_LABEL_CHARS]
 
 
 class Visit(Record, frozen=True, tag="visit"):

@@ -93,20 +93,14 @@ class Sending:
                 at_us=event.at_us,
                 duration_ms=event.duration_ms,
                 success=None if event.success is None else bool(event.success),
-                summary=event.summary and event.summary[: limits.MAX_SUMMARY_CHARS]
-                if is_full
-                else None,
+                summary=event.summary if is_full else None,
             )
             for event in self._local.sessions.events(session.id)
             if event.kind == TOOL
         )
-        repo, branch = (
-            one and one[: limits.MAX_LABEL_CHARS] for one in (session.repo, session.branch)
-        )
         tokens = astuple(session.tokens) if session.tokens else None
-        upload = Upload(
-            session.id, session.agent, repo, branch, started_us, finished_us, tokens, calls
-        )
+        about = (session.id, session.agent, session.repo, session.branch)
+        upload = Upload(*about, started_us, finished_us, tokens, calls).masked()
         while len(encode(upload)) > limits.MAX_UPLOAD_BYTES:  # Its latest calls stand for it.
             upload = replace(upload, calls=upload.calls[len(upload.calls) // 8 + 1 :])
         return upload

@@ -12,7 +12,7 @@ from lorelog.store.database import Database
 SCHEMA = """
 CREATE TABLE tokens(
     hash BLOB PRIMARY KEY, id TEXT NOT NULL, name TEXT NOT NULL, issuer TEXT NOT NULL,
-    is_personal INTEGER NOT NULL, created_us INTEGER NOT NULL
+    device TEXT NOT NULL, is_personal INTEGER NOT NULL, created_us INTEGER NOT NULL
 ) WITHOUT ROWID;
 """
 
@@ -24,6 +24,7 @@ class Token:
     id: str
     name: str
     issuer: str  # the person's key; the workspace's own for one that was made on the server
+    device: str  # the key of the computer that asked for it, and so has seen it
     is_personal: bool  # whether it reads its issuer's own part, in direct messages with them
     created_us: int
 
@@ -32,17 +33,19 @@ class Tokens:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def issue(self, name: str, issuer: bytes, is_personal: bool, now_us: int) -> tuple[Token, str]:
+    def issue(
+        self, name: str, issuer: bytes, device: bytes, is_personal: bool, now_us: int
+    ) -> tuple[Token, str]:
         """With the secret, which cannot be shown again."""
         secret = PREFIX + secrets.token_hex(24)
-        token = Token(secrets.token_hex(6), name, issuer.hex(), is_personal, now_us)
+        token = Token(secrets.token_hex(6), name, issuer.hex(), device.hex(), is_personal, now_us)
         with self._db.write():
             if sum(other.issuer == token.issuer for other in self.all()) >= limits.MAX_TOKENS:
                 raise NotAllowedError(
                     f"one person can have {limits.MAX_TOKENS} tokens; revoke some"
                 )
             values = (_hash(secret), *vars(token).values())
-            self._db.execute("INSERT INTO tokens VALUES(?, ?, ?, ?, ?, ?)", *values)
+            self._db.execute("INSERT INTO tokens VALUES(?, ?, ?, ?, ?, ?, ?)", *values)
         return token, secret
 
     def all(self) -> list[Token]:
@@ -59,7 +62,7 @@ class Tokens:
     def _select(self, where: str, *values: object) -> list[Token]:
         with self._db.read():
             rows = self._db.rows(f"SELECT * FROM tokens WHERE {where} ORDER BY created_us", *values)
-        return [Token(id, name, by, bool(own), at) for _, id, name, by, own, at in rows]
+        return [Token(id, name, by, on, bool(own), at) for _, id, name, by, on, own, at in rows]
 
 
 def _hash(secret: str) -> bytes:

@@ -185,3 +185,14 @@ def test_a_token_lasts_until_it_is_revoked_or_its_issuer_could_not_issue_it(offi
     sync(a, office.memory)
 
     assert [office.hosted.token(secret) for secret in (shared_secret, own_secret)] == [None, None]
+
+
+def test_a_token_ends_with_the_computer_that_made_it(office):
+    _, b, b2, _ = office.people
+    office.enlist(b, b2)
+    (kept, kept_secret), (_, lost_secret) = (office.token(one, personal=True) for one in (b, b2))
+
+    b.network.remove(b2.status().device)
+    sync(b, office.memory)
+
+    assert [office.hosted.token(secret) for secret in (kept_secret, lost_secret)] == [kept, None]

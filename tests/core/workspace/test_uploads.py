@@ -117,11 +117,23 @@ def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch)
 def test_the_workspace_masks_a_secret_that_a_computer_let_through(office):
     _, b, *_ = office.people
     office.enlist(b)
-    call = UploadedCall("Bash", 1, None, True, f"login {(token := github_token())}")
+    token = github_token()
+    call = UploadedCall(token, 1, None, True, f"login {token}")
 
-    office.ask(b, Visit((Upload("s", "codex", None, None, 1, now_us(), None, (call,)),), ()))
+    office.ask(b, Visit((Upload("s", "codex", token, token, 1, now_us(), None, (call,)),), ()))
 
     assert (uploaded(office), files_holding(office.memory.home, token)) == (["s"], [])
+
+
+def test_a_secret_in_a_tools_name_does_not_leave_the_computer(office):
+    _, b, *_ = office.people
+    office.enlist(b, upload="metadata")
+    Agent(b.home, "s").calls(token := github_token(), {})
+    Agent(b.home, "s").send("SessionEnd")
+
+    (upload,) = office.visit(b)
+
+    assert (len(upload.calls), token.encode() in encode(upload)) == (1, False)
 
 
 def test_a_draft_goes_to_all_of_its_persons_computers_and_nobody_elses(office):
@@ -209,6 +221,40 @@ def test_one_persons_deleting_costs_nobody_else_the_same_lesson(office, way):
     office.visit(a)
 
     assert part(office, a) == texts(office.memory) == [ours.text]
+
+
+def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(office):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    a.drafts.dismiss(lesson_for(office, a, "wombat").id)
+    office.visit(a)
+    b.drafts.approve(lesson_for(office, b, "wombat").id)
+    b.drafts.approve(lesson_for(office, b, "numbat").id, text="uv run wombat tests")
+    office.visit(b)
+
+    for entry in office.ask(b, ListPart()):
+        office.ask(b, ForgetInPart(entry["id"]))
+    session_with_a_lesson(a.home, "again", "wombat")
+    office.visit(a)
+
+    with office.memory.replica.local.db.read():
+        kept = office.memory.replica.local.sessions.summaries(prefix=person_of(a).hex())
+    assert [summary for _, summary in kept].count("uv run wombat tests") == 2
+    assert a.drafts.pending() == []
+
+
+def test_deleting_an_account_leaves_the_same_lesson_that_someone_else_shared(office):
+    a, b, *_ = office.people
+    office.enlist(a, b, upload="full")
+    drafts = [lesson_for(office, one, "wombat") for one in (a, b)]
+    for one, draft in zip((a, b), drafts, strict=True):
+        one.drafts.approve(draft.id, team=True)
+    office.sync()
+
+    office.ask(b, DeleteAccount(person_of(b)))
+    office.sync()
+
+    assert [(entry.text, entry.author) for entry in a.list()] == [(drafts[0].text, "a")]
 
 
 def test_a_wipe_empties_the_workspace_and_nothing_flows_back(office):
