@@ -13,6 +13,7 @@ from typing import NoReturn, TextIO
 
 from lorelog import limits
 from lorelog.errors import InvalidInputError
+from lorelog.memory_file.lines import ARMOURED
 
 _OPENING_CHARS = 64  # Our own exports may hold a NUL, but not this early.
 
@@ -39,6 +40,13 @@ class Document:
             line = self.text.count("\n", 0, found.start()) + 1
             raise DamagedFileError(line, _NOT_TEXT)
         return "\n".join(map(str.rstrip, self.text.split("\n")))
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Those of its prose, stripped and numbered. A pasted key counts as one."""
+        number = 1
+        for line in ARMOURED.sub(lambda key: key[0].replace("\n", "\r"), self.prose()).split("\n"):
+            yield number, line.removeprefix("\ufeff").strip().replace("\r", "\n")
+            number += 1 + line.count("\r")
 
 
 class DamagedFileError(InvalidInputError):

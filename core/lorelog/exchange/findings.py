@@ -59,6 +59,7 @@ def origin_in(tool: str, *key: str) -> bytes | None:
 
 def titled(title: str, text: str) -> str:
     """A text that makes sense away from its title."""
-    if not text or text.startswith(title):
+    follows = text[len(title) : len(title) + 1]  # "Annual leave" does not start with "Ann".
+    if not (text and title) or (text.startswith(title) and not follows.isalnum()):
         return text or title
     return f"{title[: limits.MAX_TITLE_CHARS]}: {text}"

@@ -13,7 +13,9 @@ from msgspec import structs
 
 from lorelog import limits
 from lorelog.entries.checks import checked_entry, checked_repo
+from lorelog.entries.content import EVIDENCE, Content, parse_metadata
 from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer, require_sharing
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.exchange.findings import Finding, LeftOut, Problem, Record, Remark
@@ -129,14 +131,10 @@ class Importer:
         """Each batch is one transaction, so that other writers get a turn."""
         report, dry_run = self._report, self._options.get("dry_run")
         with self._replica.reading() if dry_run else self._replica.writing():
-            verdicts = [self._novelty.judge(one) for one in batch]
+            verdicts = self._novelty.judge(batch)
             new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
             if not dry_run:
-                held = [(one, self._novelty.personal_copy(one)) for one in new]
-                self._writer.remember([(one.scope, one.content) for one, row in held if not row])
-                if personal := [row for _, row in held if row]:
-                    self._writer.share(personal)
-                self._novelty.keep_matches()
+                self._write(new)
         report.imported += len(new)
         report.duplicates += verdicts.count(Verdict.HERE)
         report.forgotten += verdicts.count(Verdict.FORGOTTEN)
@@ -145,6 +143,30 @@ class Importer:
             report.kept_private += self._team and one.record.is_private
             if repo := one.content.repo:
                 report.repos[repo] = report.repos.get(repo, 0) + 1
+
+    def _write(self, new: list[Arrival]) -> None:
+        personal, quoting, plain = list[Row](), list[Content](), list[Arrival]()
+        for one in new:
+            if row := self._novelty.personal_copy(one):
+                personal.append(row)
+            elif one.scope == TEAM and _quotes_a_prompt(one):
+                quoting.append(one.content)
+            else:
+                plain.append(one)
+        self._writer.remember([(one.scope, one.content) for one in plain])
+        if quoting:  # Sharing keeps the quotation from the team.
+            refs = self._writer.remember([(ME, content) for content in quoting])
+            self._replica.catch_up()
+            personal += self._replica.entries.with_ids([ref.id for ref in refs]).values()
+        if personal:
+            self._writer.share(personal)
+        self._novelty.keep_matches()
+
+
+def _quotes_a_prompt(one: Arrival) -> bool:
+    """As an extracted fact does, which was personal in the home that exported it."""
+    was_personal = bool(one.record.id) and not _was_shared(one.record)
+    return was_personal and EVIDENCE in parse_metadata(one.content.metadata)
 
 
 def _was_shared(record: Record) -> bool:

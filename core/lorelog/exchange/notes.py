@@ -19,12 +19,14 @@ _FREE_TEXT = re.compile(
     r"^(name|title|description): +(?![\"'|> ])(?=.*\S)(.*)$(?!\n[ \t]+\S)", re.I | re.MULTILINE
 )
 _BULLET = re.compile(r"\s*[-*+][ \t]*")
+_COMMENTS = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+_LEAST_SENTENCE_WORDS = 3
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A bullet with all that is under it, or the prose between bullets and headings."""
+    """A bullet with all that is under it, the prose between bullets and headings, or a heading."""
 
     line: int
     text: str
@@ -42,9 +44,16 @@ class Note:
         lines = self.body.split("\n")
         headings: dict[int, str] = {}
         start, lead = 0, ""  # where the prose not yet given out begins
+        bare: Piece | None = None  # a heading that reads as a sentence, with nothing under it yet
         for first, last, kind, title in _cuts(self.body):
             under, before = tuple(headings.values()), lines[start:first]
-            if prose := "\n".join(before).rstrip():
+            level = 0 if title is None else int(kind[1])
+            prose = "\n".join(before).rstrip()
+            if prose or kind == "li" or level > max(headings, default=0):
+                bare = None
+            elif bare and (level or not kind):
+                yield bare
+            if prose:
                 rest, _, closing = prose.rpartition("\n")
                 introduces = kind == "li" and closing.endswith(":")
                 lead = (
@@ -59,8 +68,10 @@ class Note:
             elif text := _bullet_text(lines[first:last]):
                 yield Piece(first + 1, text, under, is_bullet=True, lead=lead)
             if title is not None:
-                level = int(kind[1])
-                headings = {n: text for n, text in headings.items() if n < level} | {level: title}
+                above = {n: text for n, text in headings.items() if n < level}
+                headings, bare = above | {level: title}, None
+                if len(title.split()) >= _LEAST_SENTENCE_WORDS:
+                    bare = Piece(first + 1, title, tuple(above.values()))
 
 
 def header_text(document: Document) -> str:
@@ -93,7 +104,7 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
         if token.map is None or token.level > (token.tag == "li"):
             continue
         first, last = token.map
-        is_comment = token.type == "html_block" and token.content.rstrip().endswith("-->")
+        is_comment = token.type == "html_block" and not _COMMENTS.sub("", token.content).strip()
         if (
             token.type == "heading_open"
             and len(tokens[index + 1].content) <= limits.MAX_TITLE_CHARS
@@ -102,7 +113,7 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
         elif (
             token.type == "hr"
             or (token.tag == "li" and token.markup in "-*+")  # Numbered steps stay together.
-            or (is_comment and token.content.lstrip().startswith("<!--"))
+            or (is_comment and token.content.rstrip().endswith("-->"))
         ):
             yield first, last, token.tag, None
     end = body.count("\n") + 1

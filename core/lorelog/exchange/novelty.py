@@ -51,8 +51,28 @@ class Novelty:
         self._team = team
         self._seen: set[Essence] = set()
         self._matches: list[tuple[bytes, bytes]] = []
+        self._twins: dict[bytes, dict[Essence, Row]] = {}  # as they were before this batch
 
-    def judge(self, one: Arrival) -> Verdict:
+    def judge(self, batch: list[Arrival]) -> list[Verdict]:
+        self._twins.clear()
+        return list(map(self._verdict, batch))
+
+    def personal_copy(self, one: Arrival) -> Row | None:
+        """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
+        if not (self._team and one.scope == TEAM):
+            return None
+        twins = self._twins_of(ME, one.content)
+        if len(twins) != 1 or not (row := twins.get(essence(ME, one.content))):
+            return None
+        self._matches += [(one.record.origin, row.id)] if one.record.origin else []
+        return row
+
+    def keep_matches(self) -> None:
+        """Note which entries stood in for rows, so that forgetting them covers those rows too."""
+        self._replica.projection.lineage.add_origins(self._matches)
+        self._matches = []
+
+    def _verdict(self, one: Arrival) -> Verdict:
         own, record = essence(one.scope, one.content), one.record
         if own in self._seen:
             return Verdict.HERE
@@ -71,28 +91,17 @@ class Novelty:
             return Verdict.HERE
         return Verdict.NEW
 
-    def personal_copy(self, one: Arrival) -> Row | None:
-        """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
-        if not (self._team and one.scope == TEAM):
-            return None
-        own = essence(ME, one.content)
-        twins = self._replica.entries.with_twin(twin_of(ME, one.content))
-        if not twins or any(essence(ME, twin.content()) != own for twin in twins):
-            return None
-        self._matches += [(one.record.origin, twins[0].id)] if one.record.origin else []
-        return twins[0]
-
-    def keep_matches(self) -> None:
-        """Note which entries stood in for rows, so that forgetting them covers those rows too."""
-        self._replica.projection.lineage.add_origins(self._matches)
-        self._matches = []
-
     def _copy(self, scope: str, content: Content) -> bytes | None:
         own = essence(scope, content)
-        for twin in self._replica.entries.with_twin(twin_of(scope, content)):
-            if essence(twin.scope, twin.content()) == own:
-                return twin.id
-        return self._originals.get(own)
+        twin = self._twins_of(scope, content).get(own)
+        return twin.id if twin else self._originals.get(own)
+
+    def _twins_of(self, scope: str, content: Content) -> dict[Essence, Row]:
+        """Read once a batch, since thousands of rows may differ only in their metadata."""
+        if (twin := twin_of(scope, content)) not in self._twins:
+            rows = reversed(self._replica.entries.with_twin(twin))
+            self._twins[twin] = {essence(row.scope, row.content()): row for row in rows}
+        return self._twins[twin]
 
     @cached_property
     def _originals(self) -> dict[Essence, bytes]:

@@ -55,7 +55,7 @@ NOTE_SUFFIXES = (".md", ".markdown")
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 20
-_JSON_LINE = re.compile(r'^(\{|\[\s*(\{|\]|"|$)|"[^"]*"\s*:|[\]}],?$)')
+_JSON_LINE = re.compile(r'^(\{|\[\s*(\{|"|\]?$)|"[^"]*"\s*:|[\]}],?$)')
 _TABLE_LINE = re.compile(r"\t|[,;](?! |\d{3}\b|$)")  # Prose has a space after its commas.
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _BASIC_MEMORY_KEY = re.compile(r"^permalink: *[^/\s]|^type: *note\b", re.I | re.MULTILINE)

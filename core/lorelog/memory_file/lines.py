@@ -33,7 +33,9 @@ _UNSAFE = re.compile(
 )
 _ESCAPE = re.compile(r"\\u\{(?!d[89a-f]..\})([0-9a-f]{1,4})\}")
 # A pasted key is one text, or the secret rules would refuse only its first line.
-_ARMOURED = re.compile(r"-----BEGIN [A-Z ]+-----(?:\n[\w+/=:, \t-]*){1,200}?-----END [A-Z ]+-----")
+ARMOURED = re.compile(
+    r"-----BEGIN [A-Z ]+-----[ \t]*(?:\n[\w+/=:.,() \t-]*){1,200}?-----END [A-Z ]+-----"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ def read(content: bytes) -> Copy:
     if "\0" in text:
         raise _not_text(content, content.index(0))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _ARMOURED.sub(lambda block: block[0].replace("\n", NEWLINE), text)
+    text = ARMOURED.sub(lambda block: block[0].replace("\n", NEWLINE), text)
     numbers, lines = [], []
     for line in map(str.strip, text.strip().split("\n")):
         if line.startswith("#") and (title := _NUMBERED.match(line)):

@@ -135,3 +135,15 @@ def test_a_markdown_viewer_runs_and_fetches_nothing(memory):
 def test_an_unknown_format_is_refused(memory):
     with pytest.raises(InvalidInputError, match="jsonl, markdown, csv"):
         exported(memory, "xml")
+
+
+def test_an_import_for_the_team_shares_no_quotation_from_a_prompt(homes, memory):
+    memory.remember("I prefer tabs", session="s1", metadata={"evidence": "tabs, unlike Sam"})
+    file, other = exported(memory), homes.open("b")
+
+    assert [load(other, file, team=True).imported for _ in range(2)] == [1, 0]
+    (entry,) = other.list()
+    assert (entry.scope, entry.metadata) == ("team", {})
+
+    other.forget(entry.id)
+    assert load(other, file, team=True).forgotten == 1

@@ -33,6 +33,21 @@ def test_markdown_is_cut_at_headings_and_top_level_bullets(memory):
     ]
 
 
+def test_no_heading_or_sentence_of_a_note_is_lost(memory):
+    load(
+        memory,
+        "# Live\n## Ports\n- 80\n## Never deploy on Fridays\n## Empty\n"
+        "# The test servers\n## Ports\n<!-- a --> 81 <!-- b -->\n\n# Ask Sam first\n",
+    )
+
+    assert texts(memory) == [
+        "Ask Sam first",
+        "Live > Ports: 80",
+        "Live: Never deploy on Fridays",
+        "The test servers > Ports: <!-- a --> 81 <!-- b -->",
+    ]
+
+
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
 def test_claude_code_s_memory_belongs_to_the_repository_of_the_import(memory, tmp_path, saved):
     folder = folder_of(tmp_path / "memory", {n: saved(text) for n, text in CLAUDE_CODE.items()})

@@ -7,6 +7,7 @@ import pytest
 from lorelog import InvalidInputError, limits
 from tests.builders import texts
 from tests.core.exchange.files import load, mem0
+from tests.tokens import github_token, random_password
 
 CLEAN = 'text,tags,created_at\n"café, au lait","a,b",2026-03-04\n"two\nlines",,2026-03-25 08:05\n'
 
@@ -110,3 +111,17 @@ def test_progress_counts_up_to_a_known_total(memory):
     load(memory, "fact\n" * 5_000, dry_run=True, progress=lambda *both: told.append(both))
 
     assert told == [(0, 5_000), (4_096, 5_000), (5_000, 5_000)]
+
+
+@pytest.mark.parametrize("format", ["lines", "memory-file"])
+def test_a_key_pasted_among_lines_is_refused_whole(memory, format):
+    begin, end = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+    body = f"{random_password(length=64)}\n" * 3
+
+    report = load(memory, f"a\n{begin}\n{body}{end}\n{github_token()}\nb", format=format)
+
+    assert ([one.line for one in report.problems], texts(memory)) == ([2, 7], ["a", "b"])
+
+
+def test_a_checklist_is_not_taken_for_json(memory):
+    assert load(memory, "[ ] renew the certificate\n[ ] move DNS\n").formats == ["lines"]

@@ -3,6 +3,7 @@
 import json
 import time
 from hashlib import sha256
+from unittest.mock import Mock
 
 import pytest
 
@@ -184,3 +185,19 @@ def test_a_repeat_doubles_nothing_that_was_edited_or_shared_since(memory, file):
 
     assert load(memory, file).duplicates == 3
     assert texts(memory) == ["best", "better", "shared"]
+
+
+def test_an_observation_keeps_a_subject_that_only_starts_its_first_word(memory):
+    said = ["Annual review in May", "Ann's desk is upstairs"]
+    load(memory, lines({"name": "Ann", "entityType": "person", "observations": said}))
+
+    assert texts(memory) == ["Ann's desk is upstairs", "Ann: Annual review in May"]
+
+
+def test_rows_with_one_text_are_not_each_compared_with_all_the_others(memory, monkeypatch):
+    file = lines(*({"memory": "Is vegetarian", "user_id": f"u{n}"} for n in range(20)))
+    load(memory, file)
+    lookups = Mock(wraps=memory.replica.entries.with_twin)
+    monkeypatch.setattr(memory.replica.entries, "with_twin", lookups)
+
+    assert (load(memory, file).duplicates, lookups.call_count) == (20, 1)

@@ -12,8 +12,7 @@ _COMMENT = re.compile(r"#+\s")
 
 
 def read(document: Document) -> Iterator[Finding]:
-    for number, line in enumerate(document.prose().split("\n"), 1):
-        text = line.removeprefix("\ufeff").strip()
+    for number, text in document.lines():
         if _COMMENT.match(text):
             yield Remark("Lines that start with # were taken for comments.")
         elif text and not _RULE.fullmatch(text):

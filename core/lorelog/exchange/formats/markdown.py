@@ -9,6 +9,7 @@ from lorelog.exchange.findings import Record, titled
 from lorelog.exchange.notes import Note, read_note
 
 _LINK_TO_NOTE = re.compile(r"\[.{0,500}?\]\((?!\w+://).{1,500}?\.md>?\)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\S+\.md", re.IGNORECASE)  # as the outermost heading, says nothing
 
 
 def read(document: Document) -> Iterator[Record]:
@@ -16,8 +17,10 @@ def read(document: Document) -> Iterator[Record]:
     details, title = header_details(note), note.header.text("title")
     for piece in note.pieces():
         if not (is_index(document) and piece.is_bullet and _LINK_TO_NOTE.match(piece.text)):
-            # The outermost heading is mostly the file's name, which says less than those under it.
-            context = " > ".join(piece.headings[1:] or piece.headings) or title
+            headings = piece.headings
+            if headings[1:] and _FILE_NAME.fullmatch(headings[0]):
+                headings = headings[1:]
+            context = " > ".join(headings) or title
             text = titled(context, f"{piece.lead} {piece.text}".lstrip())
             yield Record(piece.line, details | {"text": text})
 

@@ -12,6 +12,6 @@ def is_one(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Record]:
-    for number, line in enumerate(map(str.strip, document.prose().split("\n")), 1):
+    for number, line in document.lines():
         if not lines.is_comment(line) and (text := lines.parse(number, line).text):
             yield Record(number, {"text": text, **lines.place_in(line)})
