@@ -1,6 +1,6 @@
 """Finding what is forgotten in text that is no entry's line: comments, and editors' own files."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -41,7 +41,16 @@ class Erasure:
             return str
         from lorelog.sessions.copies import Copies  # loads re2
 
-        return Copies([*self._texts, *map(lines.escaped, self._texts)]).erased_from
+        return Copies({one for text in self._texts for one in _spellings(text)}).erased_from
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """Also as it reads in a file that is not all UTF-8, which is taken for Latin-1."""
+    for form in (text, lines.escaped(text)):
+        yield form
+        for codec in ("utf-8", "cp1252"):
+            with suppress(UnicodeEncodeError):
+                yield form.encode(codec).decode("latin-1")
 
 
 def entry_marked(reader: Reader, table: LineTable, mark: str) -> Row | None:

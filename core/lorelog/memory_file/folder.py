@@ -112,13 +112,13 @@ class Folder:
         """Delete the swap, backup and undo files that hold something forgotten."""
         for path in self._others():
             with suppress(FileNotFoundError):
-                content = path.read_bytes().replace(b"\0", b"\n")
-                if is_doomed(content.decode(errors="replace")):
+                content = path.read_bytes()
+                if is_doomed(content.decode(_codec(content), "replace").replace("\0", "\n")):
                     path.unlink()
 
     def erase_within(self, found: Found, cleaned: Callable[[str], str]) -> str:
         """Clean a file that is not UTF-8, keeping the rest for its user. Returns its signature."""
-        codec = "utf-16" if found.content[:2] in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
+        codec = _codec(found.content)
         text = found.content.decode(codec, "replace")
         if (clean := cleaned(text)) == text or self.read() != found:
             return found.signature
@@ -134,6 +134,16 @@ class Folder:
         for path in self.path.rglob("*"):
             if path != self.file and not path.name.startswith((_OURS, _THEIRS)) and path.is_file():
                 yield path
+
+
+def _codec(content: bytes) -> str:
+    """Latin-1 reads any bytes, and writes them back as they were."""
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return "utf-16"
+    with suppress(UnicodeDecodeError):
+        content.decode()
+        return "utf-8"
+    return "latin-1"
 
 
 def _signature(status: os.stat_result) -> str:

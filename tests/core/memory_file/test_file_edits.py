@@ -256,6 +256,20 @@ def test_a_file_that_is_not_utf8_changes_nothing_but_still_loses_what_is_forgott
     assert (texts(memory), requests(memory)) == (["Café at nine", "Stays"], [])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_forgotten_text_goes_from_comments_and_backups_in_any_encoding(memory, encoding):
+    (old,) = holding(memory, "Café \u2013 my old address")
+    editor = Editor(memory).type(f"# {old.text}")
+    stray = b"\xff\n" * (encoding == "utf-8")
+    for path in (editor.path, editor.path.with_suffix(".bak")):
+        path.write_bytes(editor.buffer.encode(encoding, "replace") + stray)
+
+    memory.forget(old.id)
+
+    assert [path.name for path in editor.path.parent.glob("memory*")] == ["memory.txt"]
+    assert "old address" not in editor.path.read_text(encoding, "replace")
+
+
 def test_a_confined_memory_keeps_the_whole_file_current_and_cannot_reach_it(homes, memory):
     holding(memory, "Mine")
     Editor(memory).type("Typed").save()
