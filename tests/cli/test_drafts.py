@@ -23,7 +23,7 @@ def test_an_agents_write_shows_as_a_card_until_it_is_decided(tmp_path):
 def test_approving_every_draft_takes_a_confirmation(tmp_path):
     person, _ = computer_with_drafts(tmp_path, "Use pnpm", "Use uv")
 
-    assert "approve 2 drafts" in person.refusal("approve", "--all")
+    assert "approve 2 drafts for the team" in person.refusal("approve", "--all", "--team")
     person.say("approve", "--all", "--yes")
 
     assert person.texts("--me") == ["Use pnpm", "Use uv"]

@@ -56,7 +56,8 @@ def approve(
         if every and chosen:
             forgets = sum(draft.kind == FORGET for draft in chosen)
             erasing = f", erasing {counted(forgets, 'entry')} for good" * bool(forgets)
-            confirm(f"approve {counted(len(chosen), 'draft')}{erasing}", yes)
+            audience = " for the team" * team
+            confirm(f"approve {counted(len(chosen), 'draft')}{audience}{erasing}", yes)
         refused, has_forgotten = [], False
         for one in memory.drafts.approve_each(chosen, team=team, text=text):
             if isinstance(one, Refusal):

@@ -107,6 +107,11 @@ class Drafts:
         One from the workspace goes to the person's own part there, or with `team` to its members.
         """
         stored, draft = self._find(id)
+        if draft.kind == FORGET and text is not None:
+            raise InvalidInputError(
+                "it asks to forget the entry, so it takes no text; "
+                "to keep the entry in other words, dismiss it and use `lorelog edit`"
+            )
         is_copy = draft.source == Source.WORKSPACE
         if is_copy and not team:
             if text is not None:
@@ -126,8 +131,8 @@ class Drafts:
         elif draft.kind == FORGET:
             self._memory.forget(draft.entry.id)
         else:
-            edited = self._memory.edit(draft.entry.id, text or draft.text, **draft.details)
-            draft = replace(draft, entry=edited)
+            text = draft.text if text is None else text
+            draft = replace(draft, entry=self._memory.edit(draft.entry.id, text, **draft.details))
         with self._local.db.write():
             self._local.drafts.discard([stored])
             if is_copy:
@@ -140,7 +145,7 @@ class Drafts:
         """One that is refused holds up no other. One that has become needless is passed over."""
         forgets, others = list[Draft](), list[Draft]()
         for draft in drafts:
-            (forgets if draft.kind == FORGET else others).append(draft)
+            (forgets if draft.kind == FORGET and text is None else others).append(draft)
         # Each forget searches all that is captured and rewrites the memory file, so they go as one.
         with self._replica.writing() if forgets else nullcontext():
             due = {draft.id: draft for draft in self._still_waiting(forgets) if not draft.is_stale}

@@ -209,3 +209,12 @@ def test_requests_to_forget_are_checked_again_when_approved_together(memory):
     assert (approved, type(refused)) == (requests[:2], Refusal)
     assert texts(memory) == ["changed since", "kept"]
     assert [draft.id for draft in memory.drafts.pending()] == [requests[2].id]
+
+
+def test_a_better_wording_never_carries_out_a_request_to_forget(memory):
+    entry = memory.remember("Use pnpm")
+    draft = memory.drafts.request("forget", bytes.fromhex(entry.id), None, {}, Source.AGENT)
+
+    (refusal,) = memory.drafts.approve_each([draft], text="Use pnpm 9")
+
+    assert ("takes no text" in refusal.reason, texts(memory)) == (True, ["Use pnpm"])
