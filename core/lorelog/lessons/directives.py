@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lorelog.extraction.typed import sentences, typed_text
 from lorelog.search import terms
 
 Stance = tuple[int, bool]  # a term, and whether it is wanted
@@ -73,9 +74,9 @@ class Directive:
 def directives_in(prompt: str) -> Iterator[Directive]:
     if len(prompt) > _MAX_PROMPT_CHARS or prompt.count("\n") >= _MAX_PROMPT_LINES:
         return
-    typed = re.sub(r"(?ms)```.*?(?:```|\Z)|^[ \t>#/][^\n]*", "", prompt)
-    objects = reminds = False
-    for place, quote in enumerate(re.split(r"(?<=[.!?])\s+|\n", typed)):
+    typed, objects, reminds = typed_text(prompt), False, False
+    for place, (start, end) in enumerate(sentences(typed)):
+        quote = typed[start:end]
         sentence = quote.replace("\u2019", "'")
         opening = _OPENING.match(sentence)
         assert opening, "the pattern also matches nothing"

@@ -63,6 +63,9 @@ NOISE = {
     "choices": ["no, the left one, not the right one", "no, use the other one"],
     "a template": ["Fix the next ticket. Do not modify the public API."],
     "pasted text": ["see this\n```\nNo, never call flush twice.\n```", "> No, don't use eval"],
+    "a marked paste": ["<pasted_content>\nNo, never use eval.\n</pasted_content>"],
+    "others' words": ["Bob wrote this:\nNo, use tabs.", 'It says "Hm. No, use tabs. Bye"'],
+    "the host's notice": ["Stop hook feedback:\nNo, never skip the linter."],
 }
 
 
