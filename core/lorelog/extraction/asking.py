@@ -40,7 +40,8 @@ def requests_in(typed: str) -> list[tuple[int, int, int]]:
                 found += [] if cues[number - 1] else [(before, before, stop)]
         elif cue["mark"] and cue["mark"] != ",":
             for (low, high), other in zip(spans[number + 1 :], cues[number + 1 :], strict=True):
-                moves_on = asked < end and re.match(_MOVES_ON, plain[low:high])
+                is_whole = asked < end and typed[end - 1] != ":"
+                moves_on = is_whole and re.match(_MOVES_ON, plain[low:high])
                 if other or moves_on or not _adjoin(typed, end, low):
                     break
                 end = high

@@ -1,7 +1,8 @@
 """What becomes of a request or a found fact: a draft, an entry, or nothing."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
 
@@ -67,6 +68,8 @@ class Suggestions:
             draft = self._suggest(fact.text, fact.quote, Source.EXTRACTION, turn, repo)
             is_placed = bool(repo) == fact.about_repository
             is_sure = author == Author.USER and turn.may_save and self._may_save and is_placed
+            # What another repository's entry says may have been recalled and pasted.
+            is_sure = is_sure and not self._is_in_entries(fact, self._entries)
             # Someone else's card for the same text is still the user's to decide on.
             if draft and is_sure and draft.source == Source.EXTRACTION:
                 with suppress(NotAllowedError):  # A removed device cannot write. The draft stays.
@@ -90,20 +93,27 @@ class Suggestions:
 
     def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
         """Recalled text that came back in a prompt, or what the agent has saved since."""
-        # As whole words: "I prefer Java" is not in "I prefer JavaScript".
-        quote = re.escape(_folded(fact.quote).rstrip(".!"))
-        if re.search(rf"{quote}(?![\w+#])", self._all_entries):
+        if self._is_in_entries(fact, {None, turn.repo}):
             return True
         since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
         saved = (entry.text for entry in since if EVIDENCE not in entry.metadata)
         return any(restatement(text, fact.text) for text in saved)
 
+    def _is_in_entries(self, fact: Fact, repos: Iterable[str | None]) -> bool:
+        # As whole words: "I prefer Java" is not in "I prefer JavaScript".
+        quote = re.compile(re.escape(_folded(fact.quote).rstrip(".!")) + r"(?![\w+#])")
+        return any(quote.search(self._entries.get(repo, "")) for repo in repos)
+
     @cached_property
-    def _all_entries(self) -> str:
-        now = self._replica.clock()
+    def _entries(self) -> dict[str | None, str]:
+        """Each repository's, as one text."""
+        now, texts = self._replica.clock(), defaultdict[str | None, list[str]](list)
         with self._replica.reading():
-            rows = self._replica.entries.columns_after(0, "text", "expires_us")
-            return _folded("\0".join(text for text, until in rows if until is None or until > now))
+            rows = self._replica.entries.columns_after(0, "repo", "text", "expires_us")
+            for repo, text, until in rows:
+                if until is None or until > now:
+                    texts[repo].append(text)
+        return {repo: _folded("\0".join(own)) for repo, own in texts.items()}
 
 
 def _folded(text: str) -> str:

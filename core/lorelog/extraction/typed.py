@@ -32,7 +32,7 @@ _DOCUMENT = (
 _MACHINE_LINE = (
     r"[\[{}<]|\d{4}-\d\d-\d\d|\d\d?:\d\d|\d+[:|\t→]|//|/\*|#|-- |@@|\+|Traceback|at \S+ \(|npm [EW]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS)\b|\S+:\d+"
-    r"|(?!(?i:(?:please )?remember (?:this|that))\b).*[{};]$"
+    r"|(?!(?i:(?:please )?remember(?::| this\b| that\b))).*[{};]$"
 )
 _LABEL = r"[*@]*[\w.-]+(?: [A-Z]\w+)?(?: \([^()]*\))?\**:\**(?: |$)"
 # What stands before a colon: words that lead on to the user's own, or to someone else's.

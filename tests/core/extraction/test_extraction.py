@@ -111,6 +111,14 @@ def test_a_recalled_sentence_that_comes_back_in_a_prompt_is_no_new_memory(homes,
     assert (drafted(a), len(texts(a))) == ([], 1)
 
 
+def test_a_sentence_that_only_another_repository_knows_becomes_a_draft(memory, keyboard):
+    memory.replica.settings.set("extract", "auto")
+    memory.remember("I prefer tabs over spaces", repo="example.com/acme/shop")
+    keyboard.types("I prefer tabs over spaces")
+
+    assert (drafted(memory), len(texts(memory))) == (["I prefer tabs over spaces"], 1)
+
+
 def test_a_secret_is_in_no_card_and_no_file(memory, keyboard):
     memory.replica.settings.set("extract", "auto")
     token = github_token()

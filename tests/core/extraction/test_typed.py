@@ -110,6 +110,8 @@ def test_what_was_typed_beside_a_paste_still_counts(prompt):
         ("Remember this\uff1astaging is up", ["staging is up"]),
         ("Remember this: the API returns {ok: true}", ["the API returns {ok: true}"]),
         ("Remember this: end each query with ;", ["end each query with ;"]),
+        ("remember: paths start with ${HOME}", ["paths start with ${HOME}"]),
+        ("Remember this: to ship:\nrun just ship\nNow fix it", ["to ship:\nrun just ship"]),
         ("remember::store is slow", []),
         ("Do you remember that we use pnpm?", []),
         ("remember to run the tests", []),
