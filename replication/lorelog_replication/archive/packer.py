@@ -46,6 +46,8 @@ class Packer:
             is_urgent = any(one.is_urgent and not one.is_own for one in due)
             if is_unsure or (only_own and not is_urgent):
                 due = [one for one in due if one.is_own]
+            if any(Kind.FORGET in one.kinds for one in due):
+                self._shelf.discard_unfinished(blobs_of(circle.scope))
             self._write(circle, [one.stretch for one in due], replacing=())
             self.sent += sum(one.stretch.length for one in due)
             if not is_unsure:

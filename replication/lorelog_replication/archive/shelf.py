@@ -17,6 +17,7 @@ from lorelog_replication.archive.sealing import UnreadableError
 from lorelog_replication.detached import detach
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
+from lorelog_replication.storages.folder import FolderStorage
 
 T = TypeVar("T")
 
@@ -96,6 +97,11 @@ class Shelf:
         with suppress(ArchiveError):
             for name in names:
                 self.storage.delete(name)
+
+    def discard_unfinished(self, prefix: str) -> None:
+        """What a killed flush left is in no catalog. Only a folder keeps such things."""
+        if isinstance(self.storage, FolderStorage):
+            self.storage.drop_drafts(prefix.partition("/")[0])
 
     def read_each(
         self, names: Iterable[str], read: Callable[[bytes], T]

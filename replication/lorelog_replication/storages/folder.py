@@ -5,6 +5,7 @@ Others can write there: links are not followed, and files that are not objects a
 """
 
 import errno
+import math
 import os
 import re
 import stat
@@ -16,7 +17,7 @@ from pathlib import Path
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage
-from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, Patience
+from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, PassingError, Patience
 from lorelog_replication.storages.storage import Traits
 
 DRAFT_LIFETIME_SECONDS = 24 * 3600  # An older draft was left by a crash.
@@ -41,7 +42,15 @@ class FolderStorage(BoundedStorage):
                 raise _away(self.root.parent)
             self.root.mkdir(exist_ok=True)
 
+    def drop_drafts(self, folder: str) -> None:
+        """Remove unfinished files of any age. A writer who is still at work starts again."""
+        objects.check_folder(folder)
+        self._call().run(lambda _: self._scan(folder, drafts_until=math.inf))
+
     def _put(self, call: Call, name: str, data: bytes) -> None:
+        call.retried(lambda: self._write(name, data))
+
+    def _write(self, name: str, data: bytes) -> None:
         folder, leaf = name.split("/")
         draft = f".{leaf}.{os.urandom(8).hex()}.tmp"
         with self._explained(), self._opened(folder, make=True) as inside:
@@ -53,6 +62,8 @@ class FolderStorage(BoundedStorage):
                     file.flush()
                     os.fsync(file.fileno())
                 os.replace(draft, leaf, src_dir_fd=inside, dst_dir_fd=inside)
+            except FileNotFoundError:
+                raise PassingError(f"{name} was removed as it was written; try again") from None
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(draft, dir_fd=inside)
@@ -77,6 +88,10 @@ class FolderStorage(BoundedStorage):
             _sync_folder(inside)
 
     def _list(self, call: Call, folder: str) -> dict[str, int]:
+        return self._scan(folder, drafts_until=time.time() - DRAFT_LIFETIME_SECONDS)
+
+    def _scan(self, folder: str, *, drafts_until: float) -> dict[str, int]:
+        """The objects' sizes. Drafts that were written before that time are removed."""
         sizes = {}
         with (
             self._explained(),
@@ -86,7 +101,9 @@ class FolderStorage(BoundedStorage):
         ):
             for file in files:
                 if _DRAFT.fullmatch(file.name):
-                    _drop_if_abandoned(file, inside)
+                    with suppress(OSError):  # One who may only read can still list.
+                        if file.stat().st_mtime < drafts_until:
+                            os.unlink(file.name, dir_fd=inside)
                 elif _is_object(file):
                     with suppress(FileNotFoundError):  # Another device has just deleted it.
                         sizes[f"{folder}/{file.name}"] = file.stat().st_size
@@ -136,13 +153,6 @@ def _away(folder: Path) -> ArchiveError:
 def _is_object(file: os.DirEntry[str]) -> bool:
     named_so = objects.is_part(file.name) and not _LITTER.fullmatch(file.name)
     return named_so and file.is_file(follow_symlinks=False)
-
-
-def _drop_if_abandoned(draft: os.DirEntry[str], folder: int) -> None:
-    """No forget would ever reach what it holds."""
-    with suppress(OSError):  # One who may only read can still list.
-        if time.time() - draft.stat().st_mtime > DRAFT_LIFETIME_SECONDS:
-            os.unlink(draft.name, dir_fd=folder)
 
 
 def _share_like(parent: int, child: int, mask: int) -> None:

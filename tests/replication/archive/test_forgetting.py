@@ -70,6 +70,18 @@ def test_an_old_blob_that_comes_back_revives_nothing_and_is_erased_again(archive
     assert name not in archives.blobs(a)
 
 
+def test_a_forget_reaches_the_file_that_a_killed_flush_left_unfinished(memory, archives, storage):
+    one_blob_of(archives, memory, "numbat")
+    doomed = memory.remember("wombat", scope="team")
+    folder = (storage.root / archives.blobs(memory)[0]).parent
+    (unfinished := folder / f".blob.{'0' * 16}.tmp").touch()
+
+    memory.forget(doomed.id)
+
+    assert archives.of(memory).confirm_forgets() == (True, None)
+    assert not unfinished.exists()
+
+
 def test_the_result_says_what_a_storage_may_keep(memory, archives, storage):
     storage.traits = Traits(may_remain="others may have pinned it")
     (doomed,) = one_blob_of(archives, memory, "wombat")

@@ -6,6 +6,7 @@ import pytest
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import MissingError
 from lorelog_replication.storages.folder import FolderStorage
+from tests.storages import HASTY
 
 
 @pytest.fixture
@@ -90,6 +91,17 @@ def test_a_draft_left_by_a_crash_is_removed_and_one_being_written_is_not(storage
 
     assert storage.list("blobs") == {"blobs/a": 4}
     assert current.exists() and not abandoned.exists()
+
+
+def test_a_writer_whose_draft_is_dropped_starts_again(storage, monkeypatch):
+    def interrupt(_descriptor, fsync=os.fsync):
+        monkeypatch.setattr(os, "fsync", fsync)
+        storage.drop_drafts("blobs")
+
+    monkeypatch.setattr(os, "fsync", interrupt)
+    FolderStorage(storage.root, HASTY).put("blobs/b", b"whole")
+
+    assert storage.list("blobs") == {"blobs/a": 4, "blobs/b": 5}
 
 
 def test_a_synced_folder_says_that_deleted_files_may_remain(storage, tmp_path):
