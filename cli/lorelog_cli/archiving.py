@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lorelog import ArchiveError, Memory
+from lorelog import ArchiveError, LorelogError, Memory
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
 
@@ -58,7 +58,7 @@ def flush_if_due() -> str | None:
     try:
         with Memory.open() as memory:
             briefly(memory, tend)
-    except ArchiveError as error:
+    except LorelogError as error:
         return str(error)
     return None
 
@@ -71,5 +71,5 @@ def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:
 
     try:
         return briefly(memory, lambda archive: archive.confirm_forgets())
-    except ArchiveError as error:
+    except LorelogError as error:
         return False, str(error)

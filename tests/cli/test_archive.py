@@ -68,6 +68,11 @@ def test_while_the_storage_is_away_writes_succeed_and_a_forget_says_what_is_left
 
     away.rename(folder)
     assert a.run("archive", "flush")["cleansed"] == 1
+    (a.home / "archive.db").write_text("damage" * 1000)
+    for side in a.home.glob("archive.db-*"):
+        side.unlink()
+    assert "archive.db is damaged" in a.say("forget", a.run("remember", "bilby")["id"])
+    (a.home / "archive.db").unlink()
     assert "remove` first" in a.refusal("archive", "add", tmp_path / "other")
     a.say("archive", "remove")
     assert a.run("status")["archive"] is None
