@@ -56,7 +56,8 @@ class Copy(NamedTuple):
 
     @property
     def may_be_outside(self) -> bool:
-        return not self.deleted and bool(self.attempts or self.ticket or self.outside_id)
+        was_sent = self.attempts or self.failures or self.ticket or self.outside_id
+        return not self.deleted and bool(was_sent)
 
     @property
     def is_held(self) -> bool:
@@ -90,8 +91,8 @@ class Books:
         )
 
     def give_up(self, copies: Iterable[Copy]) -> None:
-        for copy in copies:
-            if copy.may_be_outside or copy.failures:
+        for copy in (copy for copy in copies if not copy.unwanted):
+            if copy.may_be_outside:
                 self.change(copy, unwanted=True, due_us=0)
             else:
                 self.db.execute("DELETE FROM copies WHERE number = ?", copy.number)

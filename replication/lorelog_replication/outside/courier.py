@@ -45,7 +45,10 @@ class Courier:
     def step(self, *, paced: bool) -> bool:
         """False if nothing is due. Deleting comes first."""
         self._follower.follow()
-        return self.delete() or self._sweep() or self._put(paced) or self._settle()
+        if self.delete():
+            return True
+        has_swept = self._sweep()  # As a step of its own, it would end a failing put's back-off.
+        return self._put(paced) or self._settle() or has_swept
 
     def next_due_us(self) -> int | None:
         """Needs a transaction."""

@@ -87,9 +87,11 @@ class Follower:
     def _reconsider(self, rows: Sequence[Row]) -> None:
         now_us = self._replica.clock()
         for row, entry in zip(rows, self._reader.entries(rows), strict=True):
-            if isinstance(mark := entry.metadata.get(_ORIGIN), str):
+            is_chosen, mark = self._chooses(entry), entry.metadata.get(_ORIGIN)
+            # The record of an entry that is not chosen is another mirror's, and not ours to delete.
+            if isinstance(mark, str) and (is_chosen or not self._traits.deletes):
                 self._adopt_marked(row, mark)
-            if row.has_expired(now_us) or not self._chooses(entry):
+            if row.has_expired(now_us) or not is_chosen:
                 self._books.give_up(self._books.of_entry(row.id))
             else:
                 self._want(row)

@@ -107,11 +107,18 @@ class Mirror:
             self.books.hurry()
             self._db.set_fact(_RETRY_US, 0)
 
+    @property
+    def failure(self) -> str | None:
+        """Of the last attempt. Unlike `status`, it does not count the copies."""
+        with self._db.read():
+            failure: str | None = self._db.fact(_FAILURE)
+        return failure
+
     def status(self) -> MirrorStatus:
         """It makes no request."""
         self._follower.follow()
         with self._db.read():
-            return MirrorStatus(**vars(self.books.counts()), failure=self._db.fact(_FAILURE))
+            return MirrorStatus(**vars(self.books.counts()), failure=self.failure)
 
     def copies_of(self, entry_id: str) -> list[Copy]:
         with self._db.read():
@@ -144,8 +151,8 @@ class Mirror:
         """
         made = []
         with self._alone():
+            self._follower.follow()
             for record in records:
-                self._follower.follow()
                 with self._db.read():
                     if self.books.with_outside_ids([record.id]):
                         continue

@@ -11,9 +11,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 
-from lorelog import Entry, InvalidInputError, NotAllowedError
+from lorelog import Entry, InvalidInputError
 from lorelog.entries.entry import Hits
-from lorelog.entries.filters import Filter, Filters
+from lorelog.entries.filters import Filters
+from lorelog.entries.table import Position
 from lorelog.roster.standing import ME, SHARED, WORKSPACE
 from lorelog.secrets import find_secret
 from lorelog.workspace.accounts import namespace_of
@@ -42,6 +43,8 @@ class AgentCoreBackend:
         self._core = AgentCore(memory_id, self.actor)
         self._brief = AgentCore(memory_id, self.actor, patience=_BRIEF)
         self._settled: dict[str, set[int]] = {}  # the rows of each part that has nothing due
+        self._own_rows: dict[int, str] = {}  # the namespace of each `me` row, as of `_seen`
+        self._seen = Position(0, 0, 0)
         self._resting_until = self._looks_at = 0.0
 
     def search(self, query: str, limit: int, filters: Filters) -> Hits:
@@ -61,21 +64,25 @@ class AgentCoreBackend:
 
     def tend(self) -> float:
         """Do what is due. Returns the seconds until more is, unless the entries change first."""
-        waits, parts = [], self._parts()
+        waits, failure, parts = [], None, self._parts()
         self._finish_wipe([_TEAMS, *parts])
-        for name, rows in parts.items():
-            if self._settled.get(name) != rows:
-                self._settled.pop(name, None)
-                waits.append(wait := self._sync(name))
-                if wait is None:
-                    self._settled[name] = rows
+        for name in [_TEAMS, *(name for name in parts if self._settled.get(name) != parts[name])]:
+            self._settled.pop(name, None)
+            with self._mirror(name, self._core) as mirror:
+                waits.append(wait := mirror.sync(_TURN_SECONDS))
+                failure = failure or mirror.failure
+            if wait is None and name in parts:
+                self._settled[name] = parts[name]
         self._note_parts(
             [name for name, rows in parts.items() if rows or name not in self._settled]
         )
-        waits.append(self._sync(_TEAMS))
+        if failure:  # only now, so that no mirror holds up another's deleting
+            raise OutsideError(failure)
         if time.monotonic() >= self._looks_at:
-            self._take_in()
-            self._looks_at = time.monotonic() + _EXTRACTED_SECONDS
+            try:
+                self._take_in()
+            finally:
+                self._looks_at = time.monotonic() + _EXTRACTED_SECONDS
         waits.append(max(0, self._looks_at - time.monotonic()))
         return min(wait for wait in waits if wait is not None)
 
@@ -88,25 +95,31 @@ class AgentCoreBackend:
             lambda entry: (entry.scope, entry.namespace) == (ME, name),
         )
 
-    def _sync(self, name: str) -> float | None:
-        with self._mirror(name, self._core) as mirror:
-            wait = mirror.sync(_TURN_SECONDS)
-            if failure := mirror.status().failure:
-                raise OutsideError(failure)
-        return wait
-
     def _parts(self) -> dict[str, set[int]]:
         """The rows of each person's part, and none for a part that may still have records."""
-        replica, db, rows = self._memory.replica, self._hosted.db, defaultdict(set)
+        db, rows = self._hosted.db, defaultdict(set)
         members = {namespace_of(person) for person in self._hosted.workspace().roles}
-        with replica.reading():
-            for row in replica.entries.newest_first(Filter(scopes=(ME,))):
-                rows[row.namespace].add(row.number)
+        self._follow_own_rows()
+        for number, namespace in self._own_rows.items():
+            rows[namespace].add(number)
         with db.read():
             noted = json.loads(db.fact(_PARTS) or "[]")
         names = sorted({*noted, *(members & rows.keys())})
         self._note_parts(names)
         return {name: rows[name] for name in names}
+
+    def _follow_own_rows(self) -> None:
+        """This runs after every write, and recalls wait for it, so it reads only the changes."""
+        table, seen = self._memory.replica.entries, self._seen
+        with self._memory.replica.reading():
+            now = table.position()
+            if now.generation != seen.generation:
+                self._own_rows, seen = {}, now._replace(number=0)
+            for number, _ in table.removals_after(seen.turn):
+                self._own_rows.pop(number, None)
+            added = table.columns_after(seen.number, "number", "scope", "namespace")
+        self._own_rows |= {number: name for number, scope, name in added if scope == ME}
+        self._seen = now
 
     def _note_parts(self, names: list[str]) -> None:
         with (db := self._hosted.db).write():
@@ -135,7 +148,7 @@ class AgentCoreBackend:
 
     def _take_in(self) -> None:
         def remember(text: str, mark: Mapping[str, str]) -> Entry | None:
-            with suppress(InvalidInputError, NotAllowedError), self._memory.replica.writing():
+            with suppress(InvalidInputError), self._memory.replica.writing():
                 if self._hosted.count_wipes() == self._count_wipes_done():
                     return self._memory.remember(
                         text, scope=WORKSPACE, agent="AgentCore", metadata=mark

@@ -2,8 +2,10 @@
 
 import pytest
 
+from lorelog import NotAllowedError
 from lorelog.workspace.reading import Reading
 from lorelog.workspace.requests import SetRole, Wipe
+from lorelog_replication.outside import OutsideError
 from lorelog_replication.workspace.backend import AgentCoreBackend
 from tests.builders import texts
 from tests.program import Computer, eventually
@@ -72,6 +74,49 @@ def test_what_agentcore_extracts_is_one_entry_with_no_echo_until_it_is_forgotten
     office.memory.forget(entry.id)
     tended(office)
     assert (aws.texts(), texts(office.memory)) == (["Another workspace's"], [])
+
+
+def test_a_persons_part_leaves_the_teams_extracted_records_alone(office, aws, personal):
+    aws.store(THEIRS, f"/lorelog/{tended(office).actor}/extracted/")
+
+    for _ in range(2):
+        tended(office)
+
+    assert THEIRS in aws.texts()
+
+
+def test_an_extracted_record_waits_while_team_writes_are_off(office, aws):
+    aws.store(THEIRS, f"/lorelog/{tended(office).actor}/extracted/")
+    office.memory.replica.settings.set("team", False)
+    with pytest.raises(NotAllowedError, match="team on"):
+        tended(office)
+
+    office.memory.replica.settings.set("team", True)
+    tended(office)
+
+    assert aws.texts() == texts(office.memory) == [THEIRS]
+
+
+def test_a_part_that_fails_does_not_hold_up_a_forget_of_the_teams(office, aws, personal):
+    backend = tended(office)
+    office.hear(personal, "dm", turn(2, "The batch limit is 9"), direct=True)
+    office.memory.forget(office.memory.list(scope="workspace")[0].id)
+    aws.fail("batchCreate", refusal(402, "ServiceQuotaExceededException"))
+
+    with pytest.raises(OutsideError, match="quota"):
+        backend.tend()
+    assert aws.texts() == [OWN]
+
+
+def test_a_running_back_end_follows_a_part_across_a_rebuild(office, aws, personal):
+    backend = tended(office)
+    office.memory.rebuild()
+    backend.tend()
+
+    office.memory.forget(office.memory.list(scope="me")[0].id)
+    backend.tend()
+
+    assert aws.texts() == [SHARED]
 
 
 def test_a_leaving_and_a_wipe_reach_agentcore_even_if_the_service_was_stopped(

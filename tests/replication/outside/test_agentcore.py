@@ -7,7 +7,7 @@ from lorelog_replication.outside import Mirror, OutsideError
 from lorelog_replication.outside.agentcore import EXTRACTED_TEMPLATE
 from lorelog_replication.outside.interface import Item, pieces
 from tests.builders import files_holding, sync, texts
-from tests.replication.outside.agentcore_stand_in import THROTTLED
+from tests.replication.outside.agentcore_stand_in import THROTTLED, refusal
 from tests.replication.outside.services import agentcore_of, settle
 from tests.replication.storages.loopback import lost
 from tests.tokens import github_token
@@ -114,6 +114,15 @@ def test_many_entries_get_through_throttling_and_partly_failed_batches(
     assert aws.texts() == []
 
 
+def test_it_backs_off_while_writes_are_refused_and_listings_work(memory, mirror, aws, clock):
+    memory.remember_many({"text": f"Fact {n}", "scope": "team"} for n in range(101))
+    aws.fail("batchCreate", refusal(402, "ServiceQuotaExceededException"), times=2)
+
+    clock.skip(first_wait := mirror.sync())
+
+    assert mirror.sync() > 1.5 * first_wait
+
+
 def test_a_lost_answer_makes_no_second_record(memory, mirror, aws, clock):
     memory.remember("Port 5433", scope="team")
     aws.fail("batchCreate", lost)
@@ -178,6 +187,19 @@ def test_an_extracted_record_becomes_one_entry_and_does_not_echo(memory, mirror,
     assert mirror.take_in(lagging, lambda text, _: memory.remember(text)) == []
 
 
+def test_a_listing_that_lags_does_not_revive_what_was_edited_and_then_forgotten(
+    memory, mirror, core, aws, clock
+):
+    aws.store("Port 5433", "/lorelog/w1/extracted/")
+    (entry,), lagging = take_in(mirror, core, memory), list(core.extracted())
+    memory.edit(entry.id, "Port 6543")
+    settle(mirror, clock)
+    memory.forget(entry.id)
+    settle(mirror, clock)
+
+    assert mirror.take_in(lagging, lambda text, _: memory.remember(text)) == []
+
+
 def test_a_crash_while_taking_in_neither_repeats_nor_echoes(memory, mirror, core, aws, clock):
     aws.store("Staging is on port 6543", "/lorelog/w1/extracted/")
 
@@ -219,7 +241,7 @@ def test_workspaces_and_people_with_like_names_stay_apart(aws, core):
         assert [record.text for record in place.list()] == [f"Note of {name}"]
         assert [record.text for record in place.search("note", 10)] == [f"Note of {name}"]
     places["a"].wipe()
-    assert core.parts() == {"ab"}
+    assert aws.texts("/lorelog/w1/parts/") == ["Note of ab"]
 
 
 def test_a_wipe_takes_all_of_one_workspace_and_nothing_flows_back(memory, mirror, core, aws, clock):

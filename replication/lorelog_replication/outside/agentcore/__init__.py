@@ -55,11 +55,6 @@ class AgentCore:
         part._place_at(f"{self._root}parts/{_checked_id('person', person_id)}/")
         return part
 
-    def parts(self) -> set[str]:
-        """The people whose parts hold anything."""
-        start = f"{self._root}parts/"
-        return {one["namespaces"][0].removeprefix(start).split("/")[0] for one in self._all(start)}
-
     def put(self, items: Sequence[Item]) -> Sequence[str | None]:
         if not all(0 < len(item.text) <= _MAX_RECORD_CHARS for item in items):
             raise InvalidInputError(
