@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Unpack
 
-from lorelog import Entry, InvalidInputError, LorelogError, Memory
+from lorelog import Entry, InvalidInputError, LorelogError, Memory, StoreError
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filters
 from lorelog.store.home import Home
@@ -39,7 +39,7 @@ def send_if_due() -> str | None:
             return None
         with Memory.open() as memory, _briefly(memory) as engine:
             engine.mirror.sync(engine.memwal.call_seconds / 2)
-            failure = engine.mirror.status().failure
+            failure = engine.mirror.failure
     except LorelogError as error:
         failure = str(error)
     return failure
@@ -66,9 +66,9 @@ def recall(
                 query, limit=limit, max_distance=max_distance, project=project, **filters
             )
         return hits, hits.distances
-    except OutsideError as error:
+    except (OutsideError, StoreError) as error:
         local = memory.recall(query, limit=limit, project=project, **filters)
-        local.notice = f"MemWal was left out: {error}"
+        local.notice = "; ".join(filter(None, (f"MemWal was left out: {error}", local.notice)))
         return local, {}
 
 

@@ -1,4 +1,6 @@
 from lorelog import Memory
+from lorelog_cli import engine
+from lorelog_replication.outside.engine import Engine
 from tests.cli.test_mcp import connected
 from tests.program import Computer, eventually
 from tests.replication.storages.loopback import Answer
@@ -48,6 +50,18 @@ def test_an_outage_fails_no_write_and_sync_catches_up(a, relayer):
     assert "I like tabs" in recalled.stdout
     relayer.mend()
     assert a.run("engine", "sync")["mirrored"] == 1
+
+
+def test_recall_is_local_while_the_mirrors_books_are_damaged(memory, relayer):
+    with Engine(memory) as opened:
+        opened.turn_on()
+    memory.remember("I like tabs")
+    for path in memory.home.glob("mirror-*.db*"):
+        path.write_text("damage" * 1000)
+
+    hits, _ = engine.recall(memory, "tabs", 10, None)
+
+    assert len(hits) == 1 and "is damaged" in hits.notice
 
 
 def test_analyze_makes_drafts_and_off_stops_everything(a, relayer):

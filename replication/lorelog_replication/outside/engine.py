@@ -71,8 +71,6 @@ class Engine:
         self, *, personal: bool = False, teammates: bool = False, history: bool = False
     ) -> None:
         """Send this person's team entries from now on, and whatever else is named."""
-        if self._replica.settings.read().engine == "memwal":
-            self.mirror.status()  # What the earlier consent covers is booked under that.
         with self._db.write():
             self._db.set_fact(SINCE_US, 0 if history else self._replica.clock())
             self._db.set_fact(TEAMMATES, teammates)
@@ -187,11 +185,16 @@ class Engine:
     def _chooses(self, entry: Entry) -> bool:
         """The mirror asks within its transactions."""
         id = bytes.fromhex(entry.id)
-        if not (self.consent.is_recent(entry) or self.mirror.books.of_entry(id)):
-            return False  # One that an earlier consent covered stays chosen, whatever its age.
+        if not (self.consent.is_recent(entry) or self._was_accepted(id)):
+            return False
         row = self._replica.entries.with_id(id)
         is_mine = row is not None and self._replica.standing().is_mine(row.device)
         return self.consent.covers(entry, is_mine=is_mine)
+
+    def _was_accepted(self, id: bytes) -> bool:
+        """Then it is kept current, whatever its age. What only waited needs the present consent."""
+        copies = self.mirror.books.of_entry(id)
+        return any(copy.outside_id or (copy.ticket and not copy.unwanted) for copy in copies)
 
     def _copies(self, entry: Entry) -> list[Copy]:
         return self.mirror.copies_of(entry.id)

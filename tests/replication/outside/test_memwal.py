@@ -52,6 +52,22 @@ def test_what_was_written_while_it_was_off_stays_here(memory, engine, relayer, c
     assert relayer.texts() == []
 
 
+@pytest.mark.parametrize("is_turned_off", [True, False])
+def test_a_backlog_stops_when_its_consent_is_taken_back(
+    memory, engine, relayer, clock, is_turned_off
+):
+    memory.remember_many({"text": f"Fact {n}", "scope": "team"} for n in range(25))
+    engine.turn_on(history=True)
+    engine.mirror.sync()
+
+    if is_turned_off:
+        turn_off(memory)
+    engine.turn_on()
+    settle(engine.mirror, clock)
+
+    assert len(relayer.blobs) == engine.mirror.status().mirrored == 20
+
+
 def test_consent_does_not_pass_to_another_account(memory, engine, relayer, clock, monkeypatch):
     engine.turn_on(personal=True)
     relayer.account = "0x2"
@@ -229,6 +245,7 @@ def test_verify_finds_what_the_relayer_has_lost(memory, engine, relayer, clock):
     del relayer.blobs[engine.blob_ids(entry)[0]]
 
     checks = list(engine.verify(10, resend=True))
+    assert sent_among(memory, [entry.id]) == {entry.id}
     settle(engine.mirror, clock)
 
     assert [check.entry.id for check in checks if not check.is_retrievable] == [entry.id]
