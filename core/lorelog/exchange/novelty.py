@@ -51,7 +51,7 @@ class Novelty:
         self._team = team
         self._seen: set[Essence] = set()
         self._matches: list[tuple[bytes, bytes]] = []
-        self._twins: dict[bytes, dict[Essence, Row]] = {}  # as they were before this batch
+        self._twins: dict[int, dict[Essence, Row]] = {}  # as they were before this batch
 
     def judge(self, batch: list[Arrival]) -> list[Verdict]:
         self._twins.clear()

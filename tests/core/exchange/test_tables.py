@@ -125,3 +125,9 @@ def test_a_key_pasted_among_lines_is_refused_whole(memory, format):
 
 def test_a_checklist_is_not_taken_for_json(memory):
     assert load(memory, "[ ] renew the certificate\n[ ] move DNS\n").formats == ["lines"]
+
+
+def test_a_second_column_for_one_field_is_not_passed_over_in_silence(memory):
+    report = load(memory, "Notes,Text\nsince May,We use uv\n")
+
+    assert report.remarks == ['The "notes" column was read only where "text" is empty.']

@@ -69,6 +69,10 @@ def read(document: Document) -> Iterator[Finding]:
         )
     if unknown := [str(n) for n, name in enumerate(header.names, 1) if name and name not in _KNOWN]:
         yield Remark(f"Columns that name no field of an entry were ignored: {', '.join(unknown)}.")
+    for names in (jsonl.TEXT, jsonl.TAGS, jsonl.CREATED):
+        given = [name for name in names if letters(name) in header.names]
+        for name in given[1:]:
+            yield Remark(f'The "{name}" column was read only where "{given[0]}" is empty.')
     # In our own export every character counts. Elsewhere, line ends are the editor's choice.
     rows = list(_cells(document.verbatim if header.is_ours else document.text, header))
     for index in (index for index, name in enumerate(header.names) if name in _DATES):
