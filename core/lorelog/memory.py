@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import builtins
 import os
-import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -333,6 +332,8 @@ class Memory:
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
+        import shutil
+
         from lorelog.verification import RESCUE, verify_logs
 
         if faults := verify_logs(self.replica):  # The views may hold the only good copy.

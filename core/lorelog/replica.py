@@ -66,6 +66,7 @@ class Replica:
         self.keyring = Keyring(home.keys)
         self.db = db = Database(home.database, _SCHEMA, partial(bells.ring_all, home.bells))
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
+        self._stamp: object = None  # the database's, when the entries were last found current
         self.authority = RosterAuthority(db)
         self.standing = self.authority.standing
         self.index = SearchIndex(db)
@@ -138,14 +139,16 @@ class Replica:
     def advance(self) -> bool:
         """Do one batch of the work of bringing the entries up to date. False if none was left."""
         with self.db.read():
-            behind, due = self.projection.behind, self._links_due()
+            if not self._is_behind():
+                return False
+            behind = self.projection.behind
         if behind:
             with self.db.write(durable=False):
                 self._project()
-        elif due:
+        else:
             with self.db.write():
                 self._forget_other_ends()
-        return bool(behind or due)
+        return True
 
     def finish_forgets(self) -> None:
         """After a sync: a forget that came may call for another, of an entry that was shared.
@@ -235,7 +238,10 @@ class Replica:
                 self.projection.advance()
 
     def _is_behind(self) -> bool:
-        return self.projection.behind or bool(self._links_due())
+        stamp = self.db.stamp()
+        if stamp != self._stamp and not (self.projection.behind or self._links_due()):
+            self._stamp = stamp
+        return stamp != self._stamp
 
     def _links_due(self) -> list[Link]:
         """On a removed device they wait, since its forgets would erase nothing until it leaves."""

@@ -62,6 +62,7 @@ class Searcher:
         self._backlog_lock = threading.Lock()
         self._lock = threading.RLock()
         self._meaning: Meaning | None = None
+        self._stamp: object  # the database's, when all was last up to date
         self._start_afresh()
 
     def search(self, query: str, only: Filter, limit: int, now_us: int) -> Results:
@@ -182,8 +183,11 @@ class Searcher:
     def _caught_up(self) -> Iterator[None]:
         """Hold the lock and a read transaction, with all that is in memory up to date."""
         with self._lock, self._db.read():
-            if not self._index.behind:
+            stamp = self._db.stamp()
+            if stamp != self._stamp and not self._index.behind:
                 self._catch_up()
+                self._stamp = stamp
+            if stamp == self._stamp:
                 yield
                 return
         while self._index.store_waiting():
@@ -221,3 +225,4 @@ class Searcher:
         self._catalog = Catalog(self._table, self._index, generation)
         self._selections = Selections(self._catalog, self._table)
         self._meaning = None
+        self._stamp = None

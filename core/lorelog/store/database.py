@@ -40,6 +40,7 @@ class Database:
         self._writing = False
         self._erasing = False
         self._closed = False
+        self._undone = 0  # transactions
         with system.explained(self._home), self._explained():
             if not path.exists():
                 path.touch(mode=0o600)  # SQLite gives its side files the same mode.
@@ -110,6 +111,10 @@ class Database:
     def set_fact(self, name: str, value: int | str | bytes | None) -> None:
         self.execute("REPLACE INTO facts VALUES(?, ?)", name, value)
 
+    def stamp(self) -> tuple[int, int]:
+        """Equal at two moments only if nothing was written or undone between them."""
+        return self.value("PRAGMA data_version"), self._connection.total_changes() + self._undone
+
     def mark_erasure(self) -> None:
         """Note that this transaction deletes something of which no copy may stay in a file."""
         if not self._erasing:
@@ -163,9 +168,11 @@ class Database:
         try:
             yield
             self.execute("COMMIT")
-        finally:
+        except BaseException:
+            self._undone += 1
             if self._connection.in_transaction:
                 self.execute("ROLLBACK")
+            raise
 
     def _finish_erasure(self, mark: int, patience_seconds: float) -> None:
         """Empty the write-ahead log. If that fails the mark stays, for the next writer."""

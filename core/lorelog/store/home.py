@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -40,36 +41,36 @@ class Home:
                 system.close_to_others(home.folder)
         return home
 
-    @property
+    @cached_property
     def database(self) -> Path:
         return self.folder / places.DATABASE
 
-    @property
+    @cached_property
     def local_database(self) -> Path:
         return self.folder / "local.db"
 
-    @property
+    @cached_property
     def settings(self) -> Path:
         return self.folder / places.SETTINGS
 
-    @property
+    @cached_property
     def keys(self) -> Path:
         return self.folder / "keys"
 
-    @property
+    @cached_property
     def views(self) -> Path:
         return self.folder / "views"
 
-    @property
+    @cached_property
     def memory_file(self) -> Path:
         """The folder, which exists while the memory file is on."""
         return self.folder / "file"
 
-    @property
+    @cached_property
     def bells(self) -> Path:
         return self.folder / "bells"
 
-    @property
+    @cached_property
     def service(self) -> Path:
         return self.folder / "service.lock"
 
