@@ -3,7 +3,7 @@
 This only reads, and depends on nothing but the operations held. All calls need an open transaction.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from hashlib import blake2b
 from typing import Any
 
@@ -35,7 +35,7 @@ class Derivation:
         self._authority = authority
 
     def rows(
-        self, run: Run, indexes: Iterable[int]
+        self, run: Run, indexes: Collection[int]
     ) -> tuple[dict[bytes, Fields | None], list[tuple[bytes, bytes]]]:
         """By id, the row (if any) of each entry at these indexes; and each import's origin."""
         standing = self._authority.standing()
@@ -46,8 +46,9 @@ class Derivation:
         kinds, targets, _, _ = run.columns
         # Most entries are named by nothing else, and so are just what their bodies say.
         cut = (run.log.scope, device) in standing.cuts
-        named = {header.target.id for header in self._headers.naming_any_of(run) if header.target}
-        named |= {link.source.id for link in self._lineage.links_near(run)}
+        part = run, min(indexes), max(indexes) + 1
+        named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
+        named |= {link.source.id for link in self._lineage.links_near(*part)}
         rows: dict[bytes, Fields | None] = {}
         origins = []
         for index in indexes:

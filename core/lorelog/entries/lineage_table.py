@@ -56,9 +56,10 @@ class LineageTable:
     def links_from_ids_between(self, low: bytes, high: bytes) -> list[Link]:
         return self._select("source_id BETWEEN ? AND ?", low, high)
 
-    def links_near(self, run: Run) -> list[Link]:
-        """The links with an end in the run, or in another branch at the same place."""
-        return self._select("source BETWEEN ?1 AND ?2 OR copy BETWEEN ?1 AND ?2", *run.span)
+    def links_near(self, run: Run, start: int, stop: int) -> list[Link]:
+        """The links with an end between two indexes of the run, or there on another branch."""
+        span = run.span(start, stop)
+        return self._select("source BETWEEN ?1 AND ?2 OR copy BETWEEN ?1 AND ?2", *span)
 
     def mark_due(self, ref: Ref) -> None:
         """Note that one end of some links may have been forgotten without the other."""

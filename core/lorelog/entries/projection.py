@@ -4,7 +4,7 @@ The table follows the log's journal, so storing a run never waits for it; reader
 Erasure is the exception: it reaches the table in the transaction that erases the body.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from lorelog import limits
 from lorelog.entries.content import Link, read_body
@@ -81,7 +81,7 @@ class Projection:
 
     def _project(self, run: Run) -> None:
         self._update(run, range(len(run)))
-        concerned = [link.source for link in self.lineage.links_near(run)]
+        concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for index, kind in enumerate(run.columns.kinds):
             if kind != Kind.ENTRY:
                 concerned += self._concerned(run.header(index), run.payload(index))
@@ -115,7 +115,7 @@ class Projection:
         for _, run, found in self._runs.holding(edited):
             self._update(run, found)
 
-    def _update(self, run: Run, indexes: Iterable[int]) -> None:
+    def _update(self, run: Run, indexes: Collection[int]) -> None:
         rows, origins = self.derivation.rows(run, indexes)
         if not rows:
             return

@@ -50,7 +50,8 @@ def _audit_run(ledger: Ledger, run: Run) -> Iterator[Fault]:
         return
     if not run.is_signed():
         yield Fault.at(run.tip, "its signature is wrong")
-    for ref in {header.target for header in ledger.headers.naming_any_of(run) if header.target}:
+    naming = ledger.headers.naming_any_of(run, 0, len(run))
+    for ref in {header.target for header in naming if header.target}:
         index = ref.seq - run.first_seq
         kept = run.columns.bodies[index] and run.columns.kinds[index] != Kind.GOVERN
         if kept and ledger.is_forgotten(run.log.scope, ref):

@@ -42,8 +42,10 @@ class HeaderTable:
     def naming(self, scope: bytes, target: Ref) -> list[Header]:
         return self._select("target = ? AND +scope = ?", target.encode(), scope)
 
-    def naming_any_of(self, run: Run) -> list[Header]:
-        near = self._select("target BETWEEN ? AND ? AND +scope = ?", *run.span, run.log.scope)
+    def naming_any_of(self, run: Run, start: int, stop: int) -> list[Header]:
+        """Those that name the run's operations between two indexes."""
+        span = run.span(start, stop)
+        near = self._select("target BETWEEN ? AND ? AND +scope = ?", *span, run.log.scope)
         return [header for header in near if header.target and run.holds(header.target)]
 
     def naming_id(self, id: bytes) -> list[Header]:

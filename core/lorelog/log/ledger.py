@@ -177,7 +177,8 @@ class Ledger:
         kinds, targets, bodies, body_hashes = run.columns
         unusual = () if run.columns.is_plain else range(len(run))
         indexed = [run.header(i) for i in unusual if kinds[i] != Kind.ENTRY or targets[i]]
-        forgotten = {h.target for h in self.headers.naming_any_of(run) if self._erases(h)}
+        naming = self.headers.naming_any_of(run, 0, len(run))
+        forgotten = {header.target for header in naming if self._erases(header)}
         forgotten |= {h.ref for h in indexed if h.target and self.is_forgotten(scope, h.target)}
 
         absent = {index: WANTED for index in unusual if body_hashes[index]}

@@ -117,12 +117,11 @@ class Run:
     def tip(self) -> Ref:
         return self.ref(len(self) - 1)
 
-    @property
-    def span(self) -> tuple[bytes, bytes]:
-        """Bounds on the encoded references to this run's places in the log, on any branch."""
+    def span(self, start: int, stop: int) -> tuple[bytes, bytes]:
+        """Bounds on the encoded references to these indexes' places in the log, on any branch."""
         return (
-            REF.pack(self.log_id, self.first_seq, b""),
-            REF.pack(self.log_id, self.first_seq + len(self), b""),
+            REF.pack(self.log_id, self.first_seq + start, b""),
+            REF.pack(self.log_id, self.first_seq + stop, b""),
         )
 
     def ref(self, index: int) -> Ref:
