@@ -77,7 +77,7 @@ class Node:
                 await port.start(for_port)
                 start = nursery.start_soon
                 start(peering.pump.run)
-                start(upkeep.relay_writes, bell, [peering.pump.wake, *signals])
+                start(upkeep.relay_writes, bell, peering.pump.wake, signals)
                 start(partial(upkeep.update_views, memory, swarm, for_views, embed=as_service))
                 if as_service:
                     start(upkeep.absorb_sessions, memory)

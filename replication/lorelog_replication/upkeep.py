@@ -18,13 +18,24 @@ FILE_POLL_SECONDS = 1.0  # between the service's looks at the memory file
 MODEL_IDLE_SECONDS = 300.0  # without use, after which the service unloads the model
 
 
-async def relay_writes(bell: Bell, signals: Collection[Signal]) -> None:
-    """Set the signals now, and after each durable write by any process."""
-    while True:
-        for signal in signals:
-            signal.set()
-        await trio.lowlevel.wait_readable(bell)
-        bell.silence()
+async def relay_writes(bell: Bell, sync: Signal, others: Collection[Signal]) -> None:
+    """Set the signals now, and after each durable write by any process. Sync has a head start."""
+    written = Signal()
+
+    async def tell_others() -> None:
+        while True:
+            await written.wait()
+            await trio.sleep(limits.SYNC_HEAD_START_SECONDS)
+            for signal in others:
+                signal.set()
+
+    async with background() as nursery:
+        nursery.start_soon(tell_others)
+        while True:
+            sync.set()
+            written.set()
+            await trio.lowlevel.wait_readable(bell)
+            bell.silence()
 
 
 async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: bool) -> None:

@@ -35,7 +35,12 @@ class Feeders:
         """Needs an open transaction."""
         network = self._holdings.standing.identity.network
         offers: dict[LogName, list[_Source]] = {}
-        for source in (_Source(s, s.exchange) for s in sessions if s.exchange and not s.ending):
+        for source in (
+            _Source(one, one.exchange)
+            for one in sessions
+            if one.exchange and not one.ending
+            if one.exchange.inventory.lacking or one.device in self._slow
+        ):
             logs = [log for log in source.exchange.inventory.obtainable() if log.scope != network]
             if source.session.device in self._slow:
                 self._indulge(source, logs)

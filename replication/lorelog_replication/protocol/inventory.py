@@ -82,7 +82,7 @@ class Inventory:
         return bool(self._moved or self._owed)
 
     def announce(self) -> Iterator[Have]:
-        for scope in self.scopes:
+        for scope in self.scopes if self.has_news else ():
             logs = [log for log in self._moved if log.scope == scope]
             self._told |= {log: self._holdings.tips(log) for log in logs}
             self._names |= {log.id: log for log in logs}
@@ -115,6 +115,8 @@ class Inventory:
 
     def obtainable(self) -> list[LogName]:
         """The logs of which the peer has more. One whose author is unknown waits for the roster."""
+        if not self.lacking:
+            return []
         self.lacking = {log: None for log in self.lacking if self.missing_tip(log)}
         return [log for log in self.lacking if self._holdings.standing.knows_author(log)]
 

@@ -76,6 +76,7 @@ class Session:
         self.ending: Ending | None = None
 
         replica, standing = local.replica, local.holdings.standing
+        self._standing = standing  # the latest in which the peer's place is as it was
         self._visible = standing.visible_to(device)
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
         self._addresses_told: dict[bytes, list[str]] = {}
@@ -155,16 +156,11 @@ class Session:
 
     def review(self, now: float) -> None:
         """End the session if the peer has fallen silent, or the roster has changed its place."""
-        standing = self._local.holdings.standing
-        if standing.identity.network != self._hello.network:
-            self.close(redial=True)
-        elif not (visible := standing.visible_to(self.device)):
-            self.fail("it has been removed from the network", say=REMOVED)
-        elif visible != self._visible:
-            self.close(redial=True)
-        elif now >= self.silent_at:
+        if self._standing is not self._local.holdings.standing:
+            self._review_place()
+        if now >= self.silent_at:
             self.fail("it fell silent")
-        elif self.exchange:
+        if self.exchange and not self.ending:
             self.exchange.bodies.tick(now)
             if now >= self.check_at:
                 self.exchange.check()
@@ -180,6 +176,17 @@ class Session:
     def output(self, now: float) -> bytes:
         """Needs an open transaction, in which the session was reviewed."""
         return b"".join(map(frame, self._speak(now)))
+
+    def _review_place(self) -> None:
+        standing = self._local.holdings.standing
+        if standing.identity.network != self._hello.network:
+            self.close(redial=True)
+        elif not (visible := standing.visible_to(self.device)):
+            self.fail("it has been removed from the network", say=REMOVED)
+        elif visible != self._visible:
+            self.close(redial=True)
+        else:
+            self._standing = standing
 
     def _hear(self, message: Input, now: float) -> None:
         replica = self._local.replica
