@@ -100,9 +100,8 @@ def listening_on(address: Address) -> socket.socket:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         listener = socket.create_server(address, family=family)
     except OSError as error:
-        raise SyncError(
-            f"cannot listen on {address}: {error.strerror}; choose another port"
-        ) from None
+        cause = str(error.strerror).partition(" (")[0]  # The rest repeats the address.
+        raise SyncError(f"cannot listen on {address}: {cause}; choose another port") from None
     # asyncio leaves this off for such a socket, and each body would trail its headers by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
