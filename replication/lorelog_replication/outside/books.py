@@ -26,7 +26,7 @@ CREATE TABLE copies(
     expires_us INTEGER, ticket TEXT, outside_id TEXT, attempts INTEGER NOT NULL DEFAULT 0,
     failures INTEGER NOT NULL DEFAULT 0, due_us INTEGER NOT NULL DEFAULT 0,
     unwanted INTEGER NOT NULL DEFAULT 0, deleted INTEGER NOT NULL DEFAULT 0,
-    wiped INTEGER NOT NULL DEFAULT 0
+    wiped INTEGER NOT NULL DEFAULT 0  -- unused
 );
 CREATE INDEX copies_by_entry ON copies(entry);
 CREATE INDEX copies_by_outside_id ON copies(outside_id) WHERE outside_id IS NOT NULL;
@@ -52,7 +52,6 @@ class Copy(NamedTuple):
     due_us: int = 0
     unwanted: bool = False
     deleted: bool = False
-    wiped: bool = False
 
     @property
     def may_be_outside(self) -> bool:
@@ -102,9 +101,6 @@ class Books:
         piece, failures = max(copy.piece, 0), copy.failures + 1
         self.change(copy, ticket=None, outside_id=None, piece=piece, attempts=0, failures=failures)
 
-    def wipe(self) -> None:
-        self.db.execute("UPDATE copies SET unwanted = true, wiped = true, due_us = 0")
-
     def hurry(self) -> None:
         self.db.execute("UPDATE copies SET due_us = 0 WHERE due_us")
 
@@ -149,4 +145,5 @@ class Books:
         self.db.execute("UPDATE copies SET deleted = true WHERE unwanted AND outside_id IS NULL")
 
     def _select(self, where: str, *values: Any) -> list[Copy]:
-        return [Copy(*row) for row in self.db.rows(f"SELECT * FROM copies WHERE {where}", *values)]
+        rows = self.db.rows(f"SELECT {', '.join(Copy._fields)} FROM copies WHERE {where}", *values)
+        return [Copy(*row) for row in rows]

@@ -45,7 +45,7 @@ class Courier:
     def step(self, *, paced: bool) -> bool:
         """False if nothing is due. Deleting comes first."""
         self._follower.follow()
-        if self.delete():
+        if self._delete():
             return True
         has_swept = self._sweep()  # As a step of its own, it would end a failing put's back-off.
         return self._put(paced) or self._settle() or has_swept
@@ -61,7 +61,7 @@ class Courier:
             times.append(self._db.fact(_SWEEP_US) if self._db.fact(_IS_SURE) else 0)
         return min((time for time in times if time is not None), default=None)
 
-    def delete(self) -> bool:
+    def _delete(self) -> bool:
         if not (self._traits.deletes and (copies := self._attempt(DOOMED))):
             return False
         gone = self._outside.delete([str(copy.outside_id) for copy in copies])

@@ -107,8 +107,6 @@ class Follower:
         version, copies = self.version(row), self._books.of_entry(row.id)
         self._books.give_up(copy for copy in copies if copy.version != version)
         same = [copy for copy in copies if copy.version == version]
-        if any(copy.wiped for copy in same):  # It does not flow back until its text changes.
-            return
         # Where nothing can be deleted, a copy that was given up is still good.
         usable = [copy for copy in same if not (copy.unwanted and self._traits.deletes)]
         for copy in usable:

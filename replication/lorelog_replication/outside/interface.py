@@ -62,9 +62,6 @@ class OutsideMemory(Protocol):
     def search(self, query: str, limit: int) -> Sequence[Record]:
         """The nearest first."""
 
-    def wipe(self) -> None:
-        """Delete everything, including what the service made itself."""
-
 
 def pieces(text: str, max_bytes: int) -> list[str]:
     """A text in parts that fit, cut between words where it can be. None is blank."""

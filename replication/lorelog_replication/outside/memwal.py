@@ -126,9 +126,6 @@ class MemWal:
     def delete(self, ids: Sequence[str]) -> set[str]:
         raise OutsideError("MemWal cannot delete")
 
-    def wipe(self) -> None:
-        raise OutsideError("MemWal cannot delete")
-
     def list(self) -> Iterator[Record]:
         raise OutsideError("MemWal cannot list what it holds")
 

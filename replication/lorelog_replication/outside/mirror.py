@@ -15,7 +15,7 @@ from typing import Self, Unpack
 
 from lorelog import Entry, Memory, NotFoundError, SecretError, system
 from lorelog.entries.filters import Filters
-from lorelog_replication.outside.books import ADOPTED, DOOMED, Books, Copy, Counts
+from lorelog_replication.outside.books import ADOPTED, Books, Copy, Counts
 from lorelog_replication.outside.courier import US_PER_SECOND, Courier, backoff_us
 from lorelog_replication.outside.following import Follower, origin_mark
 from lorelog_replication.outside.interface import (
@@ -175,21 +175,6 @@ class Mirror:
                 raise NotFoundError("that entry has been forgotten; delete its record instead")
             if not self.books.with_outside_ids([outside_id]):
                 self._follower.adopt(row, self._follower.version(row), outside_id)
-
-    def wipe(self) -> None:
-        """Empty the outside memory. No entry goes there again until its text is edited."""
-        if not self._outside.traits.deletes:
-            raise OutsideError(f"{self._outside.name} cannot delete; nothing was changed")
-        with self._alone():
-            self._follower.follow()
-            with self._db.write():
-                self.books.wipe()
-            while self._courier.delete():  # by id, since a listing may lag
-                pass
-            self._outside.wipe()
-            with self._db.read():
-                if self.books.next_due_us(DOOMED) is not None:
-                    raise OutsideError(f"{self._outside.name} kept some records; wipe again")
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -58,7 +58,7 @@ class AgentCoreService(LoopbackServer):
     def __init__(self):
         super().__init__()
         self.records = {}  # by id
-        self.events = {}  # by (actor, session), then by id
+        self.events = {}  # a set of ids, by (actor, session)
         self.failing_items = 0  # of batches
         self.unlisted = set()  # the ids that listings do not show yet
         self.page_size = 100
@@ -83,14 +83,6 @@ class AgentCoreService(LoopbackServer):
             "createdAt": time.time(),
         }
         return id
-
-    def extract(self, template):
-        """As a strategy with this namespace would, taking each turn for a fact."""
-        for (actor, _), events in self.events.items():
-            for turn in (turn for event in events.values() for turn in event):
-                self.store(
-                    turn["conversational"]["content"]["text"], template.format(actorId=actor)
-                )
 
     def answer(self, request):
         if not request.headers.get("Authorization", "").startswith(
@@ -154,11 +146,6 @@ class AgentCoreService(LoopbackServer):
         best = sorted(found, key=lambda one: -one["score"])[: criteria.get("topK", 10)]
         return self._page("memoryRecordSummaries", best, given)
 
-    def _create_event(self, given):
-        id = f"1#{os.urandom(8).hex()}"
-        self.events.setdefault((given["actorId"], given["sessionId"]), {})[id] = given["payload"]
-        return {"event": {"eventId": id}}
-
     def _list_sessions(self, given):
         found = [{"sessionId": id} for actor, id in self.events if actor == given["actorId"]]
         return self._page("sessionSummaries", found, given)
@@ -168,7 +155,7 @@ class AgentCoreService(LoopbackServer):
         return self._page("events", [{"eventId": id} for id in ids], given)
 
     def _delete_event(self, given):
-        del self.events[given["actorId"], given["sessionId"]][given["eventId"]]
+        self.events[given["actorId"], given["sessionId"]].remove(given["eventId"])
         return {"eventId": given["eventId"]}
 
     def _under(self, namespace):

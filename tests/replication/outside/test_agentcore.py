@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from lorelog import InvalidInputError
 from lorelog_replication.outside import Mirror, OutsideError
-from lorelog_replication.outside.agentcore import EXTRACTED_TEMPLATE
 from lorelog_replication.outside.interface import Item, pieces
 from tests.builders import files_holding, sync, texts
 from tests.replication.outside.agentcore_stand_in import THROTTLED, refusal
@@ -170,8 +169,8 @@ def test_pieces_fit_and_lose_only_blanks(text, size):
 def test_an_extracted_record_becomes_one_entry_and_does_not_echo(memory, mirror, core, aws, clock):
     memory.remember("Deploy on Tuesdays", scope="team")
     settle(mirror, clock)
-    core.tell("room-1", [("USER", "Staging is on port 6543"), ("USER", f"Use {github_token()}")])
-    aws.extract(EXTRACTED_TEMPLATE)
+    for text in ("Staging is on port 6543", f"Use {github_token()}"):
+        aws.store(text, "/lorelog/w1/extracted/")
 
     (entry,) = take_in(mirror, core, memory)
     settle(mirror, clock)
@@ -240,25 +239,18 @@ def test_workspaces_and_people_with_like_names_stay_apart(aws, core):
     for name, place in places.items():
         assert [record.text for record in place.list()] == [f"Note of {name}"]
         assert [record.text for record in place.search("note", 10)] == [f"Note of {name}"]
-    places["a"].wipe()
-    assert aws.texts("/lorelog/w1/parts/") == ["Note of ab"]
 
 
-def test_a_wipe_takes_all_of_one_workspace_and_nothing_flows_back(memory, mirror, core, aws, clock):
-    entry = memory.remember("Port 5433", scope="team")
-    settle(mirror, clock)
-    aws.unlisted = set(aws.records)
-    core.part("a").put([Item("1", "A lesson")])
-    core.tell("room-1", [("USER", "Hello " * 30_000)])
+def test_a_wipe_takes_all_of_one_workspace(core, aws):
+    for place in (core, core.part("a")):
+        place.put([Item("1", "An entry")])
+    aws.events["w1", "room-1"] = {"1#ab"}
     aws.store("A fact", "/lorelog/w1/extracted/")
     agentcore_of(aws, "w10").put([Item("1", "Another workspace's")])
 
-    mirror.wipe()
-    memory.edit(entry.id, tags=["db"])
-    memory.remember("After the wipe", scope="team")
-    settle(mirror, clock)
+    core.wipe()
 
-    assert aws.texts() == ["After the wipe", "Another workspace's"]
+    assert aws.texts() == ["Another workspace's"]
     assert not any(aws.events.values())
 
 

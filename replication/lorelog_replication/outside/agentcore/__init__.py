@@ -5,30 +5,26 @@
     /lorelog/WORKSPACE/parts/PERSON/mirrored/      a person's own part
 
 The service may match a namespace by its start, so each ends with a slash and every record's own is
-checked. Give the memory's strategies `EXTRACTED_TEMPLATE` as their namespace.
+checked. Give the memory's strategies `/lorelog/{actorId}/extracted/` as their namespace.
 """
 
 import copy
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from lorelog import InvalidInputError
 from lorelog_replication.outside.agentcore.service import PAGE_SIZE, NoSuchResourceError, Service
-from lorelog_replication.outside.interface import Item, OutsideError, Record, Traits, pieces
+from lorelog_replication.outside.interface import Item, OutsideError, Record, Traits
 from lorelog_replication.storages.patience import USUAL_PATIENCE, Patience
 
-EXTRACTED_TEMPLATE = "/lorelog/{actorId}/extracted/"
 _MAX_RECORD_CHARS = 16_000
 _MAX_QUERY_CHARS = 10_000
-_MAX_TURN_BYTES = 100_000
-_TURNS_PER_EVENT = 15  # Even escaped as JSON, they stay under an event's 10 MB.
 _DELETE_ATTEMPTS = 3
 
-Role = Literal["USER", "ASSISTANT", "TOOL", "OTHER"]
 T = TypeVar("T")
 
 
@@ -44,14 +40,13 @@ class AgentCore:
         **client_options: Any,
     ) -> None:
         """`client_options` are boto3's, such as `region_name` and `endpoint_url`."""
-        self._actor: str | None = _checked_id("workspace", workspace_id)
+        self._actor = _checked_id("workspace", workspace_id)
         self._service = Service(memory_id, patience, client_options)
         self._place_at(f"/lorelog/{workspace_id}/")
 
     def part(self, person_id: str) -> Self:
         """A person's own part, which the workspace's listings and searches never show."""
         part = copy.copy(self)
-        part._actor = None
         part._place_at(f"{self._root}parts/{_checked_id('person', person_id)}/")
         return part
 
@@ -102,24 +97,9 @@ class AgentCore:
         ]
         return sorted(found, key=lambda record: record.distance)[:limit]
 
-    def tell(self, session_id: str, turns: Iterable[tuple[Role, str]]) -> None:
-        """Give the strategies a conversation to extract from, in their own time."""
-        if self._actor is None:
-            raise InvalidInputError("a person's part takes no conversation; tell the workspace")
-        session = {"actorId": self._actor, "sessionId": _checked_id("session", session_id)}
-        messages = [
-            {"conversational": {"role": role, "content": {"text": piece}}}
-            for role, text in turns
-            for piece in pieces(text, _MAX_TURN_BYTES)
-        ]
-        for batch in _batches(messages, _TURNS_PER_EVENT):
-            event = {"payload": batch, "eventTimestamp": datetime.now(UTC)}
-            self._service.ask("create_event", clientToken=uuid.uuid4().hex, **session, **event)
-
     def wipe(self) -> None:
-        """For the workspace, that includes every person's part and every conversation."""
-        if self._actor:
-            self._delete_events()  # first, so that nothing more is drawn from them
+        """Delete the workspace's records, every person's part and every conversation."""
+        self._delete_events()  # first, so that nothing more is drawn from them
         left = {one["memoryRecordId"] for one in self._all(self._root)}
         for _ in range(_DELETE_ATTEMPTS):
             left -= self.delete(sorted(left))
