@@ -16,11 +16,14 @@ _HOSTS = (
 
 
 def agent_and_session() -> tuple[str | None, str | None]:
-    environment = errand.environment()
-    for agent, marker, session in _HOSTS:
-        if environment.get(marker):
-            return agent, environment.get(session) if session else None
-    return None, None
+    agent = next((agent for agent, marker, _ in _HOSTS if errand.environment().get(marker)), None)
+    return agent, session_of(agent)
+
+
+def session_of(agent: str | None) -> str | None:
+    """The session in which an agent started this process, if it says."""
+    variable = next((session for name, _, session in _HOSTS if name == agent), None)
+    return errand.environment().get(variable) if variable else None
 
 
 def require_person(action: str) -> None:

@@ -95,6 +95,9 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         assert "GitHub token" in refusal and token not in refusal
         assert "scope" in await tools.call("remember", fails=True, text="x")
         assert "no entry" in await tools.call("get", fails=True, id=id)
+        assert 'no argument "scop"' in await tools.call("list", fails=True, scop="me")
+        assert token not in await tools.call("list", fails=True, **{token: 1})
+        await tools.call("list", wait_for_previous=True)
 
 
 async def test_a_running_server_finds_others_writes_by_meaning_and_names_a_similar_entry(homes, a):
@@ -140,7 +143,7 @@ async def test_the_repository_comes_from_the_clients_roots_or_an_argument(homes,
         for repo in (None, "global", "git@host.org:acme/web"):
             await tools.call("remember", text="fact", scope="me", repo=repo)
         assert (await tools.call("list")).count("\n- ") == 2
-        for here in (".", "api"):
+        for here in (".", "api", " "):
             assert (await tools.call("list", repo=here)).count("\n- ") == 2
         memory.replica.settings.set("never_share", ["host.org/acme/api"])
         refusal = await tools.call("remember", fails=True, text="x", scope="team", repo="global")
@@ -154,12 +157,17 @@ async def test_the_repository_comes_from_the_clients_roots_or_an_argument(homes,
     ]
 
 
-async def test_a_client_that_cannot_list_its_roots_is_still_served(a):
+async def test_a_client_that_cannot_list_its_roots_is_served_from_the_servers_folder(a, tmp_path):
+    a.cwd = tmp_path / "worktree"
+    a.cwd.mkdir()
+
     async def roots(context):
         return ErrorData(code=-32601, message="not here")
 
     async with connected(a, mode="legacy", list_roots_callback=roots) as tools:
         assert await tools.call("list") == "No entry matches."
+        a.cwd.rmdir()
+        assert "is gone" in await tools.call("list", fails=True)
 
 
 def test_http_needs_the_token_the_right_host_and_loopback(a):

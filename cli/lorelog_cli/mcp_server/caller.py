@@ -10,6 +10,7 @@ from urllib.request import url2pathname
 import anyio
 from mcp import MCPError
 from mcp.server.mcpserver import Context, ListRoots
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult
 from pydantic import ValidationError
 
@@ -17,7 +18,6 @@ from lorelog import git, limits
 
 GLOBAL, ALL = "global", "all"
 
-_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 _ROOTS_SECONDS = 5.0
 _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemini": "gemini"}
 
@@ -30,9 +30,9 @@ class Caller:
 
     def repo_for(self, named: str | None) -> str | None:
         """The repository that a `repo` argument stands for."""
-        if not named:
+        if not (named := (named or "").strip()):
             return self.repo
-        if named.strip().lower() in (GLOBAL, ALL):
+        if named.lower() in (GLOBAL, ALL):
             return None
         return git.repository_meant(named, self.folder)
 
@@ -51,15 +51,18 @@ async def ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
 def caller_in(context: Context, roots: ListRootsResult) -> Caller:
     """An editor may start the server in the home folder, so the client's roots come first."""
     folders = [url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots]
-    folders = folders or [os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())]
+    folders = folders or [_own_folder()]
     found = ((folder, repo) for folder in folders if (repo := git.repository_at(folder)))
     client = context.session.client_params
     agent = _agent_called(client.client_info.name) if client else None
     return Caller(agent, *next(found, (folders[0], None)))
 
 
-def session_at_start(agent: str | None) -> str | None:
-    return os.environ.get(_SESSION_VARIABLES.get(agent or "", ""))
+def _own_folder() -> str:
+    try:
+        return os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())
+    except FileNotFoundError:
+        raise ToolError("the folder that this server started in is gone; restart it") from None
 
 
 def _agent_called(client: str) -> str | None:

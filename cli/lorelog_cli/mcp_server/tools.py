@@ -11,14 +11,16 @@ from typing import Annotated, Any, Literal
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ListRootsResult, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, ListRootsResult, ToolAnnotations
 from pydantic import Field
 
-from lorelog import Entry, LorelogError, Memory
+from lorelog import Entry, LorelogError, Memory, limits
 from lorelog.agents.delegate import Outcome
+from lorelog.agents.wording import quoted
 from lorelog.entries.filters import Filters
 from lorelog.entries.writer import Changes
-from lorelog_cli import engine
+from lorelog.secrets import mask_secrets
+from lorelog_cli import engine, hosts
 from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import short
@@ -33,6 +35,8 @@ INSTRUCTIONS = (
 )
 
 READING = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+
+_HOSTS_OWN_ARGUMENTS = {"wait_for_previous"}  # Gemini CLI adds it to any tool's.
 
 
 def _called_by(
@@ -169,7 +173,7 @@ class Tools:
 
     def _provenance(self, who: Caller) -> tuple[str | None, str | None]:
         agent = self._agent or who.client
-        started_in = caller.session_at_start(agent)
+        started_in = hosts.session_of(agent)
         return agent, agent and self._memory.sessions.current(agent, who.repo, started_in)
 
     def _embed_in_background(self) -> None:
@@ -200,8 +204,22 @@ def server_of(tools: Tools) -> MCPServer:
     )
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an argument that it does not know, so a misspelt filter would go unnoticed."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        known = schemas.get(name, {}).get("properties")
+        if known and (unknown := arguments.keys() - known - _HOSTS_OWN_ARGUMENTS):
+            shown = quoted(mask_secrets(min(unknown))[: limits.MAX_NAME_CHARS])
+            raise ToolError(f"{name} has no argument {shown}; it takes {', '.join(known)}")
+        return await super().call_tool(name, arguments, context)
+
+
 def server_with(instructions: str, *tools: tuple[Callable[..., str], ToolAnnotations]) -> MCPServer:
-    server = MCPServer(
+    server = _StrictServer(
         "lorelog", instructions=instructions, version=version("lorelog"), log_level="WARNING"
     )
     for tool, annotations in tools:
