@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from tests.program import Computer
-from tests.repositories import repository
+from tests.repositories import needs_git, repository
 from tests.tokens import github_token
 
 
@@ -44,6 +44,7 @@ def test_the_service_gives_the_same_answers_from_the_callers_folder_and_shell(a)
     assert not (a.home / "service.socket").exists()
 
 
+@needs_git
 def test_a_command_runs_by_itself_whenever_the_service_could_differ(a):
     with a.serving():
         refused = timed(a, "remember", "fact", "--team", LORELOG_TEAM="off")
@@ -51,6 +52,7 @@ def test_a_command_runs_by_itself_whenever_the_service_could_differ(a):
 
         assert (by_itself(refused), refused.returncode) == (True, 1)
         assert (by_itself(misused), misused.returncode) == (True, 2)
+        assert by_itself(timed(a, "list", PATH=str(a.cwd)))  # Only one of the two has git.
         assert a.run("remember", "-", input="piped")["text"] == "piped"
 
 

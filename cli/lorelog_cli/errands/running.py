@@ -3,6 +3,7 @@
 import logging
 import marshal
 import os
+import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from io import StringIO
@@ -71,6 +72,8 @@ def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
         return None
     if _bearing(environment) != _bearing(os.environ) or not _is_able(memory, arguments[0]):
         return None
+    if _has_git(environment) != _has_git(os.environ):  # Without it no folder is a repository.
+        return None
     ours = Errand(memory, folder, environment, StringIO(), StringIO(), has_terminal)
     errand.current.set(ours)  # in this call's own copy of the context
     code = run(arguments)
@@ -84,6 +87,10 @@ def _is_able(memory: Memory, command: str) -> bool:
         with archiving.if_any(memory) as archive:
             return not (archive and archive.books.notes.failure)
     return command != "recall" or memory.load_model()
+
+
+def _has_git(environment: Mapping[str, str]) -> bool:
+    return bool(shutil.which("git", path=environment.get("PATH", os.defpath)))
 
 
 def _bearing(environment: Mapping[str, str]) -> dict[str, str]:
