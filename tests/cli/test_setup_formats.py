@@ -173,6 +173,7 @@ def test_json_of_the_wrong_shape_is_refused(text):
         'mcp_servers = {other = {command = "x"}}\n',
         "mcp_servers = {}\n",
         'note = """\n[mcp_servers.lorelog]\n"""\n',
+        "note = '''\none\ntwo''' # mine\n",
     ],
 )
 def test_toml_comes_back_byte_for_byte(original):
@@ -211,6 +212,7 @@ def test_what_the_person_added_to_our_server_survives_a_move():
     [
         (CODEX, '[mcp_servers.lorelog]\nurl = "http://127.0.0.1:1/mcp"\n'),
         ("Cursor: server", '{"mcpServers": {"lorelog": {"url": "http://127.0.0.1:1/mcp"}}}'),
+        (CODEX, '[mcp_servers.lorelog]\ncommand = "wrapper"\nargs = ["mcp", "--agent", "codex"]\n'),
     ],
 )
 def test_a_server_of_our_name_that_the_person_wrote_is_kept_and_named(name, text):

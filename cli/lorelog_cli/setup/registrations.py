@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from lorelog_cli.setup.installation import HOOK, VARIABLES, Installation
+from lorelog_cli.setup.installation import HOOK, PROGRAM, VARIABLES, Installation
 
 SERVER_NAME = "lorelog"
 
@@ -26,7 +26,10 @@ class Server:
         return f"MCP server: {shlex.join([str(self.installation.program), *self._arguments])}"
 
     def is_ours(self, entry: object) -> bool:
-        return isinstance(entry, dict) and entry.get("args") == self._arguments
+        if not isinstance(entry, dict):
+            return False
+        program = PurePath(str(entry.get("command"))).name
+        return (program, entry.get("args")) == (PROGRAM, self._arguments)
 
     def fields(self, present: dict[str, Any]) -> dict[str, Any]:
         """The fields that are ours to set. Variables that the person added are kept."""

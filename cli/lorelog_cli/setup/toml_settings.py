@@ -17,6 +17,7 @@ from lorelog_cli.setup.registrations import SERVER_NAME, Server, checked
 _SERVERS = "mcp_servers"
 _OURS = (_SERVERS, SERVER_NAME)
 _MARK = "\ufeff"
+_CLOSERS = ("]", "}", '"""', "'''")  # of a value that has several lines
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,9 @@ def _statements(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     statement = ""
     table: tuple[str, ...] = ()
     for line in text.split("\n")[:-1]:
+        may_end = not statement or any(closer in line for closer in _CLOSERS)
         statement += f"{line}\n"
-        if not _is_valid(statement):  # A value goes on in the next line.
+        if not (may_end and _is_valid(statement)):  # A value goes on in the next line.
             continue
         path: tuple[str, ...] = ()
         value = _parsed(statement)
