@@ -20,12 +20,15 @@ _WRITES_ITS_ARGUMENTS = (
 )
 # On a command line a password is known by its place, whatever it looks like.
 _PASSWORD = (
-    r"(--(?:password|passwd|token|secret|api-key)[= ]+|(?:-u|--user) +[\"']?[^\s:]+:"
+    r"(--[\w-]*(?:password|passwd|token|secret|api-key)[= ]+"
+    r"|(?<!\S)(?:-u *|--user[= ]+)[\"']?[^\s:]+:"
+    r"|(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|API_KEY)=(?!\"?\$)"
     r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
 )
+_PASSWORD_HINTS = "-pass|-token|-secret|-api|-u| -p|PASS|_PWD=|SECRET=|TOKEN=|_KEY="
 _OWN_COMMAND = rf"\b{OWN_CALL}[^\s/]*\s+[\"']?([a-z][a-z-]*)"
 # Those whose arguments say something. A line with several goes by the first of these.
-_OWN_COMMANDS = ("forget", "remember", "edit", "recall", "import", "join", "remove", "config")
+_OWN_COMMANDS = "forget remember edit recall list share export import join remove config"
 
 
 def summary(tool: str, given: object) -> str | None:
@@ -69,7 +72,7 @@ def succeeded(payload: dict[str, object]) -> bool | None:
 def _command(command: str) -> str:
     command = command.strip()[:_LOOKED_AT_CHARS]
     called = re.findall(_OWN_COMMAND, command) if OWN_CALL in command else []
-    if own := next((name for name in _OWN_COMMANDS if name in called), None):
+    if own := next((name for name in _OWN_COMMANDS.split() if name in called), None):
         return f"{OWN_CALL} {own}"
     line, _, more = command.partition("\n")
     # Compiling a pattern is a good part of a hook's time, so each waits for a hint that it applies.
@@ -77,7 +80,7 @@ def _command(command: str) -> str:
         # A quoted text may run on to a later line, and be redirected only there.
         found = re.search(_WRITES_ITS_ARGUMENTS, line + " >" * bool(more))
         line, more = (line[: found.end()], "…") if found else (line, more)
-    if any(hint in line for hint in ("--pass", "--token", "--secret", "--api", "-u", " -p")):
+    if any(hint in line for hint in _PASSWORD_HINTS.split("|")):
         line = re.sub(_PASSWORD, r"\1[password]", line[: 4 * limits.MAX_SUMMARY_CHARS])
     return line + " …" * bool(more)
 

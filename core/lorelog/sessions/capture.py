@@ -84,7 +84,10 @@ class Capture:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
         # Importing the TOML parser takes as long as the rest of a hook, so its result is kept.
-        parsed_text, values = json.loads(self._spool.read(_SETTINGS_CACHE) or '["", {}]')
+        try:
+            parsed_text, values = json.loads(self._spool.read(_SETTINGS_CACHE))
+        except ValueError:  # There is none yet, or a power cut has damaged it.
+            parsed_text, values = "", {}
         if parsed_text != text:
             import tomllib
 

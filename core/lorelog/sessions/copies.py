@@ -25,6 +25,7 @@ class Copies:
                         part[_OPENING_CHARS:]
                     )
         openings = sorted(self._endings, key=len, reverse=True)
+        self._lengths = set(map(len, openings))
         self._patterns = [
             re2.compile("|".join(map(re2.escape, openings[start : start + _OPENINGS_PER_PATTERN])))
             for start in range(0, len(openings), _OPENINGS_PER_PATTERN)
@@ -35,13 +36,23 @@ class Copies:
 
     def erased_from(self, text: str) -> str:
         folded = _folded(text)
-        found = (match for pattern in self._patterns for match in pattern.finditer(folded))
         pieces, position = list[str](), 0
-        for start, end in sorted(self._span(folded, *match.span()) for match in found):
+        for start, end in sorted(self._span(folded, *at) for at in self._openings_in(folded)):
             if start >= position and end > start:
                 pieces += (text[position:start], MARK)
             position = max(position, end) if end > start else position
         return "".join(pieces) + text[position:]
+
+    def _openings_in(self, folded: str) -> set[tuple[int, int]]:
+        """Also those that start inside another, which a pattern passes over."""
+        return {
+            (start, end)
+            for pattern in self._patterns
+            for match in pattern.finditer(folded)
+            for start in range(*match.span())
+            for length in self._lengths
+            if (end := start + length) <= len(folded) and folded[start:end] in self._endings
+        }
 
     def _span(self, folded: str, start: int, end: int) -> tuple[int, int]:
         if end - start < _LEAST_LINE_CHARS and (_joins(folded, start) or _joins(folded, end)):

@@ -118,7 +118,9 @@ class Recorder:
         if stored.kind != event.kind:
             return False
         if event.kind == TOOL:
-            same_call = bool(stored.key and event.key)
+            # Cursor may name a tool differently to each set of hooks. Gemini CLI's key is only a
+            # time, which calls that run side by side can share.
+            same_call = bool(stored.key and event.key) and event.agent != "gemini"
             return same_call or (stored.tool, stored.summary) == (event.tool, event.summary)
         return self._local.turns.text(stored.turn) in (event.text, None)
 

@@ -1,5 +1,6 @@
 """Looking at captured sessions, and forgetting them."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -32,7 +33,7 @@ class Sessions:
             return []
         self.update(count_all=True)
         with self._local.db.read():
-            return self._local.sessions.sessions(prefix=prefix, limit=limit or -1)
+            return self._local.sessions.sessions(prefix=prefix, limit=min(limit or -1, sys.maxsize))
 
     def get(self, id: str) -> tuple[Session, list[SessionEvent]]:
         self.update(count_all=True)
@@ -132,7 +133,7 @@ class Sessions:
         return msgspec.json.decode(stored, type=Spooled) if stored else None
 
     def _find(self, id: str) -> Session:
-        found = self._local.sessions.sessions(prefix=id)
+        found = self._local.sessions.sessions(prefix=id.encode(errors="replace").decode())
         found = [session for session in found if session.id == id] or found
         if_none = "no session has that id; see `lorelog sessions list`"
         return only_match(found, "session", id, if_none=if_none)

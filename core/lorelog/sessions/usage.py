@@ -18,9 +18,12 @@ def count_tokens(agent: str, transcript: str) -> Tokens | None:
     if agent not in _FORMATS:
         return None
     marker, read = _FORMATS[agent]
-    path = Path(transcript)
+    subagents = Path(transcript.removesuffix(".jsonl"), "subagents")
+    paths = [Path(transcript)]
+    with suppress(OSError):
+        paths += subagents.glob("*.jsonl")
     largest: dict[object, Tokens] = {}
-    for line in _lines_with(marker, [path, *(path.with_suffix("") / "subagents").glob("*.jsonl")]):
+    for line in _lines_with(marker, paths):
         with suppress(msgspec.MsgspecError, LookupError, TypeError, AttributeError, RecursionError):
             key, tokens = read(msgspec.json.decode(line))
             largest[key] = max(tokens, largest.get(key, tokens), key=_total)

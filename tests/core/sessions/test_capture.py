@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lorelog import limits
+from lorelog import NotFoundError, limits
 from lorelog.times import now_us
 from tests.builders import files_holding, sync
 from tests.hooks import Agent
@@ -36,6 +36,11 @@ def events(memory, session="s1"):
         ("Bash", {"command": "curl -u admin:wombat host"}, "curl -u admin:[password] host"),
         ("Bash", {"command": "gh x --password 'a wombat' -v"}, "gh x --password [password] -v"),
         ("Bash", {"command": "mysql -u root -pwombat db"}, "mysql -u root -p[password] db"),
+        ("Bash", {"command": "curl --user=a:wombat host"}, "curl --user=a:[password] host"),
+        ("Bash", {"command": "run --db-password wombat"}, "run --db-password [password]"),
+        ("Bash", {"command": "PGPASSWORD=wombat psql"}, "PGPASSWORD=[password] psql"),
+        ("Bash", {"command": "TOKEN=$(gh auth token) make"}, "TOKEN=$(gh auth token) make"),
+        ("Bash", {"command": "lorelog list --tag wombat"}, "lorelog list"),
         ("Write", {"file_path": "/src/a.py", "content": "wombat"}, "/src/a.py"),
         (
             "Edit",
@@ -132,13 +137,14 @@ def test_tokens_are_counted_from_the_transcript_once_for_each_reply(memory, tmp_
     (tmp_path / "codex").write_text("\n".join([totals(20), totals(50)]))
     Agent(memory.home, "s1").says("x", transcript_path=str(tmp_path / "claude"))
     Agent(memory.home, "s2", host="codex").says("x", transcript_path=str(tmp_path / "codex"))
-    Agent(memory.home, "s3").says("x", transcript_path="/dev/zero")
+    for session, odd in (("s3", "/dev/zero"), ("s4", "/"), ("s5", "/" + "x" * 300)):
+        Agent(memory.home, session).says("x", transcript_path=odd)
 
     counts = {
         s.id: s.tokens and (s.tokens.input, s.tokens.output, s.tokens.cached)
         for s in memory.sessions.latest()
     }
-    assert counts == {"s1": (20, 7, 200), "s2": (45, 7, 5), "s3": None}
+    assert counts == {"s1": (20, 7, 200), "s2": (45, 7, 5), "s3": None, "s4": None, "s5": None}
 
 
 def test_recall_adds_excerpts_without_crowding_out_facts(memory):
@@ -312,3 +318,39 @@ def test_forgetting_a_short_text_spares_the_words_that_contain_it(memory):
     memory.forget(memory.remember("tab").id)
 
     assert events(memory)[0].text == "use [forgotten] stops in the table"
+
+
+def test_a_version_is_erased_where_a_longer_one_only_seems_to_begin(memory):
+    Agent(memory.home).hears("We deploy on Tuesdays and Mondays")
+    entry = memory.remember("We deploy on Tuesdays")
+    memory.edit(entry.id, "We deploy on Tuesdays and Fridays only")
+
+    memory.forget(entry.id)
+
+    assert events(memory)[0].text == "[forgotten] and Mondays"
+
+
+def test_geminis_calls_that_end_in_the_same_millisecond_are_all_recorded(memory):
+    for path in ("a.py", "b.py", "b.py"):
+        Agent(memory.home, host="gemini").calls("read_file", {"file_path": path}, timestamp="noon")
+
+    assert [event.summary for event in events(memory)] == ["a.py", "b.py"]
+
+
+def test_a_damaged_copy_of_the_settings_loses_no_event(memory):
+    memory.replica.settings.set("turns", "off")
+    Agent(memory.home).calls("Bash", {"command": "make"})
+    (memory.home / "spool/.settings").write_bytes(bytes(40))
+
+    Agent(memory.home).hears("wombat")
+
+    assert files_holding(memory.home, "wombat") == []
+    assert [event.kind for event in events(memory)] == ["tool", "prompt"]
+
+
+def test_a_huge_limit_and_an_id_that_is_not_text_get_plain_answers(memory):
+    Agent(memory.home).hears("hello")
+
+    assert len(memory.sessions.latest(10**30)) == 1
+    with pytest.raises(NotFoundError):
+        memory.sessions.get("\udcff")
