@@ -86,7 +86,11 @@ def may_remain(memory: Memory, ids: Iterable[str]) -> str | None:
         return None
     from lorelog_replication.outside.accounts import sent_among
 
-    return display.remaining(sent) if (sent := len(sent_among(memory, ids))) else None
+    try:
+        sent = sent_among(memory, ids)
+    except StoreError as error:
+        return f"If it was sent there, it may remain in MemWal: {error}."
+    return display.remaining(len(sent)) if sent else None
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def test_an_outage_fails_no_write_and_sync_catches_up(a, relayer):
     assert a.run("engine", "sync")["mirrored"] == 1
 
 
-def test_recall_is_local_while_the_mirrors_books_are_damaged(memory, relayer):
+def test_recall_and_forget_work_while_the_mirrors_books_are_damaged(memory, relayer):
     with Engine(memory) as opened:
         opened.turn_on()
     memory.remember("I like tabs")
@@ -62,6 +62,7 @@ def test_recall_is_local_while_the_mirrors_books_are_damaged(memory, relayer):
     hits, _ = engine.recall(memory, "tabs", 10, None)
 
     assert len(hits) == 1 and "is damaged" in hits.notice
+    assert "may remain in MemWal" in engine.may_remain(memory, [hits[0].entry.id])
 
 
 def test_analyze_makes_drafts_and_off_stops_everything(a, relayer):

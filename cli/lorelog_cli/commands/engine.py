@@ -101,6 +101,11 @@ def sync(wait: int, as_json: bool) -> None:
             if time.monotonic() + min(pause, _LOOK_AGAIN_SECONDS) >= deadline:
                 break
             time.sleep(min(pause, _LOOK_AGAIN_SECONDS))
+        if not opened.is_current():
+            raise NotAllowedError(
+                "MemWal's consent changed meanwhile, so no more was sent; "
+                "see `lorelog engine status`"
+            )
         _report_status(memory, opened, as_json)
         state = opened.mirror.status()
     if state.pending:

@@ -13,6 +13,7 @@ from lorelog.drafts.draft import Source
 from lorelog.entries.checks import Details, checked_entry
 from lorelog.entries.filters import Filters
 from lorelog.roster.standing import ME, TEAM
+from lorelog.store.database import Database
 from lorelog_replication.outside import memwal
 from lorelog_replication.outside.blending import EngineHits, blend
 from lorelog_replication.outside.books import Books, Copy
@@ -62,6 +63,10 @@ class Engine:
             f"MemWal's relayer at {self.account.url} sees the text of the entries that go there, "
             "and your recall queries. It cannot delete: what you forget or edit stays there."
         )
+
+    def is_current(self) -> bool:
+        """False once it has been turned off or its consent has changed. Then it sends no more."""
+        return self._terms(self._db) == self._opened_under
 
     def note_disclosure(self) -> None:
         with self._db.write():
@@ -164,15 +169,28 @@ class Engine:
             self.is_disclosed = bool(db.fact(DISCLOSED))
             if db.fact(SINCE_US) is None and settings.engine == "memwal":
                 db.set_fact(SINCE_US, self._replica.clock())
+            self._opened_under = self._terms(db)
+        _, self.consent = self._opened_under
+        self.mirror = Mirror(
+            self._memory,
+            self.memwal,
+            self._chooses,
+            choice=repr(self.consent),
+            is_current=self.is_current,
+        )
+        self._db = self.mirror.books.db
+
+    def _terms(self, db: Database) -> tuple[str, Consent]:
+        """The engine that the home has now, and what it may be sent."""
+        settings = self._replica.settings.read()
+        with db.read():
             since_us, teammates = db.fact(SINCE_US), bool(db.fact(TEAMMATES))
-        self.consent = Consent(
+        return settings.engine, Consent(
             personal=settings.engine_personal == self._recipient,
             teammates=teammates,
             since_us=_NEVER_US if since_us is None else since_us,
             never_share=settings.never_share,
         )
-        self.mirror = Mirror(self._memory, self.memwal, self._chooses, choice=repr(self.consent))
-        self._db = self.mirror.books.db
 
     def _finds(self, text: str, on_throttle: Callable[[float], None]) -> bool:
         try:

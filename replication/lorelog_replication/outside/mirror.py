@@ -57,8 +57,13 @@ class Mirror:
         chooses: Callable[[Entry], bool],
         *,
         choice: str = "",
+        is_current: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`chooses` is asked when an entry changes, and about all of them when `choice` does."""
+        """`chooses` is asked when an entry changes, and about all of them when `choice` does.
+
+        `is_current` is asked before each batch. Once that choice no longer holds, nothing is due.
+        """
+        self._is_current = is_current
         self._memory, self._replica = memory, memory.replica
         self._outside = outside
         path = books_path(memory, outside.name)
@@ -89,6 +94,8 @@ class Mirror:
                 return _BUSY_SECONDS
             try:
                 while self._resting_us() <= self._replica.clock() and time.monotonic() < deadline:
+                    if not self._is_current():
+                        return None
                     if not self._courier.step(paced=paced):
                         break
                     self._note(None)

@@ -68,6 +68,18 @@ def test_a_backlog_stops_when_its_consent_is_taken_back(
     assert len(relayer.blobs) == engine.mirror.status().mirrored == 20
 
 
+def test_a_sync_under_way_stops_when_the_engine_is_turned_off(memory, engine, relayer):
+    def turning_off(answer):
+        turn_off(memory)
+        return answer
+
+    memory.remember_many({"text": f"Fact {n}", "scope": "team"} for n in range(25))
+    relayer.fail("/api/remember", turning_off)
+
+    assert engine.mirror.sync(paced=False) is None
+    assert relayer.count("POST /api/remember") == 1
+
+
 def test_consent_does_not_pass_to_another_account(memory, engine, relayer, clock, monkeypatch):
     engine.turn_on(personal=True)
     relayer.account = "0x2"
