@@ -65,7 +65,10 @@ class AgentCoreBackend:
     def tend(self) -> float:
         """Do what is due. Returns the seconds until more is, unless the entries change first."""
         waits, failure, parts = [], None, self._parts()
-        self._finish_wipe([_TEAMS, *parts])
+        try:
+            self._finish_wipe([_TEAMS, *parts])
+        except OutsideError as error:
+            failure = f"the wipe is not finished: {error}"
         for name in [_TEAMS, *(name for name in parts if self._settled.get(name) != parts[name])]:
             self._settled.pop(name, None)
             with self._mirror(name, self._core) as mirror:
@@ -76,7 +79,7 @@ class AgentCoreBackend:
         self._note_parts(
             [name for name, rows in parts.items() if rows or name not in self._settled]
         )
-        if failure:  # only now, so that no mirror holds up another's deleting
+        if failure:  # only now, so that neither a wipe nor a mirror holds up another
             raise OutsideError(failure)
         if time.monotonic() >= self._looks_at:
             try:
@@ -127,18 +130,17 @@ class AgentCoreBackend:
                 db.set_fact(_PARTS, noted)
 
     def _finish_wipe(self, names: list[str]) -> None:
-        """Delete what no mirror knows of too. What has been written since is sent again."""
+        """Delete what no mirror knows of too. What has been written since stays."""
         wipes = self._hosted.count_wipes()
         if wipes == self._count_wipes_done():
             return
-        self._core.wipe()
-        self._settled.clear()
+        since: list[str | None] = []
         for name in names:
             with self._mirror(name, self._core) as mirror:
                 mirror.status()  # gives up the copies of what was wiped
-                with mirror.books.db.write():
-                    for copy in mirror.books.held(sys.maxsize):
-                        mirror.books.redo(copy)
+                with mirror.books.db.read():
+                    since += (copy.outside_id for copy in mirror.books.held(sys.maxsize))
+        self._core.wipe(sparing=since)
         with self._hosted.db.write():
             self._hosted.db.set_fact(_WIPES, wipes)
 

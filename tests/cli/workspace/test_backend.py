@@ -135,6 +135,23 @@ def test_a_leaving_and_a_wipe_reach_agentcore_even_if_the_service_was_stopped(
     assert aws.texts() == texts(office.memory) == ["After the wipe"]
 
 
+def test_a_wipe_that_keeps_failing_holds_up_no_mirror(office, aws, personal):
+    backend = tended(office)
+    aws.store(THEIRS, f"/lorelog/{backend.actor}/extracted/")
+    office.ask(office.people[0], Wipe())
+    office.memory.remember("After the wipe", scope="workspace")
+    aws.fail("/sessions", refusal(403, "AccessDeniedException"))
+
+    with pytest.raises(OutsideError, match="denies access"):
+        backend.tend()
+    assert aws.texts() == ["After the wipe", THEIRS]
+
+    writes = aws.count("batchCreate")
+    backend.tend()
+    assert aws.texts() == texts(office.memory) == ["After the wipe"]
+    assert aws.count("batchCreate") == writes
+
+
 def test_the_setting_chooses_the_back_end_of_a_running_workspace(office, aws, tmp_path):
     wrong = Computer(tmp_path, "w1", workspace_backend="agentcore")
     assert "agentcore:MEMORY_ID" in wrong.refusal("workspace", "serve")

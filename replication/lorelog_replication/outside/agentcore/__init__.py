@@ -11,7 +11,7 @@ checked. Give the memory's strategies `/lorelog/{actorId}/extracted/` as their n
 import copy
 import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Self, TypeVar
@@ -97,14 +97,14 @@ class AgentCore:
         ]
         return sorted(found, key=lambda record: record.distance)[:limit]
 
-    def wipe(self) -> None:
+    def wipe(self, *, sparing: Iterable[str | None] = ()) -> None:
         """Delete the workspace's records, every person's part and every conversation."""
         self._delete_events()  # first, so that nothing more is drawn from them
-        left = {one["memoryRecordId"] for one in self._all(self._root)}
+        left = {one["memoryRecordId"] for one in self._all(self._root)}.difference(sparing)
         for _ in range(_DELETE_ATTEMPTS):
             left -= self.delete(sorted(left))
         if left:
-            raise OutsideError(f"AgentCore kept {len(left):,} records; wipe again")
+            raise OutsideError(f"AgentCore kept {len(left):,} records; they are tried again")
 
     def _place_at(self, root: str) -> None:
         self.name = f"AgentCore {self._service.memory_id} {root}"
