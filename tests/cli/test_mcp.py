@@ -149,6 +149,9 @@ async def test_the_repository_comes_from_the_clients_roots_or_an_argument(homes,
         refusal = await tools.call("remember", fails=True, text="x", scope="team", repo="global")
         assert "never-share" in refusal
         assert (await tools.call("list", repo="all")).count("\n- ") == 3
+        shared = memory.remember("for everyone", scope="team")
+        assert "never-share" in await tools.call("edit", fails=True, id=shared.id, text="x")
+        memory.forget(shared.id)
 
     assert [(e.repo, e.session) for e in memory.list()] == [
         ("host.org/acme/web", "s7"),

@@ -145,6 +145,8 @@ class Tools:
         For a teammate's entry this leaves a request for the user to confirm."""
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
+        if text and self._memory.get(id).scope != "me":
+            self._memory.check_sharing(who.repo)
         agent, session = self._provenance(who)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:
