@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Check = Literal["always", "token", "lighthouse", "recovery", "aws", "url", "assigned", "random"]
 
 # Recorded with each refused body. Raise it whenever a change alters what is refused.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class Rule:
@@ -148,8 +148,9 @@ _QUOTE = r"""(?:\\*["'`])?"""
 _BLANK = r"(?:[ \t]|\\+t)"
 _ANY = r"(?:\\*[\t\n\r -\[\]-~])"
 _BREAK = r"""(?:\\*[\t\n "'`=:>(,]|\\+[nt])"""
+_BOLD = r"(?:\*\*)?"  # the end of a label in Markdown
 
-_ASSIGN = f"{_QUOTE}{_BLANK}*(?::=|=>|[:=]){_BLANK}*{_QUOTE}"
+_ASSIGN = f"{_QUOTE}{_BOLD}{_BLANK}*(?::=|=>|[:=]){_BOLD}{_BLANK}*{_QUOTE}"
 _CREDENTIAL_WORD = (
     "(?i:password|passwd|passphrase|_pass|_pwd|secret|secret_key_base|token|credentials?"
     "|(?:api|app|access|account|auth|encryption|master|private|secret|signing)[ _-]?key)"

@@ -89,6 +89,12 @@ def test_a_token_that_its_vendor_lengthened_is_refused() -> None:
     assert find_secret(github_token() + random_password(length=200)) == "GitHub token"
 
 
+@pytest.mark.parametrize("frame", ["**Password:** %s", "- **API key**: `%s`"])
+def test_a_credential_under_a_bold_label_is_refused(frame: str) -> None:
+    assert find_secret(frame % random_password()) == "assigned credential"
+    assert find_secret(frame % "${DB_PASSWORD}") is None
+
+
 def test_a_weak_password_in_a_url_is_refused() -> None:
     for password in ("pw", "hunter2", "p@ssw0rd", "1234", "postgres"):
         assert find_secret(f"postgres://postgres:{password}@db") == "credentials in a URL"
