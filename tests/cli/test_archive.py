@@ -1,6 +1,8 @@
 import json
 import signal
+from contextlib import closing
 
+from tests.archives import Archives, Watched
 from tests.builders import files_holding
 from tests.program import Computer, eventually
 from tests.replication.storages.loopback import Answer
@@ -29,6 +31,19 @@ def test_archiving_forgetting_and_restoring_with_no_service(tmp_path):
     assert x.run("restore", "-", "--from", folder, input=key)["snapshot"] == snapshot
     assert x.run("list") == a.run("list")
     assert files_holding(tmp_path, "wombat") == []
+
+
+def test_a_restore_says_that_a_computer_kept_its_personal_text_out(tmp_path, homes):
+    with closing(Archives(homes, Watched(folder := tmp_path / "archive"))) as archives:
+        a1, a2 = archives.team("a1", "a2")
+        a1.remember("archived")
+        archives.of(a1, include_me=True).flush()
+        a2.remember("kept out")
+        archives.flush(a2)
+
+    done = Computer(tmp_path, "x1").attempt("restore", a1.network.recovery_key(), "--from", folder)
+
+    assert "has 1 entry" in done.stdout and "lacks the text of 1 operation" in done.stderr
 
 
 def test_a_teammate_joins_and_syncs_through_a_bucket_with_no_port_open(tmp_path, bucket):

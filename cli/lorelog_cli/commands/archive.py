@@ -94,6 +94,7 @@ def snapshot(vectors: bool, as_json: bool) -> None:
         made = opened.snapshot(vectors=vectors, progress=advance)
     report(as_json, made, made.cid)
     remark(display.snapshot(made))
+    _fail_on(made.problems)
 
 
 @archive.command()
@@ -144,9 +145,16 @@ def restore(
                 memory, key, storage, snapshot=snapshot, include_me=include_me, progress=advance
             )
             state = memory.status()
+        standing = memory.replica.read_standing()
     report(as_json, {**vars(done), "entries": state.entries}, display.restored(done, state.entries))
+    if state.wanted:
+        remark(display.textless(state.wanted))
     if state.awaiting_review:
         remark(f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}.")
+    workspace, identity = standing.roster.workspace, standing.identity
+    is_member = workspace and identity.person in workspace.roles
+    if is_member and not standing.is_signed_in(identity.device):
+        remark("The workspace's entries come once you run `lorelog login`.")
     remark("If a computer of yours is lost, run `lorelog remove DEVICE --recovery-key -`.")
     _fail_on(done.problems)
 

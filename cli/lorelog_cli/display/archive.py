@@ -82,3 +82,10 @@ def snapshot(made: "SnapshotReport") -> str:
 def restored(done: "Restored", entries: int) -> str:
     source = f"the snapshot {done.snapshot} and what came after" if done.snapshot else "the blobs"
     return f"This computer is {done.author}'s, and has {counted(entries, 'entry')}, from {source}."
+
+
+def textless(operations: int) -> str:
+    return (
+        f"The archive lacks the text of {counted(operations, 'operation')}, as when a computer "
+        "has no `archive add --include-me`. A sync with a computer that has it brings it."
+    )

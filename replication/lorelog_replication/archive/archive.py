@@ -116,8 +116,8 @@ class Archive:
         if vectors and (failure := self.memory.update_views(progress)):
             raise ArchiveError(f"there are no vectors to keep: {failure}")
         with self.turn():
-            self.exchange(Step.THOROUGH, most_small=1)
-            return snapshots.make(self, with_vectors=vectors)
+            found = self.exchange(Step.THOROUGH, most_small=1).problems
+            return snapshots.make(self, found, with_vectors=vectors)
 
     def tend(self, *, polls: bool = True) -> float | None:
         """Flush or poll if that is due. Returns the seconds until there may be more to do.

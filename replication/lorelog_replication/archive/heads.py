@@ -30,21 +30,24 @@ class Heads:
         with self._books.db.read():
             return self._table.seen(heads_of(scope))
 
-    def read(self, scope: bytes, listed: Collection[str]) -> dict[str, UnreadableError]:
-        """Take the keys from the listed heads that are new. Returns the damaged ones."""
+    def read(
+        self, scope: bytes, listed: Collection[str], *, again: bool
+    ) -> dict[str, UnreadableError]:
+        """Take the keys from the listed heads that are new, or all. Returns the damaged ones."""
         known, damaged = {seen.name for seen in self.seen(scope)}, {}
         with self._replica.db.read():
             read = partial(sealing.read_letter, self._replica.membership.key, shape=Head)
-        for name, found in self._shelf.read_each(set(listed) - known, read):
+        for name, found in self._shelf.read_each(listed if again else set(listed) - known, read):
             with self._books.db.write(durable=False):
                 if isinstance(found, LockedError):
-                    self._table.note(SeenHead(name, None, None))
+                    if name not in known:  # A restore may have opened it with the recovery key.
+                        self._table.note(SeenHead(name, None, None))
                 elif isinstance(found, UnreadableError):
                     damaged[name] = found
                 else:
                     self._table.note(SeenHead(name, *found))
         with self._books.db.write(durable=False):
-            self._table.remove(known - set(listed))
+            self._table.remove((known - set(listed)) | damaged.keys())
         return damaged
 
     def may_miss_a_removal(self, scope: bytes) -> bool:

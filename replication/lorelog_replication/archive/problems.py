@@ -50,6 +50,10 @@ def of_snapshot(scope: str) -> str:
     return f"the storage lacks {scope} operations that the snapshot names; a blob is missing"
 
 
+def of_pointer(name: str, error: UnreadableError) -> str:
+    return f"{name} {error}, so its snapshot is not found; `lorelog archive snapshot` makes another"
+
+
 def of_vectors(cid: str, error: UnreadableError) -> str:
     return (
         f"the snapshot's vectors in {cid} {str(error).replace('is ', 'are ', 1)}; only the newest "

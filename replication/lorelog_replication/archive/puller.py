@@ -53,10 +53,8 @@ class Puller:
         if is_known and scope in books.notes.settled and not relist:
             return []
         books.note(settled=books.notes.settled - {scope})
-        if reread:
-            with books.db.write(durable=False):
-                books.heads.remove(names)
-        unread = self._heads.read(scope, names) | self._read_blobs(circle, relist, reread)
+        unread = self._heads.read(scope, names, again=reread)
+        unread |= self._read_blobs(circle, relist, reread)
         found = problems.of_objects(unread) + self._shortfalls(circle)
         if not found:
             books.note(settled=books.notes.settled | {scope})

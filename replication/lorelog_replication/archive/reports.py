@@ -50,6 +50,7 @@ class SnapshotReport:
     parts: dict[str, int]  # how many operations of each scope it names
     vectors: int  # how many entries' vectors it has
     url: str | None
+    problems: list[str]  # with what it could not name
 
 
 @dataclass(frozen=True)

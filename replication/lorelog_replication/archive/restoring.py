@@ -18,7 +18,7 @@ from lorelog.roster import recovery_key as spelling
 from lorelog.roster.standing import ME
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
-from lorelog_replication.archive.head_table import Head
+from lorelog_replication.archive.head_table import Head, SeenHead
 from lorelog_replication.archive.puller import Progress, admissible
 from lorelog_replication.archive.reports import Restored
 from lorelog_replication.archive.schedule import Step
@@ -57,9 +57,10 @@ def restore(
         else:
             named = _pointed_at(shelf, recovery, found)
         parts = [(device, part) for device, one in named.values() for part in one.parts]
-        heads = parts + _heads(shelf, recovery)
+        listed = _heads(shelf, recovery)
+        heads = [*parts, *listed.values()]
         _enter(replica, shelf, recovery, parts if snapshot else heads, [head for _, head in heads])
-        _adopt(archive, heads, include_me=include_me)
+        _adopt(archive, parts, listed, include_me=include_me)
         report = archive.exchange(Step.THOROUGH, progress=progress)
         roster = replica.read_standing().roster
         is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
@@ -85,7 +86,7 @@ def _given(shelf: Shelf, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
 
 def _pointed_at(shelf: Shelf, recovery: Key, found: list[str]) -> dict[str, tuple[bytes, Snapshot]]:
     named = {}
-    for _, pointer in snapshots.pointers(shelf, recovery, recovery.public).values():
+    for pointer in snapshots.pointers(shelf, recovery, recovery.public, found):
         try:
             named[pointer.snapshot] = snapshots.read(shelf, recovery, pointer.snapshot)
         except UnreadableError as error:
@@ -93,9 +94,9 @@ def _pointed_at(shelf: Shelf, recovery: Key, found: list[str]) -> dict[str, tupl
     return named
 
 
-def _heads(shelf: Shelf, recovery: Key) -> list[Signed]:
+def _heads(shelf: Shelf, recovery: Key) -> dict[str, Signed]:
     each = shelf.read_each(shelf.list(HEADS), partial(sealing.read_letter, recovery, shape=Head))
-    return [one for _, one in each if not isinstance(one, UnreadableError)]
+    return {name: one for name, one in each if not isinstance(one, UnreadableError)}
 
 
 def _enter(
@@ -147,17 +148,29 @@ def _likeliest_first(claims: list[Signed], person: bytes) -> list[Signed]:
     return sorted(claims, key=rank)
 
 
-def _adopt(archive: Archive, heads: list[Signed], *, include_me: bool) -> None:
-    """Make it the home's archive, with the keys that the recovery key has opened."""
-    standing = archive.memory.replica.read_standing()
+def _adopt(
+    archive: Archive, parts: list[Signed], listed: dict[str, Signed], *, include_me: bool
+) -> None:
+    """Make it the home's archive, with the keys and the heads that the recovery key has opened.
+
+    This device cannot open those heads itself, and they tell a pull what it must find.
+    """
+    standing, table = archive.memory.replica.read_standing(), archive.books.heads
     personal = standing.scopes[ME]
-    # A computer that has left this person's others writes its own way, under a new device key.
-    ours = [head for by, head in heads if head.scope != personal or by in standing.roster.devices]
+
+    def is_ours(by: bytes, head: Head) -> bool:
+        """A computer that has left this person's others writes its own way, under a new key."""
+        return head.scope != personal or by in standing.roster.devices
+
+    ours = [head for by, head in (*parts, *listed.values()) if is_ours(by, head)]
     archive.include_me |= include_me or any(head.scope == personal for head in ours)
     archive.add()
     with archive.books.db.write():
         for head in ours:
-            archive.books.heads.add_keys(head.scope, head.keys)
+            table.add_keys(head.scope, head.keys)
+        for name, signed in listed.items():
+            if is_ours(*signed):
+                table.note(SeenHead(name, *signed))
 
 
 def _roster(shelf: Shelf, network: bytes, heads: list[Head]) -> list[Run]:

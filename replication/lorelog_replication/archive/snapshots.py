@@ -17,7 +17,7 @@ from lorelog_replication.archive.circles import EARLIER
 from lorelog_replication.archive.head_table import Head
 from lorelog_replication.archive.heads import Heads
 from lorelog_replication.archive.reports import SnapshotReport
-from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.sealing import LockedError, UnreadableError
 from lorelog_replication.archive.shelf import SNAPSHOTS, Shelf, cid_in, pointers_of, vectors_of
 from lorelog_replication.archive.vectors import Part, Vectors
 
@@ -41,8 +41,8 @@ class Pointer(Record, frozen=True, tag="pointer"):
     snapshot: str
 
 
-def make(archive: "Archive", *, with_vectors: bool) -> SnapshotReport:
-    """Needs the archive's turn, and a flush in it."""
+def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> SnapshotReport:
+    """Needs the archive's turn, and a flush in it, which `found` these problems."""
     replica, shelf = archive.memory.replica, archive.shelf
     with replica.db.read():
         replica.membership.require_active()
@@ -52,27 +52,30 @@ def make(archive: "Archive", *, with_vectors: bool) -> SnapshotReport:
     parts = {name: head for name, c in circles.items() if (head := heads.head(c)).tips}
     # Listed first, so that a snapshot that another device makes meanwhile is left alone.
     outdated = [*shelf.list(pointers_of(person)), *shelf.list(vectors_of(person))]
-    old_pointers = pointers(shelf, key, person)
+    old_pointers = pointers(shelf, key, person, found=[])  # The damaged ones go too.
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
     letter = partial(sealing.write_letter, key, circles[ME].readers)
     name = shelf.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
-    number = max((pointer.number for _, pointer in old_pointers.values()), default=0) + 1
+    number = max((pointer.number for pointer in old_pointers), default=0) + 1
     pointer = shelf.put(pointers_of(person), letter(Pointer(number, cid_in(name))))
     shelf.read_back(name)
     shelf.read_back(pointer)
     shelf.discard(outdated)
     archive.books.note(snapshot=cid_in(name))
     sizes = {scope: sum(tip.seq for tip in head.tips) for scope, head in parts.items()}
-    return SnapshotReport(cid_in(name), sizes, count, archive.storage.whereabouts(name).url)
+    url = archive.storage.whereabouts(name).url
+    return SnapshotReport(cid_in(name), sizes, count, url, found)
 
 
-def pointers(shelf: Shelf, reader: Key, person: bytes) -> dict[str, tuple[bytes, Pointer]]:
-    """Each with the device that signed it, the newest first."""
-    each = shelf.read_each(
-        shelf.list(pointers_of(person)), partial(sealing.read_letter, reader, shape=Pointer)
-    )
-    found = [(name, one) for name, one in each if not isinstance(one, UnreadableError)]
-    return dict(sorted(found, key=lambda item: -item[1][1].number))
+def pointers(shelf: Shelf, reader: Key, person: bytes, found: list[str]) -> list[Pointer]:
+    """The newest first. What is wrong with the damaged ones is added to `found`."""
+    read, sound = partial(sealing.read_letter, reader, shape=Pointer), list[Pointer]()
+    for name, one in shelf.read_each(shelf.list(pointers_of(person)), read):
+        if not isinstance(one, UnreadableError):
+            sound.append(one[1])
+        elif not isinstance(one, LockedError):
+            found.append(problems.of_pointer(name, one))
+    return sorted(sound, key=lambda pointer: -pointer.number)
 
 
 def read(shelf: Shelf, reader: Key, cid: str) -> tuple[bytes, Snapshot]:
@@ -99,11 +102,11 @@ def check(archive: "Archive") -> list[str]:
     replica, shelf, found = archive.memory.replica, archive.shelf, list[str]()
     with replica.db.read():
         key, person = replica.membership.key, replica.standing().identity.person
-    for _, pointer in list(pointers(shelf, key, person).values())[:1]:
+    for pointer in pointers(shelf, key, person, found)[:1]:
         try:
             _, snapshot = read(shelf, key, pointer.snapshot)
         except UnreadableError as error:
-            return [f"{error}; `lorelog archive snapshot` makes another"]
+            return [*found, f"{error}; `lorelog archive snapshot` makes another"]
         for _ in (
             vector_parts(shelf, person, snapshot.embedding, found) if snapshot.embedding else ()
         ):

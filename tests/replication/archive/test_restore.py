@@ -61,6 +61,34 @@ def test_what_the_computer_had_is_kept_and_restoring_again_changes_nothing(
     assert digests(x) == before
 
 
+def test_a_lost_last_blob_is_missed_with_no_snapshot(archives, archived):
+    a, b, key = archived
+    (name,) = archives.blobs(a)
+    archives.storage.delete(name)
+
+    x = archives.restored("x", key)
+
+    (problem,) = archives.last.problems
+    assert "a blob of team operations is missing" in problem
+    assert archives.of(x).verify().problems == archives.of(x).snapshot().problems == [problem]
+    archives.flush(b, x)
+    assert "shared" in texts(x)
+
+
+def test_a_damaged_pointer_is_reported_until_the_next_snapshot(archives, archived):
+    a, _, key = archived
+    archives.of(a).snapshot()
+    (name,) = archives.storage.list("pointers")
+    archives.storage.put(name, b"damage")
+
+    archives.restored("x", key)
+
+    for problems in (archives.last.problems, archives.of(a).verify().problems):
+        assert [problem.startswith(f"{name} is corrupt") for problem in problems] == [True]
+    archives.of(a).snapshot()
+    assert archives.of(a).verify().problems == []
+
+
 def test_a_wrong_key_is_refused_and_changes_nothing(homes, archives, archived):
     x = homes.open("x")
     before = digests(x)
