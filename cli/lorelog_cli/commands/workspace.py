@@ -5,10 +5,12 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from lorelog import Memory
+from lorelog import InvalidInputError, Memory
+from lorelog.entries.checks import checked_label
+from lorelog.roster.acts import Role
 from lorelog.roster.names import checked_name
 from lorelog.workspace import requests
-from lorelog.workspace.membership import Membership
+from lorelog.workspace.membership import Membership, workspace_in
 from lorelog.workspace.requests import Request
 from lorelog.workspace.sending import Mode
 from lorelog.workspace.tokens import Token
@@ -86,8 +88,15 @@ def status(as_json: bool) -> None:
 @options.as_json
 def add(who: str, admin: bool, yes: bool, as_json: bool) -> None:
     """Make a person in the network a member. They then run `lorelog login`."""
-    name = _about(who, lambda person, _: requests.SetRole(person, "admin" if admin else "member"))
-    report(as_json, {"added": name, "admin": admin}, f"{name} can now run `lorelog login`.")
+
+    def request(person: bytes, name: str, role: Role | None) -> Request:
+        if role == "admin" and not admin:
+            confirm(f"end {name}'s being an admin, and the team tokens that they made", yes)
+        return requests.SetRole(person, "admin" if admin else "member")
+
+    name = _about(who, request)
+    text = f"{name} is {'an admin' if admin else 'a member'}, and can run `lorelog login`."
+    report(as_json, {"added": name, "admin": admin}, text)
 
 
 @workspace.command()
@@ -101,7 +110,7 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
     That person's own part, uploads, drafts and tokens are deleted at once.
     """
 
-    def request(person: bytes, name: str) -> Request:
+    def request(person: bytes, name: str, _: Role | None) -> Request:
         shared = ", and the lessons that they shared" * delete_account
         confirm(f"remove {name} from the workspace, and delete their own data there{shared}", yes)
         return requests.DeleteAccount(person) if delete_account else requests.SetRole(person, None)
@@ -116,7 +125,7 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
 def lessons(forget: str | None, as_json: bool) -> None:
     """List your own part of the workspace: approved lessons, and facts from direct rooms."""
     if forget is not None:
-        id = _call(requests.ForgetInPart(forget), str)
+        id = _call(requests.ForgetInPart(_checked_id(forget)), str)
         return report(as_json, {"forgotten": id}, f"Forgot {short(id)}.")
     found: list[dict[str, Any]] = []
     while page := _call(requests.ListPart(len(found)), list[dict[str, Any]]):
@@ -167,8 +176,14 @@ def list_tokens(as_json: bool) -> None:
 @options.as_json
 def revoke(id: str, yes: bool, as_json: bool) -> None:
     """End a token at once."""
-    ended = _call(requests.RevokeToken(id), Token)
+    ended = _call(requests.RevokeToken(_checked_id(id)), Token)
     report(as_json, {"revoked": ended.id}, f"Revoked the token of {ended.name}.")
+
+
+def _checked_id(given: str) -> str:
+    if not (id := checked_label("id", given)):
+        raise InvalidInputError("the id is blank; give one")
+    return id
 
 
 def _call(request: Request, reply: type[T]) -> T:
@@ -176,12 +191,13 @@ def _call(request: Request, reply: type[T]) -> T:
         return with_node(memory, lambda node: node.workspace.call(request, reply))
 
 
-def _about(who: str | None, request: Callable[[bytes, str], Request]) -> str:
+def _about(who: str | None, request: Callable[[bytes, str, Role | None], Request]) -> str:
     """Change someone's place, with both rosters current before and after. Returns their name."""
     with Memory.open() as memory:
         with_node(memory, lambda node: node.workspace.sync())
         person, name = Membership(memory).person(who)
-        _call(request(person, name), object)
+        role = workspace_in(memory.replica.read_standing()).roles.get(person)
+        _call(request(person, name, role), object)
         with_node(memory, lambda node: node.workspace.sync())
     return name
 

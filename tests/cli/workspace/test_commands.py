@@ -15,3 +15,14 @@ def test_lessons_lists_the_whole_of_a_large_own_part(office, tmp_path):
         listed = b.run("workspace", "lessons")
 
     assert len({entry["id"] for entry in listed}) == len(listed) == count
+
+
+def test_adding_an_admin_again_does_not_end_their_tokens_unasked(office, tmp_path):
+    _, secret = office.token(office.people[0])
+
+    assert "--yes" in Computer(tmp_path, "w1").refusal("workspace", "add", "a")
+    assert office.hosted.token(secret)
+
+
+def test_a_blank_id_is_named_as_such(a):
+    assert "the id is blank" in a.refusal("workspace", "token", "revoke", "")
