@@ -71,13 +71,15 @@ def _read(when: When, now: datetime, future: bool) -> date:
     if isinstance(when, date):
         return when
     text = str(when).strip().lower()[:100]
-    if re.fullmatch(r"\d{9,13}(\.\d+)?|0", text):
+    if re.fullmatch(r"(?!20\d{10}$)\d{9,13}(\.\d+)?|0", text):  # 202703011400 is spelled out
         number = float(text)
         return _EPOCH + timedelta(seconds=number / 1000 if number >= 1e11 else number)
     if text in _NAMED_DAYS:
         return now.astimezone().date() + _NAMED_DAYS[text] * _DAY
     if span := _SPAN.fullmatch(text):
         count, unit, ago = span.groups()
+        if unit == "m" and "M" in str(when):
+            raise InvalidInputError(f"{count}M is ambiguous; write {count}min or {count}months")
         seconds = 30 * 86_400 if unit.startswith("month") else _UNIT_SECONDS[unit[0]]
         ahead = (future or text.startswith("in ")) and not ago
         return now + timedelta(seconds=int(count) * seconds * (1 if ahead else -1))
@@ -96,6 +98,7 @@ def _read_spelled_out(text: str) -> date:
             raise InvalidInputError(f"the time zone {name} is ambiguous; write it as in +01:00")
         return offset_seconds
 
+    text = re.sub(r"(GMT|UTC)(?=[+-]\d)", " ", text)  # Dateutil would take GMT+1 for -01:00.
     # Whatever the text leaves out or leaves open comes out differently in the two readings.
     year_first = bool(re.match(r"\d{4}", text))
     one, other = (
