@@ -245,12 +245,16 @@ class Memory:
             return self._reader.entries(row for row in rows if not row.has_expired(now))
 
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
-        """Those of the entries that this team cannot see: personal, or from an earlier network."""
+        """The unexpired ones that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}
         with self.replica.reading():
-            rows = self.replica.entries.with_ids(list(by_id))
+            rows, now = self.replica.entries.with_ids(list(by_id)), self.replica.clock()
+            private = (rows[i] for i in by_id if i in rows and not self._writer.is_shared(rows[i]))
             return [
-                e for id, e in by_id.items() if id in rows and not self._writer.is_shared(rows[id])
+                by_id[row.id]
+                for row in private
+                if not row.has_expired(now)
+                or not all(twin.has_expired(now) for twin in self._reader.twins(row))
             ]
 
     def similar(self, entry: Entry) -> Entry | None:

@@ -87,7 +87,7 @@ class Writer:
         private = {row.twin: row for row in rows if not self.is_shared(row)}
         copies = self.remember(
             [
-                (TEAM, _for_others(row.content()))
+                (TEAM, _for_others(row._replace(expires_us=self._last_expiry(row)).content()))
                 for row in self._reader.with_twins(private.values())
             ]
         )
@@ -104,7 +104,8 @@ class Writer:
     def forget(self, rows: Sequence[Row], *, bulk: bool) -> list[bytes]:
         """Forget entries with their twins and shared copies. Returns the ids of all those."""
         standing = self._replica.standing()
-        rows = list({twin.id: twin for row in rows for twin in self._reader.twins(row)}.values())
+        distinct = {(row.twin, row.text): row for row in rows}.values()
+        rows = [twin for row in distinct for twin in self._reader.twins(row)]
         if bulk and not standing.is_admin:
             own = [row for row in rows if standing.is_mine(row.device) or not self.is_shared(row)]
             if others := len({row.twin for row in rows} - {row.twin for row in own}):
@@ -123,6 +124,13 @@ class Writer:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
             self._replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
+
+    def _last_expiry(self, row: Row) -> int | None:
+        """A copy stands in for all of the twins, so it must show for as long as any would."""
+        twins = (twin for twin in self._reader.twins(row) if not self.is_shared(twin))
+        return max(
+            twins, key=lambda twin: (twin.expires_us is None, twin.expires_us or 0)
+        ).expires_us
 
     def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
         return tuple(

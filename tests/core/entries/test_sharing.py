@@ -90,3 +90,22 @@ def test_a_never_share_repository_keeps_its_entries_personal(memory):
     with pytest.raises(NotAllowedError, match="never-share"):
         memory.remember("x", scope="team", repo="https://host.org/client/app")
     assert memory.remember("x", scope="team", repo="host.org/ours/app").scope == "team"
+
+
+def test_sharing_by_filter_passes_over_what_has_expired(memory):
+    memory.remember("Out of sight", expires_at="2020-01-01")
+    memory.remember("Still true", created_at="2019-01-01")
+    memory.remember("Still true", expires_at="2020-01-01")
+
+    chosen = memory.unshared(memory.matching(scope="me"))
+
+    assert [entry.text for entry in chosen] == ["Still true"]
+
+
+def test_a_shared_copy_lasts_as_long_as_any_twin_would_have(memory):
+    expired = memory.remember("Use pnpm", expires_at="2020-01-01")
+    memory.remember("Use pnpm")
+
+    memory.share(expired.id)
+
+    assert [(entry.scope, entry.expires_at) for entry in memory.list()] == [("team", None)]
