@@ -1,5 +1,6 @@
 """A subscription to changes in the entries, whichever process or peer made them."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -31,6 +32,8 @@ class ChangeFeed:
         self._namespace = reader.namespace(None)
         self._ready: deque[Change] = deque()
         self._replaced: set[bytes] = set()
+        self._is_closed = False
+        self._getting = threading.RLock()
         self.bell = Bell(replica.home.bells)
         with replica.reading():
             self._position = replica.entries.position()
@@ -46,18 +49,23 @@ class ChangeFeed:
             yield change
 
     def close(self) -> None:
-        self.bell.close()
+        """Any thread may. One that is waiting gets no more, and so its loop ends."""
+        self._is_closed = True
+        self.bell.ring()
+        with self._getting:
+            self.bell.close()
 
     def get(self, timeout: float | None = None) -> Change | None:
         """The next change, or None if there is none within `timeout` seconds."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        while not self._ready:
-            self.bell.silence()
-            if not self._look():
-                left = None if deadline is None else max(0, deadline - time.monotonic())
-                if not self.bell.wait(left):
-                    return None
-        return self._ready.popleft()
+        with self._getting:
+            while not (self._ready or self._is_closed):
+                self.bell.silence()
+                if not (self._look() or self._is_closed):
+                    left = None if deadline is None else max(0, deadline - time.monotonic())
+                    if not self.bell.wait(left):
+                        return None
+            return None if self._is_closed else self._ready.popleft()
 
     def _look(self) -> bool:
         """Queue the next batch of changes. False if there were none at all."""

@@ -41,3 +41,16 @@ def test_a_confined_subscriber_hears_only_of_its_namespace(homes):
         whole.forget(ours.id, theirs.id)
 
         assert drain(feed) == [("removed", ours.id)]
+
+
+def test_closing_a_subscription_ends_the_loop_of_another_thread(memory):
+    feed, heard = memory.changes(), threading.Event()
+    listener = threading.Thread(target=lambda: [heard.set() for _ in feed], daemon=True)
+    listener.start()
+    memory.remember("news")
+    assert heard.wait(60)
+
+    feed.close()
+
+    listener.join(60)
+    assert not listener.is_alive() and feed.get() is None
