@@ -128,7 +128,8 @@ class Node:
         their name. With `recovery_key`, this computer joins as that key's person. For a code that
         joins through a storage, `via` is what that storage is called here, if not the same.
         """
-        recovery, parsed = spelling.read(recovery_key) if recovery_key else None, Code.parse(code)
+        recovery = None if recovery_key is None else spelling.read(recovery_key)
+        parsed = Code.parse(code)
         joiner = joining.Joining(self._replica, parsed, recovery, confirm, self._take_leave)
         if parsed.storage:
             await relay.join(self.memory, joiner, parsed, via or parsed.storage)

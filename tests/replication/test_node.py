@@ -149,6 +149,16 @@ async def test_leaving_hands_over_the_last_writes_stops_sync_and_allows_a_return
     assert texts(b) == ["after it left", "last words"]
 
 
+async def test_a_blank_recovery_key_is_not_taken_for_none(homes):
+    a, _ = homes.team("a", "b")
+    async with listening(a) as inviter, dialling(homes.open("new")) as joiner:
+        with pytest.raises(InvalidInputError, match="not a recovery key"):
+            await joiner.join(await inviter.invite(), recovery_key="")
+    with pytest.raises(InvalidInputError, match="not a recovery key"):
+        a.network.remove("b", recovery_key="")
+    assert [member.name for member in a.network.members()] == ["a", "b"]
+
+
 async def test_leaving_with_nobody_in_reach_says_so(homes):
     _, b = homes.team("a", "b")
     async with dialling(b) as node:

@@ -70,6 +70,7 @@ def review(
     Until then their entries are hidden, and their forgets hide but do not erase. Rejecting erases
     such an entry, and brings back what such a forget hid.
     """
+    options.refuse_both(("ids", ids), ("--all", everything))
     if bool(decision) != bool(ids or everything):
         raise click.UsageError("give accept or reject, with ids or --all")
     with Memory.open() as memory:

@@ -76,7 +76,7 @@ class Network:
 
     def remove(self, who: str, *, recovery_key: str | None = None) -> None:
         """The recovery key makes the removal prevail over any that the removed device signs."""
-        recovery = spelling.read(recovery_key) if recovery_key else None
+        recovery = None if recovery_key is None else spelling.read(recovery_key)
         with self._replica.writing():
             self._membership.remove(self._replica.standing().roster.find(who), recovery)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from lorelog.entries.versions import read_revision
+from lorelog.errors import InvalidInputError
+from lorelog.limits import MIN_ID_PREFIX_CHARS
 from lorelog.log.operation import Header, Kind, NewOperation
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
@@ -102,6 +104,10 @@ def _place(found: _Found) -> tuple[str, bytes]:
 
 def _only(pending: list[_Found], id: str) -> _Found:
     prefix = id.strip().lower()
+    if 0 < len(prefix) < MIN_ID_PREFIX_CHARS:
+        raise InvalidInputError(
+            f"an id needs at least {MIN_ID_PREFIX_CHARS} characters; give more of it"
+        )
     matching = [found for found in pending if found.held.id.startswith(prefix)]
     if_none = "no such operation waits for a review; see `lorelog review`"
     return only_match(matching, "operation", prefix, if_none=if_none)

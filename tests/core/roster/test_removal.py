@@ -1,6 +1,6 @@
 import pytest
 
-from lorelog import NotAllowedError, NotFoundError
+from lorelog import InvalidInputError, NotAllowedError, NotFoundError
 from tests.builders import files_holding, sync, sync_all, texts
 
 
@@ -71,7 +71,7 @@ def test_accepting_makes_its_operations_count(homes, after_removal):
 
 
 @pytest.mark.parametrize("blank", ["", " "])
-def test_a_blank_id_decides_nothing_even_if_only_one_operation_waits(homes, blank):
+def test_a_blank_or_tiny_id_decides_nothing_even_if_only_one_operation_waits(homes, blank):
     a, b, x = homes.team("a", "b", "x")
     a.network.remove("x")
     x.remember("too late", scope="team")
@@ -80,6 +80,8 @@ def test_a_blank_id_decides_nothing_even_if_only_one_operation_waits(homes, blan
 
     with pytest.raises(NotFoundError):
         a.network.reviews.decide([blank], accept=False)
+    with pytest.raises(InvalidInputError, match="at least 4"):
+        a.network.reviews.decide([a.network.reviews.pending()[0].id[0]], accept=False)
 
     assert [held.text for held in a.network.reviews.pending()] == ["too late"]
 
