@@ -105,6 +105,7 @@ def test_removing_reviewing_and_leaving(a, b, tmp_path):
         a.run("sync", address)
         eventually(lambda: b.texts() == [])
         assert "removed" in x.refusal("sync", address)
+        assert "lorelog leave" in x.refusal("sync")
         (held,) = a.run("review")
         a.run("review", "accept", held["id"][:8])
         assert a.texts() == ["written too late"]

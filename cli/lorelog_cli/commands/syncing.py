@@ -170,6 +170,8 @@ def sync(address: str | None, as_json: bool) -> None:
       lorelog sync
       lorelog sync 192.168.1.20:7467
     """
+    from lorelog_replication.protocol.session import REMOVED
+
     with Memory.open() as memory:
         synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
@@ -182,6 +184,8 @@ def sync(address: str | None, as_json: bool) -> None:
     data = {"peers": synced.peers, "received": synced.received, "sent": synced.sent}
     if synced.peers and not synced.reached:
         report(as_json, data, "")
+        if removal := next((line for line in lines if line.endswith(REMOVED)), None):
+            raise SyncError(f"{removal}; run `lorelog leave` to go on with its entries")
         if len(lines) == 1 and has_archive:
             raise SyncError(lines[0])
         raise SyncError(
@@ -199,9 +203,10 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     """Take this computer out of its network. Its entries stay, here and with the team."""
     confirm("leave the network" + " and delete the team's entries here" * erase, yes)
     with Memory.open() as memory:
+        was_alone = memory.replica.read_standing().alone
         told = with_node(memory, lambda node: node.leave(erase=erase))
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
-    if not told:
+    if not (told or was_alone):
         remark("No peer could be reached, so they still list it. An admin can remove it.")
 
 

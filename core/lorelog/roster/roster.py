@@ -101,12 +101,16 @@ class Roster:
 
     @cached_property
     def handles(self) -> dict[bytes, str]:
-        """What each person and device is shown as: its name, with its key if others share it."""
+        """What each person and device is shown as: its name, with its key if others share it.
+
+        A computer gets a new key when it leaves a network, and its former self is no such other.
+        """
         names = {one.key: one.name for one in self._everyone}
-        uses = Counter(name.casefold() for name in names.values())
+        former = {device.key for device in self.devices.values() if device.former}
+        uses = Counter(name.casefold() for key, name in names.items() if key not in former)
+        others = {key: uses[name.casefold()] - (key not in former) for key, name in names.items()}
         return {
-            key: name if uses[name.casefold()] == 1 else f"{name}#{key.hex()[:8]}"
-            for key, name in names.items()
+            key: f"{name}#{key.hex()[:8]}" if others[key] else name for key, name in names.items()
         }
 
     @property

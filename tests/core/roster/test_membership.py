@@ -261,3 +261,13 @@ def test_namesakes_are_told_apart_and_a_bare_name_picks_neither(homes):
         a.network.remove("a")
     a.network.remove(shown.author)
     assert devices(a) == ["a1"]
+
+
+def test_a_computer_keeps_its_plain_name_after_leaving_and_in_its_next_team(homes):
+    _, b = homes.team("a", "b")
+    b.network.leave()
+    assert b.remember("alone").device == "b1"
+
+    join(b, c := homes.open("c"))
+
+    assert devices(c) == ["b1", "c1"]
