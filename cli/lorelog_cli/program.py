@@ -14,13 +14,17 @@ def main() -> None:
             try:
                 stream.buffer.write(text)
                 stream.buffer.flush()
-            except BrokenPipeError:
+            except OSError as error:
                 code = 1
+                if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+                    sys.stderr.write(f"lorelog: cannot go on: {error.strerror}\n")
         os._exit(code)
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
-    from lorelog_cli.commands.main import run
-
     try:
+        from lorelog_cli.commands.main import run
+
         run()
+    except KeyboardInterrupt:  # before click is there to say so
+        sys.exit("\nAborted!")
     finally:
         gc.freeze()  # Nor is there any point in looking for it on the way out.

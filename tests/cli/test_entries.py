@@ -1,7 +1,10 @@
 import json
+import os
+from pathlib import Path
 
 import pytest
 
+from lorelog_cli.display.entries import remembered
 from tests.program import Computer
 from tests.repositories import needs_git, repository
 from tests.tokens import github_token
@@ -25,6 +28,12 @@ def test_an_entry_goes_from_remember_through_recall_and_edit_to_forget(a):
 
     assert a.run("forget", entry["id"][:6])["ids"] == [entry["id"]]
     assert a.run("list") == a.run("recall", "deploy") == []
+
+
+def test_remember_says_how_it_understood_an_expiry(memory):
+    entry = memory.remember("Code freeze", expires_at="2020-01-01T14:00")
+
+    assert remembered(entry).endswith("globally, until 2020-01-01 14:00.")
 
 
 def test_recall_says_when_it_had_only_keywords(a):
@@ -61,11 +70,19 @@ def test_bad_input_gets_one_line_and_changes_nothing(a):
     assert a.run("list") == [entry]
 
 
+def test_a_closed_stream_costs_no_recovery_key_and_gives_no_traceback(a):
+    for command in (["export"], ["recovery-key", "--yes"]):
+        assert "output is closed" in a.refusal(*command, preexec_fn=lambda: os.close(1))
+    assert a.run("rebuild", preexec_fn=lambda: os.close(2))["entries"] == 0
+    assert a.run("status")["recovery_key_unsaved"]
+
+
 def test_bulk_changes_show_a_preview_and_need_a_yes(a):
     a.run(
         "import", "-", input="".join(f'{{"text": "fact {n}", "tags": "old"}}\n' for n in range(12))
     )
     a.run("remember", "kept")
+    a.run("remember", "elsewhere", "--tag", "old", "--repo", "host.org/acme/api")
 
     preview = a.attempt("forget", "--tag", "old")
     assert (preview.returncode, "and 2 more" in preview.stdout) == (1, True)
@@ -73,12 +90,16 @@ def test_bulk_changes_show_a_preview_and_need_a_yes(a):
     assert a.attempt("share", "--me", "--json").stdout == ""
     assert len(a.texts("--me")) == 13
 
-    assert a.run("forget", "--tag", "old", "--yes")["forgotten"] == 12
+    done = a.attempt("forget", "--tag", "old", "--yes", "--json")
+    assert json.loads(done.stdout)["forgotten"] == 12 and "--all-repos" in done.stderr
     assert [entry["text"] for entry in a.run("share", "--me", "--yes")] == ["kept"]
 
 
 def test_stored_text_cannot_drive_the_terminal(a):
-    entry = a.run("remember", "red \x1b[31m alert \x1b]0;title\x07\rgone", "--tag", "\x1b[2J")
+    text = "red \x1b[31m alert \x1b]0;title\x07\rgone \x9b2J"
+    printed = a.say("remember", text, "--tag", "\x1b[2J", "--json")
+    entry = json.loads(printed)
+    assert entry["text"] == text and printed.strip().isprintable()
 
     for shown in (a.say("list"), a.say("show", entry["id"]), a.say("recall", "alert")):
         assert "\\x1b[31m" in shown
@@ -101,7 +122,9 @@ def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path)
 
     a.run("repo", "never-share", **api)
     assert "never-share" in a.refusal("remember", "x", "--team", **api)
-    assert a.run("remember", "x", "--team", **web)["repo"] == "host.org/acme/web"
+    shared = a.run("remember", "x", "--team", **web)
+    assert shared["repo"] == "host.org/acme/web"
+    assert "never-share" in a.refusal("edit", shared["id"], "what was learned in api", **api)
 
 
 def test_an_agents_shell_is_recorded_and_an_editors_terminal_is_not(a):
@@ -123,3 +146,10 @@ def test_an_export_imports_elsewhere_and_a_bad_line_is_named(a, tmp_path):
     assert (done.returncode, json.loads(done.stdout)["imported"]) == (1, 1)
     assert done.stderr.startswith("lorelog: line 2: ") and done.stderr.count("\n") == 1
     assert other.texts("--tag", "t") == ["fact"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_the_services_answer_going_to_a_full_disk_is_one_line(tmp_path_factory):
+    a = Computer(tmp_path_factory.mktemp("e"), "a1")  # A socket's path must be short.
+    with a.serving(), Path("/dev/full").open("w") as full:
+        assert "No space left" in a.refusal("list", "--json", stdout=full)

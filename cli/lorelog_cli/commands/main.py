@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from lorelog.errors import LorelogError
+from lorelog.errors import InvalidInputError, LorelogError
 from lorelog_cli import hosts
 from lorelog_cli.commands.terminal import complain, remark
 from lorelog_cli.errands import errand
@@ -49,6 +49,8 @@ _FOR_AGENTS = {"remember", "recall", "list", "show", "edit", "forget", "status",
 _FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync", "config", "repo"}
 # After these a batch may be due in the archive. `forget` sees to that itself.
 _WRITING = {"remember", "edit", "share", "import", "file", "approve", "admin", "remove", "review"}
+# These are of no use without their output, and `recovery-key` would delete a key that nobody saw.
+_PRINTING = {"export", "invite", "mcp", "recovery-key"}
 
 
 class _Commands(click.Group):
@@ -89,6 +91,8 @@ def lorelog(context: click.Context) -> None:
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
+    if sys.stdout is None and context.invoked_subcommand in _PRINTING:
+        raise InvalidInputError("standard output is closed; send it to a file or a pipe")
     if context.invoked_subcommand in _WRITING | {"recall", "sync", "serve", "mcp"}:
         from lorelog_cli import engine
 
@@ -109,6 +113,7 @@ def _after_command(context: click.Context, _result: object) -> None:
 
 
 def run() -> None:
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115  # if it is closed
     for stream, encoding, errors in (
         (sys.stdin, "utf-8-sig", "surrogateescape"),
         (sys.stdout, "utf-8", "backslashreplace"),
@@ -121,7 +126,8 @@ def run() -> None:
     except LorelogError as error:
         _fail(str(error))
     except OSError as error:  # Most likely the output is going to a full disk.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if sys.stdout:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror}")
 
 

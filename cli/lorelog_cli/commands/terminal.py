@@ -9,7 +9,7 @@ import msgspec
 
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog_cli.display.text import plain
+from lorelog_cli.display.text import plain, plain_json
 from lorelog_cli.errands import errand
 
 
@@ -19,7 +19,8 @@ def is_interactive() -> bool:
 
 def report(as_json: bool, data: object, text: str | Callable[[], str]) -> None:
     if as_json:
-        _echo(msgspec.json.encode(data).decode())
+        encoded = msgspec.json.encode(data).decode()
+        _echo(encoded if encoded.isascii() else plain_json(encoded))
     elif shown := text if isinstance(text, str) else text():
         _echo(plain(shown))
 

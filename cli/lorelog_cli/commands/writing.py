@@ -133,6 +133,8 @@ def edit(
         changes["expires_at"] = expires
     with Memory.open() as memory:
         text = text and text_from(text)
+        if text and memory.get(id).scope != "me":
+            memory.check_sharing(options.current_repo())
         if agent is None:
             memory.edit(id, text, **changes)
         elif request := memory.delegate.edit(id, text, **changes).request:
@@ -191,6 +193,9 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             filters = selection.filters()
             confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
             gone = memory.forget_matching(among=confirmed, **filters)
+            here = filters.get("repos")
+            if here and any(e.repo not in here for e in memory.matching(**selection.given)):
+                remark("Other repositories have matching entries; --all-repos includes them.")
         archived = archiving.carry_out_forget(memory) if gone else None
         remaining = engine.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}

@@ -24,7 +24,8 @@ _RECALLED_CHARS = 2000
 def remembered(entry: Entry) -> str:
     audience = "for you only" if entry.scope == "me" else f"for the {entry.scope}"
     place = f"in {entry.repo}" if entry.repo else "globally"
-    return f"Remembered {short(entry.id)} {audience}, {place}."
+    until = f", until {local_time(entry.expires_at)}" if entry.expires_at else ""
+    return f"Remembered {short(entry.id)} {audience}, {place}{until}."
 
 
 def listing(entries: Iterable[Entry]) -> str:

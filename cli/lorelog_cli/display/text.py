@@ -15,6 +15,11 @@ def plain(text: str, *, one_line: bool = False) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def plain_json(text: str) -> str:
+    """The same value. JSON's own escapes cover only the controls of ASCII."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def short(id: str) -> str:
     return id[:SHORT_ID_CHARS]
 
