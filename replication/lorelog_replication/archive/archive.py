@@ -99,8 +99,11 @@ class Archive:
             return self.exchange(Step.SYNC)
 
     def confirm_forgets(self) -> tuple[bool, str | None]:
-        """Sync. Returns whether what was forgotten is gone, and why not or what may remain."""
-        return inquiries.erasure(self, self.sync().problems)
+        """Returns whether what was forgotten is gone, and why not or what may remain.
+
+        It takes a `flush`, since no head tells of a blob whose writer was cut off.
+        """
+        return inquiries.erasure(self, self.flush().problems)
 
     def verify(self, progress: Progress | None = None) -> Report:
         """Read every blob, and the newest snapshot. The next flush mends what it can."""

@@ -62,16 +62,18 @@ def faults(archive: "Archive") -> list[str]:
 
 
 def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
-    """After a sync that `found` these problems. A blob that we cannot read may hold anything."""
+    """After a flush that `found` these problems. A blob that we cannot read may hold anything."""
     replica, notes = archive.memory.replica, archive.books.notes
     present = {circle.scope for circle in archive.circles()}
-    has_locked = any(name.startswith(tuple(map(blobs_of, present))) for name in notes.locked)
-    if _holding_forgotten(archive) or (has_locked and found):
-        return False, next(iter(found), None)
+    folders = tuple(map(blobs_of, present))
+    has_locked = any(name.startswith(folders) for name in notes.locked)
+    of_blobs = [problem for problem in found if problem.startswith(folders)]
+    if of_blobs or _holding_forgotten(archive) or (has_locked and found):
+        return False, next(iter(of_blobs or found), None)
     left = replica.read_standing().entry_scopes.keys() - present
     if has_locked or _holding_forgotten(archive, left):
         return True, "the blobs of a former team, or of a computer that has left, are out of reach"
-    # The service may have been quicker than our own sync.
+    # The service may have been quicker than our own flush.
     is_fresh = replica.clock() - notes.cleansed_us < _JUST_NOW_US
     return True, archive.storage.traits.may_remain if is_fresh else None
 

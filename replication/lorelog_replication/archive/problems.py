@@ -16,7 +16,7 @@ _IF_DAMAGED = (
 
 
 def of_objects(unread: Mapping[str, UnreadableError]) -> list[str]:
-    """One line for each cause."""
+    """One line for each cause. It starts with an object's name."""
     by_cause = defaultdict[str, list[str]](list)
     for name, error in sorted(unread.items()):
         if_locked = _IF_LOCKED if str(error) == NO_KEY else "upgrade this one"

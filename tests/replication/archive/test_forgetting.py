@@ -221,3 +221,39 @@ def test_any_mix_of_writes_forgets_flushes_and_outages_converges(
     assert len({digests(memory)["team"] for memory in (*team, restored)}) == 1
     assert texts(restored) == sorted(written - forgotten)
     assert [text for text in forgotten if text.encode() in held] == []
+
+
+def test_a_forget_is_not_confirmed_over_a_damaged_blob_that_was_never_read(archives):
+    a, b = archives.team("a", "b")
+    entry = b.remember("wombat", scope="team")
+    archives.flush(b)
+    sync(a, b)
+    (name,) = archives.blobs(a)
+    archives.storage.put(name, archives.storage.get(name)[:-1])
+
+    a.forget(entry.id)
+
+    is_done, reason = archives.of(a).confirm_forgets()
+    assert not is_done and name in reason
+
+
+@pytest.mark.parametrize("forgetter", [0, 1])
+def test_a_forget_reaches_a_blob_whose_writer_was_killed_before_noting_it(
+    archives, monkeypatch, forgetter
+):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    a, b = team = archives.team("a", "b")
+    a.remember("numbat", scope="team")
+    archives.flush(a, b)
+    entry = a.remember("wombat", scope="team")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(archives.of(a).books.catalog, "add", killed)
+        archives.of(a).flush()
+    sync(a, b)
+
+    team[forgetter].forget(entry.id)
+
+    assert archives.of(team[forgetter]).confirm_forgets()[0]
+    assert b"wombat" not in archives.bodies(a)
