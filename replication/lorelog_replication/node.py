@@ -13,6 +13,7 @@ from trio.to_thread import run_sync
 from lorelog import Change, Memory, limits
 from lorelog.addresses import Address
 from lorelog.errors import SyncError
+from lorelog.network.peers import has_undelivered
 from lorelog.roster import recovery_key as spelling
 from lorelog.store.bells import Bell
 from lorelog.workspace.hosted import Hosted
@@ -172,6 +173,11 @@ class Node:
         Returns whether anyone was told. `erase` deletes the team's entries from this computer only.
         """
         told = bool((await self.sync()).reached)
+        if erase and not told and await run_sync(has_undelivered, self._replica):
+            raise SyncError(
+                "no peer can be reached, and none has this computer's latest team writes; try "
+                "again when one can be, or to give those up, leave first and erase afterwards"
+            )
         if told:
             await run_sync(self.memory.network.resign)
             await self.sync()

@@ -7,6 +7,7 @@ import pytest
 import trio
 
 from lorelog import InvalidInputError, SyncError
+from lorelog.network.peers import has_undelivered
 from lorelog_replication import BackgroundNode
 from lorelog_replication.transport.sync_round import SyncRound
 from tests.builders import texts
@@ -24,6 +25,24 @@ def test_a_program_without_trio_invites_joins_syncs_and_leaves(homes):
         assert joiner.leave(erase=True)
     assert texts(b) == []
     assert texts(a) == ["after the join", "before the join"]
+
+
+def test_erasing_on_the_way_out_does_not_take_the_only_copy_of_a_team_entry(homes):
+    a, b = homes.open("a"), homes.open("b")
+    b.remember("delivered", scope="team")
+    with BackgroundNode.open(b, gossip=False) as joiner:
+        with BackgroundNode.open(a, gossip=False) as inviter:
+            joiner.join(inviter.invite())
+            b.remember("delivered too", scope="team")
+            joiner.sync()
+        assert not has_undelivered(b.replica)
+        b.remember("only here", scope="team")
+
+        with pytest.raises(SyncError, match="latest team writes"):
+            joiner.leave(erase=True)
+        assert "only here" in texts(b)
+        assert not (joiner.leave() or joiner.leave(erase=True))
+    assert "only here" not in texts(b)
 
 
 def test_it_works_from_asyncio(homes):

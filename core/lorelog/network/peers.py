@@ -7,6 +7,7 @@ from lorelog.log.difference import Coverage
 from lorelog.log.operation import Kind, LogName, Ref
 from lorelog.replica import Replica
 from lorelog.roster.peer_table import Peer
+from lorelog.roster.standing import SHARED
 from lorelog.times import to_datetime_or_none
 
 
@@ -83,3 +84,19 @@ def peer_views(replica: Replica) -> list[PeerView]:
         for device in standing.roster.active
         if device.key != standing.identity.device
     ]
+
+
+def has_undelivered(replica: Replica) -> bool:
+    """Whether this device wrote anything for the team that none of its peers is known to hold."""
+    with replica.db.read():
+        standing, views = replica.standing(), peer_views(replica)
+        own = (
+            tip
+            for name in SHARED
+            if name in standing.scopes
+            for log, tips in replica.runs.tips_in(standing.scopes[name]).items()
+            if log.device == standing.identity.device
+            for tip in tips
+        )
+        lacking = any(not any(view.holds(tip) for view in views) for tip in own)
+        return lacking and bool(views) and standing.is_active
