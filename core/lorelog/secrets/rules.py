@@ -152,7 +152,7 @@ _BOLD = r"(?:\*\*)?"  # the end of a label in Markdown
 
 _ASSIGN = f"{_QUOTE}{_BOLD}{_BLANK}*(?::=|=>|[:=]){_BOLD}{_BLANK}*{_QUOTE}"
 _CREDENTIAL_WORD = (
-    "(?i:password|passwd|passphrase|_pass|_pwd|secret|secret_key_base|token|credentials?"
+    "(?i:password|passwd|passphrase|_pass|[_;]pwd|secret|secret_key_base|token|credentials?"
     "|(?:api|app|access|account|auth|encryption|master|private|secret|signing)[ _-]?key)"
 )
 
@@ -193,7 +193,7 @@ PHRASE_RULES = (
         "assigned credential",
         _CREDENTIAL_WORD + _ASSIGN,
         "[A-Za-z0-9!#$%&()*+./?@^_|~-]{10,}",
-        markers="pass|_pwd|secret|token|credential|key",
+        markers="pass|pwd|secret|token|credential|key",
         check="assigned",
         mid_word=True,
     ),

@@ -89,7 +89,7 @@ def test_a_token_that_its_vendor_lengthened_is_refused() -> None:
     assert find_secret(github_token() + random_password(length=200)) == "GitHub token"
 
 
-@pytest.mark.parametrize("frame", ["**Password:** %s", "- **API key**: `%s`"])
+@pytest.mark.parametrize("frame", ["**Password:** %s", "- **API key**: `%s`", "Uid=app;Pwd=%s;"])
 def test_a_credential_under_a_bold_label_is_refused(frame: str) -> None:
     assert find_secret(frame % random_password()) == "assigned credential"
     assert find_secret(frame % "${DB_PASSWORD}") is None
