@@ -1,11 +1,12 @@
 """mcp and last."""
 
 import os
+import sys
 from contextlib import closing
 
 import click
 
-from lorelog import Memory, NotFoundError
+from lorelog import InvalidInputError, Memory, NotFoundError
 from lorelog.addresses import Address
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
@@ -18,6 +19,8 @@ from lorelog_cli.display.text import local_time
 @options.as_json
 def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     """Serve the memory to an agent over MCP. `lorelog setup` registers this for you."""
+    if http is None and sys.stdin is None:
+        raise InvalidInputError("standard input is closed; have an agent start this, or add --http")
     parent = os.getppid()
     # The SDK takes most of a second to import.
     from lorelog_cli.mcp_server import serving

@@ -25,8 +25,7 @@ CREATE TABLE copies(
     number INTEGER PRIMARY KEY, entry BLOB NOT NULL, version BLOB NOT NULL, piece INTEGER NOT NULL,
     expires_us INTEGER, ticket TEXT, outside_id TEXT, attempts INTEGER NOT NULL DEFAULT 0,
     failures INTEGER NOT NULL DEFAULT 0, due_us INTEGER NOT NULL DEFAULT 0,
-    unwanted INTEGER NOT NULL DEFAULT 0, deleted INTEGER NOT NULL DEFAULT 0,
-    wiped INTEGER NOT NULL DEFAULT 0  -- unused
+    unwanted INTEGER NOT NULL DEFAULT 0, deleted INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX copies_by_entry ON copies(entry);
 CREATE INDEX copies_by_outside_id ON copies(outside_id) WHERE outside_id IS NOT NULL;
