@@ -8,6 +8,10 @@ import re
 
 from lorelog.errors import InvalidInputError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 Folder = str | os.PathLike[str]
 
 _SCP_FORM = r"(?:[^/]*@)?(?P<host>[^/:@]+):(?!//)(?P<path>.*)"
@@ -21,14 +25,24 @@ def repository_at(folder: Folder) -> str | None:
     """
     if not _top_of(folder):
         return None
-    lines = _git(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
-    remotes = {key: url for key, _, url in (line.partition(" ") for line in reversed(lines))}
-    for key in ("remote.upstream.url", "remote.origin.url", *sorted(remotes)):
-        # A remote that is a local path means nothing on another computer, and has no name.
-        if name := _remote_name(remotes.get(key, "")):
-            return name
-    roots = _git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").split()
-    return f"commit:{roots[0][:16]}" if roots else None
+    return next(iter(_remotes(folder)), None) or _root_commit(folder)
+
+
+def marked_at(folder: Folder, marked: "Iterable[str]") -> str | None:
+    """Which of these repositories a folder is in, by any name that it has or had.
+
+    So a mark outlasts the adding of a remote, and holds in submodules too.
+    """
+    names = set(map(repository_name, marked))
+    while names and folder and _top_of(folder):
+        known = _remotes(folder)
+        if any(name.startswith("commit:") for name in names):
+            known.append(_root_commit(folder) or "")
+        if found := names.intersection(known):
+            return min(found)
+        is_nested = _top_of(os.path.dirname(project_root(folder)))  # spares most a process
+        folder = _git(folder, "rev-parse", "--show-superproject-working-tree") if is_nested else ""
+    return None
 
 
 def repository_meant(name: str, folder: Folder) -> str:
@@ -70,6 +84,19 @@ def _top_of(folder: Folder) -> str | None:
         if folder == (folder := os.path.dirname(folder)):
             return None
     return folder
+
+
+def _remotes(folder: Folder) -> list[str]:
+    """The best name first. A local path means nothing on another computer, and is left out."""
+    lines = _git(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    urls = {key: url for key, _, url in (line.partition(" ") for line in reversed(lines))}
+    keys = ("remote.upstream.url", "remote.origin.url", *sorted(urls))
+    return [name for key in keys if (name := _remote_name(urls.get(key, "")))]
+
+
+def _root_commit(folder: Folder) -> str | None:
+    roots = _git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").split()
+    return f"commit:{roots[0][:16]}" if roots else None
 
 
 def _remote_name(url: str) -> str | None:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
-from lorelog import system
+from lorelog import git, system
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import Filter, Filters
@@ -159,8 +159,12 @@ class Memory:
         return self.drafts.suggest(text, Source.PLUGIN, evidence=quotes, **details)
 
     def check_sharing(self, repo: str | None) -> None:
-        """Refuse unless the team may be written to from within a repository."""
+        """Refuse unless the team may be written to about a repository."""
         self._writer.require_sharing([repo])
+
+    def check_sharing_from(self, folder: str | os.PathLike[str]) -> None:
+        """Refuse unless the team may be written to from within a folder."""
+        self.check_sharing(git.marked_at(folder, self.replica.settings.read().never_share))
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Any edit settles a contested one."""

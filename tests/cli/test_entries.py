@@ -6,7 +6,7 @@ import pytest
 
 from lorelog_cli.display.entries import remembered
 from tests.program import Computer
-from tests.repositories import needs_git, repository
+from tests.repositories import git, needs_git, repository
 from tests.tokens import github_token
 
 ENTRY_KEYS = {"id", "text", "scope", "tags", "metadata", "namespace", "author", "device", "agent"}
@@ -125,6 +125,11 @@ def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path)
     shared = a.run("remember", "x", "--team", **web)
     assert shared["repo"] == "host.org/acme/web"
     assert "never-share" in a.refusal("edit", shared["id"], "what was learned in api", **api)
+
+    git(api["cwd"], "remote", "add", "upstream", "git@host.org:parent/api")
+    assert "never-share" in a.refusal("remember", "x", "--team", **api)
+    assert a.run("repo", **api)["never_share"]
+    assert not a.run("repo", "allow-share", **api)["never_share"]
 
 
 def test_an_agents_shell_is_recorded_and_an_editors_terminal_is_not(a):

@@ -10,6 +10,7 @@ from lorelog_cli import configuration, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.configuration import spell
+from lorelog_cli.errands import errand
 
 
 @click.group(invoke_without_command=True)
@@ -82,7 +83,7 @@ def team(switch: str, as_json: bool) -> None:
 def repo(context: click.Context, as_json: bool) -> None:
     """Show the current repository, or keep one from being shared or captured."""
     if context.invoked_subcommand is None:
-        _report_repo(options.current_repo(), as_json)
+        _report_repo(options.current_repo(), as_json, is_here=True)
 
 
 def _marking(command: str, setting: str, marked: bool, help: str) -> None:
@@ -96,8 +97,10 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
                 "this folder is in no repository; name one, as in host/owner/name"
             )
         others = [other for other in _marked(setting) if other != chosen]
+        if not (name or marked):
+            others = [other for other in others if not git.marked_at(errand.folder(), [other])]
         store(setting, [*others, chosen] if marked else others)
-        _report_repo(chosen, as_json)
+        _report_repo(chosen, as_json, is_here=not name)
 
 
 _marking("never-share", "never_share", True, "Refuse team entries about it on this computer.")
@@ -106,8 +109,11 @@ _marking("never-capture", "no_capture", True, "Record no agent sessions in it.")
 _marking("allow-capture", "no_capture", False, "Undo never-capture.")
 
 
-def _report_repo(name: str | None, as_json: bool) -> None:
-    private, unseen = name in _marked("never_share"), name in _marked("no_capture")
+def _report_repo(name: str | None, as_json: bool, *, is_here: bool) -> None:
+    private, unseen = (
+        bool(git.marked_at(errand.folder(), marked)) if is_here else name in marked
+        for marked in map(_marked, ("never_share", "no_capture"))
+    )
     text = f"{name}: {'never' if private else 'may be'} shared, {'never ' * unseen}captured"
     data = {"repo": name, "never_share": private, "no_capture": unseen}
     report(as_json, data, text if name else "No repository.")

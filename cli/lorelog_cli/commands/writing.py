@@ -65,8 +65,8 @@ def remember(
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
     with errand.open_memory() as memory:
-        if team and (everywhere or repo):
-            memory.check_sharing(options.current_repo())
+        if team:
+            memory.check_sharing_from(errand.folder())
         saved = (memory.delegate if host or agent else memory).remember(
             text_from(text),
             scope="team" if team else "me",
@@ -134,7 +134,7 @@ def edit(
     with Memory.open() as memory:
         text = text and text_from(text)
         if text and memory.get(id).scope != "me":
-            memory.check_sharing(options.current_repo())
+            memory.check_sharing_from(errand.folder())
         if agent is None:
             memory.edit(id, text, **changes)
         elif request := memory.delegate.edit(id, text, **changes).request:

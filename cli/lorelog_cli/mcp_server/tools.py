@@ -78,7 +78,7 @@ class Tools:
         project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
         agent, session = self._provenance(who)
         if scope == "team":
-            self._memory.check_sharing(who.repo)
+            self._memory.check_sharing_from(who.folder)
         entry = self._memory.delegate.remember(
             text,
             scope=scope,
@@ -146,7 +146,7 @@ class Tools:
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
         if text and self._memory.get(id).scope != "me":
-            self._memory.check_sharing(who.repo)
+            self._memory.check_sharing_from(who.folder)
         agent, session = self._provenance(who)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:

@@ -63,8 +63,7 @@ class Capture:
         marker = _UNSEEN + session.encode().hex()[:200]
         if self._spool.read(marker):
             return True
-        repos = {self.repo(), *map(git.repository_at, self._folders[1:])}
-        if is_unseen := not repos.isdisjoint(map(git.repository_name, no_capture)):
+        if is_unseen := any(git.marked_at(folder, no_capture) for folder in self._folders):
             self._spool.write(marker, "!")
         return is_unseen
 

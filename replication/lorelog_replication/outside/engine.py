@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self, Unpack
 
 from lorelog import Draft, Entry, InvalidInputError, Memory, NotAllowedError, git
@@ -98,7 +97,7 @@ class Engine:
         if max_distance is not None and not max_distance > 0:
             raise InvalidInputError("the maximum distance must be above 0")
         local = self._memory.recall(query, limit=limit, project=project, **filters)
-        here = git.repository_at(Path(project).absolute()) if project else None
+        here = git.marked_at(project, self.consent.never_share) if project else None
         now_us = self._replica.clock()
         with self._db.read():
             down = self._db.fact(_DOWN) if (self._db.fact(_DOWN_US) or 0) > now_us else None
