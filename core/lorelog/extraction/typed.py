@@ -49,6 +49,10 @@ _OTHERS_LEAD = (
     r"|following|below|\w+\.(?:md|txt))\b|\b(?:this|these|here)\W*$|\bhere(?:\W?s| is| are)\b"
 )
 _ASKS = r"(?i)\bremember(?: that\b|(?: this| these| the following)?(?: for [\w ]+|,? please)?$)"
+_ASKS_NEXT = (  # and not "I can't remember:"
+    r"(?i)(?:^ ?|[,;.!?] |\b(?:please|pls|also|and|just|always|now|(?:can|could|will|would) you) )"
+    r"remember(?: this| that| these| the following)?(?: for [\w ]+|,? please)? ?[:\uff1a]$"
+)
 _QUOTATION = (
     r"(?<!\w)\"[^\"]*\"?|“[^”]*”?|«[^»]*»?|„[^“”]*[“”]?|`[^`\n]*`"
     r"|(?<!\w)['\u2018](?=\w)(?:[^'\u2019\n]|(?<=\w)['\u2019](?=\w)){1,400}['\u2019](?!\w)"
@@ -65,7 +69,7 @@ def typed_text(prompt: str) -> str:
         return ""
     lines = _without_blocks(prompt).rstrip().splitlines()
     lines[limits.MAX_PROMPT_LINES :] = [_GAP] * (len(lines) > limits.MAX_PROMPT_LINES)
-    text = "\n".join(_typed_lines(lines)).strip()
+    text = "\n".join(_typed_lines(list(_closed_up(lines)))).strip()
     if len(text) > limits.MAX_TYPED_CHARS:
         text = text.partition("\n")[0]
     return text if len(text) <= limits.MAX_TYPED_CHARS else ""
@@ -112,6 +116,21 @@ def _without_blocks(prompt: str) -> str:
         pieces += (prompt[position:start], _GAP)
         position = searched = end
     return "".join(pieces) + prompt[position:]
+
+
+def _closed_up(lines: list[str]) -> Iterator[str]:
+    """The paragraph after "Remember this:" is its subject, though it stand apart or be indented."""
+    is_awaited = is_subject = False
+    for line in lines:
+        if not line.strip():
+            is_subject = False
+            yield from () if is_awaited else (line,)
+            continue
+        is_subject = is_awaited or (is_subject and line[0].isspace())
+        yield (line := line.lstrip() if is_subject else line)
+        ending = line.rstrip()[-_OPENING_CHARS:]
+        is_asking = ending[-1] in ":\uff1a" and bool(re.search(_ASKS_NEXT, ending))
+        is_awaited = is_asking and not re.match(_QUOTED_LINE, line)
 
 
 def _typed_lines(lines: list[str]) -> Iterator[str]:
