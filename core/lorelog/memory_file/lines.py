@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lorelog.errors import InvalidInputError
+from lorelog.memory_file.pasted import APART, ARMOURED, split_secrets
 from lorelog.secrets import mask_secrets
 
 VERSION_CHARS = 6
@@ -32,10 +33,6 @@ _UNSAFE = re.compile(
     rf"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff{NEWLINE}]|\\(?=u\{{)|\[(?=[iI][dD]:)"
 )
 _ESCAPE = re.compile(r"\\u\{(?!d[89a-f]..\})([0-9a-f]{1,4})\}")
-# A pasted key is one text, or the secret rules would refuse only its first line.
-ARMOURED = re.compile(
-    r"-----BEGIN [A-Z ]+-----[ \t]*(?:\n[\w+/=:.,() \t-]*){1,200}?-----END [A-Z ]+-----"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +67,9 @@ def read(content: bytes) -> Copy:
             numbers.append(int(title[1]))
         elif line not in _HELP:
             lines.append(line)
+    typed = [APART if ("[id:" in s or is_comment(s)) and "-----" not in s else s for s in lines]
+    for start, stop, secret in reversed(list(split_secrets(typed))):
+        lines[start:stop] = [secret.replace("\n", NEWLINE)]
     return Copy(min(numbers, default=None), lines, is_cut=not text.endswith("\n"))
 
 
