@@ -17,6 +17,8 @@ from lorelog.exchange.rows import Row, letters
 # Comments, the fence of a pasted block, and the marks at the seams of joined files.
 _ASIDES = re.compile(r"^(?:[ \t\ufeff]*(?:#|//|```).*|\ufeff)", re.MULTILINE)
 _ONE_VALUE = re.compile(rb"\s*(\[\s*[{\]]|[{\[][ \t]*\n|\{.*[\[{][ \t]*\n)")
+_OBJECTS = re.compile(rb"\[\s*\{")
+_MAX_OBJECT_LISTS = 16  # Each is searched for from the start of the file.
 _DAMAGE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _SHALLOW = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
@@ -42,6 +44,12 @@ class JsonRows:
     def lists(self) -> list[str]:
         """The names under which a file that is one object has lists."""
         return [name for name, value in self._members.items() if value.startswith(b"[")]
+
+    @cached_property
+    def object_lists(self) -> list[str]:
+        """Those of them that hold objects, if the file can be a wrapper around these."""
+        names = [name for name in self.lists if _OBJECTS.match(self._members[name])]
+        return names if len(names) <= _MAX_OBJECT_LISTS else []
 
     def text(self, name: str) -> str:
         """A string that stands beside the lists."""

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from lorelog import limits
 from lorelog.exchange.documents import DamagedFileError, Document
+from lorelog.exchange.findings import Remark
 from lorelog.exchange.rows import Row
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w -]+:)(?s:(.*?))\n---[ \t]*$", re.MULTILINE)
@@ -20,7 +21,9 @@ _FREE_TEXT = re.compile(
 )
 _BULLET = re.compile(r"\s*[-*+][ \t]*")
 _COMMENTS = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+_LEAD = re.compile(r":[*_]{0,3}$|^\*\*[^*]+\*\*$")  # It ends in a colon, or is all bold.
 _LEAST_SENTENCE_WORDS = 3
+_EMPTY_HEADING = Remark("Headings of one or two words with nothing under them were skipped.")
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 
 
@@ -40,22 +43,28 @@ class Note:
     header: Row
     body: str  # with empty lines in place of the header, so that lines keep their numbers
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Piece | Remark]:
         lines = self.body.split("\n")
         headings: dict[int, str] = {}
         start, lead = 0, ""  # where the prose not yet given out begins
         bare: Piece | None = None  # a heading that reads as a sentence, with nothing under it yet
+        bare_level, is_empty = 0, False  # whether the last heading has nothing under it yet
         for first, last, kind, title in _cuts(self.body):
             under, before = tuple(headings.values()), lines[start:first]
             level = 0 if title is None else int(kind[1])
             prose = "\n".join(before).rstrip()
-            if prose or kind == "li" or level > max(headings, default=0):
-                bare = None
-            elif bare and (level or not kind):
-                yield bare
+            if prose or kind == "li":
+                bare, is_empty = None, False
+            elif level or first == len(lines):
+                is_said = bare and bare_level == max(headings)
+                if is_empty and not is_said and level <= max(headings):
+                    yield _EMPTY_HEADING
+                if bare and level <= bare_level:
+                    yield bare
+                    bare = None
             if prose:
                 rest, _, closing = prose.rpartition("\n")
-                introduces = kind == "li" and closing.endswith(":")
+                introduces = kind == "li" and _LEAD.search(closing)
                 lead = (
                     closing.strip() if introduces and len(closing) <= limits.MAX_TITLE_CHARS else ""
                 )
@@ -69,9 +78,9 @@ class Note:
                 yield Piece(first + 1, text, under, is_bullet=True, lead=lead)
             if title is not None:
                 above = {n: text for n, text in headings.items() if n < level}
-                headings, bare = above | {level: title}, None
+                headings, is_empty = above | {level: title}, True
                 if len(title.split()) >= _LEAST_SENTENCE_WORDS:
-                    bare = Piece(first + 1, title, tuple(above.values()))
+                    bare, bare_level = Piece(first + 1, title, tuple(above.values())), level
 
 
 def header_text(document: Document) -> str:

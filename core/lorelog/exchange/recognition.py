@@ -55,10 +55,17 @@ NOTE_SUFFIXES = (".md", ".markdown")
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 20
+# Names that only our own reader of JSON knows.
+_HAND_MADE = (
+    *("pinned", "repo", "scope", "session", "tag", "labels", "category"),
+    *("created", "date", "timestamp", "expires", "expires_at"),
+)
 _JSON_LINE = re.compile(r'^(\{|\[\s*(\{|"|\]?$)|"[^"]*"\s*:|[\]}],?$)')
-_TABLE_LINE = re.compile(r"\t|[,;](?! |\d{3}\b|$)")  # Prose has a space after its commas.
+# Prose has a space after its commas, and a word processor puts a tab after a bullet.
+_TABLE_LINE = re.compile(r"(?<!^[\u2022*-])\t|[,;](?! |\d{3}\b|$)")
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
-_BASIC_MEMORY_KEY = re.compile(r"^permalink: *[^/\s]|^type: *note\b", re.I | re.MULTILINE)
+_PERMALINK = re.compile(r"^permalink: *[^/\s]", re.I | re.MULTILINE)
+_OBSERVATIONS = re.compile(r"^#{1,6} +observations *$", re.I | re.MULTILINE)
 _OBSERVATION = re.compile(r"^[-*+] +\[\w{2,100}\] ", re.MULTILINE)
 _CLAUDE_CODE_KEY = re.compile(
     r"^ *(originSessionId:|type:\W*(user|feedback|project|reference)\b)", re.I | re.MULTILINE
@@ -84,11 +91,14 @@ def note_format(document: Document) -> str | None:
         return "lvis"
     if markdown.is_index(document):
         return "lvis" if "\n## Saved Memories" in document.text else "claude-code"
-    if _CLAUDE_CODE_KEY.search(header) and re.search(r"(?im)^(name|description):", header):
+    if _CLAUDE_CODE_KEY.search(header) and re.search(r"(?im)^name:", header):
         return "claude-code"
-    if _BASIC_MEMORY_KEY.search(header) or _OBSERVATION.search(document.text):
+    # Any note may have one of these, such as a `- [WIP]` bullet or Obsidian's `type`.
+    has_permalink = _PERMALINK.search(header)
+    if has_permalink and re.search(r"(?im)^type:", header):
         return "basic-memory"
-    return None
+    is_likely = has_permalink or _OBSERVATIONS.search(document.text)
+    return "basic-memory" if is_likely and _OBSERVATION.search(document.text) else None
 
 
 def _by_outline(document: Document) -> str | None:
@@ -121,10 +131,14 @@ def _by_outline(document: Document) -> str | None:
 
 
 def _json_format(file: JsonRows) -> str:
-    sample = [row for row in islice(file.rows(), _SAMPLE_ROWS) if isinstance(row, Row)]
+    """A tool's reader drops the fields that the tool lacks, so a wrapper's name is too little."""
+    outer, items = (
+        [row for row in islice(rows, _SAMPLE_ROWS) if isinstance(row, Row)]
+        for rows in (file.rows(), jsonl.rows_in(file))
+    )
 
     def has(*names: str) -> bool:
-        return any(row.has(*names) for row in sample)
+        return any(row.has(*names) for row in outer + items)
 
     if has("text") and not has("memory"):
         return "jsonl"
@@ -134,13 +148,17 @@ def _json_format(file: JsonRows) -> str:
         return "mcp-memory"
     if has("observations") or has("content", "title", "session_id"):
         return "engram"
-    if has("memories") or has("content_hash") or has("memory_type"):
+    if any(map(has, ("export_metadata", "export_date", "content_hash", "memory_type"))):
         return "mcp-memory-service"
-    if has("memory") or {"results", "data"}.intersection(file.lists):
+    if has("memory", "hash") or has("memory", "user_id"):
         return "mem0"
-    if has("id", "content", "agent") or lighthouse.record_lists(file):
+    if has("v", "entries"):
         return "lighthouse"
-    return "jsonl"
+    if any(row.has(name) for row in items for name in _HAND_MADE):
+        return "jsonl"
+    if has("memory") or {"results", "data"}.intersection(file.lists):
+        return "jsonl" if has("agent") or has("namespace") else "mem0"
+    return "lighthouse" if has("id", "content", "agent") else "jsonl"
 
 
 def _share(sample: list[str], pattern: re.Pattern[str]) -> float:

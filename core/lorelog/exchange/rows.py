@@ -5,7 +5,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import lru_cache
 from typing import Any
 
@@ -31,6 +31,10 @@ class Row:
 
     def has(self, *names: str) -> bool:
         return all(letters(name) in self._values for name in names)
+
+    def has_other_than(self, names: Set[str]) -> bool:
+        """`names` are as `letters` gives them."""
+        return not self._values.keys() <= names
 
     def get(self, *names: str) -> Any:
         """The value of the first of these names that has one."""

@@ -1,7 +1,7 @@
 """All that a file, a stream or a folder holds, read before anything is stored."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -10,8 +10,9 @@ from lorelog import limits
 from lorelog.errors import InvalidInputError
 from lorelog.exchange import documents, recognition
 from lorelog.exchange.documents import DamagedFileError, Document
-from lorelog.exchange.findings import Finding, Problem, Remark
+from lorelog.exchange.findings import Finding, Problem, Record, Remark
 from lorelog.exchange.formats import lvis, markdown
+from lorelog.memory_file.pasted import APART, split_secrets
 
 Source = str | os.PathLike[str] | TextIO
 
@@ -25,10 +26,10 @@ class Contents:
 
     def add(self, document: Document, format: str | None, name: str | None = None) -> None:
         format, findings = recognition.read(document, format)
-        found = [(name, finding) for finding in islice(findings, limits.MAX_IMPORT_ROWS + 1)]
+        found = list(islice(findings, limits.MAX_IMPORT_ROWS + 1))
         if len(self.findings) + len(found) > limits.MAX_IMPORT_ROWS:
             raise InvalidInputError(f"an import can have {limits.MAX_IMPORT_ROWS:,} rows; split it")
-        self.findings += found
+        self.findings += ((name, finding) for finding in _with_secrets_whole(found))
         self.memory_folders += format == "claude-code" and markdown.is_index(document)
         if format not in self.formats:
             self.formats.append(format)
@@ -45,8 +46,26 @@ def read_source(source: Source, format: str | None) -> Contents:
     elif os.path.isdir(source):  # noqa: PTH112  Unlike Path's, this never raises.
         _read_folder(Path(source), format, contents)
     else:
-        contents.add(documents.read_file(Path(source)), format)
+        contents.add(document := documents.read_file(Path(source)), format)
+        if markdown.is_index(document):
+            remark = Remark("Links to other notes were skipped; import the folder to get those.")
+            contents.findings.append((None, remark))
     return contents
+
+
+def _with_secrets_whole(findings: list[Finding]) -> list[Finding]:
+    """The records that share a secret become one, which is then refused like any other."""
+    records = [(place, one) for place, one in enumerate(findings) if isinstance(one, Record)]
+    # In an export of ours each was an entry by itself, and must come back.
+    texts = [APART if one.id else str(one.fields["text"]) for _, one in records]
+    joined = set[int]()
+    for start, stop, secret in split_secrets(texts):
+        (place, first), (next_place, second), *rest = records[start:stop]
+        findings[place] = replace(first, fields={"text": secret})
+        reason = f"the secret goes on to line {records[stop - 1][1].line}; none of it was stored"
+        findings[next_place] = Problem(second.line, reason)
+        joined.update(place for place, _ in rest)
+    return [one for place, one in enumerate(findings) if place not in joined]
 
 
 def _read_folder(folder: Path, format: str | None, contents: Contents) -> None:

@@ -120,3 +120,21 @@ def test_a_memory_file_is_imported_only_on_request_and_without_its_marks(homes):
         ("two\nlines", "host.example/o/r", None),
         ("# of seats", None, "app"),
     }
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "name"),
+    [("memories", "text"), ("memories", "content"), ("data", "text"), ("entries", "fact"),
+     ("notes", "content"), (None, "memory"), (None, "content")],
+)  # fmt: skip
+def test_a_hand_made_file_is_not_taken_for_another_tool_s(memory, wrapper, name):
+    rows = [{"id": 1, name: "a fact", "agent": "bot", "pinned": True, "repo": "h.org/a/b"}]
+
+    report = load(memory, json.dumps({wrapper: rows} if wrapper else rows))
+
+    assert (report.formats, report.problems, report.remarks) == (["jsonl"], [], [])
+    assert [(e.text, e.pinned, e.repo) for e in memory.list()] == [("a fact", True, "h.org/a/b")]
+
+
+def test_a_field_that_is_ignored_gets_a_word(memory):
+    assert "ignored" in load(memory, lines({"title": "Staging", "text": "Port 80"})).remarks[0]

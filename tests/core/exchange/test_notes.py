@@ -141,3 +141,34 @@ def test_a_walk_follows_no_link_and_enters_no_hidden_folder(memory, tmp_path):
     report = memory.import_file(folder)
 
     assert texts(memory) == ["kept"] and "not read: 1." in report.remarks[0]
+
+
+@pytest.mark.parametrize("header", ["", "type: note", "type: project\ndescription: Chores"])
+def test_a_plain_note_is_not_taken_for_another_tool_s(memory, header):
+    report = load(memory, f"---\n{header}\n---\n# Work\n- [WIP] Move DNS #ops\n")
+
+    assert (report.formats, texts(memory)) == (["markdown"], ["Work: [WIP] Move DNS #ops"])
+    assert ["YAML header" in remark for remark in report.remarks] == [True] * bool(header)
+
+
+@pytest.mark.parametrize("lead", ["**Never:**", "**Never**:", "**Never**"])
+def test_a_bullet_keeps_a_lead_in_bold(memory, lead):
+    load(memory, f"{lead}\n- force-push\n", format="markdown")
+
+    assert texts(memory) == [f"{lead} force-push"]
+
+
+def test_an_empty_heading_gets_a_word_and_hides_no_sentence_above_it(memory):
+    report = load(memory, "# Never deploy on Fridays\n## Why\n# The old way\n<!-- x -->\nFTP\n")
+
+    assert texts(memory) == ["Never deploy on Fridays", "The old way: FTP"]
+    assert "Headings" in report.remarks[0]
+
+
+def test_an_index_by_itself_keeps_the_notes_under_a_link_and_names_the_rest(memory, tmp_path):
+    folder_of(tmp_path, {"MEMORY.md": "- [A](a.md) - one\n- [B](b.md)\n  - Needs a VPN\n"})
+
+    report = memory.import_file(tmp_path / "MEMORY.md")
+
+    assert texts(memory) == ["[B](b.md)\n- Needs a VPN"]
+    assert "import the folder" in report.remarks[0]

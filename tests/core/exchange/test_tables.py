@@ -131,3 +131,28 @@ def test_a_second_column_for_one_field_is_not_passed_over_in_silence(memory):
     report = load(memory, "Notes,Text\nsince May,We use uv\n")
 
     assert report.remarks == ['The "notes" column was read only where "text" is empty.']
+
+
+@pytest.mark.parametrize(
+    ("file", "facts", "remark"),
+    [
+        ("We use uv\nnote,date\nfact,\n", ["fact"], "Line 2 was taken for the header"),
+        ("Notes\n\ntext\nfact\n", ["fact"], "Line 3 was taken for the header"),
+        ("Notes,\nFact,Owner\nfact,\n", ["fact"], "Line 2 was taken for the header"),
+        ("text,,\nfact,,more\n", ["fact"], "ignored: 3."),
+        ("text,Text\nfact,more\n", ["fact"], 'second "text" column'),
+        ("sep=,\n,\ntext,tags\none,\ntext,tags\ntwo,\n", ["one", "two"], None),
+        ("text,deleted_at\none,NULL\ntwo,FALSE\ngone,2026-03-04\n", ["one", "two"], None),
+    ],
+)
+def test_what_a_table_holds_is_read_or_gets_a_word(memory, file, facts, remark):
+    report = load(memory, file, format="csv")
+
+    assert (texts(memory), report.problems) == (facts, [])
+    assert [remark in said for said in report.remarks] == [True] * bool(remark)
+
+
+def test_a_word_processor_s_bullets_are_no_table(memory):
+    load(memory, "\u2022\tone\n\u2022\ttwo\n")
+
+    assert texts(memory) == ["one", "two"]

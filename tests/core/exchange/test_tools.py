@@ -31,8 +31,9 @@ def test_mem0_keeps_tags_dates_and_who_it_was_for(memory, wrapper, far_from_utc)
     item = {"id": random_id(1), "memory": "Likes tea", "user_id": "u", "agent_id": "bot"}
     item |= {"metadata": {"tags": ["food"], "k": 1}, "categories": ["taste"], "run_id": 7}
     item |= {"created_at": "2026-03-02T00:05:11-08:00", "expiration_date": "2099-12-31"}
+    file = {"scope": {}, wrapper: [item]} if wrapper else [item]
 
-    assert load(memory, json.dumps({wrapper: [item]} if wrapper else [item])).formats == ["mem0"]
+    assert load(memory, json.dumps(file)).formats == ["mem0"]
 
     assert only(memory, "text", "tags", "agent", "session") == [
         "Likes tea",

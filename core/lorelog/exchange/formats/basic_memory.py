@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lorelog.exchange.documents import Document
-from lorelog.exchange.findings import Record, titled
+from lorelog.exchange.findings import Finding, Record, Remark, titled
 from lorelog.exchange.formats import markdown
 from lorelog.exchange.notes import read_note
 
@@ -14,10 +14,12 @@ _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _SECTIONS = ("observations", "relations")  # headings that say nothing of the subject
 
 
-def read(document: Document) -> Iterator[Record]:
+def read(document: Document) -> Iterator[Finding]:
     note = read_note(document)
     details, title = markdown.header_details(note), note.header.text("title") or document.path.stem
     for piece in note.pieces():
+        if isinstance(piece, Remark):
+            continue  # Its notes start with empty sections.
         headings = (h for h in piece.headings if h.lower() not in _SECTIONS)
         context = " > ".join(filter(None, dict.fromkeys([title, *headings])))
         text, tags = piece.text, list[str]()

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lorelog.exchange.documents import Document
-from lorelog.exchange.findings import Record, titled
+from lorelog.exchange.findings import Finding, Record, titled
 from lorelog.exchange.formats import markdown
 from lorelog.exchange.notes import read_note
 
 
-def read(document: Document) -> Iterator[Record]:
+def read(document: Document) -> Iterator[Finding]:
     note = read_note(document)
     header, body = note.header, note.body.strip()
     if not header.get("name", "description"):
-        yield from (replace(record, is_local=True) for record in markdown.read(document))
+        for found in markdown.read(document):
+            yield replace(found, is_local=True) if isinstance(found, Record) else found
         return
 
     def detail(name: str) -> str | None:

@@ -12,9 +12,9 @@ import msgspec
 from lorelog.entries.entry import Entry
 from lorelog.entries.lineage_table import origin_of
 from lorelog.errors import InvalidInputError
-from lorelog.exchange.findings import DELETED, Finding, Record
+from lorelog.exchange.findings import DELETED, Finding, Problem, Record, Remark
 from lorelog.exchange.json_rows import JsonRows
-from lorelog.exchange.rows import Row, each
+from lorelog.exchange.rows import Row, each, letters
 
 # What people call each field. Where a row has several of the names, the first wins.
 TEXT = ("text", "content", "memory", "fact", "note", "notes")
@@ -22,17 +22,34 @@ TAGS = ("tags", "tag", "labels", "categories", "category")
 CREATED = ("created_at", "created", "date", "timestamp")
 EXPIRES = ("expires_at", "expires")
 LABELS = ("namespace", "agent", "repo", "session")
+_OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
+KNOWN = {letters(name) for name in (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS)}
 
+_WRAPPERS = ("memories", "results", "data")
+_IGNORED = Remark('Fields that an entry does not have, such as a "title", were ignored.')
+_NOT_SET = ("", "null", "none", "na", "false", "no", "0")  # as databases and spreadsheets put it
 _SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _ID = re.compile("[0-9a-f]{64}")
 
 
 def read(file: JsonRows) -> Iterator[Finding]:
-    return each(file.rows(), record)
+    return each(rows_in(file), _remarked)
+
+
+def rows_in(file: JsonRows) -> Iterator[Row | Problem]:
+    """One object is a wrapper if it has no text of its own, or is as in {"memories": [...]}."""
+    if any(map(file.text, TEXT)) and not any(name in file.object_lists for name in _WRAPPERS):
+        return file.rows()
+    return file.rows(*(file.object_lists or _WRAPPERS))  # These may be empty.
+
+
+def _remarked(row: Row) -> list[Finding]:
+    is_foreign = row.has_other_than(KNOWN) and not row.has("device")
+    return [record(row), _IGNORED] if is_foreign else [record(row)]
 
 
 def record(row: Row) -> Finding:
-    if row.get("deleted_at"):
+    if row.keyword("deleted_at") not in _NOT_SET:
         return DELETED
     if (text := row.get(*TEXT)) is None:
         raise InvalidInputError('it has no "text"; add what to remember')

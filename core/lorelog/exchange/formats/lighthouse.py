@@ -7,24 +7,23 @@ from lorelog.exchange.findings import Finding, Record, Remark, origin_in
 from lorelog.exchange.json_rows import JsonRows
 from lorelog.exchange.rows import Row, each
 
-_LISTS_TRIED = 16
 _NO_METADATA = Remark(
     "Lighthouse's index file lacks the metadata of flushed memories, which is only in their blobs."
 )
 
 
 def read(file: JsonRows) -> Iterator[Finding]:
-    return each(file.rows(*record_lists(file)), partial(_record, file.text("namespace")))
+    return each(file.rows(*_record_lists(file)), partial(_record, file.text("namespace")))
 
 
-def record_lists(file: JsonRows) -> list[str]:
+def _record_lists(file: JsonRows) -> list[str]:
     """What a batch blob calls its list is not published, so any list of records will do."""
-    return [
+    found = (
         name
-        for name in file.lists[:_LISTS_TRIED]
-        if name in ("entries", "pending")
-        or (isinstance(first := next(file.rows(name), None), Row) and first.has("id", "content"))
-    ]
+        for name in file.object_lists
+        if isinstance(first := next(file.rows(name)), Row) and first.has("id", "content")
+    )
+    return list(dict.fromkeys(["entries", "pending", *found]))
 
 
 def _record(namespace: str, row: Row) -> list[Finding]:

@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorelog.exchange.documents import Document
-from lorelog.exchange.findings import Record, titled
-from lorelog.exchange.notes import Note, read_note
+from lorelog.exchange.findings import Finding, Record, Remark, titled
+from lorelog.exchange.notes import Note, Piece, read_note
 
 _LINK_TO_NOTE = re.compile(r"\[.{0,500}?\]\((?!\w+://).{1,500}?\.md>?\)", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S+\.md", re.IGNORECASE)  # as the outermost heading, says nothing
+_HEADER_KEYS = {"title", "tags", "created", "createdat", "date", "modified"}
 
 
-def read(document: Document) -> Iterator[Record]:
+def read(document: Document) -> Iterator[Finding]:
     note = read_note(document)
     details, title = header_details(note), note.header.text("title")
+    if note.header.has_other_than(_HEADER_KEYS):
+        yield Remark("Of a YAML header, only the title, tags and date were read.")
     for piece in note.pieces():
-        if not (is_index(document) and piece.is_bullet and _LINK_TO_NOTE.match(piece.text)):
+        if isinstance(piece, Remark):
+            yield from () if is_index(document) else (piece,)  # It starts with empty sections.
+        elif not (is_index(document) and _is_link(piece)):
             headings = piece.headings
             if headings[1:] and _FILE_NAME.fullmatch(headings[0]):
                 headings = headings[1:]
@@ -28,6 +33,12 @@ def read(document: Document) -> Iterator[Record]:
 def is_index(document: Document) -> bool:
     """Claude Code and LVIS list their notes in one. Its links only repeat those."""
     return document.path.name.lower() == "memory.md"
+
+
+def _is_link(piece: Piece) -> bool:
+    """Bullets under a link are notes of their own."""
+    is_alone = piece.is_bullet and not re.search(r"\n[-*+] ", piece.text)
+    return is_alone and bool(_LINK_TO_NOTE.match(piece.text))
 
 
 def header_details(note: Note) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def _record(row: Row) -> Record:
     is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", last_day)
     fields = {
         "text": row.required("memory", "text", "content"),
-        "tags": row.part("metadata").tags("tags") + row.tags("categories"),
+        "tags": row.part("metadata").tags("tags") + row.tags("categories") + row.tags("tags"),
         "metadata": metadata | row.some("user_id"),
         "agent": row.text("agent_id"),
         "session": row.text("run_id"),

@@ -1,0 +1,62 @@
+"""What was pasted as one thing and lies in several lines or rows.
+
+The secret rules judge one entry at a time. Of a key in pieces they would refuse only the first.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from lorelog.secrets import find_secret
+from lorelog.secrets.randomness import looks_random
+
+ARMOURED = re.compile(
+    r"-----BEGIN [A-Z ]+-----[ \t]*(?:\n[\w+/=:.,() \t-]*){1,200}?-----END [A-Z ]+-----"
+)
+APART = "."  # stands in for a piece that cannot be part of a paste
+KEY_OPENING = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----")
+
+_KEY_CLOSING = "-----END "
+_KEY_LINE = re.compile(
+    r"(?![0-9a-f]{32})[A-Za-z0-9+/]{32}|[A-Za-z0-9+/]=\W{0,4}$"  # base64, and not a hash
+    r"|(?:Proc-Type|DEK-Info|Version|Comment): |^\W*$"
+)
+_SHORT_KEY_LINES = 2  # the last of its body, and a checksum
+_FRAGMENT = re.compile(r"(?!\w+://)[!-~]{10,}")
+
+
+def split_secrets(pieces: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Where each starts and stops among the pieces, and a text of them that the rules refuse."""
+    start = 0
+    while start < len(pieces):
+        head, stop = pieces[start], start + 1
+        if "-----" in head and KEY_OPENING.search(head.rpartition(_KEY_CLOSING)[2]):
+            stop = _end_of_key(pieces, stop)
+            if stop > start + 1:
+                yield start, stop, "\n".join(pieces[start:stop])
+        else:
+            while stop < len(pieces) and _is_fragment(pieces[stop]):
+                stop += 1
+            if tail := "".join(pieces[start + 1 : stop]):  # of a token, or a value under its name
+                if find_secret(tail):
+                    yield start + 1, stop, tail
+                elif text := next(filter(find_secret, (head + tail, f"{head} {tail}")), None):
+                    yield start, stop, text
+        start = stop
+
+
+def _end_of_key(pieces: Sequence[str], position: int) -> int:
+    """Its lines may each have a bullet or a heading before them, and its end may be missing."""
+    while position < len(pieces) and pieces[position] != APART:
+        if KEY_OPENING.search(pieces[position]):
+            break
+        if _KEY_CLOSING in pieces[position]:
+            return position + 1
+        ahead = pieces[position + 1 : position + 1 + _SHORT_KEY_LINES]
+        if not (_KEY_LINE.search(pieces[position]) or any(_KEY_CLOSING in one for one in ahead)):
+            break
+        position += 1
+    return position
+
+
+def _is_fragment(piece: str) -> bool:
+    return bool(_FRAGMENT.fullmatch(piece)) and looks_random(piece) and not find_secret(piece)
