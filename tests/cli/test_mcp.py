@@ -13,8 +13,11 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ErrorData, Implementation, ListRootsResult, Root
 
+from lorelog.agents.last_briefing import last_briefing
+from lorelog.entries.reader import Reader
+from lorelog_cli.mcp_server import replies
 from tests.builders import sync
-from tests.hooks import Agent
+from tests.hooks import Agent, start_block
 from tests.program import PROGRAM, Computer, eventually
 from tests.repositories import needs_git, repository
 from tests.tokens import github_token
@@ -97,7 +100,23 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         assert "no entry" in await tools.call("get", fails=True, id=id)
         assert 'no argument "scop"' in await tools.call("list", fails=True, scop="me")
         assert token not in await tools.call("list", fails=True, **{token: 1})
-        await tools.call("list", wait_for_previous=True)
+        await tools.call("list", wait_for_previous=True, cursor=None)
+
+
+def test_an_agent_is_told_when_someone_besides_the_author_has_edited_an_entry(homes):
+    a, b = homes.team("a", "b")
+    ours, own = (a.remember(text, scope="team") for text in ("Deploy on Mondays", "Use port 1"))
+    a.edit(own.id, "Use port 2")
+    sync(a, b)
+    b.edit(ours.id, "Deploy on Fridays")
+    sync(a, b)
+
+    listed, block = replies.listed(a.list()), start_block(a.home)
+
+    for shown in (listed, block):
+        assert 'by "a", just now, edited by "b"): "Deploy on Fridays"' in shown
+        assert 'by "a", just now): "Use port 2"' in shown
+    assert last_briefing(a.replica, Reader(a.replica, None)).block == block
 
 
 async def test_a_running_server_finds_others_writes_by_meaning_and_names_a_similar_entry(homes, a):
@@ -149,6 +168,8 @@ async def test_the_repository_comes_from_the_clients_roots_or_an_argument(homes,
         refusal = await tools.call("remember", fails=True, text="x", scope="team", repo="global")
         assert "never-share" in refusal
         assert (await tools.call("list", repo="all")).count("\n- ") == 3
+        assert 'in "host.org/acme/web"' in await tools.call("recall", query="fact", repo="all")
+        assert "acme" not in await tools.call("recall", query="fact")
         shared = memory.remember("for everyone", scope="team")
         assert "never-share" in await tools.call("edit", fails=True, id=shared.id, text="x")
         memory.forget(shared.id)

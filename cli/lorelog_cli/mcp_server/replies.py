@@ -13,14 +13,15 @@ from lorelog_cli.display import network
 _LISTED_CHARS = 1_200
 
 
-def found(hits: Hits) -> str:
-    lines = [line(hit.entry) for hit in hits] + [_excerpt(excerpt) for excerpt in hits.excerpts]
+def found(hits: Hits, *, placed: bool = False) -> str:
+    """`placed` names each entry's repository, for a search of them all."""
+    lines = [line(hit.entry, placed=placed) for hit in hits] + list(map(_excerpt, hits.excerpts))
     notice = [f"Note: {hits.notice}."] if hits.notice else []
     return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
 
 
-def listed(entries: Iterable[Entry]) -> str:
-    return _within_budget([line(entry) for entry in entries], "No entry matches.")
+def listed(entries: Iterable[Entry], *, placed: bool = False) -> str:
+    return _within_budget([line(entry, placed=placed) for entry in entries], "No entry matches.")
 
 
 def whole(entry: Entry, offset: int) -> str:
@@ -28,7 +29,7 @@ def whole(entry: Entry, offset: int) -> str:
     text = entry.text[offset:]
     while wording.tokens(wording.quoted(text)) > limits.REPLY_TOKENS * 0.8:
         text = text[: len(text) * 3 // 4]
-    lines = [wording.QUOTED_IS_DATA, _line_with(entry, text)]
+    lines = [wording.QUOTED_IS_DATA, _line_with(entry, text, placed=True)]
     if entry.metadata:
         lines.append(f"Metadata: {wording.quoted(str(entry.metadata)[:_LISTED_CHARS])}")
     for claim in (claim for conflict in entry.conflicts[:3] for claim in conflict[:3]):
@@ -43,13 +44,15 @@ def status(state: Status) -> str:
     return text[: limits.REPLY_TOKENS * 3]
 
 
-def line(entry: Entry) -> str:
+def line(entry: Entry, *, placed: bool = False) -> str:
     cut = " (cut short; get has it all)" * (len(entry.text) > _LISTED_CHARS)
-    return _line_with(entry, entry.text[:_LISTED_CHARS]) + cut
+    return _line_with(entry, entry.text[:_LISTED_CHARS], placed=placed) + cut
 
 
-def _line_with(entry: Entry, text: str) -> str:
-    notes = wording.notes_for(pinned=entry.pinned, contested=entry.contested)
+def _line_with(entry: Entry, text: str, *, placed: bool) -> str:
+    notes = wording.notes_for(list(entry.editors), pinned=entry.pinned, contested=entry.contested)
+    if placed and entry.repo:
+        notes.append(f"in {wording.quoted(entry.repo)}")
     notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)
     when = wording.age(to_us(entry.created_at, 0), now_us())
     return wording.fact_line(entry.id, entry.scope, entry.author, when, notes, text)

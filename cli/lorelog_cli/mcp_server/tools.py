@@ -114,7 +114,7 @@ class Tools:
         hits, _ = engine.recall(self._memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._embed_in_background()
-        return replies.found(hits)
+        return replies.found(hits, placed=filters["repos"] is None)
 
     def get(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """Show one entry whole."""
@@ -129,7 +129,9 @@ class Tools:
         repo: Where = None,
     ) -> str:
         """List the newest entries. To find something, use recall."""
-        return replies.listed(self._memory.list(limit=limit, **_filters(who, scope, tags, repo)))
+        filters = _filters(who, scope, tags, repo)
+        entries = self._memory.list(limit=limit, **filters)
+        return replies.listed(entries, placed=filters["repos"] is None)
 
     def edit(
         self,
@@ -214,7 +216,8 @@ class _StrictServer(MCPServer):
     ) -> CallToolResult | InputRequiredResult:
         schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
         known = schemas.get(name, {}).get("properties")
-        if known and (unknown := arguments.keys() - known - _HOSTS_OWN_ARGUMENTS):
+        given = {key for key, value in arguments.items() if value is not None}
+        if known and (unknown := given.difference(known, _HOSTS_OWN_ARGUMENTS)):
             shown = quoted(mask_secrets(min(unknown))[: limits.MAX_NAME_CHARS])
             raise ToolError(f"{name} has no argument {shown}; it takes {', '.join(known)}")
         return await super().call_tool(name, arguments, context)

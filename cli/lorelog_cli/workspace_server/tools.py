@@ -44,9 +44,8 @@ class Tools:
     ) -> str:
         """Search the team's memory by meaning and keyword, with a plain question."""
         reading, limit = self._reading(context, room), min(limit, _MAX_RESULTS)
-        return replies.found(
-            reading.recall(query, limit, tags=tags, repo=repo, search=self._search)
-        )
+        hits = reading.recall(query, limit, tags=tags, repo=repo, search=self._search)
+        return replies.found(hits, placed=not repo)
 
     def get(
         self, context: Context, id: str, offset: Annotated[int, Field(ge=0)] = 0, room: Room = None
@@ -64,7 +63,8 @@ class Tools:
     ) -> str:
         """List the newest entries. To find something, use recall."""
         reading = self._reading(context, room)
-        return replies.listed(reading.newest(min(limit, _MAX_RESULTS), tags=tags, repo=repo))
+        entries = reading.newest(min(limit, _MAX_RESULTS), tags=tags, repo=repo)
+        return replies.listed(entries, placed=not repo)
 
     def _reading(self, context: Context, room: str | None) -> Reading:
         return Reading(self._hosted, token_of(cast(Request, context.request_context.request)), room)

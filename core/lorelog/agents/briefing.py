@@ -14,7 +14,7 @@ from lorelog import limits, places
 from lorelog.agents import instruction_block, wording
 from lorelog.agents.instruction_block import Extract
 
-Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text")
+Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text editors")
 Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
 
 _CANDIDATES = 150  # of each kind; more than the budget has room for
@@ -23,9 +23,16 @@ _MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the twins would take too l
 # An entry in a namespace is some application's own.
 _SHOWS = "namespace IS NULL AND coalesce(expires_us > :now, true)"
 _HERE = "coalesce(repo, '') IN (:repo, '')"
+# Who else has edited it, a name a line. 2 is `Kind.EDIT`, which a hook has no time to import.
+_EDITORS = (
+    "SELECT group_concat(name, char(10)) FROM (SELECT DISTINCT editor.author AS name "
+    "FROM headers INDEXED BY headers_by_target_id JOIN bylines AS editor USING(device) "
+    "WHERE substr(target, 41) = e.id AND kind = 2 AND editor.author IS NOT bylines.author)"
+)
 _SELECT = (
     "SELECT lower(hex(id)), twin, scope, coalesce(author, 'unknown'), changed_us, pinned, "
-    "contested, text FROM entries AS e INDEXED BY {} LEFT JOIN bylines USING(device) "
+    f"contested, text, iif(changed_us = created_us, NULL, ({_EDITORS})) "
+    "FROM entries AS e INDEXED BY {} LEFT JOIN bylines USING(device) "
     f"WHERE {{}} AND {_SHOWS} AND octet_length(text) < :most "
     "ORDER BY changed_us DESC, seq DESC LIMIT :limit"
 )
@@ -109,6 +116,7 @@ def _fitting(facts: list[Fact], budget: float, now_us: int) -> tuple[list[Fact],
 def _line(fact: Fact, now_us: int) -> str:
     if fact.text is None:
         return f"- {fact.id[: wording.ID_CHARS]} (forgotten since)"
-    notes = wording.notes_for(pinned=bool(fact.pinned), contested=bool(fact.contested))
+    editors = sorted(fact.editors.split("\n")) if fact.editors else []
+    notes = wording.notes_for(editors, pinned=bool(fact.pinned), contested=bool(fact.contested))
     when = wording.age(fact.changed_us, now_us)
     return wording.fact_line(fact.id, fact.scope, fact.author, when, notes, fact.text)

@@ -37,11 +37,15 @@ def last_briefing(replica: Replica, reader: Reader) -> LastBriefing | None:
 def _as_it_was(replica: Replica, reader: Reader, id: str, changed_us: int) -> Fact:
     row = replica.entries.with_id(bytes.fromhex(id))
     if row is None or reader.namespace(None) not in (None, row.namespace):
-        return Fact(id, *[None] * 7)
+        return Fact(id, *[None] * 8)
     author, _ = replica.standing().signature_of(row.device)
-    fact = Fact(id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text)
+    then = to_datetime(changed_us)
+    editors = "\n".join({v.author for v in reader.history(row) if v.written_at <= then} - {author})
+    fact = Fact(
+        id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text, editors
+    )
     for revision in reader.revisions(row) if row.changed_us != changed_us else ():
         if revision.edit.edited_us == changed_us:
-            then = revision.content
-            return fact._replace(text=then.text, pinned=then.pinned, contested=False)
+            was = revision.content
+            return fact._replace(text=was.text, pinned=was.pinned, contested=False)
     return fact

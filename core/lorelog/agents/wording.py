@@ -38,8 +38,9 @@ def fact_line(id: str, scope: str, author: str, when: str, notes: list[str], tex
     return f"- {id[:ID_CHARS]} ({about}): {quoted(text)}"
 
 
-def notes_for(*, pinned: bool, contested: bool) -> list[str]:
-    return ["pinned"] * pinned + ["contested: edits disagree and both show"] * contested
+def notes_for(editors: list[str], *, pinned: bool, contested: bool) -> list[str]:
+    notes = [f"edited by {' and '.join(map(quoted, editors))}"] if editors else []
+    return notes + ["pinned"] * pinned + ["contested: edits disagree and both show"] * contested
 
 
 def tokens(text: str) -> float:

@@ -38,12 +38,14 @@ class Entry:
     expires_at: datetime | None
     contested: bool
     conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
+    editors: tuple[str, ...] = ()  # those besides its author who have edited it
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     def to_json(self) -> dict[str, Any]:
-        shown = {name: getattr(self, name) for name in self.__slots__ if name != "conflicts"}
+        shown = {name: getattr(self, name) for name in self.__slots__}
+        del shown["conflicts"], shown["editors"]
         shown["created_at"] = iso(self.created_at)
         shown["expires_at"] = self.expires_at and iso(self.expires_at)
         if self.conflicts:

@@ -18,9 +18,10 @@ from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.log.operation import ID_BYTES, Ref
+from lorelog.log.operation import ID_BYTES, Kind, Ref
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
+from lorelog.roster.authority import Verdict
 from lorelog.roster.standing import SHARED, TEAM, Standing
 from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
@@ -74,6 +75,8 @@ class Reader:
         rows += filter(None, map(self._shown_for, hidden))
         found = list({row.id: row for row in rows}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
+        if not found and self._namespace is None and self._has_held_forget(low, high):
+            if_none = f"a removed device's forget hides {prefix}; settle it with `lorelog review`"
         match = only_match(found, "entry", prefix, if_none=if_none)
         if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
             raise InvalidInputError(
@@ -156,6 +159,23 @@ class Reader:
             expires_at=to_datetime_or_none(row.expires_us),
             contested=bool(row.contested),
             conflicts=self._conflicts(row, standing) if row.contested else (),
+            editors=self._editors(row, standing) if row.changed_us != row.created_us else (),
+        )
+
+    def _editors(self, row: Row, standing: Standing) -> tuple[str, ...]:
+        edits = (h for h in self._replica.ledger.headers.naming_id(row.id) if h.kind == Kind.EDIT)
+        devices = {edit.log.device for edit in edits if self._replica.authority.counts(edit)}
+        names = {standing.signature_of(device)[0] for device in devices}
+        return tuple(sorted(names - {standing.signature_of(row.device)[0]}))
+
+    def _has_held_forget(self, low: bytes, high: bytes) -> bool:
+        ledger, authority = self._replica.ledger, self._replica.authority
+        return any(
+            header.kind == Kind.FORGET
+            and header.target
+            and authority.verdict(header) is Verdict.HELD
+            and not ledger.is_forgotten(header.log.scope, header.target)
+            for header in ledger.headers.naming_ids_between(low, high)
         )
 
     def _conflicts(self, row: Row, standing: Standing) -> tuple[tuple[Claim, ...], ...]:

@@ -51,6 +51,9 @@ class HeaderTable:
     def naming_id(self, id: bytes) -> list[Header]:
         return self._select("substr(target, 41) = ?", id)
 
+    def naming_ids_between(self, low: bytes, high: bytes) -> list[Header]:
+        return self._select("substr(target, 41) BETWEEN ? AND ?", low, high)
+
     def _select(self, where: str, *values: Any) -> list[Header]:
         return [
             Header(LogName(*name), Ref.decode(ref), kind, target and Ref.decode(target))

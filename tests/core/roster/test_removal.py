@@ -44,6 +44,18 @@ def test_its_later_writes_are_hidden_and_its_later_forgets_erase_nothing(after_r
     ]
 
 
+def test_the_id_of_an_entry_that_its_forget_hides_points_to_the_review(after_removal):
+    a, b, _ = after_removal
+    (kept,) = a.list(author="a")
+    sync(a, b)
+
+    with pytest.raises(NotFoundError, match="lorelog review"):
+        a.forget(kept.id[:8])
+    a.network.reviews.decide([held.id for held in a.network.reviews.pending()], accept=True)
+    with pytest.raises(NotFoundError, match="no entry has"):
+        a.forget(kept.id)
+
+
 def test_rejecting_brings_back_what_it_forgot_and_erases_what_it_wrote(homes, after_removal):
     a, b, _ = after_removal
     sync(a, b)
