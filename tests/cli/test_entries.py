@@ -158,3 +158,11 @@ def test_the_services_answer_going_to_a_full_disk_is_one_line(tmp_path_factory):
     a = Computer(tmp_path_factory.mktemp("e"), "a1")  # A socket's path must be short.
     with a.serving(), Path("/dev/full").open("w") as full:
         assert "No space left" in a.refusal("list", "--json", stdout=full)
+
+
+def test_a_command_that_needs_the_current_folder_says_when_it_has_been_deleted(tmp_path):
+    computer = Computer(tmp_path, "a1", prefix=("sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh"))
+    computer.cwd = tmp_path / "worktree"
+    computer.cwd.mkdir()
+
+    assert "current folder has been deleted" in computer.refusal("list")

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from io import StringIO
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorelog.errors import InvalidInputError
+
 if TYPE_CHECKING:
     from lorelog import Memory
 
@@ -26,8 +28,12 @@ current = ContextVar[Errand | None]("errand", default=None)
 
 
 def folder() -> str:
-    errand = current.get()
-    return errand.folder if errand else os.getcwd()  # noqa: PTH109
+    if errand := current.get():
+        return errand.folder
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        raise InvalidInputError("the current folder has been deleted; `cd` to another") from None
 
 
 def environment() -> Mapping[str, str]:
