@@ -20,7 +20,7 @@ _WRITES_ITS_ARGUMENTS = (
 )
 # On a command line a password is known by its place, whatever it looks like.
 _PASSWORD = (
-    r"(--[\w-]*(?:password|passwd|token|secret|api-key)[= ]+"
+    r"(--(?!no-)[\w-]*(?:password|passwd|token|secret|api-key)[= ]+"
     r"|(?<!\S)(?:-u *|--user[= ]+)[\"']?[^\s:]+:"
     r"|(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|API_KEY)=(?!\"?\$)"
     r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?)(?:\"[^\"]*\"|'[^']*'|\S+)"

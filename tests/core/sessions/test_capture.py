@@ -38,6 +38,7 @@ def events(memory, session="s1"):
         ("Bash", {"command": "mysql -u root -pwombat db"}, "mysql -u root -p[password] db"),
         ("Bash", {"command": "curl --user=a:wombat host"}, "curl --user=a:[password] host"),
         ("Bash", {"command": "run --db-password wombat"}, "run --db-password [password]"),
+        ("Bash", {"command": "psql --no-password shop"}, "psql --no-password shop"),
         ("Bash", {"command": "PGPASSWORD=wombat psql"}, "PGPASSWORD=[password] psql"),
         ("Bash", {"command": "TOKEN=$(gh auth token) make"}, "TOKEN=$(gh auth token) make"),
         ("Bash", {"command": "lorelog list --tag wombat"}, "lorelog list"),
