@@ -243,6 +243,12 @@ def test_a_session_shows_as_it_is_captured_and_can_be_forgotten(page, a):
     assert files_holding(a.home, "heron wait") == []
 
 
+def test_a_hand_typed_address_with_a_bare_percent_sign_finds_no_session(page):
+    page.evaluate("() => { location.hash = '/session/%' }")
+
+    expect(page.get_by_text("This session is gone")).to_be_visible()
+
+
 def test_the_network_shows_a_devices_lag_until_it_syncs(page, a, b):
     sync(a, b)
     a.remember_many({"text": f"News {number}", "scope": "team"} for number in range(3))

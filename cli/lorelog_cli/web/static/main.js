@@ -52,10 +52,18 @@ function report(source, error) {
   document.getElementById("trouble").replaceChildren(...(first ? sentence(first.message) : []));
 }
 
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text; // typed by hand, with a bare %
+  }
+}
+
 function route() {
   const [, asked, id] = location.hash.match(/^#\/(\w+)\/?(.*)/) ?? [];
   const name = Object.hasOwn(VIEWS, asked) ? asked : "entries";
-  shown = { name, view: VIEWS[name], id: decodeURIComponent(id ?? "") };
+  shown = { name, view: VIEWS[name], id: decoded(id ?? "") };
   for (const view of Object.values(VIEWS)) view.element.hidden = view !== shown.view;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${PARENTS[name] ?? name}` ? "page" : null;
