@@ -62,7 +62,8 @@ def _with_secrets_whole(findings: list[Finding]) -> list[Finding]:
     for start, stop, secret in split_secrets(texts):
         (place, first), (next_place, second), *rest = records[start:stop]
         findings[place] = replace(first, fields={"text": secret})
-        reason = f"the secret goes on to line {records[stop - 1][1].line}; none of it was stored"
+        lines = f"lines {first.line} to {records[stop - 1][1].line}"
+        reason = f"it is part of a secret in {lines}; none of that was stored"
         findings[next_place] = Problem(second.line, reason)
         joined.update(place for place, _ in rest)
     return [one for place, one in enumerate(findings) if place not in joined]

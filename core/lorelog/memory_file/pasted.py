@@ -46,16 +46,23 @@ def split_secrets(pieces: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 def _end_of_key(pieces: Sequence[str], position: int) -> int:
     """Its lines may each have a bullet or a heading before them, and its end may be missing."""
+    opening = position - 1
     while position < len(pieces) and pieces[position] != APART:
         if KEY_OPENING.search(pieces[position]):
             break
         if _KEY_CLOSING in pieces[position]:
             return position + 1
-        ahead = pieces[position + 1 : position + 1 + _SHORT_KEY_LINES]
-        if not (_KEY_LINE.search(pieces[position]) or any(_KEY_CLOSING in one for one in ahead)):
+        if not (_KEY_LINE.search(pieces[position]) or _ends_a_body(pieces, opening, position)):
             break
         position += 1
     return position
+
+
+def _ends_a_body(pieces: Sequence[str], opening: int, position: int) -> bool:
+    """Notes that only speak of a key's first and last lines have no body between them."""
+    ahead = pieces[position + 1 : position + 1 + _SHORT_KEY_LINES]
+    is_near_end = any(_KEY_CLOSING in one for one in ahead)
+    return is_near_end and any(map(_KEY_LINE.search, pieces[opening:position]))
 
 
 def _is_fragment(piece: str) -> bool:

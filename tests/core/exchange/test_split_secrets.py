@@ -41,7 +41,15 @@ def test_a_key_under_a_heading_is_refused_whole(memory):
     report = load(memory, "# Keys\n" + FILES["markdown"]([*SECRETS["key"], "Rotate them"]))
 
     assert texts(memory) == ["Keys: Rotate them"]
-    assert "line 3: the secret goes on to line 7" in str(report.problems[1])
+    assert "line 3: it is part of a secret in lines 2 to 7" in str(report.problems[1])
+
+
+def test_a_note_between_two_that_only_name_a_keys_first_and_last_lines_is_kept(memory):
+    notes = [f"Keys start with `{BEGIN}`", "Never commit them", f"They end with `{END}`"]
+
+    load(memory, FILES["markdown"](notes), format="markdown")
+
+    assert texts(memory) == notes[1:]
 
 
 @pytest.mark.parametrize("opening", ["text,key\nProd,", "text\nProd, ", 'text\n"'])
