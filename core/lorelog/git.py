@@ -28,6 +28,11 @@ def repository_at(folder: Folder) -> str | None:
     return next(iter(_remotes(folder)), None) or _root_commit(folder)
 
 
+def names_at(folder: Folder) -> set[str]:
+    """All that the folder's own repository can have been called."""
+    return set(filter(None, [*_remotes(folder), _root_commit(folder)]))
+
+
 def marked_at(folder: Folder, marked: "Iterable[str]") -> str | None:
     """Which of these repositories a folder is in, by any name that it has or had.
 

@@ -128,7 +128,9 @@ def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path)
 
     git(api["cwd"], "remote", "add", "upstream", "git@host.org:parent/api")
     assert "never-share" in a.refusal("remember", "x", "--team", **api)
-    assert a.run("repo", **api)["never_share"]
+    submodule = repository(api["cwd"] / "lib", origin="git@host.org:acme/lib")
+    git(api["cwd"], "add", "lib")
+    assert a.run("repo", "allow-share", cwd=submodule)["never_share"]
     assert not a.run("repo", "allow-share", **api)["never_share"]
 
 

@@ -96,9 +96,8 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
             raise InvalidInputError(
                 "this folder is in no repository; name one, as in host/owner/name"
             )
-        others = [other for other in _marked(setting) if other != chosen]
-        if not (name or marked):
-            others = [other for other in others if not git.marked_at(errand.folder(), [other])]
+        own = {chosen} if name or marked else git.names_at(errand.folder())
+        others = [other for other in _marked(setting) if other not in own]
         store(setting, [*others, chosen] if marked else others)
         _report_repo(chosen, as_json, is_here=not name)
 
