@@ -127,6 +127,7 @@ FAMILIES = [
         Family("private key", (_FENCE, "BEGIN ", label, _FENCE))
         for label in ("PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK")
     ),
+    Family("private key", ("PuTTY-User-", "Key-File-", "3: ssh-")),
     *_each(
         "credentials in a URL",
         "https://ana: postgresql+psycopg://app: redis://: mongodb+srv://ana@example.org:",

@@ -13,6 +13,9 @@ _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
 # lead would find nothing new, and going back without a bound would take quadratic time.
 _RESCAN_CHARACTERS = 40
 
+_REST_OF_KEY = r"(?s).*?(?:-----END [A-Z0-9 ]*-----|Private-MAC: [0-9a-f]*|\Z)"  # PEM or PuTTY
+_REST_OF_WORD = r"[^\s\"'`]*"
+
 
 def spans(rule: Rule, text: str) -> Iterator[tuple[int, int]]:
     """Yield where each match of `rule` lies that is a secret and not a lookalike."""
@@ -22,18 +25,16 @@ def spans(rule: Rule, text: str) -> Iterator[tuple[int, int]]:
         from lorelog.secrets.lookalikes import CHECKS  # Most texts never get this far.
 
         if CHECKS[rule.check](match):
-            position = _end_of(match, text)
+            position = _end_of(rule, match)
             yield match.start(1) if rule in PHRASE_RULES else match.start(), position
         else:
             position = max(match.start(1), match.end() - _RESCAN_CHARACTERS)
 
 
-def _end_of(match: re.Match[str], text: str) -> int:
+def _end_of(rule: Rule, match: re.Match[str]) -> int:
     """A rule may match only a secret's beginning: a key's header, or a token's least length."""
-    rest = (
-        r"(?s).*?(?:-----END [A-Z0-9 ]*-----|\Z)" if match[0].endswith("-----") else r"[^\s\"'`]*"
-    )
-    found = re.compile(rest).match(text, match.end())
+    rest = _REST_OF_KEY if rule.name == "private key" else _REST_OF_WORD
+    found = re.compile(rest).match(match.string, match.end())
     return found.end() if found else match.end()
 
 

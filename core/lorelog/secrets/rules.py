@@ -167,6 +167,14 @@ PHRASE_RULES = (
         mid_word=True,
     ),
     Rule(
+        "private key",
+        "PuTTY-User-Key-File-",
+        "[0-9]: (?:ssh|ecdsa)-",
+        markers="putty-user-key-file-",
+        check="always",
+        mid_word=True,
+    ),
+    Rule(
         "credentials in a URL",
         r'://[^\x00-\x20"/:?#\[]*:',
         r'[^\x00-\x20"/<>{}]+@',

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lorelog.secrets import find_secret, find_secret_in
+from lorelog.secrets import find_secret, find_secret_in, mask_secrets
 from lorelog.secrets.rules import PHRASE_RULES, TOKEN_RULES
 from tests.tokens import FAMILIES, Family, github_token, random_password
 
@@ -152,3 +152,18 @@ def test_searching_plain_text_loads_no_costly_module() -> None:
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {name.partition(".")[0] for name in loaded} <= {"lorelog", "__future__"}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
+def test_a_putty_key_is_masked_to_its_last_line(newline: str) -> None:
+    header = "PuTTY-User-Key-File-"
+    lines = ("2: ecdsa-sha2-nistp256", "Private-Lines: 1", "wombat", f"Private-MAC: {COMMIT}")
+    key = header + newline.join(lines)
+
+    assert mask_secrets(f"use {key} to log in") == f"use {header}[private key] to log in"
+    assert mask_secrets(key.partition("Private-MAC")[0]) == f"{header}[private key]"
+
+
+def test_a_secret_that_ends_in_dashes_takes_no_other_text_with_it() -> None:
+    masked = mask_secrets(f"password={random_password()}----- and then we deploy")
+    assert masked == "password=[assigned credential] and then we deploy"
