@@ -83,6 +83,7 @@ class _Plugin:
         point = _entry_point(kind)
         try:
             inner = point.load()(argument, download=download)
+            self.embed: Callable[[Sequence[str]], Any] = inner.embed
         except Exception as error:
             raise EmbedderError(
                 f"the embedder {kind!r} failed to load ({first_line(error)}); "
@@ -90,7 +91,6 @@ class _Plugin:
             ) from error
         self.name = name
         self.remote = is_remote(inner)
-        self.embed: Callable[[Sequence[str]], Any] = inner.embed
 
 
 def is_remote(embedder: Embedder) -> bool:

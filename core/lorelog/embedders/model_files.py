@@ -24,6 +24,21 @@ class ModelFiles:
 
 def find_model(source: str, *, download: bool) -> ModelFiles:
     """The files of `source`, which is a folder or a name on the hub."""
+    try:
+        files = _on_disk(source)
+    except (OSError, RuntimeError) as error:  # The second is for an unknown `~user`.
+        raise EmbedderError(
+            f"cannot look for the model {source} ({first_line(error)}); "
+            "check its folder or choose another embedder"
+        ) from error
+    if files is None and not download:
+        raise EmbedderError(
+            f"the model {source} is not downloaded yet; `lorelog setup --model` fetches it"
+        )
+    return files or _fetch(source)
+
+
+def _on_disk(source: str) -> ModelFiles | None:
     folder = Path(source).expanduser()
     # No folder in the working directory may stand in for the default model.
     if (source != DEFAULT_MODEL and folder.is_dir()) or source.startswith(("/", ".", "~")):
@@ -35,12 +50,7 @@ def find_model(source: str, *, download: bool) -> ModelFiles:
         return files
     # The hub reads this when it is first imported.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    files = _in_cache(source)
-    if files is None and not download:
-        raise EmbedderError(
-            f"the model {source} is not downloaded yet; `lorelog setup --model` fetches it"
-        )
-    return files or _fetch(source)
+    return _in_cache(source)
 
 
 def _in_folder(folder: Path) -> ModelFiles | None:

@@ -65,6 +65,12 @@ def test_nothing_is_fetched_unless_allowed(stand_in: Any, tmp_path: Path) -> Non
     assert stand_in.requests == []
 
 
+@pytest.mark.parametrize("folder", ["~no-such-user/model", "/" + "long" * 100])
+def test_a_folder_that_cannot_be_reached_is_explained(folder: str) -> None:
+    with pytest.raises(EmbedderError, match=r"check its folder|holds no model"):
+        load_embedder(f"local:{folder}", download=False)
+
+
 def test_a_model_loads_from_a_folder_and_a_bad_one_is_explained(
     files: ModelFiles, tmp_path: Path
 ) -> None:

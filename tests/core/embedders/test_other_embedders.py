@@ -81,7 +81,9 @@ def test_another_package_can_add_an_embedder(
     package = tmp_path / "ruler_embedder-1.dist-info"
     package.mkdir()
     (package / "METADATA").write_text("Name: ruler-embedder\nVersion: 1\n")
-    (package / "entry_points.txt").write_text("[lorelog.embedders]\nruler = ruler_embedder:Ruler\n")
+    (package / "entry_points.txt").write_text(
+        "[lorelog.embedders]\nruler = ruler_embedder:Ruler\nhollow = builtins:dict\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
 
     model = load_embedder("ruler:10", download=False)
@@ -90,3 +92,5 @@ def test_another_package_can_add_an_embedder(
     assert is_remote(model)
     with pytest.raises(EmbedderError, match="failed to load"):
         load_embedder("ruler:ten", download=False)
+    with pytest.raises(EmbedderError, match="failed to load"):
+        load_embedder("hollow", download=False)
