@@ -15,7 +15,7 @@ import numpy as np
 from lorelog.embedders import Embedder, Reading, is_remote
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
-from lorelog.errors import EmbedderError
+from lorelog.errors import EmbedderError, StoreError
 from lorelog.search import readings
 from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
@@ -204,18 +204,19 @@ class Searcher:
             self._catalog.catch_up(position)
             if self._meaning:
                 self._meaning.catch_up()
-        except BaseException:  # Interrupted halfway, the arrays no longer agree.
+        except BaseException as error:  # Interrupted halfway, the arrays no longer agree.
             self._start_afresh()
+            if isinstance(error, (TypeError, ValueError)):  # SQLite does not check what rows hold.
+                raise StoreError("the search index is damaged; run `lorelog rebuild`") from error
             raise
 
     def _meaning_of(self, embedder: Embedder) -> Meaning:
         if self._meaning is None or self._meaning.model != embedder.name:
             personal = self._sees_personal(embedder)
-            meaning = Meaning(
+            self._meaning = Meaning(
                 self._db, self._folder, self._catalog, embedder.name, personal=personal
             )
-            meaning.catch_up()
-            self._meaning = meaning
+            self._catch_up()
         return self._meaning
 
     def _sees_personal(self, embedder: Embedder) -> bool:

@@ -49,6 +49,8 @@ class Vectors:
         while rows := index.vectors_after(self._turn, self.model, _ROWS_PER_READ):
             self.add(rows)
             self._turn = rows[-1][0]
+            if len(rows) < _ROWS_PER_READ:  # A damaged table could give the same rows for ever.
+                break
 
     def add(self, entries: Sequence[tuple[int, int, int, bytes]]) -> None:
         """Take in the vectors of those entries that the catalog holds and that have none yet."""

@@ -10,6 +10,7 @@ from lorelog import LorelogError, Memory
 from lorelog.embedders import Embedder
 from lorelog.embedders.local import LocalEmbedder
 from lorelog.entries.filters import Filter
+from lorelog.errors import StoreError
 from lorelog.search.index import Embedded
 from lorelog.search.searcher import Searcher
 from lorelog.search.terms import packed_codes
@@ -279,3 +280,35 @@ def test_vectors_can_be_stored_before_the_terms(opened: Opener) -> None:
         memory.replica.index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
         assert memory.replica.index.unembedded("model") == 999
     assert terms_wait(memory)
+
+
+@pytest.mark.parametrize("damage", ["search_terms SET codes", "search_vectors SET vectors"])
+def test_damaged_terms_or_vectors_are_explained_and_a_rebuild_mends_them(
+    opened: Opener, damage: str
+) -> None:
+    memory = opened()
+    memory.remember("We deploy on Tuesdays")
+    memory.update_views()
+    with memory.replica.db.write():
+        memory.replica.db.execute(f"UPDATE {damage} = 'junk'")
+
+    with pytest.raises(StoreError, match="run `lorelog rebuild`"):
+        opened().recall("deploy")
+    memory.rebuild()
+    assert texts(opened(), "deploy") == ["We deploy on Tuesdays"]
+
+
+def test_vectors_that_damage_put_out_of_order_are_not_read_for_ever(opened: Opener) -> None:
+    with opened() as memory:
+        remember_all(memory, ["We deploy on Tuesdays", "Lunch is at noon", "Logs are kept a week"])
+        memory.update_views()
+        db = memory.replica.db
+        number = db.value("SELECT rootpage FROM sqlite_schema WHERE name = 'search_vectors'")
+        page = (number - 1) * db.value("PRAGMA page_size")
+    file = memory.replica.home.database
+    content = bytearray(file.read_bytes())
+    second_row = page + int.from_bytes(content[page + 10 : page + 12])
+    content[second_row + 2] = 99  # its key, after two bytes of length
+    file.write_bytes(content)
+
+    assert texts(opened(), "when is the release?")[0] == "We deploy on Tuesdays"
