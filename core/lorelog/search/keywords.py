@@ -74,13 +74,15 @@ class Keywords:
     def best_passage(self, row: Row) -> tuple[float, int]:
         """The coverage of the passage of a long entry that has the most, and which that is."""
         documents = [
-            np.frombuffer(packed_codes(f"{passage} {row.tags}"), "<u4").tolist() or [0]
+            np.frombuffer(packed_codes(f"{passage} {row.tags}"), "<u4").tolist()
             for passage in passages(row.text)
         ]
-        bm25 = BM25Okapi(documents, k1=K1, b=B)
+        # Counting the terms that nobody asked for would be most of the work.
+        asked = [list(filter(self.weights.__contains__, codes)) or [0] for codes in documents]
+        bm25 = BM25Okapi(asked, k1=K1, b=B)
         # With the store's statistics, a passage scores what it would as an entry.
         bm25.idf, bm25.avgdl = self.weights, self._selection.mean_length
-        bm25.doc_len = np.minimum(bm25.doc_len, MAX_LENGTH_TERMS)
+        bm25.doc_len = np.minimum(list(map(len, documents)), MAX_LENGTH_TERMS)
         scores = bm25.get_scores(list(self.weights))
         return float(scores.max()) / self._total, int(scores.argmax())
 
