@@ -10,6 +10,8 @@ from pathlib import Path
 
 from lorelog import system
 
+_MAX_WAIT_MS = 2**31 - 1  # 24 days. `poll` refuses more, and takes less than none as for ever.
+
 
 def ring_all(folder: Path) -> None:
     with suppress(OSError):  # The write is durable whether or not anyone hears of it.
@@ -40,7 +42,9 @@ class Bell:
     def wait(self, timeout_seconds: float | None) -> bool:
         poll = select.poll()
         poll.register(self._descriptor, select.POLLIN)
-        return bool(poll.poll(None if timeout_seconds is None else timeout_seconds * 1000))
+        if timeout_seconds is None:
+            return bool(poll.poll())
+        return bool(poll.poll(min(max(timeout_seconds * 1000, 0), _MAX_WAIT_MS)))
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, -1
