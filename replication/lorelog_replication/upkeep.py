@@ -1,7 +1,8 @@
 """What a node does when the home is written to: wake its tasks, and bring the views up to date."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import trio
@@ -48,12 +49,9 @@ async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: 
             while swarm.is_catching_up:
                 if not await written.wait(trio.current_time() + limits.VIEW_LULL_SECONDS):
                     break
-        try:
+        with _logging_failure("update the views"):
             while await run_sync(work) and not (swarm.is_catching_up and written.is_set()):
                 pass
-        except Exception as error:
-            expected = isinstance(error, LorelogError)
-            logger.warning("cannot update the views: %s", error, exc_info=not expected)
 
 
 async def absorb_sessions(memory: Memory) -> None:
@@ -66,19 +64,25 @@ async def absorb_sessions(memory: Memory) -> None:
 async def _watch_file(memory: Memory) -> None:
     file = memory.replica.file
     while True:
-        try:
+        with _logging_failure("keep the memory file current"):
             if file.is_on:
                 await run_sync(file.look)
-        except Exception:
-            logger.exception("cannot keep the memory file current")
         await trio.sleep(FILE_POLL_SECONDS)
 
 
 async def _tend(memory: Memory) -> None:
     while True:
-        try:
+        with _logging_failure("take in captured sessions"):
             await run_sync(partial(memory.tend, remote=True))
-        except LorelogError as error:
-            logger.warning("cannot take in captured sessions: %s", error)
         await run_sync(partial(memory.unload_model, idle_seconds=MODEL_IDLE_SECONDS))
         await trio.sleep(limits.ABSORB_SECONDS)
+
+
+@contextmanager
+def _logging_failure(task: str) -> Iterator[None]:
+    """No fault in upkeep may end the node, and sync with it."""
+    try:
+        yield
+    except Exception as error:
+        expected = isinstance(error, LorelogError)
+        logger.warning("cannot %s: %s", task, error, exc_info=not expected)
