@@ -1,7 +1,7 @@
 import pytest
 import trio
 
-from lorelog import InvalidInputError, NotAllowedError, SyncError
+from lorelog import InvalidInputError, NotAllowedError, StoreError, SyncError, limits
 from lorelog_replication import Node
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.frames import frame
@@ -96,7 +96,8 @@ async def test_a_peer_that_cannot_be_reached_is_in_the_report_and_in_status(home
     assert peer(a, "b1").last_success
 
 
-async def test_one_sync_carries_news_between_peers_that_never_meet(homes):
+async def test_one_sync_carries_news_between_peers_that_never_meet(homes, monkeypatch):
+    monkeypatch.setattr(limits, "SYNC_LINGER_SECONDS", 0)  # as when passing it on takes long
     a, b, c = homes.team("a", "b", "c")
     b.remember("from b", scope="team")
     c.remember("from c", scope="team")
@@ -105,6 +106,21 @@ async def test_one_sync_carries_news_between_peers_that_never_meet(homes):
         point(a, c, at_c.address)
         await node.sync()
     assert texts(a) == texts(b) == texts(c) == ["from b", "from c"]
+
+
+async def test_a_peer_that_cannot_take_what_another_brought_is_reported(homes, monkeypatch):
+    def full(runs):
+        raise StoreError("the disk is full")
+
+    a, b, c = homes.team("a", "b", "c")
+    b.remember("from b", scope="team")
+    monkeypatch.setattr(c.replica, "receive_all", full)
+    async with listening(b) as at_b, listening(c) as at_c, dialling(a) as node:
+        point(a, b, at_b.address)
+        point(a, c, at_c.address)
+        report = await node.sync()
+    errors = {one.device: one.error for one in report.peers}
+    assert errors == {"b1": None, "c1": "it said: it cannot store anything now"}
 
 
 @pytest.mark.parametrize("newcomer_dials", [True, False])
@@ -128,6 +144,20 @@ async def test_a_sync_with_another_networks_device_fails_and_moves_nothing(homes
         with pytest.raises(SyncError, match="not in this network"):
             await here.sync(there.address)
     assert texts(b) == []
+
+
+async def test_a_sync_with_this_computers_own_service_is_refused(memory):
+    async with listening(memory, as_service=True) as service, dialling(memory) as node:
+        with pytest.raises(SyncError, match="this computer's own"):
+            await node.sync(service.address)
+
+
+async def test_a_fault_in_upkeep_does_not_end_the_service(homes, monkeypatch, caplog):
+    a, b = homes.team("a", "b")
+    monkeypatch.setattr(a, "tend", lambda remote: 1 / 0)
+    async with listening(a, as_service=True) as service, dialling(b) as node:
+        assert (await node.sync(service.address)).reached
+    assert "cannot take in captured sessions" in caplog.text
 
 
 async def test_leaving_hands_over_the_last_writes_stops_sync_and_allows_a_return(homes):

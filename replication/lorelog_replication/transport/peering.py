@@ -73,6 +73,8 @@ class Peering:
 
         if device:  # Every computer has the same loopback address, and most the same port.
             addresses = [address for address in addresses if address not in self._leading_here]
+        elif self._leading_here.issuperset(addresses):
+            raise SyncError("that address is this computer's own; give another member's")
         try:
             made = await self._dialler.reach(addresses, device)
             return await self.pump.attach(

@@ -69,9 +69,7 @@ class SyncRound:
                 await self._sync_with(nursery, None, [address])
             else:
                 await self._sync_with_all(nursery)
-            sessions = [part.link.session for part in self._parts]
-            with trio.move_on_after(limits.SYNC_LINGER_SECONDS):
-                await self._pump.until(lambda: all(s.in_step or s.ending for s in sessions))
+            await self._pass_on()
         finally:
             with trio.CancelScope(shield=True), trio.move_on_after(limits.GOODBYE_SECONDS):
                 await self._hang_up()
@@ -118,14 +116,36 @@ class SyncRound:
             self._parts.append(part)
             session = part.link.session
             who = session.device
-            await self._wait_for(part.link)
-            if session.exchange and session.exchange.has_caught_up:
-                error = None
-                break
-            error = (session.ending and session.ending.error) or part.link.lost or "it hung up"
-            if part.ours and not (session.ending and session.ending.redial):
+            error = await self._wait_for(part.link)
+            if error is None or (part.ours and not (session.ending and session.ending.redial)):
                 break
         self._outcomes[who] = error
+
+    async def _pass_on(self) -> None:
+        """A peer that caught up early may be slow, or fail, to take what the later ones brought."""
+
+        def behind() -> list[Link]:
+            links = (part.link for part in self._parts)
+            return [link for link in links if not (link.session.in_step or link.session.ending)]
+
+        def renew() -> list[Link]:
+            for link in (links := behind()):
+                if link.session.exchange:
+                    link.session.exchange.renew()
+            return links
+
+        with trio.move_on_after(limits.SYNC_LINGER_SECONDS) as linger:
+            await self._pump.until(lambda: not behind())
+        # While others keep writing, two may never be in step. So wait for what is held now.
+        for link in await self._pump.call(renew) if linger.cancelled_caught else ():
+            self._outcomes[link.session.device] = await self._wait_for(link)
+        roster = self._swarm.holdings.standing.roster
+        latest = {part.link.session.device: part.link.session for part in self._parts}
+        for device, session in latest.items():
+            failure = session.ending and session.ending.error
+            was_behind = session.exchange and not session.exchange.in_step
+            if failure and was_behind and roster.is_active(device):
+                self._outcomes[device] = self._outcomes.get(device) or failure
 
     async def _join_open(self, device: bytes | None) -> _Part | None:
         for link in self._pump.links:
@@ -143,18 +163,23 @@ class SyncRound:
             converse = partial(self._peering.converse, addresses, device, brief=True)
             return _Part(await nursery.start(converse), ours=True)
 
-    async def _wait_for(self, link: Link) -> None:
+    async def _wait_for(self, link: Link) -> str | None:
+        """Returns why the peer has not caught up, if it has not."""
         session = link.session
-
-        def is_done() -> bool:
-            return bool(session.ending or (session.exchange and session.exchange.has_caught_up))
-
         while True:
-            moved = link.bytes_in + link.bytes_out
+            before = {part.link: _bytes_moved(part.link) for part in self._parts}
             with trio.move_on_after(limits.SYNC_STALL_SECONDS):
-                return await self._pump.until(is_done)
-            if link.bytes_in + link.bytes_out - moved < limits.MIN_PROGRESS_BYTES:
-                return await self._pump.call(lambda: session.fail("it stopped sending"))
+                await self._pump.until(partial(_is_done, session))
+                break
+            # A peer has nothing to send while the logs that it offers are coming from another.
+            busy = (part.link for part in self._parts if not _is_done(part.link.session))
+            moved = (_bytes_moved(one) - before.get(one, 0) for one in (link, *busy))
+            if max(moved) < limits.MIN_PROGRESS_BYTES:
+                await self._pump.call(lambda: session.fail("it stopped sending"))
+                break
+        if session.exchange and session.exchange.has_caught_up:
+            return None
+        return (session.ending and session.ending.error) or link.lost or "it hung up"
 
     async def _hang_up(self) -> None:
         sessions = [part.link.session for part in self._parts if part.ours]
@@ -177,6 +202,14 @@ class SyncRound:
 
 def _is_standing(session: Session) -> bool:
     return session.exchange is not None and not (session.ending or session.is_brief)
+
+
+def _is_done(session: Session) -> bool:
+    return bool(session.ending or (session.exchange and session.exchange.has_caught_up))
+
+
+def _bytes_moved(link: Link) -> int:
+    return link.bytes_in + link.bytes_out
 
 
 def _counts(link: Link) -> tuple[int, int, int, int]:
