@@ -98,8 +98,9 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         assert "GitHub token" in refusal and token not in refusal
         assert "scope" in await tools.call("remember", fails=True, text="x")
         assert "no entry" in await tools.call("get", fails=True, id=id)
-        assert 'no argument "scop"' in await tools.call("list", fails=True, scop="me")
-        assert token not in await tools.call("list", fails=True, **{token: 1})
+        assert 'Ignored: list has no argument "scop"' in await tools.call("list", scop="me")
+        assert "no argument" in await tools.call("forget", fails=True, id=id, dry_run=True)
+        assert token not in await tools.call("list", **{token: 1})
         await tools.call("list", wait_for_previous=True, cursor=None)
 
 

@@ -11,7 +11,13 @@ from typing import Annotated, Any, Literal
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult, ListRootsResult, ToolAnnotations
+from mcp.types import (
+    CallToolResult,
+    InputRequiredResult,
+    ListRootsResult,
+    TextContent,
+    ToolAnnotations,
+)
 from pydantic import Field
 
 from lorelog import Entry, LorelogError, Memory, limits
@@ -214,13 +220,22 @@ class _StrictServer(MCPServer):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
-        known = schemas.get(name, {}).get("properties")
+        tool = next((tool for tool in await self.list_tools() if tool.name == name), None)
+        known = tool.input_schema.get("properties") if tool else None
         given = {key for key, value in arguments.items() if value is not None}
-        if known and (unknown := given.difference(known, _HOSTS_OWN_ARGUMENTS)):
-            shown = quoted(mask_secrets(min(unknown))[: limits.MAX_NAME_CHARS])
-            raise ToolError(f"{name} has no argument {shown}; it takes {', '.join(known)}")
-        return await super().call_tool(name, arguments, context)
+        if not (tool and known and (unknown := given.difference(known, _HOSTS_OWN_ARGUMENTS))):
+            return await super().call_tool(name, arguments, context)
+        shown = quoted(mask_secrets(min(unknown))[: limits.MAX_NAME_CHARS])
+        complaint = f"{name} has no argument {shown}; it takes {', '.join(known)}"
+        if tool.annotations != READING:
+            raise ToolError(complaint)
+        # A host may add arguments of its own to every call, which its model cannot leave out.
+        result = await super().call_tool(name, arguments, context)
+        if isinstance(result, CallToolResult) and isinstance(
+            said := result.content[0], TextContent
+        ):
+            said.text += f"\nIgnored: {complaint}."
+        return result
 
 
 def server_with(instructions: str, *tools: tuple[Callable[..., str], ToolAnnotations]) -> MCPServer:
