@@ -13,12 +13,15 @@ ARMOURED = re.compile(
     r"-----BEGIN [A-Z ]+-----[ \t]*(?:\n[\w+/=:.,() \t-]*){1,200}?-----END [A-Z ]+-----"
 )
 APART = "."  # stands in for a piece that cannot be part of a paste
-KEY_OPENING = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----")
+KEY_OPENING = re.compile(
+    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d: (?:ssh|ecdsa)-"
+)
 
-_KEY_CLOSING = "-----END "
+_KEY_CLOSING = re.compile("-----END |Private-MAC: ")
 _KEY_LINE = re.compile(
     r"(?![0-9a-f]{32})[A-Za-z0-9+/]{32}|[A-Za-z0-9+/]=\W{0,4}$"  # base64, and not a hash
     r"|(?:Proc-Type|DEK-Info|Version|Comment): |^\W*$"
+    r"|(?:Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+): "  # PuTTY's
 )
 _SHORT_KEY_LINES = 2  # the last of its body, and a checksum
 _FRAGMENT = re.compile(r"(?!\w+://)[!-~]{10,}")
@@ -29,7 +32,7 @@ def split_secrets(pieces: Sequence[str]) -> Iterator[tuple[int, int, str]]:
     start = 0
     while start < len(pieces):
         head, stop = pieces[start], start + 1
-        if "-----" in head and KEY_OPENING.search(head.rpartition(_KEY_CLOSING)[2]):
+        if KEY_OPENING.search(head) and KEY_OPENING.search(_KEY_CLOSING.split(head)[-1]):
             stop = _end_of_key(pieces, stop)
             if stop > start + 1:
                 yield start, stop, "\n".join(pieces[start:stop])
@@ -50,7 +53,7 @@ def _end_of_key(pieces: Sequence[str], position: int) -> int:
     while position < len(pieces) and pieces[position] != APART:
         if KEY_OPENING.search(pieces[position]):
             break
-        if _KEY_CLOSING in pieces[position]:
+        if _KEY_CLOSING.search(pieces[position]):
             return position + 1
         if not (_KEY_LINE.search(pieces[position]) or _ends_a_body(pieces, opening, position)):
             break
@@ -61,7 +64,7 @@ def _end_of_key(pieces: Sequence[str], position: int) -> int:
 def _ends_a_body(pieces: Sequence[str], opening: int, position: int) -> bool:
     """Notes that only speak of a key's first and last lines have no body between them."""
     ahead = pieces[position + 1 : position + 1 + _SHORT_KEY_LINES]
-    is_near_end = any(_KEY_CLOSING in one for one in ahead)
+    is_near_end = any(_KEY_CLOSING.search(one) or "Private-Lines: " in one for one in ahead)
     return is_near_end and any(map(_KEY_LINE.search, pieces[opening:position]))
 
 
