@@ -127,6 +127,7 @@ FAMILIES = [
         Family("private key", (_FENCE, "BEGIN ", label, _FENCE))
         for label in ("PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK")
     ),
+    Family("private key", ("---- BEGIN ", "SSH2 ENCRYPTED ", "PRIVATE KEY ----")),
     Family("private key", ("PuTTY-User-", "Key-File-", "3: ssh-")),
     *_each(
         "credentials in a URL",
@@ -136,4 +137,9 @@ FAMILIES = [
     Family("authorization header", ("Authorization: Bearer ", (ALNUM, 40))),
     Family("authorization header", ('"Authorization": "Basic ', (ALNUM, 40))),
     *_each("assigned credential", 'DB_PASSWORD= "api_key":" clientSecret:=', (ALNUM, 32)),
+    Family("assigned credential", ("<password>", (ALNUM, 32), "</password>")),
+    *(
+        Family("assigned credential", (lead, (ALNUM, 32)))
+        for lead in ('api_key: str = "', "- name: DB_PASSWORD\n  value: ", "login --token ")
+    ),
 ]

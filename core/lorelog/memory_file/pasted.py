@@ -8,19 +8,18 @@ from collections.abc import Iterator, Sequence
 
 from lorelog.secrets import find_secret
 from lorelog.secrets.randomness import looks_random
+from lorelog.secrets.rules import PHRASE_RULES
 
 ARMOURED = re.compile(
     r"-----BEGIN [A-Z ]+-----[ \t]*(?:\n[\w+/=:.,() \t-]*){1,200}?-----END [A-Z ]+-----"
 )
 APART = "."  # stands in for a piece that cannot be part of a paste
-KEY_OPENING = re.compile(
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d: (?:ssh|ecdsa)-"
-)
+KEY_OPENING = re.compile("|".join(one.pattern for one in PHRASE_RULES if one.name == "private key"))
 
-_KEY_CLOSING = re.compile("-----END |Private-MAC: ")
+_KEY_CLOSING = re.compile("----[- ]END |Private-MAC: ")
 _KEY_LINE = re.compile(
     r"(?![0-9a-f]{32})[A-Za-z0-9+/]{32}|[A-Za-z0-9+/]=\W{0,4}$"  # base64, and not a hash
-    r"|(?:Proc-Type|DEK-Info|Version|Comment): |^\W*$"
+    r"|(?:Proc-Type|DEK-Info|Version|Subject|Comment): |^\W*$"
     r"|(?:Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+): "  # PuTTY's
 )
 _SHORT_KEY_LINES = 2  # the last of its body, and a checksum

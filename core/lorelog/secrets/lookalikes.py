@@ -100,6 +100,8 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     quoted = lead.endswith(('"', "'"))
     if _TEMPLATE.fullmatch(value) or _PATH.match(value) or _PUBLIC_ID.fullmatch(value):
         return False
+    if lead.endswith(">") and "=" not in lead and not _after(match).startswith("</"):
+        return False  # What came before is a placeholder, and not an XML element's tag.
     if not quoted and _CALL.match(value):
         return False
     # These words also name things that are not credentials, and end sentences before a colon.

@@ -13,7 +13,7 @@ _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
 # lead would find nothing new, and going back without a bound would take quadratic time.
 _RESCAN_CHARACTERS = 40
 
-_REST_OF_KEY = r"(?s).*?(?:-----END [A-Z0-9 ]*-----|Private-MAC: [0-9a-f]*|\Z)"  # PEM or PuTTY
+_REST_OF_KEY = r"(?s).*?(?:----[- ]END [A-Z0-9 ]*-{4,5}|Private-MAC: [0-9a-f]*|\Z)"
 _REST_OF_WORD = r"[^\s\"'`]*"
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Check = Literal["always", "token", "lighthouse", "recovery", "aws", "url", "assigned", "random"]
 
 # Recorded with each refused body. Raise it whenever a change alters what is refused.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 
 class Rule:
@@ -62,7 +62,7 @@ _DOTTED = "[A-Za-z0-9_.-]"
 TOKEN_RUN_LENGTH = 16
 TOKEN_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+/.~"
 # Phrase rules can match without such a run, but then not without one of these.
-PHRASE_SIGNS = (":", "=", "-----")
+PHRASE_SIGNS = (":", "=", "--", "</")
 
 # Markers here are case-sensitive. Where two rules match, the earlier one gives the name.
 TOKEN_RULES = (
@@ -155,14 +155,21 @@ _CREDENTIAL_WORD = (
     "(?i:password|passwd|passphrase|_pass|[_;]pwd|secret|secret_key_base|token|credentials?"
     "|(?:api|app|access|account|auth|encryption|master|private|secret|signing)[ _-]?key)"
 )
+_TYPE = (  # as it follows a name in a declaration
+    rf"(?::{_BLANK}*| )(?:&|&'static |Final\[|Optional\[)?(?:SecretStr|[Ss]tring|str|Final)[\]?]?"
+)
+_VALUE_FIELD = rf"{_QUOTE},?(?:[ \t\r\n]|\\+[nrt])*{_QUOTE}[Vv]alue"  # as it follows a name field
+# A value stops at `=` and `:`, so it cannot swallow the next assignment.
+_VALUE = "[A-Za-z0-9!#$%&()*+./?@^_|~-]{10,}"
+_CREDENTIAL_MARKERS = "pass|pwd|secret|token|credential|key"
 
 # Secrets known by the words around them. Markers here are looked for in lower-cased text.
 PHRASE_RULES = (
     Rule(
         "private key",
-        "-----BEGIN ",
-        "[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----",
-        markers="-----begin ",
+        "----[- ]BEGIN ",
+        "[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?[- ]----",
+        markers="-begin |- begin ",
         check="always",
         mid_word=True,
     ),
@@ -196,13 +203,19 @@ PHRASE_RULES = (
         markers="bearer|authorization",
         check="random",
     ),
-    # A value stops at `=` and `:`, so it cannot swallow the next assignment.
     Rule(
         "assigned credential",
-        _CREDENTIAL_WORD + _ASSIGN,
-        "[A-Za-z0-9!#$%&()*+./?@^_|~-]{10,}",
-        markers="pass|pwd|secret|token|credential|key",
+        f"{_CREDENTIAL_WORD}(?:(?:{_TYPE}|{_VALUE_FIELD})?{_ASSIGN}|>)",
+        _VALUE,
+        markers=_CREDENTIAL_MARKERS,
         check="assigned",
         mid_word=True,
+    ),
+    Rule(
+        "assigned credential",
+        f"--(?:(?:access|admin|api|auth|client|db)-)?{_CREDENTIAL_WORD}{_BLANK}+{_QUOTE}",
+        _VALUE,
+        markers="--",
+        check="assigned",
     ),
 )

@@ -15,6 +15,10 @@ SECRETS = {
     "key": [BEGIN, "Proc-Type: 4,ENCRYPTED", BODY, BODY[::-1], BODY[:12], END],
     "quoted key": [f"> {line}" for line in (BEGIN, BODY, END)],
     "key with no end": [BEGIN, BODY, f"{BODY[:10]}=="],
+    "ssh.com key": [
+        *("---- BEGIN SSH2 ENCRYPTED " + "PRIVATE KEY ----", 'Comment: "2048-bit rsa"', BODY),
+        *(BODY[:12], "---- END SSH2 ENCRYPTED PRIVATE KEY ----"),
+    ],
     "PuTTY key": [
         *("PuTTY-User-Key-" + "File-3: ssh-ed25519", "Encryption: none", "Public-Lines: 2"),
         *(BODY, "Ab3d", "Private-Lines: 1", BODY[::-1], f"Private-MAC: {'0a' * 32}"),

@@ -29,6 +29,8 @@ IDENTIFIERS = [
     "hf_hub_download reads npm_config_registry",
     "AWS handlers live in src/main/java/com/acme/BillingService/InvoiceExportHandler",
     "-----BEGIN PUBLIC KEY-----",
+    "---- BEGIN SSH2 PUBLIC KEY ----",
+    f"list-objects --starting-token {random_password()}",
 ]
 ADDRESSES = [
     "git@host:path",
@@ -52,6 +54,10 @@ ASSIGNMENTS = [
     f"secret=/run/secrets/{COMMIT}",
     "jsonwebtoken: 9.0.2-rc.1+build.20260301",
     "max_token=1000000000000",
+    'api_key: str = os.getenv("OPENAI_API_KEY")',
+    f"postgres://app:<password>@{random_password()}.example.org",
+    "Pass --token explicitly, or --password interactively",
+    "--private-key ~/.ssh/id_ed25519_x7k2",
 ]
 STAND_INS = [
     *("${DB_PASSWORD}", "$PASS", "<password>", "{{ secret }}", "{password}", "%s", "****"),
@@ -89,9 +95,19 @@ def test_a_token_that_its_vendor_lengthened_is_refused() -> None:
     assert find_secret(github_token() + random_password(length=200)) == "GitHub token"
 
 
-@pytest.mark.parametrize("frame", ["**Password:** %s", "- **API key**: `%s`", "Uid=app;Pwd=%s;"])
-def test_a_credential_under_a_bold_label_is_refused(frame: str) -> None:
-    assert find_secret(frame % random_password()) == "assigned credential"
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *("**Password:** %s", "- **API key**: `%s`", "Uid=app;Pwd=%s;"),
+        *('const apiKey: string = "%s";', 'var token string = "%s"', 'TOKEN: Final[str] = "%s"'),
+        *('static SECRET: &\'static str = "%s";', 'val password: String? = "%s"'),
+        *("<apiKey>%s</apiKey>", '<add key="ApiKey" value="%s"/>'),
+        *('{"name": "DB_PASSWORD", "value": "%s"}', "mysql --password '%s'", "--api-key %s"),
+    ],
+)
+def test_a_credential_is_refused_however_it_is_assigned(frame: str) -> None:
+    for length in (14, 24):
+        assert find_secret(frame % random_password(length=length)) == "assigned credential"
     assert find_secret(frame % "${DB_PASSWORD}") is None
 
 
@@ -117,7 +133,17 @@ def test_a_placeholder_does_not_hide_a_secret_that_it_runs_into() -> None:
 
 
 def test_a_secret_is_found_after_a_long_run_of_near_misses() -> None:
-    for unit in ("a://", "ey-", "1", "xoxb-", "token="):
+    for unit in (
+        "a://",
+        "ey-",
+        "1",
+        "xoxb-",
+        "token=",
+        "--token ",
+        "token>",
+        " \n",
+        "token" + " " * 9,
+    ):
         assert find_secret(f"{unit * 10_000} {github_token()}") == "GitHub token"
 
 

@@ -19,8 +19,11 @@ LEADS = [
     "Authorization",
     "a://",
     "a://u",
+    "--token",
+    "secret: str",
 ]
 GAPS = [*"\"\"''`\\\t\n\r  ::==@,(é\u2014\U0001f511\x01\x7f", "\\t", "\\n", '\\"', "=>", "Basic "]
+GAPS += ["value:", ">", "</"]
 
 
 def packed(random: Random, *fields: object) -> bytes:
@@ -55,7 +58,7 @@ def test_every_family_is_flagged_as_text_and_as_metadata() -> None:
 def test_nothing_that_is_refused_gets_past_the_screen() -> None:
     random = Random(1)
     refused = 0
-    for _ in range(5000):
+    for _ in range(6000):
         pieces = near_secret(random)
         text, cut = "".join(pieces), random.randrange(len(pieces))
         if find_secret_in(text):
