@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 from lorelog.extraction.asking import requests_in
-from lorelog.extraction.typed import borrows_words, sentences, typed_text
+from lorelog.extraction.typed import borrows_words, has_anothers_label, sentences, typed_text
 from lorelog.secrets import mask_secrets
 
 # `asked` are the texts to remember, and `refused` counts those left out for a secret.
@@ -23,6 +23,7 @@ def heard_in(prompt: str) -> Heard:
         typed[start:end]
         for start, end in sentences(typed)
         if not any(start < high and low < end for low, _, high in requests)
+        and not has_anothers_label(typed[typed.rfind("\n", 0, start) + 1 : end])
     )
     own = [one for one in rest if one in original and not borrows_words(one)]
     return Heard(asked, len(wanted) - len(asked), "\n".join(own))

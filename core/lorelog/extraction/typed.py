@@ -98,6 +98,12 @@ def borrows_words(sentence: str) -> bool:
     )
 
 
+def has_anothers_label(line: str) -> bool:
+    """As a chat gives a speaker, or a program a kind of message."""
+    label = re.match(_LABEL, line)
+    return bool(label and label[0] != line and not re.search(_OWN_LEAD, label[0]))
+
+
 def _without_blocks(prompt: str) -> str:
     """A block runs to the last mark that could close it, since a paste may hold such marks too."""
     closings = {found[1]: found.end() for found in re.finditer(r"</([\w:.-]+)[^<>]*>", prompt)}
@@ -118,24 +124,29 @@ def _without_blocks(prompt: str) -> str:
     return "".join(pieces) + prompt[position:]
 
 
-def _closed_up(lines: list[str]) -> Iterator[str]:
-    """The paragraph after "Remember this:" is its subject, though it stand apart or be indented."""
+def _closed_up(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is the subject of a "Remember this:" above it.
+
+    A subject may stand apart, be indented, or have bullets or labels. Elsewhere a paste does.
+    """
     is_awaited = is_subject = False
     for line in lines:
         if not line.strip():
             is_subject = False
-            yield from () if is_awaited else (line,)
+            yield from () if is_awaited else [(line, False)]
             continue
-        is_subject = is_awaited or (is_subject and line[0].isspace())
-        yield (line := line.lstrip() if is_subject else line)
+        goes_on = is_subject and re.match(rf"[\s•]|{_LABEL}", line[:_OPENING_CHARS])
+        is_subject = is_awaited or bool(goes_on)
+        line = re.sub(r"^\s*(?:•\s+(?=\S))?", "", line) if is_subject else line
+        yield line, is_subject
         ending = line.rstrip()[-_OPENING_CHARS:]
         is_asking = ending[-1] in ":\uff1a" and bool(re.search(_ASKS_NEXT, ending))
         is_awaited = is_asking and not re.match(_QUOTED_LINE, line)
 
 
-def _typed_lines(lines: list[str]) -> Iterator[str]:
+def _typed_lines(lines: list[tuple[str, bool]]) -> Iterator[str]:
     is_announced = is_in_output = False
-    for number, line in enumerate(lines):
+    for number, (line, is_subject) in enumerate(lines):
         opening = line.strip()[:_OPENING_CHARS]
         if not opening:
             yield ""
@@ -144,24 +155,18 @@ def _typed_lines(lines: list[str]) -> Iterator[str]:
             yield ""
         elif re.match(_DOCUMENT, opening):
             return
-        elif re.match(_MACHINE_LINE, opening) or _is_anothers_label(opening):
+        elif re.match(_MACHINE_LINE, opening) or (not is_subject and has_anothers_label(opening)):
             is_announced, is_in_output = False, True
             yield ""
         elif is_announced:
             return
         # Output has no sure end, but a last line that stands apart is the user's again.
-        elif not is_in_output or (number == len(lines) - 1 and not lines[number - 1].strip()):
+        elif not is_in_output or (number == len(lines) - 1 and not lines[number - 1][0].strip()):
             own, rest = _up_to_a_paste(line.strip())
             yield own
             if rest and rest.strip(f" {_GAP}"):
                 return
             is_announced = rest == ""
-
-
-def _is_anothers_label(line: str) -> bool:
-    """As a chat gives a speaker, or a program a kind of message."""
-    label = re.match(_LABEL, line)
-    return bool(label and label[0] != line and not re.search(_OWN_LEAD, label[0]))
 
 
 def _up_to_a_paste(line: str) -> tuple[str, str | None]:

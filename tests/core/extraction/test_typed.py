@@ -115,6 +115,8 @@ def test_what_was_typed_beside_a_paste_still_counts(prompt):
         ("Remember this: to ship:\nrun just ship\nNow fix it", ["to ship:\nrun just ship"]),
         ("Remember this:\n\nstaging is up\n\nFix it", ["staging is up"]),
         ("Remember this: \n\n  - one runner\n\t- no cache\nFix it", ["- one runner\n- no cache"]),
+        ("Remember this:\nHost: db1\nPort: 5433\n\nb: Fix it", ["Host: db1\nPort: 5433"]),
+        ("Remember this:\n• one runner\n• no cache", ["one runner\nno cache"]),
         ("Remember this:\n\n```\ncode\n```\n\nIt is slow", []),
         ("> Remember this:\n    staging is up", []),
         ("remember::store is slow", []),
@@ -133,7 +135,14 @@ def test_a_request_is_told_from_other_talk_of_remembering(prompt, asked):
     assert heard_in(prompt).asked == asked
 
 
+def test_a_chat_that_is_to_be_remembered_does_not_count_as_typed():
+    heard = heard_in(f"Remember this:\na: Hello\nb: Why not? {FACT}\nc: {FACT}")
+
+    assert (heard.asked, heard.typed) == (["a: Hello"], "")
+
+
 PIECES = [FACT, REQUEST, "never ", "İ", "\n", "\r", " ", ", ", '"', "```", "<a>", "</a>", ":", "("]
+PIECES += ["Remember this:\n", "•", "\t"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join))
