@@ -18,6 +18,7 @@ _MAX_CACHED_WORDS = 8_192  # Looking in a far larger cache costs as much as stem
 _MAX_CACHED_CHUNKS = 200_000
 _MAX_CACHED_CHUNK_CHARS = 64
 _MAX_VERSION_PARTS = 4
+_SHORT_HASH_CHARS = 7  # as git abbreviates
 
 _STOP_TEXT = """
 a about after again all also am an and any are as at be because been before being both but by can
@@ -46,6 +47,8 @@ _CLITIC = r"(?i)\b(?:can|won|[a-z]{2,6}n)['\u2019]t\b|(?<=\w)['\u2019](?:s|d|m|r
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLAIN_PATH = re.compile(r"-*([A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*)")
 _VERSION = re.compile(r"[vV]?(\d+(?:\.\d+)+)")
+_HASH = re.compile(r"(?=.*[0-9])[0-9a-f]{7,64}")
+_THOUSANDS = re.compile(r"[$€£]?([1-9][0-9]{0,2}(?:,[0-9]{3})+)")
 _PLAIN_LETTERS = str.maketrans("øØłŁđĐ\u0131", "oOlLdDi")
 _PUNCTUATION = ".,;:!?()\"'`"
 
@@ -91,6 +94,8 @@ def _chunk_words(chunk: str) -> list[str]:
         return [] if bare.lower() in STOP_WORDS else [bare.lower()]
     if path := _PLAIN_PATH.fullmatch(bare):  # most identifiers, without the slow pattern
         return [word for name in path[1].replace(":", "/").split("/") for word in _name_words(name)]
+    if number := _THOUSANDS.fullmatch(bare):  # or a list, such as 80,443
+        return [number[1].replace(",", ""), *number[1].split(",")]
     if not chunk.isascii():
         unmarked = re.sub(_MARKS, "", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", unmarked).translate(_PLAIN_LETTERS)
@@ -109,10 +114,12 @@ def _chunk_words(chunk: str) -> list[str]:
 
 
 def _name_words(name: str) -> list[str]:
-    """A word, a version, or an identifier in any case style."""
+    """A word, a version, a hash, or an identifier in any case style."""
     if name[-1].isdigit() and (version := _VERSION.fullmatch(name)):
         numbers = version[1].split(".", _MAX_VERSION_PARTS)
         return list(accumulate(numbers, "{}.{}".format))  # so that 3.11 finds 3.11.4
+    if _HASH.fullmatch(name) and not name.isdigit():  # so that one length finds another
+        return list(dict.fromkeys((name, name[:_SHORT_HASH_CHARS])))
     found = []
     for segment in name.split("."):
         parts = _PART.findall(segment) if segment.isascii() else re.findall("[^-_]+", segment)

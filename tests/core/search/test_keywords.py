@@ -39,6 +39,12 @@ def zoo(seed: int, count: int) -> list[str]:
         ("The limits are in src/app/quota_rules.py", "quota_rules.py"),
         ("Never commit with --no-verify", "--no-verify"),
         ("Python is pinned to 3.11.4", "v3.11"),
+        (f"Reverted in {'d41e7a9c' * 5}", "d41e7a9"),
+        ("Reverted in d41e7a9c", "d41e7a9c" * 5),
+        ("The cap is 10,000.", "10000"),
+        ("The cap is 25000", "$25,000"),
+        ("Open ports 80,443", "443"),
+        ("Keys are Ed25519", "ed25519"),
         ("The engine is C++", "c++"),
         ("The launcher is C#", "C#"),
         ("Ask Zoë at the café", "zoe cafe"),
@@ -79,6 +85,11 @@ def test_one_shared_word_is_enough_without_a_model(memory: Memory) -> None:
     remember_all(memory, FACTS)
     assert texts(memory, "should I use pnpm or yarn here?") == ["We use pnpm, never npm"]
     assert texts(memory, "recipe for banana bread") == []
+
+
+def test_a_hash_does_not_match_by_its_pieces(memory: Memory) -> None:
+    remember_all(memory, ["Plan C has 9 steps", "Reverted in 9c41d7e"])
+    assert texts(memory, "d41e7a9c") == []
 
 
 def test_tags_are_searched_like_words(memory: Memory) -> None:
