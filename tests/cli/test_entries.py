@@ -134,6 +134,21 @@ def test_entries_belong_to_the_repository_that_they_were_written_in(a, tmp_path)
     assert not a.run("repo", "allow-share", **api)["never_share"]
 
 
+@needs_git
+def test_never_share_holds_for_entries_from_before_and_after_a_change_of_name(a, tmp_path):
+    api = repository(tmp_path / "api")
+    before = a.run("remember", "before", cwd=api)
+    git(api, "remote", "add", "origin", "git@host.org:acme/api")
+    a.run("repo", "never-share", cwd=api)
+    git(api, "remote", "add", "upstream", "git@host.org:parent/api")
+    after = a.run("remember", "after", cwd=api)
+
+    assert "never-share" in a.refusal("share", before["id"])
+    assert "never-share" in a.refusal("share", after["id"], cwd=api)
+    a.run("repo", "allow-share", cwd=api)
+    assert len(a.run("share", before["id"], after["id"], cwd=api)) == 2
+
+
 def test_an_agents_shell_is_recorded_and_an_editors_terminal_is_not(a):
     a.variables["CLAUDECODE"] = "1"
     assert a.run("remember", "by a person")["agent"] is None

@@ -96,9 +96,9 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
             raise InvalidInputError(
                 "this folder is in no repository; name one, as in host/owner/name"
             )
-        own = {chosen} if name or marked else git.names_at(errand.folder())
+        own = {chosen} if name else git.names_at(errand.folder())
         others = [other for other in _marked(setting) if other not in own]
-        store(setting, [*others, chosen] if marked else others)
+        store(setting, [*others, chosen, *_recorded(own - {chosen})] if marked else others)
         _report_repo(chosen, as_json, is_here=not name)
 
 
@@ -116,6 +116,14 @@ def _report_repo(name: str | None, as_json: bool, *, is_here: bool) -> None:
     text = f"{name}: {'never' if private else 'may be'} shared, {'never ' * unseen}captured"
     data = {"repo": name, "never_share": private, "no_capture": unseen}
     report(as_json, data, text if name else "No repository.")
+
+
+def _recorded(names: set[str]) -> list[str]:
+    """Those that entries have, as from before a remote was added. The rest may be others' too."""
+    if not (names and Home.open(None).database.exists()):
+        return []
+    with Memory.open() as memory:
+        return [name for name in sorted(names) if memory.list(repo=name, limit=1)]
 
 
 def _marked(setting: str) -> list[str]:

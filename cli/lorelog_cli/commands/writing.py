@@ -160,6 +160,9 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
         if not ids:
             matching = memory.unshared(memory.matching(**selection.filters()))
             ids = _confirmed(matching, "share {} with the team", yes, as_json)
+        here = options.current_repo()
+        if here and any(memory.get(id).repo == here for id in ids):
+            memory.check_sharing_from(errand.folder())  # It may be marked under another name.
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
     text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."

@@ -1,7 +1,7 @@
 """Absorbing the spool into `local.db`, each event once, and erasing what must not stay there."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import msgspec
 
@@ -29,6 +29,7 @@ class Recorder:
         """A file goes only once its event is durable, and its name keeps it from counting twice."""
         local, spool = self._local, self._local.spool
         repository_at = cache(git.repository_at)
+        is_private = cache(partial(git.marked_at, marked=settings.never_share))
         names = spool.waiting()
         for start in range(0, len(names), limits.VIEW_BATCH_OPERATIONS):
             batch = names[start : start + limits.VIEW_BATCH_OPERATIONS]
@@ -38,6 +39,8 @@ class Recorder:
                     if event and not local.sessions.has_absorbed(name):
                         repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
                         self._take(name, event, repo, settings)
+                        if event.cwd and is_private(event.cwd):
+                            local.sessions.never_upload(event.session)
             for name in batch:
                 spool.discard(name)
         oldest_us = now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US

@@ -25,6 +25,7 @@ CREATE INDEX events_by_key ON events(session, key);
 CREATE INDEX events_by_time ON events(at_us);
 """
 
+_END_OF_TIME_US = 2**63 - 1
 _COUNT = "(SELECT count(*) FROM events WHERE session = id AND kind = '{}')"
 
 
@@ -118,7 +119,12 @@ class SessionTable:
         return self._sessions(where, after_us, idle_us)
 
     def set_uploaded(self, session: str, up_to_us: int) -> None:
-        self._db.execute("UPDATE sessions SET uploaded_us = ? WHERE id = ?", up_to_us, session)
+        self._db.execute(
+            "UPDATE sessions SET uploaded_us = max(uploaded_us, ?) WHERE id = ?", up_to_us, session
+        )
+
+    def never_upload(self, session: str) -> None:
+        self.set_uploaded(session, _END_OF_TIME_US)
 
     def finished_before(self, moment_us: int) -> list[str]:
         return self._db.column("SELECT id FROM sessions WHERE last_us < ?", moment_us)

@@ -18,6 +18,7 @@ from lorelog.workspace.requests import (
 )
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
+from tests.repositories import git, needs_git, repository
 from tests.tokens import github_token
 from tests.workspaces import Office, person_of, session_with_a_lesson
 
@@ -98,6 +99,21 @@ def test_a_session_that_finished_before_full_was_chosen_goes_without_summaries(o
     Membership(b).sending.set_mode("full")
 
     assert b"pytest" not in encode(office.visit(b)[0])
+
+
+@needs_git
+def test_no_session_that_worked_in_a_never_share_repository_goes_up(office, tmp_path, monkeypatch):
+    _, b, *_ = office.people
+    office.enlist(b, upload="full")
+    api, web = (repository(tmp_path / n, origin=f"git@host.org:acme/{n}") for n in ("api", "web"))
+    monkeypatch.setenv("LORELOG_NEVER_SHARE", "host.org/acme/api")
+    git(api, "remote", "add", "upstream", "git@host.org:parent/api")
+    for session, folders in {"in": [api], "through": [web, api, web], "out": [web]}.items():
+        for number, folder in enumerate(folders):
+            Agent(b.home, session, cwd=folder).calls("Read", {"file_path": f"file-{number}"})
+        Agent(b.home, session).send("SessionEnd")
+
+    assert [upload.id for upload in office.visit(b)] == ["out"]
 
 
 def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch):
