@@ -44,11 +44,16 @@ _TOKEN = (
 )
 _MARKS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d\ufe0f]"
 _CLITIC = r"(?i)\b(?:can|won|[a-z]{2,6}n)['\u2019]t\b|(?<=\w)['\u2019](?:s|d|m|re|ve|ll)\b"
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# A hash stays whole, unless it could as well be a word and a number, like ed25519.
+_HASH = r"(?=[0-9a-fA-F]{7,64}(?![A-Za-z0-9]))(?![a-fA-F]*[0-9]*(?![A-Za-z0-9]))"
+_PART = re.compile(
+    rf"(?<=-)g(?={_HASH})|(?:(?<![A-Za-z0-9])|(?<=-g)){_HASH}[0-9a-fA-F]+"  # as in `git describe`
+    r"|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+)
 _PLAIN_PATH = re.compile(r"-*([A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*)")
 _VERSION = re.compile(r"[vV]?(\d+(?:\.\d+)+)")
-_HASH = re.compile(r"(?=.*[0-9])[0-9a-f]{7,64}")
-_THOUSANDS = re.compile(r"[$€£]?([1-9][0-9]{0,2}(?:,[0-9]{3})+)")
+_LONG_HASH = re.compile(r"(?![0-9]+$|[a-f]+$)[0-9a-f]{8,64}")
+_THOUSANDS = re.compile(r"(?<![0-9,.])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?!,?[0-9])")
 _PLAIN_LETTERS = str.maketrans("øØłŁđĐ\u0131", "oOlLdDi")
 _PUNCTUATION = ".,;:!?()\"'`"
 
@@ -94,14 +99,12 @@ def _chunk_words(chunk: str) -> list[str]:
         return [] if bare.lower() in STOP_WORDS else [bare.lower()]
     if path := _PLAIN_PATH.fullmatch(bare):  # most identifiers, without the slow pattern
         return [word for name in path[1].replace(":", "/").split("/") for word in _name_words(name)]
-    if number := _THOUSANDS.fullmatch(bare):  # or a list, such as 80,443
-        return [number[1].replace(",", ""), *number[1].split(",")]
     if not chunk.isascii():
         unmarked = re.sub(_MARKS, "", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", unmarked).translate(_PLAIN_LETTERS)
     if len(chunk) > 1 and not any(map(str.isalnum, chunk)) and chunk.isascii():
         return [chunk.strip("`\"',") or chunk]  # an operator, such as && or ?.
-    found = list[str]()
+    found = [number.replace(",", "") for number in _THOUSANDS.findall(chunk)]
     for token in re.finditer(_TOKEN, re.sub(_CLITIC, "", chunk)):
         if run := token["unspaced"]:
             found += run
@@ -118,8 +121,6 @@ def _name_words(name: str) -> list[str]:
     if name[-1].isdigit() and (version := _VERSION.fullmatch(name)):
         numbers = version[1].split(".", _MAX_VERSION_PARTS)
         return list(accumulate(numbers, "{}.{}".format))  # so that 3.11 finds 3.11.4
-    if _HASH.fullmatch(name) and not name.isdigit():  # so that one length finds another
-        return list(dict.fromkeys((name, name[:_SHORT_HASH_CHARS])))
     found = []
     for segment in name.split("."):
         parts = _PART.findall(segment) if segment.isascii() else re.findall("[^-_]+", segment)
@@ -129,4 +130,4 @@ def _name_words(name: str) -> list[str]:
             # In capitals it is a name or a keyword: IT, US, NOT NULL.
             if part not in STOP_WORDS or (len(name) > 1 and name.isupper()):
                 found.append(part)
-    return found
+    return found + [word[:_SHORT_HASH_CHARS] for word in found if _LONG_HASH.fullmatch(word)]
