@@ -54,7 +54,8 @@ def _end_of_key(pieces: Sequence[str], position: int) -> int:
             break
         if _KEY_CLOSING.search(pieces[position]):
             return position + 1
-        if not (_KEY_LINE.search(pieces[position]) or _ends_a_body(pieces, opening, position)):
+        is_part = pieces[position - 1].endswith("\\") or _KEY_LINE.search(pieces[position])
+        if not (is_part or _ends_a_body(pieces, opening, position)):
             break
         position += 1
     return position
@@ -68,4 +69,5 @@ def _ends_a_body(pieces: Sequence[str], opening: int, position: int) -> bool:
 
 
 def _is_fragment(piece: str) -> bool:
+    piece = piece.removeprefix("value: ")
     return bool(_FRAGMENT.fullmatch(piece)) and looks_random(piece) and not find_secret(piece)

@@ -44,7 +44,7 @@ _COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _COMMIT_WORD = re.compile(r"\b(?:commit|sha\b|rev\b|revert|fixed|merged)", re.IGNORECASE)
 # Tokens that grant nothing: cursors, .NET assembly names and the addresses of README badges.
 _HARMLESS_KIND = re.compile(
-    r"(?:page|next|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
+    r"(?:page|next|starting|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
 )
 
 
@@ -95,12 +95,14 @@ def _is_url_password(match: re.Match[str]) -> bool:
 
 def _is_assigned_secret(match: re.Match[str]) -> bool:
     lead = _lead(match).lower()
+    if lead.startswith("--") and _HARMLESS_KIND.search(lead.partition("token")[0]):
+        return False
     value = _NEXT_PARAMETER.sub("", match[1]) if _after(match).startswith("=") else match[1]
     value = value.rstrip(".)")
     quoted = lead.endswith(('"', "'"))
     if _TEMPLATE.fullmatch(value) or _PATH.match(value) or _PUBLIC_ID.fullmatch(value):
         return False
-    if lead.endswith(">") and "=" not in lead and not _after(match).startswith("</"):
+    if lead.endswith(">") and "=" not in lead and not _after(match).lstrip("=").startswith("</"):
         return False  # What came before is a placeholder, and not an XML element's tag.
     if not quoted and _CALL.match(value):
         return False

@@ -144,19 +144,21 @@ TOKEN_RULES = (
 )
 
 # Backslashes are free in these, so that JSON escaping never makes a gap too wide.
-_QUOTE = r"""(?:\\*["'`])?"""
+_MARK = r"""\\*["'`]"""
+_QUOTE = f"(?:{_MARK})?"
 _BLANK = r"(?:[ \t]|\\+t)"
 _ANY = r"(?:\\*[\t\n\r -\[\]-~])"
 _BREAK = r"""(?:\\*[\t\n "'`=:>(,]|\\+[nt])"""
 _BOLD = r"(?:\*\*)?"  # the end of a label in Markdown
 
-_ASSIGN = f"{_QUOTE}{_BOLD}{_BLANK}*(?::=|=>|[:=]){_BOLD}{_BLANK}*{_QUOTE}"
+_ASSIGN = rf"{_QUOTE}\]?{_BOLD}{_BLANK}*(?::=|=>|[:=]){_BOLD}{_BLANK}*(?:[br]?{_MARK})?"
 _CREDENTIAL_WORD = (
     "(?i:password|passwd|passphrase|_pass|[_;]pwd|secret|secret_key_base|token|credentials?"
     "|(?:api|app|access|account|auth|encryption|master|private|secret|signing)[ _-]?key)"
 )
 _TYPE = (  # as it follows a name in a declaration
     rf"(?::{_BLANK}*| )(?:&|&'static |Final\[|Optional\[)?(?:SecretStr|[Ss]tring|str|Final)[\]?]?"
+    r"(?: \| None)?"
 )
 _VALUE_FIELD = rf"{_QUOTE},?(?:[ \t\r\n]|\\+[nrt])*{_QUOTE}[Vv]alue"  # as it follows a name field
 # A value stops at `=` and `:`, so it cannot swallow the next assignment.
@@ -205,7 +207,7 @@ PHRASE_RULES = (
     ),
     Rule(
         "assigned credential",
-        f"{_CREDENTIAL_WORD}(?:(?:{_TYPE}|{_VALUE_FIELD})?{_ASSIGN}|>)",
+        f"{_CREDENTIAL_WORD}(?:(?:{_TYPE}|{_VALUE_FIELD})?{_ASSIGN}|{_QUOTE}>)",
         _VALUE,
         markers=_CREDENTIAL_MARKERS,
         check="assigned",
@@ -213,7 +215,7 @@ PHRASE_RULES = (
     ),
     Rule(
         "assigned credential",
-        f"--(?:(?:access|admin|api|auth|client|db)-)?{_CREDENTIAL_WORD}{_BLANK}+{_QUOTE}",
+        f"--(?:[a-z]{{1,20}}-){{0,3}}{_CREDENTIAL_WORD}{_BLANK}+{_QUOTE}",
         _VALUE,
         markers="--",
         check="assigned",

@@ -16,7 +16,7 @@ SECRETS = {
     "quoted key": [f"> {line}" for line in (BEGIN, BODY, END)],
     "key with no end": [BEGIN, BODY, f"{BODY[:10]}=="],
     "ssh.com key": [
-        *("---- BEGIN SSH2 ENCRYPTED " + "PRIVATE KEY ----", 'Comment: "2048-bit rsa"', BODY),
+        *("---- BEGIN SSH2 ENCRYPTED " + "PRIVATE KEY ----", "Comment: rsa, \\", "+0100", BODY),
         *(BODY[:12], "---- END SSH2 ENCRYPTED PRIVATE KEY ----"),
     ],
     "PuTTY key": [
@@ -24,6 +24,7 @@ SECRETS = {
         *(BODY, "Ab3d", "Private-Lines: 1", BODY[::-1], f"Private-MAC: {'0a' * 32}"),
     ],
     "value under its name": ["password:", BODY[:24]],
+    "value field": ["name: DB_PASSWORD", f"value: {BODY[:24]}"],
     "wrapped token": [f"Use {TOKEN[:12]}", TOKEN[12:]],
 }
 FILES = {

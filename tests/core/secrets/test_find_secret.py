@@ -103,6 +103,8 @@ def test_a_token_that_its_vendor_lengthened_is_refused() -> None:
         *('static SECRET: &\'static str = "%s";', 'val password: String? = "%s"'),
         *("<apiKey>%s</apiKey>", '<add key="ApiKey" value="%s"/>'),
         *('{"name": "DB_PASSWORD", "value": "%s"}', "mysql --password '%s'", "--api-key %s"),
+        *("<password>%s==</password>", '<string name="api_key">%s</string>', "--github-token %s"),
+        *('environ["API_KEY"] = "%s"', 'SECRET_KEY = b"%s"', 'api_key: str | None = "%s"'),
     ],
 )
 def test_a_credential_is_refused_however_it_is_assigned(frame: str) -> None:
