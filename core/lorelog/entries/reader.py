@@ -125,14 +125,21 @@ class Reader:
         return self._replica.projection.derivation.revisions(header, payload)
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
+        return self.entries_apart(self.with_twins(rows))
+
+    def entries_apart(self, rows: Iterable[Row]) -> list[Entry]:
+        """With nothing from their twins."""
         standing = self._replica.standing()
-        return [self._entry(row, standing) for row in self.with_twins(rows)]
+        return [self._entry(row, standing) for row in rows]
 
     def with_twins(self, rows: Iterable[Row]) -> list[Row]:
         """Each with its twins' tags, metadata and pins too, so that a repeat hides none of them."""
-        rows = list(rows)
-        repeated = self._replica.entries.repeated({row.twin for row in rows})
-        groups = {twin: _pooled(self._replica.entries.with_twin(twin)) for twin in repeated}
+        rows, table, now = list(rows), self._replica.entries, self._replica.clock()
+        groups = {
+            twin: _pooled(live)
+            for twin in table.repeated({row.twin for row in rows})
+            if (live := [row for row in table.with_twin(twin) if not row.has_expired(now)])
+        }
         return [_pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:

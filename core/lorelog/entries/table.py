@@ -224,20 +224,30 @@ class EntryTable:
         return map(Row._make, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
 
 
+_HAS_TAG = "instr(char(10) || tags || char(10), ?)"
+_SOME_TWIN = "twin IN (SELECT twin FROM entries WHERE {})"
+
+
 def _conditions(only: Filter) -> tuple[str, list[Any]]:
     clauses, values = ["true"], list[Any]()
     for clause, value in (
         ("namespace = ?", only.namespace),
         ("agent = ?", only.agent),
         ("session = ?", only.session),
-        ("pinned = ?", only.pinned),
         ("created_us >= ?", only.since_us),
         ("created_us < ?", only.until_us),
-        *(("instr(char(10) || tags || char(10), ?)", f"\n{tag}\n") for tag in only.tags),
     ):
         if value is not None:
             clauses.append(clause)
             values.append(value)
+    # An entry shows its twins' pins and tags too. Looking for their tags costs a scan, so a
+    # row's own come first.
+    if only.pinned is not None:
+        clauses.append("pinned" if only.pinned else f"NOT {_SOME_TWIN.format('pinned')}")
+    if tags := [f"\n{tag}\n" for tag in only.tags]:
+        clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
+        clauses += [f"({_HAS_TAG} OR {_SOME_TWIN.format(_HAS_TAG)})"] * len(tags)
+        values += [*tags, *(tag for tag in tags for _ in range(2))]
     repos = None if only.repos is None else [repo or "" for repo in only.repos]
     for column, choices in (
         ("scope", only.scopes),

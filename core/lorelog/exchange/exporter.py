@@ -31,7 +31,7 @@ def export(replica: Replica, reader: Reader, file: TextIO, format: str) -> int:
             batch = ids[start : start + limits.VIEW_BATCH_OPERATIONS]
             with replica.db.read():
                 rows = replica.entries.with_ids(batch)
-                held = reader.entries(rows[id] for id in batch if id in rows)
+                held = reader.entries_apart(rows[id] for id in batch if id in rows)
             count += len(held)
             yield from held
 

@@ -147,3 +147,30 @@ def test_an_import_for_the_team_shares_no_quotation_from_a_prompt(homes, memory)
 
     other.forget(entry.id)
     assert load(other, file, team=True).forgotten == 1
+
+
+def test_twins_come_back_showing_the_newest_ones_date_and_session(homes, memory):
+    memory.remember("fact", tags=["a"], session="1", created_at="2026-01-01")
+    memory.remember("fact", tags=["b"], session="2", created_at="2026-06-01")
+    new = homes.open("new")
+
+    load(new, exported(memory))
+
+    assert [(e.tags, e.session, e.created_at.month) for e in new.list()] == [(["a", "b"], "2", 6)]
+
+
+def test_two_tables_joined_with_their_marks_and_headers_import_whole(homes, memory):
+    memory.remember("fact")
+    joined = homes.open("joined")
+
+    assert load(joined, exported(memory, "csv") * 2).problems == []
+    load(joined, "text,tags\none,a\n\ufeffText,Tags\ntwo,b\n", format="csv")
+
+    assert texts(joined) == ["fact", "one", "two"]
+
+
+@pytest.mark.parametrize("never", ["0", '"0001-01-01T00:00:00Z"', '"0000-00-00 00:00:00"'])
+def test_a_zero_for_an_expiry_means_none(memory, never):
+    load(memory, f'{{"text": "fact", "expires_at": {never}}}')
+
+    assert [entry.expires_at for entry in memory.list()] == [None]

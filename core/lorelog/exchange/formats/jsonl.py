@@ -29,6 +29,7 @@ _WRAPPERS = ("memories", "results", "data")
 _IGNORED = Remark('Fields that an entry does not have, such as a "title", were ignored.')
 _NOT_SET = ("", "null", "none", "na", "false", "no", "0")  # as databases and spreadsheets put it
 _SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_NEVER = re.compile("0$|00010101|00000000")  # also as Go and MySQL put it
 _ID = re.compile("[0-9a-f]{64}")
 
 
@@ -60,7 +61,7 @@ def record(row: Row) -> Finding:
         "tags": row.tags(*TAGS),
         "metadata": row.get("metadata"),
         "created_at": row.get(*CREATED),
-        "expires_at": row.get(*EXPIRES),
+        "expires_at": None if _NEVER.match(row.keyword(*EXPIRES)) else row.get(*EXPIRES),
         "pinned": _SWITCH.get(row.keyword("pinned"), pinned),
     }
     id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None

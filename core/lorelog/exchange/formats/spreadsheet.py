@@ -150,7 +150,7 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
                 is_short = len(cells) < width and (is_astray or header.is_ours)
                 if "".join(cells).strip() in ("", "```"):  # or the end of a pasted block
                     continue
-                if width > 1 and cells == header.cells:  # where two files were joined
+                if width > 1 and _repeats(header, cells):
                     continue
                 if is_short or "".join(cells[width:]).strip():
                     advice = "put quotes around a text that holds the separator"
@@ -167,6 +167,12 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
     raise DamagedFileError(
         done, f"{limits.MAX_BROKEN_QUOTES} rows have a broken quote; save it again"
     )
+
+
+def _repeats(header: Header, cells: list[str]) -> bool:
+    """As where two files were joined, each perhaps with its byte-order mark."""
+    pairs = zip(cells, header.cells, strict=False)
+    return len(cells) == len(header.cells) and all(letters(a) == letters(b) for a, b in pairs)
 
 
 def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
