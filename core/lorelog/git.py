@@ -52,13 +52,18 @@ def marked_at(folder: Folder, marked: "Iterable[str]") -> str | None:
 
 def repository_meant(name: str, folder: Folder) -> str:
     """A repository as someone in `folder` gives it: a path, a name, or the end of its own."""
-    if "\0" not in name and name.startswith((".", "/", "~/")):
-        path = os.path.join(folder, os.path.expanduser(name))
+    if path := folder_meant(name, folder):
         if found := os.path.isdir(path) and repository_at(path):
             return found
         raise InvalidInputError(f"{name} is in no repository; name one, as in host/owner/name")
     here = repository_at(folder)
     return here if here and here.endswith(f"/{name.lower()}") else repository_name(name)
+
+
+def folder_meant(name: str, folder: Folder) -> str | None:
+    """Where a repository is, if it is given as a path."""
+    is_path = "\0" not in name and name.startswith((".", "/", "~/"))
+    return os.path.join(folder, os.path.expanduser(name)) if is_path else None
 
 
 def project_root(folder: Folder) -> str:

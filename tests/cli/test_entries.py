@@ -139,12 +139,17 @@ def test_never_share_holds_for_entries_from_before_and_after_a_change_of_name(a,
     api = repository(tmp_path / "api")
     before = a.run("remember", "before", cwd=api)
     git(api, "remote", "add", "origin", "git@host.org:acme/api")
-    a.run("repo", "never-share", cwd=api)
-    git(api, "remote", "add", "upstream", "git@host.org:parent/api")
-    after = a.run("remember", "after", cwd=api)
+    a.run("repo", "never-share", "./api")
+    git(api, "remote", "add", "mirror", "git@host.org:parent/api")
+    after = a.run("remember", "after", "--repo", "host.org/parent/api")
+    (api / "notes.txt").write_text("A note")
 
     assert "never-share" in a.refusal("share", before["id"])
     assert "never-share" in a.refusal("share", after["id"], cwd=api)
+    assert "never-share" in a.refusal("import", "notes.txt", "--team", cwd=api)
+    git(api, "remote", "add", "upstream", "git@host.org:parent/api")
+    a.run("repo", "never-share", cwd=api)
+    assert "never-share" in a.refusal("remember", "x", "--team", "--repo", "host.org/acme/api")
     a.run("repo", "allow-share", cwd=api)
     assert len(a.run("share", before["id"], after["id"], cwd=api)) == 2
 

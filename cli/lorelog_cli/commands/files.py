@@ -13,6 +13,7 @@ from lorelog.exchange.recognition import FORMATS
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
+from lorelog_cli.errands import errand
 
 _PROBLEMS_SHOWN = 20
 
@@ -43,6 +44,8 @@ def import_file(
       lorelog import decisions.md --team
     """
     with Memory.open() as memory, progress("Importing") as advance:
+        if team:
+            memory.check_sharing_from(errand.folder())
         result = memory.import_file(
             _standard_input() if path == "-" else path,
             team=team,

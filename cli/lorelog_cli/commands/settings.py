@@ -96,9 +96,12 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
             raise InvalidInputError(
                 "this folder is in no repository; name one, as in host/owner/name"
             )
-        own = {chosen} if name else git.names_at(errand.folder())
-        others = [other for other in _marked(setting) if other not in own]
-        store(setting, [*others, chosen, *_recorded(own - {chosen})] if marked else others)
+        folder = git.folder_meant(name or ".", errand.folder())
+        own = git.names_at(folder) if folder else {chosen}
+        if marked:
+            store(setting, list(dict.fromkeys([*_marked(setting), chosen, *_recorded(own)])))
+        else:
+            store(setting, [other for other in _marked(setting) if other not in own])
         _report_repo(chosen, as_json, is_here=not name)
 
 
@@ -120,7 +123,7 @@ def _report_repo(name: str | None, as_json: bool, *, is_here: bool) -> None:
 
 def _recorded(names: set[str]) -> list[str]:
     """Those that entries have, as from before a remote was added. The rest may be others' too."""
-    if not (names and Home.open(None).database.exists()):
+    if not Home.open(None).database.exists():
         return []
     with Memory.open() as memory:
         return [name for name in sorted(names) if memory.list(repo=name, limit=1)]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import Entry, InvalidInputError, Memory
+from lorelog import Entry, InvalidInputError, Memory, git
 from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
 from lorelog_cli import archiving, engine, hosts
@@ -160,8 +160,8 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
         if not ids:
             matching = memory.unshared(memory.matching(**selection.filters()))
             ids = _confirmed(matching, "share {} with the team", yes, as_json)
-        here = options.current_repo()
-        if here and any(memory.get(id).repo == here for id in ids):
+        names = git.names_at(errand.folder())
+        if names and any(memory.get(id).repo in names for id in ids):
             memory.check_sharing_from(errand.folder())  # It may be marked under another name.
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
