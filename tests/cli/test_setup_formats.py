@@ -124,6 +124,17 @@ def test_a_handler_that_was_put_in_our_group_stays_when_ours_goes():
     assert json.loads(left) == {"hooks": {"Stop": [json.loads(THEIR_GROUP)]}}
 
 
+def test_a_hook_that_the_person_split_by_tool_and_a_cache_variable_survive_another_run():
+    hooks, server = contents()[CLAUDE], contents()["Cursor: server"]
+    settings, servers = json.loads(hooks.added_to(None)), json.loads(server.added_to(None))
+    (group,) = settings["hooks"]["PostToolUse"]
+    settings["hooks"]["PostToolUse"] = [group | {"matcher": tool} for tool in ("Bash", "Edit")]
+    servers["mcpServers"]["lorelog"]["env"]["XDG_CACHE_HOME"] = "/data"
+
+    assert json.loads(hooks.added_to(json.dumps(settings))) == settings
+    assert json.loads(server.added_to(json.dumps(servers))) == servers
+
+
 def test_a_command_that_only_mentions_our_hook_is_not_ours():
     commands = ["lorelog-hook cursor && notify", "echo lorelog-hook", "it's", ""]
     there_and_back(

@@ -16,7 +16,7 @@ HOOK = "lorelog-hook"
 
 # These move the model's cache. Agents and service managers do not pass them on by themselves.
 _CACHE_VARIABLES = ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME")
-VARIABLES = ("LORELOG_HOME", *_CACHE_VARIABLES)
+HOME_VARIABLE = "LORELOG_HOME"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Installation:
     @property
     def environment(self) -> dict[str, str]:
         """What the MCP server and the service need, to find the home and the model."""
-        needed = {} if self.has_default_home else {"LORELOG_HOME": str(self.home.folder)}
+        needed = {} if self.has_default_home else {HOME_VARIABLE: str(self.home.folder)}
         cache = next((name for name in _CACHE_VARIABLES if os.environ.get(name)), None)
         return needed | ({cache: str(folder_from(cache, ""))} if cache else {})
 

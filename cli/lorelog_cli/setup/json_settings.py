@@ -95,18 +95,23 @@ class JsonSettings:
         if self.is_flat and not others and _VERSION not in document.get(()):
             document.put((_VERSION,), 1)
         # Those that stay are changed where they stand: Codex ties trust in a hook to its position.
-        firsts = {place[1]: place for place in reversed(self._handlers(document))}
-        for place in reversed(self._handlers(document)):
-            if place[1] in self.timeouts and place == firsts[place[1]]:
+        places = self._handlers(document)[::-1]
+        firsts = {(place[1], self._matcher(document, place)): place for place in places}
+        for place in places:
+            if place[1] in self.timeouts and place in firsts.values():
                 document.put((*place, "command"), hook.command)
             else:
                 _remove_handler(document, place, {})
         for event, timeout in self.timeouts.items():
             _container(document, (*_HOOKS, event), list)
-            if event not in firsts:
+            if all(place[1] != event for place in places):
                 handler = {"command": hook.command, "timeout": timeout}
                 group = {"hooks": [{"type": "command"} | handler]}
                 document.append((*_HOOKS, event), handler if self.is_flat else group)
+
+    def _matcher(self, document: Document, place: Place) -> str:
+        """The person may have narrowed a hook to some tools, in several groups."""
+        return str(document.get(place if self.is_flat else place[:-2]).get("matcher") or "")
 
     def _handlers(self, document: Document) -> list[Place]:
         """Where ours are, under whatever event."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from lorelog_cli.setup.installation import HOOK, PROGRAM, VARIABLES, Installation
+from lorelog_cli.setup.installation import HOME_VARIABLE, HOOK, PROGRAM, Installation
 
 SERVER_NAME = "lorelog"
 
@@ -36,7 +36,7 @@ class Server:
         fields: dict[str, Any] = {"command": str(self.installation.program)}
         fields["args"] = self._arguments
         given = checked(present.get("env", {}), dict, "env")
-        theirs = {name: value for name, value in given.items() if name not in VARIABLES}
+        theirs = {name: value for name, value in given.items() if name != HOME_VARIABLE}
         if (environment := theirs | self.installation.environment) or given:
             fields["env"] = environment
         return fields
