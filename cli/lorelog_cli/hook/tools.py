@@ -20,12 +20,13 @@ _WRITES_ITS_ARGUMENTS = (
 )
 # On a command line a password is known by its place, whatever it looks like.
 _PASSWORD = (
-    r"(--(?!no-)[\w-]*(?:password|passwd|token|secret|api-key)[= ]+"
+    r"((?<![\w-])(?!--no-)-[\w.-]*(?i:password|passwd|passphrase|token|secret|api-key|-pass)[= ]+"
     r"|(?<!\S)(?:-u *|--user[= ]+)[\"']?[^\s:]+:"
-    r"|(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|API_KEY)=(?!\"?\$)"
-    r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
+    r"|(?i:password|passwd|(?<![a-z])pass|_pwd|secret|token|api_key)=(?!\"?\$)"
+    r"|\b(?:mysql\w*|mariadb|mongo\w*|sshpass|login)(?= )[^|;&]*? -p ?"
+    r"|\bredis-cli\b[^|;&]*? -a |\bsqlcmd\b[^|;&]*? -P ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
 )
-_PASSWORD_HINTS = "-pass|-token|-secret|-api|-u| -p|PASS|_PWD=|SECRET=|TOKEN=|_KEY="
+_PASSWORD_HINTS = "pass|token|secret|-api|-u| -p|redis-cli|_pwd=|_key="
 _OWN_COMMAND = rf"\b{OWN_CALL}[^\s/]*\s+[\"']?([a-z][a-z-]*)"
 # Those whose arguments say something. A line with several goes by the first of these.
 _OWN_COMMANDS = "forget remember edit recall list share export import join remove config"
@@ -80,7 +81,7 @@ def _command(command: str) -> str:
         # A quoted text may run on to a later line, and be redirected only there.
         found = re.search(_WRITES_ITS_ARGUMENTS, line + " >" * bool(more))
         line, more = (line[: found.end()], "…") if found else (line, more)
-    if any(hint in line for hint in _PASSWORD_HINTS.split("|")):
+    if any(hint in line.lower() for hint in _PASSWORD_HINTS.split("|")):
         line = re.sub(_PASSWORD, r"\1[password]", line[: 4 * limits.MAX_SUMMARY_CHARS])
     return line + " …" * bool(more)
 

@@ -40,6 +40,16 @@ def events(memory, session="s1"):
         ("Bash", {"command": "run --db-password wombat"}, "run --db-password [password]"),
         ("Bash", {"command": "psql --no-password shop"}, "psql --no-password shop"),
         ("Bash", {"command": "PGPASSWORD=wombat psql"}, "PGPASSWORD=[password] psql"),
+        *(
+            ("Bash", {"command": command % "wombat"}, command % "[password]")
+            for command in (
+                *("docker login -u a -p %s", "redis-cli -h db -a %s", "sqlcmd -U sa -P %s"),
+                *("run --pass %s", "run -password %s", "java -Ddb.password=%s", "PASS=%s ./run"),
+                *("db_password=%s make", "gpg --passphrase %s"),
+            )
+        ),
+        ("Bash", {"command": "docker run -p 80:80 mongo"}, "docker run -p 80:80 mongo"),
+        ("Bash", {"command": "BYPASS=1 make"}, "BYPASS=1 make"),
         ("Bash", {"command": "TOKEN=$(gh auth token) make"}, "TOKEN=$(gh auth token) make"),
         ("Bash", {"command": "lorelog list --tag wombat"}, "lorelog list"),
         ("Write", {"file_path": "/src/a.py", "content": "wombat"}, "/src/a.py"),
