@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Folder = str | os.PathLike[str]
 
+GLOBAL, ALL = "global", "all"  # what agents write in place of a repository's name
+
 _SCP_FORM = r"(?:[^/]*@)?(?P<host>[^/:@]+):(?!//)(?P<path>.*)"
 _URL_FORM = r"[A-Za-z][\w+.-]*://(?:.*@)?(?P<host>[^/:@]*)(?::\d*)?(?P<path>/.*)?"
 
@@ -58,6 +60,10 @@ def repository_meant(name: str, folder: Folder) -> str:
         raise InvalidInputError(f"{name} is in no repository; name one, as in host/owner/name")
     here = repository_at(folder)
     return here if here and here.endswith(f"/{name.lower()}") else repository_name(name)
+
+
+def names_none(name: str) -> bool:
+    return name.strip().lower() in (GLOBAL, ALL)
 
 
 def folder_meant(name: str, folder: Folder) -> str | None:

@@ -112,7 +112,7 @@ class Memory:
     def drafts(self) -> Drafts:
         from lorelog.drafts.drafts import Drafts
 
-        return Drafts(self, self._reader)
+        return Drafts(self, self._reader, self._writer)
 
     @property
     def file(self) -> MemoryFile:
@@ -162,9 +162,10 @@ class Memory:
         """Refuse unless the team may be written to about a repository."""
         self._writer.require_sharing([repo])
 
-    def check_sharing_from(self, folder: str | os.PathLike[str]) -> None:
-        """Refuse unless the team may be written to from within a folder."""
-        self.check_sharing(git.marked_at(folder, self.replica.settings.read().never_share))
+    def check_sharing_from(self, folder: str | os.PathLike[str], repo: str | None = None) -> None:
+        """Refuse unless the team may be written to from a folder, and from `repo` if it is one."""
+        for place in filter(None, (folder, git.folder_meant(repo or "", folder))):
+            self.check_sharing(git.marked_at(place, self.replica.settings.read().never_share))
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Any edit settles a contested one."""

@@ -11,6 +11,7 @@ from lorelog_cli.commands.terminal import confirm, remark, report
 from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.text import counted, short
+from lorelog_cli.errands import errand
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")
@@ -52,6 +53,8 @@ def approve(
     """
     options.refuse_both(("--text", text), ("several drafts", every or len(ids) > 1))
     with Memory.open() as memory:
+        if team:
+            memory.check_sharing_from(errand.folder())
         chosen = _chosen(memory, ids, every)
         if every and chosen:
             forgets = sum(draft.kind == FORGET for draft in chosen)

@@ -45,7 +45,7 @@ def import_file(
     """
     with Memory.open() as memory, progress("Importing") as advance:
         if team:
-            memory.check_sharing_from(errand.folder())
+            memory.check_sharing_from(errand.folder(), repo)
         result = memory.import_file(
             _standard_input() if path == "-" else path,
             team=team,

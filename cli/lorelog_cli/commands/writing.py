@@ -66,7 +66,7 @@ def remember(
     host, host_session = hosts.agent_and_session()
     with errand.open_memory() as memory:
         if team:
-            memory.check_sharing_from(errand.folder())
+            memory.check_sharing_from(errand.folder(), repo)
         saved = (memory.delegate if host or agent else memory).remember(
             text_from(text),
             scope="team" if team else "me",

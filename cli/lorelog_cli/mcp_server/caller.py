@@ -16,8 +16,6 @@ from pydantic import ValidationError
 
 from lorelog import git, limits
 
-GLOBAL, ALL = "global", "all"
-
 _ROOTS_SECONDS = 5.0
 _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemini": "gemini"}
 
@@ -32,9 +30,7 @@ class Caller:
         """The repository that a `repo` argument stands for."""
         if not (named := (named or "").strip()):
             return self.repo
-        if named.lower() in (GLOBAL, ALL):
-            return None
-        return git.repository_meant(named, self.folder)
+        return None if git.names_none(named) else git.repository_meant(named, self.folder)
 
 
 async def ask_for_roots(context: Context) -> ListRoots | ListRootsResult:

@@ -20,7 +20,7 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from lorelog import Entry, LorelogError, Memory, limits
+from lorelog import Entry, LorelogError, Memory, git, limits
 from lorelog.agents.delegate import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.entries.filters import Filters
@@ -31,7 +31,7 @@ from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import caller, replies
-from lorelog_cli.mcp_server.caller import ALL, Caller
+from lorelog_cli.mcp_server.caller import Caller
 
 INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
@@ -84,7 +84,7 @@ class Tools:
         project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
         agent, session = self._provenance(who)
         if scope == "team":
-            self._memory.check_sharing_from(who.folder)
+            self._memory.check_sharing_from(who.folder, repo and repo.strip())
         entry = self._memory.delegate.remember(
             text,
             scope=scope,
@@ -266,7 +266,7 @@ def _explained(tool: Callable[..., str]) -> Callable[..., str]:
 
 
 def _filters(who: Caller, scope: str | None, tags: Tags, repo: str | None) -> Filters:
-    repos = None if (repo or "").strip().lower() == ALL else (who.repo_for(repo), None)
+    repos = None if (repo or "").strip().lower() == git.ALL else (who.repo_for(repo), None)
     return Filters(scope=scope, tags=tags or None, repos=repos)
 
 

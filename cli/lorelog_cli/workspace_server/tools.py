@@ -7,6 +7,7 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 from starlette.requests import Request
 
+from lorelog import git
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.reading import Reading, Search
 from lorelog_cli.mcp_server import replies
@@ -45,7 +46,7 @@ class Tools:
         """Search the team's memory by meaning and keyword, with a plain question."""
         reading, limit = self._reading(context, room), min(limit, _MAX_RESULTS)
         hits = reading.recall(query, limit, tags=tags, repo=repo, search=self._search)
-        return replies.found(hits, placed=not repo)
+        return replies.found(hits, placed=git.names_none(repo or git.ALL))
 
     def get(
         self, context: Context, id: str, offset: Annotated[int, Field(ge=0)] = 0, room: Room = None
@@ -64,7 +65,7 @@ class Tools:
         """List the newest entries. To find something, use recall."""
         reading = self._reading(context, room)
         entries = reading.newest(min(limit, _MAX_RESULTS), tags=tags, repo=repo)
-        return replies.listed(entries, placed=not repo)
+        return replies.listed(entries, placed=git.names_none(repo or git.ALL))
 
     def _reading(self, context: Context, room: str | None) -> Reading:
         return Reading(self._hosted, token_of(cast(Request, context.request_context.request)), room)

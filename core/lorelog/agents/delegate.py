@@ -46,7 +46,7 @@ class Delegate:
         # The agent's draft may be the very card on which the user asked.
         if saved and not (isinstance(saved, Draft) and saved.source == Source.PROMPT):
             with suppress(StoreError):  # It is saved, whatever becomes of that card.
-                self._drafts.settle(text, details.get("session"), details.get("namespace"))
+                self._drafts.settle(text, details)
         return saved
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:

@@ -13,12 +13,12 @@ from lorelog import limits
 from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Refusal, Source, Verdict
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import StoredDraft
-from lorelog.entries.checks import Details, checked_entry, details_of
+from lorelog.entries.checks import Details, checked_entry, checked_repo, details_of
 from lorelog.entries.content import EVIDENCE, Content
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
-from lorelog.entries.writer import Changes
+from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
 from lorelog.prefixes import only_match
 from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
@@ -32,9 +32,10 @@ if TYPE_CHECKING:
 class Drafts:
     """An id may be cut to a unique prefix."""
 
-    def __init__(self, memory: "Memory", reader: Reader) -> None:
+    def __init__(self, memory: "Memory", reader: Reader, writer: Writer) -> None:
         self._memory = memory
         self._reader = reader
+        self._writer = writer
         self._replica = memory.replica
         self._local = memory.replica.local
 
@@ -131,8 +132,11 @@ class Drafts:
         elif draft.kind == FORGET:
             self._memory.forget(draft.entry.id)
         else:
-            text = draft.text if text is None else text
-            draft = replace(draft, entry=self._memory.edit(draft.entry.id, text, **draft.details))
+            with self._replica.writing():
+                rows = self._reader.twins(self._reader.find(draft.entry.id))
+                text, changes = draft.text if text is None else text, Changes(**draft.details)
+                self._writer.edit(rows, text, changes, stored.created_us)
+            draft = replace(draft, entry=self._memory.get(draft.entry.id))
         with self._local.db.write():
             self._local.drafts.discard([stored])
             if is_copy:
@@ -179,17 +183,18 @@ class Drafts:
         if any(draft.source == Source.FILE for draft in drafts):
             self._replica.file.look(force=True)  # Their lines come back.
 
-    def settle(self, saved: str, session: str | None, namespace: str | None) -> None:
+    def settle(self, saved: str, details: Details) -> None:
         """An agent has saved a text: drop the card on which the user asked for that."""
         self._memory.tend()  # The prompt may still be in the spool.
-        if self._reader.namespace(namespace) or not self._local.is_in_use:
+        if self._reader.namespace(details.get("namespace")) or not self._local.is_in_use:
             return  # No later session would be told of an entry in a namespace.
-        table = self._local.drafts
+        table, session, repo = self._local.drafts, details.get("session"), details.get("repo")
         with self._local.db.read():
             shares = {
                 card: restatement(saved, card.text or "")
                 for card in table.from_source(Source.PROMPT)
                 if session in (None, card.details.get("session"))
+                if session or checked_repo(repo) in (None, card.details.get("repo"))
             }
         if best := max(shares.values(), default=0):
             with self._local.db.write():
@@ -217,10 +222,13 @@ class Drafts:
         return StoredDraft(id, kind, source, None, None, text, encoded, b"[]", now, mark, namespace)
 
     def _kept(self, new: StoredDraft) -> StoredDraft:
-        """Asking for the same thing again gives the same draft."""
+        """Asking for the same thing again gives the same draft, with an agent's latest details."""
         table = self._local.drafts
         for same in table.with_mark(new.mark):
             if _place(same) == _place(new):
+                if new.kind == REMEMBER and new.source == Source.AGENT:
+                    same = same._replace(details_json=new.details_json)
+                    table.set_details(same)
                 return same
         if table.count(new.namespace) >= limits.MAX_DRAFTS:
             raise NotAllowedError(

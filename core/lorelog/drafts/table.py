@@ -83,6 +83,10 @@ class DraftTable:
     def add(self, draft: StoredDraft) -> None:
         self._db.execute("INSERT INTO drafts VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *draft)
 
+    def set_details(self, draft: StoredDraft) -> None:
+        self._db.mark_erasure()
+        self._db.execute("UPDATE drafts SET details = ? WHERE id = ?", draft.details_json, draft.id)
+
     def discard(self, drafts: Iterable[StoredDraft]) -> None:
         for draft in drafts:
             self._db.mark_erasure()

@@ -51,9 +51,13 @@ class Writer:
             refs[scope] = iter(self._replica.append(scope_id, operations))
         return [next(refs[scope]) for scope, _ in entries]
 
-    def edit(self, rows: Iterable[Row], text: str | None, changes: Changes) -> None:
+    def edit(
+        self, rows: Iterable[Row], text: str | None, changes: Changes, asked_us: int | None = None
+    ) -> None:
+        """One that waited for approval is dated when it was asked, so that its turn is known."""
         for row in rows:
             if edit := self.checked_edit(row, text, changes):
+                edit = replace(edit, edited_us=asked_us or edit.edited_us)
                 scope, ref = self._reader.ref(row)
                 self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
 

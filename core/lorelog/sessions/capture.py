@@ -43,6 +43,7 @@ class Capture:
             return None
         text, summary = event.get("text"), event.get("summary")
         event = event | {"at_us": time.time_ns() // 1000, "cwd": self.folder}
+        event["other_folders"] = self._folders[1:]
         event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
         event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
         if event["kind"] == START and self.folder:

@@ -1,5 +1,6 @@
 """Finding copies of forgotten texts in other text, in time that grows only with that text."""
 
+import json
 from collections.abc import Iterable
 
 import re2
@@ -13,13 +14,14 @@ _OPENINGS_PER_PATTERN = 500
 
 
 class Copies:
-    """A copy may differ in letter case, lack the final stop, or be cut short."""
+    """A copy may differ in letter case, lack the final stop, or be quoted, wrapped or cut short."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._endings: dict[str, set[str]] = {}  # by opening
         for text in texts:
             lines = (line for line in text.splitlines() if len(line.strip()) >= _LEAST_LINE_CHARS)
-            for part in (text, " ".join(text.split()), *lines):
+            plain = (text, " ".join(text.split()), *lines)
+            for part in {*plain, *(json.dumps(one, ensure_ascii=False)[1:-1] for one in plain)}:
                 if part := _folded(part.strip().rstrip(".!")):
                     self._endings.setdefault(part[:_OPENING_CHARS], set()).add(
                         part[_OPENING_CHARS:]
@@ -60,7 +62,9 @@ class Copies:
         reaches = [start]
         for ending in self._endings[folded[start:end]]:
             reach = end + _agreement(folded[end : end + len(ending)], ending)
-            if reach in (end + len(ending), len(folded)) or reach - start >= _TELLING_CHARS:
+            # Port 543 is not port 5433.
+            is_whole = reach == end + len(ending) and not folded[reach - 1 : reach + 1].isdigit()
+            if is_whole or reach == len(folded) or reach - start >= _TELLING_CHARS:
                 reaches.append(reach)
         return start, max(reaches)
 
@@ -76,5 +80,5 @@ def _joins(text: str, position: int) -> bool:
 
 
 def _folded(text: str) -> str:
-    """In lower case, with every character still in its place."""
-    return text.replace("\u0130", "i").lower()
+    """In lower case and on one line, with every character still in its place."""
+    return text.replace("\u0130", "i").replace("\n", " ").lower()

@@ -39,7 +39,10 @@ class Recorder:
                     if event and not local.sessions.has_absorbed(name):
                         repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
                         self._take(name, event, repo, settings)
-                        if event.cwd and is_private(event.cwd):
+                        folders = [*filter(None, (event.cwd, *event.other_folders))]
+                        repos = filter(None, (repo, *map(repository_at, folders)))
+                        local.sessions.note_repos(event.session, repos)
+                        if any(map(is_private, folders)):  # even if marked under another name
                             local.sessions.never_upload(event.session)
             for name in batch:
                 spool.discard(name)

@@ -20,6 +20,7 @@ class Spooled(msgspec.Struct, frozen=True):
     at_us: Moment
     key: str | None = None  # the host's id for the turn or the tool call
     cwd: str | None = None
+    other_folders: tuple[str, ...] = ()  # as of an editor with several projects open
     repo: str | None = None
     branch: str | None = None
     transcript: str | None = None

@@ -1,5 +1,6 @@
 """Sessions and events in `local.db`. The text of a turn is not here, but in `turns`."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -15,6 +16,7 @@ CREATE TABLE sessions(
     counted_us INTEGER NOT NULL DEFAULT 0, uploaded_us INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sessions_by_time ON sessions(last_us);
+CREATE TABLE session_repos(session TEXT, repo TEXT, PRIMARY KEY(session, repo)) WITHOUT ROWID;
 CREATE TABLE events(
     number INTEGER PRIMARY KEY, spooled TEXT NOT NULL UNIQUE, session TEXT NOT NULL,
     kind TEXT NOT NULL, at_us INTEGER NOT NULL, key TEXT, turn BLOB, tool TEXT, summary TEXT,
@@ -159,7 +161,18 @@ class SessionTable:
     def delete(self, session: str) -> None:
         if self._db.rows("DELETE FROM sessions WHERE id = ? RETURNING 1", session):
             self._db.mark_erasure()
-            self._db.execute("DELETE FROM events WHERE session = ?", session)
+            for table in ("events", "session_repos"):
+                self._db.execute(f"DELETE FROM {table} WHERE session = ?", session)
+
+    def note_repos(self, session: str, repos: Iterable[str]) -> None:
+        self._db.execute_many(
+            "INSERT OR IGNORE INTO session_repos SELECT id, ? FROM sessions WHERE id = ?",
+            ((repo, session) for repo in repos),
+        )
+
+    def repos_of(self, session: str) -> list[str]:
+        """All that it has worked in, and not only the one where it began."""
+        return self._db.column("SELECT repo FROM session_repos WHERE session = ?", session)
 
     def _sessions(self, where: str, *values: object) -> list[Session]:
         rows = self._db.execute(

@@ -6,6 +6,7 @@ Every search is made within one of those two, so nothing else can bear on a resu
 import re
 from collections.abc import Callable
 
+from lorelog import git
 from lorelog.agents.wording import ID_CHARS
 from lorelog.entries.checks import Tags
 from lorelog.entries.entry import Entry, Hits
@@ -61,7 +62,9 @@ class Reading:
         return sorted(entries, key=lambda entry: entry.created_at, reverse=True)[:limit]
 
     def _parts(self, tags: Tags | None, repo: str | None) -> list[Filters]:
-        asked = Filters(tags=tags or None, repos=(repo, None) if repo else None)
+        word = (repo or git.ALL).strip().lower()
+        repos = None if word == git.ALL else (None,) if word == git.GLOBAL else (repo, None)
+        asked = Filters(tags=tags or None, repos=repos)
         own = [asked | Filters(scope=ME, namespace=self._own)] if self._own else []
         return [asked | Filters(scope=TEAM), *own]
 

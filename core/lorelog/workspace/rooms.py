@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lorelog import limits
+from lorelog import git, limits
 from lorelog.entries.checks import checked_label, checked_repo, utf8
 from lorelog.entries.writer import require_sharing
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
@@ -96,7 +96,8 @@ class Rooms:
         speaker, now_us = _scrubbed("speaker", turn.speaker), self._replica.clock()
         # A time in the future would put a fact beyond correction.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
-        repo = checked_repo(turn.repo and mask_secrets(_CREDENTIALS.sub("", turn.repo, 1)))
+        named = None if git.names_none(turn.repo or "") else turn.repo
+        repo = checked_repo(named and mask_secrets(_CREDENTIALS.sub("", named, 1)))
         return (
             Said(speaker, mask_secrets(turn.text), said_us, repo) if turn.role == "user" else None
         )

@@ -70,7 +70,7 @@ class Sending:
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES
         with local.db.read():
             for session in local.sessions.not_uploaded(consent.since_us, idle_us):
-                if session.repo not in private:
+                if private.isdisjoint(local.sessions.repos_of(session.id)):
                     upload = self._upload(session, consent)
                     if (room := room - len(encode(upload))) < 0:
                         break

@@ -149,6 +149,7 @@ def test_with_the_setting_every_write_of_an_agent_waits(memory):
         ("The staging database listens on port 5433.", "s2", False),
         ("The staging database listens on port 6543.", "s1", False),
         ("The staging database isn't on port 5433.", "s1", False),
+        ("The production database is on port 5433.", "s1", False),
         ("The user likes short commits", "s1", False),
     ],
 )
@@ -167,6 +168,59 @@ def test_a_save_settles_only_the_card_that_it_is_nearest_to(memory):
     memory.delegate.remember("The billing service deploys on Tuesdays", session="s1")
 
     assert waiting(memory) == ["the search service deploys on Tuesdays"]
+
+
+def test_a_save_of_one_part_or_in_another_repository_settles_no_card(memory):
+    long = "The nightly export job writes its files to the cold bucket"
+    memory.drafts.suggest(f"- {long}\n- refunds wait", Source.PROMPT, session="s1")
+    memory.drafts.suggest("CI is slow", Source.PROMPT, session="s1", repo="alpha")
+
+    memory.delegate.remember(long, session="s1")
+    memory.delegate.remember("CI is slow", repo="beta")
+
+    assert len(waiting(memory)) == 2
+
+
+def test_asking_again_gives_a_draft_the_newer_details(memory):
+    memory.replica.settings.set("agent_drafts", "on")
+    first = memory.delegate.remember("The office is closed")
+
+    again = memory.delegate.remember("The office is closed", pinned=True, expires_at="2d")
+
+    entry = memory.drafts.approve(first.id).entry
+    assert (again.id, entry.pinned, bool(entry.expires_at)) == (first.id, True, True)
+
+
+def test_a_forget_erases_the_turn_that_asked_for_an_edit_and_not_that_of_its_approval(memory):
+    entry, agent = memory.remember("I see a doctor"), Agent(memory.home)
+    memory.replica.settings.set("agent_drafts", "on")
+    agent.hears("Update that, it is for my pangolin allergy")
+    request = memory.delegate.edit(entry.id, "I see a specialist", session="s1").request
+    agent.hears("Now refactor the narwhal parser")
+    memory.drafts.approve(request.id)
+
+    memory.forget(entry.id)
+
+    assert files_holding(memory.home, "pangolin") == [] != files_holding(memory.home, "narwhal")
+
+
+def test_a_forget_spares_a_draft_whose_number_only_starts_the_same(memory):
+    wrong = memory.remember("The staging database is on port 543")
+    memory.propose("The staging database is on port 5433")
+
+    memory.forget(wrong.id)
+
+    assert waiting(memory) == ["The staging database is on port 5433"]
+
+
+@pytest.mark.parametrize("copy", ['Run \\"make ocelot\\" before', 'Run "make ocelot"\nbefore'])
+def test_a_forget_erases_a_copy_that_is_escaped_or_wrapped(memory, copy):
+    entry = memory.remember('Run "make ocelot" before every release build')
+    Agent(memory.home).says(f"It says: {copy} every release build")
+
+    memory.forget(entry.id)
+
+    assert files_holding(memory.home, "ocelot") == []
 
 
 def test_a_save_into_a_namespace_settles_no_card(homes):

@@ -102,6 +102,14 @@ def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, share
     assert texts(office.memory) == [NEW]
 
 
+def test_all_and_global_are_no_repositories_names(office, shared):
+    office.hear(shared, "ops", turn(1, OLD, repo="shop"), turn(2, NEW, repo="Global"))
+    reading = Reading(office.hosted, shared, None)
+
+    assert {entry.repo for entry in reading.newest(9, repo="all")} == {"shop", None}
+    assert [entry.text for entry in reading.newest(9, repo="global")] == [NEW]
+
+
 def test_a_clone_url_with_credentials_names_its_repository(office, shared):
     token = github_token()
 

@@ -116,6 +116,19 @@ def test_no_session_that_worked_in_a_never_share_repository_goes_up(office, tmp_
     assert [upload.id for upload in office.visit(b)] == ["out"]
 
 
+@needs_git
+def test_a_mark_holds_back_a_session_that_had_the_repository_open_beside_another(office, tmp_path):
+    _, b, *_ = office.people
+    office.enlist(b, upload="full")
+    roots = [str(repository(tmp_path / n, origin=f"git@host.org:acme/{n}")) for n in ("web", "api")]
+    Agent(b.home, host="cursor").send("sessionEnd", workspace_roots=roots)
+    assert len(Membership(b).sending.due()) == 1
+
+    b.replica.settings.set("never_share", ["host.org/acme/api"])
+
+    assert office.visit(b) == ()
+
+
 def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch):
     _, b, *_ = office.people
     office.enlist(b, upload="full")
