@@ -15,7 +15,7 @@ from functools import partial
 
 from lorelog import times
 from lorelog.encoding import encode
-from lorelog.entries import lineage_table, table
+from lorelog.entries import lineage_table, linking, table
 from lorelog.entries.content import Link
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
@@ -195,7 +195,12 @@ class Replica:
             before = self.standing()
             same = person == before.identity.person
             rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
+            spent = linking.spent(self.ledger, before.scopes[ME]) if same else set()
             self.passage.enter(network, person, moves, roster)
+            # What was forgotten while away is back, and must not follow its original again.
+            undone = spent - linking.spent(self.ledger, before.scopes[ME])
+            forgets = [NewOperation(Kind.FORGET, target=ref) for ref in sorted(undone)]
+            self.append(before.scopes[ME], forgets)
             if not same:
                 self._carry(rows[::-1], before.scopes[ME])
             if not same or network in before.identity.networks[:-1]:
@@ -251,10 +256,9 @@ class Replica:
     def _forget_other_ends(self) -> None:
         """An entry and its shared copy go together, wherever one of them was forgotten."""
         for link in self._links_due():
-            ends = ((link.source_scope, link.source), (link.copy_scope, link.copy))
-            left = [(scope, ref) for scope, ref in ends if not self.ledger.is_forgotten(scope, ref)]
-            if len(left) == 1 and left[0][0] in self.standing().entry_scopes:
-                self.append(left[0][0], [NewOperation(Kind.FORGET, target=left[0][1])])
+            left = linking.end_to_forget(self.ledger, self.authority, link)
+            if left and left[0] in self.standing().entry_scopes:
+                self.append(left[0], [NewOperation(Kind.FORGET, target=left[1])])
         self.projection.lineage.clear_due()
 
     def _begin(self, name: str | None, device_name: str | None) -> None:

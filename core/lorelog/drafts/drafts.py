@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import msgspec
 
@@ -134,8 +134,8 @@ class Drafts:
         else:
             with self._replica.writing():
                 rows = self._reader.twins(self._reader.find(draft.entry.id))
-                text, changes = draft.text if text is None else text, Changes(**draft.details)
-                self._writer.edit(rows, text, changes, stored.created_us)
+                text = draft.text if text is None else text
+                self._writer.edit(rows, text, cast(Changes, draft.details), stored.created_us)
             draft = replace(draft, entry=self._memory.get(draft.entry.id))
         with self._local.db.write():
             self._local.drafts.discard([stored])

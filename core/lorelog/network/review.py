@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from lorelog.entries.content import Link, read_body
 from lorelog.entries.versions import read_revision
 from lorelog.errors import InvalidInputError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
@@ -13,7 +14,8 @@ from lorelog.replica import Replica
 from lorelog.roster.authority import Verdict
 from lorelog.roster.standing import ROSTER
 
-_REVIEWABLE = (Kind.ENTRY, Kind.EDIT, Kind.FORGET)
+_WRITTEN = (Kind.ENTRY, Kind.EDIT)
+_REVIEWABLE = (*_WRITTEN, Kind.FORGET, Kind.LINK)
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,11 @@ class Held:
     """An operation that waits for a review."""
 
     id: str
-    kind: str  # entry, edit, forget or admission
+    kind: str  # entry, edit, forget, link or admission
     scope: str
     author: str
     device: str
-    text: str | None  # what it would add or forget, if that is held here
+    text: str | None  # what it would add, forget or share, if that is held here
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,11 @@ class Reviews:
                         yield header, run.payload(index)
 
     def _text(self, header: Header, payload: bytes) -> str | None:
-        if header.kind == Kind.FORGET and header.target:
-            targets = self._replica.runs.read([header.target])
-            return next((self._text(*t) for t in targets if t[0].kind != Kind.FORGET), None)
+        link = read_body(payload, Link) if header.kind == Kind.LINK else None
+        target = link.source if link else header.target if header.kind == Kind.FORGET else None
+        if target:
+            targets = self._replica.runs.read([target])
+            return next((self._text(*t) for t in targets if t[0].kind in _WRITTEN), None)
         revision = read_revision(header, payload)
         return revision.content.text if revision else None
 

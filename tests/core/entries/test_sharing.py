@@ -1,7 +1,7 @@
 import pytest
 
 from lorelog import NotAllowedError
-from tests.builders import files_holding, sync, sync_all, texts
+from tests.builders import files_holding, join, sync, sync_all, texts
 
 
 def test_a_shared_entry_shows_once_and_reaches_the_team(homes):
@@ -109,3 +109,67 @@ def test_a_shared_copy_lasts_as_long_as_any_twin_would_have(memory):
     memory.share(expired.id)
 
     assert [(entry.scope, entry.expires_at) for entry in memory.list()] == [("team", None)]
+
+
+def reject_all(memory):
+    reviews = memory.network.reviews
+    reviews.decide([held.id for held in reviews.pending()], accept=False)
+
+
+def test_a_removed_devices_forget_of_a_copy_is_undone_though_the_owner_had_followed_it(homes):
+    a, b, c = homes.team("a", "b", "c")
+    (shared,) = b.share(b.remember("Use pnpm").id)
+    sync_all(a, b, c)
+    a.network.remove("c")
+    c.forget(shared.id)
+    sync(c, b)
+    sync_all(a, b)
+
+    reject_all(a)
+    sync_all(a, b)
+
+    assert a.list() == b.list() == [shared]
+
+
+def test_rejecting_a_removed_devices_share_leaves_the_personal_entry(homes):
+    a, b, b2 = homes.team("a", "b", "b2")
+    personal = b.remember("Use pnpm")
+    sync(b, b2)
+    a.network.remove("b2")
+    b2.share(personal.id)
+    sync(b2, b)
+    sync_all(a, b)
+
+    reject_all(a)
+    sync_all(a, b)
+
+    assert (a.list(), b.list()) == ([], [personal])
+
+
+def test_an_accepted_share_shows_once_and_is_forgotten_whole(homes):
+    a, a2, a3 = homes.team("a", "a2", "a3")
+    a.network.remove("a2")
+    a2.share(a2.remember("The mascot is a quokka").id)
+    sync(a2, a3)
+    sync_all(a, a3)
+    held = a.network.reviews.pending()
+    assert {one.text for one in held} == {"The mascot is a quokka"}
+
+    a.network.reviews.decide([one.id for one in held], accept=True)
+
+    (entry,) = a.list()
+    a.forget(entry.id)
+    assert files_holding(a.home, "quokka") == []
+
+
+def test_forgetting_a_shared_entry_while_away_takes_nothing_from_the_team(homes):
+    a, b = homes.team("a", "b")
+    (shared,) = b.share(b.remember("Use pnpm").id)
+    sync(b, a)
+    b.network.leave()
+    b.forget(shared.id)
+
+    join(b, a)
+    sync_all(a, b)
+
+    assert texts(a) == texts(b) == ["Use pnpm"]
