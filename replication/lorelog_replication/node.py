@@ -172,13 +172,21 @@ class Node:
 
         Returns whether anyone was told. `erase` deletes the team's entries from this computer only.
         """
-        told = bool((await self.sync()).reached)
+        reached = (await self.sync()).reached
+        told = not await run_sync(
+            lambda: all(relay.reaches_nobody(self.memory, peer) for peer in reached)
+        )
+        if not told and await run_sync(self.memory.network.needs_a_successor):
+            raise SyncError(
+                "no peer can be reached to take over as admin; try again when one can be, or "
+                "first `lorelog remove` the members who are gone for good"
+            )
         if erase and not told and await run_sync(has_undelivered, self._replica):
             raise SyncError(
                 "no peer can be reached, and none has this computer's latest team writes; try "
                 "again when one can be, or to give those up, leave first and erase afterwards"
             )
-        if told:
+        if reached:
             await run_sync(self.memory.network.resign)
             await self.sync()
         await run_sync(partial(self.memory.network.leave, erase=erase))
@@ -188,15 +196,15 @@ class Node:
         """Part properly from a team, before joining another."""
         standing = await run_sync(self._replica.read_standing)
         identity, roster = standing.identity, standing.roster
-        if network == identity.network or len(roster.members) <= 1:
+        if network == identity.network or (standing.alone and len(roster.members) <= 1):
             return
         devices = [device for device in roster.active if device.person == identity.person]
-        if person == identity.person and len(devices) > 1:
+        if person != identity.person or len(devices) <= 1:
+            await self.leave()
+        elif len(roster.members) > 1:
             # Our other devices must stay in the roster with this one, to hear of the move.
             await run_sync(self.memory.network.hand_over)
             await self.sync()
-        else:
-            await self.leave()
 
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:

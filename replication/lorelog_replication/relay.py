@@ -23,7 +23,7 @@ async def sync(memory: Memory, before: PeerResult | None = None) -> PeerResult |
     def flush() -> PeerResult | None:
         if not (name := memory.replica.settings.read().archive):
             return None
-        so_far = before or PeerResult(f"archive {name}")
+        so_far = before or PeerResult(_label(name))
         try:
             with Archive.open(memory) as archive:
                 report = archive.sync()
@@ -33,6 +33,16 @@ async def sync(memory: Memory, before: PeerResult | None = None) -> PeerResult |
         return PeerResult(so_far.device, received, sent, error=next(iter(report.problems), None))
 
     return await _blocking(flush)
+
+
+def reaches_nobody(memory: Memory, peer: PeerResult) -> bool:
+    """Whether this peer is the archive, and no other member's device is known to use it."""
+    if peer.device != _label(memory.replica.settings.read().archive):
+        return False
+    standing = memory.replica.read_standing()
+    others = {device.key for device in standing.roster.active} - {standing.identity.device}
+    with Archive.open(memory) as archive, archive.books.db.read():
+        return others.isdisjoint(seen.device for seen in archive.books.heads.seen(""))
 
 
 async def join(memory: Memory, joining: Joining, code: Code, storage: str) -> None:
@@ -54,3 +64,7 @@ async def join(memory: Memory, joining: Joining, code: Code, storage: str) -> No
         await joining.accept(await _blocking(caller.offer), ask)
         await _blocking(archive.add)
         await _blocking(caller.clear_away)
+
+
+def _label(storage: str | None) -> str:
+    return f"archive {storage}"

@@ -2,7 +2,7 @@ import pytest
 import trio
 
 from lorelog import InvalidInputError, NotAllowedError, StoreError, SyncError, limits
-from lorelog_replication import Node
+from lorelog_replication import Archive, Node
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.frames import frame
 from tests.builders import files_holding, sync, texts
@@ -194,6 +194,47 @@ async def test_leaving_with_nobody_in_reach_says_so(homes):
     async with dialling(b) as node:
         assert not await node.leave()
     assert b.status().peers == []
+
+
+async def test_the_last_admin_does_not_leave_unheard(homes):
+    a, _ = homes.team("a", "b")
+    async with dialling(a) as node:
+        with pytest.raises(SyncError, match="take over as admin"):
+            await node.leave()
+        a.network.remove("b")
+        assert not await node.leave()
+
+
+async def test_an_archive_stands_in_for_a_peer_only_if_one_uses_it(homes, tmp_path):
+    a, b = homes.team("a", "b")
+    b.remember("last words", scope="team")
+    with Archive.open(b, tmp_path / "bucket") as archive:
+        archive.add()
+    async with dialling(b) as node:
+        with pytest.raises(SyncError, match="latest team writes"):
+            await node.leave(erase=True)
+
+        with Archive.open(a, tmp_path / "bucket") as archive:
+            archive.flush()
+            assert await node.leave(erase=True)
+            archive.pull()
+    assert (texts(a), len(a.network.members())) == (["last words"], 1)
+
+
+async def test_a_join_that_is_refused_after_leaving_says_that_it_left(homes):
+    _, b = homes.team("a", "b")
+    async with listening(homes.open("c")) as inviter, dialling(b) as joiner:
+        with pytest.raises(SyncError, match=r"has left its former network, but .*not a member's"):
+            await joiner.join(await inviter.invite(), recovery_key=b.network.recovery_key())
+
+
+async def test_a_computer_that_becomes_anothers_hands_over_to_its_former_fellow(homes):
+    a, a2 = homes.team("a", "a2")
+    a2.remember("last words", scope="team")
+    async with listening(a) as old, listening(homes.open("c")) as new, dialling(a2) as joiner:
+        point(a2, a, old.address)
+        await joiner.join(await new.invite(device=True), confirm=lambda name: True)
+    assert (texts(a), a.status().peers) == (["last words"], [])
 
 
 @pytest.mark.parametrize("removed_dials", [True, False])

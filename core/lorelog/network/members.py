@@ -100,6 +100,12 @@ class Network:
         with self._replica.writing():
             self._membership.resign()
 
+    def needs_a_successor(self) -> bool:
+        """Whether the team would have no admin without this computer."""
+        with self._replica.db.read():
+            is_active = self._replica.standing().is_active
+            return is_active and bool(self._membership.successor(self._membership.others()))
+
     def hand_over(self) -> None:
         """If this person is the only admin, make the most senior of the others one too."""
         with self._replica.writing():

@@ -70,19 +70,28 @@ class Membership:
     def resign(self) -> None:
         """Remove this device."""
         standing = self.standing()
-        identity, roster = standing.identity, standing.roster
         if standing.alone or not standing.is_active:
             return
-        self.hand_over({device.person for device in roster.active if device.key != identity.device})
-        self._remove([identity.device], None, None)
+        self.hand_over(self.others())
+        self._remove([standing.identity.device], None, None)
+
+    def others(self) -> set[bytes]:
+        """The people who stay if this device goes."""
+        standing = self.standing()
+        return {d.person for d in standing.roster.active if d.key != standing.identity.device}
 
     def hand_over(self, staying: Collection[bytes]) -> None:
-        """See that the people who stay have an admin: the most senior of them, if need be."""
+        """See that the people who stay have an admin."""
+        if successor := self.successor(staying):
+            self.sign(Promote(successor.key))
+
+    def successor(self, staying: Collection[bytes]) -> Person | None:
+        """The most senior of them, if they would have no admin."""
         standing = self.standing()
         hosts = {workspace.key for workspace in standing.roster.workspaces}
         others = [p for p in standing.roster.members if p.key in staying and p.key not in hosts]
-        if standing.is_admin and others and not any(person.admin for person in others):
-            self.sign(Promote(others[0].key))
+        is_needed = standing.is_admin and not any(person.admin for person in others)
+        return others[0] if others and is_needed else None
 
     def set_admin(self, person: Person, admin: bool) -> None:
         self.require_active()

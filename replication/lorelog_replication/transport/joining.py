@@ -76,13 +76,19 @@ class Joining:
         apply = partial(door.apply, self.replica, offer, self.recovery)
         # It only reads, and may be waiting for a person who has just pressed Ctrl-C.
         application = await run_sync(apply, self.confirm, abandon_on_cancel=True)
+        before = (await run_sync(self.replica.read_standing)).identity.network
         await self.take_leave(offer.network, applicant(application)[1])
         # Leaving may have given this computer a new key.
         application = await run_sync(apply, lambda name: True)
         request = await run_sync(
             door.redemption, self.replica, self.code.secret, offer, application
         )
-        welcome = await redeem(request)
+        try:
+            welcome = await redeem(request)
+        except SyncError as error:
+            if before == (await run_sync(self.replica.read_standing)).identity.network:
+                raise
+            raise SyncError(f"this computer has left its former network, but {error}") from None
         if not isinstance(welcome, Welcome):
             raise ProtocolError(_NONSENSE)
         await run_sync(door.enter, self.replica, offer, application, welcome)
