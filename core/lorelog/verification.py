@@ -22,5 +22,5 @@ def verify(replica: Replica) -> list[Fault]:
     try:
         with replica.reading():
             return [] if replica.projection.behind else list(replica.projection.audit())
-    except (LorelogError, UnicodeDecodeError):
+    except LorelogError:
         return [Fault("the entries cannot be read; run `lorelog rebuild`")]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorelog import StoreError
 from lorelog.errors import NotAllowedError
 from tests.builders import RefusedError, files_holding, join, sync, sync_all, texts
 
@@ -193,3 +194,15 @@ def test_a_whole_id_finds_its_entry_while_it_and_a_twin_wait_for_their_shared_co
     sync(a1, a2)
 
     assert [a2.get(twin.id).id for twin in twins] == [twin.id for twin in twins]
+
+
+def test_damaged_text_in_the_table_gets_one_line_and_is_rebuilt(memory):
+    memory.remember("fact")
+    with memory.replica.db.write():
+        memory.replica.db.execute("UPDATE entries SET text = CAST(x'ff' AS TEXT)")
+
+    with pytest.raises(StoreError, match="lorelog verify"):
+        memory.list()
+    assert "lorelog rebuild" in str(memory.verify())
+    memory.rebuild()
+    assert texts(memory) == ["fact"]

@@ -205,6 +205,8 @@ class Database:
             if explanation is None:
                 raise
             raise explanation from error
+        except UnicodeDecodeError as error:  # SQLite does not check what a row holds.
+            raise StoreError(f"{self._path} holds damaged text; run `lorelog verify`") from error
 
     def _explain(self, error: apsw.Error) -> LorelogError | None:
         match error:
