@@ -20,10 +20,13 @@ _WRITES_ITS_ARGUMENTS = (
 )
 # On a command line a password is known by its place, whatever it looks like.
 _PASSWORD = (
-    r"((?<![\w-])(?!--no-)-[\w.-]*(?i:password|passwd|passphrase|token|secret|api-key|-pass)[= ]+"
+    r"((?<![\w-])(?!--no-|--ask-)-[\w.-]*"
+    r"(?i:password|passwd|passphrase|token|secret|api-key|-pass)[= ]+"
     r"|(?<!\S)(?:-u *|--user[= ]+)[\"']?[^\s:]+:"
-    r"|(?i:password|passwd|(?<![a-z])pass|_pwd|secret|token|api_key)=(?!\"?\$)"
-    r"|\b(?:mysql\w*|mariadb|mongo\w*|sshpass|login)(?= )[^|;&]*? -p ?"
+    r"|(?:PASSWORD|PASSWD|(?<![A-Z])PASS|_PWD|SECRET|TOKEN|API_KEY"
+    r"|(?<!\S)\w*(?:password|passwd|secret|token|api_key))=(?!\"?\$)"
+    r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?"
+    r"|\b(?:mongo(?:sh|dump|restore)|(?:docker|podman|az|oc|registry) login)\b[^|;&]*? -p "
     r"|\bredis-cli\b[^|;&]*? -a |\bsqlcmd\b[^|;&]*? -P ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
 )
 _PASSWORD_HINTS = "pass|token|secret|-api|-u| -p|redis-cli|_pwd=|_key="

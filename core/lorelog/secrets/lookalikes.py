@@ -46,6 +46,7 @@ _COMMIT_WORD = re.compile(r"\b(?:commit|sha\b|rev\b|revert|fixed|merged)", re.IG
 _HARMLESS_KIND = re.compile(
     r"(?:page|next|starting|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
 )
+_OPTIONS_FOR_IDS = ("--signing-key ", "--client-token ")  # of GPG's key, and of a request to AWS
 
 
 def _is_token(match: re.Match[str]) -> bool:
@@ -95,7 +96,8 @@ def _is_url_password(match: re.Match[str]) -> bool:
 
 def _is_assigned_secret(match: re.Match[str]) -> bool:
     lead = _lead(match).lower()
-    if lead.startswith("--") and _HARMLESS_KIND.search(lead.partition("token")[0]):
+    is_paging = lead.startswith("--") and _HARMLESS_KIND.search(lead.partition("token")[0])
+    if is_paging or lead.startswith(_OPTIONS_FOR_IDS):
         return False
     value = _NEXT_PARAMETER.sub("", match[1]) if _after(match).startswith("=") else match[1]
     value = value.rstrip(".)")

@@ -30,6 +30,7 @@ IDENTIFIERS = [
     "AWS handlers live in src/main/java/com/acme/BillingService/InvoiceExportHandler",
     "-----BEGIN PUBLIC KEY-----",
     "---- BEGIN SSH2 PUBLIC KEY ----",
+    f"run-instances --client-token {random_password()}",
     f"list-objects --starting-token {random_password()}",
 ]
 ADDRESSES = [

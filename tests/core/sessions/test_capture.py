@@ -45,11 +45,16 @@ def events(memory, session="s1"):
             for command in (
                 *("docker login -u a -p %s", "redis-cli -h db -a %s", "sqlcmd -U sa -P %s"),
                 *("run --pass %s", "run -password %s", "java -Ddb.password=%s", "PASS=%s ./run"),
-                *("db_password=%s make", "gpg --passphrase %s"),
+                *("db_password=%s make", "gpg --passphrase %s", "mariadb-dump -p%s"),
             )
         ),
-        ("Bash", {"command": "docker run -p 80:80 mongo"}, "docker run -p 80:80 mongo"),
-        ("Bash", {"command": "BYPASS=1 make"}, "BYPASS=1 make"),
+        *(
+            ("Bash", {"command": command}, command)
+            for command in (
+                *("docker run --name mongo -p 80:80 mongo", "find . -name login -print"),
+                *("BYPASS=1 make", 'grep "token=" a.py', "play --ask-become-pass site.yml"),
+            )
+        ),
         ("Bash", {"command": "TOKEN=$(gh auth token) make"}, "TOKEN=$(gh auth token) make"),
         ("Bash", {"command": "lorelog list --tag wombat"}, "lorelog list"),
         ("Write", {"file_path": "/src/a.py", "content": "wombat"}, "/src/a.py"),
