@@ -227,7 +227,8 @@ class Drafts:
         for same in table.with_mark(new.mark):
             if _place(same) == _place(new):
                 if new.kind == REMEMBER and new.source == Source.AGENT:
-                    same = same._replace(details_json=new.details_json)
+                    given = {name: value for name, value in new.details.items() if value}
+                    same = same._replace(details_json=msgspec.json.encode(same.details | given))
                     table.set_details(same)
                 return same
         if table.count(new.namespace) >= limits.MAX_DRAFTS:

@@ -6,7 +6,8 @@ from hashlib import sha256
 from lorelog.search import terms
 
 _LEAST_SHARED = 0.6
-_BREAK = r"\n|[.;] "
+_BREAK = r"\n|(?<=[.;]) "
+_SPEAKERS = "user team"  # as an agent puts "I" and "we"
 # Search passes over most of these words, but they turn a statement round.
 _DENIAL = r"(?i)\b(?:no|not|cannot|never|dont|avoid\w*|without|instead|rather)\b|n['\u2019]t\b"
 
@@ -19,14 +20,23 @@ def mark_of(text: str) -> bytes:
 def restatement(saved: str, asked: str) -> float:
     """The share of one text's terms that an agent's wording has, or 0 if it says something else.
 
-    Of each sentence it needs the first term, which is mostly the subject, and most of the rest. It
-    needs all of the numbers, and may neither lose nor gain a denial.
+    It needs most of each sentence's terms and all of the numbers. It may neither lose nor gain a
+    denial, nor open with a new subject in place of the old one.
     """
-    theirs = set(map(terms.word_code, terms.words(saved)))
-    is_kept = {word: terms.word_code(word) in theirs for word in terms.words(asked)}
-    share = sum(is_kept.values()) / max(len(is_kept), 1)
+    theirs, ours = _codes(saved), _codes(asked)
+    if not (theirs and ours):
+        return 0
+    is_whole = all(_share(_codes(one), theirs) >= _LEAST_SHARED for one in re.split(_BREAK, asked))
     agrees = bool(re.search(_DENIAL, saved)) == bool(re.search(_DENIAL, asked))
-    has_numbers = all(kept for word, kept in is_kept.items() if any(map(str.isdigit, word)))
-    sentences = ([is_kept[word] for word in terms.words(one)] for one in re.split(_BREAK, asked))
-    is_whole = all(kept[0] and sum(kept) >= _LEAST_SHARED * len(kept) for kept in sentences if kept)
-    return share if is_whole and agrees and has_numbers else 0
+    numbers = (word for word in terms.words(asked) if any(map(str.isdigit, word)))
+    has_numbers = set(map(terms.word_code, numbers)) <= set(theirs)
+    has_subject = ours[0] in theirs or theirs[0] in (*ours, *_codes(_SPEAKERS))
+    return _share(ours, theirs) if is_whole and agrees and has_numbers and has_subject else 0
+
+
+def _codes(text: str) -> list[int]:
+    return list(dict.fromkeys(map(terms.word_code, terms.words(text))))
+
+
+def _share(part: list[int], whole: list[int]) -> float:
+    return len(set(part).intersection(whole)) / len(part) if part else 1

@@ -170,6 +170,21 @@ def test_a_save_settles_only_the_card_that_it_is_nearest_to(memory):
     assert waiting(memory) == ["the search service deploys on Tuesdays"]
 
 
+@pytest.mark.parametrize(
+    ("asked", "saved"),
+    [
+        ("always run go test ./... before pushing", "Run go test ./... before pushing"),
+        ("I like short commit messages", "The user prefers short commit messages"),
+    ],
+)
+def test_an_ordinary_rewording_settles_a_card(memory, asked, saved):
+    memory.drafts.suggest(asked, Source.PROMPT)
+
+    memory.delegate.remember(saved)
+
+    assert waiting(memory) == []
+
+
 def test_a_save_of_one_part_or_in_another_repository_settles_no_card(memory):
     long = "The nightly export job writes its files to the cold bucket"
     memory.drafts.suggest(f"- {long}\n- refunds wait", Source.PROMPT, session="s1")
@@ -186,6 +201,7 @@ def test_asking_again_gives_a_draft_the_newer_details(memory):
     first = memory.delegate.remember("The office is closed")
 
     again = memory.delegate.remember("The office is closed", pinned=True, expires_at="2d")
+    memory.delegate.remember("The office is closed")
 
     entry = memory.drafts.approve(first.id).entry
     assert (again.id, entry.pinned, bool(entry.expires_at)) == (first.id, True, True)
