@@ -152,7 +152,7 @@ def test_never_share_holds_for_entries_from_before_and_after_a_change_of_name(a,
     assert "never-share" in a.refusal("remember", "x", "--team", "--repo", "./api")
     a.run("repo", "never-share", cwd=api)
     assert "never-share" in a.refusal("remember", "x", "--team", "--repo", "host.org/acme/api")
-    a.run("repo", "allow-share", cwd=api)
+    a.run("repo", "allow-share", "host.org/acme/api", cwd=api)
     assert len(a.run("share", before["id"], after["id"], cwd=api)) == 2
 
 

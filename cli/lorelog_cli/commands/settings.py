@@ -96,8 +96,8 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
             raise InvalidInputError(
                 "this folder is in no repository; name one, as in host/owner/name"
             )
-        folder = git.folder_meant(name or ".", errand.folder())
-        own = git.names_at(folder) if folder else {chosen}
+        own = git.names_at(git.folder_meant(name or ".", errand.folder()) or errand.folder())
+        own = own if chosen in own else {chosen}
         if marked:
             store(setting, list(dict.fromkeys([*_marked(setting), chosen, *_recorded(own)])))
         else:

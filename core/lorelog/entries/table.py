@@ -225,7 +225,10 @@ class EntryTable:
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
-_SOME_TWIN = "twin IN (SELECT twin FROM entries WHERE {})"
+_SOME_TWIN = (  # that has not expired
+    "twin IN (SELECT twin FROM entries WHERE {} "
+    "AND (expires_us IS NULL OR expires_us > unixepoch() * 1000000))"
+)
 
 
 def _conditions(only: Filter) -> tuple[str, list[Any]]:
@@ -243,7 +246,8 @@ def _conditions(only: Filter) -> tuple[str, list[Any]]:
     # An entry shows its twins' pins and tags too. Looking for their tags costs a scan, so a
     # row's own come first.
     if only.pinned is not None:
-        clauses.append("pinned" if only.pinned else f"NOT {_SOME_TWIN.format('pinned')}")
+        shows_pinned = f"(pinned OR {_SOME_TWIN.format('pinned')})"
+        clauses.append("pinned" if only.pinned else f"NOT {shows_pinned}")
     if tags := [f"\n{tag}\n" for tag in only.tags]:
         clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
         clauses += [f"({_HAS_TAG} OR {_SOME_TWIN.format(_HAS_TAG)})"] * len(tags)

@@ -84,13 +84,13 @@ def test_twins_show_once_and_go_together_but_saying_it_again_revives_it(homes):
 def test_filters_see_the_tags_and_pin_that_twins_show(memory):
     memory.remember("fact", tags=["a"], pinned=True)
     memory.remember("fact", tags=["b"])
-    memory.remember("other", tags=["c"], pinned=True, expires_at="2001-01-01")
+    memory.remember("other", tags=["b"], pinned=True, expires_at="2001-01-01")
     memory.remember("other", tags=["a"])
 
     assert [(e.tags, e.pinned) for e in memory.list()] == [(["a"], False), (["a", "b"], True)]
     assert [entry.text for entry in memory.list(tags=["a", "b"])] == ["fact"]
     memory.forget_matching(pinned=False)
-    assert memory.list(pinned=True)[0].text == "fact"
+    assert [entry.text for entry in memory.list()] == ["fact"]
 
 
 def test_the_same_text_in_another_scope_or_repository_is_no_twin(memory):
