@@ -248,6 +248,16 @@ class Drafts:
     def _version(self, entry: bytes) -> str:
         return self._memory.history(entry.hex())[-1].id
 
+    def _is_stale(self, request: StoredDraft) -> bool:
+        """Whether its entry has since been edited, or said again: it would apply to that too."""
+        if not request.entry:
+            return False
+        with self._replica.reading():
+            twins = self._reader.twins(self._reader.find(request.entry.hex()))
+        others = (twin for twin in twins if twin.id != request.entry)
+        is_repeated = any(twin.created_us > request.created_us for twin in others)
+        return is_repeated or request.seen != self._version(request.entry)
+
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):
             raise InvalidInputError("a draft's id must be a string")
@@ -278,7 +288,7 @@ class Drafts:
             details=details,
             evidence=stored.evidence,
             entry=entry,
-            is_stale=bool(stored.entry and stored.seen != self._version(stored.entry)),
+            is_stale=self._is_stale(stored),
             agent=details.get("agent"),
             created_at=to_datetime(stored.created_us),
         )

@@ -50,8 +50,7 @@ class History:
         since = [revision for revision in self._revisions if revision not in past]
         if text in (base.content.text, self._row.text, *(r.content.text for r in since)):
             return None
-        # Two editors may hold the same copy. Only a text that builds on the last save replaces it.
-        if own and likeness(text, self.text_at([own])) > likeness(text, base.content.text):
+        if own and _follows(text, self.text_at([own]), base.content.text):
             base = self._merged(self._past([own]))
         if base.content.text == self._row.text:
             Writer(self._replica, self._reader).edit(self._hidden_twins(), text, {})
@@ -82,6 +81,19 @@ class History:
         current = versions.current(revisions)
         assert current, "an entry that shows has a version"
         return current
+
+
+def _follows(text: str, saved: str, loaded: str) -> bool:
+    """Two editors may hold one copy. A text replaces a save that it builds on or corrects again."""
+    is_closer = likeness(text, saved) > likeness(text, loaded)
+    return is_closer or not _replaced(loaded, text).isdisjoint(_replaced(loaded, saved))
+
+
+def _replaced(before: str, after: str) -> set[int]:
+    """The places of the words that are gone."""
+    old, new = (text[:_COMPARED_CHARS].split() for text in (before, after))
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    return {at for step, start, stop, _, _ in steps if step != "equal" for at in range(start, stop)}
 
 
 def likeness(one: str, other: str) -> float:

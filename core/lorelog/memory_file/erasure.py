@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
@@ -24,7 +25,11 @@ class Erasure:
 
     def cleaned(self, text: str) -> str:
         kept = (line for line in text.split("\n") if not self._has_forgotten_mark(line))
-        return self._without_copies("\n".join(kept))
+        # The line of another entry may hold the same words, and changing it would edit that entry.
+        return "\n".join(
+            "\n".join(some) if are_entries else self._without_copies("\n".join(some))
+            for are_entries, some in groupby(kept, _is_an_entrys)
+        )
 
     def _has_forgotten_mark(self, text: str) -> bool:
         marks = lines.marks_in(text)
@@ -42,6 +47,10 @@ class Erasure:
         from lorelog.sessions.copies import Copies  # loads re2
 
         return Copies({one for text in self._texts for one in _spellings(text)}).erased_from
+
+
+def _is_an_entrys(line: str) -> bool:
+    return bool(lines.marks_in(line)) and not lines.is_comment(line.strip())
 
 
 def _spellings(text: str) -> Iterator[str]:

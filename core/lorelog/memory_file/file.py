@@ -66,9 +66,10 @@ class MemoryFile:
         if not self.is_on:
             return None
         report = self.update()
-        if report.refused:
+        if report.problems:
             raise InvalidInputError(
-                f"some lines of {self.path} were not saved; see why in it, then turn it off again"
+                f"some lines of {self.path} were not saved; mend or delete its "
+                "`# Not saved` comments, then turn it off again"
             )
         with self._replica.db.write(), system.explained(self._replica.home.folder):
             shutil.rmtree(self._folder.path)

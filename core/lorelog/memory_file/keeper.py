@@ -59,6 +59,11 @@ class Keeper:
                 return True
             return bool(self._table.expired(replica.clock())) or self._has_saves(state)
 
+    def is_stuck(self) -> bool:
+        """Whether the last process to read the file could not apply it."""
+        with self._replica.db.read():
+            return self._table.state().unreadable is not None
+
     def update(self, erased: Collection[str]) -> Applied:
         applied = Applied()
         for _ in range(MAX_ROUNDS):

@@ -28,6 +28,7 @@ class Watch:
         self._folder = str(replica.home.memory_file)
         self._call = _Call()
         self._erased: list[str] = []
+        self._has_looked = False
 
     @property
     def is_on(self) -> bool:
@@ -36,6 +37,10 @@ class Watch:
     @property
     def erasure_pending(self) -> bool:
         return bool(self._erased) and self.is_on
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.is_on and self._keeper.is_stuck()
 
     def note_erased(self, texts: Iterable[str]) -> None:
         """The next look erases their copies, once the forget is committed."""
@@ -55,9 +60,12 @@ class Watch:
         if self._call.is_open or not self.is_on:
             return
         with suppress(LorelogError), system.explained(self._replica.home.folder):
-            if (force or self._erased or self._keeper.is_due()) and (
-                why := self.update().unreadable
-            ):
+            is_due = force or self._erased or self._keeper.is_due()
+            why = self.update().unreadable if is_due else None
+            if not (why or self._has_looked) and self.is_stuck:  # as the service has found
+                why = "the memory file's changes are not applied; `lorelog file` says why"
+            self._has_looked = True
+            if why:
                 import logging  # slow to import
 
                 logging.getLogger("lorelog.file").warning("%s", why)

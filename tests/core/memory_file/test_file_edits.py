@@ -291,3 +291,44 @@ def test_turning_it_off_applies_the_last_save_and_removes_it(memory):
     assert (texts(memory), editor.path.parent.exists()) == (["After", "Last words"], False)
     memory.file.update()
     assert shown(memory) == ["Last words", "After"]
+
+
+def test_a_forget_in_an_unreadable_file_spares_another_entrys_line(memory):
+    short, long = holding(memory, "We use pnpm", "We use pnpm 9 in CI")
+    editor = Editor(memory).type("Café")
+    editor.path.write_text(editor.buffer, "cp1252", "replace")
+
+    memory.forget(short.id)
+    editor.path.write_text(editor.path.read_text("cp1252"))
+
+    assert texts(memory) == ["Café", long.text]
+
+
+def test_an_unreadable_file_is_told_of_though_another_process_met_it_first(homes, caplog):
+    first = homes.open("a")
+    Editor(first).path.write_bytes(b"caf\xe9\n")
+    first.tend()
+    caplog.clear()
+
+    homes.open("a").list()
+
+    assert "`lorelog file` says why" in caplog.text
+
+
+def test_it_stays_on_while_it_holds_a_line_that_another_process_refused(memory):
+    Editor(memory).type("Stray  [id:0123abcd]").save()
+    memory.tend()
+
+    with pytest.raises(InvalidInputError, match="were not saved"):
+        memory.file.turn_off()
+
+
+def test_a_removed_lines_request_does_not_take_what_was_said_again_since(memory):
+    holding(memory, "I like tea", "Stays")
+    Editor(memory).remove("I like tea").save()
+    memory.tend()
+    memory.remember("I like tea")
+
+    list(memory.drafts.approve_each(memory.drafts.pending()))
+
+    assert "I like tea" in texts(memory)

@@ -220,3 +220,14 @@ def test_a_change_in_a_copy_from_before_a_join_is_kept_until_its_entry_is_forgot
     assert "wombats a lot" in x.file.path.read_text()
     x.forget(x.recall("wombats")[0].entry.id)
     assert files_holding(x.home, "wombats") == files_holding(x.home, "a lot") == []
+
+
+@pytest.mark.parametrize("first", ["5433", "6001"])
+def test_a_word_corrected_twice_without_a_reload_reads_as_last_saved(memory, first):
+    holding(memory, "Staging port is 5432")
+    editor = Editor(memory).change("is 5432", f"is {first}").save()
+    memory.tend()
+
+    editor.change(f"is {first}", "is 5434").save()
+
+    assert texts(memory) == ["Staging port is 5434"]
