@@ -1,8 +1,8 @@
 """`Node`: a `Memory` on the network, for programs that use trio."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, aclosing, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing
 from functools import partial
 from random import SystemRandom
 from typing import Literal, Self
@@ -12,6 +12,7 @@ from trio.to_thread import run_sync
 
 from lorelog import Change, Memory, limits
 from lorelog.addresses import Address
+from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
 from lorelog.network.peers import has_undelivered
 from lorelog.roster import recovery_key as spelling
@@ -209,13 +210,17 @@ class Node:
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:
         """Subscribe to what is added, edited and removed, by this process, another, or a peer."""
-
-        async def each() -> AsyncGenerator[Change]:
-            while True:
-                while change := await run_sync(feed.get, 0):
-                    yield change
-                await trio.lowlevel.wait_readable(feed.bell)
-
         with await run_sync(self.memory.changes) as feed:
-            async with aclosing(each()) as changes:
-                yield changes
+            yield _Changes(feed)
+
+
+class _Changes(AsyncIterator[Change]):
+    """Not a generator, which would end for good once a wait in it had timed out."""
+
+    def __init__(self, feed: ChangeFeed) -> None:
+        self._feed = feed
+
+    async def __anext__(self) -> Change:
+        while (change := await run_sync(self._feed.get, 0)) is None:
+            await trio.lowlevel.wait_readable(self._feed.bell)
+        return change

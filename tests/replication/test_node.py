@@ -260,6 +260,8 @@ async def test_changes_come_from_this_process_another_and_a_peer(homes):
                 change = await anext(changes)
             return change.kind, change.entry and change.entry.text
 
+        with trio.move_on_after(0.05):  # A wait that times out does not end the subscription.
+            await anext(changes)
         entry = a.remember("port 5433", scope="team")
         assert await next_change() == ("added", "port 5433")
         homes.open("a").edit(entry.id, "port 6543")
