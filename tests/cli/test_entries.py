@@ -156,6 +156,13 @@ def test_never_share_holds_for_entries_from_before_and_after_a_change_of_name(a,
     assert len(a.run("share", before["id"], after["id"], cwd=api)) == 2
 
 
+@needs_git
+def test_a_path_in_a_setting_is_stored_as_its_repositorys_name(a, tmp_path):
+    api = repository(tmp_path / "api", origin="git@host.org:acme/api")
+
+    assert a.run("config", "set", "no_capture", str(api)) == {"no_capture": ["host.org/acme/api"]}
+
+
 def test_an_agents_shell_is_recorded_and_an_editors_terminal_is_not(a):
     a.variables["CLAUDECODE"] = "1"
     assert a.run("remember", "by a person")["agent"] is None

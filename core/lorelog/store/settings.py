@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from lorelog import system
+from lorelog import git, system
 from lorelog.addresses import Address
 from lorelog.embedders import check_kind
 from lorelog.encoding import Count
@@ -84,6 +84,11 @@ class SettingsFile:
         checked = _checked(name, given, "config")
         if name == "embedder":
             check_kind(checked)
+        if name in ("never_share", "no_capture"):  # These hold names, and a path would match none.
+            checked = tuple(
+                git.repository_meant(one, ".") if git.folder_meant(one, ".") else one
+                for one in checked
+            )
         with system.explained(self._home.folder), system.locked(self._home.folder):
             _stored(self._path, text := self._text())  # An unreadable file is not overwritten.
             document = tomlkit.parse(text)

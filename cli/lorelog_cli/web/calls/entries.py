@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 
-from lorelog import Entry, Memory
+from lorelog import Entry, Memory, git
 from lorelog.entries.filters import Filters
 from lorelog.entries.reader import Reader
 from lorelog_cli.display.entries import ERASURE_PENDING
@@ -76,7 +76,11 @@ class Remember(Call, frozen=True):
     repo: str | None = None
 
     def answer(self, memory: Memory) -> object:
-        return listed(memory.remember(self.text, scope=self.scope, tags=self.tags, repo=self.repo))
+        named = (self.repo or "").strip()
+        if self.scope == "team" and (folder := git.folder_meant(named, ".")):
+            memory.check_sharing_from(folder)
+        repo = git.repository_meant(named, ".") if named else None
+        return listed(memory.remember(self.text, scope=self.scope, tags=self.tags, repo=repo))
 
 
 class Pin(Call, frozen=True):
