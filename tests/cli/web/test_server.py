@@ -13,6 +13,7 @@ from lorelog_cli.web.server import MAX_REQUEST_BYTES
 from tests.cli.web.serving import running_ui
 from tests.hooks import Agent
 from tests.program import Computer, eventually
+from tests.repositories import needs_git, repository
 
 
 @pytest.fixture(scope="module")
@@ -150,3 +151,12 @@ def test_the_browser_gets_a_private_file_and_ctrl_c_ends_a_waiting_page_cleanly(
             assert ui.process.wait(60) == 0
 
     assert not file.exists()
+
+
+@needs_git
+def test_a_path_in_the_repository_field_is_filed_under_its_name(api, tmp_path):
+    shop = repository(tmp_path / "shop", origin="git@host.org:acme/shop")
+
+    added = api.post("/remember", json={"text": "Filed by its path", "repo": str(shop)}).json()
+
+    assert added["repo"] == "host.org/acme/shop"
