@@ -256,9 +256,8 @@ class Replica:
     def _forget_other_ends(self) -> None:
         """An entry and its shared copy go together, wherever one of them was forgotten."""
         for link in self._links_due():
-            left = linking.end_to_forget(self.ledger, self.authority, link)
-            if left and left[0] in self.standing().entry_scopes:
-                self.append(left[0], [NewOperation(Kind.FORGET, target=left[1])])
+            for scope, operation in linking.answer(self.ledger, self.authority, link):
+                self.append(scope, [operation])
         self.projection.lineage.clear_due()
 
     def _begin(self, name: str | None, device_name: str | None) -> None:

@@ -13,14 +13,15 @@ def check(history: History, computer: Computer) -> None:
     forgets = [op for op in operations if op.header.kind == Kind.FORGET]
     targets = [(op, op.header.target.id) for op in forgets if op.header.target]
     erased = {id for op, id in targets if op.counts}
-    # No forget crosses a link from a copy that does not count, or to one that a review may restore.
-    void = {op.header.ref.id for op in operations if not op.counts}
-    restorable = {id for op, id in targets if not op.counts}
+    # No forget crosses a link from a rejected end, or back to the copy at which it started.
+    void = {op.header.ref.id for op in operations if not op.counts} & history.rejected
+    echoes = (op.header.target for op in operations if op.header.kind == Kind.ECHO)
+    restorable = {id for op, id in targets if not op.counts} & {ref.id for ref in echoes if ref}
     for op in operations:
         link = op.header.kind == Kind.LINK and op.counts and read_body(op.payload, Link)
         if link and link.copy_scope in computer.standing.entry_scopes:
             source, copy = link.source.id, link.copy.id
-            if (source in erased and copy not in restorable) or copy in erased - void:
+            if (source in erased - void and copy not in restorable) or copy in erased - void:
                 erased |= {source, copy}
     hidden = {id for op, id in targets if op.header.ref.id not in history.rejected}
     if returned := shown.keys() & (erased | hidden):

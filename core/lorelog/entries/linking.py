@@ -1,26 +1,34 @@
 """When a forget crosses a link, between an entry and its shared copy.
 
-A forget cannot be taken back, so none follows from an operation that a review may overturn.
-All calls need an open transaction.
+A forget cannot be taken back. So none follows from a review's rejection, and none from a forget
+that was itself only an answer. All calls need an open transaction.
 """
 
 from lorelog.entries.content import Link, read_body
-from lorelog.log.ledger import Authority, Ledger
-from lorelog.log.operation import Kind, Ref
+from lorelog.log.ledger import Ledger
+from lorelog.log.operation import Kind, NewOperation, Ref
+from lorelog.roster.authority import RosterAuthority, Verdict
+from lorelog.roster.standing import ME
 
 
-def end_to_forget(ledger: Ledger, authority: Authority, link: Link) -> tuple[bytes, Ref] | None:
-    """The scope and place of the end that has outlived the other, if it is to go as well."""
+def answer(
+    ledger: Ledger, authority: RosterAuthority, link: Link
+) -> list[tuple[bytes, NewOperation]]:
+    """What to write, and in which scopes, if one end has outlived the other."""
     source, copy = (link.source_scope, link.source), (link.copy_scope, link.copy)
-    if ledger.is_forgotten(*source):
-        # The original may have gone only in answer to a forget of the copy that no longer counts.
-        is_named = any(header.kind == Kind.FORGET for header in ledger.headers.naming(*copy))
-        return None if is_named else copy
-    if not ledger.is_forgotten(*copy):
-        return None
-    # A review rejects a removed device's copy by forgetting it, which says nothing of the original.
-    counts = all(authority.counts(header) for header, _ in ledger.runs.read([link.copy]))
-    return source if counts else None
+    gone, left = (source, copy) if ledger.is_forgotten(*source) else (copy, source)
+    standing = authority.standing()
+    if not ledger.is_forgotten(*gone) or ledger.is_forgotten(*left):
+        return []
+    verdicts = (authority.verdict(header) for header, _ in ledger.runs.read([gone[1]]))
+    if left[0] not in standing.entry_scopes or Verdict.REJECTED in verdicts:
+        return []
+    me, forget = standing.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
+    if left == source:
+        # A review may yet undo the copy's forget, and ours must not then come back to it.
+        return [(me, NewOperation(Kind.ECHO, target=link.copy)), forget]
+    is_echo = any(header.kind == Kind.ECHO for header in ledger.headers.naming(me, link.copy))
+    return [] if is_echo else [forget]
 
 
 def spent(ledger: Ledger, me: bytes) -> set[Ref]:

@@ -26,6 +26,7 @@ class Kind(IntEnum):
     FORGET = 3  # has a target and no body
     LINK = 4
     GOVERN = 5  # has no target, and its body is never erased or refused
+    ECHO = 6  # in `me`, with no body: its target, a shared copy, has had its original forgotten too
 
 
 class LogName(NamedTuple):

@@ -131,6 +131,25 @@ def test_a_removed_devices_forget_of_a_copy_is_undone_though_the_owner_had_follo
     assert a.list() == b.list() == [shared]
 
 
+def test_the_owners_own_forget_still_reaches_a_copy_whose_forget_was_once_rejected(homes):
+    a, b, b2, c, d = homes.team("a", "b", "b2", "c", "d")
+    personal = b.remember("The mascot is a quokka")
+    sync(b, b2)
+    (shared,) = b.share(personal.id)
+    sync_all(a, b, c, d)
+    a.network.remove("c")
+    c.forget(shared.id)
+    sync(c, d)
+    sync_all(a, d)
+    reject_all(a)
+
+    b2.forget(personal.id)
+    sync(a, b)
+    sync_all(a, b, b2, d)
+
+    assert [files_holding(one.home, "quokka") for one in (a, b, b2, d)] == [[]] * 4
+
+
 def test_rejecting_a_removed_devices_share_leaves_the_personal_entry(homes):
     a, b, b2 = homes.team("a", "b", "b2")
     personal = b.remember("Use pnpm")
