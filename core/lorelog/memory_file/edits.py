@@ -3,6 +3,7 @@
 So a line that a stale copy left alone undoes nothing, and one changed on both sides is merged.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
@@ -22,6 +23,7 @@ from lorelog.memory_file.table import LineTable, Status
 from lorelog.replica import Replica
 
 _COMPARED_CHARS = 1_000
+_WORD = r"[A-Za-z0-9]+|\S"  # Other scripts may have no spaces.
 
 
 class History:
@@ -84,16 +86,19 @@ class History:
 
 
 def _follows(text: str, saved: str, loaded: str) -> bool:
-    """Two editors may hold one copy. A text replaces a save that it builds on or corrects again."""
-    is_closer = likeness(text, saved) > likeness(text, loaded)
-    return is_closer or not _replaced(loaded, text).isdisjoint(_replaced(loaded, saved))
+    """Two editors may hold one copy. A text replaces a save that it builds on or redoes whole."""
+    if likeness(text, saved) > likeness(text, loaded):
+        return True
+    is_short = max(map(len, (text, saved, loaded))) <= _COMPARED_CHARS
+    return is_short and _replaced(loaded, saved) <= _replaced(loaded, text)
 
 
 def _replaced(before: str, after: str) -> set[int]:
-    """The places of the words that are gone."""
-    old, new = (text[:_COMPARED_CHARS].split() for text in (before, after))
+    """The places of the words that are gone, and those before which others have come."""
+    old, new = (re.findall(_WORD, text) for text in (before, after))
     steps = SequenceMatcher(None, old, new).get_opcodes()
-    return {at for step, start, stop, _, _ in steps if step != "equal" for at in range(start, stop)}
+    changes = ((start, stop) for step, start, stop, _, _ in steps if step != "equal")
+    return {at for start, stop in changes for at in range(start, max(stop, start + 1))}
 
 
 def likeness(one: str, other: str) -> float:

@@ -25,11 +25,18 @@ class Erasure:
 
     def cleaned(self, text: str) -> str:
         kept = (line for line in text.split("\n") if not self._has_forgotten_mark(line))
-        # The line of another entry may hold the same words, and changing it would edit that entry.
+        # Changing a namesake's line would edit that entry.
         return "\n".join(
             "\n".join(some) if are_entries else self._without_copies("\n".join(some))
-            for are_entries, some in groupby(kept, _is_an_entrys)
+            for are_entries, some in groupby(kept, self._is_a_namesakes)
         )
+
+    def _is_a_namesakes(self, line: str) -> bool:
+        """Whether it is the line of a living entry that has the forgotten words too."""
+        if lines.is_comment(line.strip()) or self._without_copies(line) == line:
+            return False
+        rows = (entry_marked(self._reader, self._table, mark) for mark in lines.marks_in(line))
+        return any(row and self._without_copies(row.text) != row.text for row in rows)
 
     def _has_forgotten_mark(self, text: str) -> bool:
         marks = lines.marks_in(text)
@@ -47,10 +54,6 @@ class Erasure:
         from lorelog.sessions.copies import Copies  # loads re2
 
         return Copies({one for text in self._texts for one in _spellings(text)}).erased_from
-
-
-def _is_an_entrys(line: str) -> bool:
-    return bool(lines.marks_in(line)) and not lines.is_comment(line.strip())
 
 
 def _spellings(text: str) -> Iterator[str]:

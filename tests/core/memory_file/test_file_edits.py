@@ -332,3 +332,15 @@ def test_a_removed_lines_request_does_not_take_what_was_said_again_since(memory)
     list(memory.drafts.approve_each(memory.drafts.pending()))
 
     assert "I like tea" in texts(memory)
+
+
+def test_a_forget_in_an_unreadable_file_takes_a_line_that_borrowed_anothers_id(memory):
+    holding(memory, "Stays")
+    editor = Editor(memory)
+    editor.type(editor.line("Stays").replace("Stays", "The quokka merger")).save()
+    new = memory.list()[0]
+    editor.path.write_text(editor.type("Café").buffer, "cp1252", "replace")
+
+    memory.forget(new.id)
+
+    assert b"quokka" not in editor.path.read_bytes()

@@ -231,3 +231,15 @@ def test_a_word_corrected_twice_without_a_reload_reads_as_last_saved(memory, fir
     editor.change(f"is {first}", "is 5434").save()
 
     assert texts(memory) == ["Staging port is 5434"]
+
+
+def test_two_editors_that_make_one_change_alike_lose_none_of_their_others(memory):
+    holding(memory, "Stagng runs on port 5432, and deploys on Tuesdays")
+    one, other = (Editor(memory).change("Stagng", "Staging") for _ in range(2))
+    one.change("port 5432", "port 6543").save()
+    memory.tend()
+
+    other.change("Tuesdays", "Fridays").save()
+
+    (text,) = texts(memory)
+    assert "6543" in text and "Fridays" in text
