@@ -227,7 +227,8 @@ class Drafts:
         for same in table.with_mark(new.mark):
             if _place(same) == _place(new):
                 if new.kind == REMEMBER and new.source == Source.AGENT:
-                    given = {name: value for name, value in new.details.items() if value}
+                    is_own = same.source == Source.AGENT  # To another's it can only add.
+                    given = {name: v for name, v in new.details.items() if v or is_own}
                     same = same._replace(details_json=msgspec.json.encode(same.details | given))
                     table.set_details(same)
                 return same
@@ -246,17 +247,11 @@ class Drafts:
         return any(not row.has_expired(now) for row in rows)
 
     def _version(self, entry: bytes) -> str:
-        return self._memory.history(entry.hex())[-1].id
-
-    def _is_stale(self, request: StoredDraft) -> bool:
-        """Whether its entry has since been edited, or said again: it would apply to that too."""
-        if not request.entry:
-            return False
+        """Changes when it is edited, or said again, since a request would apply to that too."""
         with self._replica.reading():
-            twins = self._reader.twins(self._reader.find(request.entry.hex()))
-        others = (twin for twin in twins if twin.id != request.entry)
-        is_repeated = any(twin.created_us > request.created_us for twin in others)
-        return is_repeated or request.seen != self._version(request.entry)
+            row = self._reader.find(entry.hex())
+            twins, latest = self._reader.twins(row), self._reader.history(row)[-1]
+        return sha256(b"".join([latest.id.encode(), *(twin.id for twin in twins)])).hexdigest()
 
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):
@@ -288,7 +283,7 @@ class Drafts:
             details=details,
             evidence=stored.evidence,
             entry=entry,
-            is_stale=self._is_stale(stored),
+            is_stale=bool(stored.entry and stored.seen != self._version(stored.entry)),
             agent=details.get("agent"),
             created_at=to_datetime(stored.created_us),
         )

@@ -2,12 +2,13 @@
 
 import re
 from hashlib import sha256
+from itertools import dropwhile
 
 from lorelog.search import terms
 
 _LEAST_SHARED = 0.6
 _BREAK = r"\n|(?<=[.;]) "
-_SPEAKERS = "user team"  # as an agent puts "I" and "we"
+_OPENERS = {"always", "usually", "please", "like", "prefer", "want", "use"}  # and no subjects
 # Search passes over most of these words, but they turn a statement round.
 _DENIAL = r"(?i)\b(?:no|not|cannot|never|dont|avoid\w*|without|instead|rather)\b|n['\u2019]t\b"
 
@@ -20,23 +21,21 @@ def mark_of(text: str) -> bytes:
 def restatement(saved: str, asked: str) -> float:
     """The share of one text's terms that an agent's wording has, or 0 if it says something else.
 
-    It needs most of each sentence's terms and all of the numbers. It may neither lose nor gain a
-    denial, nor open with a new subject in place of the old one.
+    Of each sentence it needs the first term, which is mostly the subject, and most of the rest. It
+    needs all of the numbers, and may neither lose nor gain a denial.
     """
-    theirs, ours = _codes(saved), _codes(asked)
-    if not (theirs and ours):
-        return 0
-    is_whole = all(_share(_codes(one), theirs) >= _LEAST_SHARED for one in re.split(_BREAK, asked))
+    theirs = set(map(terms.word_code, terms.words(saved)))
+
+    def kept(words: list[str]) -> list[bool]:
+        return [terms.word_code(word) in theirs for word in dict.fromkeys(words)]
+
+    words = terms.words(asked)
+    sentences = (
+        kept(list(dropwhile(_OPENERS.__contains__, terms.words(sentence))))
+        for sentence in re.split(_BREAK, asked)
+    )
+    is_whole = all(one[0] and sum(one) >= _LEAST_SHARED * len(one) for one in sentences if one)
     agrees = bool(re.search(_DENIAL, saved)) == bool(re.search(_DENIAL, asked))
-    numbers = (word for word in terms.words(asked) if any(map(str.isdigit, word)))
-    has_numbers = set(map(terms.word_code, numbers)) <= set(theirs)
-    has_subject = ours[0] in theirs or theirs[0] in (*ours, *_codes(_SPEAKERS))
-    return _share(ours, theirs) if is_whole and agrees and has_numbers and has_subject else 0
-
-
-def _codes(text: str) -> list[int]:
-    return list(dict.fromkeys(map(terms.word_code, terms.words(text))))
-
-
-def _share(part: list[int], whole: list[int]) -> float:
-    return len(set(part).intersection(whole)) / len(part) if part else 1
+    has_numbers = all(kept([word for word in words if any(map(str.isdigit, word))]))
+    share = sum(kept(words)) / max(len(set(words)), 1)
+    return share if is_whole and agrees and has_numbers else 0

@@ -29,7 +29,7 @@ class StoredDraft(NamedTuple):
     kind: str
     source: str
     entry: bytes | None
-    seen: str | None  # the id of the entry's latest version when it was asked
+    seen: str | None  # stands for the entry's latest version and twins when it was asked
     text: str | None
     details_json: bytes
     evidence_json: bytes

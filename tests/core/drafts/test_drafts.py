@@ -150,6 +150,7 @@ def test_with_the_setting_every_write_of_an_agent_waits(memory):
         ("The staging database listens on port 6543.", "s1", False),
         ("The staging database isn't on port 5433.", "s1", False),
         ("The production database is on port 5433.", "s1", False),
+        ("The database in production is on port 5433.", "s1", False),
         ("The user likes short commits", "s1", False),
     ],
 )
@@ -201,10 +202,30 @@ def test_asking_again_gives_a_draft_the_newer_details(memory):
     first = memory.delegate.remember("The office is closed")
 
     again = memory.delegate.remember("The office is closed", pinned=True, expires_at="2d")
-    memory.delegate.remember("The office is closed")
 
     entry = memory.drafts.approve(first.id).entry
     assert (again.id, entry.pinned, bool(entry.expires_at)) == (first.id, True, True)
+
+
+def test_an_agents_repeat_drops_its_own_earlier_details_and_not_a_plugins(memory):
+    memory.replica.settings.set("agent_drafts", "on")
+    memory.propose("The office is closed", pinned=True)
+    memory.delegate.remember("The lift is closed", pinned=True)
+
+    again = [memory.delegate.remember(f"The {what} is closed") for what in ("office", "lift")]
+
+    assert [draft.details["pinned"] for draft in again] == [True, False]
+
+
+def test_a_request_is_stale_once_its_entry_is_said_again_until_it_is_made_again(memory):
+    entry = memory.remember("fact", created_at="2999-01-01")
+    memory.replica.settings.set("agent_drafts", "on")
+    memory.delegate.forget(entry.id)
+    memory.remember("fact")
+
+    memory.delegate.forget(entry.id)
+
+    assert [draft.is_stale for draft in memory.drafts.pending()] == [True, False]
 
 
 def test_a_forget_erases_the_turn_that_asked_for_an_edit_and_not_that_of_its_approval(memory):
