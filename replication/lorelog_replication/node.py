@@ -180,7 +180,7 @@ class Node:
         if not told and await run_sync(self.memory.network.needs_a_successor):
             raise SyncError(
                 "no peer can be reached to take over as admin; try again when one can be, or "
-                "first `lorelog remove` the members who are gone for good"
+                "if all are gone for good, run `lorelog admin add WHO` first"
             )
         if erase and not told and await run_sync(has_undelivered, self._replica):
             raise SyncError(
@@ -210,8 +210,8 @@ class Node:
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:
         """Subscribe to what is added, edited and removed, by this process, another, or a peer."""
-        with await run_sync(self.memory.changes) as feed:
-            yield _Changes(feed)
+        with await run_sync(self.memory.changes) as feed, closing(_Changes(feed)) as changes:
+            yield changes
 
 
 class _Changes(AsyncIterator[Change]):
@@ -219,8 +219,14 @@ class _Changes(AsyncIterator[Change]):
 
     def __init__(self, feed: ChangeFeed) -> None:
         self._feed = feed
+        self._is_open = True
+
+    def close(self) -> None:
+        self._is_open = False
 
     async def __anext__(self) -> Change:
+        if not self._is_open:
+            raise StopAsyncIteration
         while (change := await run_sync(self._feed.get, 0)) is None:
             await trio.lowlevel.wait_readable(self._feed.bell)
         return change

@@ -201,7 +201,7 @@ async def test_the_last_admin_does_not_leave_unheard(homes):
     async with dialling(a) as node:
         with pytest.raises(SyncError, match="take over as admin"):
             await node.leave()
-        a.network.remove("b")
+        a.network.set_admin("b", True)
         assert not await node.leave()
 
 
