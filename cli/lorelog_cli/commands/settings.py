@@ -96,8 +96,10 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
             raise InvalidInputError(
                 "this folder is in no repository; name one, as in host/owner/name"
             )
-        own = git.names_at(git.folder_meant(name or ".", errand.folder()) or errand.folder())
-        own = own if chosen in own else {chosen}
+        folder = git.folder_meant(name or ".", errand.folder())
+        own = git.names_at(folder or errand.folder())
+        if not folder:  # A name stands for no other remote, but for the time before it had one.
+            own = {chosen} | {one for one in own if chosen in own and one.startswith("commit:")}
         if marked:
             store(setting, list(dict.fromkeys([*_marked(setting), chosen, *_recorded(own)])))
         else:

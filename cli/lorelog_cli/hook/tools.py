@@ -25,7 +25,7 @@ _PASSWORD = (
     r"|(?<!\S)(?:-u *|--user[= ]+)[\"']?[^\s:]+:"
     r"|(?:PASSWORD|PASSWD|(?<![A-Z])PASS|_PWD|SECRET|TOKEN|API_KEY"
     r"|(?<!\S)\w*(?:password|passwd|secret|token|api_key))=(?!\"?\$)"
-    r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p ?"
+    r"|\b(?:mysql\w*|mariadb|sshpass)\b[^|;&]*? -p(?! ?\d+:\d|rint\b) ?"
     r"|\b(?:mongo(?:sh|dump|restore)|(?:docker|podman|az|oc|registry) login)\b[^|;&]*? -p "
     r"|\bredis-cli\b[^|;&]*? -a |\bsqlcmd\b[^|;&]*? -P ?)(?:\"[^\"]*\"|'[^']*'|\S+)"
 )

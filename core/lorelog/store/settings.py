@@ -85,10 +85,9 @@ class SettingsFile:
         if name == "embedder":
             check_kind(checked)
         if name in ("never_share", "no_capture"):  # These hold names, and a path would match none.
-            checked = tuple(
-                git.repository_meant(one, ".") if git.folder_meant(one, ".") else one
-                for one in checked
-            )
+            held = getattr(self.read(), name)
+            paths = {one for one in checked if one not in held and git.folder_meant(one, ".")}
+            checked = tuple(git.repository_meant(n, ".") if n in paths else n for n in checked)
         with system.explained(self._home.folder), system.locked(self._home.folder):
             _stored(self._path, text := self._text())  # An unreadable file is not overwritten.
             document = tomlkit.parse(text)

@@ -51,7 +51,7 @@ def events(memory, session="s1"):
         *(
             ("Bash", {"command": command}, command)
             for command in (
-                *("docker run --name mongo -p 80:80 mongo", "find . -name login -print"),
+                *("docker run --name mysql -p 80:80 mongo", "find mysql -name login -print"),
                 *("BYPASS=1 make", 'grep "token=" a.py', "play --ask-become-pass site.yml"),
             )
         ),
