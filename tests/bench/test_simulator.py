@@ -35,7 +35,8 @@ def run_simulator(*arguments, hash_seed="0"):
 
 
 def test_a_team_keeps_every_promise_through_every_kind_of_fault():
-    outcomes = [simulate(seed) for seed in range(24)]
+    rare = (34, 521, 3940)  # in which reviews meet shared entries
+    outcomes = [simulate(seed) for seed in (*range(24), *rare)]
 
     assert {outcome.seed: outcome.failure for outcome in outcomes if outcome.failure} == {}
     happened = sum((outcome.tally for outcome in outcomes), Counter())

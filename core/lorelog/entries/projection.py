@@ -82,6 +82,8 @@ class Projection:
     def _project(self, run: Run) -> None:
         self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
+        for source in concerned:  # A rejection that kept a forget from crossing may be undone.
+            self.lineage.mark_due(source)
         for index, kind in enumerate(run.columns.kinds):
             if kind != Kind.ENTRY:
                 concerned += self._concerned(run.header(index), run.payload(index))
