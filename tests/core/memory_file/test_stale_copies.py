@@ -166,7 +166,7 @@ def test_editors_and_writers_in_any_order_lose_nothing_and_revive_nothing(homes,
     words = {}  # by the first word of their entry
     forgotten = set()
     for step in range(70):
-        word, which = f"w{step}{'x' * step}.", random.randrange(2)
+        word, which = f"word{step}{'x' * step}.", random.randrange(2)
         editor, writer = editors[which], random.choice([a1, a2])
         action = random.choice(["load", "type", "change", "save", "save", "add", "edit", "forget"])
         marked = [s for s in editor.buffer.split("\n") if s.startswith("w") and "[id:" in s]
