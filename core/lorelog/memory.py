@@ -164,8 +164,9 @@ class Memory:
 
     def check_sharing_from(self, folder: str | os.PathLike[str], repo: str | None = None) -> None:
         """Refuse unless the team may be written to from a folder, and from `repo` if it is one."""
+        marks = self.replica.settings.read().never_share
         for place in filter(None, (folder, git.folder_meant(repo or "", folder))):
-            self.check_sharing(git.marked_at(place, self.replica.settings.read().never_share))
+            self.check_sharing(git.marked_at(place, marks))
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Any edit settles a contested one."""

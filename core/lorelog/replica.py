@@ -198,7 +198,7 @@ class Replica:
             spent = linking.spent(self.ledger, before.scopes[ME]) if same else set()
             self.passage.enter(network, person, moves, roster)
             # What was forgotten while away is back, and must not follow its original again.
-            undone = spent - linking.spent(self.ledger, before.scopes[ME])
+            undone = spent and spent - linking.spent(self.ledger, before.scopes[ME])
             forgets = [NewOperation(Kind.FORGET, target=ref) for ref in sorted(undone)]
             self.append(before.scopes[ME], forgets)
             if not same:

@@ -197,7 +197,7 @@ class Node:
         """Part properly from a team, before joining another."""
         standing = await run_sync(self._replica.read_standing)
         identity, roster = standing.identity, standing.roster
-        if network == identity.network or (standing.alone and len(roster.members) <= 1):
+        if network == identity.network or standing.alone:
             return
         devices = [device for device in roster.active if device.person == identity.person]
         if person != identity.person or len(devices) <= 1:

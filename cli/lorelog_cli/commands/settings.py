@@ -101,7 +101,8 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
         if not folder:  # A name stands for no other remote, but for the time before it had one.
             own = {chosen} | {one for one in own if chosen in own and one.startswith("commit:")}
         if marked:
-            store(setting, list(dict.fromkeys([*_marked(setting), chosen, *_recorded(own)])))
+            names = [*_marked(setting), chosen, *_recorded(own - {chosen})]
+            store(setting, list(dict.fromkeys(names)))
         else:
             store(setting, [other for other in _marked(setting) if other not in own])
         _report_repo(chosen, as_json, is_here=not name)
@@ -125,7 +126,7 @@ def _report_repo(name: str | None, as_json: bool, *, is_here: bool) -> None:
 
 def _recorded(names: set[str]) -> list[str]:
     """Those that entries have, as from before a remote was added. The rest may be others' too."""
-    if not Home.open(None).database.exists():
+    if not (names and Home.open(None).database.exists()):
         return []
     with Memory.open() as memory:
         return [name for name in sorted(names) if memory.list(repo=name, limit=1)]

@@ -160,9 +160,11 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
         if not ids:
             matching = memory.unshared(memory.matching(**selection.filters()))
             ids = _confirmed(matching, "share {} with the team", yes, as_json)
-        names = git.names_at(errand.folder())
-        if names and any(memory.get(id).repo in names for id in ids):
-            memory.check_sharing_from(errand.folder())  # It may be marked under another name.
+        # The mark may be under another of this repository's names than the entries have.
+        if mark := git.marked_at(errand.folder(), memory.replica.settings.read().never_share):
+            names = git.names_at(errand.folder())
+            if any(memory.get(id).repo in names for id in ids):
+                memory.check_sharing(mark)
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
     text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."

@@ -84,7 +84,7 @@ def _command(command: str) -> str:
         # A quoted text may run on to a later line, and be redirected only there.
         found = re.search(_WRITES_ITS_ARGUMENTS, line + " >" * bool(more))
         line, more = (line[: found.end()], "…") if found else (line, more)
-    if any(hint in line.lower() for hint in _PASSWORD_HINTS.split("|")):
+    if any(map(line.lower().__contains__, _PASSWORD_HINTS.split("|"))):
         line = re.sub(_PASSWORD, r"\1[password]", line[: 4 * limits.MAX_SUMMARY_CHARS])
     return line + " …" * bool(more)
 

@@ -16,15 +16,16 @@ def answer(
 ) -> list[tuple[bytes, NewOperation]]:
     """What to write, and in which scopes, if one end has outlived the other."""
     source, copy = (link.source_scope, link.source), (link.copy_scope, link.copy)
-    gone, left = (source, copy) if ledger.is_forgotten(*source) else (copy, source)
-    standing = authority.standing()
-    if not ledger.is_forgotten(*gone) or ledger.is_forgotten(*left):
+    is_source_gone = ledger.is_forgotten(*source)
+    if is_source_gone == ledger.is_forgotten(*copy):
         return []
+    gone, left = (source, copy) if is_source_gone else (copy, source)
+    standing = authority.standing()
     verdicts = (authority.verdict(header) for header, _ in ledger.runs.read([gone[1]]))
     if left[0] not in standing.entry_scopes or Verdict.REJECTED in verdicts:
         return []
     me, forget = standing.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
-    if left == source:
+    if not is_source_gone:
         # A review may yet undo the copy's forget, and ours must not then come back to it.
         return [(me, NewOperation(Kind.ECHO, target=link.copy)), forget]
     is_echo = any(header.kind == Kind.ECHO for header in ledger.headers.naming(me, link.copy))

@@ -229,6 +229,7 @@ _SOME_TWIN = (  # that has not expired
     "twin IN (SELECT twin FROM entries WHERE {} "
     "AND (expires_us IS NULL OR expires_us > unixepoch() * 1000000))"
 )
+_UNPINNED = f"NOT (pinned OR {_SOME_TWIN.format('pinned')})"
 
 
 def _conditions(only: Filter) -> tuple[str, list[Any]]:
@@ -243,11 +244,10 @@ def _conditions(only: Filter) -> tuple[str, list[Any]]:
         if value is not None:
             clauses.append(clause)
             values.append(value)
-    # An entry shows its twins' pins and tags too. Looking for their tags costs a scan, so a
-    # row's own come first.
+    # An entry shows its twins' pins and tags too.
     if only.pinned is not None:
-        shows_pinned = f"(pinned OR {_SOME_TWIN.format('pinned')})"
-        clauses.append("pinned" if only.pinned else f"NOT {shows_pinned}")
+        clauses.append("pinned" if only.pinned else _UNPINNED)
+    # Looking for their tags costs a scan, so a row's own come first.
     if tags := [f"\n{tag}\n" for tag in only.tags]:
         clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
         clauses += [f"({_HAS_TAG} OR {_SOME_TWIN.format(_HAS_TAG)})"] * len(tags)

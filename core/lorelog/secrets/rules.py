@@ -163,7 +163,6 @@ _TYPE = (  # as it follows a name in a declaration
 _VALUE_FIELD = rf"{_QUOTE},?(?:[ \t\r\n]|\\+[nrt])*{_QUOTE}[Vv]alue"  # as it follows a name field
 # A value stops at `=` and `:`, so it cannot swallow the next assignment.
 _VALUE = "[A-Za-z0-9!#$%&()*+./?@^_|~-]{10,}"
-_CREDENTIAL_MARKERS = "pass|pwd|secret|token|credential|key"
 
 # Secrets known by the words around them. Markers here are looked for in lower-cased text.
 PHRASE_RULES = (
@@ -209,7 +208,7 @@ PHRASE_RULES = (
         "assigned credential",
         f"{_CREDENTIAL_WORD}(?:(?:{_TYPE}|{_VALUE_FIELD})?{_ASSIGN}|{_QUOTE}>)",
         _VALUE,
-        markers=_CREDENTIAL_MARKERS,
+        markers="pass|pwd|secret|token|credential|key",
         check="assigned",
         mid_word=True,
     ),

@@ -30,6 +30,16 @@ class Recorder:
         local, spool = self._local, self._local.spool
         repository_at = cache(git.repository_at)
         is_private = cache(partial(git.marked_at, marked=settings.never_share))
+
+        def take(name: str, event: Spooled) -> None:
+            repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
+            self._take(name, event, repo, settings)
+            folders = [*filter(None, (event.cwd, *event.other_folders))]
+            repos = filter(None, (repo, *map(repository_at, folders)))
+            local.sessions.note_repos(event.session, repos)
+            if any(map(is_private, folders)):  # even if marked under another name
+                local.sessions.never_upload(event.session)
+
         names = spool.waiting()
         for start in range(0, len(names), limits.VIEW_BATCH_OPERATIONS):
             batch = names[start : start + limits.VIEW_BATCH_OPERATIONS]
@@ -37,13 +47,7 @@ class Recorder:
                 for name in batch:
                     event = _parsed(spool.read(name))
                     if event and not local.sessions.has_absorbed(name):
-                        repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
-                        self._take(name, event, repo, settings)
-                        folders = [*filter(None, (event.cwd, *event.other_folders))]
-                        repos = filter(None, (repo, *map(repository_at, folders)))
-                        local.sessions.note_repos(event.session, repos)
-                        if any(map(is_private, folders)):  # even if marked under another name
-                            local.sessions.never_upload(event.session)
+                        take(name, event)
             for name in batch:
                 spool.discard(name)
         oldest_us = now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US

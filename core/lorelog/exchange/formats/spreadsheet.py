@@ -171,8 +171,8 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
 
 def _repeats(header: Header, cells: list[str]) -> bool:
     """As where two files were joined, each perhaps with its byte-order mark."""
-    pairs = zip(cells, header.cells, strict=False)
-    return len(cells) == len(header.cells) and all(letters(a) == letters(b) for a, b in pairs)
+    pairs = zip(cells, header.names, strict=False)
+    return len(cells) == len(header.names) and all(letters(cell) == name for cell, name in pairs)
 
 
 def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
