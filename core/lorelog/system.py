@@ -4,6 +4,7 @@ import ctypes
 import errno
 import fcntl
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from lorelog.errors import StoreError
 
 _HERE = -100  # AT_FDCWD
 _SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
 
 
 def make_private_folder(folder: Path) -> None:
@@ -33,12 +35,32 @@ def write_private_file(path: Path, content: bytes) -> None:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            make_durable(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     with _descriptor(path.parent, os.O_RDONLY) as folder:
-        os.fsync(folder)
+        make_durable(folder)
+
+
+def make_durable(descriptor: int) -> None:
+    """Wait until what was written to an open file or folder would survive a loss of power."""
+    if sys.platform == "darwin":
+        # There `fsync` leaves the data in the drive's own cache. It is still the best on offer
+        # for network drives, which refuse the full request.
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+        else:
+            return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network drives cannot sync a folder at all.
+        if error.errno not in _UNSUPPORTED or not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise
 
 
 def trade_places(new: Path, place: Path) -> None:
