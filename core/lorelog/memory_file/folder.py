@@ -69,7 +69,7 @@ class Folder:
                 file.write(content)
                 file.flush()
                 signature = _sealed(file.fileno())
-                os.fsync(file.fileno())
+                system.make_durable(file.fileno())
         except OSError:
             other.unlink(missing_ok=True)
             raise
