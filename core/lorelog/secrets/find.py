@@ -21,8 +21,11 @@ _MASK = bytes(byte in TOKEN_CHARACTERS for byte in range(256))
 _TOKEN_RUN = b"\x01" * TOKEN_RUN_LENGTH
 
 
-def find_secret(text: str) -> str | None:
-    """Return the name of a rule that `text` breaks, such as "GitHub token", or None."""
+def find_secret(text: str, *, stored: bool = False) -> str | None:
+    """Return the name of a rule that `text` breaks, such as "GitHub token", or None.
+
+    A text that is `stored` already, on any device, is held only to the first release's rules.
+    """
     rules = rules_for(text)
     if rules:
         # Imported late because it loads `re`, which takes far longer than this whole package.
@@ -47,7 +50,7 @@ def rules_for(text: str) -> list[Rule]:
     return list(dict.fromkeys(rules))
 
 
-def find_secret_in(value: object) -> str | None:
+def find_secret_in(value: object, *, stored: bool = False) -> str | None:
     """Like `find_secret`, over every string in nested lists, tuples and dicts, keys included.
 
     A dict item also counts as an assignment of its value to its key.
@@ -57,7 +60,7 @@ def find_secret_in(value: object) -> str | None:
     while pending:
         item = pending.pop()
         if isinstance(item, str):
-            if name := find_secret(item):
+            if name := find_secret(item, stored=stored):
                 return name
         elif isinstance(item, (list, tuple, dict)) and id(item) not in seen:
             seen.add(id(item))
