@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lorelog.entries.entry import Hit as Hit
     from lorelog.errors import AmbiguousError as AmbiguousError
     from lorelog.errors import ArchiveError as ArchiveError
+    from lorelog.errors import DamagedError as DamagedError
     from lorelog.errors import EmbedderError as EmbedderError
     from lorelog.errors import ExtractorError as ExtractorError
     from lorelog.errors import InvalidInputError as InvalidInputError
@@ -28,6 +29,7 @@ _MODULES = {
     "AmbiguousError": "errors",
     "ArchiveError": "errors",
     "Change": "entries.changes",
+    "DamagedError": "errors",
     "Draft": "drafts.draft",
     "Embedder": "embedders",
     "EmbedderError": "errors",

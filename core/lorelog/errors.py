@@ -39,6 +39,14 @@ class StoreError(LorelogError):
     """The home cannot be read or written. What it held is unchanged."""
 
 
+class DamagedError(StoreError):
+    """A file in the home no longer holds what was written to it."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}; run `lorelog repair`")
+        self.problem = problem
+
+
 class EmbedderError(LorelogError):
     """The embedding model cannot be loaded or used. Keyword search still works."""
 

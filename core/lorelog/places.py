@@ -2,7 +2,7 @@
 
 import os
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # of the main database
 DATABASE = "state.db"
 SETTINGS = "config.toml"
 ERRANDS = "service.socket"

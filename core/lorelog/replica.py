@@ -45,7 +45,8 @@ from lorelog.store.keyring import Keyring
 from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
-_SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
+SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
+MIGRATIONS = ("",)
 _MAX_BATCHES_PER_COMMIT = 4
 
 
@@ -64,7 +65,9 @@ class Replica:
         self.home, self.clock, self.random = home, clock, random
         self.settings = SettingsFile(home.settings)
         self.keyring = Keyring(home.keys)
-        self.db = db = Database(home.database, _SCHEMA, partial(bells.ring_all, home.bells))
+        self.db = db = Database(
+            home.database, SCHEMA, partial(bells.ring_all, home.bells), MIGRATIONS
+        )
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
         self._stamp: object = None  # the database's, when the entries were last found current
         self.authority = RosterAuthority(db)

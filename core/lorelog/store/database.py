@@ -3,6 +3,10 @@
 Any number of threads and processes may share one database. Deleted rows are overwritten with
 zeros, but the write-ahead log keeps older copies of their pages. So a transaction that erases
 something leaves a durable mark, and the mark stays until someone has emptied that file.
+
+Each database has its own version. Its schema makes version 1, and each of its migrations adds one.
+A new file runs all of these, and an older file runs those that it lacks, in one transaction. So a
+schema or a migration that has been released must never change.
 """
 
 import ctypes
@@ -16,8 +20,7 @@ from typing import Any
 import apsw
 
 from lorelog import limits, system
-from lorelog.errors import LorelogError, StoreError
-from lorelog.places import FORMAT_VERSION
+from lorelog.errors import DamagedError, LorelogError, StoreError
 
 _SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 _ERASURE_MARK = "erasure pending"
@@ -30,8 +33,10 @@ _MAX_CACHE_BYTES = 128 * limits.MIB
 class Database:
     """One connection. Statements run inside `read()` or `write()`, which may be nested."""
 
-    def __init__(self, path: Path, schema: str, on_commit: Callable[[], None]) -> None:
-        """Open or create the database. `on_commit` is called after each durable write."""
+    def __init__(
+        self, path: Path, schema: str, on_commit: Callable[[], None], migrations: Sequence[str] = ()
+    ) -> None:
+        """Open, create or migrate the database. `on_commit` is called after each durable write."""
         self._path, self._home = path, path.parent
         self._on_commit = on_commit
         self._lock = threading.RLock()
@@ -46,7 +51,7 @@ class Database:
                 path.touch(mode=0o600)  # SQLite gives its side files the same mode.
             self._connection = apsw.Connection(str(path))
             try:
-                self._prepare(schema)
+                self._prepare([_SCHEMA + schema, *migrations])
             except BaseException:
                 self._connection.close()
                 raise
@@ -138,16 +143,16 @@ class Database:
         """What SQLite finds wrong with the file's structure."""
         return [line for line in self.column("PRAGMA quick_check") if line != "ok"]
 
-    def _prepare(self, schema: str) -> None:
+    def _prepare(self, steps: Sequence[str]) -> None:
         self._connection.set_busy_handler(self._wait_for_lock)
         # With its side files in place, the database still opens once the home is read-only.
         keep = ctypes.c_int(1)
         self._connection.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, ctypes.addressof(keep))
         version = self.value("PRAGMA user_version")
-        if version > FORMAT_VERSION:
+        if version > len(steps):
             raise StoreError(
                 f"{self._home} was written by a newer Lorelog (format {version}; this one reads "
-                f"{FORMAT_VERSION}); upgrade Lorelog"
+                f"{len(steps)}); upgrade Lorelog"
             )
         self.rows(
             "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
@@ -157,10 +162,13 @@ class Database:
         )
         if version == 0:
             with system.locked(self._home):  # SQLite does not wait its turn to change modes.
-                if self.value("PRAGMA user_version") == 0:
-                    self.rows(f"PRAGMA page_size={_PAGE_BYTES}; PRAGMA journal_mode=WAL")
-                    with self._transaction("BEGIN IMMEDIATE"):
-                        self.rows(f"{_SCHEMA}{schema}PRAGMA user_version={FORMAT_VERSION}")
+                self.rows(f"PRAGMA page_size={_PAGE_BYTES}; PRAGMA journal_mode=WAL")
+        if version < len(steps):
+            with self._transaction("BEGIN IMMEDIATE"):
+                version = self.value("PRAGMA user_version")  # Another process may have been first.
+                for number, step in enumerate(steps, 1):
+                    if number > version:
+                        self.rows(f"{step}; PRAGMA user_version={number}")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -206,7 +214,7 @@ class Database:
                 raise
             raise explanation from error
         except UnicodeDecodeError as error:  # SQLite does not check what a row holds.
-            raise StoreError(f"{self._path} holds damaged text; run `lorelog verify`") from error
+            raise DamagedError(f"{self._path} holds damaged text") from error
 
     def _explain(self, error: apsw.Error) -> LorelogError | None:
         match error:
@@ -221,7 +229,5 @@ class Database:
             case apsw.BusyError():
                 return StoreError(f"another process keeps {self._home} locked; try again")
             case apsw.CorruptError() | apsw.NotADBError():
-                return StoreError(
-                    f"{self._path} is damaged; restore it from a backup, or move it aside"
-                )
+                return DamagedError(f"{self._path} is damaged")
         return None
