@@ -148,6 +148,19 @@ def disk_full(home: Path) -> StoreError:
     return StoreError(f"the disk that holds {home} is full; free some space and try again")
 
 
+def local_network_advice(error: BaseException) -> str:
+    """What to add to the report of a failed connection, if the system may have forbidden it.
+
+    From version 15, macOS gives a program without that permission the error of a missing host.
+    """
+    if sys.platform == "darwin" and getattr(error, "errno", None) == errno.EHOSTUNREACH:
+        return (
+            ", or macOS forbids it: allow Python and your terminal under "
+            "System Settings > Privacy & Security > Local Network"
+        )
+    return ""
+
+
 @contextmanager
 def _descriptor(path: Path, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags, 0o600)
