@@ -19,6 +19,7 @@ CREATE INDEX waiting_by_session ON waiting(session, at_us);
 CREATE TRIGGER waiting_goes_with_its_session AFTER DELETE ON sessions
 BEGIN DELETE FROM waiting WHERE session = old.id; END;
 """
+_COLUMNS = "number, session, at_us, agent, repo, key, transcript, may_save, asked, typed, failures"
 
 
 class WaitingTurn(NamedTuple):
@@ -53,7 +54,7 @@ class WaitingTable:
         parts += [(None, event.typed)] if event.typed else []
         for asked, typed in parts:
             self._db.execute(
-                "INSERT INTO waiting SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0 "
+                f"INSERT INTO waiting({_COLUMNS}) SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0 "
                 "WHERE NOT EXISTS(SELECT 1 FROM waiting "
                 "WHERE session = ?1 AND at_us > ?2 - ?10 AND asked IS ?8 AND typed = ?9)",
                 event.session, event.at_us, event.agent, repo, event.key, event.transcript,
@@ -93,5 +94,5 @@ class WaitingTable:
         )
 
     def _select(self, where: str, *values: object) -> list[WaitingTurn]:
-        rows = self._db.execute(f"SELECT * FROM waiting WHERE {where}", *values)
+        rows = self._db.execute(f"SELECT {_COLUMNS} FROM waiting WHERE {where}", *values)
         return [WaitingTurn._make(row) for row in rows]

@@ -45,6 +45,9 @@ class Stored(NamedTuple):
     success: int | None
 
 
+_EVENT = ", ".join(Stored._fields)
+
+
 class SessionTable:
     """All calls need an open transaction."""
 
@@ -67,7 +70,7 @@ class SessionTable:
 
     def add(self, name: str, event: Spooled, turn: bytes | None) -> None:
         self._db.execute(
-            "INSERT INTO events VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO events({_EVENT}) VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             name, event.session, event.kind, event.at_us, event.key, turn, event.tool,
             event.summary, event.duration_ms, event.success,
         )  # fmt: skip
@@ -197,5 +200,5 @@ class SessionTable:
         ]
 
     def _events(self, where: str, *values: object) -> list[Stored]:
-        rows = self._db.execute(f"SELECT * FROM events WHERE {where}", *values)
+        rows = self._db.execute(f"SELECT {_EVENT} FROM events WHERE {where}", *values)
         return [Stored._make(row) for row in rows]
