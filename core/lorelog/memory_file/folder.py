@@ -125,10 +125,19 @@ class Folder:
         self.file.write_bytes(clean.encode(codec))
         return _signature(self.file.stat())
 
+    def unchanged(self, signatures: Mapping[str, str]) -> dict[str, str]:
+        """Those of these files, by name, that still have the same signature."""
+        return {name: was for name, was in signatures.items() if self._signature_of(name) == was}
+
     def size(self) -> int:
         with suppress(FileNotFoundError):
             return self.file.stat().st_size
         return 0
+
+    def _signature_of(self, name: str) -> str | None:
+        with suppress(OSError):
+            return _signature((self.path / name).lstat())
+        return None
 
     def _others(self) -> Iterator[Path]:
         for path in self.path.rglob("*"):

@@ -64,6 +64,12 @@ class Keeper:
         with self._replica.db.read():
             return self._table.state().unreadable is not None
 
+    def unchecked_files(self, *, has_failed: bool) -> list[str]:
+        """Each is listed until its user changes or deletes it. A failed round lists the file."""
+        with self._replica.db.read():
+            names = {*self._folder.unchanged(self._table.state().unchecked)}
+        return sorted(str(self._folder.path / n) for n in names | ({NAME} if has_failed else names))
+
     def update(self, erased: Collection[str]) -> Applied:
         applied = Applied()
         for _ in range(MAX_ROUNDS):

@@ -66,6 +66,7 @@ class State(msgspec.Struct):
     written: str | None = None  # the signature of the file as we left it, if that is current
     unreadable: str | None = None  # the signature of a file that we could not apply
     earlier: dict[str, str] = {}  # the signatures of displaced files that have been read, by name
+    unchecked: dict[str, str] = {}  # the same, of files that a forget could not search or change
 
 
 class LineTable:

@@ -36,7 +36,14 @@ class Watch:
 
     @property
     def erasure_pending(self) -> bool:
-        return bool(self._erased) and self.is_on
+        return bool(self.unchecked_files)
+
+    @property
+    def unchecked_files(self) -> list[str]:
+        """The paths of the files in the folder that may still hold forgotten text."""
+        if not self.is_on:
+            return []
+        return self._keeper.unchecked_files(has_failed=bool(self._erased))
 
     @property
     def is_stuck(self) -> bool:
