@@ -41,6 +41,7 @@ class ImportReport:
     imported: int = 0
     duplicates: int = 0  # skipped, being here already
     forgotten: int = 0  # skipped, having been forgotten here
+    maybe_forgotten: int = 0  # imported with no id to tell whether they were forgotten here
     left_out: dict[str, int] = field(default_factory=dict)  # by what the source says of them
     kept_personal: int = 0  # imported, but not for the team as the file had them
     kept_private: int = 0  # imported, but not for the team as was asked: the source says private

@@ -54,7 +54,8 @@ class WaitingTable:
         parts += [(None, event.typed)] if event.typed else []
         for asked, typed in parts:
             self._db.execute(
-                f"INSERT INTO waiting({_COLUMNS}) SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0 "
+                f"INSERT INTO waiting({_COLUMNS}) "
+                "SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0 "
                 "WHERE NOT EXISTS(SELECT 1 FROM waiting "
                 "WHERE session = ?1 AND at_us > ?2 - ?10 AND asked IS ?8 AND typed = ?9)",
                 event.session, event.at_us, event.agent, repo, event.key, event.transcript,
