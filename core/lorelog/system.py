@@ -148,7 +148,7 @@ def disk_full(home: Path) -> StoreError:
     return StoreError(f"the disk that holds {home} is full; free some space and try again")
 
 
-def local_network_advice(error: BaseException) -> str:
+def local_network_advice(error: object) -> str:
     """What to add to the report of a failed connection, if the system may have forbidden it.
 
     From version 15, macOS gives a program without that permission the error of a missing host.

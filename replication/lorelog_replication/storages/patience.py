@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
+from lorelog.retrying import seconds_until
 from lorelog_replication.detached import detach
 
 T = TypeVar("T")
@@ -31,7 +32,7 @@ class PassingError(ArchiveError):
 
     def __init__(self, message: str, retry_after: str = "") -> None:
         super().__init__(message)
-        self.wait_seconds = _seconds_until(retry_after)
+        self.wait_seconds = seconds_until(retry_after)
 
 
 class Call:
@@ -77,16 +78,3 @@ class Call:
     @property
     def _seconds_left(self) -> float:
         return self._deadline - time.monotonic()
-
-
-def _seconds_until(retry_after: str) -> float:
-    """A Retry-After header holds a number of seconds or a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
-
-    from email.utils import parsedate_to_datetime  # Slow, and seldom needed.
-
-    try:
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0.0
