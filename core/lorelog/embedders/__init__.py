@@ -3,6 +3,7 @@
 Importing this package loads no model and none of the libraries behind one.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -40,6 +41,11 @@ def embedder_name(spec: str) -> str | None:
     if spec == "keyword":
         return None
     return f"local:{DEFAULT_MODEL}" if spec == "local" else spec
+
+
+def without_hash(name: str) -> str:
+    """What the first release called the same local model, whatever files it had then."""
+    return re.sub(r"^(local:.+)@[0-9a-f]{12}$", r"\1", name)
 
 
 def load_embedder(spec: str, *, download: bool) -> Embedder | None:
