@@ -185,7 +185,11 @@ class Memory:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
         with self.replica.writing():
             gone = self._writer.forget([self._reader.find(id) for id in ids], bulk=False)
-        return Forgotten([id.hex() for id in gone], self.replica.erasure_pending)
+        return Forgotten(
+            [id.hex() for id in gone],
+            self.replica.erasure_pending,
+            self.replica.file.unchecked_files,
+        )
 
     def forget_matching(
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
@@ -197,7 +201,11 @@ class Memory:
                 confirmed = set(among)
                 rows = [row for row in rows if row.id.hex() in confirmed]
             gone = self._writer.forget(rows, bulk=True)
-        return Forgotten([id.hex() for id in gone], self.replica.erasure_pending)
+        return Forgotten(
+            [id.hex() for id in gone],
+            self.replica.erasure_pending,
+            self.replica.file.unchecked_files,
+        )
 
     # Reading
 

@@ -14,6 +14,7 @@ from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, plain, short
 from lorelog_cli.errands import errand
 
@@ -191,7 +192,9 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             outcome = memory.delegate.forget(ids[0], agent=agent)
             if outcome.request:
                 return _report_request(as_json, outcome.request)
-            gone = Forgotten(outcome.done, memory.replica.erasure_pending)
+            gone = Forgotten(
+                outcome.done, memory.replica.erasure_pending, memory.replica.file.unchecked_files
+            )
         elif ids:
             gone = memory.forget(*ids)
         else:
@@ -211,8 +214,10 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
     if remaining:
         data["memwal"] = {"may_remain": remaining}
         text += f" {remaining}"
+    if gone.unchecked_files:
+        data["unchecked_files"] = gone.unchecked_files
     if gone.erasure_pending:
-        remark(display.ERASURE_PENDING)
+        remark(erasure_notice(gone.unchecked_files))
     return report(as_json, data, text)
 
 

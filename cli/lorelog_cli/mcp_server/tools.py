@@ -29,6 +29,7 @@ from lorelog.secrets import mask_secrets
 from lorelog_cli import engine, hosts
 from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import caller, replies
 from lorelog_cli.mcp_server.caller import Caller
@@ -168,9 +169,9 @@ class Tools:
         reply = _told(outcome, "Forgot")
         if remaining := engine.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
-        return (
-            f"{reply} {display.ERASURE_PENDING}" if self._memory.replica.erasure_pending else reply
-        )
+        if self._memory.replica.erasure_pending:
+            reply += f" {erasure_notice(self._memory.replica.file.unchecked_files)}"
+        return reply
 
     def status(self) -> str:
         """Show what this computer holds, and whether teammates' computers are up to date."""

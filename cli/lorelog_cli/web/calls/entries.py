@@ -11,7 +11,7 @@ from hashlib import sha256
 from lorelog import Entry, Memory, git
 from lorelog.entries.filters import Filters
 from lorelog.entries.reader import Reader
-from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped
 from lorelog_cli.web.calls.call import Call, PagedCall, StaleViewError
 
@@ -131,7 +131,8 @@ class Forget(_AboutSeen, frozen=True):
 
 
 def erasure_report(memory: Memory) -> dict[str, str | None]:
-    return {"notice": ERASURE_PENDING if memory.replica.erasure_pending else None}
+    notice = erasure_notice(memory.replica.file.unchecked_files)
+    return {"notice": notice if memory.replica.erasure_pending else None}
 
 
 def whole(entry: Entry) -> dict[str, object]:
