@@ -26,6 +26,14 @@ class AddressBook:
     def has_unsaved(self) -> bool:
         return bool(self._unsaved)
 
+    @property
+    def has_unsaved_move(self) -> bool:
+        """Whether a device has itself named an address that the store does not have."""
+        return any(
+            first_hand and not set(addresses) <= set(self.known.get(device, ()))
+            for (device, first_hand), addresses in self._unsaved.items()
+        )
+
     def hear_from(self, device: bytes, addresses: list[str], host: str | None) -> None:
         """What a device says of itself. `host` is where its connection came from, if it dialled."""
         told = _valid(addresses)

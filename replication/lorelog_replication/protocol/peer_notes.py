@@ -22,7 +22,8 @@ class PeerNotes:
 
     @property
     def next_save_at(self) -> float | None:
-        if self._urgent:
+        # Once a peer's sync has ended, calls to it must find its new address in the store.
+        if self._urgent or self._address_book.has_unsaved_move:
             return 0.0
         pending = self._changed or self._address_book.has_unsaved
         return self._saved_at + limits.PEER_NOTES_SECONDS if pending else None

@@ -10,7 +10,7 @@ from typing import TypeVar
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import limits
+from lorelog import limits, system
 from lorelog.addresses import Address
 from lorelog.errors import LorelogError, SyncError
 from lorelog.replica import Replica
@@ -180,8 +180,9 @@ async def _connect(address: Address, context: ssl.SSLContext) -> Stream:
         cause = (
             error.__cause__.exceptions[0] if isinstance(error.__cause__, ExceptionGroup) else error
         )
-        refused = isinstance(cause, ConnectionRefusedError)
-        raise SyncError("nothing listens there" if refused else "cannot be reached") from None
+        if isinstance(cause, ConnectionRefusedError):
+            raise SyncError("nothing listens there") from None
+        raise SyncError(f"cannot be reached{system.local_network_advice(cause)}") from None
     stream = trio.SSLStream(socket, context, https_compatible=True)
     try:
         await stream.do_handshake()
