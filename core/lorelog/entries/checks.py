@@ -35,15 +35,20 @@ FIELDS = frozenset({"text", *Details.__annotations__})
 
 
 def checked_entry(
-    given: Mapping[str, Any], now_us: int, namespace_for: Callable[[object], str | None]
+    given: Mapping[str, Any],
+    now_us: int,
+    namespace_for: Callable[[object], str | None],
+    *,
+    stored: bool = False,
 ) -> tuple[str, Content]:
-    """The scope and content of a new entry."""
+    """The scope and content of a new entry, or of one that was `stored` before and comes back."""
     if not isinstance(given, Mapping):
         raise InvalidInputError('an entry must be a mapping, such as {"text": "..."}')
     if unknown := given.keys() - FIELDS:
         raise InvalidInputError(f"an entry has no field {min(map(str, unknown))[:40]!r}; remove it")
     created, expires = given.get("created_at"), given.get("expires_at")
     content = checked_content(
+        stored=stored,
         text=checked_text(given.get("text")),
         created_us=now_us if created is None else to_us(created, now_us),
         tags=checked_tags(given.get("tags")),
@@ -74,14 +79,14 @@ def details_of(scope: str, content: Content) -> Details:
     )
 
 
-def checked_content(**fields: Any) -> Content:
+def checked_content(*, stored: bool = False, **fields: Any) -> Content:
     try:
         content = Content(**fields)
     except ValueError:
         raise _too_deep() from None
     if len(content.tags) > limits.MAX_TAGS:
         raise InvalidInputError(f"an entry can have {limits.MAX_TAGS} tags; use fewer")
-    if rule := content.secret():
+    if rule := content.secret(stored=stored):
         raise SecretError(rule)
     return content
 

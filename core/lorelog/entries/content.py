@@ -37,9 +37,19 @@ class Content(Record, frozen=True, omit_defaults=True):
         if self.metadata and _depth(parse_metadata(self.metadata)) > limits.MAX_METADATA_DEPTH:
             raise ValueError("metadata is nested too deeply")
 
-    def secret(self) -> str | None:
+    def secret(self, *, stored: bool = False) -> str | None:
         labels = (self.agent, self.repo, self.session, self.namespace)
-        return find_secret_in((self.text, self.tags, parse_metadata(self.metadata), labels))
+        parts = (self.text, self.tags, parse_metadata(self.metadata), labels)
+        return find_secret_in(parts, stored=stored)
+
+
+class Delta(Record, frozen=True):
+    """Which parts of an edit's content its author wrote, as opposed to kept. See `delta.py`."""
+
+    lines: bytes  # a bit for each line of the text, set if the line is new
+    keys: bytes  # a bit for each tag, metadata key, pin and expiry, set if its value is new
+    removes_lines: bool
+    removes_keys: bool
 
 
 class Edit(Record, frozen=True):
@@ -50,9 +60,11 @@ class Edit(Record, frozen=True):
     edited_us: Moment
     agent: Label | None
     session: Label | None
+    delta: Delta | None = None  # absent from the edits of the first release
 
-    def secret(self) -> str | None:
-        return self.content.secret() or find_secret_in((self.agent, self.session))
+    def secret(self, *, stored: bool = False) -> str | None:
+        labels = (self.agent, self.session)
+        return self.content.secret(stored=stored) or find_secret_in(labels, stored=stored)
 
 
 class Link(Record, frozen=True):
