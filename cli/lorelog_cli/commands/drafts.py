@@ -10,6 +10,7 @@ from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, remark, report
 from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
 from lorelog_cli.errands import errand
 
@@ -104,7 +105,7 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
 
 def _finish_forgetting(memory: Memory) -> None:
     if memory.replica.erasure_pending:
-        remark(entries.ERASURE_PENDING)
+        remark(erasure_notice(memory.replica.file.unchecked_files))
     if archived := archiving.carry_out_forget(memory):
         remark(archive.forgetting(*archived))
 

@@ -94,6 +94,11 @@ def _summary(result: ImportReport, dry_run: bool) -> str:
         parts.append(f"Skipped {result.duplicates:,} already here.")
     if result.forgotten:
         parts.append(f"Skipped {result.forgotten:,} forgotten since.")
+    if result.maybe_forgotten:
+        parts.append(
+            f"{result.maybe_forgotten:,} had no id and may bring back what was forgotten; "
+            "forget those again, and remove them from the source."
+        )
     for reason, count in result.left_out.items():
         parts.append(f"Skipped {count:,} that the source marks as {reason}.")
     if result.kept_personal:

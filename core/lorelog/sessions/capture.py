@@ -49,7 +49,7 @@ class Capture:
         if event["kind"] == START and self.folder:
             event |= {"repo": self.repo(), "branch": git.branch_at(self.folder)}
         heard, extracts = None, extract in ("review", "auto")
-        is_users = event["kind"] == PROMPT and not event.pop("is_delegated", False)
+        is_users = event["kind"] == PROMPT and not event.get("is_delegated")
         if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
             from lorelog.extraction.heard import heard_in
 
