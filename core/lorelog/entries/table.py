@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from lorelog.entries.content import Content
 from lorelog.entries.filters import Filter
 from lorelog.store.database import Database
+from lorelog.times import Clock, now_us
 
 SCHEMA = """
 CREATE TABLE entries(
@@ -32,6 +33,11 @@ CREATE INDEX entries_by_twin ON entries(twin);
 CREATE TABLE entry_removals(
     turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
 );
+"""
+# Without its cursor the projection goes over the log again, which fills in the new column.
+VERSION_2 = """
+ALTER TABLE entries ADD COLUMN editors BLOB NOT NULL DEFAULT x'';
+DELETE FROM facts WHERE name = 'entries turn';
 """
 
 TAG_SEPARATOR = "\n"
@@ -77,8 +83,16 @@ class Row(NamedTuple):
             self.expires_us,
         )
 
+    def with_content(self, content: Content) -> "Row":
+        """The reverse of `content`."""
+        fields = {name: getattr(content, name) for name in self._fields if hasattr(content, name)}
+        return self._replace(**fields | {"tags": TAG_SEPARATOR.join(content.tags)})
+
     def has_expired(self, now_us: int) -> bool:
         return self.expires_us is not None and self.expires_us <= now_us
+
+
+_COLUMNS = ", ".join(Row._fields)
 
 
 class Position(NamedTuple):
@@ -100,8 +114,9 @@ class Index(Protocol):
 class EntryTable:
     """All calls need an open transaction."""
 
-    def __init__(self, db: Database, index: Index) -> None:
+    def __init__(self, db: Database, index: Index, clock: Clock = now_us) -> None:
         self._db = db
+        self._clock = clock
         self._index = index
 
     def position(self) -> Position:
@@ -114,7 +129,9 @@ class EntryTable:
     def add(self, rows: Sequence[Row]) -> None:
         """Add rows, which the caller has numbered on from `position().number`."""
         if rows:
-            self._db.execute_many(f"INSERT INTO entries VALUES({_marks(Row._fields)})", rows)
+            self._db.execute_many(
+                f"INSERT INTO entries({_COLUMNS}) VALUES({_marks(Row._fields)})", rows
+            )
             self._db.set_fact("entries number", rows[-1].number)
             self._index.add(rows)
 
@@ -151,7 +168,7 @@ class EntryTable:
 
     def with_ids_between(self, low: bytes, high: bytes, namespace: str | None) -> list[Row]:
         """At most two, which is enough to tell whether a prefix is ambiguous."""
-        where, values = _conditions(Filter(namespace=namespace))
+        where, values = _conditions(Filter(namespace=namespace), self._clock())
         return list(self._select(f"id BETWEEN ? AND ? AND {where} LIMIT 2", low, high, *values))
 
     def with_numbers(self, numbers: Sequence[int]) -> list[Row]:
@@ -160,7 +177,7 @@ class EntryTable:
 
     def among(self, ids: Sequence[bytes], texts: Sequence[str], only: Filter) -> list[Row]:
         """The matching rows that have one of these ids or texts. Texts cost a scan."""
-        where, values = _conditions(only)
+        where, values = _conditions(only, self._clock())
         named = f"id IN ({_marks(ids)})" + f" OR text IN ({_marks(texts)})" * bool(texts)
         return list(self._select(f"({named}) AND {where}", *ids, *texts, *values))
 
@@ -193,16 +210,18 @@ class EntryTable:
         rows = self._db.execute(
             "SELECT id, namespace_mark FROM entry_removals WHERE turn > ?", turn
         )
-        return [id for id, mark in rows if not namespace or mark == _namespace_mark(id, namespace)]
+        return [
+            id for id, mark in rows if namespace is None or mark == _namespace_mark(id, namespace)
+        ]
 
     def numbers_matching(self, only: Filter, after: int = 0) -> list[int]:
-        where, values = _conditions(only)
+        where, values = _conditions(only, self._clock())
         return self._db.column(
             f"SELECT number FROM entries WHERE number > ? AND {where}", after, *values
         )
 
     def newest_first(self, only: Filter) -> Iterator[Row]:
-        where, values = _conditions(only)
+        where, values = _conditions(only, self._clock())
         return self._select(f"{where} ORDER BY created_us DESC, seq DESC, id DESC", *values)
 
     def count(self) -> int:
@@ -210,7 +229,7 @@ class EntryTable:
 
     def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
         """How many entries show: twins count once, and expired ones not at all."""
-        where, values = _conditions(only)
+        where, values = _conditions(only, now_us)
         return dict(
             self._db.rows(
                 f"SELECT scope, count(DISTINCT twin) FROM entries WHERE {where} "
@@ -221,21 +240,20 @@ class EntryTable:
         )
 
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
-        return map(Row._make, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
+        return map(
+            Row._make, self._db.execute(f"SELECT {_COLUMNS} FROM entries WHERE {where}", *values)
+        )
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
-_SOME_TWIN = (  # that has not expired
-    "twin IN (SELECT twin FROM entries WHERE {} "
-    "AND (expires_us IS NULL OR expires_us > unixepoch() * 1000000))"
-)
+_SOME_TWIN = "twin IN (SELECT twin FROM entries WHERE {} AND coalesce(expires_us > ?, true))"
 _UNPINNED = f"NOT (pinned OR {_SOME_TWIN.format('pinned')})"
 
 
-def _conditions(only: Filter) -> tuple[str, list[Any]]:
+def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
     clauses, values = ["true"], list[Any]()
     for clause, value in (
-        ("namespace = ?", only.namespace),
+        ("coalesce(namespace, '') = ?", only.namespace),
         ("agent = ?", only.agent),
         ("session = ?", only.session),
         ("created_us >= ?", only.since_us),
@@ -247,11 +265,12 @@ def _conditions(only: Filter) -> tuple[str, list[Any]]:
     # An entry shows its twins' pins and tags too.
     if only.pinned is not None:
         clauses.append("pinned" if only.pinned else _UNPINNED)
+        values += [] if only.pinned else [now_us]
     # Looking for their tags costs a scan, so a row's own come first.
     if tags := [f"\n{tag}\n" for tag in only.tags]:
         clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
         clauses += [f"({_HAS_TAG} OR {_SOME_TWIN.format(_HAS_TAG)})"] * len(tags)
-        values += [*tags, *(tag for tag in tags for _ in range(2))]
+        values += [*tags, *(value for tag in tags for value in (tag, tag, now_us))]
     repos = None if only.repos is None else [repo or "" for repo in only.repos]
     for column, choices in (
         ("scope", only.scopes),
