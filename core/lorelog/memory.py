@@ -169,7 +169,7 @@ class Memory:
             self.check_sharing(git.marked_at(place, marks))
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
-        """Correct an entry, keeping its id and history. Any edit settles a contested one."""
+        """Correct an entry, keeping its id and history. Only a text settles a contested one."""
         with self.replica.writing():
             row = self._reader.find(id)
             # Twins get the same edit, or the old text would show again.

@@ -81,6 +81,15 @@ class Derivation:
         found = [read_revision(*edit, counts=self._authority.counts(edit[0])) for edit in edits]
         return list(filter(None, [read_revision(header, payload), *found]))
 
+    def revisions_at(self, entry: Ref) -> list[Revision]:
+        return [one for held in self._runs.read([entry]) for one in self.revisions(*held)]
+
+    def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
+        return bool(self._authority.standing().cuts) and any(
+            header.kind == Kind.EDIT and self._authority.verdict(header) is Verdict.REJECTED
+            for header in self._headers.naming(scope, entry)
+        )
+
     def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
         return any(map(self.withdraws, self._headers.naming(scope, ref)))
 

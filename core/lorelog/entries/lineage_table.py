@@ -1,4 +1,7 @@
-"""Which entries were made from which: by sharing, and by importing an export. It holds only ids."""
+"""Which entries were made from which: by sharing, and by importing an export. It holds only ids.
+
+It also notes the links and entries that `linking` and `rebasing` have yet to look at.
+"""
 
 from collections.abc import Mapping
 from hashlib import sha256
@@ -21,6 +24,7 @@ CREATE INDEX links_by_copy ON links(copy);
 CREATE INDEX links_due ON links(due) WHERE due;
 CREATE TABLE origins(origin BLOB, id BLOB, PRIMARY KEY(origin, id)) WITHOUT ROWID;
 """
+VERSION_2 = "CREATE TABLE rebases_due(entry BLOB PRIMARY KEY) WITHOUT ROWID;"
 
 GONE = b""  # in place of an entry that was forgotten in a scope which is no longer held
 
@@ -62,7 +66,7 @@ class LineageTable:
         return self._select("source BETWEEN ?1 AND ?2 OR copy BETWEEN ?1 AND ?2", *span)
 
     def mark_due(self, ref: Ref) -> None:
-        """Note that one end of some links may have been forgotten without the other."""
+        """Note that one end of some links may have been forgotten or edited without the other."""
         self._db.execute("UPDATE links SET due = true WHERE source = ?1 OR copy = ?1", ref.encode())
 
     def due(self) -> list[Link]:
@@ -70,6 +74,15 @@ class LineageTable:
 
     def clear_due(self) -> None:
         self._db.execute("UPDATE links SET due = false WHERE due")
+
+    def mark_rebase_due(self, entry: Ref) -> None:
+        self._db.execute("INSERT OR IGNORE INTO rebases_due VALUES(?)", entry.encode())
+
+    def rebases_due(self) -> list[Ref]:
+        return list(map(Ref.decode, self._db.column("SELECT entry FROM rebases_due")))
+
+    def clear_rebases_due(self) -> None:
+        self._db.execute("DELETE FROM rebases_due")
 
     def clear_links(self) -> None:
         self._db.execute("DELETE FROM links")

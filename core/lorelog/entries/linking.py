@@ -1,14 +1,56 @@
 """When a forget crosses a link, between an entry and its shared copy.
 
 A forget cannot be taken back. So none follows from a review's rejection, and none from a forget
-that was itself only an answer. All calls need an open transaction.
+that was itself only an answer. Nor does one cross between rows that show apart. Such a link is
+removed, by forgetting its operation, so that devices on the first release do not follow it either.
+All calls need an open transaction.
 """
 
+from collections.abc import Collection, Iterator
+
 from lorelog.entries.content import Link, read_body
+from lorelog.entries.lineage_table import LineageTable
 from lorelog.log.ledger import Ledger
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.roster.authority import RosterAuthority, Verdict
 from lorelog.roster.standing import ME
+
+
+def answers(
+    ledger: Ledger, authority: RosterAuthority, lineage: LineageTable
+) -> Iterator[tuple[bytes, list[NewOperation]]]:
+    """What to write for the links that are due, and where. Write each before taking the next."""
+    me, due = authority.standing().scopes[ME], lineage.due()
+    yield me, removals(ledger, me, {link for link in due if is_outdated(ledger, authority, link)})
+    for link in due:
+        if link not in (neighbours := lineage.links_of(link.source)):
+            continue
+        for scope, operation in answer(ledger, authority, link):
+            if operation.target == link.source:  # Its other copies are entries of their own.
+                others = {n for n in neighbours if n.source == link.source and n.copy != link.copy}
+                yield me, removals(ledger, me, others)
+            yield scope, [operation]
+
+
+def is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool:
+    """Whether the source has an edit that the copy lacks, as from another device meanwhile."""
+    scope = link.source_scope
+    edits = [
+        header.ref
+        for header in ledger.headers.naming(scope, link.source)
+        if header.kind == Kind.EDIT and header.ref.id not in link.edits
+        if authority.counts(header) and not ledger.is_forgotten(scope, header.ref)
+    ]
+    # An edit whose body has not come does not show. One erased along with the source did.
+    return bool(edits) and (
+        ledger.is_forgotten(scope, link.source) or any(body for _, body in ledger.runs.read(edits))
+    )
+
+
+def removals(ledger: Ledger, me: bytes, links: Collection[Link]) -> list[NewOperation]:
+    """The forgets that remove these links, and leave both ends of each as they are."""
+    held = _links_in(ledger, me) if links else ()
+    return [NewOperation(Kind.FORGET, target=ref) for ref, link in held if link in links]
 
 
 def answer(
@@ -34,6 +76,10 @@ def answer(
 
 def spent(ledger: Ledger, me: bytes) -> set[Ref]:
     """The link operations in a personal scope whose copies are forgotten."""
-    refs = [header.ref for header in ledger.headers.of_kind(me, Kind.LINK)]
-    links = ((header.ref, read_body(payload, Link)) for header, payload in ledger.runs.read(refs))
-    return {ref for ref, link in links if link and ledger.is_forgotten(link.copy_scope, link.copy)}
+    links = _links_in(ledger, me)
+    return {ref for ref, link in links if ledger.is_forgotten(link.copy_scope, link.copy)}
+
+
+def _links_in(ledger: Ledger, me: bytes) -> list[tuple[Ref, Link]]:
+    held = ledger.runs.read(header.ref for header in ledger.headers.of_kind(me, Kind.LINK))
+    return [(header.ref, link) for header, body in held if (link := read_body(body, Link))]

@@ -1,29 +1,26 @@
 """Merging concurrent edits of one entry, by replaying them into a small Automerge document.
 
 Each edit is replayed on top of its parents with its own id as the actor, so every device builds the
-same document. Tags, metadata, pin and expiry merge by key. Text merges by line and never by
+same document. All but the text merges by key. The text merges by line and never by
 character, which would make `port 65433` out of `port 5433` and `port 6543`: the text is a list of
 lines, each a map from version id to text, and an edit swaps the versions that it saw for its own.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
 from automerge.core import ROOT, Document, ObjType, ScalarType
 from msgspec.structs import replace
 
-from lorelog import limits
 from lorelog.entries import alignment
-from lorelog.entries.content import Content, format_metadata, parse_metadata
+from lorelog.entries.delta import keys_of, with_keys
 from lorelog.entries.versions import Conflict, Current, Revision
 
 if TYPE_CHECKING:
     from automerge._automerge import Transaction
 
 _LINES = "lines"
-_TAG, _METADATA, _PINNED, _EXPIRES = "tag:", "metadata:", "pinned", "expires"
 
 Line = dict[str, str]  # text by version id
 
@@ -53,15 +50,21 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
         shown = [(makers[slot], line) for slot, line in _read_lines(whole, lines) if line]
         merged = list(_without_echoes(shown, pasts))
     else:  # With no common ancestor, nothing says which lines each side changed.
-        merged = [{head.id.hex(): head.content.text for head in heads}]
+        merged = [_whole_texts(ordered, heads)]
     by_id = {revision.id.hex(): revision for revision in ordered}
     choices = [_choices(line, by_id) for line in merged]
     text = "\n".join(text for choice in choices for _, text in choice)
     if not text.strip():  # Each side deleted what the other kept.
-        choices = [_choices({head.id.hex(): head.content.text for head in heads}, by_id)]
+        choices = [_choices(_whole_texts(ordered, heads), by_id)]
         text = "\n".join(text for _, text in choices[0])
-    content = _with_keys(replace(heads[0].content, text=text), _read_keys(whole))
+    content = with_keys(replace(heads[0].content, text=text), _read_keys(whole))
     return Current(content, tuple(heads), tuple(c for c in choices if len(c) > 1))
+
+
+def _whole_texts(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Line:
+    """Each head's text under the first version to have it, since the head may only add a tag."""
+    first = {revision.content.text: revision.id.hex() for revision in reversed(ordered)}
+    return {first[head.content.text]: head.content.text for head in heads}
 
 
 def _without_echoes(
@@ -85,7 +88,7 @@ def _choices(line: Line, by_id: dict[str, Revision]) -> Conflict:
 
 def _replay(document: Document, lines: bytes, revision: Revision) -> None:
     """Make the changes that turn what the document shows into the revision's content."""
-    before, after = _read_keys(document), _keys_of(revision.content)
+    before, after = _read_keys(document), keys_of(revision.content)
     slots = _read_lines(document, lines)
     with document.transaction() as change:
         for key in sorted(before.keys() - after.keys()):
@@ -133,27 +136,3 @@ def _read_map(document: Document, map_id: bytes) -> dict[str, str]:
         for key, value in zip(document.keys(map_id), values, strict=True)
         if isinstance(value, tuple)
     }
-
-
-def _keys_of(content: Content) -> dict[str, str]:
-    values = {f"{_METADATA}{key}": value for key, value in parse_metadata(content.metadata).items()}
-    values |= {f"{_TAG}{tag}": True for tag in content.tags}
-    values |= {_PINNED: content.pinned, _EXPIRES: content.expires_us}
-    return {key: msgspec.json.encode(value).decode() for key, value in values.items()}
-
-
-def _with_keys(content: Content, keys: dict[str, str]) -> Content:
-    values = {key: msgspec.json.decode(value) for key, value in sorted(keys.items())}
-
-    def under(prefix: str) -> dict[str, Any]:
-        return {
-            k.removeprefix(prefix): value for k, value in values.items() if k.startswith(prefix)
-        }
-
-    return replace(
-        content,
-        tags=tuple(under(_TAG))[: limits.MAX_TAGS],
-        metadata=format_metadata(under(_METADATA)),
-        pinned=values[_PINNED],
-        expires_us=values[_EXPIRES],
-    )

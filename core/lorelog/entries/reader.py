@@ -17,7 +17,7 @@ from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
-from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.log.operation import ID_BYTES, Kind, Ref
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
@@ -121,8 +121,17 @@ class Reader:
         return found
 
     def revisions(self, row: Row) -> list[Revision]:
-        ((header, payload),) = self._replica.runs.read([self.ref(row)[1]])
-        return self._replica.projection.derivation.revisions(header, payload)
+        return self._replica.projection.derivation.revisions_at(self.ref(row)[1])
+
+    def current(self, row: Row) -> versions.Current:
+        """What the log says that an entry is. A row can outlive a body that was damaged."""
+        if current := versions.current(self.revisions(row)):
+            return current
+        raise DamagedError(f"the log has lost the text of the entry {row.id.hex()[:12]}")
+
+    def from_log(self, row: Row) -> Row:
+        """The row with its content read again from the log, for whatever is to be signed."""
+        return row.with_content(self.current(row).content)
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
         return self.entries_apart(self.with_twins(rows))
@@ -136,11 +145,11 @@ class Reader:
         """Each with its twins' tags, metadata and pins too, so that a repeat hides none of them."""
         rows, table, now = list(rows), self._replica.entries, self._replica.clock()
         groups = {
-            twin: _pooled(live)
+            twin: pooled(live)
             for twin in table.repeated({row.twin for row in rows})
             if (live := [row for row in table.with_twin(twin) if not row.has_expired(now)])
         }
-        return [_pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
+        return [pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:
         standing = self._replica.standing()
@@ -198,7 +207,7 @@ class Reader:
         return next((r for r in rows if r and self._namespace in (None, r.namespace)), None)
 
 
-def _pooled(twins: list[Row]) -> Row:
+def pooled(twins: list[Row]) -> Row:
     """The last, with what the others add to it."""
     tags = dict.fromkeys(tag for twin in twins for tag in twin.tag_list())
     metadata = {key: v for twin in twins for key, v in parse_metadata(twin.metadata).items()}

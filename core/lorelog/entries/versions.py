@@ -1,9 +1,10 @@
 """An entry's versions, and the one that they add up to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
+from lorelog.entries import delta
 from lorelog.entries.content import Content, Edit, read_body
 from lorelog.log.operation import Header, Kind
 
@@ -32,6 +33,27 @@ class Current:
     heads: tuple[Revision, ...]
     conflicts: tuple[Conflict, ...] = ()
 
+    def edits(
+        self, change: Callable[[Content], Content], now_us: int, *, keeps_text: bool
+    ) -> list[Edit]:
+        """The edits that make a change. There are none if it would change nothing.
+
+        An edit on top of all the heads settles a contested entry. So a change that leaves the text
+        alone is made to each head separately, and the heads then disagree just as they did before.
+        """
+        content, settles = change(self.content), bool(self.conflicts) and not keeps_text
+        if content == self.content and not settles:
+            return []
+        if self.conflicts and keeps_text:
+            steps = [([head], head.content, change(head.content)) for head in self.heads]
+        else:
+            steps = [([*self.heads], self.content, content)]
+        return [
+            Edit(tuple(p.id for p in parents), new, now_us, None, None, delta.between([old], new))
+            for parents, old, new in steps
+            if new != old or settles
+        ]
+
 
 def read_revision(header: Header, payload: bytes, *, counts: bool = True) -> Revision | None:
     """None for an operation that is no version of an entry, or whose body is absent."""
@@ -51,6 +73,31 @@ def in_order(revisions: Sequence[Revision]) -> list[Revision]:
         ordered += sorted(map(by_id.__getitem__, ready), key=lambda r: (r.edit.edited_us, r.id))
         sorter.done(*ready)
     return ordered
+
+
+def ancestors(ordered: Sequence[Revision], of: Iterable[Revision]) -> set[bytes]:
+    """The ids of these versions and of all that came before them."""
+    ids = {revision.id for revision in of}
+    for revision in reversed(ordered):
+        if revision.id in ids:
+            ids.update(revision.edit.parents)
+    return ids
+
+
+def editors(revisions: Sequence[Revision]) -> set[bytes]:
+    """The devices whose edits of the text count, or are repeated by an edit that counts."""
+    texts = {revision.id: revision.content.text for revision in revisions}
+    shown = ancestors(in_order(revisions), (r for r in revisions if r.counts))
+
+    def changes_text(revision: Revision) -> bool:
+        before = [texts[parent] for parent in revision.edit.parents if parent in texts]
+        if len(before) == 1:
+            return revision.content.text != before[0]
+        known = {line for text in before for line in text.split("\n")}
+        return not known.issuperset(revision.content.text.split("\n"))
+
+    edits = (r for r in revisions if r.header.target and r.id in shown)
+    return {revision.header.log.device for revision in filter(changes_text, edits)}
 
 
 def current(revisions: Sequence[Revision]) -> Current | None:

@@ -6,16 +6,17 @@ from typing import Any, TypedDict
 from msgspec.structs import asdict, replace
 
 from lorelog.encoding import encode
-from lorelog.entries import checks, versions
+from lorelog.entries import checks
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
-from lorelog.entries.reader import Reader
+from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.git import repository_name
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
+from lorelog.secrets import find_secret_in
 from lorelog.store.settings import Settings
 from lorelog.times import When
 
@@ -56,29 +57,30 @@ class Writer:
     ) -> None:
         """One that waited for approval is dated when it was asked, so that its turn is known."""
         for row in rows:
-            if edit := self.checked_edit(row, text, changes):
+            for edit in self.checked_edit(row, text, changes):
                 edit = replace(edit, edited_us=asked_us or edit.edited_us)
                 scope, ref = self._reader.ref(row)
                 self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
 
-    def checked_edit(self, row: Row, text: str | None, changes: Changes) -> Edit | None:
-        """The edit that these changes call for, or None if they would change nothing."""
+    def checked_edit(self, row: Row, text: str | None, changes: Changes) -> list[Edit]:
+        """The operations that these changes call for: none if they would change nothing."""
         if unknown := changes.keys() - Changes.__annotations__.keys():
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
         if row.scope in SHARED:
             self.require_sharing([row.repo])
-        now, current = self._replica.clock(), versions.current(self._reader.revisions(row))
-        assert current, "an entry that shows has a version"
-        edit = Edit(
-            parents=tuple(head.id for head in current.heads),
-            content=_changed(current.content, text, changes, now),
-            edited_us=now,
-            agent=checks.checked_label("agent", changes.get("agent")),
-            session=checks.checked_label("session", changes.get("session")),
+        now = self._replica.clock()
+        agent = checks.checked_label("agent", changes.get("agent"))
+        session = checks.checked_label("session", changes.get("session"))
+        # Tags may come from an iterator, and are needed once for each side of a contest.
+        changes = changes.copy()
+        changes["tags"] = checks.checked_tags(changes.get("tags"))
+        changes["untag"] = checks.checked_tags(changes.get("untag"))
+        edits = self._reader.current(row).edits(
+            lambda content: _changed(content, text, changes, now), now, keeps_text=text is None
         )
-        if rule := edit.secret():
+        if rule := find_secret_in((agent, session)):
             raise SecretError(rule)
-        return edit if edit.content != current.content or current.conflicts else None
+        return [replace(edit, agent=agent, session=session) for edit in edits]
 
     def is_shared(self, row: Row) -> bool:
         """A workspace's entry is, so that no sharing in bulk shows it to more people."""
@@ -89,17 +91,15 @@ class Writer:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
         scopes = self._replica.standing().scopes
         private = {row.twin: row for row in rows if not self.is_shared(row)}
-        copies = self.remember(
-            [
-                (TEAM, _for_others(row._replace(expires_us=self._last_expiry(row)).content()))
-                for row in self._reader.with_twins(private.values())
-            ]
-        )
+        groups = [
+            [twin for twin in self._reader.twins(row) if not self.is_shared(twin)]
+            for row in private.values()
+        ]
+        copies = self.remember([(TEAM, self._copy_of(row)) for row in private.values()])
         links = [
             Link(*self._reader.ref(twin), scopes[TEAM], copy, self._edit_ids(twin))
-            for row, copy in zip(private.values(), copies, strict=True)
-            for twin in self._reader.twins(row)
-            if not self.is_shared(twin)
+            for twins, copy in zip(groups, copies, strict=True)
+            for twin in twins
         ]
         self._replica.append(scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links])
         made = dict(zip(private, copies, strict=True))
@@ -129,12 +129,14 @@ class Writer:
             self._replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
 
-    def _last_expiry(self, row: Row) -> int | None:
-        """A copy stands in for all of the twins, so it must show for as long as any would."""
-        twins = (twin for twin in self._reader.twins(row) if not self.is_shared(twin))
-        return max(
-            twins, key=lambda twin: (twin.expires_us is None, twin.expires_us or 0)
-        ).expires_us
+    def _copy_of(self, row: Row) -> Content:
+        """It stands in for all of the twins, so it must show for as long as any of them would."""
+        now, twins = self._replica.clock(), self._reader.twins(row)
+        checked = {twin.id: self._reader.from_log(twin) for twin in (row, *twins)}
+        live = [checked[twin.id] for twin in twins if not checked[twin.id].has_expired(now)]
+        expiries = [twin.expires_us for twin in checked.values() if not self.is_shared(twin)]
+        last = max(expiries, key=lambda expires_us: (expires_us is None, expires_us or 0))
+        return _for_others(pooled([*live, checked[row.id]])._replace(expires_us=last).content())
 
     def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
         return tuple(

@@ -88,10 +88,7 @@ class Pin(Call, frozen=True):
     pinned: bool
 
     def answer(self, memory: Memory) -> object:
-        with memory.replica.writing():
-            if memory.get(self.id).contested:  # Any edit would settle it, with both sides kept.
-                raise StaleViewError("this entry is contested; settle it first")
-            return listed(memory.edit(self.id, pinned=self.pinned))
+        return listed(memory.edit(self.id, pinned=self.pinned))
 
 
 class _AboutSeen(Call, frozen=True):
