@@ -45,6 +45,7 @@ class Status:
     awaiting_review: int
     single_copy: int  # personal entries that no other device is known to hold
     erasure_pending: bool
+    unchecked_files: list[str]  # beside the memory file; they may still hold forgotten text
     recovery_key_unsaved: bool
     must_upgrade: bool  # a peer speaks only a newer protocol
 
@@ -84,6 +85,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         awaiting_review=len(Reviews(replica).pending()),
         single_copy=_single_copies(replica, peers, namespace),
         erasure_pending=replica.erasure_pending,
+        unchecked_files=replica.file.unchecked_files,
         recovery_key_unsaved=replica.keyring.recovery_key(identity.person) is not None,
         must_upgrade=any(peer.known.upgrade == "us" for peer in peers),
     )

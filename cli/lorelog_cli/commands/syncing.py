@@ -12,7 +12,7 @@ from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError, log_to_stderr, with_node
 from lorelog_cli.commands.terminal import agrees, confirm, key_from, remark, report
 from lorelog_cli.display import network as display
-from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted
 
 if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
@@ -176,7 +176,7 @@ def sync(address: str | None, as_json: bool) -> None:
         synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
         if memory.replica.erasure_pending:
-            remark(ERASURE_PENDING)
+            remark(erasure_notice(memory.replica.file.unchecked_files))
     lines = [
         f"{peer.device}: {peer.error or f'received {peer.received:,}, sent {peer.sent:,}'}"
         for peer in synced.peers

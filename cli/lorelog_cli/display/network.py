@@ -6,7 +6,7 @@ from lorelog.network.members import Member
 from lorelog.network.peers import PeerStatus
 from lorelog.network.review import Held
 from lorelog.status import Status
-from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped, counted, fields, local_time, short
 
 SAVE_RECOVERY_KEY = (
@@ -81,7 +81,7 @@ def _warnings(state: Status) -> Iterator[str]:
     if state.must_upgrade:
         yield "A peer needs a newer Lorelog on this computer. Upgrade it."
     if state.erasure_pending:
-        yield ERASURE_PENDING
+        yield erasure_notice(state.unchecked_files)
     if state.awaiting_review:
         yield f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}."
     for rule, count in state.refused_by_rule.items():
