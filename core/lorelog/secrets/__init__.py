@@ -3,13 +3,17 @@
 A result is the name of a rule and never the text that matched. Importing this package loads
 nothing outside it, not even `re`, because agent hooks import it on every event.
 
-    rules        the table: what each kind of secret looks like
-    find         picks the few rules worth trying on a text
+    find         picks the few rules and forms worth trying on a text
+    rules        the table for every text, new or stored: what each kind of secret looks like
     matching     runs one rule
-    lookalikes   tells a secret from a placeholder or a name of the same shape
+    lookalikes   tells a rule's secret from a placeholder or a name of the same shape
+    forms        the table for new text only: the places in which people write a credential
+    labels       the words for a credential, in many languages
+    reading      runs one form, and weighs the words around its value
+    values       says where such a value ends, and whether it is a credential
     randomness   tells generated strings from written ones
     mask         replaces secrets in text that is recorded
-    screen       a bulk filter over raw bytes, built from the same table
+    screen       a bulk filter over raw bytes, built from the same tables
 """
 
 from lorelog.secrets.find import find_secret, find_secret_in

@@ -1,8 +1,10 @@
 """Finds the first rule that a text or a JSON-like value breaks.
 
 Time is linear in the size of the input. An ordinary text costs a few substring searches: a rule
-runs only if one of its markers is present.
+runs only if one of its markers is present, and a form only where one of its words stands.
 """
+
+from __future__ import annotations
 
 from lorelog.secrets.rules import (
     PHRASE_RULES,
@@ -12,6 +14,10 @@ from lorelog.secrets.rules import (
     TOKEN_RUN_LENGTH,
     Rule,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _TOKEN_MARKERS = [(marker, rule) for rule in TOKEN_RULES for marker in rule.markers]
 _PHRASE_MARKERS = [(marker, rule) for rule in PHRASE_RULES for marker in rule.markers]
@@ -34,7 +40,33 @@ def find_secret(text: str, *, stored: bool = False) -> str | None:
         for rule in rules:
             if next(matching.spans(rule, text), None):
                 return rule.name
-    return None
+    found = None if stored else next(secrets_in_forms(text), None)
+    return found[0] if found else None
+
+
+def secrets_in_forms(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield the name, start and end of each secret that is known by the place it is written in."""
+    if not any(map(_may_be_value, text.split())):
+        return
+    from lorelog.secrets.forms import FORMS, WORDS
+
+    # Lowering the first of these would change the text's length, and the second would become `k`.
+    lowered = text.replace("\u0130", "?").replace("\u212a", "?").lower()
+    if present := set(filter(lowered.__contains__, WORDS)):
+        for form in FORMS:
+            if words := [word for word in form.words if word in present]:
+                import lorelog.secrets.reading as reading  # loads `re`
+
+                for start, end in reading.spans(form, words, text, lowered):
+                    yield form.name, start, end
+
+
+def _may_be_value(word: str) -> bool:
+    """Most texts are made of short words of plain letters, and so need none of the forms."""
+    if len(word) < 8:
+        return False
+    rest = word[1:].rstrip(".,;:")
+    return len(word) >= 14 or not (rest.isalpha() and rest.islower())
 
 
 def rules_for(text: str) -> list[Rule]:

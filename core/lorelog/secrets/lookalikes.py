@@ -7,6 +7,7 @@ distance around it. Checks can only excuse a match, so the screen is right to ig
 import re
 from collections.abc import Callable
 
+from lorelog.secrets.labels import KEY_WORDS, PASSWORD_WORDS
 from lorelog.secrets.randomness import looks_random
 
 _CONTEXT_CHARACTERS = 40
@@ -33,13 +34,24 @@ _STAND_IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _PORT_THEN_PROSE = re.compile(r"[0-9]{2,5}(?:[?#][\w-]+=|[,;|)'`\\]|[^\x00-\x7f])")
-_THIS_COMPUTER = re.compile(r"(?:localhost|127\.0\.0\.1)(?![\w-]|\.\w)")
+# The same in other languages, as in `tu_contraseña`.
+_LABELS = {word for word in (*PASSWORD_WORDS, *KEY_WORDS, "geheim") if len(word.encode()) > 4}
+_POSSESSIVE = re.compile(
+    r"^(?:minha|mijn|mi|tua|tu|sua|su|mon|ton|votre|mein|dein|ihr|twoje|ваш|мой|你的|您的)[_-]?"
+)
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+_SCHEME = re.compile(r"([a-z]+)(?:\+\w+)?$")
+# This computer, a container's name with no domain, or a name that is reserved for local use.
+_DEVELOPMENT_HOST = re.compile(
+    r"(?:[A-Za-z][\w-]{0,62}|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal"
+    r"|[\w-]{1,63}\.(?:localhost|test))(?![\w-]|\.\w)"
+)
 
 _PATH = re.compile(r"[~.]+/|/?[a-z]{3,}/")
 _CALL = re.compile(r"[\w.]+\(")
 _NEXT_PARAMETER = re.compile(r"&[\w-]+$")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_PUBLIC_ID = re.compile(r"Qm[A-Za-z0-9]{44}|baf[a-z2-7]{50,}|0x[0-9a-fA-F]{40}")
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+PUBLIC_ID = re.compile(r"Qm[A-Za-z0-9]{44}|baf[a-z2-7]{50,}|0x[0-9a-fA-F]{40}")
 _COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _COMMIT_WORD = re.compile(r"\b(?:commit|sha\b|rev\b|revert|fixed|merged)", re.IGNORECASE)
 # Tokens that grant nothing: cursors, .NET assembly names and the addresses of README badges.
@@ -47,6 +59,17 @@ _HARMLESS_KIND = re.compile(
     r"(?:page|next|starting|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
 )
 _OPTIONS_FOR_IDS = ("--signing-key ", "--client-token ")  # of GPG's key, and of a request to AWS
+_GPG_KEY_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?", re.IGNORECASE)
+_OF_GPG = re.compile(r"signingkey|gpg|pgp|gnupg|keyserver|apt-key|recv-key", re.IGNORECASE)
+_OF_SIGNING = re.compile(r"sign(?:ing)?[ _-]?key|default-key", re.IGNORECASE)
+
+
+def is_gpg_key_id(value: str, lead: str) -> bool:
+    """A key's id or fingerprint is public. GPG prints it in capitals."""
+    if not _GPG_KEY_ID.fullmatch(value) or "pass" in lead.lower():
+        return False
+    is_printed = value.removeprefix("0x").isupper()
+    return bool(_OF_GPG.search(lead) or (is_printed and _OF_SIGNING.search(lead)))
 
 
 def _is_token(match: re.Match[str]) -> bool:
@@ -86,12 +109,33 @@ def _is_url_password(match: re.Match[str]) -> bool:
         return False  # An image's tag and digest.
     if _PORT_THEN_PROSE.match(password):
         return False
-    user = _lead(match).strip(":/")
-    if password == user and _THIS_COMPUTER.match(match.string, match.end()):
-        return False  # The default account of a development server.
+    if _is_default_account(match, password):
+        return False
     # A later `@` may belong to an address that follows the URL.
     password = password.partition("@")[0] or password
-    return not _TEMPLATE.fullmatch(password) and bool(_STAND_IN_WORDS.sub("", password))
+    if _TEMPLATE.fullmatch(password) or is_word_for_password(password):
+        return False
+    return bool(_STAND_IN_WORDS.sub("", password))
+
+
+def _is_default_account(match: re.Match[str], password: str) -> bool:
+    """On a development server, a password may just repeat the user, the host or the scheme."""
+    host = _DEVELOPMENT_HOST.match(match.string, match.end())
+    if not host:
+        return False
+    scheme = _SCHEME.search(_before(match))
+    names = [_lead(match).strip(":/"), host[0]]
+    names += [scheme[1], scheme[1].removesuffix("ql")] if scheme else []
+    is_local = host[0] in ("localhost", "127.0.0.1")
+    return password in names and (is_local or not looks_random(password))
+
+
+def is_word_for_password(password: str) -> bool:
+    word = _ESCAPES.sub(
+        lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), password
+    ).lower()
+    readings = {word, _POSSESSIVE.sub("", word)}
+    return any(one.replace("-", " ") in _LABELS or one in _LABELS for one in readings)
 
 
 def _is_assigned_secret(match: re.Match[str]) -> bool:
@@ -102,15 +146,15 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     value = _NEXT_PARAMETER.sub("", match[1]) if _after(match).startswith("=") else match[1]
     value = value.rstrip(".)")
     quoted = lead.endswith(('"', "'"))
-    if _TEMPLATE.fullmatch(value) or _PATH.match(value) or _PUBLIC_ID.fullmatch(value):
+    if _TEMPLATE.fullmatch(value) or _PATH.match(value) or PUBLIC_ID.fullmatch(value):
         return False
     if lead.endswith(">") and "=" not in lead and not _after(match).lstrip("=").startswith("</"):
         return False  # What came before is a placeholder, and not an XML element's tag.
-    if not quoted and _CALL.match(value):
+    if (not quoted and _CALL.match(value)) or is_gpg_key_id(value, _before(match) + lead):
         return False
     # These words also name things that are not credentials, and end sentences before a colon.
     vague = lead.startswith(("token", "secret", "credential")) and "key" not in lead
-    if _UUID.fullmatch(value):
+    if UUID.fullmatch(value):
         return not vague and len(set(value)) > 5
     if vague and _HARMLESS_KIND.search(_before(match)):
         return False

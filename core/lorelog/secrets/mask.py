@@ -1,6 +1,6 @@
 """Replaces secrets with the names of their rules, for text that is recorded rather than refused."""
 
-from lorelog.secrets.find import find_secret, rules_for
+from lorelog.secrets.find import find_secret, rules_for, secrets_in_forms
 
 _MAX_ROUNDS = 4
 
@@ -10,13 +10,21 @@ def mask_secrets(text: str) -> str:
     for _ in range(_MAX_ROUNDS):  # Masking one secret can complete the shape of another.
         if find_secret(text) is None:
             return text
-        import lorelog.secrets.matching as matching  # loads `re`
-
-        for rule in rules_for(text):
-            pieces, position = list[str](), 0
-            for start, end in matching.spans(rule, text):
-                if start >= position:
-                    pieces += (text[position:start], f"[{rule.name}]")
-                position = max(position, end)
-            text = "".join(pieces) + text[position:]
+        text = _masked(text)
     return f"[{name}]" if (name := find_secret(text)) else text
+
+
+def _masked(text: str) -> str:
+    """Rules may differ on where a secret ends. All that any takes goes, under the first's name."""
+    import lorelog.secrets.matching as matching  # loads `re`
+
+    found = [(rule.name, *span) for rule in rules_for(text) for span in matching.spans(rule, text)]
+    found += secrets_in_forms(text)
+    pieces, position, first = list[str](), 0, 0
+    for start, rank, end in sorted((start, at, end) for at, (_, start, end) in enumerate(found)):
+        if start >= position:
+            pieces += (text[position:start], "")
+            first = rank
+        first, position = min(first, rank), max(position, end)
+        pieces[-1] = f"[{found[first][0]}]"
+    return "".join(pieces) + text[position:]

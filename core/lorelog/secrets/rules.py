@@ -9,6 +9,9 @@ A rule matches `lead` followed by `secret`. Every pattern keeps three promises:
   backtracking engine linear.
 
 Lengths are minimums, because vendors lengthen their tokens.
+
+These are the first release's rules, and the only ones that apply to what is stored already. They
+may be narrowed but never widened, or a restore would drop entries. New rules go in `forms`.
 """
 
 from __future__ import annotations
@@ -20,8 +23,8 @@ if TYPE_CHECKING:
     # A name, not a function, so that the checks and `re` load only when a rule has to run.
     Check = Literal["always", "token", "lighthouse", "recovery", "aws", "url", "assigned", "random"]
 
-# Recorded with each refused body. Raise it whenever a change alters what is refused.
-RULES_VERSION = 4
+# Recorded with each refused body. Raise it whenever these rules or their checks change.
+RULES_VERSION = 5
 
 
 class Rule:

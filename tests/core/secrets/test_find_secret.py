@@ -116,7 +116,9 @@ def test_a_credential_is_refused_however_it_is_assigned(frame: str) -> None:
 
 def test_a_weak_password_in_a_url_is_refused() -> None:
     for password in ("pw", "hunter2", "p@ssw0rd", "1234", "postgres"):
-        assert find_secret(f"postgres://postgres:{password}@db") == "credentials in a URL"
+        assert (
+            find_secret(f"postgres://postgres:{password}@db.example.org") == "credentials in a URL"
+        )
 
 
 @pytest.mark.parametrize("text", IDENTIFIERS + ADDRESSES + ASSIGNMENTS + PLACEHOLDERS)

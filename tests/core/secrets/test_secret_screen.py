@@ -55,20 +55,20 @@ def test_every_family_is_flagged_as_text_and_as_metadata() -> None:
         assert may_hold_secret(packed(random, compact([secret], ensure_ascii=True))), family.rule
 
 
-def test_nothing_that_is_refused_gets_past_the_screen() -> None:
+def test_nothing_that_is_refused_on_arrival_gets_past_the_screen() -> None:
     random = Random(1)
     refused = 0
     for _ in range(6000):
         pieces = near_secret(random)
         text, cut = "".join(pieces), random.randrange(len(pieces))
-        if find_secret_in(text):
+        if find_secret_in(text, stored=True):
             refused += 1
-            assert may_hold_secret(packed(random, text)), text
+            assert may_hold_secret(packed(random, text), stored=True), text
         for metadata in ({"note": text}, {"".join(pieces[:cut]): "".join(pieces[cut:])}):
-            if find_secret_in(metadata):
+            if find_secret_in(metadata, stored=True):
                 for ensure_ascii in (True, False):
                     body = packed(random, compact(metadata, ensure_ascii=ensure_ascii))
-                    assert may_hold_secret(body), metadata
+                    assert may_hold_secret(body, stored=True), metadata
     assert refused > 1000
 
 
@@ -84,5 +84,6 @@ def test_a_batch_of_ordinary_entries_is_cleared() -> None:
         )
         for _ in range(500)
     )
+    assert not may_hold_secret(batch, stored=True)
     assert not may_hold_secret(batch)
     assert not may_hold_secret(b"")

@@ -1,0 +1,44 @@
+"""The stored entries that today's secret rules would refuse. Only their owners may erase them."""
+
+from dataclasses import dataclass
+
+from lorelog.entries.policy import secrets_in
+from lorelog.entries.table import Row
+from lorelog.log.operation import Kind, Ref
+from lorelog.replica import Replica
+
+
+@dataclass(frozen=True)
+class StoredSecret:
+    """An entry with a secret in one of its versions. It holds none of the entry's text."""
+
+    id: str
+    rule: str
+    author: str  # of the entry, who can forget it without asking anyone
+
+
+def stored_secrets(replica: Replica, namespace: str | None = None) -> list[StoredSecret]:
+    """Each such entry once, in every namespace unless one is given. Needs `reading()`."""
+    standing, found = replica.standing(), dict[bytes, StoredSecret]()
+    logs = (log for scope in standing.entry_scopes for log in replica.runs.tips_in(scope))
+    for run in (run for log in logs for run in replica.runs.after(log.id)):
+        for index, rule in secrets_in(run, stored=False).items():
+            header = run.header(index)
+            is_version = header.kind in (Kind.ENTRY, Kind.EDIT)
+            row = _shown_for(replica, header.target or header.ref) if is_version else None
+            if row and namespace in (None, row.namespace):
+                author, _ = standing.signature_of(row.device)
+                found.setdefault(row.id, StoredSecret(row.id.hex(), rule, author))
+    return list(found.values())
+
+
+def _shown_for(replica: Replica, ref: Ref) -> Row | None:
+    """An entry that has been shared goes by the id of its copy."""
+    seen, waiting = {ref}, [ref]
+    while waiting:
+        if row := replica.entries.with_id((ref := waiting.pop()).id):
+            return row
+        copies = {link.copy for link in replica.projection.lineage.links_of(ref)} - seen
+        seen |= copies
+        waiting += copies
+    return None

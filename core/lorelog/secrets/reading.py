@@ -1,0 +1,211 @@
+"""Finds the values that a form gives, and judges from the words around each what it is.
+
+Each reader takes the place of one of the form's words and the match that follows it, and yields
+where the secrets lie. Readers can only excuse a match, so the screen is right to ignore them.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from lorelog.secrets.forms import Form
+from lorelog.secrets.labels import PASSWORD_WORDS
+from lorelog.secrets.values import Evidence, is_secret, unwrap
+
+Spans = Iterator[tuple[int, int]]
+
+_CONTEXT_CHARACTERS = 60
+_MAX_ROW_CHARACTERS = 1000
+_LONG_CHARACTERS = 190  # A form reads no more than 200 of a value, with its quotes.
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Before a short label these make it a credential's for certain: `apikey`, `rootpw`, "bot token".
+_CREDENTIAL_KINDS = _set(
+    "access account admin api app application auth authentication bearer bind bot client consumer "
+    "db deploy encryption hmac jwt key licence license master mysql oauth personal pg private "
+    "refresh require root secret security service shared signing smtp ssh store subscription user "
+    "webhook wifi"
+)
+# Before "key" or "token" these name something that grants nothing.
+_HARMLESS_KINDS = _set(
+    "archive bucket cache cancellation change column commit composite config continuation "
+    "correlation csrf cursor dedup dedupe dict etag fencing file foreign gnupg gpg group hash "
+    "host idempotence idempotency index issue item kms lease lock lookup map message next object "
+    "openpgp page pagination partition pgp primary project pub public publishable query range "
+    "record redis registry repository request resume routing row rsa s3 shard site sort starting "
+    "storage sync table translation unique verify verifying"
+)
+# After a label these name something about the credential, and not the credential.
+_ATTRIBUTES = _set(
+    "accessor address algorithm alias arn branch bug build chars checksum cid class commit "
+    "contract digest dir endpoint error expires expiry field file filename fingerprint fix format "
+    "fpr guid handle hash hashed hint id identifier ids issue job length md5 name names page path "
+    "pattern policy prefix pub public re ref reference regex regexp request revision serial "
+    "server sha sha1 sha256 suffix test thumbprint ticket trace type uri url uuid version"
+)
+_PREPOSITIONS = _set("for of on in at to from with by used")
+_MUST_STAND_ALONE = _set("pass pw psk mdp key auth")  # They occur within "bypass" and "monkey".
+
+_WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])")
+_LAST_NAME = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+[ _.-]?\Z")
+_END_OF_LABEL = re.compile(r"""["'\n<>:=|]""")
+# A README's badge, a .NET assembly's name, and the id of a request to AWS
+_HARMLESS_TOKEN = re.compile(r"(?:\.svg\?|[Pp]ublicKey|--client-)\Z")
+_CHANGE = re.compile(r"(?i)set|chang|rotat|updat|default")
+_OF_A_COMMIT = re.compile(r"(?i)\b(?:commit|sha\b|rev\b|revert|fix|merge|gpg|pgp|fingerprint)")
+_HEADING_ROW = re.compile(r"[\w \t|,;()*`\"/\r-]*")
+_REST_OF_WORD = re.compile(r"[!#-&(-;=-_a-~]*")
+_COOKIE = re.compile(r"(?i)(?:sess|sid|auth|token)[\w.-]{0,20}=([^\s;]+)")
+
+
+def spans(form: Form, words: list[str], text: str, lowered: str) -> Spans:
+    """Yield where each secret lies that is written in this form."""
+    read = _READERS[form.reader]
+    for word in words:
+        start = lowered.find(word)
+        while start >= 0:
+            end = start + len(word)
+            is_whole = form.reader not in ("label", "column") or _is_label(text, start, end)
+            if is_whole and (match := _compile(form).match(text, end)):
+                for span in read(start, match):
+                    end = max(end, span[1])
+                    yield span
+            start = lowered.find(word, end)
+
+
+@cache
+def _compile(form: Form) -> re.Pattern[str]:
+    return re.compile(form.pattern, re.ASCII)
+
+
+def _is_label(text: str, start: int, end: int) -> bool:
+    """Say whether these letters are a word of their own, or the end of a compound."""
+    word, following = text[start:end], text[end : end + 2]
+    if not word.isascii():
+        return True
+    following = following.removeprefix("s" if word[-1].islower() else "S")[:1]
+    if following.isascii() and following.isalpha() and following.islower() >= word[-1].islower():
+        return False
+    previous = text[start - 1 : start]
+    is_joined = (
+        previous.isalpha() and previous.isascii() and previous.isupper() >= word[0].isupper()
+    )
+    if is_joined and word.lower() in _MUST_STAND_ALONE:
+        return _word_before(text, start) in _CREDENTIAL_KINDS
+    return True
+
+
+def _word_before(text: str, start: int) -> str:
+    name = _LAST_NAME.search(text[max(0, start - _CONTEXT_CHARACTERS) : start])
+    words = _WORD.findall(name[0]) if name else []
+    return words[-1].lower() if words else ""
+
+
+def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
+    """How sure a label makes it that its value is a credential. `rest` lies between the two."""
+    label, kind = text[start:end].lower(), _word_before(text, start)
+    is_element = rest.rstrip().endswith((">", "[CDATA[")) and '="' in rest
+    ending = "" if is_element else _END_OF_LABEL.split(rest, 1)[0].removeprefix("s")
+    words = [word.lower() for word in _WORD.findall(ending)]
+    # "Password hash for Ana" is about a hash, and "password for the build server" is not.
+    own = next((at for at, word in enumerate(words) if word in _PREPOSITIONS), len(words))
+    is_phrase = " " in ending.rstrip() and bool(words)
+    if not _ATTRIBUTES.isdisjoint(words[:own]) or (is_phrase and _OF_A_COMMIT.search(ending)):
+        return None
+    if words[-1:] == ["to"] and not _CHANGE.search(_before(text, start) + ending):
+        return None
+    is_name = text[start:end].isupper() or text[start - 1 : start] in ("_", "-", ".")
+    is_plain_word = not (is_name or kind in _CREDENTIAL_KINDS or rest.strip(" "))
+    if label in ("pass", "auth", "login", "authorization") and (is_plain_word or is_phrase):
+        return Evidence.WEAK if label == "login" or kind in _CREDENTIAL_KINDS else None
+    if label in PASSWORD_WORDS:
+        return Evidence.PASSWORD if own <= 3 else Evidence.WEAK
+    if kind in _HARMLESS_KINDS or _HARMLESS_TOKEN.search(_before(text, start)):
+        return None
+    if kind in _CREDENTIAL_KINDS or (text[start:end].isupper() and not is_phrase):
+        return Evidence.KEY if own <= 2 else Evidence.WEAK
+    if label == "key" and not kind and not is_phrase:
+        return None  # the key of a map, far more often than not
+    return Evidence.WEAK
+
+
+def _before(text: str, start: int) -> str:
+    return text[max(0, start - _CONTEXT_CHARACTERS) : start]
+
+
+def _value(text: str, start: int, end: int, evidence: Evidence, context: str = "") -> Spans:
+    start, end, is_quoted = unwrap(text, start, end)
+    if is_secret(text[start:end], evidence, context, is_quoted=is_quoted):
+        rest = _REST_OF_WORD.match(text, end) if end - start > _LONG_CHARACTERS else None
+        yield start, rest.end() if rest else end
+
+
+def _labelled(start: int, match: re.Match[str]) -> Spans:
+    text = match.string
+    if evidence := _evidence(text, start, match.start(), text[match.start() : match.start(1)]):
+        lead = _before(text, start) + text[start : match.start(1)]
+        yield from _value(text, *match.span(1), evidence, lead)
+
+
+def _column(start: int, match: re.Match[str]) -> Spans:
+    """The cells below a label, as far as the rows keep their shape and the label does not recur."""
+    text = match.string
+    before = text[max(0, start - _MAX_ROW_CHARACTERS) : start].rpartition("\n")[2]
+    heading = before + text[start : match.end()]
+    separator = next((one for one in "|\t,;" if one in heading), None)
+    if not separator or not _HEADING_ROW.fullmatch(heading.rstrip("\n")):
+        return
+    label, column = text[start : match.start()], before.count(separator)
+    evidence = _evidence(text, start, match.start(), match[0].partition(separator)[0].rstrip())
+    position = match.end()
+    while evidence:
+        row = text[position : position + _MAX_ROW_CHARACTERS].partition("\n")[0]
+        cells = row.split(separator)
+        if len(cells) < len(heading.split(separator)) or label in row:
+            return
+        cell = cells[column]
+        if len(cell.split()) == 1:
+            at = position + sum(map(len, cells[:column])) + column + cell.index(cell.strip())
+            yield from _value(text, at, at + len(cell.strip()), evidence, heading)
+        position += len(row) + 1
+
+
+def _placed(start: int, match: re.Match[str]) -> Spans:
+    return _value(match.string, *match.span(1), Evidence.PASSWORD)
+
+
+def _word_ending_at(text: str, end: int, evidence: Evidence, separator: str | None) -> Spans:
+    if words := text[max(0, end - _MAX_ROW_CHARACTERS) : end].split(" ")[-1].split():
+        word = words[-1].partition(separator)[2] if separator else words[-1]
+        if text.endswith(word, 0, end):
+            yield from _value(text, end - len(word), end, evidence)
+
+
+def _cookies(start: int, match: re.Match[str]) -> Spans:
+    for cookie in _COOKIE.finditer(match.string, *match.span(1)):
+        yield from _value(match.string, *cookie.span(1), Evidence.KEY)
+
+
+def _before_label(start: int, match: re.Match[str]) -> Spans:
+    text, label = match.string, _WORD.findall(match[1])[-1]
+    at = match.end() - len(label)
+    rest = text[match.end() : match.end() + _CONTEXT_CHARACTERS].partition("\n")[0]
+    evidence = _is_label(text, at, match.end()) and _evidence(
+        text, at, match.end(), " ".join(rest.split(" ")[:2])
+    )
+    if evidence:
+        yield from _word_ending_at(text, start, evidence, None)
+
+
+_READERS: dict[str, Callable[[int, re.Match[str]], Spans]] = {
+    "label": _labelled,
+    "column": _column,
+    "placed": _placed,
+    "before": lambda start, match: _word_ending_at(match.string, start, Evidence.PASSWORD, ":"),
+    "before label": _before_label,
+    "cookie": _cookies,
+}
