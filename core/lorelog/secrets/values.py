@@ -36,6 +36,8 @@ _NO_CREDENTIAL = re.compile(
     r"\A(?:\$\{[\w.]+(?:[:}\[]|\Z)|\$?\{\{|[#%]?\{[\w.]+(?:\}|\Z)|\$\([a-zA-Z_]{2,}(?:\)|\Z)|%\(\w+\)"
     r"|<[\w-]+>?\Z|\$(?:env:)?[A-Z_][A-Z0-9_]*\Z|%\w+%\Z)"
     r"|<[a-z][a-z_-]{2,}>|\{[a-z_][a-z_.]{2,}[}(]|&lt;"
+    # The next option or attribute, where the label has no value of its own
+    r"""|\A(?:--[a-z]{2}|[a-z_]{3,}=["'$])"""
     # Paths and addresses
     r"|\A(?:[~.]+/[\w.]|(?:s/|/)?[a-z]{3,}/[\w./-]*\Z|[A-Z]:\\|arn:|urn:|projects/)|[a-z]://"
     r"|\A[\w.+-]+@[\w-]+\.[a-z.]{2,}\Z|\.(?:com|org|net|io|pem|json|ya?ml|txt|html|gpg|asc|key|py)\b"
