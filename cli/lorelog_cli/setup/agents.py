@@ -45,7 +45,7 @@ def _claude_code(installation: Installation) -> Agent:
     events = "SessionStart UserPromptSubmit PostToolUse PostToolUseFailure Stop SessionEnd"
     server = JsonSettings(server=Server(installation, name), server_type="stdio")
     hooks = JsonSettings(
-        hook=Hook(installation, name),
+        hook=Hook(installation, name, is_run_by_cursor=True),
         timeouts=dict.fromkeys(events.split(), _HOOK_SECONDS),
         must_be_plain=True,
         off_switch=(("disableAllHooks",), True),
@@ -83,7 +83,7 @@ def _cursor(installation: Installation) -> Agent:
     )
     server = JsonSettings(server=Server(installation, name), server_type="stdio")
     hooks = JsonSettings(
-        hook=Hook(installation, name),
+        hook=Hook(installation, name, is_run_by_cursor=True),
         timeouts=dict.fromkeys(events.split(), _HOOK_SECONDS),
         is_flat=True,
     )

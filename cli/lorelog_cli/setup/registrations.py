@@ -14,6 +14,9 @@ SERVER_NAME = "lorelog"
 
 # If the program is gone the shell fails, and some agents then refuse the person's prompt.
 _NEVER_FAIL = ["2>/dev/null", "||", "true"]
+# Cursor may append the event to a command as a here-document, which would reach only the `true`.
+# This makes one command of it. Unlike a brace group, it also works where the shell is fish.
+_AS_ONE_COMMAND = ["/bin/sh", "-c"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Server:
 class Hook:
     installation: Installation
     agent: str
+    is_run_by_cursor: bool = False
 
     @property
     def command(self) -> str:
@@ -67,12 +71,16 @@ class Hook:
         if not self.installation.has_default_home:
             words += ["--home", str(self.installation.home.folder)]
         # Gemini CLI fills in $NAME before the shell sees it, even between quotes.
-        return " ".join([shlex.join(words).replace("$", "$''"), *_NEVER_FAIL])
+        line = " ".join([shlex.join(words).replace("$", "$''"), *_NEVER_FAIL])
+        return shlex.join([*_AS_ONE_COMMAND, line]) if self.is_run_by_cursor else line
 
     def is_ours(self, handler: object) -> bool:
         command = handler.get("command") if isinstance(handler, dict) else None
         try:
-            program, agent, *rest = shlex.split(command if isinstance(command, str) else "")
+            words = shlex.split(command if isinstance(command, str) else "")
+            program, agent, *rest = (
+                shlex.split(words[-1]) if words[:-1] == _AS_ONE_COMMAND else words
+            )
         except ValueError:
             return False
         rest = rest[2:] if rest[:1] == ["--home"] else rest
