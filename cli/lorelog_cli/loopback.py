@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lorelog import InvalidInputError, SyncError
 from lorelog.addresses import Address
+from lorelog_cli.http_connections import BoundedServer
 
 _NAMES = ("127.0.0.1", "localhost", "::1")
 # With any port, since a tunnel may bring the request from another.
@@ -39,7 +40,7 @@ def serve(
 ) -> None:
     """Return after SIGINT or SIGTERM. `ready` is given the origin, as in `http://HOST:PORT`."""
 
-    class Server(uvicorn.Server):
+    class Server(BoundedServer):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             stopping()
             await super().shutdown(sockets)
@@ -50,7 +51,7 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listening_on(address) as listener, suppress(KeyboardInterrupt):
         ready(f"http://{Address(address.host, listener.getsockname()[1])}")
-        Server(configured(app)).run([listener])
+        Server(configured(app), listener).run()
 
 
 def from_own_origin(app: ASGIApp) -> ASGIApp:

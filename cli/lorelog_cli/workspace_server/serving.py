@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import uvicorn
 from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, SyncError, limits
@@ -18,6 +17,7 @@ from lorelog.addresses import Address
 from lorelog.store import chores
 from lorelog.workspace.hosted import Hosted
 from lorelog_cli import loopback
+from lorelog_cli.http_connections import BoundedServer
 from lorelog_cli.workspace_server.app import app_of
 from lorelog_cli.workspace_server.chores import CALM_SECONDS, chores_of
 from lorelog_cli.workspace_server.metrics import Metrics
@@ -113,8 +113,8 @@ def backend_of(hosted: Hosted) -> "AgentCoreBackend | None":
 @contextmanager
 def _answering(app: ASGIApp, listener: socket.socket, options: HttpOptions) -> Iterator[None]:
     tls = {"ssl_certfile": options.certificate, "ssl_keyfile": options.key}
-    server = uvicorn.Server(loopback.configured(app, log_config=None, **tls))
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    server = BoundedServer(loopback.configured(app, log_config=None, **tls), listener)
+    thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
         while not server.started:

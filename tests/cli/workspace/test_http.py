@@ -1,7 +1,9 @@
 import ipaddress
 import json
 import signal
+import socket
 import ssl
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import httpx2
@@ -10,6 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from lorelog.addresses import Address
 from lorelog.workspace.requests import RevokeToken
 from lorelog_cli.workspace_server.allowance import Allowance
 from tests.builders import files_holding
@@ -99,6 +102,16 @@ def test_beyond_loopback_it_takes_tls(office, w, tmp_path):
         bot = Bot(ready["url"], office.token(office.people[0])[1], verify=trust)
 
         assert ready["url"].startswith("https://") and FACT in bot.call("list")
+
+
+def test_300_idle_connections_are_not_kept_and_lock_nobody_out(office, w):
+    office.memory.remember(FACT, scope="workspace")
+    with hosting(w) as ready, ExitStack() as stack:
+        address = Address.parse(ready["url"].removeprefix("http://"))
+        idle = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(300)]
+
+        assert FACT in Bot(ready["url"], office.token(office.people[0])[1]).call("list")
+        assert {one.recv(1) for one in idle[:150]} == {b""}
 
 
 def test_turns_left_by_a_stop_are_extracted_and_ctrl_c_ends_it_cleanly(office, w):
