@@ -59,6 +59,8 @@ class Reviews:
                 replica.membership.review(scope, device, decided_ids, accept=accept)
                 written = [f.header for f in decided if f.header and f.header.kind != Kind.FORGET]
                 if not accept:
+                    # Edits made on top of these are rebased now, while they can still be compared.
+                    replica.catch_up()
                     forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
                     replica.append(replica.standing().scopes[scope], forgets)
         return [found.held for found in chosen.values()]
