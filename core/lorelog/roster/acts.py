@@ -112,8 +112,14 @@ class SignIn(Record, frozen=True, tag="sign in"):
     is_in: bool
 
 
+class Wipe(Record, frozen=True, tag="wipe"):
+    """In a workspace's scope: it has erased the entries up to these tips, and so do archives."""
+
+    tips: tuple[Ref, ...]
+
+
 Act = (Admit | AddDevice | Recover | Remove | Promote | Demote | Rename | Review | Cut) | (
-    Host | Enlist | SignIn
+    Host | Enlist | SignIn | Wipe
 )
 
 
