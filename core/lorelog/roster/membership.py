@@ -17,7 +17,8 @@ from lorelog.roster.acts import Act, Cut, Demote, Host, Promote, Remove, Rename,
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.names import checked_name
 from lorelog.roster.peer_table import PeerTable
-from lorelog.roster.roster import Device, Person
+from lorelog.roster.removal_notice import REMOVED, proves_removal
+from lorelog.roster.roster import Device, Person, Roster
 from lorelog.roster.standing import ME, ROSTER, TEAM, WORKSPACE
 from lorelog.store.keyring import Keyring
 
@@ -30,18 +31,40 @@ class Membership:
         self._ledger = ledger
         self._keyring = keyring
         self.standing = authority.standing
+        self._last_reading: tuple[Roster, bytes, bool] | None = None
 
     @property
     def key(self) -> Key:
         return self._keyring.device_key(self.standing().identity.device)
 
+    @property
+    def is_removed(self) -> bool:
+        """Whether this device's roster, or a notice from a member, shows that it is out."""
+        standing, notice = self.standing(), self._peers.removal_notice()
+        if not (notice and standing.is_active):
+            return not standing.is_active
+        roster, last = standing.roster, self._last_reading
+        if not (last and last[0] is roster and last[1] == notice):
+            is_proved = proves_removal(notice, standing.identity.device, roster)
+            last = self._last_reading = roster, notice, is_proved
+        return last[2]
+
+    def hear_of_removal(self, notice: bytes) -> None:
+        """Keep a notice, if it proves that this device has been removed."""
+        standing = self.standing()
+        if not self.is_removed and proves_removal(
+            notice, standing.identity.device, standing.roster
+        ):
+            self._peers.keep_removal_notice(notice)
+
     def require_active(self) -> None:
-        """What a removed device writes counts nowhere, not even on the device itself."""
-        if not self.standing().is_active:
-            raise NotAllowedError(
-                "this computer has been removed from the network; "
-                "run `lorelog leave` to go on with its entries"
-            )
+        if self.is_removed:
+            raise NotAllowedError(REMOVED)
+
+    def require_may_write(self, scope: bytes) -> None:
+        """A notice leaves personal writes alone, since they still count on this computer."""
+        if scope != self.standing().scopes[ME] or not self.standing().is_active:
+            self.require_active()
 
     def sign(self, act: Act, scope: str = ROSTER) -> Ref:
         standing = self.standing()
@@ -52,8 +75,10 @@ class Membership:
         return self._ledger.append(self.key, standing.scopes[scope], [operation])[0]
 
     def remove(self, who: Person | Device, recovery: Key | None = None) -> None:
-        self.require_active()
         standing = self.standing()
+        # With the recovery key, this may overturn the very removal that a notice has told of.
+        if not (recovery and standing.is_active):
+            self.require_active()
         identity, roster = standing.identity, standing.roster
         whole = isinstance(who, Person)
         person = who if isinstance(who, Person) else roster.people.get(who.person)

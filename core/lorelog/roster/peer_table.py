@@ -1,11 +1,12 @@
 """What this computer has learned about each other device. None of it is replicated."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from lorelog import limits
 from lorelog.encoding import decode, encode
 from lorelog.log.operation import Ref
+from lorelog.roster.receipt import Receipt
 from lorelog.store.database import Database
 
 SCHEMA = """
@@ -14,8 +15,15 @@ CREATE TABLE peers(
     error TEXT, error_us INTEGER, upgrade TEXT, connected INTEGER NOT NULL DEFAULT false
 );
 """
+VERSION_2 = """
+CREATE TABLE receipts(
+    device BLOB NOT NULL, scope BLOB NOT NULL, receipt BLOB NOT NULL, received_us INTEGER NOT NULL,
+    serial INTEGER NOT NULL UNIQUE, PRIMARY KEY(device, scope)
+);
+"""
 
 _ADDRESSES_VERSION = "addresses version"
+_REMOVAL_NOTICE = "removal notice"
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,43 @@ class PeerTable:
         self._db.execute("UPDATE peers SET connected = false WHERE connected")
         for device in devices:
             self._set(device, connected=True)
+
+    def receipts_of(self, device: bytes) -> list[tuple[Receipt, int]]:
+        """A device's latest receipt for each scope, with the time at which it came."""
+        rows = self._db.execute(
+            "SELECT receipt, received_us FROM receipts WHERE device = ?", device
+        )
+        return [(decode(receipt, Receipt), received_us) for receipt, received_us in rows]
+
+    def receipts_after(self, serial: int) -> dict[int, Receipt]:
+        """By their serial numbers, which rise with each receipt that is kept."""
+        rows = self._db.execute(
+            "SELECT serial, receipt FROM receipts WHERE serial > ? ORDER BY serial", serial
+        )
+        return {serial: decode(receipt, Receipt) for serial, receipt in rows}
+
+    def keep_receipts(self, receipts: Iterable[Receipt], now_us: int) -> None:
+        """Keep each that is later than the one held. They must have been found valid."""
+        for receipt in receipts:
+            place = receipt.device, receipt.scope
+            held = self._db.value(
+                "SELECT receipt FROM receipts WHERE device = ? AND scope = ?", *place
+            )
+            if receipt.is_later_than(held and decode(held, Receipt)):
+                self._db.execute(
+                    "REPLACE INTO receipts "
+                    "VALUES(?, ?, ?, ?, (SELECT coalesce(max(serial), 0) + 1 FROM receipts))",
+                    *place,
+                    encode(receipt),
+                    now_us,
+                )
+
+    def removal_notice(self) -> bytes:
+        """What a member has shown this computer as proof of its removal, if anything."""
+        return self._db.fact(_REMOVAL_NOTICE) or b""
+
+    def keep_removal_notice(self, notice: bytes) -> None:
+        self._db.set_fact(_REMOVAL_NOTICE, notice)
 
     def _set(self, device: bytes, **values: object) -> None:
         changes = ", ".join(f"{name} = ?" for name in values)

@@ -95,4 +95,5 @@ def _roster(
         workspaces=tuple(one.result(replay.members) for one in replay.hostings.values()),
         reviewed=replay.reviewed,
         void_admissions=tuple(replay.void_admissions),
+        acts=tuple(acts),
     )

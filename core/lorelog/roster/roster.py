@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lorelog.errors import AmbiguousError, NotFoundError
@@ -64,6 +64,7 @@ class Roster:
     workspaces: tuple[Workspace, ...]  # all that there have been
     reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
     void_admissions: tuple[SignedAct, ...]  # beyond a cut, and not yet reviewed
+    acts: tuple[SignedAct, ...] = field(compare=False)  # all that are held, the founding first
 
     def is_active(self, device: bytes) -> bool:
         return device in self.devices and self.devices[device].active
