@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 from lorelog import git, system
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
-from lorelog.entries.filters import Filter, Filters
+from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
@@ -49,12 +49,14 @@ class Memory:
         *,
         embedder: str | Embedder | None = None,
         namespace: str | None = None,
+        all_namespaces: bool = False,
         download: bool = True,
     ) -> None:
         if namespace is not None and not checked_label("namespace", namespace):
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
         self.replica = replica
-        self._reader = Reader(replica, checked_label("namespace", namespace))
+        seen = Reader(replica, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
+        self._reader = Reader(replica, seen)
         self._writer = Writer(replica, self._reader)
         self._recaller = Recaller(replica, self._reader, embedder, download=download)
 
@@ -65,17 +67,27 @@ class Memory:
         *,
         embedder: str | Embedder | None = None,
         namespace: str | None = None,
+        all_namespaces: bool = False,
         download: bool = True,
         name: str | None = None,
         device_name: str | None = None,
     ) -> Self:
         """Open a home, creating it if need be. The names are those of a new home's user and device.
 
-        `namespace` confines every call to that namespace. `download=False` never fetches a model.
+        `namespace` confines every call to that namespace. Otherwise a call that names none sees
+        the entries that have none, or all with `all_namespaces`.
+
+        `download=False` never fetches a model.
         """
         replica = Replica(Home.open(home), name=name, device_name=device_name)
         try:
-            return cls(replica, embedder=embedder, namespace=namespace, download=download)
+            return cls(
+                replica,
+                embedder=embedder,
+                namespace=namespace,
+                all_namespaces=all_namespaces,
+                download=download,
+            )
         except BaseException:
             replica.close()
             raise
@@ -184,28 +196,27 @@ class Memory:
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
         with self.replica.writing():
-            gone = self._writer.forget([self._reader.find(id) for id in ids], bulk=False)
-        return Forgotten(
-            [id.hex() for id in gone],
-            self.replica.erasure_pending,
-            self.replica.file.unchecked_files,
-        )
+            gone = self._writer.forget(self._named(ids))
+        return self._forgotten(gone)
 
     def forget_matching(
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
         with self.replica.writing():
-            rows = self._matching(filters)
-            if among is not None:
-                confirmed = set(among)
-                rows = [row for row in rows if row.id.hex() in confirmed]
-            gone = self._writer.forget(rows, bulk=True)
-        return Forgotten(
-            [id.hex() for id in gone],
-            self.replica.erasure_pending,
-            self.replica.file.unchecked_files,
-        )
+            gone = self._writer.forget(self._matched(filters, among))
+        return self._forgotten(gone)
+
+    def check_forget(self, *ids: str, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """The entries by teammates that a forget of these ids, or else by this filter, would erase.
+
+        It refuses what that forget would refuse. Show them to the user and ask before going on.
+        """
+        if ids and filters:
+            raise InvalidInputError("give ids or a filter, not both")
+        with self.replica.reading():
+            rows = self._named(ids) if ids else self._matched(filters, None)
+            return self._reader.entries(self._writer.check_forget(rows))
 
     # Reading
 
@@ -249,6 +260,11 @@ class Memory:
         with self.replica.reading():
             return self._reader.entries(self._matching(filters))
 
+    def contested(self) -> builtins.list[Entry]:
+        """The entries that wait to be settled, oldest first."""
+        with self.replica.reading():
+            return self._reader.entries(self._reader.contested())
+
     def among(
         self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
     ) -> builtins.list[Entry]:
@@ -277,7 +293,7 @@ class Memory:
             return None
         with self.replica.reading():
             row = self._reader.find(entry.id)
-        only = Filter(repos=(row.repo, None), namespace=row.namespace)
+        only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
         found = self._recaller.searcher.similar(row, only)
         with self.replica.db.read():
             return self._reader.entries([found])[0] if found else None
@@ -294,7 +310,8 @@ class Memory:
         """Write every entry, oldest first, as `jsonl`, `markdown` or `csv`. Returns how many."""
         from lorelog.exchange.exporter import export
 
-        return export(self.replica, self._reader, file, format)
+        everything = Reader(self.replica, self._reader.namespace(None))
+        return export(self.replica, everything, file, format)
 
     def import_file(
         self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
@@ -310,7 +327,7 @@ class Memory:
         from lorelog.status import status
 
         with self.replica.reading():
-            return status(self.replica, self._recaller, self._reader.namespace(None))
+            return status(self.replica, self._recaller, self._reader.namespaces_seen())
 
     def verify(self) -> builtins.list[Fault]:
         """Check every hash, link and signature, and the entries against the log."""
@@ -368,9 +385,25 @@ class Memory:
         if filters.get("tags") is not None and not only.tags:
             raise InvalidInputError("the list of tags is empty; name one, or leave it out")
         narrowing = replace(only, repos=None) if only.repos and None in only.repos else only
-        if narrowing == self._reader.filter({}):
+        narrowing = replace(narrowing, namespace=only.namespace or None)
+        if narrowing == Filter(namespace=self._reader.namespace(None)):
             raise InvalidInputError("an empty filter would match everything; give ids or a filter")
         return self._reader.shown(only, None, expired=True)
+
+    def _named(self, ids: Iterable[str]) -> builtins.list[Row]:
+        return self._writer.with_duplicates(map(self._reader.find, ids))
+
+    def _matched(self, filters: Filters, among: Iterable[str] | None) -> builtins.list[Row]:
+        rows = self._matching(filters)
+        if among is not None:
+            confirmed = set(among)
+            rows = [row for row in rows if row.id.hex() in confirmed]
+        # A filter for one author leaves what others wrote in the same words.
+        return self._writer.with_duplicates(rows, self._reader.filter(filters).devices)
+
+    def _forgotten(self, ids: Iterable[bytes]) -> Forgotten:
+        pending, unchecked = self.replica.erasure_pending, self.replica.file.unchecked_files
+        return Forgotten([id.hex() for id in ids], pending, unchecked)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
         self.replica.catch_up()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Memory
+from lorelog.entries.filters import Filters
 from lorelog_cli import archiving, engine
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import Selection
@@ -105,5 +106,16 @@ def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
 
 
 def _remark_nothing(memory: Memory, selection: Selection) -> None:
-    elsewhere = selection.is_here_only and memory.list(limit=1, **selection.given)
-    remark("Nothing found here; --all-repos looks everywhere." if elsewhere else "Nothing found.")
+    given = selection.given
+    names_one = given.get("namespace") or given.get("all_namespaces")
+    if selection.is_here_only and memory.list(limit=1, **given):
+        remark("Nothing found here; --all-repos looks everywhere.")
+    elif not names_one and _has_namespaced(memory, selection):
+        remark("Nothing found outside namespaces; add --namespace NAME or --all-namespaces.")
+    else:
+        remark("Nothing found.")
+
+
+def _has_namespaced(memory: Memory, selection: Selection) -> bool:
+    newest = memory.list(limit=1, **selection.filters() | Filters(all_namespaces=True))
+    return any(entry.namespace for entry in newest)

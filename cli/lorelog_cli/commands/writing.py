@@ -160,7 +160,10 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
     with Memory.open() as memory:
         if not ids:
             matching = memory.unshared(memory.matching(**selection.filters()))
-            ids = _confirmed(matching, "share {} with the team", yes, as_json)
+            if matching and not yes:
+                _preview(matching, as_json)
+                confirm(f"share {counted(len(matching), 'entry')} with the team", yes)
+            ids = tuple(entry.id for entry in matching)
         # The mark may be under another of this repository's names than the entries have.
         if mark := git.marked_at(errand.folder(), memory.replica.settings.read().never_share):
             names = git.names_at(errand.folder())
@@ -180,6 +183,8 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
 def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
     """Erase entries, here at once and on every device as it syncs. There is no undo.
 
+    It asks first if you give a filter, or if a teammate wrote one of the entries.
+
     \b
       lorelog forget 3fa9c2
       lorelog forget --tag scratch --until 30d
@@ -196,11 +201,15 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
                 outcome.done, memory.replica.erasure_pending, memory.replica.file.unchecked_files
             )
         elif ids:
+            if theirs := memory.check_forget(*ids):
+                _confirm_forget([], theirs, yes, as_json)
             gone = memory.forget(*ids)
         else:
             filters = selection.filters()
-            confirmed = _confirmed(memory.matching(**filters), "erase {} for good", yes, as_json)
-            gone = memory.forget_matching(among=confirmed, **filters)
+            matching = memory.matching(**filters)
+            if matching:
+                _confirm_forget(matching, memory.check_forget(**filters), yes, as_json)
+            gone = memory.forget_matching(among=[entry.id for entry in matching], **filters)
             here = filters.get("repos")
             if here and any(e.repo not in here for e in memory.matching(**selection.given)):
                 remark("Other repositories have matching entries; --all-repos includes them.")
@@ -225,12 +234,28 @@ def _report_request(as_json: bool, request: "Draft | None") -> None:
     report(as_json, {"requested": request and request.id}, drafts.waiting(request))
 
 
-def _confirmed(entries: Sequence[Entry], action: str, yes: bool, as_json: bool) -> tuple[str, ...]:
-    if entries and not yes:
+def _confirm_forget(
+    matching: Sequence[Entry], theirs: Sequence[Entry], yes: bool, as_json: bool
+) -> None:
+    """`matching` is what a filter chose, if one did. `theirs` are the entries by teammates."""
+    if yes:
+        return
+    action = f"erase {counted(len(matching or theirs), 'entry')} for good"
+    _preview(matching, as_json)
+    if theirs:
+        if matching:
+            click.echo("\nWritten by teammates:", err=as_json)
+        _preview(theirs, as_json)
+        authors = ", ".join(sorted({entry.author for entry in theirs}))
+        some = f"{len(theirs):,} of them " if matching else ""
+        action += f", {some}written by {authors}"
+    confirm(action, yes)
+
+
+def _preview(entries: Sequence[Entry], as_json: bool) -> None:
+    if entries:
         more = f"\n… and {len(entries) - _PREVIEWED:,} more" if len(entries) > _PREVIEWED else ""
         click.echo(plain(display.listing(entries[:_PREVIEWED])) + more, err=as_json)
-        confirm(action.format(counted(len(entries), "entry")), yes)
-    return tuple(entry.id for entry in entries)
 
 
 def _metadata(pairs: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Entries, hits and histories."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING
 
@@ -71,11 +71,12 @@ def whole(entry: Entry, *more: tuple[str, object]) -> str:
     return "\n\n".join(filter(None, (entry.text, _claims(entry), details)))
 
 
-def history(versions: Iterable[Version]) -> str:
+def history(versions: Sequence[Version]) -> str:
     blocks = []
     for version in versions:
         facts = [local_time(version.written_at), f"{version.author} on {version.device}"]
         facts += [f"#{tag}" for tag in version.tags] + ["pinned"] * version.pinned
+        facts += ["from before it was shared"] * (version.scope != versions[-1].scope)
         blocks.append(f"{short(version.id)}  {' · '.join(facts)}\n{indent(version.text, _MARGIN)}")
     return "\n".join(blocks)
 
@@ -92,6 +93,7 @@ def _origin(excerpt: "Excerpt") -> str:
 def _summary(entry: Entry, text: str) -> str:
     facts = [entry.scope, entry.author, local_time(entry.created_at)[:10]]
     facts += filter(None, (entry.repo, " ".join(f"#{tag}" for tag in entry.tags)))
+    facts += [f"namespace {entry.namespace}"] if entry.namespace else []
     facts += ["pinned"] * entry.pinned
     rest = indent(
         "\n".join(filter(None, (text, _claims(entry), " · ".join(facts)))).lstrip(), _MARGIN

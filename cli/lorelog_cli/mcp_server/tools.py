@@ -42,6 +42,9 @@ INSTRUCTIONS = (
 )
 
 READING = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+# In MCP a tool is destructive unless it only adds, whether or not its change can be undone.
+_ADDING = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+_REPLACING = ToolAnnotations(destructive_hint=True, open_world_hint=False)
 
 _HOSTS_OWN_ARGUMENTS = {"wait_for_previous"}  # Gemini CLI adds it to any tool's.
 
@@ -125,7 +128,7 @@ class Tools:
 
     def get(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """Show one entry whole."""
-        return replies.whole(self._memory.get(id), offset)
+        return replies.whole(self._entry(id), offset)
 
     def list(
         self,
@@ -154,7 +157,7 @@ class Tools:
         For a teammate's entry this leaves a request for the user to confirm."""
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
-        if text and self._memory.get(id).scope != "me":
+        if self._entry(id).scope != "me" and text:
             self._memory.check_sharing_from(who.folder)
         agent, session = self._provenance(who)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
@@ -165,7 +168,7 @@ class Tools:
     def forget(self, who: Who, id: str) -> str:
         """Erase one entry everywhere, for good. If it has only changed, use edit.
         For a teammate's entry this leaves a request for the user to confirm."""
-        outcome = self._memory.delegate.forget(id, agent=self._agent or who.client)
+        outcome = self._memory.delegate.forget(self._entry(id).id, agent=self._agent or who.client)
         reply = _told(outcome, "Forgot")
         if remaining := engine.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
@@ -181,6 +184,13 @@ class Tools:
         self._closing.set()
         if self._embedding:
             self._embedding.join()
+
+    def _entry(self, id: str) -> Entry:
+        """No tool takes a namespace, so not even a whole id leads into one."""
+        entry = self._memory.get(id)
+        if entry.namespace is not None:
+            raise ToolError("that entry is in an application's namespace, which tools cannot reach")
+        return entry
 
     def _provenance(self, who: Caller) -> tuple[str | None, str | None]:
         agent = self._agent or who.client
@@ -205,12 +215,12 @@ class Tools:
 def server_of(tools: Tools) -> MCPServer:
     return server_with(
         INSTRUCTIONS,
-        (tools.remember, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
+        (tools.remember, _ADDING),
         (tools.recall, READING),
         (tools.get, READING),
         (tools.list, READING),
-        (tools.edit, ToolAnnotations(destructive_hint=False, open_world_hint=False)),
-        (tools.forget, ToolAnnotations(destructive_hint=True, open_world_hint=False)),
+        (tools.edit, _REPLACING),
+        (tools.forget, _REPLACING),
         (tools.status, READING),
     )
 

@@ -74,7 +74,9 @@ class Delegate:
         standing, twins = self._replica.standing(), self._reader.twins(self._reader.find(id))
         is_trusted = not self._replica.settings.read().agent_drafts
         own = [row for row in twins if is_trusted and standing.is_mine(row.device)]
-        return own, next((row for row in twins if row not in own), None)
+        others = [row for row in twins if row not in own]
+        # A request shows a teammate's copy if there is one, since approving it reaches that too.
+        return own, min(others, key=lambda row: standing.is_mine(row.device), default=None)
 
     def _settled(self, changes: Changes) -> Changes:
         """As they can be stored, and will mean the same on the day that they are approved."""

@@ -29,7 +29,6 @@ class ChangeFeed:
     def __init__(self, replica: Replica, reader: Reader) -> None:
         self._replica = replica
         self._reader = reader
-        self._namespace = reader.namespace(None)
         self._ready: deque[Change] = deque()
         self._replaced: set[bytes] = set()
         self._is_closed = False
@@ -76,13 +75,14 @@ class ChangeFeed:
                 self._ready.append(Change("reset"))
                 self._position = now
                 return True
-            for id in dict.fromkeys(table.ids_removed_after(seen.turn, self._namespace)):
+            removed = table.ids_removed_after(seen.turn, self._reader.namespaces_seen())
+            for id in dict.fromkeys(removed):
                 if table.with_id(id):
                     self._replaced.add(id)
                 else:
                     self._ready.append(Change("removed", id.hex()))
             rows = table.after(seen.number, limits.VIEW_BATCH_OPERATIONS)
-            ours = [row for row in rows if self._namespace in (None, row.namespace)]
+            ours = [row for row in rows if self._reader.sees(row.namespace)]
             for row, entry in zip(ours, self._reader.entries(ours), strict=True):
                 self._ready.append(
                     Change("edited" if row.id in self._replaced else "added", entry.id, entry)

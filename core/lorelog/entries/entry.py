@@ -76,6 +76,7 @@ class Version:
 
     id: str
     parents: tuple[str, ...]
+    scope: str  # who has it; a shared entry's versions from before it was shared are still `me`
     text: str
     tags: list[str]
     metadata: dict[str, Any]

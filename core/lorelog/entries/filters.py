@@ -6,6 +6,8 @@ from typing import TypedDict
 
 from lorelog.times import When
 
+NO_NAMESPACE = ""
+
 
 class Filters(TypedDict, total=False):
     """A filter as callers write it, in keywords."""
@@ -14,7 +16,8 @@ class Filters(TypedDict, total=False):
     tags: Iterable[str] | str | None  # all of them
     repo: str | None  # that repository alone
     repos: Iterable[str | None] | None  # any of these; None among them stands for global entries
-    namespace: str | None
+    namespace: str | None  # without it, only the entries that have none
+    all_namespaces: bool | None
     author: str | None  # a person or a device
     agent: str | None
     session: str | None
@@ -30,7 +33,7 @@ class Filter:
     scopes: tuple[str, ...] | None = None
     tags: tuple[str, ...] = ()
     repos: tuple[str | None, ...] | None = None  # None among them stands for global entries
-    namespace: str | None = None
+    namespace: str | None = None  # `NO_NAMESPACE` for the entries that have none; None for any
     devices: tuple[bytes, ...] | None = None
     agent: str | None = None
     session: str | None = None

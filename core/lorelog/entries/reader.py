@@ -12,9 +12,10 @@ from lorelog.entries.checks import (
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import format_metadata, parse_metadata
+from lorelog.entries.content import Link, format_metadata, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
-from lorelog.entries.filters import Filter, Filters
+from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
+from lorelog.entries.history import history_of
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
@@ -28,16 +29,27 @@ from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
 class Reader:
     def __init__(self, replica: Replica, namespace: str | None) -> None:
-        """With a namespace, entries outside it do not exist."""
+        """`namespace` is as in a `Filter`. With a name, entries outside it do not exist."""
         self._replica = replica
         self._namespace = namespace
 
     def namespace(self, asked: object) -> str | None:
-        """The namespace that a call is about."""
+        """The namespace that a call names, or to which this reader is confined."""
         asked = checked_label("namespace", asked)
-        if self._namespace is not None and asked not in (None, self._namespace):
+        if self._namespace and asked not in (None, self._namespace):
             raise NotAllowedError(f"this memory is confined to the namespace {self._namespace!r}")
         return self._namespace or asked
+
+    def namespaces_seen(self, asked: object = None, every: object = None) -> str | None:
+        """Which namespaces a call sees, as in a `Filter`. A confined reader stays confined."""
+        if not checked_switch("all_namespaces", every):
+            return self.namespace(asked) or self._namespace
+        if asked is not None:
+            raise InvalidInputError("ask for one namespace or for all of them, not both")
+        return self._namespace or None
+
+    def sees(self, namespace: str | None) -> bool:
+        return self._namespace in (None, namespace or NO_NAMESPACE)
 
     def filter(self, given: Filters) -> Filter:
         if unknown := given.keys() - Filters.__annotations__.keys():
@@ -54,7 +66,7 @@ class Reader:
             scopes=scopes,
             tags=checked_tags(given.get("tags")),
             repos=None if repos is None else tuple(map(checked_repo, repos)),
-            namespace=self.namespace(given.get("namespace")),
+            namespace=self.namespaces_seen(given.get("namespace"), given.get("all_namespaces")),
             devices=None if author is None else self._replica.standing().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
@@ -69,13 +81,18 @@ class Reader:
         if not re.fullmatch(f"[0-9a-f]{{1,{2 * ID_BYTES}}}", prefix):
             raise NotFoundError("that is not an entry's id; see `lorelog list` for ids")
         low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
-        rows = self._replica.entries.with_ids_between(low, high, self._namespace)
+        # An id as long as those that are printed cannot be hit on by chance, so it names an entry
+        # in any namespace, unless this reader is confined to one.
+        is_long = len(prefix) >= 8
+        namespace = self.namespace(None) if is_long else self._namespace
+        rows = self._replica.entries.with_ids_between(low, high, namespace)
         links = self._replica.projection.lineage.links_from_ids_between(low, high)
         hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
-        rows += filter(None, map(self._shown_for, hidden))
+        copies = filter(None, map(self._shown_for, hidden))
+        rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
         found = list({row.id: row for row in rows}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
-        if not found and self._namespace is None and self._has_held_forget(low, high):
+        if not found and not self._namespace and self._has_held_forget(low, high):
             if_none = f"a removed device's forget hides {prefix}; settle it with `lorelog review`"
         match = only_match(found, "entry", prefix, if_none=if_none)
         if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
@@ -99,7 +116,10 @@ class Reader:
         table, now = self._replica.entries, self._replica.clock()
         flags = table.columns_after(0, "number", "contested")
         rows = table.with_numbers([number for number, is_contested in flags if is_contested])
-        return list({row.twin: row for row in sorted(rows) if not row.has_expired(now)}.values())
+        live = (
+            row for row in sorted(rows) if self.sees(row.namespace) and not row.has_expired(now)
+        )
+        return list({row.twin: row for row in live}.values())
 
     def twins(self, row: Row) -> list[Row]:
         """The entries of the same text, scope, namespace and repository, itself included."""
@@ -110,15 +130,23 @@ class Reader:
         log_id, name = self._replica.runs.log_numbered(row.log)
         return name.scope, Ref(log_id, row.seq, row.id)
 
-    def linked(self, scope: bytes, ref: Ref) -> dict[Ref, bytes]:
-        """The entry and all that sharing has tied to it, each with its scope."""
-        found, waiting = {ref: scope}, [ref]
+    def linked(self, entries: dict[Ref, bytes]) -> tuple[dict[Ref, bytes], dict[Link, Row]]:
+        """These entries and all that sharing has hidden behind them, each with its scope.
+
+        The second result has the links that lead on from those to an entry that shows by itself.
+        """
+        found, waiting, apart = dict(entries), list(entries), dict[Link, Row]()
         while waiting:
             for link in self._replica.projection.lineage.links_of(waiting.pop()):
-                ends = {link.source: link.source_scope, link.copy: link.copy_scope}
-                waiting += ends.keys() - found.keys()
-                found = ends | found
-        return found
+                for ref, scope in ((link.source, link.source_scope), (link.copy, link.copy_scope)):
+                    if ref in found:
+                        continue
+                    if row := self._replica.entries.with_id(ref.id):
+                        apart[link] = row
+                    else:
+                        found[ref] = scope
+                        waiting.append(ref)
+        return found, apart
 
     def revisions(self, row: Row) -> list[Revision]:
         return self._replica.projection.derivation.revisions_at(self.ref(row)[1])
@@ -152,9 +180,7 @@ class Reader:
         return [pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:
-        standing = self._replica.standing()
-        ordered = versions.in_order(self.revisions(row))
-        return [_version(revision, standing) for revision in ordered if revision.counts]
+        return history_of(self._replica, self.ref(row)[1])
 
     def _entry(self, row: Row, standing: Standing) -> Entry:
         author, device = standing.signature_of(row.device)
@@ -203,8 +229,8 @@ class Reader:
         )
 
     def _shown_for(self, source: Ref) -> Row | None:
-        rows = (self._replica.entries.with_id(ref.id) for ref in self.linked(b"", source))
-        return next((r for r in rows if r and self._namespace in (None, r.namespace)), None)
+        _, apart = self.linked({source: b""})
+        return next(iter(apart.values()), None)
 
 
 def pooled(twins: list[Row]) -> Row:
@@ -226,21 +252,3 @@ def _refuse_blanks(given: Filters) -> None:
             raise InvalidInputError(
                 f"the filter {name!r} is blank; give it a value or leave it out"
             )
-
-
-def _version(revision: Revision, standing: Standing) -> Version:
-    content, edit = revision.content, revision.edit
-    author, device = standing.signature_of(revision.header.log.device)
-    return Version(
-        id=revision.id.hex(),
-        parents=tuple(parent.hex() for parent in edit.parents),
-        text=content.text,
-        tags=list(content.tags),
-        metadata=parse_metadata(content.metadata),
-        pinned=content.pinned,
-        expires_at=to_datetime_or_none(content.expires_us),
-        author=author,
-        device=device,
-        agent=edit.agent,
-        written_at=to_datetime(edit.edited_us),
-    )

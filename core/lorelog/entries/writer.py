@@ -1,12 +1,12 @@
 """Remembering, editing, sharing and forgetting. All calls need the replica's `writing()`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from msgspec.structs import asdict, replace
 
 from lorelog.encoding import encode
-from lorelog.entries import checks
+from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
 from lorelog.entries.reader import Reader, pooled
@@ -105,28 +105,39 @@ class Writer:
         made = dict(zip(private, copies, strict=True))
         return [made[row.twin].id if row.twin in made else row.id for row in rows]
 
-    def forget(self, rows: Sequence[Row], *, bulk: bool) -> list[bytes]:
-        """Forget entries with their twins and shared copies. Returns the ids of all those."""
-        standing = self._replica.standing()
+    def with_duplicates(
+        self, rows: Iterable[Row], devices: Collection[bytes] | None = None
+    ) -> list[Row]:
+        """What a forget of these rows erases: their twins too, or only those by some devices."""
         distinct = {(row.twin, row.text): row for row in rows}.values()
-        rows = [twin for row in distinct for twin in self._reader.twins(row)]
-        if bulk and not standing.is_admin:
-            own = [row for row in rows if standing.is_mine(row.device) or not self.is_shared(row)]
-            if others := len({row.twin for row in rows} - {row.twin for row in own}):
-                raise NotAllowedError(
-                    f"{others} of these entries are teammates', and only an admin can forget those "
-                    "in bulk; add --author with your own name, or give their ids"
-                )
-            rows = own
+        twins = (twin for row in distinct for twin in self._reader.twins(row))
+        return [twin for twin in twins if devices is None or twin.device in devices]
+
+    def check_forget(self, rows: Iterable[Row]) -> list[Row]:
+        """Those that teammates wrote, with twins once. Forgetting many of them takes an admin."""
+        standing, most = self._replica.standing(), 10
+        theirs = {r.twin: r for r in rows if not standing.is_mine(r.device) and self.is_shared(r)}
+        if len(theirs) > most and not standing.is_admin:
+            raise NotAllowedError(
+                f"this would erase {len(theirs):,} entries that teammates wrote, which only an "
+                "admin can do; ask one of those in `lorelog members`"
+            )
+        return list(theirs.values())
+
+    def forget(self, rows: Sequence[Row]) -> list[bytes]:
+        self.check_forget(rows)
         return self.forget_exactly(rows)
 
     def forget_exactly(self, rows: Iterable[Row]) -> list[bytes]:
-        doomed: dict[Ref, bytes] = {}
-        for row in rows:
-            doomed |= self._reader.linked(*self._reader.ref(row))
-        for scope in self._replica.standing().entry_scopes:
+        """Forget entries with all that sharing has hidden behind them. Returns the ids of those."""
+        replica, standing = self._replica, self._replica.standing()
+        me = standing.scopes[ME]
+        doomed, apart = self._reader.linked({r: scope for scope, r in map(self._reader.ref, rows)})
+        # The links go first, so that no device follows one to an entry that stays.
+        replica.append(me, linking.removals(replica.ledger, me, apart))
+        for scope in standing.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
-            self._replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
+            replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
 
     def _copy_of(self, row: Row) -> Content:

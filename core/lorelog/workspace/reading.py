@@ -50,7 +50,8 @@ class Reading:
             low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
             with replica.reading():
                 for row in replica.entries.with_ids_between(low, high, None):
-                    if row.scope in SHARED or (self._own and row.namespace == self._own):
+                    is_teams = row.scope in SHARED and row.namespace is None
+                    if is_teams or (self._own and row.namespace == self._own):
                         return self._memory.get(row.id.hex())
         raise NotFoundError(f"no entry has that id; give all {ID_CHARS} characters that you saw")
 

@@ -33,7 +33,7 @@ def test_each_filter_picks_its_entries(homes):
     sync(a, b)
 
     assert agreed(a, scope="team") == ["fact 1", "fact 3"]
-    assert agreed(a, scope="me") == agreed(a, namespace="app") == ["fact 2"]
+    assert agreed(a, scope="me", all_namespaces=True) == agreed(a, namespace="app") == ["fact 2"]
     assert agreed(a, session="s1") == agreed(a, pinned=True) == ["fact 2"]
     assert agreed(a, tags=["ops"]) == agreed(a, author="A") == ["fact 1", "fact 2"]
     assert agreed(a, tags=["ops", "db"]) == agreed(a, agent="codex") == ["fact 1"]
@@ -82,17 +82,10 @@ def test_a_bulk_forget_spares_what_came_after_the_preview(memory):
     assert texts(memory) == ["newer"]
 
 
-def test_only_an_admin_forgets_teammates_entries_in_bulk(homes):
-    admin, member = homes.team("a", "b")
-    first = admin.remember("first", scope="team")
-    admin.remember("second", scope="team")
-    member.remember("own", scope="team")
-    sync(admin, member)
+def test_filters_tell_expiry_by_the_clock_that_list_uses(homes):
+    memory = homes.open("a", clock=lambda: 10**15)  # in 2001
+    memory.remember("fact", tags=["one"], pinned=True, expires_at="2002-01-01")
+    memory.remember("fact", tags=["two"], expires_at="2002-01-01")
 
-    with pytest.raises(NotAllowedError, match="admin"):
-        member.forget_matching(scope="team")
-    member.forget(first.id)
-    assert texts(member) == ["own", "second"]
-    sync(admin, member)
-    admin.forget_matching(scope="team")
-    assert texts(admin) == []
+    assert agreed(memory, tags=["one", "two"]) == ["fact"]
+    assert agreed(memory, pinned=False) == []

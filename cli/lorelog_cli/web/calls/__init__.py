@@ -14,6 +14,7 @@ CALLS: dict[str, type[Call]] = {
     "edit": entries.Edit,
     "pin": entries.Pin,
     "share": entries.Share,
+    "other-authors": entries.OtherAuthors,
     "forget": entries.Forget,
     "drafts": drafts.Pending,
     "approve": drafts.Approve,

@@ -10,7 +10,6 @@ from hashlib import sha256
 
 from lorelog import Entry, Memory, git
 from lorelog.entries.filters import Filters
-from lorelog.entries.reader import Reader
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped
 from lorelog_cli.web.calls.call import Call, PagedCall, StaleViewError
@@ -64,9 +63,7 @@ class History(PagedCall, frozen=True, kw_only=True):
 
 class Contested(PagedCall, frozen=True):
     def answer(self, memory: Memory) -> object:
-        reader = Reader(memory.replica, None)
-        with memory.replica.reading():
-            return self.page_of(reader.contested(), lambda row: whole(reader.entries([row])[0]))
+        return self.page_of(memory.contested(), whole)
 
 
 class Remember(Call, frozen=True):
@@ -118,6 +115,15 @@ class Share(_AboutSeen, frozen=True):
     def answer(self, memory: Memory) -> object:
         with self.unchanged(memory):
             return listed(memory.share(self.id)[0])
+
+
+class OtherAuthors(Call, frozen=True):
+    """The teammates whose entries a forget would erase, for the question before it."""
+
+    id: str
+
+    def answer(self, memory: Memory) -> object:
+        return [entry.author for entry in memory.check_forget(self.id)]
 
 
 class Forget(_AboutSeen, frozen=True):

@@ -54,7 +54,7 @@ export function entryItem(entry, narrow) {
       h(
         "div.actions",
         button("button.quiet", "Edit", () => edit(element, entry), { "data-key": "e" }),
-        !entry.contested && button("button.quiet", entry.pinned ? "Unpin" : "Pin", pin),
+        button("button.quiet", entry.pinned ? "Unpin" : "Pin", pin),
         entry.scope === "me" && button("button.quiet", "Share", share),
         narrow && h("a.quiet", { href: `#/history/${id}`, "data-key": "o" }, "History"),
         button("button.quiet", "Forget", forget, { "data-key": "x" }),

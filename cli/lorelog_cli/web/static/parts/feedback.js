@@ -1,5 +1,6 @@
 // Asking before something that cannot be undone, and saying how an action went.
 
+import { call } from "../api.js";
 import { h } from "../dom.js";
 import { refresh } from "../live.js";
 import { clipped, sentence } from "../words.js";
@@ -8,6 +9,7 @@ const TOAST_MS = 4000;
 const QUOTED_CHARS = 400;
 
 let toastTimer;
+let isLookingUpAuthors = false;
 
 /** A refusal stays until it is dismissed or replaced. */
 export function toast(message, { stays = false } = {}) {
@@ -58,12 +60,25 @@ export function confirm({ question, quote, consequence, action, isDestructive })
   );
 }
 
-export function confirmForgetting(entry) {
+/** It names the teammates who wrote the entry, or the same words in one that shows as this. */
+export async function confirmForgetting(entry) {
+  if (isLookingUpAuthors) return false; // the second half of a double click
+  isLookingUpAuthors = true;
+  let authors;
+  try {
+    authors = await call("other-authors", { id: entry.id });
+  } catch (error) {
+    toast(error.message, { stays: true });
+    return false;
+  } finally {
+    isLookingUpAuthors = false;
+  }
+  const whose = authors.length ? `This was written by ${authors.join(", ")}. ` : "";
   const where = entry.scope === "me" ? "your other devices" : "every teammate's device";
   return confirm({
-    question: "Forget this entry?",
+    question: authors.length ? "Forget a teammate's entry?" : "Forget this entry?",
     quote: entry.text,
-    consequence: `It is erased with its history, here now and on ${where} at the next sync. There is no undo.`,
+    consequence: `${whose}It is erased with its history, here now and on ${where} at the next sync. There is no undo.`,
     action: "Forget",
     isDestructive: true,
   });

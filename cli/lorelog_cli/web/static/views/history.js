@@ -66,6 +66,7 @@ function versionItem(version) {
         h("strong", ["First written", "Edited"][version.parents.length] ?? "Merged"),
         `${version.author} on ${version.device}${version.agent ? ` with ${version.agent}` : ""}`,
         moment(version.written_at),
+        version.scope !== entry.scope && "from before it was shared; only you have it",
         version.pinned && "pinned",
         version.tags.map((tag) => `#${tag}`),
       ),

@@ -1,0 +1,62 @@
+"""An entry's versions as callers see them. All calls need a transaction from the replica.
+
+Sharing makes a new entry, which the team gets with no past. The link to its source is in `me`, so
+its owner alone sees the versions from before.
+"""
+
+from dataclasses import replace
+
+from lorelog.entries import versions
+from lorelog.entries.content import parse_metadata
+from lorelog.entries.entry import Version
+from lorelog.entries.versions import Revision
+from lorelog.log.operation import Ref
+from lorelog.replica import Replica
+from lorelog.roster.standing import Standing
+from lorelog.times import to_datetime, to_datetime_or_none
+
+
+def history_of(replica: Replica, entry: Ref) -> list[Version]:
+    """Each version after those that it replaced."""
+    standing, projection = replica.standing(), replica.projection
+    ordered = versions.in_order(projection.derivation.revisions_at(entry))
+    own = [_version(revision, standing) for revision in ordered if revision.counts]
+    sources = {link.source for link in projection.lineage.links_of(entry)} - {entry}
+    # A source that still shows has a history of its own, and one never edited has none to add.
+    hidden = (source for source in sorted(sources) if not replica.entries.with_id(source.id))
+    pasts = [past for source in hidden if len(past := history_of(replica, source)) > 1]
+    return _joined([version for past in pasts for version in past], own) if own else []
+
+
+def _joined(earlier: list[Version], own: list[Version]) -> list[Version]:
+    """The copy's first version takes the place of the edit that it was copied from."""
+    if not earlier:
+        return own
+    first, replaced = own[0], {parent for version in earlier for parent in version.parents}
+    heads = [version for version in earlier if version.id not in replaced]
+    if any(head.text != first.text for head in heads):  # It was copied from a merge of them.
+        parents, last = tuple(head.id for head in heads), max(head.written_at for head in heads)
+        return [*earlier, replace(first, parents=parents, written_at=last), *own[1:]]
+    first = replace(
+        heads[-1], id=first.id, scope=first.scope, tags=first.tags, metadata=first.metadata
+    )
+    return [*(version for version in earlier if version.id in replaced), first, *own[1:]]
+
+
+def _version(revision: Revision, standing: Standing) -> Version:
+    content, edit, log = revision.content, revision.edit, revision.header.log
+    author, device = standing.signature_of(log.device)
+    return Version(
+        id=revision.id.hex(),
+        parents=tuple(parent.hex() for parent in edit.parents),
+        scope=standing.entry_scopes[log.scope],
+        text=content.text,
+        tags=list(content.tags),
+        metadata=parse_metadata(content.metadata),
+        pinned=content.pinned,
+        expires_at=to_datetime_or_none(content.expires_us),
+        author=author,
+        device=device,
+        agent=edit.agent,
+        written_at=to_datetime(edit.edited_us),
+    )
