@@ -27,6 +27,7 @@ class Consent:
             (entry.scope == TEAM or (entry.scope == ME and self.personal))
             and (self.teammates or is_mine)
             and not self.bars(entry.repo)
+            and not find_secret(entry.text)  # It may have been stored before the rule existed.
         )
 
     def bars(self, repo: str | None) -> bool:
