@@ -34,6 +34,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.drafts.drafts import Drafts
     from lorelog.embedders import Embedder
     from lorelog.entries.changes import ChangeFeed
+    from lorelog.entries.stored_secrets import StoredSecret
     from lorelog.exchange.importer import ImportOptions, ImportReport
     from lorelog.log.audit import Fault
     from lorelog.memory_file.file import MemoryFile
@@ -334,6 +335,13 @@ class Memory:
         from lorelog.verification import verify
 
         return verify(self.replica)
+
+    def stored_secrets(self) -> builtins.list[StoredSecret]:
+        """The entries, in any namespace, with a version that today's secret rules would refuse."""
+        from lorelog.entries.stored_secrets import stored_secrets
+
+        with self.replica.reading():
+            return stored_secrets(self.replica, self._reader.namespace(None))
 
     def tend(self, *, remote: bool = False) -> None:
         """Take in what has happened beside the library: the memory file, and agents' sessions.

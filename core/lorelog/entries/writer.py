@@ -9,6 +9,7 @@ from lorelog.encoding import encode
 from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
+from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
@@ -147,7 +148,13 @@ class Writer:
         live = [checked[twin.id] for twin in twins if not checked[twin.id].has_expired(now)]
         expiries = [twin.expires_us for twin in checked.values() if not self.is_shared(twin)]
         last = max(expiries, key=lambda expires_us: (expires_us is None, expires_us or 0))
-        return _for_others(pooled([*live, checked[row.id]])._replace(expires_us=last).content())
+        copy = _for_others(pooled([*live, checked[row.id]])._replace(expires_us=last).content())
+        if rule := copy.secret():  # It was stored before that rule existed.
+            raise InvalidInputError(
+                f"entry {row.id.hex()[:8]} seems to hold a secret ({rule}); "
+                "edit that out before you share it"
+            )
+        return copy
 
     def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
         return tuple(
@@ -197,4 +204,7 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
         fields["pinned"] = checks.checked_switch("pinned", changes["pinned"])
     if "expires_at" in changes:
         fields["expires_us"] = checks.checked_expiry(changes["expires_at"], now_us)
-    return checks.checked_content(**fields)
+    changed = checks.checked_content(stored=True, **fields)
+    if rule := secret_added(content, changed):
+        raise SecretError(rule)
+    return changed
