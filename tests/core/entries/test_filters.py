@@ -28,12 +28,13 @@ def agreed(memory, **filters):
 def test_each_filter_picks_its_entries(homes):
     a, b = homes.team("a", "b")
     a.remember("fact 1", scope="team", tags=["ops", "db"], repo="host.org/x/api", agent="codex")
-    a.remember("fact 2", tags=["ops"], namespace="app", session="s1", pinned=True)
+    a.remember("fact 4", namespace="app")
+    a.remember("fact 2", tags=["ops"], session="s1", pinned=True)
     b.remember("fact 3", scope="team", tags=["devops"], created_at="2020-06-01T12:00Z")
     sync(a, b)
 
     assert agreed(a, scope="team") == ["fact 1", "fact 3"]
-    assert agreed(a, scope="me", all_namespaces=True) == agreed(a, namespace="app") == ["fact 2"]
+    assert (agreed(a, scope="me"), agreed(a, namespace="app")) == (["fact 2"], ["fact 4"])
     assert agreed(a, session="s1") == agreed(a, pinned=True) == ["fact 2"]
     assert agreed(a, tags=["ops"]) == agreed(a, author="A") == ["fact 1", "fact 2"]
     assert agreed(a, tags=["ops", "db"]) == agreed(a, agent="codex") == ["fact 1"]
