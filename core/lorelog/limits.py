@@ -11,6 +11,8 @@ MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 16
 MAX_QUERY_CHARS = 64 * KIB
 MIN_ID_PREFIX_CHARS = 4
+MIN_NAMESPACED_ID_CHARS = 8  # to name an entry in a namespace that the call does not name
+MAX_TEAMMATES_ENTRIES_FORGOTTEN = 10  # in one call, by someone who is no admin
 
 # Agents
 MAX_EVENT_BYTES = 64 * MIB  # a hook's input, which may hold a whole file
@@ -69,6 +71,7 @@ SMALL_BLOB_BYTES = 256 * KIB  # as stored
 MAX_SMALL_BLOBS = 32  # in a scope, before they are compacted
 VECTOR_PART_BYTES = 16 * MIB
 MAX_FETCHES_AT_ONCE = 8
+ARCHIVE_GRACE_SECONDS = 24 * 3600.0  # for which a replaced object stays beside its successor
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
 ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive

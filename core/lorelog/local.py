@@ -48,12 +48,7 @@ class Local:
     def db(self) -> Database:
         with self._lock:
             if self._db is None:
-                from lorelog.drafts import table as draft_table
-                from lorelog.extraction import waiting
-                from lorelog.sessions import table, turns
-
-                schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
-                self._db = Database(self._home.local_database, schema, self._ring)
+                self._db = self._open()
             return self._db
 
     @cached_property
@@ -123,6 +118,17 @@ class Local:
             self.drafts.discard_about(ids)
             self.drafts.erase_dismissals(texts, self._erasing_within)
             self._recorder().erase_copies(texts, written_here, self._erasing_within)
+
+    def _open(self, *, in_memory: bool = False) -> Database:
+        from lorelog.drafts import table as draft_table
+        from lorelog.entries import table as entry_table
+        from lorelog.extraction import waiting
+        from lorelog.sessions import table, turns
+
+        schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
+        migrations = [entry_table.VERSION_2]
+        path = self._home.local_database
+        return Database(path, schema, self._ring, migrations, in_memory=in_memory)
 
     def _ring(self) -> None:
         bells.ring_all(self._home.bells)

@@ -11,19 +11,18 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from lorelog import times
 from lorelog.encoding import encode
-from lorelog.entries import lineage_table, linking, table
-from lorelog.entries.content import Link
+from lorelog.entries import checked_table, lineage_table, linking, rebasing, table
+from lorelog.entries.checked_table import CheckedTable
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.projection import Projection
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.table import Row
 from lorelog.entries.versions import read_revision
-from lorelog.errors import StoreError
+from lorelog.errors import DamagedError, StoreError
 from lorelog.local import Local
 from lorelog.log import ledger
 from lorelog.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
@@ -32,6 +31,7 @@ from lorelog.log.run import Run
 from lorelog.memory_file.watch import Watch
 from lorelog.roster import names, peer_table
 from lorelog.roster.authority import RosterAuthority
+from lorelog.roster.identity_file import IdentityFile, SavedIdentity
 from lorelog.roster.membership import Membership
 from lorelog.roster.passage import Passage
 from lorelog.roster.peer_table import PeerTable
@@ -46,8 +46,11 @@ from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
-MIGRATIONS = ("",)
+MIGRATIONS = (
+    ledger.VERSION_2 + table.VERSION_2 + checked_table.VERSION_2 + lineage_table.VERSION_2,
+)
 _MAX_BATCHES_PER_COMMIT = 4
+_RUNS_PER_SCRUB = 256  # in one transaction
 
 
 class Replica:
@@ -60,20 +63,27 @@ class Replica:
         clock: Clock = times.now_us,
         random: Randomness = os.urandom,
         policy: BodyPolicy | None = None,
+        in_memory: bool = False,
     ) -> None:
-        """Open the home. If it is new, it becomes a person and a device with these names."""
+        """Open the home. If it is new, it becomes a person and a device with these names.
+
+        With `in_memory` it starts with an empty database and no identity, for a repair to fill.
+        """
         self.home, self.clock, self.random = home, clock, random
         self.settings = SettingsFile(home.settings)
         self.keyring = Keyring(home.keys)
-        self.db = db = Database(
-            home.database, SCHEMA, partial(bells.ring_all, home.bells), MIGRATIONS
-        )
+        self.identity_file = IdentityFile(home.keys)
+        self._saved: object = None  # the `_identity_stamp` when that file was last current
+        if home.has_lost_database and not in_memory:
+            raise DamagedError(f"{home.database} is missing or empty")
+        on_commit = (lambda: None) if in_memory else self._on_commit
+        self.db = db = Database(home.database, SCHEMA, on_commit, MIGRATIONS, in_memory=in_memory)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
         self._stamp: object = None  # the database's, when the entries were last found current
         self.authority = RosterAuthority(db)
         self.standing = self.authority.standing
         self.index = SearchIndex(db)
-        self.entries = EntryTable(db, self.index)
+        self.entries = CheckedTable(db, self.index, clock)
         self.peers = PeerTable(db)
         self.local = Local(home, self.settings, clock)
         self.file = Watch(self)
@@ -83,7 +93,8 @@ class Replica:
         self.membership = Membership(self.ledger, self.authority, self.keyring, self.peers)
         self.passage = Passage(self.ledger, self.authority, self.membership, self.keyring, random)
         try:
-            self._begin(name, device_name)
+            if not in_memory:
+                self._begin(name, device_name)
         except BaseException:
             db.close()
             raise
@@ -150,17 +161,25 @@ class Replica:
                 self._project()
         else:
             with self.db.write():
-                self._forget_other_ends()
+                self._write_follow_ups()
         return True
 
+    def scrub(self) -> None:
+        """Check every run, so that a damaged body is found and asked for before it is needed."""
+        number: int | None = 0
+        while number is not None:
+            with self.db.read():
+                number = self.runs.check_after(number, _RUNS_PER_SCRUB)
+
     def finish_forgets(self) -> None:
-        """After a sync: a forget that came may call for another, of an entry that was shared.
+        """After a sync: what came may call for a forget of a shared entry, or for a rebase.
 
         The memory file is brought up to date too.
         """
         with self.db.read():
             has_shared = self.ledger.headers.has_kind(self.standing().scopes[ME], Kind.LINK)
-        if has_shared:
+            has_removals = bool(self.standing().cuts)
+        if has_shared or has_removals:
             self.catch_up()
         self.file.look()
 
@@ -222,12 +241,15 @@ class Replica:
 
     def _on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
         """Captured copies go before the forget is committed, while the text is still known."""
-        self.projection.on_erase([header for header, _ in erased])
         has_file, has_local = self.file.is_on, self.local.is_in_use
+        # Where damage has taken the body, the entry's row still has its text.
+        bodiless = [header.ref.id for header, payload in erased if not payload]
+        rows = self.entries.unchecked(bodiless).values()
+        self.projection.on_erase([header for header, _ in erased])
         if not (has_file or has_local):
             return
         revisions = [one for operation in erased if (one := read_revision(*operation))]
-        texts = [revision.content.text for revision in revisions]
+        texts = [revision.content.text for revision in revisions] + [row.text for row in rows]
         if has_file:
             self.file.note_erased(texts)
         if has_local:
@@ -247,27 +269,65 @@ class Replica:
 
     def _is_behind(self) -> bool:
         stamp = self.db.stamp()
-        if stamp != self._stamp and not (self.projection.behind or self._links_due()):
+        if stamp != self._stamp and not (self.projection.behind or self._has_follow_ups()):
             self._stamp = stamp
         return stamp != self._stamp
 
-    def _links_due(self) -> list[Link]:
+    def _has_follow_ups(self) -> bool:
         """On a removed device they wait, since its forgets would erase nothing until it leaves."""
-        due = self.projection.lineage.due()
-        return due if due and self.standing().is_active else []
+        lineage = self.projection.lineage
+        return bool(lineage.due() or lineage.rebases_due()) and self.standing().is_active
 
-    def _forget_other_ends(self) -> None:
-        """An entry and its shared copy go together, wherever one of them was forgotten."""
-        for link in self._links_due():
-            for scope, operation in linking.answer(self.ledger, self.authority, link):
-                self.append(scope, [operation])
-        self.projection.lineage.clear_due()
+    def _write_follow_ups(self) -> None:
+        """Write what others' operations call for: see `linking` and `rebasing`."""
+        if not self._has_follow_ups():
+            return
+        lineage, derivation = self.projection.lineage, self.projection.derivation
+        for scope, operations in linking.answers(self.ledger, self.authority, lineage):
+            self.append(scope, operations)
+        for entry in lineage.rebases_due():
+            now = self.clock()
+            self.append(*rebasing.operations(self.ledger, self.authority, derivation, entry, now))
+        lineage.clear_due()
+        lineage.clear_rebases_due()
 
     def _begin(self, name: str | None, device_name: str | None) -> None:
         with self.db.read():
-            if self.authority.has_identity:
-                return
-        person, device = names.first_names(name, device_name)
+            is_new, self._saved = not self.authority.has_identity, self._identity_stamp()
+        if is_new:
+            self._found(*names.first_names(name, device_name))
+        if self.db.was_migrated:
+            with suppress(DamagedError):
+                self.scrub()  # which gives the older rows their checksums
+        if not self.identity_file.path.exists():
+            self.save_identity()
+
+    def _found(self, person: str, device: str) -> None:
         with self.db.write():
-            if not self.authority.has_identity:
-                self.passage.begin(person, device)
+            if self.authority.has_identity:
+                return  # Another process was first.
+            if self.identity_file.path.exists() or self.runs.last_log_number():
+                raise DamagedError(f"{self.db.path} no longer says who this computer is")
+            self.passage.begin(person, device)
+
+    def _on_commit(self) -> None:
+        bells.ring_all(self.home.bells)
+        with suppress(StoreError), self.db.read():
+            stamp, saved = self._identity_stamp(), self._saved
+            self._saved = stamp
+            if stamp != saved:
+                self.save_identity()
+
+    def _identity_stamp(self) -> object:
+        return self.authority.stamp(), self.peers.addresses_version(), self.runs.last_log_number()
+
+    def save_identity(self) -> None:
+        """Bring the identity file up to date. A home that cannot take it works all the same."""
+        with suppress(OSError, StoreError), self.db.read():
+            identity = self.standing().identity
+            rosters = (run for one in identity.networks for run in self.passage.roster_runs(one))
+            encoded = [run.encode() for run in rosters]
+            saved = SavedIdentity(identity, encoded, self.runs.names(), self.peers.addresses())
+            if saved != self.identity_file.read():
+                self.identity_file.write(saved)
+                self.keyring.make_copies(identity.device, identity.person)

@@ -2,8 +2,7 @@
 
 import click
 
-from lorelog import Memory, StoreError
-from lorelog.verification import RESCUE
+from lorelog import DamagedError, Memory
 from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
@@ -32,8 +31,7 @@ def verify(as_json: bool) -> None:
     report(as_json, {"ok": not faults, "faults": faults}, text)
     if faults:
         more = f" (and {counted(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
-        next_step = "" if "rebuild" in faults[0].problem else f"; {RESCUE}"
-        raise StoreError(f"{faults[0]}{more}{next_step}")
+        raise DamagedError(f"{faults[0]}{more}")
 
 
 @click.command()

@@ -7,11 +7,14 @@ Erasure is the exception: it reaches the table in the transaction that erases th
 from collections.abc import Collection, Iterable, Iterator
 
 from lorelog import limits
+from lorelog.entries.checked_table import CheckedTable
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.table import Row
+from lorelog.errors import DamagedError
 from lorelog.log.audit import Fault
+from lorelog.log.damage_table import DamageTable
 from lorelog.log.operation import Header, Kind, Ref
 from lorelog.log.run import Run
 from lorelog.log.run_table import RunTable
@@ -25,13 +28,15 @@ _CURSOR = "entries turn"
 class Projection:
     """All calls need an open transaction."""
 
-    def __init__(self, db: Database, authority: RosterAuthority, table: EntryTable) -> None:
+    def __init__(self, db: Database, authority: RosterAuthority, table: CheckedTable) -> None:
         self.derivation = Derivation(db, authority)
         self.lineage = LineageTable(db)
         self._db = db
         self._authority = authority
         self._runs = RunTable(db)
+        self._damage = DamageTable(db)
         self._table = table
+        table.derive_again = self._derive_again
 
     @property
     def behind(self) -> bool:
@@ -61,23 +66,32 @@ class Projection:
         self._db.set_fact(_CURSOR, 0)
 
     def on_erase(self, headers: list[Header]) -> None:
+        # An entry that damage has taken out of the log has a row, and no operation to refresh.
+        self._table.remove(list(self._table.unchecked([h.ref.id for h in headers]).values()))
         self._refresh(ref for header in headers for ref in self._concerned(header, b""))
 
     def audit(self) -> Iterator[Fault]:
         """Compare an up-to-date table with the log."""
-        expected = 0
+        waiting = {(header.target or header.ref).id for header in self._damage.all()}
+        expected = len(self._table.unchecked(list(waiting)))
         for log_id in self._runs.log_ids():
             for run in self._runs.after(log_id):
                 rows, _ = self.derivation.rows(run, range(len(run)))
-                held = self._table.with_ids(list(rows))
+                held = self._table.unchecked([id for id in rows if id not in waiting])
                 expected += len(held)
                 for id, fields in rows.items():
-                    if fields != (held[id][1:] if id in held else None):
-                        yield Fault(
-                            "its entry differs from the log; run `lorelog rebuild`", id.hex()
-                        )
+                    if id not in waiting and fields != (held[id][1:] if id in held else None):
+                        yield Fault("its entry differs from the log", id.hex())
         if expected != self._table.count():
-            yield Fault("there are entries that the log does not have; run `lorelog rebuild`")
+            yield Fault("there are entries that the log does not have")
+
+    def _derive_again(self, row: Row) -> Row:
+        """What a row that fails its checksum should hold."""
+        for log_id in self._runs.log_ids():
+            for _, run, found in self._runs.holding([Ref(log_id, row.seq, row.id)]):
+                if fields := self.derivation.rows(run, found)[0].get(row.id):
+                    return Row(row.number, *fields)
+        raise DamagedError(f"{self._db.path} holds a damaged entry")
 
     def _project(self, run: Run) -> None:
         self._update(run, range(len(run)))
@@ -105,6 +119,10 @@ class Projection:
         if header.kind == Kind.FORGET and header.target:
             self.lineage.mark_due(header.target)
             return [header.target, *(link.source for link in self.lineage.links_of(header.target))]
+        if header.kind == Kind.EDIT and header.target:
+            self.lineage.mark_due(header.target)
+            if self.derivation.has_rejected_edit(header.log.scope, header.target):
+                self.lineage.mark_rebase_due(header.target)
         return [header.target or header.ref]
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
@@ -121,8 +139,9 @@ class Projection:
         rows, origins = self.derivation.rows(run, indexes)
         if not rows:
             return
-        held = self._table.with_ids(list(rows))
-        stale = {id: row for id, row in held.items() if row[1:] != rows[id]}
+        held = self._table.unchecked(list(rows))
+        differing = (row for id, row in held.items() if row[1:] != rows[id])
+        stale = {row.id: row for row in differing if not self._damage.concerns(row.id)}
         self._table.remove(list(stale.values()))
         fresh = (f for id, f in rows.items() if f and (id in stale or id not in held))
         first = self._table.position().number + 1

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorelog.errors import InvalidOperationError
+from lorelog.log.header_table import indexed_headers
 from lorelog.log.ledger import Ledger
-from lorelog.log.operation import Kind, Ref
+from lorelog.log.operation import Header, Kind, LogName, Ref
 from lorelog.log.run import Run, chain
+from lorelog.log.stored_run import StoredRun
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,36 @@ class Fault:
         return cls(problem, ref.id.hex())
 
 
-def audit(ledger: Ledger, log_id: bytes) -> Iterator[Fault]:
+def audit(ledger: Ledger) -> Iterator[Fault]:
     """Needs an open transaction."""
-    ends, parents = set(), set()
-    for run in ledger.runs.after(log_id):
+    for number, log in ledger.runs.names().items():
+        if ledger.runs.number_of(log.id) == number:
+            yield from _audit_log(ledger, number, log)
+        else:
+            yield Fault("the name of a log has changed")
+    if not ledger.runs.is_consistent():
+        yield Fault("the table of runs disagrees with itself")
+
+
+def _audit_log(ledger: Ledger, number: int, log: LogName) -> Iterator[Fault]:
+    ends, parents, indexed, is_sound = set(), set(), list[Header](), True
+    for stored in ledger.runs.unchecked(number):
+        run = Run(*stored[:6])
         ends.add(run.tip)
         parents.add(run.parent)
         try:
             faults = list(_audit_run(ledger, run))
+            indexed += indexed_headers(run)
         except InvalidOperationError:
             faults = [Fault.at(run.ref(0), f"its run of {len(run)} cannot be decoded")]
+        if not faults and stored.checksum is not None and stored != StoredRun.of(run):
+            faults = [Fault.at(run.ref(0), "its run's checksum is wrong")]
+        is_sound &= not faults
         yield from faults
-    for tip in (ends - parents) ^ set(ledger.runs.tips(log_id)):
+    for tip in (ends - parents) ^ set(ledger.runs.tips(log.id)):
         yield Fault.at(tip, "the log does not end where it is recorded to")
+    for header in set(indexed) ^ set(ledger.headers.of_log(log)) if is_sound else ():
+        yield Fault.at(header.ref, "the index of operations is wrong about it")
 
 
 def _audit_run(ledger: Ledger, run: Run) -> Iterator[Fault]:

@@ -1,9 +1,9 @@
 """An index of the operations that are looked up by kind or by target: all but plain entries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lorelog.log.operation import Header, LogName, Ref
+from lorelog.log.operation import Header, Kind, LogName, Ref
 from lorelog.log.run import Run
 from lorelog.store.database import Database
 
@@ -23,10 +23,7 @@ class HeaderTable:
         self._db = db
 
     def add(self, headers: Iterable[Header]) -> None:
-        self._db.execute_many(
-            "INSERT INTO headers VALUES(?, ?, ?, ?, ?, ?)",
-            ((h.ref.encode(), *h.log, h.kind, h.target and h.target.encode()) for h in headers),
-        )
+        self._db.execute_many("INSERT INTO headers VALUES(?, ?, ?, ?, ?, ?)", map(row_of, headers))
 
     def drop(self, log: LogName) -> None:
         self._db.execute("DELETE FROM headers WHERE device = ? AND scope = ? AND stream = ?", *log)
@@ -35,6 +32,9 @@ class HeaderTable:
         return self._select(
             "scope = ? AND kind = ? AND device = coalesce(?, device)", scope, kind, device
         )
+
+    def of_log(self, log: LogName) -> list[Header]:
+        return self._select("device = ? AND scope = ? AND stream = ?", *log)
 
     def has_kind(self, scope: bytes, kind: int) -> bool:
         return bool(self._select("scope = ? AND kind = ? LIMIT 1", scope, kind))
@@ -55,9 +55,21 @@ class HeaderTable:
         return self._select("substr(target, 41) BETWEEN ? AND ?", low, high)
 
     def _select(self, where: str, *values: Any) -> list[Header]:
-        return [
-            Header(LogName(*name), Ref.decode(ref), kind, target and Ref.decode(target))
-            for ref, *name, kind, target in self._db.execute(
-                f"SELECT * FROM headers WHERE {where}", *values
-            )
-        ]
+        rows = self._db.execute(f"SELECT * FROM headers WHERE {where}", *values)
+        return list(map(header_from, rows))
+
+
+def indexed_headers(run: Run) -> list[Header]:
+    kinds, targets, _, _ = run.columns
+    unusual = () if run.columns.is_plain else range(len(run))
+    return [run.header(i) for i in unusual if kinds[i] != Kind.ENTRY or targets[i]]
+
+
+def row_of(header: Header) -> tuple[Any, ...]:
+    return header.ref.encode(), *header.log, header.kind, header.target and header.target.encode()
+
+
+def header_from(row: Sequence[Any]) -> Header:
+    ref, device, scope, stream, kind, target = row
+    log = LogName(device, scope, stream)
+    return Header(log, Ref.decode(ref), kind, target and Ref.decode(target))

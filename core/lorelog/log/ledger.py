@@ -8,10 +8,11 @@ except those that only read.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from lorelog.errors import InvalidOperationError
-from lorelog.log import absence_table, header_table, run_table
+from lorelog.errors import DamagedError, InvalidOperationError
+from lorelog.log import absence_table, damage_table, header_table, run_table
 from lorelog.log.absence_table import ERASED, WANTED, Absence, AbsenceTable, State
-from lorelog.log.header_table import HeaderTable
+from lorelog.log.damage_table import DamageTable
+from lorelog.log.header_table import HeaderTable, indexed_headers
 from lorelog.log.keys import Key
 from lorelog.log.operation import (
     SALT_BYTES,
@@ -27,6 +28,7 @@ from lorelog.log.run_table import RunTable
 from lorelog.store.database import Database
 
 SCHEMA = run_table.SCHEMA + header_table.SCHEMA + absence_table.SCHEMA
+VERSION_2 = run_table.VERSION_2 + damage_table.VERSION_2
 
 Randomness = Callable[[int], bytes]
 Refusals = Mapping[int, str]  # the name of the rule that each unwanted body breaks, by its index
@@ -67,6 +69,7 @@ class Ledger:
         self.runs = RunTable(db)
         self.headers = HeaderTable(db)
         self.absences = AbsenceTable(db)
+        self.damage = DamageTable(db)
         self.policy = policy
         self._db = db
         self._random = random
@@ -79,7 +82,7 @@ class Ledger:
         for piece in split(self._columns(operations)):
             # Once a copy of this home has written in our log, we leave that log to history.
             log = self.runs.own_log(key.public, scope)
-            tip = self.runs.tips(log.id)[0] if log else None
+            tip = self._own_tip(log) if log else None
             log = log or LogName(key.public, scope, self._random(STREAM_BYTES))
             run = Run.sign(key, log, tip, piece)
             self._store(run, refusals={}, own=True)
@@ -107,7 +110,7 @@ class Ledger:
             new = run.from_index(held)
             if held or refusals is None:
                 refusals = self.policy.refusals(new)
-            self._store(new, refusals, own=False)
+            self._store(new, self._take_back(new, refusals), own=False)
         return len(run) - held
 
     def supply(self, bodies: Mapping[Ref, bytes]) -> None:
@@ -117,12 +120,23 @@ class Ledger:
         for number, run, found in self.runs.holding(refs):
             filled = run.with_bodies({index: bodies[ref] for index, ref in found.items()})
             refused = {i: rule for i, rule in self.policy.refusals(filled).items() if i in found}
+            refused = self._take_back(filled, refused)
             self.absences.clear(found.values())
             self.absences.set(
                 run.log.scope, ((found[i], self._refusal(rule)) for i, rule in refused.items())
             )
             self.runs.rewrite(number, filled.without_bodies(refused))
             self.runs.touch(number)
+
+    def restore(self, run: Run, absences: Mapping[Ref, Absence], *, own: bool) -> None:
+        """Put back a run that this computer held, before it knows again who it is.
+
+        The caller must then have the forgets carried out, with `reconsider`.
+        """
+        self.runs.add(run, own=own)
+        self.headers.add(indexed_headers(run))
+        absent = (run.ref(index) for index, one in enumerate(run.columns.body_hashes) if one)
+        self.absences.set(run.log.scope, ((ref, absences.get(ref, WANTED)) for ref in absent))
 
     def is_forgotten(self, scope: bytes, ref: Ref) -> bool:
         return any(map(self._erases, self.headers.naming(scope, ref)))
@@ -158,11 +172,23 @@ class Ledger:
                 for target in (h.target for h in forgets if h.log == log and h.target):
                     self.want_back(scope, target)
 
+    def _own_tip(self, log: LogName) -> Ref:
+        """No peer would take an operation that followed a damaged one."""
+        for tip in filter(self.runs.holds, self.runs.tips(log.id)):
+            return tip
+        raise DamagedError(f"{self._db.path} has lost the end of this computer's log")
+
+    def _take_back(self, run: Run, refusals: Refusals) -> Refusals:
+        """Note what a run gives back of the damaged. We had kept those, so none is refused now."""
+        back = self.damage.take_given_by(run)
+        return {index: rule for index, rule in refusals.items() if index not in back}
+
     def _drop(self, log: LogName) -> None:
         self._db.mark_erasure()
         self.runs.drop(log.id)
         self.headers.drop(log)
         self.absences.drop(log.id)
+        self.damage.drop(log.id)
 
     def _columns(self, operations: Sequence[NewOperation]) -> Columns:
         return Columns(
@@ -174,15 +200,20 @@ class Ledger:
 
     def _store(self, run: Run, refusals: Refusals, *, own: bool) -> None:
         scope = run.log.scope
-        kinds, targets, bodies, body_hashes = run.columns
+        kinds, _, bodies, body_hashes = run.columns
         unusual = () if run.columns.is_plain else range(len(run))
-        indexed = [run.header(i) for i in unusual if kinds[i] != Kind.ENTRY or targets[i]]
+        indexed = indexed_headers(run)
         naming = self.headers.naming_any_of(run, 0, len(run))
         forgotten = {header.target for header in naming if self._erases(header)}
         forgotten |= {h.ref for h in indexed if h.target and self.is_forgotten(scope, h.target)}
 
         absent = {index: WANTED for index in unusual if body_hashes[index]}
         absent |= {index: self._refusal(rule) for index, rule in refusals.items()}
+        for header in indexed:  # An edit repeats the whole entry, and would undo its wipe.
+            if header.target and self.absences.state(header.target) is State.WIPED:
+                index = header.ref.seq - run.first_seq
+                if bodies[index] or body_hashes[index]:
+                    absent[index] = Absence(State.WIPED)
         for index in (ref.seq - run.first_seq for ref in forgotten if ref):
             if kinds[index] != Kind.GOVERN and (bodies[index] or body_hashes[index]):
                 absent[index] = ERASED
@@ -209,6 +240,8 @@ class Ledger:
                     self._db.mark_erasure()
                     self.runs.rewrite(number, run.without_bodies(doomed))
                 erased += [(run.header(index), run.payload(index)) for index in doomed]
+        for header in self.damage.take_concerning(scope, targets):
+            erased += [] if self.runs.holds(header.ref) else [(header, b"")]
         if erased:
             self._on_erase(erased)
 

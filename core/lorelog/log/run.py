@@ -1,7 +1,7 @@
 """A run: consecutive operations of one log under one signature. The unit of wire and disk.
 
 Headers are not kept, since they follow from the run's first link and its columns. A `Run` is always
-authentic: it was signed here, checked by `decode`, or read back from the store.
+authentic: it was signed here, checked by `decode`, or checked as it was read from the store.
 """
 
 import struct
@@ -82,13 +82,14 @@ class Run:
         if not 1 <= first_seq <= _MAX_SEQ or (first_seq == 1) != (previous == NO_PREVIOUS):
             raise InvalidOperationError("a run starts with a broken link")
         log, packed = LogName(device, scope, stream), data[_PREAMBLE.size :]
-        columns = _unpack(packed)
+        columns = unpack(packed)
         _check_form(columns)
-        ids = chain(log.id, first_seq, previous, columns)
+        hashes = _body_hashes(columns)
+        ids = chain(log.id, first_seq, previous, columns, hashes)
         run = cls(log, first_seq, previous, signature, ids, packed)
         if not run.is_signed():
             raise InvalidOperationError("a run has a wrong signature or a broken link")
-        run.__dict__["columns"] = columns
+        run.__dict__.update(columns=columns, body_hashes=b"".join(hashes))
         return run
 
     def encode(self) -> bytes:
@@ -103,7 +104,12 @@ class Run:
 
     @cached_property
     def columns(self) -> Columns:
-        return _unpack(self.packed)
+        return unpack(self.packed)
+
+    @cached_property
+    def body_hashes(self) -> bytes:
+        """Of all its bodies, held or not, concatenated."""
+        return b"".join(_body_hashes(self.columns))
 
     @cached_property
     def log_id(self) -> bytes:
@@ -184,12 +190,11 @@ class Run:
         return replace(self, packed=encode(columns))
 
 
-def chain(log_id: bytes, first_seq: int, previous: bytes, columns: Columns) -> bytes:
+def chain(
+    log_id: bytes, first_seq: int, previous: bytes, columns: Columns, hashes: Sequence[bytes] = ()
+) -> bytes:
     """The ids of the operations. Catching up spends more time here than anywhere else."""
-    kinds, targets, bodies, given = columns
-    hashes: Iterable[bytes] = map(_DIGEST, map(sha256, bodies))
-    if not columns.is_plain:
-        hashes = [absent or present for absent, present in zip(given, hashes, strict=True)]
+    kinds, targets, hashes = columns.kinds, columns.targets, hashes or _body_hashes(columns)
     pack, version = HEADER.pack, HEADER_VERSION
     return b"".join(
         [
@@ -197,6 +202,13 @@ def chain(log_id: bytes, first_seq: int, previous: bytes, columns: Columns) -> b
             for seq, kind, body, target in zip(count(first_seq), kinds, hashes, targets)
         ]
     )
+
+
+def _body_hashes(columns: Columns) -> list[bytes]:
+    hashes = list(map(_DIGEST, map(sha256, columns.bodies)))
+    if columns.is_plain:
+        return hashes
+    return [absent or present for absent, present in zip(columns.body_hashes, hashes, strict=True)]
 
 
 def id_at(ids: bytes, index: int) -> bytes:
@@ -233,7 +245,7 @@ def joined(runs: Iterable[Run]) -> Iterator[Run]:
 def _join(runs: Sequence[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
-    kinds, *others = zip(*(_unpack(run.packed) for run in runs), strict=True)
+    kinds, *others = zip(*(unpack(run.packed) for run in runs), strict=True)
     lists = [[item for part in column for item in part] for column in others]
     return replace(
         runs[0],
@@ -247,7 +259,7 @@ def _fits(operations: int, size_bytes: int) -> bool:
     return operations <= limits.MAX_RUN_OPERATIONS and size_bytes <= limits.MAX_RUN_BYTES
 
 
-def _unpack(packed: bytes) -> Columns:
+def unpack(packed: bytes) -> Columns:
     try:
         columns = decode(packed, Columns)
     except MalformedError:

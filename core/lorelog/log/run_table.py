@@ -2,14 +2,23 @@
 
 A log is a tree, not a list, since a restored or copied home forks it. No operation is stored twice,
 and every run's parent is held. All calls need an open transaction.
+
+Every run is checked as it is read, so nothing damaged is shown, sent or archived. A damaged body is
+left out and becomes wanted, like one that has not come yet. Worse damage raises `DamagedError`.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from lorelog import limits
+from lorelog.errors import DamagedError
+from lorelog.log.absence_table import WANTED, AbsenceTable
+from lorelog.log.damage_table import DamageTable
+from lorelog.log.header_table import HeaderTable
 from lorelog.log.operation import ID_BYTES, Header, LogName, Ref
 from lorelog.log.run import Run, id_at, joined
+from lorelog.log.stored_run import StoredRun, checksum
 from lorelog.store.database import Database
 
 SCHEMA = """
@@ -27,9 +36,10 @@ CREATE INDEX runs_by_seq ON runs(log, last_seq, first_seq);
 CREATE TABLE tips(log INTEGER, seq INTEGER, id BLOB, PRIMARY KEY(log, seq, id)) WITHOUT ROWID;
 CREATE TABLE journal(turn INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL UNIQUE);
 """
+VERSION_2 = "ALTER TABLE runs ADD body_hashes BLOB; ALTER TABLE runs ADD checksum INTEGER;"
 
 _LOG = "(SELECT number FROM logs WHERE id = ?)"
-_RUN = "device, scope, stream, first_seq, previous, signature, ids, operations"
+_RUN = "first_seq, previous, signature, ids, operations, body_hashes, checksum"
 _RUNS = "runs JOIN logs ON logs.number = runs.log"
 _TIPS = "logs JOIN tips ON logs.number = tips.log"
 _CHANGED_IN_SCOPE = (  # The plus keeps SQLite from walking the whole scope.
@@ -52,6 +62,19 @@ class RunTable:
             "SELECT id, device, scope, stream FROM logs WHERE number = ?", number
         )
         return log_id, LogName._make(name)
+
+    def add_log(self, log: LogName, *, own: bool) -> int:
+        """Returns its number, whether or not it is new."""
+        insert = "INSERT INTO logs VALUES(NULL, ?, ?, ?, ?, ?) RETURNING number"
+        return self.number_of(log_id := log.id) or int(self._db.value(insert, log_id, *log, own))
+
+    def names(self) -> dict[int, LogName]:
+        """Every log, by its number."""
+        rows = self._db.execute("SELECT number, device, scope, stream FROM logs")
+        return {number: LogName._make(name) for number, *name in rows}
+
+    def last_log_number(self) -> int:
+        return self._db.value("SELECT max(number) FROM logs") or 0
 
     def log_ids(self) -> list[bytes]:
         return self._db.column("SELECT id FROM logs ORDER BY number")
@@ -100,12 +123,7 @@ class RunTable:
 
     def add(self, run: Run, *, own: bool) -> None:
         db, tip = self._db, run.tip
-        log = self.number_of(run.log_id) or db.value(
-            "INSERT INTO logs VALUES(NULL, ?, ?, ?, ?, ?) RETURNING number",
-            run.log_id,
-            *run.log,
-            own,
-        )
+        log = self.add_log(run.log, own=own)
         if not own:
             db.execute("UPDATE logs SET own = false WHERE number = ? AND own", log)
         self._insert(log, run)
@@ -115,10 +133,22 @@ class RunTable:
 
     def rewrite(self, number: int, run: Run) -> None:
         """Store a run again, with other bodies."""
-        self._db.execute("UPDATE runs SET operations = ? WHERE number = ?", run.packed, number)
+        self._db.execute(
+            "UPDATE runs SET operations = ?, checksum = ? WHERE number = ?",
+            run.packed, checksum(run), number,
+        )  # fmt: skip
 
     def get(self, number: int) -> Run:
-        return next(self._select("WHERE runs.number = ?", number))
+        if run := next(self._select("WHERE runs.number = ?", number), None):
+            return run
+        raise DamagedError(f"{self._db.path} has lost some operations")
+
+    def check_after(self, number: int, limit: int) -> int | None:
+        """Read some runs, only so that any damage is found. Returns the last one's number."""
+        numbers = self._db.column("SELECT number FROM runs WHERE number > ? LIMIT ?", number, limit)
+        for one in numbers:
+            self.get(one)
+        return max(numbers, default=None)
 
     def find(self, ref: Ref) -> int | None:
         """The number of the run that holds an operation."""
@@ -167,6 +197,10 @@ class RunTable:
         """The runs that go past `seq`, by their ends. Read them within the transaction."""
         return self._select("WHERE logs.id = ? AND last_seq > ? ORDER BY last_seq", log_id, seq)
 
+    def unchecked(self, log: int) -> Iterator[StoredRun]:
+        """A log's rows as they are stored, for an audit."""
+        return (stored for _, stored in self._rows("WHERE logs.number = ?", log))
+
     def ancestry(self, tip: Ref) -> bytes:
         """The ids from the start of the log to `tip`, concatenated. Nothing if it is not held."""
         parts = []
@@ -191,6 +225,18 @@ class RunTable:
         """The turn and number of each run."""
         return self._db.rows("SELECT * FROM journal WHERE turn > ? LIMIT ?", turn, limit)
 
+    def is_consistent(self) -> bool:
+        """Whether each run has a log, its last sequence number, and one place in the journal."""
+        joined, runs, journal, last_turn = self._db.rows(
+            f"SELECT (SELECT count(*) FROM {_RUNS} JOIN journal ON run = runs.number "
+            f"WHERE last_seq = first_seq + length(ids) / {ID_BYTES} - 1), "
+            "(SELECT count(*) FROM runs), count(*), coalesce(max(turn), 0) FROM journal"
+        )[0]
+        return bool(joined == runs == journal and last_turn <= self.turn())
+
+    def continue_journal_from(self, turn: int) -> None:
+        self._db.execute("INSERT INTO sqlite_sequence VALUES('journal', ?)", turn)
+
     def touch(self, number: int) -> None:
         self._db.execute("REPLACE INTO journal(run) VALUES(?)", number)
 
@@ -204,9 +250,9 @@ class RunTable:
 
     def _insert(self, log: int, run: Run) -> None:
         self._db.execute(
-            "INSERT INTO runs VALUES(NULL, ?, ?, ?, ?, ?, ?, ?);"
+            f"INSERT INTO runs(log, last_seq, {_RUN}) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?);"
             "INSERT INTO journal(run) VALUES(last_insert_rowid())",
-            log, run.first_seq, run.tip.seq, run.previous, run.signature, run.ids, run.packed,
+            log, run.tip.seq, *StoredRun.of(run)[1:],
         )  # fmt: skip
 
     def _fold(self, log: int, run: Run) -> None:
@@ -242,7 +288,35 @@ class RunTable:
         )
 
     def _select(self, where: str, *values: Any) -> Iterator[Run]:
-        for device, scope, stream, *rest in self._db.execute(
-            f"SELECT {_RUN} FROM {_RUNS} {where}", *values
+        for number, stored in self._rows(where, *values):
+            yield stored.unchanged() or self._recovered(number, stored)
+
+    def _rows(self, where: str, *values: Any) -> Iterator[tuple[int, StoredRun]]:
+        for number, device, scope, stream, *rest in self._db.execute(
+            f"SELECT runs.number, device, scope, stream, {_RUN} FROM {_RUNS} {where}", *values
         ):
-            yield Run(LogName(device, scope, stream), *rest)
+            yield number, StoredRun(LogName(device, scope, stream), *rest)
+
+    def _recovered(self, number: int, stored: StoredRun) -> Run:
+        """What the signature still covers of a row that fails its checksum, or has none."""
+        readings = stored.readings(partial(HeaderTable(self._db).of_log, stored.log))
+        if (run := next(filter(Run.is_signed, readings), None)) is None:
+            raise DamagedError(f"{self._db.path} holds a damaged operation")
+        if self._db.is_writing:
+            self._mend(number, run)
+        else:
+            self._db.write_soon(lambda: list(self._select("WHERE runs.number = ?", number)))
+        return run
+
+    def _mend(self, number: int, run: Run) -> None:
+        self._db.mark_erasure()  # No forget would find the remains of a damaged text.
+        self._db.execute(
+            f"UPDATE runs SET ({_RUN}) = (?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
+            *StoredRun.of(run)[1:],
+            number,
+        )
+        absences = AbsenceTable(self._db)
+        for header in (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one):
+            if absences.state(header.ref) is None:
+                absences.set(run.log.scope, [(header.ref, WANTED)])
+                DamageTable(self._db).add([header])

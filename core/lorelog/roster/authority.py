@@ -30,7 +30,7 @@ from lorelog.roster.standing import (
 )
 from lorelog.store.database import Database
 
-_IDENTITY = "identity"
+IDENTITY = "identity"
 _STAMP = "standing stamp"  # changes with anything that the standing is made from
 _VERDICTS = "verdicts"  # what the ledger was last told, as a fingerprint for each cut device
 
@@ -54,17 +54,22 @@ class RosterAuthority:
 
     @property
     def has_identity(self) -> bool:
-        return self._db.fact(_IDENTITY) is not None
+        return self._db.fact(IDENTITY) is not None
+
+    def stamp(self) -> bytes:
+        """It changes whenever the standing may have."""
+        stamp: bytes = self._db.fact(_STAMP)
+        return stamp
 
     def standing(self) -> Standing:
-        stamp = self._db.fact(_STAMP)
+        stamp = self.stamp()
         if stamp != self._stamp:
             self._load()
             self._stamp = stamp
         return self._standing
 
     def become(self, ledger: Ledger, identity: Identity) -> None:
-        self._db.set_fact(_IDENTITY, encode(identity))
+        self._db.set_fact(IDENTITY, encode(identity))
         self._restamp(encode(identity))
         self._pass_on_changes(ledger)
 
@@ -133,7 +138,7 @@ class RosterAuthority:
         return self._ancestries[tip]
 
     def _load(self) -> None:
-        identity = decode(self._db.fact(_IDENTITY), Identity)
+        identity = decode(self._db.fact(IDENTITY), Identity)
         rosters = {network: self._roster(network) for network in identity.networks}
         me = personal_scope(identity.person)
         personal = {

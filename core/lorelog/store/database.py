@@ -3,10 +3,6 @@
 Any number of threads and processes may share one database. Deleted rows are overwritten with
 zeros, but the write-ahead log keeps older copies of their pages. So a transaction that erases
 something leaves a durable mark, and the mark stays until someone has emptied that file.
-
-Each database has its own version. Its schema makes version 1, and each of its migrations adds one.
-A new file runs all of these, and an older file runs those that it lacks, in one transaction. So a
-schema or a migration that has been released must never change.
 """
 
 import ctypes
@@ -21,11 +17,13 @@ import apsw
 
 from lorelog import limits, system
 from lorelog.errors import DamagedError, LorelogError, StoreError
+from lorelog.store.schema import Schema, checksum
 
-_SCHEMA = "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 _ERASURE_MARK = "erasure pending"
+_MAX_VERSION = 255  # A larger number in the file is damage, not the work of a later release.
 # Each page costs two system calls to write. Larger ones than this slow a small write.
-_PAGE_BYTES = 16 * limits.KIB
+PAGE_BYTES = 16 * limits.KIB
+NEW_FILE = f"PRAGMA page_size={PAGE_BYTES}; PRAGMA journal_mode=WAL"
 _CACHE_BYTES = 8 * limits.MIB
 _MAX_CACHE_BYTES = 128 * limits.MIB
 
@@ -34,42 +32,54 @@ class Database:
     """One connection. Statements run inside `read()` or `write()`, which may be nested."""
 
     def __init__(
-        self, path: Path, schema: str, on_commit: Callable[[], None], migrations: Sequence[str] = ()
+        self,
+        path: Path,
+        schema: str,
+        on_commit: Callable[[], None],
+        migrations: Sequence[str] = (),
+        *,
+        in_memory: bool = False,
     ) -> None:
-        """Open, create or migrate the database. `on_commit` is called after each durable write."""
-        self._path, self._home = path, path.parent
+        """Open, create or migrate the database. `on_commit` is called after each durable write.
+
+        One that is `in_memory` starts empty, and is meant to replace the file at `path`.
+        """
+        self.path, self._home = path, path.parent
+        self.schema = Schema(schema, migrations)
         self._on_commit = on_commit
         self._lock = threading.RLock()
         self._patience_seconds = limits.LOCK_WAIT_SECONDS
         self._waiting_since = 0.0
-        self._writing = False
+        self.is_writing = False
         self._erasing = False
         self._closed = False
         self._undone = 0  # transactions
+        self._deferred: list[Callable[[], object]] = []
+        self.was_migrated = False  # by this connection, from an older version
         with system.explained(self._home), self._explained():
-            if not path.exists():
+            if not (in_memory or path.exists()):
                 path.touch(mode=0o600)  # SQLite gives its side files the same mode.
-            self._connection = apsw.Connection(str(path))
-            try:
-                self._prepare([_SCHEMA + schema, *migrations])
-            except BaseException:
-                self._connection.close()
-                raise
+            self._connect(":memory:" if in_memory else str(path))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._connection.close()
+            self.connection.close()
 
     @contextmanager
     def read(self) -> Iterator[None]:
         """See one consistent state. Keep it short: an open read delays others' erasures."""
         with self._lock, self._explained():
-            if self._connection.in_transaction:
+            if self.connection.in_transaction:
                 yield
-            else:
-                with self._transaction("BEGIN"):
-                    yield
+                return
+            with self._transaction("BEGIN"):
+                yield
+            if deferred := self._deferred:
+                self._deferred = []
+                with suppress(StoreError), self.write():
+                    for work in deferred:
+                        work()
 
     @contextmanager
     def write(
@@ -77,27 +87,31 @@ class Database:
     ) -> Iterator[None]:
         """Change all or nothing. Views pass `durable=False`: a power cut may undo their work."""
         with self._lock, self._explained():
-            if self._writing:
+            if self.is_writing:
                 yield
                 return
             synchronous = "FULL" if durable else "NORMAL"
-            self._writing, self._erasing, self._patience_seconds = True, False, patience_seconds
+            self.is_writing, self._erasing, self._patience_seconds = True, False, patience_seconds
             try:
                 with self._transaction(f"PRAGMA synchronous={synchronous}; BEGIN IMMEDIATE"):
                     yield
                     mark = self.fact(_ERASURE_MARK)
             finally:
-                self._writing, self._patience_seconds = False, limits.LOCK_WAIT_SECONDS
+                self.is_writing, self._patience_seconds = False, limits.LOCK_WAIT_SECONDS
             if mark:
                 self._finish_erasure(mark, limits.ERASURE_WAIT_SECONDS if self._erasing else 0)
         if durable:
             self._on_commit()
 
+    def write_soon(self, work: Callable[[], object]) -> None:
+        """Do some work in a write transaction once the open read has ended, if the home allows."""
+        self._deferred.append(work)
+
     def execute(self, sql: str, *values: Any) -> apsw.Cursor:
-        return self._connection.execute(sql, values)
+        return self.connection.execute(sql, values)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._connection.executemany(sql, rows)
+        self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.execute(sql, *values).fetchall()
@@ -111,20 +125,27 @@ class Database:
 
     def fact(self, name: str) -> Any:
         """A single stored value, such as a cursor, or None."""
-        return self.value("SELECT value FROM facts WHERE name = ?", name)
+        for value, stored in self.rows("SELECT value, checksum FROM facts WHERE name = ?", name):
+            if checksum(name, value) != stored:
+                raise DamagedError(f"{self.path} holds a damaged value")
+            return value
+        return None
 
     def set_fact(self, name: str, value: int | str | bytes | None) -> None:
-        self.execute("REPLACE INTO facts VALUES(?, ?)", name, value)
+        value = int(value) if isinstance(value, bool) else value  # as SQLite gives it back
+        self.execute("REPLACE INTO facts VALUES(?, ?, ?)", name, value, checksum(name, value))
 
     def stamp(self) -> tuple[int, int]:
         """Equal at two moments only if nothing was written or undone between them."""
-        return self.value("PRAGMA data_version"), self._connection.total_changes() + self._undone
+        return self.value("PRAGMA data_version"), self.connection.total_changes() + self._undone
 
     def mark_erasure(self) -> None:
         """Note that this transaction deletes something of which no copy may stay in a file."""
         if not self._erasing:
             self._erasing = True
             self.set_fact(_ERASURE_MARK, time.time_ns())
+            with system.explained(self._home):  # Nothing can be erased within a damaged file.
+                set_aside(self.path).unlink(missing_ok=True)
 
     @property
     def erasure_pending(self) -> bool:
@@ -134,60 +155,111 @@ class Database:
 
     def make_room(self) -> int:
         """Before bulk work, grow the cache with the file. Returns how many times its usual size."""
-        eighth = self.value("PRAGMA page_count") * _PAGE_BYTES // 8
+        eighth = self.value("PRAGMA page_count") * PAGE_BYTES // 8
         cache_bytes: int = min(max(eighth, _CACHE_BYTES), _MAX_CACHE_BYTES)
-        self.execute(f"PRAGMA cache_size={cache_bytes // _PAGE_BYTES}")
+        self.execute(f"PRAGMA cache_size={cache_bytes // PAGE_BYTES}")
         return cache_bytes // _CACHE_BYTES
 
     def damage(self) -> list[str]:
-        """What SQLite finds wrong with the file's structure."""
-        return [line for line in self.column("PRAGMA quick_check") if line != "ok"]
+        """What is wrong with the file's structure, its indexes or the types of its values."""
+        try:
+            found = [line for line in self.column("PRAGMA integrity_check") if line != "ok"]
+            return found or list(self.schema.departures(self.connection))
+        except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError):
+            return ["it cannot be read"]
 
-    def _prepare(self, steps: Sequence[str]) -> None:
-        self._connection.set_busy_handler(self._wait_for_lock)
+    def _connect(self, name: str) -> None:
+        self.connection = apsw.Connection(name, flags=apsw.SQLITE_OPEN_READWRITE)
+        try:
+            self._prepare()
+        except (apsw.SQLError, apsw.ConstraintError) as error:  # as from a table that is missing
+            self.connection.close()
+            raise DamagedError(f"{self.path} is damaged") from error
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def _prepare(self) -> None:
+        self.connection.set_busy_handler(self._wait_for_lock)
         # With its side files in place, the database still opens once the home is read-only.
-        keep = ctypes.c_int(1)
-        self._connection.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, ctypes.addressof(keep))
-        version = self.value("PRAGMA user_version")
-        if version > len(steps):
+        self._file_control(apsw.SQLITE_FCNTL_PERSIST_WAL, 1)
+        version, newest = self.value("PRAGMA user_version"), self.schema.version
+        if not 0 <= version <= _MAX_VERSION:
+            raise DamagedError(f"{self.path} is damaged")
+        if version > newest:
             raise StoreError(
-                f"{self._home} was written by a newer Lorelog (format {version}; this one reads "
-                f"{len(steps)}); upgrade Lorelog"
+                f"{self._home} was written by a newer Lorelog (format {version} of "
+                f"{self.path.name}; this one reads {newest}); upgrade Lorelog"
             )
         self.rows(
             "PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; PRAGMA fullfsync=ON;"
-            f"PRAGMA cache_size={_CACHE_BYTES // _PAGE_BYTES};"
-            f"PRAGMA wal_autocheckpoint={32 * limits.MIB // _PAGE_BYTES};"
+            f"PRAGMA cache_size={_CACHE_BYTES // PAGE_BYTES};"
+            f"PRAGMA wal_autocheckpoint={32 * limits.MIB // PAGE_BYTES};"
             f"PRAGMA journal_size_limit={64 * limits.MIB}"
         )
         if version == 0:
             with system.locked(self._home):  # SQLite does not wait its turn to change modes.
-                self.rows(f"PRAGMA page_size={_PAGE_BYTES}; PRAGMA journal_mode=WAL")
-        if version < len(steps):
-            with self._transaction("BEGIN IMMEDIATE"):
-                version = self.value("PRAGMA user_version")  # Another process may have been first.
-                for number, step in enumerate(steps, 1):
-                    if number > version:
-                        self.rows(f"{step}; PRAGMA user_version={number}")
+                self.rows(NEW_FILE)
+        if version < newest:
+            try:
+                with self._transaction("BEGIN IMMEDIATE"):
+                    self.schema.migrate(self.connection)
+                self.was_migrated = version > 0
+            except (apsw.ReadOnlyError, apsw.FullError):
+                if version == 0:
+                    raise
+                self._migrate_a_copy()
+
+    def _migrate_a_copy(self) -> None:
+        """An older home that cannot be written still answers, from a copy in memory."""
+        copy = apsw.Connection(":memory:")
+        with copy.backup("main", self.connection, "main") as backup:
+            backup.step()
+        self.connection.close()
+        self.connection = copy
+        self.schema.migrate(copy)
+        copy.pragma("query_only", True)
+
+    def _file_control(self, operation: int, given: int = 0) -> int:
+        value = ctypes.c_int(given)
+        is_known = self.connection.file_control("main", operation, ctypes.addressof(value))
+        return value.value if is_known else 0
+
+    def _follow_replacement(self) -> None:
+        """After a repair has put a new file in this one's place, writes here would be lost."""
+        if self._file_control(apsw.SQLITE_FCNTL_HAS_MOVED):
+            if not self.path.exists():
+                raise DamagedError(f"{self.path} is missing")
+            self._undone += self.connection.total_changes() + 1
+            self.connection.close()
+            self._connect(str(self.path))
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
+        self._follow_replacement()
         self.execute(begin)
         try:
             yield
             self.execute("COMMIT")
-        except BaseException:
+        except BaseException as error:
             self._undone += 1
-            if self._connection.in_transaction:
+            if self.connection.in_transaction:
                 self.execute("ROLLBACK")
+            # Code that trusts what it reads can fail in any way on a damaged file.
+            if is_unexpected(error) and not self._explain(error) and self._is_damaged():
+                raise DamagedError(f"{self.path} is damaged") from error
             raise
+
+    def _is_damaged(self) -> bool:
+        is_migrated = self.value("PRAGMA user_version") == self.schema.version
+        return is_migrated and bool(self.damage())
 
     def _finish_erasure(self, mark: int, patience_seconds: float) -> None:
         """Empty the write-ahead log. If that fails the mark stays, for the next writer."""
         self._patience_seconds = patience_seconds
         try:
             with suppress(apsw.BusyError, apsw.FullError, apsw.IOError):
-                self._connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+                self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
                 self._patience_seconds = limits.LOCK_WAIT_SECONDS
                 self.execute("DELETE FROM facts WHERE name = ? AND value = ?", _ERASURE_MARK, mark)
         finally:
@@ -214,9 +286,9 @@ class Database:
                 raise
             raise explanation from error
         except UnicodeDecodeError as error:  # SQLite does not check what a row holds.
-            raise DamagedError(f"{self._path} holds damaged text") from error
+            raise DamagedError(f"{self.path} holds damaged text") from error
 
-    def _explain(self, error: apsw.Error) -> LorelogError | None:
+    def _explain(self, error: BaseException) -> LorelogError | None:
         match error:
             case apsw.FullError():
                 return system.disk_full(self._home)
@@ -229,5 +301,15 @@ class Database:
             case apsw.BusyError():
                 return StoreError(f"another process keeps {self._home} locked; try again")
             case apsw.CorruptError() | apsw.NotADBError():
-                return DamagedError(f"{self._path} is damaged")
+                return DamagedError(f"{self.path} is damaged")
         return None
+
+
+def set_aside(path: Path) -> Path:
+    """Where a repair leaves a damaged database, until its successor first erases something."""
+    return path.with_name(f"{path.name}.damaged")
+
+
+def is_unexpected(error: BaseException) -> bool:
+    """Whether only a bug or damage explains it."""
+    return isinstance(error, Exception) and not isinstance(error, (LorelogError, OSError))

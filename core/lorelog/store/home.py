@@ -18,6 +18,7 @@ _OURS = (
     "bells",
     "file",
     "service",
+    "repairs.log",
     "setup.json",
     "archive.db",
     "workspace.db",
@@ -45,6 +46,13 @@ class Home:
     def database(self) -> Path:
         return self.folder / places.DATABASE
 
+    @property
+    def has_lost_database(self) -> bool:
+        """A new home gets its tables before its keys, so keys alone mean a loss."""
+        has_keys = self.keys.exists()  # first, since another process may be making the home
+        has_tables = self.database.exists() and self.database.stat().st_size > 0
+        return has_keys and not has_tables and any(self.keys.glob("*device-*"))
+
     @cached_property
     def local_database(self) -> Path:
         return self.folder / "local.db"
@@ -52,6 +60,11 @@ class Home:
     @cached_property
     def settings(self) -> Path:
         return self.folder / places.SETTINGS
+
+    @cached_property
+    def repairs(self) -> Path:
+        """What was repaired while nobody watched, until `lorelog repair` has shown it."""
+        return self.folder / "repairs.log"
 
     @cached_property
     def keys(self) -> Path:

@@ -1,10 +1,13 @@
-"""The private keys in the home, each in a file of its own that only its user can read."""
+"""The private keys in the home, in files that only their user can read.
+
+Nothing else can bring back a damaged key, so each is kept twice.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from lorelog import system
-from lorelog.errors import StoreError
+from lorelog.errors import DamagedError
 from lorelog.log.keys import SEED_BYTES, Key
 
 
@@ -17,50 +20,76 @@ class Keyring:
         if self._device is None or self._device.public != device:
             self._device = self._read("device", device)
         if self._device is None:
-            raise StoreError(
-                f"this computer's key is missing or damaged; restore {self._folder} from a backup"
-            )
+            raise DamagedError(f"this computer's key is missing or damaged in {self._folder}")
         return self._device
 
     def keep_device_key(self, key: Key) -> None:
-        self._write(self._path("device", key.public), key.seed)
+        self._keep("device", key)
 
     def tls_file(self, device: bytes, make_pem: Callable[[], bytes]) -> Path:
         """A file that holds the PEM, since Python loads a TLS key from nothing else."""
-        path = self._path("device", device).with_suffix(".pem")
-        if not path.exists():
-            self._write(path, make_pem())
+        path, pem = self._path("device", device).with_suffix(".pem"), make_pem()
+        with system.explained(self._folder.parent):
+            if not path.exists() or path.read_bytes() != pem:
+                self._write(path, pem)
         return path
 
     def discard_device_key(self, device: bytes) -> None:
-        for suffix in (".key", ".pem"):
-            self._delete(self._path("device", device).with_suffix(suffix))
+        self._discard("device", device)
 
     def recovery_key(self, person: bytes) -> Key | None:
         """The person's recovery key, while it waits here to be written down."""
         return self._read("recovery", person)
 
     def keep_recovery_key(self, key: Key) -> None:
-        self._write(self._path("recovery", key.public), key.seed)
+        self._keep("recovery", key)
 
     def discard_recovery_key(self, person: bytes) -> None:
-        self._delete(self._path("recovery", person))
+        self._discard("recovery", person)
+
+    def make_copies(self, device: bytes, person: bytes) -> None:
+        """Write again each file that is missing or damaged, from the other."""
+        for role, public in (("device", device), ("recovery", person)):
+            if key := self._read(role, public):
+                self._keep(role, key)
+
+    def damaged(self, device: bytes, person: bytes) -> list[Path]:
+        """The files that do not hold the key that their names say."""
+        return [
+            path
+            for role, public in (("device", device), ("recovery", person))
+            for path in self._copies(role, public)
+            if path.exists() and not self._key_in(path, public)
+        ]
 
     def _path(self, role: str, public: bytes) -> Path:
         return self._folder / f"{role}-{public.hex()[:16]}.key"
 
+    def _copies(self, role: str, public: bytes) -> tuple[Path, Path]:
+        return (path := self._path(role, public)), path.with_name(f"copy-of-{path.stem}")
+
     def _read(self, role: str, public: bytes) -> Key | None:
-        path = self._path(role, public)
+        keys = (self._key_in(path, public) for path in self._copies(role, public))
+        return next(filter(None, keys), None)
+
+    def _key_in(self, path: Path, public: bytes) -> Key | None:
         with system.explained(self._folder.parent):
             seed = path.read_bytes() if path.exists() else b""
         key = Key(seed) if len(seed) == SEED_BYTES else None
         return key if key and key.public == public else None
+
+    def _keep(self, role: str, key: Key) -> None:
+        for path in self._copies(role, key.public):
+            if not self._key_in(path, key.public):
+                self._write(path, key.seed)
 
     def _write(self, path: Path, content: bytes) -> None:
         with system.explained(self._folder.parent):
             system.make_private_folder(self._folder)
             system.write_private_file(path, content)
 
-    def _delete(self, path: Path) -> None:
+    def _discard(self, role: str, public: bytes) -> None:
         with system.explained(self._folder.parent):
-            path.unlink(missing_ok=True)
+            path, copy = self._copies(role, public)
+            for one in (copy, path, path.with_suffix(".pem")):
+                one.unlink(missing_ok=True)

@@ -1,6 +1,11 @@
-"""Settings: `config.toml` in the home, overridden by `LORELOG_*` variables."""
+"""Settings: `config.toml` in the home, overridden by `LORELOG_*` variables.
+
+An empty file is valid TOML, and would quietly lift every never-share mark. So an empty or missing
+file counts as damage, and a copy of the last good one is kept to mend it from.
+"""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -11,7 +16,7 @@ from lorelog import git, system
 from lorelog.addresses import Address
 from lorelog.embedders import check_kind
 from lorelog.encoding import Count
-from lorelog.errors import InvalidInputError
+from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog.store import bells
 from lorelog.store.home import Home
 
@@ -66,12 +71,16 @@ def choices(name: str) -> tuple[str, ...]:
 class SettingsFile:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._copy = path.with_name(f"{path.name}.copy")
+        self._copied = ""  # the text that the copy is known to have
         self._home = Home(path.parent)
 
     def read(self) -> Settings:
         """The settings as they are now, since another process may have changed them."""
         overrides = tuple(map(os.environ.get, _VARIABLES))
-        return _settings(self._path, self._text(), overrides)
+        settings = _settings(self._path, text := self._text(), overrides)
+        self._keep_copy(text)
+        return settings
 
     def is_overridden(self, name: str) -> bool:
         return bool(os.environ.get(variable(name)))
@@ -92,15 +101,50 @@ class SettingsFile:
             _stored(self._path, text := self._text())  # An unreadable file is not overwritten.
             document = tomlkit.parse(text)
             document[name] = list(checked) if isinstance(checked, tuple) else checked
-            system.write_private_file(self._path, tomlkit.dumps(document).encode())
+            system.write_private_file(self._path, (text := tomlkit.dumps(document)).encode())
+            self._keep_copy(text)
         bells.ring_all(self._home.bells)
+
+    def restore(self) -> bool:
+        """Put the last good copy in place of the file, or else go back to the defaults.
+
+        Returns whether there was a copy.
+        """
+        with system.explained(self._home.folder):
+            with suppress(OSError, LorelogError):
+                _settings(self._copy, text := _read(self._copy), (None,) * len(NAMES))
+                system.write_private_file(self._path, text.encode())
+                return True
+            self._path.unlink(missing_ok=True)
+            self._copy.unlink(missing_ok=True)
+        return False
 
     def _text(self) -> str:
         with system.explained(self._home.folder):
-            try:
-                return self._path.read_text("utf-8-sig") if self._path.exists() else ""
-            except UnicodeDecodeError as error:
-                raise _not_toml(self._path, error) from None
+            has_copy = self._copy.exists()  # first, since it is written after the file
+            if self._path.exists():
+                return _read(self._path)
+        if has_copy:
+            raise DamagedError(f"{self._path} is missing")
+        return ""
+
+    def _keep_copy(self, text: str) -> None:
+        """This follows edits by hand too."""
+        if text and text != self._copied:
+            self._copied = text
+            with suppress(OSError):
+                if not self._copy.exists() or self._copy.read_bytes() != text.encode():
+                    system.write_private_file(self._copy, text.encode())
+
+
+def _read(path: Path) -> str:
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_toml(path, error) from None
+    if not text.strip("\0 \n"):
+        raise DamagedError(f"{path} is empty")
+    return text
 
 
 @lru_cache(maxsize=16)  # Most calls read the settings, and parsing takes far longer than reading.
@@ -120,7 +164,9 @@ def _stored(path: Path, text: str) -> dict[str, Any]:
 
 
 def _not_toml(path: Path, error: Exception) -> InvalidInputError:
-    return InvalidInputError(f"{path} is not valid TOML ({error}); mend it")
+    return InvalidInputError(
+        f"{path} is not valid TOML ({error}); mend it, or run `lorelog repair`"
+    )
 
 
 def _checked(name: str, value: Any, source: object) -> Any:

@@ -59,7 +59,7 @@ def test_rebuild_keeps_the_good_text_when_the_log_is_what_is_damaged(homes, repl
     memory, entry = replica_and_entry
     flip(memory, b"\xc4\x0a" + b"\1" * 9)
 
-    with pytest.raises(StoreError, match="lorelog export"):
+    with pytest.raises(StoreError, match="lorelog repair"):
         homes.open("b").rebuild()
     assert homes.open("b").get(entry.id) == entry
 
@@ -68,7 +68,7 @@ def test_rebuild_mends_a_damaged_entry_table(replica_and_entry):
     memory, entry = replica_and_entry
     with memory.replica.db.write():
         memory.replica.db.execute("UPDATE entries SET text = 'wrong' WHERE text = ?", entry.text)
-    assert "rebuild" in memory.verify()[0].problem
+    assert "differs from the log" in memory.verify()[0].problem
 
     memory.rebuild()
 

@@ -1,0 +1,52 @@
+"""The table of entries with a checksum on each row, so that no damaged text is shown or sent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from lorelog.entries.table import EntryTable, Row
+from lorelog.store.schema import checksum
+
+_COLUMNS = ", ".join(Row._fields)
+VERSION_2 = f"""
+ALTER TABLE entries ADD checksum INTEGER;
+UPDATE entries SET checksum = checksum({", ".join(Row._fields[1:])});
+"""
+_INSERT = f"INSERT INTO entries({_COLUMNS}, checksum) VALUES({'?, ' * len(Row._fields)}?)"
+
+
+class CheckedTable(EntryTable):
+    derive_again: Callable[[Row], Row]  # from the log, for a row that fails its checksum
+
+    def add(self, rows: Sequence[Row]) -> None:
+        if rows:
+            self._db.execute_many(_INSERT, ((*row, checksum_of(row)) for row in rows))
+            self._db.set_fact("entries number", rows[-1].number)
+            self._index.add(rows)
+
+    def unchecked(self, ids: Sequence[bytes]) -> dict[bytes, Row]:
+        """The rows as they are stored, for a caller that compares them with the log."""
+        return {
+            row[1]: Row._make(row[:-1])
+            for start in range(0, len(ids), 256)
+            if (some := ids[start : start + 256])
+            for row in self._db.execute(
+                f"SELECT {_COLUMNS}, checksum FROM entries WHERE id IN ({', '.join('?' * len(some))})",
+                *some,
+            )
+        }
+
+    def count_damaged(self) -> int:
+        rows = self._db.execute(f"SELECT {_COLUMNS}, checksum FROM entries")
+        return sum(checksum(*row[1:-1]) != row[-1] for row in rows)
+
+    def _select(self, where: str, *values: Any) -> Iterator[Row]:
+        for stored in self._db.execute(
+            f"SELECT {_COLUMNS}, checksum FROM entries WHERE {where}", *values
+        ):
+            row = Row._make(stored[:-1])
+            yield row if checksum(*stored[1:-1]) == stored[-1] else self.derive_again(row)
+
+
+def checksum_of(row: Row) -> int:
+    """SQLite gives the two flags back as numbers."""
+    return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:])

@@ -1,0 +1,68 @@
+"""A database's tables and their versions. Each database in the home has its own.
+
+A schema makes version 1, and each migration adds one. A new file runs all of these steps, and an
+older file runs those that it lacks. So a step that has been released must never change.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import zip_longest
+from typing import Any
+from zlib import crc32
+
+import apsw
+import msgspec
+
+_COMMON_STEPS = (  # for the table of single values, which every database has
+    "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;",
+    "ALTER TABLE facts ADD checksum INTEGER; UPDATE facts SET checksum = checksum(name, value);",
+)
+_TYPES = {"INTEGER": "integer", "TEXT": "text", "BLOB": "blob"}
+
+
+class Schema:
+    def __init__(self, first: str, migrations: Sequence[str] = ()) -> None:
+        pairs = zip_longest(_COMMON_STEPS, [first, *migrations], fillvalue="")
+        self._steps = [common + own for common, own in pairs]
+        self.version = len(self._steps)
+
+    def migrate(self, connection: apsw.Connection, version: int | None = None) -> None:
+        """Run the steps that the file lacks. In a transaction, a crash leaves it as it was."""
+        connection.create_scalar_function("checksum", checksum)
+        done = connection.pragma("user_version")
+        for number, step in enumerate(self._steps[done:version], done + 1):
+            connection.execute(f"{step}; PRAGMA user_version={number}").fetchall()
+
+    def departures(self, connection: apsw.Connection) -> Iterator[str]:
+        """How a migrated file differs from what was written: in a definition, type or value."""
+        with closing(apsw.Connection("")) as new:
+            self.migrate(new)
+            changed = _definitions(new) - _definitions(connection)
+        yield from (f"the definition of {name} has changed" for name, _ in sorted(changed))
+        for table in () if changed else tables(connection):
+            columns = connection.execute("SELECT name, type FROM pragma_table_info(?)", (table,))
+            wrong = [
+                f"typeof({name}) NOT IN ('null', '{_TYPES[type]}')"
+                for name, type in columns
+                if type in _TYPES
+            ]
+            where = " OR ".join(wrong) or "false"
+            if connection.execute(f"SELECT 1 FROM {table} WHERE {where} LIMIT 1").get:
+                yield f"{table} holds a value of the wrong type"
+        if any(checksum(*row[:2]) != row[2] for row in connection.execute("SELECT * FROM facts")):
+            yield "a stored value has changed"
+
+
+def checksum(*values: Any) -> int:
+    """Of a row's values, to notice when a disk changes them. A migration may call it too."""
+    return crc32(msgspec.msgpack.encode(values))
+
+
+def tables(connection: apsw.Connection) -> list[str]:
+    query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    return [name for (name,) in connection.execute(query)]
+
+
+def _definitions(connection: apsw.Connection) -> set[tuple[str, str]]:
+    rows = connection.execute("SELECT name, sql FROM sqlite_schema WHERE sql IS NOT NULL")
+    return {(name, "".join(sql.split())) for name, sql in rows}
