@@ -107,6 +107,20 @@ def test_versions_that_may_not_be_deleted_are_said_to_remain(versioned, relay, f
     assert "keeps old versions" in storage.traits.may_remain
 
 
+@pytest.mark.parametrize(
+    ("header", "clause"),
+    [({"X-GUploader-UploadID": "a"}, "7 days"), ({"Server": "Tigris OS"}, "soft delete")],
+)
+def test_a_host_with_soft_delete_is_said_to_keep_what_was_deleted(storage, relay, header, clause):
+    storage.put("blobs/a", b"data")
+    relay.fail("DELETE", lambda answer: replace(answer, headers=answer.headers | header))
+
+    storage.delete("blobs/a")
+
+    assert storage.list("blobs") == {}
+    assert clause in storage.traits.may_remain
+
+
 def test_a_service_without_versions_deletes_for_good(storage, relay):
     storage.put("blobs/a", b"data")
     relay.fail("?versions", error(501, "NotImplemented"))

@@ -23,7 +23,7 @@ from lorelog_replication.storages.storage import MissingError, Traits, Whereabou
 PUBLIC_URL_VARIABLE = "S3_PUBLIC_BASE_URL"
 CHUNK_BYTES = 256 * limits.KIB
 _SPEC = re.compile(r"s3://([\w.-]+)(/[^\x00-\x1f?#@]*)?", re.ASCII)
-_MAY_KEEP = "the bucket may keep old versions, if it has versioning and they may not be deleted"
+_MAY_KEEP = "the bucket may keep old versions or deleted objects, depending on its settings"
 _KEEPS = "the bucket keeps old versions, which these credentials may not delete"
 
 
@@ -44,8 +44,9 @@ class S3Storage(BoundedStorage):
 
     @property
     def traits(self) -> Traits:
-        """Only a deletion shows what this bucket keeps, so `may_remain` is exact after one."""
-        return Traits(may_remain=self._may_remain)
+        """Only a deletion shows what this bucket keeps, so `may_remain` is narrower after one."""
+        clauses = filter(None, (self._may_remain, self._bucket.soft_delete))
+        return Traits(may_remain=", and ".join(clauses) or None)
 
     def _put(self, call: Call, name: str, data: bytes) -> None:
         # The one checksum that every such service takes.

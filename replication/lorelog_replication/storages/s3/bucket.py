@@ -3,6 +3,7 @@
 No message repeats what boto3 or the server said, since both can quote credentials.
 """
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,6 +43,17 @@ _ADVICE = {
     ),
 }
 _PASSING_CODES = ("RequestTimeout", "BadDigest", "IncompleteBody", "OperationAborted")
+# Hosts that keep deleted objects where the S3 protocol cannot see them. Each is known by its
+# address, the name of a header, or its Server header, so also behind a proxy or another domain.
+_SOFT_DELETES = {
+    r"\.googleapis\.com\b|x-guploader-|x-goog-": (
+        "Google Cloud Storage keeps deleted objects for the bucket's soft delete period, "
+        "which is 7 days by default"
+    ),
+    r"\.tigris\.dev\b|\bt3\.storage\.dev\b|Tigris OS": (
+        "Tigris keeps deleted objects for a while if the bucket has soft delete on"
+    ),
+}
 
 
 class RefusedError(ArchiveError):
@@ -59,13 +71,16 @@ class Bucket:
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
+        self.soft_delete: str | None = None  # as a clause for people, once the host has answered
         self._client: Any = None
         self._lock = threading.Lock()
 
     def ask(self, call: Call, action: str, **arguments: object) -> dict[str, Any]:
         def request() -> Any:
             with self.explained() as client:
-                return getattr(client, action)(Bucket=self.name, **arguments)
+                answer = getattr(client, action)(Bucket=self.name, **arguments)
+            self._recognise(client.meta.endpoint_url, answer["ResponseMetadata"]["HTTPHeaders"])
+            return answer
 
         return dict(call.retried(request))
 
@@ -95,6 +110,12 @@ class Bucket:
                 f"the AWS settings do not work for bucket {self.name} ({type(error).__name__}); "
                 "check the profile, its sign-in and AWS_ENDPOINT_URL"
             ) from None
+
+    def _recognise(self, endpoint: str, headers: dict[str, str]) -> None:
+        signs = " ".join([endpoint, headers.get("server", ""), *headers])
+        for pattern, clause in _SOFT_DELETES.items():
+            if re.search(pattern, signs):
+                self.soft_delete = clause
 
     def _connect(self) -> Any:
         with self._lock:
