@@ -1,6 +1,7 @@
 """AgentCore Memory on loopback. Its routes and limits are read from botocore's own model.
 
-Namespaces match by their start, and pages may be short, as the service allows itself.
+Namespaces match by their start, and pages may be short, as the service allows itself. As under an
+IAM policy with a condition on namespaces, a deletion is denied unless it names each record's own.
 """
 
 import json
@@ -100,9 +101,17 @@ class AgentCoreService(LoopbackServer):
             return refusal(400, "ValidationException")
         if given["memoryId"] != MEMORY_ID:
             return refusal(404, "ResourceNotFoundException")
+        if operation.name == "BatchDeleteMemoryRecords" and not all(
+            map(self._names_its_namespace, given["records"])
+        ):
+            return refusal(403, "AccessDeniedException")
         if (token := given.get("clientToken")) not in self._answers_by_token or token is None:
             self._answers_by_token[token] = getattr(self, f"_{xform_name(operation.name)}")(given)
         return as_json(self._answers_by_token[token], operation.http["responseCode"])
+
+    def _names_its_namespace(self, named):
+        held = self.records.get(named["memoryRecordId"])
+        return "namespace" in named and (not held or held["namespaces"] == [named["namespace"]])
 
     def _batch(self, records, carry_out):
         answer = {"successfulRecords": [], "failedRecords": []}

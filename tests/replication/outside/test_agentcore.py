@@ -241,6 +241,15 @@ def test_workspaces_and_people_with_like_names_stay_apart(aws, core):
         assert [record.text for record in place.search("note", 10)] == [f"Note of {name}"]
 
 
+def test_a_deletion_names_each_records_own_namespace(core, aws):
+    [put] = core.put([Item("key", "Port 5433")])
+    [root] = {one["namespaces"][0].removesuffix("mirrored/") for one in aws.records.values()}
+    extracted = [aws.store("Port 6543", f"{root}extracted/{below}") for below in ("", "session/")]
+
+    assert core.delete([put, *extracted]) == {put, *extracted}
+    assert aws.texts() == []
+
+
 def test_a_wipe_takes_all_of_one_workspace(core, aws):
     for place in (core, core.part("a")):
         place.put([Item("1", "An entry")])

@@ -73,13 +73,9 @@ class AgentCore:
         return {ticket: ticket for ticket in tickets}
 
     def delete(self, ids: Sequence[str]) -> set[str]:
-        gone: set[str] = set()
-        for batch in _batches(ids, self.traits.batch_size):
-            records = [{"memoryRecordId": id} for id in batch]
-            answer = self._service.ask("batch_delete_memory_records", records=records)
-            absent = [one for one in answer.get("failedRecords", ()) if one.get("errorCode") == 404]
-            gone |= {one["memoryRecordId"] for one in (*_done(answer), *absent)}
-        return gone
+        """An id does not tell whether its record was put or extracted, so this lists the latter."""
+        extracted = self._namespaces(self._extracted) if ids else {}
+        return self._delete({id: extracted.get(id, self._mirrored) for id in ids})
 
     def list(self) -> Iterator[Record]:
         return map(_record, self._all(self._mirrored))
@@ -100,9 +96,10 @@ class AgentCore:
     def wipe(self, *, sparing: Iterable[str | None] = ()) -> None:
         """Delete the workspace's records, every person's part and every conversation."""
         self._delete_events()  # first, so that nothing more is drawn from them
-        left = {one["memoryRecordId"] for one in self._all(self._root)}.difference(sparing)
+        namespaces = self._namespaces(self._root)
+        left = set(namespaces).difference(sparing)
         for _ in range(_DELETE_ATTEMPTS):
-            left -= self.delete(sorted(left))
+            left -= self._delete({id: namespaces[id] for id in sorted(left)})
         if left:
             raise OutsideError(f"AgentCore kept {len(left):,} records; they are tried again")
 
@@ -115,6 +112,20 @@ class AgentCore:
     ) -> Iterator[Any]:
         found = self._service.pages(action, "memoryRecordSummaries", namespacePath=start, **more)
         return (one for one in found if any(name.startswith(start) for name in one["namespaces"]))
+
+    def _namespaces(self, start: str) -> dict[str, str]:
+        """The one that each record is in, by its id."""
+        return {one["memoryRecordId"]: one["namespaces"][0] for one in self._all(start)}
+
+    def _delete(self, namespaces: Mapping[str, str]) -> set[str]:
+        """Each record goes with its namespace, which an IAM policy's condition may ask for."""
+        records = [{"memoryRecordId": id, "namespace": name} for id, name in namespaces.items()]
+        gone: set[str] = set()
+        for batch in _batches(records, self.traits.batch_size):
+            answer = self._service.ask("batch_delete_memory_records", records=batch)
+            absent = [one for one in answer.get("failedRecords", ()) if one.get("errorCode") == 404]
+            gone |= {one["memoryRecordId"] for one in (*_done(answer), *absent)}
+        return gone
 
     def _delete_events(self) -> None:
         pages, sessions = self._service.pages, []
