@@ -27,6 +27,21 @@ def test_an_entry_goes_to_memwal_is_recalled_and_is_forgotten(a, relayer):
     assert a.run("recall", "release") == []
 
 
+def test_turning_it_off_clears_the_namespace_from_the_index_only_if_asked(a, relayer):
+    a.run("engine", "on", "--yes")
+    entry = a.run("remember", "We deploy on Tuesdays", "--team")
+    relayer.store("Another program's", namespace="other")
+    assert "--clear-index" in a.say("forget", entry["id"])
+    assert "--clear-index" in a.say("engine", "off")
+    assert a.attempt("engine", "off", "--clear-index").returncode == 1
+    assert len(relayer.index) == 2
+
+    assert a.run("engine", "off", "--clear-index", "--yes") == {"engine": "local", "cleared": 1}
+
+    assert [relayer.blobs[blob][1] for blob in relayer.index] == ["Another program's"]
+    assert "stay on Walrus" in a.say("engine", "off", "--clear-index", "--yes")
+
+
 def test_the_variable_alone_says_once_what_the_relayer_sees(tmp_path, relayer):
     a = Computer(tmp_path, "a1", engine="memwal")
 

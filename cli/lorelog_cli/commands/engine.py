@@ -65,15 +65,26 @@ def on(
 
 
 @engine.command()
+@click.option(
+    "--clear-index", is_flag=True, help="Also make the whole namespace unsearchable in MemWal."
+)
+@options.yes
 @options.as_json
-def off(as_json: bool) -> None:
+def off(clear_index: bool, yes: bool, as_json: bool) -> None:
     """Stop using MemWal. What it was sent stays there."""
     from lorelog_replication.outside.accounts import turn_off
+    from lorelog_replication.outside.memwal import Account, MemWal
 
     with Memory.open() as memory:
-        turn_off(memory)
+        turn_off(memory)  # first, so that nothing more is sent, whatever follows
         _remark_override(memory, "local")
-    report(as_json, {"engine": "local"}, "MemWal is off. What it was sent stays there.")
+        if not clear_index:
+            return report(as_json, {"engine": "local"}, display.TURNED_OFF)
+        account = Account.configured(memory.replica.settings.read())
+    remark(display.clearing(account.namespace))
+    confirm("clear MemWal's index", yes)
+    count = MemWal(account).clear_index()
+    return report(as_json, {"engine": "local", "cleared": count}, display.cleared(count))
 
 
 @engine.command()

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from lorelog_replication.outside.mirror import MirrorStatus
 
 OFF = "The engine is local: nothing goes to MemWal."
+TURNED_OFF = (
+    "MemWal is off. What it was sent stays there; "
+    "`lorelog engine off --clear-index` makes it unsearchable."
+)
 
 
 def turned_on(engine: "Engine") -> str:
@@ -43,10 +47,25 @@ def restored(done: "Restored") -> str:
     return text + " There may be more; run it again." * done.truncated
 
 
+def clearing(namespace: str) -> str:
+    return (
+        f"MemWal is off. Clearing its index hides all of the namespace {namespace} from every "
+        "client of the account, including what other computers and programs stored."
+    )
+
+
+def cleared(count: int) -> str:
+    return (
+        f"MemWal no longer finds {counted(count, 'text')}. The encrypted blobs stay on Walrus, "
+        "and any client of the account can index them again, as `lorelog engine restore` does."
+    )
+
+
 def remaining(count: int) -> str:
     return (
         f"MemWal cannot delete: the text of {counted(count, 'entry')} may remain there, for its "
-        "relayer and the account's other clients to read. Lorelog will not show it again."
+        "relayer and the account's other clients to read. Lorelog will not show it again. "
+        "`lorelog engine off --clear-index` makes the whole namespace unsearchable."
     )
 
 

@@ -1,6 +1,6 @@
 """MemWal (Walrus Memory) as an outside memory, through its official SDK.
 
-Its relayer reads every text, writes in the background, and can neither list nor delete. No message
+Its relayer reads every text, writes in the background, and cannot list or delete a text. No message
 repeats what the SDK or the relayer said, since both can quote a text or a key.
 """
 
@@ -123,8 +123,21 @@ class MemWal:
         done = self._ask(lambda client: client.restore(self._account.namespace, limit))
         return Restored(done.restored, done.skipped, done.failed, done.truncated)
 
+    def clear_index(self) -> int:
+        """Make the whole namespace unsearchable, until a `restore`. Returns for how many texts."""
+        body = {"namespace": self._account.namespace}
+
+        def forget(client: Any) -> int:
+            # The SDK has no method for this route, so its own signing is borrowed.
+            request = client._inner._signed_request(
+                "POST", "/api/forget", body, include_seal_session=False
+            )
+            return int(client._run(request)["deleted"])
+
+        return self._ask(forget)
+
     def delete(self, ids: Sequence[str]) -> set[str]:
-        raise OutsideError("MemWal cannot delete")
+        raise OutsideError("MemWal cannot delete a text")
 
     def list(self) -> Iterator[Record]:
         raise OutsideError("MemWal cannot list what it holds")

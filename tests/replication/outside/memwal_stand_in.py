@@ -1,4 +1,4 @@
-"""A MemWal relayer on loopback, as its SDK and source describe one. It has no delete.
+"""A MemWal relayer on loopback, as its SDK and source describe one. It deletes no blob.
 
 Its network is `localnet` and it answers the Sui call itself, so the SDK contacts nothing else.
 Distance is one less the share of a query's words that a text has.
@@ -107,7 +107,7 @@ class Relayer(LoopbackServer):
         is_fresh = abs(time.time() - int(when)) <= 300 and nonce not in self._nonces
         self._nonces.add(nonce)
         is_ours = (key, account) == (bytes(self.key.verify_key).hex(), self.account)
-        return is_fresh and is_ours and bool(seal)
+        return is_fresh and is_ours and (bool(seal) or request.path == "/api/forget")
 
     def _serve_remember(self, text, namespace, idempotency_key):
         if idempotency_key not in self._job_by_key:
@@ -145,6 +145,11 @@ class Relayer(LoopbackServer):
         jobs = [self.store(fact, namespace) for fact in facts]
         found = [{"text": fact, "id": job} for fact, job in zip(facts, jobs, strict=True)]
         return {"facts": found, "job_ids": jobs, "fact_count": len(facts)}
+
+    def _serve_forget(self, namespace):
+        dropped = {blob for blob in self.index if self.blobs[blob][0] == namespace}
+        self.index -= dropped
+        return {"deleted": len(dropped), "namespace": namespace, "owner": "0x1"}
 
     def _serve_restore(self, namespace, limit):
         held = [blob for blob, (place, _) in self.blobs.items() if place == namespace]
