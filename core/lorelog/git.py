@@ -1,59 +1,179 @@
-"""What Lorelog asks of git: which repository a folder is in, and what the user is called.
+"""What Lorelog asks of git: which clone a folder is in, its names, and what the user is called.
 
-Hooks import this, so it avoids `pathlib` and compiles its patterns only when they are used.
+Hooks import this, so it avoids `pathlib`, and reads a clone's remotes with one call of git.
 """
 
 import os
 import re
+from functools import cached_property
 
-from lorelog.errors import InvalidInputError
+from lorelog.repos import names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterator
 
 Folder = str | os.PathLike[str]
 
 GLOBAL, ALL = "global", "all"  # what agents write in place of a repository's name
 
-_SCP_FORM = r"(?:[^/]*@)?(?P<host>[^/:@]+):(?!//)(?P<path>.*)"
-_URL_FORM = r"[A-Za-z][\w+.-]*://(?:.*@)?(?P<host>[^/:@]*)(?::\d*)?(?P<path>/.*)?"
+_VERSION = "core.repositoryformatversion"  # Only a repository that git accepts has it.
+_WANTED = rf"^(remote\..*\.url|url\..*\.insteadof|core\.sshcommand|{_VERSION})$"
 
 
-def repository_at(folder: Folder) -> str | None:
-    """A name that every clone and worktree of a repository shares, and no other does.
+class Config:
+    """The part of git's settings, as they are in one folder, that bears on remotes."""
 
-    It is the remote (`upstream` for a fork) or, where there is none, the root commit.
-    """
-    if not _top_of(folder):
-        return None
-    return next(iter(_remotes(folder)), None) or _root_commit(folder)
+    def __init__(self, folder: Folder | None) -> None:
+        listed = _git(folder, "config", "--null", "--get-regexp", _WANTED) if folder else ""
+        self.items = [item.partition("\n")[::2] for item in listed.split("\0")]
+
+    def name_of(self, url: str) -> str | None:
+        """The name of what git would reach at an address: after `insteadOf` and SSH aliases."""
+        parts = names.split_url(url)
+        # Whatever stands in for a public host, as a mirror does, is reached only from here.
+        if parts and parts[1].lower() in names.PUBLIC_HOSTS:
+            return names.remote_name(url)
+        if rewritten := names.split_url(self._rewritten(url)):
+            url, parts = self._rewritten(url), rewritten
+        if parts is None:
+            return None
+        user, host, path = parts
+        if "://" not in url or "ssh" in url.partition("://")[0]:
+            host = self._real_host(host)
+        if host.lower() == "vs-ssh.visualstudio.com" and user and not path.startswith("v3/"):
+            host = f"{user.partition(':')[0]}.visualstudio.com"  # The user is the organisation.
+        return f"{host}/{path}".lower()
+
+    def expanded(self, name: str) -> str:
+        """The canonical name, if this one was made from an address with an alias for its host."""
+        host, slash, path = name.partition("/")
+        return names.canonical((slash and self.name_of(f"{host}:{path}")) or name)
+
+    def _rewritten(self, url: str) -> str:
+        rules = [(start, key) for key, start in self.items if key.startswith("url.")]
+        matching = [rule for rule in rules if url.startswith(rule[0])]
+        start, key = max(matching, key=lambda rule: len(rule[0]), default=("", ""))
+        return key.removeprefix("url.").removesuffix(".insteadof") + url[len(start) :]
+
+    def _real_host(self, host: str) -> str:
+        if host.lower() in names.PUBLIC_HOSTS:
+            return host
+        from lorelog.repos.ssh_config import real_host
+
+        command = os.environ.get("GIT_SSH_COMMAND") or dict(self.items).get("core.sshcommand", "")
+        file = re.search(r"""\s-F\s*(?:"([^"]+)"|'([^']+)'|(\S+))""", command)
+        real = real_host(host, file and file[file.lastindex or 0])
+        # A number or a tunnel's end is only this computer's way to a host that has a name.
+        return host if "." in host and re.fullmatch(r"localhost|[\d.]+|.*:.*", real) else real
 
 
-def names_at(folder: Folder) -> set[str]:
-    """All that the folder's own repository can have been called."""
-    return set(filter(None, [*_remotes(folder), _root_commit(folder)]))
+class Clone:
+    """A repository on this computer, with its worktrees, as it is when this is made."""
+
+    def __init__(self, top: str, config: Config) -> None:
+        self.top, self.config = top, config
+        self.git_folder = _common_folder(top)
+        # Git writes one of these when it makes a clone. They stay as they are if that is moved.
+        made = [os.path.join(self.git_folder, name) for name in ("description", "objects/info", "")]
+        born = os.stat(next(filter(os.path.exists, made)))
+        self.born_us = born.st_mtime_ns // 1000
+        self.key = f"{(born.st_ino * 0x9E3779B97F4A7C15 ^ born.st_mtime_ns) % 2**64:016x}"
+
+    @cached_property
+    def name(self) -> str:
+        """What entries record: the remote (`upstream` for a fork), or else the root commit.
+
+        A clone that was cut off from its remote shares its root with every other that was, as
+        projects made from one template do. Like one with no commit, it has a name to itself.
+        """
+        if self.remotes:
+            return next(iter(self.remotes))
+        is_cut_off = bool(self.source and self.config.name_of(self.source))
+        return (None if is_cut_off else self.root) or names.LOCAL + self.key
+
+    @cached_property
+    def remotes(self) -> dict[str, str]:
+        """Each remote's name, the best first, with the name that its address has as written."""
+        urls = {key: url for key, url in reversed(self.config.items) if key.startswith("remote.")}
+        named = {key: name for key, url in urls.items() if (name := self.config.name_of(url))}
+        best = ["remote.upstream.url", "remote.origin.url"]
+        if names.is_template_of(*(named.get(key, "") for key in best)):
+            best.reverse()
+        keys = (key for key in dict.fromkeys(best + sorted(named)) if key in named)
+        return {named[key]: names.remote_name(urls[key]) or named[key] for key in keys}
+
+    @cached_property
+    def root(self) -> str | None:
+        """The name that the root commit gives. Finding it walks the whole history."""
+        roots = _git(
+            self.top, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"
+        ).split()
+        return names.COMMIT + roots[0][:16] if roots else None
+
+    @cached_property
+    def source(self) -> str | None:
+        """The address or path that it was cloned from, for as long as git's reflog says so."""
+        try:
+            with open(os.path.join(self.git_folder, "logs", "HEAD"), "rb") as reflog:
+                first = reflog.readline().decode(errors="replace")
+        except OSError:
+            return None
+        return first.partition("\tclone: from ")[2].strip() or None
+
+    @property
+    def has_exchanged(self) -> bool:
+        """Whether it has pushed or fetched a commit. Cloning logs only the remote's `HEAD`."""
+        logs = os.walk(os.path.join(self.git_folder, "logs", "refs", "remotes"))
+        return any(file != "HEAD" for _, _, files in logs for file in files)
 
 
-def marked_at(folder: Folder, marked: "Iterable[str]") -> str | None:
-    """Which of these repositories a folder is in, by any name that it has or had.
-
-    So a mark outlasts the adding of a remote, and holds in submodules too.
-    """
-    names = set(map(repository_name, marked))
-    while names and folder and _top_of(folder):
-        known = _remotes(folder)
-        if any(name.startswith("commit:") for name in names):
-            known.append(_root_commit(folder) or "")
-        if found := names.intersection(known):
-            return min(found)
-        is_nested = _top_of(os.path.dirname(project_root(folder)))  # spares most a process
-        folder = _git(folder, "rev-parse", "--show-superproject-working-tree") if is_nested else ""
+def clone_at(folder: Folder) -> Clone | None:
+    if top := top_of(folder):
+        config = Config(top)
+        if _VERSION in dict(config.items):
+            return Clone(top, config)
     return None
 
 
+def clones_around(clone: Clone | None) -> "Iterator[Clone]":
+    """The clone, and then each one of which it is a submodule."""
+    while clone:
+        yield clone
+        is_nested = top_of(os.path.dirname(clone.top))  # spares most a process
+        above = is_nested and _git(clone.top, "rev-parse", "--show-superproject-working-tree")
+        clone = clone_at(above) if above else None
+
+
+def repository_at(folder: Folder) -> str | None:
+    """The canonical name of the folder's clone. The log may know that by a newer one."""
+    clone = clone_at(folder)
+    return names.canonical(clone.name) if clone else None
+
+
+def names_around(folder: Folder) -> list[str]:
+    """The canonical name of the folder's clone, then those of its remotes and superprojects."""
+    clones = clones_around(clone_at(folder))
+    return [names.canonical(name) for clone in clones for name in (clone.name, *clone.remotes)]
+
+
+repository_name = names.repository_name
+
+
+def names_at(folder: Folder) -> set[str]:
+    clone = clone_at(folder)
+    return set(filter(None, [*clone.remotes, clone.root])) if clone else set()
+
+
+def marked_at(folder: Folder, marked: "tuple[str, ...] | list[str]") -> str | None:
+    from lorelog.repos.marks import Marks
+
+    return min(map(repository_name, Marks(marked, None).at(folder)), default=None)
+
+
 def repository_meant(name: str, folder: Folder) -> str:
-    """A repository as someone in `folder` gives it: a path, a name, or the end of its own."""
+    from lorelog.errors import InvalidInputError
+
     if path := folder_meant(name, folder):
         if found := os.path.isdir(path) and repository_at(path):
             return found
@@ -74,27 +194,18 @@ def folder_meant(name: str, folder: Folder) -> str | None:
 
 def project_root(folder: Folder) -> str:
     """The real path of the top of the working tree or, outside any, of the folder itself."""
-    return _top_of(folder) or os.path.realpath(folder)
+    return top_of(folder) or os.path.realpath(folder)
 
 
 def branch_at(folder: Folder) -> str | None:
-    return (_top_of(folder) and _git(folder, "branch", "--show-current")) or None
-
-
-def repository_name(name: str) -> str:
-    """A repository as someone names it, in the form in which entries record it."""
-    name = name.strip()
-    if name.startswith("commit:"):
-        return name
-    has_host = re.match(r"[\w-]+(\.[\w-]+)+/", name)
-    return _remote_name(f"https://{name}" if has_host else name) or name
+    return (top_of(folder) and _git(folder, "branch", "--show-current")) or None
 
 
 def user_name() -> str:
     return _git(os.path.expanduser("~"), "config", "user.name")
 
 
-def _top_of(folder: Folder) -> str | None:
+def top_of(folder: Folder) -> str | None:
     folder = os.path.realpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
@@ -102,26 +213,16 @@ def _top_of(folder: Folder) -> str | None:
     return folder
 
 
-def _remotes(folder: Folder) -> list[str]:
-    """The best name first. A local path means nothing on another computer, and is left out."""
-    lines = _git(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
-    urls = {key: url for key, _, url in (line.partition(" ") for line in reversed(lines))}
-    keys = ("remote.upstream.url", "remote.origin.url", *sorted(urls))
-    return [name for key in keys if (name := _remote_name(urls.get(key, "")))]
-
-
-def _root_commit(folder: Folder) -> str | None:
-    roots = _git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").split()
-    return f"commit:{roots[0][:16]}" if roots else None
-
-
-def _remote_name(url: str) -> str | None:
-    """`host/owner/name`, without the scheme, credentials and port."""
-    found = re.fullmatch(_URL_FORM if "://" in url else _SCP_FORM, url)
-    if found is None or not found["host"]:
-        return None
-    path = re.split("[?#]", found["path"] or "")[0].strip("/").removesuffix(".git")
-    return f"{found['host']}/{path}".lower()
+def _common_folder(top: str) -> str:
+    """In a worktree or a submodule, `.git` is a file that points to the folder."""
+    path = os.path.join(top, ".git")
+    for pointer in (".git", "commondir"):
+        if os.path.isfile(file := os.path.join(top, pointer)):
+            with open(file, "rb") as opened:
+                target = os.fsdecode(opened.read()).removeprefix("gitdir:").strip()
+            path = os.path.realpath(os.path.join(top, target))
+        top = path
+    return path
 
 
 def _git(folder: Folder, *arguments: str) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from lorelog import limits
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.errors import InvalidInputError, SecretError
-from lorelog.git import repository_name
+from lorelog.repos.names import repository_name
 from lorelog.roster.standing import ME, SHARED, TEAM
 from lorelog.times import When, iso_or_none, to_us
 

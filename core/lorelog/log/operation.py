@@ -27,6 +27,7 @@ class Kind(IntEnum):
     LINK = 4
     GOVERN = 5  # has no target, and its body is never erased or refused
     ECHO = 6  # in `me`, with no body: its target, a shared copy, has had its original forgotten too
+    ALIAS = 7  # has no target: two names are one repository's
 
 
 class LogName(NamedTuple):

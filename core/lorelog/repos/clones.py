@@ -1,0 +1,192 @@
+"""Following a clone through changes of its name, and telling the team what it needs to know.
+
+To git, a repository that was renamed and a copy of a template that was pointed at a new project
+look the same: a clone's remote has changed. `_is_same_repository` tells them apart. A rename
+becomes an alias. A new project takes along only the entries that were written in its own clone.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from lorelog import limits
+from lorelog.encoding import encode
+from lorelog.entries.reader import Reader
+from lorelog.entries.table import Row
+from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
+from lorelog.git import Clone
+from lorelog.log.operation import Kind, NewOperation
+from lorelog.replica import Replica
+from lorelog.repos import former, names
+from lorelog.repos.aliases import Alias
+from lorelog.repos.marks import Marks
+from lorelog.repos.table import KnownClone, Names
+from lorelog.roster.standing import ME, TEAM
+from lorelog.secrets import find_secret_in
+from lorelog.times import MAX_US
+
+_RECHECKED_ENTRIES = 1_000  # Looking through this many again costs less than noting the place.
+
+
+class Clones:
+    def __init__(self, replica: Replica, reader: Reader, move: Callable[[Row, str], None]) -> None:
+        """`move` files an entry under another repository."""
+        self._replica = replica
+        self._reader = reader
+        self._move = move
+        self._aliases = replica.projection.aliases
+        self._table = self._aliases.table
+
+    def known(self) -> Names:
+        with self._replica.reading():
+            return self._aliases.known()
+
+    def follow(self, clone: Clone) -> None:
+        """Take note of what has changed, if anything has. Otherwise it writes nothing.
+
+        A home that cannot be written, or a removed device, does so at a later time.
+        """
+        known, name = self.known(), names.canonical(clone.name)
+        seen = known.clones.get(clone.key)
+        with suppress(StoreError, NotAllowedError):
+            if self._is_new_name(clone, seen) or _names_to_leave(known, clone.key, name):
+                with self._replica.writing():
+                    self._note_name(clone)
+                    self._bring_entries(clone)
+            elif seen != _as_known(clone, seen):
+                with self._replica.db.write(durable=False, patience_seconds=0):
+                    self._table.put_clone(_as_known(clone, seen))
+
+    def announce(self, clone: Clone) -> None:
+        """Tell the team the current name of each name that its own entries are filed under.
+
+        No other name reaches it, and none of a never-share repository.
+        """
+        known = self.known()
+        seen, now = known.clones.get(clone.key), known.current(clone.name)
+        untold = {one for one in known.all_of(now) if known.for_team(one) != known.for_team(now)}
+        if not (seen and untold):
+            return
+        settings = self._replica.settings.read()
+        if not settings.team or Marks(settings.never_share, known).around(clone):
+            return
+        with self._replica.reading():
+            last = self._replica.entries.position().number
+            numbers = self._table.team_entries_after(seen.announced, now)
+            used = untold & self._recorded_names(numbers)
+        if numbers or last - seen.announced > _RECHECKED_ENTRIES:
+            with suppress(StoreError, NotAllowedError), self._replica.writing():
+                self.write(TEAM, ((old, now) for old in sorted(set(map(known.for_team, used)))))
+                self._table.put_clone(seen._replace(announced=last))
+
+    def write(self, scope: str, pairs: Iterable[tuple[str, str | None]]) -> None:
+        """Append aliases. Needs the replica's `writing()`."""
+        replica = self._replica
+        for pair in pairs:
+            if find_secret_in(pair) or any(len(one or "") > limits.MAX_LABEL_CHARS for one in pair):
+                continue  # No entry can be filed under such a name.
+            latest = max((alias.at_us for alias, _ in self._aliases.held()), default=0)
+            alias = Alias(*pair, min(max(replica.clock(), latest + 1), MAX_US))
+            operation = NewOperation(Kind.ALIAS, encode(alias))
+            replica.append(replica.standing().scopes[scope], [operation])
+        replica.catch_up()
+
+    def _is_new_name(self, clone: Clone, seen: KnownClone | None) -> bool:
+        if seen:
+            return bool(seen.name != names.canonical(clone.name))
+        with self._replica.reading():
+            known = self._names_in_use()
+        return bool(former.spellings(clone, known) or former.candidates(clone, known))
+
+    def _note_name(self, clone: Clone) -> None:
+        known, name = self._aliases.known(), names.canonical(clone.name)
+        seen, in_use = known.clones.get(clone.key), self._names_in_use()
+        if seen and seen.name == name:
+            return
+        same = former.spellings(clone, in_use)
+        if seen is None:
+            same |= {old for old in former.candidates(clone, in_use) if self._was(clone, old)}
+        elif self._is_same_repository(clone, seen):
+            same.add(seen.name)
+        for old in {*same, *([seen.name] if seen else ())}:
+            self._table.put_former(clone.key, old)
+        self._table.put_clone(_as_known(clone, None))
+        pairs = [
+            # A clone that has lost its remote stays the repository that it was.
+            (name, old) if names.rank(name) < names.rank(old) else (old, name)
+            for old in sorted(set(map(names.canonical, same)) - {name})
+        ]
+        self.write(ME, [(old, new) for old, new in pairs if not _is_known(known, old, new)])
+
+    def _is_same_repository(self, clone: Clone, seen: KnownClone) -> bool:
+        """Whether a clone that has a new name is still what it was."""
+        old, new = seen.name, names.canonical(clone.name)
+        if names.is_local(old) or names.last_part(old) == names.last_part(new):
+            return True
+        if old.startswith(names.COMMIT):  # Of those that share a root, only the first may claim it.
+            others = self._aliases.known().clones_called(old)
+            return not clone.source and all(other.born_us >= clone.born_us for other in others)
+        if seen.has_exchanged:  # Nobody pushes to or pulls from a template that they only copy.
+            return True
+        if names.is_template_of(old, new):
+            return False
+        return not clone.source or (
+            names.owner(old) == names.owner(new) and self._has_written(clone, old)
+        )
+
+    def _was(self, clone: Clone, old: str) -> bool:
+        """Whether a clone that is seen for the first time used to be filed under a name."""
+        known, new = self._aliases.known(), names.canonical(clone.name)
+        if names.last_part(old) == names.last_part(new):
+            return True
+        if known.clones_called(old) or known.current(old) != old or names.is_template_of(old, new):
+            return False
+        is_near = old.startswith(names.COMMIT) or names.owner(old) == names.owner(new)
+        return is_near and self._has_written(clone, old)
+
+    def _has_written(self, clone: Clone, name: str) -> bool:
+        repo, device = self._aliases.known().current(name), self._replica.standing().identity.device
+        is_certain = bool(self._table.written_in(clone.key, repo))
+        return is_certain or self._table.has_unplaced(repo, device, clone.born_us)
+
+    def _bring_entries(self, clone: Clone) -> None:
+        """Move what was written in a clone out of any repository that the clone no longer is."""
+        known = self._aliases.known()
+        for old in _names_to_leave(known, clone.key, clone.name):
+            ids = self._table.written_in(clone.key, known.current(old))
+            for row in self._replica.entries.with_ids(ids).values():
+                with suppress(NotAllowedError, InvalidInputError):  # It stays where it is.
+                    self._move(row, clone.name)
+            self._table.put_former(clone.key, old, is_left=True)
+
+    def _names_in_use(self) -> set[str]:
+        settings = self._replica.settings.read()
+        marked = map(names.repository_name, (*settings.never_share, *settings.no_capture))
+        return self._table.with_entries().union(marked)
+
+    def _recorded_names(self, numbers: list[int]) -> set[str]:
+        """The names that entries of the present team have in the log."""
+        team = self._replica.standing().scopes[TEAM]
+        return {
+            names.canonical(revision.content.repo or "")
+            for row in self._replica.entries.with_numbers(numbers)
+            if self._reader.ref(row)[0] == team
+            for revision in self._reader.revisions(row)
+        }
+
+
+def _as_known(clone: Clone, seen: KnownClone | None) -> KnownClone:
+    has_exchanged = (seen and seen.has_exchanged) or clone.has_exchanged
+    folder, name = os.fsencode(clone.git_folder), names.canonical(clone.name)
+    announced = seen.announced if seen else 0
+    return KnownClone(clone.key, folder, clone.born_us, name, has_exchanged, announced)
+
+
+def _names_to_leave(known: Names, key: str, name: str) -> list[str]:
+    had = known.former.get(key, {})
+    return [old for old in had if not had[old] and known.current(old) != known.current(name)]
+
+
+def _is_known(known: Names, old: str, new: str) -> bool:
+    """A change back to an earlier name is news, though the two are one repository already."""
+    return known.current(old) == known.current(new) != old

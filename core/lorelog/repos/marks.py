@@ -1,0 +1,74 @@
+"""Which repositories a list of marks, such as `never_share`, holds for. In doubt a mark holds."""
+
+from lorelog import git
+from lorelog.repos import names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from lorelog.repos.table import Names
+
+
+class Marks:
+    """It needs no transaction. `known` is None for a home that has no database yet."""
+
+    def __init__(self, marked: "Iterable[str]", known: "Names | None") -> None:
+        self._marked = {names.repository_name(mark): mark for mark in marked if mark.strip()}
+        self._known = known
+        self._answers: dict[str, list[str]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._marked)
+
+    def on(self, repo: str | None) -> list[str]:
+        """The marks, as they are stored, that hold for a repository under any of its names."""
+        if not (repo and self._marked):
+            return []
+        if repo not in self._answers:
+            self._answers[repo] = self._matching([repo], git.Config(None))
+        return self._answers[repo]
+
+    def on_clone(self, clone: git.Clone) -> list[str]:
+        """Also by its other remotes, by what it was cloned from, and by its earlier names."""
+        if not self._marked:
+            return []
+        own = [clone.name, *clone.remotes, *clone.remotes.values()]
+        if self._known and (seen := self._known.clones.get(clone.key)):
+            own += [seen.name, *self._known.former.get(clone.key, ())]
+        source = clone.source and clone.config.name_of(clone.source)
+        # Projects made from one template share its root commit. So that counts only while no other
+        # clone is known to be the one that was meant.
+        roots = [
+            mark
+            for name, mark in self._marked.items()
+            if name.startswith(names.COMMIT) and name == clone.root
+            if not (self._known and self._known.clones_called(name))
+        ]
+        if source and not names.is_template_of(source, clone.name):
+            own.append(source)
+        return list(dict.fromkeys(self._matching(own, clone.config) + roots))
+
+    def around(self, clone: git.Clone | None) -> list[str]:
+        """A repository's marks hold in its submodules too."""
+        clones = git.clones_around(clone) if self._marked else ()
+        return [mark for one in clones for mark in self.on_clone(one)]
+
+    def at(self, folder: git.Folder) -> list[str]:
+        return self.around(git.clone_at(folder)) if self._marked else []
+
+    def are_same(self, one: str, other: str) -> bool:
+        current = self._known.current if self._known else names.canonical
+        return current(one) == current(other)
+
+    def _matching(self, repos: list[str], config: git.Config) -> list[str]:
+        own = {*repos}.union(*(self._known.ancestry(repo) for repo in repos if self._known))
+        own = {form for name in own for form in (names.canonical(name), config.expanded(name))}
+        return [
+            mark
+            for name, mark in self._marked.items()
+            if names.canonical(name) in own
+            or config.expanded(name) in own
+            # A variable, or a file that was edited by hand, may give only the end of a name.
+            or (not names.has_host(name) and any(names.ends_with(one, name) for one in own))
+        ]
