@@ -112,7 +112,9 @@ class Importer:
             fields["text"] = unicodedata.normalize("NFC", text)  # macOS may store accents apart.
         if record.project:
             fields["metadata"] = fields.get("metadata", {}) | {"project": record.project}
-        _, content = checked_entry(fields, now_us, self._reader.namespace)
+        # An export of ours is a backup, and must come back whole whatever rules were added since.
+        stored = bool(record.id and record.origin) and not self._team
+        _, content = checked_entry(fields, now_us, self._reader.namespace, stored=stored)
         if scope == TEAM:
             require_sharing(self._settings, [content.repo])
         if record.origin:
