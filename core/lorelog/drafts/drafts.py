@@ -40,14 +40,14 @@ class Drafts:
         self._local = memory.replica.local
 
     def pending(self) -> list[Draft]:
-        """Oldest first."""
+        """Oldest first. Like entries, those in a namespace are listed only if it is asked for."""
         with suppress(StoreError):
             self._memory.tend()
         if not self._local.is_in_use:
             return []
         with self._local.db.read():
             stored = self._local.drafts.all()
-        return [draft for one in stored if (draft := self._shown(one))]
+        return [d for one in stored if (d := self._shown(one)) and self._is_listed(d)]
 
     def get(self, id: str) -> Draft:
         return self._find(id)[1]
@@ -153,10 +153,14 @@ class Drafts:
         # Each forget searches all that is captured and rewrites the memory file, so they go as one.
         with self._replica.writing() if forgets else nullcontext():
             due = {draft.id: draft for draft in self._still_waiting(forgets) if not draft.is_stale}
+            refused = self._refused_forgets(due.values())
+            due = {id: draft for id, draft in due.items() if id not in refused}
             if due:
                 self._memory.forget(*(draft.entry.id for draft in due.values() if draft.entry))
         yield from due.values()
-        for draft in (*(draft for draft in forgets if draft.id not in due), *others):
+        yield from refused.values()
+        decided = due.keys() | refused.keys()
+        for draft in (*(draft for draft in forgets if draft.id not in decided), *others):
             try:
                 with suppress(NotFoundError):
                     yield self.approve(draft.id, team=team, text=text)
@@ -199,6 +203,23 @@ class Drafts:
         if best := max(shares.values(), default=0):
             with self._local.db.write():
                 table.discard(card for card, share in shares.items() if share == best)
+
+    def _is_listed(self, draft: Draft) -> bool:
+        """The memory file shows every namespace, so its requests must be found without one."""
+        namespace = draft.entry.namespace if draft.entry else draft.details.get("namespace")
+        return draft.source == Source.FILE or self._reader.sees(namespace)
+
+    def _refused_forgets(self, drafts: Iterable[Draft]) -> dict[str, Refusal]:
+        """If too many of these are for teammates' entries, none of those is carried out."""
+        named = [(draft, draft.entry.id) for draft in drafts if draft.entry]
+        try:
+            if named:
+                self._memory.check_forget(*(id for _, id in named))
+        except NotAllowedError as error:
+            return {
+                d.id: Refusal(d, str(error)) for d, id in named if self._memory.check_forget(id)
+            }
+        return {}
 
     def _still_waiting(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
         for draft in drafts:
