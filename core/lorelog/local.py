@@ -123,12 +123,12 @@ class Local:
         from lorelog.drafts import table as draft_table
         from lorelog.entries import table as entry_table
         from lorelog.extraction import waiting
-        from lorelog.sessions import table, turns
+        from lorelog.sessions import migrations, table, turns
 
         schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
-        migrations = [entry_table.VERSION_2]
+        version_2 = entry_table.VERSION_2 + migrations.VERSION_2
         path = self._home.local_database
-        return Database(path, schema, self._ring, migrations, in_memory=in_memory)
+        return Database(path, schema, self._ring, [version_2], in_memory=in_memory)
 
     def _ring(self) -> None:
         bells.ring_all(self._home.bells)

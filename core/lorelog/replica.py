@@ -46,9 +46,8 @@ from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
-MIGRATIONS = (
-    ledger.VERSION_2 + table.VERSION_2 + checked_table.VERSION_2 + lineage_table.VERSION_2,
-)
+_VERSION_2 = (ledger, table, checked_table, lineage_table, peer_table)
+MIGRATIONS = ("".join(part.VERSION_2 for part in _VERSION_2),)
 _MAX_BATCHES_PER_COMMIT = 4
 _RUNS_PER_SCRUB = 256  # in one transaction
 
@@ -185,7 +184,7 @@ class Replica:
 
     def append(self, scope: bytes, operations: list[NewOperation]) -> list[Ref]:
         if operations:
-            self.membership.require_active()
+            self.membership.require_may_write(scope)
         return self.ledger.append(self.membership.key, scope, operations)
 
     def receive(self, run: Run, refusals: Refusals | None = None) -> int:
@@ -276,7 +275,7 @@ class Replica:
     def _has_follow_ups(self) -> bool:
         """On a removed device they wait, since its forgets would erase nothing until it leaves."""
         lineage = self.projection.lineage
-        return bool(lineage.due() or lineage.rebases_due()) and self.standing().is_active
+        return bool(lineage.due() or lineage.rebases_due()) and not self.membership.is_removed
 
     def _write_follow_ups(self) -> None:
         """Write what others' operations call for: see `linking` and `rebasing`."""

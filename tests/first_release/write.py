@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from lorelog import Memory
 from lorelog.times import now_us
 from lorelog.workspace.requests import IssueToken
 from lorelog_replication import Archive
@@ -30,6 +31,7 @@ def storage_in(folder):
 
 def contents(memory):
     """All that a user has stored in a home, through the public calls."""
+    memory = Memory(memory.replica, embedder="keyword", all_namespaces=True)
     entries = memory.list()
     found = {
         "entries": [entry.to_json() for entry in entries],

@@ -12,7 +12,7 @@ from lorelog.sessions.spool import Spool
 from lorelog.store.home import Home
 from lorelog.store.settings import Settings, SettingsFile
 from lorelog.times import to_datetime
-from lorelog_cli.display.entries import ERASURE_PENDING
+from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, local_time
 from lorelog_cli.service import keeper, supervisors
 from lorelog_cli.setup import completion
@@ -103,8 +103,16 @@ def _store(memory: Memory) -> Iterator[Check]:
         yield Check("store", "fault", finding, "`lorelog verify` lists them all.")
     else:
         yield Check("store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified")
+    for found in memory.stored_secrets():
+        finding = f"{found.author}'s entry {found.id[:8]} seems to hold a secret ({found.rule})"
+        remedy = (
+            f"See `lorelog show {found.id[:8]} --history`. If it is one, revoke it and "
+            f"run `lorelog forget {found.id[:8]}`; an edit would leave it in the history."
+        )
+        yield Check("secrets", "warning", finding, remedy)
     if status.erasure_pending:
-        yield Check("store", "warning", "an erasure is not finished", ERASURE_PENDING)
+        advice = erasure_notice(status.unchecked_files)
+        yield Check("store", "warning", "an erasure is not finished", advice)
     if status.must_upgrade:
         yield Check("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
     if status.recovery_key_unsaved:

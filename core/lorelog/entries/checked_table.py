@@ -11,6 +11,7 @@ VERSION_2 = f"""
 ALTER TABLE entries ADD checksum INTEGER;
 UPDATE entries SET checksum = checksum({", ".join(Row._fields[1:])});
 """
+_SELECT = f"SELECT {_COLUMNS}, checksum FROM entries"
 _INSERT = f"INSERT INTO entries({_COLUMNS}, checksum) VALUES({'?, ' * len(Row._fields)}?)"
 
 
@@ -30,19 +31,17 @@ class CheckedTable(EntryTable):
             for start in range(0, len(ids), 256)
             if (some := ids[start : start + 256])
             for row in self._db.execute(
-                f"SELECT {_COLUMNS}, checksum FROM entries WHERE id IN ({', '.join('?' * len(some))})",
+                f"{_SELECT} WHERE id IN ({', '.join('?' * len(some))})",
                 *some,
             )
         }
 
     def count_damaged(self) -> int:
-        rows = self._db.execute(f"SELECT {_COLUMNS}, checksum FROM entries")
+        rows = self._db.execute(_SELECT)
         return sum(checksum(*row[1:-1]) != row[-1] for row in rows)
 
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
-        for stored in self._db.execute(
-            f"SELECT {_COLUMNS}, checksum FROM entries WHERE {where}", *values
-        ):
+        for stored in self._db.execute(f"{_SELECT} WHERE {where}", *values):
             row = Row._make(stored[:-1])
             yield row if checksum(*stored[1:-1]) == stored[-1] else self.derive_again(row)
 

@@ -1,7 +1,7 @@
 """A run as a row holds it, which a failing disk may have changed since it was written.
 
 A run is checked by its signature when it arrives. That is too slow for every read, so its row has a
-checksum. A row that fails it is checked by the signature again, and is used only as far as it passes.
+checksum. A row that fails it is checked by the signature again, and only what passes is used.
 The row also keeps the hash of each body, so that one damaged body costs no other operation.
 """
 

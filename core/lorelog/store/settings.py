@@ -165,7 +165,7 @@ def _stored(path: Path, text: str) -> dict[str, Any]:
 
 def _not_toml(path: Path, error: Exception) -> InvalidInputError:
     return InvalidInputError(
-        f"{path} is not valid TOML ({error}); mend it, or run `lorelog repair`"
+        f"{path} is not valid TOML ({error}); mend it or run `lorelog repair`"
     )
 
 
