@@ -15,6 +15,7 @@ from lorelog_replication.outside.books import ADOPTED, Books
 from lorelog_replication.outside.interface import Traits, pieces
 
 _ORIGIN = "outside_record"
+_EXPIRED_US = "expired"  # the latest expiry for which an entry has no copy
 
 
 def origin_mark(outside_id: str, text: str) -> dict[str, str]:
@@ -46,7 +47,7 @@ class Follower:
         self._replica.catch_up()
         while True:
             with self._books.db.write(durable=False), self._replica.reading():
-                self._books.give_up(self._books.expired(self._replica.clock()))
+                self._follow_clock()
                 if not self._advance():
                     return
 
@@ -63,6 +64,20 @@ class Follower:
         self._books.give_up(self._books.of_entry(row.id))
         known_as = {"ticket" if self._traits.queues else "outside_id": outside_id}
         self._books.add(row.id, version, ADOPTED, expires_us=row.expires_us, **known_as)
+
+    def _follow_clock(self) -> None:
+        """If the clock has gone back, entries that seemed to have expired need copies again."""
+        db, now_us = self._books.db, self._replica.clock()
+        if now_us < (db.fact(_EXPIRED_US) or now_us):
+            db.set_fact("choice", None)
+            db.set_fact(_EXPIRED_US, None)
+        for copy in self._books.expired(now_us):
+            self._give_up_expired(copy.entry, copy.expires_us)
+
+    def _give_up_expired(self, entry: bytes, expires_us: int | None) -> None:
+        db = self._books.db
+        db.set_fact(_EXPIRED_US, max(db.fact(_EXPIRED_US) or 0, expires_us or 0))
+        self._books.give_up(self._books.of_entry(entry))
 
     def _advance(self) -> bool:
         table, db = self._replica.entries, self._books.db
@@ -91,7 +106,9 @@ class Follower:
             # The record of an entry that is not chosen is another mirror's, and not ours to delete.
             if isinstance(mark, str) and (is_chosen or not self._traits.deletes):
                 self._adopt_marked(row, mark)
-            if row.has_expired(now_us) or not is_chosen:
+            if row.has_expired(now_us):
+                self._give_up_expired(row.id, row.expires_us)
+            elif not is_chosen:
                 self._books.give_up(self._books.of_entry(row.id))
             else:
                 self._want(row)

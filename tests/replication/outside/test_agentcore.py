@@ -96,6 +96,10 @@ def test_search_obeys_tombstones_expiry_and_filters_before_any_sync(memory, mirr
     settle(mirror, clock)
     assert aws.texts() == ["The plain port", "The tagged port"]
 
+    clock.skip(-3 * 24 * 3600)  # It was only the clock that was wrong.
+    settle(mirror, clock)
+    assert aws.texts() == ["The passing port", "The plain port", "The tagged port"]
+
 
 def test_many_entries_get_through_throttling_and_partly_failed_batches(
     memory, mirror, core, aws, clock
