@@ -50,7 +50,8 @@ class Swarm:
         with replica.db.read():
             self.address_book.load()
         if threads:
-            threads.submit(may_hold_secret, b"")  # to compile the screen before the first run comes
+            # This compiles the screen before the first run comes.
+            threads.submit(may_hold_secret, b"", stored=True)
 
     @property
     def is_catching_up(self) -> bool:
