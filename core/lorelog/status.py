@@ -83,7 +83,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         refused_by_rule=dict(refusals),
         wanted=replica.ledger.absences.counts().get(State.WANTED, 0),
         awaiting_review=len(Reviews(replica).pending()),
-        single_copy=_single_copies(replica, peers, namespace),
+        single_copy=_single_copies(replica, peers, namespace or None),  # all that could be lost
         erasure_pending=replica.erasure_pending,
         unchecked_files=replica.file.unchecked_files,
         recovery_key_unsaved=replica.keyring.recovery_key(identity.person) is not None,

@@ -107,7 +107,7 @@ def join(
         if len(memory.network.members()) > 1:
             confirm("leave your present team, if the invite is to another", yes)
         synced = _enter(memory, code, key, via, yes)
-        earlier = memory.unshared(memory.list(scope="team"))
+        earlier = memory.unshared(memory.list(scope="team", all_namespaces=True))
         some = counted(len(earlier), "team entry")
         # Not with --yes alone: these may be another team's.
         if earlier and (share_earlier or agrees(f"Share your {some} from before with this team?")):
@@ -117,7 +117,7 @@ def join(
                 except NotAllowedError as error:
                     remark(f"Not shared: {error}.")
             with_node(memory, lambda node: node.sync())
-            earlier = memory.unshared(memory.list(scope="team"))
+            earlier = memory.unshared(memory.list(scope="team", all_namespaces=True))
             some = counted(len(earlier), "team entry")
         people = memory.network.members()
     data = {"members": people, "received": synced.received, "earlier_team_entries": len(earlier)}
@@ -130,7 +130,7 @@ def join(
     if earlier:
         remark(
             f"Kept on this computer only: {some} from before. "
-            "`lorelog share --team --all-repos` shares them."
+            "`lorelog share --team --all-repos --all-namespaces` shares them."
         )
 
 
