@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from lorelog import git
+from lorelog import Memory, git
 from lorelog.entries.filters import Filters
 from lorelog_cli.errands import errand
 
@@ -76,6 +76,13 @@ class Selection:
     def __init__(self, given: Filters, all_repos: bool) -> None:
         self.given = given
         self.is_here_only = not all_repos and "repo" not in given
+
+    def resolved(self, memory: Memory) -> Filters:
+        """With the repository that was named or, if none was, the current one and global entries."""
+        if self.is_here_only:
+            return {**self.given, "repos": (memory.repos.here(), None)}
+        typed = self.given.get("repo")
+        return {**self.given, "repo": memory.repos.meant(typed)} if typed else self.given
 
     def filters(self) -> Filters:
         if not self.is_here_only:

@@ -14,7 +14,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult
 from pydantic import ValidationError
 
-from lorelog import git, limits
+from lorelog import Memory, git, limits
 
 _ROOTS_SECONDS = 5.0
 _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemini": "gemini"}
@@ -31,6 +31,13 @@ class Caller:
         if not (named := (named or "").strip()):
             return self.repo
         return None if git.names_none(named) else git.repository_meant(named, self.folder)
+
+
+def repo_meant(memory: Memory, named: str | None) -> str | None:
+    """The repository that a `repo` argument stands for."""
+    if not (named := (named or "").strip()):
+        return memory.repos.here()
+    return None if git.names_none(named) else memory.repos.meant(named)
 
 
 async def ask_for_roots(context: Context) -> ListRoots | ListRootsResult:

@@ -21,6 +21,7 @@ from lorelog.repos import names
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
 from lorelog.repos.sharing import NeverShare
+from lorelog.repos.table import Names
 from lorelog.roster.standing import ME, SHARED, TEAM
 
 MARK_SETTINGS = ("never_share", "no_capture")
@@ -61,12 +62,15 @@ class Repos:
 
     # Names
 
+    def known(self) -> Names:
+        return self._clones.known()
+
     def here(self) -> str | None:
         """The current name of the folder's repository, after noting any change of its remote."""
         if self.clone and not self._followed:
             self._follow(self.clone)
             self._followed = self.clone
-        return self.clone and self._clones.known().current(self.clone.name)
+        return self.clone and self.known().current(self.clone.name)
 
     def meant(self, typed: str) -> str:
         """The repository for a path, a URL, a whole name, or the end of a known name."""
@@ -75,7 +79,7 @@ class Repos:
         if clone:
             self._follow(clone)
             self._named.append(clone)
-        return self._clones.known().current(name)
+        return self.known().current(name)
 
     def follow_all(self) -> None:
         """Note and announce the changes of name in every clone that has been worked in."""
@@ -87,7 +91,7 @@ class Repos:
         here, other = self._required(self.here()), self.meant(typed)
         if other != here:
             with self._replica.writing():
-                known = self._clones.known()
+                known = self.known()
                 # Aliases that contradict one another count for nothing, and would undo this one.
                 fresh = [(other, None)] if known.all_of(other) == [other] else []
                 self._clones.write(ME, [*fresh, (other, here)])
@@ -97,7 +101,7 @@ class Repos:
         """Make one of this repository's names a repository of its own again."""
         here = self._required(self.here())
         own = names.canonical(self.clone.name if self.clone else here)
-        others = set(map(names.canonical, self._clones.known().all_of(here))) - {own}
+        others = set(map(names.canonical, self.known().all_of(here))) - {own}
         name = _only(typed, others, "this repository has no other name like that")
         with self._replica.writing():
             team = self._replica.standing().scopes[TEAM]
@@ -114,7 +118,7 @@ class Repos:
         """Without a name, the folder's repository."""
         repo = self.meant(typed) if typed else self.here()
         clone = self._find(typed)[0] if typed else self.clone
-        known, settings = self._clones.known(), self._replica.settings.read()
+        known, settings = self.known(), self._replica.settings.read()
         marks = (Marks(getattr(settings, setting), known) for setting in MARK_SETTINGS)
         private, unseen = (bool(one.around(clone) or one.on(repo)) for one in marks)
         return Repository(repo, known.all_of(repo)[1:] if repo else [], private, unseen)
@@ -132,7 +136,7 @@ class Repos:
     def unmark(self, setting: str, typed: str | None = None) -> list[str]:
         """Lift every mark that holds for a repository, but for a superproject's. Returns them."""
         clone, name = self._to_mark(typed)
-        marks = Marks(self._stored(setting), self._clones.known())
+        marks = Marks(self._stored(setting), self.known())
         lifted = marks.on_clone(clone) if clone else marks.on(name)
         self._store(setting, [mark for mark in self._stored(setting) if mark not in lifted])
         return lifted
@@ -162,6 +166,10 @@ class Repos:
         elif repo != row.repo:
             rule = NeverShare(self._replica)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
+
+    def with_current_name(self, content: Content) -> Content:
+        """For comparing it with the table of entries."""
+        return replace(content, repo=content.repo and self.known().current(content.repo))
 
     def as_written_here(self, contents: Sequence[Content]) -> list[Content]:
         """Entries about the folder's repository record the name that this clone has for it.
@@ -212,7 +220,7 @@ class Repos:
             if clone := Path(path).is_dir() and git.clone_at(path):
                 return clone, clone.name
             raise InvalidInputError(f"{typed} is in no repository; name one, as in host/owner/name")
-        known = self._clones.known()
+        known = self.known()
         if self.clone and any(names.ends_with(one, typed) for one in known.all_of(self.clone.name)):
             return None, self.clone.name
         if re.fullmatch(f"{names.COMMIT}[0-9a-f]{{16}}", typed):
@@ -241,7 +249,7 @@ class Repos:
         return found.union(filter(names.has_host, marked))
 
     def _known_clones(self) -> list[git.Clone]:
-        known = self._clones.known().clones
+        known = self.known().clones
         found = (git.clone_at(os.fsdecode(one.folder)) for one in known.values())
         return [clone for clone in found if clone and clone.key in known]
 
