@@ -53,7 +53,8 @@ _VERB = (
 )
 _USER = r"(?:[!-~]{1,40} / )?"  # as in "login: admin / …"
 _ARGUMENTS = r"(?:[^\n|;&]|\\\r?\n){0,200}?"
-_END_OF_LABEL = r"(?:[\w ()*`]|\\{0,7}\x22){0,24}"
+_ACCOUNT = rf"(?:{_QUOTE})?[\w.@$\\{{}}/+-]{{0,80}}"
+_END_OF_HEADING = r"(?:[\w ()*`]|\\{0,7}\x22){0,24}"
 
 
 def _assigned(pattern: str) -> Form:
@@ -76,6 +77,8 @@ FORMS = (
     ),
     # "The password for staging is …"
     _assigned(f"{_PHRASE_END}{_VERB}{_BLANKS}{_USER}{_VALUE}"),
+    # "Password for https://example.org:8443: …"
+    _assigned(rf" for {_PHRASE_END}:[/0-9][!-~]{{1,80}}(?::| is) {_VALUE}"),
     # `--password …`, `PASSWORD '…'`, a line of .netrc, and "log in with password …"
     _assigned(rf"{_NAME_END}(?:{_QUOTE}|\*\*)?{_BLANK}{{1,60}}{_USER}{_VALUE}"),
     # `setPassword("…")`, `getenv("API_KEY", "…")` and `getenv("API_KEY") or "…"`
@@ -100,7 +103,7 @@ FORMS = (
     Form(
         "assigned credential",
         _LABELS,
-        rf"{_END_OF_LABEL}(?:(?:[|,;\t]|\\t)[^\n]{{0,300}})?({_NEWLINE})",
+        rf"{_END_OF_HEADING}(?:(?:[|,;\t]|\\t)[^\n]{{0,300}})?({_NEWLINE})",
         "column",
     ),
     # "… is the password"
@@ -110,6 +113,7 @@ FORMS = (
         r"((?:[\w-]{1,20} ){0,3}?(?i:password|passphrase|api[ _-]?key|token|secret))",
         "before label",
     ),
+    # MySQL's and Oracle's `CREATE USER`
     Form(
         "assigned credential",
         ("identified ",),
@@ -141,10 +145,10 @@ FORMS = (
     Form("credentials in a URL", ("://",), r"[\w.-]{0,64}:([!-~]{8,100})@[\w\[]", "placed"),
     Form("credentials in a URL", ("@tcp(", "@unix("), r"([\w/])", "before"),
     Form("credentials in a URL", ("&sig=", "?sig="), r"([\w%+/]{40,200})", "placed"),
-    _command(
-        " -u| --user| --proxy-user| -a| --auth",
-        rf"[ =]?(?:{_QUOTE})?[\w.@$\\{{}}/+-]{{0,80}}[:%]{_VALUE}",
-    ),
+    _command(" -u| --user| --proxy-user| --auth", f"[ =]?{_ACCOUNT}:{_VALUE}"),
+    _command("http |https |xh ", f"{_ARGUMENTS}-a {_ACCOUNT}:{_VALUE}"),
+    _command("smbclient|rpcclient", f"{_ARGUMENTS} -U ?{_ACCOUNT}%{_VALUE}"),
+    _command("curl ", rf"{_ARGUMENTS}-u (?:{_QUOTE})?([\w-]{{16,100}}):"),  # a key as the user
     _option(
         "mysql|mariadb|mongo|sshpass|7z|unrar|docker login|podman login|registry login|az login"
         "|oc login|cf login|cqlsh|cypher-shell|xfreerdp",

@@ -52,8 +52,8 @@ _CALL = re.compile(r"[\w.]+\(")
 _NEXT_PARAMETER = re.compile(r"&[\w-]+$")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 PUBLIC_ID = re.compile(r"Qm[A-Za-z0-9]{44}|baf[a-z2-7]{50,}|0x[0-9a-fA-F]{40}")
-_COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
-_COMMIT_WORD = re.compile(r"\b(?:commit|sha\b|rev\b|revert|fixed|merged)", re.IGNORECASE)
+COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
+COMMIT_WORD = re.compile(r"\b(?:commit|sha\b|rev\b|revert|fixed|merged)", re.IGNORECASE)
 # Tokens that grant nothing: cursors, .NET assembly names and the addresses of README badges.
 _HARMLESS_KIND = re.compile(
     r"(?:page|next|starting|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
@@ -160,7 +160,7 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
         return False
     in_prose = not quoted and "=" not in lead
     around = f"{_before(match)} {_after(match)}"
-    if in_prose and _COMMIT.fullmatch(value) and _COMMIT_WORD.search(around):
+    if in_prose and COMMIT.fullmatch(value) and COMMIT_WORD.search(around):
         return False
     return _is_random(value)
 

@@ -7,9 +7,10 @@ where the secrets lie. Readers can only excuse a match, so the screen is right t
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import takewhile
 
 from lorelog.secrets.forms import Form
-from lorelog.secrets.labels import PASSWORD_WORDS
+from lorelog.secrets.labels import ENGLISH_WORDS, PASSWORD_WORDS
 from lorelog.secrets.values import Evidence, is_secret, unwrap
 
 Spans = Iterator[tuple[int, int]]
@@ -30,33 +31,43 @@ _CREDENTIAL_KINDS = _set(
     "refresh require root secret security service shared signing smtp ssh store subscription user "
     "webhook wifi"
 )
-# Before "key" or "token" these name something that grants nothing.
-_HARMLESS_KINDS = _set(
-    "archive bucket cache cancellation change column commit composite config continuation "
-    "correlation csrf cursor dedup dedupe dict etag fencing file foreign gnupg gpg group hash "
-    "host idempotence idempotency index issue item kms lease lock lookup map message next object "
-    "openpgp page pagination partition pgp primary project pub public publishable query range "
-    "record redis registry repository request resume routing row rsa s3 shard site sort starting "
-    "storage sync table translation unique verify verifying"
-)
+# Before these labels, these words name something that grants nothing.
+_HARMLESS_KINDS = {
+    "key": _set(
+        "archive bucket cache column composite config dedup dedupe dict file foreign gnupg gpg "
+        "group hash host idempotence idempotency index issue item kms lock lookup message object "
+        "openpgp page partition pgp primary project pub public publishable query range record "
+        "redis request routing row rsa s3 shard site sort table unique verify verifying"
+    ),
+    "token": _set(
+        "cancellation change continuation correlation csrf cursor fencing idempotence idempotency "
+        "lease lock next page pagination request resume starting sync"
+    ),
+}
 # After a label these name something about the credential, and not the credential.
 _ATTRIBUTES = _set(
-    "accessor address algorithm alias arn branch bug build chars checksum cid class commit "
-    "contract digest dir endpoint error expires expiry field file filename fingerprint fix format "
-    "fpr guid handle hash hashed hint id identifier ids issue job length md5 name names page path "
-    "pattern policy prefix pub public re ref reference regex regexp request revision serial "
-    "server sha sha1 sha256 suffix test thumbprint ticket trace type uri url uuid version"
+    "accessor address algorithm alias arn chars checksum cid class commit digest dir endpoint "
+    "expires expiry field file filename fingerprint format fpr guid handle hash hashed hint host "
+    "id identifier ids length md5 name names path pattern policy prefix pub public re ref "
+    "reference regex regexp revision serial sha sha1 sha256 suffix thumbprint type uri url uuid "
+    "version"
 )
-_PREPOSITIONS = _set("for of on in at to from with by used")
+# After a label these leave it the subject. Any other makes it a modifier, as in "token bucket".
+_COMPANIONS = _set(
+    "admin always are as be became becomes been changed ci currently db dev development has here "
+    "i is just live local must new now old prod production qa remains reset root rotated sandbox "
+    "set should stage staging still string test updated value was we will you"
+)
+_PREPOSITIONS = _set("for of on in at to from with by used that")
+_EVERYDAY_WORDS = _set("pass auth authorization login")  # In a sentence they are seldom labels.
 _MUST_STAND_ALONE = _set("pass pw psk mdp key auth")  # They occur within "bypass" and "monkey".
 
 _WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])")
 _LAST_NAME = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+[ _.-]?\Z")
-_END_OF_LABEL = re.compile(r"""["'\n<>:=|]""")
+_END_OF_LABEL = re.compile(r"""["'\n<>:=|]| --[a-z]""")
 # A README's badge, a .NET assembly's name, and the id of a request to AWS
 _HARMLESS_TOKEN = re.compile(r"(?:\.svg\?|[Pp]ublicKey|--client-)\Z")
 _CHANGE = re.compile(r"(?i)set|chang|rotat|updat|default")
-_OF_A_COMMIT = re.compile(r"(?i)\b(?:commit|sha\b|rev\b|revert|fix|merge|gpg|pgp|fingerprint)")
 _HEADING_ROW = re.compile(r"[\w \t|,;()*`\"/\r-]*")
 _REST_OF_WORD = re.compile(r"[!#-&(-;=-_a-~]*")
 _COOKIE = re.compile(r"(?i)(?:sess|sid|auth|token)[\w.-]{0,20}=([^\s;]+)")
@@ -111,23 +122,24 @@ def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
     is_element = rest.rstrip().endswith((">", "[CDATA[")) and '="' in rest
     ending = "" if is_element else _END_OF_LABEL.split(rest, 1)[0].removeprefix("s")
     words = [word.lower() for word in _WORD.findall(ending)]
-    # "Password hash for Ana" is about a hash, and "password for the build server" is not.
-    own = next((at for at, word in enumerate(words) if word in _PREPOSITIONS), len(words))
-    is_phrase = " " in ending.rstrip() and bool(words)
-    if not _ATTRIBUTES.isdisjoint(words[:own]) or (is_phrase and _OF_A_COMMIT.search(ending)):
+    # "Password hash for Ana" is about a hash, and "password for the hash server" is not.
+    own = set(takewhile(lambda word: word not in _PREPOSITIONS, words))
+    if own & _ATTRIBUTES or kind in _HARMLESS_KINDS.get(label, ()):
         return None
     if words[-1:] == ["to"] and not _CHANGE.search(_before(text, start) + ending):
-        return None
-    is_name = text[start:end].isupper() or text[start - 1 : start] in ("_", "-", ".")
-    is_plain_word = not (is_name or kind in _CREDENTIAL_KINDS or rest.strip(" "))
-    if label in ("pass", "auth", "login", "authorization") and (is_plain_word or is_phrase):
-        return Evidence.WEAK if label == "login" or kind in _CREDENTIAL_KINDS else None
+        return None  # as in "send the token to …"
+    is_phrase = bool(words) and ending.startswith(" ")
+    is_modifier = is_phrase and not ending.startswith(" (") and not own <= _COMPANIONS
+    if label in _EVERYDAY_WORDS and (is_phrase or not rest.strip(" ")):
+        is_option = text[start - 1 : start] in ("_", "-", ".") or text[start:end].isupper()
+        is_meant = is_option or kind in _CREDENTIAL_KINDS or (label == "login" and is_phrase)
+        return Evidence.WEAK if is_meant and not is_modifier else None
     if label in PASSWORD_WORDS:
-        return Evidence.PASSWORD if own <= 3 else Evidence.WEAK
-    if kind in _HARMLESS_KINDS or _HARMLESS_TOKEN.search(_before(text, start)):
+        return Evidence.WEAK if is_modifier and label in ENGLISH_WORDS else Evidence.PASSWORD
+    if (is_modifier and label in ENGLISH_WORDS) or _HARMLESS_TOKEN.search(_before(text, start)):
         return None
     if kind in _CREDENTIAL_KINDS or (text[start:end].isupper() and not is_phrase):
-        return Evidence.KEY if own <= 2 else Evidence.WEAK
+        return Evidence.KEY
     if label == "key" and not kind and not is_phrase:
         return None  # the key of a map, far more often than not
     return Evidence.WEAK
@@ -159,13 +171,13 @@ def _column(start: int, match: re.Match[str]) -> Spans:
     separator = next((one for one in "|\t,;" if one in heading), None)
     if not separator or not _HEADING_ROW.fullmatch(heading.rstrip("\n")):
         return
-    label, column = text[start : match.start()], before.count(separator)
+    label, column = text[start : match.start()].lower(), before.count(separator)
     evidence = _evidence(text, start, match.start(), match[0].partition(separator)[0].rstrip())
     position = match.end()
     while evidence:
         row = text[position : position + _MAX_ROW_CHARACTERS].partition("\n")[0]
         cells = row.split(separator)
-        if len(cells) < len(heading.split(separator)) or label in row:
+        if len(cells) < len(heading.split(separator)) or label in row.lower():
             return
         cell = cells[column]
         if len(cell.split()) == 1:

@@ -3,7 +3,14 @@
 import re
 from enum import Enum, auto
 
-from lorelog.secrets.lookalikes import PUBLIC_ID, UUID, is_gpg_key_id, is_word_for_password
+from lorelog.secrets.lookalikes import (
+    COMMIT,
+    COMMIT_WORD,
+    PUBLIC_ID,
+    UUID,
+    is_gpg_key_id,
+    is_word_for_password,
+)
 from lorelog.secrets.randomness import chance_bits
 
 
@@ -17,7 +24,7 @@ class Evidence(Enum):
 
 # The least length and the least `chance_bits` of a secret.
 _LEAST = {Evidence.PASSWORD: (8, 0), Evidence.KEY: (12, 2), Evidence.WEAK: (16, 4)}
-_SHORT_CHARACTERS = 14  # A shorter value needs a bit more for each character that it lacks.
+_SHORT_CHARACTERS = 14  # A shorter value needs one more bit for each character that it lacks.
 _JUDGED_CHARACTERS = 64
 _LINE_CHARACTERS = 200
 
@@ -33,16 +40,19 @@ _END_OF_BARE_VALUE = re.compile(
 
 _NO_CREDENTIAL = re.compile(
     # Templates
-    r"\A(?:\$\{[\w.]+(?:[:}\[]|\Z)|\$?\{\{|[#%]?\{[\w.]+(?:\}|\Z)|\$\([a-zA-Z_]{2,}(?:\)|\Z)|%\(\w+\)"
-    r"|<[\w-]+>?\Z|\$(?:env:)?[A-Z_][A-Z0-9_]*\Z|%\w+%\Z)"
-    r"|<[a-z][a-z_-]{2,}>|\{[a-z_][a-z_.]{2,}[}(]|&lt;"
-    # The next option or attribute, where the label has no value of its own
-    r"""|\A(?:--[a-z]{2}|[a-z_]{3,}=["'$])"""
+    r"\A(?:\$\{[\w.]+(?:[:}\[]|\Z)|\$?\{\{|[#%]?\{[\w.]+(?:\}|\Z)|\$\([a-zA-Z_]{2,}(?:\)|\Z)"
+    r"|%\(\w+\)|<[\w-]+>?\Z|\$(?:env:)?[A-Z_][A-Z0-9_]*\Z|%\w+%\Z)"
+    r"|<[a-z][a-z_-]{2,}>|\{[a-z_][a-z_.]{2,}[}(]|\$\{[a-z]{3}|&lt;"
+    # The next option, attribute or variable, where the label has no value of its own
+    r"""|\A(?:--[a-z]{2}|[a-z_]{3,}=["'$]|[A-Z]+_[A-Z_]{2,}=)"""
     # Paths and addresses
     r"|\A(?:[~.]+/[\w.]|(?:s/|/)?[a-z]{3,}/[\w./-]*\Z|[A-Z]:\\|arn:|urn:|projects/)|[a-z]://"
-    r"|\A[\w.+-]+@[\w-]+\.[a-z.]{2,}\Z|\.(?:com|org|net|io|pem|json|ya?ml|txt|html|gpg|asc|key|py)\b"
+    r"|\A[\w.+-]+@[\w-]+\.[a-z.]{2,}\Z|\.(?:com|org|net|io|dev|internal|local|pem|json|ya?ml|txt|html|gpg|asc|key|py)\b"
     # Hashes and encrypted values
-    r"|\A(?i:sha-?[0-9]+|md5)[:=-]|\A(?:(?:[0-9A-Fa-f]{2}:){5}|\$(?:[156y]|2[aby]|apr1|argon2\w+)\$|pbkdf2|ENC[\[(]|\{\w+\})"
+    r"|\A(?i:sha-?[0-9]+|md5)[:=-]|\A(?:[0-9A-Fa-f]{2}:){5}"
+    r"|\A(?:\$(?:[156y]|2[aby]|apr1|argon2\w+)\$|pbkdf2|ENC[\[(]|\{\w+\})"
+    # The ids of cloud resources, and images with their tags
+    r"|\A(?:i|sg|vpc|ami|vol|subnet|snap|eni)-[0-9a-f]{8,17}\W*\Z|\A[a-z][\w.-]+/[a-z][\w./-]+:\w"
     # Regular expressions
     r"|a-z|A-Z|0-9|\(\?[:P]|\\[sdwS][+*]|\[\^?\\[sdw]"
     # Examples, and values with a part left out
@@ -51,9 +61,7 @@ _NO_CREDENTIAL = re.compile(
 _CALL = re.compile(r"[$@&*]?([A-Za-z_][\w.]{2,})(?:[(\[{]|->|::)")
 _ONE_WORD = re.compile(r"[A-Za-z][a-z'-]+|[A-Z_]+")
 _AFTER_USER = re.compile(r"[a-z]{3,}:(.+)")
-_HASH = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
-_OF_A_COMMIT = re.compile(r"(?i)\b(?:commit|sha\b|rev\b|revert|fix|merge)")
-# A word with the capital, the digits and the sign that a password policy asks for.
+# A word with the digits and the sign that a password policy asks for.
 _MADE_UP = re.compile(r"(?=.*[A-Za-z]{2})(?=.*[0-9])(?=.*[!@#$%&*])[A-Za-z][\w!@#$%^&*?-]+")
 
 
@@ -85,7 +93,7 @@ def is_secret(value: str, evidence: Evidence, lead: str, *, is_quoted: bool) -> 
         return False
     if UUID.fullmatch(value):
         return evidence is not Evidence.WEAK
-    if _HASH.fullmatch(value) and (evidence is Evidence.WEAK or _OF_A_COMMIT.search(lead)):
+    if COMMIT.fullmatch(value) and (evidence is Evidence.WEAK or COMMIT_WORD.search(lead)):
         return False
     if evidence is Evidence.PASSWORD and _MADE_UP.fullmatch(value):
         return True
@@ -93,6 +101,5 @@ def is_secret(value: str, evidence: Evidence, lead: str, *, is_quoted: bool) -> 
         return False  # In another language than English, any word may look generated.
     if (pair := _AFTER_USER.fullmatch(value)) and len(pair[1]) >= 16:
         value = pair[1]
-    return chance_bits(value[:_JUDGED_CHARACTERS]) >= least_bits + max(
-        0, _SHORT_CHARACTERS - len(value)
-    )
+    shortfall = max(0, _SHORT_CHARACTERS - len(value))
+    return chance_bits(value[:_JUDGED_CHARACTERS]) >= least_bits + shortfall

@@ -45,6 +45,11 @@ HARMLESS = [
     *(f"monkey={value(6)}", f"tokenizer: {value(7)}", f"All tests pass on {value(8)}"),
     *(f"Send the token to {value(9)}", f'{{"key": "{value(10)}"}}', f"bypass={value(11)}"),
     *('PASSWORD_RULE = r"^(?=.*[0-9])\\S{8,}$"', "password = secrets.token_urlsafe(32)"),
+    *(f"The token bucket is rl-{KEY_ID}", f"Key decision: keep {value(13)} as the tenant"),
+    *(f"The auth service is i-0{KEY_ID}", f"The host with the password is i-0{KEY_ID}"),
+    *("Password rotation runbook: RB-2041-Q3", "Login host: ip-10-0-3-17.ec2.internal"),
+    *(f"DB_PASSWORD=\nAPP_ID={value(14)}", "date -u +%Y-%m-%dT%H:%M:%SZ", "password: op://a/b/c"),
+    *(f"rsync -a web1:{value(15)} .", f"The password service image is acme/id:{COMMIT[:20]}"),
     f'{{"token":"none","trace":"{value(12)}"}}',
     f"| Password | Commit |\n|---|---|\n| in Vault | {COMMIT} |",
 ]

@@ -26,6 +26,7 @@ ASSIGNMENTS = [
     *('password: "§"', "password=§", "SECRET_KEY = '§'", '{"user":"app","password":"§","port":1}'),
     *("DB_PASSWORD_PROD=§", "dbPasswordStaging = '§'", "PASSWORD2=§", "export REDIS_PW=§"),
     *("OPENWEATHER_KEY=§", "STRIPE_SECRET_LIVE: §", "GITHUB_PAT=§", "mapsKey: '§'", "pass: §"),
+    *("DB_PASSWORD_TEST=§", "S3_SECRET=§", "REGISTRY_TOKEN_CI=§", "AZURE_STORAGE_KEY=§"),
     *("spring.datasource.password.prod=§", "Server=db;Password=§;Database=shop", "dbpass=§"),
     *("password ?= §", "password <- '§'", "'password' => '§',", "${DB_PASSWORD:-§}"),
     *('char password[] = "§";', '#define WIFI_PASSWORD "§"', "password: Optional[str] = '§'"),
@@ -36,6 +37,7 @@ ASSIGNMENTS = [
 LABELS = [
     *("Password for staging DB: §", "Password (prod): §", "**Admin password for Grafana:** `§`"),
     *("API key for the build server: §", "password for db.example.org: §", "Mailgun key: §"),
+    *("Password for 'https://example.org': §", "Password (test): §", "GPG key password: §"),
     *("Login: admin / §", "creds: deploy:§", "wifi pw: §", "Password - §", "Password → §"),
     *(
         "数据库密码\uff1a§",
@@ -65,6 +67,7 @@ TABLES = [
 ]
 COMMANDS = [
     *("curl -u deploy:§ https://example.org", "curl --user 'deploy:§' host", "http -a ana:§ host"),
+    "curl https://example.org -u §:",
     *("mysql -p§", "mysqldump -h db -P 3306 -u root -p'§' shop", "mysql -u app \\\n  -p§ shop"),
     *("sshpass -p § ssh host", "docker login -u ana -p § registry", "redis-cli -h db -a §"),
     *("sqlcmd -U sa -P '§'", "ldapsearch -D cn=admin -w §", "smbclient //a/b -U ana%§"),
