@@ -75,6 +75,9 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         listed = (await tools.client.list_tools()).tools
         assert [tool.name for tool in listed] == TOOLS
         assert listed[0].input_schema["required"] == ["text", "scope"]
+        writing = {t.name: t.annotations for t in listed if not t.annotations.read_only_hint}
+        destructive = {name: hints.destructive_hint for name, hints in writing.items()}
+        assert destructive == {"remember": False, "edit": True, "forget": True}
 
         id = id_in(
             await tools.call("remember", text="Größe 東京 deploys", scope="team", tags="db, ci")

@@ -207,6 +207,7 @@ def test_an_agents_request_to_forget_a_teammates_entry_is_confirmed(page, a, b):
     go(page, "Drafts")
 
     press(item(page, "old wiki"), "Forget it")
+    expect(page.get_by_role("dialog")).to_contain_text("This was written by b.")
     press(page.get_by_role("dialog"), "Forget")
 
     hears(page, "Forgotten")
