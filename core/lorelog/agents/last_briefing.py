@@ -5,7 +5,8 @@ from datetime import datetime
 
 from lorelog.agents import instruction_block
 from lorelog.agents.briefing import Briefing, Fact, render
-from lorelog.entries.reader import Reader
+from lorelog.entries import versions
+from lorelog.entries.reader import Reader, other_people
 from lorelog.replica import Replica
 from lorelog.sessions.sessions import Sessions
 from lorelog.times import to_datetime
@@ -38,13 +39,16 @@ def _as_it_was(replica: Replica, reader: Reader, id: str, changed_us: int) -> Fa
     row = replica.entries.with_id(bytes.fromhex(id))
     if row is None or reader.namespace(None) not in (None, row.namespace):
         return Fact(id, *[None] * 8)
-    author, _ = replica.standing().signature_of(row.device)
-    then = to_datetime(changed_us)
-    editors = "\n".join({v.author for v in reader.history(row) if v.written_at <= then} - {author})
+    standing, editors = replica.standing(), row.editor_list()
+    author, _ = standing.signature_of(row.device)
+    revisions = reader.revisions(row) if row.changed_us != changed_us else []
+    if then := versions.current([r for r in revisions if r.edit.edited_us <= changed_us]):
+        editors = list(then.editors)
+    names = "\n".join(other_people(editors, author, standing))
     fact = Fact(
-        id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text, editors
+        id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text, names
     )
-    for revision in reader.revisions(row) if row.changed_us != changed_us else ():
+    for revision in revisions:
         if revision.edit.edited_us == changed_us:
             was = revision.content
             return fact._replace(text=was.text, pinned=was.pinned, contested=False)

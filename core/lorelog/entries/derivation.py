@@ -68,6 +68,7 @@ class Derivation:
                 c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,
                 c.session, TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
                 max(head.edit.edited_us for head in now.heads) if now else c.created_us,
+                b"".join(sorted(now.editors)) if now else b"",
             )  # fmt: skip
             if c.origin:
                 origins.append((c.origin, id))

@@ -38,7 +38,7 @@ class Entry:
     expires_at: datetime | None
     contested: bool
     conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
-    editors: tuple[str, ...] = ()  # those besides its author who have edited it
+    editors: tuple[str, ...] = ()  # those besides its author who have changed its text
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -21,18 +21,18 @@ def answers(
 ) -> Iterator[tuple[bytes, list[NewOperation]]]:
     """What to write for the links that are due, and where. Write each before taking the next."""
     me, due = authority.standing().scopes[ME], lineage.due()
-    yield me, removals(ledger, me, {link for link in due if is_outdated(ledger, authority, link)})
+    yield me, removals(ledger, me, {link for link in due if _is_outdated(ledger, authority, link)})
     for link in due:
         if link not in (neighbours := lineage.links_of(link.source)):
             continue
-        for scope, operation in answer(ledger, authority, link):
+        for scope, operation in _answer(ledger, authority, link):
             if operation.target == link.source:  # Its other copies are entries of their own.
                 others = {n for n in neighbours if n.source == link.source and n.copy != link.copy}
                 yield me, removals(ledger, me, others)
             yield scope, [operation]
 
 
-def is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool:
+def _is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool:
     """Whether the source has an edit that the copy lacks, as from another device meanwhile."""
     scope = link.source_scope
     edits = [
@@ -53,7 +53,7 @@ def removals(ledger: Ledger, me: bytes, links: Collection[Link]) -> list[NewOper
     return [NewOperation(Kind.FORGET, target=ref) for ref, link in held if link in links]
 
 
-def answer(
+def _answer(
     ledger: Ledger, authority: RosterAuthority, link: Link
 ) -> list[tuple[bytes, NewOperation]]:
     """What to write, and in which scopes, if one end has outlived the other."""

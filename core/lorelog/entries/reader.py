@@ -83,7 +83,7 @@ class Reader:
         low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
         # An id as long as those that are printed cannot be hit on by chance, so it names an entry
         # in any namespace, unless this reader is confined to one.
-        is_long = len(prefix) >= 8
+        is_long = len(prefix) >= limits.MIN_NAMESPACED_ID_CHARS
         namespace = self.namespace(None) if is_long else self._namespace
         rows = self._replica.entries.with_ids_between(low, high, namespace)
         links = self._replica.projection.lineage.links_from_ids_between(low, high)
@@ -153,9 +153,10 @@ class Reader:
 
     def current(self, row: Row) -> versions.Current:
         """What the log says that an entry is. A row can outlive a body that was damaged."""
-        if current := versions.current(self.revisions(row)):
-            return current
-        raise DamagedError(f"the log has lost the text of the entry {row.id.hex()[:12]}")
+        current = versions.current(self.revisions(row))  # Reading is what finds the damage.
+        if current is None or self._replica.ledger.damage.concerns(row.id):
+            raise _damaged(row)
+        return current
 
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
@@ -180,7 +181,9 @@ class Reader:
         return [pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:
-        return history_of(self._replica, self.ref(row)[1])
+        if history := history_of(self._replica, self.ref(row)[1]):
+            return history
+        raise _damaged(row)
 
     def _entry(self, row: Row, standing: Standing) -> Entry:
         author, device = standing.signature_of(row.device)
@@ -201,14 +204,8 @@ class Reader:
             expires_at=to_datetime_or_none(row.expires_us),
             contested=bool(row.contested),
             conflicts=self._conflicts(row, standing) if row.contested else (),
-            editors=self._editors(row, standing) if row.changed_us != row.created_us else (),
+            editors=other_people(row.editor_list(), author, standing) if row.editors else (),
         )
-
-    def _editors(self, row: Row, standing: Standing) -> tuple[str, ...]:
-        edits = (h for h in self._replica.ledger.headers.naming_id(row.id) if h.kind == Kind.EDIT)
-        devices = {edit.log.device for edit in edits if self._replica.authority.counts(edit)}
-        names = {standing.signature_of(device)[0] for device in devices}
-        return tuple(sorted(names - {standing.signature_of(row.device)[0]}))
 
     def _has_held_forget(self, low: bytes, high: bytes) -> bool:
         ledger, authority = self._replica.ledger, self._replica.authority
@@ -233,6 +230,11 @@ class Reader:
         return next(iter(apart.values()), None)
 
 
+def other_people(devices: Iterable[bytes], author: str, standing: Standing) -> tuple[str, ...]:
+    """The names of the people besides an entry's author whom these devices belong to."""
+    return tuple(sorted({standing.signature_of(device)[0] for device in devices} - {author}))
+
+
 def pooled(twins: list[Row]) -> Row:
     """The last, with what the others add to it."""
     tags = dict.fromkeys(tag for twin in twins for tag in twin.tag_list())
@@ -242,6 +244,10 @@ def pooled(twins: list[Row]) -> Row:
         metadata=format_metadata(metadata),
         pinned=any(twin.pinned for twin in twins),
     )
+
+
+def _damaged(row: Row) -> DamagedError:
+    return DamagedError(f"a version of the entry {row.id.hex()[:12]} is damaged")
 
 
 def _refuse_blanks(given: Filters) -> None:

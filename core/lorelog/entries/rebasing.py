@@ -33,20 +33,25 @@ def operations(
         if authority.verdict(header) is Verdict.REJECTED or ledger.is_forgotten(scope, header.ref)
     }
     revisions = versions.in_order(derivation.revisions(*held[0]))
+    if ledger.damage.concerns(entry.id):  # It is due again when the missing version comes back.
+        return scope, []
     steps = _repeating(revisions, discarded)
     # Whoever writes changed lines again is named as their editor, so a bystander does not.
-    authors = (r.header.log.device for r, change in steps if delta.changes_text(change))
-    if not (standing.is_admin or all(map(standing.is_mine, authors))):
+    writers = {r.header.log.device for r, change in steps if delta.changes_text(change)}
+    if not (standing.is_admin or all(map(standing.is_mine, writers))):
         return scope, []
     discarded |= {revision.id for revision, _ in steps}
     remaining = [revision for revision in revisions if revision.id not in discarded]
-    if not (steps and (current := versions.current(remaining))):
+    before, current = versions.current(revisions), versions.current(remaining)
+    if before is None or current is None:
         return scope, []
-    # A version that remains, and that came after a step, has that step's changes already.
-    absorbed = versions.ancestors(revisions, [r for r in remaining if r.counts])
-    due = [step for step in steps if step[0].id not in absorbed]
-    keeps_text = not any(delta.changes_text(change) for _, change in due)
-    edits = current.edits(lambda base: _replayed(due, base), now_us, keeps_text=keeps_text)
+    if steps:
+        edits = current.edits(lambda base: _replayed(steps, base), now_us, keeps_text=not writers)
+    elif current.conflicts and not before.conflicts:
+        # Only the discarded edits said that a later version replaces an earlier one.
+        edits = current.edits(lambda _: before.content, now_us, keeps_text=False)
+    else:
+        edits = []
     return scope, [
         *(NewOperation(Kind.EDIT, encode(edit), entry) for edit in edits),
         *(NewOperation(Kind.FORGET, target=revision.header.ref) for revision, _ in steps),
@@ -54,7 +59,7 @@ def operations(
 
 
 def _repeating(revisions: Sequence[Revision], discarded: set[bytes]) -> list[_Step]:
-    """The edits that would say something else if the discarded ones had never been made."""
+    """The edits that would say something else without the discarded ones, and all after them."""
     by_id, later = {revision.id: revision for revision in revisions}, set(discarded)
     for revision in revisions:
         if later.intersection(revision.edit.parents):
@@ -70,7 +75,8 @@ def _repeating(revisions: Sequence[Revision], discarded: set[bytes]) -> list[_St
             suspect.add(revision.id)
         elif change := _delta_of(revision, by_id):
             content, own = delta.applied(change, revision.content, content), revision.content
-            if (content.text, delta.keys_of(content)) != (own.text, delta.keys_of(own)):
+            differs = (content.text, delta.keys_of(content)) != (own.text, delta.keys_of(own))
+            if differs or not (suspect - discarded).isdisjoint(revision.edit.parents):
                 suspect.add(revision.id)
                 steps.append((revision, change))
     return steps

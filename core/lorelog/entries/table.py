@@ -42,6 +42,7 @@ DELETE FROM facts WHERE name = 'entries turn';
 
 TAG_SEPARATOR = "\n"
 _IDS_PER_QUERY = 256
+_KEY_BYTES = 32
 
 
 class Row(NamedTuple):
@@ -64,9 +65,15 @@ class Row(NamedTuple):
     metadata: str  # JSON, or empty
     text: str
     changed_us: int  # when it was created or, by its editor's clock, last edited
+    editors: bytes = b""  # the keys, joined, of the devices that have changed its text
 
     def tag_list(self) -> list[str]:
         return self.tags.split(TAG_SEPARATOR) if self.tags else []
+
+    def editor_list(self) -> list[bytes]:
+        return [
+            self.editors[at : at + _KEY_BYTES] for at in range(0, len(self.editors), _KEY_BYTES)
+        ]
 
     def content(self) -> Content:
         """What a copy of this entry would hold."""

@@ -1,7 +1,7 @@
 """An entry's versions, and the one that they add up to."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 
 from lorelog.entries import delta
@@ -32,6 +32,7 @@ class Current:
     content: Content
     heads: tuple[Revision, ...]
     conflicts: tuple[Conflict, ...] = ()
+    editors: frozenset[bytes] = frozenset()  # the devices that changed the text on the way here
 
     def edits(
         self, change: Callable[[Content], Content], now_us: int, *, keeps_text: bool
@@ -75,31 +76,6 @@ def in_order(revisions: Sequence[Revision]) -> list[Revision]:
     return ordered
 
 
-def ancestors(ordered: Sequence[Revision], of: Iterable[Revision]) -> set[bytes]:
-    """The ids of these versions and of all that came before them."""
-    ids = {revision.id for revision in of}
-    for revision in reversed(ordered):
-        if revision.id in ids:
-            ids.update(revision.edit.parents)
-    return ids
-
-
-def editors(revisions: Sequence[Revision]) -> set[bytes]:
-    """The devices whose edits of the text count, or are repeated by an edit that counts."""
-    texts = {revision.id: revision.content.text for revision in revisions}
-    shown = ancestors(in_order(revisions), (r for r in revisions if r.counts))
-
-    def changes_text(revision: Revision) -> bool:
-        before = [texts[parent] for parent in revision.edit.parents if parent in texts]
-        if len(before) == 1:
-            return revision.content.text != before[0]
-        known = {line for text in before for line in text.split("\n")}
-        return not known.issuperset(revision.content.text.split("\n"))
-
-    edits = (r for r in revisions if r.header.target and r.id in shown)
-    return {revision.header.log.device for revision in filter(changes_text, edits)}
-
-
 def current(revisions: Sequence[Revision]) -> Current | None:
     """The same on every device that holds the same versions, whatever their clocks say."""
     ordered = in_order(revisions)
@@ -112,9 +88,24 @@ def current(revisions: Sequence[Revision]) -> Current | None:
                 heads.append(revision)
     # Every edit comes after the original, even if the edits in between are missing.
     heads = sorted([head for head in heads if head.header.target] or heads, key=lambda r: r.id)
+    past = [r for r in ordered if r.id in superseded or r in heads]
     if len(heads) <= 1:
-        return Current(heads[0].content, tuple(heads)) if heads else None
+        return Current(heads[0].content, tuple(heads), (), _editors(past)) if heads else None
 
     from lorelog.entries.merging import merge  # loads Automerge, which is seldom needed
 
-    return merge([r for r in ordered if r.id in superseded or r in heads], heads)
+    return replace(merge(past, heads), editors=_editors(past))
+
+
+def _editors(past: Sequence[Revision]) -> frozenset[bytes]:
+    """An edit that only changes a tag, say, repeats words that someone else wrote."""
+    texts = {revision.id: revision.content.text for revision in past}
+
+    def changes_text(edit: Revision) -> bool:
+        before = [texts[parent] for parent in edit.edit.parents if parent in texts]
+        if len(before) == 1:
+            return edit.content.text != before[0]
+        known = {line for text in before for line in text.split("\n")}
+        return not known.issuperset(edit.content.text.split("\n"))
+
+    return frozenset(r.header.log.device for r in past if r.header.target and changes_text(r))

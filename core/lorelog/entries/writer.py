@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from msgspec.structs import asdict, replace
 
+from lorelog import limits
 from lorelog.encoding import encode
 from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
@@ -116,7 +117,7 @@ class Writer:
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
         """Those that teammates wrote, with twins once. Forgetting many of them takes an admin."""
-        standing, most = self._replica.standing(), 10
+        standing, most = self._replica.standing(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
         theirs = {r.twin: r for r in rows if not standing.is_mine(r.device) and self.is_shared(r)}
         if len(theirs) > most and not standing.is_admin:
             raise NotAllowedError(
