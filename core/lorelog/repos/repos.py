@@ -60,6 +60,11 @@ class Repos:
     def clone(self) -> git.Clone | None:
         return git.clone_at(self._folder) if self._folder else None
 
+    @property
+    def clone_name(self) -> str | None:
+        """What the folder's captured sessions are filed under, which no alias changes."""
+        return self.clone and names.canonical(self.clone.name)
+
     # Names
 
     def known(self) -> Names:
