@@ -23,15 +23,14 @@ _MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the twins would take too l
 # An entry in a namespace is some application's own.
 _SHOWS = "namespace IS NULL AND coalesce(expires_us > :now, true)"
 _HERE = "coalesce(repo, '') IN (:repo, '')"
-# Who else has edited it, a name a line. 2 is `Kind.EDIT`, which a hook has no time to import.
+# Who else has changed its text, a name a line.
 _EDITORS = (
-    "SELECT group_concat(name, char(10)) FROM (SELECT DISTINCT editor.author AS name "
-    "FROM headers INDEXED BY headers_by_target_id JOIN bylines AS editor USING(device) "
-    "WHERE substr(target, 41) = e.id AND kind = 2 AND editor.author IS NOT bylines.author)"
+    "SELECT group_concat(name, char(10)) FROM (SELECT DISTINCT editor.author AS name FROM bylines "
+    "AS editor WHERE instr(e.editors, editor.device) AND editor.author IS NOT bylines.author)"
 )
 _SELECT = (
     "SELECT lower(hex(id)), twin, scope, coalesce(author, 'unknown'), changed_us, pinned, "
-    f"contested, text, iif(changed_us = created_us, NULL, ({_EDITORS})) "
+    f"contested, text, iif(editors = x'', NULL, ({_EDITORS})) "
     "FROM entries AS e INDEXED BY {} LEFT JOIN bylines USING(device) "
     f"WHERE {{}} AND {_SHOWS} AND octet_length(text) < :most "
     "ORDER BY changed_us DESC, seq DESC LIMIT :limit"
