@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lorelog import ArchiveError
+from lorelog import ArchiveError, limits
 from lorelog_replication import Archive, restore
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.mail import Caller
@@ -96,6 +96,17 @@ class Archives:
         for memory in memories:
             assert self.of(memory).flush().problems == []
 
+    def wait_out_grace(self, *memories):
+        """A grace period goes by, in which these homes flush now and then."""
+        for _ in range(9):
+            for memory in memories:
+                move_clock(memory, limits.ARCHIVE_GRACE_SECONDS / 8)
+                self.of(memory).flush()
+
+    def objects(self):
+        root = self.storage.root
+        return {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+
     def restored(self, name, key, **options):
         memory = self.homes.open(name, embedder=options.pop("embedder", "keyword"))
         self.last = restore(memory, key, self.storage, **options)
@@ -120,6 +131,12 @@ class Archives:
     def close(self):
         for archive in self._open.values():
             archive.close()
+        self._open.clear()
+
+
+def move_clock(memory, seconds):
+    clock = memory.replica.clock
+    memory.replica.clock = lambda: clock() + int(seconds * 10**6)
 
 
 def scope_id(memory, scope):

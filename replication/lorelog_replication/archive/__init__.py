@@ -6,7 +6,7 @@
 
 Objects never change, and each is named by its CID, so devices need no lock. Whoever writes blobs
 then replaces its head, and so one listing of the heads tells whether anything is new. An object is
-deleted only by one who has written and read back a successor, so no race deletes the last copy.
+deleted only by one who has read back its successors, so no race deletes the last copy.
 
 Read in this order:
 
@@ -17,7 +17,9 @@ Read in this order:
     circles    which scopes are archived, and who may read each
     heads      content keys: making, replacing and passing them on
     puller     taking in what is new
+    erasures   which bodies the archive must not hold
     packer     flushing, compacting, and rewriting what a forget has reached
+    pruner     deleting blobs, with `grace` for when
     exchange   one contact with the storage, from pull to flush
     archive    the front, with `schedule` and `keeper` for when to act
     snapshots, vectors, restoring, mail, inquiries

@@ -134,6 +134,8 @@ class Archive:
             if due and due[1] == 0:
                 with self._noting_failure(by_command=not polls):
                     self.exchange(due[0])
+                if polls:
+                    self.books.note(keeper_failure="")
                 due = self._due(polls)
         return due and due[1]
 
@@ -181,7 +183,10 @@ class Archive:
 
     def exchange(self, step: Step, **options: Unpack[Options]) -> Report:
         """Needs the `turn`."""
-        return Exchange(self._replica, self.books, self.shelf, self.circles, options).run(step)
+        report = Exchange(self._replica, self.books, self.shelf, self.circles, options).run(step)
+        if step is Step.THOROUGH and self.books.notes.snapshot:
+            snapshots.delete_outdated(self)
+        return report
 
     def _due(self, polls: bool) -> tuple[Step, float] | None:
         replica, notes = self._replica, self.books.notes
@@ -202,6 +207,9 @@ class Archive:
             yield
         except ArchiveError as error:
             with suppress(StoreError):
-                who = "command_failed_us" if by_command else "keeper_failed_us"
-                self.books.note(failure=str(error), **{who: self._replica.clock()})
+                failure, now = str(error), self._replica.clock()
+                if by_command:
+                    self.books.note(failure=failure, command_failed_us=now)
+                else:
+                    self.books.note(failure=failure, keeper_failure=failure, keeper_failed_us=now)
             raise

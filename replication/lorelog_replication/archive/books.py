@@ -1,23 +1,27 @@
 """`archive.db`: what this home knows of its archive. Losing it costs only reading the blobs again.
+So a file in which anything fails its checksum is emptied, and nothing is mended.
 
 A transaction here may be opened inside one on `state.db`, and never the other way round.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
 
 from lorelog import system
 from lorelog.encoding import decode, encode
+from lorelog.errors import DamagedError
 from lorelog.store.database import Database
 from lorelog.store.home import Home
-from lorelog_replication.archive import catalog, head_table
-from lorelog_replication.archive.catalog import Catalog
+from lorelog_replication.archive import catalog, checksums, grace, head_table
+from lorelog_replication.archive.catalog import BlobState, Catalog
 from lorelog_replication.archive.head_table import HeadTable
 
 _NOTES = "notes"
+_VERSION_2 = catalog.VERSION_2 + head_table.VERSION_2 + grace.SCHEMA
+_CHECKED = catalog.CHECKED | head_table.CHECKED | grace.CHECKED
 
 
 class Notes(msgspec.Struct, frozen=True):
@@ -44,6 +48,9 @@ class Notes(msgspec.Struct, frozen=True):
     cleansed_us: int = 0
     waiting: int = 0  # how many of this device's operations were last seen to be pending
     waiting_us: int = 0
+    contact_us: int = 0
+    elapsed_us: int = 0  # the time that has counted towards grace periods
+    keeper_failure: str | None = None  # of its last contact; empty if that went well
 
 
 class Books:
@@ -51,13 +58,16 @@ class Books:
         self._home = home
         path = home.folder / "archive.db"
         self._lock = path.with_suffix(".db.lock")
-        self.db = Database(path, catalog.SCHEMA + head_table.SCHEMA, lambda: None)
+        self.db = Database(path, catalog.SCHEMA + head_table.SCHEMA, lambda: None, [_VERSION_2])
         self.catalog = Catalog(self.db)
         self.heads = HeadTable(self.db)
+        self._sightings = grace.Sightings(self.db)
+        self._is_checked = False
 
     @property
     def notes(self) -> Notes:
-        with self.db.read():
+        stored = None
+        with self.db.read(), suppress(DamagedError):  # They then name no storage.
             stored = self.db.fact(_NOTES)
         return decode(stored, Notes) if stored else Notes()
 
@@ -69,19 +79,53 @@ class Books:
         with self.db.write(durable=False):
             self.db.set_fact(_NOTES, encode(msgspec.structs.replace(self.notes, **changes)))
 
+    def note_contact(self, now_us: int) -> None:
+        notes = self.notes
+        counted_us = grace.counted_us(notes.contact_us, now_us)
+        self.note(contact_us=now_us, elapsed_us=notes.elapsed_us + counted_us)
+
+    def ages(self, prefix: str, names: Collection[str]) -> dict[str, float]:
+        """For how many grace periods each has been there. `names` are all that have the prefix."""
+        with self.db.write(durable=False):
+            return self._sightings.ages(prefix, names, self.notes.elapsed_us)
+
+    def set_state(self, names: Iterable[str], state: BlobState) -> None:
+        """What those blobs hold may be pending afterwards."""
+        with self.db.write(durable=False):
+            self.catalog.set_state(names, state)
+            self.note(flushed_turn=0)
+
+    def describes(self, storage: str) -> bool:
+        """Whether the file is about this storage, and was intact when it was last checked."""
+        self._is_checked = self._is_checked or self._is_intact()
+        return self._is_checked and self.notes.storage == storage
+
     @contextmanager
     def turn(self, storage: str) -> Iterator[None]:
         """Be the one thread of the home that works with the storage."""
         with system.explained(self._home.folder):
             self._lock.touch(mode=0o600)
         with system.locked(self._lock):
-            if self.notes.storage != storage:
+            if not self.describes(storage):
                 self._start_afresh(storage)
             yield
 
+    def check_again(self, storage: str) -> None:
+        """For a process that keeps the file open. It needs the `turn`."""
+        if not self._is_intact():
+            self._start_afresh(storage)
+
+    def _is_intact(self) -> bool:
+        with suppress(DamagedError), self.db.read():
+            return not self.db.damage() and checksums.are_right(self.db, _CHECKED)
+        return False
+
     def _start_afresh(self, storage: str) -> None:
         with self.db.write():
+            for table in ("facts", *_CHECKED):
+                self.db.execute(f"DELETE FROM {table}")
             self.db.mark_erasure()
-            self.catalog.clear()
-            self.heads.clear()
             self.db.set_fact(_NOTES, encode(Notes(storage)))
+        self._is_checked = self._is_intact()
+        if not self._is_checked:
+            raise DamagedError(f"{self.db.path} is damaged")

@@ -10,8 +10,9 @@ from lorelog.log.operation import Kind, Ref
 from lorelog.log.run import Run
 from lorelog.replica import Replica
 from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.catalog import HEADER, Blob, BlobState, holdings_in
+from lorelog_replication.archive.catalog import HEADER, Blob, BlobState, Span
 from lorelog_replication.archive.circles import Circle
+from lorelog_replication.archive.erasures import Erasures
 
 _RUNS_PER_READ = 64
 
@@ -43,8 +44,7 @@ class Pending:
 class Appraisal:
     blob: Blob
     has_news: bool  # an operation or a body that this computer lacks
-    has_dropped: bool  # a body that this computer has dropped, and others keep
-    has_forgotten: bool  # a body that a forget has erased here
+    has_forgotten: bool  # a body that a forget or a wipe has erased
 
 
 def pending(
@@ -56,14 +56,17 @@ def pending(
     stamp = sha256(b"".join(c.scope + bytes([c.is_open]) for c in by_scope.values())).digest()
     notes, found = books.notes, list[Pending]()
     turn = flushed = notes.flushed_turn if notes.flushed_circles == stamp else 0
+    erasures = {scope: Erasures(replica, books, scope) for scope in by_scope}
     while True:
         with replica.db.read(), books.db.read():
+            if turn > replica.runs.turn():  # `state.db` has been replaced by an older one.
+                turn = flushed = 0
             device = replica.standing().identity.device
             changed = replica.runs.changed_after(turn, _RUNS_PER_READ)
             for turn, number in changed:
                 run = replica.runs.get(number)
                 if circle := by_scope.get(run.log.scope):
-                    found += _pending_in(run, books, circle, device)
+                    found += _pending_in(run, books, circle, erasures[circle.scope], device)
                 flushed = flushed if found else turn
         if len(changed) < _RUNS_PER_READ:
             break
@@ -75,34 +78,32 @@ def pending(
 def appraise(replica: Replica, books: Books, scope: bytes) -> Iterator[Appraisal]:
     with books.db.read():
         blobs = [b for b in books.catalog.blobs(scope).values() if b.state != BlobState.GONE]
+    erasures = Erasures(replica, books, scope)
     for blob in blobs:
         with replica.db.read(), books.db.read():
             spans = books.catalog.spans(blob.name)
-            is_held = all(replica.runs.holds(span.tip) for span in spans)
-            absent = {
-                ref: state
-                for span in spans
-                for ref, state in replica.ledger.absences.between(span.ref(0), span.tip)
-                if span.has_body_of(ref)
-            }
-            erased = [ref for ref, state in absent.items() if state is State.ERASED]
-            # A forget may have stopped counting since, its author having been removed.
-            stands = [
-                any(ref and replica.ledger.is_forgotten(scope, ref) for ref in (h.ref, h.target))
-                for h, _ in replica.runs.read(erased)
-            ]
-        has_news = not is_held or State.WANTED in absent.values()
-        has_dropped = State.WIPED in absent.values() or not all(stands)
-        yield Appraisal(blob, has_news, has_dropped, any(stands))
+            has_news = any(_has_news(replica, span) for span in spans)
+            has_forgotten = any(map(erasures.in_span, spans))
+        yield Appraisal(blob, has_news, has_forgotten)
 
 
-def _pending_in(run: Run, books: Books, circle: Circle, device: bytes) -> Iterator[Pending]:
-    archived = books.catalog.holdings(run)
-    ours = holdings_in(run) if circle.is_open else bytes([HEADER]) * len(run)
-    if archived != ours:
-        lacking = (i for i, (a, b) in enumerate(zip(archived, ours, strict=True)) if a < b)
-        if (start := next(lacking, None)) is not None:
-            stretch = Stretch(run.first_seq + start, run.tip)
-            yield Pending(
-                circle.scope, stretch, run.log.device == device, run.columns.kinds[start:]
-            )
+def _has_news(replica: Replica, span: Span) -> bool:
+    absent = replica.ledger.absences.between(span.ref(0), span.tip)
+    wanted = (ref for ref, state in absent if state is State.WANTED)
+    return not replica.runs.holds(span.tip) or any(map(span.has_body_of, wanted))
+
+
+def _pending_in(
+    run: Run, books: Books, circle: Circle, erasures: Erasures, device: bytes
+) -> Iterator[Pending]:
+    span = Span.of(run)
+    archived = books.catalog.holdings(span)
+    if archived == span.holdings:
+        return
+    ours = bytes([HEADER]) * len(run)
+    if circle.is_open:
+        ours = Span.of(erasures.applied_to(run)).holdings
+    lacking = (i for i, (a, b) in enumerate(zip(archived, ours, strict=True)) if a < b)
+    if (start := next(lacking, None)) is not None:
+        stretch = Stretch(run.first_seq + start, run.tip)
+        yield Pending(circle.scope, stretch, run.log.device == device, run.columns.kinds[start:])

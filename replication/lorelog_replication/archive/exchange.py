@@ -52,6 +52,9 @@ class Exchange:
         books, packer, now = self._books, self._packer, self._replica.clock()
         reread = self._options.get("reread", False)
         relist = reread or step is Step.THOROUGH
+        if relist:
+            books.check_again(self._storage.name)
+        books.note_contact(now)
         found = self._puller.pull(self._circles, relist=relist, reread=reread)
         if step is Step.THOROUGH:
             books.note(flushed_turn=0, thorough_us=now)
@@ -62,9 +65,9 @@ class Exchange:
             only_own = step is Step.BATCH and not answers  # A joiner must find everything there.
             most_small = self._options.get("most_small", limits.MAX_SMALL_BLOBS)
             packer.flush(self._writable, only_own=only_own, most_small=most_small)
-            if any(circle.name == ME and circle.is_open for circle in self._writable()):
+            for personal in (c for c in self._writable() if c.name == ME and c.is_open):
                 for scope in outgrown(self._replica.read_standing()):
-                    packer.retire(scope)
+                    packer.retire(scope, personal)
             books.note(flushed_us=now, failure=None, command_failed_us=0, keeper_failed_us=0)
         self._doorman.post(answers)
         found += dict.fromkeys(packer.problems)

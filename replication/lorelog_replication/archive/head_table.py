@@ -6,6 +6,8 @@ from typing import NamedTuple
 from lorelog.encoding import Bytes32, Count, Record, decode, encode
 from lorelog.log.operation import Ref
 from lorelog.store.database import Database
+from lorelog.store.schema import checksum
+from lorelog_replication.archive.checksums import with_checksum
 from lorelog_replication.archive.sealing import key_id
 
 SCHEMA = """
@@ -15,6 +17,13 @@ CREATE TABLE keys(
 ) WITHOUT ROWID;
 CREATE TABLE heads(name TEXT PRIMARY KEY, device BLOB, head BLOB) WITHOUT ROWID;
 """
+VERSION_2 = """
+ALTER TABLE keys ADD checksum INTEGER;
+ALTER TABLE heads ADD checksum INTEGER;
+UPDATE keys SET checksum = checksum(secret, scope, after);
+UPDATE heads SET checksum = checksum(name, device, head);
+"""
+CHECKED = {"keys": "secret, scope, after", "heads": "name, device, head"}
 
 
 class ContentKey(Record, frozen=True):
@@ -39,7 +48,7 @@ class Head(Record, frozen=True, tag="head"):
 class SeenHead(NamedTuple):
     name: str
     device: bytes | None  # None for a head that is not addressed to us
-    head: Head | None
+    head: Head | None  # None for that too, and for one of ours that has been damaged since
 
 
 class HeadTable:
@@ -64,24 +73,23 @@ class HeadTable:
     ) -> None:
         if own_epoch:  # A key that was once replaced stays so, though a removal be undone.
             self._db.execute("UPDATE keys SET own_epoch = NULL WHERE scope = ?", scope)
+        rows = ((key.secret, scope, encode(key.after)) for key in keys)
         self._db.execute_many(
-            "INSERT OR IGNORE INTO keys VALUES(?, ?, ?, ?)",
-            ((key.secret, scope, encode(key.after), own_epoch) for key in keys),
+            "INSERT OR IGNORE INTO keys VALUES(?, ?, ?, ?, ?)",
+            ((*row, own_epoch, checksum(*row)) for row in rows),
         )
 
     def seen(self, prefix: str) -> list[SeenHead]:
-        rows = self._db.execute("SELECT * FROM heads WHERE name GLOB ? || '*'", prefix)
+        rows = self._db.execute(
+            "SELECT name, device, head FROM heads WHERE name GLOB ? || '*'", prefix
+        )
         return [SeenHead(name, device, head and decode(head, Head)) for name, device, head in rows]
 
     def note(self, seen: SeenHead) -> None:
-        self._db.execute(
-            "REPLACE INTO heads VALUES(?, ?, ?)", *seen[:2], seen.head and encode(seen.head)
-        )
+        row = with_checksum(*seen[:2], seen.head and encode(seen.head))
+        self._db.execute("REPLACE INTO heads VALUES(?, ?, ?, ?)", *row)
         if seen.head:
             self.add_keys(seen.head.scope, seen.head.keys)
 
     def remove(self, names: Iterable[str]) -> None:
         self._db.execute_many("DELETE FROM heads WHERE name = ?", ((name,) for name in names))
-
-    def clear(self) -> None:
-        self._db.execute("DELETE FROM keys; DELETE FROM heads")

@@ -3,20 +3,28 @@
 A device encrypts only under a key that it made itself, so no key from the storage is trusted with
 anything. It makes a new one when it hears of a removal. Its head gives each present reader that key
 and all the others that it has, which is how a later joiner reads older blobs.
+
+A head with keys stays for as long as it is current, and for the grace period after. The heads that
+only tell of new blobs carry no keys, so each can replace the last at once and none is ever missed.
 """
 
 from collections.abc import Collection
 from functools import partial
 from hashlib import sha256
 
+from msgspec.structs import replace
+
+from lorelog.log.keys import Key
 from lorelog.replica import Replica
 from lorelog.roster.standing import Standing
-from lorelog_replication.archive import sealing
+from lorelog_replication.archive import problems, sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle
 from lorelog_replication.archive.head_table import ContentKey, Head, SeenHead
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.shelf import Shelf, heads_of
+from lorelog_replication.archive.shelf import OvertakenError, Shelf, heads_of
+
+_KEY_COPIES = 2  # heads with the current keys, so that one can be lost
 
 
 class Heads:
@@ -35,8 +43,8 @@ class Heads:
     ) -> dict[str, UnreadableError]:
         """Take the keys from the listed heads that are new, or all. Returns the damaged ones."""
         known, damaged = {seen.name for seen in self.seen(scope)}, {}
-        with self._replica.db.read():
-            read = partial(sealing.read_letter, self._replica.membership.key, shape=Head)
+        own = {seen.name for seen in self._own(scope)}
+        read = partial(sealing.read_letter, self._key(), shape=Head)
         for name, found in self._shelf.read_each(listed if again else set(listed) - known, read):
             with self._books.db.write(durable=False):
                 if isinstance(found, LockedError):
@@ -44,10 +52,12 @@ class Heads:
                         self._table.note(SeenHead(name, None, None))
                 elif isinstance(found, UnreadableError):
                     damaged[name] = found
+                    if name in own:
+                        self._table.note(SeenHead(name, self._key().public, None))
                 else:
                     self._table.note(SeenHead(name, *found))
         with self._books.db.write(durable=False):
-            self._table.remove((known - set(listed)) | damaged.keys())
+            self._table.remove((known - set(listed)) | (damaged.keys() - own))
         return damaged
 
     def may_miss_a_removal(self, scope: bytes) -> bool:
@@ -61,38 +71,62 @@ class Heads:
         )
 
     def secret_for(self, circle: Circle) -> bytes:
-        """The key to write with. It is on the storage before anything that needs it."""
-        after = self._replica.read_standing().roster.heads
+        """The key to write with. It has been read back from the storage before it is used."""
+        standing = self._replica.read_standing()
         with self._books.db.write():
             secret = self._table.own_secret(circle.scope, circle.epoch)
-            if secret is None:
+            passed_on = _to_pass_on(self._table.keys(circle.scope), standing)
+            if secret is None or all(key.secret != secret for key in passed_on):
                 secret = sealing.new_secret()
-                self._table.add_keys(circle.scope, [ContentKey(secret, after)], circle.epoch)
-        self.publish(circle, of_blobs=False)
+                key = ContentKey(secret, standing.roster.heads)
+                self._table.add_keys(circle.scope, [key], circle.epoch)
+        if secret not in self.published(circle).values():
+            raise OvertakenError(problems.NO_HEAD)
         with self._books.db.write():
             self._books.note(unannounced=self._books.notes.unannounced | {circle.scope})
         return secret
 
+    def published(self, circle: Circle) -> dict[bytes, bytes]:
+        """By id, the keys that this device gives the scope's readers, as the storage has them."""
+        for _ in range(2):  # The second time, damaged heads are written again.
+            self.publish(circle, of_blobs=False)
+            for name in self._current(circle.scope, self.head(circle)):
+                if head := self._fetch(name):
+                    return {sealing.key_id(key.secret): key.secret for key in head.keys}
+        return {}
+
     def publish(self, circle: Circle, *, of_blobs: bool = True) -> None:
-        """Replace this device's head, if it has new keys or readers, or blobs to tell of."""
-        head, unannounced = self.head(circle), self._books.notes.unannounced
-        with self._replica.db.read():
-            key = self._replica.membership.key
-        own = [seen for seen in self.seen(circle.scope) if seen.device == key.public]
-        is_told = any(s.head and _same_access(s.head, head) for s in own)
+        """Write a head, if this device has new keys or readers, or blobs to tell of."""
+        head, unannounced, key = self.head(circle), self._books.notes.unannounced, self._key()
+        own, current = self._own(circle.scope), self._current(circle.scope, head)
+        is_told = current and all(seen.head for seen in own)
         if not head.keys or (is_told and not (of_blobs and circle.scope in unannounced)):
             return
-        letter = sealing.write_letter(key, circle.readers, head)
+        if len(current) >= _KEY_COPIES:
+            head = replace(head, keys=())
+        letter = sealing.write_letter(key, {*circle.readers, key.public}, head)
         name = self._shelf.put(heads_of(circle.scope), letter)
         with self._books.db.write(durable=False):
             self._table.note(SeenHead(name, key.public, head))
             self._books.note(unannounced=unannounced - {circle.scope})
-        # A copy of this home may have written one with a key that we may not pass on yet.
-        replaced = [s.name for s in own if s.head and _secrets(s.head) <= _secrets(head)]
         self._shelf.read_back(name)
-        self._shelf.discard(replaced)
-        with self._books.db.write(durable=False):
-            self._table.remove(replaced)
+        self._delete([seen.name for seen in own if not (seen.head and seen.head.keys)], set())
+
+    def delete_outdated(self, circle: Circle) -> None:
+        """Delete our heads for other readers or fewer keys, once a current one is old enough."""
+        head, own = self.head(circle), self._own(circle.scope)
+        ages = self._books.ages(heads_of(circle.scope), [seen.name for seen in own])
+        current = self._current(circle.scope, head)
+        # A copy of this home may have written one with a key that we may not pass on yet.
+        outdated = [
+            name
+            for name, _, old in own
+            if old and old.keys and _secrets(old) <= _secrets(head)
+            if name not in current and ages[name] >= 1
+        ]
+        oldest = max(current, key=ages.__getitem__, default=None)
+        if outdated and oldest and ages[oldest] >= 1 and (successor := self._fetch(oldest)):
+            self._delete(outdated, _secrets(successor))
 
     def head(self, circle: Circle) -> Head:
         standing = self._replica.read_standing()
@@ -113,6 +147,41 @@ class Heads:
             now,
         )
 
+    def _key(self) -> Key:
+        with self._replica.db.read():
+            return self._replica.membership.key
+
+    def _own(self, scope: bytes) -> list[SeenHead]:
+        device = self._key().public
+        return [seen for seen in self.seen(scope) if seen.device == device]
+
+    def _current(self, scope: bytes, head: Head) -> list[str]:
+        """The names of our heads that give all the access that this one would."""
+        return [name for name, _, old in self._own(scope) if old and _same_access(old, head)]
+
+    def _fetch(self, name: str) -> Head | None:
+        """One of our heads, as the storage has it. One that is damaged there is noted so."""
+        key = self._key()
+        try:
+            return sealing.read_letter(key, self._shelf.get(name), Head)[1]
+        except UnreadableError:
+            with self._books.db.write(durable=False):
+                self._table.note(SeenHead(name, key.public, None))
+            return None
+
+    def _delete(self, names: Collection[str], kept: set[bytes]) -> None:
+        """Delete those of our heads that, as the storage has them, hold no keys but the `kept`."""
+        read, needless = partial(sealing.read_letter, self._key(), shape=Head), []
+        for name, found in self._shelf.read_each(names, read):
+            if isinstance(found, UnreadableError) or _secrets(found[1]) <= kept:
+                needless.append(name)
+            else:
+                with self._books.db.write(durable=False):
+                    self._table.note(SeenHead(name, *found))
+        self._shelf.discard(needless)
+        with self._books.db.write(durable=False):
+            self._table.remove(needless)
+
 
 def _to_pass_on(keys: Collection[ContentKey], standing: Standing) -> tuple[ContentKey, ...]:
     """Not those whose makers may have known of a removal that we do not.
@@ -130,7 +199,8 @@ def _to_pass_on(keys: Collection[ContentKey], standing: Standing) -> tuple[Conte
 
 
 def _same_access(one: Head, other: Head) -> bool:
-    is_alike = (one.network, one.readers) == (other.network, other.readers)
+    fields = ("network", "readers", "person", "left_behind", "moves")
+    is_alike = all(getattr(one, field) == getattr(other, field) for field in fields)
     return is_alike and _secrets(one) >= _secrets(other)
 
 

@@ -11,6 +11,7 @@ from lorelog.roster.standing import ME
 from lorelog.times import to_datetime_or_none
 from lorelog_replication.archive import comparison, problems
 from lorelog_replication.archive.catalog import BODY, BlobState
+from lorelog_replication.archive.circles import outgrown
 from lorelog_replication.archive.reports import ArchiveStatus, Location
 from lorelog_replication.archive.shelf import blobs_of, cid_in, heads_of
 
@@ -22,9 +23,9 @@ _JUST_NOW_US = 60 * 10**6
 
 def status(archive: "Archive") -> ArchiveStatus:
     replica, books, storage = archive.memory.replica, archive.books, archive.storage
-    if books.notes.storage != storage.name:
+    if not books.describes(storage.name):
         with books.turn(storage.name):
-            pass  # What the books said was of another storage.
+            pass  # It empties the books.
     pending = comparison.pending(replica, books, archive.circles(), has_turn=False)
     notes, personal = books.notes, replica.read_standing().scopes[ME]
     with books.db.read():
@@ -58,7 +59,7 @@ def faults(archive: "Archive") -> list[str]:
         stretches = (one.stretch for one in pending if one.scope == circle.scope)
         if any(first_seq <= flushed.get(tip.log, 0) for first_seq, tip in stretches):
             found.append(problems.of_gap(circle.name))
-    return found + list(map(problems.of_forgotten, _holding_forgotten(archive)))
+    return found + list(map(problems.of_forgotten, _holding_forgotten(archive))) + _copies(archive)
 
 
 def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
@@ -70,7 +71,14 @@ def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
     of_blobs = [problem for problem in found if problem.startswith(folders)]
     if of_blobs or _holding_forgotten(archive) or (has_locked and found):
         return False, next(iter(of_blobs or found), None)
-    left = replica.read_standing().entry_scopes.keys() - present
+    if copies := _copies(archive):
+        return False, copies[0]
+    standing = replica.read_standing()
+    left = standing.entry_scopes.keys() - present
+    with archive.books.db.read():
+        has_former = any(map(archive.books.catalog.has_blobs, outgrown(standing)))
+    if has_former:
+        return True, "the personal blobs from before this computer changed hands are out of reach"
     if has_locked or _holding_forgotten(archive, left):
         return True, "the blobs of a former team, or of a computer that has left, are out of reach"
     # The service may have been quicker than our own flush.
@@ -81,9 +89,11 @@ def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
 def cid_of(archive: "Archive", id: str) -> str | None:
     replica, books = archive.memory.replica, archive.books
     whole_id = bytes.fromhex(archive.memory.get(id).id)
+    if not books.describes(archive.storage.name):
+        return None
     with replica.db.read(), books.db.read():
         row = replica.entries.with_id(whole_id)
-        if row is None or books.notes.storage != archive.storage.name:
+        if row is None:
             return None
         ref = Ref(replica.runs.log_numbered(row.log)[0], row.seq, row.id)
         spans = books.catalog.spans_near(ref.log, ref.seq, ref.seq)
@@ -117,6 +127,18 @@ def _name(archive: "Archive", cid: str) -> str:
         "or not pulled yet with `lorelog archive pull`"
     )
     return only_match(found, "blob", prefix, if_none=if_none)
+
+
+def _copies(archive: "Archive") -> list[str]:
+    """A problem for each file that may be a copy of a blob which is no longer there."""
+    with archive.books.db.read():
+        present = list(map(cid_in, archive.books.catalog.blobs()))
+    return [
+        problems.of_copy(f"{archive.storage.name}/{path}")
+        for circle in archive.circles()
+        for path, _ in archive.shelf.copies(blobs_of(circle.scope))
+        if not any(cid in path for cid in present)
+    ]
 
 
 def _holding_forgotten(archive: "Archive", scopes: Iterable[bytes] | None = None) -> list[str]:

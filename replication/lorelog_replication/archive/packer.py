@@ -1,24 +1,28 @@
-"""Writing blobs: of what is pending, and in place of those that are small, damaged or forgetful.
+"""Writing blobs: of what is pending, and in place of those that are small or hold erased text.
 
-A new blob is always made from this computer's log, where forgets have been carried out. A blob is
-replaced only when that log has all of it, and its successor holds all of it, whatever others do.
+What is pending comes from this computer's log. A successor is made from the blobs that it replaces,
+so it keeps the bodies that this computer lacks, refuses or holds damaged. Every blob is opened and
+checked before it is put. Deleting is left to the pruner.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lorelog import limits
-from lorelog.errors import ArchiveError
+from lorelog.errors import DamagedError
 from lorelog.log.operation import Kind
-from lorelog.log.run import Run, joined
+from lorelog.log.run import Run, id_at, joined
 from lorelog.replica import Replica
 from lorelog.roster.standing import ROSTER
 from lorelog_replication.archive import blob, comparison, problems
 from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.catalog import BODY, BlobState
+from lorelog_replication.archive.catalog import BODY, BlobState, Span
 from lorelog_replication.archive.circles import Circle
 from lorelog_replication.archive.comparison import Stretch
+from lorelog_replication.archive.erasures import Erasures
 from lorelog_replication.archive.heads import Heads
-from lorelog_replication.archive.shelf import Shelf, blobs_of, cid_in
+from lorelog_replication.archive.pruner import Pruner
+from lorelog_replication.archive.sealing import UnreadableError, key_id
+from lorelog_replication.archive.shelf import OvertakenError, Shelf, blobs_of, cid_in
 
 
 class Packer:
@@ -48,100 +52,142 @@ class Packer:
                 due = [one for one in due if one.is_own]
             if any(Kind.FORGET in one.kinds for one in due):
                 self._shelf.discard_unfinished(blobs_of(circle.scope))
-            self._write(circle, [one.stretch for one in due], replacing=())
+            if due:
+                self._write(circle, self._pending_runs(circle, [one.stretch for one in due]))
             self.sent += sum(one.stretch.length for one in due)
             if not is_unsure:
-                self._rework(circle, most_small)
+                self._rewrite_erased(circle)
+                self._compact(circle, most_small)
             self._heads.publish(circle)
-            self._delete_replaced(circle.scope)
+            self._prune(circle)
 
-    def retire(self, scope: bytes) -> None:
+    def retire(self, scope: bytes, successor: Circle) -> None:
         """Delete the known blobs of a scope whose entries have been archived under another."""
-        with self._books.db.write(durable=False):
-            catalog = self._books.catalog
-            catalog.set_state(catalog.blobs(scope), BlobState.REPLACED)
-        self._delete_replaced(scope)
+        pruner = self._pruner(successor)
+        pruner.retire(scope)
+        self.problems += pruner.problems
 
     def pass_on_keys(self, circles: Iterable[Circle]) -> None:
         for circle in circles:
             self._heads.publish(circle)
 
-    def _rework(self, circle: Circle, most_small: int) -> None:
-        """Replace the blobs that need it, and the small ones if they outnumber `most_small`."""
-        books, doomed, small, cleansed = self._books, list[str](), list[str](), 0
-        for found in comparison.appraise(self._replica, books, circle.scope):
-            name, _, size, state = found.blob
-            if state == BlobState.REPLACED or found.has_dropped:
-                continue
-            if found.has_news:
-                self.problems += [problems.of_stuck(name)] * found.has_forgotten
-            elif found.has_forgotten or state == BlobState.DAMAGED:
-                doomed.append(name)
-                cleansed += found.has_forgotten
-            # Old keys must go on opening the old roster, by which a removed person restores `me`.
-            elif size < limits.SMALL_BLOB_BYTES and circle.name != ROSTER:
-                small.append(name)
-        doomed += small if len(small) > most_small else ()
-        with books.db.read():
-            spans = [span for name in doomed for span in books.catalog.spans(name)]
-        self._write(circle, [Stretch(s.first_seq, s.tip) for s in spans], replacing=doomed)
-        with books.db.write():
-            books.catalog.set_state(doomed, BlobState.REPLACED)
-        self.cleansed += cleansed
-        if cleansed:
-            books.note(cleansed_us=self._replica.clock())
+    def _rewrite_erased(self, circle: Circle) -> None:
+        doomed = [
+            found.blob.name
+            for found in comparison.appraise(self._replica, self._books, circle.scope)
+            if found.has_forgotten and found.blob.state in (BlobState.SOUND, BlobState.SUPERSEDED)
+        ]
+        if doomed:
+            self._write(circle, self._merged_runs(circle, doomed))
+            self._books.set_state(doomed, BlobState.REPLACED)
+            self._books.note(cleansed_us=self._replica.clock())
+            self.cleansed += len(doomed)
 
-    def _delete_replaced(self, scope: bytes) -> None:
-        books = self._books
-        with books.db.read():
-            blobs = books.catalog.blobs(scope).values()
-        for name in (one.name for one in blobs if one.state == BlobState.REPLACED):
-            try:
-                self._shelf.storage.delete(name)
-            except ArchiveError as error:
-                self.problems.append(f"{name} is replaced but not deleted: {error}")
-                return
-            with books.db.write(durable=False):
-                books.catalog.remove([name])
-
-    def _write(
-        self, circle: Circle, stretches: Collection[Stretch], replacing: Collection[str]
-    ) -> None:
-        if not stretches:
+    def _compact(self, circle: Circle, most_small: int) -> None:
+        """Merge the small blobs if they outnumber `most_small`, and nobody else has."""
+        # Old keys must go on opening the old roster, by which a removed person restores `me`.
+        if circle.name == ROSTER or self._may_be_removed():
             return
-        secret, runs = self._heads.secret_for(circle), self._runs(stretches)
-        allowed = runs if circle.is_open else (self._as_before(run, replacing) for run in runs)
-        for batch in _batches(joined(allowed)):
+        with self._books.db.read():
+            blobs = self._books.catalog.blobs(circle.scope).values()
+        sound = (one for one in blobs if one.state == BlobState.SOUND)
+        small = [one.name for one in sound if one.size < limits.SMALL_BLOB_BYTES]
+        if len(small) > most_small:
+            small = self._pruner(circle).supersede(small)
+        if len(small) > most_small:
+            self._write(circle, self._merged_runs(circle, small))
+            self._pruner(circle).supersede(small)
+
+    def _prune(self, circle: Circle) -> None:
+        pruner = self._pruner(circle)
+        pruner.delete_replaced()
+        if not self._may_be_removed():
+            pruner.delete_superseded()
+            self._heads.delete_outdated(circle)
+        self.problems += pruner.problems
+
+    def _pruner(self, circle: Circle) -> Pruner:
+        return Pruner(self._replica, self._books, self._shelf, circle)
+
+    def _may_be_removed(self) -> bool:
+        """A device that cannot read all of the roster may not know who must read its blobs."""
+        roster = blobs_of(self._replica.read_standing().identity.network)
+        return any(name.startswith(roster) for name in self._books.notes.locked)
+
+    def _write(self, circle: Circle, runs: Iterable[Run]) -> None:
+        secret = self._heads.secret_for(circle)
+        for batch in _batches(joined(runs)):
             data = blob.pack(secret, batch)
+            try:
+                checked = blob.unpack(data, {key_id(secret): secret}, circle.scope)
+            except UnreadableError:
+                raise DamagedError(problems.DAMAGED_LOG) from None
             name = self._shelf.put(blobs_of(circle.scope), data)
-            if replacing:
-                self._shelf.read_back(name)
             with self._books.db.write(durable=False):
-                self._books.catalog.add(name, circle.scope, len(data), batch)
+                self._books.catalog.add(name, circle.scope, len(data), checked)
             self.written.append(cid_in(name))
 
-    def _runs(self, stretches: Iterable[Stretch]) -> Iterator[Run]:
+    def _pending_runs(self, circle: Circle, stretches: Iterable[Stretch]) -> Iterator[Run]:
         """The stored runs that hold these, each once. A run goes on to its signature."""
-        taken = set[bytes]()
+        erasures, taken = Erasures(self._replica, self._books, circle.scope), set[bytes]()
         for first_seq, tip in sorted(stretches, key=lambda one: (one.tip.log, one.first_seq)):
             found = []
             with self._replica.db.read():
                 while tip.seq >= first_seq and (number := self._replica.runs.find(tip)):
                     run = self._replica.runs.get(number)
                     if run.signature not in taken:
-                        found.append(run.from_index(max(0, first_seq - run.first_seq)))
+                        part = run.from_index(max(0, first_seq - run.first_seq))
+                        found.append(erasures.applied_to(part))
                     taken.add(run.signature)
                     tip = run.parent
-            yield from reversed(found)
+            yield from reversed(found) if circle.is_open else map(self._as_before, reversed(found))
 
-    def _as_before(self, run: Run, replacing: Collection[str]) -> Run:
-        """Without the text that the archive does not have already."""
+    def _as_before(self, run: Run) -> Run:
+        """Without the text that the archive does not have already, in a blob that is damaged."""
+        catalog = self._books.catalog
         with self._books.db.read():
-            held = self._books.catalog.holdings(run, replacing)
+            held = catalog.holdings(Span.of(run), states=[BlobState.DAMAGED])
         kinds = run.columns.kinds
         return run.without_bodies(
             i for i, kind in enumerate(kinds) if held[i] != BODY and kind != Kind.GOVERN
         )
+
+    def _merged_runs(self, circle: Circle, names: Collection[str]) -> list[Run]:
+        """All that these blobs hold, each operation once, without the erased bodies."""
+        books, scope, runs = self._books, circle.scope, list[Run]()
+        with books.db.read():
+            secrets = books.heads.secrets(scope)
+        unread = {}
+        for name, found in self._shelf.read_each(names, lambda d: blob.unpack(d, secrets, scope)):
+            if isinstance(found, UnreadableError):
+                unread[name] = found
+            else:
+                runs += found
+        if unread:  # The flush starts again, and then puts back from the log what those held.
+            books.set_state(unread, BlobState.DAMAGED)
+            raise OvertakenError(problems.of_objects(unread)[0])
+        erasures = Erasures(self._replica, books, scope)
+        with self._replica.db.read():
+            return [erasures.applied_to(run) for run in _without_repeats(runs)]
+
+
+def _without_repeats(runs: Collection[Run]) -> Iterator[Run]:
+    """Each operation once, with its body if any of the runs has that."""
+    bodies = {
+        id_at(run.ids, index): body
+        for run in runs
+        for index, body in enumerate(run.columns.bodies)
+        if body
+    }
+    taken = set[bytes]()
+    for run in sorted(runs, key=lambda run: (run.log_id, run.first_seq, -len(run))):
+        ids = [id_at(run.ids, index) for index in range(len(run))]
+        start = sum(id in taken for id in ids)  # In this order, those are always its first ones.
+        taken.update(ids)
+        if start < len(run):
+            absent = (i for i, body_hash in enumerate(run.columns.body_hashes) if body_hash)
+            filled = run.with_bodies({i: bodies[ids[i]] for i in absent if ids[i] in bodies})
+            yield filled.from_index(start)
 
 
 def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:

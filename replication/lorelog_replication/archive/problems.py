@@ -13,6 +13,10 @@ _IF_DAMAGED = (
     "run `lorelog archive verify` and then `flush` on a computer that has read it, "
     "or delete it if none has"
 )
+DAMAGED_LOG = "some operations on this computer fail their check, so they were not archived"
+NO_HEAD = (
+    "this computer's keys cannot be read back from the storage, so no blob was written; try again"
+)
 
 
 def of_objects(unread: Mapping[str, UnreadableError]) -> list[str]:
@@ -41,9 +45,17 @@ def of_forgotten(name: str) -> str:
 
 def of_stuck(name: str) -> str:
     return (
-        f"{name} holds forgotten text, and also operations that this computer cannot take in yet; "
-        "it is rewritten once those have come"
+        f"{name} holds forgotten text and is damaged, and this computer lacks some of the rest; "
+        "run `lorelog archive verify` and then `flush` on one that has it all, or delete it"
     )
+
+
+def of_lost_successor(name: str) -> str:
+    return f"the successor of {name} cannot be read back, so nothing was deleted; try again"
+
+
+def of_copy(path: str) -> str:
+    return f"{path} looks like a copy of a blob, and cannot be checked or rewritten; delete it"
 
 
 def of_snapshot(scope: str) -> str:
@@ -57,5 +69,5 @@ def of_pointer(name: str, error: UnreadableError) -> str:
 def of_vectors(cid: str, error: UnreadableError) -> str:
     return (
         f"the snapshot's vectors in {cid} {str(error).replace('is ', 'are ', 1)}; only the newest "
-        "snapshot keeps its vectors, and without them entries are embedded again"
+        "snapshot of each computer keeps its vectors, and without them entries are embedded again"
     )

@@ -62,10 +62,11 @@ class Puller:
 
     def _read_blobs(self, circle: Circle, relist: bool, reread: bool) -> dict[str, UnreadableError]:
         books, scope, catalog = self._books, circle.scope, self._books.catalog
+        if relist:
+            self._shelf.take_in_copies(blobs_of(scope))
         sizes = self._shelf.list(blobs_of(scope))
-        appraised = list(comparison.appraise(self._replica, books, scope))
-        done = {a.blob.name for a in appraised if a.blob.state == BlobState.REPLACED}
-        done |= {a.blob.name for a in appraised if not (a.has_news or reread)}
+        appraised = comparison.appraise(self._replica, books, scope)
+        done = {a.blob.name for a in appraised if not (a.has_news or reread)}
         with books.db.read():
             secrets = books.heads.secrets(scope)
         tried, runs = {} if relist else books.notes.locked, list[Run]()
@@ -79,7 +80,7 @@ class Puller:
                 with books.db.write(durable=False):
                     if isinstance(found, UnreadableError):
                         unread[name] = found
-                        catalog.set_state([name], BlobState.DAMAGED)
+                        books.set_state([name], BlobState.DAMAGED)
                     else:
                         runs += found
                         catalog.add(name, scope, sizes[name], found)
@@ -92,7 +93,8 @@ class Puller:
         books.note(locked=others | dict.fromkeys(locked, len(secrets)))
         if self._shares_with_leaver(circle):
             locked, unread = set(), {n: error for n, error in unread.items() if n not in locked}
-        self._note_gone(scope, sizes, has_locked=bool(locked))
+        is_left_out = any(seen.device is None for seen in self._heads.seen(scope))
+        self._note_gone(scope, sizes, has_locked=bool(locked) and is_left_out)
         return unread
 
     def _shares_with_leaver(self, circle: Circle) -> bool:

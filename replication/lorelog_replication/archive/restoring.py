@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
+from lorelog.embedders import without_hash
 from lorelog.errors import InvalidOperationError
 from lorelog.log.keys import Key
 from lorelog.log.run import Run
@@ -74,7 +75,7 @@ def restore(
 def would_change_hands(memory: Memory, key: str) -> bool:
     """Whether this computer has personal entries that a restore would make another person's."""
     is_other = spelling.read(key).public != memory.replica.read_standing().identity.person
-    return is_other and bool(memory.list(limit=1, scope=ME))
+    return is_other and bool(memory.list(limit=1, scope=ME, all_namespaces=True))
 
 
 def _given(shelf: Shelf, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
@@ -86,7 +87,7 @@ def _given(shelf: Shelf, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
 
 def _pointed_at(shelf: Shelf, recovery: Key, found: list[str]) -> dict[str, tuple[bytes, Snapshot]]:
     named = {}
-    for pointer in snapshots.pointers(shelf, recovery, recovery.public, found):
+    for _, _, pointer in snapshots.pointers(shelf, recovery, recovery.public, found):
         try:
             named[pointer.snapshot] = snapshots.read(shelf, recovery, pointer.snapshot)
         except UnreadableError as error:
@@ -206,7 +207,9 @@ def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
         for name, scope in standing.scopes.items():
             tips = (tip for part in snapshot.parts if part.scope == scope for tip in part.tips)
             found += [] if all(map(replica.runs.holds, tips)) else [problems.of_snapshot(name)]
-    if embedding is None or embedding.model != archive.memory.status().embedder:
+    # They keep their own name, so those of the model's other files are never mixed with ours.
+    wanted = without_hash(archive.memory.status().embedder)
+    if embedding is None or without_hash(embedding.model) != wanted:
         return 0
     parts = snapshots.vector_parts(archive.shelf, standing.identity.person, embedding, found)
     return Vectors(replica, embedding.model, standing.scopes.values()).take_in(parts)

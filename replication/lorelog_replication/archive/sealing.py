@@ -78,6 +78,10 @@ def unseal_with(secret: bytes, data: bytes, shape: type[T]) -> T:
     return unseal(data, {key_id(secret): secret}, shape)
 
 
+def looks_sealed(data: bytes) -> bool:
+    return data.startswith(_MAGIC)
+
+
 def write_letter(author: Key, readers: Iterable[bytes], value: object) -> bytes:
     """Signed by a device, for the holders of these Ed25519 keys alone."""
     secret, content, slots = new_secret(), encode(value), {}

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
-from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.sealing import UnreadableError, looks_sealed
 from lorelog_replication.detached import detach
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
@@ -102,6 +102,39 @@ class Shelf:
         """What a killed flush left is in no catalog. Only a folder keeps such things."""
         if isinstance(self.storage, FolderStorage):
             self.storage.drop_drafts(prefix.partition("/")[0])
+
+    def take_in_copies(self, prefix: str) -> None:
+        """Give each whole copy of an object the object's name, so that it is deleted with it.
+
+        Only a folder has copies. Hidden files are left alone, since a program may be writing them.
+        """
+        for path, data in self.copies(prefix):
+            cid, leaf = cid_of(data), path.rpartition("/")[2]
+            if cid in leaf.lower() and not leaf.startswith("."):
+                assert isinstance(self.storage, FolderStorage)
+                with suppress(ArchiveError):  # It then stays among the `copies`.
+                    self.storage.move_file(path, prefix + cid)
+
+    def copies(self, prefix: str) -> Iterator[tuple[str, bytes]]:
+        """The path and bytes of each file that is no object, and may be or stand for a copy of one.
+
+        Each service has its own names for copies, so this goes by how a file starts.
+        """
+        if not isinstance(self.storage, FolderStorage):
+            return
+        for path in self.storage.files(prefix.rstrip("/")):
+            if is_cid(path.removeprefix(prefix)):
+                continue
+            try:
+                data = self.storage.read_file(path)
+            except MissingError:
+                continue
+            except ArchiveError:
+                yield path, b""
+                continue
+            # iCloud leaves such a placeholder for a file that it has not downloaded.
+            if looks_sealed(data) or path.endswith(".icloud"):
+                yield path, data
 
     def read_each(
         self, names: Iterable[str], read: Callable[[bytes], T]

@@ -2,11 +2,13 @@
 
 A part names its scope's operations by the tips of their logs, and not by the blobs that hold them.
 So a snapshot holds no text, and its CID stays good when a forget or a compaction rewrites blobs.
+
+Each device replaces only its own pointer and vectors, since it may have been removed and not know.
 """
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog import ArchiveError
 from lorelog.encoding import Bytes32, Count, Record
@@ -41,6 +43,12 @@ class Pointer(Record, frozen=True, tag="pointer"):
     snapshot: str
 
 
+class SeenPointer(NamedTuple):
+    name: str
+    device: bytes
+    pointer: Pointer
+
+
 def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> SnapshotReport:
     """Needs the archive's turn, and a flush in it, which `found` these problems."""
     replica, shelf = archive.memory.replica, archive.shelf
@@ -50,32 +58,68 @@ def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> Snapsho
     circles = {circle.name: circle for circle in archive.circles() if circle.name != EARLIER}
     heads = Heads(replica, archive.books, shelf)
     parts = {name: head for name, c in circles.items() if (head := heads.head(c)).tips}
-    # Listed first, so that a snapshot that another device makes meanwhile is left alone.
-    outdated = [*shelf.list(pointers_of(person)), *shelf.list(vectors_of(person))]
-    old_pointers = pointers(shelf, key, person, found=[])  # The damaged ones go too.
+    listed = shelf.list(pointers_of(person))
+    found_before = dict(shelf.read_each(listed, partial(sealing.read_letter, key, shape=Pointer)))
+    numbers = (one[1].number for one in found_before.values() if isinstance(one, tuple))
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
     letter = partial(sealing.write_letter, key, circles[ME].readers)
     name = shelf.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
-    number = max((pointer.number for pointer in old_pointers), default=0) + 1
-    pointer = shelf.put(pointers_of(person), letter(Pointer(number, cid_in(name))))
-    shelf.read_back(name)
-    shelf.read_back(pointer)
-    shelf.discard(outdated)
+    if faults := _faults(shelf, key, person, cid_in(name)):
+        raise ArchiveError(f"the new snapshot cannot be read back, so the last stays: {faults[0]}")
+    pointer = Pointer(max(numbers, default=0) + 1, cid_in(name))
+    shelf.read_back(shelf.put(pointers_of(person), letter(pointer)))
+    shelf.discard(name for name, one in found_before.items() if type(one) is UnreadableError)
     archive.books.note(snapshot=cid_in(name))
     sizes = {scope: sum(tip.seq for tip in head.tips) for scope, head in parts.items()}
     url = archive.storage.whereabouts(name).url
     return SnapshotReport(cid_in(name), sizes, count, url, found)
 
 
-def pointers(shelf: Shelf, reader: Key, person: bytes, found: list[str]) -> list[Pointer]:
+def delete_outdated(archive: "Archive") -> None:
+    """Delete the pointers that one of ours has followed for the grace period, and their vectors.
+
+    Those are our earlier ones, and those of removed devices. It needs the archive's turn.
+    """
+    replica, books, shelf = archive.memory.replica, archive.books, archive.shelf
+    with replica.db.read():
+        key, standing = replica.membership.key, replica.standing()
+    person, devices = standing.identity.person, standing.roster.devices
+    ages, vector_ages = (
+        books.ages(prefix, shelf.list(prefix))
+        for prefix in (pointers_of(person), vectors_of(person))
+    )
+    is_due = max(ages.values(), default=0) >= 1 and (len(ages) > 1 or vector_ages)
+    seen = pointers(shelf, key, person, found=[]) if is_due and standing.is_active else []
+    ours = next((s for s in seen if s.device == key.public and ages.get(s.name, 0) >= 1), None)
+    if ours is None:
+        return
+    outdated = [
+        name
+        for name, device, pointer in seen
+        if (device == key.public and pointer.number < ours.pointer.number)
+        or (device in devices and not devices[device].active)
+    ]
+    try:
+        kept = [read(shelf, key, s.pointer.snapshot)[1] for s in seen if s.name not in outdated]
+    except UnreadableError:
+        return
+    used = {cid for snapshot in kept if snapshot.embedding for cid in snapshot.embedding.parts}
+    unused = [name for name, age in vector_ages.items() if age >= 1 and cid_in(name) not in used]
+    if len(seen) != len(ages):  # A pointer that we cannot read may name any of them.
+        unused = []
+    if (outdated or unused) and not _faults(shelf, key, person, ours.pointer.snapshot):
+        shelf.discard([*outdated, *unused])
+
+
+def pointers(shelf: Shelf, reader: Key, person: bytes, found: list[str]) -> list[SeenPointer]:
     """The newest first. What is wrong with the damaged ones is added to `found`."""
-    read, sound = partial(sealing.read_letter, reader, shape=Pointer), list[Pointer]()
+    read, sound = partial(sealing.read_letter, reader, shape=Pointer), list[SeenPointer]()
     for name, one in shelf.read_each(shelf.list(pointers_of(person)), read):
         if not isinstance(one, UnreadableError):
-            sound.append(one[1])
+            sound.append(SeenPointer(name, *one))
         elif not isinstance(one, LockedError):
             found.append(problems.of_pointer(name, one))
-    return sorted(sound, key=lambda pointer: -pointer.number)
+    return sorted(sound, key=lambda seen: -seen.pointer.number)
 
 
 def read(shelf: Shelf, reader: Key, cid: str) -> tuple[bytes, Snapshot]:
@@ -101,16 +145,22 @@ def check(archive: "Archive") -> list[str]:
     """What is wrong with this person's newest snapshot, if this device can read it."""
     replica, shelf, found = archive.memory.replica, archive.shelf, list[str]()
     with replica.db.read():
-        key, person = replica.membership.key, replica.standing().identity.person
-    for pointer in pointers(shelf, key, person, found)[:1]:
-        try:
-            _, snapshot = read(shelf, key, pointer.snapshot)
-        except UnreadableError as error:
-            return [*found, f"{error}; `lorelog archive snapshot` makes another"]
-        for _ in (
-            vector_parts(shelf, person, snapshot.embedding, found) if snapshot.embedding else ()
-        ):
-            pass
+        key, standing = replica.membership.key, replica.standing()
+    person = standing.identity.person
+    followed = [
+        s for s in pointers(shelf, key, person, found) if standing.roster.is_active(s.device)
+    ]
+    return found + (_faults(shelf, key, person, followed[0].pointer.snapshot) if followed else [])
+
+
+def _faults(shelf: Shelf, reader: Key, person: bytes, cid: str) -> list[str]:
+    """Fetch a snapshot and its vectors, and say what is wrong with them."""
+    try:
+        embedding, found = read(shelf, reader, cid)[1].embedding, list[str]()
+    except UnreadableError as error:
+        return [f"{error}; `lorelog archive snapshot` makes another"]
+    for _ in vector_parts(shelf, person, embedding, found) if embedding else ():
+        pass
     return found
 
 

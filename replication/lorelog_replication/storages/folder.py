@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from lorelog import system
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage
@@ -47,6 +48,43 @@ class FolderStorage(BoundedStorage):
         objects.check_folder(folder)
         self._call().run(lambda _: self._scan(folder, drafts_until=math.inf))
 
+    def files(self, folder: str) -> list[str]:
+        """The paths, from the root, of all files in a folder and in copies of that folder.
+
+        A service that syncs the root makes such copies, and renames files, when it sees a conflict.
+        """
+        objects.check_folder(folder)
+        return self._call().run(lambda _: self._walk(folder))
+
+    def read_file(self, path: str) -> bytes:
+        return self._call().run(lambda call: self._read(call, *path.rsplit("/", 1)))
+
+    def move_file(self, path: str, name: str) -> None:
+        """Make it the object by that name, which it replaces if there is one."""
+        objects.check_name(name)
+        self._call().run(lambda _: self._move(*path.rsplit("/", 1), *name.split("/")))
+
+    def _walk(self, folder: str) -> list[str]:
+        with self._explained():
+            tops = [top for top in self.root.iterdir() if folder in top.name.lower()]
+            return sorted(
+                str(Path(inside, leaf).relative_to(self.root))
+                for top in tops
+                if not top.is_symlink()
+                for inside, _, leaves in os.walk(top)
+                for leaf in leaves
+                if not _DRAFT.fullmatch(leaf)
+            )
+
+    def _move(self, folder: str, leaf: str, new_folder: str, new_leaf: str) -> None:
+        with (
+            self._explained(),
+            self._opened(folder) as source,
+            self._opened(new_folder, make=True) as target,
+        ):
+            os.replace(leaf, new_leaf, src_dir_fd=source, dst_dir_fd=target)
+            system.make_durable(target)
+
     def _put(self, call: Call, name: str, data: bytes) -> None:
         call.retried(lambda: self._write(name, data))
 
@@ -60,17 +98,20 @@ class FolderStorage(BoundedStorage):
                     _share_like(inside, file.fileno(), 0o644)
                     file.write(data)
                     file.flush()
-                    os.fsync(file.fileno())
+                    system.make_durable(file.fileno())
                 os.replace(draft, leaf, src_dir_fd=inside, dst_dir_fd=inside)
             except FileNotFoundError:
                 raise PassingError(f"{name} was removed as it was written; try again") from None
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(draft, dir_fd=inside)
-            _sync_folder(inside)
+            system.make_durable(inside)
 
     def _get(self, call: Call, name: str) -> bytes:
-        folder, leaf = name.split("/")
+        return self._read(call, *name.split("/"))
+
+    def _read(self, call: Call, folder: str, leaf: str) -> bytes:
+        name = f"{folder}/{leaf}"
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             status = os.stat(leaf, dir_fd=inside, follow_symlinks=False)
             if stat.S_ISREG(status.st_mode):
@@ -85,7 +126,7 @@ class FolderStorage(BoundedStorage):
         folder, leaf = name.split("/")
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             os.unlink(leaf, dir_fd=inside)
-            _sync_folder(inside)
+            system.make_durable(inside)
 
     def _list(self, call: Call, folder: str) -> dict[str, int]:
         return self._scan(folder, drafts_until=time.time() - DRAFT_LIFETIME_SECONDS)
@@ -126,7 +167,7 @@ class FolderStorage(BoundedStorage):
             stack.callback(os.close, inside)
             if made:
                 _share_like(root, inside, 0o7777)
-                _sync_folder(root)
+                system.make_durable(root)
             yield inside
 
     @contextmanager
@@ -159,11 +200,3 @@ def _share_like(parent: int, child: int, mask: int) -> None:
     """Whoever may use a folder may use what is in it, whatever this user's umask."""
     with suppress(OSError):  # Some drives have no modes.
         os.fchmod(child, os.fstat(parent).st_mode & mask)
-
-
-def _sync_folder(folder: int) -> None:
-    try:
-        os.fsync(folder)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network drives answer
-            raise

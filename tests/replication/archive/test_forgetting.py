@@ -155,10 +155,11 @@ def test_a_blob_that_cannot_be_deleted_is_reported_until_it_can_and_rewritten_on
 
 def test_nothing_is_deleted_unless_its_successor_can_be_read_back(memory, archives, storage):
     def lose(verb, name):
-        if verb == "get" and name.startswith("blobs"):
+        if verb == "get" and name.startswith("blobs") and name not in old:
             (storage.root / name).unlink()
 
     doomed, _ = one_blob_of(archives, memory, "wombat", "numbat")
+    old = archives.blobs(memory)
     memory.forget(doomed.id)
     storage.before = lose
 

@@ -43,7 +43,7 @@ def test_no_object_shows_a_text_tag_repository_or_name_and_each_is_named_by_its_
     for word in ("wombat", "numbat", "bilby", "quokka"):
         assert files_holding(storage.root, word) == []
     assert all(path.name.endswith(cid_of(path.read_bytes())) for path in objects)
-    assert len(objects) == 9  # three blobs, three heads, a snapshot, its pointer, an offer
+    assert len(objects) == 12  # three blobs, six heads, a snapshot, its pointer, an offer
 
 
 def test_personal_entries_go_in_only_with_consent_and_no_teammate_can_read_them(archives):
@@ -148,6 +148,7 @@ def test_an_idle_poll_is_one_request_however_long_the_history(archives, storage,
     for number in range(3 * limits.MAX_SMALL_BLOBS):
         a.remember(f"fact {number}", scope="team")
         archives.of(a).sync()
+    archives.wait_out_grace(a)
     archives.of(b).pull()
     storage.requests.clear()
 

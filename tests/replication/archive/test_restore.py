@@ -160,8 +160,54 @@ def test_the_pointer_names_the_newest_snapshot(archives, archived, storage):
     newest = archives.of(a).snapshot()
 
     archives.restored("x", key)
+    assert (archives.last.snapshot, len(storage.list("pointers"))) == (newest.cid, 2)
 
+    archives.wait_out_grace(a)
+    archives.restored("y", key)
     assert (archives.last.snapshot, len(storage.list("pointers"))) == (newest.cid, 1)
+
+
+@pytest.mark.parametrize("has_heard", [False, True])
+def test_a_removed_device_leaves_the_members_snapshot_and_vectors_usable(archives, has_heard):
+    a, a2 = archives.team("a", "a2", embedder="local")
+    a.remember("We deploy on Tuesdays", scope="team")
+    made = archives.of(a).snapshot(vectors=True)
+    archives.flush(a2)
+    if has_heard:
+        a2.network.resign()
+        with pytest.raises(NotAllowedError):
+            archives.of(a2).snapshot()
+    else:
+        a.network.remove("a2")
+        archives.flush(a)
+        archives.of(a2).snapshot(vectors=True)
+    archives.wait_out_grace(a2)
+    assert archives.of(a).verify().problems == []
+
+    archives.restored("x", a.network.recovery_key(), embedder="local")
+    assert (archives.last.snapshot, archives.last.vectors) == (made.cid, 1)
+
+    archives.wait_out_grace(a)
+    archives.restored("y", a.network.recovery_key(), embedder="local")
+    assert (archives.last.snapshot, archives.last.vectors) == (made.cid, 1)
+    assert len(archives.storage.list("pointers")) == 1
+    assert len(list(archives.storage.root.glob("vectors-*/*"))) == 1
+
+
+def test_the_last_pointer_stays_if_the_new_snapshot_does_not_read_back(archives, archived, storage):
+    def lose(verb, name):
+        if verb == "get" and name.startswith("snapshots"):
+            (storage.root / name).unlink()
+
+    a, _, key = archived
+    made = archives.of(a).snapshot()
+    storage.before = lose
+    with pytest.raises(ArchiveError, match="the last stays"):
+        archives.of(a).snapshot()
+    storage.mend()
+
+    archives.restored("x", key)
+    assert (archives.last.snapshot, archives.last.problems) == (made.cid, [])
 
 
 def test_a_snapshot_needs_no_heads_and_shows_what_a_storage_holds_back(archives, archived, storage):
