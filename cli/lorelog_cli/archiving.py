@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lorelog import ArchiveError, LorelogError, Memory
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
+from lorelog_cli.display import archive as display
 
 if TYPE_CHECKING:
     from lorelog import Status
@@ -33,6 +34,25 @@ def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
     if archived and archived.include_me:
         state = replace(state, single_copy=min(state.single_copy, archived.pending_personal))
     return state, archived
+
+
+def service_trouble(memory: Memory) -> tuple[bool, str, str] | None:
+    """Why the service cannot use the archive: whether it has tried, the cause, and the remedy."""
+    with if_any(memory) as archive:
+        if archive is None:
+            return None
+        from lorelog_replication.archive.credentials import missing_from_service
+
+        missing, failure = missing_from_service(archive), archive.books.notes.keeper_failure
+    if failure and memory.replica.home.is_served:
+        return True, f"the service cannot use the archive: {failure}", display.remedy(missing)
+    return (False, display.missing(missing), display.remedy(missing)) if missing else None
+
+
+def service_warning(memory: Memory) -> str | None:
+    """For a command that has just made a storage this home's archive."""
+    trouble = service_trouble(memory)
+    return trouble and f"Note that {trouble[1]}. {trouble[2]}"
 
 
 def catch_up(memory: Memory) -> None:

@@ -1,5 +1,6 @@
 """How other processes of a home work with its service. They speak through the store alone."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from lorelog.errors import SyncError
 from lorelog.replica import Replica
 
 _LISTENING = "service addresses"
+_VARIABLES = "service variables"
 
 
 @contextmanager
@@ -18,7 +20,10 @@ def as_service(replica: Replica) -> Iterator[None]:
     with system.claimed(home.service) as claimed:
         if not claimed:
             raise SyncError(f"a service is running on {home.folder} already; stop that one first")
-        publish(replica, [])
+        with replica.db.write(durable=False):
+            publish(replica, [])
+            names = (name for name, value in os.environ.items() if value and name.isascii())
+            replica.db.set_fact(_VARIABLES, " ".join(names))
         yield
 
 
@@ -32,6 +37,13 @@ def addresses(replica: Replica) -> list[str]:
     with replica.db.read():
         listening: str = replica.db.fact(_LISTENING) or ""
     return listening.split() if replica.home.is_served else []
+
+
+def variables(replica: Replica) -> set[str]:
+    """The names of the variables in the service's environment, if there is a service."""
+    with replica.db.read():
+        names: str = replica.db.fact(_VARIABLES) or ""
+    return set(names.split()) if replica.home.is_served else set()
 
 
 def wait_for_addresses(replica: Replica) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import ArchiveError, Memory
+from lorelog_cli.archiving import service_warning
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, report
 from lorelog_cli.display import archive as display
@@ -45,8 +46,10 @@ def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
     with _opened(storage, include_me or None) as opened, progress("Archiving") as advance:
         opened.add()
         done = opened.flush(advance)
-        state = opened.status()
+        state, warning = opened.status(), service_warning(opened.memory)
     report(as_json, state, display.status(state))
+    if warning:
+        remark(warning)
     if as_json and state.recovery_key_unsaved:
         remark(display.SAVE_RECOVERY_KEY)
     _fail_on(done.problems)
@@ -145,7 +148,7 @@ def restore(
                 memory, key, storage, snapshot=snapshot, include_me=include_me, progress=advance
             )
             state = memory.status()
-        standing = memory.replica.read_standing()
+        standing, warning = memory.replica.read_standing(), service_warning(memory)
     report(as_json, {**vars(done), "entries": state.entries}, display.restored(done, state.entries))
     if state.wanted:
         remark(display.textless(state.wanted))
@@ -155,6 +158,8 @@ def restore(
     is_member = workspace and identity.person in workspace.roles
     if is_member and not standing.is_signed_in(identity.device):
         remark("The workspace's entries come once you run `lorelog login`.")
+    if warning:
+        remark(warning)
     remark("If a computer of yours is lost, run `lorelog remove DEVICE --recovery-key -`.")
     _fail_on(done.problems)
 

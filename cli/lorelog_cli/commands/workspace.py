@@ -139,7 +139,7 @@ def lessons(forget: str | None, as_json: bool) -> None:
 def wipe(yes: bool, as_json: bool) -> None:
     """Delete all of the workspace's memory, uploads and drafts.
 
-    Entries on members' computers stay until they are forgotten. Only an edit sends one back.
+    Archives lose the workspace's entries too. Members' computers keep theirs until forgotten.
     """
     confirm("delete all memory, uploads and drafts on the workspace, for good", yes)
     _call(requests.Wipe(), object)

@@ -49,6 +49,24 @@ def summary(state: "ArchiveStatus") -> str:
     return f"archive {state.storage}: {', '.join(facts)}{error}"
 
 
+def missing(variables: list[str]) -> str:
+    return (
+        f"the service does not get {', '.join(variables)} from this shell, "
+        "and may be unable to use the archive"
+    )
+
+
+def remedy(variables: list[str]) -> str:
+    """For a service that lacks these variables, or that fails for some other reason."""
+    if not variables:
+        return "If `lorelog archive flush` works, give the service the same access and restart it."
+    in_files = "Put those settings in ~/.aws, or pass" if "AWS" in variables[0] else "Pass"
+    return (
+        f"{in_files} them on with `systemctl --user import-environment {' '.join(variables)}` "
+        "(on macOS, `launchctl setenv NAME VALUE`) and restart the service."
+    )
+
+
 def whereabouts(blob: "Location") -> str:
     return fields([("blob", blob.cid), ("url", blob.url), ("on Walrus", " ".join(blob.blob_ids))])
 
