@@ -138,6 +138,7 @@ class Importer:
             new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
             if not dry_run:
                 self._write(new)
+            report.maybe_forgotten += self._novelty.count_maybe_forgotten(new)
         report.imported += len(new)
         report.duplicates += verdicts.count(Verdict.HERE)
         report.forgotten += verdicts.count(Verdict.FORGOTTEN)

@@ -57,6 +57,13 @@ class Novelty:
         self._twins.clear()
         return list(map(self._verdict, batch))
 
+    def count_maybe_forgotten(self, new: list[Arrival]) -> int:
+        """How many new rows have no id. Any of them may be a forgotten entry, if there is one."""
+        replica = self._replica
+        scopes = replica.standing().entry_scopes
+        has_forgotten = any(replica.ledger.headers.has_kind(one, Kind.FORGET) for one in scopes)
+        return sum(one.record.origin is None for one in new) if has_forgotten else 0
+
     def personal_copy(self, one: Arrival) -> Row | None:
         """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
         if not (self._team and one.scope == TEAM):
