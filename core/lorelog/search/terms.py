@@ -31,14 +31,14 @@ were what when where which while who whom whose why will with would you your you
 STOP_WORDS = frozenset(_STOP_TEXT.split())
 
 # Thai and Lao, Myanmar, Khmer, kana, Han and Hangul
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 # `\w` leaves out the vowel signs of Indic scripts.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _TOKEN = (
-    rf"(?P<unspaced>[{_UNSPACED}]+)"
+    rf"(?P<unspaced>[{UNSPACED}]+)"
     rf"|(?P<name>{_LETTER}+(?:[-_.]+{_LETTER}+)*)(?P<sign>(?:\+\+|#)(?!\w))?"
     r"|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )

@@ -1,84 +1,202 @@
-"""Finding copies of forgotten texts in other text, in time that grows only with that text."""
+"""Finding copies of forgotten texts in other text, in time that grows only with the two together.
 
-import json
-from collections.abc import Iterable
+Texts are compared by their words, and measured by the weight of those (see `words`). A copy is:
 
-import re2
+- a whole text, anywhere. A short one could be anyone's words, so it must stand by itself;
+- a sentence that has one of a text's sentences, but for a few stock words;
+- in a captured turn, also a sentence that shares a long run of words with a text.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import compress, repeat
+
+from lorelog import limits
+from lorelog.sessions.words import STOCK_WORDS, sentences_in, spans_in, weight_of, words_in
 
 MARK = "[forgotten]"
 
-_OPENING_CHARS = 24  # finds a copy, which then reaches as far as the two agree
-_TELLING_CHARS = 80  # Less than this is a copy only if it is whole, or the text ends there.
-_LEAST_LINE_CHARS = 24  # from which one line of an entry is a copy by itself
-_OPENINGS_PER_PATTERN = 500
+_LEAST_WEIGHT = 14  # of a text that is not short, and of a run: "We deploy on Tuesdays"
+_LONG_RUN_SHARE = 0.6  # of the forgotten sentence
+_LONG_RUN_WEIGHT = 30  # is enough, however long that sentence is
+_LEAST_OWN_WEIGHT = 12  # of a long run, without what unrelated sentences share too
+_OPENING_WEIGHT = 60  # from which the opening of a text is a copy, however it goes on
+_REWORDED_WEIGHT = 3  # what "my" for "your", and the like, may cost a sentence
+
+# What stands before and after a text that is a line, a sentence, a quotation or a label's value.
+_BEFORE = re.compile(
+    r"(?i)(?:\A|[\n\r\"\u201c\u300c\u3002\uff01\uff1a\uff1f]|[.!?:]\s)[^\w,]*"
+    r"(?:(?:no,|yes,|okay|ok|again|also|and|so|actually|please|remember that),? )*\Z"
+)
+_AFTER = re.compile(r"[ \t*_`')]*(?:[\n\r\"\u201d\u300d\u3002\uff01\uff1f\[]|[.!?]+(?!\w)|\Z)")
+_BEFORE_CHARS = 40
+_JOINERS = ("/", "\\", ".", "_", "-")
 
 
 class Copies:
-    """A copy may differ in letter case, lack the final stop, or be quoted, wrapped or cut short."""
-
     def __init__(self, texts: Iterable[str]) -> None:
-        self._endings: dict[str, set[str]] = {}  # by opening
-        for text in texts:
-            lines = (line for line in text.splitlines() if len(line.strip()) >= _LEAST_LINE_CHARS)
-            plain = (text, " ".join(text.split()), *lines)
-            for part in {*plain, *(json.dumps(one, ensure_ascii=False)[1:-1] for one in plain)}:
-                if part := _folded(part.strip().rstrip(".!")):
-                    self._endings.setdefault(part[:_OPENING_CHARS], set()).add(
-                        part[_OPENING_CHARS:]
-                    )
-        openings = sorted(self._endings, key=len, reverse=True)
-        self._lengths = set(map(len, openings))
-        self._patterns = [
-            re2.compile("|".join(map(re2.escape, openings[start : start + _OPENINGS_PER_PATTERN])))
-            for start in range(0, len(openings), _OPENINGS_PER_PATTERN)
-        ]
+        self._weights: dict[str, int] = {}  # by word
+        self._openings: dict[int, bool] = {}  # by hash, whether it is a whole text
+        self._words = [""]  # of all texts, with an empty one before and after each
+        self._sentence_weights = [0]  # for each of those
+        self._is_own = [False]  # the same: it is no stock word, and no later part of a path
+        self._runs: dict[int, int] = {}  # by hash, where a run of the least weight starts
+        self._least_weight = _LEAST_WEIGHT  # of any copy
+        for text in sorted(set(texts), key=lambda text: (len(text), text)):
+            self._add(text)
 
     def is_in(self, text: str) -> bool:
-        return self.erased_from(text) != text
+        """For a text that is kept or deleted whole, and so is a short one's copy only whole."""
+        words = words_in(text)
+        wholes, runs = self._find(words, is_turn=False, is_cut=False)
+        return bool(runs) or any(
+            len(c) == len(words) or not self._is_short(words, c) for c in wholes
+        )
 
     def erased_from(self, text: str) -> str:
-        folded = _folded(text)
+        """For what a person wrote to keep, where a sentence that says something else must stay."""
+        return self._erased(text, is_turn=False, is_cut=False)
+
+    def erased_from_turn(self, text: str) -> str:
+        """For a captured prompt, reply or tool call, which may have been cut to a limit."""
+        is_full = len(text.encode()) > limits.MAX_TURN_BYTES - 4  # as a character has up to four
+        is_cut = is_full or len(text) == limits.MAX_SUMMARY_CHARS
+        return self._erased(text, is_turn=True, is_cut=is_cut)
+
+    def _add(self, text: str) -> None:
+        if not (words := words_in(text)):
+            return
+        self._weights |= {word: weight_of(word) for word in {*words} if word not in self._weights}
+        weights, opening = self._weigh(words), 0
+        for word in words:
+            self._openings.setdefault(opening := hash((opening, word)), False)
+        self._openings[opening] = True
+        self._least_weight = min(self._least_weight, sum(weights))
+        for start, stop in _shortest_runs(weights, range(len(words))):
+            self._runs.setdefault(hash(tuple(words[start:stop])), len(self._words) + start)
+        self._words += [*words, ""]
+        spans = spans_in(text)
+        for word, (start, _) in zip(words, spans, strict=True):
+            self._is_own.append(word not in STOCK_WORDS and not text.endswith(_JOINERS, 0, start))
+        self._is_own.append(False)
+        for sentence in sentences_in(text, spans):
+            weight = sum(weights[sentence.start : sentence.stop])
+            self._sentence_weights += repeat(weight, len(sentence))
+        self._sentence_weights.append(0)
+
+    def _erased(self, text: str, *, is_turn: bool, is_cut: bool) -> str:
+        words = words_in(text)
+        wholes, runs = self._find(words, is_turn=is_turn, is_cut=is_cut)
+        if not (wholes or runs):
+            return text
+        spans, gone = spans_in(text), set[int]()
+        for copy in wholes:
+            start, end = spans[copy[0]][0], spans[copy[-1]][1]
+            if not self._is_short(words, copy) or _stands_alone(text, start, end):
+                gone.update(copy)
+        # A run takes its sentences along, unless it is a whole copy with a stock word or so more.
+        beyond = ([place for place in run if place not in gone] for run in runs)
+        in_runs = {
+            place
+            for places in beyond
+            if sum(self._weights[words[place]] for place in places) > _REWORDED_WEIGHT
+            for place in places
+        }
+        for sentence in sentences_in(text, spans) if in_runs else ():
+            if not in_runs.isdisjoint(sentence):
+                gone.update(sentence)
         pieces, position = list[str](), 0
-        for start, end in sorted(self._span(folded, *at) for at in self._openings_in(folded)):
-            if start >= position and end > start:
-                pieces += (text[position:start], MARK)
-            position = max(position, end) if end > start else position
+        for place in sorted(gone):
+            if place - 1 not in gone:
+                pieces += (text[position : spans[place][0]], MARK)
+            position = spans[place][1]
         return "".join(pieces) + text[position:]
 
-    def _openings_in(self, folded: str) -> set[tuple[int, int]]:
-        """Also those that start inside another, which a pattern passes over."""
-        return {
-            (start, end)
-            for pattern in self._patterns
-            for match in pattern.finditer(folded)
-            for start in range(*match.span())
-            for length in self._lengths
-            if (end := start + length) <= len(folded) and folded[start:end] in self._endings
-        }
+    def _find(
+        self, words: list[str], *, is_turn: bool, is_cut: bool
+    ) -> tuple[list[range], list[range]]:
+        """The places of the whole copies, and of the runs that are long enough."""
+        wholes, runs, weights = list[range](), list[range](), self._weigh(words)
+        for known in re.finditer(rb"[^\0]+", weights):
+            if sum(known[0]) >= self._least_weight:
+                places = range(*known.span())
+                wholes += self._wholes(words, weights, places, is_cut=is_cut)
+                runs += self._long_runs(words, weights, places, is_turn=is_turn)
+        return wholes, runs
 
-    def _span(self, folded: str, start: int, end: int) -> tuple[int, int]:
-        if end - start < _LEAST_LINE_CHARS and (_joins(folded, start) or _joins(folded, end)):
-            return start, start  # A short text inside a longer word is no copy.
-        reaches = [start]
-        for ending in self._endings[folded[start:end]]:
-            reach = end + _agreement(folded[end : end + len(ending)], ending)
-            # Port 543 is not port 5433.
-            is_whole = reach == end + len(ending) and not folded[reach - 1 : reach + 1].isdigit()
-            if is_whole or reach == len(folded) or reach - start >= _TELLING_CHARS:
-                reaches.append(reach)
-        return start, max(reaches)
+    def _wholes(
+        self, words: list[str], weights: bytes, places: range, *, is_cut: bool
+    ) -> Iterator[range]:
+        start = places.start
+        while start < places.stop:
+            stop, opening, weight = start, 0, 0
+            while (
+                stop < places.stop and (opening := hash((opening, words[stop]))) in self._openings
+            ):
+                stop, weight = stop + 1, weight + weights[stop]
+                if self._openings[opening] and weight < _OPENING_WEIGHT:
+                    yield range(start, stop)
+            if is_cut and stop >= len(words) - 1 and weight >= _LEAST_WEIGHT:
+                yield range(start, len(words))  # The last word may be cut in two.
+            elif weight >= _OPENING_WEIGHT:
+                yield range(start, stop)
+            start = stop if weight >= _OPENING_WEIGHT else start + 1
+
+    def _long_runs(
+        self, words: list[str], weights: bytes, places: range, *, is_turn: bool
+    ) -> Iterator[range]:
+        """Each short run that a text has too is followed both ways, as far as the two agree."""
+        theirs, reached = self._words, places.start
+        for start, stop in _shortest_runs(weights, places):
+            at = self._runs.get(hash(tuple(words[start:stop])))
+            if at is None or stop <= reached:
+                continue
+            offset, least = at - start, max(places.start, start - _OPENING_WEIGHT)
+            while start > least and words[start - 1] == theirs[offset + start - 1]:
+                start -= 1
+            while stop < places.stop and words[stop] == theirs[offset + stop]:
+                stop += 1
+            is_same = sum(weights[start:stop]) >= min(
+                self._sentence_weights[at] - _REWORDED_WEIGHT, _OPENING_WEIGHT
+            )
+            # With another number it is another fact: port 5433 is not port 543.
+            differs = stop < len(words) and _are_numbers(words[stop], theirs[offset + stop])
+            run = slice(offset + start, offset + stop)
+            if is_same or (is_turn and not differs and self._is_long(run, at)):
+                reached = stop
+                yield range(start, stop)
+
+    def _is_long(self, run: slice, at: int) -> bool:
+        """For a run of the forgotten words, measured against the sentence at a place in it."""
+        weights = self._weigh(self._words[run])
+        needed = min(self._sentence_weights[at] * _LONG_RUN_SHARE, _LONG_RUN_WEIGHT)
+        own_weight = sum(compress(weights, self._is_own[run]))
+        return own_weight >= _LEAST_OWN_WEIGHT and sum(weights) >= needed
+
+    def _is_short(self, words: list[str], copy: range) -> bool:
+        return sum(self._weigh(words[copy.start : copy.stop])) < _LEAST_WEIGHT
+
+    def _weigh(self, words: list[str]) -> bytes:
+        """A word that no forgotten text has weighs nothing."""
+        return bytes(map(self._weights.get, words, repeat(0)))
 
 
-def _agreement(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
+def _shortest_runs(weights: bytes, places: range) -> Iterator[tuple[int, int]]:
+    """From each place, the start and stop of the fewest words that have the least weight."""
+    stop, weight = places.start, 0
+    for start in places:
+        while weight < _LEAST_WEIGHT and stop < places.stop:
+            stop, weight = stop + 1, weight + weights[stop]
+        if weight >= _LEAST_WEIGHT:
+            yield start, stop
+        weight -= weights[start]
 
 
-def _joins(text: str, position: int) -> bool:
-    pair = text[position - 1 : position + 1] if position else ""
-    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+def _are_numbers(*words: str) -> bool:
+    return all(word[:1].isdigit() for word in words)
 
 
-def _folded(text: str) -> str:
-    """In lower case and on one line, with every character still in its place."""
-    return text.replace("\u0130", "i").replace("\n", " ").lower()
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return bool(
+        _BEFORE.search(text, max(start - _BEFORE_CHARS, 0), start) and _AFTER.match(text, end)
+    )
