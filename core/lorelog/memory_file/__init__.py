@@ -11,6 +11,7 @@ A save is compared with that, never with the present, and applying it twice chan
     layout       the user's order and comments
     folder       replacing the file without losing a save, and erasing beside it
     erasure      finding what is forgotten in comments and editors' files
+    encodings    searching those files, whatever they were saved as
     table        which entries have a line, and what each copy has saved; it holds no text
     following    keeps that table up with the entries
     saving       what a saved copy asks for

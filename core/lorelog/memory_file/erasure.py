@@ -1,6 +1,6 @@
 """Finding what is forgotten in text that is no entry's line: comments, and editors' own files."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -8,7 +8,7 @@ from itertools import groupby
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.errors import NotFoundError
-from lorelog.memory_file import lines
+from lorelog.memory_file import encodings, lines
 from lorelog.memory_file.table import LineTable, Status
 
 
@@ -20,10 +20,26 @@ class Erasure:
         self._table = table
         self._texts = texts
 
-    def finds_any(self, text: str) -> bool:
-        return self._has_forgotten_mark(text) or self._without_copies(text) != text
+    def finds_any(self, content: bytes) -> bool:
+        """In a file of any kind. An editor's swap file ends each line with a zero."""
+
+        def cleaned(text: str) -> str:
+            plain = text.replace("\0", "\n")
+            return text if self.cleaned(plain) == plain else ""
+
+        return encodings.cleaned_bytes(content, cleaned) != content
+
+    def can_search(self, content: bytes) -> bool:
+        """Whether a file in which nothing is found is sure to hold none of the texts."""
+        for_ascii = all(map(str.isascii, self._texts))
+        return not self._texts or encodings.is_searchable(content, for_ascii=for_ascii)
+
+    def cleaned_bytes(self, content: bytes) -> bytes:
+        return encodings.cleaned_bytes(content, self.cleaned)
 
     def cleaned(self, text: str) -> str:
+        if not self._has_forgotten_mark(text) and self._without_copies(text) == text:
+            return text  # far quicker than line by line
         kept = (line for line in text.split("\n") if not self._has_forgotten_mark(line))
         # Changing a namesake's line would edit that entry.
         return "\n".join(
@@ -51,18 +67,9 @@ class Erasure:
     def _without_copies(self) -> Callable[[str], str]:
         if not self._texts:
             return str
-        from lorelog.sessions.copies import Copies  # loads re2
+        from lorelog.sessions.copies import Copies  # slow to import
 
-        return Copies({one for text in self._texts for one in _spellings(text)}).erased_from
-
-
-def _spellings(text: str) -> Iterator[str]:
-    """Also as it reads in a file that is not all UTF-8, which is taken for Latin-1."""
-    for form in (text, lines.escaped(text)):
-        yield form
-        for codec in ("utf-8", "cp1252"):
-            with suppress(UnicodeEncodeError):
-                yield form.encode(codec).decode("latin-1")
+        return Copies([*self._texts, *map(lines.escaped, self._texts)]).erased_from
 
 
 def entry_marked(reader: Reader, table: LineTable, mark: str) -> Row | None:

@@ -7,19 +7,23 @@ a while under another name. A save that was under way ends up there, and is read
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog import limits, system
 from lorelog.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from lorelog.memory_file.erasure import Erasure
 
 NAME = "memory.txt"
 SETTLE_SECONDS = 0.1  # for the rest of a file that has just been written as far as mid-line
 
 # A displaced file is ours if no editor had touched it, and so none is likely to be writing to it.
 _OURS, _THEIRS = ".displaced-ours-", ".displaced-saved-"
+_FINDERS = ".DS_Store"  # macOS keeps a window's layout in it
 
 
 class Found(NamedTuple):
@@ -63,7 +67,9 @@ class Folder:
         self, content: bytes, old: Found | None, *, is_ours: bool
     ) -> tuple[str, str | None]:
         """Returns the new signature, and the displaced file's name if it has only what was read."""
-        other = self.path / f"{_OURS if is_ours else _THEIRS}{time.time_ns()}"
+        # Its age goes by the monotonic clock, which nobody can set.
+        made = f"{time.time_ns()}-{time.monotonic_ns()}"
+        other = self.path / f"{_OURS if is_ours else _THEIRS}{made}"
         try:
             with open(other, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(content)
@@ -97,10 +103,8 @@ class Folder:
         present, left = self.signatures()[1], {}
         names = sorted((n for n in read if present.get(n) == read[n]), key=_made_ns, reverse=True)
         for rank, name in enumerate(names):
-            path, is_old = (
-                self.path / name,
-                time.time() - _made_ns(name) / 1e9 > limits.MAX_SAVE_SECONDS,
-            )
+            path = self.path / name
+            is_old = abs(time.monotonic() - _made_ns(name) / 1e9) > limits.MAX_SAVE_SECONDS
             is_spent = name.startswith(_OURS) and (erase or rank > 0)
             if is_spent or is_old or rank >= limits.MAX_DISPLACED_FILES or _is_link(path):
                 path.unlink()
@@ -108,21 +112,29 @@ class Folder:
                 left[name] = _blanked(path) if erase else read[name]
         return left
 
-    def erase_beside(self, is_doomed: Callable[[str], bool]) -> None:
-        """Delete the swap, backup and undo files that hold something forgotten."""
-        for path in self._others():
-            with suppress(FileNotFoundError):
-                content = path.read_bytes()
-                if is_doomed(content.decode(_codec(content), "replace").replace("\0", "\n")):
-                    path.unlink()
+    def erase_beside(self, erasure: "Erasure") -> dict[str, str]:
+        """Delete the swap, backup and undo files that hold something forgotten.
 
-    def erase_within(self, found: Found, cleaned: Callable[[str], str]) -> str:
+        Returns the signatures, by name, of those that could not be searched or deleted.
+        """
+        unchecked, closed = [], list[OSError]()
+        for folder, _, names in os.walk(self.path, onerror=closed.append):
+            for path in (Path(folder, name) for name in names):
+                try:
+                    if self._is_an_editors(path) and not self._erase(path, erasure):
+                        unchecked.append(path)
+                except (OSError, InvalidInputError):
+                    unchecked.append(path)
+        unchecked += (Path(error.filename) for error in closed)
+        names = [str(path.relative_to(self.path)) for path in unchecked]
+        return {name: signature for name in names if (signature := self._signature_of(name))}
+
+    def erase_within(self, found: Found, erasure: "Erasure") -> str:
         """Clean a file that is not UTF-8, keeping the rest for its user. Returns its signature."""
-        codec = _codec(found.content)
-        text = found.content.decode(codec, "replace")
-        if (clean := cleaned(text)) == text or self.read() != found:
+        clean = erasure.cleaned_bytes(found.content)
+        if clean == found.content or self.read() != found:
             return found.signature
-        self.file.write_bytes(clean.encode(codec))
+        self.file.write_bytes(clean)
         return _signature(self.file.stat())
 
     def unchanged(self, signatures: Mapping[str, str]) -> dict[str, str]:
@@ -136,23 +148,20 @@ class Folder:
 
     def _signature_of(self, name: str) -> str | None:
         with suppress(OSError):
-            return _signature((self.path / name).lstat())
+            return _signature((self.path / name).stat())
         return None
 
-    def _others(self) -> Iterator[Path]:
-        for path in self.path.rglob("*"):
-            if path != self.file and not path.name.startswith((_OURS, _THEIRS)) and path.is_file():
-                yield path
+    def _is_an_editors(self, path: Path) -> bool:
+        is_known = path == self.file or path.name.startswith((_OURS, _THEIRS, _FINDERS))
+        return not is_known and path.is_file()
 
-
-def _codec(content: bytes) -> str:
-    """Latin-1 reads any bytes, and writes them back as they were."""
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return "utf-16"
-    with suppress(UnicodeDecodeError):
-        content.decode()
-        return "utf-8"
-    return "latin-1"
+    def _erase(self, path: Path, erasure: "Erasure") -> bool:
+        """Delete a file if it holds something forgotten. False if that cannot be told."""
+        found = self.read(str(path.relative_to(self.path)))
+        if found and erasure.finds_any(found.content):
+            path.unlink(missing_ok=True)
+            return True
+        return found is None or erasure.can_search(found.content)
 
 
 def _signature(status: os.stat_result) -> str:

@@ -13,6 +13,7 @@ from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Slot, State, Status
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME
+from lorelog.times import MIN_US
 
 
 @dataclass
@@ -28,16 +29,19 @@ def follow(
     """Catch up, for the next copy. `kept` are removed lines that are to come back."""
     entries, now, before = replica.entries, replica.clock(), state.position
     state.position = entries.position()
-    if state.position.generation == before.generation:
+    if state.position.generation == before.generation and now >= state.expired_us:
         ids = [id for _, id in entries.removals_after(before.turn)]
         slots = [*filter(None, map(table.with_id, ids)), *table.expired(now), *kept]
         slots += table.with_status(Status.TWIN) if slots else []
         ids = _personal_after(entries, before.number)
         slots += filter(None, map(table.with_id, ids))
-    else:
-        slots, ids = table.all(), _personal_after(entries, 0)
+    else:  # If the clock has gone back, what seemed to have expired needs its line again.
+        slots, ids, state.expired_us = table.all(), _personal_after(entries, 0), MIN_US
     was = {slot.id: slot for slot in slots}
-    rows = [r for r in entries.with_ids([*{*was, *ids}]).values() if not r.has_expired(now)]
+    found = entries.with_ids([*{*was, *ids}]).values()
+    rows = [row for row in found if not row.has_expired(now)]
+    expiries = (row.expires_us for row in found if row.expires_us and row.has_expired(now))
+    state.expired_us = max([state.expired_us, *expiries])
     # Of twins, the one that has the line keeps it.
     rows.sort(key=lambda row: (not _has_line(was.get(row.id)), row.created_us, row.seq))
     # Each gives up its line, so that `taken` sees only the twins that have not changed.

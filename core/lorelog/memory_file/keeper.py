@@ -57,7 +57,10 @@ class Keeper:
             state = self._table.state()
             if replica.projection.behind or replica.entries.position() != state.position:
                 return True
-            return bool(self._table.expired(replica.clock())) or self._has_saves(state)
+            now = replica.clock()
+            return (
+                bool(self._table.expired(now)) or now < state.expired_us or self._has_saves(state)
+            )
 
     def is_stuck(self) -> bool:
         """Whether the last process to read the file could not apply it."""
@@ -208,8 +211,12 @@ class Keeper:
         is_erasing = bool(work.erased or work.gone)
         erasure = Erasure(self._reader, self._table, work.erased)
         if is_erasing:
-            self._folder.erase_beside(erasure.finds_any)
+            unchecked = self._folder.erase_beside(erasure)
+            state.unchecked = self._folder.unchanged(state.unchecked)
+            state.unchecked |= unchecked if work.erased else {}
         if NAME in work.unreadable:
-            state.unreadable = self._folder.erase_within(work.read[NAME], erasure.cleaned)
+            state.unreadable = self._folder.erase_within(work.read[NAME], erasure)
+            if not erasure.can_search(work.read[NAME].content):
+                state.unchecked[NAME] = state.unreadable
         state.earlier |= {n: found.signature for n, found in work.read.items() if n != NAME}
         state.earlier = self._folder.tidied(state.earlier, erase=is_erasing or work.has_refusals)

@@ -13,6 +13,7 @@ from lorelog.entries.lineage_table import LineageTable, origin_of
 from lorelog.entries.table import Position
 from lorelog.memory_file import lines
 from lorelog.store.database import Database
+from lorelog.times import MIN_US
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS file_lines(
@@ -66,6 +67,7 @@ class State(msgspec.Struct):
     written: str | None = None  # the signature of the file as we left it, if that is current
     unreadable: str | None = None  # the signature of a file that we could not apply
     earlier: dict[str, str] = {}  # the signatures of displaced files that have been read, by name
+    expired_us: int = MIN_US  # the latest expiry for which an entry has no line
     unchecked: dict[str, str] = {}  # the same, of files that a forget could not search or change
 
 

@@ -84,9 +84,9 @@ def test_a_line_that_may_be_a_forgotten_one_changed_is_neither_saved_nor_lost(me
 
 def test_a_forget_that_syncs_in_clears_the_folder_and_keeps_unapplied_edits(homes):
     a1, a2 = homes.team("a1", "a2")
-    old, _ = holding(a2, "My old address", "I like tea")
+    old, _ = holding(a2, "My old address in Leeds", "I like tea")
     sync(a1, a2)
-    editor = Editor(a1).type("# Is my old address still right?").save()
+    editor = Editor(a1).type("# Is my old address in Leeds still right?").save()
     a1.tend()
     for name in (".memory.txt.swp", "memory.txt~"):
         editor.path.with_name(name).write_bytes(b"\xff\0" + editor.buffer.encode())
