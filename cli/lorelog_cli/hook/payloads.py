@@ -32,6 +32,8 @@ _NOT_TYPED = (
     "<local-command",
     "[SYSTEM NOTIFICATION",
 )
+# Claude Code's other sources are timers and notices. Programs that a person types into use its SDK.
+_PERSONS_SOURCES = (None, "user", "sdk")
 
 
 class PayloadError(ValueError):
@@ -65,7 +67,8 @@ def event_in(host: str, payload: object) -> Event | None:
         event["text"] = _own_words(_text(payload, *fields))
         event["key"] = _label(_text(payload, "prompt_id", "turn_id", "generation_id", "timestamp"))
     if kind == PROMPT:  # A subagent's prompt is written by the agent that started it.
-        event["is_delegated"] = bool(payload.get("agent_id"))
+        is_persons = _text(payload, "source") in _PERSONS_SOURCES
+        event["is_delegated"] = bool(payload.get("agent_id")) or not is_persons
     return None if kind == REPLY and is_cursor and not event["text"] else event
 
 

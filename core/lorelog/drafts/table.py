@@ -103,9 +103,6 @@ class DraftTable:
     def withdraw_for_file(self, entries: Collection[bytes]) -> None:
         self.discard(d for d in self.from_source(Source.FILE) if d.entry in entries)
 
-    def discard_quoting(self, session: str) -> None:
-        self.discard(d for d in self.all() if any(e.session == session for e in d.evidence))
-
     def discard_where(self, holds_a_copy: Callable[[str], bool], within: str) -> None:
         drafts = self._select(_WITHIN, within)
         self.discard(draft for draft in drafts if any(map(holds_a_copy, draft.texts())))

@@ -1,10 +1,11 @@
 """What a host's transcript says of who wrote a prompt.
 
-The hook's event says nothing of it: Claude Code sends the same one for a script, a timer and
-another agent. Its transcript tells them apart. The format is not promised, so a line that does not
+Claude Code sends the same event for a person, a script, a timer and another agent, and the event
+does not always say which. Its transcript does. The format is not promised, so a line that does not
 fit proves nothing, and neither do the other hosts' transcripts.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -22,17 +23,27 @@ class Author(Enum):
 
 
 def author_of(turn: WaitingTurn) -> Author:
-    if turn.agent != "claude-code" or not turn.transcript:
-        return Author.UNKNOWN
-    words, authors = [*turn.asked, *turn.typed.splitlines()], set()
-    with suppress(OSError, ValueError):
-        for line in _lines_with((turn.key or '"user"').encode(), Path(turn.transcript)):
-            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                record = msgspec.json.decode(line)
-                # Whatever comes in during a turn has that turn's id too, so the words must match.
-                if record["type"] == "user" and all(map(_text(record).__contains__, words)):
-                    authors.add(_author(record))
+    words = [*turn.asked, *turn.typed.splitlines()]
+    prompts = _prompts(turn.agent, turn.transcript, turn.key)
+    # Whatever comes in during a turn has that turn's id too, so the words must match.
+    authors = {author for text, author in prompts if all(word in text for word in words)}
     return authors.pop() if len(authors) == 1 else Author.UNKNOWN
+
+
+def prompts_by_others(agent: str, transcript: str | None) -> set[str]:
+    """The texts of a session's prompts that its user did not write."""
+    prompts = _prompts(agent, transcript, None)
+    return {text.strip() for text, author in prompts if author == Author.OTHER}
+
+
+def _prompts(agent: str, transcript: str | None, key: str | None) -> Iterator[tuple[str, Author]]:
+    if agent != "claude-code" or not transcript:
+        return
+    with suppress(OSError, ValueError):
+        for line in _lines_with((key or '"user"').encode(), Path(transcript)):
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                if (record := msgspec.json.decode(line))["type"] == "user":
+                    yield _text(record), _author(record)
 
 
 def _lines_with(marker: bytes, path: Path) -> list[bytes]:
@@ -51,6 +62,7 @@ def _text(record: Any) -> str:
 
 def _author(record: Any) -> Author:
     source, origin = record.get("promptSource"), (record.get("origin") or {}).get("kind", "human")
-    if record.get("isMeta") or record.get("isSidechain") or source == "system" or origin != "human":
+    is_marked = any(map(record.get, ("isMeta", "isSidechain", "wakeupSource")))
+    if is_marked or source == "system" or origin != "human":
         return Author.OTHER
     return Author.USER if source == "typed" else Author.UNKNOWN

@@ -16,7 +16,8 @@ _GAP = "\ufffc"  # stands where something was left out
 _NOTICE = (
     r"(?i)\s*(?:<[\w-]{0,40}(?:message|notification|command|task)[\w-]*[\s>]|\[(?:system|request)"
     r"|\w+ hook (?:feedback|error)|this session is being continued|another \w+ session|caveat:"
-    r"|(?:message|report) from |you are an? |your task is )"
+    r"|(?:message|report) from |you are an? |your task is "
+    r"|automation: .{0,300}\sautomation id: )"
 )
 _BLOCK_OPENING = r"```+|~~~+|\"\"\"|'''|<!--|<([A-Za-z][\w:.-]{0,60})(?:\s[^<>]{0,400})?>"
 _QUOTED_LINE = r"\t| {2,}\S| ?[>|│⎿●⏺•✦]"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.sessions.elapsed import STORED_NOW, is_older
 from lorelog.sessions.records import ECHO_US, Spooled
 from lorelog.store.database import Database
 
@@ -54,8 +55,8 @@ class WaitingTable:
         parts += [(None, event.typed)] if event.typed else []
         for asked, typed in parts:
             self._db.execute(
-                f"INSERT INTO waiting({_COLUMNS}) "
-                "SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0 "
+                f"INSERT INTO waiting({_COLUMNS}, stored_us) "
+                f"SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0, {STORED_NOW} "
                 "WHERE NOT EXISTS(SELECT 1 FROM waiting "
                 "WHERE session = ?1 AND at_us > ?2 - ?10 AND asked IS ?8 AND typed = ?9)",
                 event.session, event.at_us, event.agent, repo, event.key, event.transcript,
@@ -75,8 +76,8 @@ class WaitingTable:
     def between(self, session: str, low_us: int, high_us: int) -> list[WaitingTurn]:
         return self._select("session = ? AND at_us BETWEEN ? AND ?", session, low_us, high_us)
 
-    def older_than(self, moment_us: int) -> list[WaitingTurn]:
-        return self._select("at_us < ?", moment_us)
+    def older_than(self, days: int) -> list[WaitingTurn]:
+        return self._select(is_older("at_us", "?1"), days)
 
     def note_failure(self, turn: WaitingTurn) -> None:
         self._db.execute("UPDATE waiting SET failures = failures + 1 WHERE number = ?", turn.number)
@@ -87,11 +88,10 @@ class WaitingTable:
             self._db.execute("DELETE FROM waiting WHERE number = ?", turn.number)
 
     def discard_where(self, holds_a_copy: Callable[[str], bool]) -> None:
-        # A copy of several sentences is on as many lines here.
         self.discard(
             turn
             for turn in self._select("true")
-            if any(map(holds_a_copy, [*turn.asked, turn.typed, turn.typed.replace("\n", " ")]))
+            if any(map(holds_a_copy, [*turn.asked, turn.typed]))
         )
 
     def _select(self, where: str, *values: object) -> list[WaitingTurn]:

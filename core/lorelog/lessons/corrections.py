@@ -24,7 +24,7 @@ class Corrections:
         has_acted = False  # Until the agent has, there is nothing to correct.
         for event in events:
             has_acted |= event.kind in (TOOL, REPLY)
-            if has_acted and event.kind == PROMPT and event.text:
+            if has_acted and event.kind == PROMPT and event.text and not event.is_delegated:
                 self._said += (
                     (one, Sighting(session.id, session.repo, event.at, one.quote, one.place))
                     for one in directives_in(event.text)

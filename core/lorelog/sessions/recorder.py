@@ -6,6 +6,8 @@ from functools import cache, partial
 import msgspec
 
 from lorelog import git, limits
+from lorelog.drafts.draft import Source
+from lorelog.drafts.table import StoredDraft
 from lorelog.entries.content import Edit
 from lorelog.local import Local
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
@@ -50,31 +52,48 @@ class Recorder:
                         take(name, event)
             for name in batch:
                 spool.discard(name)
-        oldest_us = now_us - limits.TURN_LIFETIME_DAYS * 86_400 * _SECOND_US
-        with local.db.read():
-            old, stale = local.turns.older_than(oldest_us), local.waiting.older_than(oldest_us)
-        if old or stale:
-            with local.db.write(patience_seconds=patience_seconds):
-                local.turns.erase(old)
-                local.waiting.discard(stale)
+        local.sessions.elapsed.note_clock(now_us, patience_seconds)
+        self._erase_old_turns(patience_seconds)
 
     def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit], within: str) -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
 
         Needs a write transaction. `within` is as for `Local.erasing_within`, or empty.
         """
-        from lorelog.sessions.copies import Copies  # loads RE2
+        from lorelog.sessions.copies import Copies  # slow to import
 
         local, copies = self._local, Copies(texts)
         for edit in written_here:
-            if session := edit.session or self._session_that_wrote(edit):
+            if session := edit.session or self._session_that_wrote(edit.agent, edit.edited_us):
                 self._erase_turn(session, edit.edited_us)
-        local.turns.rewrite(copies.erased_from)
+        local.turns.rewrite(copies.erased_from_turn)
         for number, summary in local.sessions.summaries(prefix=within):
-            if (clean := copies.erased_from(summary)) != summary:
+            if (clean := copies.erased_from_turn(summary)) != summary:
                 local.sessions.set_summary(number, clean)
         local.drafts.discard_where(copies.is_in, within)
-        local.waiting.discard_where(copies.is_in)
+        local.waiting.discard_where(lambda text: copies.erased_from(text) != text)
+
+    def sessions_of(self, draft: StoredDraft) -> set[str | None]:
+        """Those that a draft quotes, and the one in which it was made."""
+        made_in, agent = draft.details.get("session"), draft.details.get("agent")
+        if made_in is None and agent and draft.source == Source.AGENT:
+            made_in = self._session_that_wrote(agent, draft.created_us, (*_WRITES, _FORGET))
+            if (
+                not made_in
+                and len(ids := self._local.sessions.open_at(agent, draft.created_us)) == 1
+            ):
+                made_in = ids[0]
+        return {made_in, *(quote.session for quote in draft.evidence)}
+
+    def _erase_old_turns(self, patience_seconds: float) -> None:
+        local, days = self._local, limits.TURN_LIFETIME_DAYS
+        with local.db.read():
+            old, stale = local.sessions.with_turns_older_than(days), local.waiting.older_than(days)
+        if old or stale:
+            with local.db.write(patience_seconds=patience_seconds):
+                local.turns.erase(event.turn for event in old)
+                local.sessions.drop_turns(old)
+                local.waiting.discard(stale)
 
     def _erase_turn(self, session: str, moment_us: int) -> None:
         local = self._local
@@ -134,12 +153,14 @@ class Recorder:
             return same_call or (stored.tool, stored.summary) == (event.tool, event.summary)
         return self._local.turns.text(stored.turn) in (event.text, None)
 
-    def _session_that_wrote(self, edit: Edit) -> str | None:
+    def _session_that_wrote(
+        self, agent: str | None, at_us: int, calls: Sequence[str] = _WRITES
+    ) -> str | None:
         """Where an MCP server could not tell its session: that of the agent's next call to it."""
-        if edit.agent is None:
+        if agent is None:
             return None
-        near = self._local.sessions.between(edit.agent, edit.edited_us, edit.edited_us + _CALL_US)
-        return next((event.session for event in near if event.summary in _WRITES), None)
+        near = self._local.sessions.between(agent, at_us, at_us + _CALL_US)
+        return next((event.session for event in near if event.summary in calls), None)
 
 
 def _parsed(text: str) -> Spooled | None:

@@ -34,6 +34,7 @@ class Spooled(msgspec.Struct, frozen=True):
     asked: tuple[str, ...] = ()  # what a prompt asks to have remembered
     typed: str | None = None  # the rest of what was typed, if extraction was on
     may_save: bool = False  # whether its mode was `auto`
+    is_delegated: bool = False  # for a prompt that an agent, a timer or the host wrote
 
 
 class Tokens(msgspec.Struct, frozen=True):
@@ -65,6 +66,7 @@ class SessionEvent:
     summary: str | None
     duration_ms: int | None
     success: bool | None  # None where the host does not say
+    is_delegated: bool = False  # for a prompt that an agent, a timer or the host wrote
 
 
 @dataclass(frozen=True)

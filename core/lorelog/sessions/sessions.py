@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 import msgspec
@@ -10,15 +11,15 @@ import msgspec
 from lorelog import limits
 from lorelog.entries.filters import Filter
 from lorelog.errors import StoreError
+from lorelog.extraction.proof import prompts_by_others
 from lorelog.prefixes import only_match
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME
-from lorelog.sessions.recorder import LAST_BRIEFING
+from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
+from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
 from lorelog.times import to_datetime
-
-_ACTIVE_US = 3600 * 10**6
 
 
 class Sessions:
@@ -49,7 +50,12 @@ class Sessions:
         for session in self.latest(limit, prefix=prefix):
             with self._local.db.read():  # one at a time, so as not to hold up an erasure
                 events = self._events(session.id, with_text=with_text)
-            yield session, events
+                transcript = self._local.sessions.transcript_of(session.id)
+            others = prompts_by_others(session.agent, transcript) if with_text else set()
+            yield (
+                session,
+                [replace(e, is_delegated=True) if e.text in others else e for e in events],
+            )
 
     def forget(self, *ids: str) -> list[str]:
         """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""
@@ -57,10 +63,13 @@ class Sessions:
         local.absorb()
         with local.db.write():
             found = list(dict.fromkeys(self._find(id).id for id in ids))
+            sessions_of = Recorder(local).sessions_of
+            local.drafts.discard(
+                d for d in local.drafts.all() if sessions_of(d).intersection(found)
+            )
             for id in found:
                 local.turns.erase(event.turn for event in local.sessions.events(id))
                 local.sessions.delete(id)
-                local.drafts.discard_quoting(id)
             if (start := self._last_start()) and start.session in found:
                 local.db.set_fact(LAST_BRIEFING, None)
         return found
@@ -100,7 +109,7 @@ class Sessions:
             table = self._local.sessions
             if started_in and not table.has_ended(started_in):
                 return started_in
-            active = table.open_sessions(agent, repo, self._replica.clock() - _ACTIVE_US)
+            active = table.open_sessions(agent, repo, self._replica.clock() - ACTIVE_US)
             return active[0] if len(active) == 1 else None
         return started_in
 
@@ -124,6 +133,7 @@ class Sessions:
                 summary=event.summary,
                 duration_ms=event.duration_ms,
                 success=None if event.success is None else bool(event.success),
+                is_delegated=bool(event.is_delegated),
             )
             for event in self._local.sessions.events(session)
         ]

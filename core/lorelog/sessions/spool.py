@@ -38,7 +38,7 @@ class Spool:
     def write(self, name: str, text: str) -> None:
         for folder in (self._home, self._folder):
             os.makedirs(folder, mode=0o700, exist_ok=True)
-        unfinished = f"{_UNFINISHED}{int(time.time())}-{os.urandom(4).hex()}"
+        unfinished = f"{_UNFINISHED}{int(time.monotonic())}-{os.urandom(4).hex()}"
         path = os.path.join(self._folder, unfinished)
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w", encoding="ascii") as file:
             file.write(text)
@@ -63,4 +63,4 @@ class Spool:
     def _abandoned(self, name: str) -> bool:
         """A hook that was killed while writing may have left text that must not stay."""
         started = name.removeprefix(_UNFINISHED).partition("-")[0]
-        return started.isdigit() and abs(time.time() - int(started)) > _ABANDONED_SECONDS
+        return started.isdigit() and abs(time.monotonic() - int(started)) > _ABANDONED_SECONDS

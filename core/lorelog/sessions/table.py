@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.sessions.elapsed import STORED_NOW, Elapsed, is_older
 from lorelog.sessions.records import Session, Spooled, Tokens
 from lorelog.store.database import Database
 from lorelog.times import to_datetime
@@ -27,6 +28,8 @@ CREATE INDEX events_by_key ON events(session, key);
 CREATE INDEX events_by_time ON events(at_us);
 """
 
+ACTIVE_US = 3600 * 10**6  # after its last event, for which a session counts as going on
+
 _END_OF_TIME_US = 2**63 - 1
 _COUNT = "(SELECT count(*) FROM events WHERE session = id AND kind = '{}')"
 
@@ -43,6 +46,7 @@ class Stored(NamedTuple):
     summary: str | None
     duration_ms: int | None
     success: int | None
+    is_delegated: int
 
 
 _EVENT = ", ".join(Stored._fields)
@@ -53,12 +57,16 @@ class SessionTable:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.elapsed = Elapsed(db)
 
     def note(self, event: Spooled, repo: str | None, branch: str | None) -> str | None:
         """Start a session, or bring it up to date. Returns the repository that it began in."""
+        self.elapsed.note_event(event.at_us)
         began_in: str | None = self._db.value(
-            "INSERT INTO sessions(id, agent, repo, branch, started_us, last_us, ended, transcript) "
-            "VALUES(?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET "
+            "INSERT INTO sessions"
+            "(id, agent, repo, branch, started_us, last_us, ended, transcript, stored_us) "
+            f"VALUES(?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7, {STORED_NOW}) ON CONFLICT DO UPDATE SET "
+            "stored_us = excluded.stored_us, "
             "repo = coalesce(repo, ?3), branch = coalesce(branch, ?4), "
             "started_us = min(started_us, ?5), last_us = max(last_us, ?5), "
             "ended = iif(?5 >= last_us, ?6, ended), transcript = coalesce(?7, transcript) "
@@ -70,9 +78,10 @@ class SessionTable:
 
     def add(self, name: str, event: Spooled, turn: bytes | None) -> None:
         self._db.execute(
-            f"INSERT INTO events({_EVENT}) VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO events({_EVENT}, stored_us) "
+            f"VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {STORED_NOW})",
             name, event.session, event.kind, event.at_us, event.key, turn, event.tool,
-            event.summary, event.duration_ms, event.success,
+            event.summary, event.duration_ms, event.success, event.is_delegated,
         )  # fmt: skip
 
     def has_absorbed(self, name: str) -> bool:
@@ -104,6 +113,13 @@ class SessionTable:
             moment_us,
         )
 
+    def with_turns_older_than(self, days: int) -> list[Stored]:
+        return self._events(f"turn IS NOT NULL AND {is_older('at_us', '?1')}", days)
+
+    def drop_turns(self, events: Iterable[Stored]) -> None:
+        numbers = ((event.number,) for event in events)
+        self._db.execute_many("UPDATE events SET turn = NULL WHERE number = ?", numbers)
+
     def summaries(self, *, prefix: str) -> list[tuple[int, str]]:
         """Those of the sessions whose ids start with `prefix`."""
         where = "summary IS NOT NULL AND substr(session, 1, length(?1)) = ?1"
@@ -131,8 +147,20 @@ class SessionTable:
     def never_upload(self, session: str) -> None:
         self.set_uploaded(session, _END_OF_TIME_US)
 
-    def finished_before(self, moment_us: int) -> list[str]:
-        return self._db.column("SELECT id FROM sessions WHERE last_us < ?", moment_us)
+    def older_than(self, days: int) -> list[str]:
+        return self._db.column(f"SELECT id FROM sessions WHERE {is_older('last_us', '?1')}", days)
+
+    def open_at(self, agent: str, moment_us: int) -> list[str]:
+        """Those of an agent that had started by then, and had neither ended nor gone idle."""
+        return self._db.column(
+            "SELECT id FROM sessions WHERE last_us >= ?2 - ?3 AND agent = ?1 "
+            "AND started_us <= ?2 AND (last_us >= ?2 OR NOT ended)",
+            agent, moment_us, ACTIVE_US,
+        )  # fmt: skip
+
+    def transcript_of(self, session: str) -> str | None:
+        path: str | None = self._db.value("SELECT transcript FROM sessions WHERE id = ?", session)
+        return path
 
     def open_sessions(self, agent: str, repo: str | None, since_us: int) -> list[str]:
         return self._db.column(

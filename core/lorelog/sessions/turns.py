@@ -58,9 +58,6 @@ class Turns:
     def erase(self, ids: Iterable[bytes | None]) -> None:
         self._table.remove(list(self._table.with_ids([id for id in ids if id]).values()))
 
-    def older_than(self, moment_us: int) -> list[bytes]:
-        return [row.id for row in self._table.newest_first(Filter(until_us=moment_us))]
-
     def rewrite(self, change: Callable[[str], str]) -> None:
         rows = self._table.newest_first(Filter())
         for row, text in [(row, new) for row in rows if (new := change(row.text)) != row.text]:

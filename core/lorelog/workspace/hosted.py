@@ -18,7 +18,6 @@ from lorelog.workspace.turn_table import TurnTable
 
 _SCHEMA = account_table.SCHEMA + tokens.SCHEMA + turn_table.SCHEMA
 _WIPES = "wipes"
-_DAY_US = 86_400 * 10**6
 
 
 class Hosted:
@@ -130,7 +129,7 @@ class Hosted:
     def _expire_uploads(self) -> None:
         local, days = self._replica.local, self._replica.settings.read().workspace_retention
         if days and local.is_in_use:
-            with local.db.read():
-                old = local.sessions.finished_before(self._replica.clock() - days * _DAY_US)
+            with local.reading():
+                old = local.sessions.older_than(days)
             if old:
                 self.memory.sessions.forget(*old)

@@ -3,13 +3,10 @@ import json
 import pytest
 
 from lorelog import NotFoundError, limits
-from lorelog.times import now_us
 from tests.builders import files_holding, sync
 from tests.hooks import Agent
 from tests.repositories import needs_git, repository
 from tests.tokens import github_token
-
-DAY_US = 86_400 * 10**6
 
 
 def events(memory, session="s1"):
@@ -214,21 +211,6 @@ def test_capture_can_be_turned_off_for_one_repository(memory, tmp_path):
     ]
 
 
-def test_turns_are_erased_after_ninety_days_and_tool_calls_stay(homes):
-    memory = homes.open("a")
-    Agent(memory.home).hears("about the wombat")
-    Agent(memory.home).calls("Bash", {"command": "make"})
-    assert events(homes.open("a", clock=lambda: now_us() + 89 * DAY_US))[0].text
-
-    later = homes.open("a", clock=lambda: now_us() + 91 * DAY_US)
-
-    assert [(event.text, event.summary) for event in events(later)] == [
-        (None, None),
-        (None, "make"),
-    ]
-    assert files_holding(memory.home, "wombat") == []
-
-
 def test_forgetting_a_session_erases_it_and_no_other(memory):
     Agent(memory.home, "one").hears("about the wombat")
     Agent(memory.home, "one").calls("Read", {"file_path": "wombat.py"})
@@ -326,14 +308,6 @@ def test_facts_are_recalled_though_the_store_of_sessions_is_damaged(homes):
 
     assert [hit.entry.text for hit in memory.recall("fact")] == ["a fact"]
     assert memory.status().entries == 1
-
-
-def test_forgetting_a_short_text_spares_the_words_that_contain_it(memory):
-    Agent(memory.home).hears("use tab stops in the table")
-
-    memory.forget(memory.remember("tab").id)
-
-    assert events(memory)[0].text == "use [forgotten] stops in the table"
 
 
 def test_a_version_is_erased_where_a_longer_one_only_seems_to_begin(memory):

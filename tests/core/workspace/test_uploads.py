@@ -320,8 +320,13 @@ def test_uploads_expire_and_the_evaluator_keeps_to_its_quota(homes):
         office.visit(a), office.hosted.tend()
         assert (len(a.drafts.pending()), len(uploaded(office))) == (2, 2)
 
-        days = 366
-        office.hosted.tend()
+        for _ in range(3):  # The clock jumps ahead, and comes back.
+            days += 400
+            office.hosted.tend()
+        assert len(uploaded(office)) == 2
+
+        for days in range(32, 400, 7):  # noqa: B007
+            office.hosted.tend()
         assert files_holding(office.memory.home, "wombat") == []
 
 
