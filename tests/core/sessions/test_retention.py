@@ -1,15 +1,16 @@
 """What is erased by age goes in ordinary use, and never because the clock is wrong."""
 
 import time
+from contextlib import closing
 
+import apsw
 import pytest
 
 from lorelog.drafts import table as draft_table
 from lorelog.extraction import waiting
 from lorelog.sessions import table, turns
 from lorelog.sessions.elapsed import DAY_US
-from lorelog.sessions.records import Spooled
-from lorelog.store.database import Database
+from lorelog.store.schema import Schema
 from tests.builders import files_holding
 from tests.core.memory_file.editors import shown
 from tests.hooks import Agent
@@ -112,19 +113,18 @@ def test_a_prompt_that_waits_for_an_extractor_is_kept_as_long(memory, calendar):
 
 def test_turns_from_the_first_version_of_the_database_keep_their_age(memory, calendar):
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
-    db = Database(memory.replica.home.local_database, schema, lambda: None)
-    with db.write():
+    with closing(apsw.Connection(str(memory.replica.home.local_database))) as db:
+        Schema(schema).migrate(db, 1)
         for id, day in (("old", -80), ("new", 0)):
-            event = Spooled("codex", id, "prompt", memory.replica.clock() + day * DAY_US)
-            turn = turns.Turns(db, memory.replica.home.views).add(event, id, None)
             db.execute(
                 "INSERT INTO sessions(id, agent, started_us, last_us, ended) "
-                "VALUES(?1, 'codex', ?2, ?2, 0); "
+                "VALUES(:id, 'codex', :at, :at, 0); "
                 "INSERT INTO events(spooled, session, kind, at_us, turn) "
-                "VALUES(?1, ?1, 'prompt', ?2, ?3)",
-                id, event.at_us, id, event.at_us, turn,
-            )  # fmt: skip
-    db.close()
+                "VALUES(:id, :id, 'prompt', :at, :turn); "
+                "INSERT INTO entries VALUES(NULL, :turn, 0, 0, x'', 'me', 0, :at, NULL, 0, 0, "
+                "NULL, 'codex', NULL, :id, '', '{}', :id, :at)",
+                {"id": id, "at": memory.replica.clock() + day * DAY_US, "turn": id.encode()},
+            )
 
     calendar.use_on(365, *range(9))
     assert prompts(memory) == ["new", "old"]

@@ -249,7 +249,7 @@ def test_one_persons_deleting_costs_nobody_else_the_same_lesson(office, way):
     office.ask(b, SetRole(person_of(b), None) if way == "leave" else ForgetInPart(entry["id"]))
     office.visit(a)
 
-    assert part(office, a) == texts(office.memory) == [ours.text]
+    assert part(office, a) == texts(office.memory, all_namespaces=True) == [ours.text]
 
 
 def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(office):
