@@ -12,7 +12,7 @@ from lorelog.store.database import Database
 DAY_US = 86_400 * 10**6
 
 # SQL for the `stored_us` of a new row. It includes the gaps, which came before that row.
-STORED_NOW = "(SELECT counted_us + uncounted_us FROM elapsed)"
+STORED_NOW = "coalesce((SELECT counted_us + uncounted_us FROM elapsed), 0)"
 
 _LEAST_GAP_US = DAY_US // 24  # A shorter one is not worth a write.
 _MAX_UNCOUNTED_US = 30 * DAY_US
@@ -51,7 +51,9 @@ class Elapsed:
         return gap_us
 
     def _count(self, now_us: int) -> None:
-        gap_us = self._gap_us(now_us) or 0
+        if (gap_us := self._gap_us(now_us)) is None:
+            self._db.execute("INSERT INTO elapsed VALUES(?, 0, 0)", now_us)
+            return
         uncounted_us = self._db.value("SELECT uncounted_us FROM elapsed")
         if gap_us <= -_LEAST_GAP_US:
             uncounted_us = 0

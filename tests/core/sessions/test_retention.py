@@ -24,10 +24,10 @@ class Calendar:
         monkeypatch.setattr(time, "time_ns", lambda: true_ns() + int(self.day * DAY_US) * 1000)
         monkeypatch.setattr(time, "time", lambda: time.time_ns() / 1e9)
 
-    def use_on(self, *days):
+    def use_on(self, *days, recalling=True):
         for day in days:
             self.day = day
-            self._memory.recall("anything")
+            self._memory.recall("anything") if recalling else self._memory.tend()
 
 
 @pytest.fixture
@@ -126,10 +126,10 @@ def test_turns_from_the_first_version_of_the_database_keep_their_age(memory, cal
                 {"id": id, "at": memory.replica.clock() + day * DAY_US, "turn": id.encode()},
             )
 
-    calendar.use_on(365, *range(9))
+    calendar.use_on(365, *range(9), recalling=False)
     assert prompts(memory) == ["new", "old"]
 
-    calendar.use_on(*range(9, 13))
+    calendar.use_on(*range(9, 13), recalling=False)
     assert prompts(memory) == ["new"]
 
 
