@@ -6,8 +6,9 @@ from typing import Self
 from lorelog.errors import NotAllowedError
 from lorelog.log.wiping import wipe
 from lorelog.memory import Memory
-from lorelog.roster.acts import Enlist, Role
+from lorelog.roster.acts import Enlist, Role, Wipe
 from lorelog.roster.hosting import Workspace
+from lorelog.roster.standing import WORKSPACE
 from lorelog.store.database import Database
 from lorelog.workspace import account_table, tokens, turn_table
 from lorelog.workspace.account_table import AccountTable
@@ -108,6 +109,8 @@ class Hosted:
             with replica.writing():
                 for scope in replica.standing().entry_scopes:
                     wipe(replica.db, replica.ledger, scope)
+                logs = replica.runs.tips_in(replica.standing().scopes[WORKSPACE])
+                replica.membership.sign(Wipe(sum(logs.values(), ())), WORKSPACE)
                 replica.projection.reset()
             with local.db.write():
                 for session in local.sessions.sessions():
