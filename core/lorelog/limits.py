@@ -102,6 +102,7 @@ EMPTY_VISIT_SECONDS = 600.0  # between its visits when it has nothing
 MAX_ERRAND_BYTES = 8 * MIB  # a command's arguments and variables, on their way to the service
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
+DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole home
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
 
 # Frames

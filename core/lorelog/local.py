@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from lorelog import limits, system
@@ -48,7 +48,7 @@ class Local:
     def db(self) -> Database:
         with self._lock:
             if self._db is None:
-                self._db = self._open()
+                self._db = open_database(self._home)
             return self._db
 
     @cached_property
@@ -112,28 +112,42 @@ class Local:
     def erase(
         self, ids: Sequence[bytes], texts: Sequence[str], written_here: Sequence[Edit]
     ) -> None:
-        """Erase all trace of forgotten entries, given the versions that this device wrote."""
+        """Erase all trace of forgotten entries, given the versions that this device wrote.
+
+        Damage here must not hold up a forget, so a damaged file is made again first.
+        """
+        try:
+            self._erase(ids, texts, written_here)
+        except Exception:
+            from lorelog.repair.side_databases import mend_local
+
+            if not mend_local(self._home):
+                raise
+            self._erase(ids, texts, written_here)
+
+    def _erase(
+        self, ids: Sequence[bytes], texts: Sequence[str], written_here: Sequence[Edit]
+    ) -> None:
         self.absorb()
         with self.db.write():
+            self.db.discard_set_aside()
             self.drafts.discard_about(ids)
             self.drafts.erase_dismissals(texts, self._erasing_within)
             self._recorder().erase_copies(texts, written_here, self._erasing_within)
-
-    def _open(self, *, in_memory: bool = False) -> Database:
-        from lorelog.drafts import table as draft_table
-        from lorelog.entries import table as entry_table
-        from lorelog.extraction import waiting
-        from lorelog.sessions import migrations, table, turns
-
-        schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
-        version_2 = entry_table.VERSION_2 + migrations.VERSION_2
-        path = self._home.local_database
-        return Database(path, schema, self._ring, [version_2], in_memory=in_memory)
-
-    def _ring(self) -> None:
-        bells.ring_all(self._home.bells)
 
     def _recorder(self) -> "Recorder":
         from lorelog.sessions.recorder import Recorder
 
         return Recorder(self)
+
+
+def open_database(home: Home, in_memory: bool = False) -> Database:
+    from lorelog.drafts import table as draft_table
+    from lorelog.entries import table as entry_table
+    from lorelog.extraction import waiting
+    from lorelog.sessions import migrations, table, turns
+
+    schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
+    version_2 = entry_table.VERSION_2 + migrations.VERSION_2
+    ring = partial(bells.ring_all, home.bells)
+    return Database(home.local_database, schema, ring, [version_2], in_memory=in_memory)

@@ -7,6 +7,7 @@ DATABASE = "state.db"
 SETTINGS = "config.toml"
 ERRANDS = "service.socket"
 INSTRUCTIONS = "AGENTS.md"
+DAMAGE_MARK = "damaged"  # It tells the service that some process has met damage.
 SPOOL = "spool"
 
 

@@ -29,6 +29,7 @@ from lorelog.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
 from lorelog.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.log.run import Run
 from lorelog.memory_file.watch import Watch
+from lorelog.repos import table as repo_table
 from lorelog.roster import names, peer_table
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.identity_file import IdentityFile, SavedIdentity
@@ -46,7 +47,7 @@ from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
-_VERSION_2 = (ledger, table, checked_table, lineage_table, peer_table)
+_VERSION_2 = (ledger, table, checked_table, lineage_table, peer_table, repo_table)
 MIGRATIONS = ("".join(part.VERSION_2 for part in _VERSION_2),)
 _MAX_BATCHES_PER_COMMIT = 4
 _RUNS_PER_SCRUB = 256  # in one transaction

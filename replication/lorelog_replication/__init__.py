@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lorelog_replication.archive import restore as restore
     from lorelog_replication.background import BackgroundNode as BackgroundNode
     from lorelog_replication.node import Node as Node
+    from lorelog_replication.repairing import repair as repair
     from lorelog_replication.transport.sync_round import PeerResult as PeerResult
     from lorelog_replication.transport.sync_round import SyncReport as SyncReport
 
@@ -25,6 +26,7 @@ _MODULES = {
     "Node": "node",
     "PeerResult": "transport.sync_round",
     "SyncReport": "transport.sync_round",
+    "repair": "repairing",
     "restore": "archive",
 }
 __all__ = list(_MODULES)

@@ -8,14 +8,17 @@ from functools import partial
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import LorelogError, Memory, limits
+from lorelog import DamagedError, LorelogError, Memory, limits
+from lorelog.replica import Replica
 from lorelog.store.bells import Bell
 from lorelog_replication.protocol.swarm import Swarm
+from lorelog_replication.repair_files import mend_unattended
 from lorelog_replication.transport.tasks import Signal, background
 
 logger = logging.getLogger("lorelog.sync")
 
 FILE_POLL_SECONDS = 1.0  # between the service's looks at the memory file
+DAMAGE_POLL_SECONDS = 5.0  # between its looks at whether any process has met damage
 MODEL_IDLE_SECONDS = 300.0  # without use, after which the service unloads the model
 
 
@@ -52,6 +55,34 @@ async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: 
         with _logging_failure("update the views"):
             while await run_sync(work) and not (swarm.is_catching_up and written.is_set()):
                 pass
+
+
+async def check_runs(replica: Replica) -> None:
+    """Before a node meets anyone, so that its first sync asks for any damaged bodies."""
+    with _logging_failure("check the log"):
+        await run_sync(replica.scrub)
+
+
+async def keep_repairing(memory: Memory) -> None:
+    """Mend what is safe to, once a day, and soon after any process has met damage."""
+    replica, pause_seconds = memory.replica, DAMAGE_POLL_SECONDS
+    while True:
+        with trio.move_on_after(limits.DAMAGE_CHECK_SECONDS) as quiet:
+            while not await run_sync(_has_met_damage, replica):  # noqa: ASYNC110
+                await trio.sleep(DAMAGE_POLL_SECONDS)
+        with _logging_failure("repair the home"):
+            await run_sync(mend_unattended, replica.home)
+        # Damage that only a person can settle must not keep the service checking.
+        pause_seconds = DAMAGE_POLL_SECONDS if quiet.cancelled_caught else 2 * pause_seconds
+        await trio.sleep(min(pause_seconds, limits.DAMAGE_CHECK_SECONDS))
+
+
+def _has_met_damage(replica: Replica) -> bool:
+    try:
+        replica.settings.check()
+    except LorelogError as error:
+        return isinstance(error, DamagedError)
+    return replica.home.damage_mark.exists() or replica.home.has_lost_database
 
 
 async def absorb_sessions(memory: Memory) -> None:

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from lorelog.errors import InvalidInputError, LorelogError
+from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog_cli import hosts
 from lorelog_cli.commands.terminal import complain, remark
 from lorelog_cli.errands import errand
@@ -36,7 +36,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Workspace": {"workspace": ("login", "logout", "workspace")},
     "Archive": {"archive": ("archive", "restore"), "engine": ("engine",)},
     "This computer": {
-        "upkeep": ("status", "verify", "rebuild", "demo"),
+        "upkeep": ("status", "verify", "repair", "rebuild", "demo"),
         "settings": ("config", "team", "repo"),
     },
 }
@@ -129,6 +129,22 @@ def run() -> None:
         if sys.stdout:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror}")
+    except Exception:
+        _fail_if_damaged()
+        raise
+
+
+def _fail_if_damaged() -> None:
+    """Code that trusts what it reads can fail in any way on a damaged home."""
+    from lorelog import Memory
+    from lorelog_replication.repair_files import find_faults
+
+    try:
+        with Memory.open(download=False) as memory:
+            for fault in find_faults(memory):
+                raise DamagedError(str(fault))
+    except DamagedError as error:
+        _fail(str(error))
 
 
 def run_errand(arguments: list[str]) -> int | None:

@@ -1,13 +1,14 @@
-"""status, verify, rebuild and demo."""
+"""status, verify, repair, rebuild and demo."""
 
 import click
 
-from lorelog import DamagedError, Memory
+from lorelog import DamagedError, Memory, StoreError
 from lorelog_cli import archiving
 from lorelog_cli.commands import options
-from lorelog_cli.commands.terminal import progress, remark, report
+from lorelog_cli.commands.terminal import agrees, progress, remark, report
 from lorelog_cli.display import archive
 from lorelog_cli.display import network as display
+from lorelog_cli.display.repair import repaired
 from lorelog_cli.display.text import counted
 
 
@@ -24,14 +25,40 @@ def status(as_json: bool) -> None:
 @click.command()
 @options.as_json
 def verify(as_json: bool) -> None:
-    """Check every hash, link and signature in the store."""
+    """Check every hash, link and signature in the store, and the home's other files."""
+    from lorelog_replication.repair_files import find_faults  # slow to import
+
     with Memory.open() as memory:
-        faults = memory.verify()
+        faults = find_faults(memory)
     text = "\n".join(map(str, faults[1:])) if faults else "Every hash, link and signature is right."
     report(as_json, {"ok": not faults, "faults": faults}, text)
     if faults:
         more = f" (and {counted(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
         raise DamagedError(f"{faults[0]}{more}")
+
+
+@click.command()
+@options.yes
+@options.as_json
+def repair(yes: bool, as_json: bool) -> None:
+    """Mend a damaged home from peers, the archive or what is left of it.
+
+    It asks before it gives up on an entry of which no good copy was found.
+    """
+    import lorelog_replication  # slow to import
+
+    done = lorelog_replication.repair(
+        confirm=lambda action: yes or agrees(f"{action[0].upper()}{action[1:]}?")
+    )
+    report(as_json, {"ok": not done.waiting, **vars(done)}, repaired(done))
+    if done.waiting:
+        give_up = (
+            "" if yes else ", or with --yes to stop waiting for those that this computer wrote"
+        )
+        raise StoreError(
+            "some entries still wait for a good copy; run `lorelog repair` again when a peer or "
+            f"the archive can be reached{give_up}"
+        )
 
 
 @click.command()

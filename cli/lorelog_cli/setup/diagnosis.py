@@ -8,6 +8,7 @@ from typing import Literal
 from lorelog import LorelogError, Memory
 from lorelog.embedders import embedder_name, load_embedder
 from lorelog.errors import EmbedderError
+from lorelog.repair.report import unseen_repairs
 from lorelog.sessions.spool import Spool
 from lorelog.store.home import Home
 from lorelog.store.settings import Settings, SettingsFile
@@ -20,6 +21,7 @@ from lorelog_cli.setup.agents import Agent, known_agents
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.procedure import NO_AGENT, service_target
 from lorelog_cli.setup.target import LeftAloneError, Target
+from lorelog_replication.repair_files import find_faults
 
 _SET_UP = "Run `lorelog setup`."
 _TROUBLES_SHOWN = 5
@@ -98,11 +100,13 @@ def _troubles(home: Home) -> Iterator[Check]:
 
 def _store(memory: Memory) -> Iterator[Check]:
     status = memory.status()
-    if faults := memory.verify():
+    if faults := find_faults(memory):
         finding = f"{counted(len(faults), 'fault')}; the first: {faults[0]}"
-        yield Check("store", "fault", finding, "`lorelog verify` lists them all.")
+        yield Check("store", "fault", finding, "Run `lorelog repair`.")
     else:
         yield Check("store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified")
+    for line in unseen_repairs(memory.replica.home):
+        yield Check("store", "warning", line, "`lorelog repair` checks again, and clears this.")
     for found in memory.stored_secrets():
         finding = f"{found.author}'s entry {found.id[:8]} seems to hold a secret ({found.rule})"
         remedy = (

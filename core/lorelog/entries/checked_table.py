@@ -1,8 +1,14 @@
 """The table of entries with a checksum on each row, so that no damaged text is shown or sent."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+import msgspec
+
+from lorelog.encoding import decode, encode
+from lorelog.entries.content import Content
+from lorelog.entries.derivation import twin_of
 from lorelog.entries.table import EntryTable, Row
 from lorelog.store.schema import checksum
 
@@ -37,8 +43,7 @@ class CheckedTable(EntryTable):
         }
 
     def count_damaged(self) -> int:
-        rows = self._db.execute(_SELECT)
-        return sum(checksum(*row[1:-1]) != row[-1] for row in rows)
+        return sum(checksum(*row[1:-1]) != row[-1] for row in self._db.execute(_SELECT))
 
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
         for stored in self._db.execute(f"{_SELECT} WHERE {where}", *values):
@@ -49,3 +54,15 @@ class CheckedTable(EntryTable):
 def checksum_of(row: Row) -> int:
     """SQLite gives the two flags back as numbers."""
     return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:])
+
+
+def sound_row(stored: Sequence[Any]) -> Row | None:
+    """A row of a damaged file, if it is as it was written."""
+    if len(stored) > len(Row._fields):
+        return Row._make(stored[:-1]) if checksum(*stored[1:-1]) == stored[-1] else None
+    # The first version had no checksum, but its key for duplicates is a hash of the text.
+    with suppress(TypeError, ValueError, AttributeError, msgspec.MsgspecError):
+        row = Row(*stored)
+        content = decode(encode(row.content()), Content)
+        return row if row.twin == twin_of(row.scope, content) else None
+    return None

@@ -18,6 +18,7 @@ from lorelog.log.damage_table import DamageTable
 from lorelog.log.operation import Header, Kind, Ref
 from lorelog.log.run import Run
 from lorelog.log.run_table import RunTable
+from lorelog.repos.aliases import Aliases
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.standing import ME, TEAM
 from lorelog.store.database import Database
@@ -31,6 +32,7 @@ class Projection:
     def __init__(self, db: Database, authority: RosterAuthority, table: CheckedTable) -> None:
         self.derivation = Derivation(db, authority)
         self.lineage = LineageTable(db)
+        self.aliases = Aliases(db, authority)
         self._db = db
         self._authority = authority
         self._runs = RunTable(db)
@@ -63,17 +65,20 @@ class Projection:
     def reset(self) -> None:
         self._table.clear()
         self.lineage.clear_links()
+        self.aliases.project()
         self._db.set_fact(_CURSOR, 0)
 
     def on_erase(self, headers: list[Header]) -> None:
         # An entry that damage has taken out of the log has a row, and no operation to refresh.
         self._table.remove(list(self._table.unchecked([h.ref.id for h in headers]).values()))
+        if any(header.kind == Kind.ALIAS for header in headers):
+            self._refresh(self.aliases.project())
         self._refresh(ref for header in headers for ref in self._concerned(header, b""))
 
     def audit(self) -> Iterator[Fault]:
         """Compare an up-to-date table with the log."""
         waiting = {(header.target or header.ref).id for header in self._damage.all()}
-        expected = len(self._table.unchecked(list(waiting)))
+        expected, differs = len(self._table.unchecked(list(waiting))), False
         for log_id in self._runs.log_ids():
             for run in self._runs.after(log_id):
                 rows, _ = self.derivation.rows(run, range(len(run)))
@@ -81,7 +86,10 @@ class Projection:
                 expected += len(held)
                 for id, fields in rows.items():
                     if id not in waiting and fields != (held[id][1:] if id in held else None):
+                        differs = True
                         yield Fault("its entry differs from the log", id.hex())
+        if self._table.count_damaged() and not differs:
+            yield Fault("the checksum of an entry is wrong")
         if expected != self._table.count():
             yield Fault("there are entries that the log does not have")
 
@@ -94,6 +102,8 @@ class Projection:
         raise DamagedError(f"{self._db.path} holds a damaged entry")
 
     def _project(self, run: Run) -> None:
+        if Kind.ALIAS in run.columns.kinds:
+            self._refresh(self.aliases.project())
         self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for source in concerned:  # A rejection that kept a forget from crossing may be undone.

@@ -15,7 +15,7 @@ from typing import Any
 
 import apsw
 
-from lorelog import limits, system
+from lorelog import limits, places, system
 from lorelog.errors import DamagedError, LorelogError, StoreError
 from lorelog.store.schema import Schema, checksum
 
@@ -144,8 +144,12 @@ class Database:
         if not self._erasing:
             self._erasing = True
             self.set_fact(_ERASURE_MARK, time.time_ns())
-            with system.explained(self._home):  # Nothing can be erased within a damaged file.
-                set_aside(self.path).unlink(missing_ok=True)
+            self.discard_set_aside()
+
+    def discard_set_aside(self) -> None:
+        """Nothing can be erased within a damaged file, so all of it goes."""
+        with system.explained(self._home):
+            set_aside(self.path).unlink(missing_ok=True)
 
     @property
     def erasure_pending(self) -> bool:
@@ -280,13 +284,14 @@ class Database:
             raise StoreError("this memory is closed; open it again")
         try:
             yield
-        except apsw.Error as error:
+        except (apsw.Error, UnicodeDecodeError, DamagedError) as error:
             explanation = self._explain(error)
+            if isinstance(explanation or error, DamagedError):
+                with suppress(OSError):
+                    (self._home / places.DAMAGE_MARK).touch(mode=0o600)
             if explanation is None:
                 raise
             raise explanation from error
-        except UnicodeDecodeError as error:  # SQLite does not check what a row holds.
-            raise DamagedError(f"{self.path} holds damaged text") from error
 
     def _explain(self, error: BaseException) -> LorelogError | None:
         match error:
@@ -300,7 +305,7 @@ class Database:
                 )
             case apsw.BusyError():
                 return StoreError(f"another process keeps {self._home} locked; try again")
-            case apsw.CorruptError() | apsw.NotADBError():
+            case apsw.CorruptError() | apsw.NotADBError() | UnicodeDecodeError():
                 return DamagedError(f"{self.path} is damaged")
         return None
 

@@ -12,6 +12,7 @@ _OURS = (
     places.DATABASE,
     places.SETTINGS,
     places.SPOOL,
+    places.DAMAGE_MARK,
     "local.db",
     "keys",
     "views",
@@ -60,6 +61,10 @@ class Home:
     @cached_property
     def settings(self) -> Path:
         return self.folder / places.SETTINGS
+
+    @cached_property
+    def damage_mark(self) -> Path:
+        return self.folder / places.DAMAGE_MARK
 
     @cached_property
     def repairs(self) -> Path:

@@ -41,6 +41,13 @@ class Keyring:
         """The person's recovery key, while it waits here to be written down."""
         return self._read("recovery", person)
 
+    def any_recovery_key(self) -> Key | None:
+        """For a home that no longer knows whose it is."""
+        with system.explained(self._folder.parent):
+            seeds = [path.read_bytes() for path in sorted(self._folder.glob("*recovery-*"))]
+        keys = (Key(seed) for seed in seeds if len(seed) == SEED_BYTES)
+        return next((key for key in keys if self.recovery_key(key.public)), None)
+
     def keep_recovery_key(self, key: Key) -> None:
         self._keep("recovery", key)
 

@@ -17,7 +17,7 @@ _COMMON_STEPS = (  # for the table of single values, which every database has
     "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;",
     "ALTER TABLE facts ADD checksum INTEGER; UPDATE facts SET checksum = checksum(name, value);",
 )
-_TYPES = {"INTEGER": "integer", "TEXT": "text", "BLOB": "blob"}
+_TYPES = {"INTEGER": int, "TEXT": str, "BLOB": bytes}
 
 
 class Schema:
@@ -40,14 +40,12 @@ class Schema:
             changed = _definitions(new) - _definitions(connection)
         yield from (f"the definition of {name} has changed" for name, _ in sorted(changed))
         for table in () if changed else tables(connection):
-            columns = connection.execute("SELECT name, type FROM pragma_table_info(?)", (table,))
-            wrong = [
-                f"typeof({name}) NOT IN ('null', '{_TYPES[type]}')"
-                for name, type in columns
-                if type in _TYPES
-            ]
-            where = " OR ".join(wrong) or "false"
-            if connection.execute(f"SELECT 1 FROM {table} WHERE {where} LIMIT 1").get:
+            types = connection.execute("SELECT type FROM pragma_table_info(?)", (table,)).fetchall()
+            declared = [type for (type,) in types]
+            # Reading every value also shows any text that is not UTF-8.
+            if not all(
+                has_types(row, declared) for row in connection.execute(f"SELECT * FROM {table}")
+            ):
                 yield f"{table} holds a value of the wrong type"
         if any(checksum(*row[:2]) != row[2] for row in connection.execute("SELECT * FROM facts")):
             yield "a stored value has changed"
@@ -56,6 +54,14 @@ class Schema:
 def checksum(*values: Any) -> int:
     """Of a row's values, to notice when a disk changes them. A migration may call it too."""
     return crc32(msgspec.msgpack.encode(values))
+
+
+def has_types(row: Sequence[Any], declared: Sequence[str]) -> bool:
+    """SQLite itself lets any column hold any type."""
+    pairs = zip(row, declared, strict=False)
+    return all(
+        value is None or isinstance(value, _TYPES.get(type, object)) for value, type in pairs
+    )
 
 
 def tables(connection: apsw.Connection) -> list[str]:

@@ -61,6 +61,7 @@ def variable(name: str) -> str:
 
 
 _VARIABLES = tuple(map(variable, NAMES))
+_NO_OVERRIDES = (None,) * len(NAMES)
 
 
 def choices(name: str) -> tuple[str, ...]:
@@ -105,19 +106,30 @@ class SettingsFile:
             self._keep_copy(text)
         bells.ring_all(self._home.bells)
 
-    def restore(self) -> bool:
-        """Put the last good copy in place of the file, or else go back to the defaults.
+    def check(self) -> None:
+        """Raise if the file cannot be used, whatever the variables say."""
+        _settings(self._path, self._text(), _NO_OVERRIDES)
 
-        Returns whether there was a copy.
-        """
+    def restore(self) -> bool:
+        """Put the last good copy in place of the file. False if there is none."""
+        try:
+            _settings(self._copy, text := _read(self._copy), _NO_OVERRIDES)
+        except (OSError, LorelogError):
+            return False
+        self._set_aside()
         with system.explained(self._home.folder):
-            with suppress(OSError, LorelogError):
-                _settings(self._copy, text := _read(self._copy), (None,) * len(NAMES))
-                system.write_private_file(self._path, text.encode())
-                return True
-            self._path.unlink(missing_ok=True)
+            system.write_private_file(self._path, text.encode())
+        return True
+
+    def discard(self) -> None:
+        self._set_aside()
+        with system.explained(self._home.folder):
             self._copy.unlink(missing_ok=True)
-        return False
+
+    def _set_aside(self) -> None:
+        """It may be an edit by hand, with one mistake in it."""
+        with system.explained(self._home.folder), suppress(FileNotFoundError):
+            self._path.replace(self._path.with_name(f"{self._path.name}.damaged"))
 
     def _text(self) -> str:
         with system.explained(self._home.folder):
@@ -164,9 +176,7 @@ def _stored(path: Path, text: str) -> dict[str, Any]:
 
 
 def _not_toml(path: Path, error: Exception) -> InvalidInputError:
-    return InvalidInputError(
-        f"{path} is not valid TOML ({error}); mend it or run `lorelog repair`"
-    )
+    return InvalidInputError(f"{path} is not valid TOML ({error}); mend it or run `lorelog repair`")
 
 
 def _checked(name: str, value: Any, source: object) -> Any:

@@ -1,0 +1,95 @@
+"""Checking and mending each file of a home that can be, with no peer and no question."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from lorelog import system
+from lorelog.errors import DamagedError, InvalidInputError, StoreError
+from lorelog.log.audit import Fault
+from lorelog.repair.report import Repaired
+from lorelog.repair.side_database import SideDatabase
+from lorelog.repair.side_databases import local_database, workspace_database
+from lorelog.repair.state import rebuild_if_damaged
+from lorelog.replica import Replica
+from lorelog.store.home import Home
+from lorelog.store.settings import SettingsFile
+
+
+def mend_files(
+    home: Home,
+    others: Sequence[SideDatabase] = (),
+    *,
+    may_start_over: Callable[[], bool] = lambda: False,
+    is_unattended: bool = False,
+) -> Repaired:
+    """`others` are the databases that the packages above this one keep in the home."""
+    report = Repaired()
+    _mend_settings(home, report, is_unattended=is_unattended)
+    for database in (local_database(home), workspace_database(home), *others):
+        database.mend(report)
+    report.add(rebuild_if_damaged(home, may_start_over=may_start_over))
+    with closing(Replica(home)) as replica:
+        _mend_keys(replica, report)
+    with system.explained(home.folder):
+        home.damage_mark.unlink(missing_ok=True)
+    return report
+
+
+def damaged_files(replica: Replica, others: Sequence[SideDatabase] = ()) -> list[Fault]:
+    """Those besides `state.db`, which `Memory.verify` checks."""
+    home, identity = replica.home, replica.read_standing().identity
+    databases = (local_database(home), workspace_database(home), *others)
+    paths = [database.path for database in databases if not database.is_sound()]
+    paths += replica.keyring.damaged(identity.device, identity.person)
+    faults = [Fault(f"{path} is damaged") for path in paths]
+    for check in (replica.settings.check, lambda: replica.keyring.device_key(identity.device)):
+        try:
+            check()
+        except DamagedError as error:
+            faults.append(Fault(error.problem))
+    return faults
+
+
+def _mend_settings(home: Home, report: Repaired, *, is_unattended: bool) -> None:
+    """Unattended, it neither undoes what someone may be typing nor falls back to the defaults."""
+    settings = SettingsFile(home.settings)
+    try:
+        settings.check()
+    except (DamagedError, InvalidInputError) as error:
+        if is_unattended and not isinstance(error, DamagedError):
+            return
+        if settings.restore():
+            report.mended.append(f"{home.settings} was damaged, and was put back as it last was.")
+        elif not is_unattended:
+            settings.discard()
+            report.not_saved.append(
+                f"The settings in {home.settings} are lost, so the defaults hold. Mark your "
+                "never-share repositories and add your archive again."
+            )
+
+
+def _mend_keys(replica: Replica, report: Repaired) -> None:
+    keyring, identity = replica.keyring, replica.read_standing().identity
+    damaged = keyring.damaged(identity.device, identity.person)
+    keyring.make_copies(identity.device, identity.person)
+    beyond_help = keyring.damaged(identity.device, identity.person)
+    report.mended += [
+        f"{path} was damaged, and was made again from its copy."
+        for path in damaged
+        if path not in beyond_help
+    ]
+    if any("recovery" in path.name for path in beyond_help):
+        keyring.discard_recovery_key(identity.person)
+        report.not_saved.append(
+            "The recovery key that waited on this computer is lost. Unless you have saved it "
+            "elsewhere, nothing can be restored from an archive; invite a second computer of yours."
+        )
+    replica.save_identity()
+    try:
+        keyring.device_key(identity.device)
+    except DamagedError:
+        raise StoreError(
+            f"both copies of this computer's key in {replica.home.keys} are lost, so it can read "
+            "but not write or sync; put them back from a backup, or `lorelog export`, and join "
+            "or restore from a new home"
+        ) from None

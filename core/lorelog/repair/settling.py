@@ -1,0 +1,113 @@
+"""Giving up on damaged operations that no peer or archive has supplied."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from lorelog.encoding import encode
+from lorelog.entries.content import Edit
+from lorelog.entries.lineage_table import origin_of
+from lorelog.entries.table import Row
+from lorelog.errors import DamagedError
+from lorelog.log.operation import Header, Kind, NewOperation, Ref
+from lorelog.repair.report import Repaired
+from lorelog.replica import Replica
+
+
+@dataclass(frozen=True)
+class Casualty:
+    """An entry, or an operation of another kind, with what damage has taken of it."""
+
+    scope: bytes
+    ref: Ref
+    damaged: list[Header]
+    row: Row | None  # the entry as it last showed
+    is_awaited: bool  # Another member's device wrote all that is damaged, and still has it.
+
+
+def plan(replica: Replica) -> list[Casualty]:
+    with replica.reading():
+        standing, by_entry = replica.standing(), defaultdict[Ref, list[Header]](list)
+        for header in replica.ledger.damage.all():
+            by_entry[header.target or header.ref].append(header)
+
+        def will_come(header: Header) -> bool:
+            author, scope = header.log.device, header.log.scope
+            return author != standing.identity.device and scope in standing.visible_to(author)
+
+        return [
+            Casualty(some[0].log.scope, ref, some, _row(replica, ref), all(map(will_come, some)))
+            for ref, some in by_entry.items()
+        ]
+
+
+def settle(replica: Replica) -> Repaired:
+    """Write again what still has a good row, and name what does not. What is awaited stays so."""
+    report = Repaired()
+    with replica.writing():
+        casualties = [one for one in plan(replica) if not one.is_awaited]
+        replica.ledger.damage.remove(header.ref for one in casualties for header in one.damaged)
+        unheld = [one for one in casualties if one.row and not replica.runs.holds(one.ref)]
+        for casualty in casualties:
+            if casualty.row is None:
+                _name_loss(replica, casualty, report)
+            elif replica.runs.holds(casualty.ref):
+                _restore_text(replica, casualty, casualty.row, report)
+        _write_anew(replica, unheld, report)
+    return report
+
+
+def _row(replica: Replica, ref: Ref) -> Row | None:
+    try:
+        return replica.entries.with_id(ref.id)
+    except DamagedError:
+        return None
+
+
+def _restore_text(replica: Replica, casualty: Casualty, row: Row, report: Repaired) -> None:
+    """An edit holds the whole entry, so it stands in for any version, and the id stays."""
+    id, scope = casualty.ref.id.hex(), casualty.scope
+    named = [*replica.ledger.headers.naming(scope, casualty.ref), *casualty.damaged]
+    parents = {casualty.ref.id, *(header.ref.id for header in named if header.kind == Kind.EDIT)}
+    ((number, run, found),) = replica.runs.holding([casualty.ref])
+    fields = replica.projection.derivation.rows(run, found)[0].get(row.id)
+    if fields and Row(row.number, *fields).content() == row.content():
+        report.not_saved.append(f"An earlier version of the entry {id[:8]} is lost.")
+    else:
+        edit = Edit(tuple(sorted(parents)), row.content(), row.changed_us, row.agent, row.session)
+        replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), casualty.ref)])
+        report.rewritten[id] = id
+    replica.runs.touch(number)
+
+
+def _write_anew(replica: Replica, casualties: list[Casualty], report: Repaired) -> None:
+    """Like an import of an export, so that importing an older export repeats none of them."""
+    for scope in {casualty.scope for casualty in casualties}:
+        rows = [one.row for one in casualties if one.row and one.scope == scope]
+        rows.sort(key=lambda row: (row.log, row.seq))
+        contents = (replace(row.content(), origin=origin_of(row.id)) for row in rows)
+        refs = replica.append(scope, [NewOperation(Kind.ENTRY, encode(one)) for one in contents])
+        moved = {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
+        replica.entries.remove(rows)
+        replica.projection.lineage.redirect(moved)
+        report.rewritten |= {old.hex(): new.hex() for old, new in moved.items()}
+
+
+def _name_loss(replica: Replica, casualty: Casualty, report: Repaired) -> None:
+    """A damaged body stays wanted, so a peer that turns up later still gives it back."""
+    ref, header = casualty.ref, casualty.damaged[0]
+    _, device = replica.standing().signature_of(header.log.device)
+    replica.entries.remove(list(replica.entries.unchecked([ref.id]).values()))
+    for number, _, _ in replica.runs.holding([ref]):
+        replica.runs.touch(number)
+    if header.kind in (Kind.ENTRY, Kind.EDIT):
+        report.lost.append(ref.id.hex())
+    elif replica.runs.holds(ref):
+        report.not_saved.append(f"The operation {ref.id.hex()[:8]} by {device} is lost.")
+    else:
+        held = max((tip.seq for tip in replica.runs.tips(ref.log)), default=0)
+        report.not_saved.append(
+            f"The last {max(1, ref.seq - held):,} operations in a log of {device} are lost. "
+            "Of those, only the entries that still showed here can be written again."
+        )

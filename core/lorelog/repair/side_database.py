@@ -1,0 +1,76 @@
+"""Replacing a damaged database other than `state.db` with one that has its readable rows.
+
+No peer has a copy of these, and no signature covers them. So a row is kept if the code that uses
+its table can still read it.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from lorelog.errors import DamagedError
+from lorelog.repair.report import Repaired
+from lorelog.store.database import Database, is_unexpected, set_aside
+from lorelog.store.salvage import replacing
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Tables that make sense only together."""
+
+    name: str  # in the plural, as a person knows them
+    tables: Sequence[str]
+    read_all: Callable[[Database], object] = lambda db: None
+
+
+@dataclass(frozen=True)
+class SideDatabase:
+    path: Path
+    open: Callable[[bool], Database]  # given whether it is to be a new one, in memory
+    contents: Sequence[Contents]  # Any other table is a cache, and starts empty.
+    keeps_facts: bool = True
+
+    def mend(self, report: Repaired) -> bool:
+        """Returns whether it was damaged."""
+        if self.is_sound():
+            return False
+        with closing(self.open(True)) as new, replacing(new, keep_old=True) as old:
+            for name, value in old.facts().items() if self.keeps_facts else ():
+                new.set_fact(name, value)
+            for contents in self.contents:
+                for table in contents.tables:
+                    old.copy(table)
+                if not _can(lambda: contents.read_all(new)):  # noqa: B023
+                    for table in contents.tables:
+                        new.execute(f"DELETE FROM {table}")
+                    report.not_saved.append(f"The {contents.name} in {self.path} are lost.")
+                elif old.incomplete.intersection(contents.tables):
+                    report.not_saved.append(f"Some {contents.name} in {self.path} are lost.")
+        with closing(self.open(False)) as db, db.write():
+            pass  # Any write empties the write-ahead log, which still holds the old pages.
+        report.mended.append(
+            f"{self.path} was damaged, and was made again. The old file is "
+            f"{set_aside(self.path).name} until something is next erased."
+        )
+        return True
+
+    def is_sound(self) -> bool:
+        def check() -> None:
+            with closing(self.open(False)) as db, db.read():
+                if db.damage():
+                    raise DamagedError(f"{self.path} is damaged")
+                for contents in self.contents:
+                    contents.read_all(db)
+
+        return not self.path.exists() or _can(check)
+
+
+def _can(read: Callable[[], object]) -> bool:
+    try:
+        read()
+    except Exception as error:
+        if isinstance(error, DamagedError) or is_unexpected(error):
+            return False
+        raise
+    return True

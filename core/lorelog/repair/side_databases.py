@@ -1,0 +1,75 @@
+"""What `local.db` and `workspace.db` hold, and how to tell that it can still be read."""
+
+from functools import partial
+
+import msgspec
+
+from lorelog import local
+from lorelog.drafts.table import DraftTable
+from lorelog.extraction.waiting import WaitingTable
+from lorelog.repair.report import Repaired
+from lorelog.repair.side_database import Contents, SideDatabase
+from lorelog.search import audit
+from lorelog.sessions.table import SessionTable
+from lorelog.store.database import Database
+from lorelog.store.home import Home
+from lorelog.workspace import hosted
+
+
+def local_database(home: Home) -> SideDatabase:
+    return SideDatabase(
+        home.local_database,
+        partial(local.open_database, home),
+        [
+            Contents("drafts", ["drafts"], _read_drafts),
+            Contents("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
+            Contents("captured sessions", ["sessions", "session_repos", "events"], _read_sessions),
+            Contents("captured prompts and replies", ["entries", "elapsed"], _read_turns),
+            Contents("prompts that waited for extraction", ["waiting"], _read_waiting),
+        ],
+    )
+
+
+def mend_local(home: Home) -> bool:
+    """For a forget that has met damage. Returns whether there was any."""
+    was_damaged = local_database(home).mend(report := Repaired())
+    report.keep_for_later(home)
+    return was_damaged
+
+
+def workspace_database(home: Home) -> SideDatabase:
+    return SideDatabase(
+        home.folder / "workspace.db",
+        lambda in_memory: Database(
+            home.folder / "workspace.db", hosted._SCHEMA, lambda: None, in_memory=in_memory
+        ),
+        [
+            Contents("tokens", ["tokens"]),
+            Contents("accounts", ["accounts", "evaluations", "calls"]),
+            Contents("rooms", ["rooms", "turns", "waiting_turns", "repeats"]),
+        ],
+    )
+
+
+def _read_drafts(db: Database) -> None:
+    for draft in DraftTable(db).all():
+        list(draft.texts())
+
+
+def _read_sessions(db: Database) -> None:
+    table = SessionTable(db)
+    for session in table.sessions():
+        table.events(session.id)
+
+
+def _read_turns(db: Database) -> None:
+    for metadata in db.column("SELECT metadata FROM entries"):
+        msgspec.json.decode(metadata)["role"]
+    for problem in audit.audit(db):
+        raise ValueError(problem)
+
+
+def _read_waiting(db: Database) -> None:
+    table = WaitingTable(db)
+    for turn in (*table.requests(), *table.for_extractor()):
+        list(turn.asked)

@@ -1,0 +1,243 @@
+"""Making `state.db` again from what is left of it. It needs no peer, and keeps the identity.
+
+Only what passes a signature or a checksum goes into the new file. An entry whose operations are
+lost keeps its row, and is listed as damaged until they come back or `settle` gives them up.
+"""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+
+from lorelog.encoding import decode
+from lorelog.entries.checked_table import sound_row
+from lorelog.entries.table import Row
+from lorelog.errors import DamagedError
+from lorelog.log.absence_table import Absence, State
+from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
+from lorelog.memory_file import table as file_table
+from lorelog.repair.report import Repaired
+from lorelog.repair.runs import FoundRuns, authentic_runs, headers_in
+from lorelog.replica import Replica
+from lorelog.roster import names
+from lorelog.roster.authority import IDENTITY
+from lorelog.roster.standing import Identity
+from lorelog.search.audit import is_well_formed
+from lorelog.search.index import Embedded
+from lorelog.store.database import is_unexpected
+from lorelog.store.home import Home
+from lorelog.store.salvage import Salvage, replacing
+from lorelog.verification import verify_state
+
+UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
+
+_DERIVED_FACTS = ("entries ", "erasure ", "graph", "identity", "standing ", "verdicts")
+
+
+def rebuild_if_damaged(
+    home: Home, *, may_start_over: Callable[[], bool] = lambda: False
+) -> Repaired:
+    """`may_start_over` is asked before a home that has lost its identity becomes a new device."""
+    if _is_sound(home):
+        return Repaired()
+    report = Repaired(was_rebuilt=True)
+    with closing(Replica(home, in_memory=True)) as new, replacing(new.db, keep_old=False) as old:
+        _Rebuilding(new, old, report).run(may_start_over=may_start_over)
+    shutil.rmtree(home.views, ignore_errors=True)
+    with closing(Replica(home)) as replica:
+        with replica.writing():  # This wakes the home's other processes too.
+            replica.db.mark_erasure()
+        replica.save_identity()
+    return report
+
+
+def _is_sound(home: Home) -> bool:
+    try:
+        with closing(Replica(home)) as replica:
+            replica.scrub()
+            return not verify_state(replica)
+    except Exception as error:
+        if isinstance(error, DamagedError) or is_unexpected(error):
+            return False
+        raise
+
+
+class _Rebuilding:
+    """Needs a write transaction on the new database."""
+
+    def __init__(self, new: Replica, old: Salvage, report: Repaired) -> None:
+        self._new, self._old, self._report = new, old, report
+        self._ledger = new.ledger
+        self._saved = new.identity_file.read()
+        self._own: set[LogName] = set()  # the logs that this home alone has written
+        self._facts = old.facts()
+        self._headers = headers_in(old, "headers")
+
+    def run(self, *, may_start_over: Callable[[], bool]) -> None:
+        new, identity = self._new, self._identity()
+        if identity is None and not may_start_over():
+            raise DamagedError(f"nothing in {new.home.folder} says who this computer was")
+        for name, value in self._facts.items():
+            if not str(name).startswith(_DERIVED_FACTS):
+                new.db.set_fact(name, value)
+        # Other processes remember how far they have read, so the new counts start above the old.
+        new.runs.continue_journal_from(moment := time.time_ns() // 1_000)
+        new.db.set_fact("entries generation", moment)
+        if identity is None:
+            return self._start_over()
+        logs = self._logs(identity)
+        found = self._restore_logs(logs, identity)
+        new.authority.become(self._ledger, identity)
+        self._keep_rows(logs, found)
+        self._forget_again()
+        while new.projection.behind:
+            new.projection.advance()
+        self._keep_the_rest()
+        return self._tell(found)
+
+    def _identity(self) -> Identity | None:
+        with suppress(Exception):
+            identity = decode(self._facts[IDENTITY], Identity)
+            self._new.keyring.device_key(identity.device)  # An older file has no checksum for it.
+            return identity
+        return self._saved and self._saved.identity
+
+    def _start_over(self) -> None:
+        new = self._new
+        recovery = new.keyring.any_recovery_key()
+        new.passage.begin(*names.first_names(None, None), recovery)
+        who = "the same person's" if recovery else "a new person's"
+        self._report.not_saved.append(
+            f"{new.db.path} was lost with this computer's place in its team. It is now a new "
+            f"device, {who}. `lorelog restore` or `lorelog join --recovery-key` gets entries back."
+        )
+
+    def _logs(self, identity: Identity) -> dict[int, LogName]:
+        """By their old numbers. They are added in the order in which they once came."""
+        logs, own = dict(self._saved.logs if self._saved else {}), self._own
+        for row in self._old.rows("logs"):
+            with suppress(Exception):
+                number, id, *name, is_own = row
+                if (log := LogName._make(name)).id == id:
+                    logs[number] = log
+                    own |= {log} if is_own == 1 and log.device == identity.device else set()
+        for _, log in sorted(logs.items()):
+            self._new.runs.add_log(log, own=log in own)
+        return logs
+
+    def _restore_logs(self, logs: Mapping[int, LogName], identity: Identity) -> FoundRuns:
+        new, key = self._new, None
+        with suppress(DamagedError):
+            key = new.keyring.device_key(identity.device)
+        found = authentic_runs(self._old, logs, self._headers, key)
+        absences = dict(self._absences())
+        runs = [*found.runs.values(), *(self._saved.runs() if self._saved else ())]
+        for run in sorted(runs, key=lambda run: run.first_seq):
+            held = new.runs.held_count(run)
+            if held < len(run) and (run.first_seq == 1 or new.runs.holds(run.parent)):
+                self._ledger.restore(run.from_index(held), absences, own=run.log in self._own)
+        for run in found.shortened:
+            absent = (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one)
+            self._ledger.damage.add(header for header in absent if header.ref not in absences)
+        self._ledger.damage.add(filter(self._is_lacking, headers_in(self._old, "damage")))
+        self._note_lost_ends(logs, found)
+        return found
+
+    def _absences(self) -> Iterator[tuple[Ref, Absence]]:
+        for row in self._old.rows("absences"):
+            with suppress(Exception):
+                ref, _, state, rule, version = row
+                yield Ref.decode(ref), Absence(State(state), rule and str(rule), version)
+
+    def _note_lost_ends(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
+        """A peer may hold more of such a log, so this computer goes on in a new one."""
+        runs = self._new.runs
+        ends = [(run.log, run.tip) for run in found.runs.values()]
+        for number, seq, id in self._old.rows("tips") if found.has_lost_some else ():
+            if number in logs and isinstance(seq, int) and isinstance(id, bytes) and seq > 0:
+                ends.append((logs[number], Ref(logs[number].id, seq, id)))
+        lost = {log: end for log, end in sorted(ends) if not runs.holds(end)}
+        self._ledger.damage.add(Header(log, end, UNKNOWN_KIND, None) for log, end in lost.items())
+        for log in self._own if found.has_lost_some else lost:
+            runs.disown(log.scope)
+
+    def _keep_rows(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
+        """Good rows keep their numbers, and so their vectors. The projection then checks them."""
+        new, rows = self._new, dict[bytes, Row]()
+        for row in filter(None, map(sound_row, self._old.rows("entries"))):
+            if log := logs.get(row.log):
+                rows[row.id] = row._replace(log=new.runs.number_of(log.id))
+        kept = sorted({row.number: row for row in rows.values()}.values())
+        # A run that no longer links to its log may hold an entry whose row is lost too.
+        for run in (run for run in found.runs.values() if not new.runs.holds(run.tip)):
+            derived, _ = new.projection.derivation.rows(run, range(len(run)))
+            for fields in (fields for id, fields in derived.items() if fields and id not in rows):
+                kept.append(Row(kept[-1].number + 1 if kept else 1, *fields))
+        new.entries.add(kept)
+        numbered = new.runs.names()
+        entries = (_header_of(row, numbered[row.log]) for row in kept)
+        edits = (header for header in self._headers if header.kind == Kind.EDIT)
+        self._ledger.damage.add(h for h in (*entries, *edits) if not new.runs.holds(h.ref))
+
+    def _forget_again(self) -> None:
+        """Carry out the forgets that are held, and write again those of ours that are lost."""
+        new, ledger = self._new, self._ledger
+        for scope, device in {(log.scope, log.device) for log in new.runs.names().values()}:
+            ledger.reconsider(scope, device)
+        device = new.standing().identity.device
+        for header in self._headers:
+            scope, target = header.log.scope, header.target
+            is_lost = header.kind == Kind.FORGET and not new.runs.holds(header.ref)
+            is_ours = is_lost and header.log.device == device
+            if is_ours and target and not ledger.is_forgotten(scope, target):
+                with suppress(DamagedError):  # Without its key this computer can sign nothing.
+                    forget = NewOperation(Kind.FORGET, target=target)
+                    ledger.append(new.membership.key, scope, [forget])
+
+    def _keep_the_rest(self) -> None:
+        new, old = self._new, self._old
+        words = {row[0]: row[1] for row in old.rows("search_words")}
+        widths: dict[str, int] = {}
+        if "entries" not in old.incomplete:  # Otherwise a number may have gone to another entry.
+            for turn, number, model, passages, vectors in old.rows("search_vectors"):
+                embedded = Embedded(number, passages, vectors, words.get(turn, b""))
+                if is_well_formed(model, embedded, widths):
+                    new.index.add_vectors(model, [embedded])
+        new.projection.lineage.add_origins(
+            [row for row in old.rows("origins") if all(isinstance(id, bytes) for id in row)]
+        )
+        for device, addresses in self._addresses().items():
+            new.peers.add_addresses(device, addresses, first_hand=True)
+        for table in ("clones", "clone_names", "clone_entries"):
+            old.copy(table)
+        if new.home.memory_file.exists():
+            new.db.rows(file_table._SCHEMA)
+            for table in ("file_lines", "file_saves"):
+                old.copy(table)
+
+    def _addresses(self) -> dict[bytes, list[str]]:
+        if self._saved:
+            return self._saved.addresses
+        rows = (row[:2] for row in self._old.rows("peers"))
+        return {device: listed.split() for device, listed in rows if isinstance(listed, str)}
+
+    def _tell(self, found: FoundRuns) -> None:
+        new, path = self._new, self._new.db.path
+        state = "was missing" if self._old.was_missing else "was damaged"
+        self._report.mended.append(
+            f"{path} {state}, and was made again for the same device. "
+            f"Operations that could be kept: {new.runs.count():,}."
+        )
+        if found.has_lost_some and self._old.incomplete & {"tips", "entries"}:
+            self._report.not_saved.append(
+                f"Part of {path} could not be read at all. If it held entries that had reached "
+                "no peer or archive, they are lost, and cannot be named."
+            )
+
+    def _is_lacking(self, header: Header) -> bool:
+        held = self._new.runs.read([header.ref])
+        return not held or self._ledger.absences.state(header.ref) is State.WANTED
+
+
+def _header_of(row: Row, log: LogName) -> Header:
+    return Header(log, Ref(log.id, row.seq, row.id), Kind.ENTRY, None)

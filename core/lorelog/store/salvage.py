@@ -1,0 +1,193 @@
+"""Reading what is left of a damaged database, and putting a sound one in its place.
+
+The new database is filled in memory, so a repair that is cut short leaves no copy of any text. The
+old file's write lock is held meanwhile, so that no other process's write falls between the two.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from lorelog import limits, system
+from lorelog.errors import StoreError
+from lorelog.store.database import NEW_FILE, PAGE_BYTES, Database, set_aside
+from lorelog.store.schema import checksum, has_types, tables
+
+Values = tuple[Any, ...]
+
+_UNREADABLE = (apsw.Error, UnicodeDecodeError, MemoryError)
+_MAX_FAILED_SEEKS = 2_000  # in a row, with ever longer steps, before a table is given up
+_PAGE_COUNT = slice(28, 32)  # in SQLite's header; with zeros there it goes by the file's size
+
+
+class Salvage:
+    """The rows that can still be read. The caller must check their values."""
+
+    def __init__(self, new: Database) -> None:
+        self._new = new
+        self.incomplete: set[str] = set()  # the tables of which some rows were lost
+        self.was_missing = not new.path.exists()
+        self.has_header = True
+        self._old = self._opened()
+
+    def close(self) -> None:
+        self._old.close()
+
+    def rows(self, table: str) -> Iterator[Values]:
+        """With as many values as the file's version has columns."""
+        try:
+            yield from self._old.execute(f"SELECT * FROM {table} NOT INDEXED")
+        except apsw.SQLError:  # The file has no such table.
+            self.incomplete |= {table} if table in self._first_tables() else set()
+        except _UNREADABLE:
+            self.incomplete.add(table)
+            yield from self._beyond_damage(table)
+
+    def facts(self) -> dict[str, Any]:
+        """Those that pass their checksums. A file of the first version has none."""
+        rows = self.rows("facts")
+        return {n: value for n, value, *sum in rows if sum in ([], [None], [checksum(n, value)])}
+
+    def copy(self, table: str) -> None:
+        """Copy a table's well-formed rows, in place of any that the new database starts with."""
+        new = self._new
+        names, types = zip(
+            *new.rows("SELECT name, type FROM pragma_table_info(?)", table), strict=True
+        )
+        read = dict.fromkeys(self.rows(table))
+        rows = [row for row in read if len(row) <= len(names) and has_types(row, types)]
+        if rows:
+            columns, marks = ", ".join(names[: len(rows[0])]), ", ".join("?" * len(rows[0]))
+            new.execute(f"DELETE FROM {table}")
+            new.execute_many(f"INSERT OR IGNORE INTO {table}({columns}) VALUES({marks})", rows)
+        if read and new.value(f"SELECT count(*) FROM {table}") < len(read):
+            self.incomplete.add(table)
+
+    def _beyond_damage(self, table: str) -> Iterator[Values]:
+        """Rows that a scan from the start cannot reach. Some come twice."""
+        with suppress(*_UNREADABLE):
+            keys = self._old.execute("SELECT name FROM pragma_table_info(?) WHERE pk", (table,))
+            order = ", ".join(f"{name} DESC" for (name,) in keys) or "rowid DESC"
+            yield from self._old.execute(f"SELECT * FROM {table} NOT INDEXED ORDER BY {order}")
+        after = failures = 0
+        while failures < _MAX_FAILED_SEEKS:
+            try:
+                query = f"SELECT rowid, * FROM {table} NOT INDEXED WHERE rowid > ?"
+                for number, *row in self._old.execute(query, (after,)):
+                    if number > after:
+                        after, failures = number, 0
+                    yield tuple(row)
+                return
+            except apsw.SQLError:  # The table has no row ids.
+                return
+            except (*_UNREADABLE, OverflowError):
+                after, failures = after + 1 + failures // 20, failures + 1
+
+    def _opened(self) -> apsw.Connection:
+        with suppress(*_UNREADABLE), ExitStack() as on_failure:
+            old = apsw.Connection(str(self._new.path), flags=apsw.SQLITE_OPEN_READONLY)
+            on_failure.callback(old.close)
+            old.pragma("writable_schema", True)  # With this SQLite reads a file that is cut short.
+            if set(tables(old)) >= self._first_tables():
+                on_failure.pop_all()
+                return old
+        self.has_header = False
+        return self._with_new_first_page()
+
+    def _with_new_first_page(self) -> apsw.Connection:
+        """That page only says where each table starts, which is the same in every file.
+
+        Tables that a migration made start elsewhere in each file, so those are left out.
+        """
+        with closing(_in_memory()) as blank:
+            self._new.schema.migrate(blank)
+            blank.pragma("writable_schema", True)
+            for table in set(tables(blank)) - self._first_tables():
+                blank.execute("DELETE FROM sqlite_schema WHERE tbl_name = ?", (table,))
+            content = bytearray(blank.serialize("main") or b"")
+        content[_PAGE_COUNT] = bytes(4)
+        content[PAGE_BYTES:] = b"" if self.was_missing else self._new.path.read_bytes()[PAGE_BYTES:]
+        old = _in_memory()
+        old.deserialize("main", bytes(content))
+        old.pragma("writable_schema", True)
+        return old
+
+    def _first_tables(self) -> set[str]:
+        with closing(_in_memory()) as blank:
+            self._new.schema.migrate(blank, version=1)
+            return set(tables(blank))
+
+
+@contextmanager
+def replacing(new: Database, *, keep_old: bool) -> Iterator[Salvage]:
+    """The block fills `new`, which is in memory, and the file at its path then becomes that.
+
+    With `keep_old` the damaged file is set aside, until the new one first erases something.
+    """
+    path = new.path
+    with system.explained(path.parent), ExitStack() as stack:
+        backup = _locked_for_backup(new, stack)
+        with closing(Salvage(new)) as old, new.write():
+            new.mark_erasure()  # The old file's write-ahead log has to be emptied.
+            yield old
+        try:
+            if backup and old.has_header:
+                if keep_old:
+                    _copy_aside(path)
+                backup.step()
+            else:
+                stack.close()
+                _put_new_file(new, keep_old=keep_old)
+        except apsw.FullError:
+            raise system.disk_full(path.parent) from None
+
+
+def _locked_for_backup(new: Database, stack: ExitStack) -> apsw.Backup | None:
+    """None if SQLite cannot write to the file. Then no other process can either."""
+    try:
+        target = apsw.Connection(str(new.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        stack.callback(target.close)
+        target.set_busy_timeout(int(limits.LOCK_WAIT_SECONDS * 1000))
+        if (target.pragma("page_size"), target.pragma("journal_mode")) != (PAGE_BYTES, "wal"):
+            return None
+        backup = target.backup("main", new.connection, "main")
+        stack.callback(backup.close, True)
+        backup.step(0)  # This takes the lock, and copies nothing yet.
+    except apsw.BusyError:
+        raise StoreError(f"another process keeps {new.path} locked; try again") from None
+    except _UNREADABLE:
+        return None
+    return backup
+
+
+def _copy_aside(path: Path) -> None:
+    """Through SQLite, since closing the file in any other way would drop this process's locks."""
+    with (
+        suppress(*_UNREADABLE),
+        closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as old,
+    ):
+        system.write_private_file(set_aside(path), old.serialize("main") or b"")
+
+
+def _put_new_file(new: Database, *, keep_old: bool) -> None:
+    path, draft = new.path, new.path.with_name(f"{new.path.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(apsw.Connection(str(draft))) as target:
+        with target.backup("main", new.connection, "main") as backup:
+            backup.step()
+        target.execute(NEW_FILE).fetchall()
+    if keep_old and path.exists():
+        path.replace(set_aside(path))
+    for suffix in ("-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    draft.replace(path)
+
+
+def _in_memory() -> apsw.Connection:
+    connection = apsw.Connection(":memory:")
+    connection.pragma("page_size", PAGE_BYTES)
+    return connection
