@@ -37,10 +37,16 @@ class Reading(NamedTuple):
 
 
 def embedder_name(spec: str) -> str | None:
-    """The name that the spec's vectors are stored under, or None if it makes none."""
-    if spec == "keyword":
-        return None
-    return f"local:{DEFAULT_MODEL}" if spec == "local" else spec
+    """The name that the spec's vectors are stored under, or None if it makes none.
+
+    A local model's name ends with a hash of its files, so other files give it another name.
+    """
+    kind, argument = _parts(spec)
+    if kind == "local":
+        from lorelog.embedders.model_files import model_name
+
+        return model_name(argument)
+    return None if spec == "keyword" else spec
 
 
 def without_hash(name: str) -> str:
@@ -50,26 +56,30 @@ def without_hash(name: str) -> str:
 
 def load_embedder(spec: str, *, download: bool) -> Embedder | None:
     """The embedder for `spec`, or None for `keyword`. Only `download` lets a model be fetched."""
-    name = embedder_name(spec)
-    if name is None:
+    if spec == "keyword":
         return None
-    kind, _, argument = name.partition(":")
+    kind, argument = _parts(spec)
     if kind == "local":
         from lorelog.embedders.local import LocalEmbedder
         from lorelog.embedders.model_files import find_model
 
-        return LocalEmbedder(name, find_model(argument, download=download))
+        return LocalEmbedder(find_model(argument, download=download))
     if kind == "remote":
         from lorelog.embedders.remote import RemoteEmbedder
 
-        return RemoteEmbedder(name, argument)
-    return _Plugin(name, kind, argument, download=download)
+        return RemoteEmbedder(spec, argument)
+    return _Plugin(spec, kind, argument, download=download)
 
 
 def check_kind(spec: str) -> None:
     """Refuse a spec that names no embedder at all, without loading anything."""
     if spec != "keyword" and (kind := spec.partition(":")[0]) not in ("local", "remote"):
         _entry_point(kind)
+
+
+def _parts(spec: str) -> tuple[str, str]:
+    kind, _, argument = spec.partition(":")
+    return kind, DEFAULT_MODEL if spec == "local" else argument
 
 
 def _entry_point(kind: str) -> "EntryPoint":

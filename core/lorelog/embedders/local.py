@@ -26,8 +26,8 @@ _WITHIN_IDENTIFIER = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_")
 class LocalEmbedder:
     """The mean of the model's token vectors. A text's vector depends on that text alone."""
 
-    def __init__(self, name: str, files: ModelFiles) -> None:
-        self.name = name
+    def __init__(self, files: ModelFiles) -> None:
+        self.name = files.name
         self._files = files
         self._threads = min(os.cpu_count() or 1, _MAX_THREADS)
         with self._loading():

@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lorelog import limits
+from lorelog.embedders import without_hash
 from lorelog.entries.table import Row
 from lorelog.errors import StoreError
 from lorelog.search.terms import packed_codes
@@ -92,13 +93,17 @@ class SearchIndex:
         )
 
     def unembedded(self, model: str, *, personal: bool = True) -> int:
-        """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count."""
+        """How many entries lack vectors by `model`. Without `personal`, `me` ones do not count.
+
+        Vectors that await the check in `adoption.py` are taken to be the model's.
+        """
         count: int = self._db.value(
             "SELECT count(*) FROM (SELECT number, personal FROM search_terms UNION ALL "
             "SELECT number, personal FROM search_waiting) AS t WHERE (? OR NOT personal) AND NOT "
-            "EXISTS(SELECT 1 FROM search_vectors WHERE number = t.number AND model = ?)",
+            "EXISTS(SELECT 1 FROM search_vectors WHERE number = t.number AND model IN (?, ?))",
             personal,
             model,
+            without_hash(model),
         )
         return count
 
@@ -135,6 +140,37 @@ class SearchIndex:
             model,
             limit,
         )
+
+    def sample(self, model: str, size: int) -> list[tuple[str, int, bytes]]:
+        """The text, passages and vectors of entries spread from the first embedded to the last."""
+        turns = sorted(self._db.column("SELECT turn FROM search_vectors WHERE model = ?", model))
+        chosen = {turns[at * (len(turns) - 1) // (size - 1)] for at in range(size) if turns}
+        return self._db.rows(
+            "SELECT text, passages, vectors FROM json_each(?) "
+            "CROSS JOIN search_vectors ON turn = json_each.value JOIN entries USING(number)",
+            json.dumps(sorted(chosen)),
+        )
+
+    def copy_vectors(self, old: str, new: str) -> None:
+        """The copies take new turns, so that every process that has caught up finds them."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
+            "SELECT number, ?, passages, vectors FROM search_vectors WHERE model = ? ORDER BY turn",
+            new,
+            old,
+        )
+        self._db.execute(
+            "INSERT OR IGNORE INTO search_words SELECT copy.turn, words "
+            "FROM search_vectors AS original JOIN search_words USING(turn) "
+            "JOIN search_vectors AS copy USING(number) WHERE original.model = ? AND copy.model = ?",
+            old,
+            new,
+        )
+
+    def drop_vectors(self, model: str) -> None:
+        of_model = "FROM search_vectors WHERE model = ?"
+        self._db.execute(f"DELETE FROM search_words WHERE turn IN (SELECT turn {of_model})", model)
+        self._db.execute(f"DELETE {of_model}", model)
 
     def words(self, turns: Sequence[int]) -> dict[int, bytes]:
         """The packed word vectors that were stored at these turns."""

@@ -6,7 +6,7 @@ runs under no transaction, and leaves other threads free to search.
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.errors import EmbedderError, StoreError
 from lorelog.search import readings
+from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
@@ -56,7 +57,8 @@ class Searcher:
         self._table = table
         self._index = SearchIndex(db)
         self._folder = folder
-        self._embedder = embedder
+        self._load = embedder
+        self._adopted_for: str | None = None  # a model's name
         self._send_personal = send_personal
         # Locks are taken in this order, and the database's last.
         self._backlog_lock = threading.Lock()
@@ -121,6 +123,14 @@ class Searcher:
         """Free the memory. There is nothing to save."""
         with self._lock:
             self._start_afresh()
+
+    def _embedder(self) -> Embedder | None:
+        embedder = self._load()
+        if embedder and embedder.name != self._adopted_for:
+            with self._backlog_lock, suppress(EmbedderError):  # Its next use reports the failure.
+                adopt_unhashed(self._db, embedder)
+                self._adopted_for = embedder.name
+        return embedder
 
     def _ranked(
         self, meaning: Meaning | None, query: Query, only: Filter, limit: int, now_us: int

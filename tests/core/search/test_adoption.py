@@ -1,0 +1,96 @@
+"""Vectors that the first release stored under the model's name alone."""
+
+import pytest
+
+from lorelog.embedders import DEFAULT_MODEL, Reading
+from lorelog_replication import restore
+from tests.core.search.stores import FACTS, chores, remember_all, texts
+from tests.first_release.test_first_release import stored as stored
+from tests.first_release.write import storage_in
+
+RELEASED_NAME = f"local:{DEFAULT_MODEL}"
+ENTRIES = [*FACTS, *chores(60)]
+
+
+class Named:
+    """The real model under a given name. With `change`, it stands for other weights."""
+
+    def __init__(self, model, name, change=lambda vector: vector):
+        self.name, self.seen = name, []
+        self._model, self._change = model, change
+
+    def read(self, texts):
+        self.seen += texts
+        return [Reading(self._change(one.vector), *one[1:]) for one in self._model.read(texts)]
+
+
+def store_as_released(opened, minilm, entries, *change):
+    old = opened(embedder=Named(minilm, RELEASED_NAME, *change))
+    remember_all(old, entries)
+    old.update_views()
+
+
+def vectors_of(memory, model):
+    """Each entry's vectors and word vectors."""
+    with memory.replica.db.read():
+        rows = memory.replica.index.vectors_after(0, model, 1000)
+        words = memory.replica.index.words([row[0] for row in rows])
+    return {number: (vectors, words.get(turn)) for turn, number, _, vectors in rows}
+
+
+def test_the_same_models_vectors_are_kept_after_a_check_of_a_sample(opened, minilm):
+    store_as_released(opened, minilm, ENTRIES)
+    memory = opened(embedder=(model := Named(minilm, minilm.name)))
+    before = vectors_of(memory, RELEASED_NAME)
+    assert memory.status().unembedded == 0
+
+    assert texts(memory, "when is the release?")[0] == "We deploy on Tuesdays"
+
+    assert len(model.seen) == 32 + 1
+    assert (vectors_of(memory, minilm.name), vectors_of(memory, RELEASED_NAME)) == (before, {})
+
+
+@pytest.mark.parametrize(
+    "change", [lambda vector: vector[::-1], lambda vector: vector[:128]], ids=["weights", "width"]
+)
+def test_another_models_vectors_are_dropped_and_made_again(opened, minilm, change):
+    store_as_released(opened, minilm, ENTRIES, change)
+    memory = opened(embedder=(model := Named(minilm, minilm.name)))
+
+    assert texts(memory, "when is the release?")[0] == "We deploy on Tuesdays"
+
+    assert len(model.seen) == 32 + 1 + len(ENTRIES)
+    assert vectors_of(memory, RELEASED_NAME) == {}
+
+
+def test_none_is_kept_if_the_model_changed_part_of_the_way_through(opened, minilm):
+    store_as_released(opened, minilm, chores(60))
+    store_as_released(opened, minilm, FACTS[:1], lambda vector: vector[::-1])
+
+    assert texts(opened(), "when is the release?")[0] == "We deploy on Tuesdays"
+
+
+def test_a_process_that_was_already_searching_finds_what_another_adopts(opened, minilm):
+    running = opened(embedder=(model := Named(minilm, minilm.name)))
+    running.remember("Logs are in JSON")
+    running.update_views()
+    store_as_released(opened, minilm, FACTS)
+    opened().recall("logs")
+    model.seen.clear()
+
+    assert texts(running, "when is the release?")[0] == "We deploy on Tuesdays"
+    assert model.seen == ["when is the release?"]
+
+
+def test_a_released_home_and_its_snapshot_keep_their_vectors(stored, homes, minilm):
+    home, restored = stored("a1", embedder="local"), stored("x1", embedder="local")
+    restore(restored, home.network.recovery_key(), storage_in(homes.folder))
+
+    for memory in (home, restored):
+        memory.replica.catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
+        before = vectors_of(memory, RELEASED_NAME)
+        memory.recall("when is the release?")
+
+        assert before
+        assert vectors_of(memory, RELEASED_NAME) == {}
+        assert before.items() <= vectors_of(memory, minilm.name).items()
