@@ -13,6 +13,7 @@ from lorelog.sessions.spool import Spool
 from lorelog.store.home import Home
 from lorelog.store.settings import Settings, SettingsFile
 from lorelog.times import to_datetime
+from lorelog_cli import archiving
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, local_time
 from lorelog_cli.service import keeper, supervisors
@@ -117,6 +118,9 @@ def _store(memory: Memory) -> Iterator[Check]:
     if status.erasure_pending:
         advice = erasure_notice(status.unchecked_files)
         yield Check("store", "warning", "an erasure is not finished", advice)
+    if trouble := archiving.service_trouble(memory):
+        has_failed, finding, remedy = trouble
+        yield Check("archive", "fault" if has_failed else "warning", finding, remedy)
     if status.must_upgrade:
         yield Check("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
     if status.recovery_key_unsaved:
