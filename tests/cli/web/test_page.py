@@ -300,10 +300,12 @@ def test_the_keyboard_alone_adds_finds_edits_and_forgets(page, a):
 
 def test_markup_in_any_stored_field_stays_text_and_fits_a_narrow_screen(page, a, b):
     markup = "<img/src=x/onerror=alert(1)><i>" + "w" * 30
-    labels = dict.fromkeys(("agent", "repo", "session", "namespace"), markup)
+    labels = dict.fromkeys(("agent", "repo", "session"), markup)
     b.network.rename(person=markup, device=markup)
     contested = contest(a, b, "plain", f"{markup} 1", f"{markup} 2")
-    id = a.remember(markup * 5, tags=[markup], metadata={markup: markup}, **labels).id
+    details = {"tags": [markup], "metadata": {markup: markup}, **labels}
+    a.remember(markup * 5, **details)
+    id = a.remember(markup * 5, namespace=markup, **details).id
     evidence = [Evidence(markup, markup)]
     draft = a.drafts.suggest(f"{markup}?", Source.PLUGIN, evidence=evidence, **labels)
     agent = Agent(a.home, markup)

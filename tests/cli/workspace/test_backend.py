@@ -73,7 +73,7 @@ def test_what_agentcore_extracts_is_one_entry_with_no_echo_until_it_is_forgotten
 
     office.memory.forget(entry.id)
     tended(office)
-    assert (aws.texts(), texts(office.memory)) == (["Another workspace's"], [])
+    assert (aws.texts(), texts(office.memory, all_namespaces=True)) == (["Another workspace's"], [])
 
 
 def test_a_persons_part_leaves_the_teams_extracted_records_alone(office, aws, personal):
@@ -94,7 +94,7 @@ def test_an_extracted_record_waits_while_team_writes_are_off(office, aws):
     office.memory.replica.settings.set("team", True)
     tended(office)
 
-    assert aws.texts() == texts(office.memory) == [THEIRS]
+    assert aws.texts() == texts(office.memory, all_namespaces=True) == [THEIRS]
 
 
 def test_a_part_that_fails_does_not_hold_up_a_forget_of_the_teams(office, aws, personal):
@@ -113,7 +113,7 @@ def test_a_running_back_end_follows_a_part_across_a_rebuild(office, aws, persona
     office.memory.rebuild()
     backend.tend()
 
-    office.memory.forget(office.memory.list(scope="me")[0].id)
+    office.memory.forget(office.memory.list(scope="me", all_namespaces=True)[0].id)
     backend.tend()
 
     assert aws.texts() == [SHARED]
@@ -132,7 +132,7 @@ def test_a_leaving_and_a_wipe_reach_agentcore_even_if_the_service_was_stopped(
     office.ask(a, Wipe())
     office.memory.remember("After the wipe", scope="workspace")
     tended(office)
-    assert aws.texts() == texts(office.memory) == ["After the wipe"]
+    assert aws.texts() == texts(office.memory, all_namespaces=True) == ["After the wipe"]
 
 
 def test_a_wipe_that_keeps_failing_holds_up_no_mirror(office, aws, personal):
@@ -148,7 +148,7 @@ def test_a_wipe_that_keeps_failing_holds_up_no_mirror(office, aws, personal):
 
     writes = aws.count("batchCreate")
     backend.tend()
-    assert aws.texts() == texts(office.memory) == ["After the wipe"]
+    assert aws.texts() == texts(office.memory, all_namespaces=True) == ["After the wipe"]
     assert aws.count("batchCreate") == writes
 
 
@@ -162,5 +162,5 @@ def test_the_setting_chooses_the_back_end_of_a_running_workspace(office, aws, tm
         eventually(lambda: aws.texts() == [SHARED])
         assert SHARED in bot.call("recall", query="staging") and aws.count("/retrieve")
 
-        office.memory.forget(office.memory.list()[0].id)
+        office.memory.forget(office.memory.list(all_namespaces=True)[0].id)
         eventually(lambda: not aws.records)

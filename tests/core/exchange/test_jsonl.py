@@ -116,7 +116,7 @@ def test_a_memory_file_is_imported_only_on_request_and_without_its_marks(homes):
         b.import_file(path)
     b.import_file(path, format="memory-file")
 
-    assert {(e.text, e.repo, e.namespace) for e in b.list()} == {
+    assert {(e.text, e.repo, e.namespace) for e in b.list(all_namespaces=True)} == {
         ("two\nlines", "host.example/o/r", None),
         ("# of seats", None, "app"),
     }

@@ -197,7 +197,7 @@ def test_several_openers_at_once_save_each_fact_once_and_in_no_namespace(homes, 
         list(pool.map(lambda other: other.recall("tool"), others))
 
     assert drafted(memory) == []
-    assert [entry.namespace for entry in memory.list()] == [None] * 10
+    assert [entry.namespace for entry in memory.list(all_namespaces=True)] == [None] * 10
 
 
 def test_a_longer_word_or_an_expired_entry_does_not_make_a_fact_known(homes):

@@ -87,9 +87,9 @@ def test_a_members_correction_yields_only_to_something_new_that_is_said_later(of
     office.sync()
 
     office.hear(shared, "ops", turn(2, NEW, time="2026-03-02"), turn(3, OLD))
-    assert texts(office.memory) == ["Staging runs on port 5434"]
+    assert texts(office.memory, all_namespaces=True) == ["Staging runs on port 5434"]
     office.hear(shared, "ops", turn(4, NEW))
-    assert texts(office.memory) == [NEW]
+    assert texts(office.memory, all_namespaces=True) == [NEW]
 
 
 def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, shared, monkeypatch):
@@ -99,7 +99,7 @@ def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, share
 
     office.hear(shared, "ops", turn(2, NEW))
 
-    assert texts(office.memory) == [NEW]
+    assert texts(office.memory, all_namespaces=True) == [NEW]
 
 
 def test_all_and_global_are_no_repositories_names(office, shared):
@@ -131,7 +131,7 @@ def test_a_forgotten_fact_leaves_no_trace_and_does_not_come_from_the_same_turn(o
     assert not office.scribe.extract_here()
     assert files_holding(office.memory.home, "taging") == []
     office.hear(shared, "ops", turn(2, OLD))
-    assert texts(office.memory) == [OLD]
+    assert texts(office.memory, all_namespaces=True) == [OLD]
 
 
 def test_a_crash_between_the_two_databases_brings_no_forgotten_fact_back(
@@ -189,7 +189,7 @@ def test_an_own_part_is_read_only_with_its_persons_token_in_their_direct_room(
     office.post(others, "dm", direct=True)
     operators = office.memory.remember("Staging is the operator's secret garden")
     office.sync()
-    own = next(entry for entry in office.memory.list() if entry.text == NEW)
+    own = next(entry for entry in office.memory.list(all_namespaces=True) if entry.text == NEW)
 
     def seen(token, room):
         reading = Reading(office.hosted, token, room)
@@ -217,7 +217,7 @@ def test_a_leaving_takes_direct_rooms_and_what_waits_in_them(office, shared, per
     office.ask(b, SetRole(person_of(b), None))
     office.scribe.extract_here()
 
-    assert texts(office.memory) == [NEW]
+    assert texts(office.memory, all_namespaces=True) == [NEW]
     assert [files_holding(office.memory.home, w) for w in ("zeppelin", "quokka", OLD)] == [[]] * 3
 
 
@@ -242,12 +242,12 @@ def test_turns_wait_for_a_remote_extractor_which_gets_no_direct_room(
     office.hear(personal, "dm", turn(1, NEW), direct=True)
     with pytest.raises(ExtractorError, match="500"):
         office.scribe.extract_remotely()
-    assert texts(office.memory) == [NEW]
+    assert texts(office.memory, all_namespaces=True) == [NEW]
 
     remote.answer = lambda path, body: sent.append(body.decode()) or answer_with(OLD)
     assert office.scribe.extract_remotely() and not office.scribe.extract_remotely()
 
-    assert texts(office.memory) == [NEW, OLD]
+    assert texts(office.memory, all_namespaces=True) == [NEW, OLD]
     assert [(OLD in body, NEW in body) for body in sent] == [(True, False)]
 
 
