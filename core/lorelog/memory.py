@@ -7,6 +7,7 @@ Each call sees all that was written before it, and a write is durable when its c
 from __future__ import annotations
 
 import builtins
+import copy
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -39,6 +40,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.log.audit import Fault
     from lorelog.memory_file.file import MemoryFile
     from lorelog.network.members import Network
+    from lorelog.repos.repos import Repos
     from lorelog.sessions.sessions import Sessions
     from lorelog.status import Status
 
@@ -107,6 +109,20 @@ class Memory:
     def home(self) -> Path:
         return self.replica.home.folder
 
+    def within(self, folder: str | os.PathLike[str]) -> Self:
+        """This memory as it is used from a folder, whose never-share mark then bars team writes.
+
+        Make one for each command or request. It needs no closing of its own.
+        """
+        view = copy.copy(self)
+        view._writer = Writer(self.replica, self._reader, folder)
+        return view
+
+    @property
+    def repos(self) -> Repos:
+        """Which repository a folder or a typed name stands for, and repositories' marks."""
+        return self._writer.repos
+
     @property
     def network(self) -> Network:
         from lorelog.network.members import Network
@@ -173,7 +189,7 @@ class Memory:
 
     def check_sharing(self, repo: str | None) -> None:
         """Refuse unless the team may be written to about a repository."""
-        self._writer.require_sharing([repo])
+        self.repos.require_sharing([(repo, None)])
 
     def check_sharing_from(self, folder: str | os.PathLike[str], repo: str | None = None) -> None:
         """Refuse unless the team may be written to from a folder, and from `repo` if it is one."""
@@ -191,6 +207,7 @@ class Memory:
 
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
+        self.repos.here()  # A change of its remote may bring entries under a mark.
         with self.replica.writing():
             return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
 

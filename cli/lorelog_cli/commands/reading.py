@@ -41,7 +41,12 @@ def recall(
     """
     with errand.open_memory() as memory:
         hits, far = engine.recall(
-            memory, text_from(query), limit, errand.folder(), max_distance, **selection.filters()
+            memory,
+            text_from(query),
+            limit,
+            errand.folder(),
+            max_distance,
+            **selection.resolved(memory),
         )
         if hits.notice:
             remark(f"Note: {hits.notice}.")
@@ -66,7 +71,9 @@ def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None
     """List entries, newest first."""
     cut = not (limit or as_json)
     with errand.open_memory() as memory:
-        entries = memory.list(limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.filters())
+        entries = memory.list(
+            limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.resolved(memory)
+        )
         if not entries and not as_json:
             _remark_nothing(memory, selection)
     _report_entries(as_json, entries[:_LISTED_BY_DEFAULT] if cut else entries)
@@ -117,5 +124,5 @@ def _remark_nothing(memory: Memory, selection: Selection) -> None:
 
 
 def _has_namespaced(memory: Memory, selection: Selection) -> bool:
-    newest = memory.list(limit=1, **selection.filters() | Filters(all_namespaces=True))
+    newest = memory.list(limit=1, **selection.resolved(memory) | Filters(all_namespaces=True))
     return any(entry.namespace for entry in newest)

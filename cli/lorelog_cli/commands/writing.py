@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import Entry, InvalidInputError, Memory, git
+from lorelog import Entry, InvalidInputError
 from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
 from lorelog_cli import archiving, engine, hosts
@@ -66,18 +66,13 @@ def remember(
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
     with errand.open_memory() as memory:
-        if team:
-            memory.check_sharing_from(errand.folder(), repo)
+        place = memory.repos.meant(repo) if repo else None if everywhere else memory.repos.here()
         saved = (memory.delegate if host or agent else memory).remember(
             text_from(text),
             scope="team" if team else "me",
             tags=tags,
             metadata=_metadata(meta),
-            repo=None
-            if everywhere
-            else options.named_repo(repo)
-            if repo
-            else options.current_repo(),
+            repo=place,
             namespace=namespace,
             pinned=pin,
             expires_at=expires,
@@ -105,6 +100,8 @@ def remember(
 @click.option("--unmeta", multiple=True, metavar="KEY", help="Remove a metadata key.")
 @click.option("--pin/--unpin", default=None)
 @click.option("--expires", metavar="WHEN", help="A date, a span such as 30d, or never.")
+@click.option("--repo", help="Move it to this repository.")
+@click.option("--global", "everywhere", is_flag=True, help="Make it about no one repository.")
 @options.as_json
 def edit(
     *,
@@ -116,6 +113,8 @@ def edit(
     unmeta: tuple[str, ...],
     pin: bool | None,
     expires: str | None,
+    repo: str | None,
+    everywhere: bool,
     as_json: bool,
 ) -> None:
     """Correct an entry. It keeps its id, and its earlier versions stay in its history.
@@ -123,7 +122,9 @@ def edit(
     \b
       lorelog edit 3fa9c2 "We deploy on Wednesdays" --untag draft
     """
-    if (text, pin, expires) == (None, None, None) and not (tags or untag or meta or unmeta):
+    options.refuse_both(("--repo", repo is not None), ("--global", everywhere))
+    moves = everywhere or repo is not None
+    if (text, pin, expires) == (None, None, None) and not any((tags, untag, meta, unmeta, moves)):
         raise click.UsageError("give a new text, or something else to change")
     agent, session = hosts.agent_and_session()
     metadata = {**dict.fromkeys(unmeta), **_metadata(meta)}
@@ -132,10 +133,10 @@ def edit(
     )
     if expires is not None:
         changes["expires_at"] = expires
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         text = text and text_from(text)
-        if text and memory.get(id).scope != "me":
-            memory.check_sharing_from(errand.folder())
+        if moves:
+            changes["repo"] = None if repo is None else memory.repos.meant(repo)
         if agent is None:
             memory.edit(id, text, **changes)
         elif request := memory.delegate.edit(id, text, **changes).request:
@@ -157,18 +158,13 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
       lorelog share --tag ops
     """
     options.refuse_both(("ids", ids), ("filters", selection.given))
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         if not ids:
-            matching = memory.unshared(memory.matching(**selection.filters()))
+            matching = memory.unshared(memory.matching(**selection.resolved(memory)))
             if matching and not yes:
                 _preview(matching, as_json)
                 confirm(f"share {counted(len(matching), 'entry')} with the team", yes)
             ids = tuple(entry.id for entry in matching)
-        # The mark may be under another of this repository's names than the entries have.
-        if mark := git.marked_at(errand.folder(), memory.replica.settings.read().never_share):
-            names = git.names_at(errand.folder())
-            if any(memory.get(id).repo in names for id in ids):
-                memory.check_sharing(mark)
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
     text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."
@@ -192,7 +188,7 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
     options.refuse_both(("ids", ids), ("filters", selection.given))
     if len(ids) != 1:
         hosts.require_person("forget in bulk")
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         if agent := hosts.agent_and_session()[0]:
             outcome = memory.delegate.forget(ids[0], agent=agent)
             if outcome.request:
@@ -205,7 +201,7 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
                 _confirm_forget([], theirs, yes, as_json)
             gone = memory.forget(*ids)
         else:
-            filters = selection.filters()
+            filters = selection.resolved(memory)
             matching = memory.matching(**filters)
             if matching:
                 _confirm_forget(matching, memory.check_forget(**filters), yes, as_json)

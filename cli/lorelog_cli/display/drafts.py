@@ -43,8 +43,8 @@ def card(draft: "Draft") -> str:
 
 def settings(draft: "Draft") -> dict[str, str]:
     """What approving would set besides the text."""
-    # In an edit, unpinning and ending an expiry are changes too.
-    cleared = [("pinned", False), ("expires_at", None)] if draft.entry else []
+    # In an edit, unpinning, ending an expiry and making it global are changes too.
+    cleared = [("pinned", False), ("expires_at", None), ("repo", None)] if draft.entry else []
     return {
         name: ", ".join(value) if isinstance(value, list) else str(value or _none(name))
         for name, value in draft.details.items()
@@ -63,4 +63,4 @@ def waiting(draft: "Draft | None") -> str:
 
 
 def _none(name: str) -> str:
-    return "never" if name == "expires_at" else "no"
+    return {"expires_at": "never", "repo": "global"}.get(name, "no")

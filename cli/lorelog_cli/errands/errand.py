@@ -43,10 +43,11 @@ def environment() -> Mapping[str, str]:
 
 @contextmanager
 def open_memory() -> Iterator["Memory"]:
+    """The memory as it is used from the command's folder."""
     if errand := current.get():
-        yield errand.memory
+        yield errand.memory.within(errand.folder)
         return
     from lorelog import Memory
 
     with Memory.open() as memory:
-        yield memory
+        yield memory.within(folder())

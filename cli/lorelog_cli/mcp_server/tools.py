@@ -32,7 +32,7 @@ from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import caller, replies
-from lorelog_cli.mcp_server.caller import Caller
+from lorelog_cli.mcp_server.caller import Caller, repo_meant
 
 INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
@@ -86,14 +86,13 @@ class Tools:
     ) -> str:
         """Save one fact for later sessions, as a sentence that stands alone. Use scope `team` for
         project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
-        agent, session = self._provenance(who)
-        if scope == "team":
-            self._memory.check_sharing_from(who.folder, repo and repo.strip())
-        entry = self._memory.delegate.remember(
+        memory = self._memory.within(who.folder)
+        agent, session = self._provenance(who, memory)
+        entry = memory.delegate.remember(
             text,
             scope=scope,
             tags=tags,
-            repo=who.repo_for(repo),
+            repo=repo_meant(memory, repo),
             pinned=pinned,
             expires_at=expires_at or None,
             agent=agent,
@@ -120,7 +119,7 @@ class Tools:
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
-        filters = _filters(who, scope, tags, repo)
+        filters = _filters(self._memory.within(who.folder), scope, tags, repo)
         hits, _ = engine.recall(self._memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._embed_in_background()
@@ -139,7 +138,7 @@ class Tools:
         repo: Where = None,
     ) -> str:
         """List the newest entries. To find something, use recall."""
-        filters = _filters(who, scope, tags, repo)
+        filters = _filters(self._memory.within(who.folder), scope, tags, repo)
         entries = self._memory.list(limit=limit, **filters)
         return replies.listed(entries, placed=filters["repos"] is None)
 
@@ -157,13 +156,13 @@ class Tools:
         For a teammate's entry this leaves a request for the user to confirm."""
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
-        if self._entry(id).scope != "me" and text:
-            self._memory.check_sharing_from(who.folder)
-        agent, session = self._provenance(who)
+        self._entry(id)  # It must be one that the agent may see.
+        memory = self._memory.within(who.folder)
+        agent, session = self._provenance(who, memory)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:
             changes["expires_at"] = expires_at
-        return _told(self._memory.delegate.edit(id, text, **changes), "Edited")
+        return _told(memory.delegate.edit(id, text, **changes), "Edited")
 
     def forget(self, who: Who, id: str) -> str:
         """Erase one entry everywhere, for good. If it has only changed, use edit.
@@ -192,10 +191,10 @@ class Tools:
             raise ToolError("that entry is in an application's namespace, which tools cannot reach")
         return entry
 
-    def _provenance(self, who: Caller) -> tuple[str | None, str | None]:
+    def _provenance(self, who: Caller, memory: Memory) -> tuple[str | None, str | None]:
         agent = self._agent or who.client
         started_in = hosts.session_of(agent)
-        return agent, agent and self._memory.sessions.current(agent, who.repo, started_in)
+        return agent, agent and memory.sessions.current(agent, memory.repos.clone_name, started_in)
 
     def _embed_in_background(self) -> None:
         """Work off a backlog of vectors, unless a service is doing that."""
@@ -276,8 +275,8 @@ def _explained(tool: Callable[..., str]) -> Callable[..., str]:
     return call
 
 
-def _filters(who: Caller, scope: str | None, tags: Tags, repo: str | None) -> Filters:
-    repos = None if (repo or "").strip().lower() == git.ALL else (who.repo_for(repo), None)
+def _filters(memory: Memory, scope: str | None, tags: Tags, repo: str | None) -> Filters:
+    repos = None if (repo or "").strip().lower() == git.ALL else (repo_meant(memory, repo), None)
     return Filters(scope=scope, tags=tags or None, repos=repos)
 
 

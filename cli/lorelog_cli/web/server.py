@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.addresses import Address
 from lorelog_cli import loopback
+from lorelog_cli.errands import errand
 from lorelog_cli.web.access import Access
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError
@@ -54,14 +55,14 @@ class _Wait(msgspec.Struct):
 
 def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) -> None:
     """`ready` is given the first link, and `renewed` the next whenever one has been used."""
-    access = Access()
+    access, folder = Access(), errand.folder()
 
     def listening(origin: str) -> None:
         access.origin = origin
         ready(access.link)
 
     with closing(Pulse(memory)) as pulse:
-        calls = [_post(name, _answering(call, memory)) for name, call in CALLS.items()]
+        calls = [_post(name, _answering(call, memory, folder)) for name, call in CALLS.items()]
         api = Router([*calls, _post("pulse", _waiting(pulse))])
         app = Starlette(
             routes=[
@@ -90,10 +91,10 @@ def _admitting(access: Access, renewed: Announce) -> Endpoint:
     return admit
 
 
-def _answering(kind: type[Call], memory: Memory) -> Endpoint:
+def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
     async def answer(request: Request) -> Response:
         call = msgspec.json.decode(await request.body(), type=kind)
-        return _json(await run_in_threadpool(call.answer, memory))
+        return _json(await run_in_threadpool(call.answer, memory.within(folder)))
 
     return answer
 

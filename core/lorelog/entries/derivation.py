@@ -7,6 +7,8 @@ from collections.abc import Collection
 from hashlib import blake2b
 from typing import Any
 
+from msgspec.structs import replace
+
 from lorelog.entries import versions
 from lorelog.entries.content import Content, read_body
 from lorelog.entries.lineage_table import LineageTable
@@ -16,6 +18,8 @@ from lorelog.log.header_table import HeaderTable
 from lorelog.log.operation import Header, Kind, Ref
 from lorelog.log.run import Run, id_at
 from lorelog.log.run_table import RunTable
+from lorelog.repos.names import canonical
+from lorelog.repos.table import RepoTable
 from lorelog.roster.authority import RosterAuthority, Verdict
 from lorelog.store.database import Database
 
@@ -32,6 +36,7 @@ class Derivation:
         self._runs = RunTable(db)
         self._headers = HeaderTable(db)
         self._lineage = LineageTable(db)
+        self._repos = RepoTable(db)
         self._authority = authority
 
     def rows(
@@ -50,7 +55,7 @@ class Derivation:
         named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
         named |= {link.source.id for link in self._lineage.links_near(*part)}
         rows: dict[bytes, Fields | None] = {}
-        origins = []
+        origins, renamed = [], self._repos.current_names()
         for index in indexes:
             if kinds[index] != Kind.ENTRY or targets[index]:
                 continue
@@ -63,6 +68,8 @@ class Derivation:
             if c is None:
                 rows[id] = None
                 continue
+            if c.repo and (repo := renamed.get(name := canonical(c.repo), name)) != c.repo:
+                c = replace(c, repo=repo)
             rows[id] = (
                 id, log, run.first_seq + index, device, scope, twin_of(scope, c), c.created_us,
                 c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,

@@ -65,7 +65,7 @@ class Reader:
         return Filter(
             scopes=scopes,
             tags=checked_tags(given.get("tags")),
-            repos=None if repos is None else tuple(map(checked_repo, repos)),
+            repos=None if repos is None else self._every_name(repos),
             namespace=self.namespaces_seen(given.get("namespace"), given.get("all_namespaces")),
             devices=None if author is None else self._replica.standing().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
@@ -160,7 +160,9 @@ class Reader:
 
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
-        return row.with_content(self.current(row).content)
+        read = row.with_content(self.current(row).content)
+        known = self._replica.projection.aliases.known()
+        return read._replace(repo=read.repo and known.current(read.repo))
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
         return self.entries_apart(self.with_twins(rows))
@@ -184,6 +186,12 @@ class Reader:
         if history := history_of(self._replica, self.ref(row)[1]):
             return history
         raise _damaged(row)
+
+    def _every_name(self, repos: Iterable[str | None]) -> tuple[str | None, ...]:
+        """Entries go by a repository's current name, but captured turns by the one that it had."""
+        known = self._replica.projection.aliases.known()
+        given = map(checked_repo, repos)
+        return tuple(name for repo in given for name in (known.all_of(repo) if repo else [None]))
 
     def _entry(self, row: Row, standing: Standing) -> Entry:
         author, device = standing.signature_of(row.device)

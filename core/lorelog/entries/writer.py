@@ -14,9 +14,10 @@ from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
-from lorelog.git import repository_name
+from lorelog.git import Folder, repository_name
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.replica import Replica
+from lorelog.repos.repos import Repos
 from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.secrets import find_secret_in
 from lorelog.store.settings import Settings
@@ -31,27 +32,35 @@ class Changes(TypedDict, total=False):
     metadata: Mapping[str, Any] | None  # keys to set; a value of None removes its key
     pinned: bool | None
     expires_at: When | None  # None for never
+    repo: str | None  # None makes it global
     agent: str | None  # who made the edit
     session: str | None
 
 
 class Writer:
-    def __init__(self, replica: Replica, reader: Reader) -> None:
+    def __init__(self, replica: Replica, reader: Reader, folder: Folder | None = None) -> None:
+        """`folder` is the one that the user works in, if the caller has one."""
         self._replica = replica
         self._reader = reader
+        self.repos = Repos(replica, reader, self._move, folder)
 
-    def remember(self, entries: Sequence[tuple[str, Content]]) -> list[Ref]:
+    def remember(
+        self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True
+    ) -> list[Ref]:
         """Append checked entries. A twin is appended too: the earlier one may be on its way out."""
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
-            contents = [content for of, content in entries if of == scope]
+            contents = self.repos.as_written_here([one for of, one in entries if of == scope])
             if scope not in self._replica.standing().scopes:
                 raise NotAllowedError("this computer is not signed in; run `lorelog login`")
             if scope in SHARED:
-                self.require_sharing({content.repo for content in contents})
+                origins = ((content.repo, content.session) for content in contents)
+                self.repos.require_sharing(origins, new_text=new_text)
             operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
             scope_id = self._replica.standing().scopes[scope]
-            refs[scope] = iter(self._replica.append(scope_id, operations))
+            written = self._replica.append(scope_id, operations)
+            self.repos.note_written(written, contents)
+            refs[scope] = iter(written)
         return [next(refs[scope]) for scope, _ in entries]
 
     def edit(
@@ -68,8 +77,8 @@ class Writer:
         """The operations that these changes call for: none if they would change nothing."""
         if unknown := changes.keys() - Changes.__annotations__.keys():
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
-        if row.scope in SHARED:
-            self.require_sharing([row.repo])
+        repo = checks.checked_repo(changes["repo"]) if "repo" in changes else row.repo
+        self.repos.require_edit(row, repo, new_text=bool(text))
         now = self._replica.clock()
         agent = checks.checked_label("agent", changes.get("agent"))
         session = checks.checked_label("session", changes.get("session"))
@@ -97,7 +106,9 @@ class Writer:
             [twin for twin in self._reader.twins(row) if not self.is_shared(twin)]
             for row in private.values()
         ]
-        copies = self.remember([(TEAM, self._copy_of(row)) for row in private.values()])
+        copies = self.remember(
+            [(TEAM, self._copy_of(row)) for row in private.values()], new_text=False
+        )
         links = [
             Link(*self._reader.ref(twin), scopes[TEAM], copy, self._edit_ids(twin))
             for twins, copy in zip(groups, copies, strict=True)
@@ -162,8 +173,8 @@ class Writer:
             revision.id for revision in self._reader.revisions(row) if revision.id != row.id
         )
 
-    def require_sharing(self, repos: Iterable[str | None]) -> None:
-        require_sharing(self._replica.settings.read(), repos)
+    def _move(self, row: Row, repo: str) -> None:
+        self.edit([row], None, {"repo": repo})
 
 
 def require_sharing(settings: Settings, repos: Iterable[str | None]) -> None:
@@ -203,6 +214,8 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
     )
     if changes.get("pinned") is not None:
         fields["pinned"] = checks.checked_switch("pinned", changes["pinned"])
+    if "repo" in changes:
+        fields["repo"] = checks.checked_repo(changes["repo"])
     if "expires_at" in changes:
         fields["expires_us"] = checks.checked_expiry(changes["expires_at"], now_us)
     changed = checks.checked_content(stored=True, **fields)

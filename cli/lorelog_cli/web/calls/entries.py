@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 
-from lorelog import Entry, Memory, git
+from lorelog import Entry, Memory
 from lorelog.entries.filters import Filters
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped
@@ -74,9 +74,7 @@ class Remember(Call, frozen=True):
 
     def answer(self, memory: Memory) -> object:
         named = (self.repo or "").strip()
-        if self.scope == "team" and (folder := git.folder_meant(named, ".")):
-            memory.check_sharing_from(folder)
-        repo = git.repository_meant(named, ".") if named else None
+        repo = memory.repos.meant(named) if named else None
         return listed(memory.remember(self.text, scope=self.scope, tags=self.tags, repo=repo))
 
 
