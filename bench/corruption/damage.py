@@ -34,7 +34,10 @@ def _flip_many_bits(content: bytearray, random: Random) -> None:
 def _flip_each_copy_of_a_text(content: bytearray, random: Random) -> None:
     """As no disk would, so that the log and the entry's row are wrong alike."""
     text, bit = b"number %d " % random.randrange(100), 1 << random.randrange(5)
-    content[:] = content.replace(text, bytes([text[0] ^ bit]) + text[1:])
+    if text in content:
+        content[:] = content.replace(text, bytes([text[0] ^ bit]) + text[1:])
+    else:
+        _flip_a_bit(content, random)
 
 
 def _zero_a_sector(content: bytearray, random: Random) -> None:

@@ -72,7 +72,7 @@ class _Trial:
         self.shared = random.choice([id for id in personal if id not in (self.tagged, doomed)])
         commands = [
             *(["list"], ["recall", "who owns service 70"], ["status"], ["verify"], ["doctor"]),
-            *(["drafts"], ["sessions"], ["show", ours[0], "--history"], ["sync"]),
+            *(["drafts"], ["sessions", "list"], ["show", ours[0], "--history"], ["sync"]),
             *(["remember", _LATER, "--team"], ["edit", self.tagged, "--tag", "later"]),
             *(["share", self.shared], ["forget", doomed], ["archive", "flush"]),
         ]
@@ -88,7 +88,7 @@ class _Trial:
         is_done, self.report = self._run("repair", "--yes")
         _require(is_done, f"`repair` failed: {self._complaint}")
         _require(self._run("verify")[0], f"after `repair`: {self._complaint}")
-        for command in (["recall", "who owns service 70"], ["drafts"], ["sessions"], ["sync"]):
+        for command in (["recall", "who owns service 70"], ["drafts"], ["sessions", "list"], ["sync"]):
             is_done, _ = self._run(*command)
             _require(is_done, f"after `repair`, `{command[0]}` failed: {self._complaint}")
 

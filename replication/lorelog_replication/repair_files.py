@@ -8,7 +8,7 @@ from lorelog.repair import damaged_files, mend_files
 from lorelog.repair.side_database import Contents, SideDatabase
 from lorelog.store.database import Database
 from lorelog.store.home import Home
-from lorelog_replication.archive import catalog, head_table
+from lorelog_replication.archive import books, catalog, head_table
 from lorelog_replication.outside import books as mirror_books
 
 
@@ -28,7 +28,7 @@ def side_databases(home: Home) -> list[SideDatabase]:
     archive = SideDatabase(
         path,
         lambda in_memory: Database(
-            path, catalog.SCHEMA + head_table.SCHEMA, lambda: None, in_memory=in_memory
+            path, catalog.SCHEMA + head_table.SCHEMA, lambda: None, [books._VERSION_2], in_memory=in_memory
         ),
         contents=[],
         keeps_facts=False,
