@@ -13,6 +13,7 @@ from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import engine as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
+from lorelog_cli.errands import errand
 
 if TYPE_CHECKING:  # `--help` loads this module.
     from lorelog_replication.outside.engine import Engine
@@ -130,8 +131,8 @@ def sync(wait: int, as_json: bool) -> None:
 @options.as_json
 def analyze(text: str, team: bool, save: bool, as_json: bool) -> None:
     """Have MemWal find the facts in a text. It keeps them all, even those that you dismiss."""
-    with _opened() as (_, opened):
-        scope, repo = "team" if team else "me", options.current_repo()
+    with _opened() as (memory, opened):
+        scope, repo = "team" if team else "me", memory.repos.here()
         kept = opened.analyze(text_from(text), save=save, scope=scope, repo=repo)
         opened.mirror.status()  # so that the books know of them, whatever happens next
     lines = [f"{short(one.id)}  {one.text}" for one in kept]
@@ -174,7 +175,7 @@ def restore(limit: int, as_json: bool) -> None:
 def _opened() -> Iterator[tuple[Memory, "Engine"]]:
     from lorelog_replication.outside.engine import Engine
 
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         if memory.replica.settings.read().engine != "memwal":
             raise NotAllowedError("MemWal is off; run `lorelog engine on` first")
         with Engine(memory) as opened:

@@ -71,9 +71,13 @@ class Counts:
     lingering: int  # forgotten, edited or no longer chosen, and perhaps still there
 
 
+def open_database(path: Path, in_memory: bool = False) -> Database:
+    return Database(path, _SCHEMA, lambda: None, in_memory=in_memory)
+
+
 class Books:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, _SCHEMA, on_commit=lambda: None)
+        self.db = open_database(path)
 
     def add(self, entry: bytes, version: bytes, piece: int, **fields: object) -> None:
         values = {"entry": entry, "version": version, "piece": piece, **fields}
