@@ -232,7 +232,9 @@ def test_what_goes_with_a_person(office, way):
 
     for word in ("wombat", "numbat", "bilby"):
         assert files_holding(office.memory.home, word) == []
-    assert texts(office.memory) == ["A shared lesson"] * (way != "deletion") + ["a team fact"]
+    assert texts(office.memory, all_namespaces=True) == ["A shared lesson"] * (
+        way != "deletion"
+    ) + ["a team fact"]
     assert uploaded(office) == ["with-quokka"]
 
 
@@ -300,7 +302,10 @@ def test_a_wipe_empties_the_workspace_and_nothing_flows_back(office):
     office.sync()
     office.visit(b)
 
-    assert (files_holding(office.memory.home, "wombat"), texts(office.memory)) == ([], ["new"])
+    assert (
+        files_holding(office.memory.home, "wombat"),
+        texts(office.memory, all_namespaces=True),
+    ) == ([], ["new"])
     assert (texts(a), b.drafts.pending()) == (["extracted wombat", "new", "shared wombat"], [])
     assert (office.memory.verify(), office.memory.status().wanted) == ([], 0)
 
