@@ -3,16 +3,17 @@
 Texts are compared by their words, and measured by the weight of those (see `words`). A copy is:
 
 - a whole text, anywhere. A short one could be anyone's words, so it must stand by itself;
-- a sentence that has one of a text's sentences, but for a few stock words;
+- a sentence that has one of a text's sentences, but for a few stock words, and does not deny it;
 - in a captured turn, also a sentence that shares a long run of words with a text.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import compress, repeat
+from typing import NamedTuple
 
 from lorelog import limits
-from lorelog.sessions.words import STOCK_WORDS, sentences_in, spans_in, weight_of, words_in
+from lorelog.sessions.words import DENIALS, STOCK_WORDS, sentences_in, spans_in, weight_of, words_in
 
 MARK = "[forgotten]"
 
@@ -21,7 +22,7 @@ _LONG_RUN_SHARE = 0.6  # of the forgotten sentence
 _LONG_RUN_WEIGHT = 30  # is enough, however long that sentence is
 _LEAST_OWN_WEIGHT = 12  # of a long run, without what unrelated sentences share too
 _OPENING_WEIGHT = 60  # from which the opening of a text is a copy, however it goes on
-_REWORDED_WEIGHT = 3  # what "my" for "your", and the like, may cost a sentence
+_REWORDED_WORDS = 3  # stock words that a copy may change, such as "my" to "your"
 
 # What stands before and after a text that is a line, a sentence, a quotation or a label's value.
 _BEFORE = re.compile(
@@ -33,12 +34,21 @@ _BEFORE_CHARS = 40
 _JOINERS = ("/", "\\", ".", "_", "-")
 
 
+class _Sentence(NamedTuple):
+    start: int  # among the words of all forgotten texts
+    stop: int
+    weight: int
+
+
+_NO_SENTENCE = _Sentence(0, 0, 0)
+
+
 class Copies:
     def __init__(self, texts: Iterable[str]) -> None:
         self._weights: dict[str, int] = {}  # by word
         self._openings: dict[int, bool] = {}  # by hash, whether it is a whole text
         self._words = [""]  # of all texts, with an empty one before and after each
-        self._sentence_weights = [0]  # for each of those
+        self._sentences = [_NO_SENTENCE]  # for each of those
         self._is_own = [False]  # the same: it is no stock word, and no later part of a path
         self._runs: dict[int, int] = {}  # by hash, where a run of the least weight starts
         self._least_weight = _LEAST_WEIGHT  # of any copy
@@ -74,15 +84,16 @@ class Copies:
         self._least_weight = min(self._least_weight, sum(weights))
         for start, stop in _shortest_runs(weights, range(len(words))):
             self._runs.setdefault(hash(tuple(words[start:stop])), len(self._words) + start)
+        spans, first = spans_in(text), len(self._words)
         self._words += [*words, ""]
-        spans = spans_in(text)
         for word, (start, _) in zip(words, spans, strict=True):
             self._is_own.append(word not in STOCK_WORDS and not text.endswith(_JOINERS, 0, start))
         self._is_own.append(False)
-        for sentence in sentences_in(text, spans):
-            weight = sum(weights[sentence.start : sentence.stop])
-            self._sentence_weights += repeat(weight, len(sentence))
-        self._sentence_weights.append(0)
+        for one in sentences_in(text, spans):
+            weight = sum(weights[one.start : one.stop])
+            sentence = _Sentence(first + one.start, first + one.stop, weight)
+            self._sentences += repeat(sentence, len(one))
+        self._sentences.append(_NO_SENTENCE)
 
     def _erased(self, text: str, *, is_turn: bool, is_cut: bool) -> str:
         words = words_in(text)
@@ -99,7 +110,7 @@ class Copies:
         in_runs = {
             place
             for places in beyond
-            if sum(self._weights[words[place]] for place in places) > _REWORDED_WEIGHT
+            if sum(self._weights[words[place]] for place in places) > _REWORDED_WORDS
             for place in places
         }
         for sentence in sentences_in(text, spans) if in_runs else ():
@@ -156,21 +167,30 @@ class Copies:
                 start -= 1
             while stop < places.stop and words[stop] == theirs[offset + stop]:
                 stop += 1
-            is_same = sum(weights[start:stop]) >= min(
-                self._sentence_weights[at] - _REWORDED_WEIGHT, _OPENING_WEIGHT
-            )
+            run, sentence = range(offset + start, offset + stop), self._sentences[at]
             # With another number it is another fact: port 5433 is not port 543.
             differs = stop < len(words) and _are_numbers(words[stop], theirs[offset + stop])
-            run = slice(offset + start, offset + stop)
-            if is_same or (is_turn and not differs and self._is_long(run, at)):
+            is_denied = start > 0 and words[start - 1] in DENIALS
+            if (
+                sum(weights[start:stop]) >= _OPENING_WEIGHT
+                or (not is_denied and self._says_the_same(run, sentence))
+                or (is_turn and not differs and self._is_long(run, sentence))
+            ):
                 reached = stop
                 yield range(start, stop)
 
-    def _is_long(self, run: slice, at: int) -> bool:
-        """For a run of the forgotten words, measured against the sentence at a place in it."""
-        weights = self._weigh(self._words[run])
-        needed = min(self._sentence_weights[at] * _LONG_RUN_SHARE, _LONG_RUN_WEIGHT)
-        own_weight = sum(compress(weights, self._is_own[run]))
+    def _says_the_same(self, run: range, sentence: _Sentence) -> bool:
+        """Whether a run of the forgotten words lacks only a few stock words of their sentence."""
+        before, after = range(sentence.start, run.start), range(run.stop, sentence.stop)
+        if len(before) + len(after) > _REWORDED_WORDS:
+            return False
+        lacking = {self._words[place] for place in (*before, *after)}
+        return lacking <= STOCK_WORDS and lacking.isdisjoint(DENIALS)
+
+    def _is_long(self, run: range, sentence: _Sentence) -> bool:
+        weights = self._weigh(self._words[run.start : run.stop])
+        own_weight = sum(compress(weights, self._is_own[run.start : run.stop]))
+        needed = min(sentence.weight * _LONG_RUN_SHARE, _LONG_RUN_WEIGHT)
         return own_weight >= _LEAST_OWN_WEIGHT and sum(weights) >= needed
 
     def _is_short(self, words: list[str], copy: range) -> bool:

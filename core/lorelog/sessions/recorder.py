@@ -78,11 +78,9 @@ class Recorder:
         made_in, agent = draft.details.get("session"), draft.details.get("agent")
         if made_in is None and agent and draft.source == Source.AGENT:
             made_in = self._session_that_wrote(agent, draft.created_us, (*_WRITES, _FORGET))
-            if (
-                not made_in
-                and len(ids := self._local.sessions.open_at(agent, draft.created_us)) == 1
-            ):
-                made_in = ids[0]
+            candidates = self._local.sessions.open_at(agent, draft.created_us)
+            if made_in is None and len(candidates) == 1:
+                made_in = candidates[0]
         return {made_in, *(quote.session for quote in draft.evidence)}
 
     def _erase_old_turns(self, patience_seconds: float) -> None:

@@ -52,10 +52,8 @@ class Sessions:
                 events = self._events(session.id, with_text=with_text)
                 transcript = self._local.sessions.transcript_of(session.id)
             others = prompts_by_others(session.agent, transcript) if with_text else set()
-            yield (
-                session,
-                [replace(e, is_delegated=True) if e.text in others else e for e in events],
-            )
+            events = [replace(e, is_delegated=True) if e.text in others else e for e in events]
+            yield session, events
 
     def forget(self, *ids: str) -> list[str]:
         """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""

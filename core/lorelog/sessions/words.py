@@ -25,6 +25,9 @@ der die das den ein eine und ist ich du sie wir mein dein nicht zu mit wenn bitt
 的 了 是 在 我 你 您 他 她 们 有 和 请 不 这 那 就 也 都 要 如 果 任 何 可 以 一 个 吗
 """
 STOCK_WORDS = STOP_WORDS | frozenset(_STOCK_TEXT.split())
+DENIALS = frozenset(
+    ("no", "not", "never", "t", "avoid", "ne", "nicht", "не", "不")
+)  # t as in don't
 _MAX_PLAIN_WEIGHT = 6
 _MAX_PLAIN_CHARS = 15  # A longer word is a name or a code.
 _MAX_WEIGHT = 255

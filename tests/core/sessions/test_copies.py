@@ -158,6 +158,24 @@ def test_a_draft_goes_if_it_says_the_same_and_stays_if_it_corrects_it(memory):
     assert drafted(memory) == ["We deploy the billing service on Fridays"]
 
 
+@pytest.mark.parametrize(
+    ("fact", "mine"),
+    [
+        ("Always use yarn in the billing repo", "Never use yarn in the billing repo"),
+        ("Do not deploy billing on Fridays", "We deploy billing on Fridays"),
+        ("The billing repo installs with npm", "The billing repo installs with bun"),
+        ("The billing workers are limited to 4", "The billing workers are limited to 8"),
+    ],
+)
+def test_a_draft_or_comment_that_says_something_else_stays(memory, fact, mine):
+    memory.propose(mine)
+    editor = Editor(memory).type(f"# {mine}").save()
+
+    memory.forget(memory.remember(fact).id)
+
+    assert (drafted(memory), mine in editor.path.read_text()) == ([mine], True)
+
+
 def test_each_of_thousands_of_similar_texts_is_found():
     facts = [f"My service {n} listens on port {n % 7} of host {n % 11}" for n in range(3_000)]
     found = Copies(facts)
