@@ -69,6 +69,7 @@ class Drafts:
         """
         given = {"text": text, **details}
         scope, content = checked_entry(given, self._replica.clock(), self._reader.namespace)
+        content = self._writer.repos.with_current_name(content)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
         new = new._replace(
@@ -231,6 +232,8 @@ class Drafts:
         expiry = details.get("expires_at")
         if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._replica.clock()):
             raise NotAllowedError("it has expired while it waited; dismiss it")
+        if scope != ME:  # It may have been drawn from a session in a never-share repository.
+            self._writer.repos.require_sharing((None, one.session) for one in draft.evidence)
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
         return self._memory.remember(str(draft.text) if text is None else text, **details)

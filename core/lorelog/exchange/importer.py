@@ -7,6 +7,7 @@ the network has nobody else in it, since the file may come from another team.
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, TypedDict
 
 from msgspec import structs
@@ -16,13 +17,13 @@ from lorelog.entries.checks import checked_entry, checked_repo
 from lorelog.entries.content import EVIDENCE, Content, parse_metadata
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
-from lorelog.entries.writer import Writer, require_sharing
+from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.exchange.findings import Finding, LeftOut, Problem, Record, Remark
 from lorelog.exchange.novelty import Arrival, Novelty, Verdict
 from lorelog.exchange.sources import Source, read_source
-from lorelog.git import repository_name
 from lorelog.replica import Replica
+from lorelog.repos.names import repository_name
 from lorelog.roster.standing import ME, TEAM
 
 
@@ -69,10 +70,12 @@ class Importer:
         self._known_repos = [repo for repo in known if repo]
         self._novelty = Novelty(replica, writer, team=self._team)
         self._report = ImportReport()
+        self._current_name = cache(writer.repos.known().current)
+        self._require_sharing = cache(lambda *origin: writer.repos.require_sharing([origin]))
 
     def run(self, source: Source) -> ImportReport:
         if self._team:
-            require_sharing(self._settings, ())
+            self._require_sharing(self._repo, None)
         contents = read_source(source, self._options.get("format"))
         if contents.memory_folders > 1 and self._current_repo and not self._repo:
             raise InvalidInputError(
@@ -90,11 +93,13 @@ class Importer:
     def _checked(self, findings: list[tuple[str | None, Finding]]) -> Iterator[Arrival]:
         report, now = self._report, self._replica.clock()
         is_alone = len(self._replica.read_standing().roster.members) <= 1
+        is_barred = not self._settings.team or self._writer.repos.describe().never_share
+        may_keep_team = is_alone and not is_barred
         for file, finding in findings:
             match finding:
                 case Record():
                     try:
-                        yield self._arrival(finding, now, is_alone and self._settings.team)
+                        yield self._arrival(finding, now, may_keep_team)
                     except (InvalidInputError, NotAllowedError) as error:
                         report.problems.append(Problem(finding.line, str(error), file))
                 case Problem():
@@ -115,8 +120,10 @@ class Importer:
         # An export of ours is a backup, and must come back whole whatever rules were added since.
         stored = bool(record.id and record.origin) and not self._team
         _, content = checked_entry(fields, now_us, self._reader.namespace, stored=stored)
+        if content.repo:
+            content = structs.replace(content, repo=self._current_name(content.repo))
         if scope == TEAM:
-            require_sharing(self._settings, [content.repo])
+            self._require_sharing(content.repo, content.session)
         if record.origin:
             content = structs.replace(content, origin=record.origin)
         return Arrival(record, scope, content)

@@ -1,6 +1,7 @@
 """Looking across sessions for lessons."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,11 @@ def find_lessons(sessions: History) -> list[Lesson]:
 
 def evaluate(memory: "Memory", sessions: History | None = None) -> list[Draft]:
     """Leave a draft for each lesson that was not suggested before. Default: in every session."""
-    found = find_lessons(memory.sessions.each() if sessions is None else sessions)
+    current = memory.repos.known().current  # A repository may have been renamed between sessions.
+    found = find_lessons(
+        (replace(session, repo=session.repo and current(session.repo)), events)
+        for session, events in (memory.sessions.each() if sessions is None else sessions)
+    )
     return list(islice(_suggested(memory, found), limits.MAX_NEW_LESSONS))
 
 

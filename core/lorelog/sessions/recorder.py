@@ -1,7 +1,8 @@
 """Absorbing the spool into `local.db`, each event once, and erasing what must not stay there."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
+from itertools import chain
 
 import msgspec
 
@@ -10,6 +11,7 @@ from lorelog.drafts.draft import Source
 from lorelog.drafts.table import StoredDraft
 from lorelog.entries.content import Edit
 from lorelog.local import Local
+from lorelog.repos.marks import Marks
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
 from lorelog.sessions.records import ECHO_US, Spooled
 from lorelog.sessions.table import Stored
@@ -30,14 +32,16 @@ class Recorder:
     def absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
         """A file goes only once its event is durable, and its name keeps it from counting twice."""
         local, spool = self._local, self._local.spool
-        repository_at = cache(git.repository_at)
-        is_private = cache(partial(git.marked_at, marked=settings.never_share))
+        names_around = cache(git.names_around)
+        is_private = cache(Marks(settings.never_share, None).at)
+        no_capture = Marks(settings.no_capture, None)
 
         def take(name: str, event: Spooled) -> None:
-            repo = event.repo or (repository_at(event.cwd) if event.cwd else None)
-            self._take(name, event, repo, settings)
+            repo = event.repo or next(iter(names_around(event.cwd) if event.cwd else ()), None)
+            if not no_capture.on(repo):
+                self._take(name, event, repo, settings)
             folders = [*filter(None, (event.cwd, *event.other_folders))]
-            repos = filter(None, (repo, *map(repository_at, folders)))
+            repos = filter(None, (repo, *chain.from_iterable(map(names_around, folders))))
             local.sessions.note_repos(event.session, repos)
             if any(map(is_private, folders)):  # even if marked under another name
                 local.sessions.never_upload(event.session)
@@ -101,8 +105,6 @@ class Recorder:
             local.waiting.discard(local.waiting.between(session, began_us, moment_us))
 
     def _take(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
-        if repo in set(map(git.repository_name, settings.no_capture)):
-            return
         if not self._is_repeat(event):
             self._record(name, event, repo, settings)
         # With `turns` off, a prompt that closely follows another is taken for its repeat.

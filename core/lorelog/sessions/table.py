@@ -201,6 +201,9 @@ class SessionTable:
             ((repo, session) for repo in repos),
         )
 
+    def all_repos(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT repo FROM session_repos")
+
     def repos_of(self, session: str) -> list[str]:
         """All that it has worked in, and not only the one where it began."""
         return self._db.column("SELECT repo FROM session_repos WHERE session = ?", session)
