@@ -1,6 +1,7 @@
 """`Hosted`: a workspace in its own home. Any process there may open one; threads may share it."""
 
 import threading
+from pathlib import Path
 from typing import Self
 
 from lorelog.errors import NotAllowedError
@@ -21,12 +22,16 @@ _SCHEMA = account_table.SCHEMA + tokens.SCHEMA + turn_table.SCHEMA
 _WIPES = "wipes"
 
 
+def open_database(path: Path, in_memory: bool = False) -> Database:
+    return Database(path, _SCHEMA, lambda: None, in_memory=in_memory)
+
+
 class Hosted:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self._replica = memory.replica
         self.workspace()
-        self.db = Database(memory.home / "workspace.db", _SCHEMA, lambda: None)
+        self.db = open_database(memory.home / "workspace.db")
         self.tokens = Tokens(self.db)
         self.rooms = Rooms(self._replica, self.db)
         self._accounts = AccountTable(self.db)
