@@ -22,3 +22,25 @@ def repository(folder, **remotes):
     for name, url in remotes.items():
         git(folder, "remote", "add", name, url)
     return folder
+
+
+def clone(source, folder, url):
+    """A real clone of a local repository, which git takes to have come from `url`."""
+    git(source, "-c", f"url.{source}.insteadOf={url}", "clone", url, folder)
+    return folder
+
+
+def set_url(folder, url):
+    git(folder, "remote", "set-url", "origin", url)
+
+
+def remember_in(memory, folder, text, **details):
+    """As the command does in that folder."""
+    there = memory.within(folder)
+    return there.remember(text, repo=there.repos.here(), **details)
+
+
+def texts_in(memory, folder):
+    """What `list` shows in that folder."""
+    here = memory.within(folder).repos.here()
+    return sorted(entry.text for entry in memory.list(repos=(here, None)))

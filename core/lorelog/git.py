@@ -17,6 +17,7 @@ Folder = str | os.PathLike[str]
 
 GLOBAL, ALL = "global", "all"  # what agents write in place of a repository's name
 
+_REFLOG_CHARS = 8192
 _VERSION = "core.repositoryformatversion"  # Only a repository that git accepts has it.
 _WANTED = rf"^(remote\..*\.url|url\..*\.insteadof|core\.sshcommand|{_VERSION})$"
 
@@ -114,18 +115,17 @@ class Clone:
     @cached_property
     def source(self) -> str | None:
         """The address or path that it was cloned from, for as long as git's reflog says so."""
-        try:
-            with open(os.path.join(self.git_folder, "logs", "HEAD"), "rb") as reflog:
-                first = reflog.readline().decode(errors="replace")
-        except OSError:
-            return None
+        first = _reflog(os.path.join(self.git_folder, "logs", "HEAD")).partition("\n")[0]
         return first.partition("\tclone: from ")[2].strip() or None
 
     @property
     def has_exchanged(self) -> bool:
-        """Whether it has pushed or fetched a commit. Cloning logs only the remote's `HEAD`."""
-        logs = os.walk(os.path.join(self.git_folder, "logs", "refs", "remotes"))
-        return any(file != "HEAD" for _, _, files in logs for file in files)
+        """Whether it has pushed or fetched a commit since it was cloned."""
+        walked = os.walk(os.path.join(self.git_folder, "logs", "refs", "remotes"))
+        logs = (
+            _reflog(os.path.join(folder, file)) for folder, _, files in walked for file in files
+        )
+        return any(re.search(r"\t(update by push|fetch|pull)", log) for log in logs)
 
 
 def clone_at(folder: Folder) -> Clone | None:
@@ -223,6 +223,15 @@ def _common_folder(top: str) -> str:
             path = os.path.realpath(os.path.join(top, target))
         top = path
     return path
+
+
+def _reflog(path: str) -> str:
+    """The start of one. Git writes its messages in English, whatever the locale."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(_REFLOG_CHARS)
+    except OSError:
+        return ""
 
 
 def _git(folder: Folder, *arguments: str) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
-from lorelog.git import marked_at, repository_at, repository_name
+from lorelog.git import repository_at
+from lorelog.repos.names import repository_name
 from tests.repositories import git, needs_git, repository
 
 
@@ -43,18 +44,3 @@ def test_without_a_remote_the_root_commit_names_it(tmp_path):
     git(one, "commit", "--allow-empty", "-m", "more")
 
     assert repository_at(one) == repository_at(tmp_path / "copy") != repository_at(other)
-
-
-@needs_git
-def test_a_mark_outlasts_new_remotes_and_covers_submodules_but_no_repository_that_is_only_inside(
-    tmp_path,
-):
-    api, library = repository(tmp_path / "api"), repository(tmp_path / "library")
-    first_name = repository_at(api)
-    git(api, "remote", "add", "origin", "git@host.org:me/api")
-    git(api, "remote", "add", "upstream", "git@host.org:acme/api")
-    git(api, "-c", "protocol.file.allow=always", "submodule", "add", library, "part")
-    guest = repository(api / "guest")
-
-    for name in (first_name, "host.org/me/api"):
-        assert [marked_at(f, [name]) for f in (api, api / "part", guest)] == [name, name, None]

@@ -19,13 +19,14 @@ _every = click.option("--all", "every", is_flag=True, help="Every draft that wai
 
 
 @click.command()
+@options.all_namespaces
 @options.as_json
-def drafts(as_json: bool) -> None:
+def drafts(all_namespaces: bool, as_json: bool) -> None:
     """List suggested memories, and requests to edit or forget.
 
     None of them is recalled or synced until you approve it.
     """
-    with Memory.open() as memory:
+    with Memory.open(all_namespaces=all_namespaces) as memory:
         try:
             memory.tend(remote=True)
         except ExtractorError as error:
@@ -53,12 +54,16 @@ def approve(
       lorelog approve 7c01d2 --team
     """
     options.refuse_both(("--text", text), ("several drafts", every or len(ids) > 1))
-    with Memory.open() as memory:
+    with errand.open_memory() as memory:
         if team:
-            memory.check_sharing_from(errand.folder())
+            memory.repos.require_sharing()
         chosen = _chosen(memory, ids, every)
         if every and chosen:
-            forgets = sum(draft.kind == FORGET for draft in chosen)
+            doomed = [draft.entry.id for draft in chosen if draft.entry and draft.kind == FORGET]
+            theirs = [entry for id in doomed if not yes for entry in memory.check_forget(id)]
+            if theirs:
+                remark(f"Written by teammates:\n{entries.listing(theirs)}")
+            forgets = len(doomed)
             erasing = f", erasing {counted(forgets, 'entry')} for good" * bool(forgets)
             audience = " for the team" * team
             confirm(f"approve {counted(len(chosen), 'draft')}{audience}{erasing}", yes)

@@ -43,16 +43,14 @@ def import_file(
       lorelog import memories.json --dry-run
       lorelog import decisions.md --team
     """
-    with Memory.open() as memory, progress("Importing") as advance:
-        if team:
-            memory.check_sharing_from(errand.folder(), repo)
+    with errand.open_memory() as memory, progress("Importing") as advance:
         result = memory.import_file(
             _standard_input() if path == "-" else path,
             team=team,
             dry_run=dry_run,
             format=format,
-            repo=repo and options.named_repo(repo),
-            current_repo=options.current_repo(),
+            repo=repo and memory.repos.meant(repo),
+            current_repo=memory.repos.here(),
             progress=advance,
         )
     report(as_json, result, _summary(result, dry_run))

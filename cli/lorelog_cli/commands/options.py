@@ -21,6 +21,9 @@ def split_tags(
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+all_namespaces = click.option(
+    "--all-namespaces", is_flag=True, help="From every namespace, and from none."
+)
 listen = click.option("--listen", metavar="HOST:PORT", help="Where to listen.")
 recovery_key = click.option(
     "--recovery-key", metavar="KEY", help="Your recovery key, or - to type it or pipe it in."
@@ -38,7 +41,8 @@ _FILTERS = (
     ),
     click.option("--repo", help="Only this repository's. Default: the current one's and global."),
     click.option("--all-repos", is_flag=True, help="From every repository."),
-    click.option("--namespace", help="Only in this namespace."),
+    click.option("--namespace", help="Only in this namespace. Default: those in none."),
+    all_namespaces,
     click.option("--author", metavar="WHO", help="Only by this person or device."),
     click.option("--agent", help="Only by this agent."),
     click.option("--session", help="Only from this session."),
@@ -56,8 +60,11 @@ def filters(command: Command) -> Command:
         refuse_both(("--team", team), ("--me", me))
         refuse_both(("--repo", rest["repo"] is not None), ("--all-repos", all_repos))
         chosen: Any = {name: value for name in _AS_GIVEN if (value := rest.pop(name)) is not None}
-        if chosen.get("repo"):
-            chosen["repo"] = named_repo(chosen["repo"])
+        refuse_both(
+            ("--namespace", "namespace" in chosen), ("--all-namespaces", rest["all_namespaces"])
+        )
+        if rest.pop("all_namespaces"):
+            chosen["all_namespaces"] = True
         if tags := rest.pop("tags"):
             chosen["tags"] = tags
         if team or me:
@@ -78,24 +85,15 @@ class Selection:
         self.is_here_only = not all_repos and "repo" not in given
 
     def resolved(self, memory: Memory) -> Filters:
-        """With the repository that was named or, if none was, the current one and global entries."""
+        """With the repository that was named, or else the current one and global entries."""
         if self.is_here_only:
             return {**self.given, "repos": (memory.repos.here(), None)}
         typed = self.given.get("repo")
         return {**self.given, "repo": memory.repos.meant(typed)} if typed else self.given
 
-    def filters(self) -> Filters:
-        if not self.is_here_only:
-            return self.given
-        return {**self.given, "repos": (current_repo(), None)}
-
 
 def current_repo() -> str | None:
     return git.repository_at(errand.folder())
-
-
-def named_repo(name: str) -> str:
-    return git.repository_meant(name, errand.folder())
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

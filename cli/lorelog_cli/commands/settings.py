@@ -1,8 +1,12 @@
 """config, team and repo."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import click
 
-from lorelog import InvalidInputError, Memory, git
+from lorelog import InvalidInputError, Memory
+from lorelog.repos.repos import MARK_SETTINGS, Repository
 from lorelog.store import settings
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
@@ -52,6 +56,9 @@ def config_set(name: str, value: str, as_json: bool) -> None:
     if (name := _known(name)) in configuration.OWN_NAMES:
         with Memory.open() as memory:
             configuration.rename(memory, name, value)
+    elif name in MARK_SETTINGS:
+        with _changing(name) as memory:
+            memory.repos.set_marks(name, value)
     else:
         store(name, value)
     now = _values()[name]
@@ -83,7 +90,8 @@ def team(switch: str, as_json: bool) -> None:
 def repo(context: click.Context, as_json: bool) -> None:
     """Show the current repository, or keep one from being shared or captured."""
     if context.invoked_subcommand is None:
-        _report_repo(options.current_repo(), as_json, is_here=True)
+        with errand.open_memory() as memory:
+            _report_repo(memory.repos.describe(), as_json)
 
 
 def _marking(command: str, setting: str, marked: bool, help: str) -> None:
@@ -91,21 +99,14 @@ def _marking(command: str, setting: str, marked: bool, help: str) -> None:
     @click.argument("name", required=False)
     @options.as_json
     def mark(name: str | None, as_json: bool) -> None:
-        chosen = options.named_repo(name) if name else options.current_repo()
-        if not chosen:
-            raise InvalidInputError(
-                "this folder is in no repository; name one, as in host/owner/name"
-            )
-        folder = git.folder_meant(name or ".", errand.folder())
-        own = git.names_at(folder or errand.folder())
-        if not folder:  # A name stands for no other remote, but for the time before it had one.
-            own = {chosen} | {one for one in own if chosen in own and one.startswith("commit:")}
-        if marked:
-            names = [*_marked(setting), chosen, *_recorded(own - {chosen})]
-            store(setting, list(dict.fromkeys(names)))
-        else:
-            store(setting, [other for other in _marked(setting) if other not in own])
-        _report_repo(chosen, as_json, is_here=not name)
+        with _changing(setting) as memory:
+            if marked:
+                _report_repo(memory.repos.mark(setting, name), as_json)
+            else:
+                before = getattr(_file().read(), setting)
+                _report_repo(memory.repos.unmark(setting, name), as_json)
+                if lifted := [one for one in before if one not in getattr(_file().read(), setting)]:
+                    remark(f"Lifted the mark on {', '.join(lifted)}.")
 
 
 _marking("never-share", "never_share", True, "Refuse team entries about it on this computer.")
@@ -114,26 +115,40 @@ _marking("never-capture", "no_capture", True, "Record no agent sessions in it.")
 _marking("allow-capture", "no_capture", False, "Undo never-capture.")
 
 
-def _report_repo(name: str | None, as_json: bool, *, is_here: bool) -> None:
-    private, unseen = (
-        bool(git.marked_at(errand.folder(), marked)) if is_here else name in marked
-        for marked in map(_marked, ("never_share", "no_capture"))
-    )
-    text = f"{name}: {'never' if private else 'may be'} shared, {'never ' * unseen}captured"
-    data = {"repo": name, "never_share": private, "no_capture": unseen}
-    report(as_json, data, text if name else "No repository.")
+@repo.command("join")
+@click.argument("name")
+@options.as_json
+def repo_join(name: str, as_json: bool) -> None:
+    """Say that NAME is the current repository too, as after a rename that was not noticed."""
+    hosts.require_person("join repositories")
+    with errand.open_memory() as memory:
+        _report_repo(memory.repos.join(name), as_json)
 
 
-def _recorded(names: set[str]) -> list[str]:
-    """Those that entries have, as from before a remote was added. The rest may be others' too."""
-    if not (names and Home.open(None).database.exists()):
-        return []
-    with Memory.open() as memory:
-        return [name for name in sorted(names) if memory.list(repo=name, limit=1)]
+@repo.command("split")
+@click.argument("name")
+@options.as_json
+def repo_split(name: str, as_json: bool) -> None:
+    """Say that NAME, one of the current repository's other names, is another repository."""
+    hosts.require_person("split repositories")
+    with errand.open_memory() as memory:
+        _report_repo(memory.repos.split(name), as_json)
 
 
-def _marked(setting: str) -> list[str]:
-    return [git.repository_name(name) for name in getattr(_file().read(), setting)]
+def _report_repo(one: Repository, as_json: bool) -> None:
+    shared, captured = "never" if one.never_share else "may be", "never " * one.no_capture
+    text = f"{one.repo}: {shared} shared, {captured}captured"
+    if one.other_names:
+        text += f"\nAlso called {', '.join(one.other_names)}."
+    report(as_json, vars(one), text if one.repo else "No repository.")
+
+
+@contextmanager
+def _changing(marks: str) -> Iterator[Memory]:
+    hosts.require_person("change settings")
+    with errand.open_memory() as memory:
+        yield memory
+    _remark_override(marks)
 
 
 def _file() -> SettingsFile:
@@ -142,9 +157,12 @@ def _file() -> SettingsFile:
 
 def store(name: str, value: object) -> None:
     hosts.require_person("change settings")
-    file = _file()
-    file.set(name, value)
-    if file.is_overridden(name):
+    _file().set(name, value)
+    _remark_override(name)
+
+
+def _remark_override(name: str) -> None:
+    if _file().is_overridden(name):
         remark(f"Note: {settings.variable(name)} is set, and overrides this.")
 
 

@@ -24,13 +24,6 @@ _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemi
 class Caller:
     client: str | None
     folder: str
-    repo: str | None
-
-    def repo_for(self, named: str | None) -> str | None:
-        """The repository that a `repo` argument stands for."""
-        if not (named := (named or "").strip()):
-            return self.repo
-        return None if git.names_none(named) else git.repository_meant(named, self.folder)
 
 
 def repo_meant(memory: Memory, named: str | None) -> str | None:
@@ -55,10 +48,9 @@ def caller_in(context: Context, roots: ListRootsResult) -> Caller:
     """An editor may start the server in the home folder, so the client's roots come first."""
     folders = [url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots]
     folders = folders or [_own_folder()]
-    found = ((folder, repo) for folder in folders if (repo := git.repository_at(folder)))
     client = context.session.client_params
     agent = _agent_called(client.client_info.name) if client else None
-    return Caller(agent, *next(found, (folders[0], None)))
+    return Caller(agent, next(filter(git.top_of, folders), folders[0]))
 
 
 def _own_folder() -> str:

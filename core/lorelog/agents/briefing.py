@@ -6,13 +6,13 @@ so this reads the table of entries itself, through indexes that make the cost th
 of any size.
 """
 
-import os
 from collections import namedtuple
 from itertools import chain, zip_longest
 
 from lorelog import limits, places
 from lorelog.agents import instruction_block, wording
 from lorelog.agents.instruction_block import Extract
+from lorelog.repos.readonly import Snapshot, has_database
 
 Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text editors")
 Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
@@ -75,18 +75,14 @@ def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
 
 def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], int]:
     """The facts that might be shown, in order and without twins, and how many there are in all."""
-    path = os.path.join(home, places.DATABASE)
-    if not os.path.exists(path):
+    if not has_database(home):
         return [], 0
-    import apsw  # Only the start of a session needs it.
-
     values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
     here = values | {"repo": repo or ""}
-    db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
-    try:
-        db.set_busy_timeout(limits.BRIEFING_WAIT_MILLISECONDS)
-        if db.execute("BEGIN; PRAGMA user_version").get != places.FORMAT_VERSION:
+    with Snapshot(home) as snapshot:
+        if snapshot.version != places.FORMAT_VERSION:
             raise ValueError("the store is of another format")
+        db = snapshot.connection
         first = db.execute(_STANDING_OUT, here).fetchall()
         latest = [
             db.execute(_LATEST, values | {"repo": place}).fetchall()
@@ -95,8 +91,6 @@ def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], i
         total = db.execute(_COUNT.format("*"), here).get
         if total <= _MOST_COUNTED_EXACTLY:
             total = db.execute(_COUNT.format("DISTINCT twin"), here).get
-    finally:
-        db.close()
     in_turn = filter(None, chain.from_iterable(zip_longest(*latest)))
     candidates = {row[0]: Fact._make(row) for row in chain(first, in_turn)}
     distinct = {fact.twin: fact for fact in reversed(candidates.values())}

@@ -93,7 +93,8 @@ class Suggestions:
 
     def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
         """Recalled text that came back in a prompt, or what the agent has saved since."""
-        if self._is_in_entries(fact, {None, turn.repo}):
+        here = turn.repo and self._memory.repos.known().current(turn.repo)
+        if self._is_in_entries(fact, {None, here}):
             return True
         since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
         saved = (entry.text for entry in since if EVIDENCE not in entry.metadata)
@@ -109,9 +110,9 @@ class Suggestions:
         """Each repository's, as one text."""
         now, texts = self._replica.clock(), defaultdict[str | None, list[str]](list)
         with self._replica.reading():
-            rows = self._replica.entries.columns_after(0, "repo", "text", "expires_us")
-            for repo, text, until in rows:
-                if until is None or until > now:
+            rows = self._replica.entries.columns_after(0, "repo", "text", "expires_us", "namespace")
+            for repo, text, until, namespace in rows:
+                if namespace is None and (until is None or until > now):
                     texts[repo].append(text)
         return {repo: _folded("\0".join(own)) for repo, own in texts.items()}
 

@@ -91,7 +91,7 @@ class Repos:
         for clone in self._known_clones():
             self._follow(clone)
 
-    def join(self, typed: str) -> None:
+    def join(self, typed: str) -> Repository:
         """Make another name one of this repository's."""
         here, other = self._required(self.here()), self.meant(typed)
         if other != here:
@@ -101,8 +101,9 @@ class Repos:
                 fresh = [(other, None)] if known.all_of(other) == [other] else []
                 self._clones.write(ME, [*fresh, (other, here)])
             self._follow(self.clone)
+        return self.describe()
 
-    def split(self, typed: str) -> None:
+    def split(self, typed: str) -> Repository:
         """Make one of this repository's names a repository of its own again."""
         here = self._required(self.here())
         own = names.canonical(self.clone.name if self.clone else here)
@@ -116,35 +117,33 @@ class Repos:
                 NeverShare(self._replica).require_none()
             self._clones.write(TEAM if is_told else ME, [(name, None)])
         self._follow(self.clone)
+        return self.describe()
 
     # Marks
 
-    def describe(self, typed: str | None = None) -> Repository:
-        """Without a name, the folder's repository."""
-        repo = self.meant(typed) if typed else self.here()
-        clone = self._find(typed)[0] if typed else self.clone
-        known, settings = self.known(), self._replica.settings.read()
-        marks = (Marks(getattr(settings, setting), known) for setting in MARK_SETTINGS)
-        private, unseen = (bool(one.around(clone) or one.on(repo)) for one in marks)
-        return Repository(repo, known.all_of(repo)[1:] if repo else [], private, unseen)
+    def describe(self) -> Repository:
+        return self._described(self.clone, self.here())
 
-    def mark(self, setting: str, typed: str | None = None) -> None:
-        """Marking a folder also marks those of its other remotes that entries are filed under."""
+    def mark(self, setting: str, typed: str | None = None) -> Repository:
+        """Without a name, the folder's repository.
+
+        Marking a folder also marks those of its other remotes that entries are filed under.
+        """
         clone, name = self._to_mark(typed)
         with self._replica.reading():
             filed = self._replica.projection.aliases.table.with_entries()
-        remotes = [
-            one for one in map(names.canonical, clone.remotes if clone else ()) if one in filed
-        ]
-        self._store(setting, [*self._stored(setting), name, *remotes])
+        remotes = filed.intersection(map(names.canonical, clone.remotes if clone else ()))
+        self._store(setting, [*self._stored(setting), name, *sorted(remotes)])
+        return self._described(clone, name)
 
-    def unmark(self, setting: str, typed: str | None = None) -> list[str]:
-        """Lift every mark that holds for a repository, but for a superproject's. Returns them."""
-        clone, name = self._to_mark(typed)
+    def unmark(self, setting: str, typed: str | None = None) -> Repository:
+        """Lift every mark that holds for a repository, but for a superproject's."""
+        # A mark that is only the end of a name may stand for no known repository.
+        clone, name = (None, typed) if typed in self._stored(setting) else self._to_mark(typed)
         marks = Marks(self._stored(setting), self.known())
-        lifted = marks.on_clone(clone) if clone else marks.on(name)
+        lifted = {name, *(marks.on_clone(clone) if clone else marks.on(name))}
         self._store(setting, [mark for mark in self._stored(setting) if mark not in lifted])
-        return lifted
+        return self._described(clone, name)
 
     def set_marks(self, setting: str, typed: str) -> None:
         """Replace the marks by a list with commas between. Those that stay are left as they are."""
@@ -194,6 +193,13 @@ class Repos:
                 ref.id for ref, one in zip(refs, contents, strict=True) if one.repo == clone.name
             )
             self._replica.projection.aliases.table.note_written(clone.key, ids)
+
+    def _described(self, clone: git.Clone | None, name: str | None) -> Repository:
+        known = self.known()
+        marks = (Marks(self._stored(setting), known) for setting in MARK_SETTINGS)
+        never_share, no_capture = (bool(one.around(clone) or one.on(name)) for one in marks)
+        current, *others = known.all_of(name) if name else [None]
+        return Repository(current, [*filter(None, others)], never_share, no_capture)
 
     def _marks_on(self, rule: NeverShare, repo: str | None, session: str | None) -> list[str]:
         """Where its clone is at hand, the marks on other remotes and superprojects hold too."""

@@ -3,8 +3,10 @@
 import json
 import os
 import time
+from functools import cached_property
 
 from lorelog import git, limits, places
+from lorelog.repos.names import canonical
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.spool import Event, Spool
 
@@ -29,12 +31,17 @@ class Capture:
         self._home = home
         self.folder = folders[0] if folders else None
         self._spool = Spool(home)
-        self._repo: list[str | None] = []
+
+    @cached_property
+    def _clone(self) -> git.Clone | None:
+        """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
+        return git.clone_at(self.folder) if self.folder else None
 
     def repo(self) -> str | None:
-        """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
-        self._repo = self._repo or [git.repository_at(self.folder) if self.folder else None]
-        return self._repo[0]
+        """The current name of the project's repository."""
+        from lorelog.repos.readonly import current_name
+
+        return current_name(self._home, self._clone)
 
     def record(self, event: Event) -> "Heard | None":
         """Returns what was heard in a prompt, if it was looked into."""
@@ -47,7 +54,8 @@ class Capture:
         event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
         event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
         if event["kind"] == START and self.folder:
-            event |= {"repo": self.repo(), "branch": git.branch_at(self.folder)}
+            repo = self._clone and canonical(self._clone.name)
+            event |= {"repo": repo, "branch": git.branch_at(self.folder)}
         heard, extracts = None, extract in ("review", "auto")
         is_users = event["kind"] == PROMPT and not event.get("is_delegated")
         if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
@@ -64,7 +72,12 @@ class Capture:
         marker = _UNSEEN + session.encode().hex()[:200]
         if self._spool.read(marker):
             return True
-        if is_unseen := any(git.marked_at(folder, no_capture) for folder in self._folders):
+        from lorelog.repos.marks import Marks
+        from lorelog.repos.readonly import known_names
+
+        clones = [*filter(None, (self._clone, *map(git.clone_at, self._folders[1:])))]
+        marks = Marks(no_capture, known_names(self._home) if clones else None)
+        if is_unseen := any(map(marks.around, clones)):
             self._spool.write(marker, "!")
         return is_unseen
 

@@ -14,9 +14,9 @@ from msgspec import Struct
 
 from lorelog import git, limits
 from lorelog.entries.checks import checked_label, checked_repo, utf8
-from lorelog.entries.writer import require_sharing
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.replica import Replica
+from lorelog.repos.sharing import NeverShare
 from lorelog.secrets import mask_secrets
 from lorelog.store import bells
 from lorelog.store.database import Database
@@ -64,8 +64,8 @@ class Rooms:
         room, owner = _name("room", room), bytes.fromhex(token.issuer) if direct else NOBODY
         checked = [(_name("turn's id", str(turn.id)), self._said(turn)) for turn in turns]
         if not direct:
-            repos = {said.repo for _, said in checked if said}
-            require_sharing(self._replica.settings.read(), repos)
+            rule = NeverShare(self._replica)
+            rule.require_none(mark for _, said in checked if said for mark in rule.on(said.repo))
         with self._db.write():
             if any((other != NOBODY) != direct for other in self._table.owners_of(room)):
                 kind = "a shared room; leave out" if direct else "a direct room; add"

@@ -10,8 +10,8 @@ from msgspec.structs import astuple, replace
 from lorelog import limits
 from lorelog.encoding import Record, decode, encode
 from lorelog.errors import NotAllowedError
-from lorelog.git import repository_name
 from lorelog.replica import Replica
+from lorelog.repos.sharing import NeverShare
 from lorelog.roster.standing import WORKSPACE
 from lorelog.sessions.capture import TOOL
 from lorelog.sessions.records import Session
@@ -65,12 +65,12 @@ class Sending:
         if consent is None or consent.mode == "off":
             return []
         Sessions(self._replica).update()
-        private = set(map(repository_name, self._replica.settings.read().never_share))
+        never_share = NeverShare(self._replica)
         idle_us = self._replica.clock() - int(limits.SESSION_IDLE_SECONDS * 10**6)
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES
         with local.db.read():
             for session in local.sessions.not_uploaded(consent.since_us, idle_us):
-                if private.isdisjoint(local.sessions.repos_of(session.id)):
+                if not never_share.on(None, session.id):
                     upload = self._upload(session, consent)
                     if (room := room - len(encode(upload))) < 0:
                         break

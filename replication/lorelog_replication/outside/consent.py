@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from lorelog import Entry
+from lorelog.entries.checks import checked_repo
 from lorelog.entries.filters import Filters
-from lorelog.git import repository_name
+from lorelog.git import Folder
+from lorelog.repos.sharing import NeverShare
 from lorelog.roster.standing import ME, TEAM
 from lorelog.secrets import find_secret
 from lorelog.times import to_us
@@ -17,28 +19,28 @@ class Consent:
     personal: bool
     teammates: bool
     since_us: int
-    never_share: tuple[str, ...]
+    never_share: tuple[str, ...]  # so that a change of the marks is a change of the consent
 
     def is_recent(self, entry: Entry) -> bool:
         return to_us(entry.created_at, 0) >= self.since_us
 
-    def covers(self, entry: Entry, *, is_mine: bool) -> bool:
+    def covers(self, entry: Entry, rule: NeverShare, *, is_mine: bool) -> bool:
         return (
             (entry.scope == TEAM or (entry.scope == ME and self.personal))
             and (self.teammates or is_mine)
-            and not self.bars(entry.repo)
+            and not rule.on(entry.repo, entry.session)
             and not find_secret(entry.text)  # It may have been stored before the rule existed.
         )
 
-    def bars(self, repo: str | None) -> bool:
-        return bool(repo) and repository_name(str(repo)) in map(repository_name, self.never_share)
-
-    def reason_to_keep(self, query: str, filters: Filters, here: str | None) -> str | None:
-        """Why a query must not be sent, if so. `here` is the repository that it is asked in."""
+    def reason_to_keep(
+        self, query: str, filters: Filters, rule: NeverShare, folder: Folder | None
+    ) -> str | None:
+        """Why a query must not be sent, if so. `folder` is the one that it is asked in."""
         if filters.get("scope") == ME and not self.personal:
             return "a search of personal entries needs `lorelog engine on --include-me`"
         repos = filters.get("repos") or ()
         repos = [repos] if isinstance(repos, str) else repos
-        if any(map(self.bars, (here, filters.get("repo"), *repos))):
+        named = map(checked_repo, (filters.get("repo"), *repos))
+        if any(map(rule.on, named)) or (folder and rule.marks.at(folder)):
             return "the repository is marked never-share"
         return "the query looks like a secret" if find_secret(query) else None

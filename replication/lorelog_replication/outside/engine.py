@@ -7,10 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Self, Unpack
 
-from lorelog import Draft, Entry, InvalidInputError, Memory, NotAllowedError, git
+from lorelog import Draft, Entry, InvalidInputError, Memory, NotAllowedError
 from lorelog.drafts.draft import Source
 from lorelog.entries.checks import Details, checked_entry
 from lorelog.entries.filters import Filters
+from lorelog.repos.sharing import NeverShare
 from lorelog.roster.standing import ME, TEAM
 from lorelog.store.database import Database
 from lorelog_replication.outside import memwal
@@ -97,11 +98,11 @@ class Engine:
         if max_distance is not None and not max_distance > 0:
             raise InvalidInputError("the maximum distance must be above 0")
         local = self._memory.recall(query, limit=limit, project=project, **filters)
-        here = git.marked_at(project, self.consent.never_share) if project else None
+        kept = self.consent.reason_to_keep(query, filters, NeverShare(self._replica), project)
         now_us = self._replica.clock()
         with self._db.read():
             down = self._db.fact(_DOWN) if (self._db.fact(_DOWN_US) or 0) > now_us else None
-        if not (reason := self.consent.reason_to_keep(query, filters, here) or down):
+        if not (reason := kept or down):
             try:
                 found = self.mirror.search(query, limit * _HITS_PER_RESULT, **filters)
                 return blend(local, found, limit, max_distance, self._is_mirrored)
@@ -137,8 +138,10 @@ class Engine:
             raise NotAllowedError("a workspace's entries do not go to MemWal; use another scope")
         if scope == TEAM:
             self._memory.check_sharing(content.repo)
-        if self.consent.bars(content.repo):
-            raise NotAllowedError(f"{content.repo} is marked never-share; nothing was sent")
+        if self._memory.repos.describe().never_share or NeverShare(self._replica).on(content.repo):
+            raise NotAllowedError(
+                f"{content.repo or 'this folder'} is marked never-share; nothing was sent"
+            )
         kept = (self._keep(fact, save, details) for fact in self.memwal.analyze(text))
         return [one for one in kept if one]
 
@@ -150,7 +153,7 @@ class Engine:
         with self._db.read():
             copies = self.mirror.books.held(limit)
         for copy in copies:
-            for entry in self._memory.among(ids=[copy.entry.hex()]):
+            for entry in self._memory.among(ids=[copy.entry.hex()], all_namespaces=True):
                 text = pieces(entry.text, memwal.MAX_TEXT_BYTES)[max(copy.piece, 0)]
                 is_there = self._finds(text, on_throttle)
                 if resend and not is_there:
@@ -206,7 +209,7 @@ class Engine:
             return False
         row = self._replica.entries.with_id(id)
         is_mine = row is not None and self._replica.standing().is_mine(row.device)
-        return self.consent.covers(entry, is_mine=is_mine)
+        return self.consent.covers(entry, NeverShare(self._replica), is_mine=is_mine)
 
     def _was_accepted(self, id: bytes) -> bool:
         """Then it is kept current, whatever its age. What only waited needs the present consent."""

@@ -6,6 +6,7 @@ The page changes only what is listed here without a command. So a new setting is
 from dataclasses import dataclass, replace
 
 from lorelog import Memory, NotAllowedError
+from lorelog.repos.repos import MARK_SETTINGS
 from lorelog.store import settings
 from lorelog_cli import configuration
 from lorelog_cli.web.calls.call import Call, StaleViewError
@@ -94,7 +95,10 @@ class Change(Call, frozen=True):
             configuration.rename(memory, name, self.value)
         else:
             memory.tend()  # What was typed so far is dealt with under the old settings.
-            memory.replica.settings.set(name, self.value)
+            if name in MARK_SETTINGS:
+                memory.repos.set_marks(name, self.value)
+            else:
+                memory.replica.settings.set(name, self.value)
         return configuration.spell(configuration.values(memory)[name])
 
 
