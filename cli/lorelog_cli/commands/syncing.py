@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Memory, NotAllowedError, SyncError
+from lorelog.errors import DamagedError
+from lorelog.store.home import Home
+from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError, log_to_stderr, with_node
 from lorelog_cli.commands.terminal import agrees, confirm, key_from, remark, report
@@ -120,6 +123,8 @@ def join(
             earlier = memory.unshared(memory.list(scope="team", all_namespaces=True))
             some = counted(len(earlier), "team entry")
         people = memory.network.members()
+        if warning := archiving.service_warning(memory):
+            remark(warning)
     data = {"members": people, "received": synced.received, "earlier_team_entries": len(earlier)}
     names = ", ".join(person.name for person in people)
     report(
@@ -155,7 +160,7 @@ def serve(listen: str | None, as_json: bool) -> None:
             await renewal.until_outdated()
 
     with suppress(StoppedError):
-        with Memory.open(download=False) as memory:
+        with _open_for_service() as memory:
             with_node(memory, stay, listen=listen, as_service=True)
         renewal.restart()
 
@@ -173,6 +178,7 @@ def sync(address: str | None, as_json: bool) -> None:
     from lorelog_replication.protocol.session import REMOVED
 
     with Memory.open() as memory:
+        memory.repos.follow_all()
         synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
         if memory.replica.erasure_pending:
@@ -210,6 +216,17 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
 
 
+def _open_for_service() -> Memory:
+    """Nobody watches a service start, so it first mends whatever keeps the home from opening."""
+    try:
+        return Memory.open(download=False)
+    except DamagedError:
+        from lorelog_replication.repair_files import mend_unattended
+
+        mend_unattended(Home.open(None))
+        return Memory.open(download=False)
+
+
 def _invite_through(
     memory: Memory, storage: str, device: bool, show: Callable[[str], None]
 ) -> None:
@@ -217,6 +234,8 @@ def _invite_through(
 
     with Archive.open(memory, storage) as archive:
         archive.add()
+        if warning := archiving.service_warning(memory):
+            remark(warning)
         show(code := archive.invite(device=device))
         if not memory.replica.home.is_served:
             remark(
