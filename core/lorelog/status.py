@@ -37,11 +37,13 @@ class Status:
     embedder: str
     unembedded: int
     serving: bool
+    removed: bool  # from the network, as signed roster operations prove
     peers: list[PeerStatus]
     forks: list[Fork]
     refused: int  # bodies that this computer would not keep
     refused_by_rule: dict[str, int]
     wanted: int  # bodies that have not come yet
+    damaged: int  # operations that wait for a good copy
     awaiting_review: int
     single_copy: int  # personal entries that no other device is known to hold
     erasure_pending: bool
@@ -72,6 +74,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         embedder=recaller.model or "keyword",
         unembedded=recaller.unembedded(),
         serving=replica.home.is_served,
+        removed=replica.membership.is_removed,
         peers=[peer.status() for peer in peers],
         forks=[
             Fork(standing.signature_of(log.device)[1], name, len(ends))
@@ -82,6 +85,7 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         refused=refusals.total(),
         refused_by_rule=dict(refusals),
         wanted=replica.ledger.absences.counts().get(State.WANTED, 0),
+        damaged=replica.ledger.damage.count(),
         awaiting_review=len(Reviews(replica).pending()),
         single_copy=_single_copies(replica, peers, namespace or None),  # all that could be lost
         erasure_pending=replica.erasure_pending,

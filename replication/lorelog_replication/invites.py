@@ -138,6 +138,7 @@ def make_code(
     if given and not given.is_dialable:
         raise InvalidInputError(f"nobody can dial {given}; give this computer's host and port")
     with replica.db.write():
+        replica.membership.require_active()
         secret, standing = Invites(replica).issue(kind), replica.standing()
     addresses = dict.fromkeys([*([str(given)] if given else []), *listening_at()])
     own = standing.roster.devices[standing.identity.device]

@@ -16,6 +16,7 @@ from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
 from lorelog.network.peers import has_undelivered
 from lorelog.roster import recovery_key as spelling
+from lorelog.roster.removal_notice import REMOVED
 from lorelog.store.bells import Bell
 from lorelog.workspace.hosted import Hosted
 from lorelog_replication import relay, service, service_sync, upkeep
@@ -66,6 +67,7 @@ class Node:
                 await run_sync(stack.enter_context, service.as_service(replica))
             bell = stack.enter_context(closing(Bell(replica.home.bells)))
             threads = stack.enter_context(ThreadPoolExecutor(limits.CHECKING_THREADS))
+            await upkeep.check_runs(replica)
             swarm = await run_sync(
                 partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
             )
@@ -82,6 +84,7 @@ class Node:
                 start(upkeep.relay_writes, bell, peering.pump.wake, signals)
                 start(partial(upkeep.update_views, memory, swarm, for_views, embed=as_service))
                 if as_service:
+                    start(upkeep.keep_repairing, memory)
                     start(upkeep.absorb_sessions, memory)
                     start(service_sync.answer_requests, replica, peering, nursery, for_requests)
                 node = cls(memory, peering, port, nursery)
@@ -132,7 +135,7 @@ class Node:
         """
         recovery = None if recovery_key is None else spelling.read(recovery_key)
         parsed = Code.parse(code)
-        joiner = joining.Joining(self._replica, parsed, recovery, confirm, self._take_leave)
+        joiner = joining.Joining(self._replica, parsed, recovery, confirm, self._parting)
         if parsed.storage:
             await relay.join(self.memory, joiner, parsed, via or parsed.storage)
             await self._port.reconsider()
@@ -152,13 +155,20 @@ class Node:
     async def sync(self, address: str | None = None) -> SyncReport:
         """Reconcile with each reachable peer and the archive. Returns when all is on disk.
 
-        One that cannot be reached is in the report. With an `address`, it is an error.
+        One that cannot be reached is in the report. With an `address`, it is an error. So is
+        it if this computer has been removed. It tries even then, in case that has been undone.
         """
         if address:
             report = await SyncRound(self._peering).run(str(Address.parse(address)), self._nursery)
-            if not report.reached:
-                raise SyncError(f"the sync failed ({report.peers[0].error})")
-            return report
+        else:
+            report = await self._sync_with_all()
+        if await run_sync(self.memory.network.is_removed):
+            raise SyncError(REMOVED)
+        if address and not report.reached:
+            raise SyncError(f"the sync failed ({report.peers[0].error})")
+        return report
+
+    async def _sync_with_all(self) -> SyncReport:
         archived = await relay.sync(self.memory)
         report = await SyncRound(self._peering).run(None, self._nursery)
         if self._peering.has_service_elsewhere:
@@ -173,7 +183,21 @@ class Node:
 
         Returns whether anyone was told. `erase` deletes the team's entries from this computer only.
         """
-        reached = (await self.sync()).reached
+        reached, told = await self._prepare_to_leave()
+        if erase and not told and await run_sync(has_undelivered, self._replica):
+            raise SyncError(
+                "no peer can be reached, and none has this computer's latest team writes; try "
+                "again when one can be, or to give those up, leave first and erase afterwards"
+            )
+        if reached:
+            await run_sync(self.memory.network.resign)
+            await self._sync_with_all()
+        await run_sync(partial(self.memory.network.leave, erase=erase))
+        return told
+
+    async def _prepare_to_leave(self) -> tuple[bool, bool]:
+        """Hand over what is new. Returns whether anything was reached, and whether a member was."""
+        reached = (await self._sync_with_all()).reached
         told = not await run_sync(
             lambda: all(relay.reaches_nobody(self.memory, peer) for peer in reached)
         )
@@ -182,30 +206,23 @@ class Node:
                 "no peer can be reached to take over as admin; try again when one can be, or "
                 "if all are gone for good, run `lorelog admin add WHO` first"
             )
-        if erase and not told and await run_sync(has_undelivered, self._replica):
-            raise SyncError(
-                "no peer can be reached, and none has this computer's latest team writes; try "
-                "again when one can be, or to give those up, leave first and erase afterwards"
-            )
-        if reached:
-            await run_sync(self.memory.network.resign)
-            await self.sync()
-        await run_sync(partial(self.memory.network.leave, erase=erase))
-        return told
+        return bool(reached), told
 
-    async def _take_leave(self, network: bytes, person: bytes) -> None:
-        """Part properly from a team, before joining another."""
+    @asynccontextmanager
+    async def _parting(self, network: bytes, device: bytes) -> AsyncIterator[None]:
+        """Tell the present team of a move, once the block has won a place in that network."""
         standing = await run_sync(self._replica.read_standing)
-        identity, roster = standing.identity, standing.roster
-        if network == identity.network or standing.alone:
-            return
-        devices = [device for device in roster.active if device.person == identity.person]
-        if person != identity.person or len(devices) <= 1:
-            await self.leave()
-        elif len(roster.members) > 1:
-            # Our other devices must stay in the roster with this one, to hear of the move.
+        is_leaving = device != standing.identity.device
+        if is_leaving:
+            await self._prepare_to_leave()
+        yield
+        if is_leaving:
+            await run_sync(self.memory.network.resign)
+        elif network != standing.identity.network and len(standing.roster.members) > 1:
             await run_sync(self.memory.network.hand_over)
-            await self.sync()
+        else:
+            return
+        await self._sync_with_all()
 
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:

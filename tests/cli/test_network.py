@@ -35,7 +35,7 @@ def test_a_forget_and_a_sync_leave_no_trace_in_either_home(a, b, tmp_path):
     entry = a.run("remember", "The mascot is a quokka", "--team")
     with a.serving():
         b.run("join", a.run("invite")["code"])
-        b.run("forget", entry["id"])
+        b.run("forget", entry["id"], "--yes")
 
         assert b.run("sync")["sent"] == 1
 

@@ -221,13 +221,6 @@ async def test_an_archive_stands_in_for_a_peer_only_if_one_uses_it(homes, tmp_pa
     assert (texts(a), len(a.network.members())) == (["last words"], 1)
 
 
-async def test_a_join_that_is_refused_after_leaving_says_that_it_left(homes):
-    _, b = homes.team("a", "b")
-    async with listening(homes.open("c")) as inviter, dialling(b) as joiner:
-        with pytest.raises(SyncError, match=r"has left its former network, but .*not a member's"):
-            await joiner.join(await inviter.invite(), recovery_key=b.network.recovery_key())
-
-
 async def test_a_computer_that_becomes_anothers_hands_over_to_its_former_fellow(homes):
     a, a2 = homes.team("a", "a2")
     a2.remember("last words", scope="team")

@@ -59,4 +59,5 @@ def test_a_device_removed_before_the_hello_goes_out_hears_only_goodbye(homes):
 
     a.network.remove("b")
 
-    assert messages_in(swarm.step(0.0, [session])[session]) == [Bye(REMOVED)]
+    (goodbye,) = messages_in(swarm.step(0.0, [session])[session])
+    assert (type(goodbye), goodbye.reason) == (Bye, REMOVED)

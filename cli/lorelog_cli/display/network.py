@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from lorelog.network.members import Member
 from lorelog.network.peers import PeerStatus
 from lorelog.network.review import Held
+from lorelog.roster.removal_notice import REMOVED
 from lorelog.status import Status
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped, counted, fields, local_time, short
@@ -56,32 +57,50 @@ def status(state: Status) -> str:
             ("peers", "" if state.peers else "none; `lorelog invite` adds one"),
         ]
     )
-    peers = "\n".join(map(_peer, state.peers))
+    peers = "" if state.removed else "\n".join(map(_peer, state.peers))
     return "\n\n".join(filter(None, (summary, peers, "\n".join(_warnings(state)))))
 
 
 def _peer(peer: PeerStatus) -> str:
     facts = ["connected"] * peer.connected
-    facts += [f"{peer.behind:,} behind"] * bool(peer.behind) + [f"{peer.ahead:,} ahead"] * bool(
-        peer.ahead
-    )
-    if peer.last_success and not (peer.behind or peer.ahead):
+    if not peer.progress_known:
+        facts.append(f"not known whether it has {counted(peer.behind, 'operation')}")
+    elif peer.behind:
+        facts.append(f"{peer.behind:,} behind")
+    if peer.ahead:
+        facts.append(f"{peer.ahead:,} ahead")
+    if not (peer.behind or peer.ahead):
         facts.append("up to date")
     if peer.unapplied_forgets:
         facts.append(f"has not confirmed {counted(peer.unapplied_forgets, 'forget')}")
-    facts.append(
-        f"last synced {local_time(peer.last_success)}" if peer.last_success else "never met"
-    )
+    facts.append(_last_heard(peer))
     facts += ["must upgrade Lorelog"] * peer.must_upgrade
     error = f"\n  last error: {peer.last_error}" if peer.last_error else ""
     return f"{peer.device} ({peer.author}): {', '.join(facts)}{error}"
 
 
+def _last_heard(peer: PeerStatus) -> str:
+    direct, receipt = peer.last_success, peer.last_receipt
+    if receipt and not (direct and direct >= receipt):
+        return f"last heard from through others {local_time(receipt)}"
+    return f"last synced {local_time(direct)}" if direct else "not heard from yet"
+
+
 def _warnings(state: Status) -> Iterator[str]:
+    if state.removed:
+        yield f"{REMOVED[0].upper()}{REMOVED[1:]}."
+    elif not all(peer.progress_known for peer in state.peers):
+        yield (
+            "What a device holds is not known until it syncs directly or its receipt comes through "
+            "others. An older Lorelog neither sends receipts nor passes them on."
+        )
     if state.must_upgrade:
         yield "A peer needs a newer Lorelog on this computer. Upgrade it."
     if state.erasure_pending:
         yield erasure_notice(state.unchecked_files)
+    if state.damaged:
+        damaged = counted(state.damaged, "damaged operation")
+        yield f"Waiting for a good copy: {damaged}. Run `lorelog repair`."
     if state.awaiting_review:
         yield f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}."
     for rule, count in state.refused_by_rule.items():

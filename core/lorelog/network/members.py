@@ -66,6 +66,11 @@ class Network:
         roster, identity = standing.roster, standing.identity
         return roster.people[identity.person].name, roster.devices[identity.device].name
 
+    def is_removed(self) -> bool:
+        """Whether this computer knows that it has been removed from its network."""
+        with self._replica.db.read():
+            return self._membership.is_removed
+
     def describe(self, who: str) -> str:
         """Whom `who` stands for, in words."""
         roster = self._replica.read_standing().roster
@@ -103,8 +108,8 @@ class Network:
     def needs_a_successor(self) -> bool:
         """Whether the team would have no admin without this computer."""
         with self._replica.db.read():
-            is_active = self._replica.standing().is_active
-            return is_active and bool(self._membership.successor(self._membership.others()))
+            membership = self._membership
+            return not membership.is_removed and bool(membership.successor(membership.others()))
 
     def hand_over(self) -> None:
         """If this person is the only admin, make the most senior of the others one too."""

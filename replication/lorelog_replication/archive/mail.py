@@ -19,7 +19,7 @@ from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.sealing import UnreadableError
 from lorelog_replication.archive.shelf import MAIL, Shelf, mail_of
 from lorelog_replication.invites import Code, Invites, fingerprint
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import departure, door
 from lorelog_replication.protocol.messages import Bye, Offer, Redeem, Welcome, printable
 
 _OFFER = "offer"
@@ -126,7 +126,7 @@ class Caller:
     def ask(self, request: Redeem) -> Welcome | None:
         """Leave the application if it is not there, and look for the answer."""
         with self._replica.db.read():
-            key = self._replica.membership.key
+            key = departure.applying_key(self._replica)
         ask = mail_of(self._invite, f"ask-{sha256(self._invite + key.public).hexdigest()[:16]}")
         names = self._shelf.list(mail_of(self._invite))
         asked = [name for name in names if name.startswith(ask)]

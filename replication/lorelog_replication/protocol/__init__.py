@@ -9,6 +9,8 @@ Trio drives it in the product, and a seeded simulator in the tests.
     inventory          what each side holds, and what the other has been told
     supply, bodies     sending the logs that a peer wants; fetching bodies that came late
     feeders            which peer each log is taken from
+    receipt_book       passing on what each device has signed that it holds
     neighbours         whom to dial, and when
     door               what a device that is not known yet may ask
+    departure          the new key under which a member of another network applies
 """

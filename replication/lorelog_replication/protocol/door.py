@@ -12,6 +12,7 @@ from lorelog.log.run import Run
 from lorelog.replica import Replica
 from lorelog.roster.passage import Application, Enrol, applicant
 from lorelog_replication.invites import Invites
+from lorelog_replication.protocol import departure
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import (
     Bye,
@@ -74,6 +75,11 @@ def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
             runs = [run for run in runs if run.log.device not in authors]
 
 
+def peek(replica: Replica, secret: bytes) -> Peek:
+    with replica.db.read():
+        return Peek(secret, departure.applying_key(replica).public)
+
+
 def apply(
     replica: Replica, offer: Offer, recovery: Key | None, confirm: Callable[[str], bool] | None
 ) -> Application:
@@ -87,17 +93,19 @@ def apply(
             f"this invite makes this computer one of {name}'s own, with personal entries shared "
             "both ways; confirm that if it is you, or ask for a teammate's invite"
         )
-    with replica.reading():
+    with replica.writing():
         if offer.kind == "workspace" and (recovery or not _is_fit_to_host(replica)):
             raise NotAllowedError(
                 "this invite is for a workspace, which needs a new home of its own; "
                 "set LORELOG_HOME to an empty folder"
             )
         if offer.kind == "device":
-            return replica.passage.apply_as_device(offer.person)
+            key = departure.choose_key(replica, offer.network, offer.person)
+            return replica.passage.apply_as_device(key, offer.person)
+        key = departure.choose_key(replica, offer.network, recovery.public if recovery else person)
         if recovery:
-            return replica.passage.apply_by_recovery(offer.network, recovery)
-        return replica.passage.apply_as_person(offer.network)
+            return replica.passage.apply_by_recovery(offer.network, recovery, key)
+        return replica.passage.apply_as_person(key, offer.network)
 
 
 def redemption(replica: Replica, secret: bytes, offer: Offer, application: Application) -> Redeem:
@@ -108,14 +116,34 @@ def redemption(replica: Replica, secret: bytes, offer: Offer, application: Appli
     return Redeem(secret, application, tuple(run.encode() for run in runs))
 
 
-def enter(replica: Replica, offer: Offer, application: Application, welcome: Welcome) -> None:
+def check_welcome(
+    replica: Replica, offer: Offer, application: Application, welcome: Welcome
+) -> list[Run]:
+    """Raise unless the welcome lets this computer in. Returns its roster, and stores nothing."""
     if welcome.network != offer.network:
         raise ProtocolError("the inviter's welcome is to another network than its offer")
+    runs = list(map(Run.decode, welcome.runs))
     with replica.db.read():
+        replica.passage.check_welcome(offer.network, application, runs)
+    return runs
+
+
+def enter(replica: Replica, offer: Offer, application: Application, welcome: Welcome) -> None:
+    """A computer that applied under a new key leaves its old network in the same transaction."""
+    runs = check_welcome(replica, offer, application, welcome)
+    device, person = applicant(application)
+    with replica.writing():
+        before = replica.standing().identity
         # The time is only a good guess at a count that the person's other devices have not reached.
-        moves = max(replica.standing().identity.moves + 1, replica.clock() // 10**6)
-    moves = welcome.moves if isinstance(application, Enrol) else moves
-    replica.enter(offer.network, applicant(application)[1], moves, map(Run.decode, welcome.runs))
+        moves = max(before.moves + 1, replica.clock() // 10**6)
+        moves = welcome.moves if isinstance(application, Enrol) else moves
+        if device != before.device:
+            replica.membership.resign()
+            replica.passage.set_out_alone(departure.applying_key(replica))
+            departure.discard_key(replica)
+        replica.enter(offer.network, person, moves, runs)
+    if device != before.device:
+        replica.keyring.discard_device_key(before.device)
 
 
 def _is_fit_to_host(replica: Replica) -> bool:

@@ -26,6 +26,7 @@ from lorelog_replication.protocol.messages import (
     Want,
     WantBodies,
 )
+from lorelog_replication.protocol.receipt_book import ReceiptExchange
 from lorelog_replication.protocol.supply import Supply
 
 
@@ -37,6 +38,7 @@ class Exchange:
         replica: Replica,
         holdings: Holdings,
         offered: Mapping[bytes, Tips],
+        receipts: ReceiptExchange,
         ours: Hello,
         theirs: Hello,
     ) -> None:
@@ -50,8 +52,11 @@ class Exchange:
         self._subscription_news: dict[LogName, None] = {}
         self._check_due = False
         self._said = self._heard = 0  # counts of `Have` and `Check`
+        self.receipts = receipts
+        is_brief = ours.brief or theirs.brief
+        receipts_differ = receipts.begin(theirs.receipts, self.inventory.scopes, is_brief=is_brief)
         # Where the digests agree, a hello that wants no bodies stands for `Settled(0)`.
-        agreed = not self.inventory.awaited
+        agreed = not (self.inventory.awaited or receipts_differ)
         self._we_settled = 0 if agreed and not ours.wants_bodies else -1
         self._they_settled = 0 if agreed and not theirs.wants_bodies else -1
         # The counts that each side must settle to have caught up. None while not known yet.
@@ -101,6 +106,7 @@ class Exchange:
     def renew(self) -> None:
         self._their_goal = self._our_goal = None
         self.bodies.start_round()
+        self.receipts.hurry()
         self.check()
 
     def hear(self, message: Input) -> None:
@@ -111,7 +117,8 @@ class Exchange:
             case Check(digests):
                 self._heard += 1
                 self.inventory.check(digests)
-            case Settled(heard):
+            case Settled(heard, receipts):
+                self.receipts.hear(receipts)
                 self._they_settled = heard
                 reached = self._their_goal is not None and heard >= self._their_goal
                 if reached and self._our_goal is None:
@@ -154,9 +161,11 @@ class Exchange:
         if not (self.inventory.awaited or self.inventory.obtainable()):
             if request := self.bodies.request(now):
                 yield request
-            elif self.bodies.is_idle and self._we_settled != self._heard:
-                self._we_settled = self._heard
-                yield Settled(self._heard)
+            elif self.bodies.is_idle:
+                receipts = self.receipts.news(now)
+                if receipts or self._we_settled != self._heard:
+                    self._we_settled = self._heard
+                    yield Settled(self._heard, receipts)
 
     def _store(self, runs: list[tuple[Run, Refusals]]) -> None:
         if any(run.log.scope not in self.inventory.scopes for run, _ in runs):

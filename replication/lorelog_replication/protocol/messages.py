@@ -9,6 +9,7 @@ from lorelog.encoding import Bytes16, Bytes32, Bytes64, Count, Record
 from lorelog.log.operation import Ref
 from lorelog.roster.credentials import Name
 from lorelog.roster.passage import Application
+from lorelog.roster.receipt import Receipt
 
 OLDEST_VERSION = 1
 NEWEST_VERSION = 1
@@ -40,6 +41,9 @@ class Hello(Record, frozen=True, tag=0):
     brief: bool  # the sender will hang up once the two are in step
     addresses: AddressList
     others: AddressNews  # a few, since a brief peer may hang up before it could be told more
+    receipts: Annotated[bytes, Meta(max_length=32)] = (
+        b""  # their digest; the first version has none
+    )
 
 
 class Have(Record, frozen=True, tag=1):
@@ -81,18 +85,20 @@ class Check(Record, frozen=True, tag=7):
     digests: Digests
 
 
-class Settled(Record, frozen=True, tag=8):
+class Settled(Record, frozen=True, omit_defaults=True, tag=8):
     """The sender needs nothing more, having acted on this many `Have` and `Check` messages."""
 
     heard: Count
+    receipts: tuple[Receipt, ...] = ()
 
 
 class Addresses(Record, frozen=True, tag=9):
     devices: AddressNews
 
 
-class Bye(Record, frozen=True, tag=10):
+class Bye(Record, frozen=True, omit_defaults=True, tag=10):
     reason: Annotated[str, Meta(max_length=limits.MAX_REASON_CHARS)]  # empty if all is well
+    removal_notice: bytes = b""  # for a device that has been removed
 
 
 # At the door

@@ -3,6 +3,7 @@
 A device keeps a few connections of its own making, and answers any member that dials it. Its
 person's other devices and the workspace come on top, since their scopes may have no other way to
 travel. Now and then it swaps its oldest neighbour for a new one, so that no group stays closed in.
+A device that knows that it has been removed dials nobody.
 """
 
 from collections.abc import Sequence
@@ -33,6 +34,9 @@ class Neighbours:
 
     def to_dial(self, now: float) -> list[tuple[bytes, list[str]]]:
         """The devices to dial now, with their addresses. Report the end of each with `finished`."""
+        if self._swarm.is_removed:
+            self.next_look_at = None
+            return []
         standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
         live = [s for s in self._swarm.sessions if not (s.ending or s.is_brief)]
         taken = {standing.identity.device, *self._dialling, *(session.device for session in live)}

@@ -7,13 +7,22 @@ from lorelog import limits
 from lorelog.errors import StoreError
 from lorelog.replica import Replica
 from lorelog_replication.protocol.address_book import AddressBook
+from lorelog_replication.protocol.receipt_book import ReceiptBook
 from lorelog_replication.protocol.session import Session
 
 
 class PeerNotes:
-    def __init__(self, replica: Replica, address_book: AddressBook, *, service: bool) -> None:
+    def __init__(
+        self,
+        replica: Replica,
+        address_book: AddressBook,
+        receipt_book: ReceiptBook,
+        *,
+        service: bool,
+    ) -> None:
         self._replica = replica
         self._address_book = address_book
+        self._receipt_book = receipt_book
         self._service = service
         self._changed: dict[Session, None] = {}
         self._failures: dict[bytes, str] = {}
@@ -50,11 +59,13 @@ class PeerNotes:
         self._changed, self._failures, self._urgent = {}, {}, False
         replica, peers = self._replica, self._replica.peers
         addresses = self._address_book.take_unsaved()
+        receipts = self._receipt_book.take_unsaved()
         live = {s.device for s in sessions if s.exchange and not (s.ending or s.is_brief)}
         # Sync goes on without these notes, if the disk will not take them.
         # New addresses are written durably, which also wakes the service.
         with suppress(StoreError), replica.db.write(durable=bool(addresses)):
             self._address_book.save(addresses)
+            peers.keep_receipts(receipts, replica.clock())
             for device in failures.keys() - live:
                 peers.note_error(device, replica.clock(), failures[device])
             for session in changed:

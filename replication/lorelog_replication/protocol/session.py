@@ -32,6 +32,7 @@ from lorelog_replication.protocol.messages import (
     Message,
     Welcome,
 )
+from lorelog_replication.protocol.receipt_book import ReceiptBook, ReceiptExchange
 
 REMOVED = "this device has been removed from the network"
 _FEW_DEVICES = 6  # Passing on every address would be most of what two devices in step exchange.
@@ -44,6 +45,7 @@ class Local:
     replica: Replica
     holdings: Holdings
     address_book: AddressBook
+    receipt_book: ReceiptBook
     instance: bytes
     chance: Random
     threads: Executor | None
@@ -80,6 +82,7 @@ class Session:
         self._visible = standing.visible_to(device)
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
         self._addresses_told: dict[bytes, list[str]] = {}
+        self._receipts = ReceiptExchange(local.receipt_book, self._visible)
         self._hello = Hello(
             messages.OLDEST_VERSION,
             messages.NEWEST_VERSION,
@@ -91,6 +94,7 @@ class Session:
             brief=brief,
             addresses=local.address_book.own,
             others=local.address_book.news(device, self._addresses_told, _FEW_DEVICES),
+            receipts=self._receipts.digest,
         )
         self._greeted = False
         self._addresses_version = -1
@@ -162,6 +166,7 @@ class Session:
             self.fail("it fell silent")
         if self.exchange and not self.ending:
             self.exchange.bodies.tick(now)
+            self._receipts.tick(now)
             if now >= self.check_at:
                 self.exchange.check()
                 jitter = self._local.chance.uniform(0.7, 1.3)
@@ -191,7 +196,10 @@ class Session:
     def _hear(self, message: Input, now: float) -> None:
         replica = self._local.replica
         match message:
-            case Bye(reason):
+            case Bye(reason, notice):
+                if notice:
+                    with replica.db.write():
+                        replica.membership.hear_of_removal(notice)
                 error = f"it said: {messages.printable(reason)}" if reason else None
                 self.ending = Ending(error, redial=not reason and not self.in_step)
             case Hello() if self.their_hello is None:
@@ -226,7 +234,9 @@ class Session:
         elif theirs.network == ours.network:
             if ours.network not in dict(theirs.digests):
                 raise ProtocolError("its hello leaves out the roster")
-            self.exchange = Exchange(local.replica, local.holdings, self._offered, ours, theirs)
+            self.exchange = Exchange(
+                local.replica, local.holdings, self._offered, self._receipts, ours, theirs
+            )
             local.address_book.hear_from(self.device, theirs.addresses, self._host)
             local.address_book.hear_about(theirs.others)
         elif not local.holdings.standing.is_mine(self.device):
@@ -255,8 +265,9 @@ class Session:
         if self.ending and not self._local.holdings.standing.visible_to(self.device):
             # Our hello and last words may date from before its removal.
             self._greeted = True
-            words = self.ending.last_words
-            self.ending.last_words = [w if isinstance(w, Bye) else Bye(REMOVED) for w in words]
+            if self.ending.last_words:
+                notice = self._local.replica.passage.removal_notice(self.device)
+                self.ending.last_words = [Bye(REMOVED, notice)]
         if not self._greeted:
             self._greeted = True
             yield self._hello

@@ -22,6 +22,7 @@ from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.feeders import Feeders
 from lorelog_replication.protocol.inventory import Holdings
 from lorelog_replication.protocol.peer_notes import PeerNotes
+from lorelog_replication.protocol.receipt_book import ReceiptBook
 from lorelog_replication.protocol.session import Ending, Local, Session
 
 logger = logging.getLogger("lorelog.sync")
@@ -40,15 +41,19 @@ class Swarm:
         self._replica = replica
         self.holdings = Holdings(replica)
         self.address_book = AddressBook(replica, self.holdings)
-        self.notes = PeerNotes(replica, self.address_book, service=service)
+        receipt_book = ReceiptBook(replica, self.holdings)
+        self.notes = PeerNotes(replica, self.address_book, receipt_book, service=service)
         self._feeders = Feeders(self.holdings)
         instance = chance.randbytes(16)
-        self._local = Local(replica, self.holdings, self.address_book, instance, chance, threads)
+        self._local = Local(
+            replica, self.holdings, self.address_book, receipt_book, instance, chance, threads
+        )
         self.sessions: list[Session] = []
         self.met: set[bytes] = set()  # the devices with which there has been a session
         self._forgets_unfinished = False
         with replica.db.read():
             self.address_book.load()
+            self.is_removed = replica.membership.is_removed
         if threads:
             # This compiles the screen before the first run comes.
             threads.submit(may_hold_secret, b"", stored=True)
@@ -64,8 +69,9 @@ class Swarm:
         for session in self.sessions:
             if session.ending is None:
                 times.append(0.0 if session.has_backlog else session.silent_at)
-                if session.exchange:
-                    times += (session.check_at, session.exchange.bodies.next_round_at)
+                if exchange := session.exchange:
+                    times += (session.check_at, exchange.bodies.next_round_at)
+                    times.append(exchange.receipts.paused_until)
         return min((time for time in times if time is not None), default=None)
 
     def open(
@@ -145,6 +151,7 @@ class Swarm:
             if session.exchange and moved:
                 session.exchange.moved(moved)
         self.address_book.load()
+        self.is_removed = self._replica.membership.is_removed
         if self.holdings.standing is not standing:
             self._want_bodies()  # A review may have asked for erased ones back.
 

@@ -1,9 +1,11 @@
 """The two sides of using an invite.
 
-The joiner finds the inviter, sees what is offered, applies, and enters. The inviter waits.
+The joiner finds the inviter, sees what is offered, applies, and enters. The inviter waits. Until
+the joiner has been welcomed, it stays in its old network as it was.
 """
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,14 +14,14 @@ from trio.to_thread import run_sync
 
 from lorelog import limits
 from lorelog.addresses import Address
-from lorelog.errors import SyncError
+from lorelog.errors import NotAllowedError, SyncError
 from lorelog.log.keys import Key
 from lorelog.replica import Replica
 from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Code, Invites, fingerprint
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import departure, door
 from lorelog_replication.protocol.frames import ProtocolError
-from lorelog_replication.protocol.messages import Message, Offer, Peek, Redeem, Welcome
+from lorelog_replication.protocol.messages import Message, Offer, Redeem, Welcome
 from lorelog_replication.transport.dialler import RefusedError, ask, first_that_works
 from lorelog_replication.transport.peering import Peering
 
@@ -34,13 +36,13 @@ class Joining:
     code: Code
     recovery: Key | None
     confirm: Callable[[str], bool] | None
-    # Called with the new network and person, once the invite is known to be good.
-    take_leave: Callable[[bytes, bytes], Awaitable[None]]
+    # Given the new network and device key, it tells the old team if its block ends without error.
+    parting: Callable[[bytes, bytes], AbstractAsyncContextManager[None]]
 
     async def by_dialling(self) -> Address:
         """Returns the address at which the inviter answered."""
         code = self.code
-        peek = Peek(code.secret, (await run_sync(self.replica.read_standing)).identity.device)
+        peek = await run_sync(door.peek, self.replica, code.secret)
 
         def is_inviter(certificate: bytes) -> bool:
             return fingerprint(certificate) == code.fingerprint
@@ -73,25 +75,25 @@ class Joining:
     async def accept(self, offer: Message, redeem: Callable[[Redeem], Awaitable[Message]]) -> None:
         if not isinstance(offer, Offer):
             raise ProtocolError(_NONSENSE)
-        apply = partial(door.apply, self.replica, offer, self.recovery)
-        # It only reads, and may be waiting for a person who has just pressed Ctrl-C.
-        application = await run_sync(apply, self.confirm, abandon_on_cancel=True)
-        before = (await run_sync(self.replica.read_standing)).identity.network
-        await self.take_leave(offer.network, applicant(application)[1])
-        # Leaving may have given this computer a new key.
-        application = await run_sync(apply, lambda name: True)
-        request = await run_sync(
-            door.redemption, self.replica, self.code.secret, offer, application
-        )
-        try:
-            welcome = await redeem(request)
-        except SyncError as error:
-            if before == (await run_sync(self.replica.read_standing)).identity.network:
+        replica = self.replica
+        apply = partial(door.apply, replica, offer, self.recovery, self.confirm)
+        # It may be waiting for a person who has just pressed Ctrl-C.
+        application = await run_sync(apply, abandon_on_cancel=True)
+        async with self.parting(offer.network, applicant(application)[0]):
+            request = await run_sync(door.redemption, replica, self.code.secret, offer, application)
+            try:
+                welcome = await redeem(request)
+                if not isinstance(welcome, Welcome):
+                    raise ProtocolError(_NONSENSE)
+                await run_sync(door.check_welcome, replica, offer, application, welcome)
+            except (RefusedError, NotAllowedError):
+                await run_sync(self._discard_key)  # That network may never take this key.
                 raise
-            raise SyncError(f"this computer has left its former network, but {error}") from None
-        if not isinstance(welcome, Welcome):
-            raise ProtocolError(_NONSENSE)
-        await run_sync(door.enter, self.replica, offer, application, welcome)
+        await run_sync(door.enter, replica, offer, application, welcome)
+
+    def _discard_key(self) -> None:
+        with self.replica.db.write():
+            departure.discard_key(self.replica)
 
 
 async def wait_for_joiner(replica: Replica, peering: Peering, code: Code) -> str:

@@ -138,6 +138,7 @@ class WorkspaceClient:
     async def _ask(self, number: int, request: Request) -> Message:
         def prepare() -> tuple[Message, list[str], set[bytes]]:
             with self._replica.db.read():
+                self._replica.membership.require_active()
                 standing, known = self._replica.standing(), self._replica.peers.addresses()
                 workspace, key = workspace_in(standing).key, self._replica.membership.key
             devices = [device for device in standing.roster.active if device.person == workspace]

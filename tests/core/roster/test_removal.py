@@ -1,7 +1,9 @@
 import pytest
 
 from lorelog import InvalidInputError, NotAllowedError, NotFoundError
+from lorelog_replication.protocol.messages import Bye
 from tests.builders import files_holding, sync, sync_all, texts
+from tests.replication.test_regressions import messages_in
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def test_a_removed_device_gets_nothing_from_a_peer_that_knows(after_removal):
     conversation = sync(a, x)
 
     assert conversation.moved == 0
-    assert len(conversation.said[0]) < 64
+    assert [type(message) for message in messages_in(conversation.said[0])] == [Bye]
     assert "removed" in next(p for p in x.status().peers if p.author == "a").last_error
 
 

@@ -2,6 +2,7 @@
 
 from lorelog import Memory
 from lorelog.network.peers import peer_views
+from lorelog.roster.removal_notice import REMOVED
 from lorelog_cli.web.calls.call import Call
 
 
@@ -10,7 +11,14 @@ class Devices(Call, frozen=True):
 
     def answer(self, memory: Memory) -> object:
         author, device = memory.network.own_names()
+        removal = REMOVED if memory.network.is_removed() else None
         with memory.replica.db.read():
-            peers = [peer.status() for peer in peer_views(memory.replica)]
+            peers = [] if removal else [peer.status() for peer in peer_views(memory.replica)]
         serving = memory.replica.home.is_served
-        return {"author": author, "device": device, "serving": serving, "peers": peers}
+        return {
+            "author": author,
+            "device": device,
+            "serving": serving,
+            "removal": removal,
+            "peers": peers,
+        }

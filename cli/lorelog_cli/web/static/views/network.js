@@ -9,39 +9,41 @@ const ALONE = {
   title: "Only this device so far",
   hint: "Run `lorelog invite` for a teammate, or `lorelog invite --device` for another of your own",
 };
+const REMOVED = { title: "This device has been removed", hint: "Its entries are still here" };
+const NOT_KNOWN =
+  "It may hold more than it last said. An older Lorelog reports that only in a direct sync.";
 const NOT_SERVING =
   "The service is not running, so nothing syncs by itself. Start it with `lorelog serve`";
 const MAX_DRAWN = 8;
 const LABEL_CHARS = 14;
 
 const picture = h("div");
-const service = h("p.banner");
+const banner = h("p.banner");
 const listing = new Listing("ul.rows", peerItem, (_, place) => place);
 
 export const changesSilently = true; // What peers report is noted without ringing a bell.
 export const element = view(
   "Network",
   "Each device's lag, going by what it last said that it holds.",
-  service,
+  banner,
   picture,
   listing.element,
 );
 
 export async function update() {
   const network = await call("network");
-  service.replaceChildren(
-    ...(network.serving || !network.peers.length ? [] : sentence(NOT_SERVING)),
-  );
+  const warning = network.removal ?? (!network.serving && network.peers.length && NOT_SERVING);
+  banner.replaceChildren(...(warning ? sentence(warning) : []));
   reconcileOne(picture, network, draw);
-  listing.show({ items: network.peers }, ALONE);
+  listing.show({ items: network.peers }, network.removal ? REMOVED : ALONE);
 }
 
-function lagOf({ behind, ahead, last_success: met }) {
+function lagOf({ behind, ahead, progress_known: known }) {
   const gaps = [
     behind && `${behind.toLocaleString()} behind`,
     ahead && `${ahead.toLocaleString()} ahead`,
   ].filter(Boolean);
-  if (!met) return { state: "unknown", words: "never met" };
+  if (!known) return { state: "unknown", words: "not known" };
   return gaps.length
     ? { state: "lagging", words: gaps.join(", ") }
     : { state: "current", words: "up to date" };
@@ -98,6 +100,12 @@ function node({ x, y }, author, device, { state, words }) {
   );
 }
 
+function lastHeard({ last_success: direct, last_receipt: receipt }) {
+  if (receipt && !(direct && new Date(direct) >= new Date(receipt)))
+    return h("span", "last heard from through others ", moment(receipt));
+  return direct ? h("span", "last synced ", moment(direct)) : "not heard from yet";
+}
+
 function peerItem(peer) {
   const { state, words } = lagOf(peer);
   return item(
@@ -110,11 +118,12 @@ function peerItem(peer) {
     byline(
       peer.author,
       peer.connected && "connected",
-      peer.last_success && h("span", "last synced ", moment(peer.last_success)),
+      lastHeard(peer),
       peer.unapplied_forgets > 0 &&
         `has not confirmed ${counted(peer.unapplied_forgets, "forget")}`,
       peer.must_upgrade && "must upgrade Lorelog",
     ),
+    !peer.progress_known && h("p.note", NOT_KNOWN),
     peer.last_error && h("p.note", "Last error: ", peer.last_error),
   );
 }

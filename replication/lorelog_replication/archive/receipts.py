@@ -1,0 +1,83 @@
+"""Devices' receipts, left on the storage for the members who meet only there.
+
+Each is a letter to the devices that may see its scope. They lie beside the heads, so that the one
+listing of a poll shows them too. Whoever has a later receipt than the one there replaces it, so the
+storage has one for each device and scope, and nothing is written while all are in step.
+"""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+from hashlib import sha256
+
+from lorelog.encoding import decode, encode
+from lorelog.replica import Replica
+from lorelog.roster.receipt import Receipt
+from lorelog_replication.archive import sealing
+from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.circles import Circle
+from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.shelf import Shelf, heads_of
+
+_TRIED = "receipts tried"  # for each object's name, whether it opened
+
+
+def exchange(
+    replica: Replica, books: Books, shelf: Shelf, circles: Iterable[Circle], listed: Collection[str]
+) -> None:
+    """After a pull, in the archive's turn. `listed` are the names in the folder of heads."""
+    with replica.db.read(), books.db.read():
+        standing, stored = replica.standing(), books.db.fact(_TRIED)
+        if replica.membership.is_removed:
+            return
+    before = decode(stored, dict[str, bool]) if stored else {}
+    tried = {name: opened for name, opened in before.items() if name in listed}
+    for circle in circles:
+        devices = [key for key in circle.readers if circle.scope in standing.visible_to(key)]
+        if len(devices) > 1:
+            places = tuple(_place(circle.scope, device) for device in devices)
+            names = [name for name in listed if name.startswith(places)]
+            tried |= _read(replica, shelf, [name for name in names if name not in tried])
+            # Without consent, a teammate must not see on the storage when `me` is written to.
+            if circle.is_open:
+                opened = [name for name in names if tried[name]]
+                tried |= dict.fromkeys(_write(replica, shelf, circle.scope, devices, opened), True)
+    if tried != before:
+        with books.db.write(durable=False):
+            books.db.set_fact(_TRIED, encode(tried))
+
+
+def _read(replica: Replica, shelf: Shelf, names: Collection[str]) -> dict[str, bool]:
+    """Keep the receipts in these objects. Returns whether each one opened."""
+    with replica.db.read():
+        read = partial(sealing.read_letter, replica.membership.key, shape=Receipt)
+    letters = shelf.read_each(names, read)
+    found = {name: one[1] for name, one in letters if not isinstance(one, UnreadableError)}
+    if found:
+        with replica.db.write(durable=False):
+            valid = [receipt for receipt in found.values() if receipt.is_valid(replica.standing())]
+            replica.peers.keep_receipts(valid, replica.clock())
+    return {name: name in found for name in names}
+
+
+def _write(
+    replica: Replica, shelf: Shelf, scope: bytes, devices: list[bytes], opened: Collection[str]
+) -> list[str]:
+    """Returns the new names. Only an object that has been opened is known to be outdated."""
+    with replica.db.write(durable=False):
+        key = replica.membership.key
+        own = Receipt.sign(key, scope, replica.runs.tips_in(scope))
+        replica.peers.keep_receipts([own], replica.clock())
+        held = [receipt for device in devices for receipt, _ in replica.peers.receipts_of(device)]
+    written = []
+    for receipt in (one for one in held if one.scope == scope):
+        place = _place(scope, receipt.device)
+        # The name tells, without a fetch, whether an object is this receipt for these readers.
+        current = f"{place}{sha256(receipt.signature + b''.join(devices)).hexdigest()[:16]}."
+        if not any(name.startswith(current) for name in opened):
+            written.append(shelf.put(current, sealing.write_letter(key, devices, receipt)))
+        shelf.discard(n for n in opened if n.startswith(place) and not n.startswith(current))
+    return written
+
+
+def _place(scope: bytes, device: bytes) -> str:
+    return heads_of(b"receipt\0" + scope + device)
