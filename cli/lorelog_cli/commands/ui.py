@@ -13,8 +13,9 @@ from lorelog_cli.commands.terminal import remark, report
 @click.command()
 @options.listen
 @click.option("--no-open", is_flag=True, help="Only print the link.")
+@options.all_namespaces
 @options.as_json
-def ui(listen: str | None, no_open: bool, as_json: bool) -> None:
+def ui(listen: str | None, no_open: bool, all_namespaces: bool, as_json: bool) -> None:
     """Open a web page to search, edit and approve memories.
 
     It listens on loopback, by default on a free port, until Ctrl-C. A link works once, and using
@@ -35,5 +36,9 @@ def ui(listen: str | None, no_open: bool, as_json: bool) -> None:
         report(as_json, {"url": link}, f"Opened. For another browser: {link}")
 
     address = Address.parse(listen or "127.0.0.1:0")
-    with Memory.open(download=False) as memory, keeping(memory), ExitStack() as stack:
+    with (
+        Memory.open(all_namespaces=all_namespaces, download=False) as memory,
+        keeping(memory),
+        ExitStack() as stack,
+    ):
         server.serve(memory, address, ready, renewed)

@@ -11,11 +11,6 @@ from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time
 if TYPE_CHECKING:
     from lorelog.sessions.records import Excerpt
 
-ERASURE_PENDING = (
-    "Another process is reading the store, so a copy of forgotten text stays on disk for now. "
-    "The next write erases it."
-)
-
 _MARGIN = " " * (SHORT_ID_CHARS + 2)
 _LISTED_CHARS = 200
 _RECALLED_CHARS = 2000

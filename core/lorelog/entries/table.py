@@ -93,7 +93,7 @@ class Row(NamedTuple):
     def with_content(self, content: Content) -> "Row":
         """The reverse of `content`."""
         fields = {name: getattr(content, name) for name in self._fields if hasattr(content, name)}
-        return self._replace(**fields | {"tags": TAG_SEPARATOR.join(content.tags)})
+        return self._replace(**fields)._replace(tags=TAG_SEPARATOR.join(content.tags))
 
     def has_expired(self, now_us: int) -> bool:
         return self.expires_us is not None and self.expires_us <= now_us
