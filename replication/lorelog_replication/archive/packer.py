@@ -50,7 +50,7 @@ class Packer:
             is_urgent = any(one.is_urgent and not one.is_own for one in due)
             if is_unsure or (only_own and not is_urgent):
                 due = [one for one in due if one.is_own]
-            if any(Kind.FORGET in one.kinds for one in due):
+            if any(one.is_urgent for one in due):  # as a forget or a wipe is
                 self._shelf.discard_unfinished(blobs_of(circle.scope))
             if due:
                 self._write(circle, self._pending_runs(circle, [one.stretch for one in due]))
@@ -72,13 +72,20 @@ class Packer:
             self._heads.publish(circle)
 
     def _rewrite_erased(self, circle: Circle) -> None:
-        doomed = [
-            found.blob.name
+        appraised = [
+            found
             for found in comparison.appraise(self._replica, self._books, circle.scope)
-            if found.has_forgotten and found.blob.state in (BlobState.SOUND, BlobState.SUPERSEDED)
+            if found.blob.state in (BlobState.SOUND, BlobState.SUPERSEDED)
         ]
+        # An operation that cannot be taken in yet may be an edit of a forgotten entry.
+        suspects = [found.blob.name for found in appraised if found.has_forgotten or found.has_news]
+        erasures, doomed = Erasures(self._replica, self._books, circle.scope), {}
+        for name, runs in self._read(circle, suspects).items():
+            with self._replica.db.read():
+                if (cleansed := list(map(erasures.applied_to, runs))) != runs:
+                    doomed[name] = cleansed
         if doomed:
-            self._write(circle, self._merged_runs(circle, doomed))
+            self._write(circle, _without_repeats(doomed.values()))
             self._books.set_state(doomed, BlobState.REPLACED)
             self._books.note(cleansed_us=self._replica.clock())
             self.cleansed += len(doomed)
@@ -95,7 +102,7 @@ class Packer:
         if len(small) > most_small:
             small = self._pruner(circle).supersede(small)
         if len(small) > most_small:
-            self._write(circle, self._merged_runs(circle, small))
+            self._write(circle, _without_repeats(self._read(circle, small).values()))
             self._pruner(circle).supersede(small)
 
     def _prune(self, circle: Circle) -> None:
@@ -152,27 +159,21 @@ class Packer:
             i for i, kind in enumerate(kinds) if held[i] != BODY and kind != Kind.GOVERN
         )
 
-    def _merged_runs(self, circle: Circle, names: Collection[str]) -> list[Run]:
-        """All that these blobs hold, each operation once, without the erased bodies."""
-        books, scope, runs = self._books, circle.scope, list[Run]()
+    def _read(self, circle: Circle, names: Collection[str]) -> dict[str, list[Run]]:
+        books, scope = self._books, circle.scope
         with books.db.read():
             secrets = books.heads.secrets(scope)
-        unread = {}
-        for name, found in self._shelf.read_each(names, lambda d: blob.unpack(d, secrets, scope)):
-            if isinstance(found, UnreadableError):
-                unread[name] = found
-            else:
-                runs += found
-        if unread:  # The flush starts again, and then puts back from the log what those held.
+        each = dict(self._shelf.read_each(names, lambda data: blob.unpack(data, secrets, scope)))
+        if unread := {name: one for name, one in each.items() if isinstance(one, UnreadableError)}:
+            # The flush starts again, and then puts back from the log what those held.
             books.set_state(unread, BlobState.DAMAGED)
             raise OvertakenError(problems.of_objects(unread)[0])
-        erasures = Erasures(self._replica, books, scope)
-        with self._replica.db.read():
-            return [erasures.applied_to(run) for run in _without_repeats(runs)]
+        return {name: runs for name, runs in each.items() if isinstance(runs, list)}
 
 
-def _without_repeats(runs: Collection[Run]) -> Iterator[Run]:
-    """Each operation once, with its body if any of the runs has that."""
+def _without_repeats(blobs: Iterable[list[Run]]) -> Iterator[Run]:
+    """Each operation of these blobs once, with its body if any of them has that."""
+    runs = [run for some in blobs for run in some]
     bodies = {
         id_at(run.ids, index): body
         for run in runs

@@ -258,3 +258,20 @@ def test_a_forget_reaches_a_blob_whose_writer_was_killed_before_noting_it(
 
     assert archives.of(team[forgetter]).confirm_forgets()[0]
     assert b"wombat" not in archives.bodies(a)
+
+
+def test_a_forget_reaches_an_edit_that_waits_behind_a_missing_blob(archives, storage):
+    a, b = archives.team("a", "b")
+    (doomed,) = one_blob_of(archives, a, "wombat")
+    archives.flush(b)
+    b.remember("numbat", scope="team")
+    late = next(storage.root.rglob(archives.of(b).flush().written[0]))
+    b.edit(doomed.id, "wombats")
+    b.remember("bilby", scope="team")
+    archives.flush(b)
+    late.unlink()
+
+    a.forget(doomed.id)
+
+    assert archives.of(a).confirm_forgets() == (True, None)
+    assert (b"wombat" in archives.bodies(a), b"bilby" in archives.bodies(a)) == (False, True)
