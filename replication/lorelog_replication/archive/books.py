@@ -6,6 +6,7 @@ A transaction here may be opened inside one on `state.db`, and never the other w
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -53,12 +54,17 @@ class Notes(msgspec.Struct, frozen=True):
     keeper_failure: str | None = None  # of its last contact; empty if that went well
 
 
+def open_database(path: Path, in_memory: bool = False) -> Database:
+    schema = catalog.SCHEMA + head_table.SCHEMA
+    return Database(path, schema, lambda: None, [_VERSION_2], in_memory=in_memory)
+
+
 class Books:
     def __init__(self, home: Home) -> None:
         self._home = home
         path = home.folder / "archive.db"
         self._lock = path.with_suffix(".db.lock")
-        self.db = Database(path, catalog.SCHEMA + head_table.SCHEMA, lambda: None, [_VERSION_2])
+        self.db = open_database(path)
         self.catalog = Catalog(self.db)
         self.heads = HeadTable(self.db)
         self._sightings = grace.Sightings(self.db)

@@ -7,6 +7,7 @@ from typing import TypedDict
 from lorelog import limits
 from lorelog.replica import Replica
 from lorelog.roster.standing import ME, ROSTER
+from lorelog_replication.archive import receipts, removal_notices
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle, outgrown
 from lorelog_replication.archive.mail import Doorman
@@ -34,7 +35,7 @@ class Exchange:
     ) -> None:
         self._replica = replica
         self._books = books
-        self._storage = shelf.storage
+        self._shelf, self._storage = shelf, shelf.storage
         self._circles = circles
         self._options = options
         self._puller = Puller(replica, books, shelf, options.get("progress"))
@@ -70,6 +71,9 @@ class Exchange:
                     packer.retire(scope, personal)
             books.note(flushed_us=now, failure=None, command_failed_us=0, keeper_failed_us=0)
         self._doorman.post(answers)
+        replica, shelf, listed = self._replica, self._shelf, self._puller.listed
+        removal_notices.exchange(replica, books, shelf, listed)
+        receipts.exchange(replica, books, shelf, self._circles(), listed)
         found += dict.fromkeys(packer.problems)
         books.note(pulled_us=now, problems=tuple(found))
         return Report(

@@ -32,6 +32,7 @@ class Puller:
         self._heads = Heads(replica, books, shelf)
         self._progress = progress
         self.received = 0
+        self.listed: Collection[str] = ()  # the folder of heads, as the pull last saw it
 
     def pull(self, circles: Callable[[], list[Circle]], *, relist: bool, reread: bool) -> list[str]:
         """Returns the problems. `relist` distrusts the heads, and `reread` the catalog too."""
@@ -43,6 +44,7 @@ class Puller:
             # What looks wrong may be another device's work, caught halfway.
             if not found or listed == (listed := self._shelf.list(HEADS)):
                 break
+        self.listed = listed
         self._replica.finish_forgets()
         return found
 
