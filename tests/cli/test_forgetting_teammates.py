@@ -1,5 +1,8 @@
 """`lorelog forget` and `approve`, on entries that other people wrote."""
 
+import os
+import pty
+
 import pytest
 
 from tests.builders import sync, texts
@@ -23,6 +26,23 @@ def test_one_entry_is_shown_and_needs_a_yes_though_ones_own_does_not(b, member):
     assert "erase 1 entry for good, written by a" in asked.stderr
     assert b.run("forget", own.id)["ids"] == [own.id]
     assert b.run("forget", theirs.id, "--yes")["ids"] == [theirs.id]
+
+
+@pytest.mark.parametrize("command", ["forget", "approve"])
+@pytest.mark.parametrize("answer", ["n", "y"])
+def test_at_a_terminal_the_entry_is_shown_and_the_answer_decides(b, member, command, answer):
+    entry = member.list()[0]
+    id = entry.id if command == "forget" else member.delegate.forget(entry.id).request.id
+    screen, terminal = pty.openpty()
+    os.write(screen, f"{answer}\n".encode())
+
+    with b.start(command, id, "--json", stdin=terminal, stderr=terminal) as process:
+        process.communicate(timeout=120)
+
+    assert b"fact 10" in os.read(screen, 4096)
+    assert (entry in member.list()) == (answer == "n")
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_a_teammates_copy_behind_ones_own_entry_is_shown_too(b, member):
