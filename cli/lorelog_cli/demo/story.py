@@ -104,7 +104,7 @@ class _Story:
     def _forget(self, id: str) -> None:
         self._say("\n5. A forget reaches a device that was offline")
         self._c.stop()
-        self._b.run("forget", id)
+        self._b.run("forget", id, "--yes")
         self._note("C goes offline, and B forgets the team fact")
         self._expect_on_disk(RARE_WORD, [self._c], f'"{RARE_WORD}" is now in C\'s home only')
         self._expect(

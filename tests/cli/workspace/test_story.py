@@ -88,7 +88,7 @@ def test_a_workspace_from_its_invite_to_its_wipe(computers):
             bot.call("get", id=lesson["id"], room="dm", fails=True)
 
             # A forget.
-            b2.run("forget", facts["Staging moved to port 6543"])
+            b2.run("forget", facts["Staging moved to port 6543"], "--yes")
             sync(b2, b, a)
             bot.tells("ops", first)
             assert holders("taging") == set()
