@@ -1,0 +1,173 @@
+"""A damaged operation goes nowhere, comes back from any good copy, and holds up nothing else."""
+
+import pytest
+
+from lorelog import DamagedError
+from lorelog_replication import Archive, repair, restore
+from tests.builders import files_holding, sync, texts
+from tests.damage import flip, lose_run, spoil_run
+
+FACTS = [f"fact number {number} of the team." for number in range(200)]
+VICTIM = FACTS[50]
+
+
+def remember_all(memory, facts=FACTS):
+    return memory.remember_many({"text": text, "scope": "team"} for text in facts)
+
+
+def agree(_action):
+    return True
+
+
+def restored(homes, memory, storage):
+    new = homes.open("x")
+    restore(new, memory.network.recovery_key(), storage)
+    return texts(new)
+
+
+@pytest.mark.parametrize("then", ["forgets another entry", "flushes until it compacts"])
+def test_a_flipped_bit_never_replaces_a_good_blob(homes, memory, tmp_path, then):
+    entries = remember_all(memory)
+    with Archive.open(memory, tmp_path / "storage") as archive:
+        archive.add()
+        archive.flush()
+    memory.close()
+    flip(memory.home / "state.db", VICTIM)
+    memory = homes.open("a")
+
+    with Archive.open(memory) as archive:
+        for number in range(34 if "compacts" in then else 0):
+            memory.remember(f"later {number}", scope="team")
+            archive.flush()
+        memory.forget(entries[0].id)
+        archive.flush()
+
+    assert set(restored(homes, memory, tmp_path / "storage")) >= set(FACTS[1:])
+    assert (memory.get(entries[50].id), memory.verify()) == (entries[50], [])
+
+
+def test_a_damaged_body_is_not_sent_and_all_around_it_is(homes):
+    a, b = homes.team("a", "b")
+    remember_all(a)
+    spoil_run(a.home, VICTIM)
+
+    assert sync(a, b).errors == []
+
+    assert texts(b) == sorted(set(FACTS) - {VICTIM})
+    assert texts(a) == sorted(FACTS)
+
+
+@pytest.mark.parametrize("column", ["operations", "ids"])
+def test_an_ordinary_sync_mends_it_from_a_peer(homes, column):
+    a, b = homes.team("a", "b")
+    remember_all(a)
+    sync(a, b)
+    spoil_run(b.home, VICTIM, column)
+
+    b.replica.scrub()
+    sync(a, b)
+
+    assert (texts(b), b.verify()) == (sorted(FACTS), [])
+
+
+def test_a_damaged_row_shows_as_the_log_has_it_and_is_shared_so(homes):
+    a, b = homes.team("a", "b")
+    entry = a.remember(VICTIM, tags=["ops"])
+    with a.replica.db.write():
+        a.replica.db.execute("UPDATE entries SET text = 'wrong', tags = 'oqs'")
+
+    assert a.list() == [entry]
+    a.share(entry.id)
+    sync(a, b)
+    assert [(one.text, one.tags) for one in b.list()] == [(VICTIM, ["ops"])]
+
+
+def test_with_no_good_copy_that_entry_is_named_as_lost_and_the_rest_keep_their_ids(homes, memory):
+    entries = remember_all(memory)
+    memory.close()
+    flip(memory.home / "state.db", VICTIM)
+    with pytest.raises(DamagedError, match="run `lorelog repair`"):
+        homes.open("a").list()
+
+    assert repair(memory.home).waiting == [entries[50].id]
+    report = repair(memory.home, confirm=agree)
+
+    memory = homes.open("a")
+    assert (report.lost, report.waiting, memory.verify()) == ([entries[50].id], [], [])
+    assert {one.id for one in memory.list()} == {one.id for one in entries} - {entries[50].id}
+
+
+def test_a_text_that_only_its_row_still_has_is_written_again_under_the_same_id(homes):
+    a, b = homes.team("a", "b")
+    entry = a.edit(a.remember("first text", scope="team").id, VICTIM, tags=["ops"])
+    spoil_run(a.home, VICTIM)
+
+    report = repair(a.home, confirm=agree)
+    sync(a, b)
+
+    assert (report.rewritten, report.lost) == ({entry.id: entry.id}, [])
+    assert (a.list(), b.list(), a.verify()) == ([entry], [entry], [])
+
+
+@pytest.mark.parametrize("column", ["signature", "previous"])
+def test_a_run_of_its_own_is_put_right_without_any_other_copy(memory, column):
+    entries = [memory.remember(text) for text in FACTS[48:53]]
+    spoil_run(memory.home, VICTIM, column)
+
+    report = repair(memory.home)
+
+    assert (report.rewritten, report.not_saved, report.waiting) == ({}, [], [])
+    assert (memory.list(), memory.verify()) == (entries[::-1], [])
+
+
+def test_entries_after_a_gap_keep_showing_and_are_written_again_once_someone_agrees(memory):
+    entries = [memory.remember(text) for text in FACTS[48:53]]
+    memory.forget(entries[0].id)
+    lose_run(memory.home, VICTIM)
+
+    assert len(repair(memory.home).waiting) >= 3
+    assert texts(memory) == FACTS[49:53]
+    report = repair(memory.home, confirm=agree)
+
+    assert set(report.rewritten) == {entry.id for entry in entries[2:]}
+    assert (texts(memory), memory.verify()) == (FACTS[49:53], [])
+
+
+def test_a_teammates_entries_wait_for_them_and_are_not_written_again_as_ours(homes):
+    a, b = homes.team("a", "b")
+    entries = [a.remember(text, scope="team") for text in FACTS[48:53]]
+    sync(a, b)
+    lose_run(b.home, VICTIM)
+
+    report = repair(b.home, confirm=agree)
+    assert (report.rewritten, report.lost, bool(report.waiting)) == ({}, [], True)
+    sync(a, b)
+
+    assert (b.list(), b.verify()) == (entries[::-1], [])
+
+
+@pytest.mark.parametrize("spoil", [spoil_run, lose_run])
+def test_a_forget_erases_an_entry_that_waits_for_a_good_copy(memory, spoil):
+    memory.remember("an earlier entry")
+    entry = memory.remember(VICTIM)
+    spoil(memory.home, VICTIM)
+    repair(memory.home)
+
+    memory.forget(entry.id)
+
+    assert texts(memory) == ["an earlier entry"]
+    assert files_holding(memory.home, VICTIM[1:]) == []
+
+
+def test_a_lost_forget_is_written_again_so_that_its_entry_does_not_come_back(homes):
+    a, b = homes.team("a", "b")
+    entry = a.remember("to be forgotten", scope="team")
+    sync(a, b)
+    a.remember(VICTIM, scope="team")
+    a.forget(entry.id)
+    lose_run(a.home, VICTIM)
+
+    repair(a.home, confirm=agree)
+    sync(a, b)
+
+    assert texts(a) == texts(b) == [VICTIM]
