@@ -21,13 +21,14 @@ _LENGTH = struct.Struct(">I")
 def make_identities(*folders: Path) -> None:
     """Give each folder a key and a certificate of Lorelog's kind, and have all trust each other."""
     from lorelog.log.keys import SEED_BYTES, Key
-    from lorelog.roster.certificate import certificate_of, private_pem_of
+    from lorelog.roster.certificate import certificate_of
+    from lorelog.store.keyring import tls_pem
 
     keys = [Key(os.urandom(SEED_BYTES)) for _ in folders]
     certificates = [ssl.DER_cert_to_PEM_cert(certificate_of(key)) for key in keys]
-    for folder, key, certificate in zip(folders, keys, certificates, strict=True):
+    for folder, key in zip(folders, keys, strict=True):
         folder.mkdir(parents=True)
-        (folder / "own.pem").write_bytes(private_pem_of(key) + certificate.encode())
+        (folder / "own.pem").write_bytes(tls_pem(key, certificate_of(key)))
         (folder / "trusted.pem").write_text("".join(certificates))
 
 

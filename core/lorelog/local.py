@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelog import limits, system
@@ -48,7 +49,7 @@ class Local:
     def db(self) -> Database:
         with self._lock:
             if self._db is None:
-                self._db = open_database(self._home)
+                self._db = open_database(self._home.local_database)
             return self._db
 
     @cached_property
@@ -141,7 +142,7 @@ class Local:
         return Recorder(self)
 
 
-def open_database(home: Home, in_memory: bool = False) -> Database:
+def open_database(path: Path, in_memory: bool = False) -> Database:
     from lorelog.drafts import table as draft_table
     from lorelog.entries import table as entry_table
     from lorelog.extraction import waiting
@@ -149,5 +150,5 @@ def open_database(home: Home, in_memory: bool = False) -> Database:
 
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
     version_2 = entry_table.VERSION_2 + migrations.VERSION_2
-    ring = partial(bells.ring_all, home.bells)
-    return Database(home.local_database, schema, ring, [version_2], in_memory=in_memory)
+    ring = partial(bells.ring_all, Home(path.parent).bells)
+    return Database(path, schema, ring, [version_2], in_memory=in_memory)

@@ -145,13 +145,14 @@ def test_emptied_key_files_are_made_again_and_sync_goes_on(a, tmp_path):
         a.say("join", b.run("invite")["code"])
         for path in (*a.home.glob("keys/*.pem"), *a.home.glob("keys/*.key")):
             path.write_bytes(b"")
+        assert ".key is damaged (and 2 more faults)" in a.attempt("verify").stderr
 
         a.say("remember", FACT, "--team")
         a.say("sync")
 
         assert b.texts() == [FACT]
-    assert ".key is damaged" in a.attempt("verify").stderr
-    assert "made again from its copy" in a.say("repair")
+    a.say("repair")
+    assert a.run("verify")["ok"]
 
 
 def test_the_service_mends_the_log_and_the_files_by_itself(a, tmp_path):
@@ -182,4 +183,4 @@ def test_without_a_terminal_it_gives_up_on_nothing_unless_told_to(a):
     assert (asked.returncode, json.loads(asked.stdout)["waiting"]) == (1, [id])
     assert "--yes" in asked.stderr
 
-    assert f"Lost, since no good copy was found: 1 entry ({id[:8]})" in a.say("repair", "--yes")
+    assert f"Lost, since no good copy was found: 1 entry ({id[:12]})" in a.say("repair", "--yes")

@@ -13,10 +13,11 @@ from lorelog_cli.display.text import counted
 
 
 @click.command()
+@options.all_namespaces
 @options.as_json
-def status(as_json: bool) -> None:
+def status(all_namespaces: bool, as_json: bool) -> None:
     """Show what this computer holds, and how far each peer has come."""
-    with Memory.open() as memory:
+    with Memory.open(all_namespaces=all_namespaces) as memory:
         state, archived = archiving.status(memory)
     text = display.status(state) + (f"\n\n{archive.summary(archived)}" if archived else "")
     report(as_json, {**vars(state), "archive": archived}, text)
@@ -52,9 +53,7 @@ def repair(yes: bool, as_json: bool) -> None:
     )
     report(as_json, {"ok": not done.waiting, **vars(done)}, repaired(done))
     if done.waiting:
-        give_up = (
-            "" if yes else ", or with --yes to stop waiting for those that this computer wrote"
-        )
+        give_up = "" if yes else ", or with --yes to stop waiting for this computer's own"
         raise StoreError(
             "some entries still wait for a good copy; run `lorelog repair` again when a peer or "
             f"the archive can be reached{give_up}"

@@ -86,7 +86,9 @@ def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> li
     checks = [Check(target.owner, "warning", finding, remedy) for finding, _, remedy in hindrances]
     if is_current:
         return checks or [Check(target.owner, "ok", f"{target.role} in {target.path}")]
-    wrong = "incomplete, or for another installation or home," if has_ours else "missing"
+    wrong = (
+        "incomplete, out of date, or for another installation or home," if has_ours else "missing"
+    )
     finding = f"{target.role} {wrong} in {target.path}"
     return [Check(target.owner, if_wrong, finding, _SET_UP), *checks]
 
@@ -121,6 +123,9 @@ def _store(memory: Memory) -> Iterator[Check]:
     if trouble := archiving.service_trouble(memory):
         has_failed, finding, remedy = trouble
         yield Check("archive", "fault" if has_failed else "warning", finding, remedy)
+    if status.removed:
+        remedy = "Run `lorelog leave` to go on with its entries, or join with a new invite."
+        yield Check("peers", "fault", "this computer has been removed from the network", remedy)
     if status.must_upgrade:
         yield Check("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
     if status.recovery_key_unsaved:

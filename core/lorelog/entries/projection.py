@@ -108,10 +108,17 @@ class Projection:
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for source in concerned:  # A rejection that kept a forget from crossing may be undone.
             self.lineage.mark_due(source)
+        edited: list[Ref] = []
         for index, kind in enumerate(run.columns.kinds):
             if kind != Kind.ENTRY:
-                concerned += self._concerned(run.header(index), run.payload(index))
+                header = run.header(index)
+                concerned += self._concerned(header, run.payload(index))
+                edited += [header.target] if kind == Kind.EDIT and header.target else []
         self._refresh(concerned)
+        for entry in dict.fromkeys(edited):
+            self.lineage.mark_due(entry)
+            if self.derivation.has_rejected_edit(run.log.scope, entry):
+                self.lineage.mark_rebase_due(entry)
 
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
@@ -129,10 +136,6 @@ class Projection:
         if header.kind == Kind.FORGET and header.target:
             self.lineage.mark_due(header.target)
             return [header.target, *(link.source for link in self.lineage.links_of(header.target))]
-        if header.kind == Kind.EDIT and header.target:
-            self.lineage.mark_due(header.target)
-            if self.derivation.has_rejected_edit(header.log.scope, header.target):
-                self.lineage.mark_rebase_due(header.target)
         return [header.target or header.ref]
 
     def _refresh(self, refs: Iterable[Ref]) -> None:

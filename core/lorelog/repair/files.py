@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from lorelog import system
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
@@ -40,7 +41,7 @@ def damaged_files(replica: Replica, others: Sequence[SideDatabase] = ()) -> list
     home, identity = replica.home, replica.read_standing().identity
     databases = (local_database(home), workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
-    paths += replica.keyring.damaged(identity.device, identity.person)
+    paths += _damaged_keys(replica)
     faults = [Fault(f"{path} is damaged") for path in paths]
     for check in (replica.settings.check, lambda: replica.keyring.device_key(identity.device)):
         try:
@@ -68,11 +69,21 @@ def _mend_settings(home: Home, report: Repaired, *, is_unattended: bool) -> None
             )
 
 
+def _damaged_keys(replica: Replica) -> list[Path]:
+    standing, saved = replica.read_standing(), replica.identity_file
+    device = standing.roster.devices[standing.identity.device]
+    keys = replica.keyring.damaged(device.key, device.person, device.certificate)
+    return keys + [saved.path] * (saved.path.exists() and not saved.read())
+
+
 def _mend_keys(replica: Replica, report: Repaired) -> None:
     keyring, identity = replica.keyring, replica.read_standing().identity
-    damaged = keyring.damaged(identity.device, identity.person)
+    damaged = _damaged_keys(replica)
+    for path in (path for path in damaged if path.suffix == ".pem"):
+        path.unlink()  # The next connection writes it.
+    replica.save_identity()
     keyring.make_copies(identity.device, identity.person)
-    beyond_help = keyring.damaged(identity.device, identity.person)
+    beyond_help = _damaged_keys(replica)
     report.mended += [
         f"{path} was damaged, and was made again from its copy."
         for path in damaged
@@ -84,7 +95,6 @@ def _mend_keys(replica: Replica, report: Repaired) -> None:
             "The recovery key that waited on this computer is lost. Unless you have saved it "
             "elsewhere, nothing can be restored from an archive; invite a second computer of yours."
         )
-    replica.save_identity()
     try:
         keyring.device_key(identity.device)
     except DamagedError:

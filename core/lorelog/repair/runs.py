@@ -49,7 +49,9 @@ def authentic_runs(
         return False
 
     nameless = LogName(bytes(32), bytes(32), bytes(16))
-    for _, log, first_seq, _, *rest in old.rows("runs"):
+    unseen = {run for _, run in old.rows("journal")}
+    for number, log, first_seq, _, *rest in old.rows("runs"):
+        unseen.discard(number)
         previous, signature, ids, packed, hashes, checksum = [*rest, None, None][:6]
         name = names.get(log, nameless)
         stored = StoredRun(name, first_seq, previous, signature, ids, packed, hashes, checksum)
@@ -61,6 +63,7 @@ def authentic_runs(
         moved = (stored._replace(log=log, first_seq=s, previous=id) for log, s, id in places)
         found.has_lost_some |= not any(map(take, moved))
     found.has_lost_some |= len(misplaced) > _MAX_MISPLACED_ROWS or "runs" in old.incomplete
+    found.has_lost_some |= bool(unseen)  # A row can also go without SQLite noticing.
     return found
 
 

@@ -27,7 +27,7 @@ class Contents:
 @dataclass(frozen=True)
 class SideDatabase:
     path: Path
-    open: Callable[[bool], Database]  # given whether it is to be a new one, in memory
+    open: Callable[[Path, bool], Database]  # given whether it is to be a new one, in memory
     contents: Sequence[Contents]  # Any other table is a cache, and starts empty.
     keeps_facts: bool = True
 
@@ -35,7 +35,7 @@ class SideDatabase:
         """Returns whether it was damaged."""
         if self.is_sound():
             return False
-        with closing(self.open(True)) as new, replacing(new, keep_old=True) as old:
+        with closing(self.open(self.path, True)) as new, replacing(new, keep_old=True) as old:
             for name, value in old.facts().items() if self.keeps_facts else ():
                 new.set_fact(name, value)
             for contents in self.contents:
@@ -47,7 +47,7 @@ class SideDatabase:
                     report.not_saved.append(f"The {contents.name} in {self.path} are lost.")
                 elif old.incomplete.intersection(contents.tables):
                     report.not_saved.append(f"Some {contents.name} in {self.path} are lost.")
-        with closing(self.open(False)) as db, db.write():
+        with closing(self.open(self.path, False)) as db, db.write():
             pass  # Any write empties the write-ahead log, which still holds the old pages.
         report.mended.append(
             f"{self.path} was damaged, and was made again. The old file is "
@@ -57,7 +57,7 @@ class SideDatabase:
 
     def is_sound(self) -> bool:
         def check() -> None:
-            with closing(self.open(False)) as db, db.read():
+            with closing(self.open(self.path, False)) as db, db.read():
                 if db.damage():
                     raise DamagedError(f"{self.path} is damaged")
                 for contents in self.contents:

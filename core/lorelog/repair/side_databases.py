@@ -1,7 +1,5 @@
 """What `local.db` and `workspace.db` hold, and how to tell that it can still be read."""
 
-from functools import partial
-
 import msgspec
 
 from lorelog import local
@@ -19,7 +17,7 @@ from lorelog.workspace import hosted
 def local_database(home: Home) -> SideDatabase:
     return SideDatabase(
         home.local_database,
-        partial(local.open_database, home),
+        local.open_database,
         [
             Contents("drafts", ["drafts"], _read_drafts),
             Contents("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
@@ -40,9 +38,7 @@ def mend_local(home: Home) -> bool:
 def workspace_database(home: Home) -> SideDatabase:
     return SideDatabase(
         home.folder / "workspace.db",
-        lambda in_memory: Database(
-            home.folder / "workspace.db", hosted._SCHEMA, lambda: None, in_memory=in_memory
-        ),
+        hosted.open_database,
         [
             Contents("tokens", ["tokens"]),
             Contents("accounts", ["accounts", "evaluations", "calls"]),

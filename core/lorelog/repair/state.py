@@ -78,7 +78,7 @@ class _Rebuilding:
         if identity is None and not may_start_over():
             raise DamagedError(f"nothing in {new.home.folder} says who this computer was")
         for name, value in self._facts.items():
-            if not str(name).startswith(_DERIVED_FACTS):
+            if not name.startswith(_DERIVED_FACTS):
                 new.db.set_fact(name, value)
         # Other processes remember how far they have read, so the new counts start above the old.
         new.runs.continue_journal_from(moment := time.time_ns() // 1_000)

@@ -26,9 +26,3 @@ def certificate_of(key: Key) -> bytes:
         .sign(private, algorithm=None)
         .public_bytes(serialization.Encoding.DER)
     )
-
-
-def private_pem_of(key: Key) -> bytes:
-    return Ed25519PrivateKey.from_private_bytes(key.seed).private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )

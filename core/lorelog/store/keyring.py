@@ -3,12 +3,14 @@
 Nothing else can bring back a damaged key, so each is kept twice.
 """
 
-from collections.abc import Callable
+from base64 import b64encode
 from pathlib import Path
 
 from lorelog import system
 from lorelog.errors import DamagedError
 from lorelog.log.keys import SEED_BYTES, Key
+
+_PKCS8_PREFIX = bytes.fromhex("302e020100300506032b657004220420")  # of an Ed25519 seed; RFC 8410
 
 
 class Keyring:
@@ -26,9 +28,10 @@ class Keyring:
     def keep_device_key(self, key: Key) -> None:
         self._keep("device", key)
 
-    def tls_file(self, device: bytes, make_pem: Callable[[], bytes]) -> Path:
-        """A file that holds the PEM, since Python loads a TLS key from nothing else."""
-        path, pem = self._path("device", device).with_suffix(".pem"), make_pem()
+    def tls_file(self, device: bytes, certificate: bytes) -> Path:
+        """The key and its certificate in a file, since Python loads them from nothing else."""
+        path = self._path("device", device).with_suffix(".pem")
+        pem = tls_pem(self.device_key(device), certificate)
         with system.explained(self._folder.parent):
             if not path.exists() or path.read_bytes() != pem:
                 self._write(path, pem)
@@ -60,14 +63,17 @@ class Keyring:
             if key := self._read(role, public):
                 self._keep(role, key)
 
-    def damaged(self, device: bytes, person: bytes) -> list[Path]:
+    def damaged(self, device: bytes, person: bytes, certificate: bytes) -> list[Path]:
         """The files that do not hold the key that their names say."""
-        return [
+        found = [
             path
             for role, public in (("device", device), ("recovery", person))
             for path in self._copies(role, public)
             if path.exists() and not self._key_in(path, public)
         ]
+        key, tls = self._read("device", device), self._path("device", device).with_suffix(".pem")
+        is_wrong = key and tls.exists() and tls.read_bytes() != tls_pem(key, certificate)
+        return [*found, tls] if is_wrong else found
 
     def _path(self, role: str, public: bytes) -> Path:
         return self._folder / f"{role}-{public.hex()[:16]}.key"
@@ -100,3 +106,12 @@ class Keyring:
             path, copy = self._copies(role, public)
             for one in (copy, path, path.with_suffix(".pem")):
                 one.unlink(missing_ok=True)
+
+
+def tls_pem(key: Key, certificate: bytes) -> bytes:
+    """Every node makes this to check its file, and importing `cryptography` would cost 10 MB."""
+    pem = b""
+    for label, der in ((b"PRIVATE KEY", _PKCS8_PREFIX + key.seed), (b"CERTIFICATE", certificate)):
+        lines = (b64encode(der[start : start + 48]) + b"\n" for start in range(0, len(der), 48))
+        pem += b"-----BEGIN %s-----\n%s-----END %s-----\n" % (label, b"".join(lines), label)
+    return pem

@@ -48,8 +48,11 @@ class Salvage:
 
     def facts(self) -> dict[str, Any]:
         """Those that pass their checksums. A file of the first version has none."""
-        rows = self.rows("facts")
-        return {n: value for n, value, *sum in rows if sum in ([], [None], [checksum(n, value)])}
+        return {
+            name: value
+            for name, value, *stored in self.rows("facts")
+            if isinstance(name, str) and stored in ([], [None], [checksum(name, value)])
+        }
 
     def copy(self, table: str) -> None:
         """Copy a table's well-formed rows, in place of any that the new database starts with."""

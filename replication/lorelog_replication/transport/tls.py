@@ -2,11 +2,9 @@
 
 import ssl
 from contextlib import suppress
-from functools import partial
 
 import trio
 
-from lorelog.log.keys import Key
 from lorelog.replica import Replica
 from lorelog.roster.roster import Roster
 
@@ -37,8 +35,8 @@ class Contexts:
         if context and made_for is roster:
             return context
         context = _serving(roster) if server else anonymous()
-        make_pem = partial(_pem, key, roster.devices[key.public].certificate)
-        context.load_cert_chain(self._replica.keyring.tls_file(key.public, make_pem))
+        certificate = roster.devices[key.public].certificate
+        context.load_cert_chain(self._replica.keyring.tls_file(key.public, certificate))
         self._made[server] = roster, context
         return context
 
@@ -55,12 +53,6 @@ def anonymous() -> ssl.SSLContext:
 def certificate_of_peer(stream: Stream) -> bytes | None:
     certificate: bytes | None = stream.getpeercert(binary_form=True)
     return certificate
-
-
-def _pem(key: Key, certificate: bytes) -> bytes:
-    from lorelog.roster.certificate import private_pem_of  # 10 MB, and needed once in a home's life
-
-    return private_pem_of(key) + ssl.DER_cert_to_PEM_cert(certificate).encode()
 
 
 def _serving(roster: Roster) -> ssl.SSLContext:
