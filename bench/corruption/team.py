@@ -85,7 +85,8 @@ class Team:
         return text
 
     def _capture(self, prompt: str) -> None:
-        payload = {"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": prompt}
+        payload: dict[str, object] = {"hook_event_name": "UserPromptSubmit", "prompt": prompt}
+        payload["session_id"] = "s1"
         event = payloads.event_in("claude-code", payload)
         assert event
         Capture(str(self.home), payloads.folders_in(payload)).record(event)

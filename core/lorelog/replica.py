@@ -49,6 +49,7 @@ from lorelog.times import Clock
 SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
 _VERSION_2 = (ledger, table, checked_table, lineage_table, peer_table, repo_table)
 MIGRATIONS = ("".join(part.VERSION_2 for part in _VERSION_2),)
+_REPAIRED = "repaired"
 _MAX_BATCHES_PER_COMMIT = 4
 _RUNS_PER_SCRUB = 256  # in one transaction
 
@@ -163,6 +164,17 @@ class Replica:
             with self.db.write():
                 self._write_follow_ups()
         return True
+
+    def repaired_us(self) -> int:
+        """When a repair last made the database again. Only then can a log have become shorter."""
+        return self.db.fact(_REPAIRED) or 0
+
+    def note_repair(self, now_us: int) -> None:
+        """Other processes remember how far they have read, so every count starts above its last."""
+        self.db.set_fact(_REPAIRED, now_us)
+        self.runs.continue_journal_from(now_us)
+        self.authority.restamp(encode(now_us))
+        self.db.set_fact("entries generation", now_us)
 
     def scrub(self) -> None:
         """Check every run, so that a damaged body is found and asked for before it is needed."""

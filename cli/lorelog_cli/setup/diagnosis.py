@@ -86,9 +86,8 @@ def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> li
     checks = [Check(target.owner, "warning", finding, remedy) for finding, _, remedy in hindrances]
     if is_current:
         return checks or [Check(target.owner, "ok", f"{target.role} in {target.path}")]
-    wrong = (
-        "incomplete, out of date, or for another installation or home," if has_ours else "missing"
-    )
+    amiss = "incomplete, out of date, or for another installation or home,"
+    wrong = amiss if has_ours else "missing"
     finding = f"{target.role} {wrong} in {target.path}"
     return [Check(target.owner, if_wrong, finding, _SET_UP), *checks]
 

@@ -178,7 +178,7 @@ class Ledger:
             return tip
         raise DamagedError(f"{self._db.path} has lost the end of this computer's log")
 
-    def _take_back(self, run: Run, refusals: Refusals) -> Refusals:
+    def _take_back(self, run: Run, refusals: Refusals) -> dict[int, str]:
         """Note what a run gives back of the damaged. We had kept those, so none is refused now."""
         back = self.damage.take_given_by(run)
         return {index: rule for index, rule in refusals.items() if index not in back}

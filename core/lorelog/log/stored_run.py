@@ -49,9 +49,9 @@ class StoredRun(NamedTuple):
 
         `headers` gives the log's indexed operations, which are all but its plain entries.
         """
-        for read in (lambda: unpack(self.packed), lambda: self._rebuilt(headers())):
+        for is_as_stored in (True, False):
             with suppress(InvalidOperationError, TypeError, ValueError, struct.error):
-                if columns := read():
+                if columns := unpack(self.packed) if is_as_stored else self._rebuilt(headers()):
                     ids = chain(self.log.id, self.first_seq, self.previous, columns)
                     yield Run(*self[:4], ids, encode(columns))
 

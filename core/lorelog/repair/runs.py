@@ -52,9 +52,8 @@ def authentic_runs(
     unseen = {run for _, run in old.rows("journal")}
     for number, log, first_seq, _, *rest in old.rows("runs"):
         unseen.discard(number)
-        previous, signature, ids, packed, hashes, checksum = [*rest, None, None][:6]
-        name = names.get(log, nameless)
-        stored = StoredRun(name, first_seq, previous, signature, ids, packed, hashes, checksum)
+        # A file of the first version lacks the last two columns.
+        stored = StoredRun._make([names.get(log, nameless), first_seq, *rest, None, None][:8])
         if not take(stored) and stored not in misplaced:
             misplaced.append(stored)
     # The damage may be to what says where a run belongs, and then it fits at the end of some log.

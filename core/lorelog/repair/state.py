@@ -80,9 +80,7 @@ class _Rebuilding:
         for name, value in self._facts.items():
             if not name.startswith(_DERIVED_FACTS):
                 new.db.set_fact(name, value)
-        # Other processes remember how far they have read, so the new counts start above the old.
-        new.runs.continue_journal_from(moment := time.time_ns() // 1_000)
-        new.db.set_fact("entries generation", moment)
+        new.note_repair(new.clock())
         if identity is None:
             return self._start_over()
         logs = self._logs(identity)
@@ -100,7 +98,7 @@ class _Rebuilding:
             identity = decode(self._facts[IDENTITY], Identity)
             self._new.keyring.device_key(identity.device)  # An older file has no checksum for it.
             return identity
-        return self._saved and self._saved.identity
+        return self._saved.identity if self._saved else None
 
     def _start_over(self) -> None:
         new = self._new

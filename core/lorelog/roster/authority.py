@@ -70,7 +70,7 @@ class RosterAuthority:
 
     def become(self, ledger: Ledger, identity: Identity) -> None:
         self._db.set_fact(IDENTITY, encode(identity))
-        self._restamp(encode(identity))
+        self.restamp(encode(identity))
         self._pass_on_changes(ledger)
 
     def admit(self, run: Run) -> None:
@@ -104,7 +104,7 @@ class RosterAuthority:
         cuts = self.standing().cuts.get((run.log.scope, run.log.device), ())
         # The tip of a cut is what proves that the operations before it are within the cut.
         if Kind.GOVERN in run.columns.kinds or any(run.holds(tip) for cut in cuts for tip in cut):
-            self._restamp(run.tip.id)
+            self.restamp(run.tip.id)
             self._pass_on_changes(ledger)
 
     @contextmanager
@@ -116,10 +116,10 @@ class RosterAuthority:
         finally:
             self._gathered = None
         if gathered:
-            self._restamp(b"".join(gathered))
+            self.restamp(b"".join(gathered))
             self._pass_on_changes(ledger)
 
-    def _restamp(self, change: bytes) -> None:
+    def restamp(self, change: bytes) -> None:
         self._db.set_fact(_STAMP, sha256((self._db.fact(_STAMP) or b"") + change).digest())
 
     def _within_cuts(self, standing: Standing, header: Header) -> bool:

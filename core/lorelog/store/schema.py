@@ -41,7 +41,7 @@ class Schema:
         yield from (f"the definition of {name} has changed" for name, _ in sorted(changed))
         for table in () if changed else tables(connection):
             types = connection.execute("SELECT type FROM pragma_table_info(?)", (table,)).fetchall()
-            declared = [type for (type,) in types]
+            declared = [str(type) for (type,) in types]
             # Reading every value also shows any text that is not UTF-8.
             if not all(
                 has_types(row, declared) for row in connection.execute(f"SELECT * FROM {table}")
