@@ -2,11 +2,13 @@
 
 A story is a generator over two computers. At each `yield` the two sync, and it is sent what each
 then lists, by text. All stories run side by side and share their syncs, so each needs texts of its
-own. Those in `EITHER_WAY` run twice, with each version as `one`. Those in `NEW_TO_OLD` are for what
-only the present version can do.
+own. Those in `EITHER_WAY` run twice, with each version as `one`. The other two lists are for what
+only one version can do.
 """
 
 from tests.builders import files_holding
+from tests.core.secrets.written import value
+from tests.repositories import repository
 
 
 def an_entry_arrives_whole(one, other):
@@ -38,9 +40,53 @@ def a_personal_entry_stays_at_home(one, other):
     assert text in ours and files_holding(other.home, text) == []
 
 
+def what_only_the_old_rules_let_in_still_arrives(old, new):
+    text = f"The staging database password is {value(0)}"
+    old.run("remember", text, "--team")
+    _, theirs = yield
+    assert text in theirs
+
+
+def a_move_and_a_tag_show_and_outlast_an_old_edit(new, old):
+    first, second = "The shop runs on port 5433", "The shop runs on port 6543"
+    id = new.run("remember", first, "--team", "--repo", "example.com/acme/one")["id"]
+    new.run("edit", id, "--repo", "example.com/acme/two")
+    new.run("edit", id, "--tag", "ports")
+    _, theirs = yield
+    assert (theirs[first]["repo"], theirs[first]["tags"]) == ("example.com/acme/two", ["ports"])
+    old.run("edit", id, second)
+    ours, _ = yield
+    assert (ours[second]["repo"], ours[second]["tags"]) == ("example.com/acme/two", ["ports"])
+
+
+def a_tag_merges_with_an_old_edit_made_apart(new, old):
+    first, second = "Backups run at two", "Backups run at three"
+    id = new.run("remember", first, "--team")["id"]
+    yield
+    new.run("edit", id, "--tag", "backups")
+    old.run("edit", id, second)
+    for listed in (yield):
+        assert (listed[second]["tags"], listed[second]["contested"]) == (["backups"], False)
+
+
+def a_repositorys_alias_is_stored_and_not_acted_on(new, old):
+    text, before, after = "The till is slow", "example.com/acme/till", "example.com/acme/checkout"
+    clone = repository(new.cwd / "checkout", origin=f"https://{after}")
+    new.run("remember", text, "--team", "--repo", before)
+    new.run("repo", "join", before, cwd=clone)
+    ours, theirs = yield
+    assert (ours[text]["repo"], theirs[text]["repo"]) == (after, before)
+    assert files_holding(old.home, after)
+
+
 EITHER_WAY = [
     an_entry_arrives_whole,
     an_entry_is_shared_edited_by_the_other_and_forgotten,
     a_personal_entry_stays_at_home,
 ]
-NEW_TO_OLD = []
+OLD_TO_NEW = [what_only_the_old_rules_let_in_still_arrives]
+NEW_TO_OLD = [
+    a_move_and_a_tag_show_and_outlast_an_old_edit,
+    a_tag_merges_with_an_old_edit_made_apart,
+    a_repositorys_alias_is_stored_and_not_acted_on,
+]

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from tests.builders import files_holding, sync
 from tests.mixed_versions import stories
 from tests.mixed_versions.teams import Versioned, linked
+from tests.replication.transport.nodes import passive, peer
 
 WAYS = ["direct", "archive"]
 
@@ -20,9 +22,13 @@ def new(tmp_path):
     return Versioned(tmp_path, "new")
 
 
-def shared_digests(computer):
-    digests = computer.run("status")["digests"]
-    return digests["roster"], digests["team"]
+def remove(admin, member):
+    admin.run("remove", member.name, "--yes")
+    admin.run("remember", "after the removal", "--team")
+    admin.attempt("sync")
+
+    assert "removed" in member.refusal("sync")
+    assert files_holding(member.home, "after the removal") == []
 
 
 def play(casts, sync):
@@ -51,42 +57,54 @@ def test_the_old_computer_runs_only_the_released_code(old, release):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_the_new_joins_the_old_they_work_together_and_the_old_is_upgraded(old, new, way):
+def test_the_old_admits_the_new_works_with_it_removes_it_and_is_upgraded(old, new, way):
     casts = [(story, *pair) for story in stories.EITHER_WAY for pair in [(old, new), (new, old)]]
+    casts += [(story, old, new) for story in stories.OLD_TO_NEW]
     casts += [(story, new, old) for story in stories.NEW_TO_OLD]
     with linked(way, old) as link:
         link.admit(new)
         play(casts, lambda: link.sync(new))
-    before = old.entries()
+        remove(old, new)
+    before = {entry["id"]: text for text, entry in old.entries().items()}
 
     old.upgrade()
 
     after = old.entries()
-    assert {text: e["id"] for text, e in after.items()} == {t: e["id"] for t, e in before.items()}
+    assert {entry["id"]: text for text, entry in after.items()} == before
+    assert (
+        after["The till is slow"]["repo"] == "example.com/acme/checkout"
+    )  # by the alias it stored
     old.run("verify")
-    old.run("remember", "written after the upgrade", "--team")
-    with linked(way, old) as link:
-        link.sync(new)
-    assert "written after the upgrade" in new.texts()
-    assert shared_digests(old) == shared_digests(new)
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("remover", ["old", "new"])
-def test_one_version_admits_and_removes_the_other(old, new, way, remover):
-    admin, member = (old, new) if remover == "old" else (new, old)
-    with linked(way, admin) as link:
-        link.admit(member)
-        member.run("remember", "in time", "--team")
-        link.sync(member)
+def test_the_new_admits_and_removes_the_old_which_takes_the_proof_once_upgraded(old, new, way):
+    new.run("remember", "in time", "--team")
+    with linked(way, new) as link:
+        link.admit(old)
+        remove(new, old)
 
-        admin.run("remove", member.name, "--yes")
-        admin.run("remember", "after the removal", "--team")
-        admin.attempt("sync")
+        old.upgrade()
 
-        assert "removed" in member.refusal("sync")
-        assert member.texts() == ["in time"]
-        assert admin.texts() == ["after the removal", "in time"]
+        assert "this computer has been removed" in old.refusal("sync")
+    assert old.texts() == ["in time"]
+
+
+def test_what_the_old_holds_is_not_known_beyond_a_relay_until_it_is_upgraded(old, homes):
+    hub, far = homes.team("h", "f")
+    with passive(hub) as node:
+        old.run("join", node.invite())
+        far.remember("news", scope="team")
+        sync(far, hub)
+        old.run("sync")
+        sync(far, hub)
+        assert (peer(hub, "old").behind, peer(far, "old").progress_known) == (0, False)
+
+        old.upgrade()
+        old.run("sync")
+
+    sync(far, hub)
+    assert (peer(far, "old").behind, peer(far, "old").progress_known) == (0, True)
 
 
 @pytest.mark.parametrize("writer", ["old", "new"])
