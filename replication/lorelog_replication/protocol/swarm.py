@@ -52,6 +52,7 @@ class Swarm:
         self.met: set[bytes] = set()  # the devices with which there has been a session
         self._forgets_unfinished = False
         with replica.db.read():
+            self._repaired_us = replica.repaired_us()
             self.address_book.load()
             self.is_removed = replica.membership.is_removed
         if threads:
@@ -145,6 +146,9 @@ class Swarm:
         return not self._feeders.is_catching_up
 
     def _refresh(self) -> None:
+        if (repaired_us := self._replica.repaired_us()) != self._repaired_us:
+            self._repaired_us = repaired_us
+            self.close()  # The peers were told of operations that may be lost now.
         standing = self.holdings.standing
         moved = self.holdings.refresh()
         for session in self.sessions:
