@@ -5,11 +5,11 @@ nothing outside it, not even `re`, because agent hooks import it on every event.
 
     find         picks the few rules and forms worth trying on a text
     rules        the table for every text, new or stored: what each kind of secret looks like
-    matching     runs one rule
+    matching     runs one rule or form
     lookalikes   tells a rule's secret from a placeholder or a name of the same shape
     forms        the table for new text only: the places in which people write a credential
     labels       the words for a credential, in many languages
-    reading      runs one form, and weighs the words around its value
+    reading      finds a form's values, and weighs the words around them
     values       says where such a value ends, and whether it is a credential
     randomness   tells generated strings from written ones
     mask         replaces secrets in text that is recorded

@@ -26,6 +26,13 @@ _PHRASE_MARKERS = [(marker, rule) for rule in PHRASE_RULES for marker in rule.ma
 _MASK = bytes(byte in TOKEN_CHARACTERS for byte in range(256))
 _TOKEN_RUN = b"\x01" * TOKEN_RUN_LENGTH
 
+# A word's shape has `a` and `A` for its letters, and `0` for its digits and less usual signs.
+_SHAPES = bytes.maketrans(
+    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ123456789!#$%&*+@\\^{|}~",
+    b"a" * 26 + b"A" * 26 + b"0" * 23,
+)
+_SIGNS_OF_A_VALUE = (b"0", b"aAA", b"AAa", b"a" * 14, b"A" * 14)
+
 
 def find_secret(text: str, *, stored: bool = False) -> str | None:
     """Return the name of a rule that `text` breaks, such as "GitHub token", or None.
@@ -46,27 +53,26 @@ def find_secret(text: str, *, stored: bool = False) -> str | None:
 
 def secrets_in_forms(text: str) -> Iterator[tuple[str, int, int]]:
     """Yield the name, start and end of each secret that is known by the place it is written in."""
-    if not any(map(_may_be_value, text.split())):
+    if not any(map(_may_be_value, text.encode("ascii", "replace").translate(_SHAPES).split())):
         return
     from lorelog.secrets.forms import FORMS, WORDS
 
     # Lowering the first of these would change the text's length, and the second would become `k`.
     lowered = text.replace("\u0130", "?").replace("\u212a", "?").lower()
     if present := set(filter(lowered.__contains__, WORDS)):
-        for form in FORMS:
-            if words := [word for word in form.words if word in present]:
-                import lorelog.secrets.reading as reading  # loads `re`
+        import lorelog.secrets.matching as matching  # loads `re`
 
-                for start, end in reading.spans(form, words, text, lowered):
+        for form in FORMS:
+            for word in filter(present.__contains__, form.words):
+                for start, end in matching.form_spans(form, word, text, lowered):
                     yield form.name, start, end
 
 
-def _may_be_value(word: str) -> bool:
-    """Most texts are made of short words of plain letters, and so need none of the forms."""
-    if len(word) < 8:
-        return False
-    rest = word[1:].rstrip(".,;:")
-    return len(word) >= 14 or not (rest.isalpha() and rest.islower())
+def _may_be_value(shape: bytes) -> bool:
+    """Words, paths and most names have none of these, so most texts load and compile no form."""
+    return len(shape) >= 8 and (
+        shape.count(b"aA") >= 2 or any(map(shape.__contains__, _SIGNS_OF_A_VALUE))
+    )
 
 
 def rules_for(text: str) -> list[Rule]:

@@ -43,9 +43,9 @@ _QUOTED_VALUE = rf"([bNru]?{_QUOTE}[!-~]{{8,200}})"
 _LABELS = PASSWORD_WORDS + KEY_WORDS
 # The rest of a label: of a name such as `PASSWORD_PROD`, or of a phrase such as "password for CI".
 _NAME_END = r"(?:[._-]{0,2}[A-Za-z0-9]){0,30}"
-_PHRASE_END = r"(?:[^\x00-\x1f:=|,;<>.]|\.[A-Za-z0-9]){0,80}?"
+_PHRASE_END = r"(?:[^\x00-\x1f:=|,;<>.&]|\.[A-Za-z0-9]){0,80}?"
 _TYPE = r"(?:: ?&?[A-Za-z][\w\[\]| ]{1,20} )?"
-_SIGN = "(?:[:?]?={1,3}>?|:-?|<-|-{1,2}>|→|\uff1a|\uff1d)"
+_SIGN = "(?:(?:[:?]|\\|\\|)?={1,3}>?|:-?|<-|-{1,2}>|→|\uff1a|\uff1d)"
 _VERB = (
     "(?: (?i:is|are|was|be|to|as|becomes|remains|ist|lautet|es|est|é|è|är|er|on|je|jest|adalah|là"
     "|это|-{1,2}|\u2013|—)(?: (?:now|still|currently|just|always|jetzt|ahora|agora))?[ :]"
@@ -61,8 +61,8 @@ def _assigned(pattern: str) -> Form:
     return Form("assigned credential", _LABELS, pattern, "label")
 
 
-def _command(words: str, pattern: str, reader: Reader = "placed") -> Form:
-    return Form("password in a command", tuple(words.split("|")), pattern, reader)
+def _command(words: str, pattern: str) -> Form:
+    return Form("password in a command", tuple(words.split("|")), pattern, "placed")
 
 
 def _option(programs: str, option: str) -> Form:
@@ -87,7 +87,7 @@ FORMS = (
         rf"(?:default ?= ?)?{_QUOTED_VALUE}"
     ),
     # A row of a table
-    _assigned(rf"{_PHRASE_END}{_BLANKS}(?:\||│){_BLANKS}{_VALUE}"),
+    _assigned(rf"{_PHRASE_END}{_BLANKS}(?:\|{{1,2}}|│){_BLANKS}{_VALUE}"),
     # An XML element, or the element after the one that holds the label
     _assigned(
         rf"[^<>\n]{{0,80}}(?:</[\w:]{{1,12}}>{_SPACES}<(?:value|string|td))?>{_SPACES}"
@@ -113,18 +113,26 @@ FORMS = (
         r"((?:[\w-]{1,20} ){0,3}?(?i:password|passphrase|api[ _-]?key|token|secret))",
         "before label",
     ),
-    # MySQL's and Oracle's `CREATE USER`
+    # `CREATE USER`, in which Oracle needs no quotes
+    Form("assigned credential", ("identified ",), f"BY {_VALUE}", "placed"),
     Form(
         "assigned credential",
         ("identified ",),
-        rf"(?i:(?:with \w{{1,30}} )?by) {_VALUE}",
+        rf"(?i:(?:with \w{{1,30}} )?by) {_QUOTED_VALUE}",
         "placed",
     ),
     # `auth=("deploy", "…")` and `smtp.login("deploy", "…")`
     Form(
         "assigned credential",
-        ("auth", "login", "credential", "credentials", "authenticate"),
-        rf"(?: ?[=:] ?)?[(\[][^\n,()]{{1,60}}, ?{_QUOTED_VALUE}",
+        ("auth", "login", "credential", "credentials", "authenticate", "getconnection"),
+        rf"(?: ?[=:] ?)?[(\[](?:[^\n,()]{{1,80}}, ?){{1,2}}{_QUOTED_VALUE}",
+        "placed",
+    ),
+    # "Log in with admin / …"
+    Form(
+        "assigned credential",
+        ("log in ", "login ", "sign in "),
+        rf"(?:with|as|using) [!-~]{{1,40}} ?/ ?{_VALUE}",
         "placed",
     ),
     # A line of .pgpass
@@ -137,7 +145,7 @@ FORMS = (
     Form(
         "authorization header",
         ("authorization",),
-        rf"(?:{_QUOTE})?: ?(?:{_QUOTE})?[A-Za-z-]{{3,12}} {_VALUE}",
+        rf"(?:{_QUOTE})?: ?(?:{_QUOTE})?[A-Za-z-]{{3,12}} ([!-~]{{16,200}})",
         "placed",
     ),
     Form("authorization header", ("cookie:",), r" ?([\w.-]{1,40}=[^\n]{16,400})", "cookie"),
@@ -151,7 +159,7 @@ FORMS = (
     _command("curl ", rf"{_ARGUMENTS}-u (?:{_QUOTE})?([\w-]{{16,100}}):"),  # a key as the user
     _option(
         "mysql|mariadb|mongo|sshpass|7z|unrar|docker login|podman login|registry login|az login"
-        "|oc login|cf login|cqlsh|cypher-shell|xfreerdp",
+        "|oc login|cf login|cqlsh|cypher-shell|twine ",
         "-p",
     ),
     _option("sqlcmd|bcp |zip |mosquitto_|ipmitool|ssh-keygen", "-[PN]"),
@@ -160,7 +168,8 @@ FORMS = (
     _option("openssl enc|openssl aes", "-k"),
     _command("htpasswd -", rf"[A-Za-z]{{1,5}} (?:[!-~]{{1,80}} ){{1,3}}{_VALUE}"),
     _command("add_user |change_password |net user |wpa_passphrase ", f"[!-~]{{1,60}} {_VALUE}"),
-    _command("convertto-securestring ", f"(?:-String )?{_VALUE}"),
+    _command("lftp ", f"-u {_ACCOUNT},{_VALUE}"),
+    _command("vault login |convertto-securestring ", f"(?:-String )?{_VALUE}"),
     _command("sqlplus |:thin:", r"(?:-\w )?\w{1,30}/([!-?A-~]{8,100})"),
     # `echo … | docker login --password-stdin`
     _command(

@@ -59,14 +59,14 @@ _HARMLESS_KIND = re.compile(
     r"(?:page|next|starting|continuation|idempotency|sync|publickey|\.svg\?)[ _-]?$", re.IGNORECASE
 )
 _OPTIONS_FOR_IDS = ("--signing-key ", "--client-token ")  # of GPG's key, and of a request to AWS
-_GPG_KEY_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?", re.IGNORECASE)
+GPG_KEY_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?", re.IGNORECASE)
 _OF_GPG = re.compile(r"signingkey|gpg|pgp|gnupg|keyserver|apt-key|recv-key", re.IGNORECASE)
 _OF_SIGNING = re.compile(r"sign(?:ing)?[ _-]?key|default-key", re.IGNORECASE)
 
 
 def is_gpg_key_id(value: str, lead: str) -> bool:
     """A key's id or fingerprint is public. GPG prints it in capitals."""
-    if not _GPG_KEY_ID.fullmatch(value) or "pass" in lead.lower():
+    if not GPG_KEY_ID.fullmatch(value) or "pass" in lead.lower():
         return False
     is_printed = value.removeprefix("0x").isupper()
     return bool(_OF_GPG.search(lead) or (is_printed and _OF_SIGNING.search(lead)))

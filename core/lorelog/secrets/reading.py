@@ -6,10 +6,8 @@ where the secrets lie. Readers can only excuse a match, so the screen is right t
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import takewhile
 
-from lorelog.secrets.forms import Form
 from lorelog.secrets.labels import ENGLISH_WORDS, PASSWORD_WORDS
 from lorelog.secrets.values import Evidence, is_secret, unwrap
 
@@ -58,7 +56,9 @@ _COMPANIONS = _set(
     "i is just live local must new now old prod production qa remains reset root rotated sandbox "
     "set should stage staging still string test updated value was we will you"
 )
-_PREPOSITIONS = _set("for of on in at to from with by used that")
+_PREPOSITIONS = _set(
+    "for of on in at to from with by used that de del di do para per pour van voor"
+)
 _EVERYDAY_WORDS = _set("pass auth authorization login")  # In a sentence they are seldom labels.
 _MUST_STAND_ALONE = _set("pass pw psk mdp key auth")  # They occur within "bypass" and "monkey".
 
@@ -73,41 +73,10 @@ _REST_OF_WORD = re.compile(r"[!#-&(-;=-_a-~]*")
 _COOKIE = re.compile(r"(?i)(?:sess|sid|auth|token)[\w.-]{0,20}=([^\s;]+)")
 
 
-def spans(form: Form, words: list[str], text: str, lowered: str) -> Spans:
-    """Yield where each secret lies that is written in this form."""
-    read = _READERS[form.reader]
-    for word in words:
-        start = lowered.find(word)
-        while start >= 0:
-            end = start + len(word)
-            is_whole = form.reader not in ("label", "column") or _is_label(text, start, end)
-            if is_whole and (match := _compile(form).match(text, end)):
-                for span in read(start, match):
-                    end = max(end, span[1])
-                    yield span
-            start = lowered.find(word, end)
-
-
-@cache
-def _compile(form: Form) -> re.Pattern[str]:
-    return re.compile(form.pattern, re.ASCII)
-
-
-def _is_label(text: str, start: int, end: int) -> bool:
-    """Say whether these letters are a word of their own, or the end of a compound."""
-    word, following = text[start:end], text[end : end + 2]
-    if not word.isascii():
-        return True
-    following = following.removeprefix("s" if word[-1].islower() else "S")[:1]
-    if following.isascii() and following.isalpha() and following.islower() >= word[-1].islower():
-        return False
+def _is_joined(text: str, start: int) -> bool:
+    """Say whether nothing, not even a capital, parts a word from the letters before it."""
     previous = text[start - 1 : start]
-    is_joined = (
-        previous.isalpha() and previous.isascii() and previous.isupper() >= word[0].isupper()
-    )
-    if is_joined and word.lower() in _MUST_STAND_ALONE:
-        return _word_before(text, start) in _CREDENTIAL_KINDS
-    return True
+    return previous.isalpha() and previous.isascii() and previous.isupper() >= text[start].isupper()
 
 
 def _word_before(text: str, start: int) -> str:
@@ -119,6 +88,8 @@ def _word_before(text: str, start: int) -> str:
 def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
     """How sure a label makes it that its value is a credential. `rest` lies between the two."""
     label, kind = text[start:end].lower(), _word_before(text, start)
+    if label in _MUST_STAND_ALONE and _is_joined(text, start) and kind not in _CREDENTIAL_KINDS:
+        return None
     is_element = rest.rstrip().endswith((">", "[CDATA[")) and '="' in rest
     ending = "" if is_element else _END_OF_LABEL.split(rest, 1)[0].removeprefix("s")
     words = [word.lower() for word in _WORD.findall(ending)]
@@ -128,19 +99,22 @@ def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
         return None
     if words[-1:] == ["to"] and not _CHANGE.search(_before(text, start) + ending):
         return None  # as in "send the token to …"
-    is_phrase = bool(words) and ending.startswith(" ")
-    is_modifier = is_phrase and not ending.startswith(" (") and not own <= _COMPANIONS
+    is_phrase = bool(words) and " " in ending.rstrip()
+    is_modifier = is_phrase and " (" not in ending and not own <= _COMPANIONS
     if label in _EVERYDAY_WORDS and (is_phrase or not rest.strip(" ")):
         is_option = text[start - 1 : start] in ("_", "-", ".") or text[start:end].isupper()
         is_meant = is_option or kind in _CREDENTIAL_KINDS or (label == "login" and is_phrase)
         return Evidence.WEAK if is_meant and not is_modifier else None
+    if text.endswith("$(", 0, start):
+        return None  # the command `pwd`
     if label in PASSWORD_WORDS:
         return Evidence.WEAK if is_modifier and label in ENGLISH_WORDS else Evidence.PASSWORD
     if (is_modifier and label in ENGLISH_WORDS) or _HARMLESS_TOKEN.search(_before(text, start)):
         return None
     if kind in _CREDENTIAL_KINDS or (text[start:end].isupper() and not is_phrase):
         return Evidence.KEY
-    if label == "key" and not kind and not is_phrase:
+    is_parameter = text.endswith(("?", "&"), 0, start)
+    if label == "key" and not (kind or is_phrase or is_parameter):
         return None  # the key of a map, far more often than not
     return Evidence.WEAK
 
@@ -150,6 +124,8 @@ def _before(text: str, start: int) -> str:
 
 
 def _value(text: str, start: int, end: int, evidence: Evidence, context: str = "") -> Spans:
+    if "\xc0" <= text[end : end + 1] < "\u0250":
+        return  # It is the start of a word with an accent.
     start, end, is_quoted = unwrap(text, start, end)
     if is_secret(text[start:end], evidence, context, is_quoted=is_quoted):
         rest = _REST_OF_WORD.match(text, end) if end - start > _LONG_CHARACTERS else None
@@ -206,14 +182,13 @@ def _before_label(start: int, match: re.Match[str]) -> Spans:
     text, label = match.string, _WORD.findall(match[1])[-1]
     at = match.end() - len(label)
     rest = text[match.end() : match.end() + _CONTEXT_CHARACTERS].partition("\n")[0]
-    evidence = _is_label(text, at, match.end()) and _evidence(
-        text, at, match.end(), " ".join(rest.split(" ")[:2])
-    )
-    if evidence:
+    if rest[:1].isalpha():
+        return
+    if evidence := _evidence(text, at, match.end(), " ".join(rest.split(" ")[:2])):
         yield from _word_ending_at(text, start, evidence, None)
 
 
-_READERS: dict[str, Callable[[int, re.Match[str]], Spans]] = {
+READERS: dict[str, Callable[[int, re.Match[str]], Spans]] = {
     "label": _labelled,
     "column": _column,
     "placed": _placed,

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from lorelog.secrets.lookalikes import (
     COMMIT,
     COMMIT_WORD,
+    GPG_KEY_ID,
     PUBLIC_ID,
     UUID,
     is_gpg_key_id,
@@ -44,22 +45,25 @@ _NO_CREDENTIAL = re.compile(
     r"|%\(\w+\)|<[\w-]+>?\Z|\$(?:env:)?[A-Z_][A-Z0-9_]*\Z|%\w+%\Z)"
     r"|<[a-z][a-z_-]{2,}>|\{[a-z_][a-z_.]{2,}[}(]|\$\{[a-z]{3}|&lt;"
     # The next option, attribute or variable, where the label has no value of its own
-    r"""|\A(?:--[a-z]{2}|[a-z_]{3,}=["'$]|[A-Z]+_[A-Z_]{2,}=)"""
+    r"""|\A(?:--[a-z]{2}|[a-z_]{2,}=["'$]|[A-Z]+_[A-Z_]{2,}=)"""
     # Paths and addresses
-    r"|\A(?:[~.]+/[\w.]|(?:s/|/)?[a-z]{3,}/[\w./-]*\Z|[A-Z]:\\|arn:|urn:|projects/)|[a-z]://"
+    r"|\A(?:[~.]+/[\w.]|(?:s/|/*)[a-z]{3,}/[\w./-]*\Z|[A-Z]:\\|arn:|urn:|projects/)|[a-z]://"
     r"|\A[\w.+-]+@[\w-]+\.[a-z.]{2,}\Z|\.(?:com|org|net|io|dev|internal|local|pem|json|ya?ml|txt|html|gpg|asc|key|py)\b"
     # Hashes and encrypted values
     r"|\A(?i:sha-?[0-9]+|md5)[:=-]|\A(?:[0-9A-Fa-f]{2}:){5}"
     r"|\A(?:\$(?:[156y]|2[aby]|apr1|argon2\w+)\$|pbkdf2|ENC[\[(]|\{\w+\})"
     # The ids of cloud resources, and images with their tags
     r"|\A(?:i|sg|vpc|ami|vol|subnet|snap|eni)-[0-9a-f]{8,17}\W*\Z|\A[a-z][\w.-]+/[a-z][\w./-]+:\w"
-    # Regular expressions
+    # Regular expressions, escapes, and code
+    r"|\\(?:x[0-9A-F]{2}|u[0-9A-F]{4}|f[BIRP]|\*\()|\A[0-9.]+\Z|\.[a-z]{3,}\(|[a-z]->[a-z]{2}|[a-z]{3}\|[a-z]{3,}\||\A\(\?[i=!<]|\[\^\W{1,3}\][+*]"
     r"|a-z|A-Z|0-9|\(\?[:P]|\\[sdwS][+*]|\[\^?\\[sdw]"
     # Examples, and values with a part left out
-    r"|(?i:example|xxxx|abcdef)|\.\.\.\W*\Z|\A[\w-]+\.\.\.[\w-]+\Z|\*\*\*|###"
+    r"|(?i:example|xxxx|abcdef|deadbeef)|\.\.\.\W*\Z|\A[\w-]+\.\.\.[\w-]+\Z|\*\*\*|###"
 )
 _CALL = re.compile(r"[$@&*]?([A-Za-z_][\w.]{2,})(?:[(\[{]|->|::)")
 _ONE_WORD = re.compile(r"[A-Za-z][a-z'-]+|[A-Z_]+")
+_ABOUT_A_SECRET = re.compile(r"[a-z_-]*(?:password|secret|token)[a-z_-]*")
+_LETTERS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
 _AFTER_USER = re.compile(r"[a-z]{3,}:(.+)")
 # A word with the digits and the sign that a password policy asks for.
 _MADE_UP = re.compile(r"(?=.*[A-Za-z]{2})(?=.*[0-9])(?=.*[!@#$%&*])[A-Za-z][\w!@#$%^&*?-]+")
@@ -95,11 +99,23 @@ def is_secret(value: str, evidence: Evidence, lead: str, *, is_quoted: bool) -> 
         return evidence is not Evidence.WEAK
     if COMMIT.fullmatch(value) and (evidence is Evidence.WEAK or COMMIT_WORD.search(lead)):
         return False
+    if evidence is Evidence.WEAK and value.isupper() and GPG_KEY_ID.fullmatch(value):
+        return False
     if evidence is Evidence.PASSWORD and _MADE_UP.fullmatch(value):
         return True
     if len(value) < _SHORT_CHARACTERS and _ONE_WORD.fullmatch(value):
         return False  # In another language than English, any word may look generated.
+    if _ABOUT_A_SECRET.fullmatch(value) or _is_marked_up(value):
+        return False
     if (pair := _AFTER_USER.fullmatch(value)) and len(pair[1]) >= 16:
         value = pair[1]
     shortfall = max(0, _SHORT_CHARACTERS - len(value))
     return chance_bits(value[:_JUDGED_CHARACTERS]) >= least_bits + shortfall
+
+
+def _is_marked_up(value: str) -> bool:
+    """Signs make a few words look generated, as in `C<$user>`, but they bring no digits."""
+    if value.isalpha() or any(map(str.isdigit, value)):
+        return False
+    words = [word for word in _LETTERS.findall(value) if chance_bits(word) < 2]
+    return sum(map(len, words)) >= 0.6 * sum(map(str.isalpha, value))

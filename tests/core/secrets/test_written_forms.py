@@ -50,6 +50,8 @@ HARMLESS = [
     *("Password rotation runbook: RB-2041-Q3", "Login host: ip-10-0-3-17.ec2.internal"),
     *(f"DB_PASSWORD=\nAPP_ID={value(14)}", "date -u +%Y-%m-%dT%H:%M:%SZ", "password: op://a/b/c"),
     *(f"rsync -a web1:{value(15)} .", f"The password service image is acme/id:{COMMIT[:20]}"),
+    *(f"Add the maintainer's key {FINGERPRINT.upper()}", "The target is identified by __mc68k0__"),
+    *(r"The password will be empty\&.", "Log in with password C<$pass>."),
     f'{{"token":"none","trace":"{value(12)}"}}',
     f"| Password | Commit |\n|---|---|\n| in Vault | {COMMIT} |",
 ]
@@ -161,10 +163,10 @@ def test_every_repeat_in_a_form_has_a_bound():
     assert not [form.pattern for form in FORMS if any(repeats(_parser.parse(form.pattern)))]
 
 
-def test_an_ordinary_sentence_about_passwords_loads_no_form():
+def test_an_ordinary_sentence_about_tokens_loads_no_form():
     program = (
         "import sys; from lorelog.secrets import mask_secrets;"
-        "mask_secrets('The database password is kept in the vault.'); print(*sys.modules)"
+        "mask_secrets('Why does the token expire in src/auth/store.py?'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "lorelog.secrets.forms" not in loaded

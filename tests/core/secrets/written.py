@@ -27,6 +27,7 @@ ASSIGNMENTS = [
     *("DB_PASSWORD_PROD=§", "dbPasswordStaging = '§'", "PASSWORD2=§", "export REDIS_PW=§"),
     *("OPENWEATHER_KEY=§", "STRIPE_SECRET_LIVE: §", "GITHUB_PAT=§", "mapsKey: '§'", "pass: §"),
     *("DB_PASSWORD_TEST=§", "S3_SECRET=§", "REGISTRY_TOKEN_CI=§", "AZURE_STORAGE_KEY=§"),
+    'DriverManager.getConnection(url, "app", "§");',
     *("spring.datasource.password.prod=§", "Server=db;Password=§;Database=shop", "dbpass=§"),
     *("password ?= §", "password <- '§'", "'password' => '§',", "${DB_PASSWORD:-§}"),
     *('char password[] = "§";', '#define WIFI_PASSWORD "§"', "password: Optional[str] = '§'"),
@@ -38,6 +39,8 @@ LABELS = [
     *("Password for staging DB: §", "Password (prod): §", "**Admin password for Grafana:** `§`"),
     *("API key for the build server: §", "password for db.example.org: §", "Mailgun key: §"),
     *("Password for 'https://example.org': §", "Password (test): §", "GPG key password: §"),
+    *("You can log in with admin / §", "https://example.org/maps?key=§", "|| Password || § ||"),
+    *("Il token di accesso è §", "config.secret_token ||= '§'"),
     *("Login: admin / §", "creds: deploy:§", "wifi pw: §", "Password - §", "Password → §"),
     *(
         "数据库密码\uff1a§",
@@ -67,7 +70,7 @@ TABLES = [
 ]
 COMMANDS = [
     *("curl -u deploy:§ https://example.org", "curl --user 'deploy:§' host", "http -a ana:§ host"),
-    "curl https://example.org -u §:",
+    *("curl https://example.org -u §:", "vault login §", "lftp -u ana,§ ftp.example.org"),
     *("mysql -p§", "mysqldump -h db -P 3306 -u root -p'§' shop", "mysql -u app \\\n  -p§ shop"),
     *("sshpass -p § ssh host", "docker login -u ana -p § registry", "redis-cli -h db -a §"),
     *("sqlcmd -U sa -P '§'", "ldapsearch -D cn=admin -w §", "smbclient //a/b -U ana%§"),
@@ -81,7 +84,7 @@ SQL = [
     *("CREATE USER app WITH PASSWORD '§'", "alter role app encrypted password '§';"),
     *("CREATE USER 'app'@'%' IDENTIFIED BY '§';", "CREATE LOGIN app WITH PASSWORD = N'§'"),
     *("ALTER USER app IDENTIFIED WITH caching_sha2_password BY '§'", "SELECT PASSWORD('§')"),
-    "SET PASSWORD FOR 'app'@'localhost' = '§';",
+    *("SET PASSWORD FOR 'app'@'localhost' = '§';", "CREATE USER app IDENTIFIED BY §;"),
 ]
 FILES = [
     *('{"auths": {"registry.example.org": {"auth": "§"}}}', "_auth=§", "client-key-data: §"),
