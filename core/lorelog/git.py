@@ -46,8 +46,14 @@ class Config:
             host = f"{user.partition(':')[0]}.visualstudio.com"  # The user is the organisation.
         return f"{host}/{path}".lower()
 
-    def expanded(self, name: str) -> str:
-        """The canonical name, if this one was made from an address with an alias for its host."""
+    def is_same(self, one: str, other: str) -> bool:
+        """Whether two names are one, if either was made from an address with an alias in it."""
+        is_alike = names.last_part(one) == names.last_part(
+            other
+        )  # spares most the reading of files
+        return is_alike and self._expanded(one) == self._expanded(other)
+
+    def _expanded(self, name: str) -> str:
         host, slash, path = name.partition("/")
         return names.canonical((slash and self.name_of(f"{host}:{path}")) or name)
 
@@ -76,8 +82,8 @@ class Clone:
         self.top, self.config = top, config
         self.git_folder = _common_folder(top)
         # Git writes one of these when it makes a clone. They stay as they are if that is moved.
-        made = [os.path.join(self.git_folder, name) for name in ("description", "objects/info", "")]
-        born = os.stat(next(filter(os.path.exists, made)))
+        made = [os.path.join(self.git_folder, name) for name in ("description", "objects/info")]
+        born = os.stat(next(filter(os.path.exists, made), top))
         self.born_us = born.st_mtime_ns // 1000
         self.key = f"{(born.st_ino * 0x9E3779B97F4A7C15 ^ born.st_mtime_ns) % 2**64:016x}"
 
@@ -158,11 +164,6 @@ def names_around(folder: Folder) -> list[str]:
 
 
 repository_name = names.repository_name
-
-
-def names_at(folder: Folder) -> set[str]:
-    clone = clone_at(folder)
-    return set(filter(None, [*clone.remotes, clone.root])) if clone else set()
 
 
 def marked_at(folder: Folder, marked: "tuple[str, ...] | list[str]") -> str | None:

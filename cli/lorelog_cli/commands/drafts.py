@@ -7,7 +7,7 @@ from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
 from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
-from lorelog_cli.commands.terminal import confirm, remark, report
+from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
 from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
@@ -58,13 +58,13 @@ def approve(
         if team:
             memory.repos.require_sharing()
         chosen = _chosen(memory, ids, every)
-        if every and chosen:
-            doomed = [draft.entry.id for draft in chosen if draft.entry and draft.kind == FORGET]
-            theirs = [entry for id in doomed if not yes for entry in memory.check_forget(id)]
+        doomed = [draft.entry.id for draft in chosen if draft.entry and draft.kind == FORGET]
+        theirs = [entry for id in doomed if not yes for entry in memory.check_forget(id)]
+        # A person may have had the draft's id from an agent, and never seen the entry.
+        if (every and chosen) or (theirs and is_interactive()):
             if theirs:
                 remark(f"Written by teammates:\n{entries.listing(theirs)}")
-            forgets = len(doomed)
-            erasing = f", erasing {counted(forgets, 'entry')} for good" * bool(forgets)
+            erasing = f", erasing {counted(len(doomed), 'entry')} for good" * bool(doomed)
             audience = " for the team" * team
             confirm(f"approve {counted(len(chosen), 'draft')}{audience}{erasing}", yes)
         refused, has_forgotten = [], False

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from lorelog import Memory, git
+from lorelog import Memory
 from lorelog.entries.filters import Filters
-from lorelog_cli.errands import errand
 
 Command = Callable[..., None]
 
@@ -90,10 +89,6 @@ class Selection:
             return {**self.given, "repos": (memory.repos.here(), None)}
         typed = self.given.get("repo")
         return {**self.given, "repo": memory.repos.meant(typed)} if typed else self.given
-
-
-def current_repo() -> str | None:
-    return git.repository_at(errand.folder())
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

@@ -12,7 +12,7 @@ from itertools import chain, zip_longest
 from lorelog import limits, places
 from lorelog.agents import instruction_block, wording
 from lorelog.agents.instruction_block import Extract
-from lorelog.repos.readonly import Snapshot, has_database
+from lorelog.repos.for_hooks import Transaction, has_database
 
 Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text editors")
 Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
@@ -79,10 +79,10 @@ def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], i
         return [], 0
     values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
     here = values | {"repo": repo or ""}
-    with Snapshot(home) as snapshot:
-        if snapshot.version != places.FORMAT_VERSION:
+    with Transaction(home) as reading:
+        if reading.version != places.FORMAT_VERSION:
             raise ValueError("the store is of another format")
-        db = snapshot.connection
+        db = reading.connection
         first = db.execute(_STANDING_OUT, here).fetchall()
         latest = [
             db.execute(_LATEST, values | {"repo": place}).fetchall()

@@ -7,5 +7,5 @@ clone's name has changed. The table of entries holds each repository's current n
 and the memory block need know nothing of this.
 
 `repos.Repos` is the front, and `sharing` decides what may reach the team. Hooks import `names`,
-`ssh_config`, `table`, `marks`, `former` and `readonly`, which therefore import little.
+`ssh_config`, `table`, `marks`, `former` and `for_hooks`, which therefore import little.
 """

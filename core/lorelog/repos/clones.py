@@ -5,7 +5,6 @@ look the same: a clone's remote has changed. `_is_same_repository` tells them ap
 becomes an alias. A new project takes along only the entries that were written in its own clone.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -20,7 +19,7 @@ from lorelog.replica import Replica
 from lorelog.repos import former, names
 from lorelog.repos.aliases import Alias
 from lorelog.repos.marks import Marks
-from lorelog.repos.table import KnownClone, Names
+from lorelog.repos.table import KnownClone, Names, as_known
 from lorelog.roster.standing import ME, TEAM
 from lorelog.secrets import find_secret_in
 from lorelog.times import MAX_US
@@ -46,16 +45,17 @@ class Clones:
 
         A home that cannot be written, or a removed device, does so at a later time.
         """
-        known, name = self.known(), names.canonical(clone.name)
+        with self._replica.reading():
+            known, in_use = self._aliases.known(), self._names_in_use()
         seen = known.clones.get(clone.key)
         with suppress(StoreError, NotAllowedError):
-            if self._is_new_name(clone, seen) or _names_to_leave(known, clone.key, name):
+            if former.has_news(clone, known, in_use) or _names_to_leave(known, clone):
                 with self._replica.writing():
                     self._note_name(clone)
                     self._bring_entries(clone)
-            elif seen != _as_known(clone, seen):
+            elif seen != as_known(clone, seen):
                 with self._replica.db.write(durable=False, patience_seconds=0):
-                    self._table.put_clone(_as_known(clone, seen))
+                    self._table.put_clone(as_known(clone, seen))
 
     def announce(self, clone: Clone) -> None:
         """Tell the team the current name of each name that its own entries are filed under.
@@ -91,26 +91,20 @@ class Clones:
             replica.append(replica.standing().scopes[scope], [operation])
         replica.catch_up()
 
-    def _is_new_name(self, clone: Clone, seen: KnownClone | None) -> bool:
-        if seen:
-            return bool(seen.name != names.canonical(clone.name))
-        with self._replica.reading():
-            known = self._names_in_use()
-        return bool(former.spellings(clone, known) or former.candidates(clone, known))
-
     def _note_name(self, clone: Clone) -> None:
         known, name = self._aliases.known(), names.canonical(clone.name)
         seen, in_use = known.clones.get(clone.key), self._names_in_use()
-        if seen and seen.name == name:
-            return
-        same = former.spellings(clone, in_use)
+        same = former.spellings(clone, in_use).difference(known.former.get(clone.key, ()))
+        is_renamed = seen is not None and seen.name != name
         if seen is None:
             same |= {old for old in former.candidates(clone, in_use) if self._was(clone, old)}
-        elif self._is_same_repository(clone, seen):
-            same.add(seen.name)
-        for old in {*same, *([seen.name] if seen else ())}:
+        elif is_renamed:
+            if self._is_same_repository(clone, seen):
+                same.add(seen.name)
+            self._table.put_former(clone.key, seen.name)
+        for old in same:
             self._table.put_former(clone.key, old)
-        self._table.put_clone(_as_known(clone, None))
+        self._table.put_clone(as_known(clone, None if is_renamed else seen))
         pairs = [
             # A clone that has lost its remote stays the repository that it was.
             (name, old) if names.rank(name) < names.rank(old) else (old, name)
@@ -152,7 +146,7 @@ class Clones:
     def _bring_entries(self, clone: Clone) -> None:
         """Move what was written in a clone out of any repository that the clone no longer is."""
         known = self._aliases.known()
-        for old in _names_to_leave(known, clone.key, clone.name):
+        for old in _names_to_leave(known, clone):
             ids = self._table.written_in(clone.key, known.current(old))
             for row in self._replica.entries.with_ids(ids).values():
                 with suppress(NotAllowedError, InvalidInputError):  # It stays where it is.
@@ -175,16 +169,9 @@ class Clones:
         }
 
 
-def _as_known(clone: Clone, seen: KnownClone | None) -> KnownClone:
-    has_exchanged = (seen and seen.has_exchanged) or clone.has_exchanged
-    folder, name = os.fsencode(clone.git_folder), names.canonical(clone.name)
-    announced = seen.announced if seen else 0
-    return KnownClone(clone.key, folder, clone.born_us, name, has_exchanged, announced)
-
-
-def _names_to_leave(known: Names, key: str, name: str) -> list[str]:
-    had = known.former.get(key, {})
-    return [old for old in had if not had[old] and known.current(old) != known.current(name)]
+def _names_to_leave(known: Names, clone: Clone) -> list[str]:
+    had, now = known.former.get(clone.key, {}), known.current(clone.name)
+    return [old for old, is_left in had.items() if not is_left and known.current(old) != now]
 
 
 def _is_known(known: Names, old: str, new: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a clone was probably called before this computer first looked at it."""
+"""The other names that a clone's entries and marks may be stored under."""
 
 from lorelog.repos import names
 
@@ -7,21 +7,29 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     from lorelog.git import Clone
+    from lorelog.repos.table import Names
 
 
-def spellings(clone: "Clone", known: "Collection[str]") -> set[str]:
-    """The names that are its own remote with an alias left in: as written, or among `known`."""
+def has_news(clone: "Clone", known: "Names", in_use: "Collection[str]") -> bool:
+    """Whether its name has changed, or it may have another that has not been looked into."""
+    seen = known.clones.get(clone.key)
+    if spellings(clone, in_use).difference(known.former.get(clone.key, ())):
+        return True
+    return seen.name != names.canonical(clone.name) if seen else bool(candidates(clone, in_use))
+
+
+def spellings(clone: "Clone", in_use: "Collection[str]") -> set[str]:
+    """The names that are its own remote with an alias left in: as written, or among `in_use`."""
     own = names.canonical(clone.name)
-    alike = (name for name in known if names.last_part(name) == names.last_part(own))
-    found = {name for name in alike if clone.config.expanded(name) == own}
+    found = {name for name in in_use if clone.config.is_same(name, own)}
     return {*found, clone.remotes.get(clone.name, own)} - {own}
 
 
-def candidates(clone: "Clone", known: "Collection[str]") -> set[str]:
-    """Those of `known` that are its other remotes, its source or its root commit."""
+def candidates(clone: "Clone", in_use: "Collection[str]") -> set[str]:
+    """Those of `in_use` that are its other remotes, its source or its root commit."""
     found = {*clone.remotes, *clone.remotes.values()}
     if clone.source:
         found |= {clone.config.name_of(clone.source) or "", names.remote_name(clone.source) or ""}
-    if any(name.startswith(names.COMMIT) for name in known):
+    if any(name.startswith(names.COMMIT) for name in in_use):
         found.add(clone.root or "")
-    return set(map(names.canonical, found)).intersection(known) - {names.canonical(clone.name)}
+    return set(map(names.canonical, found)).intersection(in_use) - {names.canonical(clone.name)}

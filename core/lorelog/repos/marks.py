@@ -63,12 +63,12 @@ class Marks:
 
     def _matching(self, repos: list[str], config: git.Config) -> list[str]:
         own = {*repos}.union(*(self._known.ancestry(repo) for repo in repos if self._known))
-        own = {form for name in own for form in (names.canonical(name), config.expanded(name))}
+        own = set(map(names.canonical, own))
         return [
             mark
             for name, mark in self._marked.items()
             if names.canonical(name) in own
-            or config.expanded(name) in own
+            or any(config.is_same(name, one) for one in own)
             # A variable, or a file that was edited by hand, may give only the end of a name.
             or (not names.has_host(name) and any(names.ends_with(one, name) for one in own))
         ]

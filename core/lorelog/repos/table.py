@@ -4,6 +4,7 @@
 clone is as one that is seen for the first time. All calls need an open transaction.
 """
 
+import os
 from collections import namedtuple
 
 from lorelog.repos.names import canonical
@@ -13,8 +14,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import Any, Protocol
 
+    from lorelog.git import Clone
+
     class Connection(Protocol):
-        """A `Database`, or a hook's read-only stand-in."""
+        """A `Database`, or what a hook has in its place."""
 
         def rows(self, sql: str, *values: Any) -> list[Any]: ...
 
@@ -38,6 +41,15 @@ DELETE FROM facts WHERE name = 'entries turn';
 KnownClone = namedtuple("KnownClone", "key folder born_us name has_exchanged announced")
 
 _PLACES = "FROM entries INDEXED BY entries_by_place WHERE namespace IS NULL AND coalesce(repo, '')"
+
+
+def as_known(clone: "Clone", seen: KnownClone | None) -> KnownClone:
+    """What to keep of a clone, given what was kept of it under the same name."""
+    has_exchanged = (seen and seen.has_exchanged) or clone.has_exchanged
+    folder, announced = os.fsencode(clone.git_folder), seen.announced if seen else 0
+    return KnownClone(
+        clone.key, folder, clone.born_us, canonical(clone.name), has_exchanged, announced
+    )
 
 
 class Names:
@@ -130,6 +142,10 @@ class RepoTable:
 
     def all_with_entries(self) -> set[str]:
         return {repo for (repo,) in self._db.rows("SELECT DISTINCT repo FROM entries") if repo}
+
+    def with_shared_entries(self) -> set[str]:
+        rows = self._db.rows("SELECT DISTINCT repo FROM entries WHERE scope != 'me'")
+        return {repo for (repo,) in rows if repo}
 
     def with_entries(self) -> set[str]:
         """Leaves out namespaces, and so can step through an index, a name at a time."""

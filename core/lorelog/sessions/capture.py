@@ -39,7 +39,7 @@ class Capture:
 
     def repo(self) -> str | None:
         """The current name of the project's repository."""
-        from lorelog.repos.readonly import current_name
+        from lorelog.repos.for_hooks import current_name
 
         return current_name(self._home, self._clone)
 
@@ -72,8 +72,8 @@ class Capture:
         marker = _UNSEEN + session.encode().hex()[:200]
         if self._spool.read(marker):
             return True
+        from lorelog.repos.for_hooks import known_names
         from lorelog.repos.marks import Marks
-        from lorelog.repos.readonly import known_names
 
         clones = [*filter(None, (self._clone, *map(git.clone_at, self._folders[1:])))]
         marks = Marks(no_capture, known_names(self._home) if clones else None)

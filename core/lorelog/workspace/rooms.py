@@ -5,18 +5,20 @@ posted without its mark is refused, and so is an attempt to make a shared room o
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
 
 from lorelog import git, limits
-from lorelog.entries.checks import checked_label, checked_repo, utf8
+from lorelog.entries.checks import checked_label, utf8
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.replica import Replica
 from lorelog.repos.sharing import NeverShare
+from lorelog.repos.typed import among_shared
 from lorelog.secrets import mask_secrets
 from lorelog.store import bells
 from lorelog.store.database import Database
@@ -62,7 +64,8 @@ class Rooms:
                 "`lorelog workspace token create NAME --personal`"
             )
         room, owner = _name("room", room), bytes.fromhex(token.issuer) if direct else NOBODY
-        checked = [(_name("turn's id", str(turn.id)), self._said(turn)) for turn in turns]
+        resolved = cache(partial(among_shared, self._replica))
+        checked = [(_name("turn's id", str(one.id)), self._said(one, resolved)) for one in turns]
         if not direct:
             rule = NeverShare(self._replica)
             rule.require_none(mark for _, said in checked if said for mark in rule.on(said.repo))
@@ -88,7 +91,7 @@ class Rooms:
         with self._db.read():
             return self._table.count_waiting()
 
-    def _said(self, turn: Turn) -> Said | None:
+    def _said(self, turn: Turn, resolved: Callable[[str | None], str | None]) -> Said | None:
         """None for an assistant's turn: nothing is drawn from it, so its text is never stored."""
         if len(utf8("text", turn.text)) > limits.MAX_POSTED_TEXT_BYTES:
             most_kib = limits.MAX_POSTED_TEXT_BYTES // limits.KIB
@@ -97,7 +100,7 @@ class Rooms:
         # A time in the future would put a fact beyond correction.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
         named = None if git.names_none(turn.repo or "") else turn.repo
-        repo = checked_repo(named and mask_secrets(_CREDENTIALS.sub("", named, 1)))
+        repo = resolved(named and mask_secrets(_CREDENTIALS.sub("", named, 1)))
         return (
             Said(speaker, mask_secrets(turn.text), said_us, repo) if turn.role == "user" else None
         )

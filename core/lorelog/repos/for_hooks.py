@@ -1,0 +1,79 @@
+"""Repositories for a hook, which has no time to open a `Memory` and so opens `state.db` itself."""
+
+import os
+
+from lorelog import git, limits, places
+from lorelog.repos import former, names
+from lorelog.repos.table import KnownClone, Names, RepoTable, as_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Transaction:
+    """One that writes waits for no lock, and not for the disk."""
+
+    def __init__(self, home: str, *, writes: bool = False) -> None:
+        import apsw  # Most events need no database.
+
+        flags = apsw.SQLITE_OPEN_READWRITE if writes else apsw.SQLITE_OPEN_READONLY
+        self.connection = apsw.Connection(os.path.join(home, places.DATABASE), flags=flags)
+        self.connection.set_busy_timeout(0 if writes else limits.BRIEFING_WAIT_MILLISECONDS)
+        self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        self._begin = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; " * writes + "BEGIN"
+
+    def __enter__(self) -> "Transaction":
+        self.rows(self._begin)
+        self.version = self.connection.execute("PRAGMA user_version").get
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        try:
+            if error is None:
+                self.rows("COMMIT")
+        finally:
+            self.connection.close()
+
+    def rows(self, sql: str, *values: "Any") -> "list[Any]":
+        return self.connection.execute(sql, values).fetchall()
+
+
+def has_database(home: str) -> bool:
+    return os.path.exists(os.path.join(home, places.DATABASE))
+
+
+def known_names(home: str) -> Names | None:
+    """None for a home that this version has not opened yet, and that so knows of no alias."""
+    if not has_database(home):
+        return None
+    with Transaction(home) as db:
+        return Names(db) if db.version == places.FORMAT_VERSION else None
+
+
+def current_name(home: str, clone: git.Clone | None) -> str | None:
+    """As `Repos.here`. It opens the memory only after an upgrade or a change of name."""
+    if not has_database(home):
+        return names.canonical(clone.name) if clone else None
+    with Transaction(home) as db:
+        known = Names(db) if db.version >= places.FORMAT_VERSION else None
+        in_use = RepoTable(db).with_entries() if known and clone else ()
+    if known is None or (clone and former.has_news(clone, known, in_use)):
+        from lorelog.memory import Memory
+
+        with Memory.open(home, embedder="keyword") as memory:
+            return memory.within(clone.top).repos.here() if clone else None
+    if clone and (seen := known.clones.get(clone.key)) != (now := as_known(clone, seen)):
+        _note(home, now)
+    return known.current(clone.name) if clone else None
+
+
+def _note(home: str, clone: KnownClone) -> None:
+    """So that a later change of name is noticed even in a clone where only agents work."""
+    import apsw
+
+    try:
+        with Transaction(home, writes=True) as db:
+            RepoTable(db).put_clone(clone)
+    except apsw.Error:
+        pass  # The home is busy or read-only. The next session tries again.

@@ -1,0 +1,260 @@
+import shutil
+
+import pytest
+
+from lorelog import NotAllowedError
+from lorelog.log.operation import Kind, NewOperation
+from tests.builders import files_holding, sync, sync_all, texts
+from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
+
+pytestmark = needs_git
+
+SHOP, STORE = "https://github.com/acme/shop", "https://github.com/acme/store"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return repository(tmp_path / "shop", origin=SHOP)
+
+
+def test_entries_stay_from_git_init_to_the_first_remote(homes, tmp_path):
+    a, b = homes.team("a", "b")
+    git(tmp_path, "init", "new")
+    git(tmp_path, "init", "other")
+    new = tmp_path / "new"
+
+    remember_in(a, new, "before a commit", scope="team")
+    assert texts_in(a, tmp_path / "other") == []
+    git(new, "commit", "--allow-empty", "-m", "first")
+    remember_in(a, new, "before a remote", scope="team")
+    git(new, "remote", "add", "origin", SHOP)
+
+    assert texts_in(a, new) == ["before a commit", "before a remote"]
+    sync(a, b)
+    assert texts_in(b, clone(new, tmp_path / "b", SHOP)) == ["before a commit", "before a remote"]
+
+
+@pytest.mark.parametrize("url", [STORE, "git@github.com:newco/shop", "https://new.example/x/y"])
+def test_after_a_rename_all_clones_have_one_memory(homes, shop, tmp_path, url):
+    a, b, c = homes.team("a", "b", "c")
+    stale = clone(shop, tmp_path / "stale", SHOP)
+    remember_in(a, shop, "before", scope="team")
+    remember_in(a, shop, "personal")
+    remember_in(b, stale, "twice", scope="team")
+
+    set_url(shop, url)
+    remember_in(a, shop, "twice", scope="team")
+    remember_in(b, stale, "at the old address", scope="team")
+    sync_all(a, b, c)
+
+    everyones = ["at the old address", "before", "twice"]
+    assert texts_in(a, shop) == sorted([*everyones, "personal"])
+    assert texts_in(b, stale) == texts_in(c, clone(shop, tmp_path / "fresh", url)) == everyones
+    assert {entry.repo for entry in c.list()} == {a.within(shop).repos.clone_name}
+    assert c.verify() == []
+    c.rebuild()
+    assert texts(c, repo=url) == texts(c, repo=SHOP) == everyones
+
+
+def test_a_clone_is_followed_through_renames_a_move_and_the_loss_of_its_remote(memory, shop):
+    remember_in(memory, shop, "fact")
+    for url in (STORE, SHOP, "https://github.com/acme/mall"):
+        shop = shop.rename(shop.with_name(f"{shop.name}-moved"))
+        set_url(shop, url)
+        assert texts_in(memory, shop) == ["fact"]
+        assert memory.list()[0].repo == url.removeprefix("https://")
+
+    git(shop, "remote", "remove", "origin")
+    assert memory.within(shop).repos.here() == "github.com/acme/mall"
+
+
+def test_a_clone_that_only_pulled_follows_a_rename(homes, shop, tmp_path):
+    a, b = homes.team("a", "b")
+    remember_in(a, shop, "fact", scope="team")
+    sync(a, b)
+    readers = clone(shop, tmp_path / "b", SHOP)
+    git(shop, "commit", "--allow-empty", "-m", "more")
+    git(readers, "-c", f"url.{shop}.insteadOf={SHOP}", "pull")
+    texts_in(b, readers)
+
+    set_url(readers, "https://github.com/newco/store")
+
+    assert texts_in(b, readers) == ["fact"]
+
+
+def test_a_new_project_in_the_folder_of_a_deleted_one_is_another(memory, shop):
+    remember_in(memory, shop, "fact")
+    shutil.rmtree(shop)
+
+    assert texts_in(memory, repository(shop, origin=STORE)) == []
+
+
+def test_a_change_from_before_the_first_look_is_found_in_what_git_still_shows(memory, tmp_path):
+    first = repository(tmp_path / "first")
+    cloned = clone(first, tmp_path / "cloned", SHOP)
+    root = memory.within(first).repos.clone_name
+    memory.remember("under the root", repo=root)
+    memory.remember("under the old remote", repo=SHOP)
+    git(first, "remote", "add", "origin", "https://github.com/acme/blog")
+    set_url(cloned, STORE)
+
+    assert texts_in(memory, first) == ["under the root"]
+    assert texts_in(memory, cloned) == ["under the old remote"]
+
+
+@pytest.mark.parametrize(
+    "url", ["https://github.com/acme/service-template", "https://github.com/vendor/commerce", None]
+)
+@pytest.mark.parametrize("way", ["set-url", "remove and add", "upstream"])
+def test_projects_made_from_one_template_stay_apart(homes, tmp_path, url, way):
+    if way == "upstream" and url and "template" not in url:
+        url += "-starter"  # Under any other name, an `upstream` makes a fork.
+    a, b = homes.team("a", "b")
+    template = repository(tmp_path / "template", **({"origin": url} if url else {}))
+    remember_in(a, template, "template", scope="team")
+    projects = [clone(template, tmp_path / name, url or template) for name in ("shop", "blog")]
+    for folder in projects:
+        remember_in(a, folder, f"early {folder.name}", scope="team")
+        own = f"https://github.com/acme/{folder.name}"
+        if way == "set-url":
+            set_url(folder, own)
+        else:
+            change = ("rename", "origin", "upstream") if way == "upstream" else ("remove", "origin")
+            git(folder, "remote", *change)
+            texts_in(a, folder)
+            git(folder, "remote", "add", "origin", own)
+        remember_in(a, folder, f"late {folder.name}", scope="team")
+    sync(a, b)
+
+    for memory in (a, b):
+        assert texts_in(memory, template) == ["template"]
+        for folder in projects:
+            assert texts_in(memory, folder) == [f"early {folder.name}", f"late {folder.name}"]
+    a.within(projects[0]).repos.mark("never_share")
+    assert remember_in(a, projects[1], "x", scope="team") and remember_in(
+        a, template, "x", scope="team"
+    )
+
+
+def test_a_name_that_becomes_two_projects_was_a_template(homes, tmp_path):
+    a, b = homes.team("a", "b")
+    base = repository(tmp_path / "base", origin=(url := "https://github.com/acme/base"))
+    remember_in(a, base, "base", scope="team")
+    folders = {
+        memory: clone(base, tmp_path / name, url) for memory, name in ((a, "shop"), (b, "blog"))
+    }
+    for memory, folder in folders.items():
+        remember_in(memory, folder, folder.name, scope="team")
+        set_url(folder, f"https://github.com/acme/{folder.name}")
+        texts_in(memory, folder)
+    sync(a, b)
+
+    assert [texts_in(*one) for one in folders.items()] == [["shop"], ["blog"]]
+    sync(a, b)
+    assert texts_in(a, base) == ["base"]
+
+
+def test_forks_of_one_repository_are_not_taken_for_two_projects(homes, shop, tmp_path):
+    a, b = homes.team("a", "b")
+    for memory, name in ((a, "ann"), (b, "bob")):
+        folder = clone(shop, tmp_path / name, SHOP)
+        remember_in(memory, folder, name, scope="team")
+        set_url(folder, f"https://github.com/{name}/shop")
+        texts_in(memory, folder)
+    sync(a, b)
+
+    assert texts_in(a, shop) == texts_in(b, shop) == ["ann", "bob"]
+
+
+def test_a_wrong_guess_can_be_put_right_for_everyone(homes, shop, tmp_path):
+    a, b = homes.team("a", "b")
+    remember_in(a, shop, "old", scope="team")
+    store = repository(tmp_path / "store", origin=STORE)
+    remember_in(a, store, "new", scope="team")
+
+    assert a.within(store).repos.join("shop").other_names == ["github.com/acme/shop"]
+    sync(a, b)
+    assert texts_in(b, store) == ["new", "old"]
+
+    assert b.within(store).repos.split("shop").other_names == []
+    sync(a, b)
+    assert (texts_in(a, shop), texts_in(a, store)) == (["old"], ["new"])
+
+
+@pytest.mark.parametrize("why", ["personal", "never-share", "team off"])
+def test_a_private_name_reaches_my_devices_and_not_the_team(homes, tmp_path, why):
+    a, a2, b = homes.team("a", "a2", "b")
+    folder = repository(tmp_path / "work", origin="https://github.com/ann/firstname")
+    remember_in(a, folder, "fact", scope="me" if why == "personal" else "team")
+    set_url(folder, "https://github.com/ann/secondname")
+    if why == "never-share":
+        a.within(folder).repos.mark("never_share")
+    a.replica.settings.set("team", why != "team off")
+
+    texts_in(a, folder)
+    a.repos.follow_all()
+    sync_all(a, a2, b)
+
+    assert texts(a2, repo="github.com/ann/secondname") == ["fact"]
+    assert files_holding(b.home, "secondname") == []
+    assert why != "personal" or files_holding(b.home, "firstname") == []
+
+
+def test_the_team_hears_of_an_old_name_only_once_it_has_entries_under_it(homes, shop):
+    a, b = homes.team("a", "b")
+    personal = remember_in(a, shop, "shared later")
+    set_url(shop, STORE)
+    a.within(shop).share(personal.id)
+    texts_in(a, shop)
+    sync(a, b)
+    assert files_holding(b.home, "acme/shop") == []
+
+    b.remember("at the old address", scope="team", repo=SHOP)
+    sync(a, b)
+    a.repos.follow_all()
+    sync(a, b)
+    assert texts(b, repo=STORE) == ["at the old address", "shared later"]
+
+
+def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(homes, shop):
+    a, b, c = homes.team("a", "b", "c")
+    remember_in(b, shop, "fact", scope="team")
+    with c.replica.writing():
+        c.replica.append(c.replica.standing().scopes["team"], [NewOperation(Kind.ALIAS, b"\xc1")])
+    sync_all(a, b, c)
+    a.network.remove("b")
+
+    set_url(shop, STORE)
+    texts_in(b, shop)
+    sync(b, c)
+    assert c.list()[0].repo == "github.com/acme/store"
+    sync(a, c)
+
+    assert a.list()[0].repo == c.list()[0].repo == "github.com/acme/shop"
+
+
+def test_an_entry_moves_and_the_move_merges_with_other_edits(homes):
+    a, b = homes.team("a", "b")
+    entries = [a.remember(f"fact {n}", scope="team", repo=SHOP) for n in range(8)]
+    sync(a, b)
+    for entry in entries:
+        assert a.edit(entry.id, repo=STORE).repo == "github.com/acme/store"
+        b.edit(entry.id, f"corrected {entry.text}")
+    sync(a, b)
+
+    assert texts(a, repo=STORE) == texts(b, repo=STORE) == [f"corrected {e.text}" for e in entries]
+
+    a.edit(entries[0].id, repo=None)
+    b.edit(entries[0].id, repo="my-label")
+    sync(a, b)
+    assert a.get(entries[0].id).repo == b.get(entries[0].id).repo in (None, "my-label")
+
+
+def test_a_move_does_not_get_round_never_share(memory):
+    private, shared = memory.remember("private", repo=SHOP), memory.remember("x", scope="team")
+    memory.replica.settings.set("never_share", [SHOP, STORE])
+
+    for id, repo in ((private.id, None), (private.id, "github.com/acme/blog"), (shared.id, SHOP)):
+        with pytest.raises(NotAllowedError, match="never-share"):
+            memory.edit(id, repo=repo)
+    assert memory.edit(private.id, repo=STORE).repo == "github.com/acme/store"
