@@ -95,6 +95,7 @@ class Projection:
 
     def _derive_again(self, row: Row) -> Row:
         """What a row that fails its checksum should hold."""
+        self._db.note_damage()
         for log_id in self._runs.log_ids():
             for _, run, found in self._runs.holding([Ref(log_id, row.seq, row.id)]):
                 if fields := self.derivation.rows(run, found)[0].get(row.id):

@@ -36,7 +36,7 @@ class Database:
         path: Path,
         schema: str,
         on_commit: Callable[[], None],
-        migrations: Sequence[str] = (),
+        migrations: Sequence[str],
         *,
         in_memory: bool = False,
     ) -> None:
@@ -164,6 +164,11 @@ class Database:
         self.execute(f"PRAGMA cache_size={cache_bytes // PAGE_BYTES}")
         return cache_bytes // _CACHE_BYTES
 
+    def note_damage(self) -> None:
+        """Tell the service, which then checks the home and mends what it can."""
+        with suppress(OSError):
+            (self._home / places.DAMAGE_MARK).touch(mode=0o600)
+
     def damage(self) -> list[str]:
         """What is wrong with the file's structure, its indexes or the types of its values."""
         try:
@@ -287,8 +292,7 @@ class Database:
         except (apsw.Error, UnicodeDecodeError, DamagedError) as error:
             explanation = self._explain(error)
             if isinstance(explanation or error, DamagedError):
-                with suppress(OSError):
-                    (self._home / places.DAMAGE_MARK).touch(mode=0o600)
+                self.note_damage()
             if explanation is None:
                 raise
             raise explanation from error

@@ -21,7 +21,9 @@ _TYPES = {"INTEGER": int, "TEXT": str, "BLOB": bytes}
 
 
 class Schema:
-    def __init__(self, first: str, migrations: Sequence[str] = ()) -> None:
+    def __init__(self, first: str, migrations: Sequence[str]) -> None:
+        """Every database has a migration to version 2, though it may be an empty one."""
+        assert 1 + len(migrations) >= len(_COMMON_STEPS)
         pairs = zip_longest(_COMMON_STEPS, [first, *migrations], fillvalue="")
         self._steps = [common + own for common, own in pairs]
         self.version = len(self._steps)

@@ -23,7 +23,7 @@ _WIPES = "wipes"
 
 
 def open_database(path: Path, in_memory: bool = False) -> Database:
-    return Database(path, _SCHEMA, lambda: None, in_memory=in_memory)
+    return Database(path, _SCHEMA, lambda: None, [""], in_memory=in_memory)
 
 
 class Hosted:

@@ -72,7 +72,7 @@ class Counts:
 
 
 def open_database(path: Path, in_memory: bool = False) -> Database:
-    return Database(path, _SCHEMA, lambda: None, in_memory=in_memory)
+    return Database(path, _SCHEMA, lambda: None, [""], in_memory=in_memory)
 
 
 class Books:

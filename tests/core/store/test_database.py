@@ -7,7 +7,7 @@ from lorelog.store.database import Database
 
 def test_the_stamp_changes_with_each_write_and_undoing_by_anyone_and_not_otherwise(tmp_path):
     def opened():
-        return closing(Database(tmp_path / "some.db", "", lambda: None))
+        return closing(Database(tmp_path / "some.db", "", lambda: None, [""]))
 
     def stamp():
         with ours.read():
@@ -29,7 +29,7 @@ def test_the_stamp_changes_with_each_write_and_undoing_by_anyone_and_not_otherwi
 
 
 def test_a_read_sees_the_state_that_its_stamp_is_of(tmp_path):
-    ours, theirs = (Database(tmp_path / "some.db", "", lambda: None) for _ in range(2))
+    ours, theirs = (Database(tmp_path / "some.db", "", lambda: None, [""]) for _ in range(2))
     with closing(ours), closing(theirs), ours.read():
         before = ours.stamp()
         with theirs.write():
