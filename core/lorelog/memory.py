@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
-from lorelog import git, system
+from lorelog import system
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
@@ -190,12 +190,6 @@ class Memory:
     def check_sharing(self, repo: str | None) -> None:
         """Refuse unless the team may be written to about a repository."""
         self.repos.require_sharing([(repo, None)])
-
-    def check_sharing_from(self, folder: str | os.PathLike[str], repo: str | None = None) -> None:
-        """Refuse unless the team may be written to from a folder, and from `repo` if it is one."""
-        marks = self.replica.settings.read().never_share
-        for place in filter(None, (folder, git.folder_meant(repo or "", folder))):
-            self.check_sharing(git.marked_at(place, marks))
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""

@@ -153,7 +153,7 @@ def test_never_share_holds_for_entries_from_before_and_after_a_change_of_name(a,
     a.run("repo", "never-share", cwd=api)
     assert "never-share" in a.refusal("remember", "x", "--team", "--repo", "host.org/acme/api")
     a.run("repo", "allow-share", "host.org/acme/api", cwd=api)
-    assert a.run("config", "get", "never_share") == ["host.org/parent/fork", "host.org/parent/api"]
+    assert a.run("config", "get", "never_share") == ["host.org/parent/api"]  # only a mirror
     a.run("repo", "allow-share", cwd=api)
     assert len(a.run("share", before["id"], after["id"], cwd=api)) == 2
 

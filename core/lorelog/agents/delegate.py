@@ -15,6 +15,7 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import StoreError
+from lorelog.roster.standing import TEAM
 from lorelog.times import iso_or_none
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Delegate:
 
     def remember(self, text: str, **details: Unpack[Details]) -> Entry | Draft | None:
         """None for a draft that is not needed, as `Drafts.suggest` has it."""
+        if details.get("scope") == TEAM:  # A draft could be approved from another folder.
+            self._writer.repos.require_sharing()
         if self._replica.settings.read().agent_drafts:
             saved: Entry | Draft | None = self._drafts.suggest(text, Source.AGENT, **details)
         else:

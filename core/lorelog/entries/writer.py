@@ -14,13 +14,12 @@ from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
-from lorelog.git import Folder, repository_name
+from lorelog.git import Folder
 from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.replica import Replica
 from lorelog.repos.repos import Repos
 from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.secrets import find_secret_in
-from lorelog.store.settings import Settings
 from lorelog.times import When
 
 
@@ -84,6 +83,8 @@ class Writer:
         session = checks.checked_label("session", changes.get("session"))
         # Tags may come from an iterator, and are needed once for each side of a contest.
         changes = changes.copy()
+        if "repo" in changes:
+            changes["repo"] = self.repos.recorded_name(repo)
         changes["tags"] = checks.checked_tags(changes.get("tags"))
         changes["untag"] = checks.checked_tags(changes.get("untag"))
         edits = self._reader.current(row).edits(
@@ -177,19 +178,6 @@ class Writer:
         self.edit([row], None, {"repo": repo})
 
 
-def require_sharing(settings: Settings, repos: Iterable[str | None]) -> None:
-    """Refuse a write to the team that this computer's settings forbid."""
-    if not settings.team:
-        raise NotAllowedError(
-            "team writes are off on this computer; keep it personal, or run `lorelog team on`"
-        )
-    if barred := set(map(repository_name, settings.never_share)).intersection(repos):
-        raise NotAllowedError(
-            f"{min(barred)} is marked never-share; keep it personal, "
-            "or run `lorelog repo allow-share`"
-        )
-
-
 def _for_others(content: Content) -> Content:
     """Without the quotation from a prompt, which may say more than the entry does by now."""
     metadata = parse_metadata(content.metadata)
@@ -215,7 +203,7 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
     if changes.get("pinned") is not None:
         fields["pinned"] = checks.checked_switch("pinned", changes["pinned"])
     if "repo" in changes:
-        fields["repo"] = checks.checked_repo(changes["repo"])
+        fields["repo"] = changes["repo"]
     if "expires_at" in changes:
         fields["expires_us"] = checks.checked_expiry(changes["expires_at"], now_us)
     changed = checks.checked_content(stored=True, **fields)

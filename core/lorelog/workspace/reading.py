@@ -13,6 +13,7 @@ from lorelog.entries.entry import Entry, Hits
 from lorelog.entries.filters import Filters
 from lorelog.errors import NotFoundError
 from lorelog.log.operation import ID_BYTES
+from lorelog.repos.typed import among_shared
 from lorelog.roster.standing import ME, SHARED, TEAM
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.hosted import Hosted
@@ -64,7 +65,8 @@ class Reading:
 
     def _parts(self, tags: Tags | None, repo: str | None) -> list[Filters]:
         word = (repo or git.ALL).strip().lower()
-        repos = None if word == git.ALL else (None,) if word == git.GLOBAL else (repo, None)
+        named = () if git.names_none(word) else (repo, among_shared(self._memory.replica, repo))
+        repos = None if word == git.ALL else (*named, None)
         asked = Filters(tags=tags or None, repos=repos)
         own = [asked | Filters(scope=ME, namespace=self._own)] if self._own else []
         return [asked | Filters(scope=TEAM), *own]
