@@ -12,7 +12,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from lorelog import git, system
+from lorelog import system
 from lorelog.addresses import Address
 from lorelog.embedders import check_kind
 from lorelog.encoding import Count
@@ -94,10 +94,6 @@ class SettingsFile:
         checked = _checked(name, given, "config")
         if name == "embedder":
             check_kind(checked)
-        if name in ("never_share", "no_capture"):  # These hold names, and a path would match none.
-            held = getattr(self.read(), name)
-            paths = {one for one in checked if one not in held and git.folder_meant(one, ".")}
-            checked = tuple(git.repository_meant(n, ".") if n in paths else n for n in checked)
         with system.explained(self._home.folder), system.locked(self._home.folder):
             _stored(self._path, text := self._text())  # An unreadable file is not overwritten.
             document = tomlkit.parse(text)
