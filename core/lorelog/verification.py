@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from lorelog.errors import DamagedError
 from lorelog.log.audit import Fault, audit
 from lorelog.replica import Replica
 from lorelog.search import audit as search
-from lorelog.store.database import is_unexpected
+from lorelog.store.database import may_be_damage
 
 RESCUE = "run `lorelog repair`"
 
@@ -61,6 +60,6 @@ def _faults(
         with replica.reading() if caught_up else replica.db.read():
             return list(check())
     except Exception as error:
-        if isinstance(error, DamagedError) or is_unexpected(error):
+        if may_be_damage(error):
             return [Fault(f"{subject} cannot be read")]
         raise

@@ -15,7 +15,7 @@ from lorelog.memory_file import lines
 from lorelog.store.database import Database
 from lorelog.times import MIN_US
 
-_SCHEMA = """
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS file_lines(
     id BLOB PRIMARY KEY, mark TEXT NOT NULL UNIQUE, version TEXT NOT NULL, status INTEGER NOT NULL,
     since INTEGER NOT NULL, expires_us INTEGER, removed_in INTEGER
@@ -81,7 +81,7 @@ class LineTable:
 
     def create(self) -> None:
         if not self._db.fact(_STATE):
-            self._db.rows(_SCHEMA)
+            self._db.rows(SCHEMA)
 
     def set_state(self, state: State) -> None:
         self._db.set_fact(_STATE, msgspec.json.encode(state))

@@ -13,6 +13,8 @@ from lorelog.log.run import Run
 from lorelog.log.stored_run import StoredRun
 from lorelog.store.salvage import Salvage
 
+MALFORMED = (TypeError, ValueError, struct.error)  # what reading a damaged row may raise
+
 _MAX_MISPLACED_ROWS = 100  # Each is tried at the end of every log.
 
 
@@ -26,7 +28,7 @@ class FoundRuns:
 def headers_in(old: Salvage, table: str) -> list[Header]:
     found = []
     for row in old.rows(table):
-        with suppress(TypeError, ValueError, struct.error):
+        with suppress(*MALFORMED):
             header = header_from(row)
             found += [header] if header.log.id == header.ref.log else []
     return found

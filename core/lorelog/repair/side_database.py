@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lorelog.errors import DamagedError
 from lorelog.repair.report import Repaired
-from lorelog.store.database import Database, is_unexpected, set_aside
+from lorelog.store.database import Database, may_be_damage, set_aside
 from lorelog.store.salvage import replacing
 
 
@@ -70,7 +70,7 @@ def _can(read: Callable[[], object]) -> bool:
     try:
         read()
     except Exception as error:
-        if isinstance(error, DamagedError) or is_unexpected(error):
+        if may_be_damage(error):
             return False
         raise
     return True

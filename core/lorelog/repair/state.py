@@ -5,7 +5,6 @@ lost keeps its row, and is listed as damaged until they come back or `settle` gi
 """
 
 import shutil
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 
@@ -17,21 +16,23 @@ from lorelog.log.absence_table import Absence, State
 from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
 from lorelog.memory_file import table as file_table
 from lorelog.repair.report import Repaired
-from lorelog.repair.runs import FoundRuns, authentic_runs, headers_in
+from lorelog.repair.runs import MALFORMED, FoundRuns, authentic_runs, headers_in
 from lorelog.replica import Replica
 from lorelog.roster import names
 from lorelog.roster.authority import IDENTITY
 from lorelog.roster.standing import Identity
 from lorelog.search.audit import is_well_formed
 from lorelog.search.index import Embedded
-from lorelog.store.database import is_unexpected
+from lorelog.store.database import may_be_damage
 from lorelog.store.home import Home
 from lorelog.store.salvage import Salvage, replacing
 from lorelog.verification import verify_state
 
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 
-_DERIVED_FACTS = ("entries ", "erasure ", "graph", "identity", "standing ", "verdicts")
+# No log holds what these tables do, and no checksum covers it.
+_COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves")
+_DERIVED_FACTS = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
 
 
 def rebuild_if_damaged(
@@ -57,7 +58,7 @@ def _is_sound(home: Home) -> bool:
             replica.scrub()
             return not verify_state(replica)
     except Exception as error:
-        if isinstance(error, DamagedError) or is_unexpected(error):
+        if may_be_damage(error):
             return False
         raise
 
@@ -81,8 +82,10 @@ class _Rebuilding:
             if not name.startswith(_DERIVED_FACTS):
                 new.db.set_fact(name, value)
         new.note_repair(new.clock())
+        new.db.rows(file_table.SCHEMA)
         if identity is None:
-            return self._start_over()
+            self._start_over()
+            return
         logs = self._logs(identity)
         found = self._restore_logs(logs, identity)
         new.authority.become(self._ledger, identity)
@@ -91,10 +94,10 @@ class _Rebuilding:
         while new.projection.behind:
             new.projection.advance()
         self._keep_the_rest()
-        return self._tell(found)
+        self._tell(found)
 
     def _identity(self) -> Identity | None:
-        with suppress(Exception):
+        with suppress(KeyError, DamagedError, *MALFORMED):
             identity = decode(self._facts[IDENTITY], Identity)
             self._new.keyring.device_key(identity.device)  # An older file has no checksum for it.
             return identity
@@ -114,7 +117,7 @@ class _Rebuilding:
         """By their old numbers. They are added in the order in which they once came."""
         logs, own = dict(self._saved.logs if self._saved else {}), self._own
         for row in self._old.rows("logs"):
-            with suppress(Exception):
+            with suppress(*MALFORMED):
                 number, id, *name, is_own = row
                 if (log := LogName._make(name)).id == id:
                     logs[number] = log
@@ -143,7 +146,7 @@ class _Rebuilding:
 
     def _absences(self) -> Iterator[tuple[Ref, Absence]]:
         for row in self._old.rows("absences"):
-            with suppress(Exception):
+            with suppress(*MALFORMED):
                 ref, _, state, rule, version = row
                 yield Ref.decode(ref), Absence(State(state), rule and str(rule), version)
 
@@ -156,8 +159,9 @@ class _Rebuilding:
                 ends.append((logs[number], Ref(logs[number].id, seq, id)))
         lost = {log: end for log, end in sorted(ends) if not runs.holds(end)}
         self._ledger.damage.add(Header(log, end, UNKNOWN_KIND, None) for log, end in lost.items())
-        for log in self._own if found.has_lost_some else lost:
-            runs.disown(log.scope)
+        for log in self._own:
+            if found.has_lost_some or log in lost or not runs.tips(log.id):
+                runs.disown(log.scope)
 
     def _keep_rows(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """Good rows keep their numbers, and so their vectors. The projection then checks them."""
@@ -206,12 +210,8 @@ class _Rebuilding:
         )
         for device, addresses in self._addresses().items():
             new.peers.add_addresses(device, addresses, first_hand=True)
-        for table in ("clones", "clone_names", "clone_entries"):
+        for table in _COPIED_TABLES:
             old.copy(table)
-        if new.home.memory_file.exists():
-            new.db.rows(file_table._SCHEMA)
-            for table in ("file_lines", "file_saves"):
-                old.copy(table)
 
     def _addresses(self) -> dict[bytes, list[str]]:
         if self._saved:

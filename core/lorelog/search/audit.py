@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from lorelog.encoding import MalformedError, decode
-from lorelog.search.index import PERSONAL_SCOPE, Embedded, _terms
+from lorelog.search.index import PERSONAL_SCOPE, Embedded, terms_of
 from lorelog.store.database import Database
 
 
@@ -15,7 +15,7 @@ def audit(db: Database) -> Iterator[str]:
         "FULL JOIN entries USING(number) WHERE number <= (SELECT max(number) FROM search_terms)"
     )
     if any(
-        text is None or tuple(stored) != (scope == PERSONAL_SCOPE, *_terms(text, tags))
+        text is None or tuple(stored) != (scope == PERSONAL_SCOPE, *terms_of(text, tags))
         for scope, text, tags, *stored in terms
     ):
         yield "the keyword index differs from the entries"

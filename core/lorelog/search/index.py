@@ -76,7 +76,7 @@ class SearchIndex:
         rows = self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
         self._db.execute_many(
             "INSERT INTO search_terms VALUES(?, ?, ?, ?, ?)",
-            ((number, personal, *_terms(text, tags)) for number, personal, text, tags in rows),
+            ((number, personal, *terms_of(text, tags)) for number, personal, text, tags in rows),
         )
 
     def remove(self, rows: Sequence[Row]) -> None:
@@ -116,7 +116,7 @@ class SearchIndex:
             self._db.rows(f"SELECT personal, {rest} {span}", number, last)
             for rest in ("asks, chars, codes FROM search_terms", "text, tags FROM search_waiting")
         )
-        return stored + [(personal, *_terms(text, tags)) for personal, text, tags in waiting]
+        return stored + [(personal, *terms_of(text, tags)) for personal, text, tags in waiting]
 
     def add_vectors(self, model: str, entries: Sequence[Embedded]) -> None:
         """Store the vectors of those entries that still exist and have none by `model`."""
@@ -182,6 +182,6 @@ class SearchIndex:
         )
 
 
-def _terms(text: str, tags: str) -> tuple[bool, int, bytes]:
+def terms_of(text: str, tags: str) -> tuple[bool, int, bytes]:
     """Whether an entry asks a question, its length, and its terms' codes."""
     return text.rstrip().endswith(("?", "\uff1f")), len(text), packed_codes(f"{text} {tags}")

@@ -15,7 +15,7 @@ import numpy as np
 from lorelog.embedders import Embedder, Reading, is_remote
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
-from lorelog.errors import EmbedderError, StoreError
+from lorelog.errors import DamagedError, EmbedderError
 from lorelog.search import readings
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.backlog import embedded
@@ -217,7 +217,7 @@ class Searcher:
         except BaseException as error:  # Interrupted halfway, the arrays no longer agree.
             self._start_afresh()
             if isinstance(error, (TypeError, ValueError)):  # SQLite does not check what rows hold.
-                raise StoreError("the search index is damaged; run `lorelog rebuild`") from error
+                raise DamagedError("the search index is damaged") from error
             raise
 
     def _meaning_of(self, embedder: Embedder) -> Meaning:

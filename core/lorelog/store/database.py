@@ -254,8 +254,8 @@ class Database:
             self._undone += 1
             if self.connection.in_transaction:
                 self.execute("ROLLBACK")
-            # Code that trusts what it reads can fail in any way on a damaged file.
-            if is_unexpected(error) and not self._explain(error) and self._is_damaged():
+            is_explained = isinstance(error, DamagedError) or self._explain(error)
+            if may_be_damage(error) and not is_explained and self._is_damaged():
                 raise DamagedError(f"{self.path} is damaged") from error
             raise
 
@@ -319,6 +319,7 @@ def set_aside(path: Path) -> Path:
     return path.with_name(f"{path.name}.damaged")
 
 
-def is_unexpected(error: BaseException) -> bool:
-    """Whether only a bug or damage explains it."""
-    return isinstance(error, Exception) and not isinstance(error, (LorelogError, OSError))
+def may_be_damage(error: BaseException) -> bool:
+    """Code that trusts what it reads can fail in any way on a damaged file."""
+    is_explained = isinstance(error, (LorelogError, OSError)) or not isinstance(error, Exception)
+    return isinstance(error, DamagedError) or not is_explained

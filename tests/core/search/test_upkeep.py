@@ -292,7 +292,7 @@ def test_damaged_terms_or_vectors_are_explained_and_a_rebuild_mends_them(
     with memory.replica.db.write():
         memory.replica.db.execute(f"UPDATE {damage} = 'junk'")
 
-    with pytest.raises(StoreError, match="run `lorelog rebuild`"):
+    with pytest.raises(StoreError, match="run `lorelog repair`"):
         opened().recall("deploy")
     memory.rebuild()
     assert texts(opened(), "deploy") == ["We deploy on Tuesdays"]
