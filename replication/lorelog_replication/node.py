@@ -155,8 +155,8 @@ class Node:
     async def sync(self, address: str | None = None) -> SyncReport:
         """Reconcile with each reachable peer and the archive. Returns when all is on disk.
 
-        One that cannot be reached is in the report. With an `address`, it is an error. So is
-        it if this computer has been removed. It tries even then, in case that has been undone.
+        One that cannot be reached is in the report. With an `address`, it is an error.
+        On a removed computer it is an error too, but only after trying, in case that was undone.
         """
         if address:
             report = await SyncRound(self._peering).run(str(Address.parse(address)), self._nursery)

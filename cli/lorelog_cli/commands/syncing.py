@@ -190,6 +190,7 @@ def sync(address: str | None, as_json: bool) -> None:
     data = {"peers": synced.peers, "received": synced.received, "sent": synced.sent}
     if synced.peers and not synced.reached:
         report(as_json, data, "")
+        # An older member says this without the proof that would have ended the sync above.
         if removal := next((line for line in lines if line.endswith(REMOVED)), None):
             raise SyncError(f"{removal}; run `lorelog leave` to go on with its entries")
         if len(lines) == 1 and has_archive:
@@ -209,10 +210,10 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     """Take this computer out of its network. Its entries stay, here and with the team."""
     confirm("leave the network" + " and delete the team's entries here" * erase, yes)
     with Memory.open() as memory:
-        was_alone = memory.replica.read_standing().alone
+        is_listed = not (memory.replica.read_standing().alone or memory.network.is_removed())
         told = with_node(memory, lambda node: node.leave(erase=erase))
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
-    if not (told or was_alone):
+    if is_listed and not told:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
 
 

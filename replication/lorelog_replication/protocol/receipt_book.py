@@ -29,21 +29,25 @@ class ReceiptBook:
         self._unsaved: Receipts = {}
         self._signed_for: dict[bytes, Tips] = {}  # by scope
         self._serial = 0
+        self.version = 0  # goes up with each receipt that is adopted
 
     @property
     def pause_seconds(self) -> float:
         return _PAUSE_SECONDS_PER_DEVICE * len(self._holdings.standing.roster.active)
 
-    def of(self, scopes: Collection[bytes]) -> Receipts:
-        """Those of the devices that may see these scopes now, this one's included."""
-        standing = self._holdings.standing
+    def refresh(self) -> None:
+        """Take in what other processes have stored, and sign for the logs that have grown."""
         for serial, receipt in self._replica.peers.receipts_after(self._serial).items():
             self._serial = serial
             self._adopt(receipt)
-        for scope in scopes:
-            if (logs := self._holdings.by_scope[scope]) is not self._signed_for.get(scope):
+        for scope, logs in self._holdings.by_scope.items():
+            if logs is not self._signed_for.get(scope):
                 self._signed_for[scope] = logs
                 self._adopt(Receipt.sign(self._replica.membership.key, scope, logs))
+
+    def of(self, scopes: Collection[bytes]) -> Receipts:
+        """Those of the devices that may see these scopes now, this one's included."""
+        standing = self._holdings.standing
         return {
             (device, scope): receipt
             for (device, scope), receipt in self._latest.items()
@@ -56,7 +60,8 @@ class ReceiptBook:
         for receipt in receipts:
             place = receipt.device, receipt.scope
             if receipt.is_later_than(self._latest.get(place)) and receipt.is_valid(standing):
-                self._latest[place] = self._unsaved[place] = receipt
+                self._unsaved[place] = receipt
+                self._adopt(receipt)
 
     def take_unsaved(self) -> list[Receipt]:
         """This needs no transaction."""
@@ -66,6 +71,7 @@ class ReceiptBook:
     def _adopt(self, receipt: Receipt) -> None:
         if receipt.is_later_than(self._latest.get(place := (receipt.device, receipt.scope))):
             self._latest[place] = receipt
+            self.version += 1
 
 
 class ReceiptExchange:
@@ -74,7 +80,9 @@ class ReceiptExchange:
     def __init__(self, book: ReceiptBook, scopes: Collection[bytes]) -> None:
         self._book = book
         self._scopes = scopes
+        book.refresh()
         self._told = book.of(scopes)
+        self._told_version = -1  # of the book, when all of it had been told
         versions = sorted((receipt.count, receipt.signature) for receipt in self._told.values())
         self.digest = sha256(encode(versions)).digest()[:16]
         self._is_understood = self._is_paced = False
@@ -105,12 +113,17 @@ class ReceiptExchange:
         """The receipts to send now, which then count as told."""
         if self.paused_until is not None or not self._is_understood:
             return ()
+        self._book.refresh()
+        if self._told_version == self._book.version:
+            return ()
         news, room = [], limits.SEND_BATCH_BYTES
         for place, receipt in self._book.of(self._scopes).items():
             if room > 0 and receipt.is_later_than(self._told.get(place)):
                 news.append(receipt)
                 self._told[place] = receipt
                 room -= len(receipt.encoded_tips)
-        if news and room > 0 and self._is_paced:
-            self.paused_until = now + self._book.pause_seconds
+        if room > 0:
+            self._told_version = self._book.version
+            if news and self._is_paced:
+                self.paused_until = now + self._book.pause_seconds
         return tuple(news)

@@ -87,7 +87,8 @@ class WorkspaceClient:
     async def visit(self, *, unless_empty_handed: bool = False) -> None:
         """Hand over uploads and verdicts, and fetch drafts, if this computer is signed in."""
         sending, standing = self.membership.sending, await run_sync(self._replica.read_standing)
-        if standing.is_workspace(standing.identity.device):
+        is_removed = await run_sync(self._memory.network.is_removed)
+        if is_removed or standing.is_workspace(standing.identity.device):
             return
         if WORKSPACE not in standing.scopes:
             await run_sync(suggestions.follow, self._memory, (), ())
