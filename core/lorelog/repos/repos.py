@@ -61,7 +61,7 @@ class Repos:
     @property
     def clone_name(self) -> str | None:
         """What the folder's captured sessions are filed under, which no alias changes."""
-        return self.clone and names.canonical(self.clone.name)
+        return names.canonical(self.clone.name) if self.clone else None
 
     # Names
 
@@ -73,7 +73,7 @@ class Repos:
         if self.clone and not self._followed:
             self._follow(self.clone)
             self._followed = self.clone
-        return self.clone and self.known().current(self.clone.name)
+        return self.known().current(self.clone.name) if self.clone else None
 
     def meant(self, given: str) -> str:
         """The repository for a path, a URL, a whole name, or the end of a known name."""
@@ -225,7 +225,7 @@ class Repos:
         """It announces nothing, since the repository may be about to become never-share."""
         for clone in filter(None, (*self._known_clones(), self.clone)):
             self._clones.follow(clone)
-        found, name = self._find(given) if given else (self.clone, self.clone and self.clone.name)
+        found, name = self._find(given) if given else (self.clone, self.clone_name)
         if found:
             self._clones.follow(found)
         return found, names.canonical(self._required(name))
