@@ -84,7 +84,7 @@ class Clone:
         # Git writes one of these when it makes a clone. They stay as they are if that is moved.
         made = [os.path.join(self.git_folder, name) for name in ("description", "objects/info")]
         born = os.stat(next(filter(os.path.exists, made), top))
-        self.born_us = born.st_mtime_ns // 1000
+        self.born_us = born.st_ctime_ns // 1000  # A copy may keep the time of modification.
         self.key = f"{(born.st_ino * 0x9E3779B97F4A7C15 ^ born.st_mtime_ns) % 2**64:016x}"
 
     @cached_property
@@ -161,26 +161,6 @@ def names_around(folder: Folder) -> list[str]:
     """The canonical name of the folder's clone, then those of its remotes and superprojects."""
     clones = clones_around(clone_at(folder))
     return [names.canonical(name) for clone in clones for name in (clone.name, *clone.remotes)]
-
-
-repository_name = names.repository_name
-
-
-def marked_at(folder: Folder, marked: "tuple[str, ...] | list[str]") -> str | None:
-    from lorelog.repos.marks import Marks
-
-    return min(map(repository_name, Marks(marked, None).at(folder)), default=None)
-
-
-def repository_meant(name: str, folder: Folder) -> str:
-    from lorelog.errors import InvalidInputError
-
-    if path := folder_meant(name, folder):
-        if found := os.path.isdir(path) and repository_at(path):
-            return found
-        raise InvalidInputError(f"{name} is in no repository; name one, as in host/owner/name")
-    here = repository_at(folder)
-    return here if here and here.endswith(f"/{name.lower()}") else repository_name(name)
 
 
 def names_none(name: str) -> bool:

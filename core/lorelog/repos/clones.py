@@ -7,13 +7,14 @@ becomes an alias. A new project takes along only the entries that were written i
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from lorelog import limits
 from lorelog.encoding import encode
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.git import Clone
+from lorelog.git import Clone, repository_at
 from lorelog.log.operation import Kind, NewOperation
 from lorelog.replica import Replica
 from lorelog.repos import former, names
@@ -73,7 +74,7 @@ class Clones:
         with self._replica.reading():
             last = self._replica.entries.position().number
             numbers = self._table.team_entries_after(seen.announced, now)
-            used = untold & self._recorded_names(numbers)
+            used = self._in_team_log(untold, numbers)
         if numbers or last - seen.announced > _RECHECKED_ENTRIES:
             with suppress(StoreError, NotAllowedError), self._replica.writing():
                 self.write(TEAM, ((old, now) for old in sorted(set(map(known.for_team, used)))))
@@ -118,8 +119,8 @@ class Clones:
         if names.is_local(old) or names.last_part(old) == names.last_part(new):
             return True
         if old.startswith(names.COMMIT):  # Of those that share a root, only the first may claim it.
-            others = self._aliases.known().clones_called(old)
-            return not clone.source and all(other.born_us >= clone.born_us for other in others)
+            others = [one for one in self._aliases.known().clones_called(old) if one != seen]
+            return not clone.source and all(other.born_us > clone.born_us for other in others)
         if seen.has_exchanged:  # Nobody pushes to or pulls from a template that they only copy.
             return True
         if names.is_template_of(old, new):
@@ -135,6 +136,8 @@ class Clones:
             return True
         if known.clones_called(old) or known.current(old) != old or names.is_template_of(old, new):
             return False
+        if clone.source and Path(clone.source).is_absolute() and repository_at(clone.source) == old:
+            return False  # The folder that it was cloned from still goes by that name.
         is_near = old.startswith(names.COMMIT) or names.owner(old) == names.owner(new)
         return is_near and self._has_written(clone, old)
 
@@ -158,15 +161,14 @@ class Clones:
         marked = map(names.repository_name, (*settings.never_share, *settings.no_capture))
         return self._table.with_entries().union(marked)
 
-    def _recorded_names(self, numbers: list[int]) -> set[str]:
-        """The names that entries of the present team have in the log."""
-        team = self._replica.standing().scopes[TEAM]
-        return {
-            names.canonical(revision.content.repo or "")
-            for row in self._replica.entries.with_numbers(numbers)
-            if self._reader.ref(row)[0] == team
-            for revision in self._reader.revisions(row)
-        }
+    def _in_team_log(self, wanted: set[str], numbers: list[int]) -> set[str]:
+        """Those of the names that some of these entries record in the present team's log."""
+        team, missing = self._replica.standing().scopes[TEAM], set(wanted)
+        for row in self._replica.entries.with_numbers(numbers):
+            if missing and self._reader.ref(row)[0] == team:
+                recorded = (one.content.repo or "" for one in self._reader.revisions(row))
+                missing.difference_update(map(names.canonical, recorded))
+        return wanted - missing
 
 
 def _names_to_leave(known: Names, clone: Clone) -> list[str]:

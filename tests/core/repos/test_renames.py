@@ -258,3 +258,25 @@ def test_a_move_does_not_get_round_never_share(memory):
         with pytest.raises(NotAllowedError, match="never-share"):
             memory.edit(id, repo=repo)
     assert memory.edit(private.id, repo=STORE).repo == "github.com/acme/store"
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+@pytest.mark.parametrize("way", ["clone", "copy"])
+def test_copies_of_a_template_with_no_remote_do_not_claim_its_root(memory, tmp_path, way, is_seen):
+    template, project = repository(tmp_path / "base"), tmp_path / "project"
+    root = memory.within(template).repos.clone_name
+    if is_seen:
+        remember_in(memory, template, "template")
+    if way == "copy":
+        memory.remember("template", repo=root, created_at="2020-01-01")
+        shutil.copytree(template, project)
+    else:
+        git(clone(template, project, template), "remote", "remove", "origin")
+        memory.remember("template", repo=root)
+    if is_seen:
+        texts_in(memory, project)
+
+    git(project, "remote", "add", "origin", SHOP)
+    remember_in(memory, project, "project")
+
+    assert (texts_in(memory, template), texts_in(memory, project)) == (["template"], ["project"])
