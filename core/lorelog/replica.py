@@ -14,13 +14,12 @@ from contextlib import contextmanager, suppress
 
 from lorelog import times
 from lorelog.encoding import encode
-from lorelog.entries import checked_table, lineage_table, linking, rebasing, table
-from lorelog.entries.checked_table import CheckedTable
+from lorelog.entries import lineage_table, linking, rebasing, table
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.projection import Projection
-from lorelog.entries.table import Row
+from lorelog.entries.table import EntryTable, Row
 from lorelog.entries.versions import read_revision
 from lorelog.errors import DamagedError, StoreError
 from lorelog.local import Local
@@ -47,7 +46,7 @@ from lorelog.store.settings import SettingsFile
 from lorelog.times import Clock
 
 SCHEMA = ledger.SCHEMA + table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA + peer_table.SCHEMA
-_VERSION_2 = (ledger, table, checked_table, lineage_table, peer_table, repo_table)
+_VERSION_2 = (ledger, table, lineage_table, peer_table, repo_table)
 MIGRATIONS = ("".join(part.VERSION_2 for part in _VERSION_2),)
 _REPAIRED = "repaired"
 _MAX_BATCHES_PER_COMMIT = 4
@@ -84,7 +83,7 @@ class Replica:
         self.authority = RosterAuthority(db)
         self.standing = self.authority.standing
         self.index = SearchIndex(db)
-        self.entries = CheckedTable(db, self.index, clock)
+        self.entries = EntryTable(db, self.index, clock)
         self.peers = PeerTable(db)
         self.local = Local(home, self.settings, clock)
         self.file = Watch(self)

@@ -7,12 +7,10 @@ Erasure is the exception: it reaches the table in the transaction that erases th
 from collections.abc import Collection, Iterable, Iterator
 
 from lorelog import limits
-from lorelog.entries.checked_table import CheckedTable
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
-from lorelog.entries.table import Row
-from lorelog.errors import DamagedError
+from lorelog.entries.table import EntryTable, Row
 from lorelog.log.audit import Fault
 from lorelog.log.damage_table import DamageTable
 from lorelog.log.operation import Header, Kind, Ref
@@ -29,7 +27,7 @@ _CURSOR = "entries turn"
 class Projection:
     """All calls need an open transaction."""
 
-    def __init__(self, db: Database, authority: RosterAuthority, table: CheckedTable) -> None:
+    def __init__(self, db: Database, authority: RosterAuthority, table: EntryTable) -> None:
         self.derivation = Derivation(db, authority)
         self.lineage = LineageTable(db)
         self.aliases = Aliases(db, authority)
@@ -88,19 +86,18 @@ class Projection:
                     if id not in waiting and fields != (held[id][1:] if id in held else None):
                         differs = True
                         yield Fault("its entry differs from the log", id.hex())
-        if self._table.count_damaged() and not differs:
+        if self._table.has_damaged_rows() and not differs:
             yield Fault("the checksum of an entry is wrong")
         if expected != self._table.count():
             yield Fault("there are entries that the log does not have")
 
-    def _derive_again(self, row: Row) -> Row:
+    def _derive_again(self, row: Row) -> Row | None:
         """What a row that fails its checksum should hold."""
-        self._db.note_damage()
         for log_id in self._runs.log_ids():
             for _, run, found in self._runs.holding([Ref(log_id, row.seq, row.id)]):
                 if fields := self.derivation.rows(run, found)[0].get(row.id):
                     return Row(row.number, *fields)
-        raise DamagedError(f"{self._db.path} holds a damaged entry")
+        return None
 
     def _project(self, run: Run) -> None:
         if Kind.ALIAS in run.columns.kinds:

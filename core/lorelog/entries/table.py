@@ -3,16 +3,20 @@
 Rows never change. An edit removes a row and adds another under a new number, and numbers are never
 used twice. So whatever is derived from the table stays current by reading the rows after the last
 number it saw, and the removals after the last turn it saw.
+
+Each row has a checksum, so that a text that the disk has changed is neither shown nor sent.
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
 from lorelog.entries.content import Content
 from lorelog.entries.filters import Filter
+from lorelog.errors import DamagedError
 from lorelog.store.database import Database
+from lorelog.store.schema import checksum
 from lorelog.times import Clock, now_us
 
 SCHEMA = """
@@ -34,9 +38,14 @@ CREATE TABLE entry_removals(
     turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
 );
 """
-# Without its cursor the projection goes over the log again, which fills in the new column.
+# Without its cursor the projection goes over the log again, which fills in `editors`.
 VERSION_2 = """
 ALTER TABLE entries ADD COLUMN editors BLOB NOT NULL DEFAULT x'';
+ALTER TABLE entries ADD COLUMN checksum INTEGER;
+UPDATE entries SET checksum = checksum(
+    id, log, seq, device, scope, twin, created_us, expires_us, pinned, contested, namespace, agent,
+    repo, session, tags, metadata, text, changed_us, editors
+);
 DELETE FROM facts WHERE name = 'entries turn';
 """
 
@@ -99,7 +108,14 @@ class Row(NamedTuple):
         return self.expires_us is not None and self.expires_us <= now_us
 
 
-_COLUMNS = ", ".join(Row._fields)
+def is_unchanged(stored: Sequence[Any]) -> bool:
+    """Whether a whole row of the table passes its checksum, which is its last value."""
+    return stored[-1] in (checksum(*stored[1:-1]), None)
+
+
+def _checksum(row: Row) -> int:
+    """SQLite gives the two flags back as numbers."""
+    return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:])
 
 
 class Position(NamedTuple):
@@ -125,6 +141,7 @@ class EntryTable:
         self._db = db
         self._clock = clock
         self._index = index
+        self.derive_again: Callable[[Row], Row | None] = lambda row: None  # for a damaged row
 
     def position(self) -> Position:
         return Position(
@@ -136,9 +153,8 @@ class EntryTable:
     def add(self, rows: Sequence[Row]) -> None:
         """Add rows, which the caller has numbered on from `position().number`."""
         if rows:
-            self._db.execute_many(
-                f"INSERT INTO entries({_COLUMNS}) VALUES({_marks(Row._fields)})", rows
-            )
+            insert = f"INSERT INTO entries VALUES({_marks(Row._fields)}, ?)"
+            self._db.execute_many(insert, ((*row, _checksum(row)) for row in rows))
             self._db.set_fact("entries number", rows[-1].number)
             self._index.add(rows)
 
@@ -166,12 +182,14 @@ class EntryTable:
         return next(self._select("id = ?", id), None)
 
     def with_ids(self, ids: Sequence[bytes]) -> dict[bytes, Row]:
-        return {
-            row.id: row
-            for start in range(0, len(ids), _IDS_PER_QUERY)
-            if (some := ids[start : start + _IDS_PER_QUERY])
-            for row in self._select(f"id IN ({_marks(some)})", *some)
-        }
+        return {stored[1]: self._checked(stored) for stored in self._stored(ids)}
+
+    def unchecked(self, ids: Sequence[bytes]) -> dict[bytes, Row]:
+        """As they are stored, for a caller that compares them with the log or removes them."""
+        return {stored[1]: Row._make(stored[:-1]) for stored in self._stored(ids)}
+
+    def has_damaged_rows(self) -> bool:
+        return not all(map(is_unchanged, self._db.execute("SELECT * FROM entries")))
 
     def with_ids_between(self, low: bytes, high: bytes, namespace: str | None) -> list[Row]:
         """At most two, which is enough to tell whether a prefix is ambiguous."""
@@ -247,9 +265,21 @@ class EntryTable:
         )
 
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
-        return map(
-            Row._make, self._db.execute(f"SELECT {_COLUMNS} FROM entries WHERE {where}", *values)
-        )
+        return map(self._checked, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
+
+    def _stored(self, ids: Sequence[bytes]) -> Iterator[Any]:
+        for start in range(0, len(ids), _IDS_PER_QUERY):
+            some = ids[start : start + _IDS_PER_QUERY]
+            yield from self._db.rows(f"SELECT * FROM entries WHERE id IN ({_marks(some)})", *some)
+
+    def _checked(self, stored: Any) -> Row:
+        row = Row._make(stored[:-1])
+        if is_unchanged(stored):
+            return row
+        self._db.note_damage()
+        if derived := self.derive_again(row):
+            return derived
+        raise DamagedError(f"{self._db.path} holds a damaged text")
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"

@@ -12,7 +12,7 @@ from pathlib import Path
 from lorelog.errors import DamagedError
 from lorelog.repair.report import Repaired
 from lorelog.store.database import Database, may_be_damage, set_aside
-from lorelog.store.salvage import replacing
+from lorelog.store.salvage import Values, replacing
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Contents:
     name: str  # in the plural, as a person knows them
     tables: Sequence[str]
     read_all: Callable[[Database], object] = lambda db: None
+    is_sound: Callable[[Values], bool] = bool  # of one row
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class SideDatabase:
                 new.set_fact(name, value)
             for contents in self.contents:
                 for table in contents.tables:
-                    old.copy(table)
+                    old.copy(table, contents.is_sound)
                 if not _can(lambda: contents.read_all(new)):  # noqa: B023
                     for table in contents.tables:
                         new.execute(f"DELETE FROM {table}")

@@ -1,16 +1,18 @@
 """What `local.db` and `workspace.db` hold, and how to tell that it can still be read."""
 
-import msgspec
-
 from lorelog import local
 from lorelog.drafts.table import DraftTable
+from lorelog.entries.table import EntryTable, Row, is_unchanged
+from lorelog.errors import DamagedError
 from lorelog.extraction.waiting import WaitingTable
 from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import Contents, SideDatabase
 from lorelog.search import audit
+from lorelog.search.index import SearchIndex
 from lorelog.sessions.table import SessionTable
 from lorelog.store.database import Database
 from lorelog.store.home import Home
+from lorelog.store.salvage import Values
 from lorelog.workspace import hosted
 
 
@@ -22,7 +24,8 @@ def local_database(home: Home) -> SideDatabase:
             Contents("drafts", ["drafts"], _read_drafts),
             Contents("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
             Contents("captured sessions", ["sessions", "session_repos", "events"], _read_sessions),
-            Contents("captured prompts and replies", ["entries", "elapsed"], _read_turns),
+            Contents("captured prompts and replies", ["entries"], _read_turns, _is_sound_turn),
+            Contents("ages of captured sessions", ["elapsed"]),
             Contents("prompts that waited for extraction", ["waiting"], _read_waiting),
         ],
     )
@@ -59,10 +62,13 @@ def _read_sessions(db: Database) -> None:
 
 
 def _read_turns(db: Database) -> None:
-    for metadata in db.column("SELECT metadata FROM entries"):
-        msgspec.json.decode(metadata)["role"]
-    for problem in audit.audit(db):
-        raise ValueError(problem)
+    if EntryTable(db, SearchIndex(db)).has_damaged_rows() or any(audit.audit(db)):
+        raise DamagedError(f"{db.path} holds a damaged text")
+
+
+def _is_sound_turn(row: Values) -> bool:
+    """One that the first version wrote has no checksum."""
+    return len(row) <= len(Row._fields) or is_unchanged(row)
 
 
 def _read_waiting(db: Database) -> None:

@@ -8,9 +8,10 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 
-from lorelog.encoding import decode
-from lorelog.entries.checked_table import sound_row
-from lorelog.entries.table import Row
+from lorelog.encoding import decode, encode
+from lorelog.entries.content import Content
+from lorelog.entries.derivation import twin_of
+from lorelog.entries.table import Row, is_unchanged
 from lorelog.errors import DamagedError
 from lorelog.log.absence_table import Absence, State
 from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
@@ -25,7 +26,7 @@ from lorelog.search.audit import is_well_formed
 from lorelog.search.index import Embedded
 from lorelog.store.database import may_be_damage
 from lorelog.store.home import Home
-from lorelog.store.salvage import Salvage, replacing
+from lorelog.store.salvage import Salvage, Values, replacing
 from lorelog.verification import verify_state
 
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
@@ -166,7 +167,7 @@ class _Rebuilding:
     def _keep_rows(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """Good rows keep their numbers, and so their vectors. The projection then checks them."""
         new, rows = self._new, dict[bytes, Row]()
-        for row in filter(None, map(sound_row, self._old.rows("entries"))):
+        for row in filter(None, map(_sound_row, self._old.rows("entries"))):
             if log := logs.get(row.log):
                 rows[row.id] = row._replace(log=new.runs.number_of(log.id))
         kept = sorted({row.number: row for row in rows.values()}.values())
@@ -239,3 +240,14 @@ class _Rebuilding:
 
 def _header_of(row: Row, log: LogName) -> Header:
     return Header(log, Ref(log.id, row.seq, row.id), Kind.ENTRY, None)
+
+
+def _sound_row(stored: Values) -> Row | None:
+    """A row of the first version has no checksum, but its key for duplicates hashes its text."""
+    with suppress(AttributeError, *MALFORMED):
+        row = Row(*stored[: len(Row._fields)])
+        if len(stored) > len(Row._fields) and stored[-1] is not None:
+            return row if is_unchanged(stored) else None
+        content = decode(encode(row.content()), Content)
+        return row._replace(editors=b"") if row.twin == twin_of(row.scope, content) else None
+    return None

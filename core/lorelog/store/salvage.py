@@ -4,7 +4,7 @@ The new database is filled in memory, so a repair that is cut short leaves no co
 old file's write lock is held meanwhile, so that no other process's write falls between the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ class Salvage:
             if isinstance(name, str) and stored in ([], [None], [checksum(name, value)])
         }
 
-    def copy(self, table: str) -> None:
+    def copy(self, table: str, is_sound: Callable[[Values], bool] = bool) -> None:
         """Copy a table's well-formed rows, in place of any that the new database starts with."""
         new = self._new
         names, types = zip(
@@ -62,7 +62,7 @@ class Salvage:
         )
         read = dict.fromkeys(self.rows(table))
         rows = [row for row in read if len(row) <= len(names) and has_types(row, types)]
-        if rows:
+        if rows := list(filter(is_sound, rows)):
             columns, marks = ", ".join(names[: len(rows[0])]), ", ".join("?" * len(rows[0]))
             new.execute(f"DELETE FROM {table}")
             new.execute_many(f"INSERT OR IGNORE INTO {table}({columns}) VALUES({marks})", rows)
