@@ -31,13 +31,20 @@ class Config:
 
     def name_of(self, url: str) -> str | None:
         """The name of what git would reach at an address: after `insteadOf` and SSH aliases."""
-        parts = names.split_url(url)
+        written, reached = names.remote_name(url), self._reached(self._rewritten(url))
         # Whatever stands in for a public host, as a mirror does, is reached only from here.
-        if parts and parts[1].lower() in names.PUBLIC_HOSTS:
-            return names.remote_name(url)
-        if rewritten := names.split_url(self._rewritten(url)):
-            url, parts = self._rewritten(url), rewritten
-        if parts is None:
+        if written and names.is_public(written) and not (reached and names.is_public(reached)):
+            return written
+        return reached or self._reached(url)
+
+    def is_same(self, one: str, other: str) -> bool:
+        """Whether two names are one, if either was made from an address with an alias in it."""
+        if names.last_part(one) != names.last_part(other):
+            return False  # This spares most names the reading of files.
+        return self._expanded(one) == self._expanded(other)
+
+    def _reached(self, url: str) -> str | None:
+        if (parts := names.split_url(url)) is None:
             return None
         user, host, path = parts
         if "://" not in url or "ssh" in url.partition("://")[0]:
@@ -45,13 +52,6 @@ class Config:
         if host.lower() == "vs-ssh.visualstudio.com" and user and not path.startswith("v3/"):
             host = f"{user.partition(':')[0]}.visualstudio.com"  # The user is the organisation.
         return f"{host}/{path}".lower()
-
-    def is_same(self, one: str, other: str) -> bool:
-        """Whether two names are one, if either was made from an address with an alias in it."""
-        is_alike = names.last_part(one) == names.last_part(
-            other
-        )  # spares most the reading of files
-        return is_alike and self._expanded(one) == self._expanded(other)
 
     def _expanded(self, name: str) -> str:
         host, slash, path = name.partition("/")
@@ -113,9 +113,8 @@ class Clone:
     @cached_property
     def root(self) -> str | None:
         """The name that the root commit gives. Finding it walks the whole history."""
-        roots = _git(
-            self.top, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"
-        ).split()
+        asked = ("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+        roots = _git(self.top, *asked).split()
         return names.COMMIT + roots[0][:16] if roots else None
 
     @cached_property

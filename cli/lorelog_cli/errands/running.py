@@ -23,7 +23,7 @@ logger = logging.getLogger("lorelog")
 Run = Callable[[list[str]], int | None]  # gives the exit code, or None for bad usage
 
 _OF_THE_SERVICE = ("listen", "mdns", "autostart", "download_model")
-_BEARING = {"TZ", "HOME", "LORELOG_EMBEDDER_KEY"}
+_BEARING = {"TZ", "HOME", "GIT_SSH_COMMAND", "LORELOG_EMBEDDER_KEY"}
 _BEARING |= {"MEMWAL_PRIVATE_KEY", "MEMWAL_ACCOUNT_ID", "MEMWAL_SERVER_URL"}
 _BEARING |= {settings.variable(name) for name in settings.NAMES if name not in _OF_THE_SERVICE}
 

@@ -41,7 +41,7 @@ class Clones:
         with self._replica.reading():
             return self._aliases.known()
 
-    def follow(self, clone: Clone) -> None:
+    def follow(self, clone: Clone, *, moves_entries: bool = True) -> None:
         """Take note of what has changed, if anything has. Otherwise it writes nothing.
 
         A home that cannot be written, or a removed device, does so at a later time.
@@ -53,7 +53,8 @@ class Clones:
             if former.has_news(clone, known, in_use) or _names_to_leave(known, clone):
                 with self._replica.writing():
                     self._note_name(clone)
-                    self._bring_entries(clone)
+                    if moves_entries:
+                        self._bring_entries(clone)
             elif seen != as_known(clone, seen):
                 with self._replica.db.write(durable=False, patience_seconds=0):
                     self._table.put_clone(as_known(clone, seen))

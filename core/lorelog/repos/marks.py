@@ -14,7 +14,7 @@ class Marks:
     """It needs no transaction. `known` is None for a home that has no database yet."""
 
     def __init__(self, marked: "Iterable[str]", known: "Names | None") -> None:
-        self._marked = {names.repository_name(mark): mark for mark in marked if mark.strip()}
+        self._marked = {mark: names.repository_name(mark) for mark in marked if mark.strip()}
         self._known = known
         self._answers: dict[str, list[str]] = {}
 
@@ -41,7 +41,7 @@ class Marks:
         # clone is known to be the one that was meant.
         roots = [
             mark
-            for name, mark in self._marked.items()
+            for mark, name in self._marked.items()
             if name.startswith(names.COMMIT) and name == clone.root
             if not (self._known and self._known.clones_called(name))
         ]
@@ -66,7 +66,7 @@ class Marks:
         own = set(map(names.canonical, own))
         return [
             mark
-            for name, mark in self._marked.items()
+            for mark, name in self._marked.items()
             if names.canonical(name) in own
             or any(config.is_same(name, one) for one in own)
             # A variable, or a file that was edited by hand, may give only the end of a name.

@@ -74,6 +74,10 @@ def has_host(name: str) -> bool:
     return bool(re.match(_WITH_HOST, name))
 
 
+def is_public(name: str) -> bool:
+    return canonical(name).partition("/")[0] in PUBLIC_HOSTS
+
+
 def is_local(name: str) -> bool:
     return name.startswith(LOCAL) and bool(re.fullmatch(f"{LOCAL}[0-9a-f]{{16}}", name))
 

@@ -222,12 +222,12 @@ class Repos:
             self._clones.announce(clone)
 
     def _to_mark(self, given: str | None) -> tuple[git.Clone | None, str]:
-        """It announces nothing, since the repository may be about to become never-share."""
+        """It writes nothing for the team, since the repository may be about to be never-share."""
         for clone in filter(None, (*self._known_clones(), self.clone)):
-            self._clones.follow(clone)
+            self._clones.follow(clone, moves_entries=False)
         found, name = self._find(given) if given else (self.clone, self.clone_name)
         if found:
-            self._clones.follow(found)
+            self._clones.follow(found, moves_entries=False)
         return found, names.canonical(self._required(name))
 
     def _find(self, given: str) -> tuple[git.Clone | None, str]:
@@ -271,6 +271,8 @@ class Repos:
 
     def _store(self, setting: str, marks: Iterable[str]) -> None:
         self._replica.settings.set(setting, list(dict.fromkeys(marks)))
+        for clone in self._known_clones():  # Entries that follow their clone come under its mark.
+            self._clones.follow(clone)
 
     @staticmethod
     def _required(name: str | None) -> str:

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from lorelog import AmbiguousError, InvalidInputError, NotAllowedError
-from tests.builders import files_holding, texts
+from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
 
@@ -181,3 +181,18 @@ def test_an_agent_in_a_never_share_folder_leaves_no_draft_for_the_team(memory, s
 
     with refused():
         memory.within(shop).delegate.remember("learned here", scope="team")
+
+
+def test_marking_a_new_project_covers_its_early_entries_and_keeps_its_name(homes, shop, tmp_path):
+    a, b = homes.team("a", "b")
+    folder = clone(shop, tmp_path / "copy", SHOP)
+    remember_in(a, folder, "for the team", scope="team")
+    personal = remember_in(a, folder, "personal")
+    set_url(folder, "https://github.com/ann/moonshot")
+
+    a.within(folder).repos.mark("never_share")
+
+    with refused():
+        a.share(personal.id)
+    sync(a, b)
+    assert files_holding(b.home, "moonshot") == []

@@ -129,11 +129,14 @@ def test_only_what_is_another_spelling_is_changed(tmp_path, aliases, url, name):
     assert repository_at(repository(tmp_path / "shop", origin=url)) == name
 
 
-def test_a_mirror_of_a_public_host_does_not_rename_its_repositories(tmp_path):
+def test_a_mirror_of_a_public_host_renames_nothing_but_another_owner_does(tmp_path):
     shop = repository(tmp_path / "shop", origin="https://github.com/acme/shop")
     git(shop, "config", "url.https://mirror.acme.org/github/.insteadOf", "https://github.com/")
 
     assert repository_at(shop) == "github.com/acme/shop"
+
+    git(shop, "config", "url.git@github.com:newco/.insteadOf", "https://github.com/acme/")
+    assert repository_at(shop) == "github.com/newco/shop"
 
 
 def test_the_file_that_git_gives_to_ssh_is_read(tmp_path, ssh_folder):
