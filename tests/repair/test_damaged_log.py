@@ -159,6 +159,15 @@ def test_a_forget_erases_an_entry_that_waits_for_a_good_copy(memory, spoil):
     assert files_holding(memory.home, VICTIM[1:]) == []
 
 
+def test_a_forget_finds_its_entry_though_the_stored_id_is_damaged(memory):
+    entry = memory.remember(VICTIM)
+    spoil_run(memory.home, VICTIM, "ids")
+
+    memory.forget(entry.id)
+
+    assert (files_holding(memory.home, VICTIM), memory.verify()) == ([], [])
+
+
 def test_a_lost_forget_is_written_again_so_that_its_entry_does_not_come_back(homes):
     a, b = homes.team("a", "b")
     entry = a.remember("to be forgotten", scope="team")

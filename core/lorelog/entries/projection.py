@@ -54,6 +54,7 @@ class Projection:
             if budget <= 0:
                 break
         if governed:
+            self._refresh(self.aliases.project())  # What the team knows changes with the team.
             standing = self._authority.standing()
             devices = (device for roster in standing.rosters.values() for device in roster.devices)
             self._table.set_bylines(

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from itertools import count, takewhile
 
+from lorelog.errors import DamagedError
 from lorelog.log.operation import Ref
 from lorelog.log.run import Run, id_at, joined
 from lorelog.log.run_table import RunTable
@@ -64,8 +65,11 @@ def runs_beyond(
     runs: RunTable, log_id: bytes, theirs: Collection[Ref], budget_bytes: int
 ) -> list[Run]:
     """The next runs to send a peer. All but the last fit in the budget."""
-    taken = []
+    taken = list[Run]()
     for run in joined(Coverage(runs, log_id, theirs).missing()):
+        follows = taken and taken[-1].tip == run.parent
+        if not (follows or run.first_seq == 1 or runs.holds(run.parent)):
+            raise DamagedError("this computer has lost a part of a log")
         taken.append(run.fitted())
         budget_bytes -= len(taken[-1].packed)
         if budget_bytes <= 0:

@@ -102,7 +102,7 @@ class Ledger:
         `refusals` are the policy's for this run, if it has been asked already.
         """
         self._authority.admit(run)
-        if run.first_seq > 1 and not self.runs.holds(run.parent):
+        if run.first_seq > 1 and not self.runs.holds_after_checking(run.parent):
             raise InvalidOperationError("a run does not link to any operation held here")
         held = self.runs.held_count(run)
         self.supply({run.ref(index): run.columns.bodies[index] for index in range(held)})

@@ -152,13 +152,19 @@ class RunTable:
 
     def find(self, ref: Ref) -> int | None:
         """The number of the run that holds an operation."""
-        for number, first_seq, ids in self._around(ref.log, ref.seq, ref.seq):
+        near = self._around(ref.log, ref.seq, ref.seq)
+        for number, first_seq, ids in near:
             if id_at(ids, ref.seq - first_seq) == ref.id:
                 return int(number)
-        return None
+        # Another id at its place is of another branch, or is damaged, which reading the run shows.
+        return next((number for number, *_ in near if self.get(number).holds(ref)), None)
 
     def holds(self, ref: Ref) -> bool:
         return self.find(ref) is not None
+
+    def holds_after_checking(self, ref: Ref) -> bool:
+        """For an operation that ought to be held. Damage to its row would hide it from `holds`."""
+        return self.holds(ref) or any(run.holds(ref) for run in list(self.after(ref.log, -1)))
 
     def holding(self, refs: Iterable[Ref]) -> Iterator[tuple[int, Run, dict[int, Ref]]]:
         """Each run that holds some of these operations: its number, itself, and them by index."""
@@ -199,7 +205,7 @@ class RunTable:
 
     def unchecked(self, log: int) -> Iterator[StoredRun]:
         """A log's rows as they are stored, for an audit."""
-        return (stored for _, stored in self._rows("WHERE logs.number = ?", log))
+        return (stored for *_, stored in self._rows("WHERE logs.number = ?", log))
 
     def ancestry(self, tip: Ref) -> bytes:
         """The ids from the start of the log to `tip`, concatenated. Nothing if it is not held."""
@@ -288,14 +294,18 @@ class RunTable:
         )
 
     def _select(self, where: str, *values: Any) -> Iterator[Run]:
-        for number, stored in self._rows(where, *values):
-            yield stored.unchanged() or self._recovered(number, stored)
+        for number, last_seq, stored in self._rows(where, *values):
+            run = stored.unchanged() or self._recovered(number, stored)
+            if last_seq != run.first_seq + len(run) - 1:  # The checksum does not cover it.
+                raise DamagedError(f"{self._db.path} holds a damaged operation")
+            yield run
 
-    def _rows(self, where: str, *values: Any) -> Iterator[tuple[int, StoredRun]]:
-        for number, device, scope, stream, *rest in self._db.execute(
-            f"SELECT runs.number, device, scope, stream, {_RUN} FROM {_RUNS} {where}", *values
+    def _rows(self, where: str, *values: Any) -> Iterator[tuple[int, int, StoredRun]]:
+        for number, last_seq, device, scope, stream, *rest in self._db.execute(
+            f"SELECT runs.number, last_seq, device, scope, stream, {_RUN} FROM {_RUNS} {where}",
+            *values,
         ):
-            yield number, StoredRun(LogName(device, scope, stream), *rest)
+            yield number, last_seq, StoredRun(LogName(device, scope, stream), *rest)
 
     def _recovered(self, number: int, stored: StoredRun) -> Run:
         """What the signature still covers of a row that fails its checksum, or has none."""

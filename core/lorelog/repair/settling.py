@@ -1,6 +1,7 @@
 """Giving up on damaged operations that no peer or archive has supplied."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from lorelog.encoding import encode
 from lorelog.entries.content import Edit
 from lorelog.entries.lineage_table import origin_of
 from lorelog.entries.table import Row
-from lorelog.errors import DamagedError
+from lorelog.errors import DamagedError, NotAllowedError
 from lorelog.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.repair.report import Repaired
 from lorelog.replica import Replica
@@ -47,6 +48,7 @@ def settle(replica: Replica) -> Repaired:
     report = Repaired()
     with replica.writing():
         casualties = [one for one in plan(replica) if not one.is_awaited]
+        casualties = [one for one in casualties if _can_settle(replica, one)]
         replica.ledger.damage.remove(header.ref for one in casualties for header in one.damaged)
         unheld = [one for one in casualties if one.row and not replica.runs.holds(one.ref)]
         for casualty in casualties:
@@ -56,6 +58,15 @@ def settle(replica: Replica) -> Repaired:
                 _restore_text(replica, casualty, casualty.row, report)
         _write_anew(replica, unheld, report)
     return report
+
+
+def _can_settle(replica: Replica, casualty: Casualty) -> bool:
+    """A removed computer cannot write an entry again, so there it goes on waiting."""
+    with suppress(NotAllowedError):
+        if casualty.row:
+            replica.membership.require_may_write(casualty.scope)
+        return True
+    return False
 
 
 def _row(replica: Replica, ref: Ref) -> Row | None:
@@ -72,13 +83,13 @@ def _restore_text(replica: Replica, casualty: Casualty, row: Row, report: Repair
     parents = {casualty.ref.id, *(header.ref.id for header in named if header.kind == Kind.EDIT)}
     ((number, run, found),) = replica.runs.holding([casualty.ref])
     fields = replica.projection.derivation.rows(run, found)[0].get(row.id)
+    replica.runs.touch(number)  # first, since an append may join this run to others
     if fields and Row(row.number, *fields).content() == row.content():
         report.not_saved.append(f"An earlier version of the entry {id[:8]} is lost.")
     else:
         edit = Edit(tuple(sorted(parents)), row.content(), row.changed_us, row.agent, row.session)
         replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), casualty.ref)])
         report.rewritten[id] = id
-    replica.runs.touch(number)
 
 
 def _write_anew(replica: Replica, casualties: list[Casualty], report: Repaired) -> None:

@@ -10,7 +10,7 @@ from enum import Enum
 from hashlib import sha256
 
 from lorelog.encoding import decode, encode
-from lorelog.errors import InvalidOperationError
+from lorelog.errors import DamagedError, InvalidOperationError
 from lorelog.log.header_table import HeaderTable
 from lorelog.log.ledger import Ledger
 from lorelog.log.operation import Header, Kind, Ref
@@ -181,7 +181,10 @@ class RosterAuthority:
         return any(run.founds_its_scope for _, run, _ in held)
 
     def _governing(self, scope: bytes) -> list[tuple[Header, bytes]]:
-        return self._runs.read(header.ref for header in self._headers.of_kind(scope, Kind.GOVERN))
+        refs = [header.ref for header in self._headers.of_kind(scope, Kind.GOVERN)]
+        if len(found := self._runs.read(refs)) != len(refs):  # It might be a removal.
+            raise DamagedError(f"{self._db.path} has lost a part of the roster")
+        return found
 
     def _pass_on_changes(self, ledger: Ledger) -> None:
         standing = self.standing()

@@ -114,7 +114,7 @@ def test_a_prompt_that_waits_for_an_extractor_is_kept_as_long(memory, calendar):
 def test_turns_from_the_first_version_of_the_database_keep_their_age(memory, calendar):
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
     with closing(apsw.Connection(str(memory.replica.home.local_database))) as db:
-        Schema(schema).migrate(db, 1)
+        Schema(schema, [""]).migrate(db, 1)
         for id, day in (("old", -80), ("new", 0)):
             db.execute(
                 "INSERT INTO sessions(id, agent, started_us, last_us, ended) "
