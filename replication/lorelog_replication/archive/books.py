@@ -1,6 +1,6 @@
-"""`archive.db`: what this home knows of its archive. Losing it costs only reading the blobs again.
-So a file in which anything fails its checksum is emptied, and nothing is mended.
+"""`archive.db`: what this home knows of its archive.
 
+Losing it costs only reading the blobs again, so it is emptied if anything in it fails its checksum.
 A transaction here may be opened inside one on `state.db`, and never the other way round.
 """
 

@@ -63,7 +63,9 @@ class Pruner:
                 self._books.set_state([name], BlobState.SOUND)
                 raise OvertakenError(problems.of_lost_successor(name))
         for name in self._blobs(BlobState.DAMAGED):
-            if not self._delete(name, sound) and self._holds_erased(name):
+            if self._fetch(name):  # It can be read after all, and so it gets the grace period.
+                self._books.set_state([name], BlobState.SOUND)
+            elif not self._delete(name, sound) and self._holds_erased(name):
                 self.problems.append(problems.of_stuck(name))
 
     def delete_superseded(self) -> None:

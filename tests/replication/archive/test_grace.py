@@ -187,3 +187,16 @@ def test_heads_that_are_damaged_on_the_storage_are_written_again_before_their_ke
 
     assert texts(archives.restored("x", memory.network.recovery_key())) == list("abc")
     assert archives.of(memory).verify().problems == []
+
+
+def test_a_blob_that_was_unreadable_only_for_a_while_is_not_deleted(memory, archives, storage):
+    write(archives, memory, "wombat")
+    (name,) = archives.blobs(memory)
+    whole = storage.get(name)
+    storage.put(name, whole[:-1])
+    assert archives.of(memory).verify().problems
+    storage.put(name, whole)
+
+    archives.flush(memory)
+
+    assert name in archives.blobs(memory)

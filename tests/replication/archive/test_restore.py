@@ -2,8 +2,9 @@ import pytest
 
 from lorelog import ArchiveError, InvalidInputError, NotAllowedError
 from lorelog_replication import restore
-from tests.archives import digests
-from tests.builders import join, sync, texts
+from lorelog_replication.archive.shelf import heads_of
+from tests.archives import digests, scope_id
+from tests.builders import device_of, join, sync, texts
 
 
 def devices(memory):
@@ -180,6 +181,8 @@ def test_a_removed_device_leaves_the_members_snapshot_and_vectors_usable(archive
     else:
         a.network.remove("a2")
         archives.flush(a)
+        notice = heads_of(b"removal\0" + scope_id(a, "roster") + device_of(a2))
+        next(archives.storage.root.glob(f"{notice}*")).unlink()
         archives.of(a2).snapshot(vectors=True)
     archives.wait_out_grace(a2)
     assert archives.of(a).verify().problems == []
