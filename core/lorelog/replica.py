@@ -11,6 +11,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from lorelog import times
 from lorelog.encoding import encode
@@ -285,20 +286,24 @@ class Replica:
         return stamp != self._stamp
 
     def _has_follow_ups(self) -> bool:
-        """On a removed device they wait, since its forgets would erase nothing until it leaves."""
+        """They wait if our roster has us removed, since our forgets then erase nothing.
+
+        A mere notice of removal leaves the roster as it is, so they still take effect here.
+        """
         lineage = self.projection.lineage
-        return bool(lineage.due() or lineage.rebases_due()) and not self.membership.is_removed
+        return bool(lineage.due() or lineage.rebases_due()) and self.standing().is_active
 
     def _write_follow_ups(self) -> None:
         """Write what others' operations call for: see `linking` and `rebasing`."""
         if not self._has_follow_ups():
             return
         lineage, derivation = self.projection.lineage, self.projection.derivation
+        append = partial(self.ledger.append, self.membership.key)
         for scope, operations in linking.answers(self.ledger, self.authority, lineage):
-            self.append(scope, operations)
+            append(scope, operations)
         for entry in lineage.rebases_due():
             now = self.clock()
-            self.append(*rebasing.operations(self.ledger, self.authority, derivation, entry, now))
+            append(*rebasing.operations(self.ledger, self.authority, derivation, entry, now))
         lineage.clear_due()
         lineage.clear_rebases_due()
 
