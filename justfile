@@ -38,6 +38,10 @@ bench *arguments:
 soak seeds="5000" *arguments:
     {{ bin }}/python -m bench.simulator --seeds {{ seeds }} {{ arguments }}
 
+# Damage a home's files on many seeds, and repair it each time
+corrupt seeds="1000" *arguments:
+    {{ bin }}/python -m bench.corruption --seeds {{ seeds }} {{ arguments }}
+
 # Put five real services through partitions, packet loss and kills (Linux, as root)
 faults *arguments:
     {{ bin }}/python -m bench.faults {{ arguments }}
