@@ -75,7 +75,8 @@ def _write(
         current = f"{place}{sha256(receipt.signature + b''.join(devices)).hexdigest()[:16]}."
         if not any(name.startswith(current) for name in opened):
             written.append(shelf.put(current, sealing.write_letter(key, devices, receipt)))
-        shelf.discard(n for n in opened if n.startswith(place) and not n.startswith(current))
+            # Only now, or a device with another roster would put its letter back at every poll.
+            shelf.discard(name for name in opened if name.startswith(place))
     return written
 
 
