@@ -55,6 +55,13 @@ def test_edit_moves_an_entry_to_a_typed_repository_or_refuses(a, shop):
     assert a.run("edit", id, "--global")["repo"] is None
 
 
+def test_half_an_address_is_refused_with_the_choices(a, shop):
+    a.run("remember", "known", cwd=shop)
+
+    for typed in ("github.com/acme", "https://git.example", "github:acme/shop"):
+        assert NAME in a.refusal("repo", "never-share", typed)
+
+
 def test_the_page_resolves_or_refuses_what_is_typed(a, shop):
     a.run("remember", "known", cwd=shop)
 

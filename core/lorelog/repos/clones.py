@@ -5,6 +5,7 @@ look the same: a clone's remote has changed. `_is_same_repository` tells them ap
 becomes an alias. A new project takes along only the entries that were written in its own clone.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from lorelog.encoding import encode
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.git import Clone, repository_at
+from lorelog.git import Clone, clone_at, repository_at
 from lorelog.log.operation import Kind, NewOperation
 from lorelog.replica import Replica
 from lorelog.repos import former, names
@@ -62,7 +63,8 @@ class Clones:
     def announce(self, clone: Clone) -> None:
         """Tell the team the current name of each name that its own entries are filed under.
 
-        No other name reaches it, and none of a never-share repository.
+        Also of the remote's address as it is written, if teammates may have it and reach another
+        host by it. No other name reaches the team, and none of a never-share repository.
         """
         known = self.known()
         seen, now = known.clones.get(clone.key), known.current(clone.name)
@@ -76,6 +78,9 @@ class Clones:
             last = self._replica.entries.position().number
             numbers = self._table.team_entries_after(seen.announced, now)
             used = self._in_team_log(untold, numbers)
+        written = names.canonical(clone.remotes.get(clone.name, ""))
+        if numbers and written in untold and names.has_host(written) and not names.is_public(now):
+            used.add(written)
         if numbers or last - seen.announced > _RECHECKED_ENTRIES:
             with suppress(StoreError, NotAllowedError), self._replica.writing():
                 self.write(TEAM, ((old, now) for old in sorted(set(map(known.for_team, used)))))
@@ -101,8 +106,15 @@ class Clones:
         if seen is None:
             same |= {old for old in former.candidates(clone, in_use) if self._was(clone, old)}
         elif is_renamed:
-            if self._is_same_repository(clone, seen):
-                same.add(seen.name)
+            had = known.former.get(clone.key, {})
+            # While it had no remote, it went on being the repository that it was.
+            was = known.current(seen.name)
+            is_between = names.rank(seen.name) < names.rank(was) and was in had
+            before = seen._replace(name=was) if is_between else seen
+            if self._is_same_repository(clone, before):
+                same.add(before.name)
+            if names.is_local(seen.name):
+                same |= {old for old in had if names.last_part(old) == names.last_part(name)}
             self._table.put_former(clone.key, seen.name)
         for old in same:
             self._table.put_former(clone.key, old)
@@ -122,12 +134,21 @@ class Clones:
         if old.startswith(names.COMMIT):  # Of those that share a root, only the first may claim it.
             others = [one for one in self._aliases.known().clones_called(old) if one != seen]
             return not clone.source and all(other.born_us > clone.born_us for other in others)
-        if seen.has_exchanged:  # Nobody pushes to or pulls from a template that they only copy.
-            return True
-        if names.is_template_of(old, new):
+        if names.is_template_of(old, new) or self._is_copy(clone, old):
             return False
-        return not clone.source or (
-            names.owner(old) == names.owner(new) and self._has_written(clone, old)
+        if seen.has_exchanged or not _is_cloned_from(clone, old):
+            return True
+        return names.owner(old) == names.owner(new) and self._has_written(clone, old)
+
+    def _is_copy(self, clone: Clone, old: str) -> bool:
+        """Whether it was not cloned, yet has the history of an older clone that keeps the name."""
+        if clone.source or not clone.root:
+            return False
+        called = self._aliases.known().clones_called(old)
+        older = (clone_at(os.fsdecode(one.folder)) for one in called if one.born_us < clone.born_us)
+        return any(
+            one and not one.source and names.canonical(one.name) == old and one.root == clone.root
+            for one in older
         )
 
     def _was(self, clone: Clone, old: str) -> bool:
@@ -170,6 +191,15 @@ class Clones:
                 recorded = (one.content.repo or "" for one in self._reader.revisions(row))
                 missing.difference_update(map(names.canonical, recorded))
         return wanted - missing
+
+
+def _is_cloned_from(clone: Clone, name: str) -> bool:
+    """Otherwise somebody gave it that remote, which nobody does with a template."""
+    if not clone.source:
+        return False
+    if Path(clone.source).is_absolute():
+        return repository_at(clone.source) == name
+    return names.canonical(clone.config.name_of(clone.source) or "") == name
 
 
 def _names_to_leave(known: Names, clone: Clone) -> list[str]:

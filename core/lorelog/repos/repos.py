@@ -71,6 +71,8 @@ class Repos:
     def here(self) -> str | None:
         """The current name of the folder's repository, after noting any change of its remote."""
         if self.clone and not self._followed:
+            if self.clone.key not in self.known().clones:
+                self._note_changes()  # It may be a fresh clone of one that has changed its name.
             self._follow(self.clone)
             self._followed = self.clone
         return self.known().current(self.clone.name) if self.clone else None
@@ -78,6 +80,9 @@ class Repos:
     def meant(self, given: str) -> str:
         """The repository for a path, a URL, a whole name, or the end of a known name."""
         self.here()
+        ending, seen = names.repository_name(given), self.known().clones.values()
+        if not any(names.ends_with(f"/{one.name}", ending) for one in seen):
+            self._note_changes()  # It may be the new name of a clone elsewhere.
         clone, name = self._find(given)
         if clone:
             self._follow(clone)
@@ -221,10 +226,16 @@ class Repos:
             self._clones.follow(clone)
             self._clones.announce(clone)
 
+    def _note_changes(self) -> None:
+        """Note the changes of name in every known clone, and write nothing for the team."""
+        for clone in self._known_clones():
+            self._clones.follow(clone, moves_entries=False)
+
     def _to_mark(self, given: str | None) -> tuple[git.Clone | None, str]:
         """It writes nothing for the team, since the repository may be about to be never-share."""
-        for clone in filter(None, (*self._known_clones(), self.clone)):
-            self._clones.follow(clone, moves_entries=False)
+        self._note_changes()
+        if self.clone:
+            self._clones.follow(self.clone, moves_entries=False)
         found, name = self._find(given) if given else (self.clone, self.clone_name)
         if found:
             self._clones.follow(found, moves_entries=False)

@@ -19,8 +19,17 @@ def whole_name(typed: str, config: Callable[[], git.Config]) -> str | None:
     if typed.startswith(names.COMMIT):
         return typed if re.fullmatch(f"{names.COMMIT}[0-9a-f]{{16}}", typed) else None
     if names.has_host(typed):
-        return names.repository_name(typed)
-    return config().name_of(typed) if names.split_url(typed) else None
+        name: str | None = names.repository_name(typed)
+    else:
+        name = config().name_of(typed) if names.split_url(typed) else None
+    if not name:
+        return None
+    # A host alone names no repository, and on a public host neither does an owner.
+    path = name.partition("/")[2]
+    is_whole = "/" in path if names.is_public(name) else bool(path)
+    # `github:acme/shop` is an address only if git or ssh turns it into one.
+    is_address = names.has_host(name) or "@" in typed or "://" in typed
+    return name if is_whole and is_address else None
 
 
 def around_page(name: str, known: Collection[str]) -> str:

@@ -280,3 +280,74 @@ def test_copies_of_a_template_with_no_remote_do_not_claim_its_root(memory, tmp_p
     remember_in(memory, project, "project")
 
     assert (texts_in(memory, template), texts_in(memory, project)) == (["template"], ["project"])
+
+
+@pytest.mark.parametrize("way", ["copy", "pull"])
+def test_a_project_that_was_not_cloned_from_its_template_stays_apart(memory, tmp_path, way):
+    url = "https://github.com/acme/" + ("base" if way == "copy" else "template")
+    template, project = repository(tmp_path / "template", origin=url), tmp_path / "project"
+    remember_in(memory, template, "template")
+    if way == "copy":
+        shutil.copytree(template, project)
+    else:
+        git(tmp_path, "init", project)
+        git(project, "remote", "add", "origin", url)
+        git(project, "-c", f"url.{template}.insteadOf={url}", "pull", "origin", "trunk")
+    remember_in(memory, project, "project")
+
+    set_url(project, SHOP)
+
+    assert (texts_in(memory, project), texts_in(memory, template)) == (["project"], ["template"])
+
+
+@pytest.mark.parametrize(("is_cloned", "url"), [(False, STORE), (True, "git@new.example:x/shop")])
+def test_a_rename_is_followed_across_a_time_with_no_remote(memory, shop, tmp_path, is_cloned, url):
+    folder = clone(shop, tmp_path / "cloned", SHOP) if is_cloned else shop
+    memory.remember("from elsewhere", repo=SHOP)
+    remember_in(memory, folder, "from here")
+
+    git(folder, "remote", "remove", "origin")
+    texts_in(memory, folder)
+    git(folder, "remote", "add", "origin", url)
+
+    assert texts_in(memory, folder) == ["from elsewhere", "from here"]
+
+
+def test_a_project_that_has_left_its_template_is_followed_through_a_rename(memory, tmp_path):
+    project = clone(repository(tmp_path / "base"), tmp_path / "shop", "https://x.example/a/base")
+    set_url(project, SHOP)
+    memory.remember("from elsewhere", repo=SHOP)
+    texts_in(memory, project)
+
+    set_url(project, "https://github.com/newco/store")
+
+    assert texts_in(memory, project) == ["from elsewhere"]
+
+
+@pytest.mark.parametrize("way", ["fresh clone", "store", STORE])
+def test_a_rename_and_its_mark_are_found_from_outside_the_clone(memory, shop, tmp_path, way):
+    remember_in(memory, shop, "fact")
+    memory.within(shop).repos.mark("never_share")
+    set_url(shop, STORE)
+
+    if way == "fresh clone":
+        repo = memory.within(repository(tmp_path / "fresh", origin=STORE)).repos.here()
+    else:
+        repo = memory.within(tmp_path).repos.meant(way)
+
+    assert texts(memory, repo=repo) == ["fact"]
+    with pytest.raises(NotAllowedError, match="never-share"):
+        memory.remember("more", scope="team", repo=repo)
+
+
+def test_teammates_share_an_address_that_only_one_of_them_redirects(homes, tmp_path):
+    a, b = homes.team("a", "b")
+    url = "https://git.corp.example/acme/shop"
+    mine, theirs = (repository(tmp_path / name, origin=url) for name in ("mine", "theirs"))
+    git(mine, "config", "url.https://mirror.corp.example/.insteadOf", "https://git.corp.example/")
+
+    remember_in(a, mine, "fact", scope="team")
+    a.repos.follow_all()
+    sync(a, b)
+
+    assert texts_in(b, theirs) == ["fact"]
