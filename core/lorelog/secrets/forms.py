@@ -43,12 +43,15 @@ _QUOTED_VALUE = rf"([bNru]?{_QUOTE}[!-~]{{8,200}})"
 _LABELS = PASSWORD_WORDS + KEY_WORDS
 # The rest of a label: of a name such as `PASSWORD_PROD`, or of a phrase such as "password for CI".
 _NAME_END = r"(?:[._-]{0,2}[A-Za-z0-9]){0,30}"
-_PHRASE_END = r"(?:[^\x00-\x1f:=|,;<>.&]|\.[A-Za-z0-9]){0,80}?"
+# A comma ends the phrase, unless it sets off an environment or a relative clause.
+_ASIDE = r"(?:, (?:prod|production|staging|dev|test|qa|which [\w ]{1,60},))?"
+_PHRASE_END = rf"(?:[^\x00-\x1f:=|,;<>.&]|\.[A-Za-z0-9]|&[A-Z ]){{0,80}}?{_ASIDE}"
 _TYPE = r"(?:: ?&?[A-Za-z][\w\[\]| ]{1,20} )?"
 _SIGN = "(?:(?:[:?]|\\|\\|)?={1,3}>?|:-?|<-|-{1,2}>|→|\uff1a|\uff1d)"
 _VERB = (
-    "(?: (?i:is|are|was|be|to|as|becomes|remains|ist|lautet|es|est|é|è|är|er|on|je|jest|adalah|là"
-    "|это|-{1,2}|\u2013|—)(?: (?:now|still|currently|just|always|jetzt|ahora|agora))?[ :]"
+    "(?:(?:(?:, it)?(?:'|\u2019)s|, it is| (?i:is|are|was|be|to|as|becomes|remains|equals|ist"
+    "|lautet|es|est|é|è|är|er|on|je|jest|adalah|là|это|-{1,2}|\u2013|—))"
+    f"(?: (?:now|still|[a-z]{{3,9}}ly|just|always|jetzt|ahora|agora))?(?:[ :]|{_NEWLINE})"
     "|(?:是|为|為|は|를|을|는|은)(?::|\uff1a|、)?)"
 )
 _USER = r"(?:[!-~]{1,40} / )?"  # as in "login: admin / …"
@@ -91,13 +94,20 @@ FORMS = (
     # An XML element, or the element after the one that holds the label
     _assigned(
         rf"[^<>\n]{{0,80}}(?:</[\w:]{{1,12}}>{_SPACES}<(?:value|string|td))?>{_SPACES}"
-        rf"(?:<value>)?(?:<!\[CDATA\[{_SPACES})?{_VALUE}{_SPACES}(?:</|\]\]>)"
+        rf"(?:<(?:value|code)>)?(?:<!\[CDATA\[{_SPACES})?{_VALUE}{_SPACES}(?:</|\]\]>)"
     ),
     # A `value` or `default` field after the field that holds the label
     _assigned(
         rf"{_NAME_END}(?:{_QUOTE})?(?:,| \{{)?(?:{_SPACES}[a-z]{{4,11}}{_BLANKS}=[^\n]{{1,80}}?)??"
         rf"{_SPACES}(?:{_QUOTE}|--)?(?i:(?:parameter)?value|default|body|secret-string)"
         rf"(?:{_QUOTE})?{_BLANKS}[:= ]{_BLANKS}{_VALUE}"
+    ),
+    # "user/pass: admin/…"
+    Form(
+        "assigned credential",
+        ("/pass", "/pw"),
+        rf"(?:word|d)?(?::| is) [\w.@-]{{1,40}}/{_VALUE}",
+        "placed",
     ),
     # The heading of a column, in a Markdown table or in CSV
     Form(
@@ -115,6 +125,7 @@ FORMS = (
     ),
     # `CREATE USER`, in which Oracle needs no quotes
     Form("assigned credential", ("identified ",), f"BY {_VALUE}", "placed"),
+    Form("assigned credential", (" user ",), f"[!-~]{{1,60}} identified by {_VALUE}", "placed"),
     Form(
         "assigned credential",
         ("identified ",),
@@ -154,6 +165,7 @@ FORMS = (
     Form("credentials in a URL", ("@tcp(", "@unix("), r"([\w/])", "before"),
     Form("credentials in a URL", ("&sig=", "?sig="), r"([\w%+/]{40,200})", "placed"),
     _command(" -u| --user| --proxy-user| --auth", f"[ =]?{_ACCOUNT}:{_VALUE}"),
+    _command("curl", f"{_ARGUMENTS} -[A-Za-z]{{1,6}}u ?{_ACCOUNT}:{_VALUE}"),
     _command("http |https |xh ", f"{_ARGUMENTS}-a {_ACCOUNT}:{_VALUE}"),
     _command("smbclient|rpcclient", f"{_ARGUMENTS} -U ?{_ACCOUNT}%{_VALUE}"),
     _command("curl ", rf"{_ARGUMENTS}-u (?:{_QUOTE})?([\w-]{{16,100}}):"),  # a key as the user
@@ -162,12 +174,16 @@ FORMS = (
         "|oc login|cf login|cqlsh|cypher-shell|twine ",
         "-p",
     ),
-    _option("sqlcmd|bcp |zip |mosquitto_|ipmitool|ssh-keygen", "-[PN]"),
+    _option("sqlcmd|bcp |zip|mosquitto_|ipmitool|ssh-keygen", "-[PN]"),
     _option("redis-cli|valkey-cli", "-a"),
     _option("ldap|add-generic-password", "-w"),
     _option("openssl enc|openssl aes", "-k"),
     _command("htpasswd -", rf"[A-Za-z]{{1,5}} (?:[!-~]{{1,80}} ){{1,3}}{_VALUE}"),
     _command("add_user |change_password |net user |wpa_passphrase ", f"[!-~]{{1,60}} {_VALUE}"),
+    _option("gh secret set", "-b"),
+    _command("mc alias set ", f"(?:[!-~]{{1,80}} ){{3}}{_VALUE}"),
+    _command("acl setuser", f"{_ARGUMENTS} >{_VALUE}"),
+    _command("auth default | password 0 | secret 0 ", _VALUE),  # Redis, and Cisco's routers
     _command("lftp ", f"-u {_ACCOUNT},{_VALUE}"),
     _command("vault login |convertto-securestring ", f"(?:-String )?{_VALUE}"),
     _command("sqlplus |:thin:", r"(?:-\w )?\w{1,30}/([!-?A-~]{8,100})"),

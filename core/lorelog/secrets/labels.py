@@ -16,7 +16,7 @@ PASSWORD_WORDS = _ENGLISH_PASSWORDS + _words(
     "contraseña contrasena contrasenya senha palavra-passe mot+de+passe mot_de_passe motdepasse "
     "mdp parola parolă hasło haslo heslo geslo lozinka şifre sifre κωδικός "
     "пароль пароля парола лозинка סיסמה סיסמא المرور كلمة+السر رمز+عبور पासवर्ड รหัสผ่าน "
-    "mật+khẩu kata+sandi 密码 密碼 口令 パスワード 暗証番号 비밀번호 패스워드 암호"
+    "mật+khẩu kata+sandi 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 패스워드 암호"
 )
 # These also name things that grant nothing, such as a cache's key or a parser's token.
 KEY_WORDS = _ENGLISH_KEYS + _words(

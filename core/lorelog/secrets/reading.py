@@ -25,9 +25,9 @@ def _set(words: str) -> frozenset[str]:
 # Before a short label these make it a credential's for certain: `apikey`, `rootpw`, "bot token".
 _CREDENTIAL_KINDS = _set(
     "access account admin api app application auth authentication bearer bind bot client consumer "
-    "db deploy encryption hmac jwt key licence license master mysql oauth personal pg private "
-    "refresh require root secret security service shared signing smtp ssh store subscription user "
-    "webhook wifi"
+    "db deploy encryption hmac identity jwt key licence license master mysql oauth personal pg "
+    "private refresh require root secret security service shared signing smtp ssh store "
+    "subscription user webhook wifi"
 )
 # Before these labels, these words name something that grants nothing.
 _HARMLESS_KINDS = {
@@ -35,8 +35,9 @@ _HARMLESS_KINDS = {
         "archive bucket cache column composite config dedup dedupe dict file foreign gnupg gpg "
         "group hash host idempotence idempotency index issue item kms lock lookup message object "
         "openpgp page partition pgp primary project pub public publishable query range record "
-        "redis request routing row rsa s3 shard site sort table unique verify verifying"
+        "redis request routing row rsa s3 shard site sort table trace unique verify verifying"
     ),
+    "secret": _set("pull"),
     "token": _set(
         "cancellation change continuation correlation csrf cursor fencing idempotence idempotency "
         "lease lock next page pagination request resume starting sync"
@@ -54,7 +55,8 @@ _ATTRIBUTES = _set(
 _COMPANIONS = _set(
     "admin always are as be became becomes been changed ci currently db dev development has here "
     "i is just live local must new now old prod production qa remains reset root rotated sandbox "
-    "set should stage staging still string test updated value was we will you"
+    "set should stage staging still string test updated value was we will you actually asked "
+    "created equals gave generated it need probably requested sent simply use wanted"
 )
 _PREPOSITIONS = _set(
     "for of on in at to from with by used that de del di do para per pour van voor"
@@ -65,6 +67,7 @@ _MUST_STAND_ALONE = _set("pass pw psk mdp key auth")  # They occur within "bypas
 _WORD = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])")
 _LAST_NAME = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+[ _.-]?\Z")
 _END_OF_LABEL = re.compile(r"""["'\n<>:=|]| --[a-z]""")
+_POSSESSIVE = re.compile(r"\A['\u2019]s ")  # as in "the token's id"
 # A README's badge, a .NET assembly's name, and the id of a request to AWS
 _HARMLESS_TOKEN = re.compile(r"(?:\.svg\?|[Pp]ublicKey|--client-)\Z")
 _CHANGE = re.compile(r"(?i)set|chang|rotat|updat|default")
@@ -90,6 +93,7 @@ def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
     label, kind = text[start:end].lower(), _word_before(text, start)
     if label in _MUST_STAND_ALONE and _is_joined(text, start) and kind not in _CREDENTIAL_KINDS:
         return None
+    rest = _POSSESSIVE.sub(" ", rest)
     is_element = rest.rstrip().endswith((">", "[CDATA[")) and '="' in rest
     ending = "" if is_element else _END_OF_LABEL.split(rest, 1)[0].removeprefix("s")
     words = [word.lower() for word in _WORD.findall(ending)]
@@ -145,7 +149,9 @@ def _column(start: int, match: re.Match[str]) -> Spans:
     before = text[max(0, start - _MAX_ROW_CHARACTERS) : start].rpartition("\n")[2]
     heading = before + text[start : match.end()]
     separator = next((one for one in "|\t,;" if one in heading), None)
-    if not separator or not _HEADING_ROW.fullmatch(heading.rstrip("\n")):
+    if not separator:
+        return
+    if not (heading.startswith("|") or _HEADING_ROW.fullmatch(heading.rstrip("\n"))):
         return
     label, column = text[start : match.start()].lower(), before.count(separator)
     evidence = _evidence(text, start, match.start(), match[0].partition(separator)[0].rstrip())

@@ -29,7 +29,7 @@ _SHORT_CHARACTERS = 14  # A shorter value needs one more bit for each character 
 _JUDGED_CHARACTERS = 64
 _LINE_CHARACTERS = 200
 
-_OPENING = re.compile(r"""(?:\*\*(?=.*\*\*))?(?:[(\[]?[bNru@]?\\*(["'`]))?""")
+_OPENING = re.compile(r"""(?:\*\*(?=.*\*\*))?(?:[(\[]?[bNru@]?\\*(["'`])(?:\1\1)?)?""")
 _AFTER_QUOTE = (
     r"""(?=[,;.:)\]}>/*|]*(?:\Z|\\*["'][A-Za-z_]{2}|<[/a-z]|\{"|\\+n|["']+\W*\Z|[a-z_]{3,}[=:(]))"""
 )
@@ -54,6 +54,8 @@ _NO_CREDENTIAL = re.compile(
     r"|\A(?:\$(?:[156y]|2[aby]|apr1|argon2\w+)\$|pbkdf2|ENC[\[(]|\{\w+\})"
     # The ids of cloud resources, and images with their tags
     r"|\A(?:i|sg|vpc|ami|vol|subnet|snap|eni)-[0-9a-f]{8,17}\W*\Z|\A[a-z][\w.-]+/[a-z][\w./-]+:\w"
+    # A published port, and the name of a cipher
+    r"|\A[0-9.]+(?::[0-9]+){1,2}(?:/(?:tcp|udp))?\W*\Z|\A(?i:aes|rsa)-?[0-9]{3,4}[-/]"
     # Regular expressions, escapes, and code
     r"|\\(?:x[0-9A-F]{2}|u[0-9A-F]{4}|f[BIRP]|\*\()|\A[0-9.]+\Z|\.[a-z]{3,}\(|[a-z]->[a-z]{2}|[a-z]{3}\|[a-z]{3,}\||\A\(\?[i=!<]|\[\^\W{1,3}\][+*]"
     r"|a-z|A-Z|0-9|\(\?[:P]|\\[sdwS][+*]|\[\^?\\[sdw]"

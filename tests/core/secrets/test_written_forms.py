@@ -52,6 +52,9 @@ HARMLESS = [
     *(f"rsync -a web1:{value(15)} .", f"The password service image is acme/id:{COMMIT[:20]}"),
     *(f"Add the maintainer's key {FINGERPRINT.upper()}", "The target is identified by __mc68k0__"),
     *(r"The password will be empty\&.", "Log in with password C<$pass>."),
+    *("docker run --name mysql -p 127.0.0.1:3306:3306 mysql:8", "密码加密算法\uff1aAES-256-GCM"),
+    *("imagePullSecrets: regcred-7f9c8d6b5", f"Trace key: {value(16, HEX, 32)}"),
+    *(f"Reset the password, commit: {COMMIT}", f"The token's id is {value(17)}"),
     f'{{"token":"none","trace":"{value(12)}"}}',
     f"| Password | Commit |\n|---|---|\n| in Vault | {COMMIT} |",
 ]
@@ -98,6 +101,7 @@ def test_values_of_other_shapes_are_refused():
         f"//registry.example.org/:_authToken={ID}",
         f"OPENWEATHER_KEY={value(0, HEX, 32)}",
         f'"auth": "{pair}"',
+        f'"identitytoken": "{ID}"',
         f"JWT_SIGNING_KEY={FINGERPRINT}",
         "The wifi password is " + "Wombat" + "2026!",
         f"postgres://{value(0)}:{value(0)}@db",

@@ -41,6 +41,8 @@ LABELS = [
     *("Password for 'https://example.org': §", "Password (test): §", "GPG key password: §"),
     *("You can log in with admin / §", "https://example.org/maps?key=§", "|| Password || § ||"),
     *("Il token di accesso è §", "config.secret_token ||= '§'"),
+    *("Password for Jenkins, staging: §", "Password for R&D wiki: §", "user/pass: deploy/§"),
+    *("비번: §", "Here is the API key you asked for: §", 'password = """§"""'),
     *("Login: admin / §", "creds: deploy:§", "wifi pw: §", "Password - §", "Password → §"),
     *(
         "数据库密码\uff1a§",
@@ -60,18 +62,24 @@ SENTENCES = [
         "Use § as the password",
         "§ is my API key",
     ),
+    *("The password's §", "I reset the password, it's § now", "The password is\n§"),
+    *("The password is actually §", "The password for CI, which we rotate monthly, is §"),
     *("数据库密码是§。", "パスワードは§です", "Das Passwort für die Datenbank lautet §"),
     *("La contraseña de producción es §", "Le mot de passe est §"),
 ]
 TABLES = [
     *("| password | § |", "| **API key** (prod) | `§` | Ana |", "password\t§"),
     "| Host | Password | Note |\n|---|---|---|\n| a | see Vault | |\n| db | § | new |",
+    *("| # | Password |\n|---|---|\n| 1 | § |", "<th>Password</th><td><code>§</code></td>"),
     *("user,password\nana,§\n", "<tr><td>Password</td><td>§</td></tr>"),
 ]
 COMMANDS = [
     *("curl -u deploy:§ https://example.org", "curl --user 'deploy:§' host", "http -a ana:§ host"),
     *("curl https://example.org -u §:", "vault login §", "lftp -u ana,§ ftp.example.org"),
     *("mysql -p§", "mysqldump -h db -P 3306 -u root -p'§' shop", "mysql -u app \\\n  -p§ shop"),
+    *("curl -fsSLu deploy:§ host", "unzip -P § a.zip", "gh secret set DB_PASSWORD -b §"),
+    *("mc alias set local http://minio:9000 admin §", "ACL SETUSER app on >§ ~*"),
+    *("AUTH default §", "username admin password 0 §"),
     *("sshpass -p § ssh host", "docker login -u ana -p § registry", "redis-cli -h db -a §"),
     *("sqlcmd -U sa -P '§'", "ldapsearch -D cn=admin -w §", "smbclient //a/b -U ana%§"),
     *("htpasswd -bc .htpasswd ana §", "keytool -list -storepass §", "openssl rsa -passin pass:§"),
@@ -85,6 +93,7 @@ SQL = [
     *("CREATE USER 'app'@'%' IDENTIFIED BY '§';", "CREATE LOGIN app WITH PASSWORD = N'§'"),
     *("ALTER USER app IDENTIFIED WITH caching_sha2_password BY '§'", "SELECT PASSWORD('§')"),
     *("SET PASSWORD FOR 'app'@'localhost' = '§';", "CREATE USER app IDENTIFIED BY §;"),
+    "create user scott identified by §;",
 ]
 FILES = [
     *('{"auths": {"registry.example.org": {"auth": "§"}}}', "_auth=§", "client-key-data: §"),
