@@ -5,6 +5,8 @@ Texts are compared by their words, and measured by the weight of those (see `wor
 - a whole text, anywhere. A short one could be anyone's words, so it must stand by itself;
 - a sentence that has one of a text's sentences, but for a few stock words, and does not deny it;
 - in a captured turn, also a sentence that shares a long run of words with a text.
+
+A few words that directly follow a denial are no copy: "never use Python 3.12" is another rule.
 """
 
 import re
@@ -13,11 +15,21 @@ from itertools import compress, repeat
 from typing import NamedTuple
 
 from lorelog import limits
-from lorelog.sessions.words import DENIALS, STOCK_WORDS, sentences_in, spans_in, weight_of, words_in
+from lorelog.sessions.words import (
+    DENIALS,
+    STOCK_WORDS,
+    in_second_person,
+    is_plain,
+    sentences_in,
+    spans_in,
+    weight_of,
+    words_in,
+)
 
 MARK = "[forgotten]"
 
 _LEAST_WEIGHT = 14  # of a text that is not short, and of a run: "We deploy on Tuesdays"
+_SHORT_WORDS = 3  # A text of so few plain words is short, whatever they weigh.
 _LONG_RUN_SHARE = 0.6  # of the forgotten sentence
 _LONG_RUN_WEIGHT = 30  # is enough, however long that sentence is
 _LEAST_OWN_WEIGHT = 12  # of a long run, without what unrelated sentences share too
@@ -30,6 +42,7 @@ _BEFORE = re.compile(
     r"(?:(?:no,|yes,|okay|ok|again|also|and|so|actually|please|remember that),? )*\Z"
 )
 _AFTER = re.compile(r"[ \t*_`')]*(?:[\n\r\"\u201d\u300d\u3002\uff01\uff1f\[]|[.!?]+(?!\w)|\Z)")
+_DENIAL = re.compile(r"(?i)(?:\b(?:never|not|avoid|nicht|не)|n['\u2019]t) \Z")
 _BEFORE_CHARS = 40
 _JOINERS = ("/", "\\", ".", "_", "-")
 
@@ -58,7 +71,7 @@ class Copies:
     def is_in(self, text: str) -> bool:
         """For a text that is kept or deleted whole, and so is a short one's copy only whole."""
         words = words_in(text)
-        wholes, runs = self._find(words, is_turn=False, is_cut=False)
+        wholes, runs = self._find(text, words, is_turn=False, is_cut=False)
         return bool(runs) or any(
             len(c) == len(words) or not self._is_short(words, c) for c in wholes
         )
@@ -76,15 +89,21 @@ class Copies:
     def _add(self, text: str) -> None:
         if not (words := words_in(text)):
             return
-        self._weights |= {word: weight_of(word) for word in {*words} if word not in self._weights}
-        weights, opening = self._weigh(words), 0
+        said_back, opening = in_second_person(words), 0
+        self._weights |= {w: weight_of(w) for w in {*words, *said_back} if w not in self._weights}
         for word in words:
             self._openings.setdefault(opening := hash((opening, word)), False)
         self._openings[opening] = True
-        self._least_weight = min(self._least_weight, sum(weights))
+        self._least_weight = min(self._least_weight, sum(self._weigh(words)))
+        if not self._is_short(words, range(len(words))):
+            self._add_runs(text, words)
+            if said_back[1:] != words[1:]:  # A run finds it if only the first word differs.
+                self._add_runs(text, said_back)
+
+    def _add_runs(self, text: str, words: list[str]) -> None:
+        weights, spans, first = self._weigh(words), spans_in(text), len(self._words)
         for start, stop in _shortest_runs(weights, range(len(words))):
-            self._runs.setdefault(hash(tuple(words[start:stop])), len(self._words) + start)
-        spans, first = spans_in(text), len(self._words)
+            self._runs.setdefault(hash(tuple(words[start:stop])), first + start)
         self._words += [*words, ""]
         for word, (start, _) in zip(words, spans, strict=True):
             self._is_own.append(word not in STOCK_WORDS and not text.endswith(_JOINERS, 0, start))
@@ -97,7 +116,7 @@ class Copies:
 
     def _erased(self, text: str, *, is_turn: bool, is_cut: bool) -> str:
         words = words_in(text)
-        wholes, runs = self._find(words, is_turn=is_turn, is_cut=is_cut)
+        wholes, runs = self._find(text, words, is_turn=is_turn, is_cut=is_cut)
         if not (wholes or runs):
             return text
         spans, gone = spans_in(text), set[int]()
@@ -124,7 +143,7 @@ class Copies:
         return "".join(pieces) + text[position:]
 
     def _find(
-        self, words: list[str], *, is_turn: bool, is_cut: bool
+        self, text: str, words: list[str], *, is_turn: bool, is_cut: bool
     ) -> tuple[list[range], list[range]]:
         """The places of the whole copies, and of the runs that are long enough."""
         wholes, runs, weights = list[range](), list[range](), self._weigh(words)
@@ -133,7 +152,17 @@ class Copies:
                 places = range(*known.span())
                 wholes += self._wholes(words, weights, places, is_cut=is_cut)
                 runs += self._long_runs(words, weights, places, is_turn=is_turn)
-        return wholes, runs
+        spans = spans_in(text) if wholes or runs else []
+
+        def counts(copy: range) -> bool:
+            start = spans[copy.start][0]
+            return (
+                sum(weights[copy.start : copy.stop]) >= _LONG_RUN_WEIGHT
+                or not is_plain(words[copy.start])  # as in "call 555 0100, not 555 0199"
+                or not _DENIAL.search(text, max(start - _BEFORE_CHARS, 0), start)
+            )
+
+        return [*filter(counts, wholes)], [*filter(counts, runs)]
 
     def _wholes(
         self, words: list[str], weights: bytes, places: range, *, is_cut: bool
@@ -194,7 +223,9 @@ class Copies:
         return own_weight >= _LEAST_OWN_WEIGHT and sum(weights) >= needed
 
     def _is_short(self, words: list[str], copy: range) -> bool:
-        return sum(self._weigh(words[copy.start : copy.stop])) < _LEAST_WEIGHT
+        some = words[copy.start : copy.stop]
+        is_few = len(some) <= _SHORT_WORDS and all(map(is_plain, some))
+        return is_few or sum(self._weigh(some)) < _LEAST_WEIGHT
 
     def _weigh(self, words: list[str]) -> bytes:
         """A word that no forgotten text has weighs nothing."""

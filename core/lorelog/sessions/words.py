@@ -28,6 +28,12 @@ STOCK_WORDS = STOP_WORDS | frozenset(_STOCK_TEXT.split())
 DENIALS = frozenset(
     ("no", "not", "never", "t", "avoid", "ne", "nicht", "не", "不")
 )  # t as in don't
+# How a reply says back what a person said of themselves. The `m` is that of "I'm".
+_SECOND_PERSON = {
+    "i": "you", "me": "you", "my": "your", "mine": "yours", "myself": "yourself",
+    "we": "you", "us": "you", "our": "your", "ours": "yours",
+}  # fmt: skip
+_AFTER_YOU = {"am": "are", "was": "were", "m": "re"}
 _MAX_PLAIN_WEIGHT = 6
 _MAX_PLAIN_CHARS = 15  # A longer word is a name or a code.
 _MAX_WEIGHT = 255
@@ -52,10 +58,21 @@ def sentences_in(text: str, spans: list[tuple[int, int]]) -> list[range]:
     return [range(*ends) for ends in pairwise([0, *starts, len(spans)])]
 
 
+def in_second_person(words: list[str]) -> list[str]:
+    return [
+        (_AFTER_YOU if before == "i" else _SECOND_PERSON).get(word, word)
+        for before, word in pairwise(["", *words])
+    ]
+
+
+def is_plain(word: str) -> bool:
+    """Whether it is no number, code or ideogram."""
+    is_code = any(map(str.isdigit, word)) or len(word) > _MAX_PLAIN_CHARS
+    return not (is_code or _SYLLABLE.match(word))
+
+
 def weight_of(word: str) -> int:
     """About its letters: 1 for a word of stock phrases, and double for a number or an ideogram."""
     if word in STOCK_WORDS:
         return 1
-    if _SYLLABLE.match(word) or any(map(str.isdigit, word)) or len(word) > _MAX_PLAIN_CHARS:
-        return min(2 * len(word), _MAX_WEIGHT)
-    return min(len(word), _MAX_PLAIN_WEIGHT)
+    return min(len(word), _MAX_PLAIN_WEIGHT) if is_plain(word) else min(2 * len(word), _MAX_WEIGHT)

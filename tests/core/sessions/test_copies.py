@@ -28,6 +28,9 @@ def drafted(memory):
         ("always use TypeScript", "we do not always use TypeScript"),
         ("yarn test", "never run `yarn test` here"),
         ("port 5433", "staging is on port 5433"),
+        ("avoid global variables", "we avoid global variables only in the billing repo"),
+        ("use Python 3.12", "never use Python 3.12 in the billing repo"),
+        ("run database migrations by hand", "don't run database migrations by hand in billing"),
         ("tab", "use tab stops in the table"),
         ("use C", "use C++"),
         ("使用yarn", "不要在计费仓库使用yarn"),
@@ -49,6 +52,14 @@ def test_a_teammates_short_text_leaves_my_own_words_alone(homes, short, mine):
     assert (a.list(), drafted(a), captured(a)) == ([], [mine], [mine])
     assert f"# {mine}\n" in editor.path.read_text()
     assert editor.path.with_suffix(".bak").exists()
+
+
+@pytest.mark.parametrize(
+    ("fact", "before"),
+    [("555 0199 2041", "Call the office, not "), ("Ana Ruiz owes me 9100", "Believe it or not. ")],
+)
+def test_a_denial_does_not_keep_a_number_or_the_next_sentence(fact, before):
+    assert Copies([fact]).erased_from(before + fact) == f"{before}[forgotten]"
 
 
 def test_a_short_text_goes_where_it_stands_whole(memory):
@@ -88,6 +99,8 @@ def test_a_short_text_takes_the_prompt_that_it_came_from(memory):
         ),
         (f"I moved to Leeds. {SALARY}. I cycle there.", "Your salary is 91000 at Acme Corporation"),
         ("I was diagnosed with type 2 diabetes", "You were diagnosed with type 2 diabetes"),
+        ("My daughter goes to my old school", "Your daughter goes to your old school"),
+        ("I told Ana that I am ill and I quit", "You told Ana that you are ill and you quit"),
         ("Моя зарплата 91000 в корпорации Акме", "Ваша зарплата 91000 в корпорации Акме"),
         ("我在阿克米公司的工资是九万一千元", "你在阿克米公司的工资是九万一千元"),
         ("私の給料はアクメ社で91000ドルです", "あなたの給料はアクメ社で91000ドルですね"),
