@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from lorelog import limits
 from lorelog.replica import Replica
+from lorelog.secrets import find_secret
 from lorelog_replication.outside.books import DOOMED, UNSETTLED, WAITING, Books, Copy
 from lorelog_replication.outside.following import Follower
 from lorelog_replication.outside.interface import (
@@ -113,7 +114,9 @@ class Courier:
         with self._replica.reading():
             rows = self._replica.entries.with_ids([copy.entry for copy in due])
             for copy in due:
-                if not (row := rows.get(copy.entry)) or self._follower.version(row) != copy.version:
+                row = rows.get(copy.entry)
+                # An entry may have been stored before the rule that finds its secret existed.
+                if not row or self._follower.version(row) != copy.version or find_secret(row.text):
                     self._books.give_up([copy])
                     continue
                 text = pieces(row.text, self._traits.max_text_bytes)[copy.piece]

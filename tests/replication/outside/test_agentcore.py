@@ -6,6 +6,7 @@ from lorelog import InvalidInputError
 from lorelog_replication.outside import Mirror, OutsideError
 from lorelog_replication.outside.interface import Item, pieces
 from tests.builders import files_holding, sync, texts
+from tests.core.secrets.test_stored_secrets import store
 from tests.replication.outside.agentcore_stand_in import THROTTLED, refusal
 from tests.replication.outside.services import agentcore_of, settle
 from tests.replication.storages.loopback import lost
@@ -55,6 +56,17 @@ def test_it_follows_adds_edits_and_forgets_from_any_peer(homes, aws, core, clock
 
     assert aws.texts() == ["Port 6543"]
     assert files_holding(a.home, "Tuesdays") == []
+
+
+def test_a_stored_secret_is_not_sent_until_it_is_edited_out(memory, mirror, aws, clock):
+    id = store(memory)
+    memory.remember("Port 5433", scope="team")
+    settle(mirror, clock)
+    assert aws.texts() == ["Port 5433"]
+
+    memory.edit(id, "The password is in Vault")
+    settle(mirror, clock)
+    assert aws.texts() == ["Port 5433", "The password is in Vault"]
 
 
 def test_a_new_tag_a_rebuild_and_a_second_sync_send_nothing(memory, mirror, aws, clock):
