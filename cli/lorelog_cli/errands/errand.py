@@ -36,6 +36,13 @@ def folder() -> str:
         raise InvalidInputError("the current folder has been deleted; `cd` to another") from None
 
 
+class _CurrentFolder(os.PathLike[str]):
+    """It is looked up only when needed, so that other commands work in a deleted folder."""
+
+    def __fspath__(self) -> str:
+        return folder()
+
+
 def environment() -> Mapping[str, str]:
     errand = current.get()
     return errand.environment if errand else os.environ
@@ -50,4 +57,4 @@ def open_memory() -> Iterator["Memory"]:
     from lorelog import Memory
 
     with Memory.open() as memory:
-        yield memory.within(folder())
+        yield memory.within(_CurrentFolder())
