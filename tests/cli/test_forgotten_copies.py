@@ -3,7 +3,11 @@
 import gzip
 from pathlib import Path
 
+import anyio
+from mcp.types import Implementation
+
 from tests.builders import files_holding
+from tests.cli.test_mcp import connected
 from tests.hooks import Agent
 
 
@@ -39,3 +43,25 @@ def test_forgetting_a_session_takes_the_draft_made_in_its_shell(a):
     a.say("sessions", "forget", "s1")
 
     assert (a.run("drafts"), files_holding(a.home, "wombat")) == ([], [])
+
+
+def test_forgetting_a_session_takes_its_requests_to_forget_though_another_is_open(a):
+    first, second = (a.run("remember", text)["id"] for text in ("I live in Leeds", "I like tea"))
+    a.say("config", "set", "agent_drafts", "on")
+    Agent(a.home, "s1").hears("go on")
+    Agent(a.home, "s2").hears("go on")
+    persons = a.variables
+    a.variables = persons | {"CLAUDE_CODE_CHILD_SESSION": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+
+    async def ask():
+        async with connected(a, client_info=Implementation(name="claude", version="1")) as tools:
+            await tools.call("forget", id=second)
+
+    a.say("forget", first)
+    anyio.run(ask)
+    a.variables = persons
+    assert len(a.run("drafts")) == 2
+
+    a.say("sessions", "forget", "s1")
+
+    assert a.run("drafts") == []

@@ -188,9 +188,10 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
     options.refuse_both(("ids", ids), ("filters", selection.given))
     if len(ids) != 1:
         hosts.require_person("forget in bulk")
+    agent, session = hosts.agent_and_session()
     with errand.open_memory() as memory:
-        if agent := hosts.agent_and_session()[0]:
-            outcome = memory.delegate.forget(ids[0], agent=agent)
+        if agent:
+            outcome = memory.delegate.forget(ids[0], agent=agent, session=session)
             if outcome.request:
                 return _report_request(as_json, outcome.request)
             gone = Forgotten(

@@ -167,7 +167,8 @@ class Tools:
     def forget(self, who: Who, id: str) -> str:
         """Erase one entry everywhere, for good. If it has only changed, use edit.
         For a teammate's entry this leaves a request for the user to confirm."""
-        outcome = self._memory.delegate.forget(self._entry(id).id, agent=self._agent or who.client)
+        agent, session = self._provenance(who, self._memory.within(who.folder))
+        outcome = self._memory.delegate.forget(self._entry(id).id, agent=agent, session=session)
         reply = _told(outcome, "Forgot")
         if remaining := engine.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"

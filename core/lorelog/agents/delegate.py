@@ -63,12 +63,12 @@ class Delegate:
             request = self._drafts.request(EDIT, other.id, text, settled, Source.AGENT)
         return Outcome([row.id.hex() for row in own], request)
 
-    def forget(self, id: str, *, agent: str | None = None) -> Outcome:
+    def forget(self, id: str, *, agent: str | None = None, session: str | None = None) -> Outcome:
         with self._replica.writing():
             own, other = self._twins(id)
             gone = self._writer.forget_exactly(own)
         request = other and self._drafts.request(
-            FORGET, other.id, None, {"agent": agent}, Source.AGENT
+            FORGET, other.id, None, {"agent": agent, "session": session}, Source.AGENT
         )
         return Outcome([one.hex() for one in gone], request)
 
