@@ -1,4 +1,4 @@
-"""A home that has every kind of file, with a teammate and an archive that each hold a part of it."""
+"""A home that has every kind of file, with a teammate and an archive that each hold a part."""
 
 import shutil
 from collections.abc import Iterator

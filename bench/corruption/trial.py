@@ -88,7 +88,12 @@ class _Trial:
         is_done, self.report = self._run("repair", "--yes")
         _require(is_done, f"`repair` failed: {self._complaint}")
         _require(self._run("verify")[0], f"after `repair`: {self._complaint}")
-        for command in (["recall", "who owns service 70"], ["drafts"], ["sessions", "list"], ["sync"]):
+        for command in (
+            ["recall", "who owns service 70"],
+            ["drafts"],
+            ["sessions", "list"],
+            ["sync"],
+        ):
             is_done, _ = self._run(*command)
             _require(is_done, f"after `repair`, `{command[0]}` failed: {self._complaint}")
 

@@ -120,7 +120,7 @@ class Local:
         try:
             self._erase(ids, texts, written_here)
         except Exception:
-            from lorelog.repair.side_databases import mend_local
+            from lorelog.repair.known_databases import mend_local
 
             if not mend_local(self._home):
                 raise

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from lorelog import LorelogError, Memory, system
 from lorelog.repair import Repaired, mend_files, plan, settle
-from lorelog.repair.report import unseen_repairs
+from lorelog.repair.report import UNREAD_PART, unseen_repairs
 from lorelog.store.home import Home
-from lorelog_replication.archive import Archive
+from lorelog_replication.archive import Archive, restore
 from lorelog_replication.background import BackgroundNode
-from lorelog_replication.repair_files import side_databases
+from lorelog_replication.offline_repair import side_databases
 
 
 def repair(
@@ -22,14 +22,18 @@ def repair(
     says no, the step is left out and the entries that it concerns are reported as waiting.
     """
     opened = Home.open(home)
-    report = Repaired(earlier=unseen_repairs(opened))
-    report.add(_mend_files(opened, confirm))
+    earlier, report = unseen_repairs(opened), _mend_files(opened, confirm)
+    report.earlier = earlier
     with Memory.open(opened.folder, download=False) as memory:
-        if report.was_rebuilt or plan(memory.replica):
+        if report.left_archive:
+            _restore(memory, report.left_archive, report)
+        elif report.was_rebuilt or plan(memory.replica):
             _fetch(memory, report)
+        if report.has_unread_part:
+            report.not_saved.append(_unnamed_loss(memory))
         due = [one for one in plan(memory.replica) if not one.is_awaited]
         if due and confirm and confirm(_giving_up(len(due), report)):
-            report.add(settle(memory.replica))
+            settle(memory.replica, report)
         report.waiting = sorted(one.ref.id.hex() for one in plan(memory.replica))
     with system.explained(opened.folder):
         opened.repairs.unlink(missing_ok=True)
@@ -45,7 +49,7 @@ def _mend_files(home: Home, confirm: Callable[[str], bool] | None) -> Repaired:
 
 
 def _fetch(memory: Memory, report: Repaired) -> None:
-    before = memory.status().operations, len(plan(memory.replica))
+    entries, damaged = memory.status().entries, len(plan(memory.replica))
     if memory.replica.settings.read().archive:
         # A failure here shows in the sync too.
         with suppress(LorelogError), Archive.open(memory) as archive:
@@ -53,12 +57,31 @@ def _fetch(memory: Memory, report: Repaired) -> None:
     with BackgroundNode.open(memory, listen=False, gossip=False) as node:
         peers = node.sync().peers
     report.unreached = [f"{peer.device}: {peer.error}" for peer in peers if peer.error]
-    came, whole = memory.status().operations - before[0], before[1] - len(plan(memory.replica))
-    if came or whole:
-        report.mended.append(
-            f"From peers and the archive came {came:,} operations, and good copies of {whole:,} "
-            "damaged entries."
-        )
+    if (came := memory.status().entries - entries) > 0:
+        report.mended.append(f"Entries that came back from peers or the archive: {came:,}.")
+    if whole := damaged - len(plan(memory.replica)):
+        report.mended.append(f"Damaged entries of which a good copy came: {whole:,}.")
+
+
+def _restore(memory: Memory, storage: str, report: Repaired) -> None:
+    """For a computer that has become a new device, if it still has its person's recovery key."""
+    try:
+        restore(memory, str(memory.network.recovery_key()), storage)
+    except LorelogError as error:
+        report.unreached.append(f"archive {storage}, which is off until it is restored: {error}")
+    else:
+        entries = memory.status().entries
+        report.not_saved[-1] = "This computer is a new device of yours; remove the old one."
+        report.mended.append(f"Entries that were restored from {storage}: {entries:,}.")
+
+
+def _unnamed_loss(memory: Memory) -> str:
+    standing, settings = memory.replica.read_standing(), memory.replica.settings.read()
+    own = standing.roster.devices_of(standing.identity.person)
+    if settings.archive_personal or sum(device.active for device in own) > 1:
+        return UNREAD_PART
+    kept = "personal entries" if settings.archive or not standing.alone else "entries"
+    return f"Your {kept} had no other copy, so those that are not here now are lost. {UNREAD_PART}"
 
 
 def _giving_up(count: int, report: Repaired) -> str:

@@ -7,7 +7,6 @@ import tarfile
 import pytest
 
 from lorelog_replication import repair
-from tests.builders import texts
 from tests.damage import flip
 from tests.first_release.test_first_release import EXPECTED, HERE
 from tests.program import Computer
@@ -23,14 +22,17 @@ def home(tmp_path):
 
 
 @pytest.mark.parametrize("occurrence", [0, -1])
-def test_one_that_was_damaged_before_is_repaired_with_all_its_texts(homes, home, occurrence):
+def test_one_that_was_damaged_before_is_repaired_with_all_its_ids_and_texts(
+    homes, home, occurrence
+):
     flip(home / "state.db", FACT, occurrence=occurrence)
 
     report = repair(home, confirm=lambda action: True)
 
     memory = homes.open("a1", clock=lambda: EXPECTED["written_us"])
-    expected = [entry["text"] for entry in EXPECTED["homes"]["a1"]["entries"]]
-    assert (set(texts(memory, all_namespaces=True)), report.lost) == (set(expected), [])
+    expected = [(entry["id"], entry["text"]) for entry in EXPECTED["homes"]["a1"]["entries"]]
+    assert [(entry.id, entry.text) for entry in memory.list(all_namespaces=True)] == expected
+    assert report.lost == []
 
 
 def test_one_that_is_read_only_still_answers_and_stays_as_it_was(home, tmp_path):

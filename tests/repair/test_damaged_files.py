@@ -1,11 +1,12 @@
 """Each file of a home, lost or damaged, as the command line meets it."""
 
 import json
+import shutil
 
 import pytest
 
 from lorelog import Memory
-from lorelog_replication import repair
+from lorelog_replication import repair, restore
 from tests.builders import files_holding, sync, texts
 from tests.damage import flip, overwrite, spoil_run
 from tests.hooks import Agent
@@ -184,3 +185,39 @@ def test_without_a_terminal_it_gives_up_on_nothing_unless_told_to(a):
     assert "--yes" in asked.stderr
 
     assert f"Lost, since no good copy was found: 1 entry ({id[:12]})" in a.say("repair", "--yes")
+
+
+@pytest.mark.parametrize("length", [1, 100, 16_384])
+def test_what_is_only_in_the_write_ahead_log_outlasts_damage_to_the_first_page(homes, length):
+    homes.open("a").close()
+    running = homes.open("a")
+    running.remember(FACT)
+    shutil.copytree(running.home, crashed := homes.folder / "b1")
+    overwrite(crashed / "state.db", 0, length)
+
+    assert repair(crashed).not_saved == []
+
+    assert texts(homes.open("b")) == [FACT]
+
+
+def test_a_computer_that_has_lost_its_identity_is_restored_and_leaves_the_archive_whole(a, homes):
+    with Memory.open(a.home, embedder="keyword") as memory:
+        memory.remember(FACT)
+        key = memory.network.recovery_key()
+    a.say("archive", "add", a.cwd / "storage", "--include-me")
+    for name in ("state.db", "keys/identity"):
+        (a.home / name).unlink()
+    assert "--yes" in a.refusal("repair")
+
+    a.say("repair", "--yes")
+
+    restore(new := homes.open("x"), key, a.cwd / "storage")
+    assert a.texts() == texts(new) == [FACT]
+
+
+def test_a_total_loss_is_called_one(memory):
+    memory.remember(FACT)
+    memory.close()
+    (memory.home / "state.db").unlink()
+
+    assert "Your entries had no other copy" in repair(memory.home).not_saved[0]

@@ -180,3 +180,30 @@ def test_a_lost_forget_is_written_again_so_that_its_entry_does_not_come_back(hom
     sync(a, b)
 
     assert texts(a) == texts(b) == [VICTIM]
+
+
+def test_forgetting_an_entry_that_was_written_again_erases_its_original_at_a_peer(homes):
+    a, b = homes.team("a", "b")
+    a.remember(VICTIM, scope="team")
+    later = a.remember("a later entry", scope="team")
+    sync(a, b)
+    lose_run(a.home, VICTIM)
+
+    a.forget(repair(a.home, confirm=agree).rewritten[later.id])
+    sync(a, b)
+
+    assert texts(a) == texts(b) == [VICTIM]
+
+
+@pytest.mark.parametrize("first", ["the damage", "the original"])
+def test_the_personal_original_of_a_shared_entry_does_not_come_back(memory, first):
+    order = [VICTIM, "a shared entry"][:: 1 if first == "the damage" else -1]
+    entries = {text: memory.remember(text) for text in order}
+    (shared,) = memory.share(entries["a shared entry"].id)
+    lose_run(memory.home, VICTIM)
+
+    repair(memory.home, confirm=agree)
+    assert texts(memory) == ["a shared entry", VICTIM]
+    memory.forget(shared.id)
+
+    assert files_holding(memory.home, "a shared entry") == []

@@ -137,7 +137,7 @@ def run() -> None:
 def _fail_if_damaged() -> None:
     """Code that trusts what it reads can fail in any way on a damaged home."""
     from lorelog import Memory
-    from lorelog_replication.repair_files import find_faults
+    from lorelog_replication.offline_repair import find_faults
 
     try:
         with Memory.open(download=False) as memory:

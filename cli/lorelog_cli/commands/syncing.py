@@ -222,7 +222,7 @@ def _open_for_service() -> Memory:
     try:
         return Memory.open(download=False)
     except DamagedError:
-        from lorelog_replication.repair_files import mend_unattended
+        from lorelog_replication.offline_repair import mend_unattended
 
         mend_unattended(Home.open(None))
         return Memory.open(download=False)

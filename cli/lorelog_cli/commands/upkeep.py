@@ -27,7 +27,7 @@ def status(all_namespaces: bool, as_json: bool) -> None:
 @options.as_json
 def verify(as_json: bool) -> None:
     """Check every hash, link and signature in the store, and the home's other files."""
-    from lorelog_replication.repair_files import find_faults  # slow to import
+    from lorelog_replication.offline_repair import find_faults  # slow to import
 
     with Memory.open() as memory:
         faults = find_faults(memory)

@@ -22,7 +22,7 @@ from lorelog_cli.setup.agents import Agent, known_agents
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.procedure import NO_AGENT, service_target
 from lorelog_cli.setup.target import LeftAloneError, Target
-from lorelog_replication.repair_files import find_faults
+from lorelog_replication.offline_repair import find_faults
 
 _SET_UP = "Run `lorelog setup`."
 _TROUBLES_SHOWN = 5

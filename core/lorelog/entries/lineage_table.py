@@ -24,7 +24,10 @@ CREATE INDEX links_by_copy ON links(copy);
 CREATE INDEX links_due ON links(due) WHERE due;
 CREATE TABLE origins(origin BLOB, id BLOB, PRIMARY KEY(origin, id)) WITHOUT ROWID;
 """
-VERSION_2 = "CREATE TABLE rebases_due(entry BLOB PRIMARY KEY) WITHOUT ROWID;"
+VERSION_2 = """
+CREATE TABLE rebases_due(entry BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE rewritten(id BLOB PRIMARY KEY, original BLOB NOT NULL) WITHOUT ROWID;
+"""
 
 GONE = b""  # in place of an entry that was forgotten in a scope which is no longer held
 
@@ -96,6 +99,15 @@ class LineageTable:
         earlier = self._db.rows("SELECT origin, id FROM origins")
         self.add_origins([(origin, ids[id]) for origin, id in earlier if id in ids])
         self.add_origins([(origin_of(old), new) for old, new in ids.items()])
+
+    def note_rewritten(self, originals: Mapping[bytes, Ref]) -> None:
+        """Record which lost entries a repair has written again, by their new ids."""
+        rows = ((id, original.encode()) for id, original in originals.items())
+        self._db.execute_many("REPLACE INTO rewritten VALUES(?, ?)", rows)
+
+    def original_of(self, id: bytes) -> Ref | None:
+        original = self._db.value("SELECT original FROM rewritten WHERE id = ?", id)
+        return Ref.decode(original) if original else None
 
     def imported_from(self, origin: bytes) -> list[bytes]:
         return self._db.column("SELECT id FROM origins WHERE origin = ?", origin)

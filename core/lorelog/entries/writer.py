@@ -151,6 +151,9 @@ class Writer:
         replica.append(me, linking.removals(replica.ledger, me, apart))
         for scope in standing.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
+            # A peer may still hold the original of an entry that a repair wrote again.
+            originals = (replica.projection.lineage.original_of(ref.id) for ref in targets)
+            targets += [ref for ref in originals if ref and not replica.runs.holds(ref)]
             replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
 

@@ -28,8 +28,8 @@ class StoredRun(NamedTuple):
     signature: bytes
     ids: bytes
     packed: bytes
-    body_hashes: bytes | None  # concatenated; None in a row that the first version wrote
-    checksum: int | None
+    body_hashes: bytes | None = None  # concatenated; the first version wrote neither of these
+    checksum: int | None = None
 
     @classmethod
     def of(cls, run: Run) -> Self:

@@ -7,9 +7,9 @@ from pathlib import Path
 from lorelog import system
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
 from lorelog.log.audit import Fault
+from lorelog.repair.known_databases import local_database, workspace_database
 from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import SideDatabase
-from lorelog.repair.side_databases import local_database, workspace_database
 from lorelog.repair.state import rebuild_if_damaged
 from lorelog.replica import Replica
 from lorelog.store.home import Home
@@ -28,7 +28,7 @@ def mend_files(
     _mend_settings(home, report, is_unattended=is_unattended)
     for database in (local_database(home), workspace_database(home), *others):
         database.mend(report)
-    report.add(rebuild_if_damaged(home, may_start_over=may_start_over))
+    rebuild_if_damaged(home, report, may_start_over=may_start_over)
     with closing(Replica(home)) as replica:
         _mend_keys(replica, report)
     with system.explained(home.folder):
@@ -73,7 +73,7 @@ def _damaged_keys(replica: Replica) -> list[Path]:
     standing, saved = replica.read_standing(), replica.identity_file
     device = standing.roster.devices[standing.identity.device]
     keys = replica.keyring.damaged(device.key, device.person, device.certificate)
-    return keys + [saved.path] * (saved.path.exists() and not saved.read())
+    return [*keys, saved.path] if saved.path.exists() and not saved.read() else keys
 
 
 def _mend_keys(replica: Replica, report: Repaired) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from lorelog.store.home import Home
 
+UNREAD_PART = "Any entry that had reached no peer and no archive is lost, and cannot be named."
+
 
 @dataclass
 class Repaired:
@@ -16,17 +18,12 @@ class Repaired:
     unreached: list[str] = field(default_factory=list)  # peers and archives, with the reasons
     earlier: list[str] = field(default_factory=list)  # what was done or lost while nobody watched
     was_rebuilt: bool = False  # whether `state.db` was made again
-
-    def add(self, other: "Repaired") -> None:
-        self.mended += other.mended
-        self.not_saved += other.not_saved
-        self.rewritten |= other.rewritten
-        self.lost += other.lost
-        self.was_rebuilt |= other.was_rebuilt
+    has_unread_part: bool = False  # whether it may have held entries that cannot even be named
+    left_archive: str | None = None  # the storage that a computer had before it became a new device
 
     def keep_for_later(self, home: Home) -> None:
         """Nobody watched this repair, so `doctor` and the next `repair` tell of it."""
-        if lines := [*self.mended, *self.not_saved]:
+        if lines := self.mended + self.not_saved + ([UNREAD_PART] if self.has_unread_part else []):
             with suppress(OSError):
                 home.repairs.touch(mode=0o600)
                 with home.repairs.open("a", encoding="utf-8") as file:

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from lorelog.encoding import encode
+from lorelog.entries.table import Row
+from lorelog.errors import InvalidOperationError
 from lorelog.log.header_table import header_from
 from lorelog.log.keys import Key
-from lorelog.log.operation import NO_PREVIOUS, Header, LogName, Ref
-from lorelog.log.run import Run
+from lorelog.log.operation import NO_PREVIOUS, SALT_BYTES, Header, LogName, Ref
+from lorelog.log.run import Run, chain, id_at, unpack
 from lorelog.log.stored_run import StoredRun
 from lorelog.store.salvage import Salvage
 
@@ -35,9 +38,13 @@ def headers_in(old: Salvage, table: str) -> list[Header]:
 
 
 def authentic_runs(
-    old: Salvage, names: Mapping[int, LogName], headers: Iterable[Header], key: Key | None
+    old: Salvage,
+    names: Mapping[int, LogName],
+    headers: Iterable[Header],
+    rows: Mapping[bytes, Row],
+    key: Key | None,
 ) -> FoundRuns:
-    """`key` is this device's. With it a run of its own can be signed again."""
+    """`rows` are the entries' good rows, by id. With `key`, this device's, it signs a run again."""
     by_log = defaultdict[LogName, list[Header]](list)
     for header in headers:
         by_log[header.log].append(header)
@@ -46,7 +53,8 @@ def authentic_runs(
     def take(stored: StoredRun) -> bool:
         for run in _authentic_readings(stored, by_log[stored.log], key):
             found.runs[run.signature] = run
-            found.shortened += [run] * (run.packed != stored.packed)
+            if run.packed != stored.packed:
+                found.shortened.append(run)
             return True
         return False
 
@@ -54,9 +62,8 @@ def authentic_runs(
     unseen = {run for _, run in old.rows("journal")}
     for number, log, first_seq, _, *rest in old.rows("runs"):
         unseen.discard(number)
-        # A file of the first version lacks the last two columns.
-        stored = StoredRun._make([names.get(log, nameless), first_seq, *rest, None, None][:8])
-        if not take(stored) and stored not in misplaced:
+        stored = StoredRun(names.get(log, nameless), first_seq, *rest)
+        if not (take(stored) or take(_with_texts(stored, rows)) or stored in misplaced):
             misplaced.append(stored)
     # The damage may be to what says where a run belongs, and then it fits at the end of some log.
     for stored in misplaced[:_MAX_MISPLACED_ROWS]:
@@ -77,6 +84,22 @@ def _authentic_readings(stored: StoredRun, headers: list[Header], key: Key | Non
         elif key and key.public == run.log.device and run.ids == stored.ids:
             # Every operation still hashes to its id, so only the signature was damaged.
             yield Run.sign(key, run.log, run.parent if run.first_seq > 1 else None, run.columns)
+
+
+def _with_texts(stored: StoredRun, rows: Mapping[bytes, Row]) -> StoredRun:
+    """With each damaged body made again from its salt and its entry's row.
+
+    A row of the first version has no hashes of its bodies, and so cannot do without one of them.
+    """
+    with suppress(InvalidOperationError, *MALFORMED):
+        columns = unpack(stored.packed)
+        for index, body in enumerate(columns.bodies):
+            id, previous = id_at(stored.ids, index), id_at(stored.ids, index - 1) or stored.previous
+            one = columns.cut(index, index + 1)
+            if id in rows and chain(stored.log.id, stored.first_seq + index, previous, one) != id:
+                columns.bodies[index] = body[:SALT_BYTES] + encode(rows[id].content())
+        return stored._replace(packed=encode(columns))
+    return stored
 
 
 def _open_ends(runs: Iterable[Run], logs: Iterable[LogName]) -> list[tuple[LogName, int, bytes]]:

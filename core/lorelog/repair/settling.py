@@ -43,9 +43,9 @@ def plan(replica: Replica) -> list[Casualty]:
         ]
 
 
-def settle(replica: Replica) -> Repaired:
+def settle(replica: Replica, report: Repaired | None = None) -> Repaired:
     """Write again what still has a good row, and name what does not. What is awaited stays so."""
-    report = Repaired()
+    report = report or Repaired()
     with replica.writing():
         casualties = [one for one in plan(replica) if not one.is_awaited]
         casualties = [one for one in casualties if _can_settle(replica, one)]
@@ -100,6 +100,8 @@ def _write_anew(replica: Replica, casualties: list[Casualty], report: Repaired) 
         contents = (replace(row.content(), origin=origin_of(row.id)) for row in rows)
         refs = replica.append(scope, [NewOperation(Kind.ENTRY, encode(one)) for one in contents])
         moved = {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
+        originals = {moved[one.ref.id]: one.ref for one in casualties if one.ref.id in moved}
+        replica.projection.lineage.note_rewritten(originals)
         replica.entries.remove(rows)
         replica.projection.lineage.redirect(moved)
         report.rewritten |= {old.hex(): new.hex() for old, new in moved.items()}
@@ -119,6 +121,6 @@ def _name_loss(replica: Replica, casualty: Casualty, report: Repaired) -> None:
     else:
         held = max((tip.seq for tip in replica.runs.tips(ref.log)), default=0)
         report.not_saved.append(
-            f"The last {max(1, ref.seq - held):,} operations in a log of {device} are lost. "
+            f"The end of a log of {device} is lost (operations: {max(1, ref.seq - held):,}). "
             "Of those, only the entries that still showed here can be written again."
         )

@@ -5,16 +5,17 @@ lost keeps its row, and is listed as damaged until they come back or `settle` gi
 """
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 from lorelog.encoding import decode, encode
-from lorelog.entries.content import Content
+from lorelog.entries.content import Content, Link, read_body
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.table import Row, is_unchanged
-from lorelog.errors import DamagedError
+from lorelog.errors import DamagedError, StoreError
 from lorelog.log.absence_table import Absence, State
 from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
+from lorelog.log.run import Run
 from lorelog.memory_file import table as file_table
 from lorelog.repair.report import Repaired
 from lorelog.repair.runs import MALFORMED, FoundRuns, authentic_runs, headers_in
@@ -32,17 +33,21 @@ from lorelog.verification import verify_state
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 
 # No log holds what these tables do, and no checksum covers it.
-_COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves")
+_COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves", "rewritten")
 _DERIVED_FACTS = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
 
 
 def rebuild_if_damaged(
-    home: Home, *, may_start_over: Callable[[], bool] = lambda: False
+    home: Home,
+    report: Repaired | None = None,
+    *,
+    may_start_over: Callable[[], bool] = lambda: False,
 ) -> Repaired:
     """`may_start_over` is asked before a home that has lost its identity becomes a new device."""
+    report = report or Repaired()
     if _is_sound(home):
-        return Repaired()
-    report = Repaired(was_rebuilt=True)
+        return report
+    report.was_rebuilt = True
     with closing(Replica(home, in_memory=True)) as new, replacing(new.db, keep_old=False) as old:
         _Rebuilding(new, old, report).run(may_start_over=may_start_over)
     shutil.rmtree(home.views, ignore_errors=True)
@@ -73,12 +78,21 @@ class _Rebuilding:
         self._saved = new.identity_file.read()
         self._own: set[LogName] = set()  # the logs that this home alone has written
         self._facts = old.facts()
+        self._rows = {row.id: row for row in map(_sound_row, old.rows("entries")) if row}
         self._headers = headers_in(old, "headers")
 
     def run(self, *, may_start_over: Callable[[], bool]) -> None:
+        """The order matters.
+
+        The logs come first, since the roster among them says what counts. The old rows come before
+        the forgets, which must reach them too. Then the projection checks the rows that are left.
+        """
         new, identity = self._new, self._identity()
         if identity is None and not may_start_over():
-            raise DamagedError(f"nothing in {new.home.folder} says who this computer was")
+            raise StoreError(
+                f"nothing in {new.home.folder} says who this computer was; put back a backup, or "
+                "run `lorelog repair --yes` to make it a new device"
+            )
         for name, value in self._facts.items():
             if not name.startswith(_DERIVED_FACTS):
                 new.db.set_fact(name, value)
@@ -92,6 +106,7 @@ class _Rebuilding:
         new.authority.become(self._ledger, identity)
         self._keep_rows(logs, found)
         self._forget_again()
+        self._link_again(found, identity)
         while new.projection.behind:
             new.projection.advance()
         self._keep_the_rest()
@@ -105,13 +120,17 @@ class _Rebuilding:
         return self._saved.identity if self._saved else None
 
     def _start_over(self) -> None:
-        new = self._new
+        """In the old archive, a new network of the same person would hide the one to restore."""
+        new, report = self._new, self._report
+        if archive := new.settings.read().archive:
+            report.left_archive = archive
+            new.settings.set("archive", None)
         recovery = new.keyring.any_recovery_key()
         new.passage.begin(*names.first_names(None, None), recovery)
-        who = "the same person's" if recovery else "a new person's"
-        self._report.not_saved.append(
-            f"{new.db.path} was lost with this computer's place in its team. It is now a new "
-            f"device, {who}. `lorelog restore` or `lorelog join --recovery-key` gets entries back."
+        who = "still yours" if recovery else "under a new recovery key"
+        report.not_saved.append(
+            f"{new.db.path} was lost, and with it who this computer was. It is now a new device, "
+            f"{who}. `lorelog restore` or `lorelog join --recovery-key` gets the entries back."
         )
 
     def _logs(self, identity: Identity) -> dict[int, LogName]:
@@ -131,7 +150,7 @@ class _Rebuilding:
         new, key = self._new, None
         with suppress(DamagedError):
             key = new.keyring.device_key(identity.device)
-        found = authentic_runs(self._old, logs, self._headers, key)
+        found = authentic_runs(self._old, logs, self._headers, self._rows, key)
         absences = dict(self._absences())
         runs = [*found.runs.values(), *(self._saved.runs() if self._saved else ())]
         for run in sorted(runs, key=lambda run: run.first_seq):
@@ -167,19 +186,22 @@ class _Rebuilding:
     def _keep_rows(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """Good rows keep their numbers, and so their vectors. The projection then checks them."""
         new, rows = self._new, dict[bytes, Row]()
-        for row in filter(None, map(_sound_row, self._old.rows("entries"))):
+        for row in self._rows.values():
             if log := logs.get(row.log):
                 rows[row.id] = row._replace(log=new.runs.number_of(log.id))
         kept = sorted({row.number: row for row in rows.values()}.values())
         # A run that no longer links to its log may hold an entry whose row is lost too.
+        shared = {link.source.id for link in _links_in(found.runs.values()).values()}
         for run in (run for run in found.runs.values() if not new.runs.holds(run.tip)):
             derived, _ = new.projection.derivation.rows(run, range(len(run)))
             for fields in (fields for id, fields in derived.items() if fields and id not in rows):
+                if fields[0] in shared:
+                    continue  # It had no row because its team copy shows in its place.
                 kept.append(Row(kept[-1].number + 1 if kept else 1, *fields))
         new.entries.add(kept)
         numbered = new.runs.names()
         entries = (_header_of(row, numbered[row.log]) for row in kept)
-        edits = (header for header in self._headers if header.kind == Kind.EDIT)
+        edits = (header for header in self._lost_headers() if header.kind == Kind.EDIT)
         self._ledger.damage.add(h for h in (*entries, *edits) if not new.runs.holds(h.ref))
 
     def _forget_again(self) -> None:
@@ -188,14 +210,25 @@ class _Rebuilding:
         for scope, device in {(log.scope, log.device) for log in new.runs.names().values()}:
             ledger.reconsider(scope, device)
         device = new.standing().identity.device
-        for header in self._headers:
+        for header in self._lost_headers():
             scope, target = header.log.scope, header.target
-            is_lost = header.kind == Kind.FORGET and not new.runs.holds(header.ref)
-            is_ours = is_lost and header.log.device == device
+            is_ours = header.kind == Kind.FORGET and header.log.device == device
             if is_ours and target and not ledger.is_forgotten(scope, target):
-                with suppress(DamagedError):  # Without its key this computer can sign nothing.
-                    forget = NewOperation(Kind.FORGET, target=target)
-                    ledger.append(new.membership.key, scope, [forget])
+                self._append(scope, NewOperation(Kind.FORGET, target=target))
+
+    def _link_again(self, found: FoundRuns, identity: Identity) -> None:
+        """Without its link, a shared entry's personal original would show again and outlive it."""
+        for header, link in _links_in(found.runs.values()).items():
+            if header.log.device == identity.device and not self._new.runs.holds(header.ref):
+                self._append(header.log.scope, NewOperation(Kind.LINK, encode(link)))
+
+    def _append(self, scope: bytes, operation: NewOperation) -> None:
+        with suppress(DamagedError):  # Without its key this computer can sign nothing.
+            self._ledger.append(self._new.membership.key, scope, [operation])
+
+    def _lost_headers(self) -> list[Header]:
+        """Where the log has another operation in its place, it is the index that was damaged."""
+        return [h for h in self._headers if not self._new.runs.any_at(h.ref.log, h.ref.seq)]
 
     def _keep_the_rest(self) -> None:
         new, old = self._new, self._old
@@ -221,21 +254,31 @@ class _Rebuilding:
         return {device: listed.split() for device, listed in rows if isinstance(listed, str)}
 
     def _tell(self, found: FoundRuns) -> None:
-        new, path = self._new, self._new.db.path
-        state = "was missing" if self._old.was_missing else "was damaged"
-        self._report.mended.append(
-            f"{path} {state}, and was made again for the same device. "
-            f"Operations that could be kept: {new.runs.count():,}."
+        new, report, lacking = self._new, self._report, self._old.incomplete
+        report.mended.append(
+            f"{new.db.path} was lost or damaged, and was made again for the same device. "
+            f"Entries that it still had: {new.entries.count():,}."
         )
-        if found.has_lost_some and self._old.incomplete & {"tips", "entries"}:
-            self._report.not_saved.append(
-                f"Part of {path} could not be read at all. If it held entries that had reached "
-                "no peer or archive, they are lost, and cannot be named."
+        report.has_unread_part = found.has_lost_some and bool(lacking & {"tips", "entries"})
+        if "absences" in lacking and new.standing().is_workspace(new.standing().identity.device):
+            report.not_saved.append(
+                "The record of which team entries were wiped is lost, so members may send those "
+                "again. If this workspace was ever wiped, run `lorelog workspace wipe` again."
             )
 
     def _is_lacking(self, header: Header) -> bool:
         held = self._new.runs.read([header.ref])
         return not held or self._ledger.absences.state(header.ref) is State.WANTED
+
+
+def _links_in(runs: Iterable[Run]) -> dict[Header, Link]:
+    return {
+        run.header(index): link
+        for run in runs
+        if Kind.LINK in run.columns.kinds
+        for index, kind in enumerate(run.columns.kinds)
+        if kind == Kind.LINK and (link := read_body(run.payload(index), Link))
+    }
 
 
 def _header_of(row: Row, log: LogName) -> Header:

@@ -305,7 +305,8 @@ class Database:
                 return system.read_only(self._home)
             case apsw.IOError():
                 return StoreError(
-                    f"cannot read or write {self._home}; check that its disk is sound and not full"
+                    f"cannot read or write {self._home}; check that its disk is sound and not "
+                    "full, and if a file was deleted there, restart the service"
                 )
             case apsw.BusyError():
                 return StoreError(f"another process keeps {self._home} locked; try again")

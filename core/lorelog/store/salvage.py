@@ -20,7 +20,9 @@ Values = tuple[Any, ...]
 
 _UNREADABLE = (apsw.Error, UnicodeDecodeError, MemoryError)
 _MAX_FAILED_SEEKS = 2_000  # in a row, with ever longer steps, before a table is given up
-_PAGE_COUNT = slice(28, 32)  # in SQLite's header; with zeros there it goes by the file's size
+_HEADER_BYTES = 100
+_WAL_VERSIONS = slice(18, 20)  # in that header; both are 2 in a file with a write-ahead log
+_PAGE_COUNT = slice(28, 32)  # With zeros there, SQLite goes by the file's size.
 
 
 class Salvage:
@@ -29,9 +31,7 @@ class Salvage:
     def __init__(self, new: Database) -> None:
         self._new = new
         self.incomplete: set[str] = set()  # the tables of which some rows were lost
-        self.was_missing = not new.path.exists()
-        self.has_header = True
-        self._old = self._opened()
+        self._old = _for_reading(new.path)
 
     def close(self) -> None:
         self._old.close()
@@ -41,7 +41,7 @@ class Salvage:
         try:
             yield from self._old.execute(f"SELECT * FROM {table} NOT INDEXED")
         except apsw.SQLError:  # The file has no such table.
-            self.incomplete |= {table} if table in self._first_tables() else set()
+            self.incomplete |= {table} if table in _first_tables(self._new) else set()
         except _UNREADABLE:
             self.incomplete.add(table)
             yield from self._beyond_damage(table)
@@ -89,40 +89,6 @@ class Salvage:
             except (*_UNREADABLE, OverflowError):
                 after, failures = after + 1 + failures // 20, failures + 1
 
-    def _opened(self) -> apsw.Connection:
-        with suppress(*_UNREADABLE), ExitStack() as on_failure:
-            old = apsw.Connection(str(self._new.path), flags=apsw.SQLITE_OPEN_READONLY)
-            on_failure.callback(old.close)
-            old.pragma("writable_schema", True)  # With this SQLite reads a file that is cut short.
-            if set(tables(old)) >= self._first_tables():
-                on_failure.pop_all()
-                return old
-        self.has_header = False
-        return self._with_new_first_page()
-
-    def _with_new_first_page(self) -> apsw.Connection:
-        """That page only says where each table starts, which is the same in every file.
-
-        Tables that a migration made start elsewhere in each file, so those are left out.
-        """
-        with closing(_in_memory()) as blank:
-            self._new.schema.migrate(blank)
-            blank.pragma("writable_schema", True)
-            for table in set(tables(blank)) - self._first_tables():
-                blank.execute("DELETE FROM sqlite_schema WHERE tbl_name = ?", (table,))
-            content = bytearray(blank.serialize("main") or b"")
-        content[_PAGE_COUNT] = bytes(4)
-        content[PAGE_BYTES:] = b"" if self.was_missing else self._new.path.read_bytes()[PAGE_BYTES:]
-        old = _in_memory()
-        old.deserialize("main", bytes(content))
-        old.pragma("writable_schema", True)
-        return old
-
-    def _first_tables(self) -> set[str]:
-        with closing(_in_memory()) as blank:
-            self._new.schema.migrate(blank, version=1)
-            return set(tables(blank))
-
 
 @contextmanager
 def replacing(new: Database, *, keep_old: bool) -> Iterator[Salvage]:
@@ -132,42 +98,90 @@ def replacing(new: Database, *, keep_old: bool) -> Iterator[Salvage]:
     """
     path = new.path
     with system.explained(path.parent), ExitStack() as stack:
+        _mend_first_page(new)
         backup = _locked_for_backup(new, stack)
         with closing(Salvage(new)) as old, new.write():
             new.mark_erasure()  # The old file's write-ahead log has to be emptied.
             yield old
         try:
-            if backup and old.has_header:
+            if backup:
                 if keep_old:
                     _copy_aside(path)
                 backup.step()
             else:
-                stack.close()
                 _put_new_file(new, keep_old=keep_old)
         except apsw.FullError:
             raise system.disk_full(path.parent) from None
 
 
+def _mend_first_page(new: Database) -> None:
+    """Without it SQLite reads neither the other pages nor the write-ahead log.
+
+    It only says where each table starts, which is the same in every file for the tables of the
+    first version. Its header is tried alone first, since that keeps the later tables too.
+    """
+    with closing(_in_memory()) as blank:
+        new.schema.migrate(blank)
+        blank.pragma("writable_schema", True)
+        for table in set(tables(blank)) - _first_tables(new):
+            blank.execute("DELETE FROM sqlite_schema WHERE tbl_name = ?", (table,))
+        page = bytearray((blank.serialize("main") or b"")[:PAGE_BYTES])
+    page[_PAGE_COUNT], page[_WAL_VERSIONS] = bytes(4), b"\2\2"
+    if not new.path.exists():
+        new.path.touch(mode=0o600)
+    for length in (_HEADER_BYTES, PAGE_BYTES):
+        # SQLite would delete the write-ahead log of a file that is empty.
+        if new.path.stat().st_size >= PAGE_BYTES and _has_tables(new):
+            return
+        # Through SQLite, since closing the file in any other way would drop this process's locks.
+        flags = apsw.SQLITE_OPEN_MAIN_DB | apsw.SQLITE_OPEN_READWRITE
+        file = apsw.VFSFile("", str(new.path), [flags, 0])
+        file.xWrite(bytes(page[:length]), 0)
+        file.xClose()
+
+
+def _has_tables(new: Database) -> bool:
+    with suppress(*_UNREADABLE), closing(_for_reading(new.path)) as old:
+        return set(tables(old)) >= _first_tables(new)
+    return False
+
+
+def _first_tables(new: Database) -> set[str]:
+    with closing(_in_memory()) as blank:
+        new.schema.migrate(blank, version=1)
+        return set(tables(blank))
+
+
+def _for_reading(path: Path) -> apsw.Connection:
+    old = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+    old.set_busy_timeout(int(limits.LOCK_WAIT_SECONDS * 1000))
+    old.pragma("writable_schema", True)  # With this SQLite reads a file that is cut short.
+    return old
+
+
 def _locked_for_backup(new: Database, stack: ExitStack) -> apsw.Backup | None:
     """None if SQLite cannot write to the file. Then no other process can either."""
-    try:
-        target = apsw.Connection(str(new.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        stack.callback(target.close)
-        target.set_busy_timeout(int(limits.LOCK_WAIT_SECONDS * 1000))
-        if (target.pragma("page_size"), target.pragma("journal_mode")) != (PAGE_BYTES, "wal"):
+    with ExitStack() as attempt:
+        try:
+            target = apsw.Connection(str(new.path), flags=apsw.SQLITE_OPEN_READWRITE)
+            attempt.callback(target.close)
+            target.set_busy_timeout(int(limits.LOCK_WAIT_SECONDS * 1000))
+            # Otherwise closing it would delete the write-ahead log, which is yet to be read.
+            target.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+            if (target.pragma("page_size"), target.pragma("journal_mode")) != (PAGE_BYTES, "wal"):
+                return None
+            backup = target.backup("main", new.connection, "main")
+            attempt.callback(backup.close, True)
+            backup.step(0)  # This takes the lock, and copies nothing yet.
+        except apsw.BusyError:
+            raise StoreError(f"another process keeps {new.path} locked; try again") from None
+        except _UNREADABLE:
             return None
-        backup = target.backup("main", new.connection, "main")
-        stack.callback(backup.close, True)
-        backup.step(0)  # This takes the lock, and copies nothing yet.
-    except apsw.BusyError:
-        raise StoreError(f"another process keeps {new.path} locked; try again") from None
-    except _UNREADABLE:
-        return None
+        stack.push(attempt.pop_all())
     return backup
 
 
 def _copy_aside(path: Path) -> None:
-    """Through SQLite, since closing the file in any other way would drop this process's locks."""
     with (
         suppress(*_UNREADABLE),
         closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as old,

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from lorelog import InvalidInputError, NotAllowedError
+from lorelog import InvalidInputError
 from tests.builders import sync, texts
 
 
