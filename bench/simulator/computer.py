@@ -2,22 +2,29 @@
 
 import math
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+from unittest import mock
 
 from bench.simulator import disk
 from bench.simulator.checkers import conduct
 from bench.simulator.history import TABOOS, Promise
+from bench.simulator.storage import Server, View
 from bench.simulator.world import Killed, World
 from lorelog import Memory
 from lorelog.entries.policy import SecretPolicy
+from lorelog.errors import DamagedError
+from lorelog.log.operation import Ref
 from lorelog.log.run import Run
 from lorelog.replica import Replica
 from lorelog.roster.standing import Standing
 from lorelog.store.home import Home
+from lorelog_replication.archive import Archive
+from lorelog_replication.offline_repair import mend_unattended
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.protocol.swarm import Swarm
 
@@ -52,6 +59,8 @@ class Image:
 
     folder: Path
     promises: tuple[Promise, ...]
+    at_risk: frozenset[Ref]
+    has_flip: bool
 
 
 class Computer:
@@ -62,11 +71,17 @@ class Computer:
         self.rules = Rules()
         self.skew_us = 0
         self.promises: list[Promise] = []
+        self.at_risk = frozenset[Ref]()  # what flipped bits may have cost this home
+        self.has_flip = False  # one that no repair has dealt with yet
         self.backup: Image | None = None
         self.ends: list[End] = []
+        self.view: View | None = None  # of the storage, if it archives
+        self.includes_me = False
+        self.archive: Archive | None = None
         self.is_up = False
         self._lives = self._images = self._idle_steps = 0
         self._step_at = math.inf
+        self._storage_fuse = 0
 
     def __str__(self) -> str:
         return self.name
@@ -86,20 +101,27 @@ class Computer:
 
     def start(self) -> None:
         chance = Random(self._world.chance.getrandbits(64))
-        self.replica = Replica(
-            Home.open(self.folder),
-            name=self.name[0],
-            device_name=self.name,
-            clock=lambda: _EPOCH_US + self.skew_us + int(self._world.now * 10**6),
-            random=chance.randbytes,
-            policy=self.rules,
-        )
+        self._surroundings: dict[str, Any] = {
+            "clock": lambda: _EPOCH_US + self.skew_us + int(self._world.now * 10**6),
+            "random": chance.randbytes,
+            "policy": self.rules,
+        }
+        home = Home.open(self.folder)
+        self.replica = Replica(home, name=self.name[0], device_name=self.name, **self._surroundings)
         self.memory = Memory(self.replica, embedder="keyword")
         self.is_up, self._lives = True, self._lives + 1
+        if self.at_risk:  # A node does this at every start.
+            with suppress(DamagedError):
+                self.replica.scrub()
         self.swarm = Swarm(self.replica, chance, service=True)
         self.swarm.address_book.own = [self.address]
         self.neighbours = Neighbours(self.swarm, chance, self._world.now)
+        self._open_archive()
         self.wake()
+
+    def start_archiving(self, server: Server, *, include_me: bool) -> None:
+        self.view, self.includes_me = View(server, self.name, self._on_storage_change), include_me
+        self._open_archive()
 
     def stop(self, image: Image | None = None) -> None:
         """End the process without a goodbye. The home is then the image, if one is given."""
@@ -107,28 +129,58 @@ class Computer:
             self.is_up, self._step_at = False, math.inf
             for end in self.ends:
                 end.vanish()
-            self.ends = []
+            self.ends, self._storage_fuse = [], 0
+            if self.archive:
+                self.archive.close()
             self.memory.close()
         if image:
             shutil.rmtree(self.folder, ignore_errors=True)
             image.folder.rename(self.folder)
             self.promises = list(image.promises)
+            self.at_risk, self.has_flip = image.at_risk, image.has_flip
 
     def image(self) -> Image:
         self._images += 1
         to = self._world.folder / f"{self.name}-image-{self._images}"
-        return Image(disk.photograph(self.folder, to), tuple(self.promises))
+        folder = disk.photograph(self.folder, to)
+        return Image(folder, tuple(self.promises), self.at_risk, self.has_flip)
+
+    @property
+    def has_met_damage(self) -> bool:
+        return bool(self.at_risk) and self.replica.home.damage_mark.exists()
+
+    def mend(self) -> None:
+        """As the service does once a day, and soon after any process has met damage."""
+        # A repair opens the home for itself, and must find this computer's clock, dice and rules.
+        with mock.patch.dict(Replica.__init__.__kwdefaults__ or {}, self._surroundings):
+            mend_unattended(self.replica.home)
+        self.has_flip = False
+        self._world.happened("repair", self.name)
+        self.wake()
 
     def die_after(self, changes: int) -> None:
         disk.set_fuse(self.replica.db, changes, self._die)
 
+    def die_after_storage(self, changes: int) -> None:
+        self._storage_fuse = changes
+
     def spare(self) -> None:
         disk.remove_fuse(self.replica.db)
+        self._storage_fuse = 0
 
     def wake(self, delay_seconds: float = 0.0) -> None:
         """Something has happened that calls for a step."""
         self._idle_steps = 0
         self._step_by(self._world.now + delay_seconds)
+
+    def _open_archive(self) -> None:
+        if self.view:
+            self.archive = Archive.open(self.memory, self.view, include_me=self.includes_me)
+
+    def _on_storage_change(self) -> None:
+        self._storage_fuse -= 1
+        if self._storage_fuse == 0:
+            self._die("within a flush")
 
     def _die(self, when: str) -> NoReturn:
         self._world.happened(f"crash {when}", self.name)
@@ -153,6 +205,8 @@ class Computer:
         # The service updates its views at some moment after each change.
         if any(was_fed) and world.odds(0.1) and self.replica.advance():
             self.wake()
+        if self.has_met_damage:
+            self.mend()
         times = [t for t in (swarm.next_step_at, self.neighbours.next_look_at) if t is not None]
         if times and min(times) <= world.now:
             conduct.check_no_spin(self.name, self._idle_steps)

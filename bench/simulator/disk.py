@@ -1,8 +1,9 @@
-"""What a killed process leaves on its disk."""
+"""What a killed process leaves on its disk, and what a failing disk does to a stored run."""
 
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import apsw
@@ -10,6 +11,7 @@ import apsw
 from lorelog.store.database import Database
 
 _CHANGES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+_SEQ_BITS = 4  # so that a changed number is often that of another operation
 
 
 def photograph(home: Path, to: Path) -> Path:
@@ -39,3 +41,18 @@ def set_fuse(db: Database, changes: int, blow: Callable[[str], None]) -> None:
 
 def remove_fuse(db: Database) -> None:
     vars(db).pop("execute", None)
+
+
+def flip_bit(db: Database, number: int, column: str, chance: Random, part: bytes) -> bytes:
+    """Change one bit of a column in a run's row, within `part` if given. Returns the new part."""
+    with db.write(durable=False):
+        value = db.value(f"SELECT {column} FROM runs WHERE number = ?", number)
+        if isinstance(value, int):
+            value ^= 1 << chance.randrange(_SEQ_BITS)
+        else:
+            old = part or value
+            new = int.from_bytes(old) ^ 1 << chance.randrange(8 * len(old))
+            part = new.to_bytes(len(old))
+            value = value.replace(old, part)
+        db.execute(f"UPDATE runs SET {column} = ? WHERE number = ?", value, number)
+    return part

@@ -1,11 +1,17 @@
 """What goes wrong."""
 
+from bench.simulator import disk
 from bench.simulator.computer import Computer, Rules
 from bench.simulator.history import TABOOS
 from bench.simulator.members import MAX_COMPUTERS
 from bench.simulator.team import Team
+from lorelog.log.operation import Kind
 
 _YEAR_US = 365 * 24 * 3600 * 10**6
+_COLUMNS = (
+    *("operations",) * 3,
+    *("ids", "previous", "signature", "first_seq", "last_seq", "body_hashes", "checksum"),
+)
 
 
 def partition(team: Team, computer: Computer) -> None:
@@ -33,7 +39,9 @@ def cut(team: Team, computer: Computer) -> None:
 
 
 def crash(team: Team, computer: Computer) -> None:
-    if team.world.odds(0.7):
+    if computer.archive and team.world.odds(0.4):
+        computer.die_after_storage(team.chance.randint(1, 5))
+    elif team.world.odds(0.7):
         computer.die_after(team.chance.randint(1, 14))
     else:
         computer.stop(computer.image())
@@ -70,7 +78,39 @@ def clone(team: Team, original: Computer) -> None:
         copy.rules = original.rules
         copy.stop(original.image())
         copy.start()
+        if team.auditor and original.archive:
+            copy.start_archiving(team.auditor.server, include_me=original.includes_me)
         team.world.happened("cloned home", f"{original} to {copy}")
+
+
+def flip_bit(team: Team, computer: Computer) -> None:
+    """In the body of an entry, edit or link, or anywhere in the row of a run."""
+    if computer.has_flip:
+        return
+    replica, chance = computer.replica, team.chance
+    with replica.db.read():
+        numbers = replica.db.column("SELECT number FROM runs ORDER BY number")
+        runs = {number: replica.runs.get(number) for number in numbers}
+    texts = [
+        (number, index)
+        for number, run in runs.items()
+        for index, kind in enumerate(run.columns.kinds)
+        if kind != Kind.GOVERN and run.columns.bodies[index]
+    ]
+    if texts and team.world.odds(0.6):
+        number, index = chance.choice(texts)
+        what, column, body = "a body", "operations", runs[number].columns.bodies[index]
+        at_risk = [(runs[number], index)]
+    else:
+        number, column, body = chance.choice(numbers), chance.choice(_COLUMNS), b""
+        what, hit = "another column", runs[number]
+        later = [r for r in runs.values() if r.log == hit.log and r.first_seq >= hit.first_seq]
+        at_risk = [(run, index) for run in later for index in range(len(run))]
+    team.history.damaged |= {run.header(i): run.payload(i) for run, i in at_risk}
+    computer.at_risk |= {run.ref(i) for run, i in at_risk}
+    computer.has_flip = True
+    team.world.happened(f"flipped bit in {what}", f"{computer} {column} {runs[number].tip.seq}")
+    team.history.wrong.add(disk.flip_bit(replica.db, number, column, chance, body))
 
 
 def skew_clock(team: Team, computer: Computer) -> None:

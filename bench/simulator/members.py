@@ -3,16 +3,17 @@
 from string import ascii_lowercase
 
 from bench.simulator import work
-from bench.simulator.checkers import durability
+from bench.simulator.checkers import durability, stored
 from bench.simulator.computer import Computer, Rules
-from bench.simulator.history import TABOOS, family_of
+from bench.simulator.history import LINKS, TABOOS, family_of
 from bench.simulator.team import Team
 from lorelog.errors import NotAllowedError
+from lorelog.log.operation import Kind
 from lorelog.roster import recovery_key
 from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import door
-from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Peek, Welcome
+from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Welcome
 
 MAX_COMPUTERS = 5
 
@@ -27,6 +28,7 @@ def unbox(team: Team, letter: str | None = None) -> Computer:
     computer.start()
     identity, network = computer.standing.identity, computer.memory.network
     team.history.recovery_keys[identity.person] = network.recovery_key() or ""
+    team.history.owners[identity.device] = {identity.person}
     if team.world.odds(0.7):
         network.discard_recovery_key()
     if team.world.odds(0.4):
@@ -94,28 +96,47 @@ def review(team: Team, _: Computer) -> None:
             _review(team, reviewer)
 
 
-def _review(team: Team, reviewer: Computer) -> None:
+def reject_all(team: Team, reviewer: Computer) -> None:
+    _review(team, reviewer, accept_odds=0, odds_of_each=1)
+
+
+def _review(
+    team: Team, reviewer: Computer, accept_odds: float = 0.5, odds_of_each: float = 0.6
+) -> None:
     reviews, history = reviewer.memory.network.reviews, team.history
-    for accept in (team.world.odds(0.5), False):
-        chosen = [held for held in reviews.pending() if team.world.odds(0.6)]
+    for accept in (team.world.odds(accept_odds), False):
+        chosen = [held for held in reviews.pending() if team.world.odds(odds_of_each)]
         if not chosen:
             continue
         ids = [held.id for held in chosen]
+        headers = (op.header for op in stored.operations(reviewer))
+        targets = {
+            h.ref.id.hex(): (h.kind, h.target.id)
+            for h in headers
+            if h.target and h.ref.id.hex() in ids
+        }
         (history.accepted if accept else history.rejected).update(map(bytes.fromhex, ids))
         if not accept:
             history.doomed |= {family_of(held.text) for held in chosen if held.text}
             # A computer may reject an entry whose body it does not hold.
             history.doomed |= {history.families[i] for i in ids if i in history.families}
+            history.doomed |= {LINKS for held in chosen if held.kind == "link"}
+            history.with_rejected_edits |= {
+                id for kind, id in targets.values() if kind == Kind.EDIT
+            }
         what = "accept" if accept else "reject"
         with team.acting(reviewer, "review", f"{what} {[(h.kind, h.id[:6]) for h in chosen]}"):
             for held in reviews.decide(ids, accept=accept):
                 team.world.tally[f"review: {what} {held.kind}"] += 1
+                if targets.get(held.id) in {(Kind.FORGET, s.copy) for s in history.shares.values()}:
+                    team.world.tally[f"review: {what} forget of a shared copy"] += 1
 
 
 def leave(team: Team, leaver: Computer) -> None:
     identity, erase = leaver.standing.identity, team.world.odds(0.3)
     if identity.network != team.history.network or leaver.standing.alone:
         return
+    team.history.ousted.add(identity.device)
     if erase:
         leaver.promises = [p for p in leaver.promises if p.word and not p.team]
     with team.acting(leaver, "leave and erase" if erase else "leave"):
@@ -127,6 +148,8 @@ def leave(team: Team, leaver: Computer) -> None:
 def resign(team: Team, leaver: Computer) -> None:
     """Tell the others first, as `lorelog leave` does when it can reach them."""
     if leaver.standing.identity.network == team.history.network and not leaver.standing.alone:
+        team.history.ousted.add(leaver.device)
+        team.history.resigned.add(leaver.device)
         with team.acting(leaver, "resign"), durability.losing_nothing(leaver):
             leaver.memory.network.resign()
         team.soon(leave, leaver, 0.3)
@@ -137,6 +160,7 @@ def _remove(team: Team, remover: Computer, what: str, who: bytes) -> None:
     by_key = team.world.odds(0.25)
     key = team.history.recovery_keys[before.identity.person] if by_key else None
     name = before.roster.handles[who]
+    team.history.ousted |= {who} | {d for d, owners in team.history.owners.items() if who in owners}
     detail = f"{name}, by recovery key: {by_key}"
     with team.acting(remover, what, detail), durability.losing_nothing(remover):
         remover.memory.network.remove(who.hex(), recovery_key=key)
@@ -158,14 +182,18 @@ def _join(
     with team.acting(host, "invite", f"{joiner} as a {kind}"), host.replica.db.write():
         secret = Invites(host.replica).issue(kind)
     with team.acting(joiner, what, f"through {host}"):
-        offer = network.ask(joiner, host, Peek(secret, joiner.device))
+        offer = network.ask(joiner, host, door.peek(joiner.replica, secret))
         if isinstance(offer, Bye):
             raise NotAllowedError(offer.reason)
         assert isinstance(offer, Offer), offer
         recovery = recovery_key.read(key) if key else None
         application = door.apply(joiner.replica, offer, recovery, lambda name: True)
         device, person = applicant(application)
+        if device != joiner.device:  # It leaves another team as it enters.
+            team.history.ousted.add(joiner.device)
         team.history.owners.setdefault(device, set()).add(person)
+        for newcomer in (device, *(one.key for one in joiner.standing.roster.active)):
+            team.history.sponsors.setdefault(newcomer, set()).update((host.device, person))
         welcome = network.ask(
             joiner, host, door.redemption(joiner.replica, secret, offer, application)
         )
@@ -178,6 +206,7 @@ def _join(
             raise NotAllowedError(welcome.reason)
         assert isinstance(welcome, Welcome), welcome
         if offer.network in joiner.standing.identity.networks[:-1]:
+            team.history.returned.add(person)
             joiner.promises = [promise for promise in joiner.promises if not promise.until_return]
         door.enter(joiner.replica, offer, application, welcome)
         network.dial(joiner, [host.address], None, lambda worked: None)

@@ -148,7 +148,9 @@ class End:
             size = self._world.chance.randint(1, size) if self._world.odds(0.15) else size
             self._send(output[:size])
             output = output[size:]
-        conduct.check_ending(self.computer.name, self.peer.computer.name, session)
+        ours, theirs = self.computer, self.peer.computer
+        has_damage = bool(ours.at_risk or theirs.at_risk)
+        conduct.check_ending(ours.name, theirs.name, session, has_damage=has_damage)
         if self.hangs_up and session.exchange and session.exchange.has_caught_up:
             session.close()
         if session.has_ended or (self._lost and not (self._inbox or session.has_backlog)):

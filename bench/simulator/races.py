@@ -23,6 +23,29 @@ def edit_at_once(team: Team, one: Computer) -> None:
                     work.edit(team, computer, same)
 
 
+def undo_forget_of_copy(team: Team, owner: Computer) -> None:
+    """A device that is being removed forgets a shared copy, and a review then rejects that."""
+    work.remember(team, owner, "me")
+    work.share(team, owner)
+    team.soon(_forget_copy_while_removed, owner, 0.3)
+
+
+def _forget_copy_while_removed(team: Team, owner: Computer) -> None:
+    others = [c for c in team.running if c.device != owner.device]
+    if len(others) < 2:
+        return
+    others.sort(key=lambda computer: not computer.standing.is_admin)
+    remover, victim = others[0], team.chance.choice(others[1:])
+    copies = {share.copy.hex() for share in team.history.shares.values()}
+    if shown := [entry for entry in victim.memory.list() if entry.id in copies]:
+        team.network.part([remover], [c for c in team.computers if c is not remover])
+        team.world.happened("one-way partition", f"from {remover}")
+        members.remove(team, remover, victim.device)
+        work.forget(team, victim, shown[0])
+        team.world.at(team.world.now + 0.3, team.network.heal)
+        team.soon(members.reject_all, remover, team.chance.choice((0.6, 1.5)))
+
+
 def remove_each_other(team: Team, one: Computer) -> None:
     standing = one.standing
     for other in team.running:

@@ -10,16 +10,29 @@ from itertools import permutations
 from random import Random
 from unittest import mock
 
-from bench.simulator import faults, members, races, work
-from bench.simulator.checkers import convergence, durability, forgetting, quiet, roster, views
+from bench.simulator import archiving, faults, members, races, work
+from bench.simulator.checkers import (
+    convergence,
+    damage,
+    durability,
+    forgetting,
+    quiet,
+    roster,
+    views,
+)
 from bench.simulator.computer import Computer
+from bench.simulator.seeding import seeded_archives
 from bench.simulator.team import Action, Team
 from bench.simulator.world import ViolationError, new_world
-from lorelog import limits
+from lorelog import limits, repair
 
 _STEPS = (15, 9)  # before and after a lull, in which news goes round
 _SETTLE_SECONDS = (1, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 _PAUSES_SECONDS = (0.001, 0.001, 0.001, 0.001, 0.02, 0.02, 0.1, 0.1, 0.5, 2)
+
+# A seed with an archive takes three times as long, and one with flipped bits half as long again.
+_ARCHIVE_ODDS = 0.1
+_FLIP_ODDS = (0.1, 0.4)  # without an archive, and with one
 
 _WEIGHTS: dict[Action, float] = {
     work.remember: 7,
@@ -34,6 +47,7 @@ _WEIGHTS: dict[Action, float] = {
     races.remove_unheard: 3,
     races.remove_each_other: 0.5,
     races.edit_at_once: 2,
+    races.undo_forget_of_copy: 0.7,
     members.change_admin: 2,
     members.review: 4,
     members.leave: 0.3,
@@ -47,6 +61,7 @@ _WEIGHTS: dict[Action, float] = {
     faults.skew_clock: 1,
     faults.change_address: 0.5,
 }
+_FLIP_WEIGHTS: dict[Action, float] = {faults.flip_bit: 5, archiving.forget_beside_a_flip: 3}
 
 
 @dataclass(frozen=True)
@@ -63,7 +78,7 @@ def simulate(seed: int, trace: Callable[[str], None] | None = None) -> Outcome:
         team = Team(world)
         checker = failure = None
         try:
-            with _small_limits(world.chance):
+            with _small_limits(world.chance), seeded_archives(Random(seed)):
                 _play(team)
         except ViolationError as violation:
             checker, failure = violation.checker, str(violation)
@@ -77,18 +92,22 @@ def simulate(seed: int, trace: Callable[[str], None] | None = None) -> Outcome:
 
 def _play(team: Team) -> None:
     _found(team)
-    _storm(team, _STEPS[0])
+    has_flips = team.world.odds(_FLIP_ODDS[bool(team.auditor)])
+    kinds = _WEIGHTS | _FLIP_WEIGHTS if has_flips else _WEIGHTS
+    _storm(team, _STEPS[0], kinds)
     team.network.heal()
     team.world.run_for(team.chance.choice((0.5, 6)))
+    archiving.lull(team)
     team.soon(members.review, team.computers[0], 0)
-    _storm(team, _STEPS[1])
+    _storm(team, _STEPS[1], kinds)
     _calm(team)
     # A late introduction can still open a way between two groups, and they then have news.
-    while not quiet.check(team):
+    while archiving.settle(team) or _finish_repairs(team) or not quiet.check(team):
         _settle(team)
     for computer in team.computers:
         durability.check(team.history, computer)
         forgetting.check(team.history, computer)
+    archiving.check(team)
     views.check(team)
 
 
@@ -99,19 +118,22 @@ def _found(team: Team) -> None:
     while len(team.computers) < size:
         members.invite(team, team.chance.choice(team.computers))
     work.remember(team, founder, "team")
+    if team.world.odds(_ARCHIVE_ODDS):
+        archiving.begin(team)
     team.world.run_for(team.chance.choice((0.1, 1)))
     faults.back_up(team, team.chance.choice(team.computers))
 
 
-def _storm(team: Team, steps: int) -> None:
+def _storm(team: Team, steps: int, kinds: dict[Action, float]) -> None:
     """Each seed leaves out some kinds of step and favours others, so that rare ones pile up."""
     world, chance = team.world, team.chance
-    weights = [weight * chance.choice((0.05, 1, 1, 3)) for weight in _WEIGHTS.values()]
-    for action in chance.choices(list(_WEIGHTS), weights, k=steps):
+    weights = [weight * chance.choice((0.05, 1, 1, 3)) for weight in kinds.values()]
+    for action in chance.choices(list(kinds), weights, k=steps):
         computer = chance.choice(team.computers)
         if computer.is_up and team.is_outcast(computer):  # It has few left to affect.
             computer = chance.choice(team.computers)
         world.at(world.now, partial(_act, action, team, computer))
+        archiving.after_step(team, computer)
         is_long = world.odds(0.005)
         world.run_for(limits.SILENCE_SECONDS + 1 if is_long else chance.choice(_PAUSES_SECONDS))
 
@@ -124,11 +146,15 @@ def _calm(team: Team) -> None:
     team.world.happened("calm", "faults stop")
     team.is_calm = True
     team.network.heal()
+    if team.auditor:
+        team.auditor.server.calm()
     for computer in team.computers:
         if computer.is_up:
             computer.spare()
         else:
-            faults.restart(team, computer)
+            team.world.at(team.world.now, partial(faults.restart, team, computer))
+        if computer.at_risk:
+            team.world.at(team.world.now, computer.mend)
     _settle(team)
 
 
@@ -136,10 +162,27 @@ def _settle(team: Team) -> None:
     for seconds in _SETTLE_SECONDS:
         team.world.run_for(seconds)
         roster.check_agreement(team)
-        if not (difference := convergence.difference(team)):
+        lost = damage.not_back(team)
+        if not (difference := lost or convergence.difference(team)):
             return roster.check(team)
         _help_to_meet(team, seconds)
-    raise ViolationError("convergence", difference or "")
+    raise ViolationError("damage" if lost else "convergence", difference or "")
+
+
+def _finish_repairs(team: Team) -> bool:
+    """People give up on what no copy has supplied. Returns whether that wrote any entry again."""
+    if lost := damage.not_back(team, from_archive=True):
+        raise ViolationError("damage", lost)
+    wrote = False
+    for computer in team.computers:
+        if computer.at_risk:
+            before = computer.operations
+            report = repair.settle(computer.replica)
+            team.world.tally["damaged entries written again"] += len(report.rewritten)
+            team.world.tally["damaged entries lost"] += len(report.lost)
+            wrote |= computer.operations != before
+            computer.wake()
+    return wrote
 
 
 def _help_to_meet(team: Team, waited_seconds: float) -> None:
@@ -147,11 +190,13 @@ def _help_to_meet(team: Team, waited_seconds: float) -> None:
 
     A device is dialled at the first address that answers. So where two homes have both been copied,
     a copy of one may never meet a copy of the other, which matters if the other copies shun them.
+    A computer that has resigned dials nobody by itself: `lorelog leave` tells the others.
     """
     copies = Counter(computer.device for computer in team.computers)
     for computer, other in permutations(team.computers, 2):
         both_copied = min(copies[computer.device], copies[other.device]) > 1
-        if other.device == computer.device or (both_copied and waited_seconds >= 256):
+        is_leaving = computer.device in team.history.resigned and waited_seconds >= 8
+        if other.device == computer.device or is_leaving or (both_copied and waited_seconds >= 256):
             team.network.dial(computer, [other.address], None, lambda worked: None)
         elif waited_seconds >= 8:
             computer.swarm.address_book.hear_about([(other.device, [other.address])])
@@ -173,6 +218,8 @@ def _small_limits(chance: Random) -> Iterator[None]:
         "RECEIVE_BATCH_BYTES": (3000, limits.RECEIVE_BATCH_BYTES),
         "PEER_NOTES_SECONDS": (limits.PEER_NOTES_SECONDS, 1.0, 1.0),
         "MIN_BACKOFF_SECONDS": (limits.MIN_BACKOFF_SECONDS, 3.0, 3.0),
+        "MAX_SMALL_BLOBS": (2, 3, limits.MAX_SMALL_BLOBS),
+        "ARCHIVE_GRACE_SECONDS": (archiving.GRACE_SECONDS,),
         "VIEW_BATCH_OPERATIONS": (4, limits.VIEW_BATCH_OPERATIONS),
     }
     with mock.patch.dict(vars(limits), {name: chance.choice(c) for name, c in choices.items()}):

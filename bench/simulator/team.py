@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from bench.simulator.checkers.privacy import Wiretap
+from bench.simulator.checkers.restoring import Auditor
 from bench.simulator.computer import Computer
 from bench.simulator.history import History
 from bench.simulator.links import Links
 from bench.simulator.network import Network
 from bench.simulator.world import World
-from lorelog.errors import NotAllowedError
+from lorelog.errors import DamagedError, NotAllowedError
 
 _LINKS = Links(latencies_seconds=(0.002, 0.01, 0.01, 0.04, 0.3), windows_bytes=(0, 1024, 65536))
 
@@ -20,7 +21,9 @@ class Team:
         self.history = History()
         self.network = Network(world, Wiretap(world, self.history), _LINKS)
         self.computers: list[Computer] = []
+        self.auditor: Auditor | None = None  # in the seeds that have an archive
         self.is_calm = False
+        world.on_damage = self._repair
 
     def add(self, letter: str) -> Computer:
         """A computer that is not started yet. `b2` is the second that the person `b` has."""
@@ -47,6 +50,13 @@ class Team:
         device = computer.swarm.holdings.standing.identity.device
         return any(device in view.devices and not view.is_active(device) for view in views)
 
+    def knows_its_removal(self, computer: Computer) -> bool:
+        return self.history.may_be_out(computer.device) and computer.memory.network.is_removed()
+
+    def archives_as_member(self, computer: Computer) -> bool:
+        is_in_team = computer.standing.identity.network == self.history.network
+        return bool(computer.archive) and is_in_team and not self.is_outcast(computer)
+
     @contextmanager
     def acting(self, computer: Computer, what: str, detail: str = "") -> Iterator[None]:
         """A person's command. It is counted once it has returned, and the service hears of it."""
@@ -60,6 +70,17 @@ class Team:
             if is_outcast:
                 self.world.tally[f"by a removed device: {what.split()[0]}"] += 1
         computer.wake()
+
+    def _repair(self, error: DamagedError) -> bool:
+        """Do as the message says. No computer may report damage that it never had."""
+        damaged = [computer for computer in self.computers if computer.has_met_damage]
+        for computer in damaged:
+            self.world.happened("damage reported", computer.name)
+            self.world.tell(error.problem.replace(str(self.world.folder), ""))
+            computer.stop()
+            computer.mend()
+            computer.start()
+        return bool(damaged)
 
 
 Action = Callable[[Team, Computer], None]

@@ -1,6 +1,6 @@
 """What people do with their entries."""
 
-from bench.simulator.checkers import forgetting
+from bench.simulator.checkers import damage, durability, forgetting, stored
 from bench.simulator.computer import Computer
 from bench.simulator.history import TABOOS, Promise, family_of, words_in
 from bench.simulator.team import Team
@@ -27,9 +27,13 @@ def edit(team: Team, computer: Computer, entry: Entry | None = None) -> None:
     if entry := entry or pick(team, computer):
         word, lines = team.history.new_word(), entry.text.split("\n")
         place = team.chance.choice((1, 1, 1, len(lines) - 1, len(lines))) or 1
-        lines[place : place + team.world.odds(0.8)] = [f"port {word} {_taboo(team)}".strip()]
+        line = f"port {word} {_taboo(team)}".strip()
+        lines[place : place + team.world.odds(0.8)] = [line]
+        team.history.lines.add(line)
         text = "\n".join(lines)
         team.history.writing(text, entry.scope)
+        for id in _twins(computer, entry):
+            team.history.edits.setdefault(id, set()).add(word.encode())
         is_away = _is_of_a_team_left(computer, entry)
         with team.acting(computer, "edit", f"{entry.id[:6]} to {text!r}"):
             computer.memory.edit(entry.id, text, tags=[team.chance.choice("xyz")])
@@ -45,20 +49,41 @@ def share(team: Team, computer: Computer) -> None:
     if in_team and (entry := pick(team, computer, "me")):
         team.history.shared.add(family_of(entry.text))
         with team.acting(computer, "share", f"{entry.id[:6]} {entry.text!r}"):
+            before = stored.operations(computer)
+            team.history.unrecorded_shares += 1
             computer.memory.share(entry.id)
+            forgetting.note_share(team.history, computer, entry, before)
 
 
-def forget(team: Team, computer: Computer) -> None:
-    if entry := pick(team, computer):
+def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
+    if entry := entry or pick(team, computer):
         family = family_of(entry.text)
         team.history.doomed.add(family)
-        is_away = _is_of_a_team_left(computer, entry)
+        team.history.forgets |= {(computer.device, id) for id in _twins(computer, entry)}
+        is_away, left_behind = _is_of_a_team_left(computer, entry), _copies_left(team, computer)
         with team.acting(computer, "forget", f"{entry.id[:6]} {entry.text!r}"):
-            ids = computer.memory.forget(entry.id).ids
+            with durability.losing_only(computer, _twins(computer, entry)):
+                ids = sorted({entry.id, *computer.memory.forget(entry.id).ids})
             computer.promises += (
-                Promise(family, forgotten=bytes.fromhex(id), until_return=is_away) for id in ids
+                Promise(family, forgotten=id, until_return=is_away or id in left_behind)
+                for id in map(bytes.fromhex, ids)
             )
-        forgetting.check(team.history, computer)
+        if not computer.has_flip:  # The check reads every run, and would find the flip too soon.
+            forgetting.check(team.history, computer)
+
+
+def _twins(computer: Computer, entry: Entry) -> list[bytes]:
+    """The ids of all the entries that a person sees as this one."""
+    with computer.replica.reading():
+        rows = computer.replica.entries.columns_after(0, "id", "scope", "text")
+    return [id for id, scope, text in rows if (scope, text) == (entry.scope, entry.text)]
+
+
+def _copies_left(team: Team, computer: Computer) -> set[bytes]:
+    """The ids of the team's shared copies, if this computer has left the team."""
+    if computer.standing.identity.network == team.history.network:
+        return set()
+    return {share.copy for share in team.history.shares.values()}
 
 
 def _is_of_a_team_left(computer: Computer, entry: Entry) -> bool:
@@ -79,7 +104,9 @@ def _write(team: Team, computer: Computer, what: str, texts: list[str], scope: s
 
 
 def _new_text(team: Team) -> str:
-    return f"{team.history.new_word()} {_taboo(team)}\nport 80\nhost db"
+    lines = f"{team.history.new_word()} {_taboo(team)}", "port 80", "host db"
+    team.history.lines.update(lines)
+    return "\n".join(lines)
 
 
 def _taboo(team: Team) -> str:
@@ -89,6 +116,7 @@ def _taboo(team: Team) -> str:
 def pick(team: Team, computer: Computer, scope: str | None = None) -> Entry | None:
     """Mostly one of the first few families, so that computers often act on the same entry."""
     entries = computer.memory.list(scope=scope) if scope else computer.memory.list()
+    damage.check_shown(team.history, computer, [entry.text for entry in entries])
     entries.sort(key=lambda entry: (entry.text, entry.id))
     few = [entry for entry in entries if entry.contested] or entries[:3]
     few = few if team.world.odds(0.7) else entries

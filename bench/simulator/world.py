@@ -12,6 +12,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 from unittest import mock
 
+from lorelog.errors import DamagedError
+
 
 class ViolationError(Exception):
     """The product broke a promise."""
@@ -36,6 +38,7 @@ class World:
         self.tally = Counter[str]()
         self.trace = trace
         self.fingerprint = sha256()  # of every happening and every byte sent
+        self.on_damage: Callable[[DamagedError], bool] | None = None  # says if it was expected
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
 
@@ -62,6 +65,9 @@ class World:
                 event()
             except Killed as killed:
                 killed.bury()
+            except DamagedError as error:
+                if not (self.on_damage and self.on_damage(error)):
+                    raise
         self.now = end
 
 

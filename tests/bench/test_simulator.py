@@ -7,16 +7,28 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+from bench.simulator import archiving, scenario
 from bench.simulator.__main__ import main
+from bench.simulator.checkers import damage
 from bench.simulator.scenario import simulate
 from lorelog import Memory
+from lorelog.entries import linking
 from lorelog.entries.projection import Projection
 from lorelog.log.ledger import Ledger
+from lorelog.log.operation import Kind
+from lorelog.log.run import Run
+from lorelog.log.stored_run import StoredRun
 from lorelog.roster import resolution
 from lorelog.roster.authority import RosterAuthority
 from lorelog.roster.standing import Standing
 from lorelog.search.index import SearchIndex
 from lorelog.store.database import Database
+from lorelog_replication.archive import blob, comparison, heads
+from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.packer import Packer
+from lorelog_replication.archive.shelf import blobs_of
 from lorelog_replication.protocol.bodies import BodyExchange
 from lorelog_replication.protocol.inventory import Inventory
 from lorelog_replication.protocol.supply import Supply
@@ -34,25 +46,56 @@ def run_simulator(*arguments, hash_seed="0"):
     return subprocess.run(command, env=environment, cwd=root, capture_output=True, text=True)
 
 
-def test_a_team_keeps_every_promise_through_every_kind_of_fault():
-    rare = (34, 521, 3940)  # in which reviews meet shared entries
-    outcomes = [simulate(seed) for seed in (*range(24), *rare)]
+@pytest.fixture
+def with_archive(monkeypatch):
+    monkeypatch.setattr(scenario, "_ARCHIVE_ODDS", 1)
 
-    assert {outcome.seed: outcome.failure for outcome in outcomes if outcome.failure} == {}
-    happened = sum((outcome.tally for outcome in outcomes), Counter())
-    assert happened.keys() >= {
+
+@pytest.fixture
+def with_flips(monkeypatch):
+    monkeypatch.setattr(scenario, "_FLIP_ODDS", (1, 1))
+
+
+def pass_until(*happenings, at_least=0):
+    """Run seeds, which must pass, until each of these has happened."""
+    awaited = set(happenings)
+    for count, outcome in enumerate(map(simulate, range(150)), 1):
+        assert not outcome.failure, f"seed {outcome.seed}: {outcome.failure}"
+        awaited -= (+outcome.tally).keys()
+        if not awaited and count >= at_least:
+            return
+    raise AssertionError(f"no seed reaches {sorted(awaited)}")
+
+
+def test_a_team_keeps_every_promise_through_every_kind_of_fault():
+    pass_until(
         *("partition", "one-way partition", "cut connection", "crash within a transaction"),
         *("restored backup", "cloned home", "clock years off", "other secret rules"),
         *("remove a device", "mutual removal", "by a removed device: forget", "review", "leave"),
         *("remember in bulk", "edit", "share", "forget", "join by recovery key"),
-    }
+        "review: reject forget of a shared copy",
+        at_least=24,
+    )
+
+
+def test_an_archive_keeps_its_promises_through_a_bad_storage_and_disk(with_archive, with_flips):
+    pass_until(
+        *("storage: dropped put", "storage: dropped deletion", "storage: failed call"),
+        *("crash within a flush", "archive: restore", "archive: blob deleted after its grace"),
+        *("flipped bit in a body", "flipped bit in another column", "repair"),
+    )
 
 
 def test_a_seed_gives_the_same_run_in_any_process():
-    one, other = (run_simulator("--seed", "7", hash_seed=hash_seed) for hash_seed in "12")
+    def has_everything(outcome):
+        return outcome.tally["archive"] and outcome.tally["flipped bit in another column"]
+
+    here = next(filter(has_everything, map(simulate, range(15, 300))))
+    seed, fingerprint = here.seed, here.fingerprint
+    one, other = (run_simulator("--seed", str(seed), hash_seed=hash_seed) for hash_seed in "12")
 
     assert (one.returncode, one.stdout) == (0, other.stdout)
-    assert one.stdout.endswith(f"seed 7: passed\nrun {simulate(7).fingerprint}\n")
+    assert one.stdout.endswith(f"seed {seed}: passed\nrun {fingerprint}\n")
 
 
 def test_a_failure_prints_its_seed(monkeypatch, capsys):
@@ -70,13 +113,13 @@ def test_digests_differ_if_tips_are_compared_by_position_and_not_by_hash(monkeyp
 
     monkeypatch.setattr(Inventory, "missing_tip", missing_tip)
 
-    assert fires("convergence", from_seed=12)
+    assert fires("convergence", from_seed=26)
 
 
 def test_entries_differ_if_bodies_that_a_relay_refused_are_never_fetched(monkeypatch):
     monkeypatch.setattr(Ledger, "supply", lambda self, bodies: None)
 
-    assert fires("convergence", from_seed=13)
+    assert fires("convergence", from_seed=16)
 
 
 def test_rebuilt_views_differ_if_an_edit_leaves_old_search_terms_behind(monkeypatch):
@@ -86,6 +129,7 @@ def test_rebuilt_views_differ_if_an_edit_leaves_old_search_terms_behind(monkeypa
 
 
 def test_a_forgotten_entry_returns_if_a_forget_does_not_reach_the_views(monkeypatch):
+    monkeypatch.setattr(Projection, "on_erase", lambda self, headers: None)
     monkeypatch.setattr(Projection, "_refresh", lambda self, refs: None)
 
     assert fires("forgetting")
@@ -93,6 +137,16 @@ def test_a_forgotten_entry_returns_if_a_forget_does_not_reach_the_views(monkeypa
 
 def test_forgotten_text_stays_in_a_file_if_the_write_ahead_log_is_not_emptied(monkeypatch):
     monkeypatch.setattr(Database, "_finish_erasure", lambda self, mark, patience_seconds: None)
+
+    assert fires("forgetting")
+
+
+def test_an_echo_does_not_excuse_an_original_that_outlives_its_copy(monkeypatch):
+    def echo_alone(*arguments):
+        return [(scope, new) for scope, new in real(*arguments) if new.kind == Kind.ECHO]
+
+    real = linking._answer
+    monkeypatch.setattr(linking, "_answer", echo_alone)
 
     assert fires("forgetting")
 
@@ -106,11 +160,11 @@ def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatc
 
     @contextmanager
     def committed_some_writes_later(self, begin):
-        if not (self._writing and delays[self]):
+        if not (self.is_writing and delays[self]):
             with transaction(self, begin):
                 yield
             return
-        if not self._connection.in_transaction:
+        if not self.connection.in_transaction:
             self.execute(begin)
         yield
         delays[self] = 0 if self.fact("erasure pending") else delays[self] - 1
@@ -120,7 +174,7 @@ def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatc
     monkeypatch.setattr(Memory, "remember_many", remember_without_waiting)
     monkeypatch.setattr(Database, "_transaction", committed_some_writes_later)
 
-    assert fires("durability")
+    assert fires("durability", from_seed=22)
 
 
 def test_personal_logs_leak_if_every_member_may_see_every_scope(monkeypatch):
@@ -150,7 +204,7 @@ def test_rosters_differ_if_concurrent_acts_are_taken_in_order_of_arrival(monkeyp
 def test_writes_after_a_removal_show_if_cuts_are_ignored(monkeypatch):
     monkeypatch.setattr(RosterAuthority, "_within_cuts", lambda self, standing, header: True)
 
-    assert fires("roster", from_seed=14)
+    assert fires("roster", from_seed=26)
 
 
 def test_a_converged_network_keeps_talking_if_senders_ignore_what_a_peer_holds(monkeypatch):
@@ -177,3 +231,83 @@ def test_a_service_spins_if_a_timer_is_never_cleared(monkeypatch):
     monkeypatch.setattr(BodyExchange, "tick", lambda self, now: None)
 
     assert fires("conduct")
+
+
+def test_a_restore_fails_if_the_old_head_is_deleted_at_once(monkeypatch, with_archive):
+    def publish(self, circle, **options):
+        old = self._own(circle.scope)
+        real(self, circle, **options)
+        if self._own(circle.scope) != old:
+            self._shelf.discard(seen.name for seen in old)
+
+    real = heads.Heads.publish
+    monkeypatch.setattr(heads, "_KEY_COPIES", 10**6)
+    monkeypatch.setattr(heads.Heads, "publish", publish)
+
+    assert fires("restoring")
+
+
+def test_a_restore_fails_if_compacted_blobs_are_deleted_at_once(monkeypatch, with_archive):
+    monkeypatch.setattr(Books, "ages", lambda self, prefix, names: dict.fromkeys(names, 1))
+    monkeypatch.setattr(heads.Heads, "delete_outdated", lambda self, circle: None)
+
+    assert fires("restoring")
+
+
+@pytest.fixture
+def with_unverified_rewrites(monkeypatch, with_archive, with_flips):
+    """A successor is made from the rows of the log, and nothing checks it."""
+
+    def rewrite_erased(self, circle):
+        appraised = comparison.appraise(self._replica, self._books, circle.scope)
+        if doomed := [found.blob.name for found in appraised if found.has_forgotten]:
+            table, secret = self._replica.runs, self._heads.secret_for(circle)
+            with self._replica.db.read():
+                logs = [table.number_of(log.id) for log in table.tips_in(circle.scope)]
+                runs = [Run(*row[:6]) for log in logs for row in table.unchecked(log)]
+            name = self._shelf.put(blobs_of(circle.scope), data := blob.pack(secret, runs))
+            self._shelf.discard(doomed)
+            with self._books.db.write():
+                self._books.catalog.add(name, circle.scope, len(data), runs)
+                self._books.catalog.remove(doomed)
+
+    monkeypatch.setattr(Packer, "_rewrite_erased", rewrite_erased)
+    monkeypatch.setitem(scenario._FLIP_WEIGHTS, archiving.forget_beside_a_flip, 30)
+
+
+def test_a_flipped_bit_reaches_the_archive_if_a_rewrite_is_unverified(with_unverified_rewrites):
+    assert fires("damage")
+
+
+def test_a_restore_fails_if_a_blob_is_replaced_unverified(monkeypatch, with_unverified_rewrites):
+    monkeypatch.setattr(damage, "report_put", lambda *arguments: None)  # It would fire first.
+
+    assert fires("restoring")
+
+
+def test_forgotten_text_stays_in_the_archive_if_no_blob_is_rewritten(monkeypatch, with_archive):
+    monkeypatch.setattr(Packer, "_rewrite_erased", lambda self, circle: None)
+
+    assert fires("archived")
+
+
+def test_the_archive_falls_short_if_nobody_flushes_for_teammates(monkeypatch, with_archive):
+    def flush(self, circles, only_own, most_small):
+        real(self, circles, only_own=True, most_small=most_small)
+
+    real = Packer.flush
+    monkeypatch.setattr(Packer, "flush", flush)
+
+    assert fires("archived")
+
+
+def test_a_flipped_bit_is_shown_or_sent_if_runs_are_read_unchecked(monkeypatch, with_flips):
+    monkeypatch.setattr(StoredRun, "unchanged", lambda self: Run(*self[:6]))
+
+    assert fires("damage")
+
+
+def test_a_damaged_body_stays_lost_if_a_good_copy_is_not_taken(monkeypatch, with_flips):
+    monkeypatch.setattr(Ledger, "supply", lambda self, bodies: None)
+
+    assert fires("damage")

@@ -13,11 +13,15 @@ _HONEST_ERRORS = (
     "it said: this device has been removed",
     "it said: we are in different networks",
 )
+_OF_DAMAGE = ("run `lorelog repair`", "it said: it cannot store anything now")
 
 
-def check_ending(name: str, peer: str, session: Session) -> None:
+def check_ending(name: str, peer: str, session: Session, *, has_damage: bool) -> None:
+    """`has_damage` is whether a bit has been flipped on either side."""
     error = session.ending and session.ending.error
-    if error and not error.startswith(_HONEST_ERRORS):
+    if error and not (
+        error.startswith(_HONEST_ERRORS) or (has_damage and error.endswith(_OF_DAMAGE))
+    ):
         raise ViolationError("conduct", f"{name} ended its session with {peer}: {error}")
 
 

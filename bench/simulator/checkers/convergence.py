@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from bench.simulator.checkers import roster
+from bench.simulator.checkers import roster, stored
 from bench.simulator.computer import Computer
-from bench.simulator.history import family_of
+from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
 from lorelog.entries.table import Row
 from lorelog.log.difference import digest
@@ -37,12 +37,20 @@ def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
     one_person = ours.identity.person == theirs.identity.person
     if ours.identity.network != theirs.identity.network:
         return "are one person's, in two networks" if one_person and all(accepts) else None
+    if team.knows_its_removal(one.computer) and team.knows_its_removal(other.computer):
+        return None  # Neither dials any more.
     if not all(accepts):
         apart = any(accepts) and roster.belong_together(one.computer, other.computer)
         return "do not accept each other" if apart else None
     # Where either refuses some bodies, an entry with such a version may show differently.
     is_picky = one.computer.rules.taboo or other.computer.rules.taboo
     excused = team.history.tainted if is_picky else set()
+    # An entry of which both have lost a version goes on showing where it did, until a repair.
+    at_risk = one.computer.at_risk | other.computer.at_risk
+    if at_risk:
+        held = stored.items([*stored.operations(one.computer), *stored.operations(other.computer)])
+        damaged = (item for op in team.history.damaged.items() for item in items_of(*op))
+        excused = excused | {i.family for i in damaged if i.ref in at_risk and i not in held}
     for name, scope in ours.scopes.items():
         if name == ME and not one_person:
             continue

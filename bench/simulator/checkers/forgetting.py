@@ -1,38 +1,80 @@
-"""Nothing forgotten returns, short of a review that rejects the forget. No file holds its text."""
+"""Nothing forgotten returns, short of a review that rejects the forget. No file holds its text.
+
+A home's logs say which operations have reached it. Whether one of them may be without effect is
+decided by the simulator's history alone: the product can add to what is demanded, and never excuse.
+"""
 
 from bench.simulator.checkers import stored
+from bench.simulator.checkers.stored import Stored
 from bench.simulator.computer import Computer
-from bench.simulator.history import History, words_in
+from bench.simulator.history import History, Share, words_in
 from bench.simulator.world import ViolationError
+from lorelog import Entry
 from lorelog.entries.content import Link, read_body
 from lorelog.log.operation import Kind
 
 
+def note_share(history: History, computer: Computer, entry: Entry, before: list[Stored]) -> None:
+    """Record a share that has just been acknowledged. `before` is what the home held until then."""
+    identity, old = computer.standing.identity, {op.header.ref for op in before}
+    seen = frozenset(words_in(b" ".join(op.payload for op in before)))
+    shares = {
+        op.header.ref.id: Share(
+            link.source.id, link.copy.id, link.copy_scope, identity.person, seen
+        )
+        for op in stored.operations(computer)
+        if op.header.kind == Kind.LINK and op.header.ref not in old
+        if (link := read_body(op.payload, Link))
+    }
+    if bytes.fromhex(entry.id) not in {share.source for share in shares.values()}:
+        raise ViolationError("forgetting", f"{computer} did not link {entry.id[:6]} to its copy")
+    history.shares |= shares
+    history.unrecorded_shares -= 1
+
+
 def check(history: History, computer: Computer) -> None:
     shown, operations = stored.shown(computer), stored.operations(computer)
-    forgets = [op for op in operations if op.header.kind == Kind.FORGET]
-    targets = [(op, op.header.target.id) for op in forgets if op.header.target]
-    erased = {id for op, id in targets if op.counts}
-    # No forget crosses a link from a rejected end, or back to the copy at which it started.
-    void = {op.header.ref.id for op in operations if not op.counts} & history.rejected
-    echoes = (op.header.target for op in operations if op.header.kind == Kind.ECHO)
-    restorable = {id for op, id in targets if not op.counts} & {ref.id for ref in echoes if ref}
-    for op in operations:
-        link = op.header.kind == Kind.LINK and op.counts and read_body(op.payload, Link)
-        if link and link.copy_scope in computer.standing.entry_scopes:
-            source, copy = link.source.id, link.copy.id
-            if (source in erased - void and copy not in restorable) or copy in erased - void:
-                erased |= {source, copy}
-    hidden = {id for op, id in targets if op.header.ref.id not in history.rejected}
+    erased = erased_in(history, computer, operations)
+    hidden = {id for op, id in _forgets(operations) if op.header.ref.id not in history.rejected}
     if returned := shown.keys() & (erased | hidden):
         raise ViolationError("forgetting", f"{computer} shows {shown[min(returned)]!r}")
 
-    living = [
-        op.payload
-        for op in operations
-        if op.header.ref.id not in erased and (op.header.target or op.header.ref).id not in erased
-    ]
+    # The text of a damaged entry stays in the views, from which it may be saved.
+    bodies = [*((op.header, op.payload) for op in operations), *history.damaged.items()]
+    living = [payload for header, payload in bodies if not stored.is_among(header, erased)]
     allowed = words_in(b" ".join(living))
     for path in sorted(computer.folder.rglob("*")):
         if path.is_file() and (left := words_in(path.read_bytes()) - allowed):
             raise ViolationError("forgetting", f"{computer} has {min(left)!r} in {path.name}")
+
+
+def erased_in(history: History, computer: Computer, operations: list[Stored]) -> set[bytes]:
+    """The ids of the entries that must be gone from a home which holds these operations."""
+
+    def stands(op: Stored) -> bool:
+        return op.counts or not history.may_be_out(op.header.log.device)
+
+    forgets = _forgets(operations)
+    erased = {id for op, id in forgets if stands(op)}
+    asked = [(op, id) for op, id in forgets if (op.header.log.device, id) in history.forgets]
+    meant = {id for op, id in asked if stands(op)}
+    doubtful = {id for op, id in asked if not stands(op)}
+    rejected = {op.header.ref.id for op in operations if not stands(op)} & history.rejected
+    for op in operations:
+        share = history.shares.get(op.header.ref.id)
+        if not (share and stands(op) and share.scope in computer.standing.entry_scopes):
+            continue
+        if history.is_edited_apart(share) or (history.may_unlink(share) and not op.payload):
+            continue
+        crossing = erased - rejected
+        # An original that went only in answer to its copy does not take that copy along.
+        is_answer = share.copy in doubtful and share.source not in meant
+        if share.copy in crossing or (share.source in crossing and not is_answer):
+            erased |= {share.source, share.copy}
+    return erased
+
+
+def _forgets(operations: list[Stored]) -> list[tuple[Stored, bytes]]:
+    """Each with the id of its target."""
+    forgets = (op for op in operations if op.header.kind == Kind.FORGET)
+    return [(op, op.header.target.id) for op in forgets if op.header.target]

@@ -4,14 +4,18 @@ Every frame is decompressed and searched as it leaves. A device that the sender 
 is an outsider to all scopes, and may be told nothing but goodbye.
 """
 
+from bench.simulator.checkers import damage
 from bench.simulator.computer import Computer
 from bench.simulator.history import History, words_in
 from bench.simulator.world import ViolationError, World
 from lorelog.encoding import encode
+from lorelog.log.operation import ID_BYTES
 from lorelog.log.run import Run, id_at
 from lorelog.roster.standing import ME
 from lorelog_replication.protocol.frames import FrameReader
 from lorelog_replication.protocol.messages import Bye, Message, Runs
+
+_IDS_IN_SCOPE = "SELECT ids FROM runs JOIN logs ON logs.number = log WHERE scope = ?"
 
 
 class Wiretap:
@@ -30,6 +34,8 @@ class Wiretap:
         reader = FrameReader()
         reader.feed(data)
         messages = list(iter(reader.next, None))
+        if sender.at_risk:
+            damage.check_sent(self._history, sender, messages)
         self._world.tally["frames of operations"] += sum(isinstance(m, Runs) for m in messages)
         if self._world.trace:
             self._world.tell(f"    {sender} > {receiver}: {', '.join(map(_brief, messages))}")
@@ -53,13 +59,13 @@ class Wiretap:
 
     def _marks_of(self, computer: Computer) -> list[bytes]:
         """The ids of its personal scope, and of the logs, streams and operations in that."""
-        holdings, runs = computer.swarm.holdings, computer.replica.runs
+        holdings, db = computer.swarm.holdings, computer.replica.db
         scope = holdings.standing.scopes[ME]
         logs = holdings.by_scope[scope]
         if self._marks.get(computer, (None,))[0] != (scope, logs):
-            with computer.replica.db.read():
-                held = [run for log in logs for run in runs.after(log.id)]
-            ids = [id_at(run.ids, index) for run in held for index in range(len(run))]
+            with db.read():  # not through the product, which would notice a flipped bit
+                held = db.column(_IDS_IN_SCOPE, scope)
+            ids = [id_at(run, index) for run in held for index in range(len(run) // ID_BYTES)]
             names = [name for log in logs for name in (log.id, log.stream)]
             self._marks[computer] = (scope, logs), [scope, *names, *ids]
         return self._marks[computer][1]
@@ -70,4 +76,4 @@ def _brief(message: Message) -> str:
         runs = map(Run.decode, message.runs)
         spans = (f"{r.log_id.hex()[:4]}:{r.first_seq}-{r.tip.seq}" for r in runs)
         return f"Runs({' '.join(spans)})"
-    return repr(message) if isinstance(message, Bye) else type(message).__name__
+    return f"Bye({message.reason!r})" if isinstance(message, Bye) else type(message).__name__

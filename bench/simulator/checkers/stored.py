@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bench.simulator.computer import Computer
+from bench.simulator.history import Item, items_of
 from lorelog.log.operation import Header
 
 
@@ -30,3 +31,12 @@ def shown(computer: Computer) -> dict[bytes, str]:
     """The text of each entry by its id, twins included."""
     with computer.replica.reading():
         return dict(computer.replica.entries.columns_after(0, "id", "text"))
+
+
+def is_among(header: Header, entries: set[bytes]) -> bool:
+    """Whether an operation is one of these entries, or names one as an edit does."""
+    return header.ref.id in entries or (header.target or header.ref).id in entries
+
+
+def items(held: list[Stored]) -> set[Item]:
+    return {item for op in held for item in items_of(op.header, op.payload)}

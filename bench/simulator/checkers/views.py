@@ -4,12 +4,18 @@ from bench.simulator.computer import Computer
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
 from lorelog.entries.table import Row
+from lorelog.verification import verify_state
 
 
 def check(team: Team) -> None:
     for computer in team.computers:
-        if faults := computer.memory.verify():
+        replica = computer.replica
+        with replica.db.read():
+            is_waiting = computer.at_risk and replica.ledger.damage.all()  # for a good copy
+        if faults := verify_state(replica) if is_waiting else computer.memory.verify():
             raise ViolationError("views", f"{computer} does not verify: {faults[0]}")
+        if is_waiting:
+            continue  # The views may hold the only good text, so a rebuild is refused.
         live = _views_of(computer)
         computer.memory.rebuild()
         if _views_of(computer) != live:

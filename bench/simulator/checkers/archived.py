@@ -1,0 +1,55 @@
+"""Once all have flushed, the archive has what its members hold, and no text that they forgot.
+
+A real `restore` then gives what the `restoring` checker has worked out from the objects.
+"""
+
+from bench.simulator.checkers import forgetting, stored
+from bench.simulator.checkers.restoring import Auditor
+from bench.simulator.history import Item, family_in
+from bench.simulator.storage import View
+from bench.simulator.team import Team
+from bench.simulator.world import ViolationError
+from lorelog.roster.standing import ME
+from lorelog_replication.archive import restore
+
+
+def check(team: Team, auditor: Auditor) -> None:
+    names = auditor.server.objects.keys()
+    for computer in filter(team.archives_as_member, team.computers):
+        standing, operations = computer.standing, stored.operations(computer)
+        person = standing.identity.person
+        scopes = {s for name, s in standing.scopes.items() if name != ME or computer.includes_me}
+        held = stored.items([op for op in operations if op.header.log.scope in scopes])
+        if lacking := team.history.owed(held) - auditor.objects.restorable(names, person):
+            raise ViolationError("archived", f"{computer} has not archived {min(lacking)}")
+        erased = forgetting.erased_in(team.history, computer, operations)
+        with computer.replica.db.read():
+            readable = auditor.objects.readable(names, computer.replica.membership.key)
+        for name, blob in sorted(readable.items()):
+            for run, _ in blob.runs if blob.scope in standing.scopes.values() else ():
+                for index in range(len(run)):
+                    if run.payload(index) and stored.is_among(run.header(index), erased):
+                        text = Item(run.ref(index), family_in(run.payload(index)))
+                        raise ViolationError(
+                            "archived", f"{name} has {text}, forgotten on {computer}"
+                        )
+
+
+def check_restore(team: Team, auditor: Auditor) -> None:
+    if not (members := list(filter(team.archives_as_member, team.computers))):
+        return
+    member = team.chance.choice(members)
+    person, server = member.standing.identity.person, auditor.server
+    expected = team.history.owed(auditor.objects.restorable(server.objects, person))
+    fresh = team.add(member.name[0])
+    try:
+        fresh.start()
+        view = View(server, fresh.name, lambda: None)
+        restore(fresh.memory, team.history.recovery_keys[person], view)
+        team.world.happened("archive: restore", f"{fresh} with the key of {member}")
+        if lacking := expected - stored.items(stored.operations(fresh)):
+            raise ViolationError("archived", f"a restore by {fresh} lacks {min(lacking)}")
+        forgetting.check(team.history, fresh)
+    finally:
+        fresh.stop()
+        team.computers.remove(fresh)
