@@ -153,9 +153,17 @@ class Projection:
             return
         held = self._table.unchecked(list(rows))
         differing = (row for id, row in held.items() if row[1:] != rows[id])
-        stale = {row.id: row for row in differing if not self._damage.concerns(row.id)}
+        stale = {row.id: row for row in differing if not self._awaits_good_copy(run, row)}
         self._table.remove(list(stale.values()))
         fresh = (f for id, f in rows.items() if f and (id in stale or id not in held))
         first = self._table.position().number + 1
         self._table.add([Row(number, *fields) for number, fields in enumerate(fresh, first)])
         self.lineage.add_origins(origins)
+
+    def _awaits_good_copy(self, run: Run, row: Row) -> bool:
+        """A damaged entry shows as it last was, unless a removal or a forget hides it."""
+        if not self._damage.concerns(row.id):
+            return False
+        header = next(run.header(i) for i in range(len(run)) if run.ref(i).id == row.id)
+        is_hidden = self.derivation.is_withdrawn(header.log.scope, header.ref)
+        return self._authority.counts(header) and not is_hidden

@@ -128,7 +128,8 @@ class RunTable:
             db.execute("UPDATE logs SET own = false WHERE number = ? AND own", log)
         self._insert(log, run)
         db.execute("DELETE FROM tips WHERE log = ? AND seq = ? AND id = ?", log, *run.parent[1:])
-        db.execute("INSERT INTO tips VALUES(?, ?, ?)", log, tip.seq, tip.id)
+        if not db.rows("INSERT OR IGNORE INTO tips VALUES(?, ?, ?) RETURNING 1", log, *tip[1:]):
+            raise DamagedError(f"{db.path} holds a damaged operation")  # which hid that it is held
         self._fold(log, run)
 
     def rewrite(self, number: int, run: Run) -> None:
