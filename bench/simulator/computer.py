@@ -73,6 +73,7 @@ class Computer:
         self.promises: list[Promise] = []
         self.at_risk = frozenset[Ref]()  # what flipped bits may have cost this home
         self.has_flip = False  # one that no repair has dealt with yet
+        self.ever_had_flip = False  # even in a home that a backup has since replaced
         self.backup: Image | None = None
         self.ends: list[End] = []
         self.view: View | None = None  # of the storage, if it archives

@@ -106,9 +106,11 @@ def flip_bit(team: Team, computer: Computer) -> None:
         what, hit = "another column", runs[number]
         later = [r for r in runs.values() if r.log == hit.log and r.first_seq >= hit.first_seq]
         at_risk = [(run, index) for run in later for index in range(len(run))]
-    team.history.damaged |= {run.header(i): run.payload(i) for run, i in at_risk}
+    damaged = team.history.damaged  # This computer may lack a body that another has lost.
+    for header, payload in ((run.header(i), run.payload(i)) for run, i in at_risk):
+        damaged[header] = payload or damaged.get(header, b"")
     computer.at_risk |= {run.ref(i) for run, i in at_risk}
-    computer.has_flip = True
+    computer.has_flip = computer.ever_had_flip = True
     team.world.happened(f"flipped bit in {what}", f"{computer} {column} {runs[number].tip.seq}")
     team.history.wrong.add(disk.flip_bit(replica.db, number, column, chance, body))
 

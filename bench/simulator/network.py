@@ -149,7 +149,7 @@ class End:
             self._send(output[:size])
             output = output[size:]
         ours, theirs = self.computer, self.peer.computer
-        has_damage = bool(ours.at_risk or theirs.at_risk)
+        has_damage = any(one.at_risk or one.ever_had_flip for one in (ours, theirs))
         conduct.check_ending(ours.name, theirs.name, session, has_damage=has_damage)
         if self.hangs_up and session.exchange and session.exchange.has_caught_up:
             session.close()
