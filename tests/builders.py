@@ -9,7 +9,7 @@ from random import Random
 
 from lorelog import Memory
 from lorelog.log.keys import Key
-from lorelog.replica import Replica
+from lorelog.parts import open_store
 from lorelog.roster import recovery_key
 from lorelog.store.home import Home
 from lorelog_replication.invites import Invites, kind_of
@@ -27,8 +27,8 @@ class Homes:
         """`a` and `a2` are devices a1 and a2 of a person called a. Opens the same home again."""
         device = name if name[-1].isdigit() else f"{name}1"
         home = Home.open(self.folder / device)
-        replica = Replica(home, name=name[0], device_name=device, **replica_options)
-        self._open.append(Memory(replica, embedder=embedder, namespace=namespace))
+        store = open_store(home, name=name[0], device_name=device, **replica_options)
+        self._open.append(Memory(store, embedder=embedder, namespace=namespace))
         return self._open[-1]
 
     def team(self, *names, **options):

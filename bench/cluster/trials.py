@@ -77,7 +77,7 @@ def forget(team: Team) -> float:
             if not (change := feed.get(PATIENCE_SECONDS)) or change.id != entry.id:
                 raise WrongResultError(f"a forget did not reach {member.name}")
         replicas = [member.memory.replica for member in team.members]
-        team.wait("the erasure", lambda: not any(r.erasure_pending for r in replicas), 0.001)
+        team.wait("the erasure", lambda: not any(r.db.erasure_pending for r in replicas), 0.001)
         seconds = perf_counter() - start
     team.forgotten.add(word)
     if holders := [member.name for member in team.members if member.has_on_disk(word)]:

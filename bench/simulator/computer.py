@@ -20,6 +20,7 @@ from lorelog.entries.policy import SecretPolicy
 from lorelog.errors import DamagedError
 from lorelog.log.operation import Ref
 from lorelog.log.run import Run
+from lorelog.parts import open_store
 from lorelog.replica import Replica
 from lorelog.roster.standing import Standing
 from lorelog.store.home import Home
@@ -108,8 +109,11 @@ class Computer:
             "policy": self.rules,
         }
         home = Home.open(self.folder)
-        self.replica = Replica(home, name=self.name[0], device_name=self.name, **self._surroundings)
-        self.memory = Memory(self.replica, embedder="keyword")
+        self.store = open_store(
+            home, name=self.name[0], device_name=self.name, **self._surroundings
+        )
+        self.memory = Memory(self.store, embedder="keyword")
+        self.replica = self.store.replica
         self.is_up, self._lives = True, self._lives + 1
         if self.at_risk:  # A node does this at every start.
             with suppress(DamagedError):
@@ -204,7 +208,7 @@ class Computer:
         for end in list(self.ends):
             end.hand_over(output.get(end.session, b""))
         # The service updates its views at some moment after each change.
-        if any(was_fed) and world.odds(0.1) and self.replica.advance():
+        if any(was_fed) and world.odds(0.1) and self.store.advance():
             self.wake()
         if self.has_met_damage:
             self.mend()

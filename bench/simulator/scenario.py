@@ -177,7 +177,7 @@ def _finish_repairs(team: Team) -> bool:
     for computer in team.computers:
         if computer.at_risk:
             before = computer.operations
-            report = repair.settle(computer.replica)
+            report = repair.settle(computer.store)
             team.world.tally["damaged entries written again"] += len(report.rewritten)
             team.world.tally["damaged entries lost"] += len(report.lost)
             wrote |= computer.operations != before

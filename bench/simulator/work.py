@@ -74,8 +74,8 @@ def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
 
 def _twins(computer: Computer, entry: Entry) -> list[bytes]:
     """The ids of all the entries that a person sees as this one."""
-    with computer.replica.reading():
-        rows = computer.replica.entries.columns_after(0, "id", "scope", "text")
+    with computer.store.reading():
+        rows = computer.store.entries.columns_after(0, "id", "scope", "text")
     return [id for id, scope, text in rows if (scope, text) == (entry.scope, entry.text)]
 
 

@@ -12,7 +12,7 @@ from bench.simulator.network import Network
 from bench.spread.shortcuts import SeededNeighbours
 from lorelog.log.keys import SEED_BYTES, Key
 from lorelog.log.operation import Kind, NewOperation
-from lorelog.replica import Replica
+from lorelog.parts import open_store
 from lorelog.roster import acts
 from lorelog.roster.credentials import Consent, Grant, Passport
 from lorelog.roster.standing import Identity
@@ -31,8 +31,8 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
     world, random = network.world, network.world.chance.randbytes
     founder, *others = (Member(f"n{number}", world, network) for number in range(size))
     home = Home.open(founder.folder)
-    with closing(Replica(home, name="n", device_name=founder.name, random=random)) as replica:
-        standing = replica.read_standing()
+    with closing(open_store(home, name="n", device_name=founder.name, random=random)) as store:
+        standing = store.replica.read_standing()
         scope, members = standing.identity.network, {standing.identity.device: founder}
         keys = [(Key(random(SEED_BYTES)), Key(random(SEED_BYTES))) for _ in others]
         admissions = []
@@ -42,10 +42,10 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
             passport = Passport(person.public, member.name, (grant,), (), key.public)
             act = acts.write(standing.roster.heads, acts.Admit(passport.signed(key, scope)))
             admissions.append(NewOperation(Kind.GOVERN, act))
-        with replica.writing():
-            replica.append(scope, admissions)
+        with store.writing():
+            store.replica.append(scope, admissions)
             for device, member in members.items():
-                replica.peers.add_addresses(device, [member.address], first_hand=True)
+                store.replica.peers.add_addresses(device, [member.address], first_hand=True)
     for member, (person, key) in zip(others, keys, strict=True):
         _copy(home, Home.open(member.folder), key, Identity(key.public, person.public, (scope,), 0))
     return members
@@ -53,6 +53,6 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
 
 def _copy(founders: Home, home: Home, key: Key, identity: Identity) -> None:
     shutil.copyfile(founders.database, home.database)
-    with closing(Replica(home)) as replica, replica.db.write():
-        replica.keyring.keep_device_key(key)
-        replica.authority.become(replica.ledger, identity)
+    with closing(open_store(home)) as store, store.db.write():
+        store.replica.keyring.keep_device_key(key)
+        store.replica.authority.become(store.replica.ledger, identity)

@@ -33,7 +33,7 @@ def admit(workspace: Path, homes: Sequence[Path]) -> str:
                 node.join(inviter.invite(workspace=home == workspace))
                 people.append(memory.replica.read_standing().identity.person)
     with _opened(workspace) as memory, Hosted(memory) as hosted:
-        with memory.replica.writing():
+        with memory.store.writing():
             for person in people[:-1]:
                 hosted.set_role(person, "member")
         own = memory.replica.read_standing().identity

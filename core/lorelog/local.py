@@ -102,7 +102,7 @@ class Local:
         """Keep `erase` to one person's things, in a home that holds several people's.
 
         Theirs are the drafts in the namespace, and the sessions whose ids start with it. The caller
-        holds the replica's write lock, so no other thread erases meanwhile.
+        holds the store's write lock, so no other thread erases meanwhile.
         """
         self._erasing_within = namespace
         try:

@@ -20,12 +20,13 @@ from lorelog.entries.checks import Details, checked_entry, checked_label, checke
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.excerpts import add_excerpts
+from lorelog.parts import open_store
 from lorelog.recaller import Progress, Recaller
-from lorelog.replica import Replica
 from lorelog.store.home import Home
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
@@ -48,7 +49,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
 class Memory:
     def __init__(
         self,
-        replica: Replica,
+        store: EntryStore,
         *,
         embedder: str | Embedder | None = None,
         namespace: str | None = None,
@@ -57,11 +58,11 @@ class Memory:
     ) -> None:
         if namespace is not None and not checked_label("namespace", namespace):
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
-        self.replica = replica
-        seen = Reader(replica, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
-        self._reader = Reader(replica, seen)
-        self._writer = Writer(replica, self._reader)
-        self._recaller = Recaller(replica, self._reader, embedder, download=download)
+        self.store, self.replica = store, store.replica
+        seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
+        self._reader = Reader(store, seen)
+        self._writer = Writer(store, self._reader)
+        self._recaller = Recaller(store, self._reader, embedder, download=download)
 
     @classmethod
     def open(
@@ -82,22 +83,22 @@ class Memory:
 
         `download=False` never fetches a model.
         """
-        replica = Replica(Home.open(home), name=name, device_name=device_name)
+        store = open_store(Home.open(home), name=name, device_name=device_name)
         try:
             return cls(
-                replica,
+                store,
                 embedder=embedder,
                 namespace=namespace,
                 all_namespaces=all_namespaces,
                 download=download,
             )
         except BaseException:
-            replica.close()
+            store.close()
             raise
 
     def close(self) -> None:
         self._recaller.close()
-        self.replica.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -107,7 +108,7 @@ class Memory:
 
     @property
     def home(self) -> Path:
-        return self.replica.home.folder
+        return self.store.home.folder
 
     def within(self, folder: str | os.PathLike[str]) -> Self:
         """This memory as it is used from a folder, whose never-share mark then bars team writes.
@@ -115,7 +116,7 @@ class Memory:
         Make one for each command or request. It needs no closing of its own.
         """
         view = copy.copy(self)
-        view._writer = Writer(self.replica, self._reader, folder)
+        view._writer = Writer(self.store, self._reader, folder)
         return view
 
     @property
@@ -127,7 +128,7 @@ class Memory:
     def network(self) -> Network:
         from lorelog.network.members import Network
 
-        return Network(self.replica)
+        return Network(self.store)
 
     @property
     def sessions(self) -> Sessions:
@@ -135,7 +136,7 @@ class Memory:
 
         if self._reader.namespace(None) is not None:
             raise NotAllowedError("captured sessions are in no namespace; open the whole memory")
-        return Sessions(self.replica)
+        return Sessions(self.store)
 
     @property
     def drafts(self) -> Drafts:
@@ -148,7 +149,7 @@ class Memory:
         """Personal entries as a text file, which any editor may change."""
         from lorelog.memory_file.file import MemoryFile
 
-        return MemoryFile(self.replica, self._reader.namespace(None))
+        return MemoryFile(self.store, self._reader.namespace(None))
 
     @property
     def delegate(self) -> Delegate:
@@ -161,7 +162,7 @@ class Memory:
         """The memory block that the last agent session opened with."""
         from lorelog.agents.last_briefing import last_briefing
 
-        return last_briefing(self.replica, self._reader)
+        return last_briefing(self.store, self._reader)
 
     # Writing
 
@@ -173,9 +174,9 @@ class Memory:
         """Store all of these entries or, if any is refused, none."""
         if not isinstance(entries, Iterable):
             raise InvalidInputError("give the entries as a list")
-        now = self.replica.clock()
+        now = self.store.clock()
         checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
-        with self.replica.writing():
+        with self.store.writing():
             return self._entries_now([ref.id for ref in self._writer.remember(checked)])
 
     def propose(
@@ -193,7 +194,7 @@ class Memory:
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""
-        with self.replica.writing():
+        with self.store.writing():
             row = self._reader.find(id)
             # Twins get the same edit, or the old text would show again.
             self._writer.edit(self._reader.twins(row), text, changes)
@@ -202,12 +203,12 @@ class Memory:
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
         self.repos.here()  # A change of its remote may bring entries under a mark.
-        with self.replica.writing():
+        with self.store.writing():
             return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
-        with self.replica.writing():
+        with self.store.writing():
             gone = self._writer.forget(self._named(ids))
         return self._forgotten(gone)
 
@@ -215,7 +216,7 @@ class Memory:
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
-        with self.replica.writing():
+        with self.store.writing():
             gone = self._writer.forget(self._matched(filters, among))
         return self._forgotten(gone)
 
@@ -226,7 +227,7 @@ class Memory:
         """
         if ids and filters:
             raise InvalidInputError("give ids or a filter, not both")
-        with self.replica.reading():
+        with self.store.reading():
             rows = self._named(ids) if ids else self._matched(filters, None)
             return self._reader.entries(self._writer.check_forget(rows))
 
@@ -246,51 +247,51 @@ class Memory:
         """
         with suppress(StoreError):
             self.tend()
-        with self.replica.reading():
+        with self.store.reading():
             only = self._reader.filter(filters)
         hits = self._recaller.recall(query, only, limit := _checked_limit(limit))
-        add_excerpts(hits, self.replica, query, only, limit, project)
+        add_excerpts(hits, self.store, query, only, limit, project)
         return hits
 
     def get(self, id: str) -> Entry:
-        with self.replica.reading():
+        with self.store.reading():
             return self._reader.entries([self._reader.find(id)])[0]
 
     def history(self, id: str) -> builtins.list[Version]:
         """Every version of an entry, each after those that it replaced."""
-        with self.replica.reading():
+        with self.store.reading():
             return self._reader.history(self._reader.find(id))
 
     def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """The entries that match, newest first."""
         limit = None if limit is None else _checked_limit(limit)
-        with self.replica.reading():
+        with self.store.reading():
             return self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """What `forget_matching` would forget: what `list` shows, and expired entries too."""
-        with self.replica.reading():
+        with self.store.reading():
             return self._reader.entries(self._matching(filters))
 
     def contested(self) -> builtins.list[Entry]:
         """The entries that wait to be settled, oldest first."""
-        with self.replica.reading():
+        with self.store.reading():
             return self._reader.entries(self._reader.contested())
 
     def among(
         self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
     ) -> builtins.list[Entry]:
         """The unexpired entries that match and have one of a few whole ids or exact texts."""
-        with self.replica.reading():
-            only, now = self._reader.filter(filters), self.replica.clock()
-            rows = self.replica.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
+        with self.store.reading():
+            only, now = self._reader.filter(filters), self.store.clock()
+            rows = self.store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
             return self._reader.entries(row for row in rows if not row.has_expired(now))
 
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
         """The unexpired ones that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}
-        with self.replica.reading():
-            rows, now = self.replica.entries.with_ids(list(by_id)), self.replica.clock()
+        with self.store.reading():
+            rows, now = self.store.entries.with_ids(list(by_id)), self.store.clock()
             private = (rows[i] for i in by_id if i in rows and not self._writer.is_shared(rows[i]))
             return [
                 by_id[row.id]
@@ -303,18 +304,18 @@ class Memory:
         """Another entry that says nearly the same. None too if the model is not loaded yet."""
         if not self._recaller.is_loaded:
             return None
-        with self.replica.reading():
+        with self.store.reading():
             row = self._reader.find(entry.id)
         only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
         found = self._recaller.searcher.similar(row, only)
-        with self.replica.db.read():
+        with self.store.db.read():
             return self._reader.entries([found])[0] if found else None
 
     def changes(self) -> ChangeFeed:
         """Subscribe to what is added, edited and removed from now on. Close it when done."""
         from lorelog.entries.changes import ChangeFeed
 
-        return ChangeFeed(self.replica, self._reader)
+        return ChangeFeed(self.store, self._reader)
 
     # Files
 
@@ -322,8 +323,8 @@ class Memory:
         """Write every entry, oldest first, as `jsonl`, `markdown` or `csv`. Returns how many."""
         from lorelog.exchange.exporter import export
 
-        everything = Reader(self.replica, self._reader.namespace(None))
-        return export(self.replica, everything, file, format)
+        everything = Reader(self.store, self._reader.namespace(None))
+        return export(self.store, everything, file, format)
 
     def import_file(
         self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
@@ -331,40 +332,40 @@ class Memory:
         """Read a file or folder in any known format. A bad row is reported and the rest go in."""
         from lorelog.exchange.importer import Importer
 
-        return Importer(self.replica, self._reader, self._writer, options).run(source)
+        return Importer(self.store, self._reader, self._writer, options).run(source)
 
     # Upkeep
 
     def status(self) -> Status:
         from lorelog.status import status
 
-        with self.replica.reading():
-            return status(self.replica, self._recaller, self._reader.namespaces_seen())
+        with self.store.reading():
+            return status(self.store, self._recaller, self._reader.namespaces_seen())
 
     def verify(self) -> builtins.list[Fault]:
         """Check every hash, link and signature, and the entries against the log."""
         from lorelog.verification import verify
 
-        return verify(self.replica)
+        return verify(self.store)
 
     def stored_secrets(self) -> builtins.list[StoredSecret]:
         """The entries, in any namespace, with a version that today's secret rules would refuse."""
         from lorelog.entries.stored_secrets import stored_secrets
 
-        with self.replica.reading():
-            return stored_secrets(self.replica, self._reader.namespace(None))
+        with self.store.reading():
+            return stored_secrets(self.store, self._reader.namespace(None))
 
     def tend(self, *, remote: bool = False) -> None:
         """Take in what has happened beside the library: the memory file, and agents' sessions.
 
         `remote` also waits for a remote extractor, if one is configured.
         """
-        self.replica.file.look()
-        if self.replica.local.is_in_use:
+        self.store.file.look()
+        if self.store.local.is_in_use:
             from lorelog.extraction.extraction import extract_waiting
             from lorelog.sessions.sessions import Sessions
 
-            Sessions(self.replica).update()
+            Sessions(self.store).update()
             extract_waiting(self, remote=remote)
 
     def load_model(self) -> bool:
@@ -377,12 +378,12 @@ class Memory:
 
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
-        self.replica.catch_up()
+        self.store.catch_up()
         return self._recaller.update(progress)
 
     def update_views_a_little(self) -> bool:
         """Do under a second of that work. True while more is left."""
-        return self.replica.advance() or self._recaller.step()
+        return self.store.advance() or self._recaller.step()
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
@@ -390,14 +391,14 @@ class Memory:
 
         from lorelog.verification import RESCUE, verify_logs
 
-        if faults := verify_logs(self.replica):  # The views may hold the only good copy.
+        if faults := verify_logs(self.store):  # The views may hold the only good copy.
             raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
-        with self.replica.db.write():
-            self.replica.projection.reset()
+        with self.store.db.write():
+            self.store.projection.reset()
         with system.explained(self.home):
-            if self.replica.home.views.exists():
-                shutil.rmtree(self.replica.home.views)
-        self.replica.catch_up()
+            if self.store.home.views.exists():
+                shutil.rmtree(self.store.home.views)
+        self.store.catch_up()
 
     def _matching(self, filters: Filters) -> builtins.list[Row]:
         only = self._reader.filter(filters)
@@ -421,12 +422,12 @@ class Memory:
         return self._writer.with_duplicates(rows, self._reader.filter(filters).devices)
 
     def _forgotten(self, ids: Iterable[bytes]) -> Forgotten:
-        pending, unchecked = self.replica.erasure_pending, self.replica.file.unchecked_files
+        pending, unchecked = self.store.erasure_pending, self.store.file.unchecked_files
         return Forgotten([id.hex() for id in ids], pending, unchecked)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
-        self.replica.catch_up()
-        rows = self.replica.entries.with_ids(ids)
+        self.store.catch_up()
+        rows = self.store.entries.with_ids(ids)
         return self._reader.entries(rows[id] for id in ids)
 
 

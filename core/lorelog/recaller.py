@@ -11,8 +11,8 @@ from lorelog.entries.checks import utf8
 from lorelog.entries.entry import Hit, Hits
 from lorelog.entries.filters import Filter
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.errors import EmbedderError, InvalidInputError
-from lorelog.replica import Replica
 
 if TYPE_CHECKING:
     from lorelog.search.searcher import Searcher
@@ -22,10 +22,10 @@ Progress = Callable[[int, int], None]  # how many are done, of how many
 
 class Recaller:
     def __init__(
-        self, replica: Replica, reader: Reader, embedder: str | Embedder | None, *, download: bool
+        self, store: EntryStore, reader: Reader, embedder: str | Embedder | None, *, download: bool
     ) -> None:
         """With no `embedder`, it follows the setting, even when that changes."""
-        self._replica = replica
+        self._store = store
         self._reader = reader
         self._given = embedder
         self._download = download
@@ -54,11 +54,11 @@ class Recaller:
             if self._searcher is None:
                 from lorelog.search.searcher import Searcher  # loads numpy
 
-                replica = self._replica
+                store = self._store
                 self._searcher = Searcher(
-                    replica.db,
-                    replica.entries,
-                    replica.home.views,
+                    store.db,
+                    store.entries,
+                    store.home.views,
                     self._load,
                     send_personal=self._send_personal,
                 )
@@ -76,8 +76,8 @@ class Recaller:
                 f"the query is longer than {limits.MAX_QUERY_CHARS:,} characters; shorten it"
             )
         utf8("query", query)
-        results = self.searcher.search(query, only, limit, self._replica.clock())
-        with self._replica.db.read():
+        results = self.searcher.search(query, only, limit, self._store.clock())
+        with self._store.db.read():
             entries = self._reader.entries(match.row for match in results.matches)
         hits = Hits(
             Hit(entry, match.score, match.parts)
@@ -91,7 +91,7 @@ class Recaller:
         model = self.model
         remote = is_remote(self._embedder) if self._embedder else str(model).startswith("remote:")
         personal = self._send_personal or not remote
-        return self._replica.index.unembedded(model, personal=personal) if model else 0
+        return self._store.index.unembedded(model, personal=personal) if model else 0
 
     def update(self, progress: Progress | None) -> str | None:
         self.failure = None  # The model may have been fetched since.
@@ -115,10 +115,10 @@ class Recaller:
 
     def step(self) -> bool:
         self._follow_settings()
-        return self.searcher.step() if self.model else self._replica.index.store_waiting()
+        return self.searcher.step() if self.model else self._store.index.store_waiting()
 
     def _follow_settings(self) -> None:
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         choice = settings.embedder if self._given is None else self._given
         with self._lock:
             if (choice, settings.embed_personal) != (self._choice, self._send_personal):
@@ -145,7 +145,7 @@ class Recaller:
             untried = self.failure is None or not self._download
             if self._embedder is None and untried and isinstance(self._choice, str):
                 try:
-                    download = self._download and self._replica.settings.read().download_model
+                    download = self._download and self._store.settings.read().download_model
                     self.failure = None
                     self._embedder = load_embedder(self._choice, download=download)
                 except EmbedderError as error:

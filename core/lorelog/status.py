@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from lorelog.entries.filters import Filter
+from lorelog.entries.store import EntryStore
 from lorelog.log.absence_table import State
 from lorelog.log.difference import digest
 from lorelog.log.operation import Ref
 from lorelog.network.peers import PeerStatus, PeerView, peer_views
 from lorelog.network.review import Reviews
 from lorelog.recaller import Recaller
-from lorelog.replica import Replica
 from lorelog.roster.standing import ME, TEAM
 
 
@@ -52,29 +52,29 @@ class Status:
     must_upgrade: bool  # a peer speaks only a newer protocol
 
 
-def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Status:
-    """Needs the replica's `reading()`."""
-    standing = replica.standing()
+def status(store: EntryStore, recaller: Recaller, namespace: str | None) -> Status:
+    """Needs the store's `reading()`."""
+    standing = store.standing()
     identity = standing.identity
     author, device = standing.signature_of(identity.device)
-    tips = {name: replica.runs.tips_in(scope) for name, scope in standing.scopes.items()}
-    peers = peer_views(replica)
-    counts = replica.entries.count_by_scope(Filter(namespace=namespace), replica.clock())
-    refusals = Counter(rule for _, rule in replica.ledger.absences.refusals())
+    tips = {name: store.replica.runs.tips_in(scope) for name, scope in standing.scopes.items()}
+    peers = peer_views(store.replica)
+    counts = store.entries.count_by_scope(Filter(namespace=namespace), store.clock())
+    refusals = Counter(rule for _, rule in store.replica.ledger.absences.refusals())
     return Status(
-        home=str(replica.home.folder),
+        home=str(store.home.folder),
         author=author,
         device=device,
         device_id=identity.device.hex(),
         network=identity.network.hex(),
         entries=sum(counts.values()),
         entries_by_scope={TEAM: 0, ME: 0} | counts,
-        operations=replica.runs.count(),
+        operations=store.replica.runs.count(),
         digests={name: digest(logs.values()).hex() for name, logs in tips.items()},
         embedder=recaller.model or "keyword",
         unembedded=recaller.unembedded(),
-        serving=replica.home.is_served,
-        removed=replica.membership.is_removed,
+        serving=store.home.is_served,
+        removed=store.replica.membership.is_removed,
         peers=[peer.status() for peer in peers],
         forks=[
             Fork(standing.signature_of(log.device)[1], name, len(ends))
@@ -84,24 +84,24 @@ def status(replica: Replica, recaller: Recaller, namespace: str | None) -> Statu
         ],
         refused=refusals.total(),
         refused_by_rule=dict(refusals),
-        wanted=replica.ledger.absences.counts().get(State.WANTED, 0),
-        damaged=replica.ledger.damage.count(),
-        awaiting_review=len(Reviews(replica).pending()),
-        single_copy=_single_copies(replica, peers, namespace or None),  # all that could be lost
-        erasure_pending=replica.erasure_pending,
-        unchecked_files=replica.file.unchecked_files,
-        recovery_key_unsaved=replica.keyring.recovery_key(identity.person) is not None,
+        wanted=store.replica.ledger.absences.counts().get(State.WANTED, 0),
+        damaged=store.replica.ledger.damage.count(),
+        awaiting_review=len(Reviews(store).pending()),
+        single_copy=_single_copies(store, peers, namespace or None),  # all that could be lost
+        erasure_pending=store.erasure_pending,
+        unchecked_files=store.file.unchecked_files,
+        recovery_key_unsaved=store.replica.keyring.recovery_key(identity.person) is not None,
         must_upgrade=any(peer.known.upgrade == "us" for peer in peers),
     )
 
 
-def _single_copies(replica: Replica, peers: list[PeerView], namespace: str | None) -> int:
-    only, now = Filter(scopes=(ME,), namespace=namespace), replica.clock()
-    siblings = [peer for peer in peers if replica.standing().is_mine(peer.known.device)]
+def _single_copies(store: EntryStore, peers: list[PeerView], namespace: str | None) -> int:
+    only, now = Filter(scopes=(ME,), namespace=namespace), store.clock()
+    siblings = [peer for peer in peers if store.standing().is_mine(peer.known.device)]
     if not siblings:
-        return replica.entries.count_by_scope(only, now).get(ME, 0)
-    logs = replica.runs.tips_in(replica.standing().scopes[ME])
-    log_ids = {replica.runs.number_of(log.id): log.id for log in logs}
-    rows = [row for row in replica.entries.newest_first(only) if not row.has_expired(now)]
+        return store.entries.count_by_scope(only, now).get(ME, 0)
+    logs = store.replica.runs.tips_in(store.standing().scopes[ME])
+    log_ids = {store.replica.runs.number_of(log.id): log.id for log in logs}
+    rows = [row for row in store.entries.newest_first(only) if not row.has_expired(now)]
     safe = (r for r in rows if any(s.holds(Ref(log_ids[r.log], r.seq, r.id)) for s in siblings))
     return len({row.twin for row in rows} - {row.twin for row in safe})

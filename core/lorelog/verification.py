@@ -2,62 +2,66 @@
 
 from collections.abc import Callable, Iterable
 
+from lorelog.entries.store import EntryStore
 from lorelog.log.audit import Fault, audit
-from lorelog.replica import Replica
 from lorelog.search import audit as search
 from lorelog.store.database import may_be_damage
 
 RESCUE = "run `lorelog repair`"
 
 
-def verify(replica: Replica) -> list[Fault]:
-    return [*verify_state(replica), *_waiting(replica)]
+def verify(store: EntryStore) -> list[Fault]:
+    return [*verify_state(store), *_waiting(store)]
 
 
-def verify_logs(replica: Replica) -> list[Fault]:
-    return [*_faults(replica, "the logs", lambda: audit(replica.ledger)), *_waiting(replica)]
+def verify_logs(store: EntryStore) -> list[Fault]:
+    return [*_faults(store, "the logs", lambda: audit(store.replica.ledger)), *_waiting(store)]
 
 
-def verify_state(replica: Replica) -> list[Fault]:
+def verify_state(store: EntryStore) -> list[Fault]:
     """What only making `state.db` again can mend. Each check relies on those before it."""
 
     def structure() -> Iterable[Fault]:
-        return (Fault(f"the database is damaged: {line}") for line in replica.db.damage())
+        return (Fault(f"the database is damaged: {line}") for line in store.db.damage())
 
     def peers() -> Iterable[Fault]:
-        replica.peers.all()
+        store.replica.peers.all()
         return ()
 
-    if found := _faults(replica, "the logs", lambda: audit(replica.ledger)):
+    if found := _faults(store, "the logs", lambda: audit(store.replica.ledger)):
         return found
-    if found := _faults(replica, "the database", structure):
+    if found := _faults(store, "the database", structure):
         return found
     return [
-        *_faults(replica, "the entries", lambda: _views(replica), caught_up=True),
-        *_faults(replica, "what is known of peers", peers),
+        *_faults(store, "the entries", lambda: _views(store), caught_up=True),
+        *_faults(store, "what is known of peers", peers),
     ]
 
 
-def _views(replica: Replica) -> Iterable[Fault]:
-    if replica.projection.behind:  # The home cannot be written, or its journal is damaged.
+def _views(store: EntryStore) -> Iterable[Fault]:
+    if store.projection.behind:  # The home cannot be written, or its journal is damaged.
         return ()
-    return [*replica.projection.audit()] or map(Fault, search.audit(replica.db))
+    return [*store.projection.audit()] or map(Fault, search.audit(store.db))
 
 
-def _waiting(replica: Replica) -> list[Fault]:
+def _waiting(store: EntryStore) -> list[Fault]:
     def damaged() -> Iterable[Fault]:
         problem = "it was damaged, and no good copy has come yet"
-        return (Fault.at(header.ref, problem) for header in replica.ledger.damage.all())
+        return (Fault.at(header.ref, problem) for header in store.replica.ledger.damage.all())
 
-    return _faults(replica, "the list of damaged operations", damaged)
+    return _faults(store, "the list of damaged operations", damaged)
 
 
 def _faults(
-    replica: Replica, subject: str, check: Callable[[], Iterable[Fault]], *, caught_up: bool = False
+    store: EntryStore,
+    subject: str,
+    check: Callable[[], Iterable[Fault]],
+    *,
+    caught_up: bool = False,
 ) -> list[Fault]:
     """A check that meets damage may fail in any way, and that is a finding too."""
     try:
-        with replica.reading() if caught_up else replica.db.read():
+        with store.reading() if caught_up else store.db.read():
             return list(check())
     except Exception as error:
         if may_be_damage(error):

@@ -11,8 +11,8 @@ from lorelog_replication.outside import books as mirror_books
 
 def find_faults(memory: Memory) -> list[Fault]:
     """What is wrong with any file of the home."""
-    replica = memory.replica
-    return memory.verify() or damaged_files(replica, side_databases(replica.home))
+    store = memory.store
+    return memory.verify() or damaged_files(store, side_databases(store.home))
 
 
 def mend_unattended(home: Home) -> None:

@@ -27,14 +27,14 @@ def repair(
     with Memory.open(opened.folder, download=False) as memory:
         if report.left_archive:
             _restore(memory, report.left_archive, report)
-        elif report.was_rebuilt or plan(memory.replica):
+        elif report.was_rebuilt or plan(memory.store):
             _fetch(memory, report)
         if report.has_unread_part:
             report.not_saved.append(_unnamed_loss(memory))
-        due = [one for one in plan(memory.replica) if not one.is_awaited]
+        due = [one for one in plan(memory.store) if not one.is_awaited]
         if due and confirm and confirm(_giving_up(len(due), report)):
-            settle(memory.replica, report)
-        report.waiting = sorted(one.ref.id.hex() for one in plan(memory.replica))
+            settle(memory.store, report)
+        report.waiting = sorted(one.ref.id.hex() for one in plan(memory.store))
     with system.explained(opened.folder):
         opened.repairs.unlink(missing_ok=True)
     return report
@@ -49,7 +49,7 @@ def _mend_files(home: Home, confirm: Callable[[str], bool] | None) -> Repaired:
 
 
 def _fetch(memory: Memory, report: Repaired) -> None:
-    entries, damaged = memory.status().entries, len(plan(memory.replica))
+    entries, damaged = memory.status().entries, len(plan(memory.store))
     if memory.replica.settings.read().archive:
         # A failure here shows in the sync too.
         with suppress(LorelogError), Archive.open(memory) as archive:
@@ -59,7 +59,7 @@ def _fetch(memory: Memory, report: Repaired) -> None:
     report.unreached = [f"{peer.device}: {peer.error}" for peer in peers if peer.error]
     if (came := memory.status().entries - entries) > 0:
         report.mended.append(f"Entries that came back from peers or the archive: {came:,}.")
-    if whole := damaged - len(plan(memory.replica)):
+    if whole := damaged - len(plan(memory.store)):
         report.mended.append(f"Damaged entries of which a good copy came: {whole:,}.")
 
 

@@ -44,7 +44,7 @@ async def relay_writes(bell: Bell, sync: Signal, others: Collection[Signal]) -> 
 
 async def update_views(memory: Memory, swarm: Swarm, written: Signal, *, embed: bool) -> None:
     """Views give way to sync while operations are arriving, but not to a mere promise of them."""
-    work = memory.update_views_a_little if embed else memory.replica.advance
+    work = memory.update_views_a_little if embed else memory.store.advance
     while True:
         await written.wait()
         with trio.move_on_after(limits.MAX_VIEW_DELAY_SECONDS):
@@ -93,7 +93,7 @@ async def absorb_sessions(memory: Memory) -> None:
 
 
 async def _watch_file(memory: Memory) -> None:
-    file = memory.replica.file
+    file = memory.store.file
     while True:
         with _logging_failure("keep the memory file current"):
             if file.is_on:

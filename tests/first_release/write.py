@@ -31,7 +31,7 @@ def storage_in(folder):
 
 def contents(memory):
     """All that a user has stored in a home, through the public calls."""
-    memory = Memory(memory.replica, embedder="keyword", all_namespaces=True)
+    memory = Memory(memory.store, embedder="keyword", all_namespaces=True)
     entries = memory.list()
     found = {
         "entries": [entry.to_json() for entry in entries],

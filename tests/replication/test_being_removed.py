@@ -100,7 +100,7 @@ def test_one_that_a_removed_device_let_in_learns_that_it_is_out_too(homes):
 
 def test_a_claim_without_proof_is_not_believed(homes):
     a, b, c = homes.team("a", "b", "c")
-    with c.replica.writing():  # `c` has no power over `b`, but can sign the act.
+    with c.store.writing():  # `c` has no power over `b`, but can sign the act.
         c.replica.membership._remove([device_of(b)], None, None)
         runs = c.replica.passage.roster_runs()
     powerless = [excerpt(run, [*zip(*run.columns, strict=True)]) for run in runs]

@@ -7,6 +7,7 @@ from bench.simulator.checkers import roster, stored
 from bench.simulator.computer import Computer
 from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
+from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
 from lorelog.log.difference import digest
 from lorelog.roster.standing import ME, Standing
@@ -66,12 +67,12 @@ def _copy_of(computer: Computer) -> _Copy:
     replica = computer.replica
     with replica.db.read():
         turn = replica.runs.turn()
-    with replica.reading():
+    with store_of(replica).reading():
         if replica.runs.turn() != turn:
             computer.wake()  # Updating the views has forgotten the other end of a shared entry.
         standing = replica.standing()
         logs = {scope: replica.runs.tips_in(scope) for scope in standing.scopes.values()}
-        rows = [Row._make(row) for row in replica.entries.columns_after(0, *Row._fields)]
+        rows = [Row._make(row) for row in store_of(replica).entries.columns_after(0, *Row._fields)]
         numbers = {s: {replica.runs.number_of(log.id) for log in logs[s]} for s in logs}
     return _Copy(
         computer,

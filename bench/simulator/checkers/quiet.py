@@ -26,5 +26,5 @@ def check(team: Team) -> bool:
 
 def _sizes(team: Team) -> list[int]:
     for computer in team.computers:
-        computer.replica.catch_up()
+        computer.store.catch_up()
     return [computer.operations for computer in team.computers]

@@ -50,8 +50,8 @@ def _removals(roster: Roster) -> set[bytes]:
 
 def _check_cuts(team: Team, computer: Computer, roster: Roster) -> None:
     history = team.history
-    with computer.replica.reading():
-        rows = computer.replica.entries.columns_after(0, "id", "device", "log")
+    with computer.store.reading():
+        rows = computer.store.entries.columns_after(0, "id", "device", "log")
         runs = computer.replica.runs
         team_logs = runs.tips_in(computer.standing.scopes["team"])
         numbers = {runs.number_of(log.id) for log in team_logs}

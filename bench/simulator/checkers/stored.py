@@ -29,8 +29,8 @@ def operations(computer: Computer) -> list[Stored]:
 
 def shown(computer: Computer) -> dict[bytes, str]:
     """The text of each entry by its id, twins included."""
-    with computer.replica.reading():
-        return dict(computer.replica.entries.columns_after(0, "id", "text"))
+    with computer.store.reading():
+        return dict(computer.store.entries.columns_after(0, "id", "text"))
 
 
 def is_among(header: Header, entries: set[bytes]) -> bool:

@@ -170,7 +170,7 @@ def _opened(storage: str | None = None, include_me: bool | None = None) -> Itera
 
     with Memory.open() as memory, Archive.open(memory, storage, include_me=include_me) as opened:
         yield opened
-        memory.replica.catch_up()  # so that the next recall need not
+        memory.store.catch_up()  # so that the next recall need not
 
 
 def _fail_on(problems: Sequence[str]) -> None:

@@ -59,5 +59,5 @@ def with_node(
 
     result = trio.run(run)
     if not as_service:
-        memory.replica.catch_up()  # so that the next recall need not
+        memory.store.catch_up()  # so that the next recall need not
     return result

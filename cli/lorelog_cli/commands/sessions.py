@@ -92,7 +92,7 @@ def upload(mode: Mode | None, yes: bool, as_json: bool) -> None:
     It never gets prompts, replies, file contents, diffs or output.
     """
     with Memory.open() as memory:
-        sending = Sending(memory.replica)
+        sending = Sending(memory.store)
         if mode and (mode != "off" or sending.mode):
             sending.set_mode(mode)
         mode = sending.mode or "off"

@@ -181,8 +181,8 @@ def sync(address: str | None, as_json: bool) -> None:
         memory.repos.follow_all()
         synced = with_node(memory, lambda node: node.sync(address))
         has_archive = bool(memory.replica.settings.read().archive)
-        if memory.replica.erasure_pending:
-            remark(erasure_notice(memory.replica.file.unchecked_files))
+        if memory.store.erasure_pending:
+            remark(erasure_notice(memory.store.file.unchecked_files))
     lines = [
         f"{peer.device}: {peer.error or f'received {peer.received:,}, sent {peer.sent:,}'}"
         for peer in synced.peers

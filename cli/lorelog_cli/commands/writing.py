@@ -195,7 +195,7 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
             if outcome.request:
                 return _report_request(as_json, outcome.request)
             gone = Forgotten(
-                outcome.done, memory.replica.erasure_pending, memory.replica.file.unchecked_files
+                outcome.done, memory.store.erasure_pending, memory.store.file.unchecked_files
             )
         elif ids:
             if theirs := memory.check_forget(*ids):

@@ -83,7 +83,7 @@ def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
 
 def _is_able(memory: Memory, command: str) -> bool:
     """The command itself may fetch a missing model, or have credentials that the service lacks."""
-    if memory.replica.file.is_stuck:  # The service would say so only in its log.
+    if memory.store.file.is_stuck:  # The service would say so only in its log.
         return False
     if command == "remember":
         with archiving.if_any(memory) as archive:

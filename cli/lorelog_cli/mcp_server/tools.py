@@ -172,8 +172,8 @@ class Tools:
         reply = _told(outcome, "Forgot")
         if remaining := engine.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
-        if self._memory.replica.erasure_pending:
-            reply += f" {erasure_notice(self._memory.replica.file.unchecked_files)}"
+        if self._memory.store.erasure_pending:
+            reply += f" {erasure_notice(self._memory.store.file.unchecked_files)}"
         return reply
 
     def status(self) -> str:

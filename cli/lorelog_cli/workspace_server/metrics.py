@@ -12,6 +12,7 @@ from prometheus_client import (
 )
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lorelog.entries.store import store_of
 from lorelog.workspace.hosted import Hosted
 
 _ROUTES = ("mcp", "rooms", "health", "metrics")
@@ -34,7 +35,7 @@ class Metrics:
 
         def count_entries() -> int:
             with replica.db.read():
-                return replica.entries.count()
+                return store_of(replica).entries.count()
 
         def count_connected() -> int:
             with replica.db.read():

@@ -33,7 +33,7 @@ class Outcome:
 class Delegate:
     def __init__(self, memory: "Memory", reader: Reader, writer: Writer) -> None:
         self._memory = memory
-        self._replica = memory.replica
+        self._store = memory.store
         self._reader = reader
         self._writer = writer
         self._drafts = memory.drafts
@@ -42,7 +42,7 @@ class Delegate:
         """None for a draft that is not needed, as `Drafts.suggest` has it."""
         if details.get("scope") == TEAM:  # A draft could be approved from another folder.
             self._writer.repos.require_sharing()
-        if self._replica.settings.read().agent_drafts:
+        if self._store.settings.read().agent_drafts:
             saved: Entry | Draft | None = self._drafts.suggest(text, Source.AGENT, **details)
         else:
             saved = self._memory.remember(text, **details)
@@ -53,7 +53,7 @@ class Delegate:
         return saved
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:
-        with self._replica.writing():
+        with self._store.writing():
             own, other = self._twins(id)
             self._writer.edit(own, text, changes)
             needed = other and self._writer.checked_edit(other, text, changes)
@@ -64,7 +64,7 @@ class Delegate:
         return Outcome([row.id.hex() for row in own], request)
 
     def forget(self, id: str, *, agent: str | None = None, session: str | None = None) -> Outcome:
-        with self._replica.writing():
+        with self._store.writing():
             own, other = self._twins(id)
             gone = self._writer.forget_exactly(own)
         request = other and self._drafts.request(
@@ -74,8 +74,8 @@ class Delegate:
 
     def _twins(self, id: str) -> tuple[list[Row], Row | None]:
         """The copies of an entry that the agent may change, and one that it may not, if any."""
-        standing, twins = self._replica.standing(), self._reader.twins(self._reader.find(id))
-        is_trusted = not self._replica.settings.read().agent_drafts
+        standing, twins = self._store.standing(), self._reader.twins(self._reader.find(id))
+        is_trusted = not self._store.settings.read().agent_drafts
         own = [row for row in twins if is_trusted and standing.is_mine(row.device)]
         others = [row for row in twins if row not in own]
         # A request shows a teammate's copy if there is one, since approving it reaches that too.
@@ -87,6 +87,6 @@ class Delegate:
         settled["tags"] = checked_tags(changes.get("tags"))
         settled["untag"] = checked_tags(changes.get("untag"))
         if "expires_at" in changes:
-            expires_us = checked_expiry(changes["expires_at"], self._replica.clock())
+            expires_us = checked_expiry(changes["expires_at"], self._store.clock())
             settled["expires_at"] = iso_or_none(expires_us)
         return settled

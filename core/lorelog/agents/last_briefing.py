@@ -7,7 +7,7 @@ from lorelog.agents import instruction_block
 from lorelog.agents.briefing import Briefing, Fact, render
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader, other_people
-from lorelog.replica import Replica
+from lorelog.entries.store import EntryStore
 from lorelog.sessions.sessions import Sessions
 from lorelog.times import to_datetime
 
@@ -21,25 +21,25 @@ class LastBriefing:
     block: str
 
 
-def last_briefing(replica: Replica, reader: Reader) -> LastBriefing | None:
-    start = Sessions(replica).last_start()
+def last_briefing(store: EntryStore, reader: Reader) -> LastBriefing | None:
+    start = Sessions(store).last_start()
     if start is None:
         return None
-    with replica.reading():
+    with store.reading():
         facts = [
-            instruction_block.as_it_was(str(replica.home.folder), start.cwd, *listed)
-            or _as_it_was(replica, reader, *listed)
+            instruction_block.as_it_was(str(store.home.folder), start.cwd, *listed)
+            or _as_it_was(store, reader, *listed)
             for listed in start.briefing or ()
         ]
     block = render(Briefing(facts, start.left_out), start.repo, start.at_us)
     return LastBriefing(start.agent, start.session, start.repo, to_datetime(start.at_us), block)
 
 
-def _as_it_was(replica: Replica, reader: Reader, id: str, changed_us: int) -> Fact:
-    row = replica.entries.with_id(bytes.fromhex(id))
+def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int) -> Fact:
+    row = store.entries.with_id(bytes.fromhex(id))
     if row is None or reader.namespace(None) not in (None, row.namespace):
         return Fact(id, *[None] * 8)
-    standing, editors = replica.standing(), row.editor_list()
+    standing, editors = store.standing(), row.editor_list()
     author, _ = standing.signature_of(row.device)
     revisions = reader.revisions(row) if row.changed_us != changed_us else []
     if then := versions.current([r for r in revisions if r.edit.edited_us <= changed_us]):

@@ -36,8 +36,8 @@ class Drafts:
         self._memory = memory
         self._reader = reader
         self._writer = writer
-        self._replica = memory.replica
-        self._local = memory.replica.local
+        self._store = memory.store
+        self._local = memory.store.local
 
     def pending(self) -> list[Draft]:
         """Oldest first. Like entries, those in a namespace are listed only if it is asked for."""
@@ -68,7 +68,7 @@ class Drafts:
         whatever becomes of the draft, so a name must say nothing of the text. `id` is for a copy.
         """
         given = {"text": text, **details}
-        scope, content = checked_entry(given, self._replica.clock(), self._reader.namespace)
+        scope, content = checked_entry(given, self._store.clock(), self._reader.namespace)
         content = self._writer.repos.with_current_name(content)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
@@ -97,7 +97,7 @@ class Drafts:
     def request_forgets(self, entries: Iterable[bytes]) -> int:
         """Ask, for the memory file, to forget as many as there is room for. Returns how many."""
         asked = 0
-        with self._replica.reading(), self._local.db.write(), suppress(NotAllowedError):
+        with self._store.reading(), self._local.db.write(), suppress(NotAllowedError):
             for entry in entries:
                 self.request(FORGET, entry, None, {}, Source.FILE)
                 asked += 1
@@ -133,7 +133,7 @@ class Drafts:
         elif draft.kind == FORGET:
             self._memory.forget(draft.entry.id)
         else:
-            with self._replica.writing():
+            with self._store.writing():
                 rows = self._reader.twins(self._reader.find(draft.entry.id))
                 text = draft.text if text is None else text
                 self._writer.edit(rows, text, cast(Changes, draft.details), stored.created_us)
@@ -152,7 +152,7 @@ class Drafts:
         for draft in drafts:
             (forgets if draft.kind == FORGET and text is None else others).append(draft)
         # Each forget searches all that is captured and rewrites the memory file, so they go as one.
-        with self._replica.writing() if forgets else nullcontext():
+        with self._store.writing() if forgets else nullcontext():
             due = {draft.id: draft for draft in self._still_waiting(forgets) if not draft.is_stale}
             refused = self._refused_forgets(due.values())
             due = {id: draft for id, draft in due.items() if id not in refused}
@@ -186,7 +186,7 @@ class Drafts:
                 if stored.source == Source.WORKSPACE:
                     table.add_verdict(Verdict(stored.id, keep=False))
         if any(draft.source == Source.FILE for draft in drafts):
-            self._replica.file.look(force=True)  # Their lines come back.
+            self._store.file.look(force=True)  # Their lines come back.
 
     def settle(self, saved: str, details: Details) -> None:
         """An agent has saved a text: drop the card on which the user asked for that."""
@@ -230,7 +230,7 @@ class Drafts:
     def _remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
         details: Any = draft.details | {"scope": scope}
         expiry = details.get("expires_at")
-        if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._replica.clock()):
+        if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._store.clock()):
             raise NotAllowedError("it has expired while it waited; dismiss it")
         if scope != ME:  # It may have been drawn from a session in a never-share repository.
             self._writer.repos.require_sharing((None, one.session) for one in draft.evidence)
@@ -241,7 +241,7 @@ class Drafts:
     def _new(
         self, kind: str, source: Source, text: str | None, details: Mapping[str, Any], mark: bytes
     ) -> StoredDraft:
-        id, now = self._replica.random(16).hex(), self._replica.clock()
+        id, now = self._store.replica.random(16).hex(), self._store.clock()
         encoded, namespace = msgspec.json.encode(details), details.get("namespace") or ""
         return StoredDraft(id, kind, source, None, None, text, encoded, b"[]", now, mark, namespace)
 
@@ -264,15 +264,15 @@ class Drafts:
         return new
 
     def _is_held(self, content: Content) -> bool:
-        now, anywhere = self._replica.clock(), msgspec.structs.replace(content, repo=None)
+        now, anywhere = self._store.clock(), msgspec.structs.replace(content, repo=None)
         twins = (twin_of(scope, one) for scope in (ME, *SHARED) for one in (content, anywhere))
-        with self._replica.reading():
-            rows = [row for twin in twins for row in self._replica.entries.with_twin(twin)]
+        with self._store.reading():
+            rows = [row for twin in twins for row in self._store.entries.with_twin(twin)]
         return any(not row.has_expired(now) for row in rows)
 
     def _version(self, entry: bytes) -> str:
         """Changes when it is edited, or said again, since a request would apply to that too."""
-        with self._replica.reading():
+        with self._store.reading():
             row = self._reader.find(entry.hex())
             twins, latest = self._reader.twins(row), self._reader.history(row)[-1]
         return sha256(b"".join([latest.id.encode(), *(twin.id for twin in twins)])).hexdigest()
@@ -280,7 +280,7 @@ class Drafts:
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):
             raise InvalidInputError("a draft's id must be a string")
-        self._replica.file.look()  # A line that was put back withdraws its request.
+        self._store.file.look()  # A line that was put back withdraws its request.
         prefix, stored = id.strip().lower(), []
         if self._local.is_in_use and prefix.isascii():
             with self._local.db.read():

@@ -10,7 +10,7 @@ from typing import Literal, Self
 from lorelog import limits
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
-from lorelog.replica import Replica
+from lorelog.entries.store import EntryStore
 from lorelog.store.bells import Bell
 
 
@@ -26,16 +26,16 @@ class Change:
 class ChangeFeed:
     """The changes from now on. An entry that comes and goes between two looks is only `removed`."""
 
-    def __init__(self, replica: Replica, reader: Reader) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, reader: Reader) -> None:
+        self._store = store
         self._reader = reader
         self._ready: deque[Change] = deque()
         self._replaced: set[bytes] = set()
         self._is_closed = False
         self._getting = threading.RLock()
-        self.bell = Bell(replica.home.bells)
-        with replica.reading():
-            self._position = replica.entries.position()
+        self.bell = Bell(store.home.bells)
+        with store.reading():
+            self._position = store.entries.position()
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +68,8 @@ class ChangeFeed:
 
     def _look(self) -> bool:
         """Queue the next batch of changes. False if there were none at all."""
-        table, seen = self._replica.entries, self._position
-        with self._replica.reading():
+        table, seen = self._store.entries, self._position
+        with self._store.reading():
             now = table.position()
             if now.generation != seen.generation:
                 self._ready.append(Change("reset"))

@@ -1,4 +1,4 @@
-"""An entry's versions as callers see them. All calls need a transaction from the replica.
+"""An entry's versions as callers see them. All calls need a transaction from the store.
 
 Sharing makes a new entry, which the team gets with no past. The link to its source is in `me`, so
 its owner alone sees the versions from before.
@@ -9,22 +9,22 @@ from dataclasses import replace
 from lorelog.entries import versions
 from lorelog.entries.content import parse_metadata
 from lorelog.entries.entry import Version
+from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import Revision
 from lorelog.log.operation import Ref
-from lorelog.replica import Replica
 from lorelog.roster.standing import Standing
 from lorelog.times import to_datetime, to_datetime_or_none
 
 
-def history_of(replica: Replica, entry: Ref) -> list[Version]:
+def history_of(store: EntryStore, entry: Ref) -> list[Version]:
     """Each version after those that it replaced."""
-    standing, projection = replica.standing(), replica.projection
+    standing, projection = store.standing(), store.projection
     ordered = versions.in_order(projection.derivation.revisions_at(entry))
     own = [_version(revision, standing) for revision in ordered if revision.counts]
     sources = {link.source for link in projection.lineage.links_of(entry)} - {entry}
     # A source that still shows has a history of its own, and one never edited has none to add.
-    hidden = (source for source in sorted(sources) if not replica.entries.with_id(source.id))
-    pasts = [past for source in hidden if len(past := history_of(replica, source)) > 1]
+    hidden = (source for source in sorted(sources) if not store.entries.with_id(source.id))
+    pasts = [past for source in hidden if len(past := history_of(store, source)) > 1]
     return _joined([version for past in pasts for version in past], own) if own else []
 
 

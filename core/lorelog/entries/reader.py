@@ -1,4 +1,4 @@
-"""Finding entries and presenting them. All calls need a transaction from the replica."""
+"""Finding entries and presenting them. All calls need a transaction from the store."""
 
 import re
 from collections.abc import Iterable
@@ -16,21 +16,21 @@ from lorelog.entries.content import Link, format_metadata, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.log.operation import ID_BYTES, Kind, Ref
 from lorelog.prefixes import only_match
-from lorelog.replica import Replica
 from lorelog.roster.authority import Verdict
 from lorelog.roster.standing import SHARED, TEAM, Standing
 from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
 
 class Reader:
-    def __init__(self, replica: Replica, namespace: str | None) -> None:
+    def __init__(self, store: EntryStore, namespace: str | None) -> None:
         """`namespace` is as in a `Filter`. With a name, entries outside it do not exist."""
-        self._replica = replica
+        self._store = store
         self._namespace = namespace
 
     def namespace(self, asked: object) -> str | None:
@@ -61,13 +61,13 @@ class Reader:
         repos = [repos] if isinstance(repos, str) else repos
         if (repo := checked_label("repository", given.get("repo"))) is not None:
             repos = [repo]
-        author, now = checked_label("author", given.get("author")), self._replica.clock()
+        author, now = checked_label("author", given.get("author")), self._store.clock()
         return Filter(
             scopes=scopes,
             tags=checked_tags(given.get("tags")),
             repos=None if repos is None else self._every_name(repos),
             namespace=self.namespaces_seen(given.get("namespace"), given.get("all_namespaces")),
-            devices=None if author is None else self._replica.standing().devices_called(author),
+            devices=None if author is None else self._store.standing().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
             pinned=None if (pin := given.get("pinned")) is None else checked_switch("pinned", pin),
@@ -85,8 +85,8 @@ class Reader:
         # in any namespace, unless this reader is confined to one.
         is_long = len(prefix) >= limits.MIN_NAMESPACED_ID_CHARS
         namespace = self.namespace(None) if is_long else self._namespace
-        rows = self._replica.entries.with_ids_between(low, high, namespace)
-        links = self._replica.projection.lineage.links_from_ids_between(low, high)
+        rows = self._store.entries.with_ids_between(low, high, namespace)
+        links = self._store.projection.lineage.links_from_ids_between(low, high)
         hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
         copies = filter(None, map(self._shown_for, hidden))
         rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
@@ -103,8 +103,8 @@ class Reader:
 
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
         """Newest first, with twins once."""
-        now, shown = self._replica.clock(), dict[int, Row]()
-        for row in self._replica.entries.newest_first(only):
+        now, shown = self._store.clock(), dict[int, Row]()
+        for row in self._store.entries.newest_first(only):
             if expired or not row.has_expired(now):
                 shown.setdefault(row.twin, row)
             if len(shown) == limit:
@@ -113,7 +113,7 @@ class Reader:
 
     def contested(self) -> list[Row]:
         """The entries that wait to be settled, oldest first, with twins once."""
-        table, now = self._replica.entries, self._replica.clock()
+        table, now = self._store.entries, self._store.clock()
         flags = table.columns_after(0, "number", "contested")
         rows = table.with_numbers([number for number, is_contested in flags if is_contested])
         live = (
@@ -123,11 +123,11 @@ class Reader:
 
     def twins(self, row: Row) -> list[Row]:
         """The entries of the same text, scope, namespace and repository, itself included."""
-        return [twin for twin in self._replica.entries.with_twin(row.twin) if twin.text == row.text]
+        return [twin for twin in self._store.entries.with_twin(row.twin) if twin.text == row.text]
 
     def ref(self, row: Row) -> tuple[bytes, Ref]:
         """The scope and place of an entry's first operation."""
-        log_id, name = self._replica.runs.log_numbered(row.log)
+        log_id, name = self._store.replica.runs.log_numbered(row.log)
         return name.scope, Ref(log_id, row.seq, row.id)
 
     def linked(self, entries: dict[Ref, bytes]) -> tuple[dict[Ref, bytes], dict[Link, Row]]:
@@ -137,11 +137,11 @@ class Reader:
         """
         found, waiting, apart = dict(entries), list(entries), dict[Link, Row]()
         while waiting:
-            for link in self._replica.projection.lineage.links_of(waiting.pop()):
+            for link in self._store.projection.lineage.links_of(waiting.pop()):
                 for ref, scope in ((link.source, link.source_scope), (link.copy, link.copy_scope)):
                     if ref in found:
                         continue
-                    if row := self._replica.entries.with_id(ref.id):
+                    if row := self._store.entries.with_id(ref.id):
                         apart[link] = row
                     else:
                         found[ref] = scope
@@ -149,19 +149,19 @@ class Reader:
         return found, apart
 
     def revisions(self, row: Row) -> list[Revision]:
-        return self._replica.projection.derivation.revisions_at(self.ref(row)[1])
+        return self._store.projection.derivation.revisions_at(self.ref(row)[1])
 
     def current(self, row: Row) -> versions.Current:
         """What the log says that an entry is. A row can outlive a body that was damaged."""
         current = versions.current(self.revisions(row))  # Reading is what finds the damage.
-        if current is None or self._replica.ledger.damage.concerns(row.id):
+        if current is None or self._store.replica.ledger.damage.concerns(row.id):
             raise _damaged(row)
         return current
 
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
         read = row.with_content(self.current(row).content)
-        known = self._replica.projection.aliases.known()
+        known = self._store.projection.aliases.known()
         return read._replace(repo=read.repo and known.current(read.repo))
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
@@ -169,12 +169,12 @@ class Reader:
 
     def entries_apart(self, rows: Iterable[Row]) -> list[Entry]:
         """With nothing from their twins."""
-        standing = self._replica.standing()
+        standing = self._store.standing()
         return [self._entry(row, standing) for row in rows]
 
     def with_twins(self, rows: Iterable[Row]) -> list[Row]:
         """Each with its twins' tags, metadata and pins too, so that a repeat hides none of them."""
-        rows, table, now = list(rows), self._replica.entries, self._replica.clock()
+        rows, table, now = list(rows), self._store.entries, self._store.clock()
         groups = {
             twin: pooled(live)
             for twin in table.repeated({row.twin for row in rows})
@@ -183,13 +183,13 @@ class Reader:
         return [pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
 
     def history(self, row: Row) -> list[Version]:
-        if history := history_of(self._replica, self.ref(row)[1]):
+        if history := history_of(self._store, self.ref(row)[1]):
             return history
         raise _damaged(row)
 
     def _every_name(self, repos: Iterable[str | None]) -> tuple[str | None, ...]:
         """Entries go by a repository's current name, but captured turns by the one that it had."""
-        known = self._replica.projection.aliases.known()
+        known = self._store.projection.aliases.known()
         given = map(checked_repo, repos)
         return tuple(name for repo in given for name in (known.all_of(repo) if repo else [None]))
 
@@ -216,7 +216,7 @@ class Reader:
         )
 
     def _has_held_forget(self, low: bytes, high: bytes) -> bool:
-        ledger, authority = self._replica.ledger, self._replica.authority
+        ledger, authority = self._store.replica.ledger, self._store.replica.authority
         return any(
             header.kind == Kind.FORGET
             and header.target
@@ -227,7 +227,7 @@ class Reader:
 
     def _conflicts(self, row: Row, standing: Standing) -> tuple[tuple[Claim, ...], ...]:
         # A row may have been replaced since a search found it.
-        now = self._replica.entries.with_id(row.id) and versions.current(self.revisions(row))
+        now = self._store.entries.with_id(row.id) and versions.current(self.revisions(row))
         return tuple(
             tuple(Claim(text, *standing.signature_of(r.header.log.device)) for r, text in conflict)
             for conflict in (now.conflicts if now else ())

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from lorelog.entries.policy import secrets_in
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.log.operation import Kind, Ref
-from lorelog.replica import Replica
 
 
 @dataclass(frozen=True)
@@ -17,28 +17,28 @@ class StoredSecret:
     author: str  # of the entry, who can forget it without asking anyone
 
 
-def stored_secrets(replica: Replica, namespace: str | None = None) -> list[StoredSecret]:
+def stored_secrets(store: EntryStore, namespace: str | None = None) -> list[StoredSecret]:
     """Each such entry once, in every namespace unless one is given. Needs `reading()`."""
-    standing, found = replica.standing(), dict[bytes, StoredSecret]()
-    logs = (log for scope in standing.entry_scopes for log in replica.runs.tips_in(scope))
-    for run in (run for log in logs for run in replica.runs.after(log.id)):
+    standing, found = store.standing(), dict[bytes, StoredSecret]()
+    logs = (log for scope in standing.entry_scopes for log in store.replica.runs.tips_in(scope))
+    for run in (run for log in logs for run in store.replica.runs.after(log.id)):
         for index, rule in secrets_in(run, stored=False).items():
             header = run.header(index)
             is_version = header.kind in (Kind.ENTRY, Kind.EDIT)
-            row = _shown_for(replica, header.target or header.ref) if is_version else None
+            row = _shown_for(store, header.target or header.ref) if is_version else None
             if row and namespace in (None, row.namespace):
                 author, _ = standing.signature_of(row.device)
                 found.setdefault(row.id, StoredSecret(row.id.hex(), rule, author))
     return list(found.values())
 
 
-def _shown_for(replica: Replica, ref: Ref) -> Row | None:
+def _shown_for(store: EntryStore, ref: Ref) -> Row | None:
     """An entry that has been shared goes by the id of its copy."""
     seen, waiting = {ref}, [ref]
     while waiting:
-        if row := replica.entries.with_id((ref := waiting.pop()).id):
+        if row := store.entries.with_id((ref := waiting.pop()).id):
             return row
-        copies = {link.copy for link in replica.projection.lineage.links_of(ref)} - seen
+        copies = {link.copy for link in store.projection.lineage.links_of(ref)} - seen
         seen |= copies
         waiting += copies
     return None

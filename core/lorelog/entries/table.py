@@ -174,6 +174,10 @@ class EntryTable:
         self._db.set_fact("entries generation", self.position().generation + 1)
         self._index.clear()
 
+    def start_generation(self, number: int) -> None:
+        """For a table that was made anew, so that readers of the old one start again."""
+        self._db.set_fact("entries generation", number)
+
     def set_bylines(self, authors: Mapping[bytes, str]) -> None:
         """What each device's person is called, for readers that cannot resolve the roster."""
         self._db.execute_many("REPLACE INTO bylines VALUES(?, ?)", authors.items())

@@ -1,4 +1,4 @@
-"""Remembering, editing, sharing and forgetting. All calls need the replica's `writing()`."""
+"""Remembering, editing, sharing and forgetting. All calls need the store's `writing()`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
@@ -12,11 +12,11 @@ from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
 from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader, pooled
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.git import Folder
 from lorelog.log.operation import Kind, NewOperation, Ref
-from lorelog.replica import Replica
 from lorelog.repos.repos import Repos
 from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.secrets import find_secret_in
@@ -37,11 +37,11 @@ class Changes(TypedDict, total=False):
 
 
 class Writer:
-    def __init__(self, replica: Replica, reader: Reader, folder: Folder | None = None) -> None:
+    def __init__(self, store: EntryStore, reader: Reader, folder: Folder | None = None) -> None:
         """`folder` is the one that the user works in, if the caller has one."""
-        self._replica = replica
+        self._store = store
         self._reader = reader
-        self.repos = Repos(replica, reader, self._move, folder)
+        self.repos = Repos(store, reader, self._move, folder)
 
     def remember(
         self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True
@@ -50,14 +50,14 @@ class Writer:
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
             contents = self.repos.as_written_here([one for of, one in entries if of == scope])
-            if scope not in self._replica.standing().scopes:
+            if scope not in self._store.standing().scopes:
                 raise NotAllowedError("this computer is not signed in; run `lorelog login`")
             if scope in SHARED:
                 origins = ((content.repo, content.session) for content in contents)
                 self.repos.require_sharing(origins, new_text=new_text)
             operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
-            scope_id = self._replica.standing().scopes[scope]
-            written = self._replica.append(scope_id, operations)
+            scope_id = self._store.standing().scopes[scope]
+            written = self._store.replica.append(scope_id, operations)
             self.repos.note_written(written, contents)
             refs[scope] = iter(written)
         return [next(refs[scope]) for scope, _ in entries]
@@ -70,7 +70,7 @@ class Writer:
             for edit in self.checked_edit(row, text, changes):
                 edit = replace(edit, edited_us=asked_us or edit.edited_us)
                 scope, ref = self._reader.ref(row)
-                self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+                self._store.replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
 
     def checked_edit(self, row: Row, text: str | None, changes: Changes) -> list[Edit]:
         """The operations that these changes call for: none if they would change nothing."""
@@ -78,7 +78,7 @@ class Writer:
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
         repo = checks.checked_repo(changes["repo"]) if "repo" in changes else row.repo
         self.repos.require_edit(row, repo, new_text=bool(text))
-        now = self._replica.clock()
+        now = self._store.clock()
         agent = checks.checked_label("agent", changes.get("agent"))
         session = checks.checked_label("session", changes.get("session"))
         # Tags may come from an iterator, and are needed once for each side of a contest.
@@ -96,12 +96,12 @@ class Writer:
 
     def is_shared(self, row: Row) -> bool:
         """A workspace's entry is, so that no sharing in bulk shows it to more people."""
-        team = self._replica.standing().scopes[TEAM]
+        team = self._store.standing().scopes[TEAM]
         return row.scope == WORKSPACE or self._reader.ref(row)[0] == team
 
     def share(self, rows: Sequence[Row]) -> list[bytes]:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
-        scopes = self._replica.standing().scopes
+        scopes = self._store.standing().scopes
         private = {row.twin: row for row in rows if not self.is_shared(row)}
         groups = [
             [twin for twin in self._reader.twins(row) if not self.is_shared(twin)]
@@ -115,7 +115,9 @@ class Writer:
             for twins, copy in zip(groups, copies, strict=True)
             for twin in twins
         ]
-        self._replica.append(scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links])
+        self._store.replica.append(
+            scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links]
+        )
         made = dict(zip(private, copies, strict=True))
         return [made[row.twin].id if row.twin in made else row.id for row in rows]
 
@@ -129,7 +131,7 @@ class Writer:
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
         """Those that teammates wrote, with twins once. Forgetting many of them takes an admin."""
-        standing, most = self._replica.standing(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
+        standing, most = self._store.standing(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
         theirs = {r.twin: r for r in rows if not standing.is_mine(r.device) and self.is_shared(r)}
         if len(theirs) > most and not standing.is_admin:
             raise NotAllowedError(
@@ -144,22 +146,22 @@ class Writer:
 
     def forget_exactly(self, rows: Iterable[Row]) -> list[bytes]:
         """Forget entries with all that sharing has hidden behind them. Returns the ids of those."""
-        replica, standing = self._replica, self._replica.standing()
+        store, standing = self._store, self._store.standing()
         me = standing.scopes[ME]
         doomed, apart = self._reader.linked({r: scope for scope, r in map(self._reader.ref, rows)})
         # The links go first, so that no device follows one to an entry that stays.
-        replica.append(me, linking.removals(replica.ledger, me, apart))
+        store.replica.append(me, linking.removals(store.replica.ledger, me, apart))
         for scope in standing.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
             # A peer may still hold the original of an entry that a repair wrote again.
-            originals = (replica.projection.lineage.original_of(ref.id) for ref in targets)
-            targets += [ref for ref in originals if ref and not replica.runs.holds(ref)]
-            replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
+            originals = (store.projection.lineage.original_of(ref.id) for ref in targets)
+            targets += [ref for ref in originals if ref and not store.replica.runs.holds(ref)]
+            store.replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
 
     def _copy_of(self, row: Row) -> Content:
         """It stands in for all of the twins, so it must show for as long as any of them would."""
-        now, twins = self._replica.clock(), self._reader.twins(row)
+        now, twins = self._store.clock(), self._reader.twins(row)
         checked = {twin.id: self._reader.from_log(twin) for twin in (row, *twins)}
         live = [checked[twin.id] for twin in twins if not checked[twin.id].has_expired(now)]
         expiries = [twin.expires_us for twin in checked.values() if not self.is_shared(twin)]

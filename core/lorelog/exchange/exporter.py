@@ -6,21 +6,21 @@ from typing import TextIO
 from lorelog import limits
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError
 from lorelog.exchange.formats import jsonl, markdown_export, spreadsheet
 from lorelog.exchange.novelty import essence
-from lorelog.replica import Replica
 
 WRITERS = {"jsonl": jsonl.write, "markdown": markdown_export.write, "csv": spreadsheet.write}
 
 
-def export(replica: Replica, reader: Reader, file: TextIO, format: str) -> int:
+def export(store: EntryStore, reader: Reader, file: TextIO, format: str) -> int:
     """Expired entries are included, and twins wherever they differ in something that was set."""
     if format not in WRITERS:
         raise InvalidInputError(f"the format must be one of {', '.join(WRITERS)}")
-    with replica.reading():
+    with store.reading():
         newest: dict[object, bytes] = {}
-        for row in replica.entries.newest_first(reader.filter({})):
+        for row in store.entries.newest_first(reader.filter({})):
             newest.setdefault(essence(row.scope, row.content()), row.id)
     ids, count = list(newest.values())[::-1], 0
 
@@ -29,8 +29,8 @@ def export(replica: Replica, reader: Reader, file: TextIO, format: str) -> int:
         nonlocal count
         for start in range(0, len(ids), limits.VIEW_BATCH_OPERATIONS):
             batch = ids[start : start + limits.VIEW_BATCH_OPERATIONS]
-            with replica.db.read():
-                rows = replica.entries.with_ids(batch)
+            with store.db.read():
+                rows = store.entries.with_ids(batch)
                 held = reader.entries_apart(rows[id] for id in batch if id in rows)
             count += len(held)
             yield from held

@@ -16,13 +16,13 @@ from lorelog import limits
 from lorelog.entries.checks import checked_entry, checked_repo
 from lorelog.entries.content import EVIDENCE, Content, parse_metadata
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.exchange.findings import Finding, LeftOut, Problem, Record, Remark
 from lorelog.exchange.novelty import Arrival, Novelty, Verdict
 from lorelog.exchange.sources import Source, read_source
-from lorelog.replica import Replica
 from lorelog.repos.names import repository_name
 from lorelog.roster.standing import ME, TEAM
 
@@ -53,22 +53,22 @@ class ImportReport:
 
 class Importer:
     def __init__(
-        self, replica: Replica, reader: Reader, writer: Writer, options: ImportOptions
+        self, store: EntryStore, reader: Reader, writer: Writer, options: ImportOptions
     ) -> None:
         if unknown := options.keys() - ImportOptions.__annotations__.keys():
             raise InvalidInputError(f"an import has no option {min(unknown)!r}; remove it")
-        self._replica = replica
+        self._store = store
         self._reader = reader
         self._writer = writer
         self._options = options
         self._team = options.get("team", False)
         self._repo = checked_repo(options.get("repo"))
         self._current_repo = checked_repo(options.get("current_repo"))
-        self._settings = replica.settings.read()
+        self._settings = store.settings.read()
         # A project that is marked never-share must be known as such wherever the import runs.
         known = (self._current_repo, *map(repository_name, self._settings.never_share))
         self._known_repos = [repo for repo in known if repo]
-        self._novelty = Novelty(replica, writer, team=self._team)
+        self._novelty = Novelty(store, writer, team=self._team)
         self._report = ImportReport()
         self._current_name = cache(writer.repos.known().current)
         self._require_sharing = cache(lambda *origin: writer.repos.require_sharing([origin]))
@@ -86,13 +86,15 @@ class Importer:
         progress = self._options.get("progress") or (lambda done, total: None)
         for start in range(0, len(findings), limits.VIEW_BATCH_OPERATIONS):
             progress(start, len(findings))
-            self._store(list(self._checked(findings[start : start + limits.VIEW_BATCH_OPERATIONS])))
+            self._write_rows(
+                list(self._checked(findings[start : start + limits.VIEW_BATCH_OPERATIONS]))
+            )
         progress(len(findings), len(findings))
         return self._report
 
     def _checked(self, findings: list[tuple[str | None, Finding]]) -> Iterator[Arrival]:
-        report, now = self._report, self._replica.clock()
-        is_alone = len(self._replica.read_standing().roster.members) <= 1
+        report, now = self._report, self._store.clock()
+        is_alone = len(self._store.replica.read_standing().roster.members) <= 1
         is_barred = not self._settings.team or self._writer.repos.describe().never_share
         may_keep_team = is_alone and not is_barred
         for file, finding in findings:
@@ -137,10 +139,10 @@ class Importer:
         given: str | None = record.fields.get("repo")
         return given or self._repo or (self._current_repo if record.is_local else None)
 
-    def _store(self, batch: list[Arrival]) -> None:
+    def _write_rows(self, batch: list[Arrival]) -> None:
         """Each batch is one transaction, so that other writers get a turn."""
         report, dry_run = self._report, self._options.get("dry_run")
-        with self._replica.reading() if dry_run else self._replica.writing():
+        with self._store.reading() if dry_run else self._store.writing():
             verdicts = self._novelty.judge(batch)
             new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
             if not dry_run:
@@ -167,8 +169,8 @@ class Importer:
         self._writer.remember([(one.scope, one.content) for one in plain])
         if quoting:  # Sharing keeps the quotation from the team.
             refs = self._writer.remember([(ME, content) for content in quoting])
-            self._replica.catch_up()
-            personal += self._replica.entries.with_ids([ref.id for ref in refs]).values()
+            self._store.catch_up()
+            personal += self._store.entries.with_ids([ref.id for ref in refs]).values()
         if personal:
             self._writer.share(personal)
         self._novelty.keep_matches()

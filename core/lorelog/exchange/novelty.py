@@ -11,11 +11,11 @@ from functools import cached_property
 from lorelog.entries.content import Content, read_body
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
 from lorelog.exchange.findings import Record
 from lorelog.log.operation import Kind, Ref
-from lorelog.replica import Replica
 from lorelog.roster.standing import ME, TEAM
 
 Essence = tuple[object, ...]
@@ -45,8 +45,8 @@ def essence(scope: str, content: Content) -> Essence:
 class Novelty:
     """For one import. All calls need an open transaction."""
 
-    def __init__(self, replica: Replica, writer: Writer, *, team: bool) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, writer: Writer, *, team: bool) -> None:
+        self._store = store
         self._writer = writer
         self._team = team
         self._seen: set[Essence] = set()
@@ -59,9 +59,11 @@ class Novelty:
 
     def count_maybe_forgotten(self, new: list[Arrival]) -> int:
         """How many new rows have no id. Any of them may be a forgotten entry, if there is one."""
-        replica = self._replica
-        scopes = replica.standing().entry_scopes
-        has_forgotten = any(replica.ledger.headers.has_kind(one, Kind.FORGET) for one in scopes)
+        store = self._store
+        scopes = store.standing().entry_scopes
+        has_forgotten = any(
+            store.replica.ledger.headers.has_kind(one, Kind.FORGET) for one in scopes
+        )
         return sum(one.record.origin is None for one in new) if has_forgotten else 0
 
     def personal_copy(self, one: Arrival) -> Row | None:
@@ -76,7 +78,7 @@ class Novelty:
 
     def keep_matches(self) -> None:
         """Note which entries stood in for rows, so that forgetting them covers those rows too."""
-        self._replica.projection.lineage.add_origins(self._matches)
+        self._store.projection.lineage.add_origins(self._matches)
         self._matches = []
 
     def _verdict(self, one: Arrival) -> Verdict:
@@ -85,7 +87,7 @@ class Novelty:
             return Verdict.HERE
         self._seen.add(own)
         origin = origin_of(record.id) if record.id else record.origin
-        ids = self._replica.projection.lineage.imported_from(origin) if origin else []
+        ids = self._store.projection.lineage.imported_from(origin) if origin else []
         ids += [record.id] if record.id else []
         if any(self._is_still_here(id, one) for id in ids):
             return Verdict.HERE
@@ -106,34 +108,34 @@ class Novelty:
     def _twins_of(self, scope: str, content: Content) -> dict[Essence, Row]:
         """Read once a batch, since thousands of rows may differ only in their metadata."""
         if (twin := twin_of(scope, content)) not in self._twins:
-            rows = reversed(self._replica.entries.with_twin(twin))
+            rows = reversed(self._store.entries.with_twin(twin))
             self._twins[twin] = {essence(row.scope, row.content()): row for row in rows}
         return self._twins[twin]
 
     @cached_property
     def _originals(self) -> dict[Essence, bytes]:
         """The ids of the entries that have been edited or shared, by what they first said."""
-        replica, originals = self._replica, {}
-        for scope_id, scope in replica.standing().entry_scopes.items():
-            edits = replica.ledger.headers.of_kind(scope_id, Kind.EDIT)
+        store, originals = self._store, {}
+        for scope_id, scope in store.standing().entry_scopes.items():
+            edits = store.replica.ledger.headers.of_kind(scope_id, Kind.EDIT)
             refs: set[Ref] = {edit.target for edit in edits if edit.target}
-            for header in replica.ledger.headers.of_kind(scope_id, Kind.LINK):
-                if link := replica.projection.lineage.link(header.ref.id):
+            for header in store.replica.ledger.headers.of_kind(scope_id, Kind.LINK):
+                if link := store.projection.lineage.link(header.ref.id):
                     refs.add(link.source)
-            for header, payload in replica.runs.read(refs):
+            for header, payload in store.replica.runs.read(refs):
                 if header.log.scope == scope_id and (content := read_body(payload, Content)):
                     originals[essence(scope, content)] = header.ref.id
         return originals
 
     def _is_forgotten(self, id: bytes) -> bool:
-        forgets = self._replica.ledger.headers.naming_id(id)
-        return id == GONE or any(map(self._replica.projection.derivation.withdraws, forgets))
+        forgets = self._store.replica.ledger.headers.naming_id(id)
+        return id == GONE or any(map(self._store.projection.derivation.withdraws, forgets))
 
     def _is_still_here(self, id: bytes, one: Arrival) -> bool:
         """The entry may have been edited or shared since, which an old file must not undo."""
-        row = self._replica.entries.with_id(id)
+        row = self._store.entries.with_id(id)
         if row is None:
-            is_shared = self._replica.projection.lineage.links_from_ids_between(id, id)
+            is_shared = self._store.projection.lineage.links_from_ids_between(id, id)
             return bool(is_shared) and not self._is_forgotten(id)
         is_edited = row.changed_us != row.created_us
         if not one.record.id and not is_edited and row.text != one.content.text:

@@ -24,7 +24,7 @@ _REMOTE_LOCK = ".extracting"
 
 def extract_waiting(memory: "Memory", *, remote: bool) -> None:
     """Only with `remote` is an endpoint asked, and only then can this raise ExtractorError."""
-    local = memory.replica.local
+    local = memory.store.local
     with suppress(StoreError):  # While the home is locked or cannot be written, prompts wait.
         with local.db.read():
             requests, turns = local.waiting.requests(), local.waiting.for_extractor()
@@ -37,9 +37,9 @@ def _extract(
 ) -> None:
     from lorelog.extraction.suggestions import Suggestions  # Most calls never need it.
 
-    local = memory.replica.local
-    settings = memory.replica.settings.read()
-    suggestions = Suggestions(memory.replica, may_save=settings.extract == "auto")
+    local = memory.store.local
+    settings = memory.store.settings.read()
+    suggestions = Suggestions(memory.store, may_save=settings.extract == "auto")
     if requests and suggestions.has_room():
         suggestions.keep([(turn, []) for turn in requests])
     if turns and settings.extract == "off":
@@ -66,10 +66,10 @@ def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:
 def _extract_remotely(
     memory: "Memory", suggestions: "Suggestions", turns: list[WaitingTurn]
 ) -> None:
-    local = memory.replica.local
+    local = memory.store.local
     for turn in turns:
         # An answer takes seconds, in which the user may withdraw their consent or forget a turn.
-        settings = memory.replica.settings.read()
+        settings = memory.store.settings.read()
         if settings.extract == "off" or settings.extractor == BUILTIN or not suggestions.has_room():
             return
         if settings.extract_remotely != settings.extractor:

@@ -10,22 +10,22 @@ from lorelog import limits
 from lorelog.drafts.draft import Draft, Evidence, Source
 from lorelog.drafts.likeness import restatement
 from lorelog.entries.content import EVIDENCE
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.extractor import Fact
 from lorelog.extraction.proof import Author, author_of
 from lorelog.extraction.waiting import WaitingTurn
 from lorelog.memory import Memory
-from lorelog.replica import Replica
 from lorelog.times import to_datetime
 
 
 class Suggestions:
-    def __init__(self, replica: Replica, *, may_save: bool) -> None:
-        self._replica = replica
-        self._local = replica.local
+    def __init__(self, store: EntryStore, *, may_save: bool) -> None:
+        self._store = store
+        self._local = store.local
         self._may_save = may_save
         # The caller's own may be confined to a namespace, which prompts have nothing to do with.
-        self._memory = Memory(replica, embedder="keyword")
+        self._memory = Memory(store, embedder="keyword")
 
     def has_room(self) -> bool:
         """While the list of drafts is full, prompts go on waiting."""
@@ -47,10 +47,8 @@ class Suggestions:
         left = {turn.number: turn for turn, _ in found}
         # A forget takes the two locks in this order too. The memory file waits for the commit.
         with (
-            self._replica.file.around(writes=True),
-            self._replica.db.write(patience_seconds=patience_seconds)
-            if fruitful
-            else nullcontext(),
+            self._store.file.around(writes=True),
+            self._store.db.write(patience_seconds=patience_seconds) if fruitful else nullcontext(),
             local.db.write(patience_seconds=patience_seconds),
         ):
             for turn, facts, author in fruitful:
@@ -108,9 +106,9 @@ class Suggestions:
     @cached_property
     def _entries(self) -> dict[str | None, str]:
         """Each repository's, as one text."""
-        now, texts = self._replica.clock(), defaultdict[str | None, list[str]](list)
-        with self._replica.reading():
-            rows = self._replica.entries.columns_after(0, "repo", "text", "expires_us", "namespace")
+        now, texts = self._store.clock(), defaultdict[str | None, list[str]](list)
+        with self._store.reading():
+            rows = self._store.entries.columns_after(0, "repo", "text", "expires_us", "namespace")
             for repo, text, until, namespace in rows:
                 if namespace is None and (until is None or until > now):
                     texts[repo].append(text)

@@ -14,23 +14,23 @@ from lorelog.entries import versions
 from lorelog.entries.checks import checked_content, checked_text
 from lorelog.entries.content import Edit
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.versions import Revision
 from lorelog.entries.writer import Writer
 from lorelog.log.operation import Kind, NewOperation
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Status
-from lorelog.replica import Replica
 
 _COMPARED_CHARS = 1_000
 _WORD = r"[A-Za-z0-9]+|\S"  # Other scripts may have no spaces.
 
 
 class History:
-    """One entry's versions. All calls need the replica's `writing()`."""
+    """One entry's versions. All calls need the store's `writing()`."""
 
-    def __init__(self, replica: Replica, reader: Reader, table: LineTable, row: Row) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, reader: Reader, table: LineTable, row: Row) -> None:
+        self._store = store
         self._reader = reader
         self._table = table
         self._row = row
@@ -55,14 +55,14 @@ class History:
         if own and _follows(text, self.text_at([own]), base.content.text):
             base = self._merged(self._past([own]))
         if base.content.text == self._row.text:
-            Writer(self._replica, self._reader).edit(self._hidden_twins(), text, {})
+            Writer(self._store, self._reader).edit(self._hidden_twins(), text, {})
             base = self._merged(self._revisions)
         checked_content(text=checked_text(text), created_us=0)
         parents = tuple(head.id for head in base.heads)
-        edit = Edit(parents, replace(base.content, text=text), self._replica.clock(), None, None)
+        edit = Edit(parents, replace(base.content, text=text), self._store.clock(), None, None)
         scope, ref = self._reader.ref(self._row)
-        (made,) = self._replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
-        self._replica.catch_up()
+        (made,) = self._store.replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+        self._store.catch_up()
         return made.id.hex()[:VERSION_CHARS]
 
     def _hidden_twins(self) -> list[Row]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorelog import system
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory_file import lines
 from lorelog.memory_file.folder import Folder
-from lorelog.replica import Replica
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class FileReport:
 
 
 class MemoryFile:
-    def __init__(self, replica: Replica, namespace: str | None) -> None:
+    def __init__(self, store: EntryStore, namespace: str | None) -> None:
         if namespace is not None:
             raise NotAllowedError(
                 "the memory file shows every namespace; open the memory without one to use it"
             )
-        self._replica = replica
-        self._folder = Folder(replica.home.memory_file)
+        self._store = store
+        self._folder = Folder(store.home.memory_file)
 
     @property
     def path(self) -> Path:
@@ -46,13 +46,13 @@ class MemoryFile:
 
     @property
     def is_on(self) -> bool:
-        return self._replica.file.is_on
+        return self._store.file.is_on
 
     def update(self) -> FileReport:
         """Create the file if need be, and apply what is new in it. It then stays current."""
-        with system.explained(self._replica.home.folder):
+        with system.explained(self._store.home.folder):
             system.make_private_folder(self._folder.path)
-            done = self._replica.file.update()
+            done = self._store.file.update()
             if done.unreadable:
                 raise InvalidInputError(f"{self.path}: {done.unreadable}")
             found = self._folder.read()
@@ -71,6 +71,6 @@ class MemoryFile:
                 f"some lines of {self.path} were not saved; mend or delete its "
                 "`# Not saved` comments, then turn it off again"
             )
-        with self._replica.db.write(), system.explained(self._replica.home.folder):
+        with self._store.db.write(), system.explained(self._store.home.folder):
             shutil.rmtree(self._folder.path)
         return report

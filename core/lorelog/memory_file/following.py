@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import EntryTable, Row
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Slot, State, Status
-from lorelog.replica import Replica
 from lorelog.roster.standing import ME
 from lorelog.times import MIN_US
 
@@ -24,10 +24,10 @@ class News:
 
 
 def follow(
-    replica: Replica, reader: Reader, table: LineTable, state: State, kept: Collection[Slot] = ()
+    store: EntryStore, reader: Reader, table: LineTable, state: State, kept: Collection[Slot] = ()
 ) -> News:
     """Catch up, for the next copy. `kept` are removed lines that are to come back."""
-    entries, now, before = replica.entries, replica.clock(), state.position
+    entries, now, before = store.entries, store.clock(), state.position
     state.position = entries.position()
     if state.position.generation == before.generation and now >= state.expired_us:
         ids = [id for _, id in entries.removals_after(before.turn)]

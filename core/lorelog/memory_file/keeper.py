@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 from lorelog import limits
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError
 from lorelog.memory_file import layout, lines
 from lorelog.memory_file.erasure import Erasure
 from lorelog.memory_file.folder import NAME, Folder, Found
 from lorelog.memory_file.following import News, follow
 from lorelog.memory_file.table import LineTable, Slot, State, Status
-from lorelog.replica import Replica
 
 MAX_ROUNDS = 4  # in one call, while an editor keeps saving
 APPEND_FROM_BYTES = 64 * limits.KIB  # A smaller file is as quick to replace, which is safer.
@@ -45,31 +45,31 @@ class _Work:
 class Keeper:
     """It sees every namespace, whichever memory it works for."""
 
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
-        self._reader = Reader(replica, None)
-        self._table = LineTable(replica.db)
-        self._folder = Folder(replica.home.memory_file)
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+        self._reader = Reader(store, None)
+        self._table = LineTable(store.db)
+        self._folder = Folder(store.home.memory_file)
 
     def is_due(self) -> bool:
-        replica = self._replica
-        with replica.db.read():
+        store = self._store
+        with store.db.read():
             state = self._table.state()
-            if replica.projection.behind or replica.entries.position() != state.position:
+            if store.projection.behind or store.entries.position() != state.position:
                 return True
-            now = replica.clock()
+            now = store.clock()
             return (
                 bool(self._table.expired(now)) or now < state.expired_us or self._has_saves(state)
             )
 
     def is_stuck(self) -> bool:
         """Whether the last process to read the file could not apply it."""
-        with self._replica.db.read():
+        with self._store.db.read():
             return self._table.state().unreadable is not None
 
     def unchecked_files(self, *, has_failed: bool) -> list[str]:
         """Each is listed until its user changes or deletes it. A failed round lists the file."""
-        with self._replica.db.read():
+        with self._store.db.read():
             names = {*self._folder.unchanged(self._table.state().unchecked)}
         return sorted(str(self._folder.path / n) for n in names | ({NAME} if has_failed else names))
 
@@ -77,7 +77,7 @@ class Keeper:
         applied = Applied()
         for _ in range(MAX_ROUNDS):
             work = _Work(set(erased))
-            with self._replica.writing():
+            with self._store.writing():
                 if not self._folder.path.exists():
                     break
                 self._table.create()
@@ -87,7 +87,7 @@ class Keeper:
                 else:
                     self._write(state, work)
             if must_read:
-                with self._replica.writing():
+                with self._store.writing():
                     if self._table.state() != state or not self._folder.path.exists():
                         continue  # Another process has taken over.
                     self._write(state, work)
@@ -118,7 +118,7 @@ class Keeper:
             if found.signature == state.written:
                 work.layouts.append(copy.lines)
                 continue
-            outcome = Saving(self._replica, self._reader, self._table, copy).run(work.erased)
+            outcome = Saving(self._store, self._reader, self._table, copy).run(work.erased)
             # The tail of a save, without its heading, says nothing of the lines before it.
             is_whole = name == NAME or copy.number is not None
             remarks = self._ask_to_forget(outcome.removed if is_whole else [], applied)
@@ -128,7 +128,7 @@ class Keeper:
             applied.added += outcome.added
             applied.edited += outcome.edited
             applied.refused += outcome.refused
-            self._replica.catch_up()
+            self._store.catch_up()
             work.gone |= self._follow(state).gone
         state.written = state.unreadable = None
         self._table.set_state(state)
@@ -138,7 +138,7 @@ class Keeper:
             return []
         from lorelog.memory import Memory
 
-        drafts = Memory(self._replica, embedder="keyword").drafts
+        drafts = Memory(self._store, embedder="keyword").drafts
         asked = drafts.request_forgets([slot.id for slot in slots])
         self._table.put(slots[:asked])
         applied.removed += asked
@@ -150,12 +150,12 @@ class Keeper:
 
     def _follow(self, state: State) -> News:
         """A line is out of the file for exactly as long as the request to forget it waits."""
-        local, asked = self._replica.local, set[bytes]()
-        if self._replica.home.local_database.exists():
+        local, asked = self._store.local, set[bytes]()
+        if self._store.home.local_database.exists():
             with local.db.read():
                 asked = local.drafts.asked_by_file()
         kept = [slot for slot in self._table.with_status(Status.REMOVED) if slot.id not in asked]
-        news = follow(self._replica, self._reader, self._table, state, kept)
+        news = follow(self._store, self._reader, self._table, state, kept)
         if needless := asked - {slot.id for slot in self._table.with_status(Status.REMOVED)}:
             with local.db.write():
                 local.drafts.withdraw_for_file(needless)

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.memory_file.table import LineTable, Slot, Status
-from lorelog.replica import Replica
 
 
 class Presence:
     """The marks that have been found in one copy."""
 
-    def __init__(self, replica: Replica, table: LineTable) -> None:
-        self._entries = replica.entries
+    def __init__(self, store: EntryStore, table: LineTable) -> None:
+        self._entries = store.entries
         self._table = table
         self.current = table.lines()
         self.unchanged: set[str] = set()  # Their lines are the current ones, to the letter.

@@ -9,6 +9,7 @@ from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import Content
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory_file import additions, lines
@@ -17,7 +18,6 @@ from lorelog.memory_file.erasure import entry_marked
 from lorelog.memory_file.lines import VERSION_CHARS, Copy, Line
 from lorelog.memory_file.removals import Presence
 from lorelog.memory_file.table import LineTable, Saved, Slot, Status
-from lorelog.replica import Replica
 from lorelog.roster.standing import ME
 
 _VACANT = lines.placeholder("")
@@ -39,16 +39,16 @@ class Outcome:
 
 
 class Saving:
-    """Needs the replica's `writing()`."""
+    """Needs the store's `writing()`."""
 
-    def __init__(self, replica: Replica, reader: Reader, table: LineTable, copy: Copy) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, reader: Reader, table: LineTable, copy: Copy) -> None:
+        self._store = store
         self._reader = reader
         self._table = table
         self._copy = copy
         self._number = copy.number or 0
         self._earlier = table.saved_by(self._number)
-        self._presence = Presence(replica, table)
+        self._presence = Presence(store, table)
         self._outcome = Outcome([_VACANT if s.startswith(lines.REMARK) else s for s in copy.lines])
 
     def run(self, erased: Collection[str]) -> Outcome:
@@ -81,7 +81,7 @@ class Saving:
             for line in same:
                 self._refuse(Line(line.place, line.text, None, ()), _UNKNOWN)
         else:
-            history = History(self._replica, self._reader, self._table, row)
+            history = History(self._store, self._reader, self._table, row)
             known = [line for line in same if history.has_said(line.text)]
             if mark not in self._presence.unchanged:
                 own = (known or same)[0]
@@ -118,14 +118,14 @@ class Saving:
                 self._table.note_saved(self._number, Saved(mark, chars, version))
 
     def _remember(self, typed: list[Line]) -> None:
-        now, new = self._replica.clock(), defaultdict[Content, list[Line]](list)
+        now, new = self._store.clock(), defaultdict[Content, list[Line]](list)
         absent = self._presence.absent() if typed else {}
         for line in typed:
             with self._refusing(line):
                 model = line.mark and entry_marked(self._reader, self._table, line.mark)
                 where = {"repo": model.repo, "namespace": model.namespace} if model else {}
                 _, content = checked_entry({"text": line.text} | where, now, self._reader.namespace)
-                twins = self._replica.entries.with_twin(twin_of(ME, content))
+                twins = self._store.entries.with_twin(twin_of(ME, content))
                 held = absent.get(line.text) or next(
                     (r for r in twins if not r.has_expired(now)), None
                 )
@@ -135,7 +135,7 @@ class Saving:
                 else:
                     new[content].append(line)
         try:
-            refs = Writer(self._replica, self._reader).remember([(ME, one) for one in new])
+            refs = Writer(self._store, self._reader).remember([(ME, one) for one in new])
         except NotAllowedError as error:
             for first, *_ in new.values():
                 self._refuse(first, str(error))
@@ -165,8 +165,8 @@ class Saving:
 
     def _history(self, mark: str) -> History | None:
         slot = self._table.with_mark(mark)
-        row = slot and self._replica.entries.with_id(slot.id)
-        return History(self._replica, self._reader, self._table, row) if row else None
+        row = slot and self._store.entries.with_id(slot.id)
+        return History(self._store, self._reader, self._table, row) if row else None
 
     def _place(self, line: Line, mark: str) -> None:
         self._presence.changed.add(mark)

@@ -14,8 +14,8 @@ from lorelog import system
 from lorelog.errors import LorelogError
 
 if TYPE_CHECKING:
+    from lorelog.entries.store import EntryStore
     from lorelog.memory_file.keeper import Applied, Keeper
-    from lorelog.replica import Replica
 
 
 class _Call(threading.local):
@@ -23,9 +23,9 @@ class _Call(threading.local):
 
 
 class Watch:
-    def __init__(self, replica: "Replica") -> None:
-        self._replica = replica
-        self._folder = str(replica.home.memory_file)
+    def __init__(self, store: "EntryStore") -> None:
+        self._store = store
+        self._folder = str(store.home.memory_file)
         self._call = _Call()
         self._erased: list[str] = []
         self._has_looked = False
@@ -66,7 +66,7 @@ class Watch:
         """A call does not fail for the file's sake. What cannot be done now is done at the next."""
         if self._call.is_open or not self.is_on:
             return
-        with suppress(LorelogError), system.explained(self._replica.home.folder):
+        with suppress(LorelogError), system.explained(self._store.home.folder):
             is_due = force or self._erased or self._keeper.is_due()
             why = self.update().unreadable if is_due else None
             if not (why or self._has_looked) and self.is_stuck:  # as the service has found
@@ -79,7 +79,7 @@ class Watch:
 
     def update(self) -> "Applied":
         erased = list(self._erased)
-        with self._calling(), system.explained(self._replica.home.folder):
+        with self._calling(), system.explained(self._store.home.folder):
             applied = self._keeper.update(erased)
         self._erased[:] = set(self._erased).difference(erased)
         return applied
@@ -96,4 +96,4 @@ class Watch:
     def _keeper(self) -> "Keeper":
         from lorelog.memory_file.keeper import Keeper
 
-        return Keeper(self._replica)
+        return Keeper(self._store)

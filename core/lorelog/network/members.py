@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotFoundError
 from lorelog.network.review import Reviews
-from lorelog.replica import Replica
 from lorelog.roster import recovery_key as spelling
 from lorelog.roster.roster import Device, Person, Roster
 from lorelog.roster.standing import shared_scopes
@@ -32,14 +32,14 @@ class Member:
 class Network:
     """`who` is a person or a device: a name as entries show it, or the start of an id."""
 
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
-        self._membership = replica.membership
-        self.reviews = Reviews(replica)
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+        self._membership = store.replica.membership
+        self.reviews = Reviews(store)
 
     def members(self, *, removed: bool = False) -> list[Member]:
         """Most senior first. With `removed`, also the people and devices that have gone."""
-        standing = self._replica.read_standing()
+        standing = self._store.replica.read_standing()
         roster, identity = standing.roster, standing.identity
         return [
             Member(
@@ -62,18 +62,18 @@ class Network:
 
     def own_names(self) -> tuple[str, str]:
         """What this computer's person and the computer itself are called."""
-        standing = self._replica.read_standing()
+        standing = self._store.replica.read_standing()
         roster, identity = standing.roster, standing.identity
         return roster.people[identity.person].name, roster.devices[identity.device].name
 
     def is_removed(self) -> bool:
         """Whether this computer knows that it has been removed from its network."""
-        with self._replica.db.read():
+        with self._store.db.read():
             return self._membership.is_removed
 
     def describe(self, who: str) -> str:
         """Whom `who` stands for, in words."""
-        roster = self._replica.read_standing().roster
+        roster = self._store.replica.read_standing().roster
         found = roster.find(who)
         if isinstance(found, Person):
             return f"{roster.handles[found.key]} and all their devices"
@@ -82,12 +82,12 @@ class Network:
     def remove(self, who: str, *, recovery_key: str | None = None) -> None:
         """The recovery key makes the removal prevail over any that the removed device signs."""
         recovery = None if recovery_key is None else spelling.read(recovery_key)
-        with self._replica.writing():
-            self._membership.remove(self._replica.standing().roster.find(who), recovery)
+        with self._store.writing():
+            self._membership.remove(self._store.standing().roster.find(who), recovery)
 
     def set_admin(self, who: str, admin: bool) -> None:
-        with self._replica.writing():
-            roster = self._replica.standing().roster
+        with self._store.writing():
+            roster = self._store.standing().roster
             found = roster.find(who)
             person = roster.people.get(found.person) if isinstance(found, Device) else found
             if person is None or person not in roster.members:
@@ -97,58 +97,58 @@ class Network:
     def rename(self, *, person: str | None = None, device: str | None = None) -> None:
         if person is None and device is None:
             raise InvalidInputError("give a new name for the person or the device")
-        with self._replica.writing():
+        with self._store.writing():
             self._membership.rename(person, device)
 
     def resign(self) -> None:
         """Sign this computer's own removal. `Node.leave` does so, and passes it on, first."""
-        with self._replica.writing():
+        with self._store.writing():
             self._membership.resign()
 
     def needs_a_successor(self) -> bool:
         """Whether the team would have no admin without this computer."""
-        with self._replica.db.read():
+        with self._store.db.read():
             membership = self._membership
             return not membership.is_removed and bool(membership.successor(membership.others()))
 
     def hand_over(self) -> None:
         """If this person is the only admin, make the most senior of the others one too."""
-        with self._replica.writing():
-            standing = self._replica.standing()
+        with self._store.writing():
+            standing = self._store.standing()
             self._membership.hand_over(standing.roster.people.keys() - {standing.identity.person})
 
     def leave(self, *, erase: bool = False) -> None:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
-        replica = self._replica
-        with replica.writing():
-            before = replica.standing()
+        store = self._store
+        with store.writing():
+            before = store.standing()
             old_key = before.identity.device
             if _has_had_company(before.roster):
                 self._membership.resign()
-                replica.passage.set_out_alone()
+                store.replica.passage.set_out_alone()
             elif not erase:
                 raise InvalidInputError("this computer is not in a network with others")
             if erase:
                 # What was written in a network of one has no other copy, so it stays.
                 for roster in filter(_has_had_company, before.rosters.values()):
                     for scope in shared_scopes(roster):
-                        replica.ledger.drop(scope)
-                replica.projection.reset()
-            rotated = replica.standing().identity.device != old_key
+                        store.replica.ledger.drop(scope)
+                store.projection.reset()
+            rotated = store.standing().identity.device != old_key
         if rotated:
-            replica.keyring.discard_device_key(old_key)
+            store.replica.keyring.discard_device_key(old_key)
 
     def recovery_key(self) -> str | None:
         """The key, for as long as it waits in the home to be written down."""
-        key = self._replica.keyring.recovery_key(self._person())
+        key = self._store.replica.keyring.recovery_key(self._person())
         return spelling.spell(key) if key else None
 
     def discard_recovery_key(self) -> None:
         """Delete the key from the home, once it is safe elsewhere."""
-        self._replica.keyring.discard_recovery_key(self._person())
+        self._store.replica.keyring.discard_recovery_key(self._person())
 
     def _person(self) -> bytes:
-        return self._replica.read_standing().identity.person
+        return self._store.replica.read_standing().identity.person
 
 
 def _has_had_company(roster: Roster) -> bool:

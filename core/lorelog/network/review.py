@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from lorelog.entries.content import Link, read_body
+from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import read_revision
 from lorelog.errors import InvalidInputError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
 from lorelog.log.operation import Header, Kind, NewOperation
 from lorelog.prefixes import only_match
-from lorelog.replica import Replica
 from lorelog.roster.authority import Verdict
 from lorelog.roster.standing import ROSTER
 
@@ -38,35 +38,35 @@ class _Found:
 
 
 class Reviews:
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
 
     def pending(self) -> list[Held]:
         # Catching up can settle some, by forgetting the other end of a shared entry.
-        with self._replica.reading():
+        with self._store.reading():
             return [found.held for found in self._pending()]
 
     def decide(self, ids: Collection[str], *, accept: bool) -> list[Held]:
         """Accepted operations count from now on. A rejected entry or edit is erased."""
-        replica = self._replica
-        with replica.writing():
+        store = self._store
+        with store.writing():
             pending = list(self._pending())
             by_id = {found.held.id: found for found in pending}
             chosen = {f.held.id: f for id in ids if (f := by_id.get(id) or _only(pending, id))}
             for (scope, device), group in groupby(sorted(chosen.values(), key=_place), _place):
                 decided = list(group)
                 decided_ids = [bytes.fromhex(found.held.id) for found in decided]
-                replica.membership.review(scope, device, decided_ids, accept=accept)
+                store.replica.membership.review(scope, device, decided_ids, accept=accept)
                 written = [f.header for f in decided if f.header and f.header.kind != Kind.FORGET]
                 if not accept:
                     # Edits made on top of these are rebased now, while they can still be compared.
-                    replica.catch_up()
+                    store.catch_up()
                     forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
-                    replica.append(replica.standing().scopes[scope], forgets)
+                    store.replica.append(store.standing().scopes[scope], forgets)
         return [found.held for found in chosen.values()]
 
     def _pending(self) -> Iterator[_Found]:
-        standing = self._replica.standing()
+        standing = self._store.standing()
         for signed in standing.roster.void_admissions:
             names = ", ".join(standing.roster.handles[grant.device] for grant in signed.grants)
             who = standing.signature_of(signed.author)
@@ -80,17 +80,19 @@ class Reviews:
                 yield _Found(held, header.log.device, header)
 
     def _held_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
-        replica = self._replica
-        cuts = replica.standing().cuts
-        for log in replica.runs.tips_in(scope):
-            for run in replica.runs.after(log.id) if (scope, log.device) in cuts else ():
+        store = self._store
+        cuts = store.standing().cuts
+        for log in store.replica.runs.tips_in(scope):
+            for run in store.replica.runs.after(log.id) if (scope, log.device) in cuts else ():
                 for index in range(len(run)):
                     header = run.header(index)
                     if (
                         header.kind in _REVIEWABLE
-                        and replica.authority.verdict(header) is Verdict.HELD
-                        and not replica.ledger.is_forgotten(scope, header.target or header.ref)
-                        and not replica.ledger.is_forgotten(scope, header.ref)
+                        and store.replica.authority.verdict(header) is Verdict.HELD
+                        and not store.replica.ledger.is_forgotten(
+                            scope, header.target or header.ref
+                        )
+                        and not store.replica.ledger.is_forgotten(scope, header.ref)
                     ):
                         yield header, run.payload(index)
 
@@ -98,7 +100,7 @@ class Reviews:
         link = read_body(payload, Link) if header.kind == Kind.LINK else None
         target = link.source if link else header.target if header.kind == Kind.FORGET else None
         if target:
-            targets = self._replica.runs.read([target])
+            targets = self._store.replica.runs.read([target])
             return next((self._text(*t) for t in targets if t[0].kind in _WRITTEN), None)
         revision = read_revision(header, payload)
         return revision.content.text if revision else None

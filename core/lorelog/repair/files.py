@@ -5,13 +5,14 @@ from contextlib import closing
 from pathlib import Path
 
 from lorelog import system
+from lorelog.entries.store import EntryStore
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
 from lorelog.log.audit import Fault
+from lorelog.parts import open_store
 from lorelog.repair.known_databases import local_database, workspace_database
 from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import SideDatabase
 from lorelog.repair.state import rebuild_if_damaged
-from lorelog.replica import Replica
 from lorelog.store.home import Home
 from lorelog.store.settings import SettingsFile
 
@@ -29,21 +30,21 @@ def mend_files(
     for database in (local_database(home), workspace_database(home), *others):
         database.mend(report)
     rebuild_if_damaged(home, report, may_start_over=may_start_over)
-    with closing(Replica(home)) as replica:
-        _mend_keys(replica, report)
+    with closing(open_store(home)) as store:
+        _mend_keys(store, report)
     with system.explained(home.folder):
         home.damage_mark.unlink(missing_ok=True)
     return report
 
 
-def damaged_files(replica: Replica, others: Sequence[SideDatabase] = ()) -> list[Fault]:
+def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> list[Fault]:
     """Those besides `state.db`, which `Memory.verify` checks."""
-    home, identity = replica.home, replica.read_standing().identity
+    home, identity = store.home, store.replica.read_standing().identity
     databases = (local_database(home), workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
-    paths += _damaged_keys(replica)
+    paths += _damaged_keys(store)
     faults = [Fault(f"{path} is damaged") for path in paths]
-    for check in (replica.settings.check, lambda: replica.keyring.device_key(identity.device)):
+    for check in (store.settings.check, lambda: store.replica.keyring.device_key(identity.device)):
         try:
             check()
         except DamagedError as error:
@@ -69,21 +70,21 @@ def _mend_settings(home: Home, report: Repaired, *, is_unattended: bool) -> None
             )
 
 
-def _damaged_keys(replica: Replica) -> list[Path]:
-    standing, saved = replica.read_standing(), replica.identity_file
+def _damaged_keys(store: EntryStore) -> list[Path]:
+    standing, saved = store.replica.read_standing(), store.replica.identity_file
     device = standing.roster.devices[standing.identity.device]
-    keys = replica.keyring.damaged(device.key, device.person, device.certificate)
+    keys = store.replica.keyring.damaged(device.key, device.person, device.certificate)
     return [*keys, saved.path] if saved.path.exists() and not saved.read() else keys
 
 
-def _mend_keys(replica: Replica, report: Repaired) -> None:
-    keyring, identity = replica.keyring, replica.read_standing().identity
-    damaged = _damaged_keys(replica)
+def _mend_keys(store: EntryStore, report: Repaired) -> None:
+    keyring, identity = store.replica.keyring, store.replica.read_standing().identity
+    damaged = _damaged_keys(store)
     for path in (path for path in damaged if path.suffix == ".pem"):
         path.unlink()  # The next connection writes it.
-    replica.save_identity()
+    store.replica.save_identity()
     keyring.make_copies(identity.device, identity.person)
-    beyond_help = _damaged_keys(replica)
+    beyond_help = _damaged_keys(store)
     report.mended += [
         f"{path} was damaged, and was made again from its copy."
         for path in damaged
@@ -99,7 +100,7 @@ def _mend_keys(replica: Replica, report: Repaired) -> None:
         keyring.device_key(identity.device)
     except DamagedError:
         raise StoreError(
-            f"both copies of this computer's key in {replica.home.keys} are lost, so it can read "
+            f"both copies of this computer's key in {store.home.keys} are lost, so it can read "
             "but not write or sync; put them back from a backup, or `lorelog export`, and join "
             "or restore from a new home"
         ) from None

@@ -11,15 +11,16 @@ from contextlib import closing, suppress
 from lorelog.encoding import decode, encode
 from lorelog.entries.content import Content, Link, read_body
 from lorelog.entries.derivation import twin_of
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row, is_unchanged
 from lorelog.errors import DamagedError, StoreError
 from lorelog.log.absence_table import Absence, State
 from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
 from lorelog.log.run import Run
 from lorelog.memory_file import table as file_table
+from lorelog.parts import open_store
 from lorelog.repair.report import Repaired
 from lorelog.repair.runs import MALFORMED, FoundRuns, authentic_runs, headers_in
-from lorelog.replica import Replica
 from lorelog.roster import names
 from lorelog.roster.authority import IDENTITY
 from lorelog.roster.standing import Identity
@@ -48,21 +49,21 @@ def rebuild_if_damaged(
     if _is_sound(home):
         return report
     report.was_rebuilt = True
-    with closing(Replica(home, in_memory=True)) as new, replacing(new.db, keep_old=False) as old:
+    with closing(open_store(home, in_memory=True)) as new, replacing(new.db, keep_old=False) as old:
         _Rebuilding(new, old, report).run(may_start_over=may_start_over)
     shutil.rmtree(home.views, ignore_errors=True)
-    with closing(Replica(home)) as replica:
-        with replica.writing():  # This wakes the home's other processes too.
-            replica.db.mark_erasure()
-        replica.save_identity()
+    with closing(open_store(home)) as store:
+        with store.writing():  # This wakes the home's other processes too.
+            store.db.mark_erasure()
+        store.replica.save_identity()
     return report
 
 
 def _is_sound(home: Home) -> bool:
     try:
-        with closing(Replica(home)) as replica:
-            replica.scrub()
-            return not verify_state(replica)
+        with closing(open_store(home)) as store:
+            store.replica.scrub()
+            return not verify_state(store)
     except Exception as error:
         if may_be_damage(error):
             return False
@@ -72,10 +73,10 @@ def _is_sound(home: Home) -> bool:
 class _Rebuilding:
     """Needs a write transaction on the new database."""
 
-    def __init__(self, new: Replica, old: Salvage, report: Repaired) -> None:
+    def __init__(self, new: EntryStore, old: Salvage, report: Repaired) -> None:
         self._new, self._old, self._report = new, old, report
-        self._ledger = new.ledger
-        self._saved = new.identity_file.read()
+        self._ledger = new.replica.ledger
+        self._saved = new.replica.identity_file.read()
         self._own: set[LogName] = set()  # the logs that this home alone has written
         self._facts = old.facts()
         self._rows = {row.id: row for row in map(_sound_row, old.rows("entries")) if row}
@@ -96,14 +97,15 @@ class _Rebuilding:
         for name, value in self._facts.items():
             if not name.startswith(_DERIVED_FACTS):
                 new.db.set_fact(name, value)
-        new.note_repair(new.clock())
+        new.replica.note_repair(now_us := new.clock())
+        new.entries.start_generation(now_us)
         new.db.rows(file_table.SCHEMA)
         if identity is None:
             self._start_over()
             return
         logs = self._logs(identity)
         found = self._restore_logs(logs, identity)
-        new.authority.become(self._ledger, identity)
+        new.replica.authority.become(self._ledger, identity)
         self._keep_rows(logs, found)
         self._forget_again()
         self._link_again(found, identity)
@@ -115,7 +117,9 @@ class _Rebuilding:
     def _identity(self) -> Identity | None:
         with suppress(KeyError, DamagedError, *MALFORMED):
             identity = decode(self._facts[IDENTITY], Identity)
-            self._new.keyring.device_key(identity.device)  # An older file has no checksum for it.
+            self._new.replica.keyring.device_key(
+                identity.device
+            )  # An older file has no checksum for it.
             return identity
         return self._saved.identity if self._saved else None
 
@@ -125,8 +129,8 @@ class _Rebuilding:
         if archive := new.settings.read().archive:
             report.left_archive = archive
             new.settings.set("archive", None)
-        recovery = new.keyring.any_recovery_key()
-        new.passage.begin(*names.first_names(None, None), recovery)
+        recovery = new.replica.keyring.any_recovery_key()
+        new.replica.passage.begin(*names.first_names(None, None), recovery)
         who = "still yours" if recovery else "under a new recovery key"
         report.not_saved.append(
             f"{new.db.path} was lost, and with it who this computer was. It is now a new device, "
@@ -143,19 +147,19 @@ class _Rebuilding:
                     logs[number] = log
                     own |= {log} if is_own == 1 and log.device == identity.device else set()
         for _, log in sorted(logs.items()):
-            self._new.runs.add_log(log, own=log in own)
+            self._new.replica.runs.add_log(log, own=log in own)
         return logs
 
     def _restore_logs(self, logs: Mapping[int, LogName], identity: Identity) -> FoundRuns:
         new, key = self._new, None
         with suppress(DamagedError):
-            key = new.keyring.device_key(identity.device)
+            key = new.replica.keyring.device_key(identity.device)
         found = authentic_runs(self._old, logs, self._headers, self._rows, key)
         absences = dict(self._absences())
         runs = [*found.runs.values(), *(self._saved.runs() if self._saved else ())]
         for run in sorted(runs, key=lambda run: run.first_seq):
-            held = new.runs.held_count(run)
-            if held < len(run) and (run.first_seq == 1 or new.runs.holds(run.parent)):
+            held = new.replica.runs.held_count(run)
+            if held < len(run) and (run.first_seq == 1 or new.replica.runs.holds(run.parent)):
                 self._ledger.restore(run.from_index(held), absences, own=run.log in self._own)
         for run in found.shortened:
             absent = (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one)
@@ -172,7 +176,7 @@ class _Rebuilding:
 
     def _note_lost_ends(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """A peer may hold more of such a log, so this computer goes on in a new one."""
-        runs = self._new.runs
+        runs = self._new.replica.runs
         ends = [(run.log, run.tip) for run in found.runs.values()]
         for number, seq, id in self._old.rows("tips") if found.has_lost_some else ():
             if number in logs and isinstance(seq, int) and isinstance(id, bytes) and seq > 0:
@@ -188,26 +192,26 @@ class _Rebuilding:
         new, rows = self._new, dict[bytes, Row]()
         for row in self._rows.values():
             if log := logs.get(row.log):
-                rows[row.id] = row._replace(log=new.runs.number_of(log.id))
+                rows[row.id] = row._replace(log=new.replica.runs.number_of(log.id))
         kept = sorted({row.number: row for row in rows.values()}.values())
         # A run that no longer links to its log may hold an entry whose row is lost too.
         shared = {link.source.id for link in _links_in(found.runs.values()).values()}
-        for run in (run for run in found.runs.values() if not new.runs.holds(run.tip)):
+        for run in (run for run in found.runs.values() if not new.replica.runs.holds(run.tip)):
             derived, _ = new.projection.derivation.rows(run, range(len(run)))
             for fields in (fields for id, fields in derived.items() if fields and id not in rows):
                 if fields[0] in shared:
                     continue  # It had no row because its team copy shows in its place.
                 kept.append(Row(kept[-1].number + 1 if kept else 1, *fields))
         new.entries.add(kept)
-        numbered = new.runs.names()
+        numbered = new.replica.runs.names()
         entries = (_header_of(row, numbered[row.log]) for row in kept)
         edits = (header for header in self._lost_headers() if header.kind == Kind.EDIT)
-        self._ledger.damage.add(h for h in (*entries, *edits) if not new.runs.holds(h.ref))
+        self._ledger.damage.add(h for h in (*entries, *edits) if not new.replica.runs.holds(h.ref))
 
     def _forget_again(self) -> None:
         """Carry out the forgets that are held, and write again those of ours that are lost."""
         new, ledger = self._new, self._ledger
-        for scope, device in {(log.scope, log.device) for log in new.runs.names().values()}:
+        for scope, device in {(log.scope, log.device) for log in new.replica.runs.names().values()}:
             ledger.reconsider(scope, device)
         device = new.standing().identity.device
         for header in self._lost_headers():
@@ -219,16 +223,18 @@ class _Rebuilding:
     def _link_again(self, found: FoundRuns, identity: Identity) -> None:
         """Without its link, a shared entry's personal original would show again and outlive it."""
         for header, link in _links_in(found.runs.values()).items():
-            if header.log.device == identity.device and not self._new.runs.holds(header.ref):
+            if header.log.device == identity.device and not self._new.replica.runs.holds(
+                header.ref
+            ):
                 self._append(header.log.scope, NewOperation(Kind.LINK, encode(link)))
 
     def _append(self, scope: bytes, operation: NewOperation) -> None:
         with suppress(DamagedError):  # Without its key this computer can sign nothing.
-            self._ledger.append(self._new.membership.key, scope, [operation])
+            self._ledger.append(self._new.replica.membership.key, scope, [operation])
 
     def _lost_headers(self) -> list[Header]:
         """Where the log has another operation in its place, it is the index that was damaged."""
-        return [h for h in self._headers if not self._new.runs.any_at(h.ref.log, h.ref.seq)]
+        return [h for h in self._headers if not self._new.replica.runs.any_at(h.ref.log, h.ref.seq)]
 
     def _keep_the_rest(self) -> None:
         new, old = self._new, self._old
@@ -243,7 +249,7 @@ class _Rebuilding:
             [row for row in old.rows("origins") if all(isinstance(id, bytes) for id in row)]
         )
         for device, addresses in self._addresses().items():
-            new.peers.add_addresses(device, addresses, first_hand=True)
+            new.replica.peers.add_addresses(device, addresses, first_hand=True)
         for table in _COPIED_TABLES:
             old.copy(table)
 
@@ -267,7 +273,7 @@ class _Rebuilding:
             )
 
     def _is_lacking(self, header: Header) -> bool:
-        held = self._new.runs.read([header.ref])
+        held = self._new.replica.runs.read([header.ref])
         return not held or self._ledger.absences.state(header.ref) is State.WANTED
 
 

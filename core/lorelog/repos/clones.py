@@ -13,11 +13,11 @@ from pathlib import Path
 from lorelog import limits
 from lorelog.encoding import encode
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.git import Clone, clone_at, repository_at
 from lorelog.log.operation import Kind, NewOperation
-from lorelog.replica import Replica
 from lorelog.repos import former, names
 from lorelog.repos.aliases import Alias
 from lorelog.repos.marks import Marks
@@ -30,16 +30,16 @@ _RECHECKED_ENTRIES = 1_000  # Looking through this many again costs less than no
 
 
 class Clones:
-    def __init__(self, replica: Replica, reader: Reader, move: Callable[[Row, str], None]) -> None:
+    def __init__(self, store: EntryStore, reader: Reader, move: Callable[[Row, str], None]) -> None:
         """`move` files an entry under another repository."""
-        self._replica = replica
+        self._store = store
         self._reader = reader
         self._move = move
-        self._aliases = replica.projection.aliases
+        self._aliases = store.projection.aliases
         self._table = self._aliases.table
 
     def known(self) -> Names:
-        with self._replica.reading():
+        with self._store.reading():
             return self._aliases.known()
 
     def follow(self, clone: Clone, *, moves_entries: bool = True) -> None:
@@ -47,17 +47,17 @@ class Clones:
 
         A home that cannot be written, or a removed device, does so at a later time.
         """
-        with self._replica.reading():
+        with self._store.reading():
             known, in_use = self._aliases.known(), self._names_in_use()
         seen = known.clones.get(clone.key)
         with suppress(StoreError, NotAllowedError):
             if former.has_news(clone, known, in_use) or _names_to_leave(known, clone):
-                with self._replica.writing():
+                with self._store.writing():
                     self._note_name(clone)
                     if moves_entries:
                         self._bring_entries(clone)
             elif seen != as_known(clone, seen):
-                with self._replica.db.write(durable=False, patience_seconds=0):
+                with self._store.db.write(durable=False, patience_seconds=0):
                     self._table.put_clone(as_known(clone, seen))
 
     def announce(self, clone: Clone) -> None:
@@ -71,32 +71,32 @@ class Clones:
         untold = {one for one in known.all_of(now) if known.for_team(one) != known.for_team(now)}
         if not (seen and untold):
             return
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         if not settings.team or Marks(settings.never_share, known).around(clone):
             return
-        with self._replica.reading():
-            last = self._replica.entries.position().number
+        with self._store.reading():
+            last = self._store.entries.position().number
             numbers = self._table.team_entries_after(seen.announced, now)
             used = self._in_team_log(untold, numbers)
         written = names.canonical(clone.remotes.get(clone.name, ""))
         if numbers and written in untold and names.has_host(written) and not names.is_public(now):
             used.add(written)
         if numbers or last - seen.announced > _RECHECKED_ENTRIES:
-            with suppress(StoreError, NotAllowedError), self._replica.writing():
+            with suppress(StoreError, NotAllowedError), self._store.writing():
                 self.write(TEAM, ((old, now) for old in sorted(set(map(known.for_team, used)))))
                 self._table.put_clone(seen._replace(announced=last))
 
     def write(self, scope: str, pairs: Iterable[tuple[str, str | None]]) -> None:
-        """Append aliases. Needs the replica's `writing()`."""
-        replica = self._replica
+        """Append aliases. Needs the store's `writing()`."""
+        store = self._store
         for pair in pairs:
             if find_secret_in(pair) or any(len(one or "") > limits.MAX_LABEL_CHARS for one in pair):
                 continue  # No entry can be filed under such a name.
             latest = max((alias.at_us for alias, _ in self._aliases.held()), default=0)
-            alias = Alias(*pair, min(max(replica.clock(), latest + 1), MAX_US))
+            alias = Alias(*pair, min(max(store.clock(), latest + 1), MAX_US))
             operation = NewOperation(Kind.ALIAS, encode(alias))
-            replica.append(replica.standing().scopes[scope], [operation])
-        replica.catch_up()
+            store.replica.append(store.standing().scopes[scope], [operation])
+        store.catch_up()
 
     def _note_name(self, clone: Clone) -> None:
         known, name = self._aliases.known(), names.canonical(clone.name)
@@ -164,7 +164,7 @@ class Clones:
         return is_near and self._has_written(clone, old)
 
     def _has_written(self, clone: Clone, name: str) -> bool:
-        repo, device = self._aliases.known().current(name), self._replica.standing().identity.device
+        repo, device = self._aliases.known().current(name), self._store.standing().identity.device
         is_certain = bool(self._table.written_in(clone.key, repo))
         return is_certain or self._table.has_unplaced(repo, device, clone.born_us)
 
@@ -173,20 +173,20 @@ class Clones:
         known = self._aliases.known()
         for old in _names_to_leave(known, clone):
             ids = self._table.written_in(clone.key, known.current(old))
-            for row in self._replica.entries.with_ids(ids).values():
+            for row in self._store.entries.with_ids(ids).values():
                 with suppress(NotAllowedError, InvalidInputError):  # It stays where it is.
                     self._move(row, clone.name)
             self._table.put_former(clone.key, old, is_left=True)
 
     def _names_in_use(self) -> set[str]:
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         marked = map(names.repository_name, (*settings.never_share, *settings.no_capture))
         return self._table.with_entries().union(marked)
 
     def _in_team_log(self, wanted: set[str], numbers: list[int]) -> set[str]:
         """Those of the names that some of these entries record in the present team's log."""
-        team, missing = self._replica.standing().scopes[TEAM], set(wanted)
-        for row in self._replica.entries.with_numbers(numbers):
+        team, missing = self._store.standing().scopes[TEAM], set(wanted)
+        for row in self._store.entries.with_numbers(numbers):
             if missing and self._reader.ref(row)[0] == team:
                 recorded = (one.content.repo or "" for one in self._reader.revisions(row))
                 missing.difference_update(map(names.canonical, recorded))

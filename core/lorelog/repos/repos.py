@@ -13,10 +13,10 @@ from lorelog import git
 from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Content
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, StoreError
 from lorelog.log.operation import Ref
-from lorelog.replica import Replica
 from lorelog.repos import names, typed
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
@@ -42,15 +42,15 @@ class Repos:
 
     def __init__(
         self,
-        replica: Replica,
+        store: EntryStore,
         reader: Reader,
         move: Callable[[Row, str], None],
         folder: git.Folder | None,
     ) -> None:
-        self._replica = replica
-        self._aliases = replica.projection.aliases
+        self._store = store
+        self._aliases = store.projection.aliases
         self._folder = folder
-        self._clones = Clones(replica, reader, move)
+        self._clones = Clones(store, reader, move)
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
 
@@ -99,7 +99,7 @@ class Repos:
         """Make another name one of this repository's."""
         here, other = self._required(self.here()), self.meant(given)
         if other != here:
-            with self._replica.writing():
+            with self._store.writing():
                 if self.known().all_of(other) == [other]:
                     self._take_back(other)  # Aliases that contradict it would void this one too.
                 self._clones.write(ME, [(other, here)])
@@ -113,7 +113,7 @@ class Repos:
         if not (name := typed.matching(given.strip(), others)):
             had = typed.choices(others) or "none"
             raise InvalidInputError(f"that is not one of this repository's other names ({had})")
-        with self._replica.writing():
+        with self._store.writing():
             self._take_back(name)
         self._follow(self.clone)
         return self.describe()
@@ -129,11 +129,11 @@ class Repos:
         Marking a folder also marks those of its other remotes that entries are filed under.
         """
         clone, name = self._to_mark(given)
-        with self._replica.reading():
+        with self._store.reading():
             filed = self._aliases.table.with_entries()
         remotes = filed.intersection(map(names.canonical, clone.remotes if clone else ()))
         others = sorted(one for one in remotes if not names.is_template_of(one, name))
-        self._store(setting, [*self._stored(setting), name, *others])
+        self._save(setting, [*self._stored(setting), name, *others])
         return self._described(clone, name)
 
     def unmark(self, setting: str, given: str | None = None) -> Repository:
@@ -142,13 +142,13 @@ class Repos:
         clone, name = (None, given) if given in self._stored(setting) else self._to_mark(given)
         marks = Marks(self._stored(setting), self.known())
         lifted = {name, *(marks.on_clone(clone) if clone else marks.on(name))}
-        self._store(setting, [mark for mark in self._stored(setting) if mark not in lifted])
+        self._save(setting, [mark for mark in self._stored(setting) if mark not in lifted])
         return self._described(clone, name)
 
     def set_marks(self, setting: str, given: str) -> None:
         """Replace the marks by a list with commas between. Those that stay are left as they are."""
         stored, items = self._stored(setting), filter(None, map(str.strip, given.split(",")))
-        self._store(setting, [one if one in stored else self._to_mark(one)[1] for one in items])
+        self._save(setting, [one if one in stored else self._to_mark(one)[1] for one in items])
 
     # For the writer
 
@@ -157,7 +157,7 @@ class Repos:
 
         From a never-share folder no new text goes to the team, whatever it is filed under.
         """
-        rule = NeverShare(self._replica)
+        rule = NeverShare(self._store)
         marks = [mark for origin in set(origins) for mark in self._marks_on(rule, *origin)]
         if new_text and rule.marks:
             marks += rule.marks.around(self.clone)
@@ -168,7 +168,7 @@ class Repos:
         if row.scope in SHARED:
             self.require_sharing([(row.repo, None), (repo, None)], new_text=new_text)
         elif repo != row.repo:
-            rule = NeverShare(self._replica)
+            rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
 
     def with_current_name(self, content: Content) -> Content:
@@ -201,8 +201,8 @@ class Repos:
     def _take_back(self, name: str) -> None:
         """Void the aliases that have a name, for the team too if it knows of any."""
         scopes = {scope for one, scope in self._aliases.held() if name in (one.former, one.name)}
-        if is_told := self._replica.standing().scopes[TEAM] in scopes:
-            NeverShare(self._replica).require_none()
+        if is_told := self._store.standing().scopes[TEAM] in scopes:
+            NeverShare(self._store).require_none()
         if scopes:
             self._clones.write(TEAM if is_told else ME, [(name, None)])
 
@@ -260,11 +260,11 @@ class Repos:
         raise typed.unknown(set(map(known.current, every)))
 
     def _all_names(self) -> set[str]:
-        with self._replica.reading():
+        with self._store.reading():
             table = self._aliases.table
             found = table.all_with_entries() | table.current_names().keys()
             found |= {clone.name for clone in self._aliases.known().clones.values()}
-        if (local := self._replica.local).is_in_use:
+        if (local := self._store.local).is_in_use:
             with suppress(StoreError), local.reading():
                 found |= set(local.sessions.all_repos())
         marked = (names.repository_name(one) for s in MARK_SETTINGS for one in self._stored(s))
@@ -277,11 +277,11 @@ class Repos:
         return list({clone.key: clone for clone in found if clone and clone.key in known}.values())
 
     def _stored(self, setting: str) -> tuple[str, ...]:
-        stored: tuple[str, ...] = getattr(self._replica.settings.read(), setting)
+        stored: tuple[str, ...] = getattr(self._store.settings.read(), setting)
         return stored
 
-    def _store(self, setting: str, marks: Iterable[str]) -> None:
-        self._replica.settings.set(setting, list(dict.fromkeys(marks)))
+    def _save(self, setting: str, marks: Iterable[str]) -> None:
+        self._store.settings.set(setting, list(dict.fromkeys(marks)))
         for clone in self._known_clones():  # Entries that follow their clone come under its mark.
             self._clones.follow(clone)
 

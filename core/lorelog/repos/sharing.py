@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable
 
+from lorelog.entries.store import EntryStore
 from lorelog.errors import NotAllowedError
-from lorelog.replica import Replica
 from lorelog.repos.marks import Marks
 
 
 class NeverShare:
     """The marks as they are when this is made."""
 
-    def __init__(self, replica: Replica) -> None:
-        self._local = replica.local
-        self._settings = replica.settings.read()
+    def __init__(self, store: EntryStore) -> None:
+        self._local = store.local
+        self._settings = store.settings.read()
         known = None
         if self._settings.never_share:
-            with replica.db.read():
-                known = replica.projection.aliases.known()
+            with store.db.read():
+                known = store.projection.aliases.known()
         self.marks = Marks(self._settings.never_share, known)
 
     def on(self, repo: str | None, session: str | None = None) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 
 from lorelog import git
 from lorelog.entries.checks import checked_repo
+from lorelog.entries.store import EntryStore
 from lorelog.errors import AmbiguousError, InvalidInputError
-from lorelog.replica import Replica
 from lorelog.repos import names
 
 IN_FULL = "give its folder, its URL or host/owner/name"
@@ -57,7 +57,7 @@ def choices(known: Collection[str]) -> str:
     return ", ".join(sorted(known)[:_CHOICES_SHOWN]) + ", …" * (len(known) > _CHOICES_SHOWN)
 
 
-def among_shared(replica: Replica, typed: str | None) -> str | None:
+def among_shared(store: EntryStore, typed: str | None) -> str | None:
     """For a workspace's agents, who may learn only of the repositories that the team has.
 
     A name that fits none is kept, since a program may file its facts under a label of its own.
@@ -65,6 +65,6 @@ def among_shared(replica: Replica, typed: str | None) -> str | None:
     name = checked_repo(typed)
     if not name or names.has_host(name):
         return name
-    with replica.reading():
-        shared = replica.projection.aliases.table.with_shared_entries()
+    with store.reading():
+        shared = store.projection.aliases.table.with_shared_entries()
     return matching(name, shared) or name

@@ -10,10 +10,10 @@ import msgspec
 
 from lorelog import limits
 from lorelog.entries.filters import Filter
+from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.extraction.proof import prompts_by_others
 from lorelog.prefixes import only_match
-from lorelog.replica import Replica
 from lorelog.roster.standing import ME
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
@@ -25,9 +25,9 @@ from lorelog.times import to_datetime
 class Sessions:
     """An id may be cut to a unique prefix."""
 
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
-        self._local = replica.local
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+        self._local = store.local
 
     def latest(self, limit: int | None = None, *, prefix: str = "") -> list[Session]:
         if not self._local.is_in_use:
@@ -46,7 +46,7 @@ class Sessions:
         self, limit: int | None = None, *, prefix: str = ""
     ) -> Iterator[tuple[Session, list[SessionEvent]]]:
         """Every session with its events, which have no text while `turns` is off."""
-        with_text = self._replica.settings.read().turns
+        with_text = self._store.settings.read().turns
         for session in self.latest(limit, prefix=prefix):
             with self._local.db.read():  # one at a time, so as not to hold up an erasure
                 events = self._events(session.id, with_text=with_text)
@@ -107,7 +107,7 @@ class Sessions:
             table = self._local.sessions
             if started_in and not table.has_ended(started_in):
                 return started_in
-            active = table.open_sessions(agent, repo, self._replica.clock() - ACTIVE_US)
+            active = table.open_sessions(agent, repo, self._store.clock() - ACTIVE_US)
             return active[0] if len(active) == 1 else None
         return started_in
 
@@ -115,11 +115,11 @@ class Sessions:
         """Turns are personal, and have no tags, namespace or pin."""
         if only.scopes not in (None, (ME,)) or only.devices is not None:
             return []
-        if not self._replica.settings.read().turns:
+        if not self._store.settings.read().turns:
             return []
-        if not self._replica.home.local_database.exists():
+        if not self._store.home.local_database.exists():
             return []  # The home cannot be written, so the spool has not been absorbed.
-        return self._local.turns.search(query, only, self._replica.clock())
+        return self._local.turns.search(query, only, self._store.clock())
 
     def _events(self, session: str, *, with_text: bool) -> list[SessionEvent]:
         return [

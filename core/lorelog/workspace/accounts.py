@@ -28,9 +28,9 @@ def namespace_of(person: bytes) -> str:
 class Account:
     def __init__(self, memory: Memory, db: Database, person: bytes) -> None:
         self._whole = memory
-        self._own = Memory(memory.replica, embedder="keyword", namespace=namespace_of(person))
-        self._replica = memory.replica
-        self._local = memory.replica.local
+        self._own = Memory(memory.store, embedder="keyword", namespace=namespace_of(person))
+        self._store = memory.store
+        self._local = memory.store.local
         self._db = db
         self._table = AccountTable(db)
         self._person = person
@@ -46,12 +46,14 @@ class Account:
         for upload in uploads:
             self.open(is_unread=any(call.summary for call in upload.calls))
             with self._local.db.write():
-                self._store(f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload.masked())
+                self._store_upload(
+                    f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload.masked()
+                )
 
     def evaluate(self) -> None:
         """Read their latest full uploads, if any is new and the month's quota allows."""
-        quota = self._replica.settings.read().workspace_quota
-        month = f"{to_datetime(self._replica.clock()):%Y-%m}"
+        quota = self._store.settings.read().workspace_quota
+        month = f"{to_datetime(self._store.clock()):%Y-%m}"
         with self._db.read():
             is_spent = quota and self._table.evaluations(self._person, month) >= quota
             if is_spent or not self._table.is_unread(self._person):
@@ -101,7 +103,7 @@ class Account:
     def close(self, *, with_shared_lessons: bool = False) -> None:
         with self._db.write():  # first, so that another process draws nothing more from them
             TurnTable(self._db).remove_rooms_of(self._person)
-        with self._replica.writing():
+        with self._store.writing():
             doomed = self._whole.matching(scope=ME, namespace=namespace_of(self._person))
             if with_shared_lessons:
                 doomed += self._whole.matching(
@@ -117,17 +119,17 @@ class Account:
 
     def _forget(self, entries: Iterable[Entry]) -> None:
         """What other people have that says the same is theirs, and no copy of these."""
-        replica, ids = self._replica, [bytes.fromhex(entry.id) for entry in entries]
-        with replica.writing(), self._local.erasing_within(namespace_of(self._person)):
-            reader, devices = Reader(replica, None), replica.standing().roster.devices
-            twins = (t for row in replica.entries.with_ids(ids).values() for t in reader.twins(row))
+        store, ids = self._store, [bytes.fromhex(entry.id) for entry in entries]
+        with store.writing(), self._local.erasing_within(namespace_of(self._person)):
+            reader, devices = Reader(store, None), store.standing().roster.devices
+            twins = (t for row in store.entries.with_ids(ids).values() for t in reader.twins(row))
             own = (t for t in twins if t.scope == ME or devices[t.device].person == self._person)
-            Writer(replica, reader).forget_exactly(own)
+            Writer(store, reader).forget_exactly(own)
 
-    def _store(self, id: str, upload: Upload) -> None:
+    def _store_upload(self, id: str, upload: Upload) -> None:
         table = self._local.sessions
         # No clock can put off its expiry.
-        finished_us = min(upload.finished_us, self._replica.clock())
+        finished_us = min(upload.finished_us, self._store.clock())
         table.delete(id)
         start = Spooled(upload.agent, id, "start", min(upload.started_us, finished_us))
         for edge in (start, Spooled(upload.agent, id, "end", finished_us)):

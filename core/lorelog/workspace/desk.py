@@ -25,7 +25,7 @@ class Desk:
     def __init__(self, hosted: Hosted, device: bytes) -> None:
         self._hosted = hosted
         self._device = device
-        self._standing = hosted.memory.replica.read_standing()
+        self._standing = hosted.memory.store.replica.read_standing()
         if not self._standing.roster.is_active(device):
             raise NotAllowedError("this computer is not in the workspace's network")
         self._person = self._standing.roster.devices[device].person
@@ -77,7 +77,7 @@ class Desk:
         if is_personal:
             self._require_signed_in()
         self._require_admin(unless=is_personal)
-        now = self._hosted.memory.replica.clock()
+        now = self._hosted.memory.store.clock()
         return self._hosted.tokens.issue(name, self._person, self._device, is_personal, now)
 
     def _tokens(self) -> list[Token]:

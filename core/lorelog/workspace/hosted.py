@@ -29,11 +29,11 @@ def open_database(path: Path, in_memory: bool = False) -> Database:
 class Hosted:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self._replica = memory.replica
+        self._store = memory.store
         self.workspace()
         self.db = open_database(memory.home / "workspace.db")
         self.tokens = Tokens(self.db)
-        self.rooms = Rooms(self._replica, self.db)
+        self.rooms = Rooms(self._store, self.db)
         self._accounts = AccountTable(self.db)
         self._turns = TurnTable(self.db)
         self.lock = threading.RLock()  # so that nothing is stored for someone while they leave
@@ -49,7 +49,7 @@ class Hosted:
 
     def workspace(self) -> Workspace:
         """As the roster has it now."""
-        standing = self._replica.read_standing()
+        standing = self._store.replica.read_standing()
         if not (standing.roster.workspace and standing.is_workspace(standing.identity.device)):
             raise NotAllowedError(
                 "this home is not a workspace; in an empty home, join with a code from "
@@ -71,8 +71,8 @@ class Hosted:
         return token if token and self._stands(token) else None
 
     def set_role(self, person: bytes, role: Role | None) -> None:
-        with self._replica.writing():
-            roster = self._replica.standing().roster
+        with self._store.writing():
+            roster = self._store.standing().roster
             if person == self.workspace().key:
                 raise NotAllowedError(
                     "that is the workspace itself; name a person from `lorelog members`"
@@ -82,7 +82,7 @@ class Hosted:
                     "only a person in the network can be added; invite them first"
                 )
             if role != self.workspace().roles.get(person):
-                self._replica.membership.sign(Enlist(person, role))
+                self._store.replica.membership.sign(Enlist(person, role))
         self.tend()
 
     def take_number(self, device: bytes, number: int) -> int | None:
@@ -106,17 +106,17 @@ class Hosted:
 
     def wipe(self) -> None:
         """Delete all memory, waiting turns, uploads and drafts here. Members keep their copies."""
-        replica, local = self._replica, self._replica.local
+        store, local = self._store, self._store.local
         with self.lock:
             with self.db.write():  # first, so that another process draws nothing more from them
                 self._turns.settle_all()
                 self.db.set_fact(_WIPES, self.count_wipes() + 1)
-            with replica.writing():
-                for scope in replica.standing().entry_scopes:
-                    wipe(replica.db, replica.ledger, scope)
-                logs = replica.runs.tips_in(replica.standing().scopes[WORKSPACE])
-                replica.membership.sign(Wipe(sum(logs.values(), ())), WORKSPACE)
-                replica.projection.reset()
+            with store.writing():
+                for scope in store.standing().entry_scopes:
+                    wipe(store.db, store.replica.ledger, scope)
+                logs = store.replica.runs.tips_in(store.standing().scopes[WORKSPACE])
+                store.replica.membership.sign(Wipe(sum(logs.values(), ())), WORKSPACE)
+                store.projection.reset()
             with local.db.write():
                 for session in local.sessions.sessions():
                     local.sessions.delete(session.id)
@@ -129,13 +129,13 @@ class Hosted:
             return self.db.fact(_WIPES) or 0
 
     def _stands(self, token: Token) -> bool:
-        if not self._replica.read_standing().roster.is_active(bytes.fromhex(token.device)):
+        if not self._store.replica.read_standing().roster.is_active(bytes.fromhex(token.device)):
             return False  # Whoever has a lost computer may have made it.
         role = self.role_of(bytes.fromhex(token.issuer))
         return role == "admin" or (role is not None and token.is_personal)
 
     def _expire_uploads(self) -> None:
-        local, days = self._replica.local, self._replica.settings.read().workspace_retention
+        local, days = self._store.local, self._store.settings.read().workspace_retention
         if days and local.is_in_use:
             with local.reading():
                 old = local.sessions.older_than(days)

@@ -31,11 +31,11 @@ class WorkspaceStatus:
 class Membership:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._replica = memory.replica
-        self.sending = Sending(memory.replica)
+        self._store = memory.store
+        self.sending = Sending(memory.store)
 
     def status(self) -> WorkspaceStatus:
-        standing = self._replica.read_standing()
+        standing = self._store.replica.read_standing()
         workspace, roster, device = (
             workspace_in(standing),
             standing.roster,
@@ -63,7 +63,7 @@ class Membership:
 
     def person(self, who: str | None) -> tuple[bytes, str]:
         """The key and name of the person whom a name or a device stands for, or else our own."""
-        standing = self._replica.read_standing()
+        standing = self._store.replica.read_standing()
         key = standing.identity.person
         if who is not None:
             found = standing.roster.find(who)
@@ -79,9 +79,9 @@ class Membership:
         suggestions.follow(self._memory, (), ())
 
     def _sign(self, *, is_in: bool) -> None:
-        with self._replica.writing():
-            self._replica.membership.require_active()
-            standing = self._replica.standing()
+        with self._store.writing():
+            self._store.replica.membership.require_active()
+            standing = self._store.standing()
             workspace, identity = workspace_in(standing), standing.identity
             if identity.person == workspace.key:
                 raise NotAllowedError("this home is the workspace; run that on a person's computer")
@@ -93,7 +93,7 @@ class Membership:
                 )
             if standing.is_signed_in(identity.device) != is_in:
                 self.sending.withdraw()
-                self._replica.membership.sign(SignIn(workspace.key, is_in))
+                self._store.replica.membership.sign(SignIn(workspace.key, is_in))
 
 
 def workspace_in(standing: Standing) -> Workspace:

@@ -37,14 +37,14 @@ class Minutes:
 
     def __init__(self, memory: Memory, db: Database) -> None:
         self._memory = memory
-        self._replica = memory.replica
+        self._store = memory.store
         self._db = db
         self._table = TurnTable(db)
         self._topics: dict[_Topic, bytes] = {}
         self._seen = Position(0, 0, 0)
 
     def record(self, found: Iterable[tuple[WaitingTurn, Sequence[Fact]]]) -> dict[bytes, int]:
-        """Needs the replica's `writing()`. Returns the repeats, for `TurnTable.note_repeats`."""
+        """Needs the store's `writing()`. Returns the repeats, for `TurnTable.note_repeats`."""
         statements = (self._statement(turn, fact) for turn, facts in found for fact in facts)
         new, repeats = dict[_Topic, dict[str, Any]](), dict[bytes, int]()
         for one in sorted(filter(None, statements), key=lambda one: one.said_us):
@@ -105,7 +105,7 @@ class Minutes:
                 self._memory.edit(id, text, metadata=statement.entry["metadata"], agent=EXTRACTOR)
 
     def _entry_on(self, topic: _Topic) -> Row | None:
-        table, standing = self._replica.entries, self._replica.standing()
+        table, standing = self._store.entries, self._store.standing()
         now = table.position()
         if now.generation != self._seen.generation:
             self.start_afresh()
@@ -118,7 +118,7 @@ class Minutes:
             number = rows[-1].number
         self._seen = now
         found = table.with_id(self._topics[topic]) if topic in self._topics else None
-        return found if found and not found.has_expired(self._replica.clock()) else None
+        return found if found and not found.has_expired(self._store.clock()) else None
 
 
 def _said_us(version: Version) -> int | None:

@@ -46,11 +46,11 @@ class Reading:
 
     def get(self, id: str) -> Entry:
         """A shorter id than replies show could tell of other entries, by being ambiguous."""
-        prefix, replica = id.strip().lower(), self._memory.replica
+        prefix, store = id.strip().lower(), self._memory.store
         if re.fullmatch(f"[0-9a-f]{{{ID_CHARS},{2 * ID_BYTES}}}", prefix):
             low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
-            with replica.reading():
-                for row in replica.entries.with_ids_between(low, high, None):
+            with store.reading():
+                for row in store.entries.with_ids_between(low, high, None):
                     is_teams = row.scope in SHARED and row.namespace is None
                     if is_teams or (self._own and row.namespace == self._own):
                         return self._memory.get(row.id.hex())
@@ -65,7 +65,7 @@ class Reading:
 
     def _parts(self, tags: Tags | None, repo: str | None) -> list[Filters]:
         word = (repo or git.ALL).strip().lower()
-        named = () if git.names_none(word) else (repo, among_shared(self._memory.replica, repo))
+        named = () if git.names_none(word) else (repo, among_shared(self._memory.store, repo))
         repos = None if word == git.ALL else (*named, None)
         asked = Filters(tags=tags or None, repos=repos)
         own = [asked | Filters(scope=ME, namespace=self._own)] if self._own else []

@@ -15,8 +15,8 @@ from msgspec import Struct
 
 from lorelog import git, limits
 from lorelog.entries.checks import checked_label, utf8
+from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.replica import Replica
 from lorelog.repos.sharing import NeverShare
 from lorelog.repos.typed import among_shared
 from lorelog.secrets import mask_secrets
@@ -45,8 +45,8 @@ class Posted:
 
 
 class Rooms:
-    def __init__(self, replica: Replica, db: Database) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, db: Database) -> None:
+        self._store = store
         self._db = db
         self._table = TurnTable(db)
 
@@ -64,10 +64,10 @@ class Rooms:
                 "`lorelog workspace token create NAME --personal`"
             )
         room, owner = _name("room", room), bytes.fromhex(token.issuer) if direct else NOBODY
-        resolved = cache(partial(among_shared, self._replica))
+        resolved = cache(partial(among_shared, self._store))
         checked = [(_name("turn's id", str(one.id)), self._said(one, resolved)) for one in turns]
         if not direct:
-            rule = NeverShare(self._replica)
+            rule = NeverShare(self._store)
             rule.require_none(mark for _, said in checked if said for mark in rule.on(said.repo))
         with self._db.write():
             if any((other != NOBODY) != direct for other in self._table.owners_of(room)):
@@ -76,7 +76,7 @@ class Rooms:
             if self._table.count_waiting() >= limits.MAX_WAITING_TURNS:
                 raise StoreError("too many turns are waiting for the extractor; try again later")
             accepted = self._table.add(room, owner, checked)
-        bells.ring_all(self._replica.home.bells)
+        bells.ring_all(self._store.home.bells)
         return Posted(accepted, len(turns) - accepted)
 
     def person_in(self, token: Token, room: str | None) -> bytes | None:
@@ -96,7 +96,7 @@ class Rooms:
         if len(utf8("text", turn.text)) > limits.MAX_POSTED_TEXT_BYTES:
             most_kib = limits.MAX_POSTED_TEXT_BYTES // limits.KIB
             raise InvalidInputError(f"a turn's text is longer than {most_kib} KiB; cut it")
-        speaker, now_us = _scrubbed("speaker", turn.speaker), self._replica.clock()
+        speaker, now_us = _scrubbed("speaker", turn.speaker), self._store.clock()
         # A time in the future would put a fact beyond correction.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
         named = None if git.names_none(turn.repo or "") else turn.repo

@@ -25,7 +25,7 @@ class Scribe:
 
     def __init__(self, hosted: Hosted) -> None:
         self._hosted = hosted
-        self._replica = hosted.memory.replica
+        self._store = hosted.memory.store
         self._db = hosted.db
         self._table = TurnTable(hosted.db)
         self._minutes = Minutes(hosted.memory, hosted.db)
@@ -44,7 +44,7 @@ class Scribe:
         extractor = self._extractor()
         if extractor == BUILTIN or not (turns := self._waiting(1, is_direct=False)):
             return False
-        if self._replica.settings.read().extract_remotely != extractor:
+        if self._store.settings.read().extract_remotely != extractor:
             raise ExtractorError(
                 "the remote extractor may not be sent turns yet; allow that with "
                 "`lorelog extract auto`"
@@ -59,7 +59,7 @@ class Scribe:
         return True
 
     def _extractor(self) -> str:
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         return BUILTIN if settings.extract == "off" else settings.extractor
 
     def _waiting(self, limit: int, *, is_direct: bool) -> list[WaitingTurn]:
@@ -76,7 +76,7 @@ class Scribe:
             for owner in owners:
                 hosted.account(owner).open()
             try:
-                with self._replica.writing():
+                with self._store.writing():
                     with self._db.read():  # A wipe or a leaving may have come in between.
                         waiting = set(self._table.still_waiting(numbers))
                     gone = {owner for owner in owners if hosted.role_of(owner) is None}
@@ -85,19 +85,19 @@ class Scribe:
                         for turn, facts in found
                         if turn.number in waiting and turn.owner not in gone
                     )
-                    self._replica.db.set_fact(_RECORDED, json.dumps(numbers))
+                    self._store.db.set_fact(_RECORDED, json.dumps(numbers))
             except BaseException:
                 self._minutes.start_afresh()
                 raise
             with self._db.write():
                 self._table.settle(numbers)
                 self._table.note_repeats(repeats)
-            with self._replica.db.write(durable=False):
-                self._replica.db.set_fact(_RECORDED, None)
+            with self._store.db.write(durable=False):
+                self._store.db.set_fact(_RECORDED, None)
 
     def _settle_recorded(self) -> None:
-        with self._replica.db.read():
-            recorded = json.loads(self._replica.db.fact(_RECORDED) or "[]")
+        with self._store.db.read():
+            recorded = json.loads(self._store.db.fact(_RECORDED) or "[]")
         with self._db.read():
             left = self._table.still_waiting(recorded)
         if left:

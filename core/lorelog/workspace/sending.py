@@ -9,8 +9,8 @@ from msgspec.structs import astuple, replace
 
 from lorelog import limits
 from lorelog.encoding import Record, decode, encode
+from lorelog.entries.store import EntryStore
 from lorelog.errors import NotAllowedError
-from lorelog.replica import Replica
 from lorelog.repos.sharing import NeverShare
 from lorelog.roster.standing import WORKSPACE
 from lorelog.sessions.capture import TOOL
@@ -32,9 +32,9 @@ class _Consent(Record, frozen=True):
 
 
 class Sending:
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
-        self._local = replica.local
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+        self._local = store.local
 
     @property
     def mode(self) -> Mode | None:
@@ -44,7 +44,7 @@ class Sending:
 
     def set_mode(self, mode: Mode) -> None:
         """It covers the sessions that finish from now on."""
-        scope, now, old = self._scope(), self._replica.clock(), self._consent()
+        scope, now, old = self._scope(), self._store.clock(), self._consent()
         if scope is None:
             raise NotAllowedError("this computer is not signed in; run `lorelog login`")
         since_us = old.since_us if old and old.mode != "off" else now
@@ -64,9 +64,9 @@ class Sending:
         consent, local = self._consent(), self._local
         if consent is None or consent.mode == "off":
             return []
-        Sessions(self._replica).update()
-        never_share = NeverShare(self._replica)
-        idle_us = self._replica.clock() - int(limits.SESSION_IDLE_SECONDS * 10**6)
+        Sessions(self._store).update()
+        never_share = NeverShare(self._store)
+        idle_us = self._store.clock() - int(limits.SESSION_IDLE_SECONDS * 10**6)
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES
         with local.db.read():
             for session in local.sessions.not_uploaded(consent.since_us, idle_us):
@@ -106,7 +106,7 @@ class Sending:
         return upload
 
     def _scope(self) -> bytes | None:
-        return self._replica.read_standing().scopes.get(WORKSPACE)
+        return self._store.replica.read_standing().scopes.get(WORKSPACE)
 
     def _consent(self) -> _Consent | None:
         if not self._local.is_in_use:

@@ -12,7 +12,7 @@ EVALUATOR = "workspace evaluator"  # the agent of every lesson that is drawn fro
 
 
 def verdicts(memory: Memory) -> tuple[Verdict, ...]:
-    local = memory.replica.local
+    local = memory.store.local
     if not local.is_in_use:
         return ()
     with local.db.read():
@@ -21,7 +21,7 @@ def verdicts(memory: Memory) -> tuple[Verdict, ...]:
 
 def follow(memory: Memory, waiting: Sequence[Suggestion], heard: Collection[Verdict]) -> None:
     """Make the copies those that wait on the workspace, now that it has heard these verdicts."""
-    local = memory.replica.local
+    local = memory.store.local
     if not (waiting or local.is_in_use):
         return
     with local.db.read():

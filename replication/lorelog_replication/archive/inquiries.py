@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from lorelog import Entry
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import store_of
 from lorelog.log.operation import Ref
 from lorelog.prefixes import only_match
 from lorelog.roster.standing import ME
@@ -92,7 +93,7 @@ def cid_of(archive: "Archive", id: str) -> str | None:
     if not books.describes(archive.storage.name):
         return None
     with replica.db.read(), books.db.read():
-        row = replica.entries.with_id(whole_id)
+        row = store_of(replica).entries.with_id(whole_id)
         if row is None:
             return None
         ref = Ref(replica.runs.log_numbered(row.log)[0], row.seq, row.id)
@@ -107,9 +108,11 @@ def entries_in(archive: "Archive", cid: str) -> list[Entry]:
         spans = archive.books.catalog.spans(name)
     ids = [span.ref(i).id for span in spans for i, held in enumerate(span.holdings) if held == BODY]
     replica = archive.memory.replica
-    with replica.reading():
-        rows = replica.entries.with_ids(ids)
-        return Reader(replica, None).entries(rows[id] for id in dict.fromkeys(ids) if id in rows)
+    with store_of(replica).reading():
+        rows = store_of(replica).entries.with_ids(ids)
+        return Reader(archive.memory.store, None).entries(
+            rows[id] for id in dict.fromkeys(ids) if id in rows
+        )
 
 
 def locate(archive: "Archive", cid: str) -> Location:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.store import store_of
 from lorelog.errors import ArchiveError
 from lorelog.log.operation import Kind
 from lorelog.log.run import Run, id_at
@@ -116,7 +117,7 @@ class Pruner:
                     ended.add(link.source.id)  # It was shared, and goes on as the team's entry.
         replica = self._replica
         with replica.db.read():
-            lineage = replica.projection.lineage
+            lineage = store_of(replica).projection.lineage
             became = {id: lineage.imported_from(origin_of(id)) for id in entries}
             forgets = replica.ledger.headers.of_kind(self._circle.scope, Kind.FORGET)
         if not all(became[id] for id in entries - ended):

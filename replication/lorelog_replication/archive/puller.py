@@ -45,7 +45,7 @@ class Puller:
             if not found or listed == (listed := self._shelf.list(HEADS)):
                 break
         self.listed = listed
-        self._replica.finish_forgets()
+        self._replica.observer.after_sync()
         return found
 
     def _pull(self, circle: Circle, listed: Iterable[str], relist: bool, reread: bool) -> list[str]:

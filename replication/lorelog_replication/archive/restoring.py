@@ -212,4 +212,4 @@ def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
     if embedding is None or without_hash(embedding.model) != wanted:
         return 0
     parts = snapshots.vector_parts(archive.shelf, standing.identity.person, embedding, found)
-    return Vectors(replica, embedding.model, standing.scopes.values()).take_in(parts)
+    return Vectors(archive.memory.store, embedding.model, standing.scopes.values()).take_in(parts)

@@ -170,7 +170,7 @@ def _put_vectors(archive: "Archive", person: bytes) -> tuple[Embedding, int]:
         raise ArchiveError("there are no vectors to keep, since the embedder is set to `keyword`")
     scopes = [circle.scope for circle in archive.circles() if circle.is_open]
     secret, cids, count = sealing.new_secret(), [], 0
-    for part in Vectors(archive.memory.replica, model, scopes).parts():
+    for part in Vectors(archive.memory.store, model, scopes).parts():
         cids.append(cid_in(archive.shelf.put(vectors_of(person), sealing.seal(secret, part))))
         count += len(part.boxes)
     return Embedding(model, secret, tuple(cids)), count

@@ -12,9 +12,9 @@ from nacl.bindings import crypto_secretbox_easy, crypto_secretbox_open_easy
 
 from lorelog import limits
 from lorelog.encoding import Bytes16, Record, decode, encode
+from lorelog.entries.store import EntryStore
 from lorelog.log.operation import SALT_BYTES
 from lorelog.log.run import id_at
-from lorelog.replica import Replica
 from lorelog.search.index import Embedded
 from lorelog_replication.archive.sealing import new_secret
 
@@ -29,14 +29,14 @@ class Part(Record, frozen=True):
 class Vectors:
     """One model's, for the entries that these scopes have now."""
 
-    def __init__(self, replica: Replica, model: str, scopes: Iterable[bytes]) -> None:
-        self._replica = replica
+    def __init__(self, store: EntryStore, model: str, scopes: Iterable[bytes]) -> None:
+        self._store = store
         self._model = model
         self._keys = dict[int, tuple[bytes, bytes]]()  # a tag and a key, by the entry's number
         purpose = f"lorelog vectors\0{model}\0".encode()
-        with replica.reading():
+        with store.reading():
             salts = dict(self._salts(scopes))
-            for number, id, text in replica.entries.columns_after(0, "number", "id", "text"):
+            for number, id, text in store.entries.columns_after(0, "number", "id", "text"):
                 if salt := salts.get(id):
                     made = sha512(purpose + salt + text.encode()).digest()
                     self._keys[number] = made[:16], made[32:]
@@ -62,15 +62,15 @@ class Vectors:
                 for tag, box in part.boxes.items()
                 if (found := by_tag.get(tag))
             ]
-            with self._replica.db.write(durable=False):
-                self._replica.index.add_vectors(self._model, entries)
+            with self._store.db.write(durable=False):
+                self._store.index.add_vectors(self._model, entries)
             count += len(entries)
         return count
 
     def _stored(self) -> Iterator[Embedded]:
-        index, turn = self._replica.index, 0
+        index, turn = self._store.index, 0
         while True:
-            with self._replica.db.read():
+            with self._store.db.read():
                 rows = index.vectors_after(turn, self._model, limits.VIEW_BATCH_OPERATIONS)
                 words = index.words([row[0] for row in rows])
             if not rows:
@@ -80,7 +80,7 @@ class Vectors:
                     yield Embedded(number, passages, vectors, words.get(turn, b""))
 
     def _salts(self, scopes: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-        runs = self._replica.runs
+        runs = self._store.replica.runs
         for log in (log for scope in scopes for log in runs.tips_in(scope)):
             for run in runs.after(log.id):
                 for index, body in enumerate(run.columns.bodies):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from lorelog import limits
-from lorelog.replica import Replica
+from lorelog.entries.store import EntryStore
 from lorelog.secrets import find_secret
 from lorelog_replication.outside.books import DOOMED, UNSETTLED, WAITING, Books, Copy
 from lorelog_replication.outside.following import Follower
@@ -36,9 +36,9 @@ def backoff_us(attempts: int) -> int:
 
 class Courier:
     def __init__(
-        self, replica: Replica, books: Books, follower: Follower, outside: OutsideMemory
+        self, store: EntryStore, books: Books, follower: Follower, outside: OutsideMemory
     ) -> None:
-        self._replica, self._now_us = replica, replica.clock
+        self._store, self._now_us = store, store.clock
         self._books, self._db = books, books.db
         self._follower = follower
         self._outside, self._traits = outside, outside.traits
@@ -111,8 +111,8 @@ class Courier:
 
     def _batch(self, due: Sequence[Copy]) -> dict[Copy, Item]:
         batch, size = dict[Copy, Item](), 0
-        with self._replica.reading():
-            rows = self._replica.entries.with_ids([copy.entry for copy in due])
+        with self._store.reading():
+            rows = self._store.entries.with_ids([copy.entry for copy in due])
             for copy in due:
                 row = rows.get(copy.entry)
                 # An entry may have been stored before the rule that finds its secret existed.

@@ -42,8 +42,8 @@ class Engine:
     """It keeps the settings that it was opened under, so open one for each piece of work."""
 
     def __init__(self, memory: Memory, call_seconds: float = 60.0) -> None:
-        self._memory, self._replica = memory, memory.replica
-        self.account = Account.configured(self._replica.settings.read())
+        self._memory, self._store = memory, memory.store
+        self.account = Account.configured(self._store.settings.read())
         self.memwal = MemWal(self.account, call_seconds)
         self._open()
 
@@ -77,11 +77,11 @@ class Engine:
     ) -> None:
         """Send this person's team entries from now on, and whatever else is named."""
         with self._db.write():
-            self._db.set_fact(SINCE_US, 0 if history else self._replica.clock())
+            self._db.set_fact(SINCE_US, 0 if history else self._store.clock())
             self._db.set_fact(TEAMMATES, teammates)
             self.note_disclosure()
-        self._replica.settings.set("engine_personal", self._recipient if personal else None)
-        self._replica.settings.set("engine", "memwal")
+        self._store.settings.set("engine_personal", self._recipient if personal else None)
+        self._store.settings.set("engine", "memwal")
         self.close()
         self._open()
 
@@ -98,8 +98,8 @@ class Engine:
         if max_distance is not None and not max_distance > 0:
             raise InvalidInputError("the maximum distance must be above 0")
         local = self._memory.recall(query, limit=limit, project=project, **filters)
-        kept = self.consent.reason_to_keep(query, filters, NeverShare(self._replica), project)
-        now_us = self._replica.clock()
+        kept = self.consent.reason_to_keep(query, filters, NeverShare(self._store), project)
+        now_us = self._store.clock()
         with self._db.read():
             down = self._db.fact(_DOWN) if (self._db.fact(_DOWN_US) or 0) > now_us else None
         if not (reason := kept or down):
@@ -126,7 +126,7 @@ class Engine:
     ) -> list[Draft | Entry]:
         """Have MemWal find the facts in a text. They become drafts or, with `save`, entries."""
         given = {"text": text, **details}
-        scope, content = checked_entry(given, self._replica.clock(), lambda _: None)
+        scope, content = checked_entry(given, self._store.clock(), lambda _: None)
         if len(text.encode()) > memwal.MAX_TEXT_BYTES:
             raise InvalidInputError("MemWal analyzes at most 64 KiB; split the text")
         if scope == ME and not self.consent.personal:
@@ -138,7 +138,7 @@ class Engine:
             raise NotAllowedError("a workspace's entries do not go to MemWal; use another scope")
         if scope == TEAM:
             self._memory.check_sharing(content.repo)
-        if self._memory.repos.describe().never_share or NeverShare(self._replica).on(content.repo):
+        if self._memory.repos.describe().never_share or NeverShare(self._store).on(content.repo):
             raise NotAllowedError(
                 f"{content.repo or 'this folder'} is marked never-share; nothing was sent"
             )
@@ -166,11 +166,11 @@ class Engine:
         return f"{self.account.url} {self.account.id}"
 
     def _open(self) -> None:
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         with closing(Books(books_path(self._memory, self.memwal.name)).db) as db, db.write():
             self.is_disclosed = bool(db.fact(DISCLOSED))
             if db.fact(SINCE_US) is None and settings.engine == "memwal":
-                db.set_fact(SINCE_US, self._replica.clock())
+                db.set_fact(SINCE_US, self._store.clock())
             self._opened_under = self._terms(db)
         _, self.consent = self._opened_under
         self.mirror = Mirror(
@@ -184,7 +184,7 @@ class Engine:
 
     def _terms(self, db: Database) -> tuple[str, Consent]:
         """The engine that the home has now, and what it may be sent."""
-        settings = self._replica.settings.read()
+        settings = self._store.settings.read()
         with db.read():
             since_us, teammates = db.fact(SINCE_US), bool(db.fact(TEAMMATES))
         return settings.engine, Consent(
@@ -207,9 +207,9 @@ class Engine:
         id = bytes.fromhex(entry.id)
         if not (self.consent.is_recent(entry) or self._was_accepted(id)):
             return False
-        row = self._replica.entries.with_id(id)
-        is_mine = row is not None and self._replica.standing().is_mine(row.device)
-        return self.consent.covers(entry, NeverShare(self._replica), is_mine=is_mine)
+        row = self._store.entries.with_id(id)
+        is_mine = row is not None and self._store.standing().is_mine(row.device)
+        return self.consent.covers(entry, NeverShare(self._store), is_mine=is_mine)
 
     def _was_accepted(self, id: bytes) -> bool:
         """Then it is kept current, whatever its age. What only waited needs the present consent."""

@@ -9,8 +9,8 @@ from hashlib import sha256
 from lorelog import Entry, limits
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Position, Row
-from lorelog.replica import Replica
 from lorelog_replication.outside.books import ADOPTED, Books
 from lorelog_replication.outside.interface import Traits, pieces
 
@@ -30,30 +30,30 @@ def origin_mark(outside_id: str, text: str) -> dict[str, str]:
 class Follower:
     def __init__(
         self,
-        replica: Replica,
+        store: EntryStore,
         books: Books,
         traits: Traits,
         chooses: Callable[[Entry], bool],
         choice: str,
     ) -> None:
-        self._replica = replica
-        self._reader = Reader(replica, None)
+        self._store = store
+        self._reader = Reader(store, None)
         self._books = books
         self._traits = traits
         self._chooses = chooses
         self._choice = choice
 
     def follow(self) -> None:
-        self._replica.catch_up()
+        self._store.catch_up()
         while True:
-            with self._books.db.write(durable=False), self._replica.reading():
+            with self._books.db.write(durable=False), self._store.reading():
                 self._follow_clock()
                 if not self._advance():
                     return
 
     def version(self, row: Row) -> bytes:
         """The id of the first operation that gave the entry this text. A new tag leaves it."""
-        if not self._replica.ledger.headers.naming_id(row.id):
+        if not self._store.replica.ledger.headers.naming_id(row.id):
             return row.id
         revisions = versions.in_order(self._reader.revisions(row))
         merged = sha256(b"".join(revision.id for revision in revisions)).digest()
@@ -67,7 +67,7 @@ class Follower:
 
     def _follow_clock(self) -> None:
         """If the clock has gone back, entries that seemed to have expired need copies again."""
-        db, now_us = self._books.db, self._replica.clock()
+        db, now_us = self._books.db, self._store.clock()
         if now_us < (db.fact(_EXPIRED_US) or now_us):
             db.set_fact("choice", None)
             db.set_fact(_EXPIRED_US, None)
@@ -80,7 +80,7 @@ class Follower:
         self._books.give_up(self._books.of_entry(entry))
 
     def _advance(self) -> bool:
-        table, db = self._replica.entries, self._books.db
+        table, db = self._store.entries, self._books.db
         now, seen = table.position(), Position(*(db.fact(name) or 0 for name in Position._fields))
         is_same_table = seen.generation == now.generation and seen <= now
         if is_same_table and db.fact("choice") == self._choice:
@@ -100,7 +100,7 @@ class Follower:
         return True
 
     def _reconsider(self, rows: Sequence[Row]) -> None:
-        now_us = self._replica.clock()
+        now_us = self._store.clock()
         for row, entry in zip(rows, self._reader.entries(rows), strict=True):
             is_chosen, mark = self._chooses(entry), entry.metadata.get(_ORIGIN)
             # The record of an entry that is not chosen is another mirror's, and not ours to delete.
@@ -116,7 +116,7 @@ class Follower:
     def _adopt_marked(self, row: Row, mark: str) -> None:
         outside_id = mark.rpartition(" ")[0]
         is_known = self._books.of_entry(row.id) or self._books.with_outside_ids([outside_id])
-        if outside_id and not is_known and self._replica.standing().is_mine(row.device):
+        if outside_id and not is_known and self._store.standing().is_mine(row.device):
             is_verbatim = origin_mark(outside_id, row.text)[_ORIGIN] == mark
             self.adopt(row, self.version(row) if is_verbatim else b"", outside_id)
 

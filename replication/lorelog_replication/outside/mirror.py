@@ -64,14 +64,14 @@ class Mirror:
         `is_current` is asked before each batch. Once that choice no longer holds, nothing is due.
         """
         self._is_current = is_current
-        self._memory, self._replica = memory, memory.replica
+        self._memory, self._store = memory, memory.store
         self._outside = outside
         path = books_path(memory, outside.name)
         self._lock = path.with_suffix(".lock")
         self.books = Books(path)
         self._db = self.books.db
-        self._follower = Follower(self._replica, self.books, outside.traits, chooses, choice)
-        self._courier = Courier(self._replica, self.books, self._follower, outside)
+        self._follower = Follower(self._store, self.books, outside.traits, chooses, choice)
+        self._courier = Courier(self._store, self.books, self._follower, outside)
 
     def close(self) -> None:
         self._db.close()
@@ -93,7 +93,7 @@ class Mirror:
             if not is_ours:
                 return _BUSY_SECONDS
             try:
-                while self._resting_us() <= self._replica.clock() and time.monotonic() < deadline:
+                while self._resting_us() <= self._store.clock() and time.monotonic() < deadline:
                     if not self._is_current():
                         return None
                     if not self._courier.step(paced=paced):
@@ -106,7 +106,7 @@ class Mirror:
         if due_us is None:
             self._note(None)
             return None
-        return max(0, max(due_us, self._resting_us()) - self._replica.clock()) / US_PER_SECOND
+        return max(0, max(due_us, self._resting_us()) - self._store.clock()) / US_PER_SECOND
 
     def hurry(self) -> None:
         """End every back-off of our own. A wait that the service asked for stands."""
@@ -177,8 +177,8 @@ class Mirror:
 
     def adopt(self, entry: Entry, outside_id: str) -> None:
         """Let a record stand for an entry's present text, and be deleted when that goes."""
-        with self._db.write(), self._replica.reading():
-            if not (row := self._replica.entries.with_id(bytes.fromhex(entry.id))):
+        with self._db.write(), self._store.reading():
+            if not (row := self._store.entries.with_id(bytes.fromhex(entry.id))):
                 raise NotFoundError("that entry has been forgotten; delete its record instead")
             if not self.books.with_outside_ids([outside_id]):
                 self._follower.adopt(row, self._follower.version(row), outside_id)
@@ -195,7 +195,7 @@ class Mirror:
             return int(max(self._db.fact(_RETRY_US) or 0, self._db.fact(_BARRED_US) or 0))
 
     def _note(self, error: OutsideError | None) -> None:
-        now_us = self._replica.clock()
+        now_us = self._store.clock()
         with self._db.write(durable=False):
             failures = self._db.fact(_FAILURES) or 0
             self._db.set_fact(_FAILURE, str(error) if error else None)

@@ -93,7 +93,7 @@ def apply(
             f"this invite makes this computer one of {name}'s own, with personal entries shared "
             "both ways; confirm that if it is you, or ask for a teammate's invite"
         )
-    with replica.writing():
+    with replica.observer.writing():
         if offer.kind == "workspace" and (recovery or not _is_fit_to_host(replica)):
             raise NotAllowedError(
                 "this invite is for a workspace, which needs a new home of its own; "
@@ -132,7 +132,7 @@ def enter(replica: Replica, offer: Offer, application: Application, welcome: Wel
     """A computer that applied under a new key leaves its old network in the same transaction."""
     runs = check_welcome(replica, offer, application, welcome)
     device, person = applicant(application)
-    with replica.writing():
+    with replica.observer.writing():
         before = replica.standing().identity
         # The time is only a good guess at a count that the person's other devices have not reached.
         moves = max(before.moves + 1, replica.clock() // 10**6)
@@ -150,7 +150,7 @@ def _is_fit_to_host(replica: Replica) -> bool:
     """A workspace keeps its members' own parts where a person keeps personal entries."""
     standing = replica.standing()
     return standing.is_workspace(standing.identity.device) or (
-        standing.alone and not replica.entries.count() and not replica.local.is_in_use
+        standing.alone and replica.observer.is_empty
     )
 
 

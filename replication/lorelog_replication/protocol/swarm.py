@@ -118,7 +118,7 @@ class Swarm:
         if self._forgets_unfinished and self._think(now):
             self._forgets_unfinished = False
             with suppress(StoreError):
-                self._replica.finish_forgets()
+                self._replica.observer.after_sync()
         with self._replica.db.read():
             self._think(now)
             output = {s: self._output(s, now) for s in self.sessions if s in writable}

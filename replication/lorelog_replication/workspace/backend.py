@@ -113,8 +113,8 @@ class AgentCoreBackend:
 
     def _follow_own_rows(self) -> None:
         """This runs after every write, and recalls wait for it, so it reads only the changes."""
-        table, seen = self._memory.replica.entries, self._seen
-        with self._memory.replica.reading():
+        table, seen = self._memory.store.entries, self._seen
+        with self._memory.store.reading():
             now = table.position()
             if now.generation != seen.generation:
                 self._own_rows, seen = {}, now._replace(number=0)
@@ -150,7 +150,7 @@ class AgentCoreBackend:
 
     def _take_in(self) -> None:
         def remember(text: str, mark: Mapping[str, str]) -> Entry | None:
-            with suppress(InvalidInputError), self._memory.replica.writing():
+            with suppress(InvalidInputError), self._memory.store.writing():
                 if self._hosted.count_wipes() == self._count_wipes_done():
                     return self._memory.remember(
                         text, scope=WORKSPACE, agent="AgentCore", metadata=mark

@@ -19,7 +19,7 @@ def test_no_file_keeps_the_text_its_terms_or_its_vector(homes):
     for memory in (a, b):
         assert memory.recall("what is the secret phrase for the safe?")[0].entry == entry
         with memory.replica.db.read():
-            number = memory.replica.entries.with_id(bytes.fromhex(entry.id)).number
+            number = memory.store.entries.with_id(bytes.fromhex(entry.id)).number
             traces += memory.replica.db.column(
                 "SELECT vectors FROM search_vectors WHERE number = ?", number
             )

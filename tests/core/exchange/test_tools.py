@@ -198,7 +198,7 @@ def test_an_observation_keeps_a_subject_that_only_starts_its_first_word(memory):
 def test_rows_with_one_text_are_not_each_compared_with_all_the_others(memory, monkeypatch):
     file = lines(*({"memory": "Is vegetarian", "user_id": f"u{n}"} for n in range(20)))
     load(memory, file)
-    lookups = Mock(wraps=memory.replica.entries.with_twin)
-    monkeypatch.setattr(memory.replica.entries, "with_twin", lookups)
+    lookups = Mock(wraps=memory.store.entries.with_twin)
+    monkeypatch.setattr(memory.store.entries, "with_twin", lookups)
 
     assert (load(memory, file).duplicates, lookups.call_count) == (20, 1)

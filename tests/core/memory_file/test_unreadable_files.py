@@ -74,4 +74,4 @@ def test_a_memory_file_that_is_too_large_to_read_is_named(memory, monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEMORY_FILE_BYTES", 4_000)
 
     assert memory.forget(old.id).erasure_pending
-    assert memory.replica.file.unchecked_files == [str(editor.path)]
+    assert memory.store.file.unchecked_files == [str(editor.path)]

@@ -219,7 +219,7 @@ def test_the_team_hears_of_an_old_name_only_once_it_has_entries_under_it(homes, 
 def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(homes, shop):
     a, b, c = homes.team("a", "b", "c")
     remember_in(b, shop, "fact", scope="team")
-    with c.replica.writing():
+    with c.store.writing():
         c.replica.append(c.replica.standing().scopes["team"], [NewOperation(Kind.ALIAS, b"\xc1")])
     sync_all(a, b, c)
     a.network.remove("b")

@@ -33,8 +33,8 @@ def store_as_released(opened, minilm, entries, *change):
 def vectors_of(memory, model):
     """Each entry's vectors and word vectors."""
     with memory.replica.db.read():
-        rows = memory.replica.index.vectors_after(0, model, 1000)
-        words = memory.replica.index.words([row[0] for row in rows])
+        rows = memory.store.index.vectors_after(0, model, 1000)
+        words = memory.store.index.words([row[0] for row in rows])
     return {number: (vectors, words.get(turn)) for turn, number, _, vectors in rows}
 
 
@@ -87,7 +87,7 @@ def test_a_released_home_and_its_snapshot_keep_their_vectors(stored, homes, mini
     restore(restored, home.network.recovery_key(), storage_in(homes.folder))
 
     for memory in (home, restored):
-        memory.replica.catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
+        memory.store.catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
         before = vectors_of(memory, RELEASED_NAME)
         memory.recall("when is the release?")
 

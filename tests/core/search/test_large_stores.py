@@ -143,7 +143,7 @@ def test_a_forget_leaves_the_file_alone_and_no_vector_behind(
     memory, saved = opened(), graph_file.read_bytes()
     with memory.replica.db.read():
         [stored] = [
-            r[3] for r in memory.replica.index.vectors_after(0, minilm.name, 9999) if r[1] == 1
+            r[3] for r in memory.store.index.vectors_after(0, minilm.name, 9999) if r[1] == 1
         ]
     assert stored in all_bytes(memory.home)
 

@@ -10,6 +10,7 @@ from lorelog import LorelogError, Memory
 from lorelog.embedders import Embedder
 from lorelog.embedders.local import LocalEmbedder
 from lorelog.entries.filters import Filter
+from lorelog.entries.store import store_of
 from lorelog.errors import StoreError
 from lorelog.search.index import Embedded
 from lorelog.search.searcher import Searcher
@@ -44,7 +45,7 @@ def test_an_entry_is_embedded_once_for_all_processes(opened: Opener, minilm: Emb
 
 def test_the_model_is_not_asked_for_while_there_is_nothing_to_compare(opened: Opener) -> None:
     replica = opened().replica
-    searcher = Searcher(replica.db, replica.entries, replica.home.views, pytest.fail)
+    searcher = Searcher(replica.db, store_of(replica).entries, replica.home.views, pytest.fail)
     assert searcher.search("anything", Filter(), 10, 0).matches == []
     assert not searcher.step()
 
@@ -67,7 +68,7 @@ def test_a_large_backlog_is_reported_and_fills_in_newest_first(
 def test_an_update_reports_progress_and_leaves_no_backlog(opened: Opener, minilm: Embedder) -> None:
     memory, reports = opened(), list[tuple[int, int]]()
     remember_all(memory, chores(150))
-    db, index = memory.replica.db, memory.replica.index
+    db, index = memory.replica.db, memory.store.index
     with db.read():
         assert index.unembedded(minilm.name) == 150
     memory.update_views(lambda done, total: reports.append((done, total)))
@@ -98,7 +99,11 @@ def test_personal_text_goes_to_a_remote_model_only_with_consent(
     memory.remember(FACTS[0], scope="team")
     replica = memory.replica
     searcher = Searcher(
-        replica.db, replica.entries, replica.home.views, lambda: model, send_personal=consent
+        replica.db,
+        store_of(replica).entries,
+        replica.home.views,
+        lambda: model,
+        send_personal=consent,
     )
     searcher.update()
     results = searcher.search("salary", Filter(), 10, 0)
@@ -122,7 +127,9 @@ def test_keywords_still_answer_when_the_embedder_goes_wrong(
     memory.update_views()
     memory.remember("Backups run nightly")
     replica = memory.replica
-    searcher = Searcher(replica.db, replica.entries, replica.home.views, lambda: Broken(minilm))
+    searcher = Searcher(
+        replica.db, store_of(replica).entries, replica.home.views, lambda: Broken(minilm)
+    )
     results = searcher.search("pnpm", Filter(), 10, 0)
     assert [match.row.text for match in results.matches] == [FACTS[1]]
     assert "watched" in (results.trouble or "")
@@ -137,7 +144,7 @@ def test_recall_by_meaning_needs_no_write(opened: Opener, minilm: Embedder, prag
     memory.replica.db.rows(f"PRAGMA {pragma}")
     hits = memory.recall(PARAPHRASE)
     with memory.replica.db.read():
-        assert memory.replica.index.unembedded(minilm.name) > 0
+        assert memory.store.index.unembedded(minilm.name) > 0
     assert hits[0].entry.text == FACTS[0]
     assert hits == memory.recall(PARAPHRASE) == opened().recall(PARAPHRASE)
 
@@ -163,7 +170,7 @@ def test_forgetting_leaves_no_term_or_vector_in_any_file(opened: Opener, minilm:
     facts[0] += " padding" * 2000  # overflows its page
     ids = remember_all(memory, facts)
     memory.update_views()
-    db, index = memory.replica.db, memory.replica.index
+    db, index = memory.replica.db, memory.store.index
     with db.read():
         stored = sorted(index.vectors_after(0, minilm.name, len(facts)), key=lambda row: row[1])
         traces = [
@@ -194,12 +201,12 @@ def test_an_entry_forgotten_while_it_is_embedded_leaves_no_vector(
 
     opened(embedder=Slow(minilm)).update_views()
     with other.replica.db.read():
-        assert other.replica.index.vectors_after(0, "watched", 1) == []
+        assert other.store.index.vectors_after(0, "watched", 1) == []
 
 
 def terms_wait(memory: Memory) -> bool:
     with memory.replica.db.read():
-        return memory.replica.index.behind
+        return memory.store.index.behind
 
 
 def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Embedder) -> None:
@@ -209,7 +216,7 @@ def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Emb
     memory.forget(ids[-1])
     assert len(memory.list()) == 1002 and terms_wait(memory)
     with memory.replica.db.read():
-        assert memory.replica.index.unembedded(minilm.name) == 1002
+        assert memory.store.index.unembedded(minilm.name) == 1002
 
     assert set(texts(memory, "quokka numbat wombat")) == {
         "A quokka lives here",
@@ -277,8 +284,8 @@ def test_vectors_can_be_stored_before_the_terms(opened: Opener) -> None:
     memory = opened(embedder="keyword")
     remember_all(memory, chores(1000))
     with memory.replica.db.write():
-        memory.replica.index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
-        assert memory.replica.index.unembedded("model") == 999
+        memory.store.index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
+        assert memory.store.index.unembedded("model") == 999
     assert terms_wait(memory)
 
 

@@ -142,7 +142,7 @@ def test_it_is_neither_shared_nor_sent_to_a_mirror(homes):
 
     assert SECRET not in str(refusal.value) and a.get(id).scope == "me"
     entries = a.get(id), plain
-    with a.replica.reading():
+    with a.store.reading():
         sent = [consent.covers(one, NeverShare(a.replica), is_mine=True) for one in entries]
     assert sent == [False, True]
 

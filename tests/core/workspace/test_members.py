@@ -18,7 +18,7 @@ def roles(memory):
 
 
 def sign(memory, act):
-    with memory.replica.writing():
+    with memory.store.writing():
         memory.replica.membership.sign(act)
 
 

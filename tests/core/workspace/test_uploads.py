@@ -268,8 +268,8 @@ def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(o
     session_with_a_lesson(a.home, "again", "wombat")
     office.visit(a)
 
-    with office.memory.replica.local.db.read():
-        kept = office.memory.replica.local.sessions.summaries(prefix=person_of(a).hex())
+    with office.memory.store.local.db.read():
+        kept = office.memory.store.local.sessions.summaries(prefix=person_of(a).hex())
     assert [summary for _, summary in kept].count("uv run wombat tests") == 2
     assert a.drafts.pending() == []
 

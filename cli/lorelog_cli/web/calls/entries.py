@@ -93,7 +93,7 @@ class _AboutSeen(Call, frozen=True):
     @contextmanager
     def unchanged(self, memory: Memory) -> Iterator[None]:
         """One transaction, so that no write slips in between the check and the change."""
-        with memory.replica.writing():
+        with memory.store.writing():
             if _mark(memory.get(self.id)) != self.seen:
                 raise StaleViewError("this entry has changed meanwhile; look at it again first")
             yield
@@ -132,8 +132,8 @@ class Forget(_AboutSeen, frozen=True):
 
 
 def erasure_report(memory: Memory) -> dict[str, str | None]:
-    notice = erasure_notice(memory.replica.file.unchecked_files)
-    return {"notice": notice if memory.replica.erasure_pending else None}
+    notice = erasure_notice(memory.store.file.unchecked_files)
+    return {"notice": notice if memory.store.erasure_pending else None}
 
 
 def whole(entry: Entry) -> dict[str, object]:

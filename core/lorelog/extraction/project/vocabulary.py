@@ -41,7 +41,7 @@ ATTRIBUTE = one_of(rf"""
     {BOUND} port timeout ttl interval retention period window version region url endpoint host
     hostname domain address branch bucket level concurrency retries replicas expiry lifetime delay
     (?:pool|batch|page|chunk|cache|buffer|heap|instance)_(?:size|type) time_?zone
-    (?:replica|worker|retry|shard|thread)_count (?:sample|sampling)_rate
+    (?:store|worker|retry|shard|thread)_count (?:sample|sampling)_rate
 """)
 _UNIT = one_of("""
     ms s secs? seconds? milliseconds? m mins? minutes? h hrs? hours? d days? weeks? months? years?

@@ -1,0 +1,218 @@
+"""The entries, as a view that is kept up to date with a replica's logs.
+
+    ledger --> runs --> projection --> entry table --> search index
+
+Storing a peer's run never waits for the view. Instead a reader or writer first lets it catch up.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lorelog.encoding import encode
+from lorelog.entries import linking, rebasing
+from lorelog.entries.filters import Filter
+from lorelog.entries.lineage_table import GONE
+from lorelog.entries.projection import Projection
+from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.versions import read_revision
+from lorelog.errors import StoreError
+from lorelog.log.operation import Header, Kind, NewOperation
+from lorelog.replica import Replica
+from lorelog.roster.standing import ME
+
+if TYPE_CHECKING:
+    from lorelog.local import Local
+    from lorelog.memory_file.watch import Watch
+    from lorelog.search.index import SearchIndex
+
+_MAX_BATCHES_PER_COMMIT = 4
+
+
+class EntryStore:
+    local: "Local"
+    file: "Watch"
+
+    def __init__(self, replica: Replica, index: "SearchIndex") -> None:
+        self.replica = replica
+        self.db, self.home, self.settings = replica.db, replica.home, replica.settings
+        self.clock, self.standing = replica.clock, replica.standing
+        self.index = index
+        self.entries = EntryTable(self.db, index, self.clock)
+        self.projection = Projection(self.db, replica.authority, self.entries)
+        self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
+        self._stamp: object = None  # the database's, when the entries were last found current
+        replica.observer = self
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.entries.count() and not self.local.is_in_use
+
+    def close(self) -> None:
+        if self.file.erasure_pending:
+            self.file.look()
+        self.local.close()
+        self.replica.close()
+
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether another process's read keeps erased text on disk until the next write."""
+        return any(part.erasure_pending for part in (self.db, self.local, self.file))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction in which the entries are current, as far as the home can be written."""
+        with self.file.around(writes=False), self._reading():
+            yield
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with self.db.read():
+            if self._has_tried or not self._is_behind():
+                yield
+                return
+        with suppress(StoreError):
+            self.catch_up()
+        with self.db.read():
+            self._has_tried = True
+            try:
+                yield
+            finally:
+                self._has_tried = False
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A durable transaction in which the entries are current, before and after."""
+        with self.file.around(writes=True):
+            self.catch_up()
+            with self.db.write():
+                self.catch_up()
+                yield
+                self.catch_up()
+
+    def catch_up(self) -> None:
+        while self.advance():
+            pass
+
+    def advance(self) -> bool:
+        """Do one batch of the work of bringing the entries up to date. False if none was left."""
+        with self.db.read():
+            if not self._is_behind():
+                return False
+            behind = self.projection.behind
+        if behind:
+            with self.db.write(durable=False):
+                self._project()
+        else:
+            with self.db.write():
+                self._write_follow_ups()
+        return True
+
+    def after_sync(self) -> None:
+        """After a sync: what came may call for a forget of a shared entry, or for a rebase.
+
+        The memory file is brought up to date too.
+        """
+        with self.db.read():
+            has_shared = self.replica.ledger.headers.has_kind(self.standing().scopes[ME], Kind.LINK)
+            has_removals = bool(self.standing().cuts)
+        if has_shared or has_removals:
+            self.catch_up()
+        self.file.look()
+
+    @contextmanager
+    def entering(self, network: bytes, person: bytes) -> Iterator[None]:
+        """If this device becomes another person's, its personal entries come along."""
+        before = self.standing()
+        same = person == before.identity.person
+        rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
+        spent = linking.spent(self.replica.ledger, before.scopes[ME]) if same else set()
+        yield
+        # What was forgotten while away is back, and must not follow its original again.
+        undone = spent and spent - linking.spent(self.replica.ledger, before.scopes[ME])
+        forgets = [NewOperation(Kind.FORGET, target=ref) for ref in sorted(undone)]
+        self.replica.append(before.scopes[ME], forgets)
+        if not same:
+            self._carry(rows[::-1], before.scopes[ME])
+        if not same or network in before.identity.networks[:-1]:
+            self.projection.reset()
+
+    def on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
+        """Captured copies go before the forget is committed, while the text is still known."""
+        has_file, has_local = self.file.is_on, self.local.is_in_use
+        # Where damage has taken the body, the entry's row still has its text.
+        bodiless = [header.ref.id for header, payload in erased if not payload]
+        rows = self.entries.unchecked(bodiless).values()
+        self.projection.on_erase([header for header, _ in erased])
+        if not (has_file or has_local):
+            return
+        revisions = [one for operation in erased if (one := read_revision(*operation))]
+        texts = [revision.content.text for revision in revisions] + [row.text for row in rows]
+        if has_file:
+            self.file.note_erased(texts)
+        if has_local:
+            own = self.standing().identity.device
+            self.local.erase(
+                ids=[header.ref.id for header, _ in erased],
+                texts=texts,
+                written_here=[r.edit for r in revisions if r.header.log.device == own],
+            )
+
+    def _carry(self, rows: list[Row], old_scope: bytes) -> None:
+        """Write entries anew under our new person, such that an old export still knows them."""
+        carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows]
+        refs = self.replica.append(self.standing().scopes[ME], carried)
+        forgets = self.replica.ledger.headers.of_kind(old_scope, Kind.FORGET)
+        self.projection.lineage.redirect(
+            {forget.target.id: GONE for forget in forgets if forget.target}
+            | {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
+        )
+        self.replica.ledger.drop(old_scope)
+
+    def _project(self) -> None:
+        """Ids are random, so each commit writes most of their index. A large home commits less."""
+        self.projection.advance()
+        if self.projection.behind:
+            for _ in range(min(self.db.make_room(), _MAX_BATCHES_PER_COMMIT) - 1):
+                self.projection.advance()
+
+    def _is_behind(self) -> bool:
+        stamp = self.db.stamp()
+        if stamp != self._stamp and not (self.projection.behind or self._has_follow_ups()):
+            self._stamp = stamp
+        return stamp != self._stamp
+
+    def _has_follow_ups(self) -> bool:
+        """They wait if our roster has us removed, since our forgets then erase nothing.
+
+        A mere notice of removal leaves the roster as it is, so they still take effect here.
+        """
+        lineage = self.projection.lineage
+        return bool(lineage.due() or lineage.rebases_due()) and self.standing().is_active
+
+    def _write_follow_ups(self) -> None:
+        """Write what others' operations call for: see `linking` and `rebasing`."""
+        if not self._has_follow_ups():
+            return
+        lineage, derivation = self.projection.lineage, self.projection.derivation
+        append = partial(self.replica.ledger.append, self.replica.membership.key)
+        for scope, operations in linking.answers(
+            self.replica.ledger, self.replica.authority, lineage
+        ):
+            append(scope, operations)
+        for entry in lineage.rebases_due():
+            now = self.clock()
+            append(
+                *rebasing.operations(
+                    self.replica.ledger, self.replica.authority, derivation, entry, now
+                )
+            )
+        lineage.clear_due()
+        lineage.clear_rebases_due()
+
+
+def store_of(replica: Replica) -> EntryStore:
+    """For a caller that knows the replica to be a memory's."""
+    assert isinstance(replica.observer, EntryStore)
+    return replica.observer
