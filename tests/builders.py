@@ -8,10 +8,10 @@ import shutil
 from random import Random
 
 from lorelog import Memory
-from lorelog.log.keys import Key
-from lorelog.parts import open_store
-from lorelog.roster import recovery_key
-from lorelog.store.home import Home
+from lorelog.engine.log.keys import Key
+from lorelog.engine.roster import recovery_key
+from lorelog.engine.store.home import Home
+from lorelog.memory.parts import open_store
 from lorelog_replication.invites import Invites, kind_of
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Bye, Peek

@@ -13,8 +13,8 @@ from Stemmer import Stemmer
 
 from bench.recall.datasets import Case, Item
 from lorelog import Memory
-from lorelog.embedders import load_embedder
 from lorelog.errors import EmbedderError
+from lorelog.search.embedders import load_embedder
 from lorelog.search.terms import STOP_WORDS
 
 LIMIT = 10

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lorelog.embedders import Reading, load_embedder
-from lorelog.embedders.local import LocalEmbedder
+from lorelog.search.embedders import Reading, load_embedder
+from lorelog.search.embedders.local import LocalEmbedder
 
 
 class CachingEmbedder:

@@ -16,7 +16,7 @@ from bench.facts import Fact, facts
 from bench.results import WrongResultError
 from bench.search.cache import caching_default_model
 from bench.search.stores import LIMIT, Found, Store, opened
-from lorelog.embedders import Embedder
+from lorelog.search.embedders import Embedder
 
 _WARM_UP_QUERIES = 20
 _MAX_WRITES = 50

@@ -15,7 +15,7 @@ import msgspec
 from bench.facts import AUTHOR, Fact
 from bench.results import WrongResultError
 from lorelog import Memory
-from lorelog.embedders import Embedder
+from lorelog.search.embedders import Embedder
 
 LIMIT = 10
 

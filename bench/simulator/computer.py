@@ -16,14 +16,14 @@ from bench.simulator.history import TABOOS, Promise
 from bench.simulator.storage import Server, View
 from bench.simulator.world import Killed, World
 from lorelog import Memory
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import Standing
+from lorelog.engine.store.home import Home
 from lorelog.entries.policy import SecretPolicy
 from lorelog.errors import DamagedError
-from lorelog.log.operation import Ref
-from lorelog.log.run import Run
-from lorelog.parts import open_store
-from lorelog.replica import Replica
-from lorelog.roster.standing import Standing
-from lorelog.store.home import Home
+from lorelog.memory.parts import open_store
 from lorelog_replication.archive import Archive
 from lorelog_replication.offline_repair import mend_unattended
 from lorelog_replication.protocol.neighbours import Neighbours

@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 _CHANGES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 _SEQ_BITS = 4  # so that a changed number is often that of another operation

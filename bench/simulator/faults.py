@@ -5,7 +5,7 @@ from bench.simulator.computer import Computer, Rules
 from bench.simulator.history import TABOOS
 from bench.simulator.members import MAX_COMPUTERS
 from bench.simulator.team import Team
-from lorelog.log.operation import Kind
+from lorelog.engine.log.operation import Kind
 
 _YEAR_US = 365 * 24 * 3600 * 10**6
 _COLUMNS = (

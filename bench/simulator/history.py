@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from lorelog.log.operation import Header, Kind, Ref
+from lorelog.engine.log.operation import Header, Kind, Ref
 
 TABOOS = ("taboo-x", "taboo-y")  # each is a secret by some computers' rules
 

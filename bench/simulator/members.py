@@ -7,10 +7,10 @@ from bench.simulator.checkers import durability, stored
 from bench.simulator.computer import Computer, Rules
 from bench.simulator.history import LINKS, TABOOS, family_of
 from bench.simulator.team import Team
+from lorelog.engine.log.operation import Kind
+from lorelog.engine.roster import recovery_key
+from lorelog.engine.roster.passage import applicant
 from lorelog.errors import NotAllowedError
-from lorelog.log.operation import Kind
-from lorelog.roster import recovery_key
-from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Welcome

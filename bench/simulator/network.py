@@ -14,7 +14,7 @@ from bench.simulator.computer import BUSY_SECONDS, Computer
 from bench.simulator.links import Links, Tap
 from bench.simulator.world import World
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Message
 from lorelog_replication.protocol.session import Session

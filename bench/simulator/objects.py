@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bench.simulator.history import History, Item, items_of
-from lorelog.log.keys import Key
-from lorelog.log.run import Run
-from lorelog.roster import recovery_key
-from lorelog.roster.standing import personal_scope, team_scope
+from lorelog.engine.log.keys import Key
+from lorelog.engine.log.run import Run
+from lorelog.engine.roster import recovery_key
+from lorelog.engine.roster.standing import personal_scope, team_scope
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.head_table import Head
 from lorelog_replication.archive.sealing import LockedError, UnreadableError

@@ -10,13 +10,13 @@ from contextlib import closing
 from bench.simulator.computer import Computer
 from bench.simulator.network import Network
 from bench.spread.shortcuts import SeededNeighbours
-from lorelog.log.keys import SEED_BYTES, Key
-from lorelog.log.operation import Kind, NewOperation
-from lorelog.parts import open_store
-from lorelog.roster import acts
-from lorelog.roster.credentials import Consent, Grant, Passport
-from lorelog.roster.standing import Identity
-from lorelog.store.home import Home
+from lorelog.engine.log.keys import SEED_BYTES, Key
+from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.roster import acts
+from lorelog.engine.roster.credentials import Consent, Grant, Passport
+from lorelog.engine.roster.standing import Identity
+from lorelog.engine.store.home import Home
+from lorelog.memory.parts import open_store
 
 
 class Member(Computer):

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from random import Random
 from unittest import mock
 
-from lorelog.log.operation import Ref
-from lorelog.roster.authority import RosterAuthority
-from lorelog.roster.roster import Roster
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.authority import RosterAuthority
+from lorelog.engine.roster.roster import Roster
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.protocol.swarm import Swarm

@@ -27,8 +27,8 @@ from bench.spread.cases import (
 from bench.spread.crowd import gather
 from bench.spread.shortcuts import shortcuts
 from bench.spread.trail import Trail
-from lorelog.log.difference import digest
-from lorelog.roster.standing import TEAM
+from lorelog.engine.log.difference import digest
+from lorelog.engine.roster.standing import TEAM
 
 _WINDOW_BYTES = 65536
 _CONNECT_SECONDS = 3.0  # before the first write

@@ -7,9 +7,9 @@ from unittest import mock
 
 from bench.simulator.computer import Computer
 from bench.simulator.world import World
-from lorelog.log.ledger import Refusals
-from lorelog.log.run import Run
-from lorelog.replica import Replica
+from lorelog.engine.log.ledger import Refusals
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
 from lorelog_replication.protocol.frames import frame
 from lorelog_replication.protocol.messages import Message
 from lorelog_replication.protocol.session import Session

@@ -11,7 +11,7 @@ from pathlib import Path
 import trio
 
 from lorelog import Memory
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.membership import Membership
 from lorelog_replication import BackgroundNode, Node

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lorelog.errors import NotAllowedError
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
 _HOSTS = (

@@ -19,7 +19,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lorelog import InvalidInputError, SyncError
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli.http_connections import BoundedServer
 
 _NAMES = ("127.0.0.1", "localhost", "::1")

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from lorelog_cli.errands import sending
+from lorelog_cli.service.forwarding import sending
 
 
 def main() -> None:

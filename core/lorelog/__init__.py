@@ -6,7 +6,6 @@ Names load when first used, so that importing one small part of the package stay
 TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft as Draft
-    from lorelog.embedders import Embedder as Embedder
     from lorelog.entries.changes import Change as Change
     from lorelog.entries.entry import Entry as Entry
     from lorelog.entries.entry import Hit as Hit
@@ -22,8 +21,9 @@ if TYPE_CHECKING:
     from lorelog.errors import SecretError as SecretError
     from lorelog.errors import StoreError as StoreError
     from lorelog.errors import SyncError as SyncError
-    from lorelog.memory import Memory as Memory
-    from lorelog.status import Status as Status
+    from lorelog.memory.memory import Memory as Memory
+    from lorelog.memory.status import Status as Status
+    from lorelog.search.embedders import Embedder as Embedder
 
 _MODULES = {
     "AmbiguousError": "errors",
@@ -31,18 +31,18 @@ _MODULES = {
     "Change": "entries.changes",
     "DamagedError": "errors",
     "Draft": "drafts.draft",
-    "Embedder": "embedders",
+    "Embedder": "search.embedders",
     "EmbedderError": "errors",
     "Entry": "entries.entry",
     "ExtractorError": "errors",
     "Hit": "entries.entry",
     "InvalidInputError": "errors",
     "LorelogError": "errors",
-    "Memory": "memory",
+    "Memory": "memory.memory",
     "NotAllowedError": "errors",
     "NotFoundError": "errors",
     "SecretError": "errors",
-    "Status": "status",
+    "Status": "memory.status",
     "StoreError": "errors",
     "SyncError": "errors",
 }

@@ -9,10 +9,10 @@ from typing import Self
 from msgspec.structs import replace
 
 from lorelog import limits
-from lorelog.addresses import Address
-from lorelog.encoding import Bytes16, MalformedError, Record, decode, encode
+from lorelog.base.addresses import Address
+from lorelog.base.encoding import Bytes16, MalformedError, Record, decode, encode
+from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.replica import Replica
 from lorelog_replication.protocol.messages import AddressList, InviteKind
 
 _PREFIX = "lorelog1"

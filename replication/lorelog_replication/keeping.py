@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from lorelog import Memory, limits
-from lorelog.store import chores
+from lorelog.engine.store import chores
 from lorelog_replication.archive.keeper import Keeper
 from lorelog_replication.outside.engine import Engine
 

@@ -11,13 +11,13 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import Change, Memory, limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
+from lorelog.engine.peer_status import has_undelivered
+from lorelog.engine.roster import recovery_key as spelling
+from lorelog.engine.roster.removal_notice import REMOVED
+from lorelog.engine.store.bells import Bell
 from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
-from lorelog.network.peers import has_undelivered
-from lorelog.roster import recovery_key as spelling
-from lorelog.roster.removal_notice import REMOVED
-from lorelog.store.bells import Bell
 from lorelog.workspace.hosted import Hosted
 from lorelog_replication import relay, service, service_sync, upkeep
 from lorelog_replication.invites import Code, kind_of, make_code

@@ -1,10 +1,10 @@
 """Mending a home's files, those of the archive and of mirrors included."""
 
 from lorelog import Memory
-from lorelog.log.audit import Fault
+from lorelog.engine.log.audit import Fault
+from lorelog.engine.store.home import Home
 from lorelog.repair import damaged_files, mend_files
 from lorelog.repair.side_database import Contents, SideDatabase
-from lorelog.store.home import Home
 from lorelog_replication.archive import books
 from lorelog_replication.outside import books as mirror_books
 

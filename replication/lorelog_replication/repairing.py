@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from lorelog import LorelogError, Memory, system
+from lorelog import LorelogError, Memory
+from lorelog.base import system
+from lorelog.engine.store.home import Home
 from lorelog.repair import Repaired, mend_files, plan, settle
 from lorelog.repair.report import UNREAD_PART, unseen_repairs
-from lorelog.store.home import Home
 from lorelog_replication.archive import Archive, restore
 from lorelog_replication.background import BackgroundNode
 from lorelog_replication.offline_repair import side_databases

@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lorelog import limits, system
+from lorelog import limits
+from lorelog.base import system
+from lorelog.engine.replica import Replica
 from lorelog.errors import SyncError
-from lorelog.replica import Replica
 
 _LISTENING = "service addresses"
 _VARIABLES = "service variables"

@@ -11,9 +11,9 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog.encoding import decode, encode
+from lorelog.base.encoding import decode, encode
+from lorelog.engine.replica import Replica
 from lorelog.errors import StoreError
-from lorelog.replica import Replica
 from lorelog_replication.transport.peering import Peering
 from lorelog_replication.transport.sync_round import PeerResult, SyncReport, SyncRound
 from lorelog_replication.transport.tasks import Signal

@@ -9,8 +9,8 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import DamagedError, LorelogError, Memory, limits
-from lorelog.replica import Replica
-from lorelog.store.bells import Bell
+from lorelog.engine.replica import Replica
+from lorelog.engine.store.bells import Bell
 from lorelog_replication.offline_repair import mend_unattended
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport.tasks import Signal, background

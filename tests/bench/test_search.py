@@ -15,8 +15,8 @@ from bench.search.contest import contest
 from bench.search.stores import LorelogStore
 from bench.search.writes import time_writes
 from lorelog import Memory
-from lorelog.embedders import load_embedder
 from lorelog.search import readings, words
+from lorelog.search.embedders import load_embedder
 
 
 def test_each_installed_store_answers_each_kind_of_recall(tmp_path):

@@ -14,17 +14,17 @@ from bench.simulator.__main__ import main
 from bench.simulator.checkers import damage
 from bench.simulator.scenario import simulate
 from lorelog import Memory
+from lorelog.engine.log.ledger import Ledger
+from lorelog.engine.log.operation import Kind
+from lorelog.engine.log.run import Run
+from lorelog.engine.log.stored_run import StoredRun
+from lorelog.engine.roster import resolution
+from lorelog.engine.roster.authority import RosterAuthority
+from lorelog.engine.roster.standing import Standing
+from lorelog.engine.store.database import Database
 from lorelog.entries import linking
 from lorelog.entries.projection import Projection
-from lorelog.log.ledger import Ledger
-from lorelog.log.operation import Kind
-from lorelog.log.run import Run
-from lorelog.log.stored_run import StoredRun
-from lorelog.roster import resolution
-from lorelog.roster.authority import RosterAuthority
-from lorelog.roster.standing import Standing
 from lorelog.search.index import SearchIndex
-from lorelog.store.database import Database
 from lorelog_replication.archive import blob, comparison, heads
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.packer import Packer

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.core.exchange.files import engram, folder_of
+from tests.core.import_export.files import engram, folder_of
 from tests.repositories import needs_git, repository
 
 

@@ -5,7 +5,7 @@ import sys
 import apsw
 import pytest
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
 from lorelog.sessions.spool import Spool
 from lorelog_replication.protocol.frames import FrameReader
 from tests.builders import files_holding, sync

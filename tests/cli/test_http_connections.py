@@ -9,7 +9,7 @@ from http.client import HTTPConnection, HTTPSConnection
 
 import pytest
 
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli import http_connections, loopback
 from tests.cli.workspace.test_http import self_signed
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from lorelog import Memory
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from lorelog.workspace.requests import IssueToken
 from lorelog_replication import Archive
 from lorelog_replication.storages.folder import FolderStorage

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from lorelog import InvalidInputError, SyncError
-from lorelog.network.peers import has_undelivered
+from lorelog.engine.peer_status import has_undelivered
 from lorelog_replication import BackgroundNode
 from lorelog_replication.transport.sync_round import SyncRound
 from tests.builders import texts

@@ -11,8 +11,8 @@ import pytest
 import zstandard
 
 from lorelog import SyncError, limits
-from lorelog.log.operation import Kind, LogName, NewOperation, Ref
-from lorelog.log.run import Columns, Run
+from lorelog.engine.log.operation import Kind, LogName, NewOperation, Ref
+from lorelog.engine.log.run import Columns, Run
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.messages import Have, Introduce, Runs, Want
 from tests.builders import device_of, sync, texts

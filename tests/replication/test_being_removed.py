@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from lorelog import NotAllowedError, SyncError
-from lorelog.encoding import decode, encode
+from lorelog.base.encoding import decode, encode
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.protocol.swarm import Swarm
 from tests.archives import Archives, Watched

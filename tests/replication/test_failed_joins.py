@@ -5,7 +5,8 @@ from contextlib import contextmanager
 import pytest
 from msgspec.structs import replace
 
-from lorelog import LorelogError, NotAllowedError, SyncError, limits, times
+from lorelog import LorelogError, NotAllowedError, SyncError, limits
+from lorelog.base import times
 from lorelog_replication import Archive
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Peek, Redeem

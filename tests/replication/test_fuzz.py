@@ -11,14 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lorelog import InvalidInputError
-from lorelog.addresses import Address
-from lorelog.encoding import encode
+from lorelog.base.addresses import Address
+from lorelog.base.encoding import encode
+from lorelog.engine.log.difference import runs_beyond
+from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.log.run import Run
+from lorelog.engine.roster import acts
 from lorelog.entries.content import Content, Edit, Link, read_body
 from lorelog.errors import InvalidOperationError
-from lorelog.log.difference import runs_beyond
-from lorelog.log.operation import Kind, NewOperation
-from lorelog.log.run import Run
-from lorelog.roster import acts
 from lorelog_replication.invites import Code, Invites
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.frames import FrameReader, ProtocolError

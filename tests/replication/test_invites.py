@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from msgspec.structs import replace
 
-from lorelog import InvalidInputError, NotAllowedError, SyncError, limits, times
+from lorelog import InvalidInputError, NotAllowedError, SyncError, limits
+from lorelog.base import times
 from lorelog_replication.invites import Code
 from tests.builders import device_of, files_holding, texts
 from tests.replication.transport.nodes import (

@@ -6,7 +6,7 @@ import pytest
 
 from bench.faults import trial
 from bench.faults.lan import Lan, why_unavailable
-from lorelog.addresses import DEFAULT_PORT
+from lorelog.base.addresses import DEFAULT_PORT
 from tests.program import Computer, eventually
 
 

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from lorelog.encoding import encode
-from lorelog.roster.receipt import Receipt
+from lorelog.base.encoding import encode
+from lorelog.engine.roster.receipt import Receipt
 from lorelog_cli.display import network as display
 from lorelog_replication.protocol.messages import Hello
 from lorelog_replication.protocol.receipt_book import ReceiptExchange

@@ -1,7 +1,7 @@
 import pytest
 
 from lorelog import SyncError
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.requests import ListTokens, SetRole
 from lorelog_replication import Node

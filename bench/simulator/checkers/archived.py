@@ -9,7 +9,7 @@ from bench.simulator.history import Item, family_in
 from bench.simulator.storage import View
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog.roster.standing import ME
+from lorelog.engine.roster.standing import ME
 from lorelog_replication.archive import restore
 
 

@@ -7,10 +7,10 @@ from bench.simulator.checkers import roster, stored
 from bench.simulator.computer import Computer
 from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
+from lorelog.engine.log.difference import digest
+from lorelog.engine.roster.standing import ME, Standing
 from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
-from lorelog.log.difference import digest
-from lorelog.roster.standing import ME, Standing
 
 
 @dataclass(frozen=True)

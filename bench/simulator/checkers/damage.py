@@ -7,8 +7,8 @@ from bench.simulator.checkers import stored
 from bench.simulator.computer import Computer
 from bench.simulator.history import History, Item
 from bench.simulator.world import ViolationError
+from lorelog.engine.log.run import Run
 from lorelog.errors import InvalidOperationError
-from lorelog.log.run import Run
 from lorelog_replication.archive.sealing import UnreadableError
 from lorelog_replication.protocol.messages import Bodies, Message, Runs
 

@@ -7,7 +7,7 @@ from bench.simulator.checkers import stored
 from bench.simulator.computer import Computer
 from bench.simulator.history import History, family_in, family_of, words_in
 from bench.simulator.world import ViolationError
-from lorelog.log.operation import Kind
+from lorelog.engine.log.operation import Kind
 
 
 def check(history: History, computer: Computer) -> None:

@@ -10,8 +10,8 @@ from bench.simulator.computer import Computer
 from bench.simulator.history import History, Share, words_in
 from bench.simulator.world import ViolationError
 from lorelog import Entry
+from lorelog.engine.log.operation import Kind
 from lorelog.entries.content import Link, read_body
-from lorelog.log.operation import Kind
 
 
 def note_share(history: History, computer: Computer, entry: Entry, before: list[Stored]) -> None:

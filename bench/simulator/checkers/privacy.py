@@ -8,10 +8,10 @@ from bench.simulator.checkers import damage
 from bench.simulator.computer import Computer
 from bench.simulator.history import History, words_in
 from bench.simulator.world import ViolationError, World
-from lorelog.encoding import encode
-from lorelog.log.operation import ID_BYTES
-from lorelog.log.run import Run, id_at
-from lorelog.roster.standing import ME
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import ID_BYTES
+from lorelog.engine.log.run import Run, id_at
+from lorelog.engine.roster.standing import ME
 from lorelog_replication.protocol.frames import FrameReader
 from lorelog_replication.protocol.messages import Bye, Message, Runs
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from bench.simulator.computer import Computer
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog.log.difference import digest
-from lorelog.roster import acts, resolution
-from lorelog.roster.acts import FOUNDING, SignedAct
-from lorelog.roster.roster import Roster
+from lorelog.engine.log.difference import digest
+from lorelog.engine.roster import acts, resolution
+from lorelog.engine.roster.acts import FOUNDING, SignedAct
+from lorelog.engine.roster.roster import Roster
 
 Acts = dict[tuple[bool, bytes], SignedAct]  # by whether it is the founding one, and its id
 

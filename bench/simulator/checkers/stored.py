@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bench.simulator.computer import Computer
 from bench.simulator.history import Item, items_of
-from lorelog.log.operation import Header
+from lorelog.engine.log.operation import Header
 
 
 @dataclass(frozen=True)

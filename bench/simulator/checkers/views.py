@@ -5,7 +5,7 @@ from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
 from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
-from lorelog.verification import verify_state
+from lorelog.memory.verification import verify_state
 
 
 def check(team: Team) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing
 import click
 
 from lorelog import InvalidInputError, Memory, NotFoundError
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display.text import local_time

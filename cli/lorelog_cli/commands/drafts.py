@@ -12,7 +12,7 @@ from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")

@@ -13,7 +13,7 @@ from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import engine as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 if TYPE_CHECKING:  # `--help` loads this module.
     from lorelog_replication.outside.engine import Engine

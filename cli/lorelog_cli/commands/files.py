@@ -7,13 +7,13 @@ from typing import TextIO
 import click
 
 from lorelog import InvalidInputError, Memory
-from lorelog.exchange.exporter import WRITERS
-from lorelog.exchange.importer import ImportReport
-from lorelog.exchange.recognition import FORMATS
+from lorelog.import_export.exporter import WRITERS
+from lorelog.import_export.importer import ImportReport
+from lorelog.import_export.recognition import FORMATS
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 _PROBLEMS_SHOWN = 20
 

@@ -11,7 +11,7 @@ import click
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog_cli import hosts
 from lorelog_cli.commands.terminal import complain, remark
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {

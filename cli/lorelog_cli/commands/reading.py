@@ -12,7 +12,7 @@ from lorelog_cli.commands.options import Selection
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.archive import whereabouts
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 _LISTED_BY_DEFAULT = 50
 _CID_START = "bafk"  # which no id has, being hexadecimal

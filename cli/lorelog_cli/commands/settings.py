@@ -6,15 +6,15 @@ from contextlib import contextmanager
 import click
 
 from lorelog import InvalidInputError, Memory
+from lorelog.engine.store import settings
+from lorelog.engine.store.home import Home
+from lorelog.engine.store.settings import SettingsFile
 from lorelog.repos.repos import MARK_SETTINGS, Repository
-from lorelog.store import settings
-from lorelog.store.home import Home
-from lorelog.store.settings import SettingsFile
 from lorelog_cli import configuration, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.configuration import spell
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 
 @click.group(invoke_without_command=True)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Memory, NotAllowedError, SyncError
+from lorelog.engine.store.home import Home
 from lorelog.errors import DamagedError
-from lorelog.store.home import Home
 from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError, log_to_stderr, with_node
@@ -145,8 +145,8 @@ def join(
 def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync and keep the search views current, until stopped."""
     from lorelog_cli.commands.main import run_errand
-    from lorelog_cli.errands.running import take_errands
     from lorelog_cli.service import renewal
+    from lorelog_cli.service.forwarding.running import take_errands
     from lorelog_replication.transport.tasks import background
 
     log_to_stderr()

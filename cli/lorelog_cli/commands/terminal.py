@@ -10,7 +10,7 @@ import msgspec
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog_cli.display.text import plain, plain_json
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 
 def is_interactive() -> bool:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import click
 
 from lorelog import Memory
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 

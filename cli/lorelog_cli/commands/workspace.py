@@ -6,9 +6,9 @@ from typing import Any, TypeVar, get_args
 import click
 
 from lorelog import InvalidInputError, Memory
+from lorelog.engine.roster.acts import Role
+from lorelog.engine.roster.names import checked_name
 from lorelog.entries.checks import checked_label
-from lorelog.roster.acts import Role
-from lorelog.roster.names import checked_name
 from lorelog.workspace import requests
 from lorelog.workspace.membership import Membership, workspace_in
 from lorelog.workspace.requests import Request

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Memory
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError, with_node
 from lorelog_cli.commands.terminal import report

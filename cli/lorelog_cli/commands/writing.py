@@ -16,7 +16,7 @@ from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, plain, short
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lorelog import EmbedderError
-from lorelog.embedders import load_embedder
+from lorelog.search.embedders import load_embedder
 from lorelog_cli.demo.device import DemoError, Device
 
 TEAM_FACT = "We deploy to production on Tuesdays, after the quokka checklist is signed off."

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lorelog.times import to_datetime
+from lorelog.base.times import to_datetime
 from lorelog_cli.display.text import counted, fields, local_time
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from lorelog.network.members import Member
-from lorelog.network.peers import PeerStatus
-from lorelog.network.review import Held
-from lorelog.roster.removal_notice import REMOVED
-from lorelog.status import Status
+from lorelog.engine.peer_status import PeerStatus
+from lorelog.engine.roster.removal_notice import REMOVED
+from lorelog.entries.review import Held
+from lorelog.memory.network import Member
+from lorelog.memory.status import Status
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped, counted, fields, local_time, short
 

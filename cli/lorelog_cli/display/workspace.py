@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from lorelog.times import to_datetime
+from lorelog.base.times import to_datetime
 from lorelog_cli.display.text import fields, local_time, short
 
 if TYPE_CHECKING:

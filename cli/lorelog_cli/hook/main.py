@@ -5,7 +5,8 @@ import os
 import sys
 import time
 
-from lorelog import limits, places
+from lorelog import limits
+from lorelog.base import paths
 from lorelog.sessions.capture import START, Capture
 from lorelog.sessions.spool import Event, Spool
 from lorelog_cli.hook import payloads
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def main() -> None:
     arguments = sys.argv[1:]
     host = arguments[0] if arguments else ""
-    home = places.home(arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None)
+    home = paths.home(arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None)
     if host not in payloads.HOSTS:
         print(f"usage: lorelog-hook {'|'.join(payloads.HOSTS)} [--home PATH]", file=sys.stderr)
     else:

@@ -14,7 +14,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult
 from pydantic import ValidationError
 
-from lorelog import Memory, git, limits
+from lorelog import Memory, limits
+from lorelog.base import git
 
 _ROOTS_SECONDS = 5.0
 _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemini": "gemini"}

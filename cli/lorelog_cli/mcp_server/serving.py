@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from mcp.server import MCPServer
 
-from lorelog import system
-from lorelog.addresses import Address
-from lorelog.store.home import Home
+from lorelog.base import system
+from lorelog.base.addresses import Address
+from lorelog.engine.store.home import Home
 from lorelog_cli import loopback
 
 _PARENT_CHECK_SECONDS = 1.0

@@ -20,9 +20,10 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from lorelog import Entry, LorelogError, Memory, git, limits
+from lorelog import Entry, LorelogError, Memory, limits
 from lorelog.agents.delegate import Outcome
 from lorelog.agents.wording import quoted
+from lorelog.base import git
 from lorelog.entries.filters import Filters
 from lorelog.entries.writer import Changes
 from lorelog.secrets import mask_secrets

@@ -10,8 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lorelog import system
-from lorelog.store.home import Home
+from lorelog.base import system
+from lorelog.engine.store.home import Home
 
 MAX_LOG_BYTES = 256 * 1024
 

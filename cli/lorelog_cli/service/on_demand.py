@@ -7,10 +7,10 @@ import sys
 import time
 from contextlib import suppress
 
-from lorelog import system
+from lorelog.base import system
+from lorelog.engine.store.home import Home
+from lorelog.engine.store.settings import SettingsFile
 from lorelog.errors import LorelogError
-from lorelog.store.home import Home
-from lorelog.store.settings import SettingsFile
 from lorelog_cli import hosts
 from lorelog_cli.service import keeper
 

@@ -58,7 +58,7 @@ def restart() -> NoReturn:
 
 async def _loads() -> bool:
     """An old service is better than none, so a half-removed or broken Lorelog is not started."""
-    trial = "import lorelog.memory, lorelog_replication.node, lorelog_cli.commands.main"
+    trial = "import lorelog.memory.memory, lorelog_replication.node, lorelog_cli.commands.main"
     try:
         await trio.run_process(
             [sys.executable, "-P", "-c", trial],

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
+from lorelog.engine.store.home import Home
 from lorelog.errors import LorelogError
-from lorelog.store.home import Home
 from lorelog_cli.service import keeper
 
 _COMMAND_SECONDS = 60

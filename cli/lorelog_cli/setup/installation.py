@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lorelog import places
+from lorelog.base import paths
+from lorelog.engine.store.home import Home
 from lorelog.errors import InvalidInputError, NotFoundError
-from lorelog.store.home import Home
 
 PROGRAM = "lorelog"
 HOOK = "lorelog-hook"
@@ -27,7 +27,7 @@ class Installation:
     @classmethod
     def find(cls) -> Self:
         """Creates nothing, not even the home."""
-        home = Home(Path(places.home()))
+        home = Home(Path(paths.home()))
         started = Path(sys.argv[0])
         folders = [started.resolve().parent] if started.name == PROGRAM else []
         for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from lorelog import system
-from lorelog.store.home import Home
+from lorelog.base import system
+from lorelog.engine.store.home import Home
 from lorelog_cli.setup.content import Found
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorelog import system
+from lorelog.base import system
 from lorelog.errors import LorelogError
 from lorelog_cli.setup.content import Content
 

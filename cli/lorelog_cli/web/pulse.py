@@ -10,7 +10,7 @@ from contextlib import suppress
 from starlette.concurrency import run_in_threadpool
 
 from lorelog import LorelogError, Memory
-from lorelog.store.bells import Bell
+from lorelog.engine.store.bells import Bell
 
 TEND_SECONDS = 2.0  # Hooks ring no bell, so what they leave is looked for this often.
 

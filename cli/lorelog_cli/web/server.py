@@ -19,9 +19,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorelog import LorelogError, Memory, NotFoundError, limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_cli import loopback
-from lorelog_cli.errands import errand
+from lorelog_cli.service.forwarding import errand
 from lorelog_cli.web.access import Access
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from lorelog.store.chores import Chore
+from lorelog.engine.store.chores import Chore
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.scribe import Scribe
 

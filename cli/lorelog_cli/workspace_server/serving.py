@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, SyncError, limits
-from lorelog.addresses import Address
-from lorelog.store import chores
+from lorelog.base.addresses import Address
+from lorelog.engine.store import chores
 from lorelog.workspace.hosted import Hosted
 from lorelog_cli import loopback
 from lorelog_cli.http_connections import BoundedServer

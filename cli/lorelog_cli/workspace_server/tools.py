@@ -7,7 +7,7 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 from starlette.requests import Request
 
-from lorelog import git
+from lorelog.base import git
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.reading import Reading, Search
 from lorelog_cli.mcp_server import replies

@@ -9,9 +9,10 @@ of any size.
 from collections import namedtuple
 from itertools import chain, zip_longest
 
-from lorelog import limits, places
+from lorelog import limits
 from lorelog.agents import instruction_block, wording
 from lorelog.agents.instruction_block import Extract
+from lorelog.base import paths
 from lorelog.repos.for_hooks import Transaction, has_database
 
 Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text editors")
@@ -80,7 +81,7 @@ def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], i
     values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
     here = values | {"repo": repo or ""}
     with Transaction(home) as reading:
-        if reading.version != places.FORMAT_VERSION:
+        if reading.version != paths.FORMAT_VERSION:
             raise ValueError("the store is of another format")
         db = reading.connection
         first = db.execute(_STANDING_OUT, here).fetchall()

@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
+from lorelog.base.times import iso_or_none
 from lorelog.drafts.draft import EDIT, FORGET, Draft, Source
+from lorelog.engine.roster.standing import TEAM
 from lorelog.entries.checks import Details, checked_expiry, checked_tags
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import StoreError
-from lorelog.roster.standing import TEAM
-from lorelog.times import iso_or_none
 
 if TYPE_CHECKING:
-    from lorelog.memory import Memory
+    from lorelog.memory.memory import Memory
 
 
 @dataclass(frozen=True)

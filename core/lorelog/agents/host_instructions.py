@@ -8,8 +8,8 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from lorelog import git, places
 from lorelog.agents.instructions import marked_lines, text_at
+from lorelog.base import git, paths
 
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CLAUDE_EITHER, _CLAUDE_BOTH = "claude-md-or-agents-md", "claude-md-and-agents-md"
@@ -31,17 +31,17 @@ def _claude_code(folders: list[str]) -> Iterable[str]:
     mode, *_ = _setting(os.path.join(own, "settings.json"), "instructionFiles") or [_CLAUDE_EITHER]
     wants_agents_md = mode == _CLAUDE_BOTH or (mode == _CLAUDE_EITHER and not found)
     if wants_agents_md and _claude_version() >= _CLAUDE_READS_AGENTS_MD_FROM:
-        found += _existing(folders, [places.INSTRUCTIONS])
+        found += _existing(folders, [paths.INSTRUCTIONS])
     return _with_imports([personal, *found])
 
 
 def _codex(folders: list[str]) -> Iterable[str]:
     for folder in (_own_folder("CODEX_HOME", "~/.codex"), *_within_project(folders)):
-        yield from _existing([folder], ("AGENTS.override.md", places.INSTRUCTIONS))[:1]
+        yield from _existing([folder], ("AGENTS.override.md", paths.INSTRUCTIONS))[:1]
 
 
 def _cursor(folders: list[str]) -> Iterable[str]:
-    return _existing(folders[:1], [places.INSTRUCTIONS])
+    return _existing(folders[:1], [paths.INSTRUCTIONS])
 
 
 def _gemini(folders: list[str]) -> Iterable[str]:
@@ -96,8 +96,8 @@ def _own_folder(variable: str, default: str) -> str:
 
 
 def _existing(folders: list[str], names: Iterable[str]) -> list[str]:
-    paths = (os.path.join(folder, name) for name in names for folder in folders)
-    return list(filter(os.path.isfile, paths))
+    candidates = (os.path.join(folder, name) for name in names for folder in folders)
+    return list(filter(os.path.isfile, candidates))
 
 
 def _upwards(folder: str) -> list[str]:

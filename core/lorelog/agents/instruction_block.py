@@ -18,7 +18,7 @@ _PATH_CHARS = 200
 
 def choose(home: str, agent: str, folder: str | None, budget: float) -> list[Extract]:
     """The higher layer is served first. However small the budget, each file is at least named."""
-    paths = instructions.paths(home, folder)
+    paths = instructions.files_by_layer(home, folder)
     if not paths:
         return []
     from lorelog.agents.host_instructions import loaded_by
@@ -43,7 +43,7 @@ def as_it_was(home: str, folder: str | None, id: str, changed_us: int) -> Extrac
     layer, _, listed = id.partition(":")
     if layer not in _OPENINGS:
         return None
-    path = instructions.paths(home, folder).get(layer)
+    path = instructions.files_by_layer(home, folder).get(layer)
     file = instructions.read(layer, path) if path else None
     if file is None or file.changed_us != changed_us:
         return Extract(id, changed_us, f"(The {layer} instructions, which have changed since.)")

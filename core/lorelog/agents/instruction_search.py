@@ -4,14 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from math import log
 
-from lorelog import git, limits
+from lorelog import limits
 from lorelog.agents import instructions
 from lorelog.agents.instructions import PERSONAL, PROJECT, InstructionFile, Section
+from lorelog.base import git
+from lorelog.base.times import to_datetime
+from lorelog.engine.roster.standing import ME
 from lorelog.entries.filters import Filter
-from lorelog.roster.standing import ME
 from lorelog.search.terms import packed_codes
 from lorelog.sessions.records import Excerpt
-from lorelog.times import to_datetime
 
 _LEAST_COVERAGE = 0.45  # about half of the query
 _LEAST_SECTIONS = 20  # Among fewer, a word that they all have would seem to say nothing.
@@ -30,7 +31,7 @@ def search(
     home: git.Folder, project: git.Folder | None, query: str, only: Filter, limit: int
 ) -> list[InstructionExcerpt]:
     """The best sections, with the personal ones first."""
-    paths = instructions.paths(home, project).items()
+    paths = instructions.files_by_layer(home, project).items()
     files = [instructions.read(*item) for item in paths if _admits(only, item[0], project)]
     sections = [(file, number) for file in files for number in range(len(file.sections))]
     if not sections:

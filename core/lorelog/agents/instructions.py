@@ -9,7 +9,8 @@ import re
 from collections import namedtuple
 from collections.abc import Iterator
 
-from lorelog import git, limits, places
+from lorelog import limits
+from lorelog.base import git, paths
 from lorelog.secrets import mask_secrets
 
 PERSONAL, PROJECT = "personal", "project"
@@ -25,12 +26,12 @@ _ITEM = r"(?:[-*+]|\d+[.)])\s"
 _NOT_TEXT = "(This file cannot be read until it is saved as UTF-8.)"
 
 
-def paths(home: git.Folder, folder: git.Folder | None) -> dict[str, str]:
+def files_by_layer(home: git.Folder, folder: git.Folder | None) -> dict[str, str]:
     """Where each layer that exists is, the higher first."""
-    found = {PERSONAL: os.path.join(home, places.INSTRUCTIONS)}
+    found = {PERSONAL: os.path.join(home, paths.INSTRUCTIONS)}
     if folder:
         root = git.project_root(folder)
-        target = os.path.realpath(path := os.path.join(root, places.INSTRUCTIONS))
+        target = os.path.realpath(path := os.path.join(root, paths.INSTRUCTIONS))
         is_inside = target.startswith(os.path.join(root, ""))
         if is_inside and target != os.path.realpath(found[PERSONAL]):
             found[PROJECT] = path

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from lorelog.agents import instruction_block
 from lorelog.agents.briefing import Briefing, Fact, render
+from lorelog.base.times import to_datetime
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader, other_people
 from lorelog.entries.store import EntryStore
 from lorelog.sessions.sessions import Sessions
-from lorelog.times import to_datetime
 
 
 @dataclass(frozen=True)

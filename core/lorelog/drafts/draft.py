@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from lorelog import limits
-from lorelog.encoding import Record
+from lorelog.base.encoding import Record
 from lorelog.entries.entry import Entry
 
 REMEMBER, EDIT, FORGET = "remember", "edit", "forget"

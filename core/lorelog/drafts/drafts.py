@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 import msgspec
 
 from lorelog import limits
+from lorelog.base.prefixes import only_match
+from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Refusal, Source, Verdict
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import StoredDraft
+from lorelog.engine.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries.checks import Details, checked_entry, checked_repo, details_of
 from lorelog.entries.content import EVIDENCE, Content
 from lorelog.entries.derivation import twin_of
@@ -20,13 +23,10 @@ from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
-from lorelog.prefixes import only_match
-from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.sessions.capture import cut_turn
-from lorelog.times import to_datetime
 
 if TYPE_CHECKING:
-    from lorelog.memory import Memory
+    from lorelog.memory.memory import Memory
 
 
 class Drafts:

@@ -8,7 +8,7 @@ import msgspec
 from lorelog import limits
 from lorelog.drafts.draft import Evidence, Source, Verdict
 from lorelog.drafts.likeness import mark_of
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 SCHEMA = """
 CREATE TABLE drafts(

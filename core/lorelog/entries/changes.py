@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from lorelog import limits
+from lorelog.engine.store.bells import Bell
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
-from lorelog.store.bells import Bell
 
 
 @dataclass(frozen=True)

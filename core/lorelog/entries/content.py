@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from lorelog import limits
-from lorelog.encoding import Bytes32, MalformedError, Record, decode
-from lorelog.log.operation import Ref
+from lorelog.base.encoding import Bytes32, MalformedError, Record, decode
+from lorelog.base.times import MAX_US, MIN_US
+from lorelog.engine.log.operation import Ref
 from lorelog.secrets import find_secret_in
-from lorelog.times import MAX_US, MIN_US
 
 EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the words that show it
 

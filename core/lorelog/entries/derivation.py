@@ -9,19 +9,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lorelog.engine.log.header_table import HeaderTable
+from lorelog.engine.log.operation import Header, Kind, Ref
+from lorelog.engine.log.run import Run, id_at
+from lorelog.engine.log.run_table import RunTable
+from lorelog.engine.roster.authority import RosterAuthority, Verdict
+from lorelog.engine.store.database import Database
 from lorelog.entries import versions
 from lorelog.entries.content import Content, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.table import TAG_SEPARATOR
 from lorelog.entries.versions import Revision, read_revision
-from lorelog.log.header_table import HeaderTable
-from lorelog.log.operation import Header, Kind, Ref
-from lorelog.log.run import Run, id_at
-from lorelog.log.run_table import RunTable
 from lorelog.repos.names import canonical
 from lorelog.repos.table import RepoTable
-from lorelog.roster.authority import RosterAuthority, Verdict
-from lorelog.store.database import Database
 
 Fields = tuple[Any, ...]  # a `Row` without its number
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from lorelog.times import iso
+from lorelog.base.times import iso
 
 if TYPE_CHECKING:
     from lorelog.sessions.records import Excerpt

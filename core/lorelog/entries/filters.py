@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from lorelog.times import When
+from lorelog.base.times import When
 
 NO_NAMESPACE = ""
 

@@ -6,14 +6,14 @@ its owner alone sees the versions from before.
 
 from dataclasses import replace
 
+from lorelog.base.times import to_datetime, to_datetime_or_none
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.standing import Standing
 from lorelog.entries import versions
 from lorelog.entries.content import parse_metadata
 from lorelog.entries.entry import Version
 from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import Revision
-from lorelog.log.operation import Ref
-from lorelog.roster.standing import Standing
-from lorelog.times import to_datetime, to_datetime_or_none
 
 
 def history_of(store: EntryStore, entry: Ref) -> list[Version]:

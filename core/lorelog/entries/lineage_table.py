@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
-from lorelog.encoding import decode, encode
+from lorelog.base.encoding import decode, encode
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.store.database import Database
 from lorelog.entries.content import Link
-from lorelog.log.operation import Ref
-from lorelog.log.run import Run
-from lorelog.store.database import Database
 
 SCHEMA = """
 CREATE TABLE links(

@@ -8,12 +8,12 @@ All calls need an open transaction.
 
 from collections.abc import Collection, Iterator
 
+from lorelog.engine.log.ledger import Ledger
+from lorelog.engine.log.operation import Kind, NewOperation, Ref
+from lorelog.engine.roster.authority import RosterAuthority, Verdict
+from lorelog.engine.roster.standing import ME
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.lineage_table import LineageTable
-from lorelog.log.ledger import Ledger
-from lorelog.log.operation import Kind, NewOperation, Ref
-from lorelog.roster.authority import RosterAuthority, Verdict
-from lorelog.roster.standing import ME
 
 
 def answers(

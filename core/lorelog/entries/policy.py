@@ -5,9 +5,9 @@ stored by its author, perhaps before they existed, so refusing it would lose it 
 """
 
 from lorelog import limits
+from lorelog.engine.log.operation import Kind
+from lorelog.engine.log.run import Run
 from lorelog.entries.content import Content, Edit, parse_metadata, read_body
-from lorelog.log.operation import Kind
-from lorelog.log.run import Run
 from lorelog.secrets import RULES_VERSION, find_secret, find_secret_in
 
 _BODIES_PER_LOOK = 32  # Starting the screen costs more than running it over one body.

@@ -7,19 +7,19 @@ Erasure is the exception: it reaches the table in the transaction that erases th
 from collections.abc import Collection, Iterable, Iterator
 
 from lorelog import limits
+from lorelog.engine.log.audit import Fault
+from lorelog.engine.log.damage_table import DamageTable
+from lorelog.engine.log.operation import Header, Kind, Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.log.run_table import RunTable
+from lorelog.engine.roster.authority import RosterAuthority
+from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.store.database import Database
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.table import EntryTable, Row
-from lorelog.log.audit import Fault
-from lorelog.log.damage_table import DamageTable
-from lorelog.log.operation import Header, Kind, Ref
-from lorelog.log.run import Run
-from lorelog.log.run_table import RunTable
 from lorelog.repos.aliases import Aliases
-from lorelog.roster.authority import RosterAuthority
-from lorelog.roster.standing import ME, TEAM
-from lorelog.store.database import Database
 
 _CURSOR = "entries turn"
 

@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterable
 
 from lorelog import limits
+from lorelog.base.prefixes import only_match
+from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
+from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
+from lorelog.engine.roster.authority import Verdict
+from lorelog.engine.roster.standing import SHARED, TEAM, Standing
 from lorelog.entries import versions
 from lorelog.entries.checks import (
     checked_label,
@@ -20,11 +25,6 @@ from lorelog.entries.store import EntryStore
 from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.log.operation import ID_BYTES, Kind, Ref
-from lorelog.prefixes import only_match
-from lorelog.roster.authority import Verdict
-from lorelog.roster.standing import SHARED, TEAM, Standing
-from lorelog.times import to_datetime, to_datetime_or_none, to_us
 
 
 class Reader:

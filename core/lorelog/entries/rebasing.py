@@ -7,15 +7,15 @@ top of the versions that remain. These are ordinary edits and forgets, which eve
 
 from collections.abc import Sequence
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.ledger import Ledger
+from lorelog.engine.log.operation import Kind, NewOperation, Ref
+from lorelog.engine.roster.authority import RosterAuthority, Verdict
+from lorelog.engine.roster.standing import ME
 from lorelog.entries import delta, versions
 from lorelog.entries.content import Content, Delta
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.versions import Revision
-from lorelog.log.ledger import Ledger
-from lorelog.log.operation import Kind, NewOperation, Ref
-from lorelog.roster.authority import RosterAuthority, Verdict
-from lorelog.roster.standing import ME
 
 _Step = tuple[Revision, Delta]
 

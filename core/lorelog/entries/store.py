@@ -10,7 +10,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import Header, Kind, NewOperation
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import ME
 from lorelog.entries import linking, rebasing
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
@@ -18,14 +21,11 @@ from lorelog.entries.projection import Projection
 from lorelog.entries.table import EntryTable, Row
 from lorelog.entries.versions import read_revision
 from lorelog.errors import StoreError
-from lorelog.log.operation import Header, Kind, NewOperation
-from lorelog.replica import Replica
-from lorelog.roster.standing import ME
 
 if TYPE_CHECKING:
-    from lorelog.local import Local
     from lorelog.memory_file.watch import Watch
     from lorelog.search.index import SearchIndex
+    from lorelog.sessions.local_database import Local
 
 _MAX_BATCHES_PER_COMMIT = 4
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from lorelog.engine.log.operation import Kind, Ref
 from lorelog.entries.policy import secrets_in
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
-from lorelog.log.operation import Kind, Ref
 
 
 @dataclass(frozen=True)

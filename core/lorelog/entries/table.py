@@ -12,12 +12,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
+from lorelog.base.times import Clock, now_us
+from lorelog.engine.store.database import Database
+from lorelog.engine.store.schema import checksum
 from lorelog.entries.content import Content
 from lorelog.entries.filters import Filter
 from lorelog.errors import DamagedError
-from lorelog.store.database import Database
-from lorelog.store.schema import checksum
-from lorelog.times import Clock, now_us
 
 SCHEMA = """
 CREATE TABLE entries(

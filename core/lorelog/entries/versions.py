@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 
+from lorelog.engine.log.operation import Header, Kind
 from lorelog.entries import delta
 from lorelog.entries.content import Content, Edit, read_body
-from lorelog.log.operation import Header, Kind
 
 
 @dataclass(frozen=True)

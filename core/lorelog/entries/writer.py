@@ -6,7 +6,11 @@ from typing import Any, TypedDict
 from msgspec.structs import asdict, replace
 
 from lorelog import limits
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.base.git import Folder
+from lorelog.base.times import When
+from lorelog.engine.log.operation import Kind, NewOperation, Ref
+from lorelog.engine.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
@@ -15,12 +19,8 @@ from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
-from lorelog.git import Folder
-from lorelog.log.operation import Kind, NewOperation, Ref
 from lorelog.repos.repos import Repos
-from lorelog.roster.standing import ME, SHARED, TEAM, WORKSPACE
 from lorelog.secrets import find_secret_in
-from lorelog.times import When
 
 
 class Changes(TypedDict, total=False):

@@ -7,7 +7,8 @@ only if it still waits: so a forget that came in between is not undone.
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from lorelog import limits, places, system
+from lorelog import limits
+from lorelog.base import paths, system
 from lorelog.errors import ExtractorError, StoreError
 from lorelog.extraction.extractor import BUILTIN, load_extractor
 from lorelog.extraction.proof import Author, author_of
@@ -15,7 +16,7 @@ from lorelog.extraction.waiting import WaitingTurn
 
 if TYPE_CHECKING:
     from lorelog.extraction.suggestions import Suggestions
-    from lorelog.memory import Memory
+    from lorelog.memory.memory import Memory
 
 _TURNS_PER_TRANSACTION = 200
 _REMOTE_TURNS_PER_CALL = 24
@@ -49,7 +50,7 @@ def _extract(
         _extract_here(suggestions, turns)
     elif turns and remote:
         with system.explained(memory.home):
-            system.make_private_folder(folder := memory.home / places.SPOOL)
+            system.make_private_folder(folder := memory.home / paths.SPOOL)
             with system.claimed(folder / _REMOTE_LOCK) as is_only_sender:
                 if is_only_sender:
                     _extract_remotely(memory, suggestions, turns[:_REMOTE_TURNS_PER_CALL])

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from lorelog.endpoint import Endpoint
+from lorelog.base.http import Endpoint
 from lorelog.errors import ExtractorError
 from lorelog.extraction.extractor import Fact, Kind, PersonalKind
 

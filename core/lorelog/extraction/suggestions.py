@@ -7,6 +7,7 @@ from contextlib import nullcontext, suppress
 from functools import cached_property
 
 from lorelog import limits
+from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import Draft, Evidence, Source
 from lorelog.drafts.likeness import restatement
 from lorelog.entries.content import EVIDENCE
@@ -15,8 +16,7 @@ from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.extractor import Fact
 from lorelog.extraction.proof import Author, author_of
 from lorelog.extraction.waiting import WaitingTurn
-from lorelog.memory import Memory
-from lorelog.times import to_datetime
+from lorelog.memory.memory import Memory
 
 
 class Suggestions:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, is_older
 from lorelog.sessions.records import ECHO_US, Spooled
-from lorelog.store.database import Database
 
 # A number is never used twice, so a process can tell whether the row that it read is still there.
 SCHEMA = """

@@ -14,7 +14,7 @@ from lorelog.lessons.lesson import Lesson
 from lorelog.sessions.records import Session, SessionEvent
 
 if TYPE_CHECKING:
-    from lorelog.memory import Memory
+    from lorelog.memory.memory import Memory
 
 History = Iterable[tuple[Session, Sequence[SessionEvent]]]
 

@@ -9,7 +9,8 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.entries import versions
 from lorelog.entries.checks import checked_content, checked_text
 from lorelog.entries.content import Edit
@@ -18,7 +19,6 @@ from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.versions import Revision
 from lorelog.entries.writer import Writer
-from lorelog.log.operation import Kind, NewOperation
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Status
 

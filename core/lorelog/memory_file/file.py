@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorelog import system
+from lorelog.base import system
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory_file import lines

@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorelog import limits, system
+from lorelog import limits
+from lorelog.base import system
 from lorelog.errors import InvalidInputError
 
 if TYPE_CHECKING:

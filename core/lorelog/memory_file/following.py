@@ -6,14 +6,14 @@ A personal entry has one unless it has expired, a twin has one, or its removal a
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from lorelog.base.times import MIN_US
+from lorelog.engine.roster.standing import ME
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import EntryTable, Row
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineTable, Slot, State, Status
-from lorelog.roster.standing import ME
-from lorelog.times import MIN_US
 
 
 @dataclass

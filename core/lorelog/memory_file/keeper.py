@@ -136,7 +136,7 @@ class Keeper:
     def _ask_to_forget(self, slots: Sequence[Slot], applied: Applied) -> list[str]:
         if not slots:
             return []
-        from lorelog.memory import Memory
+        from lorelog.memory.memory import Memory
 
         drafts = Memory(self._store, embedder="keyword").drafts
         asked = drafts.request_forgets([slot.id for slot in slots])

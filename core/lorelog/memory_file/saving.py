@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from lorelog.engine.roster.standing import ME
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import Content
 from lorelog.entries.derivation import twin_of
@@ -18,7 +19,6 @@ from lorelog.memory_file.erasure import entry_marked
 from lorelog.memory_file.lines import VERSION_CHARS, Copy, Line
 from lorelog.memory_file.removals import Presence
 from lorelog.memory_file.table import LineTable, Saved, Slot, Status
-from lorelog.roster.standing import ME
 
 _VACANT = lines.placeholder("")
 _UNKNOWN = "no entry here has this id; without the id it would be a new entry"

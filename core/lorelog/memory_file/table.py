@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.base.times import MIN_US
+from lorelog.engine.store.database import Database
 from lorelog.entries.lineage_table import LineageTable, origin_of
 from lorelog.entries.table import Position
 from lorelog.memory_file import lines
-from lorelog.store.database import Database
-from lorelog.times import MIN_US
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS file_lines(

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from lorelog import system
+from lorelog.base import system
 from lorelog.errors import LorelogError
 
 if TYPE_CHECKING:

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from lorelog import system
+from lorelog.base import system
+from lorelog.engine.log.audit import Fault
+from lorelog.engine.store.home import Home
+from lorelog.engine.store.settings import SettingsFile
 from lorelog.entries.store import EntryStore
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
-from lorelog.log.audit import Fault
-from lorelog.parts import open_store
-from lorelog.repair.known_databases import local_database, workspace_database
+from lorelog.memory.parts import open_store
+from lorelog.repair.known_databases import sessions_database, workspace_database
 from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import SideDatabase
 from lorelog.repair.state import rebuild_if_damaged
-from lorelog.store.home import Home
-from lorelog.store.settings import SettingsFile
 
 
 def mend_files(
@@ -27,7 +27,7 @@ def mend_files(
     """`others` are the databases that the packages above this one keep in the home."""
     report = Repaired()
     _mend_settings(home, report, is_unattended=is_unattended)
-    for database in (local_database(home), workspace_database(home), *others):
+    for database in (sessions_database(home), workspace_database(home), *others):
         database.mend(report)
     rebuild_if_damaged(home, report, may_start_over=may_start_over)
     with closing(open_store(home)) as store:
@@ -40,7 +40,7 @@ def mend_files(
 def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> list[Fault]:
     """Those besides `state.db`, which `Memory.verify` checks."""
     home, identity = store.home, store.replica.read_standing().identity
-    databases = (local_database(home), workspace_database(home), *others)
+    databases = (sessions_database(home), workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
     paths += _damaged_keys(store)
     faults = [Fault(f"{path} is damaged") for path in paths]

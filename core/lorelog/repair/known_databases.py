@@ -1,7 +1,9 @@
 """What `local.db` and `workspace.db` hold, and how to tell that it can still be read."""
 
-from lorelog import local
 from lorelog.drafts.table import DraftTable
+from lorelog.engine.store.database import Database
+from lorelog.engine.store.home import Home
+from lorelog.engine.store.salvage import Values
 from lorelog.entries.table import EntryTable, Row, is_unchanged
 from lorelog.errors import DamagedError
 from lorelog.extraction.waiting import WaitingTable
@@ -9,17 +11,15 @@ from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import Contents, SideDatabase
 from lorelog.search import audit
 from lorelog.search.index import SearchIndex
+from lorelog.sessions import local_database
 from lorelog.sessions.table import SessionTable
-from lorelog.store.database import Database
-from lorelog.store.home import Home
-from lorelog.store.salvage import Values
 from lorelog.workspace import hosted
 
 
-def local_database(home: Home) -> SideDatabase:
+def sessions_database(home: Home) -> SideDatabase:
     return SideDatabase(
         home.local_database,
-        local.open_database,
+        local_database.open_database,
         [
             Contents("drafts", ["drafts"], _read_drafts),
             Contents("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
@@ -33,7 +33,7 @@ def local_database(home: Home) -> SideDatabase:
 
 def mend_local(home: Home) -> bool:
     """For a forget that has met damage. Returns whether there was any."""
-    was_damaged = local_database(home).mend(report := Repaired())
+    was_damaged = sessions_database(home).mend(report := Repaired())
     report.keep_for_later(home)
     return was_damaged
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from lorelog.store.home import Home
+from lorelog.engine.store.home import Home
 
 UNREAD_PART = "Any entry that had reached no peer and no archive is lost, and cannot be named."
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.header_table import header_from
+from lorelog.engine.log.keys import Key
+from lorelog.engine.log.operation import NO_PREVIOUS, SALT_BYTES, Header, LogName, Ref
+from lorelog.engine.log.run import Run, chain, id_at, unpack
+from lorelog.engine.log.stored_run import StoredRun
+from lorelog.engine.store.salvage import Salvage
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidOperationError
-from lorelog.log.header_table import header_from
-from lorelog.log.keys import Key
-from lorelog.log.operation import NO_PREVIOUS, SALT_BYTES, Header, LogName, Ref
-from lorelog.log.run import Run, chain, id_at, unpack
-from lorelog.log.stored_run import StoredRun
-from lorelog.store.salvage import Salvage
 
 MALFORMED = (TypeError, ValueError, struct.error)  # what reading a damaged row may raise
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.entries.content import Edit
 from lorelog.entries.lineage_table import origin_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import DamagedError, NotAllowedError
-from lorelog.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.repair.report import Repaired
 
 

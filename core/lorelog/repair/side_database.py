@@ -9,10 +9,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from lorelog.engine.store.database import Database, may_be_damage, set_aside
+from lorelog.engine.store.salvage import Values, replacing
 from lorelog.errors import DamagedError
 from lorelog.repair.report import Repaired
-from lorelog.store.database import Database, may_be_damage, set_aside
-from lorelog.store.salvage import Values, replacing
 
 
 @dataclass(frozen=True)

@@ -8,28 +8,28 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
-from lorelog.encoding import decode, encode
+from lorelog.base.encoding import decode, encode
+from lorelog.engine.log.absence_table import Absence, State
+from lorelog.engine.log.operation import Header, Kind, LogName, NewOperation, Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.roster import names
+from lorelog.engine.roster.authority import IDENTITY
+from lorelog.engine.roster.standing import Identity
+from lorelog.engine.store.database import may_be_damage
+from lorelog.engine.store.home import Home
+from lorelog.engine.store.salvage import Salvage, Values, replacing
 from lorelog.entries.content import Content, Link, read_body
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row, is_unchanged
 from lorelog.errors import DamagedError, StoreError
-from lorelog.log.absence_table import Absence, State
-from lorelog.log.operation import Header, Kind, LogName, NewOperation, Ref
-from lorelog.log.run import Run
+from lorelog.memory.parts import open_store
+from lorelog.memory.verification import verify_state
 from lorelog.memory_file import table as file_table
-from lorelog.parts import open_store
 from lorelog.repair.report import Repaired
 from lorelog.repair.runs import MALFORMED, FoundRuns, authentic_runs, headers_in
-from lorelog.roster import names
-from lorelog.roster.authority import IDENTITY
-from lorelog.roster.standing import Identity
 from lorelog.search.audit import is_well_formed
 from lorelog.search.index import Embedded
-from lorelog.store.database import may_be_damage
-from lorelog.store.home import Home
-from lorelog.store.salvage import Salvage, Values, replacing
-from lorelog.verification import verify_state
 
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 

@@ -6,16 +6,16 @@ in `me` is its person's own, and one in the team scope is everyone's.
 
 from collections.abc import Iterable, Iterator
 
-from lorelog.encoding import MalformedError, Record, decode
+from lorelog.base.encoding import MalformedError, Record, decode
+from lorelog.engine.log.header_table import HeaderTable
+from lorelog.engine.log.operation import Kind, Ref
+from lorelog.engine.log.run_table import RunTable
+from lorelog.engine.roster.authority import RosterAuthority
+from lorelog.engine.roster.standing import TEAM
+from lorelog.engine.store.database import Database
 from lorelog.entries.content import Label, Moment
-from lorelog.log.header_table import HeaderTable
-from lorelog.log.operation import Kind, Ref
-from lorelog.log.run_table import RunTable
 from lorelog.repos import names
 from lorelog.repos.table import Names, RepoTable
-from lorelog.roster.authority import RosterAuthority
-from lorelog.roster.standing import TEAM
-from lorelog.store.database import Database
 
 
 class Alias(Record, frozen=True):

@@ -11,20 +11,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from lorelog import limits
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.base.git import Clone, clone_at, repository_at
+from lorelog.base.times import MAX_US
+from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.roster.standing import ME, TEAM
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.git import Clone, clone_at, repository_at
-from lorelog.log.operation import Kind, NewOperation
 from lorelog.repos import former, names
 from lorelog.repos.aliases import Alias
 from lorelog.repos.marks import Marks
 from lorelog.repos.table import KnownClone, Names, as_known
-from lorelog.roster.standing import ME, TEAM
 from lorelog.secrets import find_secret_in
-from lorelog.times import MAX_US
 
 _RECHECKED_ENTRIES = 1_000  # Looking through this many again costs less than noting the place.
 

@@ -2,7 +2,8 @@
 
 import os
 
-from lorelog import git, limits, places
+from lorelog import limits
+from lorelog.base import git, paths
 from lorelog.repos import former, names
 from lorelog.repos.table import KnownClone, Names, RepoTable, as_known
 
@@ -18,7 +19,7 @@ class Transaction:
         import apsw  # Most events need no database.
 
         flags = apsw.SQLITE_OPEN_READWRITE if writes else apsw.SQLITE_OPEN_READONLY
-        self.connection = apsw.Connection(os.path.join(home, places.DATABASE), flags=flags)
+        self.connection = apsw.Connection(os.path.join(home, paths.DATABASE), flags=flags)
         self.connection.set_busy_timeout(0 if writes else limits.BRIEFING_WAIT_MILLISECONDS)
         self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._begin = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; " * writes + "BEGIN"
@@ -40,7 +41,7 @@ class Transaction:
 
 
 def has_database(home: str) -> bool:
-    return os.path.exists(os.path.join(home, places.DATABASE))
+    return os.path.exists(os.path.join(home, paths.DATABASE))
 
 
 def known_names(home: str) -> Names | None:
@@ -48,7 +49,7 @@ def known_names(home: str) -> Names | None:
     if not has_database(home):
         return None
     with Transaction(home) as db:
-        return Names(db) if db.version == places.FORMAT_VERSION else None
+        return Names(db) if db.version == paths.FORMAT_VERSION else None
 
 
 def current_name(home: str, clone: git.Clone | None) -> str | None:
@@ -56,10 +57,10 @@ def current_name(home: str, clone: git.Clone | None) -> str | None:
     if not has_database(home):
         return names.canonical(clone.name) if clone else None
     with Transaction(home) as db:
-        known = Names(db) if db.version >= places.FORMAT_VERSION else None
+        known = Names(db) if db.version >= paths.FORMAT_VERSION else None
         in_use = RepoTable(db).with_entries() if known and clone else ()
     if known is None or (clone and former.has_news(clone, known, in_use)):
-        from lorelog.memory import Memory
+        from lorelog.memory.memory import Memory
 
         with Memory.open(home, embedder="keyword") as memory:
             return memory.within(clone.top).repos.here() if clone else None

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from lorelog.git import Clone
+    from lorelog.base.git import Clone
     from lorelog.repos.table import Names
 
 

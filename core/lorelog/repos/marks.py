@@ -1,6 +1,6 @@
 """Which repositories a list of marks, such as `never_share`, holds for. In doubt a mark holds."""
 
-from lorelog import git
+from lorelog.base import git
 from lorelog.repos import names
 
 TYPE_CHECKING = False

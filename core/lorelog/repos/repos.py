@@ -9,20 +9,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lorelog import git
+from lorelog.base import git
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.standing import ME, SHARED, TEAM
 from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Content
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, StoreError
-from lorelog.log.operation import Ref
 from lorelog.repos import names, typed
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
 from lorelog.repos.sharing import NeverShare
 from lorelog.repos.table import Names
-from lorelog.roster.standing import ME, SHARED, TEAM
 
 MARK_SETTINGS = ("never_share", "no_capture")
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import Any, Protocol
 
-    from lorelog.git import Clone
+    from lorelog.base.git import Clone
 
     class Connection(Protocol):
         """A `Database`, or what a hook has in its place."""

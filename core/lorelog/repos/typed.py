@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 
-from lorelog import git
+from lorelog.base import git
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.store import EntryStore
 from lorelog.errors import AmbiguousError, InvalidInputError

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from lorelog.embedders import Embedder, without_hash
+from lorelog.engine.store.database import Database
 from lorelog.errors import StoreError
 from lorelog.search import readings
 from lorelog.search.arrays import Floats
+from lorelog.search.embedders import Embedder, without_hash
 from lorelog.search.index import SearchIndex
 from lorelog.search.passages import passages
 from lorelog.search.vectors import normalized
-from lorelog.store.database import Database
 
 _SAMPLE_ENTRIES = 32
 _LEAST_COSINE = 0.98  # Below 1, since vectors are rounded and processors differ in 8-bit sums.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from lorelog.encoding import MalformedError, decode
+from lorelog.base.encoding import MalformedError, decode
+from lorelog.engine.store.database import Database
 from lorelog.search.index import PERSONAL_SCOPE, Embedded, terms_of
-from lorelog.store.database import Database
 
 
 def audit(db: Database) -> Iterator[str]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lorelog.embedders import Embedder, Reading
 from lorelog.entries.table import Row
 from lorelog.search import readings, words
 from lorelog.search.arrays import Ints
 from lorelog.search.catalog import Catalog
+from lorelog.search.embedders import Embedder, Reading
 from lorelog.search.index import Embedded
 from lorelog.search.passages import passages
 from lorelog.search.vectors import Vectors, quantized

@@ -13,11 +13,11 @@ import hnswlib
 import msgpack
 import numpy as np
 
-from lorelog import system
+from lorelog.base import system
+from lorelog.engine.store.database import Database
 from lorelog.errors import StoreError
 from lorelog.search.arrays import NONE, Floats, Ints, Mask
 from lorelog.search.vectors import Vectors
-from lorelog.store.database import Database
 
 _LINKS_PER_POINT = 16
 _BUILD_BREADTH = 100

@@ -15,11 +15,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lorelog import limits
-from lorelog.embedders import without_hash
+from lorelog.engine.store.database import Database
 from lorelog.entries.table import Row
 from lorelog.errors import StoreError
+from lorelog.search.embedders import without_hash
 from lorelog.search.terms import packed_codes
-from lorelog.store.database import Database
 
 PERSONAL_SCOPE = "me"
 _MAX_ROWS_INDEXED_AT_ONCE = 256

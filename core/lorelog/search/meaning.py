@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lorelog.engine.store.database import Database
 from lorelog.errors import StoreError
 from lorelog.search.arrays import Ints
 from lorelog.search.backlog import Backlog
@@ -11,7 +12,6 @@ from lorelog.search.graph import GraphFile
 from lorelog.search.index import Embedded, SearchIndex
 from lorelog.search.nearest import Nearest
 from lorelog.search.vectors import Vectors
-from lorelog.store.database import Database
 
 
 class Meaning:

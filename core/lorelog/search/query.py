@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lorelog.embedders import Reading
+from lorelog.search.embedders import Reading
 from lorelog.search.periods import Period
 
 

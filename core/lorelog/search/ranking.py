@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lorelog.embedders import Reading
 from lorelog.entries.table import Row
 from lorelog.search import terms, words
 from lorelog.search.arrays import NONE, Floats
 from lorelog.search.candidates import COVERAGE_ALONE, PERIOD, Candidates, find_candidates
 from lorelog.search.catalog import Catalog
+from lorelog.search.embedders import Reading
 from lorelog.search.keywords import Keywords
 from lorelog.search.meaning import Meaning
 from lorelog.search.passages import MAX_WHOLE_CHARS

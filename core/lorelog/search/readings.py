@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lorelog.embedders import Embedder, Reading
 from lorelog.errors import EmbedderError
+from lorelog.search.embedders import Embedder, Reading
 from lorelog.search.terms import STOP_WORDS
 from lorelog.search.vectors import normalized
 

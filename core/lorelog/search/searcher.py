@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lorelog.embedders import Embedder, Reading, is_remote
+from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.errors import DamagedError, EmbedderError
@@ -20,6 +20,7 @@ from lorelog.search import readings
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.backlog import embedded
 from lorelog.search.catalog import Catalog
+from lorelog.search.embedders import Embedder, Reading, is_remote
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.meaning import Meaning
 from lorelog.search.passages import MAX_WHOLE_CHARS
@@ -27,7 +28,6 @@ from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import Match, near_duplicate, rank
 from lorelog.search.selection import Selections
-from lorelog.store.database import Database
 
 _MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
 _MAX_READ_QUERY_CHARS = 2_000  # more than a model takes in

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import msgpack
 import numpy as np
 
-from lorelog.embedders import Reading
 from lorelog.search.arrays import Floats
+from lorelog.search.embedders import Reading
 from lorelog.search.vectors import normalized
 
 

@@ -5,7 +5,8 @@ import os
 import time
 from functools import cached_property
 
-from lorelog import git, limits, places
+from lorelog import limits
+from lorelog.base import git, paths
 from lorelog.repos.names import canonical
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.spool import Event, Spool
@@ -91,7 +92,7 @@ class Capture:
         return is_on, str(extract).strip().lower(), [str(name) for name in names if name]
 
     def _stored_settings(self) -> dict[str, object]:
-        path = os.path.join(self._home, places.SETTINGS)
+        path = os.path.join(self._home, paths.SETTINGS)
         if not os.path.exists(path):
             return {}
         with open(path, encoding="utf-8-sig") as file:

@@ -7,7 +7,7 @@ and is old only when both the count and its own date say so.
 """
 
 from lorelog import limits
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 DAY_US = 86_400 * 10**6
 

@@ -6,16 +6,17 @@ from itertools import chain
 
 import msgspec
 
-from lorelog import git, limits
+from lorelog import limits
+from lorelog.base import git
 from lorelog.drafts.draft import Source
 from lorelog.drafts.table import StoredDraft
+from lorelog.engine.store.settings import Settings
 from lorelog.entries.content import Edit
-from lorelog.local import Local
 from lorelog.repos.marks import Marks
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
+from lorelog.sessions.local_database import Local
 from lorelog.sessions.records import ECHO_US, Spooled
 from lorelog.sessions.table import Stored
-from lorelog.store.settings import Settings
 
 LAST_BRIEFING = "last briefing"
 

@@ -9,17 +9,17 @@ from datetime import datetime
 import msgspec
 
 from lorelog import limits
+from lorelog.base.prefixes import only_match
+from lorelog.base.times import to_datetime
+from lorelog.engine.roster.standing import ME
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.extraction.proof import prompts_by_others
-from lorelog.prefixes import only_match
-from lorelog.roster.standing import ME
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
-from lorelog.times import to_datetime
 
 
 class Sessions:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from lorelog import places
+from lorelog.base import paths
 
 Event = dict[str, object]
 
@@ -17,7 +17,7 @@ _ABANDONED_SECONDS = 60
 class Spool:
     def __init__(self, home: str) -> None:
         self._home = home
-        self._folder = os.path.join(home, places.SPOOL)
+        self._folder = os.path.join(home, paths.SPOOL)
 
     def put(self, event: Event) -> None:
         self.write(f"{time.time_ns():020}-{os.urandom(4).hex()}", json.dumps(event))

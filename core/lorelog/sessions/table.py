@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.base.times import to_datetime
+from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, Elapsed, is_older
 from lorelog.sessions.records import Session, Spooled, Tokens
-from lorelog.store.database import Database
-from lorelog.times import to_datetime
 
 SCHEMA = """
 CREATE TABLE sessions(

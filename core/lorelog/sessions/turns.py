@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelog import limits
+from lorelog.base.times import to_datetime
+from lorelog.engine.roster.standing import ME
+from lorelog.engine.store.database import Database
 from lorelog.entries import table
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.entries.derivation import twin_of
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
-from lorelog.roster.standing import ME
 from lorelog.search import index, terms
 from lorelog.search.index import SearchIndex
 from lorelog.search.passages import passages
 from lorelog.sessions.records import Excerpt, Spooled
-from lorelog.store.database import Database
-from lorelog.times import to_datetime
 
 if TYPE_CHECKING:
     from lorelog.search.searcher import Searcher

@@ -1,6 +1,6 @@
 """Who has anything of their own here, and each device's last call. Calls need a transaction."""
 
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 SCHEMA = """
 CREATE TABLE accounts(person BLOB PRIMARY KEY, is_unread INTEGER NOT NULL) WITHOUT ROWID;

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from lorelog import lessons, limits
+from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import Evidence, Verdict
+from lorelog.engine.roster.standing import ME, WORKSPACE
+from lorelog.engine.store.database import Database
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.memory import Memory
-from lorelog.roster.standing import ME, WORKSPACE
+from lorelog.memory.memory import Memory
 from lorelog.sessions.records import Spooled, Tokens
-from lorelog.store.database import Database
-from lorelog.times import to_datetime
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.requests import Suggestion, Upload
 from lorelog.workspace.suggestions import EVALUATOR

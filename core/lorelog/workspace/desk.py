@@ -1,7 +1,7 @@
 """Answering a member's request: who may ask for what. The caller has proved which device asks."""
 
+from lorelog.base.prefixes import only_match
 from lorelog.errors import NotAllowedError, SecretError
-from lorelog.prefixes import only_match
 from lorelog.secrets import find_secret
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.requests import (

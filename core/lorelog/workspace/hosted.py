@@ -4,13 +4,13 @@ import threading
 from pathlib import Path
 from typing import Self
 
+from lorelog.engine.log.wiping import wipe
+from lorelog.engine.roster.acts import Enlist, Role, Wipe
+from lorelog.engine.roster.hosting import Workspace
+from lorelog.engine.roster.standing import WORKSPACE
+from lorelog.engine.store.database import Database
 from lorelog.errors import NotAllowedError
-from lorelog.log.wiping import wipe
-from lorelog.memory import Memory
-from lorelog.roster.acts import Enlist, Role, Wipe
-from lorelog.roster.hosting import Workspace
-from lorelog.roster.standing import WORKSPACE
-from lorelog.store.database import Database
+from lorelog.memory.memory import Memory
 from lorelog.workspace import account_table, tokens, turn_table
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.accounts import Account

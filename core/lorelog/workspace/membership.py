@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from lorelog.engine.roster.acts import Role, SignIn
+from lorelog.engine.roster.hosting import Workspace
+from lorelog.engine.roster.roster import Device
+from lorelog.engine.roster.standing import Standing
 from lorelog.errors import NotAllowedError, NotFoundError
-from lorelog.memory import Memory
-from lorelog.roster.acts import Role, SignIn
-from lorelog.roster.hosting import Workspace
-from lorelog.roster.roster import Device
-from lorelog.roster.standing import Standing
+from lorelog.memory.memory import Memory
 from lorelog.workspace import suggestions
 from lorelog.workspace.sending import Mode, Sending
 

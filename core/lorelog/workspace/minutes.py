@@ -8,16 +8,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lorelog import limits
+from lorelog.base.times import iso, to_datetime, to_us
+from lorelog.engine.roster.standing import ME, WORKSPACE
+from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import EVIDENCE, parse_metadata
 from lorelog.entries.entry import Version
 from lorelog.entries.table import Position, Row
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.extractor import Fact
-from lorelog.memory import Memory
-from lorelog.roster.standing import ME, WORKSPACE
-from lorelog.store.database import Database
-from lorelog.times import iso, to_datetime, to_us
+from lorelog.memory.memory import Memory
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.turn_table import NOBODY, TurnTable, WaitingTurn
 

@@ -6,15 +6,15 @@ Every search is made within one of those two, so nothing else can bear on a resu
 import re
 from collections.abc import Callable
 
-from lorelog import git
 from lorelog.agents.wording import ID_CHARS
+from lorelog.base import git
+from lorelog.engine.log.operation import ID_BYTES
+from lorelog.engine.roster.standing import ME, SHARED, TEAM
 from lorelog.entries.checks import Tags
 from lorelog.entries.entry import Entry, Hits
 from lorelog.entries.filters import Filters
 from lorelog.errors import NotFoundError
-from lorelog.log.operation import ID_BYTES
 from lorelog.repos.typed import among_shared
-from lorelog.roster.standing import ME, SHARED, TEAM
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.tokens import Token

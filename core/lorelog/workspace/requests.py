@@ -6,11 +6,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from lorelog import limits
+from lorelog.base.encoding import Bytes32, Count, Record
 from lorelog.drafts.draft import Evidence, Verdict
-from lorelog.encoding import Bytes32, Count, Record
+from lorelog.engine.roster.acts import Role
+from lorelog.engine.roster.credentials import Name
 from lorelog.entries.content import Label, Moment
-from lorelog.roster.acts import Role
-from lorelog.roster.credentials import Name
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.capture import cut_summary
 

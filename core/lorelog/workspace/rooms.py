@@ -13,16 +13,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lorelog import git, limits
+from lorelog import limits
+from lorelog.base import git
+from lorelog.base.times import to_us
+from lorelog.engine.store import bells
+from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_label, utf8
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.repos.sharing import NeverShare
 from lorelog.repos.typed import among_shared
 from lorelog.secrets import mask_secrets
-from lorelog.store import bells
-from lorelog.store.database import Database
-from lorelog.times import to_us
 from lorelog.workspace.tokens import Token
 from lorelog.workspace.turn_table import NOBODY, Said, TurnTable
 

@@ -8,10 +8,10 @@ and brings back no fact that was forgotten in between.
 import json
 from collections.abc import Sequence
 
+from lorelog.base.times import to_datetime
 from lorelog.errors import ExtractorError
 from lorelog.extraction.extractor import BUILTIN, Fact
 from lorelog.extraction.project import facts_in
-from lorelog.times import to_datetime
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.minutes import Minutes
 from lorelog.workspace.turn_table import NOBODY, TurnTable, WaitingTurn

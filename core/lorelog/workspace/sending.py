@@ -8,15 +8,15 @@ from typing import Literal
 from msgspec.structs import astuple, replace
 
 from lorelog import limits
-from lorelog.encoding import Record, decode, encode
+from lorelog.base.encoding import Record, decode, encode
+from lorelog.base.times import to_us
+from lorelog.engine.roster.standing import WORKSPACE
 from lorelog.entries.store import EntryStore
 from lorelog.errors import NotAllowedError
 from lorelog.repos.sharing import NeverShare
-from lorelog.roster.standing import WORKSPACE
 from lorelog.sessions.capture import TOOL
 from lorelog.sessions.records import Session
 from lorelog.sessions.sessions import Sessions
-from lorelog.times import to_us
 from lorelog.workspace.requests import Upload, UploadedCall
 
 Mode = Literal["off", "metadata", "full"]

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from lorelog.drafts.draft import Source, Verdict
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.memory import Memory
+from lorelog.memory.memory import Memory
 from lorelog.workspace.requests import Suggestion
 
 EVALUATOR = "workspace evaluator"  # the agent of every lesson that is drawn from uploads

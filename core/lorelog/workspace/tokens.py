@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from lorelog import limits
+from lorelog.engine.store.database import Database
 from lorelog.errors import NotAllowedError
-from lorelog.store.database import Database
 
 SCHEMA = """
 CREATE TABLE tokens(

@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 SCHEMA = """
 CREATE TABLE rooms(

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from lorelog.encoding import Count, Record
+from lorelog.base.encoding import Count, Record
+from lorelog.engine.log.run import Run
 from lorelog.errors import InvalidOperationError
-from lorelog.log.run import Run
 from lorelog_replication.archive import sealing
 from lorelog_replication.archive.sealing import UnreadableError
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import msgspec
 
-from lorelog import system
-from lorelog.encoding import decode, encode
+from lorelog.base import system
+from lorelog.base.encoding import decode, encode
+from lorelog.engine.store.database import Database
+from lorelog.engine.store.home import Home
 from lorelog.errors import DamagedError
-from lorelog.store.database import Database
-from lorelog.store.home import Home
 from lorelog_replication.archive import catalog, checksums, grace, head_table
 from lorelog_replication.archive.catalog import BlobState, Catalog
 from lorelog_replication.archive.head_table import HeadTable

@@ -10,9 +10,9 @@ from operator import lt
 from typing import NamedTuple, Self
 
 from lorelog import limits
-from lorelog.log.operation import ID_BYTES, Ref
-from lorelog.log.run import Run, id_at
-from lorelog.store.database import Database
+from lorelog.engine.log.operation import ID_BYTES, Ref
+from lorelog.engine.log.run import Run, id_at
+from lorelog.engine.store.database import Database
 from lorelog_replication.archive.checksums import with_checksum
 
 SCHEMA = """

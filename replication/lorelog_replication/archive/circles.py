@@ -3,8 +3,15 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
-from lorelog.encoding import encode
-from lorelog.roster.standing import ME, ROSTER, WORKSPACE, Standing, personal_scope, team_scope
+from lorelog.base.encoding import encode
+from lorelog.engine.roster.standing import (
+    ME,
+    ROSTER,
+    WORKSPACE,
+    Standing,
+    personal_scope,
+    team_scope,
+)
 
 EARLIER = "earlier"
 

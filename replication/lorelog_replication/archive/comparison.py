@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
-from lorelog.log.absence_table import State
-from lorelog.log.operation import Kind, Ref
-from lorelog.log.run import Run
-from lorelog.replica import Replica
+from lorelog.engine.log.absence_table import State
+from lorelog.engine.log.operation import Kind, Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import HEADER, Blob, BlobState, Span
 from lorelog_replication.archive.circles import Circle

@@ -6,11 +6,11 @@ read from the log, so a damaged index cannot erase anything. Calls need a transa
 
 from functools import cached_property
 
-from lorelog.log.absence_table import State
-from lorelog.log.operation import ID_BYTES, Header, Kind, Ref
-from lorelog.log.run import Run, id_at
-from lorelog.replica import Replica
-from lorelog.roster.acts import Wipe
+from lorelog.engine.log.absence_table import State
+from lorelog.engine.log.operation import ID_BYTES, Header, Kind, Ref
+from lorelog.engine.log.run import Run, id_at
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.acts import Wipe
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import Span
 from lorelog_replication.archive.shelf import heads_of

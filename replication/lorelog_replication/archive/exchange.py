@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import TypedDict
 
 from lorelog import limits
-from lorelog.replica import Replica
-from lorelog.roster.standing import ME, ROSTER
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import ME, ROSTER
 from lorelog_replication.archive import receipts, removal_notices
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle, outgrown

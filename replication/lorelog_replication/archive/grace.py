@@ -10,7 +10,7 @@ of the period at most. So a jump of the clock cannot end it, and a jump and its 
 from collections.abc import Collection
 
 from lorelog import limits
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 from lorelog_replication.archive.checksums import with_checksum
 
 SCHEMA = """

@@ -14,9 +14,9 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
-from lorelog.log.keys import Key
-from lorelog.replica import Replica
-from lorelog.roster.standing import Standing
+from lorelog.engine.log.keys import Key
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import Standing
 from lorelog_replication.archive import problems, sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lorelog import Entry
+from lorelog.base.prefixes import only_match
+from lorelog.base.times import to_datetime_or_none
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.standing import ME
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import store_of
-from lorelog.log.operation import Ref
-from lorelog.prefixes import only_match
-from lorelog.roster.standing import ME
-from lorelog.times import to_datetime_or_none
 from lorelog_replication.archive import comparison, problems
 from lorelog_replication.archive.catalog import BODY, BlobState
 from lorelog_replication.archive.circles import outgrown

@@ -11,9 +11,9 @@ from hashlib import sha256
 from typing import cast
 
 from lorelog import NotAllowedError
-from lorelog.encoding import encode
-from lorelog.replica import Replica
-from lorelog.roster.passage import applicant
+from lorelog.base.encoding import encode
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.passage import applicant
 from lorelog_replication.archive import sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.sealing import UnreadableError

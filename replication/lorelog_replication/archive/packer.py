@@ -8,11 +8,11 @@ checked before it is put. Deleting is left to the pruner.
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lorelog import limits
+from lorelog.engine.log.operation import Kind
+from lorelog.engine.log.run import Run, id_at, joined
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import ROSTER
 from lorelog.errors import DamagedError
-from lorelog.log.operation import Kind
-from lorelog.log.run import Run, id_at, joined
-from lorelog.replica import Replica
-from lorelog.roster.standing import ROSTER
 from lorelog_replication.archive import blob, comparison, problems
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BODY, BlobState, Span

@@ -8,13 +8,13 @@ operation and every body that the blob holds, except for the bodies that have be
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from lorelog.engine.log.operation import Kind
+from lorelog.engine.log.run import Run, id_at
+from lorelog.engine.replica import Replica
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.lineage_table import GONE, origin_of
 from lorelog.entries.store import store_of
 from lorelog.errors import ArchiveError
-from lorelog.log.operation import Kind
-from lorelog.log.run import Run, id_at
-from lorelog.replica import Replica
 from lorelog_replication.archive import blob, problems
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BODY, HEADER, Blob, BlobState, Span

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from lorelog import limits
-from lorelog.log.run import Run
-from lorelog.replica import Replica
-from lorelog.roster.standing import ME
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.standing import ME
 from lorelog_replication.archive import blob, comparison, problems
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BlobState

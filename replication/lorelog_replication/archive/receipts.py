@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable
 from functools import partial
 from hashlib import sha256
 
-from lorelog.encoding import decode, encode
-from lorelog.replica import Replica
-from lorelog.roster.receipt import Receipt
+from lorelog.base.encoding import decode, encode
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.receipt import Receipt
 from lorelog_replication.archive import sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.circles import Circle

@@ -7,7 +7,7 @@ one listing of a poll shows whether it is there.
 from collections.abc import Collection
 from functools import partial
 
-from lorelog.replica import Replica
+from lorelog.engine.replica import Replica
 from lorelog_replication.archive import sealing
 from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.sealing import UnreadableError

@@ -10,13 +10,13 @@ from contextlib import ExitStack
 from functools import partial
 
 from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
-from lorelog.embedders import without_hash
+from lorelog.engine.log.keys import Key
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster import recovery_key as spelling
+from lorelog.engine.roster.standing import ME
 from lorelog.errors import InvalidOperationError
-from lorelog.log.keys import Key
-from lorelog.log.run import Run
-from lorelog.replica import Replica
-from lorelog.roster import recovery_key as spelling
-from lorelog.roster.standing import ME
+from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
 from lorelog_replication.archive.head_table import Head, SeenHead

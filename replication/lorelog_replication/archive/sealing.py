@@ -13,9 +13,9 @@ from nacl.secret import Aead
 from nacl.signing import SigningKey, VerifyKey
 
 from lorelog import limits
-from lorelog.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode
+from lorelog.base.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode
+from lorelog.engine.log.keys import Key, is_signed
 from lorelog.errors import ArchiveError
-from lorelog.log.keys import Key, is_signed
 
 T = TypeVar("T")
 

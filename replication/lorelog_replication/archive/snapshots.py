@@ -11,9 +11,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog import ArchiveError
-from lorelog.encoding import Bytes32, Count, Record
-from lorelog.log.keys import Key
-from lorelog.roster.standing import ME
+from lorelog.base.encoding import Bytes32, Count, Record
+from lorelog.engine.log.keys import Key
+from lorelog.engine.roster.standing import ME
 from lorelog_replication.archive import problems, sealing
 from lorelog_replication.archive.circles import EARLIER
 from lorelog_replication.archive.head_table import Head

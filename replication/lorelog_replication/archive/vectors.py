@@ -11,10 +11,10 @@ from hashlib import sha512
 from nacl.bindings import crypto_secretbox_easy, crypto_secretbox_open_easy
 
 from lorelog import limits
-from lorelog.encoding import Bytes16, Record, decode, encode
+from lorelog.base.encoding import Bytes16, Record, decode, encode
+from lorelog.engine.log.operation import SALT_BYTES
+from lorelog.engine.log.run import id_at
 from lorelog.entries.store import EntryStore
-from lorelog.log.operation import SALT_BYTES
-from lorelog.log.run import id_at
 from lorelog.search.index import Embedded
 from lorelog_replication.archive.sealing import new_secret
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lorelog.store.database import Database
+from lorelog.engine.store.database import Database
 
 ADOPTED = -1  # in place of a piece's number, for a record that the service made itself
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from lorelog import Entry
+from lorelog.base.git import Folder
+from lorelog.base.times import to_us
+from lorelog.engine.roster.standing import ME, TEAM
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.filters import Filters
-from lorelog.git import Folder
 from lorelog.repos.sharing import NeverShare
-from lorelog.roster.standing import ME, TEAM
 from lorelog.secrets import find_secret
-from lorelog.times import to_us
 
 SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's books
 

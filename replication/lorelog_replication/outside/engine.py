@@ -9,11 +9,11 @@ from typing import Self, Unpack
 
 from lorelog import Draft, Entry, InvalidInputError, Memory, NotAllowedError
 from lorelog.drafts.draft import Source
+from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.store.database import Database
 from lorelog.entries.checks import Details, checked_entry
 from lorelog.entries.filters import Filters
 from lorelog.repos.sharing import NeverShare
-from lorelog.roster.standing import ME, TEAM
-from lorelog.store.database import Database
 from lorelog_replication.outside import memwal
 from lorelog_replication.outside.blending import EngineHits, blend
 from lorelog_replication.outside.books import Books, Copy

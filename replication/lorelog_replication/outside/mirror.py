@@ -13,7 +13,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Self, Unpack
 
-from lorelog import Entry, Memory, NotFoundError, SecretError, system
+from lorelog import Entry, Memory, NotFoundError, SecretError
+from lorelog.base import system
 from lorelog.entries.filters import Filters
 from lorelog_replication.outside.books import ADOPTED, Books, Copy, Counts
 from lorelog_replication.outside.courier import US_PER_SECOND, Courier, backoff_us

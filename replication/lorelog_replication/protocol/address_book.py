@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
+from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidInputError
-from lorelog.replica import Replica
 from lorelog_replication.protocol.inventory import Holdings
 
 _PASSED_ON_PER_DEVICE = 3

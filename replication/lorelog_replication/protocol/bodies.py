@@ -7,8 +7,8 @@ repeated ever more seldom. Erased and refused bodies are never asked for.
 from collections.abc import Sequence
 
 from lorelog import limits
-from lorelog.log.ledger import Ledger
-from lorelog.log.operation import Ref
+from lorelog.engine.log.ledger import Ledger
+from lorelog.engine.log.operation import Ref
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.inventory import Inventory
 from lorelog_replication.protocol.messages import Bodies, WantBodies

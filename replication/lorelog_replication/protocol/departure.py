@@ -5,8 +5,8 @@ its old network, and leaves only when it has been welcomed. The key is kept unti
 inviter knows a second try by it.
 """
 
-from lorelog.log.keys import SEED_BYTES, Key
-from lorelog.replica import Replica
+from lorelog.engine.log.keys import SEED_BYTES, Key
+from lorelog.engine.replica import Replica
 
 _NEXT_KEY = "next device key"
 

@@ -6,11 +6,11 @@ may also make a signed call to the workspace.
 
 from collections.abc import Callable, Iterable
 
+from lorelog.engine.log.keys import Key
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.passage import Application, Enrol, applicant
 from lorelog.errors import InvalidInputError, LorelogError, NotAllowedError, StoreError
-from lorelog.log.keys import Key
-from lorelog.log.run import Run
-from lorelog.replica import Replica
-from lorelog.roster.passage import Application, Enrol, applicant
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import departure
 from lorelog_replication.protocol.frames import ProtocolError

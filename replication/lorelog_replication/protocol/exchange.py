@@ -6,11 +6,11 @@ take it, so a peer that reads slowly costs no more memory than one that keeps up
 
 from collections.abc import Iterator, Mapping
 
-from lorelog.log.difference import landmarks
-from lorelog.log.ledger import Refusals
-from lorelog.log.operation import LogName, Ref
-from lorelog.log.run import Run
-from lorelog.replica import Replica
+from lorelog.engine.log.difference import landmarks
+from lorelog.engine.log.ledger import Refusals
+from lorelog.engine.log.operation import LogName, Ref
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
 from lorelog_replication.protocol.bodies import BodyExchange, wanted
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.intake import CheckedRuns, Input

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lorelog import limits
-from lorelog.log.operation import LogName, Ref
+from lorelog.engine.log.operation import LogName, Ref
 from lorelog_replication.protocol.exchange import Exchange
 from lorelog_replication.protocol.inventory import Holdings
 from lorelog_replication.protocol.session import Session

@@ -10,7 +10,7 @@ from typing import cast
 import zstandard
 
 from lorelog import limits
-from lorelog.encoding import MalformedError, decode, encode
+from lorelog.base.encoding import MalformedError, decode, encode
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.messages import Message
 

@@ -8,8 +8,8 @@ from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 from lorelog import limits
-from lorelog.log.ledger import BodyPolicy, Refusals
-from lorelog.log.run import Run
+from lorelog.engine.log.ledger import BodyPolicy, Refusals
+from lorelog.engine.log.run import Run
 from lorelog_replication.protocol.frames import FrameReader
 from lorelog_replication.protocol.messages import Message, Runs
 

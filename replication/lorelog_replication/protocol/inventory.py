@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from lorelog import limits
-from lorelog.log.difference import digest
-from lorelog.log.operation import LogName, Ref
-from lorelog.replica import Replica
+from lorelog.engine.log.difference import digest
+from lorelog.engine.log.operation import LogName, Ref
+from lorelog.engine.replica import Replica
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import Digests, Have
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from lorelog import limits
-from lorelog.encoding import Bytes16, Bytes32, Bytes64, Count, Record
-from lorelog.log.operation import Ref
-from lorelog.roster.credentials import Name
-from lorelog.roster.passage import Application
-from lorelog.roster.receipt import Receipt
+from lorelog.base.encoding import Bytes16, Bytes32, Bytes64, Count, Record
+from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.credentials import Name
+from lorelog.engine.roster.passage import Application
+from lorelog.engine.roster.receipt import Receipt
 
 OLDEST_VERSION = 1
 NEWEST_VERSION = 1

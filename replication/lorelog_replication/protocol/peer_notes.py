@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from lorelog import limits
+from lorelog.engine.replica import Replica
 from lorelog.errors import StoreError
-from lorelog.replica import Replica
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.receipt_book import ReceiptBook
 from lorelog_replication.protocol.session import Session

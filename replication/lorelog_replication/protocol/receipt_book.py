@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from hashlib import sha256
 
 from lorelog import limits
-from lorelog.encoding import encode
-from lorelog.replica import Replica
-from lorelog.roster.receipt import Receipt
+from lorelog.base.encoding import encode
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.receipt import Receipt
 from lorelog_replication.protocol.inventory import Holdings, Tips
 
 # Each device hears every other's receipts, so a larger team passes them on less often.

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from random import Random
 
 from lorelog import limits
+from lorelog.engine.log.difference import digest
+from lorelog.engine.log.run import Run
+from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidOperationError, StoreError, SyncError
-from lorelog.log.difference import digest
-from lorelog.log.run import Run
-from lorelog.replica import Replica
 from lorelog_replication.protocol import bodies, messages
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.exchange import Exchange

@@ -7,9 +7,9 @@ entries, and a removal before what lies beyond the cut.
 from collections.abc import Iterable
 
 from lorelog import limits
-from lorelog.log.difference import runs_beyond
-from lorelog.log.operation import LogName, Ref
-from lorelog.log.run_table import RunTable
+from lorelog.engine.log.difference import runs_beyond
+from lorelog.engine.log.operation import LogName, Ref
+from lorelog.engine.log.run_table import RunTable
 from lorelog_replication.protocol.inventory import Holdings, Inventory
 from lorelog_replication.protocol.messages import Runs
 

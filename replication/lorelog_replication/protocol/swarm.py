@@ -15,8 +15,8 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from random import Random
 
+from lorelog.engine.replica import Replica
 from lorelog.errors import StoreError, SyncError
-from lorelog.replica import Replica
 from lorelog.secrets.screen import may_hold_secret
 from lorelog_replication.protocol.address_book import AddressBook
 from lorelog_replication.protocol.feeders import Feeders

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from lorelog import system
+from lorelog.base import system
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lorelog import limits
+from lorelog.base.backoff import seconds_until
 from lorelog.errors import ArchiveError
-from lorelog.retrying import seconds_until
 from lorelog_replication.detached import detach
 
 T = TypeVar("T")

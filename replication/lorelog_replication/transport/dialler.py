@@ -10,10 +10,11 @@ from typing import TypeVar
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import limits, system
-from lorelog.addresses import Address
+from lorelog import limits
+from lorelog.base import system
+from lorelog.base.addresses import Address
+from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, SyncError
-from lorelog.replica import Replica
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import (
     AskIntroduction,

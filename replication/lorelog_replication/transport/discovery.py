@@ -16,7 +16,7 @@ from trio.to_thread import run_sync
 from zeroconf import Error, ServiceBrowser, ServiceInfo, ServiceStateChange, Zeroconf
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_replication.transport.peering import Peering
 
 logger = logging.getLogger("lorelog.sync")

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 import ifaddr
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 
 _CONTAINER_BRIDGES = ("docker", "br-", "virbr")
 

@@ -13,11 +13,11 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
+from lorelog.engine.log.keys import Key
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.passage import applicant
 from lorelog.errors import NotAllowedError, SyncError
-from lorelog.log.keys import Key
-from lorelog.replica import Replica
-from lorelog.roster.passage import applicant
 from lorelog_replication.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol import departure, door
 from lorelog_replication.protocol.frames import ProtocolError

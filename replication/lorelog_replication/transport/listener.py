@@ -8,9 +8,9 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
+from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, SyncError
-from lorelog.replica import Replica
 from lorelog_replication.protocol import door
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.transport import tls

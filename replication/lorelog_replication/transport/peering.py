@@ -7,9 +7,9 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
+from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, StoreError, SyncError
-from lorelog.replica import Replica
 from lorelog_replication import service
 from lorelog_replication.protocol.session import Session
 from lorelog_replication.protocol.swarm import Swarm

@@ -11,9 +11,9 @@ from typing import Literal
 import trio
 from trio.to_thread import run_sync
 
-from lorelog.addresses import DEFAULT_PORT, Address
+from lorelog.base.addresses import DEFAULT_PORT, Address
+from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidInputError, LorelogError
-from lorelog.replica import Replica
 from lorelog_replication import service
 from lorelog_replication.invites import Invites
 from lorelog_replication.transport.peering import Peering

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import trio
 
-from lorelog.replica import Replica
-from lorelog.roster.roster import Roster
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.roster import Roster
 
 Stream = trio.SSLStream[trio.SocketStream]
 

@@ -12,10 +12,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from lorelog import Entry, InvalidInputError
+from lorelog.engine.roster.standing import ME, SHARED, WORKSPACE
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filters
 from lorelog.entries.table import Position
-from lorelog.roster.standing import ME, SHARED, WORKSPACE
 from lorelog.secrets import find_secret
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.hosted import Hosted

@@ -5,8 +5,8 @@ from typing import cast
 import msgspec
 
 from lorelog import NotAllowedError
-from lorelog.encoding import MalformedError, decode, encode
-from lorelog.log.keys import Key, is_signed
+from lorelog.base.encoding import MalformedError, decode, encode
+from lorelog.engine.log.keys import Key, is_signed
 from lorelog.workspace.desk import Desk
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.requests import Request

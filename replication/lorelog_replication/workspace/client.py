@@ -10,7 +10,7 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import LorelogError, Memory, NotAllowedError, SyncError, limits
-from lorelog.roster.standing import WORKSPACE
+from lorelog.engine.roster.standing import WORKSPACE
 from lorelog.workspace import suggestions
 from lorelog.workspace.desk import Desk
 from lorelog.workspace.hosted import Hosted

@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog.workspace.requests import RevokeToken
 from lorelog_cli.workspace_server.allowance import Allowance
 from tests.builders import files_holding

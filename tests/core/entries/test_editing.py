@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lorelog import InvalidInputError, SecretError
-from lorelog.log.operation import Kind
-from lorelog.times import now_us
+from lorelog.base.times import now_us
+from lorelog.engine.log.operation import Kind
 from tests.builders import Homes, files_holding, join, sync, sync_all, texts
 from tests.tokens import github_token
 

@@ -1,8 +1,8 @@
 from lorelog import limits
+from lorelog.engine.log.keys import Key
+from lorelog.engine.log.operation import SALT_BYTES, Kind, LogName
+from lorelog.engine.log.run import Columns, Run
 from lorelog.entries.policy import SecretPolicy
-from lorelog.log.keys import Key
-from lorelog.log.operation import SALT_BYTES, Kind, LogName
-from lorelog.log.run import Columns, Run
 from tests.tokens import github_token
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from lorelog.engine.log.operation import Kind
 from lorelog.entries.content import Link, read_body
-from lorelog.log.operation import Kind
 from tests.builders import files_holding, sync, sync_all, texts
 
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorelog import StoreError, limits
+from lorelog.base.times import now_us
 from lorelog.extraction.waiting import WaitingTable
-from lorelog.times import now_us
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
 from tests.repositories import needs_git, repository

@@ -6,7 +6,7 @@ import pytest
 
 from lorelog import ExtractorError
 from tests.builders import files_holding, texts
-from tests.core.embedders.conftest import stand_in as stand_in
+from tests.core.search.embedders.conftest import stand_in as stand_in
 from tests.hooks import Keyboard
 
 PROMPT = "Zeppelins suit me best"

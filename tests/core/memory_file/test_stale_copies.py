@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from lorelog import system
+from lorelog.base import system
 from tests.builders import files_holding, join, sync, texts
 from tests.core.memory_file.editors import Editor, holding, requests, shown
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from lorelog import NotAllowedError
-from lorelog.log.operation import Kind, NewOperation
+from lorelog.engine.log.operation import Kind, NewOperation
 from tests.builders import files_holding, sync, sync_all, texts
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
 

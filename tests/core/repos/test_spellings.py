@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from lorelog import NotAllowedError
-from lorelog.git import repository_at
+from lorelog.base.git import repository_at
 from lorelog.repos.ssh_config import real_host
 from tests.builders import texts
 from tests.repositories import git, needs_git, remember_in, repository, texts_in

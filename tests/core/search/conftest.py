@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lorelog import Memory
-from lorelog.embedders import Embedder, load_embedder
+from lorelog.search.embedders import Embedder, load_embedder
 from tests.core.search.stores import Opener
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lorelog import Memory
-from lorelog.embedders import Embedder
+from lorelog.search.embedders import Embedder
 
 Opener = Callable[..., Memory]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorelog.embedders import DEFAULT_MODEL, Reading
+from lorelog.search.embedders import DEFAULT_MODEL, Reading
 from lorelog_replication import restore
 from tests.core.search.stores import FACTS, chores, remember_all, texts
 from tests.first_release.test_first_release import stored as stored

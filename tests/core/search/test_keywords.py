@@ -160,7 +160,7 @@ def test_words_together_in_a_long_entry_beat_words_far_apart(memory: Memory) -> 
 
 def test_writing_imports_no_numeric_library() -> None:
     check = (
-        "import sys, lorelog.search.index, lorelog.embedders;"
+        "import sys, lorelog.search.index, lorelog.search.embedders;"
         "assert not {'numpy', 'onnxruntime', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from lorelog import Memory
-from lorelog.embedders import Embedder
 from lorelog.search.arrays import largest
+from lorelog.search.embedders import Embedder
 from lorelog.search.graph import Graph
 from lorelog.search.nearest import MIN_GRAPH_POINTS
 from tests.core.search.stores import FACTS, Opener, all_bytes, chores, remember_all, texts

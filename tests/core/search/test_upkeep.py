@@ -7,11 +7,11 @@ from typing import Any
 import pytest
 
 from lorelog import LorelogError, Memory
-from lorelog.embedders import Embedder
-from lorelog.embedders.local import LocalEmbedder
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import store_of
 from lorelog.errors import StoreError
+from lorelog.search.embedders import Embedder
+from lorelog.search.embedders.local import LocalEmbedder
 from lorelog.search.index import Embedded
 from lorelog.search.searcher import Searcher
 from lorelog.search.terms import packed_codes

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from lorelog import InvalidInputError, Memory, SecretError
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.entries.content import Content
 from lorelog.entries.policy import SecretPolicy
-from lorelog.log.operation import Kind, NewOperation
 from lorelog.repos.sharing import NeverShare
 from lorelog_replication.outside.consent import Consent
 from tests.archives import Archives, Watched

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from lorelog import NotAllowedError
-from lorelog.roster.acts import Enlist, Host, SignIn
+from lorelog.engine.roster.acts import Enlist, Host, SignIn
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.membership import Membership
 from lorelog.workspace.requests import IssueToken, ListTokens, RevokeToken, SetRole, Visit, Wipe

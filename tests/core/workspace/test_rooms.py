@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorelog import ExtractorError, InvalidInputError, NotAllowedError, NotFoundError, SecretError
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from lorelog.workspace.hosted import Hosted
 from lorelog.workspace.reading import Reading
 from lorelog.workspace.requests import SetRole, Wipe
@@ -11,7 +11,7 @@ from lorelog.workspace.rooms import Posted
 from lorelog.workspace.scribe import Scribe
 from lorelog.workspace.turn_table import TurnTable
 from tests.builders import files_holding, sync, texts
-from tests.core.embedders.conftest import stand_in as stand_in
+from tests.core.search.embedders.conftest import stand_in as stand_in
 from tests.tokens import github_token
 from tests.workspaces import person_of, turn
 

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
-from lorelog.encoding import encode
-from lorelog.times import now_us
+from lorelog.base.encoding import encode
+from lorelog.base.times import now_us
 from lorelog.workspace.membership import Membership
 from lorelog.workspace.requests import (
     DeleteAccount,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from nacl.secret import Aead
 
 from lorelog import limits
-from lorelog.log.keys import Key
+from lorelog.engine.log.keys import Key
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.head_table import ContentKey, Head
 from lorelog_replication.archive.sealing import UnreadableError

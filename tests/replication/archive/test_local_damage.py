@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from lorelog import limits
+from lorelog.engine.log.operation import Kind
 from lorelog.errors import DamagedError
-from lorelog.log.operation import Kind
 from lorelog_replication import Archive
 from lorelog_replication.archive.catalog import BlobState
 from tests.archives import scope_id

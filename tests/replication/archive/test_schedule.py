@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from lorelog import ArchiveError, limits
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from lorelog_replication import Archive, BackgroundNode
 from lorelog_replication.archive import keeper
 from lorelog_replication.storages import Traits

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorelog.times import now_us
+from lorelog.base.times import now_us
 from tests.replication.outside.agentcore_stand_in import MEMORY_ID, AgentCoreService
 from tests.replication.outside.memwal_stand_in import Relayer
 from tests.storages import HASTY

@@ -1,7 +1,7 @@
 from lorelog import limits
-from lorelog.encoding import encode
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.entries.content import Content
-from lorelog.log.operation import Kind, NewOperation
 from lorelog_replication.protocol.frames import FrameReader
 from tests.builders import files_holding, join, sync, sync_all, texts
 from tests.tokens import github_token

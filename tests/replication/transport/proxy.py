@@ -4,7 +4,7 @@ from functools import partial
 
 import trio
 
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 
 
 class CountingProxy:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_replication.protocol.frames import FrameReader, frame
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.transport import tls

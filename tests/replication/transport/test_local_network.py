@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from lorelog import SyncError
-from lorelog.addresses import Address
+from lorelog.base.addresses import Address
 from lorelog_replication.protocol.messages import AskIntroduction
 from lorelog_replication.transport import dialler
 

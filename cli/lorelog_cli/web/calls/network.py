@@ -1,8 +1,8 @@
 """The other devices, and how far each has come."""
 
 from lorelog import Memory
-from lorelog.network.peers import peer_views
-from lorelog.roster.removal_notice import REMOVED
+from lorelog.engine.peer_status import peer_views
+from lorelog.engine.roster.removal_notice import REMOVED
 from lorelog_cli.web.calls.call import Call
 
 

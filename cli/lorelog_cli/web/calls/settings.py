@@ -6,8 +6,8 @@ The page changes only what is listed here without a command. So a new setting is
 from dataclasses import dataclass, replace
 
 from lorelog import Memory, NotAllowedError
+from lorelog.engine.store import settings
 from lorelog.repos.repos import MARK_SETTINGS
-from lorelog.store import settings
 from lorelog_cli import configuration
 from lorelog_cli.web.calls.call import Call, StaleViewError
 

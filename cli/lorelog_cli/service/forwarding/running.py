@@ -1,0 +1,105 @@
+"""The service's side. Only this user can reach the socket, and could run the command anyway."""
+
+import logging
+import marshal
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from io import StringIO
+
+import trio
+from trio.to_thread import run_sync
+
+from lorelog import Memory, limits
+from lorelog.base import paths
+from lorelog.engine.store import settings
+from lorelog_cli import archiving
+from lorelog_cli.service.forwarding import errand, sending
+from lorelog_cli.service.forwarding.errand import Errand
+from lorelog_cli.service.forwarding.sending import Done
+
+logger = logging.getLogger("lorelog")
+
+Run = Callable[[list[str]], int | None]  # gives the exit code, or None for bad usage
+
+_OF_THE_SERVICE = ("listen", "mdns", "autostart", "download_model")
+_BEARING = {"TZ", "HOME", "GIT_SSH_COMMAND", "LORELOG_EMBEDDER_KEY"}
+_BEARING |= {"MEMWAL_PRIVATE_KEY", "MEMWAL_ACCOUNT_ID", "MEMWAL_SERVER_URL"}
+_BEARING |= {settings.variable(name) for name in settings.NAMES if name not in _OF_THE_SERVICE}
+
+
+async def take_errands(
+    memory: Memory, run: Run, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+) -> None:
+    async def answer(stream: trio.SocketStream) -> None:
+        try:
+            await stream.send_all(sending.READY)
+            request = bytearray()
+            with trio.fail_after(limits.HANDSHAKE_SECONDS):
+                async for data in stream:
+                    request += data
+                    if len(request) > limits.MAX_ERRAND_BYTES:
+                        return
+            if request:
+                done = await run_sync(_run, memory, run, bytes(request))
+                await stream.send_all(marshal.dumps(done))
+        except (trio.BrokenResourceError, trio.TooSlowError):
+            pass  # Its caller has gone.
+        except Exception:
+            logger.exception("a command failed in the service")
+
+    path = memory.home / paths.ERRANDS
+    with trio.socket.socket(trio.socket.AF_UNIX) as socket:
+        try:
+            path.unlink(missing_ok=True)
+            await socket.bind(str(path))
+            path.chmod(0o600)
+            socket.listen()
+        except OSError as error:  # as for a home whose path is longer than a socket's can be
+            logger.warning("commands cannot use this service, and so start slower: %s", error)
+            return task_status.started()
+        try:
+            task_status.started()
+            await trio.serve_listeners(answer, [trio.SocketListener(socket)])
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
+    program, arguments, folder, environment, has_terminal = marshal.loads(request)
+    if program != sending.__file__ or arguments[0] not in sending.COMMANDS:
+        return None
+    if _bearing(environment) != _bearing(os.environ) or not _is_able(memory, arguments[0]):
+        return None
+    if _has_git(environment) != _has_git(os.environ):  # Without it no folder is a repository.
+        return None
+    ours = Errand(memory, folder, environment, StringIO(), StringIO(), has_terminal)
+    errand.current.set(ours)  # in this call's own copy of the context
+    code = run(arguments)
+    output, remarks = (one.getvalue().encode(errors="backslashreplace") for one in ours[3:5])
+    return None if code is None else (code, output, remarks)
+
+
+def _is_able(memory: Memory, command: str) -> bool:
+    """The command itself may fetch a missing model, or have credentials that the service lacks."""
+    if memory.store.file.is_stuck:  # The service would say so only in its log.
+        return False
+    if command == "remember":
+        with archiving.if_any(memory) as archive:
+            return not (archive and archive.books.notes.failure)
+    return command != "recall" or memory.load_model()
+
+
+def _has_git(environment: Mapping[str, str]) -> bool:
+    return bool(shutil.which("git", path=environment.get("PATH", os.defpath)))
+
+
+def _bearing(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that could make a difference to the result."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if value and (name in _BEARING or name.startswith(("GIT_DIR", "GIT_WORK", "GIT_CONFIG")))
+    }

@@ -1,0 +1,1 @@
+"""What every layer uses: encoding, times, paths, git, HTTP and the operating system."""

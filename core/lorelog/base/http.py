@@ -1,0 +1,111 @@
+"""A model behind an OpenAI-compatible endpoint. Text and key go there and nowhere else."""
+
+import json
+import math
+import os
+import random
+import re
+import time
+from collections.abc import Callable
+from http.client import HTTPException
+from typing import Any, TypeVar
+from urllib.error import HTTPError
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from lorelog import limits
+from lorelog.base import system
+from lorelog.base.backoff import seconds_until
+from lorelog.errors import LorelogError
+from lorelog.search.embedders import first_line
+
+_REQUEST_SECONDS = 30.0
+_MAX_ANSWER_BYTES = 64 * limits.MIB
+_USER_AGENT = "lorelog"  # Some hosts' firewalls refuse urllib's own.
+_INVALID = (400, 413, 422)
+_ATTEMPTS = 4
+_FIRST_WAIT_SECONDS = 0.5  # Each later wait is twice as long.
+_MAX_WAIT_SECONDS = 10.0  # in one call, since a recall may be waiting for it
+_MAX_PAUSE_SECONDS = 3600.0
+
+T = TypeVar("T")
+
+
+class Endpoint:
+    def __init__(self, name: str, role: str, path: str, error: type[LorelogError]) -> None:
+        """`name` is `remote:MODEL@URL`. `role` is the setting, and names the key's variable too."""
+        self._key_variable = f"LORELOG_{role.upper()}_KEY"
+        parsed = re.fullmatch(r"remote:(.+?)@(https?://[^\s@]+)", name)
+        if parsed is None:
+            raise error(
+                f"write the {role} as remote:MODEL@https://HOST/v1, its key in {self._key_variable}"
+            )
+        self.url = f"{parsed[2].rstrip('/')}/{path}"
+        self._model = parsed[1]
+        self._error = error
+        self._opener = build_opener(_NoRedirects)
+        self._paused_until = -math.inf
+
+    def ask(
+        self,
+        fields: dict[str, object],
+        wanted: str,
+        read: Callable[[Any], T],
+        invalid: type[LorelogError] | None = None,
+    ) -> T:
+        """`read` takes what is `wanted` from the answer, and may fail on one of another shape.
+
+        `invalid` is raised in place of the usual error if the server refuses the request's content.
+        """
+        headers = {"Content-Type": "application/json", "User-Agent": _USER_AGENT}
+        if key := os.environ.get(self._key_variable, "").strip():
+            headers["Authorization"] = f"Bearer {key}"
+        body = json.dumps({"model": self._model, **fields}).encode()
+        try:
+            return read(json.loads(self._retried(Request(self.url, body, headers))))
+        except HTTPError as error:
+            # Its body is left out: some servers repeat the key or the text there.
+            advice = f"check the model's name and {self._key_variable}"
+            if _may_pass(error.code):
+                advice = "try again later, or check the server and your quota"
+            kind = invalid if invalid and error.code in _INVALID else self._error
+            raise kind(f"{self.url} answered {error.code}; {advice}") from None
+        except (OSError, HTTPException) as error:
+            forbidden = system.local_network_advice(getattr(error, "reason", error))
+            raise self._error(
+                f"cannot reach {self.url} ({first_line(error)}{forbidden}); "
+                "check the address and connection"
+            ) from error
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise self._error(
+                f"{self.url} gave no {wanted}; check that it is an OpenAI-compatible endpoint"
+            ) from None
+
+    def _retried(self, request: Request) -> bytes:
+        """A pause that is too long to sit through fails this call, and any other made during it."""
+        if (left := self._paused_until - time.monotonic()) > 0:
+            raise self._error(f"{self.url} asked for a pause; try again in {math.ceil(left)} s")
+        failures, waited = 0, 0.0
+        while True:
+            try:
+                with self._opener.open(request, timeout=_REQUEST_SECONDS) as response:
+                    return bytes(response.read(_MAX_ANSWER_BYTES))
+            except HTTPError as error:
+                error.close()
+                if not _may_pass(error.code):
+                    raise
+                asked = seconds_until(error.headers.get("Retry-After", ""))
+                pause = max(asked, _FIRST_WAIT_SECONDS * 2**failures * random.uniform(0.5, 1))
+                failures, waited = failures + 1, waited + pause
+                if failures == _ATTEMPTS or waited > _MAX_WAIT_SECONDS:
+                    self._paused_until = time.monotonic() + min(asked, _MAX_PAUSE_SECONDS)
+                    raise
+            time.sleep(pause)
+
+
+def _may_pass(status: int) -> bool:
+    return status in (408, 429) or (status >= 500 and status != 501)
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    def redirect_request(self, *_: object, **__: object) -> None:
+        return None

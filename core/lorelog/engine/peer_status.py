@@ -1,0 +1,122 @@
+"""How far each peer has come, going only by what it has said itself: directly, or in a receipt."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from lorelog.base.times import to_datetime_or_none
+from lorelog.engine.log.difference import Coverage
+from lorelog.engine.log.operation import Kind, LogName, Ref
+from lorelog.engine.replica import Replica
+from lorelog.engine.roster.peer_table import Peer
+from lorelog.engine.roster.standing import SHARED
+
+
+@dataclass(frozen=True)
+class PeerStatus:
+    device: str
+    author: str
+    addresses: list[str]
+    connected: bool  # to the service, now
+    behind: int  # operations held here that it has not said that it holds
+    ahead: int  # operations that it has said that it holds, and that have not come
+    unapplied_forgets: int  # among those that it is behind by
+    # False if it may have gone on unheard: it is not connected and no receipt of it has come, or
+    # this computer has been removed.
+    progress_known: bool
+    last_success: datetime | None  # of a direct sync
+    last_receipt: datetime | None  # when its latest came, by any way
+    last_error: str | None  # since the last success
+    last_error_at: datetime | None
+    must_upgrade: bool
+
+
+class PeerView:
+    """One peer's last word on what it holds, set against the logs here."""
+
+    def __init__(self, replica: Replica, known: Peer) -> None:
+        self.known = known
+        self._replica = replica
+        self._scopes = replica.standing().visible_to(known.device)
+        receipts = [
+            one
+            for one in replica.peers.receipts_of(known.device)
+            if one[0].is_valid(replica.standing())
+        ]
+        self._receipt_us = max((received_us for _, received_us in receipts), default=None)
+        self._receipted = [tip for receipt, _ in receipts for tip in receipt.tips]
+        self._theirs: dict[bytes, list[Ref]] = {}
+        for tip in (*known.tips, *self._receipted):
+            self._theirs.setdefault(tip.log, []).append(tip)
+        self._coverage = {
+            log.id: Coverage(replica.runs, log.id, self._held_of(log, ours))
+            for scope in self._scopes
+            for log, ours in replica.runs.tips_in(scope).items()
+        }
+
+    def holds(self, ref: Ref) -> bool:
+        return ref.log in self._coverage and self._coverage[ref.log].covers(ref)
+
+    def status(self) -> PeerStatus:
+        replica, known = self._replica, self.known
+        author, device = replica.standing().signature_of(known.device)
+        forgets = (h for s in self._scopes for h in replica.ledger.headers.of_kind(s, Kind.FORGET))
+        connected = bool(known.connected) and replica.home.is_served
+        behind = sum(coverage.missing_count() for coverage in self._coverage.values())
+        is_reported = connected or not behind or self._receipt_us is not None
+        return PeerStatus(
+            device=device,
+            author=author,
+            addresses=list(known.addresses),
+            connected=connected,
+            behind=behind,
+            ahead=max(self._ahead_by(known.tips), self._ahead_by(self._receipted)),
+            unapplied_forgets=sum(not self.holds(forget.ref) for forget in forgets),
+            progress_known=is_reported and not replica.membership.is_removed,
+            last_success=to_datetime_or_none(known.success_us),
+            last_receipt=to_datetime_or_none(self._receipt_us),
+            last_error=known.error,
+            last_error_at=to_datetime_or_none(known.error_us),
+            must_upgrade=known.upgrade == "them",
+        )
+
+    def _held_of(self, log: LogName, ours: tuple[Ref, ...]) -> list[Ref]:
+        theirs = self._theirs.get(log.id, [])
+        if log.device == self.known.device:
+            return list(ours)  # It signed these itself.
+        passed = (tip for tip in ours if len(ours) == 1 and any(t.seq > tip.seq for t in theirs))
+        return [*theirs, *passed]
+
+    def _ahead_by(self, tips: Iterable[Ref]) -> int:
+        runs = self._replica.runs
+        return sum(
+            max(1, tip.seq - max((ours.seq for ours in runs.tips(tip.log)), default=0))
+            for tip in tips
+            if not runs.holds(tip)
+        )
+
+
+def peer_views(replica: Replica) -> list[PeerView]:
+    """Every other active device. Needs an open transaction, as do the views."""
+    standing, known = replica.standing(), replica.peers.all()
+    return [
+        PeerView(replica, known.get(device.key) or Peer(device.key))
+        for device in standing.roster.active
+        if device.key != standing.identity.device
+    ]
+
+
+def has_undelivered(replica: Replica) -> bool:
+    """Whether this device wrote anything for the team that none of its peers is known to hold."""
+    with replica.db.read():
+        standing, views = replica.standing(), peer_views(replica)
+        own = (
+            tip
+            for name in SHARED
+            if name in standing.scopes
+            for log, tips in replica.runs.tips_in(standing.scopes[name]).items()
+            if log.device == standing.identity.device
+            for tip in tips
+        )
+        lacking = any(not any(view.holds(tip) for view in views) for tip in own)
+        return lacking and bool(views) and not replica.membership.is_removed

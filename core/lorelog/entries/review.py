@@ -1,0 +1,121 @@
+"""Reviewing what a removed device wrote beyond its cut: held everywhere until someone decides."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from lorelog.base.prefixes import only_match
+from lorelog.engine.log.operation import Header, Kind, NewOperation
+from lorelog.engine.roster.authority import Verdict
+from lorelog.engine.roster.standing import ROSTER
+from lorelog.entries.content import Link, read_body
+from lorelog.entries.store import EntryStore
+from lorelog.entries.versions import read_revision
+from lorelog.errors import InvalidInputError
+from lorelog.limits import MIN_ID_PREFIX_CHARS
+
+_WRITTEN = (Kind.ENTRY, Kind.EDIT)
+_REVIEWABLE = (*_WRITTEN, Kind.FORGET, Kind.LINK)
+
+
+@dataclass(frozen=True)
+class Held:
+    """An operation that waits for a review."""
+
+    id: str
+    kind: str  # entry, edit, forget, link or admission
+    scope: str
+    author: str
+    device: str
+    text: str | None  # what it would add, forget or share, if that is held here
+
+
+@dataclass(frozen=True)
+class _Found:
+    held: Held
+    device: bytes
+    header: Header | None  # none for an admission
+
+
+class Reviews:
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+
+    def pending(self) -> list[Held]:
+        # Catching up can settle some, by forgetting the other end of a shared entry.
+        with self._store.reading():
+            return [found.held for found in self._pending()]
+
+    def decide(self, ids: Collection[str], *, accept: bool) -> list[Held]:
+        """Accepted operations count from now on. A rejected entry or edit is erased."""
+        store = self._store
+        with store.writing():
+            pending = list(self._pending())
+            by_id = {found.held.id: found for found in pending}
+            chosen = {f.held.id: f for id in ids if (f := by_id.get(id) or _only(pending, id))}
+            for (scope, device), group in groupby(sorted(chosen.values(), key=_place), _place):
+                decided = list(group)
+                decided_ids = [bytes.fromhex(found.held.id) for found in decided]
+                store.replica.membership.review(scope, device, decided_ids, accept=accept)
+                written = [f.header for f in decided if f.header and f.header.kind != Kind.FORGET]
+                if not accept:
+                    # Edits made on top of these are rebased now, while they can still be compared.
+                    store.catch_up()
+                    forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
+                    store.replica.append(store.standing().scopes[scope], forgets)
+        return [found.held for found in chosen.values()]
+
+    def _pending(self) -> Iterator[_Found]:
+        standing = self._store.standing()
+        for signed in standing.roster.void_admissions:
+            names = ", ".join(standing.roster.handles[grant.device] for grant in signed.grants)
+            who = standing.signature_of(signed.author)
+            yield _Found(
+                Held(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
+            )
+        for scope in (name for name in standing.scopes if name != ROSTER):
+            for header, payload in self._held_in(standing.scopes[scope]):
+                kind, who = Kind(header.kind).name.lower(), standing.signature_of(header.log.device)
+                held = Held(header.ref.id.hex(), kind, scope, *who, self._text(header, payload))
+                yield _Found(held, header.log.device, header)
+
+    def _held_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
+        store = self._store
+        cuts = store.standing().cuts
+        for log in store.replica.runs.tips_in(scope):
+            for run in store.replica.runs.after(log.id) if (scope, log.device) in cuts else ():
+                for index in range(len(run)):
+                    header = run.header(index)
+                    if (
+                        header.kind in _REVIEWABLE
+                        and store.replica.authority.verdict(header) is Verdict.HELD
+                        and not store.replica.ledger.is_forgotten(
+                            scope, header.target or header.ref
+                        )
+                        and not store.replica.ledger.is_forgotten(scope, header.ref)
+                    ):
+                        yield header, run.payload(index)
+
+    def _text(self, header: Header, payload: bytes) -> str | None:
+        link = read_body(payload, Link) if header.kind == Kind.LINK else None
+        target = link.source if link else header.target if header.kind == Kind.FORGET else None
+        if target:
+            targets = self._store.replica.runs.read([target])
+            return next((self._text(*t) for t in targets if t[0].kind in _WRITTEN), None)
+        revision = read_revision(header, payload)
+        return revision.content.text if revision else None
+
+
+def _place(found: _Found) -> tuple[str, bytes]:
+    return found.held.scope, found.device
+
+
+def _only(pending: list[_Found], id: str) -> _Found:
+    prefix = id.strip().lower()
+    if 0 < len(prefix) < MIN_ID_PREFIX_CHARS:
+        raise InvalidInputError(
+            f"an id needs at least {MIN_ID_PREFIX_CHARS} characters; give more of it"
+        )
+    matching = [found for found in pending if found.held.id.startswith(prefix)]
+    if_none = "no such operation waits for a review; see `lorelog review`"
+    return only_match(matching, "operation", prefix, if_none=if_none)

@@ -1,0 +1,36 @@
+"""engram's export: an entry for each observation. Sessions and prompts are not memories."""
+
+import re
+from collections.abc import Iterator
+
+from lorelog.import_export.findings import DELETED, Finding, Record, origin_in, titled
+from lorelog.import_export.json_rows import JsonRows
+from lorelog.import_export.rows import Row, each
+
+_WITHOUT_ZONE = re.compile(r".*[ T]\d\d?:[\d:.]+")
+
+
+def read(file: JsonRows) -> Iterator[Finding]:
+    # An export with no observations has null for the list.
+    is_empty = file.text("version") and "observations" not in file.lists
+    return each(() if is_empty else file.rows("observations"), _record)
+
+
+def _record(row: Row) -> Finding:
+    if row.get("deleted_at"):
+        return DELETED
+    created, session = row.text("created_at"), row.text("session_id")
+    fields = {
+        "text": titled(row.text("title"), row.required("content")),
+        "tags": [row.text("type")],
+        "session": session,
+        # Its times come from SQLite's datetime('now'), which is UTC and does not say so.
+        "created_at": f"{created}Z" if _WITHOUT_ZONE.fullmatch(created) else created or None,
+    }
+    return Record(
+        row.line,
+        fields,
+        origin=origin_in("engram", row.text("id"), session, created),  # An id is a row's number.
+        project=row.text("project"),
+        is_private=row.keyword("scope") not in ("project", ""),
+    )

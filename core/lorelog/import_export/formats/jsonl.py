@@ -1,0 +1,74 @@
+"""Our own JSON Lines: one object a line, in which only `text` is required.
+
+The CSV and Markdown exports hold the same fields, and are read by the same `record`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+import msgspec
+
+from lorelog.entries.entry import Entry
+from lorelog.entries.lineage_table import origin_of
+from lorelog.errors import InvalidInputError
+from lorelog.import_export.findings import DELETED, Finding, Problem, Record, Remark
+from lorelog.import_export.json_rows import JsonRows
+from lorelog.import_export.rows import Row, each, letters
+
+# What people call each field. Where a row has several of the names, the first wins.
+TEXT = ("text", "content", "memory", "fact", "note", "notes")
+TAGS = ("tags", "tag", "labels", "categories", "category")
+CREATED = ("created_at", "created", "date", "timestamp")
+EXPIRES = ("expires_at", "expires")
+LABELS = ("namespace", "agent", "repo", "session")
+_OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
+KNOWN = {letters(name) for name in (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS)}
+
+_WRAPPERS = ("memories", "results", "data")
+_IGNORED = Remark('Fields that an entry does not have, such as a "title", were ignored.')
+_NOT_SET = ("", "null", "none", "na", "false", "no", "0")  # as databases and spreadsheets put it
+_SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_NEVER = re.compile("0$|00010101|00000000")  # also as Go and MySQL put it
+_ID = re.compile("[0-9a-f]{64}")
+
+
+def read(file: JsonRows) -> Iterator[Finding]:
+    return each(rows_in(file), _remarked)
+
+
+def rows_in(file: JsonRows) -> Iterator[Row | Problem]:
+    """One object is a wrapper if it has no text of its own, or is as in {"memories": [...]}."""
+    if any(map(file.text, TEXT)) and not any(name in file.object_lists for name in _WRAPPERS):
+        return file.rows()
+    return file.rows(*(file.object_lists or _WRAPPERS))  # These may be empty.
+
+
+def _remarked(row: Row) -> list[Finding]:
+    is_foreign = row.has_other_than(KNOWN) and not row.has("device")
+    return [record(row), _IGNORED] if is_foreign else [record(row)]
+
+
+def record(row: Row) -> Finding:
+    if row.keyword("deleted_at") not in _NOT_SET:
+        return DELETED
+    if (text := row.get(*TEXT)) is None:
+        raise InvalidInputError('it has no "text"; add what to remember')
+    pinned = row.get("pinned")
+    fields = {name: row.text(name) or None for name in LABELS} | {
+        "text": text,
+        "scope": row.keyword("scope"),
+        "tags": row.tags(*TAGS),
+        "metadata": row.get("metadata"),
+        "created_at": row.get(*CREATED),
+        "expires_at": None if _NEVER.match(row.keyword(*EXPIRES)) else row.get(*EXPIRES),
+        "pinned": _SWITCH.get(row.keyword("pinned"), pinned),
+    }
+    id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None
+    # Only our exports name a device. Another tool's id of this form may be a hash of the text.
+    return Record(row.line, fields, id, origin_of(id) if id and row.has("device") else None)
+
+
+def write(entries: Iterable[Entry], file: TextIO) -> None:
+    for entry in entries:
+        file.write(f"{msgspec.json.encode(entry.to_json()).decode()}\n")

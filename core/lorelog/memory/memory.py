@@ -1,0 +1,437 @@
+"""`Memory`: the library's front. It opens transactions and hands each call to the part for it.
+
+One `Memory` may be used from several threads, and any number of processes may open the same home.
+Each call sees all that was written before it, and a write is durable when its call returns.
+"""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
+
+from lorelog.base import system
+from lorelog.engine.store.home import Home
+from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
+from lorelog.entries.entry import Entry, Forgotten, Hits, Version
+from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
+from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
+from lorelog.entries.table import Row
+from lorelog.entries.writer import Changes, Writer
+from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
+from lorelog.memory.excerpts import add_excerpts
+from lorelog.memory.parts import open_store
+from lorelog.search.service import Progress, Recaller
+
+if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
+    from lorelog.agents.delegate import Delegate
+    from lorelog.agents.last_briefing import LastBriefing
+    from lorelog.drafts.draft import Draft
+    from lorelog.drafts.drafts import Drafts
+    from lorelog.engine.log.audit import Fault
+    from lorelog.entries.changes import ChangeFeed
+    from lorelog.entries.stored_secrets import StoredSecret
+    from lorelog.import_export.importer import ImportOptions, ImportReport
+    from lorelog.memory.network import Network
+    from lorelog.memory.status import Status
+    from lorelog.memory_file.file import MemoryFile
+    from lorelog.repos.repos import Repos
+    from lorelog.search.embedders import Embedder
+    from lorelog.sessions.sessions import Sessions
+
+
+class Memory:
+    def __init__(
+        self,
+        store: EntryStore,
+        *,
+        embedder: str | Embedder | None = None,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        download: bool = True,
+    ) -> None:
+        if namespace is not None and not checked_label("namespace", namespace):
+            raise InvalidInputError("the namespace is blank; name one, or leave it out")
+        self.store, self.replica = store, store.replica
+        seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
+        self._reader = Reader(store, seen)
+        self._writer = Writer(store, self._reader)
+        self._recaller = Recaller(store, self._reader, embedder, download=download)
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        embedder: str | Embedder | None = None,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        download: bool = True,
+        name: str | None = None,
+        device_name: str | None = None,
+    ) -> Self:
+        """Open a home, creating it if need be. The names are those of a new home's user and device.
+
+        `namespace` confines every call to that namespace. Otherwise a call that names none sees
+        the entries that have none, or all with `all_namespaces`.
+
+        `download=False` never fetches a model.
+        """
+        store = open_store(Home.open(home), name=name, device_name=device_name)
+        try:
+            return cls(
+                store,
+                embedder=embedder,
+                namespace=namespace,
+                all_namespaces=all_namespaces,
+                download=download,
+            )
+        except BaseException:
+            store.close()
+            raise
+
+    def close(self) -> None:
+        self._recaller.close()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def home(self) -> Path:
+        return self.store.home.folder
+
+    def within(self, folder: str | os.PathLike[str]) -> Self:
+        """This memory as it is used from a folder, whose never-share mark then bars team writes.
+
+        Make one for each command or request. It needs no closing of its own.
+        """
+        view = copy.copy(self)
+        view._writer = Writer(self.store, self._reader, folder)
+        return view
+
+    @property
+    def repos(self) -> Repos:
+        """Which repository a folder or a typed name stands for, and repositories' marks."""
+        return self._writer.repos
+
+    @property
+    def network(self) -> Network:
+        from lorelog.memory.network import Network
+
+        return Network(self.store)
+
+    @property
+    def sessions(self) -> Sessions:
+        from lorelog.sessions.sessions import Sessions
+
+        if self._reader.namespace(None) is not None:
+            raise NotAllowedError("captured sessions are in no namespace; open the whole memory")
+        return Sessions(self.store)
+
+    @property
+    def drafts(self) -> Drafts:
+        from lorelog.drafts.drafts import Drafts
+
+        return Drafts(self, self._reader, self._writer)
+
+    @property
+    def file(self) -> MemoryFile:
+        """Personal entries as a text file, which any editor may change."""
+        from lorelog.memory_file.file import MemoryFile
+
+        return MemoryFile(self.store, self._reader.namespace(None))
+
+    @property
+    def delegate(self) -> Delegate:
+        """`remember`, `edit` and `forget` as an agent may use them."""
+        from lorelog.agents.delegate import Delegate
+
+        return Delegate(self, self._reader, self._writer)
+
+    def last_briefing(self) -> LastBriefing | None:
+        """The memory block that the last agent session opened with."""
+        from lorelog.agents.last_briefing import last_briefing
+
+        return last_briefing(self.store, self._reader)
+
+    # Writing
+
+    def remember(self, text: str, **details: Unpack[Details]) -> Entry:
+        """Store a fact. It is personal unless `scope="team"`."""
+        return self.remember_many([{"text": text, **details}])[0]
+
+    def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
+        """Store all of these entries or, if any is refused, none."""
+        if not isinstance(entries, Iterable):
+            raise InvalidInputError("give the entries as a list")
+        now = self.store.clock()
+        checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
+        with self.store.writing():
+            return self._entries_now([ref.id for ref in self._writer.remember(checked)])
+
+    def propose(
+        self, text: str, *, evidence: str | None = None, **details: Unpack[Details]
+    ) -> Draft | None:
+        """Suggest a fact, for the user to approve. None if it is known, or was dismissed before."""
+        from lorelog.drafts.draft import Evidence, Source
+
+        quotes = [Evidence(checked_text(evidence), details.get("session"))] if evidence else []
+        return self.drafts.suggest(text, Source.PLUGIN, evidence=quotes, **details)
+
+    def check_sharing(self, repo: str | None) -> None:
+        """Refuse unless the team may be written to about a repository."""
+        self.repos.require_sharing([(repo, None)])
+
+    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
+        """Correct an entry, keeping its id and history. Only a text settles a contested one."""
+        with self.store.writing():
+            row = self._reader.find(id)
+            # Twins get the same edit, or the old text would show again.
+            self._writer.edit(self._reader.twins(row), text, changes)
+            return self._entries_now([row.id])[0]
+
+    def share(self, *ids: str) -> builtins.list[Entry]:
+        """Turn personal entries, or those from an earlier network, into this team's."""
+        self.repos.here()  # A change of its remote may bring entries under a mark.
+        with self.store.writing():
+            return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
+
+    def forget(self, *ids: str) -> Forgotten:
+        """Erase entries with all their versions, here at once and on other devices as they sync."""
+        with self.store.writing():
+            gone = self._writer.forget(self._named(ids))
+        return self._forgotten(gone)
+
+    def forget_matching(
+        self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
+    ) -> Forgotten:
+        """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
+        with self.store.writing():
+            gone = self._writer.forget(self._matched(filters, among))
+        return self._forgotten(gone)
+
+    def check_forget(self, *ids: str, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """The entries by teammates that a forget of these ids, or else by this filter, would erase.
+
+        It refuses what that forget would refuse. Show them to the user and ask before going on.
+        """
+        if ids and filters:
+            raise InvalidInputError("give ids or a filter, not both")
+        with self.store.reading():
+            rows = self._named(ids) if ids else self._matched(filters, None)
+            return self._reader.entries(self._writer.check_forget(rows))
+
+    # Reading
+
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        project: str | os.PathLike[str] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """The entries that best answer a query, by meaning and by keyword.
+
+        `project` is a folder whose AGENTS.md is searched too.
+        """
+        with suppress(StoreError):
+            self.tend()
+        with self.store.reading():
+            only = self._reader.filter(filters)
+        hits = self._recaller.recall(query, only, limit := _checked_limit(limit))
+        add_excerpts(hits, self.store, query, only, limit, project)
+        return hits
+
+    def get(self, id: str) -> Entry:
+        with self.store.reading():
+            return self._reader.entries([self._reader.find(id)])[0]
+
+    def history(self, id: str) -> builtins.list[Version]:
+        """Every version of an entry, each after those that it replaced."""
+        with self.store.reading():
+            return self._reader.history(self._reader.find(id))
+
+    def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """The entries that match, newest first."""
+        limit = None if limit is None else _checked_limit(limit)
+        with self.store.reading():
+            return self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
+
+    def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        """What `forget_matching` would forget: what `list` shows, and expired entries too."""
+        with self.store.reading():
+            return self._reader.entries(self._matching(filters))
+
+    def contested(self) -> builtins.list[Entry]:
+        """The entries that wait to be settled, oldest first."""
+        with self.store.reading():
+            return self._reader.entries(self._reader.contested())
+
+    def among(
+        self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
+    ) -> builtins.list[Entry]:
+        """The unexpired entries that match and have one of a few whole ids or exact texts."""
+        with self.store.reading():
+            only, now = self._reader.filter(filters), self.store.clock()
+            rows = self.store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
+            return self._reader.entries(row for row in rows if not row.has_expired(now))
+
+    def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
+        """The unexpired ones that this team cannot see: personal, or from an earlier network."""
+        by_id = {bytes.fromhex(entry.id): entry for entry in entries}
+        with self.store.reading():
+            rows, now = self.store.entries.with_ids(list(by_id)), self.store.clock()
+            private = (rows[i] for i in by_id if i in rows and not self._writer.is_shared(rows[i]))
+            return [
+                by_id[row.id]
+                for row in private
+                if not row.has_expired(now)
+                or not all(twin.has_expired(now) for twin in self._reader.twins(row))
+            ]
+
+    def similar(self, entry: Entry) -> Entry | None:
+        """Another entry that says nearly the same. None too if the model is not loaded yet."""
+        if not self._recaller.is_loaded:
+            return None
+        with self.store.reading():
+            row = self._reader.find(entry.id)
+        only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
+        found = self._recaller.searcher.similar(row, only)
+        with self.store.db.read():
+            return self._reader.entries([found])[0] if found else None
+
+    def changes(self) -> ChangeFeed:
+        """Subscribe to what is added, edited and removed from now on. Close it when done."""
+        from lorelog.entries.changes import ChangeFeed
+
+        return ChangeFeed(self.store, self._reader)
+
+    # Files
+
+    def export(self, file: TextIO, format: str = "jsonl") -> int:
+        """Write every entry, oldest first, as `jsonl`, `markdown` or `csv`. Returns how many."""
+        from lorelog.import_export.exporter import export
+
+        everything = Reader(self.store, self._reader.namespace(None))
+        return export(self.store, everything, file, format)
+
+    def import_file(
+        self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
+    ) -> ImportReport:
+        """Read a file or folder in any known format. A bad row is reported and the rest go in."""
+        from lorelog.import_export.importer import Importer
+
+        return Importer(self.store, self._reader, self._writer, options).run(source)
+
+    # Upkeep
+
+    def status(self) -> Status:
+        from lorelog.memory.status import status
+
+        with self.store.reading():
+            return status(self.store, self._recaller, self._reader.namespaces_seen())
+
+    def verify(self) -> builtins.list[Fault]:
+        """Check every hash, link and signature, and the entries against the log."""
+        from lorelog.memory.verification import verify
+
+        return verify(self.store)
+
+    def stored_secrets(self) -> builtins.list[StoredSecret]:
+        """The entries, in any namespace, with a version that today's secret rules would refuse."""
+        from lorelog.entries.stored_secrets import stored_secrets
+
+        with self.store.reading():
+            return stored_secrets(self.store, self._reader.namespace(None))
+
+    def tend(self, *, remote: bool = False) -> None:
+        """Take in what has happened beside the library: the memory file, and agents' sessions.
+
+        `remote` also waits for a remote extractor, if one is configured.
+        """
+        self.store.file.look()
+        if self.store.local.is_in_use:
+            from lorelog.extraction.extraction import extract_waiting
+            from lorelog.sessions.sessions import Sessions
+
+            Sessions(self.store).update()
+            extract_waiting(self, remote=remote)
+
+    def load_model(self) -> bool:
+        """Load it now, if there is to be one. False if that fails; a recall then says why."""
+        return self._recaller.load()
+
+    def unload_model(self, *, idle_seconds: float = 0) -> None:
+        """Free its memory, unless it was needed within that time. The next need loads it again."""
+        self._recaller.unload(idle_seconds)
+
+    def update_views(self, progress: Progress | None = None) -> str | None:
+        """Return once every entry is searchable by meaning, or else say why that cannot be."""
+        self.store.catch_up()
+        return self._recaller.update(progress)
+
+    def update_views_a_little(self) -> bool:
+        """Do under a second of that work. True while more is left."""
+        return self.store.advance() or self._recaller.step()
+
+    def rebuild(self) -> None:
+        """Throw the views away and make them again from the log. Vectors fill in as usual."""
+        import shutil
+
+        from lorelog.memory.verification import RESCUE, verify_logs
+
+        if faults := verify_logs(self.store):  # The views may hold the only good copy.
+            raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
+        with self.store.db.write():
+            self.store.projection.reset()
+        with system.explained(self.home):
+            if self.store.home.views.exists():
+                shutil.rmtree(self.store.home.views)
+        self.store.catch_up()
+
+    def _matching(self, filters: Filters) -> builtins.list[Row]:
+        only = self._reader.filter(filters)
+        if filters.get("tags") is not None and not only.tags:
+            raise InvalidInputError("the list of tags is empty; name one, or leave it out")
+        narrowing = replace(only, repos=None) if only.repos and None in only.repos else only
+        narrowing = replace(narrowing, namespace=only.namespace or None)
+        if narrowing == Filter(namespace=self._reader.namespace(None)):
+            raise InvalidInputError("an empty filter would match everything; give ids or a filter")
+        return self._reader.shown(only, None, expired=True)
+
+    def _named(self, ids: Iterable[str]) -> builtins.list[Row]:
+        return self._writer.with_duplicates(map(self._reader.find, ids))
+
+    def _matched(self, filters: Filters, among: Iterable[str] | None) -> builtins.list[Row]:
+        rows = self._matching(filters)
+        if among is not None:
+            confirmed = set(among)
+            rows = [row for row in rows if row.id.hex() in confirmed]
+        # A filter for one author leaves what others wrote in the same words.
+        return self._writer.with_duplicates(rows, self._reader.filter(filters).devices)
+
+    def _forgotten(self, ids: Iterable[bytes]) -> Forgotten:
+        pending, unchecked = self.store.erasure_pending, self.store.file.unchecked_files
+        return Forgotten([id.hex() for id in ids], pending, unchecked)
+
+    def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
+        self.store.catch_up()
+        rows = self.store.entries.with_ids(ids)
+        return self._reader.entries(rows[id] for id in ids)
+
+
+def _checked_limit(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise InvalidInputError("the limit must be a whole number of at least 1")
+    return min(limit, 2**31)

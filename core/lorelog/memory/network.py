@@ -1,0 +1,155 @@
+"""Seeing and changing who is in the network."""
+
+from dataclasses import dataclass
+
+from lorelog.engine.roster import recovery_key as spelling
+from lorelog.engine.roster.roster import Device, Person, Roster
+from lorelog.engine.roster.standing import shared_scopes
+from lorelog.entries.review import Reviews
+from lorelog.entries.store import EntryStore
+from lorelog.errors import InvalidInputError, NotFoundError
+
+
+@dataclass(frozen=True)
+class MemberDevice:
+    name: str
+    id: str
+    removed: bool
+    this: bool  # whether it is this computer
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    id: str
+    admin: bool
+    workspace: bool  # whether it is the workspace, and no person
+    you: bool
+    removed: bool
+    devices: list[MemberDevice]
+
+
+class Network:
+    """`who` is a person or a device: a name as entries show it, or the start of an id."""
+
+    def __init__(self, store: EntryStore) -> None:
+        self._store = store
+        self._membership = store.replica.membership
+        self.reviews = Reviews(store)
+
+    def members(self, *, removed: bool = False) -> list[Member]:
+        """Most senior first. With `removed`, also the people and devices that have gone."""
+        standing = self._store.replica.read_standing()
+        roster, identity = standing.roster, standing.identity
+        return [
+            Member(
+                name=roster.handles[person.key],
+                id=person.key.hex(),
+                admin=person.admin,
+                workspace=any(one.key == person.key for one in roster.workspaces),
+                you=person.key == identity.person,
+                removed=person not in roster.members,
+                devices=[
+                    MemberDevice(
+                        roster.handles[d.key], d.key.hex(), not d.active, d.key == identity.device
+                    )
+                    for d in roster.devices_of(person.key)
+                    if d.active or (removed and not d.former)
+                ],
+            )
+            for person in (roster.people.values() if removed else roster.members)
+        ]
+
+    def own_names(self) -> tuple[str, str]:
+        """What this computer's person and the computer itself are called."""
+        standing = self._store.replica.read_standing()
+        roster, identity = standing.roster, standing.identity
+        return roster.people[identity.person].name, roster.devices[identity.device].name
+
+    def is_removed(self) -> bool:
+        """Whether this computer knows that it has been removed from its network."""
+        with self._store.db.read():
+            return self._membership.is_removed
+
+    def describe(self, who: str) -> str:
+        """Whom `who` stands for, in words."""
+        roster = self._store.replica.read_standing().roster
+        found = roster.find(who)
+        if isinstance(found, Person):
+            return f"{roster.handles[found.key]} and all their devices"
+        return f"the device {roster.handles[found.key]} of {roster.handles.get(found.person)}"
+
+    def remove(self, who: str, *, recovery_key: str | None = None) -> None:
+        """The recovery key makes the removal prevail over any that the removed device signs."""
+        recovery = None if recovery_key is None else spelling.read(recovery_key)
+        with self._store.writing():
+            self._membership.remove(self._store.standing().roster.find(who), recovery)
+
+    def set_admin(self, who: str, admin: bool) -> None:
+        with self._store.writing():
+            roster = self._store.standing().roster
+            found = roster.find(who)
+            person = roster.people.get(found.person) if isinstance(found, Device) else found
+            if person is None or person not in roster.members:
+                raise NotFoundError(f"{who!r} is not in the network any more")
+            self._membership.set_admin(person, admin)
+
+    def rename(self, *, person: str | None = None, device: str | None = None) -> None:
+        if person is None and device is None:
+            raise InvalidInputError("give a new name for the person or the device")
+        with self._store.writing():
+            self._membership.rename(person, device)
+
+    def resign(self) -> None:
+        """Sign this computer's own removal. `Node.leave` does so, and passes it on, first."""
+        with self._store.writing():
+            self._membership.resign()
+
+    def needs_a_successor(self) -> bool:
+        """Whether the team would have no admin without this computer."""
+        with self._store.db.read():
+            membership = self._membership
+            return not membership.is_removed and bool(membership.successor(membership.others()))
+
+    def hand_over(self) -> None:
+        """If this person is the only admin, make the most senior of the others one too."""
+        with self._store.writing():
+            standing = self._store.standing()
+            self._membership.hand_over(standing.roster.people.keys() - {standing.identity.person})
+
+    def leave(self, *, erase: bool = False) -> None:
+        """Become a network of one. `erase` deletes the team entries from this computer only."""
+        store = self._store
+        with store.writing():
+            before = store.standing()
+            old_key = before.identity.device
+            if _has_had_company(before.roster):
+                self._membership.resign()
+                store.replica.passage.set_out_alone()
+            elif not erase:
+                raise InvalidInputError("this computer is not in a network with others")
+            if erase:
+                # What was written in a network of one has no other copy, so it stays.
+                for roster in filter(_has_had_company, before.rosters.values()):
+                    for scope in shared_scopes(roster):
+                        store.replica.ledger.drop(scope)
+                store.projection.reset()
+            rotated = store.standing().identity.device != old_key
+        if rotated:
+            store.replica.keyring.discard_device_key(old_key)
+
+    def recovery_key(self) -> str | None:
+        """The key, for as long as it waits in the home to be written down."""
+        key = self._store.replica.keyring.recovery_key(self._person())
+        return spelling.spell(key) if key else None
+
+    def discard_recovery_key(self) -> None:
+        """Delete the key from the home, once it is safe elsewhere."""
+        self._store.replica.keyring.discard_recovery_key(self._person())
+
+    def _person(self) -> bytes:
+        return self._store.replica.read_standing().identity.person
+
+
+def _has_had_company(roster: Roster) -> bool:
+    return sum(not device.former for device in roster.devices.values()) > 1

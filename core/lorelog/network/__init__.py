@@ -1,1 +1,0 @@
-"""The network as a person deals with it: members, reviews, and what is known of each peer."""

@@ -1,0 +1,154 @@
+"""Recall's connection to the model: loading it when needed, and saying when there is none."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from lorelog import limits
+from lorelog.base import system
+from lorelog.entries.checks import utf8
+from lorelog.entries.entry import Hit, Hits
+from lorelog.entries.filters import Filter
+from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
+from lorelog.errors import EmbedderError, InvalidInputError
+from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_embedder
+
+if TYPE_CHECKING:
+    from lorelog.search.searcher import Searcher
+
+Progress = Callable[[int, int], None]  # how many are done, of how many
+
+
+class Recaller:
+    def __init__(
+        self, store: EntryStore, reader: Reader, embedder: str | Embedder | None, *, download: bool
+    ) -> None:
+        """With no `embedder`, it follows the setting, even when that changes."""
+        self._store = store
+        self._reader = reader
+        self._given = embedder
+        self._download = download
+        self._lock = threading.RLock()
+        self._choice: str | Embedder = ""
+        self._send_personal = False
+        self._embedder: Embedder | None = None
+        self._needed_at = 0.0
+        self._searcher: Searcher | None = None
+        self.failure: str | None = None  # why the model could not be loaded
+        self._follow_settings()
+
+    @property
+    def model(self) -> str | None:
+        choice = self._choice
+        return embedder_name(choice) if isinstance(choice, str) else choice.name
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._embedder is not None
+
+    @property
+    def searcher(self) -> "Searcher":
+        with self._lock:
+            self._follow_settings()
+            if self._searcher is None:
+                from lorelog.search.searcher import Searcher  # loads numpy
+
+                store = self._store
+                self._searcher = Searcher(
+                    store.db,
+                    store.entries,
+                    store.home.views,
+                    self._load,
+                    send_personal=self._send_personal,
+                )
+            return self._searcher
+
+    def close(self) -> None:
+        if self._searcher:
+            self._searcher.close()
+
+    def recall(self, query: str, only: Filter, limit: int) -> Hits:
+        if not isinstance(query, str) or not query.strip():
+            raise InvalidInputError("the query is blank; say what to look for")
+        if len(query) > limits.MAX_QUERY_CHARS:
+            raise InvalidInputError(
+                f"the query is longer than {limits.MAX_QUERY_CHARS:,} characters; shorten it"
+            )
+        utf8("query", query)
+        results = self.searcher.search(query, only, limit, self._store.clock())
+        with self._store.db.read():
+            entries = self._reader.entries(match.row for match in results.matches)
+        hits = Hits(
+            Hit(entry, match.score, match.parts)
+            for entry, match in zip(entries, results.matches, strict=True)
+        )
+        hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
+        return hits
+
+    def unembedded(self) -> int:
+        """Needs an open transaction."""
+        model = self.model
+        remote = is_remote(self._embedder) if self._embedder else str(model).startswith("remote:")
+        personal = self._send_personal or not remote
+        return self._store.index.unembedded(model, personal=personal) if model else 0
+
+    def update(self, progress: Progress | None) -> str | None:
+        self.failure = None  # The model may have been fetched since.
+        try:
+            self.searcher.update(progress)
+        except EmbedderError as error:
+            return str(error)
+        return self.failure
+
+    def load(self) -> bool:
+        self._follow_settings()
+        return self.model is None or self._load() is not None
+
+    def unload(self, idle_seconds: float) -> None:
+        """A call that is using the model keeps it until it is done. One that was given stays."""
+        with self._lock:
+            is_idle = time.monotonic() - self._needed_at >= idle_seconds
+            if self._embedder and is_idle and isinstance(self._choice, str):
+                self._embedder = None
+                system.return_freed_memory()
+
+    def step(self) -> bool:
+        self._follow_settings()
+        return self.searcher.step() if self.model else self._store.index.store_waiting()
+
+    def _follow_settings(self) -> None:
+        settings = self._store.settings.read()
+        choice = settings.embedder if self._given is None else self._given
+        with self._lock:
+            if (choice, settings.embed_personal) != (self._choice, self._send_personal):
+                self._choice, self._send_personal = choice, settings.embed_personal
+                self._embedder = None if isinstance(choice, str) else choice
+                self._searcher = self.failure = None
+
+    def _notice(self, unembedded: int, failure: str | None) -> str | None:
+        if self.model is None:
+            return "searched by keyword only, since the embedder is set to `keyword`"
+        if failure:
+            return f"searched by keyword only: {failure}"
+        if unembedded:
+            return (
+                f"{unembedded:,} entries were searched by keyword only, since they are not "
+                "embedded yet; `lorelog serve` or `lorelog rebuild --vectors` embeds them"
+            )
+        return None
+
+    def _load(self) -> Embedder | None:
+        with self._lock:
+            self._needed_at = time.monotonic()
+            # Without a download, looking again for a missing model costs no request.
+            untried = self.failure is None or not self._download
+            if self._embedder is None and untried and isinstance(self._choice, str):
+                try:
+                    download = self._download and self._store.settings.read().download_model
+                    self.failure = None
+                    self._embedder = load_embedder(self._choice, download=download)
+                except EmbedderError as error:
+                    self.failure = str(error)
+            return self._embedder

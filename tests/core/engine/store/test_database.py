@@ -1,0 +1,38 @@
+from contextlib import closing
+
+import pytest
+
+from lorelog.engine.store.database import Database
+
+
+def test_the_stamp_changes_with_each_write_and_undoing_by_anyone_and_not_otherwise(tmp_path):
+    def opened():
+        return closing(Database(tmp_path / "some.db", "", lambda: None, [""]))
+
+    def stamp():
+        with ours.read():
+            return ours.stamp()
+
+    with opened() as ours, opened() as theirs:
+        stamps = [stamp()]
+        for db in (ours, theirs):
+            with db.write():
+                db.set_fact("name", db is ours)
+            stamps.append(stamp())
+        with pytest.raises(ZeroDivisionError), ours.write():
+            ours.set_fact("name", 2)
+            stamps.append(stamp())
+            raise ZeroDivisionError
+        stamps.append(stamp())
+
+        assert (len(set(stamps)), stamp()) == (5, stamps[-1])
+
+
+def test_a_read_sees_the_state_that_its_stamp_is_of(tmp_path):
+    ours, theirs = (Database(tmp_path / "some.db", "", lambda: None, [""]) for _ in range(2))
+    with closing(ours), closing(theirs), ours.read():
+        before = ours.stamp()
+        with theirs.write():
+            theirs.set_fact("name", 1)
+
+        assert (ours.fact("name"), ours.stamp()) == (None, before)
