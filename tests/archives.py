@@ -5,10 +5,10 @@ from collections import Counter
 from lorelog import ArchiveError, limits
 from lorelog_replication import Archive, restore
 from lorelog_replication.archive import blob, sealing
-from lorelog_replication.archive.mail import Caller
-from lorelog_replication.archive.shelf import blobs_of
+from lorelog_replication.archive.object_layout import blobs_of
+from lorelog_replication.archive.offline_invites import InviteRedeemer
 from lorelog_replication.invites import Code
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.storages.folder import FolderStorage
 
 
@@ -82,13 +82,13 @@ class Archives:
 
     def join(self, joiner, inviter, *, device=False, code=None):
         code = Code.parse(code or self.of(inviter).invite(device=device))
-        caller = Caller(joiner.replica, self.of(joiner).shelf, code)
+        caller = InviteRedeemer(joiner.replica, self.of(joiner).layout, code)
         offer = caller.offer()
-        application = door.apply(joiner.replica, offer, None, lambda name: True)
-        request = door.redemption(joiner.replica, code.secret, offer, application)
+        application = handshake.apply(joiner.replica, offer, None, lambda name: True)
+        request = handshake.redemption(joiner.replica, code.secret, offer, application)
         assert caller.ask(request) is None
         self.of(inviter).pull()
-        door.enter(joiner.replica, offer, application, caller.ask(request))
+        handshake.enter(joiner.replica, offer, application, caller.ask(request))
         caller.clear_away()
         self.of(joiner).pull()
 
@@ -117,9 +117,9 @@ class Archives:
 
     def bodies(self, memory, scope="team", *, of=None):
         """All that this home's keys open of a scope's blobs, joined. `of` is whose scope."""
-        books, found = self.of(memory).books, []
-        with books.db.read():
-            secrets = {sealing.key_id(s): s for s in books.db.column("SELECT secret FROM keys")}
+        state, found = self.of(memory).state, []
+        with state.db.read():
+            secrets = {sealing.key_id(s): s for s in state.db.column("SELECT secret FROM keys")}
         for name in self.blobs(of or memory, scope):
             try:
                 runs = blob.unpack(self.storage.get(name), secrets, scope_id(of or memory, scope))
@@ -140,7 +140,7 @@ def move_clock(memory, seconds):
 
 
 def scope_id(memory, scope):
-    return memory.replica.read_standing().scopes[scope]
+    return memory.replica.read_access().scopes[scope]
 
 
 def digests(memory):

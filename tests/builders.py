@@ -13,8 +13,8 @@ from lorelog.engine.roster import recovery_key
 from lorelog.engine.store.home import Home
 from lorelog.memory.parts import open_store
 from lorelog_replication.invites import Invites, kind_of
-from lorelog_replication.protocol import door
-from lorelog_replication.protocol.messages import Bye, Peek
+from lorelog_replication.protocol import handshake
+from lorelog_replication.protocol.messages import Bye, InviteQuery
 from lorelog_replication.protocol.swarm import Swarm
 
 
@@ -59,7 +59,7 @@ class RefusedError(Exception):
 
 def device_of(memory):
     with memory.replica.db.read():
-        return memory.replica.standing().identity.device
+        return memory.replica.access().identity.device
 
 
 def join(joiner, inviter, *, device=False, workspace=False, key=None):
@@ -67,16 +67,16 @@ def join(joiner, inviter, *, device=False, workspace=False, key=None):
         secret = Invites(inviter.replica).issue(kind_of(device=device, workspace=workspace))
 
     def ask(request):
-        answer = door.answer(inviter.replica, request)
+        answer = handshake.answer(inviter.replica, request)
         if isinstance(answer, Bye):
             raise RefusedError(answer.reason)
         return answer
 
-    offer = ask(Peek(secret, device_of(joiner)))
+    offer = ask(InviteQuery(secret, device_of(joiner)))
     recovery: Key | None = key and recovery_key.read(key)
-    application = door.apply(joiner.replica, offer, recovery, confirm=lambda name: True)
-    welcome = ask(door.redemption(joiner.replica, secret, offer, application))
-    door.enter(joiner.replica, offer, application, welcome)
+    application = handshake.apply(joiner.replica, offer, recovery, confirm=lambda name: True)
+    welcome = ask(handshake.redemption(joiner.replica, secret, offer, application))
+    handshake.enter(joiner.replica, offer, application, welcome)
 
 
 class Conversation:
@@ -112,7 +112,7 @@ class Conversation:
     @property
     def moved(self):
         """How many operations were sent, in both directions."""
-        return sum(session.exchange.sent for session in self.sessions if session.exchange)
+        return sum(session.reconciler.sent for session in self.sessions if session.reconciler)
 
     @property
     def errors(self):
@@ -130,9 +130,9 @@ def sync(one, other, **options):
     """A device that the other has not heard of introduces itself first, as on a real connection."""
     for stranger, host in ((one, other), (other, one)):
         with host.replica.db.read():
-            known = device_of(stranger) in host.replica.standing().roster.devices
+            known = device_of(stranger) in host.replica.access().roster.devices
         if not known:
-            door.answer(host.replica, door.introduction(stranger.replica))
+            handshake.answer(host.replica, handshake.introduction(stranger.replica))
     return Conversation(one, other, **options).run().finish()
 
 

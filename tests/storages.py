@@ -10,12 +10,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from lorelog_replication.storages.patience import Patience
+from lorelog_replication.storages.retry import RetryPolicy
 from tests.replication.storages.lighthouse_stand_in import Lighthouse
 from tests.replication.storages.seaweed import running_seaweed
 
 KINDS = ("folder", "s3", "filecoin", "walrus")
-HASTY = Patience(first_wait_seconds=0.001)  # for a storage that a test makes fail
+HASTY = RetryPolicy(first_wait_seconds=0.001)  # for a storage that a test makes fail
 NO_AWS_ACCOUNT = {
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,

@@ -11,11 +11,11 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from lorelog.workspace import suggestions
-from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.membership import Membership
+from lorelog.workspace.extraction_worker import ExtractionWorker
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import IssueToken, SetRole, Suggestion, Visit
 from lorelog.workspace.rooms import Turn
-from lorelog.workspace.scribe import Scribe
 from lorelog.workspace.tokens import Token
 from lorelog_replication.workspace import calls
 from tests.builders import join, sync_all
@@ -30,8 +30,8 @@ class Office:
         self.people = homes.team(*names)
         self.memory = homes.open("w", **options)
         join(self.memory, self.people[0], workspace=True)
-        self.hosted = Hosted(self.memory)
-        self.scribe = Scribe(self.hosted)
+        self.workspace_host = WorkspaceHost(self.memory)
+        self.extraction_worker = ExtractionWorker(self.workspace_host)
         self._numbers = count(1)
         self.sync()
 
@@ -45,27 +45,27 @@ class Office:
         return calls.sign(key, person_of(self.memory), next(self._numbers), request)
 
     def ask(self, memory, request, reply=object):
-        answer = calls.answer(self.hosted, self.signed(memory, request))
+        answer = calls.answer(self.workspace_host, self.signed(memory, request))
         return msgspec.json.decode(answer.reply, type=reply)
 
-    def enlist(self, *memories, upload=None):
+    def add_member(self, *memories, upload=None):
         """Add their people, and sign these computers in."""
         for memory in memories:
-            if self.hosted.role_of(person_of(memory)) is None:
+            if self.workspace_host.role_of(person_of(memory)) is None:
                 self.ask(self.people[0], SetRole(person_of(memory), "member"))
         self.sync()
         for memory in memories:
-            Membership(memory).sign_in()
+            WorkspaceMembership(memory).sign_in()
             if upload:
-                Membership(memory).sending.set_mode(upload)
+                WorkspaceMembership(memory).uploads.set_mode(upload)
         self.sync()
 
     def visit(self, memory):
         """Returns what was uploaded."""
-        sending = Membership(memory).sending
-        visit = Visit(tuple(sending.due()), suggestions.verdicts(memory))
+        uploads = WorkspaceMembership(memory).uploads
+        visit = Visit(tuple(uploads.due()), suggestions.verdicts(memory))
         waiting = self.ask(memory, visit, list[Suggestion])
-        sending.note_sent(visit.uploads)
+        uploads.note_sent(visit.uploads)
         suggestions.follow(memory, waiting, visit.verdicts)
         return visit.uploads
 
@@ -74,19 +74,21 @@ class Office:
         return self.ask(memory, IssueToken("bot", personal), tuple[Token, str])
 
     def post(self, token, room, *turns, **options):
-        return self.hosted.rooms.post(token, room, [Turn(**one) for one in turns], **options)
+        return self.workspace_host.rooms.post(
+            token, room, [Turn(**one) for one in turns], **options
+        )
 
     def hear(self, token, room, *turns, **options):
         self.post(token, room, *turns, **options)
-        while self.scribe.extract_here():
+        while self.extraction_worker.extract_here():
             pass
 
     def close(self):
-        self.hosted.close()
+        self.workspace_host.close()
 
 
 def person_of(memory):
-    return memory.replica.read_standing().identity.person
+    return memory.replica.read_access().identity.person
 
 
 def session_with_a_lesson(home, session, program="pytest", *, cwd=None, ends=True):

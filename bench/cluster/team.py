@@ -27,7 +27,7 @@ class Team:
         for number in range(size):
             self.members.append(Member(f"{ascii_lowercase[number % 26]}{number}", folder, embedder))
             stack.callback(self.members[-1].close)
-        self.chance = Random(size)
+        self.rng = Random(size)
         self.written: set[str] = set()  # each entry's own word
         self.forgotten: set[str] = set()
         self._facts = chain.from_iterable(facts(1_000, seed) for seed in count())

@@ -48,7 +48,7 @@ def write_to_visible(
         for number, entry in enumerate(team.entries(len(members) + writes)):
             writer = members[number % len(members)]
             readers = [member for member in members if member is not writer]
-            team.chance.shuffle(readers)
+            team.rng.shuffle(readers)
             _pause(team)
             start = perf_counter()
             writer.memory.remember(**entry)
@@ -65,8 +65,8 @@ def write_to_visible(
 
 def forget(team: Team) -> float:
     """Any member forgets a recent entry. Until every home has erased it, as a search then shows."""
-    forgetter = team.chance.choice(team.members)
-    entry = team.chance.choice(forgetter.memory.list(limit=100))
+    forgetter = team.rng.choice(team.members)
+    entry = team.rng.choice(forgetter.memory.list(limit=100))
     word = entry.text.split()[-1]
     if not all(member.has_on_disk(word) for member in team.members):
         raise WrongResultError("the search of the disks misses an entry that is there")
@@ -143,4 +143,4 @@ def _read(
 
 
 def _pause(team: Team) -> None:
-    time.sleep(team.chance.uniform(0, _MAX_PAUSE_SECONDS))
+    time.sleep(team.rng.uniform(0, _MAX_PAUSE_SECONDS))

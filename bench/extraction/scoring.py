@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from lorelog.extraction.extractor import Extractor, Fact
-from lorelog.extraction.heard import heard_in
+from lorelog.extraction.prompt_scan import scan_prompt
 
 
 class Label(msgspec.Struct, frozen=True):
@@ -57,7 +57,7 @@ def score(cases: list[Case], extractor: Extractor) -> Score:
     """Each turn goes the way of a prompt. A "Remember this" counts neither way."""
     result = Score()
     for case in cases:
-        heard = heard_in(case.turn)
+        heard = scan_prompt(case.turn)
         result.count(case, extractor.extract(heard.typed) if heard.typed else [], heard.asked)
     return result
 

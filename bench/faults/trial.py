@@ -52,7 +52,7 @@ class _Trial:
     plan: Plan
     lan: Lan
     hosts: Sequence[Host]
-    chance: Random
+    rng: Random
     say: Callable[[str], None]
 
     def found_team(self) -> None:
@@ -63,7 +63,7 @@ class _Trial:
             host.run("join", founder.run("invite", kind)["code"], "--yes")
             host.serve()
         for host in self.hosts:
-            host.write(self.chance.getrandbits(64))
+            host.write(self.rng.getrandbits(64))
         self._wait("all to start", lambda: all(h.writer.is_up() for h in self.hosts))
         self._deliver(self.hosts, self._notes(self.hosts))
         self.say(f"{len(self.hosts)} services are in step, each with a process writing beside it")
@@ -87,22 +87,22 @@ class _Trial:
 
     def lose_packets_and_kill(self) -> None:
         self.lan.lose(_LOSS_PERCENT)
-        chance, started, kills = self.chance, time.monotonic(), Counter[str]()
+        rng, started, kills = self.rng, time.monotonic(), Counter[str]()
         for number in range(self.plan.kills):
             if number % 20 == 10:
-                self.lan.partition([host.name for host in chance.sample(self.hosts, 2)])
+                self.lan.partition([host.name for host in rng.sample(self.hosts, 2)])
             elif number % 20 == 15:
                 self.lan.partition([])
-            host, of_service = chance.choice(self.hosts), number % 3 != 2
+            host, of_service = rng.choice(self.hosts), number % 3 != 2
             program = host.service if of_service else host.writer
-            if chance.random() < 0.9:  # The rest may come while it starts.
+            if rng.random() < 0.9:  # The rest may come while it starts.
                 self._wait(f"{program.name} to start", program.is_up)
-            time.sleep(chance.uniform(0, 1.5))
+            time.sleep(rng.uniform(0, 1.5))
             kills[("services" if of_service else "writers") if program.is_up() else "starting"] += 1
             if of_service:
                 host.serve()
             else:
-                host.write(chance.getrandbits(64))
+                host.write(rng.getrandbits(64))
         self.lan.partition([])
         self.lan.lose(0)
         arrived, lost = self.lan.packets("arrived"), self.lan.packets("lost")
@@ -168,7 +168,7 @@ class _Trial:
         ids = set()
         for host in hosts:
             with host.open() as memory:
-                text = f"Note {self.chance.randrange(10**9)} from {host.name}"
+                text = f"Note {self.rng.randrange(10**9)} from {host.name}"
                 ids.add(memory.remember(text, scope="team", tags=["note"]).id)
         return ids
 

@@ -19,31 +19,31 @@ _MEAN_PAUSE_SECONDS = 0.1
 
 
 def main() -> None:
-    chance, parent = Random(sys.argv[1]), os.getppid()
+    rng, parent = Random(sys.argv[1]), os.getppid()
     with Memory.open() as memory:
         _record("started")
         for _ in range(_MAX_CALLS):
             if os.getppid() != parent:
                 return
-            if chance.random() < 0.25:
-                _forget_one(memory, chance)
+            if rng.random() < 0.25:
+                _forget_one(memory, rng)
             else:
-                _remember_one(memory, chance)
-            time.sleep(chance.uniform(0, 2 * _MEAN_PAUSE_SECONDS))
+                _remember_one(memory, rng)
+            time.sleep(rng.uniform(0, 2 * _MEAN_PAUSE_SECONDS))
 
 
-def _remember_one(memory: Memory, chance: Random) -> None:
-    word = f"zq{''.join(chance.choices('bcdefghijklmnop', k=14))}x"
-    scope = chance.choice(("team", "team", "team", "me"))
+def _remember_one(memory: Memory, rng: Random) -> None:
+    word = f"zq{''.join(rng.choices('bcdefghijklmnop', k=14))}x"
+    scope = rng.choice(("team", "team", "team", "me"))
     memory.remember(f"The word is {word}", scope=scope)
     _record(f"{scope} {word}")
 
 
-def _forget_one(memory: Memory, chance: Random) -> None:
+def _forget_one(memory: Memory, rng: Random) -> None:
     """Anyone's recent entry, so that forgets race with their targets and with each other."""
     recent = [(e, w[0]) for e in memory.list(limit=40) if (w := WORD.search(e.text.encode()))]
     if recent:
-        entry, word = chance.choice(recent)
+        entry, word = rng.choice(recent)
         _record(f"forgetting {word.decode()}")
         try:
             memory.forget(entry.id)

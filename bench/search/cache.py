@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lorelog.search.embedders import Reading, load_embedder
+from lorelog.search.embedders import TextEmbedding, load_embedder
 from lorelog.search.embedders.local import LocalEmbedder
 
 
@@ -26,7 +26,7 @@ class CachingEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Any]:
         return [reading.vector for reading in self.read(texts)]
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
+    def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
         if not self.caching:
             return self.model.read(texts)
         with closing(sqlite3.connect(self._path)) as db, db:
@@ -49,15 +49,17 @@ def caching_default_model(folder: Path) -> CachingEmbedder:
     return CachingEmbedder(model, folder)
 
 
-def _packed(reading: Reading) -> bytes:
+def _packed(reading: TextEmbedding) -> bytes:
     """The text's vector is exact. Of the words' it keeps the signs, which is all Lorelog stores."""
     vector = np.asarray(reading.vector, np.float32).tobytes()
     signs = np.packbits(reading.word_vectors > 0).tobytes()
     return msgspec.msgpack.encode((vector, reading.words, signs, reading.familiar))
 
 
-def _unpacked(packed: bytes) -> Reading:
+def _unpacked(packed: bytes) -> TextEmbedding:
     vector, words, signs, familiar = msgspec.msgpack.decode(packed)
     bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(len(words), -1)
     word_vectors = bits.astype(np.float32) * 2 - 1
-    return Reading(np.frombuffer(vector, np.float32), words, word_vectors, frozenset(familiar))
+    return TextEmbedding(
+        np.frombuffer(vector, np.float32), words, word_vectors, frozenset(familiar)
+    )

@@ -43,7 +43,7 @@ def after_step(team: Team, computer: Computer) -> None:
 def lull(team: Team) -> None:
     """Time for what was replaced so far to be due for deletion."""
     if team.auditor and team.world.odds(0.5):
-        _poll_through_grace(team, team.chance.choice(team.computers))
+        _poll_through_grace(team, team.rng.choice(team.computers))
         team.world.run_for(GRACE_SECONDS)
 
 
@@ -81,7 +81,7 @@ def forget_beside_a_flip(team: Team, computer: Computer) -> None:
 
 
 def _add(team: Team, computer: Computer) -> None:
-    is_in_team = computer.standing.identity.network == team.history.network
+    is_in_team = computer.access.identity.network == team.history.network
     if team.auditor and is_in_team and not computer.archive:
         computer.start_archiving(team.auditor.server, include_me=team.world.odds(0.7))
         _call(team, computer, "flush")
@@ -91,7 +91,7 @@ def _use(team: Team, computer: Computer) -> None:
     if team.world.odds(0.1):
         _poll_through_grace(team, computer)
     else:
-        _call(team, computer, *team.chance.choices(list(_CALLS), _WEIGHTS))
+        _call(team, computer, *team.rng.choices(list(_CALLS), _WEIGHTS))
 
 
 def _poll_through_grace(team: Team, computer: Computer) -> None:

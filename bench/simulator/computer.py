@@ -19,7 +19,7 @@ from lorelog import Memory
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.standing import Standing
+from lorelog.engine.roster.access import AccessState
 from lorelog.engine.store.home import Home
 from lorelog.entries.policy import SecretPolicy
 from lorelog.errors import DamagedError
@@ -89,12 +89,12 @@ class Computer:
         return self.name
 
     @property
-    def standing(self) -> Standing:
-        return self.replica.read_standing()
+    def access(self) -> AccessState:
+        return self.replica.read_access()
 
     @property
     def device(self) -> bytes:
-        return self.standing.identity.device
+        return self.access.identity.device
 
     @property
     def operations(self) -> int:
@@ -102,10 +102,10 @@ class Computer:
             return self.replica.runs.count()
 
     def start(self) -> None:
-        chance = Random(self._world.chance.getrandbits(64))
+        rng = Random(self._world.rng.getrandbits(64))
         self._surroundings: dict[str, Any] = {
             "clock": lambda: _EPOCH_US + self.skew_us + int(self._world.now * 10**6),
-            "random": chance.randbytes,
+            "random": rng.randbytes,
             "policy": self.rules,
         }
         home = Home.open(self.folder)
@@ -118,9 +118,9 @@ class Computer:
         if self.at_risk:  # A node does this at every start.
             with suppress(DamagedError):
                 self.replica.scrub()
-        self.swarm = Swarm(self.replica, chance, service=True)
-        self.swarm.address_book.own = [self.address]
-        self.neighbours = Neighbours(self.swarm, chance, self._world.now)
+        self.swarm = Swarm(self.replica, rng, service=True)
+        self.swarm.known_addresses.own = [self.address]
+        self.neighbours = Neighbours(self.swarm, rng, self._world.now)
         self._open_archive()
         self.wake()
 

@@ -43,15 +43,15 @@ def remove_fuse(db: Database) -> None:
     vars(db).pop("execute", None)
 
 
-def flip_bit(db: Database, number: int, column: str, chance: Random, part: bytes) -> bytes:
+def flip_bit(db: Database, number: int, column: str, rng: Random, part: bytes) -> bytes:
     """Change one bit of a column in a run's row, within `part` if given. Returns the new part."""
     with db.write(durable=False):
         value = db.value(f"SELECT {column} FROM runs WHERE number = ?", number)
         if isinstance(value, int):
-            value ^= 1 << chance.randrange(_SEQ_BITS)
+            value ^= 1 << rng.randrange(_SEQ_BITS)
         else:
             old = part or value
-            new = int.from_bytes(old) ^ 1 << chance.randrange(8 * len(old))
+            new = int.from_bytes(old) ^ 1 << rng.randrange(8 * len(old))
             part = new.to_bytes(len(old))
             value = value.replace(old, part)
         db.execute(f"UPDATE runs SET {column} = ? WHERE number = ?", value, number)

@@ -17,7 +17,7 @@ _COLUMNS = (
 def partition(team: Team, computer: Computer) -> None:
     side = [other for other in team.computers if other is computer or team.world.odds(0.25)]
     if rest := [other for other in team.computers if other not in side]:
-        ways = team.chance.sample([(side, rest), (rest, side)], team.chance.choice((1, 2, 2)))
+        ways = team.rng.sample([(side, rest), (rest, side)], team.rng.choice((1, 2, 2)))
         for senders, receivers in ways:
             team.network.part(senders, receivers)
         what = "one-way partition" if len(ways) == 1 else "partition"
@@ -32,7 +32,7 @@ def heal(team: Team, _: Computer) -> None:
 
 def cut(team: Team, computer: Computer) -> None:
     if computer.ends:
-        end = team.chance.choice(computer.ends)
+        end = team.rng.choice(computer.ends)
         end.cut(noticed=True)
         end.peer.cut(noticed=team.world.odds(0.6))
         team.world.happened("cut connection", f"{computer} to {end.peer.computer}")
@@ -40,9 +40,9 @@ def cut(team: Team, computer: Computer) -> None:
 
 def crash(team: Team, computer: Computer) -> None:
     if computer.archive and team.world.odds(0.4):
-        computer.die_after_storage(team.chance.randint(1, 5))
+        computer.die_after_storage(team.rng.randint(1, 5))
     elif team.world.odds(0.7):
-        computer.die_after(team.chance.randint(1, 14))
+        computer.die_after(team.rng.randint(1, 14))
     else:
         computer.stop(computer.image())
         team.world.happened("crash between transactions", computer.name)
@@ -50,7 +50,7 @@ def crash(team: Team, computer: Computer) -> None:
 
 def restart(team: Team, computer: Computer) -> None:
     if team.world.odds(0.15):
-        computer.rules = Rules(team.chance.choice((None, *TABOOS)))
+        computer.rules = Rules(team.rng.choice((None, *TABOOS)))
         team.world.happened("change of secret rules", f"{computer} to {computer.rules.taboo}")
     computer.start()
     team.world.happened("restart", computer.name)
@@ -87,7 +87,7 @@ def flip_bit(team: Team, computer: Computer) -> None:
     """In the body of an entry, edit or link, or anywhere in the row of a run."""
     if computer.has_flip:
         return
-    replica, chance = computer.replica, team.chance
+    replica, rng = computer.replica, team.rng
     with replica.db.read():
         numbers = replica.db.column("SELECT number FROM runs ORDER BY number")
         runs = {number: replica.runs.get(number) for number in numbers}
@@ -98,11 +98,11 @@ def flip_bit(team: Team, computer: Computer) -> None:
         if kind != Kind.GOVERN and run.columns.bodies[index]
     ]
     if texts and team.world.odds(0.6):
-        number, index = chance.choice(texts)
+        number, index = rng.choice(texts)
         what, column, body = "a body", "operations", runs[number].columns.bodies[index]
         at_risk = [(runs[number], index)]
     else:
-        number, column, body = chance.choice(numbers), chance.choice(_COLUMNS), b""
+        number, column, body = rng.choice(numbers), rng.choice(_COLUMNS), b""
         what, hit = "another column", runs[number]
         later = [r for r in runs.values() if r.log == hit.log and r.first_seq >= hit.first_seq]
         at_risk = [(run, index) for run in later for index in range(len(run))]
@@ -112,18 +112,18 @@ def flip_bit(team: Team, computer: Computer) -> None:
     computer.at_risk |= {run.ref(i) for run, i in at_risk}
     computer.has_flip = computer.ever_had_flip = True
     team.world.happened(f"flipped bit in {what}", f"{computer} {column} {runs[number].tip.seq}")
-    team.history.wrong.add(disk.flip_bit(replica.db, number, column, chance, body))
+    team.history.wrong.add(disk.flip_bit(replica.db, number, column, rng, body))
 
 
 def skew_clock(team: Team, computer: Computer) -> None:
-    years = team.chance.randint(-20, 20) or 1
+    years = team.rng.randint(-20, 20) or 1
     computer.skew_us = years * _YEAR_US
     team.world.happened("clock years off", f"{computer} by {years}")
 
 
 def change_address(team: Team, computer: Computer) -> None:
     computer.address = team.network.plug_in(computer)
-    computer.swarm.address_book.own = [computer.address]
+    computer.swarm.known_addresses.own = [computer.address]
     for end in computer.ends:
         end.cut(noticed=True)
         end.peer.cut(noticed=False)

@@ -19,17 +19,17 @@ class Links:
     windows_bytes: tuple[int, ...]
     loss: float = 0.0  # the share of packets
 
-    def delay_seconds(self, latency_seconds: float, size_bytes: int, chance: Random) -> float:
+    def delay_seconds(self, latency_seconds: float, size_bytes: int, rng: Random) -> float:
         """A lost packet is sent again after a timeout that doubles, and the rest wait for it."""
-        delay = latency_seconds * chance.uniform(0.5, 1.5)
+        delay = latency_seconds * rng.uniform(0.5, 1.5)
         if not self.loss:
             return delay
-        losses = max(self._losses(chance) for _ in range(1 + size_bytes // _PACKET_BYTES))
+        losses = max(self._losses(rng) for _ in range(1 + size_bytes // _PACKET_BYTES))
         return delay + (_MIN_RETRANSMISSION_SECONDS + 2 * latency_seconds) * ((1 << losses) - 1)
 
-    def _losses(self, chance: Random) -> int:
+    def _losses(self, rng: Random) -> int:
         losses = 0
-        while chance.random() < self.loss:
+        while rng.random() < self.loss:
             losses += 1
         return losses
 
@@ -39,4 +39,4 @@ class Tap(Protocol):
 
     def on_wire(self, sender: Computer, receiver: Computer, device: bytes, data: bytes) -> None: ...
 
-    def at_door(self, sender: Computer, receiver: Computer, message: Message) -> None: ...
+    def in_handshake(self, sender: Computer, receiver: Computer, message: Message) -> None: ...

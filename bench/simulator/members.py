@@ -9,10 +9,10 @@ from bench.simulator.history import LINKS, TABOOS, family_of
 from bench.simulator.team import Team
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.roster import recovery_key
-from lorelog.engine.roster.passage import applicant
+from lorelog.engine.roster.admission import applicant
 from lorelog.errors import NotAllowedError
 from lorelog_replication.invites import Invites
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Welcome
 
 MAX_COMPUTERS = 5
@@ -23,10 +23,10 @@ def unbox(team: Team, letter: str | None = None) -> Computer:
     taken = {computer.name[0] for computer in team.computers}
     computer = team.add(letter or min(set(ascii_lowercase) - taken))
     if team.world.odds(0.3):
-        computer.rules = Rules(team.chance.choice(TABOOS))
+        computer.rules = Rules(team.rng.choice(TABOOS))
         team.world.happened("other secret rules", f"{computer} refuses {computer.rules.taboo}")
     computer.start()
-    identity, network = computer.standing.identity, computer.memory.network
+    identity, network = computer.access.identity, computer.memory.network
     team.history.recovery_keys[identity.person] = network.recovery_key() or ""
     team.history.owners[identity.device] = {identity.person}
     if team.world.odds(0.7):
@@ -37,14 +37,14 @@ def unbox(team: Team, letter: str | None = None) -> Computer:
 
 
 def invite(team: Team, inviter: Computer) -> None:
-    room, roll = MAX_COMPUTERS - len(team.computers), team.chance.random()
-    if room < 1 or inviter.standing.identity.network != team.history.network:
+    room, roll = MAX_COMPUTERS - len(team.computers), team.rng.random()
+    if room < 1 or inviter.access.identity.network != team.history.network:
         return
     if roll < 0.35:
         _join(team, "join as a device", unbox(team, inviter.name[0]), inviter, "device")
     elif roll < 0.47:
-        owner = team.chance.choice(team.running)
-        key = team.history.recovery_keys[owner.standing.identity.person]
+        owner = team.rng.choice(team.running)
+        key = team.history.recovery_keys[owner.access.identity.person]
         _join(team, "join by recovery key", unbox(team, owner.name[0]), inviter, "person", key)
     elif roll < 0.62 and room > 1:
         first = unbox(team)
@@ -56,11 +56,11 @@ def invite(team: Team, inviter: Computer) -> None:
 
 def rejoin(team: Team, inviter: Computer) -> None:
     """Bring in a computer that has left, or whose first attempt failed."""
-    network, person = inviter.standing.identity.network, inviter.standing.identity.person
-    outside = [c for c in team.running if c.standing.identity.network != network]
+    network, person = inviter.access.identity.network, inviter.access.identity.person
+    outside = [c for c in team.running if c.access.identity.network != network]
     if outside and network == team.history.network:
-        joiner = team.chance.choice(outside)
-        theirs = joiner.standing.identity.person
+        joiner = team.rng.choice(outside)
+        theirs = joiner.access.identity.person
         key = team.history.recovery_keys[theirs] if team.world.odds(0.4) else None
         if theirs == person:
             _join(team, "join again", joiner, inviter, "device")
@@ -69,30 +69,30 @@ def rejoin(team: Team, inviter: Computer) -> None:
 
 
 def remove(team: Team, remover: Computer, device: bytes | None = None) -> None:
-    standing = remover.standing
-    others = [d for d in standing.roster.active if d.key != standing.identity.device]
+    access = remover.access
+    others = [d for d in access.roster.active if d.key != access.identity.device]
     others = [d for d in others if device in (None, d.key)]
-    if victims := [d for d in others if standing.is_admin or standing.is_mine(d.key)]:
-        victim = team.chance.choice(victims)
-        if not standing.is_mine(victim.key) and team.world.odds(0.4):
+    if victims := [d for d in others if access.is_admin or access.is_mine(d.key)]:
+        victim = team.rng.choice(victims)
+        if not access.is_mine(victim.key) and team.world.odds(0.4):
             _remove(team, remover, "remove a person", victim.person)
         else:
             _remove(team, remover, "remove a device", victim.key)
 
 
 def change_admin(team: Team, admin: Computer) -> None:
-    standing = admin.standing
-    if standing.is_admin and len(standing.roster.members) > 1:
-        person = team.chance.choice(standing.roster.members)
+    access = admin.access
+    if access.is_admin and len(access.roster.members) > 1:
+        person = team.rng.choice(access.roster.members)
         with team.acting(admin, "demote" if person.admin else "promote", person.name):
             admin.memory.network.set_admin(person.key.hex(), not person.admin)
 
 
 def review(team: Team, _: Computer) -> None:
     """By a computer that has something waiting, and may decide on it."""
-    able = [c for c in team.running if c.standing.is_admin or team.world.odds(0.3)]
+    able = [c for c in team.running if c.access.is_admin or team.world.odds(0.3)]
     if waiting := [c for c in able if c.memory.network.reviews.pending()]:
-        for reviewer in team.chance.sample(waiting, min(len(waiting), team.chance.randint(1, 2))):
+        for reviewer in team.rng.sample(waiting, min(len(waiting), team.rng.randint(1, 2))):
             _review(team, reviewer)
 
 
@@ -133,8 +133,8 @@ def _review(
 
 
 def leave(team: Team, leaver: Computer) -> None:
-    identity, erase = leaver.standing.identity, team.world.odds(0.3)
-    if identity.network != team.history.network or leaver.standing.alone:
+    identity, erase = leaver.access.identity, team.world.odds(0.3)
+    if identity.network != team.history.network or leaver.access.alone:
         return
     team.history.ousted.add(identity.device)
     if erase:
@@ -142,12 +142,12 @@ def leave(team: Team, leaver: Computer) -> None:
     with team.acting(leaver, "leave and erase" if erase else "leave"):
         leaver.memory.network.leave(erase=erase)
     if team.world.odds(0.5):
-        team.soon(rejoin, team.chance.choice(team.computers), team.chance.choice((0.05, 0.5)))
+        team.soon(rejoin, team.rng.choice(team.computers), team.rng.choice((0.05, 0.5)))
 
 
 def resign(team: Team, leaver: Computer) -> None:
     """Tell the others first, as `lorelog leave` does when it can reach them."""
-    if leaver.standing.identity.network == team.history.network and not leaver.standing.alone:
+    if leaver.access.identity.network == team.history.network and not leaver.access.alone:
         team.history.ousted.add(leaver.device)
         team.history.resigned.add(leaver.device)
         with team.acting(leaver, "resign"), durability.losing_nothing(leaver):
@@ -156,7 +156,7 @@ def resign(team: Team, leaver: Computer) -> None:
 
 
 def _remove(team: Team, remover: Computer, what: str, who: bytes) -> None:
-    before = remover.standing
+    before = remover.access
     by_key = team.world.odds(0.25)
     key = team.history.recovery_keys[before.identity.person] if by_key else None
     name = before.roster.handles[who]
@@ -164,7 +164,7 @@ def _remove(team: Team, remover: Computer, what: str, who: bytes) -> None:
     detail = f"{name}, by recovery key: {by_key}"
     with team.acting(remover, what, detail), durability.losing_nothing(remover):
         remover.memory.network.remove(who.hex(), recovery_key=key)
-        team.history.removals += set(remover.standing.roster.heads) - set(before.roster.heads)
+        team.history.removals += set(remover.access.roster.heads) - set(before.roster.heads)
         team.world.tally["remove by recovery key"] += by_key
 
 
@@ -182,31 +182,31 @@ def _join(
     with team.acting(host, "invite", f"{joiner} as a {kind}"), host.replica.db.write():
         secret = Invites(host.replica).issue(kind)
     with team.acting(joiner, what, f"through {host}"):
-        offer = network.ask(joiner, host, door.peek(joiner.replica, secret))
+        offer = network.ask(joiner, host, handshake.query_invite(joiner.replica, secret))
         if isinstance(offer, Bye):
             raise NotAllowedError(offer.reason)
         assert isinstance(offer, Offer), offer
         recovery = recovery_key.read(key) if key else None
-        application = door.apply(joiner.replica, offer, recovery, lambda name: True)
+        application = handshake.apply(joiner.replica, offer, recovery, lambda name: True)
         device, person = applicant(application)
         if device != joiner.device:  # It leaves another team as it enters.
             team.history.ousted.add(joiner.device)
         team.history.owners.setdefault(device, set()).add(person)
-        for newcomer in (device, *(one.key for one in joiner.standing.roster.active)):
+        for newcomer in (device, *(one.key for one in joiner.access.roster.active)):
             team.history.sponsors.setdefault(newcomer, set()).update((host.device, person))
         welcome = network.ask(
-            joiner, host, door.redemption(joiner.replica, secret, offer, application)
+            joiner, host, handshake.redemption(joiner.replica, secret, offer, application)
         )
         if team.world.odds(0.1):
             team.world.happened("lost welcome", joiner.name)
             welcome = network.ask(
-                joiner, host, door.redemption(joiner.replica, secret, offer, application)
+                joiner, host, handshake.redemption(joiner.replica, secret, offer, application)
             )
         if isinstance(welcome, Bye):
             raise NotAllowedError(welcome.reason)
         assert isinstance(welcome, Welcome), welcome
-        if offer.network in joiner.standing.identity.networks[:-1]:
+        if offer.network in joiner.access.identity.networks[:-1]:
             team.history.returned.add(person)
             joiner.promises = [promise for promise in joiner.promises if not promise.until_return]
-        door.enter(joiner.replica, offer, application, welcome)
+        handshake.enter(joiner.replica, offer, application, welcome)
         network.dial(joiner, [host.address], None, lambda worked: None)

@@ -15,9 +15,9 @@ from bench.simulator.links import Links, Tap
 from bench.simulator.world import World
 from lorelog import limits
 from lorelog.base.addresses import Address
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import Message
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
 
 OnEnd = Callable[[bool], None]  # is told whether the connection did its work
 
@@ -55,10 +55,10 @@ class Network:
         return one.is_up and other.is_up and not is_blocked
 
     def ask(self, asker: Computer, host: Computer, request: Message) -> Message:
-        """One request at the door."""
-        self.wiretap.at_door(asker, host, request)
-        answer = door.answer(host.replica, request)
-        self.wiretap.at_door(host, asker, answer)
+        """One request in the handshake."""
+        self.wiretap.in_handshake(asker, host, request)
+        answer = handshake.answer(host.replica, request)
+        self.wiretap.in_handshake(host, asker, answer)
         host.wake()
         return answer
 
@@ -78,25 +78,25 @@ class Network:
                 if not is_connected:
                     world.at(world.now + limits.CONNECT_SECONDS, partial(on_end, False))
 
-        world.at(world.now + world.chance.uniform(0.001, 0.1), attempt)
+        world.at(world.now + world.rng.uniform(0.001, 0.1), attempt)
 
     def _reach(self, dialler: Computer, address: str, wanted: bytes | None, on_end: OnEnd) -> bool:
         host = self._plugged.get(address)
         if host is None or host is dialler or not self.connects(dialler, host):
             return False
         ours, theirs = dialler.device, host.device
-        if wanted not in (None, theirs) or not dialler.standing.roster.is_active(theirs):
+        if wanted not in (None, theirs) or not dialler.access.roster.is_active(theirs):
             return False
-        if ours not in host.standing.roster.devices:
+        if ours not in host.access.roster.devices:
             before = host.operations
-            self.ask(dialler, host, door.introduction(dialler.replica))
+            self.ask(dialler, host, handshake.introduction(dialler.replica))
             if host.operations != before:
                 self.world.happened("introduction", f"{dialler} to {host}")
-            if ours not in host.standing.roster.devices:
+            if ours not in host.access.roster.devices:
                 return False
         now = self.world.now
         self.wiretap.meet(dialler, host)
-        dialler.swarm.address_book.reached(theirs, Address.parse(address))
+        dialler.swarm.known_addresses.reached(theirs, Address.parse(address))
         answered = host.swarm.open(ours, now, host=Address.parse(dialler.address).host)
         near = End(self, dialler, dialler.swarm.open(theirs, now, brief=wanted is None), on_end)
         far = End(self, host, answered, None)
@@ -106,19 +106,19 @@ class Network:
 
 
 class End:
-    """One side of a connection, which does for its session what `transport/pump.py` does."""
+    """One side of a connection, which does for its session what `transport/driver.py` does."""
 
     peer: "End"
 
     def __init__(
-        self, network: Network, computer: Computer, session: Session, on_end: OnEnd | None
+        self, network: Network, computer: Computer, session: SyncSession, on_end: OnEnd | None
     ) -> None:
         self._network, self._world, self._on_end = network, network.world, on_end
         self.computer, self.session = computer, session
         self.hangs_up = False  # once it has caught up
-        chance = self._world.chance
-        self._latency_seconds = chance.choice(network.links.latencies_seconds)
-        self._window_bytes = chance.choice(network.links.windows_bytes)
+        rng = self._world.rng
+        self._latency_seconds = rng.choice(network.links.latencies_seconds)
+        self._window_bytes = rng.choice(network.links.windows_bytes)
         self._under_way: deque[tuple[float, bytes]] = deque()  # empty bytes close the stream
         self._inbox = b""
         self._lost: str | None = None
@@ -145,13 +145,13 @@ class End:
             self._network.wiretap.on_wire(self.computer, self.peer.computer, session.device, output)
         while output:
             size = len(output)
-            size = self._world.chance.randint(1, size) if self._world.odds(0.15) else size
+            size = self._world.rng.randint(1, size) if self._world.odds(0.15) else size
             self._send(output[:size])
             output = output[size:]
         ours, theirs = self.computer, self.peer.computer
         has_damage = any(one.at_risk or one.ever_had_flip for one in (ours, theirs))
         conduct.check_ending(ours.name, theirs.name, session, has_damage=has_damage)
-        if self.hangs_up and session.exchange and session.exchange.has_caught_up:
+        if self.hangs_up and session.reconciler and session.reconciler.has_caught_up:
             session.close()
         if session.has_ended or (self._lost and not (self._inbox or session.has_backlog)):
             self._drop()
@@ -191,8 +191,8 @@ class End:
     def _send(self, data: bytes) -> None:
         if self._is_cut:
             return
-        links, chance = self._network.links, self._world.chance
-        at = self._world.now + links.delay_seconds(self._latency_seconds, len(data), chance)
+        links, rng = self._network.links, self._world.rng
+        at = self._world.now + links.delay_seconds(self._latency_seconds, len(data), rng)
         at = max(at, self._under_way[-1][0]) if self._under_way else at
         self._under_way.append((at, data))
         self._world.at(at, self.arrive)
@@ -212,9 +212,9 @@ class End:
         self._send(b"")
         self._world.tell(f"{computer} drops {self.peer.computer}: {session.ending}")
         if self._on_end:
-            self._on_end(bool(session.exchange and session.exchange.has_caught_up))
+            self._on_end(bool(session.reconciler and session.reconciler.has_caught_up))
 
     def _count(self) -> None:
-        if exchange := self.session.exchange:
-            self._world.tally["operations delivered"] += exchange.received
-            self._world.tally["operations delivered again"] += exchange.duplicates
+        if reconciler := self.session.reconciler:
+            self._world.tally["operations delivered"] += reconciler.received
+            self._world.tally["operations delivered again"] += reconciler.duplicates

@@ -12,11 +12,11 @@ from bench.simulator.history import History, Item, items_of
 from lorelog.engine.log.keys import Key
 from lorelog.engine.log.run import Run
 from lorelog.engine.roster import recovery_key
-from lorelog.engine.roster.standing import personal_scope, team_scope
+from lorelog.engine.roster.access import personal_scope, team_scope
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.head_table import Head
+from lorelog_replication.archive.object_layout import HEADS, blobs_of
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.shelf import HEADS, blobs_of
 
 _KEY_ID = slice(8, 24)  # in a sealed object
 

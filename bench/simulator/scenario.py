@@ -78,7 +78,7 @@ def simulate(seed: int, trace: Callable[[str], None] | None = None) -> Outcome:
         team = Team(world)
         checker = failure = None
         try:
-            with _small_limits(world.chance), seeded_archives(Random(seed)):
+            with _small_limits(world.rng), seeded_archives(Random(seed)):
                 _play(team)
         except ViolationError as violation:
             checker, failure = violation.checker, str(violation)
@@ -96,7 +96,7 @@ def _play(team: Team) -> None:
     kinds = _WEIGHTS | _FLIP_WEIGHTS if has_flips else _WEIGHTS
     _storm(team, _STEPS[0], kinds)
     team.network.heal()
-    team.world.run_for(team.chance.choice((0.5, 6)))
+    team.world.run_for(team.rng.choice((0.5, 6)))
     archiving.lull(team)
     team.soon(members.review, team.computers[0], 0)
     _storm(team, _STEPS[1], kinds)
@@ -113,29 +113,29 @@ def _play(team: Team) -> None:
 
 def _found(team: Team) -> None:
     founder = members.unbox(team)
-    team.history.network = founder.standing.identity.network
-    size = team.chance.choice((3, 3, 3, 3, 4))
+    team.history.network = founder.access.identity.network
+    size = team.rng.choice((3, 3, 3, 3, 4))
     while len(team.computers) < size:
-        members.invite(team, team.chance.choice(team.computers))
+        members.invite(team, team.rng.choice(team.computers))
     work.remember(team, founder, "team")
     if team.world.odds(_ARCHIVE_ODDS):
         archiving.begin(team)
-    team.world.run_for(team.chance.choice((0.1, 1)))
-    faults.back_up(team, team.chance.choice(team.computers))
+    team.world.run_for(team.rng.choice((0.1, 1)))
+    faults.back_up(team, team.rng.choice(team.computers))
 
 
 def _storm(team: Team, steps: int, kinds: dict[Action, float]) -> None:
     """Each seed leaves out some kinds of step and favours others, so that rare ones pile up."""
-    world, chance = team.world, team.chance
-    weights = [weight * chance.choice((0.05, 1, 1, 3)) for weight in kinds.values()]
-    for action in chance.choices(list(kinds), weights, k=steps):
-        computer = chance.choice(team.computers)
+    world, rng = team.world, team.rng
+    weights = [weight * rng.choice((0.05, 1, 1, 3)) for weight in kinds.values()]
+    for action in rng.choices(list(kinds), weights, k=steps):
+        computer = rng.choice(team.computers)
         if computer.is_up and team.is_outcast(computer):  # It has few left to affect.
-            computer = chance.choice(team.computers)
+            computer = rng.choice(team.computers)
         world.at(world.now, partial(_act, action, team, computer))
         archiving.after_step(team, computer)
         is_long = world.odds(0.005)
-        world.run_for(limits.SILENCE_SECONDS + 1 if is_long else chance.choice(_PAUSES_SECONDS))
+        world.run_for(limits.SILENCE_SECONDS + 1 if is_long else rng.choice(_PAUSES_SECONDS))
 
 
 def _act(action: Action, team: Team, computer: Computer) -> None:
@@ -199,12 +199,12 @@ def _help_to_meet(team: Team, waited_seconds: float) -> None:
         if other.device == computer.device or is_leaving or (both_copied and waited_seconds >= 256):
             team.network.dial(computer, [other.address], None, lambda worked: None)
         elif waited_seconds >= 8:
-            computer.swarm.address_book.hear_about([(other.device, [other.address])])
+            computer.swarm.known_addresses.hear_about([(other.device, [other.address])])
             computer.wake()
 
 
 @contextmanager
-def _small_limits(chance: Random) -> Iterator[None]:
+def _small_limits(rng: Random) -> Iterator[None]:
     """With these, a few dozen operations fill every run, page and batch many times over.
 
     The longer waits save time that would go on devices that are turned away again and again.
@@ -222,5 +222,5 @@ def _small_limits(chance: Random) -> Iterator[None]:
         "ARCHIVE_GRACE_SECONDS": (archiving.GRACE_SECONDS,),
         "VIEW_BATCH_OPERATIONS": (4, limits.VIEW_BATCH_OPERATIONS),
     }
-    with mock.patch.dict(vars(limits), {name: chance.choice(c) for name, c in choices.items()}):
+    with mock.patch.dict(vars(limits), {name: rng.choice(c) for name, c in choices.items()}):
         yield

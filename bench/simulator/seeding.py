@@ -10,17 +10,17 @@ from unittest import mock
 
 from nacl import bindings
 
-from lorelog_replication.archive import shelf
+from lorelog_replication.archive import object_layout
 
 T = TypeVar("T")
 
 
 @contextmanager
-def seeded_archives(chance: Random) -> Iterator[None]:
+def seeded_archives(rng: Random) -> Iterator[None]:
     with (
-        mock.patch("os.urandom", chance.randbytes),
+        mock.patch("os.urandom", rng.randbytes),
         mock.patch.object(bindings, "crypto_box_seal", _seal),
-        mock.patch.object(shelf, "detach", _at_once),
+        mock.patch.object(object_layout, "detach", _at_once),
     ):
         yield
 

@@ -33,9 +33,9 @@ class Server:
         self.arrived: set[str] = set()  # every object whose put has come, deleted since or not
         self.views: list[View] = []
         self.observer: Observer | None = None
-        self.traits = Traits(world.chance.choice((1, 1, 4)), quiet_seconds=0.1, poll_seconds=1)
-        self._drop_odds = world.chance.choice((0, 0, 0.03, 0.1))
-        self._failure_odds = world.chance.choice((0, 0, 0.01))
+        self.traits = Traits(world.rng.choice((1, 1, 4)), quiet_seconds=0.1, poll_seconds=1)
+        self._drop_odds = world.rng.choice((0, 0, 0.03, 0.1))
+        self._failure_odds = world.rng.choice((0, 0, 0.01))
         self._is_calm = False
         self._deleted: set[str] = set()
 
@@ -71,7 +71,7 @@ class Server:
             self.observer.on_server_change()
 
     def _later(self, event: Callable[[], None]) -> None:
-        delay = 0 if self._is_calm else self.world.chance.choice(_DELAYS_SECONDS)
+        delay = 0 if self._is_calm else self.world.rng.choice(_DELAYS_SECONDS)
         self.world.at(self.world.now + delay, event)
 
 

@@ -17,7 +17,7 @@ _LINKS = Links(latencies_seconds=(0.002, 0.01, 0.01, 0.04, 0.3), windows_bytes=(
 
 class Team:
     def __init__(self, world: World) -> None:
-        self.world, self.chance = world, world.chance
+        self.world, self.rng = world, world.rng
         self.history = History()
         self.network = Network(world, Wiretap(world, self.history), _LINKS)
         self.computers: list[Computer] = []
@@ -38,23 +38,23 @@ class Team:
     def soon(self, action: "Action", computer: Computer, seconds: float) -> None:
         """Unless the computer is down by then, or the faults have stopped."""
 
-        def act() -> None:
+        def event() -> None:
             if computer.is_up and not self.is_calm:
                 action(self, computer)
 
-        self.world.at(self.world.now + seconds, act)
+        self.world.at(self.world.now + seconds, event)
 
     def is_outcast(self, computer: Computer) -> bool:
         """Whether another computer knows it to be removed, or its admission to be void."""
-        views = (other.swarm.holdings.standing.roster for other in self.running)
-        device = computer.swarm.holdings.standing.identity.device
+        views = (other.swarm.holdings.access.roster for other in self.running)
+        device = computer.swarm.holdings.access.identity.device
         return any(device in view.devices and not view.is_active(device) for view in views)
 
     def knows_its_removal(self, computer: Computer) -> bool:
         return self.history.may_be_out(computer.device) and computer.memory.network.is_removed()
 
     def archives_as_member(self, computer: Computer) -> bool:
-        is_in_team = computer.standing.identity.network == self.history.network
+        is_in_team = computer.access.identity.network == self.history.network
         return bool(computer.archive) and is_in_team and not self.is_outcast(computer)
 
     @contextmanager

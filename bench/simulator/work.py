@@ -8,35 +8,35 @@ from lorelog import Entry, limits
 
 
 def remember(team: Team, computer: Computer, scope: str | None = None) -> None:
-    scope = scope or team.chance.choice(("team", "team", "me"))
+    scope = scope or team.rng.choice(("team", "team", "me"))
     _write(team, computer, f"remember {scope}", [_new_text(team)], scope)
 
 
 def remember_in_bulk(team: Team, computer: Computer) -> None:
-    count = limits.MAX_RUN_OPERATIONS + team.chance.randint(1, 6)
-    scope = team.chance.choice(("team", "team", "me"))
+    count = limits.MAX_RUN_OPERATIONS + team.rng.randint(1, 6)
+    scope = team.rng.choice(("team", "team", "me"))
     _write(team, computer, "remember in bulk", [_new_text(team) for _ in range(count)], scope)
 
 
 def remember_again(team: Team, computer: Computer) -> None:
     if entry := pick(team, computer):
-        _write(team, computer, "remember a twin", [entry.text], entry.scope)
+        _write(team, computer, "remember a duplicate", [entry.text], entry.scope)
 
 
 def edit(team: Team, computer: Computer, entry: Entry | None = None) -> None:
     if entry := entry or pick(team, computer):
         word, lines = team.history.new_word(), entry.text.split("\n")
-        place = team.chance.choice((1, 1, 1, len(lines) - 1, len(lines))) or 1
+        place = team.rng.choice((1, 1, 1, len(lines) - 1, len(lines))) or 1
         line = f"port {word} {_taboo(team)}".strip()
         lines[place : place + team.world.odds(0.8)] = [line]
         team.history.lines.add(line)
         text = "\n".join(lines)
         team.history.writing(text, entry.scope)
-        for id in _twins(computer, entry):
+        for id in _duplicates(computer, entry):
             team.history.edits.setdefault(id, set()).add(word.encode())
         is_away = _is_of_a_team_left(computer, entry)
         with team.acting(computer, "edit", f"{entry.id[:6]} to {text!r}"):
-            computer.memory.edit(entry.id, text, tags=[team.chance.choice("xyz")])
+            computer.memory.edit(entry.id, text, tags=[team.rng.choice("xyz")])
             promise = Promise(
                 family_of(text), word.encode(), team=entry.scope == "team", until_return=is_away
             )
@@ -45,7 +45,7 @@ def edit(team: Team, computer: Computer, entry: Entry | None = None) -> None:
 
 
 def share(team: Team, computer: Computer) -> None:
-    in_team = computer.standing.identity.network == team.history.network
+    in_team = computer.access.identity.network == team.history.network
     if in_team and (entry := pick(team, computer, "me")):
         team.history.shared.add(family_of(entry.text))
         with team.acting(computer, "share", f"{entry.id[:6]} {entry.text!r}"):
@@ -59,10 +59,10 @@ def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
     if entry := entry or pick(team, computer):
         family = family_of(entry.text)
         team.history.doomed.add(family)
-        team.history.forgets |= {(computer.device, id) for id in _twins(computer, entry)}
+        team.history.forgets |= {(computer.device, id) for id in _duplicates(computer, entry)}
         is_away, left_behind = _is_of_a_team_left(computer, entry), _copies_left(team, computer)
         with team.acting(computer, "forget", f"{entry.id[:6]} {entry.text!r}"):
-            with durability.losing_only(computer, _twins(computer, entry)):
+            with durability.losing_only(computer, _duplicates(computer, entry)):
                 ids = sorted({entry.id, *computer.memory.forget(entry.id).ids})
             computer.promises += (
                 Promise(family, forgotten=id, until_return=is_away or id in left_behind)
@@ -72,7 +72,7 @@ def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
             forgetting.check(team.history, computer)
 
 
-def _twins(computer: Computer, entry: Entry) -> list[bytes]:
+def _duplicates(computer: Computer, entry: Entry) -> list[bytes]:
     """The ids of all the entries that a person sees as this one."""
     with computer.store.reading():
         rows = computer.store.entries.columns_after(0, "id", "scope", "text")
@@ -81,7 +81,7 @@ def _twins(computer: Computer, entry: Entry) -> list[bytes]:
 
 def _copies_left(team: Team, computer: Computer) -> set[bytes]:
     """The ids of the team's shared copies, if this computer has left the team."""
-    if computer.standing.identity.network == team.history.network:
+    if computer.access.identity.network == team.history.network:
         return set()
     return {share.copy for share in team.history.shares.values()}
 
@@ -110,7 +110,7 @@ def _new_text(team: Team) -> str:
 
 
 def _taboo(team: Team) -> str:
-    return team.chance.choice(TABOOS) if team.world.odds(0.15) else ""
+    return team.rng.choice(TABOOS) if team.world.odds(0.15) else ""
 
 
 def pick(team: Team, computer: Computer, scope: str | None = None) -> Entry | None:
@@ -120,4 +120,4 @@ def pick(team: Team, computer: Computer, scope: str | None = None) -> Entry | No
     entries.sort(key=lambda entry: (entry.text, entry.id))
     few = [entry for entry in entries if entry.contested] or entries[:3]
     few = few if team.world.odds(0.7) else entries
-    return team.chance.choice(few) if few else None
+    return team.rng.choice(few) if few else None

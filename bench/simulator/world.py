@@ -32,7 +32,7 @@ class Killed(BaseException):
 
 class World:
     def __init__(self, seed: int, folder: Path, trace: Callable[[str], None] | None) -> None:
-        self.chance = Random(seed)
+        self.rng = Random(seed)
         self.folder = folder
         self.now = 0.0
         self.tally = Counter[str]()
@@ -43,7 +43,7 @@ class World:
         self._order = count()
 
     def odds(self, probability: float) -> bool:
-        return self.chance.random() < probability
+        return self.rng.random() < probability
 
     def happened(self, what: str, detail: str) -> None:
         self.tally[what] += 1

@@ -12,9 +12,9 @@ from bench.simulator.network import Network
 from bench.spread.shortcuts import SeededNeighbours
 from lorelog.engine.log.keys import SEED_BYTES, Key
 from lorelog.engine.log.operation import Kind, NewOperation
-from lorelog.engine.roster import acts
-from lorelog.engine.roster.credentials import Consent, Grant, Passport
-from lorelog.engine.roster.standing import Identity
+from lorelog.engine.roster import events
+from lorelog.engine.roster.access import Identity
+from lorelog.engine.roster.credentials import DeviceConsent, Grant, PersonCredential
 from lorelog.engine.store.home import Home
 from lorelog.memory.parts import open_store
 
@@ -23,25 +23,25 @@ class Member(Computer):
     def start(self) -> None:
         super().start()
         world = self._world
-        self.neighbours = SeededNeighbours(self.swarm, world.chance.getrandbits(64), world.now)
+        self.neighbours = SeededNeighbours(self.swarm, world.rng.getrandbits(64), world.now)
 
 
 def gather(size: int, network: Network) -> dict[bytes, Member]:
     """The members by device, not started yet."""
-    world, random = network.world, network.world.chance.randbytes
+    world, random = network.world, network.world.rng.randbytes
     founder, *others = (Member(f"n{number}", world, network) for number in range(size))
     home = Home.open(founder.folder)
     with closing(open_store(home, name="n", device_name=founder.name, random=random)) as store:
-        standing = store.replica.read_standing()
-        scope, members = standing.identity.network, {standing.identity.device: founder}
+        access = store.replica.read_access()
+        scope, members = access.identity.network, {access.identity.device: founder}
         keys = [(Key(random(SEED_BYTES)), Key(random(SEED_BYTES))) for _ in others]
         admissions = []
         for member, (person, key) in zip(others, keys, strict=True):
             members[key.public] = member
-            grant = Grant.give(person, Consent.give(key, person.public, member.name))
-            passport = Passport(person.public, member.name, (grant,), (), key.public)
-            act = acts.write(standing.roster.heads, acts.Admit(passport.signed(key, scope)))
-            admissions.append(NewOperation(Kind.GOVERN, act))
+            grant = Grant.give(person, DeviceConsent.give(key, person.public, member.name))
+            credential = PersonCredential(person.public, member.name, (grant,), (), key.public)
+            event = events.write(access.roster.heads, events.Admit(credential.signed(key, scope)))
+            admissions.append(NewOperation(Kind.GOVERN, event))
         with store.writing():
             store.replica.append(scope, admissions)
             for device, member in members.items():

@@ -12,7 +12,7 @@ from unittest import mock
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.roster.roster import Roster
-from lorelog_replication.protocol.address_book import AddressBook
+from lorelog_replication.protocol.known_addresses import KnownAddresses
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.protocol.swarm import Swarm
 
@@ -28,11 +28,11 @@ class SeededNeighbours(Neighbours):
         self._idle_in: object = None  # the state in which the last look found nothing to do
 
     def to_dial(self, now: float) -> Addresses:
-        self._chance.seed(f"{self._seed} {now}")
+        self._rng.seed(f"{self._seed} {now}")
         return super().to_dial(now)
 
     def finished(self, device: bytes, now: float, *, worked: bool) -> None:
-        self._chance.seed(f"{self._seed} {now} {device.hex()}")
+        self._rng.seed(f"{self._seed} {now} {device.hex()}")
         self._idle_in = None
         super().finished(device, now, worked=worked)
 
@@ -66,8 +66,8 @@ def _no_needless_looks() -> Iterator[None]:
 
     def to_dial(neighbours: SeededNeighbours, now: float) -> Addresses:
         swarm = neighbours._swarm
-        sessions = [(s, s.ending is None, s.exchange, s.is_brief) for s in swarm.sessions]
-        state = (sessions, swarm.address_book.version, swarm.holdings.standing)
+        sessions = [(s, s.ending is None, s.reconciler, s.is_brief) for s in swarm.sessions]
+        state = (sessions, swarm.known_addresses.version, swarm.holdings.access)
         if state == neighbours._idle_in and now < (neighbours.next_look_at or 0):
             return []
         chosen = look(neighbours, now)
@@ -80,11 +80,11 @@ def _no_needless_looks() -> Iterator[None]:
 
 @contextmanager
 def _no_known_hearsay() -> Iterator[None]:
-    """To be told the very addresses that are in the book changes nothing."""
-    hear = AddressBook.hear_about
+    """To be told the very addresses that are known changes nothing."""
+    hear = KnownAddresses.hear_about
 
-    def hear_about(book: AddressBook, devices: Iterable[tuple[bytes, list[str]]]) -> None:
-        hear(book, [(device, told) for device, told in devices if told != book.known.get(device)])
+    def hear_about(known: KnownAddresses, devices: Iterable[tuple[bytes, list[str]]]) -> None:
+        hear(known, [(device, told) for device, told in devices if told != known.known.get(device)])
 
-    with mock.patch.object(AddressBook, "hear_about", hear_about):
+    with mock.patch.object(KnownAddresses, "hear_about", hear_about):
         yield

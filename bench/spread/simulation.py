@@ -28,7 +28,7 @@ from bench.spread.crowd import gather
 from bench.spread.shortcuts import shortcuts
 from bench.spread.trail import Trail
 from lorelog.engine.log.difference import digest
-from lorelog.engine.roster.standing import TEAM
+from lorelog.engine.roster.access import TEAM
 
 _WINDOW_BYTES = 65536
 _CONNECT_SECONDS = 3.0  # before the first write
@@ -74,7 +74,7 @@ class _Run:
         links = Links(LATENCIES_SECONDS, (_WINDOW_BYTES,), case.conditions.loss)
         self.members = gather(case.nodes, Network(world, self.trail, links))
         self._facts = facts(case.operations, case.seed)
-        self._absences = defaultdict[bytes, list[tuple[float, float]]](list)  # from, until
+        self._missing_bodies = defaultdict[bytes, list[tuple[float, float]]](list)  # from, until
 
     def play(self) -> Outcome:
         world, trail, case = self._world, self.trail, self._case
@@ -100,21 +100,21 @@ class _Run:
             duplicates_per_delivery=trail.duplicates / due,
             duplicates_per_operation=trail.duplicates / case.operations,
             bytes_per_delivery=(trail.sent_bytes - bytes_before) / due,
-            kills=sum(map(len, self._absences.values())),
+            kills=sum(map(len, self._missing_bodies.values())),
         )
 
     def _write_and_churn(self) -> None:
         """Returns at the last write, when every node that is down starts again."""
-        world, case, chance = self._world, self._case, self._world.chance
+        world, case, rng = self._world, self._case, self._world.rng
         seconds = case.operations / WRITES_PER_SECOND
         end, devices = world.now + seconds, list(self.members)
         for _ in range(round(case.conditions.churn_per_second * case.nodes * seconds)):
-            world.at(chance.uniform(world.now, end), partial(self._kill, end))
-        chance.shuffle(devices)
+            world.at(rng.uniform(world.now, end), partial(self._kill, end))
+        rng.shuffle(devices)
         writers = math.ceil(case.operations / WRITES_PER_WRITER)
         for fact in self._facts:
             world.run_for(1 / WRITES_PER_SECOND)
-            device = chance.choice([d for d in devices if self.members[d].is_up][:writers])
+            device = rng.choice([d for d in devices if self.members[d].is_up][:writers])
             entry = self.members[device].memory.remember(**fact.for_lorelog())
             self.trail.written(bytes.fromhex(entry.id), device)
             self.members[device].wake()
@@ -123,9 +123,9 @@ class _Run:
         world = self._world
         running = [device for device, member in self.members.items() if member.is_up]
         if len(running) > 1:
-            device = world.chance.choice(running)
-            back_at = min(back_by, world.now + world.chance.uniform(*DOWN_SECONDS))
-            self._absences[device].append((world.now, back_at))
+            device = world.rng.choice(running)
+            back_at = min(back_by, world.now + world.rng.uniform(*DOWN_SECONDS))
+            self._missing_bodies[device].append((world.now, back_at))
             self.members[device].stop()
             world.at(back_at, self.members[device].start)
 
@@ -133,8 +133,10 @@ class _Run:
         for holders in self.trail.arrivals.values():
             (_, written), *delivered = holders.items()
             for device, arrival in delivered:
-                absences = self._absences[device]
-                if not any(down < arrival.at and back > written.at for down, back in absences):
+                missing_bodies = self._missing_bodies[device]
+                if not any(
+                    down < arrival.at and back > written.at for down, back in missing_bodies
+                ):
                     yield arrival.at - written.at
 
     def _check(self) -> None:
@@ -143,7 +145,7 @@ class _Run:
             if {entry.text for entry in member.memory.list()} != written:
                 raise ViolationError("convergence", f"{member} does not show what was written")
             with member.replica.db.read():
-                tips = member.replica.runs.tips_in(member.replica.standing().scopes[TEAM])
+                tips = member.replica.runs.tips_in(member.replica.access().scopes[TEAM])
             digests.add(digest(tips.values()))
         if len(digests) > 1:
             raise ViolationError("convergence", "the digests differ")

@@ -12,7 +12,7 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog_replication.protocol.frames import frame
 from lorelog_replication.protocol.messages import Message
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,20 +35,20 @@ class Trail:
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        digest_input, receive, sender = Session.digest_input, Replica.receive, b""
+        digest_input, receive, sender = SyncSession.digest_input, Replica.receive, b""
 
-        def from_peer(session: Session, now: float) -> None:
+        def from_peer(session: SyncSession, now: float) -> None:
             nonlocal sender
             sender = session.device
             digest_input(session, now)
 
         def noted(replica: Replica, run: Run, refusals: Refusals | None = None) -> int:
             for index in range(len(run)):
-                self._arrived(run.ref(index).id, sender, replica.standing().identity.device)
+                self._arrived(run.ref(index).id, sender, replica.access().identity.device)
             return receive(replica, run, refusals)
 
         with (
-            mock.patch.object(Session, "digest_input", from_peer),
+            mock.patch.object(SyncSession, "digest_input", from_peer),
             mock.patch.object(Replica, "receive", noted),
         ):
             yield
@@ -59,7 +59,7 @@ class Trail:
     def on_wire(self, sender: Computer, receiver: Computer, device: bytes, data: bytes) -> None:
         self.sent_bytes += len(data)
 
-    def at_door(self, sender: Computer, receiver: Computer, message: Message) -> None:
+    def in_handshake(self, sender: Computer, receiver: Computer, message: Message) -> None:
         self.sent_bytes += len(frame(message))
 
     def _arrived(self, operation: bytes, sender: bytes, receiver: bytes) -> None:

@@ -12,8 +12,8 @@ import trio
 
 from lorelog import Memory
 from lorelog.base.times import now_us
-from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.membership import Membership
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.membership import WorkspaceMembership
 from lorelog_replication import BackgroundNode, Node
 
 _DEVICES_PER_PROCESS = 50
@@ -31,19 +31,19 @@ def admit(workspace: Path, homes: Sequence[Path]) -> str:
         for home in (*homes[1:], workspace):
             with _opened(home) as memory, _dialling(memory) as node:
                 node.join(inviter.invite(workspace=home == workspace))
-                people.append(memory.replica.read_standing().identity.person)
-    with _opened(workspace) as memory, Hosted(memory) as hosted:
+                people.append(memory.replica.read_access().identity.person)
+    with _opened(workspace) as memory, WorkspaceHost(memory) as workspace_host:
         with memory.store.writing():
             for person in people[:-1]:
-                hosted.set_role(person, "member")
-        own = memory.replica.read_standing().identity
-        return hosted.tokens.issue("bench", own.person, own.device, False, now_us())[1]
+                workspace_host.set_role(person, "member")
+        own = memory.replica.read_access().identity
+        return workspace_host.tokens.issue("bench", own.person, own.device, False, now_us())[1]
 
 
 def sign_in(home: Path, address: str) -> None:
     with _opened(home) as memory, _dialling(memory) as node:
         node.sync(address)
-        Membership(memory).sign_in()
+        WorkspaceMembership(memory).sign_in()
         node.sync(address)
 
 

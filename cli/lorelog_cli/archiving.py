@@ -43,7 +43,7 @@ def service_trouble(memory: Memory) -> tuple[bool, str, str] | None:
             return None
         from lorelog_replication.archive.credentials import missing_from_service
 
-        missing, failure = missing_from_service(archive), archive.books.notes.keeper_failure
+        missing, failure = missing_from_service(archive), archive.state.notes.scheduler_failure
     if failure and memory.replica.home.is_served:
         return True, f"the service cannot use the archive: {failure}", display.remedy(missing)
     return (False, display.missing(missing), display.remedy(missing)) if missing else None
@@ -58,7 +58,7 @@ def service_warning(memory: Memory) -> str | None:
 def catch_up(memory: Memory) -> None:
     """Before a removal, which would void a restore that this computer has not heard of."""
     if memory.replica.settings.read().archive:
-        from lorelog_replication.archive.keeper import briefly
+        from lorelog_replication.archive.scheduler import briefly
 
         with suppress(ArchiveError):
             briefly(memory, lambda archive: archive.pull())
@@ -69,10 +69,10 @@ def flush_if_due() -> str | None:
     home = Home.open(None)
     if not SettingsFile(home.settings).read().archive:
         return None
-    from lorelog_replication.archive.keeper import briefly
+    from lorelog_replication.archive.scheduler import briefly
 
     def tend(archive: "Archive") -> None:
-        if archive.books.notes.failure or not home.is_served:
+        if archive.state.notes.failure or not home.is_served:
             archive.tend(polls=False)
 
     try:
@@ -87,7 +87,7 @@ def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:
     """Whether the archive is rid of what was forgotten, and what may remain. None without one."""
     if not memory.replica.settings.read().archive:
         return None
-    from lorelog_replication.archive.keeper import briefly
+    from lorelog_replication.archive.scheduler import briefly
 
     try:
         return briefly(memory, lambda archive: archive.confirm_forgets())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lorelog.errors import NotAllowedError
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
 _HOSTS = (
@@ -16,14 +16,16 @@ _HOSTS = (
 
 
 def agent_and_session() -> tuple[str | None, str | None]:
-    agent = next((agent for agent, marker, _ in _HOSTS if errand.environment().get(marker)), None)
+    agent = next(
+        (agent for agent, marker, _ in _HOSTS if invocation.environment().get(marker)), None
+    )
     return agent, session_of(agent)
 
 
 def session_of(agent: str | None) -> str | None:
     """The session in which an agent started this process, if it says."""
     variable = next((session for name, _, session in _HOSTS if name == agent), None)
-    return errand.environment().get(variable) if variable else None
+    return invocation.environment().get(variable) if variable else None
 
 
 def require_person(action: str) -> None:

@@ -75,8 +75,9 @@ ARCHIVE_GRACE_SECONDS = 24 * 3600.0  # for which a replaced object stays beside 
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
 ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
-KEEPER_RETRY_SECONDS = 60.0
-KEEPER_CALM_SECONDS = 0.3  # in which more writes gather, before a keeper looks at what is pending
+JOB_RETRY_SECONDS = 60.0
+# in which more writes gather, before a background job looks at what is pending
+JOB_CALM_SECONDS = 0.3
 MAIL_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
 MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
 MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
@@ -99,7 +100,7 @@ VISIT_SECONDS = 60.0  # between a service's looks at whether it has something fo
 EMPTY_VISIT_SECONDS = 600.0  # between its visits when it has nothing
 
 # The store
-MAX_ERRAND_BYTES = 8 * MIB  # a command's arguments and variables, on their way to the service
+MAX_FORWARDED_BYTES = 8 * MIB  # a command's arguments and variables, on their way to the service
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
 DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole home
@@ -135,9 +136,9 @@ SILENCE_SECONDS = 45.0  # a peer that sends nothing for this long is gone
 SYNC_STALL_SECONDS = 30.0  # a one-off sync that makes no progress for this long has failed
 RECONCILE_SECONDS = 15.0
 ROTATE_NEIGHBOUR_SECONDS = 60.0
-FEEDER_GRACE_SECONDS = 0.25  # for a log's feeder to bring what another peer announced
-FEEDER_PATIENCE_SECONDS = 5.0  # the same, for a feeder that has announced it too
-FEEDER_LIMIT_SECONDS = 30.0  # the same, for a feeder that is busy sending other things
+EAGER_PEER_GRACE_SECONDS = 0.25  # for a log's eager peer to bring what another peer announced
+EAGER_PEER_PATIENCE_SECONDS = 5.0  # the same, for an eager peer that has announced it too
+EAGER_PEER_LIMIT_SECONDS = 30.0  # the same, for an eager peer that is busy sending other things
 PEER_NOTES_SECONDS = 0.2  # between writes of what peers hold, for `status`
 ADDRESS_CHECK_SECONDS = 3.0
 MDNS_LOOKUP_SECONDS = 2.0

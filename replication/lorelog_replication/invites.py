@@ -69,13 +69,13 @@ class Invites:
 
     def issue(self, kind: InviteKind, *, is_dialled: bool = True) -> bytes:
         """Returns the secret, of which only a hash is kept."""
-        standing = self._replica.standing()
+        access = self._replica.access()
         if kind == "workspace":
             self._replica.membership.require_may_host()
-        if kind == "device" and standing.is_workspace(standing.identity.device):
+        if kind == "device" and access.is_workspace(access.identity.device):
             raise NotAllowedError("a workspace is one computer; its members' own parts stay on it")
         secret, now = self._replica.random(16), self._replica.clock()
-        network = standing.identity.network
+        network = access.identity.network
         recent = self.recent()
         kept = [invite for invite in self._all() if invite.secret_hash in recent]
         self._keep([*kept, Invite(sha256(secret).digest(), kind, network, now, is_dialled)])
@@ -114,14 +114,14 @@ class Invites:
 
     def _is_current(self, invite: Invite) -> bool:
         fresh = abs(self._replica.clock() - invite.made_us) < _LIFETIME_US
-        return fresh and invite.network == self._replica.standing().identity.network
+        return fresh and invite.network == self._replica.access().identity.network
 
     def _all(self) -> list[Invite]:
-        stored = self._replica.db.fact(_INVITES)
+        stored = self._replica.db.get_meta(_INVITES)
         return decode(stored, list[Invite]) if stored else []
 
     def _keep(self, invites: list[Invite]) -> None:
-        self._replica.db.set_fact(_INVITES, encode(invites))
+        self._replica.db.set_meta(_INVITES, encode(invites))
 
 
 def kind_of(*, device: bool, workspace: bool) -> InviteKind:
@@ -139,7 +139,7 @@ def make_code(
         raise InvalidInputError(f"nobody can dial {given}; give this computer's host and port")
     with replica.db.write():
         replica.membership.require_active()
-        secret, standing = Invites(replica).issue(kind), replica.standing()
+        secret, access = Invites(replica).issue(kind), replica.access()
     addresses = dict.fromkeys([*([str(given)] if given else []), *listening_at()])
-    own = standing.roster.devices[standing.identity.device]
+    own = access.roster.devices[access.identity.device]
     return str(Code(secret, fingerprint(own.certificate), list(addresses)))

@@ -15,13 +15,13 @@ from lorelog.base.addresses import Address
 from lorelog.engine.peer_status import has_undelivered
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.removal_notice import REMOVED
-from lorelog.engine.store.bells import Bell
+from lorelog.engine.store.notify import ChangeNotifier
 from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
-from lorelog.workspace.hosted import Hosted
-from lorelog_replication import relay, service, service_sync, upkeep
+from lorelog.workspace.host import WorkspaceHost
+from lorelog_replication import node_jobs, relay, service, service_sync
+from lorelog_replication.background_jobs import running_jobs
 from lorelog_replication.invites import Code, kind_of, make_code
-from lorelog_replication.keeping import keeping
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport import joining
 from lorelog_replication.transport.gossip import Gossip
@@ -51,7 +51,7 @@ class Node:
         listen: str | Literal[False] | None = None,
         gossip: bool = True,
         as_service: bool = False,
-        hosted: Hosted | None = None,
+        workspace_host: WorkspaceHost | None = None,
     ) -> AsyncIterator[Self]:
         """Run a node for as long as the block lasts.
 
@@ -65,27 +65,29 @@ class Node:
         with ExitStack() as stack:
             if as_service:
                 await run_sync(stack.enter_context, service.as_service(replica))
-            bell = stack.enter_context(closing(Bell(replica.home.bells)))
+            notifier = stack.enter_context(closing(ChangeNotifier(replica.home.notifiers)))
             threads = stack.enter_context(ThreadPoolExecutor(limits.CHECKING_THREADS))
-            await upkeep.check_runs(replica)
+            await node_jobs.check_runs(replica)
             swarm = await run_sync(
                 partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
             )
             if gossip:
-                stack.enter_context(keeping(memory))
+                stack.enter_context(running_jobs(memory))
             peering = Peering(replica, swarm, is_service=as_service)
-            peering.listener.desk = partial(calls.answer, hosted) if hosted else None
+            peering.listener.handler = (
+                partial(calls.answer, workspace_host) if workspace_host else None
+            )
             async with background() as nursery:
                 port = Port(replica, peering, nursery, listen, settings.listen)
                 for_port, for_views, for_requests = signals = [Signal() for _ in range(3)]
                 await port.start(for_port)
                 start = nursery.start_soon
-                start(peering.pump.run)
-                start(upkeep.relay_writes, bell, peering.pump.wake, signals)
-                start(partial(upkeep.update_views, memory, swarm, for_views, embed=as_service))
+                start(peering.driver.run)
+                start(node_jobs.relay_writes, notifier, peering.driver.wake, signals)
+                start(partial(node_jobs.update_views, memory, swarm, for_views, embed=as_service))
                 if as_service:
-                    start(upkeep.keep_repairing, memory)
-                    start(upkeep.absorb_sessions, memory)
+                    start(node_jobs.keep_repairing, memory)
+                    start(node_jobs.absorb_sessions, memory)
                     start(service_sync.answer_requests, replica, peering, nursery, for_requests)
                 node = cls(memory, peering, port, nursery)
                 if gossip:
@@ -94,7 +96,7 @@ class Node:
                 try:
                     yield node
                 finally:
-                    await peering.pump.say_goodbye()
+                    await peering.driver.say_goodbye()
 
     @property
     def address(self) -> str | None:
@@ -211,14 +213,14 @@ class Node:
     @asynccontextmanager
     async def _parting(self, network: bytes, device: bytes) -> AsyncIterator[None]:
         """Tell the present team of a move, once the block has won a place in that network."""
-        standing = await run_sync(self._replica.read_standing)
-        is_leaving = device != standing.identity.device
+        access = await run_sync(self._replica.read_access)
+        is_leaving = device != access.identity.device
         if is_leaving:
             await self._prepare_to_leave()
         yield
         if is_leaving:
             await run_sync(self.memory.network.resign)
-        elif network != standing.identity.network and len(standing.roster.members) > 1:
+        elif network != access.identity.network and len(access.roster.members) > 1:
             await run_sync(self.memory.network.hand_over)
         else:
             return
@@ -245,5 +247,5 @@ class _Changes(AsyncIterator[Change]):
         if not self._is_open:
             raise StopAsyncIteration
         while (change := await run_sync(self._feed.get, 0)) is None:
-            await trio.lowlevel.wait_readable(self._feed.bell)
+            await trio.lowlevel.wait_readable(self._feed.notifier)
         return change

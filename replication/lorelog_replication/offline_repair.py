@@ -4,9 +4,9 @@ from lorelog import Memory
 from lorelog.engine.log.audit import Fault
 from lorelog.engine.store.home import Home
 from lorelog.repair import damaged_files, mend_files
-from lorelog.repair.side_database import Contents, SideDatabase
-from lorelog_replication.archive import books
-from lorelog_replication.outside import books as mirror_books
+from lorelog.repair.side_database import SideDatabase, TableGroup
+from lorelog_replication.archive import state
+from lorelog_replication.outside import state as mirror_state
 
 
 def find_faults(memory: Memory) -> list[Fault]:
@@ -22,7 +22,7 @@ def mend_unattended(home: Home) -> None:
 
 def side_databases(home: Home) -> list[SideDatabase]:
     """All that `archive.db` holds is read from the storage again."""
-    archive = SideDatabase(home.folder / "archive.db", books.open_database, [], keeps_facts=False)
-    sent = [Contents("records of what was sent to an outside memory", ["copies"])]
+    archive = SideDatabase(home.folder / "archive.db", state.open_database, [], keeps_meta=False)
+    sent = [TableGroup("records of what was sent to an outside memory", ["copies"])]
     mirrors = sorted(home.folder.glob("mirror-*.db"))
-    return [archive, *(SideDatabase(path, mirror_books.open_database, sent) for path in mirrors)]
+    return [archive, *(SideDatabase(path, mirror_state.open_database, sent) for path in mirrors)]

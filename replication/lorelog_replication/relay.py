@@ -7,7 +7,7 @@ from trio.to_thread import run_sync
 
 from lorelog import ArchiveError, Memory, SyncError, limits
 from lorelog_replication.archive import Archive
-from lorelog_replication.archive.mail import Caller
+from lorelog_replication.archive.offline_invites import InviteRedeemer
 from lorelog_replication.invites import Code
 from lorelog_replication.protocol.messages import Redeem, Welcome
 from lorelog_replication.transport.joining import Joining
@@ -39,17 +39,17 @@ def reaches_nobody(memory: Memory, peer: PeerResult) -> bool:
     """Whether this peer is the archive, and no other member's device is known to use it."""
     if peer.device != _label(memory.replica.settings.read().archive):
         return False
-    standing = memory.replica.read_standing()
-    others = {device.key for device in standing.roster.active} - {standing.identity.device}
-    with Archive.open(memory) as archive, archive.books.db.read():
-        return others.isdisjoint(seen.device for seen in archive.books.heads.seen(""))
+    access = memory.replica.read_access()
+    others = {device.key for device in access.roster.active} - {access.identity.device}
+    with Archive.open(memory) as archive, archive.state.db.read():
+        return others.isdisjoint(seen.device for seen in archive.state.heads.seen(""))
 
 
 async def join(memory: Memory, joining: Joining, code: Code, storage: str) -> None:
     """Enter the inviter's network, and make that storage this home's archive."""
     with await run_sync(Archive.open, memory, storage) as archive:
         await run_sync(archive.check_is_only_one)
-        caller = Caller(memory.replica, archive.shelf, code)
+        caller = InviteRedeemer(memory.replica, archive.layout, code)
 
         async def ask(request: Redeem) -> Welcome:
             with trio.move_on_after(limits.MAIL_WAIT_SECONDS):

@@ -77,11 +77,11 @@ def _restore(memory: Memory, storage: str, report: Repaired) -> None:
 
 
 def _unnamed_loss(memory: Memory) -> str:
-    standing, settings = memory.replica.read_standing(), memory.replica.settings.read()
-    own = standing.roster.devices_of(standing.identity.person)
+    access, settings = memory.replica.read_access(), memory.replica.settings.read()
+    own = access.roster.devices_of(access.identity.person)
     if settings.archive_personal or sum(device.active for device in own) > 1:
         return UNREAD_PART
-    kept = "personal entries" if settings.archive or not standing.alone else "entries"
+    kept = "personal entries" if settings.archive or not access.alone else "entries"
     return f"Your {kept} had no other copy, so those that are not here now are lost. {UNREAD_PART}"
 
 

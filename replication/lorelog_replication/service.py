@@ -24,26 +24,26 @@ def as_service(replica: Replica) -> Iterator[None]:
         with replica.db.write(durable=False):
             publish(replica, [])
             names = (name for name, value in os.environ.items() if value and name.isascii())
-            replica.db.set_fact(_VARIABLES, " ".join(names))
+            replica.db.set_meta(_VARIABLES, " ".join(names))
         yield
 
 
 def publish(replica: Replica, addresses: list[str]) -> None:
     with replica.db.write(durable=False):
-        replica.db.set_fact(_LISTENING, " ".join(addresses))
+        replica.db.set_meta(_LISTENING, " ".join(addresses))
 
 
 def addresses(replica: Replica) -> list[str]:
     """Where the service listens, if there is one and it does."""
     with replica.db.read():
-        listening: str = replica.db.fact(_LISTENING) or ""
+        listening: str = replica.db.get_meta(_LISTENING) or ""
     return listening.split() if replica.home.is_served else []
 
 
 def variables(replica: Replica) -> set[str]:
     """The names of the variables in the service's environment, if there is a service."""
     with replica.db.read():
-        names: str = replica.db.fact(_VARIABLES) or ""
+        names: str = replica.db.get_meta(_VARIABLES) or ""
     return set(names.split()) if replica.home.is_served else set()
 
 

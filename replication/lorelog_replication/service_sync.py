@@ -31,13 +31,13 @@ async def answer_requests(
 
     def unanswered() -> int | None:
         with replica.db.read():
-            asked: int | None = replica.db.fact(_ASKED)
-            return None if asked == replica.db.fact(_ANSWERED) else asked
+            asked: int | None = replica.db.get_meta(_ASKED)
+            return None if asked == replica.db.get_meta(_ANSWERED) else asked
 
     def answer(number: int, report: SyncReport) -> None:
         with replica.db.write(durable=False):
-            replica.db.set_fact(_ANSWERED, number)
-            replica.db.set_fact(_REPORT, encode(report))
+            replica.db.set_meta(_ANSWERED, number)
+            replica.db.set_meta(_REPORT, encode(report))
 
     while True:
         await written.wait()
@@ -54,18 +54,18 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
     def connected() -> set[str]:
         with replica.db.read():
             devices = (peer.device for peer in replica.peers.all().values() if peer.connected)
-            return {replica.standing().signature_of(device)[1] for device in devices}
+            return {replica.access().display_names(device)[1] for device in devices}
 
     def ask() -> int:
         with replica.db.write():
-            number: int = (replica.db.fact(_ASKED) or 0) + 1
-            replica.db.set_fact(_ASKED, number)
+            number: int = (replica.db.get_meta(_ASKED) or 0) + 1
+            replica.db.set_meta(_ASKED, number)
         return number
 
     def answer_to(number: int) -> SyncReport | None:
         with replica.db.read():
-            if (replica.db.fact(_ANSWERED) or 0) >= number:
-                return decode(replica.db.fact(_REPORT), SyncReport)
+            if (replica.db.get_meta(_ANSWERED) or 0) >= number:
+                return decode(replica.db.get_meta(_REPORT), SyncReport)
         return None if replica.home.is_served else SyncReport([])
 
     results = {peer.device: peer for peer in report.peers}

@@ -19,19 +19,19 @@ from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.stored_run import StoredRun
 from lorelog.engine.roster import resolution
+from lorelog.engine.roster.access import AccessState
 from lorelog.engine.roster.authority import RosterAuthority
-from lorelog.engine.roster.standing import Standing
 from lorelog.engine.store.database import Database
 from lorelog.entries import linking
 from lorelog.entries.projection import Projection
 from lorelog.search.index import SearchIndex
 from lorelog_replication.archive import blob, comparison, heads
-from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.object_layout import blobs_of
 from lorelog_replication.archive.packer import Packer
-from lorelog_replication.archive.shelf import blobs_of
-from lorelog_replication.protocol.bodies import BodyExchange
+from lorelog_replication.archive.state import ArchiveState
+from lorelog_replication.protocol.bodies import BodyReconciler
 from lorelog_replication.protocol.inventory import Inventory
-from lorelog_replication.protocol.supply import Supply
+from lorelog_replication.protocol.sender import Sender
 
 
 def fires(checker, *, from_seed=0):
@@ -99,7 +99,7 @@ def test_a_seed_gives_the_same_run_in_any_process():
 
 
 def test_a_failure_prints_its_seed(monkeypatch, capsys):
-    monkeypatch.setattr(Supply, "next_batch", lambda self: 1 / 0)
+    monkeypatch.setattr(Sender, "next_batch", lambda self: 1 / 0)
     monkeypatch.setattr(sys, "argv", ["simulator", "--first", "41", "--seeds", "1"])
 
     assert main() == 1
@@ -143,7 +143,7 @@ def test_forgotten_text_stays_in_a_file_if_the_write_ahead_log_is_not_emptied(mo
 
 def test_an_echo_does_not_excuse_an_original_that_outlives_its_copy(monkeypatch):
     def echo_alone(*arguments):
-        return [(scope, new) for scope, new in real(*arguments) if new.kind == Kind.ECHO]
+        return [(scope, new) for scope, new in real(*arguments) if new.kind == Kind.FORGET_CASCADED]
 
     real = linking._answer
     monkeypatch.setattr(linking, "_answer", echo_alone)
@@ -167,7 +167,7 @@ def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatc
         if not self.connection.in_transaction:
             self.execute(begin)
         yield
-        delays[self] = 0 if self.fact("erasure pending") else delays[self] - 1
+        delays[self] = 0 if self.get_meta("erasure pending") else delays[self] - 1
         if not delays[self]:
             self.execute("COMMIT")
 
@@ -181,15 +181,15 @@ def test_personal_logs_leak_if_every_member_may_see_every_scope(monkeypatch):
     def visible_to(self, device):
         return tuple(self.scopes.values()) if self.roster.is_active(device) else ()
 
-    monkeypatch.setattr(Standing, "visible_to", visible_to)
+    monkeypatch.setattr(AccessState, "visible_to", visible_to)
 
     assert fires("privacy")
 
 
 def test_a_removed_device_is_still_sent_news_if_sessions_ignore_removals(monkeypatch):
-    real = Standing.visible_to
+    real = AccessState.visible_to
     monkeypatch.setattr(
-        Standing, "visible_to", lambda self, key: real(self, key) or (self.identity.network,)
+        AccessState, "visible_to", lambda self, key: real(self, key) or (self.identity.network,)
     )
 
     assert fires("privacy")
@@ -202,7 +202,7 @@ def test_rosters_differ_if_concurrent_acts_are_taken_in_order_of_arrival(monkeyp
 
 
 def test_writes_after_a_removal_show_if_cuts_are_ignored(monkeypatch):
-    monkeypatch.setattr(RosterAuthority, "_within_cuts", lambda self, standing, header: True)
+    monkeypatch.setattr(RosterAuthority, "_within_cutoffs", lambda self, access, header: True)
 
     assert fires("roster", from_seed=26)
 
@@ -214,31 +214,31 @@ def test_a_converged_network_keeps_talking_if_senders_ignore_what_a_peer_holds(m
         self.sent_once.add(log)
         return [run.encode() for run in self._runs.after(log.id)]
 
-    real = Supply._take
-    monkeypatch.setattr(Supply, "_take", take)
+    real = Sender._take
+    monkeypatch.setattr(Sender, "_take", take)
 
     assert fires("quiet")
 
 
 def test_an_honest_peer_is_accused_if_runs_are_sent_out_of_order(monkeypatch):
-    real = Supply._take
-    monkeypatch.setattr(Supply, "_take", lambda *arguments: real(*arguments)[::-1])
+    real = Sender._take
+    monkeypatch.setattr(Sender, "_take", lambda *arguments: real(*arguments)[::-1])
 
     assert fires("conduct")
 
 
 def test_a_service_spins_if_a_timer_is_never_cleared(monkeypatch):
-    monkeypatch.setattr(BodyExchange, "tick", lambda self, now: None)
+    monkeypatch.setattr(BodyReconciler, "tick", lambda self, now: None)
 
     assert fires("conduct")
 
 
 def test_a_restore_fails_if_the_old_head_is_deleted_at_once(monkeypatch, with_archive):
-    def publish(self, circle, **options):
-        old = self._own(circle.scope)
-        real(self, circle, **options)
-        if self._own(circle.scope) != old:
-            self._shelf.discard(seen.name for seen in old)
+    def publish(self, group, **options):
+        old = self._own(group.scope)
+        real(self, group, **options)
+        if self._own(group.scope) != old:
+            self._layout.discard(seen.name for seen in old)
 
     real = heads.Heads.publish
     monkeypatch.setattr(heads, "_KEY_COPIES", 10**6)
@@ -248,8 +248,8 @@ def test_a_restore_fails_if_the_old_head_is_deleted_at_once(monkeypatch, with_ar
 
 
 def test_a_restore_fails_if_compacted_blobs_are_deleted_at_once(monkeypatch, with_archive):
-    monkeypatch.setattr(Books, "ages", lambda self, prefix, names: dict.fromkeys(names, 1))
-    monkeypatch.setattr(heads.Heads, "delete_outdated", lambda self, circle: None)
+    monkeypatch.setattr(ArchiveState, "ages", lambda self, prefix, names: dict.fromkeys(names, 1))
+    monkeypatch.setattr(heads.Heads, "delete_outdated", lambda self, group: None)
 
     assert fires("restoring")
 
@@ -258,18 +258,18 @@ def test_a_restore_fails_if_compacted_blobs_are_deleted_at_once(monkeypatch, wit
 def with_unverified_rewrites(monkeypatch, with_archive, with_flips):
     """A successor is made from the rows of the log, and nothing checks it."""
 
-    def rewrite_erased(self, circle):
-        appraised = comparison.appraise(self._replica, self._books, circle.scope)
+    def rewrite_erased(self, group):
+        appraised = comparison.appraise(self._replica, self._state, group.scope)
         if doomed := [found.blob.name for found in appraised if found.has_forgotten]:
-            table, secret = self._replica.runs, self._heads.secret_for(circle)
+            table, secret = self._replica.runs, self._heads.secret_for(group)
             with self._replica.db.read():
-                logs = [table.number_of(log.id) for log in table.tips_in(circle.scope)]
+                logs = [table.number_of(log.id) for log in table.tips_in(group.scope)]
                 runs = [Run(*row[:6]) for log in logs for row in table.unchecked(log)]
-            name = self._shelf.put(blobs_of(circle.scope), data := blob.pack(secret, runs))
-            self._shelf.discard(doomed)
-            with self._books.db.write():
-                self._books.catalog.add(name, circle.scope, len(data), runs)
-                self._books.catalog.remove(doomed)
+            name = self._layout.put(blobs_of(group.scope), data := blob.pack(secret, runs))
+            self._layout.discard(doomed)
+            with self._state.db.write():
+                self._state.catalog.add(name, group.scope, len(data), runs)
+                self._state.catalog.remove(doomed)
 
     monkeypatch.setattr(Packer, "_rewrite_erased", rewrite_erased)
     monkeypatch.setitem(scenario._FLIP_WEIGHTS, archiving.forget_beside_a_flip, 30)
@@ -286,14 +286,14 @@ def test_a_restore_fails_if_a_blob_is_replaced_unverified(monkeypatch, with_unve
 
 
 def test_forgotten_text_stays_in_the_archive_if_no_blob_is_rewritten(monkeypatch, with_archive):
-    monkeypatch.setattr(Packer, "_rewrite_erased", lambda self, circle: None)
+    monkeypatch.setattr(Packer, "_rewrite_erased", lambda self, group: None)
 
     assert fires("archived")
 
 
 def test_the_archive_falls_short_if_nobody_flushes_for_teammates(monkeypatch, with_archive):
-    def flush(self, circles, only_own, most_small):
-        real(self, circles, only_own=True, most_small=most_small)
+    def flush(self, groups, only_own, most_small):
+        real(self, groups, only_own=True, most_small=most_small)
 
     real = Packer.flush
     monkeypatch.setattr(Packer, "flush", flush)

@@ -14,8 +14,8 @@ from bench.spread.cases import CONDITIONS, Case, Conditions, cases
 from bench.spread.command import command
 from bench.spread.simulation import simulate
 from lorelog import limits
-from lorelog_replication.protocol.exchange import Exchange
-from lorelog_replication.protocol.supply import Supply
+from lorelog_replication.protocol.reconciler import Reconciler
+from lorelog_replication.protocol.sender import Sender
 
 LATENCY = CONDITIONS[0]
 STORM = Conditions("storm", loss=0.1, churn_per_second=0.2)
@@ -38,20 +38,20 @@ def test_a_seed_gives_the_same_outcome_with_and_without_the_shortcuts():
 
 
 def test_the_duplicates_counted_are_those_that_the_nodes_saw(monkeypatch):
-    exchanges, begin = [], Exchange.__init__
-    monkeypatch.setattr(Exchange, "__init__", lambda *a: exchanges.append(a[0]) or begin(*a))
-    monkeypatch.setattr(limits, "FEEDER_GRACE_SECONDS", 0.001)
+    reconcilers, begin = [], Reconciler.__init__
+    monkeypatch.setattr(Reconciler, "__init__", lambda *a: reconcilers.append(a[0]) or begin(*a))
+    monkeypatch.setattr(limits, "EAGER_PEER_GRACE_SECONDS", 0.001)
 
     outcome = simulate(Case(8, STORM, operations=10))
 
-    seen = sum(exchange.duplicates for exchange in exchanges)
+    seen = sum(reconciler.duplicates for reconciler in reconcilers)
     assert seen > 0
     assert outcome.duplicates_per_operation == seen / 10
     assert outcome.duplicates_per_delivery == seen / (10 * 7)
 
 
 def test_a_protocol_that_sends_nothing_fails_the_run(monkeypatch):
-    monkeypatch.setattr(Supply, "next_batch", lambda supply: None)
+    monkeypatch.setattr(Sender, "next_batch", lambda supply: None)
     monkeypatch.setattr(simulation, "_PATIENCE_SECONDS", 2)
 
     with pytest.raises(WrongResultError, match="0 of 4 deliveries"):
@@ -59,10 +59,10 @@ def test_a_protocol_that_sends_nothing_fails_the_run(monkeypatch):
 
 
 def test_loss_holds_up_its_share_of_small_sends_and_most_large_ones():
-    links, chance = Links((0.01,), (0,), loss=0.1), Random(0)
+    links, rng = Links((0.01,), (0,), loss=0.1), Random(0)
 
     def late_share(size_bytes):
-        return mean(links.delay_seconds(0.01, size_bytes, chance) > 0.2 for _ in range(2_000))
+        return mean(links.delay_seconds(0.01, size_bytes, rng) > 0.2 for _ in range(2_000))
 
     assert 0.08 < late_share(100) < 0.12
     assert late_share(60_000) > 0.95

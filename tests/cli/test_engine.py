@@ -67,7 +67,7 @@ def test_an_outage_fails_no_write_and_sync_catches_up(a, relayer):
     assert a.run("engine", "sync")["mirrored"] == 1
 
 
-def test_recall_and_forget_work_while_the_mirrors_books_are_damaged(memory, relayer):
+def test_recall_and_forget_work_while_the_mirrors_state_is_damaged(memory, relayer):
     with Engine(memory) as opened:
         opened.turn_on()
     memory.remember("I like tabs")

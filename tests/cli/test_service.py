@@ -10,7 +10,7 @@ import pytest
 import lorelog_cli
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import SettingsFile
-from lorelog_cli.service import keeper, on_demand
+from lorelog_cli.service import on_demand, watchdog
 from lorelog_cli.service.supervisors import Launchd
 from tests.desktop import Desktop
 from tests.program import eventually
@@ -112,7 +112,7 @@ def test_an_agent_starts_one_service_that_outlives_it_and_undo_stops_it(desktop,
         capture_output=True,
         timeout=120,
     )
-    log = keeper.log_file(home)
+    log = watchdog.log_file(home)
     eventually(lambda: log.exists() and "Serving" in log.read_text())
 
     assert (agent.returncode, agent.stdout, agent.stderr) == (0, b"", b"")
@@ -133,7 +133,7 @@ def test_nothing_is_started_unless_autostart_is_on(home, monkeypatch, settings):
 
 def test_a_stale_process_id_is_not_signalled(home):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
-        keeper.id_file(home).write_text(str(other.pid))
+        watchdog.id_file(home).write_text(str(other.pid))
 
         assert on_demand.stop(home)
         other.communicate(b"\n")
@@ -145,9 +145,9 @@ def test_the_log_stays_short_and_doctor_tells_why_the_service_failed(desktop, ho
     SettingsFile(home.settings).set("autostart", True)
     service = "print(('x' * 999 + '\\n') * 1000, end='', flush=True); exit('no port is free')"
 
-    subprocess.run(keeper.command(home, [sys.executable, "-c", service]), timeout=120)
+    subprocess.run(watchdog.command(home, [sys.executable, "-c", service]), timeout=120)
 
-    assert keeper.log_file(home).stat().st_size <= keeper.MAX_LOG_BYTES
+    assert watchdog.log_file(home).stat().st_size <= watchdog.MAX_LOG_BYTES
     assert "no port is free" in desktop.refusal("doctor")
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lorelog.engine.store.home import Home
 from lorelog_cli.setup.agents import known_agents
 from lorelog_cli.setup.installation import Installation
-from lorelog_cli.setup.jsonc import Document
+from lorelog_cli.setup.jsonc import JsoncDocument
 
 
 def contents(scripts="/opt/bin", home="/srv/memory"):
@@ -91,7 +91,7 @@ THEIRS = {
 
 @given(untidy(THEIRS))
 def test_json_in_any_layout_gains_only_ours_and_comes_back(original):
-    settings = Document(there_and_back(GEMINI, original)).get(())
+    settings = JsoncDocument(there_and_back(GEMINI, original)).get(())
 
     assert list(settings["mcpServers"]) == ["other", "lorelog"]
     assert settings["note"] == THEIRS["note"]
@@ -100,7 +100,7 @@ def test_json_in_any_layout_gains_only_ours_and_comes_back(original):
 
 @given(untidy({"a": 1, "b": 2, "c": 3}), st.sampled_from("abc"))
 def test_removing_any_member_keeps_the_others(text, key):
-    document = Document(text)
+    document = JsoncDocument(text)
 
     document.remove((key,))
 

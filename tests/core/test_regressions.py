@@ -27,7 +27,7 @@ def decide(memory, kind, *, accept):
 def receive_newest_team_run(memory, sender):
     """As in the middle of a sync, before the views have caught up."""
     with sender.replica.db.read():
-        *_, log = sender.replica.runs.tips_in(sender.replica.standing().scopes["team"])
+        *_, log = sender.replica.runs.tips_in(sender.replica.access().scopes["team"])
         *_, run = sender.replica.runs.after(log.id)
     with memory.replica.db.write():
         memory.replica.receive(run)
@@ -185,15 +185,17 @@ def test_what_waits_for_a_review_leaves_out_what_a_shared_copys_forget_has_settl
     assert a1.network.reviews.pending() == []
 
 
-def test_a_whole_id_finds_its_entry_while_it_and_a_twin_wait_for_their_shared_copy(homes):
+def test_a_whole_id_finds_its_entry_while_it_and_a_duplicate_wait_for_their_shared_copy(homes):
     a1, a2 = homes.open("a"), homes.open("a2", policy=Refusing("wombat"))
     join(a2, a1, device=True)
-    twins = [a2.remember("a wombat"), a2.remember("a wombat")]
+    duplicates = [a2.remember("a wombat"), a2.remember("a wombat")]
     sync(a1, a2)
-    a1.share(twins[0].id)
+    a1.share(duplicates[0].id)
     sync(a1, a2)
 
-    assert [a2.get(twin.id).id for twin in twins] == [twin.id for twin in twins]
+    assert [a2.get(duplicate.id).id for duplicate in duplicates] == [
+        duplicate.id for duplicate in duplicates
+    ]
 
 
 def test_damaged_text_in_the_table_gets_one_line_and_is_rebuilt(memory):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import Archive, restore
 from tests.builders import sync, texts
 from tests.first_release.write import contents, storage_in
@@ -51,8 +51,8 @@ def test_its_views_file_keys_and_tokens_still_work(stored):
     sync(a, workspace)
 
     assert ("I prefer commas" in texts(a), "Written later" in texts(workspace)) == (True, True)
-    with Hosted(workspace) as hosted:
-        assert [token.name for token in hosted.tokens.all()] == ["bot"]
+    with WorkspaceHost(workspace) as workspace_host:
+        assert [token.name for token in workspace_host.tokens.all()] == ["bot"]
 
 
 def test_the_archive_verifies_and_restores_with_its_vectors(stored, homes):

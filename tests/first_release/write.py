@@ -47,7 +47,7 @@ def contents(memory):
 def write(folder):
     with closing(Homes(folder)) as homes, closing(Office(homes, "a", "b", "c")) as office:
         a, b, _ = office.people
-        office.enlist(a, upload="full")
+        office.add_member(a, upload="full")
         _fill(office, a, b)
         embedding = homes.open("a", embedder="local")
         with Archive.open(embedding, storage_in(folder), include_me=True) as archive:

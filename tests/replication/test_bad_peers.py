@@ -34,7 +34,7 @@ class Scene:
 
     def run(self, *, scope="team", signer=None, after=None):
         with self.a.replica.db.read():
-            scope = self.a.replica.standing().scopes[scope]
+            scope = self.a.replica.access().scopes[scope]
         with (replica := (signer or self.b).replica).db.read():
             key = replica.membership.key
         columns = Columns(bytes([Kind.ENTRY]), [b""], [b"sixteen of salt, then a body"], [b""])
@@ -220,7 +220,7 @@ def test_a_peer_that_never_reads_costs_bounded_memory_and_holds_nobody_up(scene)
     noise = bytes(range(128, 256)) * 2  # which no secret rule takes for text
     bulk = [NewOperation(unknown_kind, os.urandom(100_000).translate(noise)) for _ in range(320)]
     with a.db.write():
-        first, *_ = a.append(team := a.standing().scopes["team"], bulk)
+        first, *_ = a.append(team := a.access().scopes["team"], bulk)
     sync(scene.a, c)
     with online(c), Rogue(scene.address, scene.b) as rogue, Peak() as peak:
         point(c, scene.a, scene.address)
@@ -237,12 +237,12 @@ def test_a_peer_that_never_reads_costs_bounded_memory_and_holds_nobody_up(scene)
 
 
 def test_a_peer_that_announces_what_it_never_sends_holds_nobody_up(scene, monkeypatch):
-    monkeypatch.setattr(limits, "FEEDER_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(limits, "EAGER_PEER_PATIENCE_SECONDS", 0.2)
     monkeypatch.setattr(limits, "SILENCE_SECONDS", 3600.0)
     replica = scene.c.replica
     scene.c.remember("from c", scope="team")
     with replica.db.read():
-        (log,) = replica.runs.tips_in(replica.standing().scopes["team"])
+        (log,) = replica.runs.tips_in(replica.access().scopes["team"])
     with scene.member() as rogue:
         rogue.say(Have(log.scope, [(log.device, log.stream, [(99, bytes(32))])], complete=True))
         assert rogue.until(Want).log == log.id
@@ -262,7 +262,7 @@ def test_announcing_without_end_ends_the_connection(scene, monkeypatch):
 
 def test_a_sync_gives_up_on_a_peer_that_stops_sending(scene, monkeypatch):
     monkeypatch.setattr(limits, "SYNC_STALL_SECONDS", 0.3)
-    monkeypatch.setattr("lorelog_replication.protocol.supply.Supply.next_batch", lambda _: None)
+    monkeypatch.setattr("lorelog_replication.protocol.sender.Sender.next_batch", lambda _: None)
     scene.a.remember("never sent", scope="team")
     with pytest.raises(SyncError, match="stopped sending"):
         sync_once(scene.c, scene.address)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from lorelog import LorelogError, NotAllowedError, SyncError, limits
 from lorelog.base import times
 from lorelog_replication import Archive
-from lorelog_replication.protocol import door
-from lorelog_replication.protocol.messages import Peek, Redeem
+from lorelog_replication.protocol import handshake
+from lorelog_replication.protocol.messages import InviteQuery, Redeem
 from tests.builders import device_of, files_holding, join, sync, texts
 from tests.replication.transport.nodes import join_once, passive, point, sync_once
 
@@ -47,13 +47,13 @@ def yes(name):
 
 def answering(monkeypatch, change):
     """Pass the inviter's answer to each application through `change`."""
-    answer = door.answer
+    answer = handshake.answer
 
-    def changed(replica, request, desk=None):
-        given = answer(replica, request, desk)
+    def changed(replica, request, handler=None):
+        given = answer(replica, request, handler)
         return change(given) if isinstance(request, Redeem) else given
 
-    monkeypatch.setattr(door, "answer", changed)
+    monkeypatch.setattr(handshake, "answer", changed)
 
 
 def hang_up(answer):
@@ -71,20 +71,20 @@ def test_with_a_recovery_key_that_is_not_a_members(homes, old_team):
 @pytest.mark.parametrize("device", [False, True])
 @pytest.mark.parametrize("fate", ["been used", "expired"])
 def test_with_a_code_that_goes_bad_after_the_offer(homes, old_team, monkeypatch, fate, device):
-    (a, b), passed_us, answer = old_team, 0, door.answer
+    (a, b), passed_us, answer = old_team, 0, handshake.answer
     c = homes.open("c", clock=lambda: times.now_us() + passed_us)
 
-    def overtaken(replica, request, desk=None):
+    def overtaken(replica, request, handler=None):
         nonlocal passed_us
-        offer = answer(replica, request, desk)
-        if isinstance(request, Peek) and fate == "expired":
+        offer = answer(replica, request, handler)
+        if isinstance(request, InviteQuery) and fate == "expired":
             passed_us = 2 * limits.INVITE_LIFETIME_SECONDS * 10**6
-        elif isinstance(request, Peek):
-            application = door.apply(homes.open("d").replica, offer, None, yes)
+        elif isinstance(request, InviteQuery):
+            application = handshake.apply(homes.open("d").replica, offer, None, yes)
             answer(replica, Redeem(request.secret, application))
         return offer
 
-    monkeypatch.setattr(door, "answer", overtaken)
+    monkeypatch.setattr(handshake, "answer", overtaken)
     with passive(c) as inviter, unchanged(a, b), pytest.raises(SyncError, match=fate):
         join_once(b, inviter.invite(device=device), confirm=yes)
 

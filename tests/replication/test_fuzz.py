@@ -16,13 +16,13 @@ from lorelog.base.encoding import encode
 from lorelog.engine.log.difference import runs_beyond
 from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.engine.log.run import Run
-from lorelog.engine.roster import acts
+from lorelog.engine.roster import events
 from lorelog.entries.content import Content, Edit, Link, read_body
 from lorelog.errors import InvalidOperationError
 from lorelog_replication.invites import Code, Invites
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.frames import FrameReader, ProtocolError
-from lorelog_replication.protocol.messages import Bye, Offer, Peek, Redeem
+from lorelog_replication.protocol.messages import Bye, InviteQuery, Offer, Redeem
 from lorelog_replication.protocol.swarm import Swarm
 from tests.builders import Conversation, device_of, sync, texts
 
@@ -38,29 +38,29 @@ VALUES = st.recursive(
 NOISE = st.binary() | VALUES.map(msgpack.packb)
 
 
-def damaged(chance, data):
+def damaged(rng, data):
     """With a few bytes changed, added or cut."""
-    start = chance.randrange(len(data))
-    while (result := data[:start] + chance.randbytes(chance.choice((0, 1, 1, 4)))
-           + data[start + chance.choice((0, 1, 1, 4, len(data))) :]) == data:  # fmt: skip
+    start = rng.randrange(len(data))
+    while (result := data[:start] + rng.randbytes(rng.choice((0, 1, 1, 4)))
+           + data[start + rng.choice((0, 1, 1, 4, len(data))) :]) == data:  # fmt: skip
         pass
     return result
 
 
-def twisted(chance, value):
+def twisted(rng, value):
     """With one part replaced, dropped or doubled."""
-    if not (isinstance(value, list) and value) or chance.random() < 0.05:
-        return chance.choice(ODD_VALUES)
-    at = chance.randrange(len(value))
-    part = chance.choice(([], [value[at]] * 2, *[[twisted(chance, value[at])]] * 6))
+    if not (isinstance(value, list) and value) or rng.random() < 0.05:
+        return rng.choice(ODD_VALUES)
+    at = rng.randrange(len(value))
+    part = rng.choice(([], [value[at]] * 2, *[[twisted(rng, value[at])]] * 6))
     return [*value[:at], *part, *value[at + 1 :]]
 
 
 def mutants(samples, count, seed=0):
-    chance = Random(seed)
+    rng = Random(seed)
     for _ in range(count // 2):
-        yield damaged(chance, sample := chance.choice(samples))
-        yield msgpack.packb(twisted(chance, msgpack.unpackb(sample)))
+        yield damaged(rng, sample := rng.choice(samples))
+        yield msgpack.packb(twisted(rng, msgpack.unpackb(sample)))
 
 
 def framed(data, compressed=False):
@@ -76,7 +76,7 @@ def read_frames(data):
 def runs_of(memory):
     replica = memory.replica
     with replica.db.read():
-        logs = [log for s in replica.standing().scopes.values() for log in replica.runs.tips_in(s)]
+        logs = [log for s in replica.access().scopes.values() for log in replica.runs.tips_in(s)]
         return [run for log in logs for run in runs_beyond(replica.runs, log.id, (), 2**30)]
 
 
@@ -107,7 +107,7 @@ def test_noise_gives_only_the_documented_errors(data):
             read_frames(stream)
     with pytest.raises(InvalidOperationError):
         Run.decode(b"\1" + bytes(80) + (1).to_bytes(8) + bytes(96) + data)
-    assert acts.read(bytes(32), bytes(32), bytes(32), data).id == bytes(32)
+    assert events.read(bytes(32), bytes(32), bytes(32), data).id == bytes(32)
     for shape in (Content, Edit, Link):
         assert isinstance(read_body(data, shape), shape | None)
 
@@ -121,9 +121,9 @@ def test_any_text_is_an_address_or_a_code_or_is_refused(text):
 
 
 def test_damaged_frames_give_only_protocol_errors(team):
-    streams, chance, refused = Conversation(*team).run().said, Random(0), 0
+    streams, rng, refused = Conversation(*team).run().said, Random(0), 0
     messages = [encode(message) for stream in streams for message in read_frames(stream)]
-    inputs = [damaged(chance, chance.choice(streams)) for _ in range(1500)]
+    inputs = [damaged(rng, rng.choice(streams)) for _ in range(1500)]
     for data in (*inputs, *map(framed, mutants(messages, 3000))):
         try:
             read_frames(data)
@@ -133,12 +133,12 @@ def test_damaged_frames_give_only_protocol_errors(team):
 
 
 def test_no_damage_to_a_run_gives_other_operations(team):
-    chance, runs = Random(0), runs_of(team[0])
+    rng, runs = Random(0), runs_of(team[0])
     for _ in range(2000):
-        run = chance.choice(runs)
+        run = rng.choice(runs)
         data = run.encode()
-        twist = msgpack.packb(twisted(chance, msgpack.unpackb(run.packed)))
-        for mutant in (damaged(chance, data), data.removesuffix(run.packed) + twist):
+        twist = msgpack.packb(twisted(rng, msgpack.unpackb(run.packed)))
+        for mutant in (damaged(rng, data), data.removesuffix(run.packed) + twist):
             with suppress(InvalidOperationError):
                 assert Run.decode(mutant).ids == run.ids
 
@@ -146,10 +146,10 @@ def test_no_damage_to_a_run_gives_other_operations(team):
 def test_a_damaged_conversation_ends_only_its_session(team):
     a, b = team
     said = read_frames(Conversation(a, b).run().finish().said[0])
-    messages, chance, failed = [encode(message) for message in said], Random(0), 0
+    messages, rng, failed = [encode(message) for message in said], Random(0), 0
     for seed in range(300):
-        at, swarm = chance.randrange(len(messages)), Swarm(b.replica, chance)
-        mutant = chance.choice(list(mutants([messages[at]], 2, seed)))
+        at, swarm = rng.randrange(len(messages)), Swarm(b.replica, rng)
+        mutant = rng.choice(list(mutants([messages[at]], 2, seed)))
         session = swarm.open(device_of(a), 0.0)
         for data in (*messages[:at], mutant, *messages[at + 1 :]):
             session.feed(framed(data), 0.0)
@@ -160,17 +160,19 @@ def test_a_damaged_conversation_ends_only_its_session(team):
     assert (b.verify(), texts(b)) == ([], texts(a, scope="team"))
 
 
-def test_a_damaged_request_at_the_door_admits_nobody_else(homes):
+def test_a_damaged_request_in_the_handshake_admits_nobody_else(homes):
     a, b = homes.open("a"), homes.open("b")
     with a.replica.db.write():
         secret = Invites(a.replica).issue("person")
-    offer = door.answer(a.replica, peek := Peek(secret, device_of(b)))
-    redeem = Redeem(secret, door.apply(b.replica, offer, None, None))
-    requests = [encode(r) for r in (peek, redeem, redeem, door.introduction(a.replica))]
+    offer = handshake.answer(a.replica, query_invite := InviteQuery(secret, device_of(b)))
+    redeem = Redeem(secret, handshake.apply(b.replica, offer, None, None))
+    requests = [
+        encode(r) for r in (query_invite, redeem, redeem, handshake.introduction(a.replica))
+    ]
     answers = set()
     for data in mutants(requests, 1000):
         with suppress(ProtocolError):
-            answers.add(type(door.answer(a.replica, *read_frames(framed(data)))))
+            answers.add(type(handshake.answer(a.replica, *read_frames(framed(data)))))
     assert {Bye, Offer} <= answers
     devices = {device.id for member in a.network.members() for device in member.devices}
     assert devices <= {device_of(a).hex(), device_of(b).hex()}
@@ -179,8 +181,8 @@ def test_a_damaged_request_at_the_door_admits_nobody_else(homes):
 def test_a_members_malformed_roster_acts_break_no_home(team):
     a, b = team
     samples, network = payloads(a, Kind.GOVERN), bytes.fromhex(a.status().network)
-    read = [(acts.read(network, b"", b"", data), data) for data in mutants(samples, 1500) if data]
-    plausible = [data for signed, data in read if signed.act][:40]
+    read = [(events.read(network, b"", b"", data), data) for data in mutants(samples, 1500) if data]
+    plausible = [data for signed, data in read if signed.event][:40]
     with b.replica.db.write():
         signed = [*plausible, *(data for _, data in read[:20])]
         b.replica.append(network, [NewOperation(Kind.GOVERN, data) for data in signed])
@@ -200,7 +202,7 @@ def test_a_members_malformed_bodies_break_no_home(team):
     operations += [NewOperation(Kind.EDIT, data, target) for data in mutants(edits, 200)]
     links = [NewOperation(Kind.LINK, data) for data in mutants(payloads(a, Kind.LINK), 200)]
     with a.replica.db.write():
-        scopes = a.replica.standing().scopes
+        scopes = a.replica.access().scopes
         a.replica.append(scopes["team"], operations + links)
         a.replica.append(scopes["me"], links)
     assert sync(a, b).errors == []

@@ -9,7 +9,7 @@ from lorelog.base.encoding import encode
 from lorelog.engine.roster.receipt import Receipt
 from lorelog_cli.display import network as display
 from lorelog_replication.protocol.messages import Hello
-from lorelog_replication.protocol.receipt_book import ReceiptExchange
+from lorelog_replication.protocol.receipt_store import ReceiptReconciler
 from tests.archives import Archives, Watched, scope_id
 from tests.builders import Conversation, device_of, files_holding, join, sync, sync_all
 from tests.program import eventually
@@ -113,7 +113,7 @@ def test_a_device_that_sends_no_receipts_is_said_to_be_not_known(homes, monkeypa
     write_and_forget(a)
     sync(a, hub)
     with monkeypatch.context() as patch:
-        patch.setattr(ReceiptExchange, "news", lambda self, now: ())
+        patch.setattr(ReceiptReconciler, "news", lambda self, now: ())
         sync(b, hub)
     sync(a, hub)
 

@@ -2,7 +2,7 @@ import pytest
 
 from lorelog import SyncError
 from lorelog.base.times import now_us
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.requests import ListTokens, SetRole
 from lorelog_replication import Node
 from tests.builders import texts
@@ -24,14 +24,14 @@ async def test_a_member_is_added_logs_in_and_uploads_over_real_connections(homes
         w.remember("extracted", scope="workspace")
         await member.join(await admin.invite())
 
-        with Hosted(w) as hosted:
-            async with Node.open(w, gossip=False, hosted=hosted) as server:
+        with WorkspaceHost(w) as workspace_host:
+            async with Node.open(w, gossip=False, workspace_host=workspace_host) as server:
                 await server.sync()
                 await admin.workspace.call(SetRole(person_of(b), "member"), object)
                 await member.workspace.login()
                 assert texts(b) == ["extracted"]
 
-                member.workspace.membership.sending.set_mode("full")
+                member.workspace.membership.uploads.set_mode("full")
                 session_with_a_lesson(b.home, "s1")
                 await member.sync()
                 assert [draft.source for draft in b.drafts.pending()] == ["workspace"]

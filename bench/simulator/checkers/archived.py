@@ -9,16 +9,16 @@ from bench.simulator.history import Item, family_in
 from bench.simulator.storage import View
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import restore
 
 
 def check(team: Team, auditor: Auditor) -> None:
     names = auditor.server.objects.keys()
     for computer in filter(team.archives_as_member, team.computers):
-        standing, operations = computer.standing, stored.operations(computer)
-        person = standing.identity.person
-        scopes = {s for name, s in standing.scopes.items() if name != ME or computer.includes_me}
+        access, operations = computer.access, stored.operations(computer)
+        person = access.identity.person
+        scopes = {s for name, s in access.scopes.items() if name != ME or computer.includes_me}
         held = stored.items([op for op in operations if op.header.log.scope in scopes])
         if lacking := team.history.owed(held) - auditor.objects.restorable(names, person):
             raise ViolationError("archived", f"{computer} has not archived {min(lacking)}")
@@ -26,7 +26,7 @@ def check(team: Team, auditor: Auditor) -> None:
         with computer.replica.db.read():
             readable = auditor.objects.readable(names, computer.replica.membership.key)
         for name, blob in sorted(readable.items()):
-            for run, _ in blob.runs if blob.scope in standing.scopes.values() else ():
+            for run, _ in blob.runs if blob.scope in access.scopes.values() else ():
                 for index in range(len(run)):
                     if run.payload(index) and stored.is_among(run.header(index), erased):
                         text = Item(run.ref(index), family_in(run.payload(index)))
@@ -38,8 +38,8 @@ def check(team: Team, auditor: Auditor) -> None:
 def check_restore(team: Team, auditor: Auditor) -> None:
     if not (members := list(filter(team.archives_as_member, team.computers))):
         return
-    member = team.chance.choice(members)
-    person, server = member.standing.identity.person, auditor.server
+    member = team.rng.choice(members)
+    person, server = member.access.identity.person, auditor.server
     expected = team.history.owed(auditor.objects.restorable(server.objects, person))
     fresh = team.add(member.name[0])
     try:

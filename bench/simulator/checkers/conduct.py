@@ -1,7 +1,7 @@
 """No honest peer is accused of breaking the protocol, and no service spins."""
 
 from bench.simulator.world import ViolationError
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
 
 _MAX_IDLE_STEPS = 200  # a backlog of frames takes one for each batch
 
@@ -16,7 +16,7 @@ _HONEST_ERRORS = (
 _OF_DAMAGE = ("run `lorelog repair`", "it said: it cannot store anything now")
 
 
-def check_ending(name: str, peer: str, session: Session, *, has_damage: bool) -> None:
+def check_ending(name: str, peer: str, session: SyncSession, *, has_damage: bool) -> None:
     """`has_damage` is whether a bit has been flipped on either side."""
     error = session.ending and session.ending.error
     if error and not (

@@ -8,7 +8,7 @@ from bench.simulator.computer import Computer
 from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
 from lorelog.engine.log.difference import digest
-from lorelog.engine.roster.standing import ME, Standing
+from lorelog.engine.roster.access import ME, AccessState
 from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
 
@@ -16,7 +16,7 @@ from lorelog.entries.table import Row
 @dataclass(frozen=True)
 class _Copy:
     computer: Computer
-    standing: Standing
+    access: AccessState
     digests: dict[bytes, bytes]  # by scope
     entries: dict[bytes, set[Row]]  # by scope, without the numbers that are local to a home
 
@@ -30,7 +30,7 @@ def difference(team: Team) -> str | None:
 
 
 def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
-    ours, theirs = one.standing, other.standing
+    ours, theirs = one.access, other.access
     accepts = (
         ours.roster.is_active(theirs.identity.device),
         theirs.roster.is_active(ours.identity.device),
@@ -66,17 +66,17 @@ def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
 def _copy_of(computer: Computer) -> _Copy:
     replica = computer.replica
     with replica.db.read():
-        turn = replica.runs.turn()
+        change_seq = replica.runs.change_seq()
     with store_of(replica).reading():
-        if replica.runs.turn() != turn:
+        if replica.runs.change_seq() != change_seq:
             computer.wake()  # Updating the views has forgotten the other end of a shared entry.
-        standing = replica.standing()
-        logs = {scope: replica.runs.tips_in(scope) for scope in standing.scopes.values()}
+        access = replica.access()
+        logs = {scope: replica.runs.tips_in(scope) for scope in access.scopes.values()}
         rows = [Row._make(row) for row in store_of(replica).entries.columns_after(0, *Row._fields)]
         numbers = {s: {replica.runs.number_of(log.id) for log in logs[s]} for s in logs}
     return _Copy(
         computer,
-        standing,
+        access,
         {scope: digest(tips.values()) for scope, tips in logs.items()},
         {s: {r._replace(number=0, log=0) for r in rows if r.log in numbers[s]} for s in logs},
     )

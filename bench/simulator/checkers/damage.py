@@ -52,10 +52,10 @@ def not_back(team: "Team", *, from_archive: bool = False) -> str | None:
 
 
 def _on_peers(team: "Team", computer: Computer) -> Iterator[tuple[str, set[Item]]]:
-    ours = computer.standing
+    ours = computer.access
     for other in team.computers:
         if not all(team.knows_its_removal(one) for one in (computer, other)):
-            theirs = other.standing
+            theirs = other.access
             scopes = set(ours.visible_to(other.device)) & set(theirs.visible_to(computer.device))
             operations = [op for op in stored.operations(other) if op.header.log.scope in scopes]
             yield other.name, stored.items(operations)
@@ -65,5 +65,5 @@ def _in_archive(team: "Team", computer: Computer) -> Iterator[tuple[str, set[Ite
     if team.auditor and team.archives_as_member(computer):
         with computer.replica.db.read():
             key = computer.replica.membership.key
-        names, person = team.auditor.server.objects, computer.standing.identity.person
+        names, person = team.auditor.server.objects, computer.access.identity.person
         yield "the archive", team.auditor.objects.restorable(names, person, key)

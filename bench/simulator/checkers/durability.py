@@ -17,7 +17,7 @@ def check(history: History, computer: Computer) -> None:
     forgotten = {h.target.id for h in headers if h.target and h.kind == Kind.FORGET}
     families = set(map(family_of, stored.shown(computer).values()))
     # What a removed device wrote is kept, but shows only once a review accepts it.
-    families |= words_in(b" ".join(op.payload for op in operations if not op.counts))
+    families |= words_in(b" ".join(op.payload for op in operations if not op.is_authorized))
     # The `damage` checker sees to it that these come back, if another copy has them.
     at_risk = {h: payload for h, payload in history.damaged.items() if h.ref in computer.at_risk}
     excused = history.doomed | {family_in(payload) for payload in at_risk.values()}

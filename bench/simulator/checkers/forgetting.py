@@ -16,7 +16,7 @@ from lorelog.entries.content import Link, read_body
 
 def note_share(history: History, computer: Computer, entry: Entry, before: list[Stored]) -> None:
     """Record a share that has just been acknowledged. `before` is what the home held until then."""
-    identity, old = computer.standing.identity, {op.header.ref for op in before}
+    identity, old = computer.access.identity, {op.header.ref for op in before}
     seen = frozenset(words_in(b" ".join(op.payload for op in before)))
     shares = {
         op.header.ref.id: Share(
@@ -52,7 +52,7 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
     """The ids of the entries that must be gone from a home which holds these operations."""
 
     def stands(op: Stored) -> bool:
-        return op.counts or not history.may_be_out(op.header.log.device)
+        return op.is_authorized or not history.may_be_out(op.header.log.device)
 
     forgets = _forgets(operations)
     erased = {id for op, id in forgets if stands(op)}
@@ -62,7 +62,7 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
     rejected = {op.header.ref.id for op in operations if not stands(op)} & history.rejected
     for op in operations:
         share = history.shares.get(op.header.ref.id)
-        if not (share and stands(op) and share.scope in computer.standing.entry_scopes):
+        if not (share and stands(op) and share.scope in computer.access.entry_scopes):
             continue
         if history.is_edited_apart(share) or (history.may_unlink(share) and not op.payload):
             continue

@@ -11,7 +11,7 @@ from bench.simulator.world import ViolationError, World
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import ID_BYTES
 from lorelog.engine.log.run import Run, id_at
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog_replication.protocol.frames import FrameReader
 from lorelog_replication.protocol.messages import Bye, Message, Runs
 
@@ -25,7 +25,7 @@ class Wiretap:
 
     def meet(self, *computers: Computer) -> None:
         """Whose a device is, is taken from its own home and not from the sender's roster."""
-        for identity in (computer.standing.identity for computer in computers):
+        for identity in (computer.access.identity for computer in computers):
             self._history.owners.setdefault(identity.device, set()).add(identity.person)
 
     def on_wire(self, sender: Computer, receiver: Computer, device: bytes, data: bytes) -> None:
@@ -39,16 +39,16 @@ class Wiretap:
         self._world.tally["frames of operations"] += sum(isinstance(m, Runs) for m in messages)
         if self._world.trace:
             self._world.tell(f"    {sender} > {receiver}: {', '.join(map(_brief, messages))}")
-        is_member = sender.swarm.holdings.standing.roster.is_active(device)
+        is_member = sender.swarm.holdings.access.roster.is_active(device)
         if not is_member and (told := [m for m in messages if not isinstance(m, Bye)]):
             raise ViolationError(
                 "privacy", f"{sender} sent {_brief(told[0])} to removed {receiver}"
             )
-        person = sender.swarm.holdings.standing.identity.person
+        person = sender.swarm.holdings.access.identity.person
         if person not in self._history.owners.get(device, ()):
             self._search(sender, receiver, encode(messages))
 
-    def at_door(self, sender: Computer, receiver: Computer, message: Message) -> None:
+    def in_handshake(self, sender: Computer, receiver: Computer, message: Message) -> None:
         self._search(sender, receiver, encode(message))
 
     def _search(self, sender: Computer, receiver: Computer, plain: bytes) -> None:
@@ -60,7 +60,7 @@ class Wiretap:
     def _marks_of(self, computer: Computer) -> list[bytes]:
         """The ids of its personal scope, and of the logs, streams and operations in that."""
         holdings, db = computer.swarm.holdings, computer.replica.db
-        scope = holdings.standing.scopes[ME]
+        scope = holdings.access.scopes[ME]
         logs = holdings.by_scope[scope]
         if self._marks.get(computer, (None,))[0] != (scope, logs):
             with db.read():  # not through the product, which would notice a flipped bit

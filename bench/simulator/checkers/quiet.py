@@ -6,7 +6,7 @@ from lorelog import limits
 
 
 def check(team: Team) -> bool:
-    """False if a stranger brought news to a door meanwhile, so that nothing can be concluded."""
+    """False if a stranger brought news to a handshake meanwhile, so nothing can be concluded."""
     world = team.world
     # What is under way is lost with its connection, so every frame counted is a new one.
     for computer in team.computers:

@@ -41,7 +41,7 @@ class Auditor:
             self._awaited.setdefault(name, set()).update(view.objects.keys() - self.server.arrived)
         elif blob:
             self.server.world.tally["archive: blob deleted after its grace"] += 1
-        roster = next(one for one in self._computers if one.name == view.owner).standing.roster
+        roster = next(one for one in self._computers if one.name == view.owner).access.roster
         for person in self._history.recovery_keys.keys() - {one.person for one in roster.active}:
             self._unowed[person].add(name)
 

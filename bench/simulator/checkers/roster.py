@@ -6,31 +6,31 @@ from bench.simulator.computer import Computer
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
 from lorelog.engine.log.difference import digest
-from lorelog.engine.roster import acts, resolution
-from lorelog.engine.roster.acts import FOUNDING, SignedAct
+from lorelog.engine.roster import events, resolution
+from lorelog.engine.roster.events import FOUNDING, SignedEvent
 from lorelog.engine.roster.roster import Roster
 
-Acts = dict[tuple[bool, bytes], SignedAct]  # by whether it is the founding one, and its id
+Events = dict[tuple[bool, bytes], SignedEvent]  # by whether it is the founding one, and its id
 
 
 def check_agreement(team: Team) -> None:
-    """Computers that hold the same acts got them in different orders."""
+    """Computers that hold the same events got them in different orders."""
     first: dict[bytes, Computer] = {}
     for computer in team.computers:
         with computer.replica.db.read():
-            tips = computer.replica.runs.tips_in(computer.standing.identity.network)
+            tips = computer.replica.runs.tips_in(computer.access.identity.network)
         other = first.setdefault(digest(tips.values()), computer)
-        if other.standing.roster != computer.standing.roster:
+        if other.access.roster != computer.access.roster:
             raise ViolationError("roster", f"{computer} and {other} read the same acts differently")
 
 
 def check(team: Team) -> None:
     for computer in team.computers:
-        roster, held = computer.standing.roster, list(_acts_of(computer).items())
-        team.chance.shuffle(held)
+        roster, held = computer.access.roster, list(_events_of(computer).items())
+        team.rng.shuffle(held)
         if _resolve(roster.network, held) != roster:
             raise ViolationError("roster", f"{computer}'s acts give another roster when shuffled")
-        _check_cuts(team, computer, roster)
+        _check_cutoffs(team, computer, roster)
 
 
 def belong_together(one: Computer, other: Computer) -> bool:
@@ -38,8 +38,8 @@ def belong_together(one: Computer, other: Computer) -> bool:
 
     A removed device is not listened to, so a removal can be overturned only through a third party.
     """
-    views = [one.standing.roster, other.standing.roster]
-    whole = _resolve(views[0].network, (_acts_of(one) | _acts_of(other)).items())
+    views = [one.access.roster, other.access.roster]
+    whole = _resolve(views[0].network, (_events_of(one) | _events_of(other)).items())
     both = whole.is_active(one.device) and whole.is_active(other.device)
     return both and all(_removals(view) <= _removals(whole) for view in views)
 
@@ -48,12 +48,12 @@ def _removals(roster: Roster) -> set[bytes]:
     return {removal.id for device in roster.devices.values() for removal in device.removals}
 
 
-def _check_cuts(team: Team, computer: Computer, roster: Roster) -> None:
+def _check_cutoffs(team: Team, computer: Computer, roster: Roster) -> None:
     history = team.history
     with computer.store.reading():
         rows = computer.store.entries.columns_after(0, "id", "device", "log")
         runs = computer.replica.runs
-        team_logs = runs.tips_in(computer.standing.scopes["team"])
+        team_logs = runs.tips_in(computer.access.scopes["team"])
         numbers = {runs.number_of(log.id) for log in team_logs}
     for id, device, log in rows:
         if log in numbers and device in roster.devices and id not in history.accepted:
@@ -63,19 +63,21 @@ def _check_cuts(team: Team, computer: Computer, roster: Roster) -> None:
                 raise ViolationError("roster", problem)
 
 
-def _acts_of(computer: Computer) -> Acts:
-    network, runs = computer.standing.identity.network, computer.replica.runs
+def _events_of(computer: Computer) -> Events:
+    network, runs = computer.access.identity.network, computer.replica.runs
     found = {}
     with computer.replica.db.read():
         for run in [run for log in runs.tips_in(network) for run in runs.after(log.id)]:
             for index in range(len(run)):
                 founds, id = index == 0 and run.founds_its_scope, run.ref(index).id
                 under = FOUNDING if founds else network
-                found[founds, id] = acts.read(under, id, run.log.device, run.payload(index))
+                found[founds, id] = events.read(under, id, run.log.device, run.payload(index))
     return found
 
 
-def _resolve(network: bytes, held: Iterable[tuple[tuple[bool, bytes], SignedAct]]) -> Roster:
+def _resolve(network: bytes, held: Iterable[tuple[tuple[bool, bytes], SignedEvent]]) -> Roster:
     held = list(held)
-    founding = next(act for (founds, _), act in held if founds)
-    return resolution.resolve(network, founding, [act for (founds, _), act in held if not founds])
+    founding = next(event for (founds, _), event in held if founds)
+    return resolution.resolve(
+        network, founding, [event for (founds, _), event in held if not founds]
+    )

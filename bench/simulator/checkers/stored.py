@@ -11,7 +11,7 @@ from lorelog.engine.log.operation import Header
 class Stored:
     header: Header
     payload: bytes
-    counts: bool
+    is_authorized: bool
 
 
 def operations(computer: Computer) -> list[Stored]:
@@ -19,16 +19,16 @@ def operations(computer: Computer) -> list[Stored]:
     replica = computer.replica
     with replica.db.read():
         runs = [run for log_id in replica.runs.log_ids() for run in replica.runs.after(log_id)]
-        is_active = replica.standing().roster.is_active
+        is_active = replica.access().roster.is_active
         return [
-            Stored(h, run.payload(i), is_active(h.log.device) or replica.authority.counts(h))
+            Stored(h, run.payload(i), is_active(h.log.device) or replica.authority.is_authorized(h))
             for run in runs
             for i, h in enumerate(map(run.header, range(len(run))))
         ]
 
 
 def shown(computer: Computer) -> dict[bytes, str]:
-    """The text of each entry by its id, twins included."""
+    """The text of each entry by its id, duplicates included."""
     with computer.store.reading():
         return dict(computer.store.entries.columns_after(0, "id", "text"))
 

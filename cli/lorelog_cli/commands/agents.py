@@ -26,12 +26,12 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     from lorelog_cli.mcp_server import serving
     from lorelog_cli.mcp_server.tools import Tools, server_of
     from lorelog_cli.service import on_demand
-    from lorelog_replication.keeping import keeping
+    from lorelog_replication.background_jobs import running_jobs
 
     with (
         Memory.open(download=False) as memory,
         closing(Tools(memory, agent)) as tools,
-        keeping(memory),
+        running_jobs(memory),
     ):
         on_demand.start_if_wanted(memory.replica.home)
         if http is None:

@@ -148,15 +148,15 @@ def restore(
                 memory, key, storage, snapshot=snapshot, include_me=include_me, progress=advance
             )
             state = memory.status()
-        standing, warning = memory.replica.read_standing(), service_warning(memory)
+        access, warning = memory.replica.read_access(), service_warning(memory)
     report(as_json, {**vars(done), "entries": state.entries}, display.restored(done, state.entries))
     if state.wanted:
         remark(display.textless(state.wanted))
     if state.awaiting_review:
         remark(f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}.")
-    workspace, identity = standing.roster.workspace, standing.identity
+    workspace, identity = access.roster.workspace, access.identity
     is_member = workspace and identity.person in workspace.roles
-    if is_member and not standing.is_signed_in(identity.device):
+    if is_member and not access.is_signed_in(identity.device):
         remark("The workspace's entries come once you run `lorelog login`.")
     if warning:
         remark(warning)

@@ -12,7 +12,7 @@ from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")
@@ -54,7 +54,7 @@ def approve(
       lorelog approve 7c01d2 --team
     """
     options.refuse_both(("--text", text), ("several drafts", every or len(ids) > 1))
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         if team:
             memory.repos.require_sharing()
         chosen = _chosen(memory, ids, every)

@@ -13,7 +13,7 @@ from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import engine as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 if TYPE_CHECKING:  # `--help` loads this module.
     from lorelog_replication.outside.engine import Engine
@@ -74,14 +74,14 @@ def on(
 def off(clear_index: bool, yes: bool, as_json: bool) -> None:
     """Stop using MemWal. What it was sent stays there."""
     from lorelog_replication.outside.accounts import turn_off
-    from lorelog_replication.outside.memwal import Account, MemWal
+    from lorelog_replication.outside.memwal import MemWal, MemWalAccount
 
     with Memory.open() as memory:
         turn_off(memory)  # first, so that nothing more is sent, whatever follows
         _remark_override(memory, "local")
         if not clear_index:
             return report(as_json, {"engine": "local"}, display.TURNED_OFF)
-        account = Account.configured(memory.replica.settings.read())
+        account = MemWalAccount.configured(memory.replica.settings.read())
     remark(display.clearing(account.namespace))
     confirm("clear MemWal's index", yes)
     count = MemWal(account).clear_index()
@@ -134,7 +134,7 @@ def analyze(text: str, team: bool, save: bool, as_json: bool) -> None:
     with _opened() as (memory, opened):
         scope, repo = "team" if team else "me", memory.repos.here()
         kept = opened.analyze(text_from(text), save=save, scope=scope, repo=repo)
-        opened.mirror.status()  # so that the books know of them, whatever happens next
+        opened.mirror.status()  # so that the state knows of them, whatever happens next
     lines = [f"{short(one.id)}  {one.text}" for one in kept]
     report(as_json, [one.to_json() for one in kept], "\n".join(lines) or "No new facts.")
     if kept and not save:
@@ -175,7 +175,7 @@ def restore(limit: int, as_json: bool) -> None:
 def _opened() -> Iterator[tuple[Memory, "Engine"]]:
     from lorelog_replication.outside.engine import Engine
 
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         if memory.replica.settings.read().engine != "memwal":
             raise NotAllowedError("MemWal is off; run `lorelog engine on` first")
         with Engine(memory) as opened:

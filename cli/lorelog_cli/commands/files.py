@@ -7,13 +7,13 @@ from typing import TextIO
 import click
 
 from lorelog import InvalidInputError, Memory
+from lorelog.import_export.detect import FORMATS
 from lorelog.import_export.exporter import WRITERS
 from lorelog.import_export.importer import ImportReport
-from lorelog.import_export.recognition import FORMATS
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 _PROBLEMS_SHOWN = 20
 
@@ -43,7 +43,7 @@ def import_file(
       lorelog import memories.json --dry-run
       lorelog import decisions.md --team
     """
-    with errand.open_memory() as memory, progress("Importing") as advance:
+    with invocation.open_memory() as memory, progress("Importing") as advance:
         result = memory.import_file(
             _standard_input() if path == "-" else path,
             team=team,

@@ -11,7 +11,7 @@ import click
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog_cli import hosts
 from lorelog_cli.commands.terminal import complain, remark
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -36,7 +36,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Workspace": {"workspace": ("login", "logout", "workspace")},
     "Archive": {"archive": ("archive", "restore"), "engine": ("engine",)},
     "This computer": {
-        "upkeep": ("status", "verify", "repair", "rebuild", "demo"),
+        "maintenance": ("status", "verify", "repair", "rebuild", "demo"),
         "settings": ("config", "team", "repo"),
     },
 }
@@ -103,7 +103,7 @@ def lorelog(context: click.Context) -> None:
 @lorelog.result_callback()
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
-    if context.invoked_subcommand in _WRITING and not errand.current.get():
+    if context.invoked_subcommand in _WRITING and not invocation.current.get():
         from lorelog_cli import archiving, engine
 
         if failure := archiving.flush_if_due():
@@ -147,7 +147,7 @@ def _fail_if_damaged() -> None:
         _fail(str(error))
 
 
-def run_errand(arguments: list[str]) -> int | None:
+def run_forwarded(arguments: list[str]) -> int | None:
     """Returns the exit code, or None for bad usage, which the caller's own process explains."""
     try:
         lorelog(arguments, prog_name="lorelog", standalone_mode=False)

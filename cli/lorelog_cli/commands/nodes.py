@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from lorelog import Memory, SyncError
 
 if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
-    from lorelog.workspace.hosted import Hosted
+    from lorelog.workspace.host import WorkspaceHost
     from lorelog_replication import Node
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def with_node(
     *,
     listen: str | Literal[False] | None = False,
     as_service: bool = False,
-    hosted: "Hosted | None" = None,
+    workspace_host: "WorkspaceHost | None" = None,
     if_stopped: str = "nothing is lost, so run the command again to finish",
 ) -> T:
     """Ctrl-C and SIGTERM stop the work, and the node says goodbye. A second one does not wait."""
@@ -51,7 +51,11 @@ def with_node(
         async with background() as nursery:
             await nursery.start(stop_on_signal, working := trio.CancelScope())
             async with Node.open(
-                memory, listen=listen, gossip=as_service, as_service=as_service, hosted=hosted
+                memory,
+                listen=listen,
+                gossip=as_service,
+                as_service=as_service,
+                workspace_host=workspace_host,
             ) as node:
                 with working:
                     return await work(node)

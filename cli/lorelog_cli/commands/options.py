@@ -68,7 +68,7 @@ def filters(command: Command) -> Command:
             chosen["tags"] = tags
         if team or me:
             chosen["scope"] = "team" if team else "me"
-        command(selection=Selection(chosen, all_repos), **rest)
+        command(selection=FilterOptions(chosen, all_repos), **rest)
 
     decorated: Command = collect
     for option in reversed(_FILTERS):
@@ -76,7 +76,7 @@ def filters(command: Command) -> Command:
     return decorated
 
 
-class Selection:
+class FilterOptions:
     """The filters that were given on a command line."""
 
     def __init__(self, given: Filters, all_repos: bool) -> None:

@@ -8,11 +8,11 @@ from lorelog import Entry, Memory
 from lorelog.entries.filters import Filters
 from lorelog_cli import archiving, engine
 from lorelog_cli.commands import options
-from lorelog_cli.commands.options import Selection
+from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.archive import whereabouts
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 _LISTED_BY_DEFAULT = 50
 _CID_START = "bafk"  # which no id has, being hexadecimal
@@ -30,7 +30,7 @@ def recall(
     limit: int,
     max_distance: float | None,
     explain: bool,
-    selection: Selection,
+    selection: FilterOptions,
     as_json: bool,
 ) -> None:
     """Find the entries that answer a question, by meaning and by keyword.
@@ -39,12 +39,12 @@ def recall(
       lorelog recall "when is the release?"
       lorelog recall --team -- --no-verify
     """
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         hits, far = engine.recall(
             memory,
             text_from(query),
             limit,
-            errand.folder(),
+            invocation.folder(),
             max_distance,
             **selection.resolved(memory),
         )
@@ -67,10 +67,10 @@ def recall(
 @click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
 @options.filters
 @options.as_json
-def list_entries(limit: int | None, selection: Selection, as_json: bool) -> None:
+def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
     """List entries, newest first."""
     cut = not (limit or as_json)
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         entries = memory.list(
             limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.resolved(memory)
         )
@@ -112,7 +112,7 @@ def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
     report(as_json, data, lambda: display.listing(entries))
 
 
-def _remark_nothing(memory: Memory, selection: Selection) -> None:
+def _remark_nothing(memory: Memory, selection: FilterOptions) -> None:
     given = selection.given
     names_one = given.get("namespace") or given.get("all_namespaces")
     if selection.is_here_only and memory.list(limit=1, **given):
@@ -123,6 +123,6 @@ def _remark_nothing(memory: Memory, selection: Selection) -> None:
         remark("Nothing found.")
 
 
-def _has_namespaced(memory: Memory, selection: Selection) -> bool:
+def _has_namespaced(memory: Memory, selection: FilterOptions) -> bool:
     newest = memory.list(limit=1, **selection.resolved(memory) | Filters(all_namespaces=True))
     return any(entry.namespace for entry in newest)

@@ -3,7 +3,7 @@
 import click
 
 from lorelog import Memory, lessons
-from lorelog.workspace.sending import Mode, Sending
+from lorelog.workspace.uploads import Mode, Uploads
 from lorelog_cli.commands import options, settings
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display import agents as display
@@ -92,8 +92,8 @@ def upload(mode: Mode | None, yes: bool, as_json: bool) -> None:
     It never gets prompts, replies, file contents, diffs or output.
     """
     with Memory.open() as memory:
-        sending = Sending(memory.store)
-        if mode and (mode != "off" or sending.mode):
-            sending.set_mode(mode)
-        mode = sending.mode or "off"
+        uploads = Uploads(memory.store)
+        if mode and (mode != "off" or uploads.mode):
+            uploads.set_mode(mode)
+        mode = uploads.mode or "off"
     report(as_json, {"upload": mode}, f"The workspace gets {UPLOADS[mode]}.")

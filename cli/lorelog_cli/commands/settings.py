@@ -14,7 +14,7 @@ from lorelog_cli import configuration, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.configuration import spell
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 
 @click.group(invoke_without_command=True)
@@ -90,7 +90,7 @@ def team(switch: str, as_json: bool) -> None:
 def repo(context: click.Context, as_json: bool) -> None:
     """Show the current repository, or keep one from being shared or captured."""
     if context.invoked_subcommand is None:
-        with errand.open_memory() as memory:
+        with invocation.open_memory() as memory:
             _report_repo(memory.repos.describe(), as_json)
 
 
@@ -121,7 +121,7 @@ _marking("allow-capture", "no_capture", False, "Undo never-capture.")
 def repo_join(name: str, as_json: bool) -> None:
     """Say that NAME is the current repository too, as after a rename that was not noticed."""
     hosts.require_person("join repositories")
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         _report_repo(memory.repos.join(name), as_json)
 
 
@@ -131,7 +131,7 @@ def repo_join(name: str, as_json: bool) -> None:
 def repo_split(name: str, as_json: bool) -> None:
     """Say that NAME, one of the current repository's other names, is another repository."""
     hosts.require_person("split repositories")
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         _report_repo(memory.repos.split(name), as_json)
 
 
@@ -146,7 +146,7 @@ def _report_repo(one: Repository, as_json: bool) -> None:
 @contextmanager
 def _changing(marks: str) -> Iterator[Memory]:
     hosts.require_person("change settings")
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         yield memory
     _remark_override(marks)
 

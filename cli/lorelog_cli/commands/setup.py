@@ -10,7 +10,7 @@ from lorelog_cli.commands.terminal import agrees, is_interactive, remark, report
 from lorelog_cli.display.text import counted
 
 if TYPE_CHECKING:  # The work is slow to import, and `--help` loads this module.
-    from lorelog_cli.setup.editing import Outcome
+    from lorelog_cli.setup.editing import EditOutcome
 
 
 @click.command()
@@ -34,7 +34,7 @@ def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: boo
     options.refuse_both(("--undo", undo), ("--model" if model else "--no-model", model is not None))
     installation = Installation.find()
 
-    def run(*, dry_run: bool) -> "Outcome":
+    def run(*, dry_run: bool) -> "EditOutcome":
         procedure = Procedure(installation, dry_run=dry_run)
         return procedure.undo() if undo else procedure.set_up(model=model, script_for=_completion)
 

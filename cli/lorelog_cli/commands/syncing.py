@@ -144,9 +144,9 @@ def join(
 @options.as_json
 def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync and keep the search views current, until stopped."""
-    from lorelog_cli.commands.main import run_errand
+    from lorelog_cli.commands.main import run_forwarded
     from lorelog_cli.service import renewal
-    from lorelog_cli.service.forwarding.running import take_errands
+    from lorelog_cli.service.forwarding.running import serve_forwarded
     from lorelog_replication.transport.tasks import background
 
     log_to_stderr()
@@ -155,7 +155,7 @@ def serve(listen: str | None, as_json: bool) -> None:
         closed = "with no port open until you invite someone"
         where = f"on {node.address}" if node.address else closed
         async with background() as nursery:
-            await nursery.start(take_errands, memory, run_errand)
+            await nursery.start(serve_forwarded, memory, run_forwarded)
             report(as_json, {"address": node.address}, f"Serving {memory.home} {where}.")
             await renewal.until_outdated()
 
@@ -210,7 +210,7 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     """Take this computer out of its network. Its entries stay, here and with the team."""
     confirm("leave the network" + " and delete the team's entries here" * erase, yes)
     with Memory.open() as memory:
-        is_listed = not (memory.replica.read_standing().alone or memory.network.is_removed())
+        is_listed = not (memory.replica.read_access().alone or memory.network.is_removed())
         told = with_node(memory, lambda node: node.leave(erase=erase))
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
     if is_listed and not told:

@@ -10,7 +10,7 @@ import msgspec
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog_cli.display.text import plain, plain_json
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 
 def is_interactive() -> bool:
@@ -78,7 +78,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
 
 
 def _echo(text: str, *, is_remark: bool = False) -> None:
-    if theirs := errand.current.get():
+    if theirs := invocation.current.get():
         click.echo(text, theirs.remarks if is_remark else theirs.output, color=theirs.has_terminal)
     else:
         click.echo(text, err=is_remark)

@@ -23,7 +23,7 @@ def ui(listen: str | None, no_open: bool, all_namespaces: bool, as_json: bool) -
     """
     from lorelog_cli.web import server  # Starlette and uvicorn are slow to import.
     from lorelog_cli.web.access import opened_in_browser
-    from lorelog_replication.keeping import keeping
+    from lorelog_replication.background_jobs import running_jobs
 
     def ready(link: str) -> None:
         report(as_json, {"url": link}, link)
@@ -38,7 +38,7 @@ def ui(listen: str | None, no_open: bool, all_namespaces: bool, as_json: bool) -
     address = Address.parse(listen or "127.0.0.1:0")
     with (
         Memory.open(all_namespaces=all_namespaces, download=False) as memory,
-        keeping(memory),
+        running_jobs(memory),
         ExitStack() as stack,
     ):
         server.serve(memory, address, ready, renewed)

@@ -6,14 +6,14 @@ from typing import Any, TypeVar, get_args
 import click
 
 from lorelog import InvalidInputError, Memory
-from lorelog.engine.roster.acts import Role
+from lorelog.engine.roster.events import Role
 from lorelog.engine.roster.names import checked_name
 from lorelog.entries.checks import checked_label
 from lorelog.workspace import requests
-from lorelog.workspace.membership import Membership, workspace_in
+from lorelog.workspace.membership import WorkspaceMembership, workspace_in
 from lorelog.workspace.requests import Request
-from lorelog.workspace.sending import Mode
 from lorelog.workspace.tokens import Token
+from lorelog.workspace.uploads import Mode
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
@@ -35,14 +35,14 @@ def login(upload: Mode | None, yes: bool, as_json: bool) -> None:
     with Memory.open() as memory:
         if not with_node(memory, lambda node: node.workspace.login()):
             remark("The workspace cannot be reached now, so its entries come with a later sync.")
-        membership = Membership(memory)
-        if upload is None and membership.sending.mode is None and is_interactive() and not yes:
+        membership = WorkspaceMembership(memory)
+        if upload is None and membership.uploads.mode is None and is_interactive() and not yes:
             for mode, gets in display.UPLOADS.items():
                 remark(f"{mode}: the workspace gets {gets}.")
             remark("It never gets prompts, replies, file contents, diffs or output.")
             upload = click.prompt("Upload your sessions?", "off", type=_MODES, err=True)
         if upload:
-            membership.sending.set_mode(upload)
+            membership.uploads.set_mode(upload)
         state, count = membership.status(), memory.status().entries_by_scope.get("workspace", 0)
     text = f"Signed in to {state.name}, with {counted(count, 'entry')} from it."
     report(as_json, state, f"{text} Uploads are {state.upload}; `sessions upload` changes that.")
@@ -55,7 +55,7 @@ def logout(yes: bool, as_json: bool) -> None:
     """Stop this computer's uploads and its sync of the workspace's entries. Those here stay."""
     with Memory.open() as memory:
         with_node(memory, lambda node: node.workspace.logout())
-        state = Membership(memory).status()
+        state = WorkspaceMembership(memory).status()
     report(as_json, state, f"Signed out of {state.name}.")
 
 
@@ -75,7 +75,7 @@ workspace.add_command(serve)
 def status(as_json: bool) -> None:
     """Show its members, and whether this computer is signed in."""
     with Memory.open() as memory:
-        state = Membership(memory).status()
+        state = WorkspaceMembership(memory).status()
     report(as_json, state, display.status(state))
 
 
@@ -195,8 +195,8 @@ def _about(who: str | None, request: Callable[[bytes, str, Role | None], Request
     """Change someone's place, with both rosters current before and after. Returns their name."""
     with Memory.open() as memory:
         with_node(memory, lambda node: node.workspace.sync())
-        person, name = Membership(memory).person(who)
-        role = workspace_in(memory.replica.read_standing()).roles.get(person)
+        person, name = WorkspaceMembership(memory).person(who)
+        role = workspace_in(memory.replica.read_access()).roles.get(person)
         _call(request(person, name, role), object)
         with_node(memory, lambda node: node.workspace.sync())
     return name
@@ -204,5 +204,5 @@ def _about(who: str | None, request: Callable[[bytes, str, Role | None], Request
 
 def _shown(tokens: list[Token]) -> list[dict[str, object]]:
     with Memory.open() as memory:
-        names = memory.replica.read_standing().roster.handles
+        names = memory.replica.read_access().roster.handles
     return [display.token_as_json(one, names) for one in tokens]

@@ -48,7 +48,7 @@ def serve(
     """Run the workspace, until stopped: sync for members, and MCP and rooms for agents."""
     import trio
 
-    from lorelog.workspace.hosted import Hosted
+    from lorelog.workspace.host import WorkspaceHost
     from lorelog_cli.workspace_server import serving
 
     if bool(tls_cert) != bool(tls_key):
@@ -59,13 +59,13 @@ def serve(
 
     async def stay(node: "Node") -> None:
         with ExitStack() as stack:
-            server = serving.serving(hosted, http_options, backend)
+            server = serving.serving(workspace_host, http_options, backend)
             # Whatever the MCP SDK makes on trio's thread would belong to trio.
             url = await trio.to_thread.run_sync(stack.enter_context, server)
             text = f"Serving the workspace: members sync on {node.address}, and agents call {url}."
             report(as_json, {"address": node.address, "url": url}, text)
             await trio.sleep_forever()
 
-    with suppress(StoppedError), Memory.open() as memory, Hosted(memory) as hosted:
-        backend = serving.backend_of(hosted)
-        with_node(memory, stay, listen=listen, as_service=True, hosted=hosted)
+    with suppress(StoppedError), Memory.open() as memory, WorkspaceHost(memory) as workspace_host:
+        backend = serving.backend_of(workspace_host)
+        with_node(memory, stay, listen=listen, as_service=True, workspace_host=workspace_host)

@@ -10,13 +10,13 @@ from lorelog.entries.entry import Forgotten
 from lorelog.entries.writer import Changes
 from lorelog_cli import archiving, engine, hosts
 from lorelog_cli.commands import options
-from lorelog_cli.commands.options import Selection
+from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, plain, short
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft
@@ -65,7 +65,7 @@ def remember(
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         place = memory.repos.meant(repo) if repo else None if everywhere else memory.repos.here()
         saved = (memory.delegate if host or agent else memory).remember(
             text_from(text),
@@ -133,7 +133,7 @@ def edit(
     )
     if expires is not None:
         changes["expires_at"] = expires
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         text = text and text_from(text)
         if moves:
             changes["repo"] = None if repo is None else memory.repos.meant(repo)
@@ -150,7 +150,7 @@ def edit(
 @options.filters
 @options.yes
 @options.as_json
-def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
+def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bool) -> None:
     """Turn personal entries into team entries, by id or by filter.
 
     \b
@@ -158,7 +158,7 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
       lorelog share --tag ops
     """
     options.refuse_both(("ids", ids), ("filters", selection.given))
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         if not ids:
             matching = memory.unshared(memory.matching(**selection.resolved(memory)))
             if matching and not yes:
@@ -176,7 +176,7 @@ def share(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) 
 @options.filters
 @options.yes
 @options.as_json
-def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool) -> None:
+def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bool) -> None:
     """Erase entries, here at once and on every device as it syncs. There is no undo.
 
     It asks first if you give a filter, or if a teammate wrote one of the entries.
@@ -189,7 +189,7 @@ def forget(ids: tuple[str, ...], selection: Selection, yes: bool, as_json: bool)
     if len(ids) != 1:
         hosts.require_person("forget in bulk")
     agent, session = hosts.agent_and_session()
-    with errand.open_memory() as memory:
+    with invocation.open_memory() as memory:
         if agent:
             outcome = memory.delegate.forget(ids[0], agent=agent, session=session)
             if outcome.request:

@@ -18,7 +18,7 @@ class DemoError(LorelogError):
         super().__init__(f"the demo failed: {what}")
 
 
-class Device:
+class DemoDevice:
     def __init__(self, folder: Path, name: str, embedder: str) -> None:
         self.name = name
         self._folder = folder

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorelog import EmbedderError
 from lorelog.search.embedders import load_embedder
-from lorelog_cli.demo.device import DemoError, Device
+from lorelog_cli.demo.device import DemoDevice, DemoError
 
 TEAM_FACT = "We deploy to production on Tuesdays, after the quokka checklist is signed off."
 RARE_WORD = "quokka"
@@ -26,7 +26,7 @@ Say = Callable[[str], None]
 def tell(say: Say) -> None:
     embedder = _embedder(say)
     with tempfile.TemporaryDirectory(prefix="lorelog-demo-") as folder, ExitStack() as running:
-        devices = [Device(Path(folder), name, embedder) for name in "ABC"]
+        devices = [DemoDevice(Path(folder), name, embedder) for name in "ABC"]
         for device in devices:
             running.callback(device.stop)
         _Story(say, *devices).play(by_meaning=embedder != "keyword")
@@ -46,7 +46,7 @@ def _embedder(say: Say) -> str:
 
 
 class _Story:
-    def __init__(self, say: Say, a: Device, b: Device, c: Device) -> None:
+    def __init__(self, say: Say, a: DemoDevice, b: DemoDevice, c: DemoDevice) -> None:
         self._say = say
         self._all = self._a, self._b, self._c = a, b, c
 
@@ -125,7 +125,7 @@ class _Story:
             ),
         )
 
-    def _expect_on_disk(self, text: str, holders: list[Device], what: str) -> None:
+    def _expect_on_disk(self, text: str, holders: list[DemoDevice], what: str) -> None:
         self._expect(what, lambda: [d for d in self._all if d.has_on_disk(text)] == holders)
 
     def _expect(self, what: str, is_so: Callable[[], bool], *, wait: bool = True) -> None:

@@ -6,9 +6,9 @@ from lorelog.base.times import to_datetime
 from lorelog_cli.display.text import counted, fields, local_time
 
 if TYPE_CHECKING:
-    from lorelog_replication.outside.consent import Consent
+    from lorelog_replication.outside.consent import MirrorConsent
     from lorelog_replication.outside.engine import Engine
-    from lorelog_replication.outside.memwal import Restored
+    from lorelog_replication.outside.memwal import MemWalRestored
     from lorelog_replication.outside.mirror import MirrorStatus
 
 OFF = "The engine is local: nothing goes to MemWal."
@@ -41,7 +41,7 @@ def status(engine: "Engine", state: "MirrorStatus", pin: str | None) -> str:
     )
 
 
-def restored(done: "Restored") -> str:
+def restored(done: "MemWalRestored") -> str:
     text = f"Indexed {counted(done.restored, 'blob')} again; {done.skipped:,} needed nothing."
     text += f" {done.failed:,} failed." * bool(done.failed)
     return text + " There may be more; run it again." * done.truncated
@@ -69,7 +69,7 @@ def remaining(count: int) -> str:
     )
 
 
-def _chosen(consent: "Consent") -> str:
+def _chosen(consent: "MirrorConsent") -> str:
     team = "everyone's team entries" if consent.teammates else "your team entries"
     since = f"created since {local_time(to_datetime(consent.since_us))}"
     personal = " and your personal ones" * consent.personal

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lorelog.engine.peer_status import PeerStatus
 from lorelog.engine.roster.removal_notice import REMOVED
-from lorelog.entries.review import Held
+from lorelog.entries.review import Quarantined
 from lorelog.memory.network import Member
 from lorelog.memory.status import Status
 from lorelog_cli.display.erasure import erasure_notice
@@ -34,7 +34,7 @@ def members(people: Iterable[Member]) -> str:
     return "\n".join(lines)
 
 
-def held(operations: Iterable[Held]) -> str:
+def held(operations: Iterable[Quarantined]) -> str:
     return "\n".join(
         f"{short(one.id)}  {one.kind} by {one.author} on {one.device} ({one.scope}): "
         + clipped(" ".join((one.text or "(its text is not held here)").split()), 200)

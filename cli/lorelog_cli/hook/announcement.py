@@ -1,13 +1,13 @@
 """What the user and the agent are told when a prompt asks for something to be remembered."""
 
 from lorelog.agents.wording import quoted
-from lorelog.extraction.heard import Heard
+from lorelog.extraction.prompt_scan import PromptScan
 
 _SHOWN_CHARS = 120
 _MOST_SHOWN = 5
 
 
-def announcement(heard: Heard) -> tuple[str, str]:
+def announcement(heard: PromptScan) -> tuple[str, str]:
     """For the user, and for the agent. That gets facts, since models distrust a hook's orders."""
     to_user, to_agent = [], []
     if heard.asked:

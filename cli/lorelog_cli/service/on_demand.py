@@ -12,7 +12,7 @@ from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import SettingsFile
 from lorelog.errors import LorelogError
 from lorelog_cli import hosts
-from lorelog_cli.service import keeper
+from lorelog_cli.service import watchdog
 
 _STOP_SECONDS = 30
 
@@ -22,7 +22,7 @@ def start_if_wanted(home: Home) -> None:
     with suppress(OSError, LorelogError):
         if not SettingsFile(home.settings).read().autostart or home.is_served or is_running(home):
             return
-        service = keeper.command(home, [sys.executable, "-P", "-m", "lorelog_cli", "serve"])
+        service = watchdog.command(home, [sys.executable, "-P", "-m", "lorelog_cli", "serve"])
         # The shell leaves at once, so an agent that ends its descendants does not find this one.
         subprocess.run(
             ["/bin/sh", "-c", '"$@" &', "sh", *service],
@@ -37,7 +37,7 @@ def start_if_wanted(home: Home) -> None:
 
 def is_running(home: Home) -> bool:
     """A `lorelog serve` that a person started does not count."""
-    return system.is_claimed(keeper.id_file(home))
+    return system.is_claimed(watchdog.id_file(home))
 
 
 def stop(home: Home) -> bool:
@@ -47,8 +47,8 @@ def stop(home: Home) -> bool:
     while is_running(home):
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.05)  # A new keeper has yet to write its id.
-        if (written := keeper.id_file(home).read_text()).isdigit() and written != told:
+        time.sleep(0.05)  # A new watchdog has yet to write its id.
+        if (written := watchdog.id_file(home).read_text()).isdigit() and written != told:
             told = written
             with suppress(ProcessLookupError):
                 os.kill(int(written), signal.SIGTERM)

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from lorelog.engine.store.home import Home
 from lorelog.errors import LorelogError
-from lorelog_cli.service import keeper
+from lorelog_cli.service import watchdog
 
 _COMMAND_SECONDS = 60
 _RETRY_SECONDS = 30
@@ -112,7 +112,7 @@ class Launchd:
         job = {
             "Label": _LABEL,
             # launchd would let a log file grow for ever.
-            "ProgramArguments": keeper.command(home, [str(program), "serve"]),
+            "ProgramArguments": watchdog.command(home, [str(program), "serve"]),
             "EnvironmentVariables": dict(environment),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
@@ -134,7 +134,7 @@ class Launchd:
             time.sleep(0.1)
 
     def log(self, home: Home) -> str:
-        return str(keeper.log_file(home))
+        return str(watchdog.log_file(home))
 
     @property
     def _domain(self) -> str:

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorelog_cli.setup.content import Content
+from lorelog_cli.setup.content import ConfigFormat
 from lorelog_cli.setup.installation import Installation, folder_from
 from lorelog_cli.setup.json_settings import JsonSettings
 from lorelog_cli.setup.registrations import Hook, Server
@@ -22,7 +22,7 @@ class Agent:
     title: str
     programs: tuple[str, ...]
     folder: Path
-    files: dict[str, tuple[Path, Content]]  # by role
+    files: dict[str, tuple[Path, ConfigFormat]]  # by role
     step: str | None = None  # what only the person can do
 
     @property
@@ -50,7 +50,7 @@ def _claude_code(installation: Installation) -> Agent:
         must_be_plain=True,
         off_switch=(("disableAllHooks",), True),
     )
-    files: dict[str, tuple[Path, Content]] = {
+    files: dict[str, tuple[Path, ConfigFormat]] = {
         "server": (folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json", server),
         "hooks": (folder / "settings.json", hooks),
     }
@@ -66,7 +66,7 @@ def _codex(installation: Installation) -> Agent:
         timeouts=dict.fromkeys(events.split(), _HOOK_SECONDS) | {"SessionEnd": _CODEX_END_SECONDS},
         must_be_plain=True,
     )
-    files: dict[str, tuple[Path, Content]] = {
+    files: dict[str, tuple[Path, ConfigFormat]] = {
         "server": (folder / "config.toml", TomlSettings(Server(installation, name))),
         "hooks": (folder / "hooks.json", hooks),
     }
@@ -87,7 +87,7 @@ def _cursor(installation: Installation) -> Agent:
         timeouts=dict.fromkeys(events.split(), _HOOK_SECONDS),
         is_flat=True,
     )
-    files: dict[str, tuple[Path, Content]] = {
+    files: dict[str, tuple[Path, ConfigFormat]] = {
         "server": (folder / "mcp.json", server),
         "hooks": (folder / "hooks.json", hooks),
     }
@@ -105,7 +105,7 @@ def _gemini(installation: Installation) -> Agent:
         off_switch=(("hooksConfig", "enabled"), False),
     )
     step = "In Gemini CLI, trust your project's folder. It starts no MCP server in any other."
-    files: dict[str, tuple[Path, Content]] = {
+    files: dict[str, tuple[Path, ConfigFormat]] = {
         "server and hooks": (folder / "settings.json", settings)
     }
     return Agent(name, "Gemini CLI", ("gemini",), folder, files, step)

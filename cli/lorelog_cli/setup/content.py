@@ -11,7 +11,7 @@ EXISTED = "existed"
 SIGNATURE = "Written by `lorelog setup`, and removed by `lorelog setup --undo`."
 
 
-class Content(Protocol):
+class ConfigFormat(Protocol):
     """Each method raises ValueError for text that it cannot safely change."""
 
     @property

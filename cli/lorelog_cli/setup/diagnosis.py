@@ -16,7 +16,7 @@ from lorelog.sessions.spool import Spool
 from lorelog_cli import archiving
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, local_time
-from lorelog_cli.service import keeper, supervisors
+from lorelog_cli.service import supervisors, watchdog
 from lorelog_cli.setup import completion
 from lorelog_cli.setup.agents import Agent, known_agents
 from lorelog_cli.setup.installation import Installation
@@ -29,7 +29,7 @@ _TROUBLES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Check:
+class SetupCheck:
     subject: str
     state: Literal["ok", "warning", "fault"]
     finding: str
@@ -39,7 +39,7 @@ class Check:
 @dataclass(frozen=True)
 class Diagnosis:
     ok: bool
-    checks: list[Check]
+    checks: list[SetupCheck]
     last_events: dict[str, datetime]  # by agent
 
 
@@ -53,28 +53,28 @@ def diagnose(installation: Installation, script_for: completion.ScriptFor) -> Di
         settings = SettingsFile(home.settings).read()
         of_home += [_model(settings), *_service(installation, settings)]
     except LorelogError as error:
-        of_home = [Check("store", "fault", str(error), "Then run `lorelog doctor` again.")]
+        of_home = [SetupCheck("store", "fault", str(error), "Then run `lorelog doctor` again.")]
     agents = [agent for agent in known_agents(installation) if agent.is_installed]
     checks = [check for agent in agents for check in _agent(agent, last_events.get(agent.name))]
     if not agents:
-        checks.append(Check("agents", "warning", "none was found", NO_AGENT))
+        checks.append(SetupCheck("agents", "warning", "none was found", NO_AGENT))
     checks += [*_troubles(home), *of_home]
     if shell := completion.login_shell():
         checks += _file(completion.target(shell, script_for(shell)), "warning")
     return Diagnosis(all(check.state != "fault" for check in checks), checks, last_events)
 
 
-def _agent(agent: Agent, last_event: datetime | None) -> Iterator[Check]:
+def _agent(agent: Agent, last_event: datetime | None) -> Iterator[SetupCheck]:
     files = [check for target in agent.targets for check in _file(target)]
     yield from files
     if last_event:
-        yield Check(agent.title, "ok", f"last event {local_time(last_event)}")
+        yield SetupCheck(agent.title, "ok", f"last event {local_time(last_event)}")
     elif all(check.state == "ok" for check in files):
         remedy = " ".join(filter(None, (agent.step, "Start a new session in it.")))
-        yield Check(agent.title, "warning", "no event has come from it", remedy)
+        yield SetupCheck(agent.title, "warning", "no event has come from it", remedy)
 
 
-def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> list[Check]:
+def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> list[SetupCheck]:
     try:
         with target.explained():
             text = target.read()
@@ -82,79 +82,87 @@ def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> li
             has_ours = text is not None and target.content.removed_from(text, {}) != text
         hindrances = [found.rpartition(". ") for found in target.hindrances()]
     except LeftAloneError as error:
-        return [Check(target.owner, if_wrong, str(error), f"Mend that file. {_SET_UP}")]
-    checks = [Check(target.owner, "warning", finding, remedy) for finding, _, remedy in hindrances]
+        return [SetupCheck(target.owner, if_wrong, str(error), f"Mend that file. {_SET_UP}")]
+    checks = [
+        SetupCheck(target.owner, "warning", finding, remedy) for finding, _, remedy in hindrances
+    ]
     if is_current:
-        return checks or [Check(target.owner, "ok", f"{target.role} in {target.path}")]
+        return checks or [SetupCheck(target.owner, "ok", f"{target.role} in {target.path}")]
     amiss = "incomplete, out of date, or for another installation or home,"
     wrong = amiss if has_ours else "missing"
     finding = f"{target.role} {wrong} in {target.path}"
-    return [Check(target.owner, if_wrong, finding, _SET_UP), *checks]
+    return [SetupCheck(target.owner, if_wrong, finding, _SET_UP), *checks]
 
 
-def _troubles(home: Home) -> Iterator[Check]:
+def _troubles(home: Home) -> Iterator[SetupCheck]:
     troubles = sorted(Spool(str(home.folder)).troubles())
     remedy = f"If this goes on, check that {home.folder} can be written, and run `lorelog setup`."
     for microseconds, line in troubles[-_TROUBLES_SHOWN:]:
         moment = local_time(to_datetime(microseconds))
-        yield Check("hooks", "warning", f"{moment}: {line}", remedy)
+        yield SetupCheck("hooks", "warning", f"{moment}: {line}", remedy)
 
 
-def _store(memory: Memory) -> Iterator[Check]:
+def _store(memory: Memory) -> Iterator[SetupCheck]:
     status = memory.status()
     if faults := find_faults(memory):
         finding = f"{counted(len(faults), 'fault')}; the first: {faults[0]}"
-        yield Check("store", "fault", finding, "Run `lorelog repair`.")
+        yield SetupCheck("store", "fault", finding, "Run `lorelog repair`.")
     else:
-        yield Check("store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified")
+        yield SetupCheck(
+            "store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified"
+        )
     for line in unseen_repairs(memory.replica.home):
-        yield Check("store", "warning", line, "`lorelog repair` checks again, and clears this.")
+        yield SetupCheck(
+            "store", "warning", line, "`lorelog repair` checks again, and clears this."
+        )
     for found in memory.stored_secrets():
         finding = f"{found.author}'s entry {found.id[:8]} seems to hold a secret ({found.rule})"
         remedy = (
             f"See `lorelog show {found.id[:8]} --history`. If it is one, revoke it and "
             f"run `lorelog forget {found.id[:8]}`; an edit would leave it in the history."
         )
-        yield Check("secrets", "warning", finding, remedy)
+        yield SetupCheck("secrets", "warning", finding, remedy)
     if status.erasure_pending:
         advice = erasure_notice(status.unchecked_files)
-        yield Check("store", "warning", "an erasure is not finished", advice)
+        yield SetupCheck("store", "warning", "an erasure is not finished", advice)
     if trouble := archiving.service_trouble(memory):
         has_failed, finding, remedy = trouble
-        yield Check("archive", "fault" if has_failed else "warning", finding, remedy)
+        yield SetupCheck("archive", "fault" if has_failed else "warning", finding, remedy)
     if status.removed:
         remedy = "Run `lorelog leave` to go on with its entries, or join with a new invite."
-        yield Check("peers", "fault", "this computer has been removed from the network", remedy)
+        yield SetupCheck(
+            "peers", "fault", "this computer has been removed from the network", remedy
+        )
     if status.must_upgrade:
-        yield Check("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
+        yield SetupCheck("peers", "fault", "one speaks only a newer protocol", "Upgrade Lorelog.")
     if status.recovery_key_unsaved:
         remedy = "Run `lorelog recovery-key` and keep it elsewhere."
-        yield Check("recovery key", "warning", "it is only on this computer", remedy)
+        yield SetupCheck("recovery key", "warning", "it is only on this computer", remedy)
 
 
-def _model(settings: Settings) -> Check:
+def _model(settings: Settings) -> SetupCheck:
     try:
         load_embedder(settings.embedder, download=False)
     except EmbedderError as error:
         if settings.download_model:
-            return Check("model", "fault", str(error), _SET_UP)
+            return SetupCheck("model", "fault", str(error), _SET_UP)
         finding = "none is loaded and downloads are off, so recall goes by keyword alone"
-        return Check("model", "warning", finding, "`lorelog setup --model` fetches it.")
-    return Check("model", "ok", embedder_name(settings.embedder) or "none is wanted")
+        return SetupCheck("model", "warning", finding, "`lorelog setup --model` fetches it.")
+    return SetupCheck("model", "ok", embedder_name(settings.embedder) or "none is wanted")
 
 
-def _service(installation: Installation, settings: Settings) -> Iterator[Check]:
+def _service(installation: Installation, settings: Settings) -> Iterator[SetupCheck]:
     home = installation.home
     supervisor = None if settings.autostart else supervisors.usable()
     if supervisor:
         yield from _file(service_target(supervisor, installation))
     if home.is_served:
-        yield Check("service", "ok", "running")
+        yield SetupCheck("service", "ok", "running")
     elif not settings.autostart:
         why = f" If it stops again, see {supervisor.log(home)}." if supervisor else ""
-        yield Check("service", "fault", "not running", _SET_UP + why)
-    elif failure := keeper.last_failure(home):
+        yield SetupCheck("service", "fault", "not running", _SET_UP + why)
+    elif failure := watchdog.last_failure(home):
         remedy = "`lorelog serve` shows whether it fails still."
-        yield Check("service", "fault", f"it failed when last started: {failure}", remedy)
+        yield SetupCheck("service", "fault", f"it failed when last started: {failure}", remedy)
     else:
-        yield Check("service", "ok", "not running; it starts with an agent's MCP server")
+        yield SetupCheck("service", "ok", "not running; it starts with an agent's MCP server")

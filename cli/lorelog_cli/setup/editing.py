@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from lorelog.engine.store.home import Home
-from lorelog_cli.setup.receipt import Receipt, Touched
+from lorelog_cli.setup.receipt import SetupReceipt, Touched
 from lorelog_cli.setup.target import LeftAloneError, Target
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     owner: str
     action: Literal["add", "update", "remove", "set", "fetch", "start", "stop"]
     subject: str  # a file's path, or a name
@@ -18,10 +18,10 @@ class Change:
 
 
 @dataclass
-class Outcome:
+class EditOutcome:
     dry_run: bool
     agents: list[str] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # left to the person
     failures: list[str] = field(default_factory=list)
 
@@ -29,10 +29,10 @@ class Outcome:
 class Editor:
     """In a dry run it only keeps the account."""
 
-    def __init__(self, home: Home, outcome: Outcome) -> None:
+    def __init__(self, home: Home, outcome: EditOutcome) -> None:
         self._home = home
         self._outcome = outcome
-        self._receipt = Receipt.of(home)
+        self._receipt = SetupReceipt.of(home)
 
     def add(self, target: Target) -> bool:
         """Put ours in the file. True if that changes it."""
@@ -91,4 +91,4 @@ class Editor:
     def _note(
         self, target: Target, action: Literal["add", "update", "remove"], details: list[str]
     ) -> None:
-        self._outcome.changes.append(Change(target.owner, action, str(target.path), details))
+        self._outcome.changes.append(FileChange(target.owner, action, str(target.path), details))

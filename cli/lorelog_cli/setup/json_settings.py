@@ -7,7 +7,7 @@ from typing import Any
 
 from lorelog_cli.setup import jsonc
 from lorelog_cli.setup.content import EXISTED, Found
-from lorelog_cli.setup.jsonc import Document, Place
+from lorelog_cli.setup.jsonc import JsoncDocument, Place
 from lorelog_cli.setup.registrations import SERVER_NAME, Hook, Server, checked
 
 _SERVERS: Place = ("mcpServers",)
@@ -81,7 +81,7 @@ class JsonSettings:
             hindrances.append("has comments or trailing commas, so the agent skips it. Remove them")
         return hindrances
 
-    def _add_server(self, document: Document, server: Server) -> None:
+    def _add_server(self, document: JsoncDocument, server: Server) -> None:
         servers = _container(document, _SERVERS, dict)
         if SERVER_NAME not in servers:
             kind = {"type": self.server_type} if self.server_type else {}
@@ -90,7 +90,7 @@ class JsonSettings:
             for name, value in server.fields(servers[SERVER_NAME]).items():
                 document.put((*_SERVER, name), value)
 
-    def _add_hooks(self, document: Document, hook: Hook) -> None:
+    def _add_hooks(self, document: JsoncDocument, hook: Hook) -> None:
         others = _container(document, _HOOKS, dict)
         if self.is_flat and not others and _VERSION not in document.get(()):
             document.put((_VERSION,), 1)
@@ -109,11 +109,11 @@ class JsonSettings:
                 group = {"hooks": [{"type": "command"} | handler]}
                 document.append((*_HOOKS, event), handler if self.is_flat else group)
 
-    def _matcher(self, document: Document, place: Place) -> str:
+    def _matcher(self, document: JsoncDocument, place: Place) -> str:
         """The person may have narrowed a hook to some tools, in several groups."""
         return str(document.get(place if self.is_flat else place[:-2]).get("matcher") or "")
 
-    def _handlers(self, document: Document) -> list[Place]:
+    def _handlers(self, document: JsoncDocument) -> list[Place]:
         """Where ours are, under whatever event."""
         events = document.get(_HOOKS)
         if not self.hook or not isinstance(events, dict):
@@ -124,29 +124,29 @@ class JsonSettings:
         return [place for place in places if self.hook.is_ours(document.get(place))]
 
 
-def _parsed(text: str) -> Document:
-    document = Document(text)
+def _parsed(text: str) -> JsoncDocument:
+    document = JsoncDocument(text)
     checked(document.get(()), dict, "its content")
     return document
 
 
-def _container(document: Document, place: Place, kind: type) -> Any:
+def _container(document: JsoncDocument, place: Place, kind: type) -> Any:
     """What is there, which must be of this kind, or else an empty one."""
     holder = document.get(place[:-1]) or {}
     return checked(holder.get(place[-1], kind()), kind, f"`{place[-1]}`")
 
 
-def _listed(document: Document, place: Place) -> list[Place]:
+def _listed(document: JsoncDocument, place: Place) -> list[Place]:
     items = document.get(place)
     return [(*place, index) for index in range(len(items))] if isinstance(items, list) else []
 
 
-def _remove_handler(document: Document, place: Place, found: Found) -> None:
+def _remove_handler(document: JsoncDocument, place: Place, found: Found) -> None:
     is_alone_in_group = place[-2] == "hooks" and len(document.get(place[:-1])) == 1
     _remove(document, place[:-2] if is_alone_in_group else place, found)
 
 
-def _remove(document: Document, place: Place, found: Found) -> None:
+def _remove(document: JsoncDocument, place: Place, found: Found) -> None:
     """Also removes the containers that were made only to hold it."""
     document.remove(place)
     parent = place[:-1]
@@ -158,7 +158,7 @@ def _remove(document: Document, place: Place, found: Found) -> None:
         _remove(document, parent, found)
 
 
-def _is_wanted(document: Document, place: Place, found: Found) -> bool:
+def _is_wanted(document: JsoncDocument, place: Place, found: Found) -> bool:
     return _name(place) in found or document.has_comment(place)
 
 

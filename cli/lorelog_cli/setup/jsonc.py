@@ -34,7 +34,7 @@ def is_blank(text: str) -> bool:
     return not _blanked(_COMMENT, text).strip()
 
 
-class Document:
+class JsoncDocument:
     """Raises ValueError for text that is not JSON."""
 
     def __init__(self, text: str) -> None:

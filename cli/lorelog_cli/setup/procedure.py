@@ -11,7 +11,7 @@ from lorelog_cli.service.supervisors import Supervisor, SupervisorError
 from lorelog_cli.setup import completion
 from lorelog_cli.setup.agents import known_agents
 from lorelog_cli.setup.content import SIGNATURE, WholeFile
-from lorelog_cli.setup.editing import Change, Editor, Outcome
+from lorelog_cli.setup.editing import Editor, EditOutcome, FileChange
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.target import LeftAloneError, Target
 
@@ -33,11 +33,11 @@ class Procedure:
         self._installation = installation
         self._home = installation.home
         self._settings = SettingsFile(self._home.settings)
-        self._outcome = Outcome(dry_run)
+        self._outcome = EditOutcome(dry_run)
         self._editor = Editor(self._home, self._outcome)
         self._is_real = not dry_run
 
-    def set_up(self, *, model: bool | None, script_for: completion.ScriptFor) -> Outcome:
+    def set_up(self, *, model: bool | None, script_for: completion.ScriptFor) -> EditOutcome:
         """`model` says whether models may be downloaded from now on. None leaves that as it is."""
         may_download = self._settings.read().download_model if model is None else model
         if self._is_real:  # The first hook must find a home.
@@ -55,7 +55,7 @@ class Procedure:
         self._warn_of_surroundings()
         return self._outcome
 
-    def undo(self) -> Outcome:
+    def undo(self) -> EditOutcome:
         """The memory, the model and the choice about downloads all stay."""
         for agent in known_agents(self._installation):
             for target in agent.targets:
@@ -86,7 +86,9 @@ class Procedure:
             try:
                 if self._is_real:
                     load_embedder(spec, download=True)
-                self._outcome.changes.append(Change("Lorelog", "fetch", str(embedder_name(spec))))
+                self._outcome.changes.append(
+                    FileChange("Lorelog", "fetch", str(embedder_name(spec)))
+                )
             except EmbedderError as error:
                 self._outcome.steps.append(
                     f"Recall goes by keyword alone until `lorelog setup` has the model: {error}."
@@ -104,7 +106,7 @@ class Procedure:
         try:
             if self._is_real:
                 supervisor.start()
-            self._outcome.changes.append(Change(supervisor.name, "start", "the service"))
+            self._outcome.changes.append(FileChange(supervisor.name, "start", "the service"))
         except SupervisorError as error:
             self._outcome.steps.append(f"The service will start on demand, since {error}.")
             self._set("autostart", True)
@@ -115,7 +117,7 @@ class Procedure:
             try:
                 if self._is_real:
                     supervisor.stop()
-                self._outcome.changes.append(Change(supervisor.name, "stop", "the service"))
+                self._outcome.changes.append(FileChange(supervisor.name, "stop", "the service"))
             except SupervisorError as error:
                 self._outcome.failures.append(f"the service may still run, since {error}")
                 return
@@ -132,14 +134,14 @@ class Procedure:
             if self._is_real and not on_demand.stop(self._home):
                 self._outcome.failures.append("the service was told to stop, but still runs")
             else:
-                self._outcome.changes.append(Change("Lorelog", "stop", "the service"))
+                self._outcome.changes.append(FileChange("Lorelog", "stop", "the service"))
 
     def _set(self, name: str, value: bool, *details: str) -> None:
         if getattr(self._settings.read(), name) != value:
             if self._is_real:
                 self._settings.set(name, value)
             subject = f"{name} {'on' if value else 'off'}"
-            self._outcome.changes.append(Change("Lorelog", "set", subject, list(details)))
+            self._outcome.changes.append(FileChange("Lorelog", "set", subject, list(details)))
 
     def _warn_of_surroundings(self) -> None:
         if names := [variable(name) for name in NAMES if self._settings.is_overridden(name)]:

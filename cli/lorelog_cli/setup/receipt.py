@@ -15,17 +15,17 @@ class Touched(msgspec.Struct, frozen=True):
     found: Found
 
 
-class Receipt(msgspec.Struct):
+class SetupReceipt(msgspec.Struct):
     files: dict[str, Touched] = {}  # by path
     folders: list[str] = []  # those that setup made
 
     @staticmethod
-    def of(home: Home) -> "Receipt":
+    def of(home: Home) -> "SetupReceipt":
         """Without a usable one, undoing still removes ours, and whatever that leaves empty."""
         try:
-            return msgspec.json.decode(_path(home).read_bytes(), type=Receipt)
+            return msgspec.json.decode(_path(home).read_bytes(), type=SetupReceipt)
         except (OSError, ValueError):
-            return Receipt()
+            return SetupReceipt()
 
     def save(self, home: Home) -> None:
         with system.explained(home.folder):

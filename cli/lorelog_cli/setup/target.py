@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lorelog.base import system
 from lorelog.errors import LorelogError
-from lorelog_cli.setup.content import Content
+from lorelog_cli.setup.content import ConfigFormat
 
 
 class LeftAloneError(LorelogError):
@@ -24,7 +24,7 @@ class Target:
     owner: str  # whose file it is, as people know them
     role: str  # tells an owner's files apart
     path: Path
-    content: Content
+    content: ConfigFormat
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """What setup and doctor tell a person."""
 
 from lorelog_cli.setup.diagnosis import Diagnosis
-from lorelog_cli.setup.editing import Change, Outcome
+from lorelog_cli.setup.editing import EditOutcome, FileChange
 
 _DONE = {
     "add": "added to",
@@ -15,12 +15,12 @@ _DONE = {
 _TO_DO = {"add": "add to", "remove": "remove from"}
 
 
-def changes(outcome: Outcome) -> str:
+def changes(outcome: EditOutcome) -> str:
     lines = [_change(change, outcome.dry_run) for change in outcome.changes]
     return "\n".join(lines) or "Nothing to change."
 
 
-def outcome(outcome: Outcome) -> str:
+def outcome(outcome: EditOutcome) -> str:
     sections = [changes(outcome)]
     for title, lines in (("Not done:", outcome.failures), ("Left to you:", outcome.steps)):
         if lines:
@@ -38,7 +38,7 @@ def diagnosis(diagnosis: Diagnosis) -> str:
     return "\n".join(lines)
 
 
-def _change(change: Change, is_planned: bool) -> str:
+def _change(change: FileChange, is_planned: bool) -> str:
     action = change.action
     verb = f"would {_TO_DO.get(action, action)}" if is_planned else _DONE[action]
     return "\n    ".join([f"{change.owner}: {verb} {change.subject}", *change.details])

@@ -21,11 +21,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.base.addresses import Address
 from lorelog_cli import loopback
-from lorelog_cli.service.forwarding import errand
+from lorelog_cli.service.forwarding import invocation
 from lorelog_cli.web.access import Access
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError
-from lorelog_cli.web.pulse import Pulse
+from lorelog_cli.web.change_stream import ChangeStream
 
 MAX_REQUEST_BYTES = 2 * limits.MIB  # room for the longest text with every character escaped
 
@@ -55,15 +55,15 @@ class _Wait(msgspec.Struct):
 
 def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) -> None:
     """`ready` is given the first link, and `renewed` the next whenever one has been used."""
-    access, folder = Access(), errand.folder()
+    access, folder = Access(), invocation.folder()
 
     def listening(origin: str) -> None:
         access.origin = origin
         ready(access.link)
 
-    with closing(Pulse(memory)) as pulse:
+    with closing(ChangeStream(memory)) as change_stream:
         calls = [_post(name, _answering(call, memory, folder)) for name, call in CALLS.items()]
-        api = Router([*calls, _post("pulse", _waiting(pulse))])
+        api = Router([*calls, _post("pulse", _waiting(change_stream))])
         app = Starlette(
             routes=[
                 _post("token", _admitting(access, renewed)),
@@ -73,7 +73,9 @@ def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) 
             exception_handlers=dict.fromkeys(_REFUSED, _refusal),
             max_body_size=MAX_REQUEST_BYTES,
         )
-        loopback.serve(_confined(loopback.from_own_origin(app)), address, listening, pulse.release)
+        loopback.serve(
+            _confined(loopback.from_own_origin(app)), address, listening, change_stream.release
+        )
 
 
 def _post(name: str, endpoint: Endpoint) -> Route:
@@ -99,9 +101,11 @@ def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
     return answer
 
 
-def _waiting(pulse: Pulse) -> Endpoint:
+def _waiting(change_stream: ChangeStream) -> Endpoint:
     async def wait(request: Request) -> Response:
-        return _json(await pulse.after(msgspec.json.decode(await request.body(), type=_Wait).beat))
+        return _json(
+            await change_stream.after(msgspec.json.decode(await request.body(), type=_Wait).beat)
+        )
 
     return wait
 

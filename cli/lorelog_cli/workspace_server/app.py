@@ -16,12 +16,12 @@ from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, LorelogError, NotAllowedError, limits
 from lorelog.secrets import mask_secrets
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.reading import Search
 from lorelog.workspace.rooms import Turn
-from lorelog_cli.workspace_server.gate import Gate, refusal, token_of
+from lorelog_cli.workspace_server.auth import Authenticator, refusal, token_of
 from lorelog_cli.workspace_server.metrics import Metrics
-from lorelog_cli.workspace_server.tools import Tools, server_of
+from lorelog_cli.workspace_server.tools import WorkspaceTools, server_of
 
 logger = logging.getLogger("lorelog.workspace")
 
@@ -36,7 +36,7 @@ class _Post(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def app_of(
-    hosted: Hosted, search: Search | None, metrics: Metrics, requests_per_minute: int
+    workspace_host: WorkspaceHost, search: Search | None, metrics: Metrics, requests_per_minute: int
 ) -> ASGIApp:
     async def post_turns(request: Request) -> Response:
         if request.query_params:
@@ -45,13 +45,13 @@ def app_of(
 
         def store() -> object:
             post = _parsed(body)
-            return vars(hosted.rooms.post(token, room, post.turns, direct=post.direct))
+            return vars(workspace_host.rooms.post(token, room, post.turns, direct=post.direct))
 
         return JSONResponse(await run_in_threadpool(store), 202)
 
     def health(_: Request) -> Response:
         try:
-            hosted.workspace()
+            workspace_host.workspace()
         except LorelogError:
             return JSONResponse({"status": "failing"}, 503)
         return JSONResponse({"status": "ok"})
@@ -59,7 +59,7 @@ def app_of(
     def measurements(_: Request) -> Response:
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
-    server = server_of(Tools(hosted, search))
+    server = server_of(WorkspaceTools(workspace_host, search))
     mcp = server.streamable_http_app(
         stateless_http=True,  # So no session outlives a token, or passes from one to another.
         json_response=True,
@@ -74,11 +74,13 @@ def app_of(
             Route("/metrics", measurements),
         ]
     )
-    gate = Gate(
-        RequestBodyLimitMiddleware(private, limits.MAX_POST_BYTES), hosted, requests_per_minute
+    authenticator = Authenticator(
+        RequestBodyLimitMiddleware(private, limits.MAX_POST_BYTES),
+        workspace_host,
+        requests_per_minute,
     )
     app = Starlette(
-        routes=[Route("/health", health), Mount("", gate)],
+        routes=[Route("/health", health), Mount("", authenticator)],
         exception_handlers={LorelogError: _explained, ClientDisconnect: _explained},
         lifespan=lambda _: server.session_manager.run(),
     )

@@ -13,13 +13,13 @@ from prometheus_client import (
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorelog.entries.store import store_of
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
 
 _ROUTES = ("mcp", "rooms", "health", "metrics")
 
 
 class Metrics:
-    def __init__(self, hosted: Hosted) -> None:
+    def __init__(self, workspace_host: WorkspaceHost) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -31,7 +31,7 @@ class Metrics:
         self._failures = Counter(
             "lorelog_chore_failures", "Failed background work.", ["chore"], registry=registry
         )
-        replica = hosted.memory.replica
+        replica = workspace_host.memory.replica
 
         def count_entries() -> int:
             with replica.db.read():
@@ -43,8 +43,8 @@ class Metrics:
 
         for name, about, count in (
             ("entries", "Entries held.", count_entries),
-            ("waiting_turns", "Turns not yet extracted.", hosted.rooms.count_waiting),
-            ("members", "People in the workspace.", lambda: len(hosted.workspace().roles)),
+            ("waiting_turns", "Turns not yet extracted.", workspace_host.rooms.count_waiting),
+            ("members", "People in the workspace.", lambda: len(workspace_host.workspace().roles)),
             ("connected_devices", "Devices in sync with it now.", count_connected),
         ):
             Gauge(f"lorelog_{name}", about, registry=registry).set_function(count)

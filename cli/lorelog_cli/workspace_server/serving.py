@@ -1,4 +1,4 @@
-"""Starting and stopping the HTTP server and the chores. Trio keeps the main thread and signals."""
+"""Starting and stopping the HTTP server and the jobs. Trio keeps the main thread and signals."""
 
 import logging
 import socket
@@ -14,12 +14,12 @@ from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, SyncError, limits
 from lorelog.base.addresses import Address
-from lorelog.engine.store import chores
-from lorelog.workspace.hosted import Hosted
+from lorelog.engine.store import background_jobs
+from lorelog.workspace.host import WorkspaceHost
 from lorelog_cli import loopback
 from lorelog_cli.http_connections import BoundedServer
 from lorelog_cli.workspace_server.app import app_of
-from lorelog_cli.workspace_server.chores import CALM_SECONDS, chores_of
+from lorelog_cli.workspace_server.background_jobs import CALM_SECONDS, jobs_of
 from lorelog_cli.workspace_server.metrics import Metrics
 
 if TYPE_CHECKING:
@@ -54,19 +54,22 @@ class HttpOptions:
 
 @contextmanager
 def serving(
-    hosted: Hosted, options: HttpOptions, backend: "AgentCoreBackend | None"
+    workspace_host: WorkspaceHost, options: HttpOptions, backend: "AgentCoreBackend | None"
 ) -> Iterator[str]:
     """Yields the origin, as in `https://HOST:PORT`. Requests under way get a moment to end."""
-    work, metrics = chores_of(hosted), Metrics(hosted)
+    work, metrics = jobs_of(workspace_host), Metrics(workspace_host)
     if backend:
-        work["mirroring"] = backend.tend
+        work["mirroring"] = backend.run_pending
     with ExitStack() as stack:
         listener = stack.enter_context(loopback.listening_on(options.address))
         app = app_of(
-            hosted, backend.search if backend else None, metrics, options.requests_per_minute
+            workspace_host,
+            backend.search if backend else None,
+            metrics,
+            options.requests_per_minute,
         )
-        home = hosted.memory.replica.home
-        stack.enter_context(chores.running(home, work, CALM_SECONDS, metrics.note_failure))
+        home = workspace_host.memory.replica.home
+        stack.enter_context(background_jobs.running(home, work, CALM_SECONDS, metrics.note_failure))
         stack.enter_context(_answering(app, listener, options))
         scheme = "https" if options.certificate else "http"
         yield f"{scheme}://{Address(options.address.host, listener.getsockname()[1])}"
@@ -93,8 +96,8 @@ def log_without_text() -> None:
     logging.getLogger("zeroconf").disabled = True
 
 
-def backend_of(hosted: Hosted) -> "AgentCoreBackend | None":
-    chosen = hosted.memory.replica.settings.read().workspace_backend
+def backend_of(workspace_host: WorkspaceHost) -> "AgentCoreBackend | None":
+    chosen = workspace_host.memory.replica.settings.read().workspace_backend
     kind, _, memory_id = (part.strip() for part in chosen.partition(":"))
     match kind.lower(), bool(memory_id):
         case "embedded", False:
@@ -102,7 +105,7 @@ def backend_of(hosted: Hosted) -> "AgentCoreBackend | None":
         case "agentcore", True:
             from lorelog_replication.workspace.backend import AgentCoreBackend  # needs an extra
 
-            backend = AgentCoreBackend(hosted, memory_id)
+            backend = AgentCoreBackend(workspace_host, memory_id)
             logger.info("mirroring to AgentCore, under /lorelog/%s/", backend.actor)
             return backend
     raise InvalidInputError(

@@ -8,11 +8,11 @@ from pydantic import Field
 from starlette.requests import Request
 
 from lorelog.base import git
-from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.reading import Reading, Search
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.reading import Search, WorkspaceReader
 from lorelog_cli.mcp_server import replies
 from lorelog_cli.mcp_server.tools import READING, Limit, Tags, server_with
-from lorelog_cli.workspace_server.gate import token_of
+from lorelog_cli.workspace_server.auth import token_of
 
 INSTRUCTIONS = (
     "Lorelog is this team's long-term memory: decisions, owners, settings, dates and conventions. "
@@ -29,9 +29,9 @@ Room = Annotated[
 ]
 
 
-class Tools:
-    def __init__(self, hosted: Hosted, search: Search | None) -> None:
-        self._hosted = hosted
+class WorkspaceTools:
+    def __init__(self, workspace_host: WorkspaceHost, search: Search | None) -> None:
+        self._workspace_host = workspace_host
         self._search = search
 
     def recall(
@@ -67,11 +67,13 @@ class Tools:
         entries = reading.newest(min(limit, _MAX_RESULTS), tags=tags, repo=repo)
         return replies.listed(entries, placed=git.names_none(repo or git.ALL))
 
-    def _reading(self, context: Context, room: str | None) -> Reading:
-        return Reading(self._hosted, token_of(cast(Request, context.request_context.request)), room)
+    def _reading(self, context: Context, room: str | None) -> WorkspaceReader:
+        return WorkspaceReader(
+            self._workspace_host, token_of(cast(Request, context.request_context.request)), room
+        )
 
 
-def server_of(tools: Tools) -> MCPServer:
+def server_of(tools: WorkspaceTools) -> MCPServer:
     return server_with(
         INSTRUCTIONS, (tools.recall, READING), (tools.get, READING), (tools.list, READING)
     )

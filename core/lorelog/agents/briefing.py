@@ -15,12 +15,12 @@ from lorelog.agents.instruction_block import Extract
 from lorelog.base import paths
 from lorelog.repos.for_hooks import Transaction, has_database
 
-Fact = namedtuple("Fact", "id twin scope author changed_us pinned contested text editors")
+Fact = namedtuple("Fact", "id content_key scope author changed_us pinned contested text editors")
 Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
 
 _CANDIDATES = 150  # of each kind; more than the budget has room for
 _FRAME_TOKENS = 150
-_MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the twins would take too long.
+_MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the duplicates would take too long.
 # An entry in a namespace is some application's own.
 _SHOWS = "namespace IS NULL AND coalesce(expires_us > :now, true)"
 _HERE = "coalesce(repo, '') IN (:repo, '')"
@@ -75,7 +75,7 @@ def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
 
 
 def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], int]:
-    """The facts that might be shown, in order and without twins, and how many there are in all."""
+    """The facts that might be shown, in order and without duplicates, and their total number."""
     if not has_database(home):
         return [], 0
     values = {"now": now_us, "most": 4 * limits.BRIEFING_TOKENS, "limit": _CANDIDATES}
@@ -94,8 +94,8 @@ def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], i
             total = db.execute(_COUNT.format("DISTINCT twin"), here).get
     in_turn = filter(None, chain.from_iterable(zip_longest(*latest)))
     candidates = {row[0]: Fact._make(row) for row in chain(first, in_turn)}
-    distinct = {fact.twin: fact for fact in reversed(candidates.values())}
-    return [fact for fact in candidates.values() if distinct[fact.twin] is fact], total
+    distinct = {fact.content_key: fact for fact in reversed(candidates.values())}
+    return [fact for fact in candidates.values() if distinct[fact.content_key] is fact], total
 
 
 def _fitting(facts: list[Fact], budget: float, now_us: int) -> tuple[list[Fact], float]:

@@ -9,7 +9,7 @@ from lorelog.agents import instructions
 from lorelog.agents.instructions import PERSONAL, PROJECT, InstructionFile, Section
 from lorelog.base import git
 from lorelog.base.times import to_datetime
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.entries.filters import Filter
 from lorelog.search.terms import packed_codes
 from lorelog.sessions.records import Excerpt

@@ -39,14 +39,22 @@ def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int) -> F
     row = store.entries.with_id(bytes.fromhex(id))
     if row is None or reader.namespace(None) not in (None, row.namespace):
         return Fact(id, *[None] * 8)
-    standing, editors = store.standing(), row.editor_list()
-    author, _ = standing.signature_of(row.device)
+    access, editors = store.access(), row.editor_list()
+    author, _ = access.display_names(row.device)
     revisions = reader.revisions(row) if row.changed_us != changed_us else []
     if then := versions.current([r for r in revisions if r.edit.edited_us <= changed_us]):
         editors = list(then.editors)
-    names = "\n".join(other_people(editors, author, standing))
+    names = "\n".join(other_people(editors, author, access))
     fact = Fact(
-        id, row.twin, row.scope, author, changed_us, row.pinned, row.contested, row.text, names
+        id,
+        row.content_key,
+        row.scope,
+        author,
+        changed_us,
+        row.pinned,
+        row.contested,
+        row.text,
+        names,
     )
     for revision in revisions:
         if revision.edit.edited_us == changed_us:

@@ -5,7 +5,7 @@ import os
 FORMAT_VERSION = 2  # of the main database
 DATABASE = "state.db"
 SETTINGS = "config.toml"
-ERRANDS = "service.socket"
+SERVICE_SOCKET = "service.socket"
 INSTRUCTIONS = "AGENTS.md"
 DAMAGE_MARK = "damaged"  # It tells the service that some process has met damage.
 SPOOL = "spool"

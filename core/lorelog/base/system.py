@@ -107,8 +107,8 @@ def is_claimed(path: Path) -> bool:
         return not _try_lock(descriptor, fcntl.LOCK_SH)
 
 
-def open_bell(path: Path) -> int:
-    """Create a named pipe at `path`. The descriptor becomes readable when someone rings it."""
+def open_notifier(path: Path) -> int:
+    """Create a named pipe at `path`. The descriptor becomes readable when someone writes to it."""
     # It gets its name only once it is open, so that nobody takes it for abandoned.
     draft = path.with_name(f".{path.name}")
     os.mkfifo(draft, 0o600)
@@ -117,11 +117,11 @@ def open_bell(path: Path) -> int:
     return descriptor
 
 
-def ring_bell(path: Path) -> bool:
+def wake_notifier(path: Path) -> bool:
     """Wake whoever listens at `path`. False if its listener is gone."""
     try:
-        with _descriptor(path, os.O_WRONLY | os.O_NONBLOCK) as bell, suppress(BlockingIOError):
-            os.write(bell, b"!")  # A full pipe has been rung already.
+        with _descriptor(path, os.O_WRONLY | os.O_NONBLOCK) as notifier, suppress(BlockingIOError):
+            os.write(notifier, b"!")  # A full pipe has been written to already.
     except OSError as error:
         return error.errno != errno.ENXIO
     return True

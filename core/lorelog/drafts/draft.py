@@ -32,7 +32,7 @@ class Evidence:
     session: str | None = None
 
 
-class Verdict(Record, frozen=True):
+class DraftDecision(Record, frozen=True):
     """A decision on one of the workspace's drafts, which takes effect there."""
 
     id: str

@@ -12,13 +12,13 @@ import msgspec
 from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
-from lorelog.drafts.draft import FORGET, REMEMBER, Draft, Evidence, Refusal, Source, Verdict
+from lorelog.drafts.draft import FORGET, REMEMBER, Draft, DraftDecision, Evidence, Refusal, Source
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import StoredDraft
-from lorelog.engine.roster.standing import ME, SHARED, TEAM, WORKSPACE
+from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries.checks import Details, checked_entry, checked_repo, details_of
 from lorelog.entries.content import EVIDENCE, Content
-from lorelog.entries.derivation import twin_of
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Changes, Writer
@@ -134,14 +134,16 @@ class Drafts:
             self._memory.forget(draft.entry.id)
         else:
             with self._store.writing():
-                rows = self._reader.twins(self._reader.find(draft.entry.id))
+                rows = self._reader.duplicates(self._reader.find(draft.entry.id))
                 text = draft.text if text is None else text
                 self._writer.edit(rows, text, cast(Changes, draft.details), stored.created_us)
             draft = replace(draft, entry=self._memory.get(draft.entry.id))
         with self._local.db.write():
             self._local.drafts.discard([stored])
             if is_copy:
-                self._local.drafts.add_verdict(Verdict(draft.id, not team, None if team else text))
+                self._local.drafts.add_verdict(
+                    DraftDecision(draft.id, not team, None if team else text)
+                )
         return draft
 
     def approve_each(
@@ -184,7 +186,7 @@ class Drafts:
                 if stored.kind == REMEMBER:
                     table.note_dismissal(stored)
                 if stored.source == Source.WORKSPACE:
-                    table.add_verdict(Verdict(stored.id, keep=False))
+                    table.add_verdict(DraftDecision(stored.id, keep=False))
         if any(draft.source == Source.FILE for draft in drafts):
             self._store.file.look(force=True)  # Their lines come back.
 
@@ -265,17 +267,25 @@ class Drafts:
 
     def _is_held(self, content: Content) -> bool:
         now, anywhere = self._store.clock(), msgspec.structs.replace(content, repo=None)
-        twins = (twin_of(scope, one) for scope in (ME, *SHARED) for one in (content, anywhere))
+        content_keys = (
+            content_key_of(scope, one) for scope in (ME, *SHARED) for one in (content, anywhere)
+        )
         with self._store.reading():
-            rows = [row for twin in twins for row in self._store.entries.with_twin(twin)]
+            rows = [
+                row
+                for content_key in content_keys
+                for row in self._store.entries.with_content_key(content_key)
+            ]
         return any(not row.has_expired(now) for row in rows)
 
     def _version(self, entry: bytes) -> str:
         """Changes when it is edited, or said again, since a request would apply to that too."""
         with self._store.reading():
             row = self._reader.find(entry.hex())
-            twins, latest = self._reader.twins(row), self._reader.history(row)[-1]
-        return sha256(b"".join([latest.id.encode(), *(twin.id for twin in twins)])).hexdigest()
+            duplicates, latest = self._reader.duplicates(row), self._reader.history(row)[-1]
+        return sha256(
+            b"".join([latest.id.encode(), *(duplicate.id for duplicate in duplicates)])
+        ).hexdigest()
 
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lorelog import limits
-from lorelog.drafts.draft import Evidence, Source, Verdict
+from lorelog.drafts.draft import DraftDecision, Evidence, Source
 from lorelog.drafts.likeness import mark_of
 from lorelog.engine.store.database import Database
 
@@ -29,7 +29,7 @@ class StoredDraft(NamedTuple):
     kind: str
     source: str
     entry: bytes | None
-    seen: str | None  # stands for the entry's latest version and twins when it was asked
+    seen: str | None  # stands for the entry's latest version and duplicates when it was asked
     text: str | None
     details_json: bytes
     evidence_json: bytes
@@ -133,16 +133,16 @@ class DraftTable:
                 if self._db.rows(f"DELETE FROM dismissals WHERE {where} RETURNING 1", mark, within):
                     self._db.mark_erasure()
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[DraftDecision]:
         rows = self._db.execute("SELECT * FROM verdicts LIMIT ?", limits.MAX_OFFERED_DRAFTS)
-        return [Verdict(id, bool(keep), text) for id, keep, text in rows]
+        return [DraftDecision(id, bool(keep), text) for id, keep, text in rows]
 
-    def add_verdict(self, verdict: Verdict) -> None:
+    def add_verdict(self, verdict: DraftDecision) -> None:
         self._db.execute(
             "REPLACE INTO verdicts VALUES(?, ?, ?)", verdict.id, verdict.keep, verdict.text
         )
 
-    def discard_verdicts(self, verdicts: Iterable[Verdict]) -> None:
+    def discard_verdicts(self, verdicts: Iterable[DraftDecision]) -> None:
         for verdict in verdicts:
             self._db.mark_erasure()
             self._db.execute("DELETE FROM verdicts WHERE id = ?", verdict.id)

@@ -8,8 +8,8 @@ from lorelog.base.times import to_datetime_or_none
 from lorelog.engine.log.difference import Coverage
 from lorelog.engine.log.operation import Kind, LogName, Ref
 from lorelog.engine.replica import Replica
+from lorelog.engine.roster.access import SHARED
 from lorelog.engine.roster.peer_table import Peer
-from lorelog.engine.roster.standing import SHARED
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class PeerView:
     def __init__(self, replica: Replica, known: Peer) -> None:
         self.known = known
         self._replica = replica
-        self._scopes = replica.standing().visible_to(known.device)
+        self._scopes = replica.access().visible_to(known.device)
         receipts = [
             one
             for one in replica.peers.receipts_of(known.device)
-            if one[0].is_valid(replica.standing())
+            if one[0].is_valid(replica.access())
         ]
         self._receipt_us = max((received_us for _, received_us in receipts), default=None)
         self._receipted = [tip for receipt, _ in receipts for tip in receipt.tips]
@@ -59,7 +59,7 @@ class PeerView:
 
     def status(self) -> PeerStatus:
         replica, known = self._replica, self.known
-        author, device = replica.standing().signature_of(known.device)
+        author, device = replica.access().display_names(known.device)
         forgets = (h for s in self._scopes for h in replica.ledger.headers.of_kind(s, Kind.FORGET))
         connected = bool(known.connected) and replica.home.is_served
         behind = sum(coverage.missing_count() for coverage in self._coverage.values())
@@ -98,24 +98,24 @@ class PeerView:
 
 def peer_views(replica: Replica) -> list[PeerView]:
     """Every other active device. Needs an open transaction, as do the views."""
-    standing, known = replica.standing(), replica.peers.all()
+    access, known = replica.access(), replica.peers.all()
     return [
         PeerView(replica, known.get(device.key) or Peer(device.key))
-        for device in standing.roster.active
-        if device.key != standing.identity.device
+        for device in access.roster.active
+        if device.key != access.identity.device
     ]
 
 
 def has_undelivered(replica: Replica) -> bool:
     """Whether this device wrote anything for the team that none of its peers is known to hold."""
     with replica.db.read():
-        standing, views = replica.standing(), peer_views(replica)
+        access, views = replica.access(), peer_views(replica)
         own = (
             tip
             for name in SHARED
-            if name in standing.scopes
-            for log, tips in replica.runs.tips_in(standing.scopes[name]).items()
-            if log.device == standing.identity.device
+            if name in access.scopes
+            for log, tips in replica.runs.tips_in(access.scopes[name]).items()
+            if log.device == access.identity.device
             for tip in tips
         )
         lacking = any(not any(view.holds(tip) for view in views) for tip in own)

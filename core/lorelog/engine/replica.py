@@ -21,13 +21,13 @@ from lorelog.engine.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
 from lorelog.engine.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.roster import names, peer_table
+from lorelog.engine.roster.access import AccessState
+from lorelog.engine.roster.admission import Admission
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.roster.identity_file import IdentityFile, SavedIdentity
 from lorelog.engine.roster.membership import Membership
-from lorelog.engine.roster.passage import Passage
 from lorelog.engine.roster.peer_table import PeerTable
-from lorelog.engine.roster.standing import Standing
-from lorelog.engine.store import bells
+from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.keyring import Keyring
@@ -90,12 +90,12 @@ class Replica:
         migrations = [ledger.VERSION_2 + migration + peer_table.VERSION_2]
         self.db = db = Database(home.database, schema, on_commit, migrations, in_memory=in_memory)
         self.authority = RosterAuthority(db)
-        self.standing = self.authority.standing
+        self.access = self.authority.access
         self.peers = PeerTable(db)
         self.ledger = Ledger(db, random, self.authority, policy, self._on_erase)
         self.runs = self.ledger.runs
         self.membership = Membership(self.ledger, self.authority, self.keyring, self.peers)
-        self.passage = Passage(self.ledger, self.authority, self.membership, self.keyring, random)
+        self.passage = Admission(self.ledger, self.authority, self.membership, self.keyring, random)
         try:
             if not in_memory:
                 self._begin(name, device_name)
@@ -106,18 +106,18 @@ class Replica:
     def close(self) -> None:
         self.db.close()
 
-    def read_standing(self) -> Standing:
-        """`standing()`, for a caller with no transaction open."""
+    def read_access(self) -> AccessState:
+        """`access()`, for a caller with no transaction open."""
         with self.db.read():
-            return self.standing()
+            return self.access()
 
     def repaired_us(self) -> int:
         """When a repair last made the database again. Only then can a log have become shorter."""
-        return self.db.fact(_REPAIRED) or 0
+        return self.db.get_meta(_REPAIRED) or 0
 
     def note_repair(self, now_us: int) -> None:
         """Other processes remember how far they have read, so every count starts above its last."""
-        self.db.set_fact(_REPAIRED, now_us)
+        self.db.set_meta(_REPAIRED, now_us)
         self.runs.continue_journal_from(now_us)
         self.authority.restamp(encode(now_us))
 
@@ -137,29 +137,31 @@ class Replica:
         """Store a run from outside, in an open transaction. Returns how much of it was new."""
         new = self.ledger.receive(run, refusals)
         if new and Kind.GOVERN in run.columns.kinds:
-            self.membership.cut_private_logs()
+            self.membership.cut_off_private_logs()
         return new
 
     def receive_all(self, runs: Iterable[tuple[Run, Refusals | None]]) -> list[int]:
         """As `receive` for each, without replaying the roster for every device's log of it."""
-        counts, waiting = list[int](), deque(runs)
+        is_authorized, waiting = list[int](), deque(runs)
         while waiting:
-            standing, before = self.standing(), len(counts)
+            access, before = self.access(), len(is_authorized)
             with self.authority.gathering(self.ledger):
-                while waiting and (log := waiting[0][0].log).scope == standing.identity.network:
-                    if not standing.knows_author(log):
+                while waiting and (log := waiting[0][0].log).scope == access.identity.network:
+                    if not access.knows_author(log):
                         break
-                    counts.append(self.ledger.receive(*waiting.popleft()))
-            if len(counts) == before:
-                counts.append(self.receive(*waiting.popleft()))
-            elif any(counts[before:]):
-                self.membership.cut_private_logs()
-        return counts
+                    is_authorized.append(self.ledger.receive(*waiting.popleft()))
+            if len(is_authorized) == before:
+                is_authorized.append(self.receive(*waiting.popleft()))
+            elif any(is_authorized[before:]):
+                self.membership.cut_off_private_logs()
+        return is_authorized
 
-    def enter(self, network: bytes, person: bytes, moves: int, roster: Iterable[Run]) -> None:
+    def enter(
+        self, network: bytes, person: bytes, network_epoch: int, roster: Iterable[Run]
+    ) -> None:
         """Move to another network, perhaps as another person's device."""
         with self.observer.writing(), self.observer.entering(network, person):
-            self.passage.enter(network, person, moves, roster)
+            self.passage.enter(network, person, network_epoch, roster)
 
     def _on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
         self.observer.on_erase(erased)
@@ -184,7 +186,7 @@ class Replica:
             self.passage.begin(person, device)
 
     def _on_commit(self) -> None:
-        bells.ring_all(self.home.bells)
+        notify.notify_all(self.home.notifiers)
         with suppress(StoreError), self.db.read():
             stamp, saved = self._identity_stamp(), self._saved
             self._saved = stamp
@@ -197,7 +199,7 @@ class Replica:
     def save_identity(self) -> None:
         """Bring the identity file up to date. A home that cannot take it works all the same."""
         with suppress(OSError, StoreError), self.db.read():
-            identity = self.standing().identity
+            identity = self.access().identity
             rosters = (run for one in identity.networks for run in self.passage.roster_runs(one))
             encoded = [run.encode() for run in rosters]
             saved = SavedIdentity(identity, encoded, self.runs.names(), self.peers.addresses())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from lorelog import limits
-from lorelog.engine.store.bells import Bell
+from lorelog.engine.store.notify import ChangeNotifier
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
@@ -33,7 +33,7 @@ class ChangeFeed:
         self._replaced: set[bytes] = set()
         self._is_closed = False
         self._getting = threading.RLock()
-        self.bell = Bell(store.home.bells)
+        self.notifier = ChangeNotifier(store.home.notifiers)
         with store.reading():
             self._position = store.entries.position()
 
@@ -50,19 +50,19 @@ class ChangeFeed:
     def close(self) -> None:
         """Any thread may. One that is waiting gets no more, and so its loop ends."""
         self._is_closed = True
-        self.bell.ring()
+        self.notifier.notify()
         with self._getting:
-            self.bell.close()
+            self.notifier.close()
 
     def get(self, timeout: float | None = None) -> Change | None:
         """The next change, or None if there is none within `timeout` seconds."""
         deadline = None if timeout is None else time.monotonic() + timeout
         with self._getting:
             while not (self._ready or self._is_closed):
-                self.bell.silence()
+                self.notifier.drain()
                 if not (self._look() or self._is_closed):
                     left = None if deadline is None else max(0, deadline - time.monotonic())
-                    if not self.bell.wait(left):
+                    if not self.notifier.wait(left):
                         return None
             return None if self._is_closed else self._ready.popleft()
 
@@ -75,7 +75,7 @@ class ChangeFeed:
                 self._ready.append(Change("reset"))
                 self._position = now
                 return True
-            removed = table.ids_removed_after(seen.turn, self._reader.namespaces_seen())
+            removed = table.ids_removed_after(seen.change_seq, self._reader.namespaces_seen())
             for id in dict.fromkeys(removed):
                 if table.with_id(id):
                     self._replaced.add(id)

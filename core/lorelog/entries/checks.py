@@ -8,7 +8,7 @@ import msgspec
 
 from lorelog import limits
 from lorelog.base.times import When, iso_or_none, to_us
-from lorelog.engine.roster.standing import ME, SHARED, TEAM
+from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.errors import InvalidInputError, SecretError
 from lorelog.repos.names import repository_name

@@ -26,7 +26,7 @@ from lorelog.repos.table import RepoTable
 Fields = tuple[Any, ...]  # a `Row` without its number
 
 
-def twin_of(scope: str, content: Content) -> int:
+def content_key_of(scope: str, content: Content) -> int:
     key = f"{scope}\0{content.namespace or ''}\0{content.repo or ''}\0{content.text}"
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
@@ -43,14 +43,14 @@ class Derivation:
         self, run: Run, indexes: Collection[int]
     ) -> tuple[dict[bytes, Fields | None], list[tuple[bytes, bytes]]]:
         """By id, the row (if any) of each entry at these indexes; and each import's origin."""
-        standing = self._authority.standing()
-        scope = standing.entry_scopes.get(run.log.scope)
+        access = self._authority.access()
+        scope = access.entry_scopes.get(run.log.scope)
         if scope is None:
             return {}, []
         log, device = self._runs.number_of(run.log_id), run.log.device
         kinds, targets, _, _ = run.columns
         # Most entries are named by nothing else, and so are just what their bodies say.
-        cut = (run.log.scope, device) in standing.cuts
+        cutoff = (run.log.scope, device) in access.cutoffs
         part = run, min(indexes), max(indexes) + 1
         named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
         named |= {link.source.id for link in self._lineage.links_near(*part)}
@@ -60,7 +60,7 @@ class Derivation:
             if kinds[index] != Kind.ENTRY or targets[index]:
                 continue
             id, now = id_at(run.ids, index), None
-            if cut or id in named:
+            if cutoff or id in named:
                 now = self._current(run.header(index), run.payload(index))
                 c = now.content if now else None
             else:
@@ -71,7 +71,8 @@ class Derivation:
             if c.repo and (repo := renamed.get(name := canonical(c.repo), name)) != c.repo:
                 c = replace(c, repo=repo)
             rows[id] = (
-                id, log, run.first_seq + index, device, scope, twin_of(scope, c), c.created_us,
+                id, log, run.first_seq + index, device, scope, content_key_of(scope, c),
+                c.created_us,
                 c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,
                 c.session, TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
                 max(head.edit.edited_us for head in now.heads) if now else c.created_us,
@@ -86,14 +87,17 @@ class Derivation:
         scope = header.log.scope
         refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == Kind.EDIT]
         edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
-        found = [read_revision(*edit, counts=self._authority.counts(edit[0])) for edit in edits]
+        found = [
+            read_revision(*edit, is_authorized=self._authority.is_authorized(edit[0]))
+            for edit in edits
+        ]
         return list(filter(None, [read_revision(header, payload), *found]))
 
     def revisions_at(self, entry: Ref) -> list[Revision]:
         return [one for held in self._runs.read([entry]) for one in self.revisions(*held)]
 
     def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
-        return bool(self._authority.standing().cuts) and any(
+        return bool(self._authority.access().cutoffs) and any(
             header.kind == Kind.EDIT and self._authority.verdict(header) is Verdict.REJECTED
             for header in self._headers.naming(scope, entry)
         )
@@ -106,10 +110,12 @@ class Derivation:
         return header.kind == Kind.FORGET and self._authority.verdict(header) != Verdict.REJECTED
 
     def _current(self, header: Header, payload: bytes) -> versions.Current | None:
-        if not self._authority.counts(header) or self.is_withdrawn(header.log.scope, header.ref):
+        if not self._authority.is_authorized(header) or self.is_withdrawn(
+            header.log.scope, header.ref
+        ):
             return None
         revisions = self.revisions(header, payload)
-        edits = {revision.id for revision in revisions if revision.counts} - {header.ref.id}
+        edits = {revision.id for revision in revisions if revision.is_authorized} - {header.ref.id}
         # An edit that a copy lacks, as from another device meanwhile, keeps the entry showing.
         links = (link for link in self._lineage.links_of(header.ref) if edits <= set(link.edits))
         held = self._runs.read(link.copy for link in links if link.copy != header.ref)
@@ -120,4 +126,4 @@ class Derivation:
     def _stands_in(self, copy: Header, payload: bytes) -> bool:
         """A shared entry gives way to its team copy, unless that lacks only its body to show."""
         has_say = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
-        return has_say and self._authority.counts(copy)
+        return has_say and self._authority.is_authorized(copy)

@@ -92,7 +92,7 @@ class Version:
 class Forgotten:
     """What a forget did."""
 
-    ids: list[str]  # twins and shared copies included
+    ids: list[str]  # duplicates and shared copies included
     erasure_pending: bool  # a copy stays until the next write, or may stay in the files below
     unchecked_files: list[str]  # in the memory file's folder; they could not be searched or changed
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from lorelog.base.times import to_datetime, to_datetime_or_none
 from lorelog.engine.log.operation import Ref
-from lorelog.engine.roster.standing import Standing
+from lorelog.engine.roster.access import AccessState
 from lorelog.entries import versions
 from lorelog.entries.content import parse_metadata
 from lorelog.entries.entry import Version
@@ -18,9 +18,9 @@ from lorelog.entries.versions import Revision
 
 def history_of(store: EntryStore, entry: Ref) -> list[Version]:
     """Each version after those that it replaced."""
-    standing, projection = store.standing(), store.projection
+    access, projection = store.access(), store.projection
     ordered = versions.in_order(projection.derivation.revisions_at(entry))
-    own = [_version(revision, standing) for revision in ordered if revision.counts]
+    own = [_version(revision, access) for revision in ordered if revision.is_authorized]
     sources = {link.source for link in projection.lineage.links_of(entry)} - {entry}
     # A source that still shows has a history of its own, and one never edited has none to add.
     hidden = (source for source in sorted(sources) if not store.entries.with_id(source.id))
@@ -43,13 +43,13 @@ def _joined(earlier: list[Version], own: list[Version]) -> list[Version]:
     return [*(version for version in earlier if version.id in replaced), first, *own[1:]]
 
 
-def _version(revision: Revision, standing: Standing) -> Version:
+def _version(revision: Revision, access: AccessState) -> Version:
     content, edit, log = revision.content, revision.edit, revision.header.log
-    author, device = standing.signature_of(log.device)
+    author, device = access.display_names(log.device)
     return Version(
         id=revision.id.hex(),
         parents=tuple(parent.hex() for parent in edit.parents),
-        scope=standing.entry_scopes[log.scope],
+        scope=access.entry_scopes[log.scope],
         text=content.text,
         tags=list(content.tags),
         metadata=parse_metadata(content.metadata),

@@ -1,7 +1,7 @@
 """When a forget crosses a link, between an entry and its shared copy.
 
 A forget cannot be taken back. So none follows from a review's rejection, and none from a forget
-that was itself only an answer. Nor does one cross between rows that show apart. Such a link is
+that was itself a cascade. Nor does one cross between rows that show apart. Such a link is
 removed, by forgetting its operation, so that devices on the first release do not follow it either.
 All calls need an open transaction.
 """
@@ -10,22 +10,22 @@ from collections.abc import Collection, Iterator
 
 from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
+from lorelog.engine.roster.access import ME
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
-from lorelog.engine.roster.standing import ME
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.lineage_table import LineageTable
 
 
-def answers(
+def cascade_forgets(
     ledger: Ledger, authority: RosterAuthority, lineage: LineageTable
 ) -> Iterator[tuple[bytes, list[NewOperation]]]:
     """What to write for the links that are due, and where. Write each before taking the next."""
-    me, due = authority.standing().scopes[ME], lineage.due()
+    me, due = authority.access().scopes[ME], lineage.due()
     yield me, removals(ledger, me, {link for link in due if _is_outdated(ledger, authority, link)})
     for link in due:
         if link not in (neighbours := lineage.links_of(link.source)):
             continue
-        for scope, operation in _answer(ledger, authority, link):
+        for scope, operation in _cascade_forget(ledger, authority, link):
             if operation.target == link.source:  # Its other copies are entries of their own.
                 others = {n for n in neighbours if n.source == link.source and n.copy != link.copy}
                 yield me, removals(ledger, me, others)
@@ -39,7 +39,7 @@ def _is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool
         header.ref
         for header in ledger.headers.naming(scope, link.source)
         if header.kind == Kind.EDIT and header.ref.id not in link.edits
-        if authority.counts(header) and not ledger.is_forgotten(scope, header.ref)
+        if authority.is_authorized(header) and not ledger.is_forgotten(scope, header.ref)
     ]
     # An edit whose body has not come does not show. One erased along with the source did.
     return bool(edits) and (
@@ -53,7 +53,7 @@ def removals(ledger: Ledger, me: bytes, links: Collection[Link]) -> list[NewOper
     return [NewOperation(Kind.FORGET, target=ref) for ref, link in held if link in links]
 
 
-def _answer(
+def _cascade_forget(
     ledger: Ledger, authority: RosterAuthority, link: Link
 ) -> list[tuple[bytes, NewOperation]]:
     """What to write, and in which scopes, if one end has outlived the other."""
@@ -62,19 +62,21 @@ def _answer(
     if is_source_gone == ledger.is_forgotten(*copy):
         return []
     gone, left = (source, copy) if is_source_gone else (copy, source)
-    standing = authority.standing()
+    access = authority.access()
     verdicts = (authority.verdict(header) for header, _ in ledger.runs.read([gone[1]]))
-    if left[0] not in standing.entry_scopes or Verdict.REJECTED in verdicts:
+    if left[0] not in access.entry_scopes or Verdict.REJECTED in verdicts:
         return []
-    me, forget = standing.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
+    me, forget = access.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
     if not is_source_gone:
         # A review may yet undo the copy's forget, and ours must not then come back to it.
-        return [(me, NewOperation(Kind.ECHO, target=link.copy)), forget]
-    is_echo = any(header.kind == Kind.ECHO for header in ledger.headers.naming(me, link.copy))
-    return [] if is_echo else [forget]
+        return [(me, NewOperation(Kind.FORGET_CASCADED, target=link.copy)), forget]
+    is_cascaded = any(
+        header.kind == Kind.FORGET_CASCADED for header in ledger.headers.naming(me, link.copy)
+    )
+    return [] if is_cascaded else [forget]
 
 
-def spent(ledger: Ledger, me: bytes) -> set[Ref]:
+def dead_links(ledger: Ledger, me: bytes) -> set[Ref]:
     """The link operations in a personal scope whose copies are forgotten."""
     links = _links_in(ledger, me)
     return {ref for ref, link in links if ledger.is_forgotten(link.copy_scope, link.copy)}

@@ -48,7 +48,7 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
         # A line's maker is the first version to have it.
         makers = {slot: id for id in reversed(ends) for _, slot in whole.values(lines, ends[id])}
         shown = [(makers[slot], line) for slot, line in _read_lines(whole, lines) if line]
-        merged = list(_without_echoes(shown, pasts))
+        merged = list(_without_repeated_lines(shown, pasts))
     else:  # With no common ancestor, nothing says which lines each side changed.
         merged = [_whole_texts(ordered, heads)]
     by_id = {revision.id.hex(): revision for revision in ordered}
@@ -67,7 +67,7 @@ def _whole_texts(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Line
     return {first[head.content.text]: head.content.text for head in heads}
 
 
-def _without_echoes(
+def _without_repeated_lines(
     shown: list[tuple[bytes, Line]], pasts: dict[bytes, set[bytes]]
 ) -> Iterator[Line]:
     """Lines that concurrent edits inserted alike, at the same place, show once."""

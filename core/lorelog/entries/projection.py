@@ -12,8 +12,8 @@ from lorelog.engine.log.damage_table import DamageTable
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.roster.authority import RosterAuthority
-from lorelog.engine.roster.standing import ME, TEAM
 from lorelog.engine.store.database import Database
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.derivation import Derivation
@@ -40,32 +40,30 @@ class Projection:
 
     @property
     def behind(self) -> bool:
-        return bool(self._runs.changed_after(self._db.fact(_CURSOR) or 0, 1))
+        return bool(self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, 1))
 
     def advance(self) -> None:
         """Take in the next batch of changed runs."""
         budget, governed = limits.VIEW_BATCH_OPERATIONS, False
-        for turn, number in self._runs.changed_after(self._db.fact(_CURSOR) or 0, budget):
+        for change_seq, number in self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget):
             run = self._runs.get(number)
             self._project(run)
-            self._db.set_fact(_CURSOR, turn)
+            self._db.set_meta(_CURSOR, change_seq)
             governed |= Kind.GOVERN in run.columns.kinds
             budget -= len(run)
             if budget <= 0:
                 break
         if governed:
             self._refresh(self.aliases.project())  # What the team knows changes with the team.
-            standing = self._authority.standing()
-            devices = (device for roster in standing.rosters.values() for device in roster.devices)
-            self._table.set_bylines(
-                {device: standing.signature_of(device)[0] for device in devices}
-            )
+            access = self._authority.access()
+            devices = (device for roster in access.rosters.values() for device in roster.devices)
+            self._table.set_authors({device: access.display_names(device)[0] for device in devices})
 
     def reset(self) -> None:
         self._table.clear()
         self.lineage.clear_links()
         self.aliases.project()
-        self._db.set_fact(_CURSOR, 0)
+        self._db.set_meta(_CURSOR, 0)
 
     def on_erase(self, headers: list[Header]) -> None:
         # An entry that damage has taken out of the log has a row, and no operation to refresh.
@@ -122,9 +120,11 @@ class Projection:
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
         if header.kind == Kind.LINK:
-            scopes = self._authority.standing().scopes
+            scopes = self._authority.access().scopes
             own = header.log.scope == scopes[ME]
-            link = read_body(payload, Link) if own and self._authority.counts(header) else None
+            link = (
+                read_body(payload, Link) if own and self._authority.is_authorized(header) else None
+            )
             if link and link.source_scope == scopes[TEAM]:
                 link = (
                     None  # We are back in that team, whose entry owes nothing to a copy elsewhere.
@@ -166,4 +166,4 @@ class Projection:
             return False
         header = next(run.header(i) for i in range(len(run)) if run.ref(i).id == row.id)
         is_hidden = self.derivation.is_withdrawn(header.log.scope, header.ref)
-        return self._authority.counts(header) and not is_hidden
+        return self._authority.is_authorized(header) and not is_hidden

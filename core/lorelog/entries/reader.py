@@ -7,8 +7,8 @@ from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
 from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
+from lorelog.engine.roster.access import SHARED, TEAM, AccessState
 from lorelog.engine.roster.authority import Verdict
-from lorelog.engine.roster.standing import SHARED, TEAM, Standing
 from lorelog.entries import versions
 from lorelog.entries.checks import (
     checked_label,
@@ -67,7 +67,7 @@ class Reader:
             tags=checked_tags(given.get("tags")),
             repos=None if repos is None else self._every_name(repos),
             namespace=self.namespaces_seen(given.get("namespace"), given.get("all_namespaces")),
-            devices=None if author is None else self._store.standing().devices_called(author),
+            devices=None if author is None else self._store.access().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
             pinned=None if (pin := given.get("pinned")) is None else checked_switch("pinned", pin),
@@ -102,28 +102,32 @@ class Reader:
         return match
 
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
-        """Newest first, with twins once."""
+        """Newest first, with duplicates once."""
         now, shown = self._store.clock(), dict[int, Row]()
         for row in self._store.entries.newest_first(only):
             if expired or not row.has_expired(now):
-                shown.setdefault(row.twin, row)
+                shown.setdefault(row.content_key, row)
             if len(shown) == limit:
                 break
         return list(shown.values())
 
     def contested(self) -> list[Row]:
-        """The entries that wait to be settled, oldest first, with twins once."""
+        """The entries that wait to be settled, oldest first, with duplicates once."""
         table, now = self._store.entries, self._store.clock()
         flags = table.columns_after(0, "number", "contested")
         rows = table.with_numbers([number for number, is_contested in flags if is_contested])
         live = (
             row for row in sorted(rows) if self.sees(row.namespace) and not row.has_expired(now)
         )
-        return list({row.twin: row for row in live}.values())
+        return list({row.content_key: row for row in live}.values())
 
-    def twins(self, row: Row) -> list[Row]:
+    def duplicates(self, row: Row) -> list[Row]:
         """The entries of the same text, scope, namespace and repository, itself included."""
-        return [twin for twin in self._store.entries.with_twin(row.twin) if twin.text == row.text]
+        return [
+            duplicate
+            for duplicate in self._store.entries.with_content_key(row.content_key)
+            if duplicate.text == row.text
+        ]
 
     def ref(self, row: Row) -> tuple[bytes, Ref]:
         """The scope and place of an entry's first operation."""
@@ -165,22 +169,29 @@ class Reader:
         return read._replace(repo=read.repo and known.current(read.repo))
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
-        return self.entries_apart(self.with_twins(rows))
+        return self.entries_apart(self.with_duplicates(rows))
 
     def entries_apart(self, rows: Iterable[Row]) -> list[Entry]:
-        """With nothing from their twins."""
-        standing = self._store.standing()
-        return [self._entry(row, standing) for row in rows]
+        """With nothing from their duplicates."""
+        access = self._store.access()
+        return [self._entry(row, access) for row in rows]
 
-    def with_twins(self, rows: Iterable[Row]) -> list[Row]:
-        """Each with its twins' tags, metadata and pins too, so that a repeat hides none of them."""
+    def with_duplicates(self, rows: Iterable[Row]) -> list[Row]:
+        """Each with its duplicates' tags, metadata and pins too, so that a repeat hides none."""
         rows, table, now = list(rows), self._store.entries, self._store.clock()
         groups = {
-            twin: pooled(live)
-            for twin in table.repeated({row.twin for row in rows})
-            if (live := [row for row in table.with_twin(twin) if not row.has_expired(now)])
+            content_key: pooled(live)
+            for content_key in table.repeated({row.content_key for row in rows})
+            if (
+                live := [
+                    row for row in table.with_content_key(content_key) if not row.has_expired(now)
+                ]
+            )
         }
-        return [pooled([groups[row.twin], row]) if row.twin in groups else row for row in rows]
+        return [
+            pooled([groups[row.content_key], row]) if row.content_key in groups else row
+            for row in rows
+        ]
 
     def history(self, row: Row) -> list[Version]:
         if history := history_of(self._store, self.ref(row)[1]):
@@ -193,8 +204,8 @@ class Reader:
         given = map(checked_repo, repos)
         return tuple(name for repo in given for name in (known.all_of(repo) if repo else [None]))
 
-    def _entry(self, row: Row, standing: Standing) -> Entry:
-        author, device = standing.signature_of(row.device)
+    def _entry(self, row: Row, access: AccessState) -> Entry:
+        author, device = access.display_names(row.device)
         return Entry(
             id=row.id.hex(),
             text=row.text,
@@ -211,8 +222,8 @@ class Reader:
             pinned=bool(row.pinned),
             expires_at=to_datetime_or_none(row.expires_us),
             contested=bool(row.contested),
-            conflicts=self._conflicts(row, standing) if row.contested else (),
-            editors=other_people(row.editor_list(), author, standing) if row.editors else (),
+            conflicts=self._conflicts(row, access) if row.contested else (),
+            editors=other_people(row.editor_list(), author, access) if row.editors else (),
         )
 
     def _has_held_forget(self, low: bytes, high: bytes) -> bool:
@@ -220,16 +231,16 @@ class Reader:
         return any(
             header.kind == Kind.FORGET
             and header.target
-            and authority.verdict(header) is Verdict.HELD
+            and authority.verdict(header) is Verdict.QUARANTINED
             and not ledger.is_forgotten(header.log.scope, header.target)
             for header in ledger.headers.naming_ids_between(low, high)
         )
 
-    def _conflicts(self, row: Row, standing: Standing) -> tuple[tuple[Claim, ...], ...]:
+    def _conflicts(self, row: Row, access: AccessState) -> tuple[tuple[Claim, ...], ...]:
         # A row may have been replaced since a search found it.
         now = self._store.entries.with_id(row.id) and versions.current(self.revisions(row))
         return tuple(
-            tuple(Claim(text, *standing.signature_of(r.header.log.device)) for r, text in conflict)
+            tuple(Claim(text, *access.display_names(r.header.log.device)) for r, text in conflict)
             for conflict in (now.conflicts if now else ())
         )
 
@@ -238,19 +249,21 @@ class Reader:
         return next(iter(apart.values()), None)
 
 
-def other_people(devices: Iterable[bytes], author: str, standing: Standing) -> tuple[str, ...]:
+def other_people(devices: Iterable[bytes], author: str, access: AccessState) -> tuple[str, ...]:
     """The names of the people besides an entry's author whom these devices belong to."""
-    return tuple(sorted({standing.signature_of(device)[0] for device in devices} - {author}))
+    return tuple(sorted({access.display_names(device)[0] for device in devices} - {author}))
 
 
-def pooled(twins: list[Row]) -> Row:
+def pooled(duplicates: list[Row]) -> Row:
     """The last, with what the others add to it."""
-    tags = dict.fromkeys(tag for twin in twins for tag in twin.tag_list())
-    metadata = {key: v for twin in twins for key, v in parse_metadata(twin.metadata).items()}
-    return twins[-1]._replace(
+    tags = dict.fromkeys(tag for duplicate in duplicates for tag in duplicate.tag_list())
+    metadata = {
+        key: v for duplicate in duplicates for key, v in parse_metadata(duplicate.metadata).items()
+    }
+    return duplicates[-1]._replace(
         tags=TAG_SEPARATOR.join(list(tags)[: limits.MAX_TAGS]),
         metadata=format_metadata(metadata),
-        pinned=any(twin.pinned for twin in twins),
+        pinned=any(duplicate.pinned for duplicate in duplicates),
     )
 
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from lorelog.base.encoding import encode
 from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
+from lorelog.engine.roster.access import ME
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
-from lorelog.engine.roster.standing import ME
 from lorelog.entries import delta, versions
 from lorelog.entries.content import Content, Delta
 from lorelog.entries.derivation import Derivation
@@ -24,9 +24,9 @@ def operations(
     ledger: Ledger, authority: RosterAuthority, derivation: Derivation, entry: Ref, now_us: int
 ) -> tuple[bytes, list[NewOperation]]:
     """What to write for an entry, if anything, and in which scope. Needs an open transaction."""
-    standing, held = authority.standing(), ledger.runs.read([entry])
-    if not held or (scope := held[0][0].log.scope) not in standing.scopes.values():
-        return standing.scopes[ME], []
+    access, held = authority.access(), ledger.runs.read([entry])
+    if not held or (scope := held[0][0].log.scope) not in access.scopes.values():
+        return access.scopes[ME], []
     discarded = {
         header.ref.id
         for header in ledger.headers.naming(scope, entry)
@@ -38,7 +38,7 @@ def operations(
     steps = _repeating(revisions, discarded)
     # Whoever writes changed lines again is named as their editor, so a bystander does not.
     writers = {r.header.log.device for r, change in steps if delta.changes_text(change)}
-    if not (standing.is_admin or all(map(standing.is_mine, writers))):
+    if not (access.is_admin or all(map(access.is_mine, writers))):
         return scope, []
     discarded |= {revision.id for revision, _ in steps}
     remaining = [revision for revision in revisions if revision.id not in discarded]
@@ -71,7 +71,7 @@ def _repeating(revisions: Sequence[Revision], discarded: set[bytes]) -> list[_St
     for revision in revisions:
         if revision.id in discarded or not suspect.intersection(revision.edit.parents):
             continue
-        if not revision.counts:  # It waits for a review of its own.
+        if not revision.is_authorized:  # It waits for a review of its own.
             suspect.add(revision.id)
         elif change := _delta_of(revision, by_id):
             content, own = delta.applied(change, revision.content, content), revision.content

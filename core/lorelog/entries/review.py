@@ -1,4 +1,4 @@
-"""Reviewing what a removed device wrote beyond its cut: held everywhere until someone decides."""
+"""Reviewing what a removed device wrote beyond its cutoff, which is quarantined until then."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from itertools import groupby
 
 from lorelog.base.prefixes import only_match
 from lorelog.engine.log.operation import Header, Kind, NewOperation
+from lorelog.engine.roster.access import ROSTER
 from lorelog.engine.roster.authority import Verdict
-from lorelog.engine.roster.standing import ROSTER
 from lorelog.entries.content import Link, read_body
 from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import read_revision
@@ -19,7 +19,7 @@ _REVIEWABLE = (*_WRITTEN, Kind.FORGET, Kind.LINK)
 
 
 @dataclass(frozen=True)
-class Held:
+class Quarantined:
     """An operation that waits for a review."""
 
     id: str
@@ -32,7 +32,7 @@ class Held:
 
 @dataclass(frozen=True)
 class _Found:
-    held: Held
+    held: Quarantined
     device: bytes
     header: Header | None  # none for an admission
 
@@ -41,12 +41,12 @@ class Reviews:
     def __init__(self, store: EntryStore) -> None:
         self._store = store
 
-    def pending(self) -> list[Held]:
+    def pending(self) -> list[Quarantined]:
         # Catching up can settle some, by forgetting the other end of a shared entry.
         with self._store.reading():
             return [found.held for found in self._pending()]
 
-    def decide(self, ids: Collection[str], *, accept: bool) -> list[Held]:
+    def decide(self, ids: Collection[str], *, accept: bool) -> list[Quarantined]:
         """Accepted operations count from now on. A rejected entry or edit is erased."""
         store = self._store
         with store.writing():
@@ -62,33 +62,35 @@ class Reviews:
                     # Edits made on top of these are rebased now, while they can still be compared.
                     store.catch_up()
                     forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
-                    store.replica.append(store.standing().scopes[scope], forgets)
+                    store.replica.append(store.access().scopes[scope], forgets)
         return [found.held for found in chosen.values()]
 
     def _pending(self) -> Iterator[_Found]:
-        standing = self._store.standing()
-        for signed in standing.roster.void_admissions:
-            names = ", ".join(standing.roster.handles[grant.device] for grant in signed.grants)
-            who = standing.signature_of(signed.author)
+        access = self._store.access()
+        for signed in access.roster.void_admissions:
+            names = ", ".join(access.roster.handles[grant.device] for grant in signed.grants)
+            who = access.display_names(signed.author)
             yield _Found(
-                Held(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
+                Quarantined(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
             )
-        for scope in (name for name in standing.scopes if name != ROSTER):
-            for header, payload in self._held_in(standing.scopes[scope]):
-                kind, who = Kind(header.kind).name.lower(), standing.signature_of(header.log.device)
-                held = Held(header.ref.id.hex(), kind, scope, *who, self._text(header, payload))
+        for scope in (name for name in access.scopes if name != ROSTER):
+            for header, payload in self._held_in(access.scopes[scope]):
+                kind, who = Kind(header.kind).name.lower(), access.display_names(header.log.device)
+                held = Quarantined(
+                    header.ref.id.hex(), kind, scope, *who, self._text(header, payload)
+                )
                 yield _Found(held, header.log.device, header)
 
     def _held_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
         store = self._store
-        cuts = store.standing().cuts
+        cutoffs = store.access().cutoffs
         for log in store.replica.runs.tips_in(scope):
-            for run in store.replica.runs.after(log.id) if (scope, log.device) in cuts else ():
+            for run in store.replica.runs.after(log.id) if (scope, log.device) in cutoffs else ():
                 for index in range(len(run)):
                     header = run.header(index)
                     if (
                         header.kind in _REVIEWABLE
-                        and store.replica.authority.verdict(header) is Verdict.HELD
+                        and store.replica.authority.verdict(header) is Verdict.QUARANTINED
                         and not store.replica.ledger.is_forgotten(
                             scope, header.target or header.ref
                         )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.entries import linking, rebasing
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
@@ -25,19 +25,19 @@ from lorelog.errors import StoreError
 if TYPE_CHECKING:
     from lorelog.memory_file.watch import Watch
     from lorelog.search.index import SearchIndex
-    from lorelog.sessions.local_database import Local
+    from lorelog.sessions.local_database import LocalDatabase
 
 _MAX_BATCHES_PER_COMMIT = 4
 
 
 class EntryStore:
-    local: "Local"
+    local: "LocalDatabase"
     file: "Watch"
 
     def __init__(self, replica: Replica, index: "SearchIndex") -> None:
         self.replica = replica
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
-        self.clock, self.standing = replica.clock, replica.standing
+        self.clock, self.access = replica.clock, replica.access
         self.index = index
         self.entries = EntryTable(self.db, index, self.clock)
         self.projection = Projection(self.db, replica.authority, self.entries)
@@ -115,8 +115,8 @@ class EntryStore:
         The memory file is brought up to date too.
         """
         with self.db.read():
-            has_shared = self.replica.ledger.headers.has_kind(self.standing().scopes[ME], Kind.LINK)
-            has_removals = bool(self.standing().cuts)
+            has_shared = self.replica.ledger.headers.has_kind(self.access().scopes[ME], Kind.LINK)
+            has_removals = bool(self.access().cutoffs)
         if has_shared or has_removals:
             self.catch_up()
         self.file.look()
@@ -124,13 +124,15 @@ class EntryStore:
     @contextmanager
     def entering(self, network: bytes, person: bytes) -> Iterator[None]:
         """If this device becomes another person's, its personal entries come along."""
-        before = self.standing()
+        before = self.access()
         same = person == before.identity.person
         rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
-        spent = linking.spent(self.replica.ledger, before.scopes[ME]) if same else set()
+        dead_links = linking.dead_links(self.replica.ledger, before.scopes[ME]) if same else set()
         yield
         # What was forgotten while away is back, and must not follow its original again.
-        undone = spent and spent - linking.spent(self.replica.ledger, before.scopes[ME])
+        undone = dead_links and dead_links - linking.dead_links(
+            self.replica.ledger, before.scopes[ME]
+        )
         forgets = [NewOperation(Kind.FORGET, target=ref) for ref in sorted(undone)]
         self.replica.append(before.scopes[ME], forgets)
         if not same:
@@ -152,7 +154,7 @@ class EntryStore:
         if has_file:
             self.file.note_erased(texts)
         if has_local:
-            own = self.standing().identity.device
+            own = self.access().identity.device
             self.local.erase(
                 ids=[header.ref.id for header, _ in erased],
                 texts=texts,
@@ -162,7 +164,7 @@ class EntryStore:
     def _carry(self, rows: list[Row], old_scope: bytes) -> None:
         """Write entries anew under our new person, such that an old export still knows them."""
         carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows]
-        refs = self.replica.append(self.standing().scopes[ME], carried)
+        refs = self.replica.append(self.access().scopes[ME], carried)
         forgets = self.replica.ledger.headers.of_kind(old_scope, Kind.FORGET)
         self.projection.lineage.redirect(
             {forget.target.id: GONE for forget in forgets if forget.target}
@@ -189,7 +191,7 @@ class EntryStore:
         A mere notice of removal leaves the roster as it is, so they still take effect here.
         """
         lineage = self.projection.lineage
-        return bool(lineage.due() or lineage.rebases_due()) and self.standing().is_active
+        return bool(lineage.due() or lineage.rebases_due()) and self.access().is_active
 
     def _write_follow_ups(self) -> None:
         """Write what others' operations call for: see `linking` and `rebasing`."""
@@ -197,7 +199,7 @@ class EntryStore:
             return
         lineage, derivation = self.projection.lineage, self.projection.derivation
         append = partial(self.replica.ledger.append, self.replica.membership.key)
-        for scope, operations in linking.answers(
+        for scope, operations in linking.cascade_forgets(
             self.replica.ledger, self.replica.authority, lineage
         ):
             append(scope, operations)

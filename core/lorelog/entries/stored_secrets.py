@@ -19,15 +19,15 @@ class StoredSecret:
 
 def stored_secrets(store: EntryStore, namespace: str | None = None) -> list[StoredSecret]:
     """Each such entry once, in every namespace unless one is given. Needs `reading()`."""
-    standing, found = store.standing(), dict[bytes, StoredSecret]()
-    logs = (log for scope in standing.entry_scopes for log in store.replica.runs.tips_in(scope))
+    access, found = store.access(), dict[bytes, StoredSecret]()
+    logs = (log for scope in access.entry_scopes for log in store.replica.runs.tips_in(scope))
     for run in (run for log in logs for run in store.replica.runs.after(log.id)):
         for index, rule in secrets_in(run, stored=False).items():
             header = run.header(index)
             is_version = header.kind in (Kind.ENTRY, Kind.EDIT)
             row = _shown_for(store, header.target or header.ref) if is_version else None
             if row and namespace in (None, row.namespace):
-                author, _ = standing.signature_of(row.device)
+                author, _ = access.display_names(row.device)
                 found.setdefault(row.id, StoredSecret(row.id.hex(), rule, author))
     return list(found.values())
 

@@ -2,7 +2,7 @@
 
 Rows never change. An edit removes a row and adds another under a new number, and numbers are never
 used twice. So whatever is derived from the table stays current by reading the rows after the last
-number it saw, and the removals after the last turn it saw.
+number it saw, and the removals after the last change number it saw.
 
 Each row has a checksum, so that a text that the disk has changed is neither shown nor sent.
 """
@@ -50,6 +50,7 @@ DELETE FROM facts WHERE name = 'entries turn';
 """
 
 TAG_SEPARATOR = "\n"
+_COLUMNS = {"content_key": "twin"}  # where a column is not named as its field is
 _IDS_PER_QUERY = 256
 _KEY_BYTES = 32
 
@@ -61,7 +62,7 @@ class Row(NamedTuple):
     seq: int
     device: bytes
     scope: str
-    twin: int  # equal for entries of the same text, scope, namespace and repository
+    content_key: int  # equal for entries of the same text, scope, namespace and repository
     created_us: int
     expires_us: int | None
     pinned: bool
@@ -123,7 +124,7 @@ class Position(NamedTuple):
 
     generation: int
     number: int
-    turn: int
+    change_seq: int
 
 
 class Index(Protocol):
@@ -145,8 +146,8 @@ class EntryTable:
 
     def position(self) -> Position:
         return Position(
-            self._db.fact("entries generation") or 0,
-            self._db.fact("entries number") or 0,
+            self._db.get_meta("entries generation") or 0,
+            self._db.get_meta("entries number") or 0,
             self._db.value("SELECT coalesce(max(turn), 0) FROM entry_removals"),
         )
 
@@ -155,7 +156,7 @@ class EntryTable:
         if rows:
             insert = f"INSERT INTO entries VALUES({_marks(Row._fields)}, ?)"
             self._db.execute_many(insert, ((*row, _checksum(row)) for row in rows))
-            self._db.set_fact("entries number", rows[-1].number)
+            self._db.set_meta("entries number", rows[-1].number)
             self._index.add(rows)
 
     def remove(self, rows: Sequence[Row]) -> None:
@@ -171,14 +172,14 @@ class EntryTable:
     def clear(self) -> None:
         self._db.mark_erasure()
         self._db.execute("DELETE FROM entries; DELETE FROM entry_removals")
-        self._db.set_fact("entries generation", self.position().generation + 1)
+        self._db.set_meta("entries generation", self.position().generation + 1)
         self._index.clear()
 
     def start_generation(self, number: int) -> None:
         """For a table that was made anew, so that readers of the old one start again."""
-        self._db.set_fact("entries generation", number)
+        self._db.set_meta("entries generation", number)
 
-    def set_bylines(self, authors: Mapping[bytes, str]) -> None:
+    def set_authors(self, authors: Mapping[bytes, str]) -> None:
         """What each device's person is called, for readers that cannot resolve the roster."""
         self._db.execute_many("REPLACE INTO bylines VALUES(?, ?)", authors.items())
 
@@ -210,15 +211,15 @@ class EntryTable:
         named = f"id IN ({_marks(ids)})" + f" OR text IN ({_marks(texts)})" * bool(texts)
         return list(self._select(f"({named}) AND {where}", *ids, *texts, *values))
 
-    def with_twin(self, twin: int) -> list[Row]:
-        return list(self._select("twin = ? ORDER BY created_us, seq, id", twin))
+    def with_content_key(self, content_key: int) -> list[Row]:
+        return list(self._select("twin = ? ORDER BY created_us, seq, id", content_key))
 
-    def repeated(self, twins: Collection[int]) -> list[int]:
-        """Those of the twin keys that more than one row has."""
+    def repeated(self, content_keys: Collection[int]) -> list[int]:
+        """Those of the content keys that more than one row has."""
         return self._db.column(
             "SELECT value FROM json_each(?) WHERE "
             "(SELECT 1 FROM entries WHERE twin = value LIMIT 1 OFFSET 1)",
-            json.dumps(list(twins)),
+            json.dumps(list(content_keys)),
         )
 
     def after(self, number: int, limit: int) -> list[Row]:
@@ -226,18 +227,18 @@ class EntryTable:
 
     def columns_after(self, number: int, *names: str, limit: int = -1) -> list[Any]:
         """Some of the fields of the rows after `number`, in order."""
-        columns = ", ".join(name for name in names if name in Row._fields)
+        columns = ", ".join(_COLUMNS.get(name, name) for name in names if name in Row._fields)
         return self._db.rows(
             f"SELECT {columns} FROM entries WHERE number > ? ORDER BY number LIMIT ?", number, limit
         )
 
-    def removals_after(self, turn: int) -> list[tuple[int, bytes]]:
-        """The number and id of each row removed since `turn`."""
-        return self._db.rows("SELECT number, id FROM entry_removals WHERE turn > ?", turn)
+    def removals_after(self, change_seq: int) -> list[tuple[int, bytes]]:
+        """The number and id of each row removed since `change_seq`."""
+        return self._db.rows("SELECT number, id FROM entry_removals WHERE turn > ?", change_seq)
 
-    def ids_removed_after(self, turn: int, namespace: str | None) -> list[bytes]:
+    def ids_removed_after(self, change_seq: int, namespace: str | None) -> list[bytes]:
         rows = self._db.execute(
-            "SELECT id, namespace_mark FROM entry_removals WHERE turn > ?", turn
+            "SELECT id, namespace_mark FROM entry_removals WHERE turn > ?", change_seq
         )
         return [
             id for id, mark in rows if namespace is None or mark == _namespace_mark(id, namespace)
@@ -257,7 +258,7 @@ class EntryTable:
         return int(self._db.value("SELECT count(*) FROM entries"))
 
     def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
-        """How many entries show: twins count once, and expired ones not at all."""
+        """How many entries show: duplicates count once, and expired ones not at all."""
         where, values = _conditions(only, now_us)
         return dict(
             self._db.rows(
@@ -287,8 +288,8 @@ class EntryTable:
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
-_SOME_TWIN = "twin IN (SELECT twin FROM entries WHERE {} AND coalesce(expires_us > ?, true))"
-_UNPINNED = f"NOT (pinned OR {_SOME_TWIN.format('pinned')})"
+_SOME_DUPLICATE = "twin IN (SELECT twin FROM entries WHERE {} AND coalesce(expires_us > ?, true))"
+_UNPINNED = f"NOT (pinned OR {_SOME_DUPLICATE.format('pinned')})"
 
 
 def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
@@ -303,14 +304,14 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if value is not None:
             clauses.append(clause)
             values.append(value)
-    # An entry shows its twins' pins and tags too.
+    # An entry shows its duplicates' pins and tags too.
     if only.pinned is not None:
         clauses.append("pinned" if only.pinned else _UNPINNED)
         values += [] if only.pinned else [now_us]
     # Looking for their tags costs a scan, so a row's own come first.
     if tags := [f"\n{tag}\n" for tag in only.tags]:
         clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
-        clauses += [f"({_HAS_TAG} OR {_SOME_TWIN.format(_HAS_TAG)})"] * len(tags)
+        clauses += [f"({_HAS_TAG} OR {_SOME_DUPLICATE.format(_HAS_TAG)})"] * len(tags)
         values += [*tags, *(value for tag in tags for value in (tag, tag, now_us))]
     repos = None if only.repos is None else [repo or "" for repo in only.repos]
     for column, choices in (

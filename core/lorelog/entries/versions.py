@@ -13,7 +13,7 @@ from lorelog.entries.content import Content, Edit, read_body
 class Revision:
     header: Header
     edit: Edit  # for the original: its content, with no parents
-    counts: bool  # one that does not is still the ancestor of those that do
+    is_authorized: bool  # one that does not is still the ancestor of those that do
 
     @property
     def id(self) -> bytes:
@@ -56,12 +56,12 @@ class Current:
         ]
 
 
-def read_revision(header: Header, payload: bytes, *, counts: bool = True) -> Revision | None:
+def read_revision(header: Header, payload: bytes, *, is_authorized: bool = True) -> Revision | None:
     """None for an operation that is no version of an entry, or whose body is absent."""
     edit = read_body(payload, Edit) if header.kind == Kind.EDIT else None
     if header.kind == Kind.ENTRY and (content := read_body(payload, Content)):
         edit = Edit((), content, content.created_us, content.agent, content.session)
-    return Revision(header, edit, counts) if edit else None
+    return Revision(header, edit, is_authorized) if edit else None
 
 
 def in_order(revisions: Sequence[Revision]) -> list[Revision]:
@@ -82,7 +82,7 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     superseded: set[bytes] = set()
     heads = []
     for revision in reversed(ordered):
-        if revision.counts or revision.id in superseded:
+        if revision.is_authorized or revision.id in superseded:
             superseded.update(revision.edit.parents)
             if revision.id not in superseded:
                 heads.append(revision)

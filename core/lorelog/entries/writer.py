@@ -10,7 +10,7 @@ from lorelog.base.encoding import encode
 from lorelog.base.git import Folder
 from lorelog.base.times import When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
-from lorelog.engine.roster.standing import ME, SHARED, TEAM, WORKSPACE
+from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
@@ -46,17 +46,20 @@ class Writer:
     def remember(
         self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True
     ) -> list[Ref]:
-        """Append checked entries. A twin is appended too: the earlier one may be on its way out."""
+        """Append checked entries.
+
+        A duplicate is appended too: the earlier one may be on its way out.
+        """
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
             contents = self.repos.as_written_here([one for of, one in entries if of == scope])
-            if scope not in self._store.standing().scopes:
+            if scope not in self._store.access().scopes:
                 raise NotAllowedError("this computer is not signed in; run `lorelog login`")
             if scope in SHARED:
                 origins = ((content.repo, content.session) for content in contents)
                 self.repos.require_sharing(origins, new_text=new_text)
             operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
-            scope_id = self._store.standing().scopes[scope]
+            scope_id = self._store.access().scopes[scope]
             written = self._store.replica.append(scope_id, operations)
             self.repos.note_written(written, contents)
             refs[scope] = iter(written)
@@ -96,44 +99,52 @@ class Writer:
 
     def is_shared(self, row: Row) -> bool:
         """A workspace's entry is, so that no sharing in bulk shows it to more people."""
-        team = self._store.standing().scopes[TEAM]
+        team = self._store.access().scopes[TEAM]
         return row.scope == WORKSPACE or self._reader.ref(row)[0] == team
 
     def share(self, rows: Sequence[Row]) -> list[bytes]:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
-        scopes = self._store.standing().scopes
-        private = {row.twin: row for row in rows if not self.is_shared(row)}
+        scopes = self._store.access().scopes
+        private = {row.content_key: row for row in rows if not self.is_shared(row)}
         groups = [
-            [twin for twin in self._reader.twins(row) if not self.is_shared(twin)]
+            [
+                duplicate
+                for duplicate in self._reader.duplicates(row)
+                if not self.is_shared(duplicate)
+            ]
             for row in private.values()
         ]
         copies = self.remember(
             [(TEAM, self._copy_of(row)) for row in private.values()], new_text=False
         )
         links = [
-            Link(*self._reader.ref(twin), scopes[TEAM], copy, self._edit_ids(twin))
-            for twins, copy in zip(groups, copies, strict=True)
-            for twin in twins
+            Link(*self._reader.ref(duplicate), scopes[TEAM], copy, self._edit_ids(duplicate))
+            for duplicates, copy in zip(groups, copies, strict=True)
+            for duplicate in duplicates
         ]
         self._store.replica.append(
             scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links]
         )
         made = dict(zip(private, copies, strict=True))
-        return [made[row.twin].id if row.twin in made else row.id for row in rows]
+        return [made[row.content_key].id if row.content_key in made else row.id for row in rows]
 
     def with_duplicates(
         self, rows: Iterable[Row], devices: Collection[bytes] | None = None
     ) -> list[Row]:
-        """What a forget of these rows erases: their twins too, or only those by some devices."""
-        distinct = {(row.twin, row.text): row for row in rows}.values()
-        twins = (twin for row in distinct for twin in self._reader.twins(row))
-        return [twin for twin in twins if devices is None or twin.device in devices]
+        """What a forget of these rows erases: their duplicates too, or only some devices' ones."""
+        distinct = {(row.content_key, row.text): row for row in rows}.values()
+        duplicates = (duplicate for row in distinct for duplicate in self._reader.duplicates(row))
+        return [
+            duplicate for duplicate in duplicates if devices is None or duplicate.device in devices
+        ]
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
-        """Those that teammates wrote, with twins once. Forgetting many of them takes an admin."""
-        standing, most = self._store.standing(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
-        theirs = {r.twin: r for r in rows if not standing.is_mine(r.device) and self.is_shared(r)}
-        if len(theirs) > most and not standing.is_admin:
+        """Those that teammates wrote, with duplicates once. Forgetting many takes an admin."""
+        access, most = self._store.access(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
+        theirs = {
+            r.content_key: r for r in rows if not access.is_mine(r.device) and self.is_shared(r)
+        }
+        if len(theirs) > most and not access.is_admin:
             raise NotAllowedError(
                 f"this would erase {len(theirs):,} entries that teammates wrote, which only an "
                 "admin can do; ask one of those in `lorelog members`"
@@ -146,12 +157,12 @@ class Writer:
 
     def forget_exactly(self, rows: Iterable[Row]) -> list[bytes]:
         """Forget entries with all that sharing has hidden behind them. Returns the ids of those."""
-        store, standing = self._store, self._store.standing()
-        me = standing.scopes[ME]
+        store, access = self._store, self._store.access()
+        me = access.scopes[ME]
         doomed, apart = self._reader.linked({r: scope for scope, r in map(self._reader.ref, rows)})
         # The links go first, so that no device follows one to an entry that stays.
         store.replica.append(me, linking.removals(store.replica.ledger, me, apart))
-        for scope in standing.entry_scopes:
+        for scope in access.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
             # A peer may still hold the original of an entry that a repair wrote again.
             originals = (store.projection.lineage.original_of(ref.id) for ref in targets)
@@ -160,11 +171,19 @@ class Writer:
         return [ref.id for ref in doomed]
 
     def _copy_of(self, row: Row) -> Content:
-        """It stands in for all of the twins, so it must show for as long as any of them would."""
-        now, twins = self._store.clock(), self._reader.twins(row)
-        checked = {twin.id: self._reader.from_log(twin) for twin in (row, *twins)}
-        live = [checked[twin.id] for twin in twins if not checked[twin.id].has_expired(now)]
-        expiries = [twin.expires_us for twin in checked.values() if not self.is_shared(twin)]
+        """It stands in for all the duplicates, so it must show as long as any of them would."""
+        now, duplicates = self._store.clock(), self._reader.duplicates(row)
+        checked = {
+            duplicate.id: self._reader.from_log(duplicate) for duplicate in (row, *duplicates)
+        }
+        live = [
+            checked[duplicate.id]
+            for duplicate in duplicates
+            if not checked[duplicate.id].has_expired(now)
+        ]
+        expiries = [
+            duplicate.expires_us for duplicate in checked.values() if not self.is_shared(duplicate)
+        ]
         last = max(expiries, key=lambda expires_us: (expires_us is None, expires_us or 0))
         copy = _for_others(pooled([*live, checked[row.id]])._replace(expires_us=last).content())
         if rule := copy.secret():  # It was stored before that rule existed.

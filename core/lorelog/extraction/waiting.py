@@ -7,7 +7,7 @@ import msgspec
 
 from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, is_older
-from lorelog.sessions.records import ECHO_US, Spooled
+from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
 
 # A number is never used twice, so a process can tell whether the row that it read is still there.
 SCHEMA = """
@@ -60,7 +60,7 @@ class WaitingTable:
                 "WHERE NOT EXISTS(SELECT 1 FROM waiting "
                 "WHERE session = ?1 AND at_us > ?2 - ?10 AND asked IS ?8 AND typed = ?9)",
                 event.session, event.at_us, event.agent, repo, event.key, event.transcript,
-                event.may_save, asked, typed, ECHO_US,
+                event.may_save, asked, typed, DUPLICATE_HOOK_US,
             )  # fmt: skip
 
     def holds(self, turn: WaitingTurn) -> bool:

@@ -8,14 +8,14 @@ from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError
+from lorelog.import_export.dedupe import essence
 from lorelog.import_export.formats import jsonl, markdown_export, spreadsheet
-from lorelog.import_export.novelty import essence
 
 WRITERS = {"jsonl": jsonl.write, "markdown": markdown_export.write, "csv": spreadsheet.write}
 
 
 def export(store: EntryStore, reader: Reader, file: TextIO, format: str) -> int:
-    """Expired entries are included, and twins wherever they differ in something that was set."""
+    """Expired entries are included, and duplicates wherever they differ in a field that was set."""
     if format not in WRITERS:
         raise InvalidInputError(f"the format must be one of {', '.join(WRITERS)}")
     with store.reading():

@@ -13,7 +13,7 @@ from typing import Any, TypedDict
 from msgspec import structs
 
 from lorelog import limits
-from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.checks import checked_entry, checked_repo
 from lorelog.entries.content import EVIDENCE, Content, parse_metadata
 from lorelog.entries.reader import Reader
@@ -21,8 +21,8 @@ from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.import_export.findings import Finding, LeftOut, Problem, Record, Remark
-from lorelog.import_export.novelty import Arrival, Novelty, Verdict
+from lorelog.import_export.dedupe import Arrival, DedupeResult, Deduplicator
+from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, LeftOut, Remark
 from lorelog.import_export.sources import Source, read_source
 from lorelog.repos.names import repository_name
 
@@ -48,7 +48,7 @@ class ImportReport:
     kept_private: int = 0  # imported, but not for the team as was asked: the source says private
     repos: dict[str, int] = field(default_factory=dict)  # how many were imported into each
     remarks: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[ImportProblem] = field(default_factory=list)
 
 
 class Importer:
@@ -68,7 +68,7 @@ class Importer:
         # A project that is marked never-share must be known as such wherever the import runs.
         known = (self._current_repo, *map(repository_name, self._settings.never_share))
         self._known_repos = [repo for repo in known if repo]
-        self._novelty = Novelty(store, writer, team=self._team)
+        self._deduplicator = Deduplicator(store, writer, team=self._team)
         self._report = ImportReport()
         self._current_name = cache(writer.repos.known().current)
         self._require_sharing = cache(lambda *origin: writer.repos.require_sharing([origin]))
@@ -94,24 +94,24 @@ class Importer:
 
     def _checked(self, findings: list[tuple[str | None, Finding]]) -> Iterator[Arrival]:
         report, now = self._report, self._store.clock()
-        is_alone = len(self._store.replica.read_standing().roster.members) <= 1
+        is_alone = len(self._store.replica.read_access().roster.members) <= 1
         is_barred = not self._settings.team or self._writer.repos.describe().never_share
         may_keep_team = is_alone and not is_barred
         for file, finding in findings:
             match finding:
-                case Record():
+                case ImportedRecord():
                     try:
                         yield self._arrival(finding, now, may_keep_team)
                     except (InvalidInputError, NotAllowedError) as error:
-                        report.problems.append(Problem(finding.line, str(error), file))
-                case Problem():
+                        report.problems.append(ImportProblem(finding.line, str(error), file))
+                case ImportProblem():
                     report.problems.append(replace(finding, file=file))
                 case LeftOut(reason):
                     report.left_out[reason] = report.left_out.get(reason, 0) + 1
                 case Remark(text) if text not in report.remarks:
                     report.remarks.append(text)
 
-    def _arrival(self, record: Record, now_us: int, may_keep_team: bool) -> Arrival:
+    def _arrival(self, record: ImportedRecord, now_us: int, may_keep_team: bool) -> Arrival:
         is_for_team = self._team or (may_keep_team and _was_shared(record))
         scope = TEAM if is_for_team and not record.is_private else ME
         fields: dict[str, Any] = record.fields | {"scope": scope, "repo": self._repo_of(record)}
@@ -130,7 +130,7 @@ class Importer:
             content = structs.replace(content, origin=record.origin)
         return Arrival(record, scope, content)
 
-    def _repo_of(self, record: Record) -> str | None:
+    def _repo_of(self, record: ImportedRecord) -> str | None:
         """A project's name alone is no repository: under it, no recall would find the entry."""
         if record.project:
             ending = f"/{record.project.lower()}"
@@ -143,14 +143,14 @@ class Importer:
         """Each batch is one transaction, so that other writers get a turn."""
         report, dry_run = self._report, self._options.get("dry_run")
         with self._store.reading() if dry_run else self._store.writing():
-            verdicts = self._novelty.judge(batch)
-            new = [one for one, v in zip(batch, verdicts, strict=True) if v is Verdict.NEW]
+            verdicts = self._deduplicator.judge(batch)
+            new = [one for one, v in zip(batch, verdicts, strict=True) if v is DedupeResult.NEW]
             if not dry_run:
                 self._write(new)
-            report.maybe_forgotten += self._novelty.count_maybe_forgotten(new)
+            report.maybe_forgotten += self._deduplicator.count_maybe_forgotten(new)
         report.imported += len(new)
-        report.duplicates += verdicts.count(Verdict.HERE)
-        report.forgotten += verdicts.count(Verdict.FORGOTTEN)
+        report.duplicates += verdicts.count(DedupeResult.HERE)
+        report.forgotten += verdicts.count(DedupeResult.FORGOTTEN)
         for one in new:
             report.kept_personal += one.scope == ME and _was_shared(one.record)
             report.kept_private += self._team and one.record.is_private
@@ -160,7 +160,7 @@ class Importer:
     def _write(self, new: list[Arrival]) -> None:
         personal, quoting, plain = list[Row](), list[Content](), list[Arrival]()
         for one in new:
-            if row := self._novelty.personal_copy(one):
+            if row := self._deduplicator.personal_copy(one):
                 personal.append(row)
             elif one.scope == TEAM and _quotes_a_prompt(one):
                 quoting.append(one.content)
@@ -173,7 +173,7 @@ class Importer:
             personal += self._store.entries.with_ids([ref.id for ref in refs]).values()
         if personal:
             self._writer.share(personal)
-        self._novelty.keep_matches()
+        self._deduplicator.keep_matches()
 
 
 def _quotes_a_prompt(one: Arrival) -> bool:
@@ -182,5 +182,5 @@ def _quotes_a_prompt(one: Arrival) -> bool:
     return was_personal and EVIDENCE in parse_metadata(one.content.metadata)
 
 
-def _was_shared(record: Record) -> bool:
+def _was_shared(record: ImportedRecord) -> bool:
     return record.fields.get("scope") in (TEAM, "workspace")

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from lorelog.import_export.documents import DamagedFileError, Document
-from lorelog.import_export.findings import Problem
-from lorelog.import_export.rows import Row, letters
+from lorelog.import_export.results import ImportProblem
+from lorelog.import_export.rows import SourceRow, letters
 
 # Comments, the fence of a pasted block, and the marks at the seams of joined files.
 _ASIDES = re.compile(r"^(?:[ \t\ufeff]*(?:#|//|```).*|\ufeff)", re.MULTILINE)
@@ -58,7 +58,7 @@ class JsonRows:
         except _DAMAGE:
             return ""
 
-    def rows(self, *lists: str) -> Iterator[Row | Problem]:
+    def rows(self, *lists: str) -> Iterator[SourceRow | ImportProblem]:
         """The items of these lists or, if the file has none of them, its own."""
         if wrapped := [self._members[name] for name in lists if name in self.lists]:
             for array in wrapped:
@@ -72,7 +72,7 @@ class JsonRows:
                 if line := line.strip():
                     yield _row(number, line.removesuffix(b","))
 
-    def _items(self, array: bytes) -> Iterator[Row | Problem]:
+    def _items(self, array: bytes) -> Iterator[SourceRow | ImportProblem]:
         position = self._data.index(array)
         line = self._line_at(position)
         for item in map(bytes, msgspec.json.decode(array, type=list[msgspec.Raw])):
@@ -92,14 +92,14 @@ class JsonRows:
         )
 
 
-def _row(line: int, data: bytes) -> Row | Problem:
+def _row(line: int, data: bytes) -> SourceRow | ImportProblem:
     try:
-        return Row(line, _OBJECT.decode(data))
+        return SourceRow(line, _OBJECT.decode(data))
     except UnicodeError:
-        return Problem(line, "it is not UTF-8; save the file as UTF-8")
+        return ImportProblem(line, "it is not UTF-8; save the file as UTF-8")
     except _DAMAGE as error:
         place = re.search(r" \(byte \d+\)$", str(error))
-        return Problem(
+        return ImportProblem(
             line,
             f"it is not a JSON object{place[0] if place else ''}; "
             'write one a line, as in {"text": "..."}',

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 from lorelog import limits
 from lorelog.import_export.documents import DamagedFileError, Document
-from lorelog.import_export.findings import Remark
-from lorelog.import_export.rows import Row
+from lorelog.import_export.results import Remark
+from lorelog.import_export.rows import SourceRow
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w -]+:)(?s:(.*?))\n---[ \t]*$", re.MULTILINE)
 # Agents write these without the quotes that YAML wants around a colon or a backtick.
@@ -40,7 +40,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Note:
-    header: Row
+    header: SourceRow
     body: str  # with empty lines in place of the header, so that lines keep their numbers
 
     def pieces(self) -> Iterator[Piece | Remark]:
@@ -94,7 +94,7 @@ def read_note(document: Document) -> Note:
         most = f"{limits.MAX_NOTE_CHARS // limits.MIB} MiB and {limits.MAX_NOTE_LINES:,} lines"
         raise DamagedFileError(1, f"a Markdown file can have {most} at most; split it")
     if not (found := _HEADER.match(text, 0, limits.MAX_NOTE_HEADER_CHARS)):
-        return Note(Row(1, {}), text)
+        return Note(SourceRow(1, {}), text)
     quoted = _FREE_TEXT.sub(lambda m: f"{m[1]}: {json.dumps(m[2], ensure_ascii=False)}", found[1])
     try:
         # This loader builds only strings, lists and mappings, so a tag such as `no` stays a word.
@@ -103,7 +103,7 @@ def read_note(document: Document) -> Note:
         values = None
     if not isinstance(values, dict):
         raise DamagedFileError(1, "the header between the --- lines is not valid YAML; mend it")
-    return Note(Row(1, values), "\n" * found[0].count("\n") + text[found.end() :])
+    return Note(SourceRow(1, values), "\n" * found[0].count("\n") + text[found.end() :])
 
 
 def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:

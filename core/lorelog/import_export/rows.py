@@ -11,7 +11,7 @@ from typing import Any
 
 from lorelog.entries.checks import checked_tags
 from lorelog.errors import InvalidInputError
-from lorelog.import_export.findings import Finding, Problem
+from lorelog.import_export.results import Finding, ImportProblem
 
 _RANDOM_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 
@@ -22,7 +22,7 @@ def letters(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-class Row:
+class SourceRow:
     __slots__ = ("_values", "line")
 
     def __init__(self, line: int, values: Mapping[str, Any]) -> None:
@@ -78,8 +78,8 @@ class Row:
             return value
         raise InvalidInputError(f'its "{name}" must be an object')
 
-    def part(self, name: str) -> "Row":
-        return Row(self.line, self.mapping(name))
+    def part(self, name: str) -> "SourceRow":
+        return SourceRow(self.line, self.mapping(name))
 
     def some(self, *names: str) -> dict[str, Any]:
         """Those of these values that are set."""
@@ -87,11 +87,11 @@ class Row:
 
 
 def each(
-    rows: Iterable[Row | Problem], read: Callable[[Row], Finding | list[Finding]]
+    rows: Iterable[SourceRow | ImportProblem], read: Callable[[SourceRow], Finding | list[Finding]]
 ) -> Iterator[Finding]:
     for row in rows:
         try:
-            found = row if isinstance(row, Problem) else read(row)
+            found = row if isinstance(row, ImportProblem) else read(row)
         except InvalidInputError as error:
-            found = Problem(row.line, str(error))
+            found = ImportProblem(row.line, str(error))
         yield from found if isinstance(found, list) else (found,)

@@ -27,10 +27,10 @@ from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import open_store
-from lorelog.search.service import Progress, Recaller
+from lorelog.search.service import Progress, SearchService
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
-    from lorelog.agents.delegate import Delegate
+    from lorelog.agents.agent_access import AgentAccess
     from lorelog.agents.last_briefing import LastBriefing
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
@@ -62,7 +62,7 @@ class Memory:
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._writer = Writer(store, self._reader)
-        self._recaller = Recaller(store, self._reader, embedder, download=download)
+        self._search_service = SearchService(store, self._reader, embedder, download=download)
 
     @classmethod
     def open(
@@ -97,7 +97,7 @@ class Memory:
             raise
 
     def close(self) -> None:
-        self._recaller.close()
+        self._search_service.close()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -152,11 +152,11 @@ class Memory:
         return MemoryFile(self.store, self._reader.namespace(None))
 
     @property
-    def delegate(self) -> Delegate:
+    def delegate(self) -> AgentAccess:
         """`remember`, `edit` and `forget` as an agent may use them."""
-        from lorelog.agents.delegate import Delegate
+        from lorelog.agents.agent_access import AgentAccess
 
-        return Delegate(self, self._reader, self._writer)
+        return AgentAccess(self, self._reader, self._writer)
 
     def last_briefing(self) -> LastBriefing | None:
         """The memory block that the last agent session opened with."""
@@ -196,8 +196,8 @@ class Memory:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""
         with self.store.writing():
             row = self._reader.find(id)
-            # Twins get the same edit, or the old text would show again.
-            self._writer.edit(self._reader.twins(row), text, changes)
+            # Duplicates get the same edit, or the old text would show again.
+            self._writer.edit(self._reader.duplicates(row), text, changes)
             return self._entries_now([row.id])[0]
 
     def share(self, *ids: str) -> builtins.list[Entry]:
@@ -249,7 +249,7 @@ class Memory:
             self.tend()
         with self.store.reading():
             only = self._reader.filter(filters)
-        hits = self._recaller.recall(query, only, limit := _checked_limit(limit))
+        hits = self._search_service.recall(query, only, limit := _checked_limit(limit))
         add_excerpts(hits, self.store, query, only, limit, project)
         return hits
 
@@ -297,17 +297,17 @@ class Memory:
                 by_id[row.id]
                 for row in private
                 if not row.has_expired(now)
-                or not all(twin.has_expired(now) for twin in self._reader.twins(row))
+                or not all(duplicate.has_expired(now) for duplicate in self._reader.duplicates(row))
             ]
 
     def similar(self, entry: Entry) -> Entry | None:
         """Another entry that says nearly the same. None too if the model is not loaded yet."""
-        if not self._recaller.is_loaded:
+        if not self._search_service.is_loaded:
             return None
         with self.store.reading():
             row = self._reader.find(entry.id)
         only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
-        found = self._recaller.searcher.similar(row, only)
+        found = self._search_service.searcher.similar(row, only)
         with self.store.db.read():
             return self._reader.entries([found])[0] if found else None
 
@@ -334,13 +334,13 @@ class Memory:
 
         return Importer(self.store, self._reader, self._writer, options).run(source)
 
-    # Upkeep
+    # Maintenance
 
     def status(self) -> Status:
         from lorelog.memory.status import status
 
         with self.store.reading():
-            return status(self.store, self._recaller, self._reader.namespaces_seen())
+            return status(self.store, self._search_service, self._reader.namespaces_seen())
 
     def verify(self) -> builtins.list[Fault]:
         """Check every hash, link and signature, and the entries against the log."""
@@ -370,20 +370,20 @@ class Memory:
 
     def load_model(self) -> bool:
         """Load it now, if there is to be one. False if that fails; a recall then says why."""
-        return self._recaller.load()
+        return self._search_service.load()
 
     def unload_model(self, *, idle_seconds: float = 0) -> None:
         """Free its memory, unless it was needed within that time. The next need loads it again."""
-        self._recaller.unload(idle_seconds)
+        self._search_service.unload(idle_seconds)
 
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
         self.store.catch_up()
-        return self._recaller.update(progress)
+        return self._search_service.update(progress)
 
     def update_views_a_little(self) -> bool:
         """Do under a second of that work. True while more is left."""
-        return self.store.advance() or self._recaller.step()
+        return self.store.advance() or self._search_service.step()
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""

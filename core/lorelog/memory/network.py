@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from lorelog.engine.roster import recovery_key as spelling
+from lorelog.engine.roster.access import shared_scopes
 from lorelog.engine.roster.roster import Device, Person, Roster
-from lorelog.engine.roster.standing import shared_scopes
 from lorelog.entries.review import Reviews
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotFoundError
@@ -39,8 +39,8 @@ class Network:
 
     def members(self, *, removed: bool = False) -> list[Member]:
         """Most senior first. With `removed`, also the people and devices that have gone."""
-        standing = self._store.replica.read_standing()
-        roster, identity = standing.roster, standing.identity
+        access = self._store.replica.read_access()
+        roster, identity = access.roster, access.identity
         return [
             Member(
                 name=roster.handles[person.key],
@@ -62,8 +62,8 @@ class Network:
 
     def own_names(self) -> tuple[str, str]:
         """What this computer's person and the computer itself are called."""
-        standing = self._store.replica.read_standing()
-        roster, identity = standing.roster, standing.identity
+        access = self._store.replica.read_access()
+        roster, identity = access.roster, access.identity
         return roster.people[identity.person].name, roster.devices[identity.device].name
 
     def is_removed(self) -> bool:
@@ -73,7 +73,7 @@ class Network:
 
     def describe(self, who: str) -> str:
         """Whom `who` stands for, in words."""
-        roster = self._store.replica.read_standing().roster
+        roster = self._store.replica.read_access().roster
         found = roster.find(who)
         if isinstance(found, Person):
             return f"{roster.handles[found.key]} and all their devices"
@@ -83,11 +83,11 @@ class Network:
         """The recovery key makes the removal prevail over any that the removed device signs."""
         recovery = None if recovery_key is None else spelling.read(recovery_key)
         with self._store.writing():
-            self._membership.remove(self._store.standing().roster.find(who), recovery)
+            self._membership.remove(self._store.access().roster.find(who), recovery)
 
     def set_admin(self, who: str, admin: bool) -> None:
         with self._store.writing():
-            roster = self._store.standing().roster
+            roster = self._store.access().roster
             found = roster.find(who)
             person = roster.people.get(found.person) if isinstance(found, Device) else found
             if person is None or person not in roster.members:
@@ -114,14 +114,14 @@ class Network:
     def hand_over(self) -> None:
         """If this person is the only admin, make the most senior of the others one too."""
         with self._store.writing():
-            standing = self._store.standing()
-            self._membership.hand_over(standing.roster.people.keys() - {standing.identity.person})
+            access = self._store.access()
+            self._membership.hand_over(access.roster.people.keys() - {access.identity.person})
 
     def leave(self, *, erase: bool = False) -> None:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
         store = self._store
         with store.writing():
-            before = store.standing()
+            before = store.access()
             old_key = before.identity.device
             if _has_had_company(before.roster):
                 self._membership.resign()
@@ -134,7 +134,7 @@ class Network:
                     for scope in shared_scopes(roster):
                         store.replica.ledger.drop(scope)
                 store.projection.reset()
-            rotated = store.standing().identity.device != old_key
+            rotated = store.access().identity.device != old_key
         if rotated:
             store.replica.keyring.discard_device_key(old_key)
 
@@ -148,7 +148,7 @@ class Network:
         self._store.replica.keyring.discard_recovery_key(self._person())
 
     def _person(self) -> bytes:
-        return self._store.replica.read_standing().identity.person
+        return self._store.replica.read_access().identity.person
 
 
 def _has_had_company(roster: Roster) -> bool:

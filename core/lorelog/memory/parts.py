@@ -14,7 +14,7 @@ from lorelog.memory_file.watch import Watch
 from lorelog.repos import table as repo_table
 from lorelog.search import index
 from lorelog.search.index import SearchIndex
-from lorelog.sessions.local_database import Local
+from lorelog.sessions.local_database import LocalDatabase
 
 
 def open_store(
@@ -40,6 +40,6 @@ def open_store(
         in_memory=in_memory,
     )
     store = EntryStore(replica, SearchIndex(replica.db))
-    store.local = Local(home, replica.settings, clock)
+    store.local = LocalDatabase(home, replica.settings, clock)
     store.file = Watch(store)
     return store

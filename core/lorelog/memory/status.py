@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from lorelog.engine.log.absence_table import State
 from lorelog.engine.log.difference import digest
+from lorelog.engine.log.missing_bodies import BodyState
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.peer_status import PeerStatus, PeerView, peer_views
-from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.filters import Filter
 from lorelog.entries.review import Reviews
 from lorelog.entries.store import EntryStore
-from lorelog.search.service import Recaller
+from lorelog.search.service import SearchService
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,15 @@ class Status:
     must_upgrade: bool  # a peer speaks only a newer protocol
 
 
-def status(store: EntryStore, recaller: Recaller, namespace: str | None) -> Status:
+def status(store: EntryStore, search_service: SearchService, namespace: str | None) -> Status:
     """Needs the store's `reading()`."""
-    standing = store.standing()
-    identity = standing.identity
-    author, device = standing.signature_of(identity.device)
-    tips = {name: store.replica.runs.tips_in(scope) for name, scope in standing.scopes.items()}
+    access = store.access()
+    identity = access.identity
+    author, device = access.display_names(identity.device)
+    tips = {name: store.replica.runs.tips_in(scope) for name, scope in access.scopes.items()}
     peers = peer_views(store.replica)
     counts = store.entries.count_by_scope(Filter(namespace=namespace), store.clock())
-    refusals = Counter(rule for _, rule in store.replica.ledger.absences.refusals())
+    refusals = Counter(rule for _, rule in store.replica.ledger.missing_bodies.refusals())
     return Status(
         home=str(store.home.folder),
         author=author,
@@ -71,20 +71,20 @@ def status(store: EntryStore, recaller: Recaller, namespace: str | None) -> Stat
         entries_by_scope={TEAM: 0, ME: 0} | counts,
         operations=store.replica.runs.count(),
         digests={name: digest(logs.values()).hex() for name, logs in tips.items()},
-        embedder=recaller.model or "keyword",
-        unembedded=recaller.unembedded(),
+        embedder=search_service.model or "keyword",
+        unembedded=search_service.unembedded(),
         serving=store.home.is_served,
         removed=store.replica.membership.is_removed,
         peers=[peer.status() for peer in peers],
         forks=[
-            Fork(standing.signature_of(log.device)[1], name, len(ends))
+            Fork(access.display_names(log.device)[1], name, len(ends))
             for name, logs in tips.items()
             for log, ends in logs.items()
             if len(ends) > 1
         ],
         refused=refusals.total(),
         refused_by_rule=dict(refusals),
-        wanted=store.replica.ledger.absences.counts().get(State.WANTED, 0),
+        wanted=store.replica.ledger.missing_bodies.counts().get(BodyState.WANTED, 0),
         damaged=store.replica.ledger.damage.count(),
         awaiting_review=len(Reviews(store).pending()),
         single_copy=_single_copies(store, peers, namespace or None),  # all that could be lost
@@ -97,11 +97,11 @@ def status(store: EntryStore, recaller: Recaller, namespace: str | None) -> Stat
 
 def _single_copies(store: EntryStore, peers: list[PeerView], namespace: str | None) -> int:
     only, now = Filter(scopes=(ME,), namespace=namespace), store.clock()
-    siblings = [peer for peer in peers if store.standing().is_mine(peer.known.device)]
+    siblings = [peer for peer in peers if store.access().is_mine(peer.known.device)]
     if not siblings:
         return store.entries.count_by_scope(only, now).get(ME, 0)
-    logs = store.replica.runs.tips_in(store.standing().scopes[ME])
+    logs = store.replica.runs.tips_in(store.access().scopes[ME])
     log_ids = {store.replica.runs.number_of(log.id): log.id for log in logs}
     rows = [row for row in store.entries.newest_first(only) if not row.has_expired(now)]
     safe = (r for r in rows if any(s.holds(Ref(log_ids[r.log], r.seq, r.id)) for s in siblings))
-    return len({row.twin for row in rows} - {row.twin for row in safe})
+    return len({row.content_key for row in rows} - {row.content_key for row in safe})

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lorelog.memory_file.edits import History, likeness
+from lorelog.memory_file.edits import EntryVersions, likeness
 from lorelog.memory_file.lines import Line
 from lorelog.memory_file.table import Saved
 
@@ -32,7 +32,7 @@ def sort(
     lines: Sequence[Line],
     changed: Sequence[Line],
     earlier: Iterable[Saved],
-    history: Callable[[str], History | None],
+    history: Callable[[str], EntryVersions | None],
 ) -> Sorted:
     """`changed` are the copy's changed lines with marks, and `earlier` what it has saved before.
 

@@ -20,13 +20,13 @@ from lorelog.entries.table import Row
 from lorelog.entries.versions import Revision
 from lorelog.entries.writer import Writer
 from lorelog.memory_file.lines import VERSION_CHARS
-from lorelog.memory_file.table import LineTable, Status
+from lorelog.memory_file.table import LineStatus, LineTable
 
 _COMPARED_CHARS = 1_000
 _WORD = r"[A-Za-z0-9]+|\S"  # Other scripts may have no spaces.
 
 
-class History:
+class EntryVersions:
     """One entry's versions. All calls need the store's `writing()`."""
 
     def __init__(self, store: EntryStore, reader: Reader, table: LineTable, row: Row) -> None:
@@ -55,7 +55,7 @@ class History:
         if own and _follows(text, self.text_at([own]), base.content.text):
             base = self._merged(self._past([own]))
         if base.content.text == self._row.text:
-            Writer(self._store, self._reader).edit(self._hidden_twins(), text, {})
+            Writer(self._store, self._reader).edit(self._hidden_duplicates(), text, {})
             base = self._merged(self._revisions)
         checked_content(text=checked_text(text), created_us=0)
         parents = tuple(head.id for head in base.heads)
@@ -65,10 +65,18 @@ class History:
         self._store.catch_up()
         return made.id.hex()[:VERSION_CHARS]
 
-    def _hidden_twins(self) -> list[Row]:
-        """Not those that only this save has made twins, as when two lines trade their texts."""
-        twins = (twin for twin in self._reader.twins(self._row) if twin.id != self._row.id)
-        return [t for t in twins if (s := self._table.with_id(t.id)) and s.status == Status.TWIN]
+    def _hidden_duplicates(self) -> list[Row]:
+        """Not those that only this save has made duplicates, as when two lines trade texts."""
+        duplicates = (
+            duplicate
+            for duplicate in self._reader.duplicates(self._row)
+            if duplicate.id != self._row.id
+        )
+        return [
+            t
+            for t in duplicates
+            if (s := self._table.with_id(t.id)) and s.status == LineStatus.DUPLICATE
+        ]
 
     def _past(self, version: Collection[str]) -> list[Revision]:
         """The versions so named, with all that came before them."""

@@ -9,7 +9,7 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.table import Row
 from lorelog.errors import NotFoundError
 from lorelog.memory_file import encodings, lines
-from lorelog.memory_file.table import LineTable, Status
+from lorelog.memory_file.table import LineStatus, LineTable
 
 
 class Erasure:
@@ -61,7 +61,7 @@ class Erasure:
 
     @cached_property
     def _gone(self) -> set[str]:
-        return {slot.mark for slot in self._table.with_status(Status.GONE)}
+        return {slot.mark for slot in self._table.with_status(LineStatus.GONE)}
 
     @cached_property
     def _without_copies(self) -> Callable[[str], str]:

@@ -12,7 +12,7 @@ from lorelog.memory_file.folder import Folder
 
 
 @dataclass(frozen=True)
-class Problem:
+class UnsavedLine:
     """A line that was not saved. It stays in the file as a comment, until its user deletes it."""
 
     line: int
@@ -28,7 +28,7 @@ class FileReport:
     edited: int
     removed: int  # each now a request to forget, among the drafts
     refused: int
-    problems: tuple[Problem, ...]
+    problems: tuple[UnsavedLine, ...]
 
 
 class MemoryFile:
@@ -57,7 +57,7 @@ class MemoryFile:
                 raise InvalidInputError(f"{self.path}: {done.unreadable}")
             found = self._folder.read()
         refusals = lines.refusals_in(found.content.decode(errors="replace") if found else "")
-        problems = tuple(Problem(*refusal) for refusal in refusals)
+        problems = tuple(UnsavedLine(*refusal) for refusal in refusals)
         counts = (done.added, done.edited, done.removed, done.refused)
         return FileReport(str(self.path), *counts, problems)
 

@@ -27,7 +27,7 @@ _OURS, _THEIRS = ".displaced-ours-", ".displaced-saved-"
 _FINDERS = ".DS_Store"  # macOS keeps a window's layout in it
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     signature: str
     content: bytes
 
@@ -46,16 +46,16 @@ class Folder:
                     found[path.name] = _signature(path.stat())
         return found.pop(NAME, None), found
 
-    def read(self, name: str = NAME) -> Found | None:
+    def read(self, name: str = NAME) -> FoundFile | None:
         with suppress(FileNotFoundError), (self.path / name).open("rb") as file:
             status = os.fstat(file.fileno())
             if status.st_size > limits.MAX_MEMORY_FILE_BYTES:
                 most = limits.MAX_MEMORY_FILE_BYTES // limits.MIB
                 raise InvalidInputError(f"{self.file} is larger than {most} MiB; shorten it")
-            return Found(_signature(status), file.read())
+            return FoundFile(_signature(status), file.read())
         return None
 
-    def read_settled(self, name: str) -> Found | None:
+    def read_settled(self, name: str) -> FoundFile | None:
         found = self.read(name)
         if found and not found.content.endswith(b"\n"):
             with suppress(FileNotFoundError):
@@ -65,7 +65,7 @@ class Folder:
         return found
 
     def replace(
-        self, content: bytes, old: Found | None, *, is_ours: bool
+        self, content: bytes, old: FoundFile | None, *, is_ours: bool
     ) -> tuple[str, str | None]:
         """Returns the new signature, and the displaced file's name if it has only what was read."""
         # Its age goes by the monotonic clock, which nobody can set.
@@ -130,7 +130,7 @@ class Folder:
         names = [str(path.relative_to(self.path)) for path in unchecked]
         return {name: signature for name in names if (signature := self._signature_of(name))}
 
-    def erase_within(self, found: Found, erasure: "Erasure") -> str:
+    def erase_within(self, found: FoundFile, erasure: "Erasure") -> str:
         """Clean a file that is not UTF-8, keeping the rest for its user. Returns its signature."""
         clean = erasure.cleaned_bytes(found.content)
         if clean == found.content or self.read() != found:

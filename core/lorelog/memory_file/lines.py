@@ -44,7 +44,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Copy:
+class SavedCopy:
     """The file as someone saved it, without our heading."""
 
     number: int | None
@@ -52,7 +52,7 @@ class Copy:
     is_cut: bool  # Its last line has no end, as when it is still being written.
 
 
-def read(content: bytes) -> Copy:
+def read(content: bytes) -> SavedCopy:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -70,7 +70,7 @@ def read(content: bytes) -> Copy:
     typed = [APART if ("[id:" in s or is_comment(s)) and "-----" not in s else s for s in lines]
     for start, stop, secret in reversed(list(split_secrets(typed))):
         lines[start:stop] = [secret.replace("\n", NEWLINE)]
-    return Copy(min(numbers, default=None), lines, is_cut=not text.endswith("\n"))
+    return SavedCopy(min(numbers, default=None), lines, is_cut=not text.endswith("\n"))
 
 
 def title(number: int) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
-from lorelog.memory_file.table import LineTable, Slot, Status
+from lorelog.memory_file.table import LineStatus, LineTable, Slot
 
 
 class Presence:
@@ -23,25 +23,31 @@ class Presence:
 
     def absent(self) -> dict[str, Row]:
         """By text, the entries that have no line here, for a line that has only lost its mark."""
-        slots = self._slots(self.missing()) + self._table.with_status(Status.REMOVED)
+        slots = self._slots(self.missing()) + self._table.with_status(LineStatus.REMOVED)
         return {row.text: row for row in self._rows(slots)}
 
     def settle(self, number: int | None, reworded: Collection[str]) -> list[Slot]:
         """Take back the removals that copy `number` undoes, and return those that it makes."""
         found = self.unchanged | self.changed
         self._table.put(
-            slot._replace(status=Status.SHOWN, removed_in=None)
-            for slot in self._table.with_status(Status.REMOVED)
+            slot._replace(status=LineStatus.SHOWN, removed_in=None)
+            for slot in self._table.with_status(LineStatus.REMOVED)
             if _is_undone(slot, number, is_found=slot.mark in found)
         )
         missing, age = self._slots(self.missing()), number
         if age is None and missing and found:
             age = max(slot.since for slot in self._slots(found))
-        # Forgetting an entry forgets its twins, and a changed line may have just become one.
-        twins = {row.twin for row in self._rows(self._slots(self.changed))} if missing else ()
-        kept = {row.id for twin in twins for row in self._entries.with_twin(twin)}
+        # Forgetting an entry forgets its duplicates, and a changed line may have just become one.
+        content_keys = (
+            {row.content_key for row in self._rows(self._slots(self.changed))} if missing else ()
+        )
+        kept = {
+            row.id
+            for content_key in content_keys
+            for row in self._entries.with_content_key(content_key)
+        }
         return [
-            slot._replace(status=Status.REMOVED, removed_in=number or 0)
+            slot._replace(status=LineStatus.REMOVED, removed_in=number or 0)
             for slot in missing
             if (age is None or slot.since <= age or slot.mark in reworded) and slot.id not in kept
         ]

@@ -5,20 +5,20 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import Content
-from lorelog.entries.derivation import twin_of
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory_file import additions, lines
-from lorelog.memory_file.edits import History
+from lorelog.memory_file.edits import EntryVersions
 from lorelog.memory_file.erasure import entry_marked
-from lorelog.memory_file.lines import VERSION_CHARS, Copy, Line
+from lorelog.memory_file.lines import VERSION_CHARS, Line, SavedCopy
 from lorelog.memory_file.removals import Presence
-from lorelog.memory_file.table import LineTable, Saved, Slot, Status
+from lorelog.memory_file.table import LineStatus, LineTable, Saved, Slot
 
 _VACANT = lines.placeholder("")
 _UNKNOWN = "no entry here has this id; without the id it would be a new entry"
@@ -29,7 +29,7 @@ _LEFT_OUT = f"{lines.REMARK}an older copy was saved, and what was forgotten sinc
 
 
 @dataclass
-class Outcome:
+class SaveOutcome:
     layout: list[str]  # comments, blank lines, and each entry's place
     added: int = 0
     edited: int = 0
@@ -41,7 +41,9 @@ class Outcome:
 class Saving:
     """Needs the store's `writing()`."""
 
-    def __init__(self, store: EntryStore, reader: Reader, table: LineTable, copy: Copy) -> None:
+    def __init__(
+        self, store: EntryStore, reader: Reader, table: LineTable, copy: SavedCopy
+    ) -> None:
         self._store = store
         self._reader = reader
         self._table = table
@@ -49,9 +51,11 @@ class Saving:
         self._number = copy.number or 0
         self._earlier = table.saved_by(self._number)
         self._presence = Presence(store, table)
-        self._outcome = Outcome([_VACANT if s.startswith(lines.REMARK) else s for s in copy.lines])
+        self._outcome = SaveOutcome(
+            [_VACANT if s.startswith(lines.REMARK) else s for s in copy.lines]
+        )
 
-    def run(self, erased: Collection[str]) -> Outcome:
+    def run(self, erased: Collection[str]) -> SaveOutcome:
         """`erased` are texts that were forgotten since the copy was saved."""
         unchanged = {line: mark for mark, line in self._presence.current.items()}
         marked, typed = defaultdict[str, list[Line]](list), list[Line]()
@@ -81,7 +85,7 @@ class Saving:
             for line in same:
                 self._refuse(Line(line.place, line.text, None, ()), _UNKNOWN)
         else:
-            history = History(self._store, self._reader, self._table, row)
+            history = EntryVersions(self._store, self._reader, self._table, row)
             known = [line for line in same if history.has_said(line.text)]
             if mark not in self._presence.unchanged:
                 own = (known or same)[0]
@@ -108,7 +112,9 @@ class Saving:
         self._remember(found.new)
         return {saved.mark for saved in found.reworded}
 
-    def _edit(self, line: Line, mark: str, past: History | None, seen: Collection[str]) -> None:
+    def _edit(
+        self, line: Line, mark: str, past: EntryVersions | None, seen: Collection[str]
+    ) -> None:
         self._place(line, mark)
         earlier = self._earlier.get(mark)
         with self._refusing(line):
@@ -125,9 +131,9 @@ class Saving:
                 model = line.mark and entry_marked(self._reader, self._table, line.mark)
                 where = {"repo": model.repo, "namespace": model.namespace} if model else {}
                 _, content = checked_entry({"text": line.text} | where, now, self._reader.namespace)
-                twins = self._store.entries.with_twin(twin_of(ME, content))
+                duplicates = self._store.entries.with_content_key(content_key_of(ME, content))
                 held = absent.get(line.text) or next(
-                    (r for r in twins if not r.has_expired(now)), None
+                    (r for r in duplicates if not r.has_expired(now)), None
                 )
                 if held:
                     latest = self._reader.history(held)[-1]
@@ -147,7 +153,7 @@ class Saving:
     def _note_typed(self, line: Line, id: bytes, version: str) -> None:
         mark = self._table.marks_for([id])[id]
         if self._table.with_id(id) is None:  # It gets its line once the table follows.
-            self._table.put([Slot(id, mark, "", Status.GONE, since=0)])
+            self._table.put([Slot(id, mark, "", LineStatus.GONE, since=0)])
         self._table.note_saved(self._number, Saved(mark, len(line.text), version))
         self._place(line, mark)
 
@@ -163,10 +169,10 @@ class Saving:
                 return [line for line in typed if line is not last]
         return typed
 
-    def _history(self, mark: str) -> History | None:
+    def _history(self, mark: str) -> EntryVersions | None:
         slot = self._table.with_mark(mark)
         row = slot and self._store.entries.with_id(slot.id)
-        return History(self._store, self._reader, self._table, row) if row else None
+        return EntryVersions(self._store, self._reader, self._table, row) if row else None
 
     def _place(self, line: Line, mark: str) -> None:
         self._presence.changed.add(mark)

@@ -34,10 +34,10 @@ _LINES = (
 )
 
 
-class Status(IntEnum):
+class LineStatus(IntEnum):
     SHOWN = 0
     REMOVED = 1  # by the user, who has yet to confirm it
-    TWIN = 2  # Another line says the same.
+    DUPLICATE = 2  # Another line says the same.
     GONE = 3  # forgotten, shared or expired; its mark is never given to another
 
 
@@ -61,7 +61,7 @@ class Saved(NamedTuple):
     version: str
 
 
-class State(msgspec.Struct):
+class FileState(msgspec.Struct):
     copy: int = 0
     position: Position = Position(-1, 0, 0)
     written: str | None = None  # the signature of the file as we left it, if that is current
@@ -75,16 +75,16 @@ class LineTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def state(self) -> State:
-        stored = self._db.fact(_STATE)
-        return msgspec.json.decode(stored, type=State) if stored else State()
+    def state(self) -> FileState:
+        stored = self._db.get_meta(_STATE)
+        return msgspec.json.decode(stored, type=FileState) if stored else FileState()
 
     def create(self) -> None:
-        if not self._db.fact(_STATE):
+        if not self._db.get_meta(_STATE):
             self._db.rows(SCHEMA)
 
-    def set_state(self, state: State) -> None:
-        self._db.set_fact(_STATE, msgspec.json.encode(state))
+    def set_state(self, state: FileState) -> None:
+        self._db.set_meta(_STATE, msgspec.json.encode(state))
 
     def with_id(self, id: bytes) -> Slot | None:
         return next(self._select("id = ?", id), None)
@@ -100,7 +100,7 @@ class LineTable:
     def all(self) -> list[Slot]:
         return list(self._select("true"))
 
-    def with_status(self, status: Status) -> list[Slot]:
+    def with_status(self, status: LineStatus) -> list[Slot]:
         """For any but `SHOWN`."""
         return list(self._select("status AND status = ?", status))
 

@@ -1,4 +1,4 @@
-"""When the file gets its upkeep: before and after each call, and after a sync.
+"""When the file gets its maintenance: before and after each call, and after a sync.
 
 In a home without the file, a look is one system call and loads nothing.
 """
@@ -15,7 +15,7 @@ from lorelog.errors import LorelogError
 
 if TYPE_CHECKING:
     from lorelog.entries.store import EntryStore
-    from lorelog.memory_file.keeper import Applied, Keeper
+    from lorelog.memory_file.file_sync import Applied, FileSync
 
 
 class _Call(threading.local):
@@ -43,11 +43,11 @@ class Watch:
         """The paths of the files in the folder that may still hold forgotten text."""
         if not self.is_on:
             return []
-        return self._keeper.unchecked_files(has_failed=bool(self._erased))
+        return self._file_sync.unchecked_files(has_failed=bool(self._erased))
 
     @property
     def is_stuck(self) -> bool:
-        return self.is_on and self._keeper.is_stuck()
+        return self.is_on and self._file_sync.is_stuck()
 
     def note_erased(self, texts: Iterable[str]) -> None:
         """The next look erases their copies, once the forget is committed."""
@@ -67,7 +67,7 @@ class Watch:
         if self._call.is_open or not self.is_on:
             return
         with suppress(LorelogError), system.explained(self._store.home.folder):
-            is_due = force or self._erased or self._keeper.is_due()
+            is_due = force or self._erased or self._file_sync.is_due()
             why = self.update().unreadable if is_due else None
             if not (why or self._has_looked) and self.is_stuck:  # as the service has found
                 why = "the memory file's changes are not applied; `lorelog file` says why"
@@ -80,7 +80,7 @@ class Watch:
     def update(self) -> "Applied":
         erased = list(self._erased)
         with self._calling(), system.explained(self._store.home.folder):
-            applied = self._keeper.update(erased)
+            applied = self._file_sync.update(erased)
         self._erased[:] = set(self._erased).difference(erased)
         return applied
 
@@ -93,7 +93,7 @@ class Watch:
             self._call.is_open = was_open
 
     @cached_property
-    def _keeper(self) -> "Keeper":
-        from lorelog.memory_file.keeper import Keeper
+    def _file_sync(self) -> "FileSync":
+        from lorelog.memory_file.file_sync import FileSync
 
-        return Keeper(self._store)
+        return FileSync(self._store)

@@ -39,7 +39,7 @@ def mend_files(
 
 def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> list[Fault]:
     """Those besides `state.db`, which `Memory.verify` checks."""
-    home, identity = store.home, store.replica.read_standing().identity
+    home, identity = store.home, store.replica.read_access().identity
     databases = (sessions_database(home), workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
     paths += _damaged_keys(store)
@@ -71,14 +71,14 @@ def _mend_settings(home: Home, report: Repaired, *, is_unattended: bool) -> None
 
 
 def _damaged_keys(store: EntryStore) -> list[Path]:
-    standing, saved = store.replica.read_standing(), store.replica.identity_file
-    device = standing.roster.devices[standing.identity.device]
+    access, saved = store.replica.read_access(), store.replica.identity_file
+    device = access.roster.devices[access.identity.device]
     keys = store.replica.keyring.damaged(device.key, device.person, device.certificate)
     return [*keys, saved.path] if saved.path.exists() and not saved.read() else keys
 
 
 def _mend_keys(store: EntryStore, report: Repaired) -> None:
-    keyring, identity = store.replica.keyring, store.replica.read_standing().identity
+    keyring, identity = store.replica.keyring, store.replica.read_access().identity
     damaged = _damaged_keys(store)
     for path in (path for path in damaged if path.suffix == ".pem"):
         path.unlink()  # The next connection writes it.

@@ -8,12 +8,12 @@ from lorelog.entries.table import EntryTable, Row, is_unchanged
 from lorelog.errors import DamagedError
 from lorelog.extraction.waiting import WaitingTable
 from lorelog.repair.report import Repaired
-from lorelog.repair.side_database import Contents, SideDatabase
+from lorelog.repair.side_database import SideDatabase, TableGroup
 from lorelog.search import audit
 from lorelog.search.index import SearchIndex
 from lorelog.sessions import local_database
 from lorelog.sessions.table import SessionTable
-from lorelog.workspace import hosted
+from lorelog.workspace import host
 
 
 def sessions_database(home: Home) -> SideDatabase:
@@ -21,12 +21,14 @@ def sessions_database(home: Home) -> SideDatabase:
         home.local_database,
         local_database.open_database,
         [
-            Contents("drafts", ["drafts"], _read_drafts),
-            Contents("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
-            Contents("captured sessions", ["sessions", "session_repos", "events"], _read_sessions),
-            Contents("captured prompts and replies", ["entries"], _read_turns, _is_sound_turn),
-            Contents("ages of captured sessions", ["elapsed"]),
-            Contents("prompts that waited for extraction", ["waiting"], _read_waiting),
+            TableGroup("drafts", ["drafts"], _read_drafts),
+            TableGroup("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),
+            TableGroup(
+                "captured sessions", ["sessions", "session_repos", "events"], _read_sessions
+            ),
+            TableGroup("captured prompts and replies", ["entries"], _read_turns, _is_sound_turn),
+            TableGroup("ages of captured sessions", ["elapsed"]),
+            TableGroup("prompts that waited for extraction", ["waiting"], _read_waiting),
         ],
     )
 
@@ -41,11 +43,11 @@ def mend_local(home: Home) -> bool:
 def workspace_database(home: Home) -> SideDatabase:
     return SideDatabase(
         home.folder / "workspace.db",
-        hosted.open_database,
+        host.open_database,
         [
-            Contents("tokens", ["tokens"]),
-            Contents("accounts", ["accounts", "evaluations", "calls"]),
-            Contents("rooms", ["rooms", "turns", "waiting_turns", "repeats"]),
+            TableGroup("tokens", ["tokens"]),
+            TableGroup("accounts", ["accounts", "evaluations", "calls"]),
+            TableGroup("rooms", ["rooms", "turns", "waiting_turns", "repeats"]),
         ],
     )
 

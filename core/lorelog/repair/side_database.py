@@ -16,7 +16,7 @@ from lorelog.repair.report import Repaired
 
 
 @dataclass(frozen=True)
-class Contents:
+class TableGroup:
     """Tables that make sense only together."""
 
     name: str  # in the plural, as a person knows them
@@ -29,16 +29,16 @@ class Contents:
 class SideDatabase:
     path: Path
     open: Callable[[Path, bool], Database]  # given whether it is to be a new one, in memory
-    contents: Sequence[Contents]  # Any other table is a cache, and starts empty.
-    keeps_facts: bool = True
+    contents: Sequence[TableGroup]  # Any other table is a cache, and starts empty.
+    keeps_meta: bool = True
 
     def mend(self, report: Repaired) -> bool:
         """Returns whether it was damaged."""
         if self.is_sound():
             return False
         with closing(self.open(self.path, True)) as new, replacing(new, keep_old=True) as old:
-            for name, value in old.facts().items() if self.keeps_facts else ():
-                new.set_fact(name, value)
+            for name, value in old.facts().items() if self.keeps_meta else ():
+                new.set_meta(name, value)
             for contents in self.contents:
                 for table in contents.tables:
                     old.copy(table, contents.is_sound)

@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 from lorelog.base.encoding import decode, encode
-from lorelog.engine.log.absence_table import Absence, State
+from lorelog.engine.log.missing_bodies import BodyState, MissingBody
 from lorelog.engine.log.operation import Header, Kind, LogName, NewOperation, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.roster import names
+from lorelog.engine.roster.access import Identity
 from lorelog.engine.roster.authority import IDENTITY
-from lorelog.engine.roster.standing import Identity
 from lorelog.engine.store.database import may_be_damage
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Salvage, Values, replacing
 from lorelog.entries.content import Content, Link, read_body
-from lorelog.entries.derivation import twin_of
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row, is_unchanged
 from lorelog.errors import DamagedError, StoreError
@@ -35,7 +35,7 @@ UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 
 # No log holds what these tables do, and no checksum covers it.
 _COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves", "rewritten")
-_DERIVED_FACTS = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
+_DERIVED_META = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
 
 
 def rebuild_if_damaged(
@@ -95,8 +95,8 @@ class _Rebuilding:
                 "run `lorelog repair --yes` to make it a new device"
             )
         for name, value in self._facts.items():
-            if not name.startswith(_DERIVED_FACTS):
-                new.db.set_fact(name, value)
+            if not name.startswith(_DERIVED_META):
+                new.db.set_meta(name, value)
         new.replica.note_repair(now_us := new.clock())
         new.entries.start_generation(now_us)
         new.db.rows(file_table.SCHEMA)
@@ -155,24 +155,24 @@ class _Rebuilding:
         with suppress(DamagedError):
             key = new.replica.keyring.device_key(identity.device)
         found = authentic_runs(self._old, logs, self._headers, self._rows, key)
-        absences = dict(self._absences())
+        missing_bodies = dict(self._missing_bodies())
         runs = [*found.runs.values(), *(self._saved.runs() if self._saved else ())]
         for run in sorted(runs, key=lambda run: run.first_seq):
             held = new.replica.runs.held_count(run)
             if held < len(run) and (run.first_seq == 1 or new.replica.runs.holds(run.parent)):
-                self._ledger.restore(run.from_index(held), absences, own=run.log in self._own)
+                self._ledger.restore(run.from_index(held), missing_bodies, own=run.log in self._own)
         for run in found.shortened:
             absent = (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one)
-            self._ledger.damage.add(header for header in absent if header.ref not in absences)
+            self._ledger.damage.add(header for header in absent if header.ref not in missing_bodies)
         self._ledger.damage.add(filter(self._is_lacking, headers_in(self._old, "damage")))
         self._note_lost_ends(logs, found)
         return found
 
-    def _absences(self) -> Iterator[tuple[Ref, Absence]]:
+    def _missing_bodies(self) -> Iterator[tuple[Ref, MissingBody]]:
         for row in self._old.rows("absences"):
             with suppress(*MALFORMED):
                 ref, _, state, rule, version = row
-                yield Ref.decode(ref), Absence(State(state), rule and str(rule), version)
+                yield Ref.decode(ref), MissingBody(BodyState(state), rule and str(rule), version)
 
     def _note_lost_ends(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """A peer may hold more of such a log, so this computer goes on in a new one."""
@@ -213,7 +213,7 @@ class _Rebuilding:
         new, ledger = self._new, self._ledger
         for scope, device in {(log.scope, log.device) for log in new.replica.runs.names().values()}:
             ledger.reconsider(scope, device)
-        device = new.standing().identity.device
+        device = new.access().identity.device
         for header in self._lost_headers():
             scope, target = header.log.scope, header.target
             is_ours = header.kind == Kind.FORGET and header.log.device == device
@@ -241,8 +241,8 @@ class _Rebuilding:
         words = {row[0]: row[1] for row in old.rows("search_words")}
         widths: dict[str, int] = {}
         if "entries" not in old.incomplete:  # Otherwise a number may have gone to another entry.
-            for turn, number, model, passages, vectors in old.rows("search_vectors"):
-                embedded = Embedded(number, passages, vectors, words.get(turn, b""))
+            for change_seq, number, model, passages, vectors in old.rows("search_vectors"):
+                embedded = Embedded(number, passages, vectors, words.get(change_seq, b""))
                 if is_well_formed(model, embedded, widths):
                     new.index.add_vectors(model, [embedded])
         new.projection.lineage.add_origins(
@@ -266,7 +266,7 @@ class _Rebuilding:
             f"Entries that it still had: {new.entries.count():,}."
         )
         report.has_unread_part = found.has_lost_some and bool(lacking & {"tips", "entries"})
-        if "absences" in lacking and new.standing().is_workspace(new.standing().identity.device):
+        if "absences" in lacking and new.access().is_workspace(new.access().identity.device):
             report.not_saved.append(
                 "The record of which team entries were wiped is lost, so members may send those "
                 "again. If this workspace was ever wiped, run `lorelog workspace wipe` again."
@@ -274,7 +274,7 @@ class _Rebuilding:
 
     def _is_lacking(self, header: Header) -> bool:
         held = self._new.replica.runs.read([header.ref])
-        return not held or self._ledger.absences.state(header.ref) is State.WANTED
+        return not held or self._ledger.missing_bodies.state(header.ref) is BodyState.WANTED
 
 
 def _links_in(runs: Iterable[Run]) -> dict[Header, Link]:
@@ -298,5 +298,9 @@ def _sound_row(stored: Values) -> Row | None:
         if len(stored) > len(Row._fields) and stored[-1] is not None:
             return row if is_unchanged(stored) else None
         content = decode(encode(row.content()), Content)
-        return row._replace(editors=b"") if row.twin == twin_of(row.scope, content) else None
+        return (
+            row._replace(editors=b"")
+            if row.content_key == content_key_of(row.scope, content)
+            else None
+        )
     return None

@@ -10,8 +10,8 @@ from lorelog.base.encoding import MalformedError, Record, decode
 from lorelog.engine.log.header_table import HeaderTable
 from lorelog.engine.log.operation import Kind, Ref
 from lorelog.engine.log.run_table import RunTable
+from lorelog.engine.roster.access import TEAM
 from lorelog.engine.roster.authority import RosterAuthority
-from lorelog.engine.roster.standing import TEAM
 from lorelog.engine.store.database import Database
 from lorelog.entries.content import Label, Moment
 from lorelog.repos import names
@@ -100,7 +100,7 @@ class Aliases:
     def project(self) -> list[Ref]:
         """Returns the entries whose repository may now have another name."""
         held, before = self.held(), self.table.current_names()
-        team = self._authority.standing().scopes[TEAM]
+        team = self._authority.access().scopes[TEAM]
         after = resolve(alias for alias, _ in held)
         self.table.set_names(after, resolve(alias for alias, scope in held if scope == team))
         changed = {before.get(name, name) for name, _ in before.items() ^ after.items()}
@@ -115,8 +115,10 @@ class Aliases:
         return [(alias, scope) for _, _, alias, scope in sorted(self._read())]
 
     def _read(self) -> Iterator[tuple[int, bytes, Alias, bytes]]:
-        for scope in self._authority.standing().entry_scopes:
-            counted = filter(self._authority.counts, self._headers.of_kind(scope, Kind.ALIAS))
+        for scope in self._authority.access().entry_scopes:
+            counted = filter(
+                self._authority.is_authorized, self._headers.of_kind(scope, Kind.ALIAS)
+            )
             for header, payload in self._runs.read(header.ref for header in counted):
                 try:
                     alias = decode(payload, Alias)

@@ -15,7 +15,7 @@ from lorelog.base.encoding import encode
 from lorelog.base.git import Clone, clone_at, repository_at
 from lorelog.base.times import MAX_US
 from lorelog.engine.log.operation import Kind, NewOperation
-from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
@@ -95,7 +95,7 @@ class Clones:
             latest = max((alias.at_us for alias, _ in self._aliases.held()), default=0)
             alias = Alias(*pair, min(max(store.clock(), latest + 1), MAX_US))
             operation = NewOperation(Kind.ALIAS, encode(alias))
-            store.replica.append(store.standing().scopes[scope], [operation])
+            store.replica.append(store.access().scopes[scope], [operation])
         store.catch_up()
 
     def _note_name(self, clone: Clone) -> None:
@@ -164,7 +164,7 @@ class Clones:
         return is_near and self._has_written(clone, old)
 
     def _has_written(self, clone: Clone, name: str) -> bool:
-        repo, device = self._aliases.known().current(name), self._store.standing().identity.device
+        repo, device = self._aliases.known().current(name), self._store.access().identity.device
         is_certain = bool(self._table.written_in(clone.key, repo))
         return is_certain or self._table.has_unplaced(repo, device, clone.born_us)
 
@@ -185,7 +185,7 @@ class Clones:
 
     def _in_team_log(self, wanted: set[str], numbers: list[int]) -> set[str]:
         """Those of the names that some of these entries record in the present team's log."""
-        team, missing = self._store.standing().scopes[TEAM], set(wanted)
+        team, missing = self._store.access().scopes[TEAM], set(wanted)
         for row in self._store.entries.with_numbers(numbers):
             if missing and self._reader.ref(row)[0] == team:
                 recorded = (one.content.repo or "" for one in self._reader.revisions(row))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lorelog.base import git
 from lorelog.engine.log.operation import Ref
-from lorelog.engine.roster.standing import ME, SHARED, TEAM
+from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Content
 from lorelog.entries.reader import Reader
@@ -201,7 +201,7 @@ class Repos:
     def _take_back(self, name: str) -> None:
         """Void the aliases that have a name, for the team too if it knows of any."""
         scopes = {scope for one, scope in self._aliases.held() if name in (one.former, one.name)}
-        if is_told := self._store.standing().scopes[TEAM] in scopes:
+        if is_told := self._store.access().scopes[TEAM] in scopes:
             NeverShare(self._store).require_none()
         if scopes:
             self._clones.write(TEAM if is_told else ME, [(name, None)])

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lorelog.entries.table import Row
-from lorelog.search import readings, words
+from lorelog.search import embeddings_scan, late_interaction
 from lorelog.search.arrays import Ints
-from lorelog.search.catalog import Catalog
-from lorelog.search.embedders import Embedder, Reading
+from lorelog.search.columns import EntryColumns
+from lorelog.search.embedders import Embedder, TextEmbedding
 from lorelog.search.index import Embedded
 from lorelog.search.passages import passages
 from lorelog.search.vectors import Vectors, quantized
@@ -19,29 +19,30 @@ _SMALL_ENTRIES = 1_000
 _SMALL_CHARS = 300_000  # room for the longest entry
 
 
-def embedded(number: int, parts: Sequence[Reading]) -> Embedded:
+def embedded(number: int, parts: Sequence[TextEmbedding]) -> Embedded:
     """An entry as it is stored, from the readings of its passages."""
     vectors = b"".join(quantized(reading.vector) for reading in parts)
-    return Embedded(number, len(parts), vectors, words.pack(parts))
+    return Embedded(number, len(parts), vectors, late_interaction.pack(parts))
 
 
 class Backlog:
-    def __init__(self, catalog: Catalog, vectors: Vectors, *, personal: bool) -> None:
+    def __init__(self, columns: EntryColumns, vectors: Vectors, *, personal: bool) -> None:
         """`personal` says whether the embedder may see `me` entries."""
-        self._catalog = catalog
+        self._columns = columns
         self._vectors = vectors
         self._personal = personal
         self._slots = np.empty(0, np.intp)
         self._seen = 0
-        self._begun = dict[int, list[Reading]]()  # by number, for an entry that outlasts a slice
+        # by number, for an entry that outlasts a slice
+        self._begun = dict[int, list[TextEmbedding]]()
 
     def slots(self) -> Ints:
         """Newest first."""
-        catalog = self._catalog
-        if self._seen < len(catalog):
-            slots = self._lacking(np.append(self._slots, np.arange(self._seen, len(catalog))))
-            self._slots = slots[np.lexsort(catalog.age_keys(slots))[::-1]]
-            self._seen = len(catalog)
+        columns = self._columns
+        if self._seen < len(columns):
+            slots = self._lacking(np.append(self._slots, np.arange(self._seen, len(columns))))
+            self._slots = slots[np.lexsort(columns.age_keys(slots))[::-1]]
+            self._seen = len(columns)
         elif len(self._slots):
             self._slots = self._lacking(self._slots)
         return self._slots
@@ -49,12 +50,12 @@ class Backlog:
     def is_small(self) -> bool:
         """Whether there is some, and little enough for a recall to wait for."""
         slots = self.slots()
-        chars = self._catalog.chars.values
+        chars = self._columns.chars.values
         return 0 < len(slots) <= _SMALL_ENTRIES and int(chars[slots].sum()) <= _SMALL_CHARS
 
     def next_slice(self) -> Ints:
         slots = self.slots()[:_ENTRIES_PER_SLICE]
-        filled = self._catalog.chars.values[slots].cumsum().searchsorted(_CHARS_PER_SLICE)
+        filled = self._columns.chars.values[slots].cumsum().searchsorted(_CHARS_PER_SLICE)
         return slots[: filled + 1]
 
     def embed(self, embedder: Embedder, rows: Sequence[Row]) -> list[Embedded]:
@@ -72,7 +73,7 @@ class Backlog:
                     texts.append(part)
                     owners.append(row.number)
                     room -= len(part)
-        for number, reading in zip(owners, readings.read(embedder, texts), strict=True):
+        for number, reading in zip(owners, embeddings_scan.read(embedder, texts), strict=True):
             self._begun.setdefault(number, []).append(reading)
         return [
             embedded(number, self._begun.pop(number))
@@ -81,8 +82,8 @@ class Backlog:
         ]
 
     def _lacking(self, slots: Ints) -> Ints:
-        lacking = self._catalog.alive.values[slots] & (self._vectors.counts.values[slots] == 0)
+        lacking = self._columns.alive.values[slots] & (self._vectors.counts.values[slots] == 0)
         if not self._personal:
-            lacking &= ~self._catalog.personal.values[slots]
+            lacking &= ~self._columns.personal.values[slots]
         kept: Ints = slots[lacking]
         return kept

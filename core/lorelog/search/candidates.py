@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lorelog.search.arrays import NONE, Floats, Ints, contenders, distinct, locate
-from lorelog.search.catalog import Catalog
+from lorelog.search.columns import EntryColumns
 from lorelog.search.keywords import Keywords
-from lorelog.search.meaning import Meaning
 from lorelog.search.query import Query
 from lorelog.search.selection import Selection
+from lorelog.search.semantic_index import SemanticIndex
 
 _MIN_CANDIDATES = 32
 _SEEDS = 12  # whose neighbours join the pool
@@ -47,15 +47,15 @@ class Candidates:
         weights = np.where(self.passages == NONE, COVERAGE_ALONE, _COVERAGE)
         return (_COSINE * self.cosines + weights * self.coverage).astype(np.float32)
 
-    def best(self, catalog: Catalog, count: int) -> "Candidates":
+    def best(self, columns: EntryColumns, count: int) -> "Candidates":
         promise = (self.estimate() + self.context) * (1 + PERIOD * self.closeness)
-        kept = catalog.best(self.slots, promise, count)
+        kept = columns.best(self.slots, promise, count)
         return Candidates(*(getattr(self, name)[kept] for name in self.__slots__))
 
 
 def find_candidates(
-    catalog: Catalog,
-    meaning: Meaning | None,
+    columns: EntryColumns,
+    semantic: SemanticIndex | None,
     selection: Selection,
     query: Query,
     keywords: Keywords,
@@ -65,33 +65,35 @@ def find_candidates(
     by_words = coverage = keywords.coverage()
     closeness = None
     if query.period:
-        closeness = query.period.closeness(catalog.created_us.values) * selection.mask
+        closeness = query.period.closeness(columns.created_us.values) * selection.mask
         by_words = coverage + _PERIOD_AS_COVERAGE * closeness
 
     def measured(slots: Ints) -> Candidates:
         zeros = np.zeros(len(slots), np.float32)
         cosines, passages = zeros, np.full(len(slots), NONE)
-        if meaning and query.reading:
-            cosines, passages = meaning.vectors.closest(slots, query.reading.vector)
+        if semantic and query.reading:
+            cosines, passages = semantic.vectors.closest(slots, query.reading.vector)
         near = zeros if closeness is None else closeness[slots]
         return Candidates(slots, coverage[slots], near, cosines, passages, context=zeros)
 
     slots = contenders(by_words, count, above=0)
-    slots = slots[catalog.best(slots, by_words[slots], count)]
-    if meaning and query.reading:
-        slots = np.append(slots, meaning.nearest.slots(query.reading.vector, selection.mask, count))
+    slots = slots[columns.best(slots, by_words[slots], count)]
+    if semantic and query.reading:
+        slots = np.append(
+            slots, semantic.nearest.slots(query.reading.vector, selection.mask, count)
+        )
     pool = measured(distinct(slots))
-    if (catalog.sessions.codes.values[pool.slots] != NONE).any():
-        around = catalog.sessions.around(pool.best(catalog, _SEEDS).slots).ravel()
+    if (columns.sessions.codes.values[pool.slots] != NONE).any():
+        around = columns.sessions.around(pool.best(columns, _SEEDS).slots).ravel()
         around = around[(around != NONE) & selection.mask[around]]
         pool = measured(distinct(np.append(pool.slots, around)))
-        pool = replace(pool, context=_context(catalog, pool.slots, pool.estimate()))
-    return pool.best(catalog, count)
+        pool = replace(pool, context=_context(columns, pool.slots, pool.estimate()))
+    return pool.best(columns, count)
 
 
-def _context(catalog: Catalog, pool: Ints, estimate: Floats) -> Floats:
+def _context(columns: EntryColumns, pool: Ints, estimate: Floats) -> Floats:
     """What each entry of the pool, which is ascending, gains from the others of its session."""
-    sessions = catalog.sessions
+    sessions = columns.sessions
     lead = np.maximum(estimate - np.float32(estimate.mean(dtype=np.float64)), 0)
     around = locate(pool, sessions.around(pool).ravel()).reshape(len(_NEIGHBOURS), -1)
     from_neighbours = (_NEIGHBOURS[:, None] * np.append(lead, np.float32(0))[around]).sum(axis=0)

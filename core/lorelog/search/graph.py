@@ -108,7 +108,7 @@ class GraphFile:
         """What was last written, or None if that is lost, damaged or of other vectors."""
         self._stamp_seen = self._stamp()
         with self._db.read():
-            checksum = self._db.fact(self._fact)
+            checksum = self._db.get_meta(self._fact)
         try:
             saved = self._path.read_bytes()
         except OSError:
@@ -133,7 +133,7 @@ class GraphFile:
                     draft.unlink()
                 system.write_private_file(self._path, saved)
                 with self._db.write(durable=False):
-                    self._db.set_fact(self._fact, self._checksum(saved))
+                    self._db.set_meta(self._fact, self._checksum(saved))
         self._stamp_seen = self._stamp()
 
     def _stamp(self) -> tuple[int, int] | None:

@@ -5,7 +5,8 @@ it, at the same cost in a store of any size. This module runs in every write, so
 numpy nor a model. All calls but `store_waiting` need an open transaction.
 
 Cutting text into terms is most of the work of taking in entries, and only a search needs them. So
-when many entries come at once, their terms wait for upkeep or a search. No answer depends on that.
+when many entries come at once, their terms wait for maintenance or a search. No answer depends on
+that.
 """
 
 import json
@@ -131,20 +132,28 @@ class SearchIndex:
             ((entry.words, entry.number, model) for entry in entries if entry.words),
         )
 
-    def vectors_after(self, turn: int, model: str, limit: int) -> list[tuple[int, int, int, bytes]]:
-        """The turn, number, passages and vectors of the entries embedded since `turn`, in order."""
+    def vectors_after(
+        self, change_seq: int, model: str, limit: int
+    ) -> list[tuple[int, int, int, bytes]]:
+        """The change_seq, number, passages and vectors of each entry embedded later, in order."""
         return self._db.rows(
             "SELECT turn, number, passages, vectors FROM search_vectors "
             "WHERE turn > ? AND model = ? ORDER BY turn LIMIT ?",
-            turn,
+            change_seq,
             model,
             limit,
         )
 
     def sample(self, model: str, size: int) -> list[tuple[str, int, bytes]]:
         """The text, passages and vectors of entries spread from the first embedded to the last."""
-        turns = sorted(self._db.column("SELECT turn FROM search_vectors WHERE model = ?", model))
-        chosen = {turns[at * (len(turns) - 1) // (size - 1)] for at in range(size) if turns}
+        change_seqs = sorted(
+            self._db.column("SELECT turn FROM search_vectors WHERE model = ?", model)
+        )
+        chosen = {
+            change_seqs[at * (len(change_seqs) - 1) // (size - 1)]
+            for at in range(size)
+            if change_seqs
+        }
         return self._db.rows(
             "SELECT text, passages, vectors FROM json_each(?) "
             "CROSS JOIN search_vectors ON turn = json_each.value JOIN entries USING(number)",
@@ -152,7 +161,7 @@ class SearchIndex:
         )
 
     def copy_vectors(self, old: str, new: str) -> None:
-        """The copies take new turns, so that every process that has caught up finds them."""
+        """The copies take new change numbers, so every process that has caught up finds them."""
         self._db.execute(
             "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
             "SELECT number, ?, passages, vectors FROM search_vectors WHERE model = ? ORDER BY turn",
@@ -172,12 +181,12 @@ class SearchIndex:
         self._db.execute(f"DELETE FROM search_words WHERE turn IN (SELECT turn {of_model})", model)
         self._db.execute(f"DELETE {of_model}", model)
 
-    def words(self, turns: Sequence[int]) -> dict[int, bytes]:
-        """The packed word vectors that were stored at these turns."""
+    def words(self, change_seqs: Sequence[int]) -> dict[int, bytes]:
+        """The packed word vectors that were stored at these change numbers."""
         return dict(
             self._db.rows(
                 "SELECT turn, words FROM json_each(?) CROSS JOIN search_words ON turn = value",
-                json.dumps(turns),
+                json.dumps(change_seqs),
             )
         )
 

@@ -14,7 +14,7 @@ from rank_bm25 import BM25Okapi
 
 from lorelog.entries.table import Row
 from lorelog.search.arrays import Floats, Ints
-from lorelog.search.catalog import MAX_LENGTH_TERMS, Catalog
+from lorelog.search.columns import MAX_LENGTH_TERMS, EntryColumns
 from lorelog.search.passages import passages
 from lorelog.search.selection import Selection
 from lorelog.search.terms import packed_codes, word_code
@@ -31,7 +31,7 @@ class Keywords:
 
     def __init__(
         self,
-        catalog: Catalog,
+        columns: EntryColumns,
         selection: Selection,
         words: Sequence[str],
         *,
@@ -39,7 +39,7 @@ class Keywords:
         optional: Collection[str] = (),
     ) -> None:
         """`familiar` words are not typos. `optional` ones are left out if no entry has them."""
-        self._catalog = catalog
+        self._columns = columns
         self._selection = selection
         self._found = dict[int, tuple[Ints, Floats]]()
         self._typos_left = _MAX_TYPOS
@@ -64,10 +64,10 @@ class Keywords:
         """For every slot. A long entry gets credit for words that lie far apart in it."""
         lengths = np.arange(MAX_LENGTH_TERMS + 1, dtype=np.float32)
         damping = K1 * (1 - B + B * lengths / self._selection.mean_length)
-        coverage = np.zeros(len(self._catalog), np.float32)
+        coverage = np.zeros(len(self._columns), np.float32)
         for code, weight in self.weights.items():
             slots, counts = self._found[code]
-            damped = counts + damping.take(self._catalog.lengths.values.take(slots))
+            damped = counts + damping.take(self._columns.lengths.values.take(slots))
             np.add.at(coverage, slots, counts / damped * (weight * (K1 + 1) / self._total))
         return coverage
 
@@ -88,7 +88,7 @@ class Keywords:
 
     def _holders(self, code: int) -> int:
         if code not in self._found:
-            self._found[code] = self._catalog.postings.find(code, self._selection.mask)
+            self._found[code] = self._columns.postings.find(code, self._selection.mask)
         return len(self._found[code][0])
 
     def _respelled(self, word: str) -> int | None:
@@ -97,7 +97,7 @@ class Keywords:
             return None
         self._typos_left -= 1
         codes = _one_slip_away(word)
-        seen = codes[self._catalog.postings.seen(codes)].tolist()
+        seen = codes[self._columns.postings.seen(codes)].tolist()
         return max(filter(self._holders, seen), key=self._holders, default=None)
 
 

@@ -1,10 +1,10 @@
 """Finds the entries nearest in meaning to a query.
 
 Few points are scanned exactly. Among many, two quick searches propose some for exact scoring, and
-each covers the other's weakness. A scan of the sketches passes every point, but is too coarse for
-a dense crowd of similar entries. The graph is precise there, but a walk seldom finds its way out of
-a crowd to the one entry on another subject. So the scan comes first, and the walk follows if the
-scan proves coarse. A graph that is missing or behind costs only some precision.
+each covers the other's weakness. A scan of the quantized vectors passes every point, but is too
+coarse for a dense crowd of similar entries. The graph is precise there, but a walk seldom finds its
+way out of a crowd to the one entry on another subject. So the scan comes first, and the walk
+follows if the scan proves coarse. A graph that is missing or behind costs only some precision.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lorelog.search.arrays import NONE, Floats, Ints, Mask, distinct, largest, locate
 from lorelog.search.graph import Graph, GraphFile
-from lorelog.search.sketches import Sketches
+from lorelog.search.sketches import QuantizedScan
 from lorelog.search.vectors import Vectors
 
 MIN_GRAPH_POINTS = 2_000
@@ -31,25 +31,25 @@ class Nearest:
     def __init__(self, vectors: Vectors, file: GraphFile) -> None:
         self._vectors = vectors
         self._file = file
-        self._sketches = Sketches(vectors)
+        self._quantized = QuantizedScan(vectors)
         self._graph: Graph | None = None
         self._is_reused = False  # whether it has searched, or been kept up, before
 
     def slots(self, query: Floats, eligible: Mask, count: int) -> Ints:
         """The eligible entries that own the nearest points: `count` or more, if there are."""
         vectors, owners = self._vectors, self._vectors.slots.values
-        # Sketching costs many exact scans, so a process that searches once does without.
-        may_sketch = len(vectors) >= MIN_GRAPH_POINTS and self._is_reused
+        # Quantizing costs many exact scans, so a process that searches once does without.
+        may_quantize = len(vectors) >= MIN_GRAPH_POINTS and self._is_reused
         self._is_reused = True
-        is_broad = may_sketch and 2 * np.count_nonzero(eligible) > len(eligible)
+        is_broad = may_quantize and 2 * np.count_nonzero(eligible) > len(eligible)
         among = None if is_broad else np.flatnonzero(eligible.take(owners))
 
         def nearest_of(points: Ints) -> Ints:
             return self._best(points, vectors.cosines(points, query), eligible, count, count)
 
-        if among is not None and (len(among) < MIN_GRAPH_POINTS or not may_sketch):
+        if among is not None and (len(among) < MIN_GRAPH_POINTS or not may_quantize):
             return distinct(owners[nearest_of(among)])
-        scores, least = self._sketches.closeness(query, among), count * _SKETCHED_PER_ENTRY
+        scores, least = self._quantized.closeness(query, among), count * _SKETCHED_PER_ENTRY
         sketched = self._best(among, scores, eligible, count, least)
         found = nearest_of(sketched)
         late = locate(np.sort(sketched[: len(sketched) // 2]), found) != NONE
@@ -82,7 +82,7 @@ class Nearest:
         if len(self._vectors) < MIN_GRAPH_POINTS:
             return False
         self._is_reused = True
-        self._sketches.catch_up()
+        self._quantized.catch_up()
         graph = self._opened()
         # Counting entries is quick, and usually settles it.
         least_living = (1 - _MAX_DEAD_SHARE) * len(graph)

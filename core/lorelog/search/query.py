@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from lorelog.search.embedders import Reading
+from lorelog.search.embedders import TextEmbedding
 from lorelog.search.periods import Period
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    reading: Reading | None  # None when only keywords can be used
+    reading: TextEmbedding | None  # None when only keywords can be used
     period: Period | None

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lorelog.entries.table import Row
-from lorelog.search import terms, words
+from lorelog.search import late_interaction, terms
 from lorelog.search.arrays import NONE, Floats
 from lorelog.search.candidates import COVERAGE_ALONE, PERIOD, Candidates, find_candidates
-from lorelog.search.catalog import Catalog
-from lorelog.search.embedders import Reading
+from lorelog.search.columns import EntryColumns
+from lorelog.search.embedders import TextEmbedding
 from lorelog.search.keywords import Keywords
-from lorelog.search.meaning import Meaning
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.query import Query
 from lorelog.search.relevance import relevant
 from lorelog.search.selection import Selection
+from lorelog.search.semantic_index import SemanticIndex
 
 _LONG_CHARS = 3 * MAX_WHOLE_CHARS
 _DUPLICATE_COSINE = 0.8
@@ -43,60 +43,68 @@ class Match:
 
 
 def rank(
-    catalog: Catalog, meaning: Meaning | None, selection: Selection, query: Query, limit: int
+    columns: EntryColumns,
+    semantic: SemanticIndex | None,
+    selection: Selection,
+    query: Query,
+    limit: int,
 ) -> list[Match]:
-    """Call this in the transaction in which the catalog caught up."""
+    """Call this in the transaction in which the columns caught up."""
     keywords = Keywords(
-        catalog,
+        columns,
         selection,
         terms.words(query.text),
         familiar=query.reading.familiar if query.reading else (),
         optional=terms.words(query.period.phrase) if query.period else (),
     )
-    found = find_candidates(catalog, meaning, selection, query, keywords, limit)
+    found = find_candidates(columns, semantic, selection, query, keywords, limit)
     if not len(found.slots):
         return []
-    found, passages = _within_passages(catalog, keywords, found)
-    likeness = _likeness(meaning, query, keywords, found, passages)
-    parts = _parts(catalog, keywords, found, likeness)
+    found, passages = _within_passages(columns, keywords, found)
+    likeness = _likeness(semantic, query, keywords, found, passages)
+    parts = _parts(columns, keywords, found, likeness)
     table = np.array(list(parts.values()), np.float64)
-    order = np.lexsort((*catalog.age_keys(found.slots), table.sum(axis=0)))[::-1]
+    order = np.lexsort((*columns.age_keys(found.slots), table.sum(axis=0)))[::-1]
     order = order[relevant(found, likeness, keywords, selection.size)[order]][:limit]
     return [
         Match(row, sum(values), {name: v for name, v in zip(parts, values, strict=True) if v})
         for row, values in zip(
-            catalog.rows(found.slots[order]), table.T[order].tolist(), strict=True
+            columns.rows(found.slots[order]), table.T[order].tolist(), strict=True
         )
     ]
 
 
 def near_duplicate(
-    catalog: Catalog, meaning: Meaning, selection: Selection, reading: Reading, twin: int
+    columns: EntryColumns,
+    semantic: SemanticIndex,
+    selection: Selection,
+    reading: TextEmbedding,
+    content_key: int,
 ) -> Row | None:
-    """The entry closest in meaning to a text, if it is very close and not of the text's `twin`."""
-    slots = meaning.nearest.slots(reading.vector, selection.mask, _DUPLICATE_CANDIDATES)
-    cosines, _ = meaning.vectors.closest(slots, reading.vector)
-    close = (cosines >= _DUPLICATE_COSINE) & (catalog.twins.values[slots] != twin)
-    best = slots[close][catalog.best(slots[close], cosines[close], 1)]
-    return next(iter(catalog.rows(best)), None)
+    """The entry closest in meaning to a text, if it is very close and has another `content_key`."""
+    slots = semantic.nearest.slots(reading.vector, selection.mask, _DUPLICATE_CANDIDATES)
+    cosines, _ = semantic.vectors.closest(slots, reading.vector)
+    close = (cosines >= _DUPLICATE_COSINE) & (columns.content_keys.values[slots] != content_key)
+    best = slots[close][columns.best(slots[close], cosines[close], 1)]
+    return next(iter(columns.rows(best)), None)
 
 
 def _within_passages(
-    catalog: Catalog, keywords: Keywords, found: Candidates
+    columns: EntryColumns, keywords: Keywords, found: Candidates
 ) -> tuple[Candidates, list[set[int]]]:
     """Hold a long entry's coverage to one passage. Also give each entry's best passages."""
     coverage = found.coverage.copy()
     passages = [{max(passage, 0)} for passage in found.passages.tolist()]
-    long = np.flatnonzero((catalog.chars.values[found.slots] > _LONG_CHARS) & (coverage > 0))
+    long = np.flatnonzero((columns.chars.values[found.slots] > _LONG_CHARS) & (coverage > 0))
     if len(long):
-        for at, row in zip(long, catalog.rows(found.slots[long]), strict=True):
+        for at, row in zip(long, columns.rows(found.slots[long]), strict=True):
             coverage[at], passage = keywords.best_passage(row)
             passages[at].add(passage)
     return replace(found, coverage=coverage), passages
 
 
 def _likeness(
-    meaning: Meaning | None,
+    semantic: SemanticIndex | None,
     query: Query,
     keywords: Keywords,
     found: Candidates,
@@ -104,26 +112,28 @@ def _likeness(
 ) -> Floats:
     """How well each candidate's words stand for the query's, or NaN without word vectors."""
     likeness = np.full(len(found.slots), np.nan, np.float32)
-    if meaning is None or query.reading is None or not query.reading.words:
+    if semantic is None or query.reading is None or not query.reading.words:
         return likeness
     signs = {
         at: each
-        for at, packed in enumerate(meaning.words(found.slots))
-        if packed and (each := words.unpack(packed, passages[at]))
+        for at, packed in enumerate(semantic.words(found.slots))
+        if packed and (each := late_interaction.unpack(packed, passages[at]))
     }
     if signs:
         rarities = [keywords.rarity(terms.word_code(word)) for word in query.reading.words]
         weights = np.array(rarities, np.float32)
-        likeness[list(signs)] = words.likeness(query.reading, weights, list(signs.values()))
+        likeness[list(signs)] = late_interaction.likeness(
+            query.reading, weights, list(signs.values())
+        )
     return likeness
 
 
 def _parts(
-    catalog: Catalog, keywords: Keywords, found: Candidates, likeness: Floats
+    columns: EntryColumns, keywords: Keywords, found: Candidates, likeness: Floats
 ) -> dict[str, Floats]:
     has_words = ~np.isnan(likeness)
     beyond_stray = np.maximum(found.coverage - _STRAY_COVERAGE, 0)
-    subjects = catalog.subjects.values[found.slots].tolist()
+    subjects = columns.subjects.values[found.slots].tolist()
     parts = {
         "meaning": found.cosines * np.where(has_words, _COSINE, _COSINE_ALONE),
         "words": np.where(has_words, _LIKENESS * likeness, 0),
@@ -138,6 +148,6 @@ def _parts(
     return parts | {
         "date": PERIOD * found.closeness * np.maximum(so_far, _LEAST_DATED),
         "subject": _SUBJECT * np.array([code in keywords.weights for code in subjects]),
-        "question": _ASKS * so_far * catalog.asks.values[found.slots],
-        "pinned": _PINNED * catalog.pinned.values[found.slots],
+        "question": _ASKS * so_far * columns.asks.values[found.slots],
+        "pinned": _PINNED * columns.pinned.values[found.slots],
     }

@@ -16,18 +16,18 @@ from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.errors import DamagedError, EmbedderError
-from lorelog.search import readings
+from lorelog.search import embeddings_scan
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.backlog import embedded
-from lorelog.search.catalog import Catalog
-from lorelog.search.embedders import Embedder, Reading, is_remote
+from lorelog.search.columns import EntryColumns
+from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
-from lorelog.search.meaning import Meaning
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import Match, near_duplicate, rank
 from lorelog.search.selection import Selections
+from lorelog.search.semantic_index import SemanticIndex
 
 _MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
 _MAX_READ_QUERY_CHARS = 2_000  # more than a model takes in
@@ -63,23 +63,23 @@ class Searcher:
         # Locks are taken in this order, and the database's last.
         self._backlog_lock = threading.Lock()
         self._lock = threading.RLock()
-        self._meaning: Meaning | None = None
+        self._semantic: SemanticIndex | None = None
         self._stamp: object  # the database's, when all was last up to date
         self._start_afresh()
 
     def search(self, query: str, only: Filter, limit: int, now_us: int) -> Results:
         """The best matches, best first. There are none if nothing is related."""
-        if self._meaning is None:  # The model may not be loaded yet, and may not be needed.
+        if self._semantic is None:  # The model may not be loaded yet, and may not be needed.
             with self._caught_up():
                 if not self._selections.select(only, now_us).size:
                     return Results([])
         period, embedder, trouble = period_in(query, now_us), self._embedder(), None
         if embedder is not None:
             try:
-                [reading] = readings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
-                with self._ready_for(embedder, reading) as meaning:
+                [reading] = embeddings_scan.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
+                with self._ready_for(embedder, reading) as semantic:
                     asked = Query(query, reading, period)
-                    return Results(*self._ranked(meaning, asked, only, limit, now_us))
+                    return Results(*self._ranked(semantic, asked, only, limit, now_us))
             except EmbedderError as error:
                 trouble = str(error)
         with self._caught_up():
@@ -87,19 +87,19 @@ class Searcher:
             return Results(*self._ranked(None, asked, only, limit, now_us), trouble)
 
     def similar(self, row: Row, only: Filter) -> Row | None:
-        """An entry that says nearly what `row` says, and is not its twin."""
+        """An entry that says nearly what `row` says, and is not its duplicate."""
         embedder = self._embedder() if len(row.text) <= MAX_WHOLE_CHARS else None
         if embedder is None or (row.scope == PERSONAL_SCOPE and not self._sees_personal(embedder)):
             return None
         try:
-            [reading] = readings.read(embedder, [row.text])
+            [reading] = embeddings_scan.read(embedder, [row.text])
             with self._lock:  # Keep the vector, so that the entry need not be embedded again.
                 with self._caught_up():
-                    meaning = self._meaning_of(embedder)
-                meaning.keep([embedded(row.number, [reading])])
-            with self._ready_for(embedder, reading) as meaning:
+                    semantic = self._semantic_index_of(embedder)
+                semantic.keep([embedded(row.number, [reading])])
+            with self._ready_for(embedder, reading) as semantic:
                 selection = self._selections.select(only, row.created_us)
-                return near_duplicate(self._catalog, meaning, selection, reading, row.twin)
+                return near_duplicate(self._columns, semantic, selection, reading, row.content_key)
         except EmbedderError:
             return None
 
@@ -133,35 +133,35 @@ class Searcher:
         return embedder
 
     def _ranked(
-        self, meaning: Meaning | None, query: Query, only: Filter, limit: int, now_us: int
+        self, semantic: SemanticIndex | None, query: Query, only: Filter, limit: int, now_us: int
     ) -> tuple[list[Match], int]:
         """The matches, and how many of the entries searched await their vectors."""
         selection = self._selections.select(only, now_us)
         if not selection.size:
             return [], 0
-        waiting = int(np.count_nonzero(selection.mask[meaning.backlog.slots()])) if meaning else 0
-        return rank(self._catalog, meaning, selection, query, limit), waiting
+        waiting = int(np.count_nonzero(selection.mask[semantic.backlog.slots()])) if semantic else 0
+        return rank(self._columns, semantic, selection, query, limit), waiting
 
     @contextmanager
-    def _ready_for(self, embedder: Embedder, reading: Reading) -> Iterator[Meaning]:
+    def _ready_for(self, embedder: Embedder, reading: TextEmbedding) -> Iterator[SemanticIndex]:
         """Be caught up, with a small backlog embedded and the graph at hand if it is worth it."""
         with self._caught_up():
-            meaning = self._meaning_of(embedder)
-            meaning.vectors.check_width(len(reading.vector))
-            has_backlog = meaning.backlog.is_small()
-            if not has_backlog and not meaning.nearest.is_unprepared():
-                yield meaning
+            semantic = self._semantic_index_of(embedder)
+            semantic.vectors.check_width(len(reading.vector))
+            has_backlog = semantic.backlog.is_small()
+            if not has_backlog and not semantic.nearest.is_unprepared():
+                yield semantic
                 return
         for _ in range(_MAX_SLICES_PER_SEARCH if has_backlog else 0):
             if not self._embed_slice(embedder)[1]:
                 break
         with self._lock:
             with self._caught_up():
-                meaning = self._meaning_of(embedder)
-            if meaning.nearest.is_unprepared():
-                meaning.nearest.prepare(self._catalog.alive.values)
+                semantic = self._semantic_index_of(embedder)
+            if semantic.nearest.is_unprepared():
+                semantic.nearest.prepare(self._columns.alive.values)
             with self._caught_up():
-                yield self._meaning_of(embedder)
+                yield self._semantic_index_of(embedder)
 
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
@@ -169,9 +169,9 @@ class Searcher:
             return 0, 0
         with self._lock:
             with self._caught_up():
-                meaning, alive = self._meaning, self._catalog.alive.values
-            if meaning and not len(meaning.backlog.slots()):
-                return (0, 0) if meaning.nearest.step(alive) else None
+                semantic, alive = self._semantic, self._columns.alive.values
+            if semantic and not len(semantic.backlog.slots()):
+                return (0, 0) if semantic.nearest.step(alive) else None
             if not alive.any():
                 return None
         embedder = self._embedder()
@@ -181,12 +181,12 @@ class Searcher:
         """How many entries it completed, and how many are left."""
         with self._backlog_lock:
             with self._caught_up():
-                meaning = self._meaning_of(embedder)
-                waiting = len(meaning.backlog.slots())
-                rows = self._catalog.rows(meaning.backlog.next_slice())
-            done = meaning.backlog.embed(embedder, rows) if rows else []
+                semantic = self._semantic_index_of(embedder)
+                waiting = len(semantic.backlog.slots())
+                rows = self._columns.rows(semantic.backlog.next_slice())
+            done = semantic.backlog.embed(embedder, rows) if rows else []
             with self._lock:
-                meaning.keep(done)
+                semantic.keep(done)
             return len(done), waiting - len(done)
 
     @contextmanager
@@ -208,32 +208,32 @@ class Searcher:
 
     def _catch_up(self) -> None:
         position = self._table.position()
-        if position.generation != self._catalog.position.generation:
+        if position.generation != self._columns.position.generation:
             self._start_afresh(position.generation)
         try:
-            self._catalog.catch_up(position)
-            if self._meaning:
-                self._meaning.catch_up()
+            self._columns.catch_up(position)
+            if self._semantic:
+                self._semantic.catch_up()
         except BaseException as error:  # Interrupted halfway, the arrays no longer agree.
             self._start_afresh()
             if isinstance(error, (TypeError, ValueError)):  # SQLite does not check what rows hold.
                 raise DamagedError("the search index is damaged") from error
             raise
 
-    def _meaning_of(self, embedder: Embedder) -> Meaning:
-        if self._meaning is None or self._meaning.model != embedder.name:
+    def _semantic_index_of(self, embedder: Embedder) -> SemanticIndex:
+        if self._semantic is None or self._semantic.model != embedder.name:
             personal = self._sees_personal(embedder)
-            self._meaning = Meaning(
-                self._db, self._folder, self._catalog, embedder.name, personal=personal
+            self._semantic = SemanticIndex(
+                self._db, self._folder, self._columns, embedder.name, personal=personal
             )
             self._catch_up()
-        return self._meaning
+        return self._semantic
 
     def _sees_personal(self, embedder: Embedder) -> bool:
         return self._send_personal or not is_remote(embedder)
 
     def _start_afresh(self, generation: int = 0) -> None:
-        self._catalog = Catalog(self._table, self._index, generation)
-        self._selections = Selections(self._catalog, self._table)
-        self._meaning = None
+        self._columns = EntryColumns(self._table, self._index, generation)
+        self._selections = Selections(self._columns, self._table)
+        self._semantic = None
         self._stamp = None

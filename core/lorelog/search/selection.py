@@ -1,4 +1,4 @@
-"""Which entries a search may return: current, unexpired, matching its filter, and one of each twin.
+"""Which entries a search may return: current, unexpired, matching its filter, without duplicates.
 
 Everything else about ranking, word statistics included, sees these entries only. So a filtered
 search gives what a store holding nothing else would give.
@@ -11,7 +11,7 @@ import numpy as np
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Position
 from lorelog.search.arrays import Column, Mask
-from lorelog.search.catalog import Catalog
+from lorelog.search.columns import EntryColumns
 
 _MAX_CACHED_FILTERS = 32
 
@@ -32,24 +32,24 @@ class _Cached:
 
 
 class Selections:
-    def __init__(self, catalog: Catalog, table: EntryTable) -> None:
-        self._catalog = catalog
+    def __init__(self, columns: EntryColumns, table: EntryTable) -> None:
+        self._columns = columns
         self._table = table
         self._cache = dict[Filter, _Cached]()  # the least recently used first
 
     def select(self, only: Filter, now_us: int) -> Selection:
-        """Call this in the transaction in which the catalog caught up."""
-        catalog = self._catalog
+        """Call this in the transaction in which the columns caught up."""
+        columns = self._columns
         cached = self._cache.pop(only, None) or _Cached()
-        slots, expires_us = catalog.expiring.values.T
+        slots, expires_us = columns.expiring.values.T
         expired = slots[expires_us <= now_us]
-        state = (catalog.position, len(expired))
+        state = (columns.position, len(expired))
         if cached.selection is None or cached.state != state:
-            mask = catalog.alive.values.copy()
+            mask = columns.alive.values.copy()
             if only != Filter():
                 mask &= self._matching(only, cached)
             mask[expired] = False
-            cached.state, cached.selection = state, self._without_older_twins(mask)
+            cached.state, cached.selection = state, self._without_older_duplicates(mask)
         self._cache[only] = cached
         if len(self._cache) > _MAX_CACHED_FILTERS:
             del self._cache[next(iter(self._cache))]
@@ -57,16 +57,16 @@ class Selections:
 
     def _matching(self, only: Filter, cached: _Cached) -> Mask:
         numbers = self._table.numbers_matching(only, cached.number)
-        cached.matching.pad(len(self._catalog), False)
-        cached.matching.values[self._catalog.slots(numbers)] = True
-        cached.number = self._catalog.position.number
+        cached.matching.pad(len(self._columns), False)
+        cached.matching.values[self._columns.slots(numbers)] = True
+        cached.number = self._columns.position.number
         return cached.matching.values
 
-    def _without_older_twins(self, mask: Mask) -> Selection:
-        catalog = self._catalog
-        twinned = catalog.twinned[mask[catalog.twinned]]
-        twins = catalog.twins.values[twinned]
-        mask[twinned[:-1][twins[:-1] == twins[1:]]] = False
+    def _without_older_duplicates(self, mask: Mask) -> Selection:
+        columns = self._columns
+        duplicated = columns.duplicated[mask[columns.duplicated]]
+        content_keys = columns.content_keys.values[duplicated]
+        mask[duplicated[:-1][content_keys[:-1] == content_keys[1:]]] = False
         size = int(np.count_nonzero(mask))
-        terms = int((catalog.lengths.values * mask).sum(dtype=np.uint32))
+        terms = int((columns.lengths.values * mask).sum(dtype=np.uint32))
         return Selection(mask, size, max(terms, 1) / max(size, 1))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]  # how many are done, of how many
 
 
-class Recaller:
+class SearchService:
     def __init__(
         self, store: EntryStore, reader: Reader, embedder: str | Embedder | None, *, download: bool
     ) -> None:

@@ -9,7 +9,7 @@ from lorelog.search.arrays import NONE, Column, Ints
 AgeKeys = Callable[[Ints], tuple[Ints, ...]]
 
 
-class Sessions:
+class SessionColumns:
     def __init__(self, created_us: Column, age_keys: AgeKeys) -> None:
         self.codes = Column(np.intp)  # of each slot's session, or NONE
         self._created_us = created_us

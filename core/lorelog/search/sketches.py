@@ -17,7 +17,7 @@ _LEVEL = 0.8  # in standard deviations of a unit vector's numbers
 _POINTS_PER_BLOCK = 256
 
 
-class Sketches:
+class QuantizedScan:
     def __init__(self, vectors: Vectors) -> None:
         self._vectors = vectors
         self._room = np.empty((0, 0), np.int8)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lorelog.errors import EmbedderError
 from lorelog.search.arrays import NONE, Column, Floats, Ints, ranges
-from lorelog.search.catalog import Catalog
+from lorelog.search.columns import EntryColumns
 from lorelog.search.index import SearchIndex
 
 _ROWS_PER_READ = 8_192
@@ -27,35 +27,35 @@ def normalized(vectors: Floats) -> Floats:
 
 
 class Vectors:
-    def __init__(self, model: str, catalog: Catalog) -> None:
+    def __init__(self, model: str, columns: EntryColumns) -> None:
         self.model = model
         self.width = 0
         self.slots = Column(np.intp)  # of each point
         self.counts = Column(np.intp)  # of points, for each slot
-        self.turns = Column(np.int64)  # at which each slot's vectors were stored
-        self._catalog = catalog
+        self.change_seqs = Column(np.int64)  # at which each slot's vectors were stored
+        self._columns = columns
         self._firsts = Column(np.intp)  # point, for each slot
         self._bytes = Column(np.int8, 0)
         self._scales = Column(np.float32)
-        self._turn = 0
+        self._change_seq = 0
 
     def __len__(self) -> int:
         return len(self.slots)
 
     def catch_up(self, index: SearchIndex) -> None:
-        """Read the vectors stored since last time, in the transaction that updated the catalog."""
-        for column in (self.counts, self.turns, self._firsts):
-            column.pad(len(self._catalog), 0)
-        while rows := index.vectors_after(self._turn, self.model, _ROWS_PER_READ):
+        """Read the vectors stored since last time, in the transaction that updated the columns."""
+        for column in (self.counts, self.change_seqs, self._firsts):
+            column.pad(len(self._columns), 0)
+        while rows := index.vectors_after(self._change_seq, self.model, _ROWS_PER_READ):
             self.add(rows)
-            self._turn = rows[-1][0]
+            self._change_seq = rows[-1][0]
             if len(rows) < _ROWS_PER_READ:  # A damaged table could give the same rows for ever.
                 break
 
     def add(self, entries: Sequence[tuple[int, int, int, bytes]]) -> None:
-        """Take in the vectors of those entries that the catalog holds and that have none yet."""
-        turns, numbers, counts, packed = zip(*entries, strict=True)
-        slots, sizes = self._catalog.slots(numbers), np.array(counts)
+        """Take in the vectors of those entries that the columns hold and that have none yet."""
+        change_seqs, numbers, counts, packed = zip(*entries, strict=True)
+        slots, sizes = self._columns.slots(numbers), np.array(counts)
         for width in set((np.fromiter(map(len, packed), np.intp) // sizes).tolist()):
             self.check_width(width)
         new = (slots != NONE) & (self.counts.values[slots] == 0)
@@ -63,7 +63,7 @@ class Vectors:
         points, slots, sizes = points[new.repeat(sizes)], slots[new], sizes[new]
         self._firsts.values[slots] = len(self) + sizes.cumsum() - sizes
         self.counts.values[slots] = sizes
-        self.turns.values[slots] = np.array(turns)[new]
+        self.change_seqs.values[slots] = np.array(change_seqs)[new]
         self.slots.extend(slots.repeat(sizes))
         self._bytes.extend(points)
         self._scales.extend(_inverse_lengths(points.astype(np.float32)))
@@ -84,13 +84,13 @@ class Vectors:
         """Names for points that hold in every process: the row's number, then the passage's."""
         slots = self.slots.values[points]
         labels: Ints = (
-            self._catalog.numbers.values[slots] << 16 | points - self._firsts.values[slots]
+            self._columns.numbers.values[slots] << 16 | points - self._firsts.values[slots]
         )
         return labels
 
     def labelled(self, labels: Ints) -> Ints:
         """The point of each label, or NONE."""
-        slots, passage = self._catalog.slots(labels >> 16), labels & 0xFFFF
+        slots, passage = self._columns.slots(labels >> 16), labels & 0xFFFF
         held = (slots != NONE) & (passage < self.counts.values[slots])
         return np.where(held, self._firsts.values[slots] + passage, NONE)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from lorelog.secrets.labels import ENGLISH_WORDS, PASSWORD_WORDS
-from lorelog.secrets.values import Evidence, is_secret, unwrap
+from lorelog.secrets.values import ContextStrength, is_secret, unwrap
 
 Spans = Iterator[tuple[int, int]]
 
@@ -88,7 +88,7 @@ def _word_before(text: str, start: int) -> str:
     return words[-1].lower() if words else ""
 
 
-def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
+def _evidence(text: str, start: int, end: int, rest: str) -> ContextStrength | None:
     """How sure a label makes it that its value is a credential. `rest` lies between the two."""
     label, kind = text[start:end].lower(), _word_before(text, start)
     if label in _MUST_STAND_ALONE and _is_joined(text, start) and kind not in _CREDENTIAL_KINDS:
@@ -108,26 +108,30 @@ def _evidence(text: str, start: int, end: int, rest: str) -> Evidence | None:
     if label in _EVERYDAY_WORDS and (is_phrase or not rest.strip(" ")):
         is_option = text[start - 1 : start] in ("_", "-", ".") or text[start:end].isupper()
         is_meant = is_option or kind in _CREDENTIAL_KINDS or (label == "login" and is_phrase)
-        return Evidence.WEAK if is_meant and not is_modifier else None
+        return ContextStrength.WEAK if is_meant and not is_modifier else None
     if text.endswith("$(", 0, start):
         return None  # the command `pwd`
     if label in PASSWORD_WORDS:
-        return Evidence.WEAK if is_modifier and label in ENGLISH_WORDS else Evidence.PASSWORD
+        return (
+            ContextStrength.WEAK
+            if is_modifier and label in ENGLISH_WORDS
+            else ContextStrength.PASSWORD
+        )
     if (is_modifier and label in ENGLISH_WORDS) or _HARMLESS_TOKEN.search(_before(text, start)):
         return None
     if kind in _CREDENTIAL_KINDS or (text[start:end].isupper() and not is_phrase):
-        return Evidence.KEY
+        return ContextStrength.KEY
     is_parameter = text.endswith(("?", "&"), 0, start)
     if label == "key" and not (kind or is_phrase or is_parameter):
         return None  # the key of a map, far more often than not
-    return Evidence.WEAK
+    return ContextStrength.WEAK
 
 
 def _before(text: str, start: int) -> str:
     return text[max(0, start - _CONTEXT_CHARACTERS) : start]
 
 
-def _value(text: str, start: int, end: int, evidence: Evidence, context: str = "") -> Spans:
+def _value(text: str, start: int, end: int, evidence: ContextStrength, context: str = "") -> Spans:
     if "\xc0" <= text[end : end + 1] < "\u0250":
         return  # It is the start of a word with an accent.
     start, end, is_quoted = unwrap(text, start, end)
@@ -169,10 +173,10 @@ def _column(start: int, match: re.Match[str]) -> Spans:
 
 
 def _placed(start: int, match: re.Match[str]) -> Spans:
-    return _value(match.string, *match.span(1), Evidence.PASSWORD)
+    return _value(match.string, *match.span(1), ContextStrength.PASSWORD)
 
 
-def _word_ending_at(text: str, end: int, evidence: Evidence, separator: str | None) -> Spans:
+def _word_ending_at(text: str, end: int, evidence: ContextStrength, separator: str | None) -> Spans:
     if words := text[max(0, end - _MAX_ROW_CHARACTERS) : end].split(" ")[-1].split():
         word = words[-1].partition(separator)[2] if separator else words[-1]
         if text.endswith(word, 0, end):
@@ -181,7 +185,7 @@ def _word_ending_at(text: str, end: int, evidence: Evidence, separator: str | No
 
 def _cookies(start: int, match: re.Match[str]) -> Spans:
     for cookie in _COOKIE.finditer(match.string, *match.span(1)):
-        yield from _value(match.string, *cookie.span(1), Evidence.KEY)
+        yield from _value(match.string, *cookie.span(1), ContextStrength.KEY)
 
 
 def _before_label(start: int, match: re.Match[str]) -> Spans:
@@ -198,7 +202,9 @@ READERS: dict[str, Callable[[int, re.Match[str]], Spans]] = {
     "label": _labelled,
     "column": _column,
     "placed": _placed,
-    "before": lambda start, match: _word_ending_at(match.string, start, Evidence.PASSWORD, ":"),
+    "before": lambda start, match: _word_ending_at(
+        match.string, start, ContextStrength.PASSWORD, ":"
+    ),
     "before label": _before_label,
     "cookie": _cookies,
 }

@@ -13,7 +13,7 @@ from lorelog.sessions.spool import Event, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lorelog.extraction.heard import Heard
+    from lorelog.extraction.prompt_scan import PromptScan
 
 START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
 # The summary of a call to Lorelog itself is this and the command, and never its arguments.
@@ -44,7 +44,7 @@ class Capture:
 
         return current_name(self._home, self._clone)
 
-    def record(self, event: Event) -> "Heard | None":
+    def record(self, event: Event) -> "PromptScan | None":
         """Returns what was heard in a prompt, if it was looked into."""
         turns, extract, no_capture = self._settings()
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
@@ -60,9 +60,9 @@ class Capture:
         heard, extracts = None, extract in ("review", "auto")
         is_users = event["kind"] == PROMPT and not event.get("is_delegated")
         if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
-            from lorelog.extraction.heard import heard_in
+            from lorelog.extraction.prompt_scan import scan_prompt
 
-            heard = heard_in(text)
+            heard = scan_prompt(text)
             typed = heard.typed if extracts else None
             event |= {"asked": heard.asked, "typed": typed, "may_save": extract == "auto"}
         self._spool.put(event)

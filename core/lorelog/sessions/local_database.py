@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from lorelog import limits
 from lorelog.base import system
 from lorelog.base.times import Clock
-from lorelog.engine.store import bells
+from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import SettingsFile
@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
     from lorelog.sessions.turns import Turns
 
 
-class Local:
+class LocalDatabase:
     def __init__(self, home: Home, settings: SettingsFile, clock: Clock) -> None:
         self._home = home
         self._settings = settings
@@ -151,5 +151,5 @@ def open_database(path: Path, in_memory: bool = False) -> Database:
 
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
     version_2 = entry_table.VERSION_2 + migrations.VERSION_2
-    ring = partial(bells.ring_all, Home(path.parent).bells)
-    return Database(path, schema, ring, [version_2], in_memory=in_memory)
+    on_commit = partial(notify.notify_all, Home(path.parent).notifiers)
+    return Database(path, schema, on_commit, [version_2], in_memory=in_memory)

@@ -14,8 +14,8 @@ from lorelog.engine.store.settings import Settings
 from lorelog.entries.content import Edit
 from lorelog.repos.marks import Marks
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
-from lorelog.sessions.local_database import Local
-from lorelog.sessions.records import ECHO_US, Spooled
+from lorelog.sessions.local_database import LocalDatabase
+from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
 from lorelog.sessions.table import Stored
 
 LAST_BRIEFING = "last briefing"
@@ -27,7 +27,7 @@ _WRITES = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
 
 
 class Recorder:
-    def __init__(self, local: Local) -> None:
+    def __init__(self, local: LocalDatabase) -> None:
         self._local = local
 
     def absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
@@ -63,7 +63,7 @@ class Recorder:
     def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit], within: str) -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
 
-        Needs a write transaction. `within` is as for `Local.erasing_within`, or empty.
+        Needs a write transaction. `within` is as for `LocalDatabase.erasing_within`, or empty.
         """
         from lorelog.sessions.copies import Copies  # slow to import
 
@@ -128,7 +128,7 @@ class Recorder:
         )
         local.sessions.add(name, event, turn)
         if event.briefing is not None:
-            local.db.set_fact(LAST_BRIEFING, msgspec.json.encode(event))
+            local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
 
     def _is_repeat(self, event: Spooled) -> bool:
         table = self._local.sessions
@@ -137,11 +137,11 @@ class Recorder:
         echo = [
             last
             for last in table.latest(event.session)
-            if not (last.key and event.key) and event.at_us - last.at_us < ECHO_US
+            if not (last.key and event.key) and event.at_us - last.at_us < DUPLICATE_HOOK_US
         ]
         repeat = any(self._is_alike(stored, event) for stored in (*same_key, *echo))
         if repeat and event.briefing is not None:
-            self._local.db.set_fact(LAST_BRIEFING, msgspec.json.encode(event))
+            self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
         return repeat
 
     def _is_alike(self, stored: Stored, event: Spooled) -> bool:

@@ -10,7 +10,7 @@ from lorelog.entries.content import Label, Moment
 
 EventKind = Literal["start", "prompt", "tool", "reply", "end"]
 
-ECHO_US = 5 * 10**6  # Two hooks for one event run within this of each other.
+DUPLICATE_HOOK_US = 5 * 10**6  # Two hooks for one event run within this of each other.
 
 
 class Spooled(msgspec.Struct, frozen=True):
@@ -37,7 +37,7 @@ class Spooled(msgspec.Struct, frozen=True):
     is_delegated: bool = False  # for a prompt that an agent, a timer or the host wrote
 
 
-class Tokens(msgspec.Struct, frozen=True):
+class TokenUsage(msgspec.Struct, frozen=True):
     input: int = 0  # those that were not read from a cache
     output: int = 0
     cached: int = 0
@@ -54,7 +54,7 @@ class Session:
     ended: bool
     prompts: int
     tool_calls: int
-    tokens: Tokens | None  # where the host's transcript gives them
+    tokens: TokenUsage | None  # where the host's transcript gives them
 
 
 @dataclass(frozen=True)

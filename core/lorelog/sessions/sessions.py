@@ -11,11 +11,11 @@ import msgspec
 from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
-from lorelog.extraction.proof import prompts_by_others
+from lorelog.extraction.authorship import prompts_by_others
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
@@ -69,7 +69,7 @@ class Sessions:
                 local.turns.erase(event.turn for event in local.sessions.events(id))
                 local.sessions.delete(id)
             if (start := self._last_start()) and start.session in found:
-                local.db.set_fact(LAST_BRIEFING, None)
+                local.db.set_meta(LAST_BRIEFING, None)
         return found
 
     def update(self, *, count_all: bool = False) -> None:
@@ -137,7 +137,7 @@ class Sessions:
         ]
 
     def _last_start(self) -> Spooled | None:
-        stored = self._local.db.fact(LAST_BRIEFING)
+        stored = self._local.db.get_meta(LAST_BRIEFING)
         return msgspec.json.decode(stored, type=Spooled) if stored else None
 
     def _find(self, id: str) -> Session:

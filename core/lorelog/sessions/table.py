@@ -8,7 +8,7 @@ import msgspec
 from lorelog.base.times import to_datetime
 from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, Elapsed, is_older
-from lorelog.sessions.records import Session, Spooled, Tokens
+from lorelog.sessions.records import Session, Spooled, TokenUsage
 
 SCHEMA = """
 CREATE TABLE sessions(
@@ -183,7 +183,7 @@ class SessionTable:
             only_ended,
         )
 
-    def set_tokens(self, session: str, tokens: Tokens | None, up_to_us: int) -> None:
+    def set_tokens(self, session: str, tokens: TokenUsage | None, up_to_us: int) -> None:
         self._db.execute(
             "UPDATE sessions SET tokens = coalesce(?, tokens), counted_us = ? WHERE id = ?",
             tokens and msgspec.json.encode(tokens), up_to_us, session,
@@ -225,7 +225,7 @@ class SessionTable:
                 ended=bool(ended),
                 prompts=prompts,
                 tool_calls=calls,
-                tokens=msgspec.json.decode(tokens, type=Tokens) if tokens else None,
+                tokens=msgspec.json.decode(tokens, type=TokenUsage) if tokens else None,
             )
             for id, agent, repo, branch, started_us, last_us, ended, tokens, prompts, calls in rows
         ]

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.base.times import to_datetime
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.engine.store.database import Database
 from lorelog.entries import table
 from lorelog.entries.content import Content, format_metadata, parse_metadata
-from lorelog.entries.derivation import twin_of
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.search import index, terms
@@ -43,7 +43,7 @@ class Turns:
 
     def add(self, event: Spooled, text: str, repo: str | None) -> bytes:
         row = Row(
-            number=0, id=os.urandom(32), log=0, seq=0, device=b"", scope=ME, twin=0,
+            number=0, id=os.urandom(32), log=0, seq=0, device=b"", scope=ME, content_key=0,
             created_us=event.at_us, expires_us=None, pinned=False, contested=False, namespace=None,
             agent=event.agent, repo=repo, session=event.session, tags="",
             metadata=format_metadata({"role": event.kind}), text="", changed_us=event.at_us,
@@ -88,8 +88,11 @@ class Turns:
         ]
 
     def _add(self, row: Row, text: str) -> None:
-        number, twin = self._table.position().number + 1, twin_of(ME, Content(text, 0))
-        self._table.add([row._replace(number=number, twin=twin, text=text)])
+        number, content_key = (
+            self._table.position().number + 1,
+            content_key_of(ME, Content(text, 0)),
+        )
+        self._table.add([row._replace(number=number, content_key=content_key, text=text)])
 
 
 def best_part(text: str, query: str) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 import msgspec
 
-from lorelog.sessions.records import Tokens
+from lorelog.sessions.records import TokenUsage
 
-Counts = tuple[object, Tokens]  # Of those with the same key, only the largest counts.
+Counts = tuple[object, TokenUsage]  # Of those with the same key, only the largest counts.
 
 
-def count_tokens(agent: str, transcript: str) -> Tokens | None:
+def count_tokens(agent: str, transcript: str) -> TokenUsage | None:
     if agent not in _FORMATS:
         return None
     marker, read = _FORMATS[agent]
@@ -22,14 +22,14 @@ def count_tokens(agent: str, transcript: str) -> Tokens | None:
     paths = [Path(transcript)]
     with suppress(OSError):
         paths += subagents.glob("*.jsonl")
-    largest: dict[object, Tokens] = {}
+    largest: dict[object, TokenUsage] = {}
     for line in _lines_with(marker, paths):
         with suppress(msgspec.MsgspecError, LookupError, TypeError, AttributeError, RecursionError):
             key, tokens = read(msgspec.json.decode(line))
             largest[key] = max(tokens, largest.get(key, tokens), key=_total)
     if not largest:
         return None
-    return Tokens(*map(sum, zip(*map(msgspec.structs.astuple, largest.values()), strict=True)))
+    return TokenUsage(*map(sum, zip(*map(msgspec.structs.astuple, largest.values()), strict=True)))
 
 
 def _lines_with(marker: bytes, paths: Iterable[Path]) -> Iterator[bytes]:
@@ -61,11 +61,11 @@ def _gemini(line: Any) -> Counts:
     return line.get("id") or object(), _tokens(usage["input"] - cached, output, cached)
 
 
-def _tokens(fresh: object, output: object, cached: object) -> Tokens:
-    return msgspec.convert({"input": fresh, "output": output, "cached": cached or 0}, Tokens)
+def _tokens(fresh: object, output: object, cached: object) -> TokenUsage:
+    return msgspec.convert({"input": fresh, "output": output, "cached": cached or 0}, TokenUsage)
 
 
-def _total(tokens: Tokens) -> int:
+def _total(tokens: TokenUsage) -> int:
     return tokens.input + tokens.output + tokens.cached
 
 

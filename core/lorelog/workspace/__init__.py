@@ -1,8 +1,8 @@
 """The workspace: an always-on member that a team hosts. Who belongs to it is in the roster.
 
     a member's computer                        the workspace's home
-    sending  --- signed requests -------->  hosted --> accounts: uploads, drafts, own parts
-    team and workspace entries <--- sync --->  the log <-- minutes <-- scribe <-- rooms
+    uploads  --- signed requests -------->  host ----> accounts: uploads, drafts, own parts
+    entries  <-------- sync -------------->  the log <-- room_facts <-- extraction_worker <-- rooms
                                                   \\--> reading, for agents with tokens
 
 What is one person's alone stays outside every scope that syncs. It is kept as a laptop keeps its

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from lorelog import lessons, limits
 from lorelog.base.times import to_datetime
-from lorelog.drafts.draft import Evidence, Verdict
-from lorelog.engine.roster.standing import ME, WORKSPACE
+from lorelog.drafts.draft import DraftDecision, Evidence
+from lorelog.engine.roster.access import ME, WORKSPACE
 from lorelog.engine.store.database import Database
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
 from lorelog.memory.memory import Memory
-from lorelog.sessions.records import Spooled, Tokens
+from lorelog.sessions.records import Spooled, TokenUsage
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.requests import Suggestion, Upload
 from lorelog.workspace.suggestions import EVALUATOR
@@ -79,7 +79,7 @@ class Account:
             for draft in self._own.drafts.pending()[: limits.MAX_OFFERED_DRAFTS]
         ]
 
-    def decide(self, verdicts: Iterable[Verdict]) -> None:
+    def decide(self, verdicts: Iterable[DraftDecision]) -> None:
         drafts = self._own.drafts
         for verdict in verdicts:
             # Another of their computers may have decided first.
@@ -121,9 +121,13 @@ class Account:
         """What other people have that says the same is theirs, and no copy of these."""
         store, ids = self._store, [bytes.fromhex(entry.id) for entry in entries]
         with store.writing(), self._local.erasing_within(namespace_of(self._person)):
-            reader, devices = Reader(store, None), store.standing().roster.devices
-            twins = (t for row in store.entries.with_ids(ids).values() for t in reader.twins(row))
-            own = (t for t in twins if t.scope == ME or devices[t.device].person == self._person)
+            reader, devices = Reader(store, None), store.access().roster.devices
+            duplicates = (
+                t for row in store.entries.with_ids(ids).values() for t in reader.duplicates(row)
+            )
+            own = (
+                t for t in duplicates if t.scope == ME or devices[t.device].person == self._person
+            )
             Writer(store, reader).forget_exactly(own)
 
     def _store_upload(self, id: str, upload: Upload) -> None:
@@ -134,7 +138,7 @@ class Account:
         start = Spooled(upload.agent, id, "start", min(upload.started_us, finished_us))
         for edge in (start, Spooled(upload.agent, id, "end", finished_us)):
             table.note(edge, upload.repo, upload.branch)
-        table.set_tokens(id, upload.tokens and Tokens(*upload.tokens), finished_us)
+        table.set_tokens(id, upload.tokens and TokenUsage(*upload.tokens), finished_us)
         for number, call in enumerate(upload.calls):
             event = Spooled(
                 upload.agent,

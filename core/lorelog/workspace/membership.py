@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from lorelog.engine.roster.acts import Role, SignIn
-from lorelog.engine.roster.hosting import Workspace
+from lorelog.engine.roster.access import AccessState
+from lorelog.engine.roster.events import Role, SignIn
 from lorelog.engine.roster.roster import Device
-from lorelog.engine.roster.standing import Standing
+from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.errors import NotAllowedError, NotFoundError
 from lorelog.memory.memory import Memory
 from lorelog.workspace import suggestions
-from lorelog.workspace.sending import Mode, Sending
+from lorelog.workspace.uploads import Mode, Uploads
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,18 @@ class WorkspaceStatus:
     members: list[WorkspaceMember]
 
 
-class Membership:
+class WorkspaceMembership:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._store = memory.store
-        self.sending = Sending(memory.store)
+        self.uploads = Uploads(memory.store)
 
     def status(self) -> WorkspaceStatus:
-        standing = self._store.replica.read_standing()
+        access = self._store.replica.read_access()
         workspace, roster, device = (
-            workspace_in(standing),
-            standing.roster,
-            standing.identity.device,
+            workspace_in(access),
+            access.roster,
+            access.identity.device,
         )
         members = [
             WorkspaceMember(
@@ -48,27 +48,27 @@ class Membership:
                 [
                     roster.handles[d.key]
                     for d in roster.devices_of(person)
-                    if standing.is_signed_in(d.key)
+                    if access.is_signed_in(d.key)
                 ],
             )
             for person, role in workspace.roles.items()
         ]
         return WorkspaceStatus(
             name=roster.handles[workspace.key],
-            is_here=standing.is_workspace(device),
-            signed_in=standing.is_signed_in(device),
-            upload=self.sending.mode or "off",
+            is_here=access.is_workspace(device),
+            signed_in=access.is_signed_in(device),
+            upload=self.uploads.mode or "off",
             members=members,
         )
 
     def person(self, who: str | None) -> tuple[bytes, str]:
         """The key and name of the person whom a name or a device stands for, or else our own."""
-        standing = self._store.replica.read_standing()
-        key = standing.identity.person
+        access = self._store.replica.read_access()
+        key = access.identity.person
         if who is not None:
-            found = standing.roster.find(who)
+            found = access.roster.find(who)
             key = found.person if isinstance(found, Device) else found.key
-        return key, standing.roster.handles.get(key, key.hex()[:8])
+        return key, access.roster.handles.get(key, key.hex()[:8])
 
     def sign_in(self) -> None:
         self._sign(is_in=True)
@@ -81,25 +81,25 @@ class Membership:
     def _sign(self, *, is_in: bool) -> None:
         with self._store.writing():
             self._store.replica.membership.require_active()
-            standing = self._store.standing()
-            workspace, identity = workspace_in(standing), standing.identity
+            access = self._store.access()
+            workspace, identity = workspace_in(access), access.identity
             if identity.person == workspace.key:
                 raise NotAllowedError("this home is the workspace; run that on a person's computer")
             if is_in and identity.person not in workspace.roles:
-                name = standing.roster.handles[identity.person]
+                name = access.roster.handles[identity.person]
                 raise NotAllowedError(
                     "you are not a member of the workspace; ask one of its admins to run "
                     f"`lorelog workspace add {name}`"
                 )
-            if standing.is_signed_in(identity.device) != is_in:
-                self.sending.withdraw()
+            if access.is_signed_in(identity.device) != is_in:
+                self.uploads.withdraw()
                 self._store.replica.membership.sign(SignIn(workspace.key, is_in))
 
 
-def workspace_in(standing: Standing) -> Workspace:
-    if standing.roster.workspace is None:
+def workspace_in(access: AccessState) -> Workspace:
+    if access.roster.workspace is None:
         raise NotFoundError(
             "this network has no workspace that is known here; run `lorelog sync`, "
             "or have an admin run `lorelog invite --workspace`"
         )
-    return standing.roster.workspace
+    return access.roster.workspace

@@ -9,23 +9,23 @@ from collections.abc import Callable
 from lorelog.agents.wording import ID_CHARS
 from lorelog.base import git
 from lorelog.engine.log.operation import ID_BYTES
-from lorelog.engine.roster.standing import ME, SHARED, TEAM
+from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.checks import Tags
 from lorelog.entries.entry import Entry, Hits
 from lorelog.entries.filters import Filters
 from lorelog.errors import NotFoundError
 from lorelog.repos.typed import among_shared
 from lorelog.workspace.accounts import namespace_of
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.tokens import Token
 
 Search = Callable[[str, int, Filters], Hits]  # a query, a limit, and where to look
 
 
-class Reading:
-    def __init__(self, hosted: Hosted, token: Token, room: str | None) -> None:
-        self._memory = hosted.memory
-        person = hosted.rooms.person_in(token, room)
+class WorkspaceReader:
+    def __init__(self, workspace_host: WorkspaceHost, token: Token, room: str | None) -> None:
+        self._memory = workspace_host.memory
+        person = workspace_host.rooms.person_in(token, room)
         self._own = None if person is None else namespace_of(person)
 
     def recall(

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from lorelog import limits
 from lorelog.base.encoding import Bytes32, Count, Record
-from lorelog.drafts.draft import Evidence, Verdict
-from lorelog.engine.roster.acts import Role
+from lorelog.drafts.draft import DraftDecision, Evidence
 from lorelog.engine.roster.credentials import Name
+from lorelog.engine.roster.events import Role
 from lorelog.entries.content import Label, Moment
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.capture import cut_summary
@@ -55,7 +55,7 @@ class Visit(Record, frozen=True, tag="visit"):
     """The reply is every `Suggestion` that waits for this person."""
 
     uploads: tuple[Upload, ...]
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[DraftDecision, ...]
 
 
 class SetRole(Record, frozen=True, tag="set role"):

@@ -16,7 +16,7 @@ from msgspec import Struct
 from lorelog import limits
 from lorelog.base import git
 from lorelog.base.times import to_us
-from lorelog.engine.store import bells
+from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_label, utf8
 from lorelog.entries.store import EntryStore
@@ -77,7 +77,7 @@ class Rooms:
             if self._table.count_waiting() >= limits.MAX_WAITING_TURNS:
                 raise StoreError("too many turns are waiting for the extractor; try again later")
             accepted = self._table.add(room, owner, checked)
-        bells.ring_all(self._store.home.bells)
+        notify.notify_all(self._store.home.notifiers)
         return Posted(accepted, len(turns) - accepted)
 
     def person_in(self, token: Token, room: str | None) -> bytes | None:

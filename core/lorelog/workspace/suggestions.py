@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from lorelog.drafts.draft import Source, Verdict
+from lorelog.drafts.draft import DraftDecision, Source
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory.memory import Memory
 from lorelog.workspace.requests import Suggestion
@@ -11,7 +11,7 @@ from lorelog.workspace.requests import Suggestion
 EVALUATOR = "workspace evaluator"  # the agent of every lesson that is drawn from uploads
 
 
-def verdicts(memory: Memory) -> tuple[Verdict, ...]:
+def verdicts(memory: Memory) -> tuple[DraftDecision, ...]:
     local = memory.store.local
     if not local.is_in_use:
         return ()
@@ -19,7 +19,7 @@ def verdicts(memory: Memory) -> tuple[Verdict, ...]:
         return tuple(local.drafts.verdicts())
 
 
-def follow(memory: Memory, waiting: Sequence[Suggestion], heard: Collection[Verdict]) -> None:
+def follow(memory: Memory, waiting: Sequence[Suggestion], heard: Collection[DraftDecision]) -> None:
     """Make the copies those that wait on the workspace, now that it has heard these verdicts."""
     local = memory.store.local
     if not (waiting or local.is_in_use):

@@ -33,7 +33,7 @@ class Said(NamedTuple):
     repo: str | None
 
 
-class WaitingTurn(NamedTuple):
+class WaitingRoomTurn(NamedTuple):
     number: int  # never used twice
     room: str
     owner: bytes
@@ -66,7 +66,7 @@ class TurnTable:
     def count_waiting(self) -> int:
         return int(self._db.value("SELECT count(*) FROM waiting_turns"))
 
-    def waiting(self, limit: int, *, is_direct: bool) -> list[WaitingTurn]:
+    def waiting(self, limit: int, *, is_direct: bool) -> list[WaitingRoomTurn]:
         """The oldest first, but no turn that an extractor fails on holds up the rest."""
         rows = self._db.rows(
             "SELECT t.number, name, owner, speaker, text, said_us, repo FROM waiting_turns t "
@@ -76,7 +76,7 @@ class TurnTable:
             limit,
         )
         return [
-            WaitingTurn(number, room, owner, Said(*said)) for number, room, owner, *said in rows
+            WaitingRoomTurn(number, room, owner, Said(*said)) for number, room, owner, *said in rows
         ]
 
     def still_waiting(self, numbers: Collection[int]) -> list[int]:

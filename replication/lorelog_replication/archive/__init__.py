@@ -10,19 +10,19 @@ deleted only by one who has read back its successors, so no race deletes the las
 
 Read in this order:
 
-    sealing    encrypting under a key, and signed letters to several readers
-    shelf      where each kind of object is on a storage
-    blob       runs of one scope as one object
-    catalog    which operations each blob holds
-    circles    which scopes are archived, and who may read each
-    heads      content keys: making, replacing and passing them on
-    puller     taking in what is new
-    erasures   which bodies the archive must not hold
-    packer     flushing, compacting, and rewriting what a forget has reached
-    pruner     deleting blobs, with `grace` for when
-    exchange   one contact with the storage, from pull to flush
-    archive    the front, with `schedule` and `keeper` for when to act
-    snapshots, vectors, restoring, mail, inquiries
+    sealing        encrypting under a key, and signed letters to several readers
+    object_layout  where each kind of object is on a storage
+    blob           runs of one scope as one object
+    catalog        which operations each blob holds
+    reader_groups  which scopes are archived, and who may read each
+    heads          content keys: making, replacing and passing them on
+    puller         taking in what is new
+    erasures       which bodies the archive must not hold
+    packer         flushing, compacting, and rewriting what a forget has reached
+    pruner         deleting blobs, with `grace` for when
+    archive_pass   one contact with the storage, from pull to flush
+    archive        the front, with `schedule` and `scheduler` for when to act
+    snapshots, vectors, restoring, offline_invites, queries
 """
 
 from lorelog_replication.archive.archive import Archive

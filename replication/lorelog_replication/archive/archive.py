@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import Self, Unpack
 
 from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
-from lorelog_replication.archive import comparison, inquiries, snapshots
-from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.circles import Circle, circles
-from lorelog_replication.archive.exchange import Exchange, Options
-from lorelog_replication.archive.mail import Doorman
+from lorelog_replication.archive import comparison, queries, snapshots
+from lorelog_replication.archive.archive_pass import ArchivePass, Options
+from lorelog_replication.archive.object_layout import HEADS, ObjectLayout
+from lorelog_replication.archive.offline_invites import InviteResponder
 from lorelog_replication.archive.puller import Progress
+from lorelog_replication.archive.reader_groups import ReaderGroup, groups
 from lorelog_replication.archive.reports import ArchiveStatus, Location, Report, SnapshotReport
 from lorelog_replication.archive.schedule import Pace, Step, next_step
-from lorelog_replication.archive.shelf import HEADS, Shelf
+from lorelog_replication.archive.state import ArchiveState
 from lorelog_replication.invites import Code, Invites
 from lorelog_replication.storages import Storage, open_storage
 from lorelog_replication.storages.folder import FolderStorage
@@ -31,8 +31,8 @@ class Archive:
         self.memory = memory
         self.storage = storage
         self.include_me = include_me
-        self.books = Books(memory.replica.home)
-        self.shelf = Shelf(storage)
+        self.state = ArchiveState(memory.replica.home)
+        self.layout = ObjectLayout(storage)
         self._replica = memory.replica
 
     @classmethod
@@ -49,7 +49,7 @@ class Archive:
         return cls(memory, opened, include_me=include_me)
 
     def close(self) -> None:
-        self.books.db.close()
+        self.state.db.close()
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +62,7 @@ class Archive:
         self.check_is_only_one()
         if isinstance(self.storage, FolderStorage):
             self.storage.create()
-        self.shelf.list(HEADS)
+        self.layout.list(HEADS)
         self._replica.settings.set("archive_personal", self.storage.name * self.include_me)
         self._replica.settings.set("archive", self.storage.name)
 
@@ -85,31 +85,31 @@ class Archive:
 
     def pull(self, progress: Progress | None = None) -> Report:
         """Take in what other devices have flushed."""
-        with self.turn():
-            return self.exchange(Step.PULL, progress=progress)
+        with self.lock():
+            return self.archive_pass(Step.PULL, progress=progress)
 
     def flush(self, progress: Progress | None = None) -> Report:
         """Pull, write all that the archive lacks, and rewrite what holds forgotten text."""
-        with self.turn():
-            return self.exchange(Step.THOROUGH, progress=progress)
+        with self.lock():
+            return self.archive_pass(Step.THOROUGH, progress=progress)
 
     def sync(self) -> Report:
         """As `flush`, but it relies on the heads, and so lists no blobs when nothing is new."""
-        with self.turn():
-            return self.exchange(Step.SYNC)
+        with self.lock():
+            return self.archive_pass(Step.SYNC)
 
     def confirm_forgets(self) -> tuple[bool, str | None]:
         """Returns whether what was forgotten is gone, and why not or what may remain.
 
         It takes a `flush`, since no head tells of a blob whose writer was cut off.
         """
-        return inquiries.erasure(self, self.flush().problems)
+        return queries.erasure(self, self.flush().problems)
 
     def verify(self, progress: Progress | None = None) -> Report:
         """Read every blob, and the newest snapshot. The next flush mends what it can."""
-        with self.turn():
-            report = self.exchange(Step.PULL, progress=progress, reread=True)
-            found = [*report.problems, *inquiries.faults(self), *snapshots.check(self)]
+        with self.lock():
+            report = self.archive_pass(Step.PULL, progress=progress, reread=True)
+            found = [*report.problems, *queries.faults(self), *snapshots.check(self)]
             return replace(report, problems=list(dict.fromkeys(found)))
 
     def snapshot(
@@ -118,31 +118,33 @@ class Archive:
         """Flush and compact, and name all that this person has archived by one CID."""
         if vectors and (failure := self.memory.update_views(progress)):
             raise ArchiveError(f"there are no vectors to keep: {failure}")
-        with self.turn():
-            found = self.exchange(Step.THOROUGH, most_small=1).problems
+        with self.lock():
+            found = self.archive_pass(Step.THOROUGH, most_small=1).problems
             return snapshots.make(self, found, with_vectors=vectors)
 
     def tend(self, *, polls: bool = True) -> float | None:
         """Flush or poll if that is due. Returns the seconds until there may be more to do.
 
-        Without `polls` it serves a command that has just written, and so never waits for its turn.
+        Without `polls` it serves a command that has just written, and so never waits for the lock.
         """
-        if not polls and self.books.is_busy:
+        if not polls and self.state.is_busy:
             return None
-        with self.books.turn(self.storage.name):
+        with self.state.lock(self.storage.name):
             due = self._due(polls)
             if due and due[1] == 0:
                 with self._noting_failure(by_command=not polls):
-                    self.exchange(due[0])
+                    self.archive_pass(due[0])
                 if polls:
-                    self.books.note(keeper_failure="")
+                    self.state.note(scheduler_failure="")
                 due = self._due(polls)
         return due and due[1]
 
     def invite(self, *, device: bool = False) -> str:
         """A code that joins through the storage. Any later sync here lets the joiner in."""
-        with self.turn():
-            return str(Doorman(self._replica, self.books, self.shelf).invite(device=device))
+        with self.lock():
+            return str(
+                InviteResponder(self._replica, self.state, self.layout).invite(device=device)
+            )
 
     def wait_for_joiner(self, code: str) -> str:
         """Keep the archive current until an invite has been used. Returns the new device's name."""
@@ -151,54 +153,54 @@ class Archive:
             seconds = self.tend()
             with self._replica.db.read():
                 invites = Invites(self._replica)
-                invite, standing = invites.find(secret), self._replica.standing()
-                if invite.used_by and not self.books.notes.failure:
-                    return standing.signature_of(invite.used_by)[1]
+                invite, access = invites.find(secret), self._replica.access()
+                if invite.used_by and not self.state.notes.failure:
+                    return access.display_names(invite.used_by)[1]
                 invites.usable(secret, invite.used_by or b"")
             time.sleep(min(seconds or 0, limits.MAIL_POLL_SECONDS))
 
     def status(self) -> ArchiveStatus:
-        return inquiries.status(self)
+        return queries.status(self)
 
     def cid_of(self, id: str) -> str | None:
         """The blob that holds an entry, or None while it is pending. A rewrite changes it."""
-        return inquiries.cid_of(self, id)
+        return queries.cid_of(self, id)
 
     def entries_in(self, cid: str) -> list[Entry]:
-        return inquiries.entries_in(self, cid)
+        return queries.entries_in(self, cid)
 
     def locate(self, cid: str) -> Location:
         """This may ask the storage."""
-        return inquiries.locate(self, cid)
+        return queries.locate(self, cid)
 
     # For the other parts of this package
 
-    def circles(self) -> list[Circle]:
-        return circles(self._replica.read_standing(), include_me=self.include_me)
+    def groups(self) -> list[ReaderGroup]:
+        return groups(self._replica.read_access(), include_me=self.include_me)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        with self.books.turn(self.storage.name), self._noting_failure():
+    def lock(self) -> Iterator[None]:
+        with self.state.lock(self.storage.name), self._noting_failure():
             yield
 
-    def exchange(self, step: Step, **options: Unpack[Options]) -> Report:
-        """Needs the `turn`."""
-        report = Exchange(self._replica, self.books, self.shelf, self.circles, options).run(step)
-        if step is Step.THOROUGH and self.books.notes.snapshot:
+    def archive_pass(self, step: Step, **options: Unpack[Options]) -> Report:
+        """Needs the `lock`."""
+        report = ArchivePass(self._replica, self.state, self.layout, self.groups, options).run(step)
+        if step is Step.THOROUGH and self.state.notes.snapshot:
             snapshots.delete_outdated(self)
         return report
 
     def _due(self, polls: bool) -> tuple[Step, float] | None:
-        replica, notes = self._replica, self.books.notes
-        is_member = replica.read_standing().is_active
-        pending = comparison.pending(replica, self.books, self.circles(), has_turn=True)
+        replica, notes = self._replica, self.state.notes
+        is_member = replica.read_access().is_active
+        pending = comparison.pending(replica, self.state, self.groups(), has_lock=True)
         own = [one for one in pending if one.is_own and is_member]
         waiting, now = sum(p.stretch.length for p in own), replica.clock()
         pace = Pace.of(self.storage.traits, replica.settings.read())
         is_urgent = any(p.is_urgent for p in own)
         due = next_step(notes, pace, now, waiting=waiting, is_urgent=is_urgent, polls=polls)
         if waiting != notes.waiting:
-            self.books.note(waiting=waiting, waiting_us=now)
+            self.state.note(waiting=waiting, waiting_us=now)
         return due
 
     @contextmanager
@@ -209,7 +211,9 @@ class Archive:
             with suppress(StoreError):
                 failure, now = str(error), self._replica.clock()
                 if by_command:
-                    self.books.note(failure=failure, command_failed_us=now)
+                    self.state.note(failure=failure, command_failed_us=now)
                 else:
-                    self.books.note(failure=failure, keeper_failure=failure, keeper_failed_us=now)
+                    self.state.note(
+                        failure=failure, scheduler_failure=failure, scheduler_failed_us=now
+                    )
             raise

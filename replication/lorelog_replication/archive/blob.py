@@ -9,7 +9,7 @@ from lorelog_replication.archive import sealing
 from lorelog_replication.archive.sealing import UnreadableError
 
 
-class _Item(Record, frozen=True):
+class _BlobItem(Record, frozen=True):
     run: bytes
     bodies: dict[Count, bytes]  # by index, those that the run's size limit has no room for
 
@@ -20,7 +20,7 @@ def pack(secret: bytes, runs: Sequence[Run]) -> bytes:
 
 def unpack(data: bytes, secrets: Mapping[bytes, bytes], scope: bytes) -> list[Run]:
     """Every link and signature is checked."""
-    items = sealing.unseal(data, secrets, list[_Item])
+    items = sealing.unseal(data, secrets, list[_BlobItem])
     try:
         runs = [Run.decode(item.run).with_bodies(item.bodies) for item in items]
     except (InvalidOperationError, IndexError):
@@ -30,9 +30,11 @@ def unpack(data: bytes, secrets: Mapping[bytes, bytes], scope: bytes) -> list[Ru
     return runs
 
 
-def _item(run: Run) -> _Item:
+def _item(run: Run) -> _BlobItem:
     fitted = run.fitted()
     if fitted is run:
-        return _Item(run.encode(), {})
+        return _BlobItem(run.encode(), {})
     pairs = enumerate(zip(run.columns.bodies, fitted.columns.bodies, strict=True))
-    return _Item(fitted.encode(), {index: body for index, (body, kept) in pairs if body != kept})
+    return _BlobItem(
+        fitted.encode(), {index: body for index, (body, kept) in pairs if body != kept}
+    )

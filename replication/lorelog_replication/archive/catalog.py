@@ -85,7 +85,7 @@ class Span(NamedTuple):
         return id_at(self.ids, index) == ref.id and self.holdings[index] == BODY
 
 
-class Catalog:
+class BlobCatalog:
     def __init__(self, db: Database) -> None:
         self._db = db
 

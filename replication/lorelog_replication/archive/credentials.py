@@ -16,7 +16,7 @@ def missing_from_service(archive: Archive) -> list[str]:
     """
     replica = archive.memory.replica
     start = _VARIABLES.get(archive.storage.name.partition(":")[0])
-    if start is None or (replica.home.is_served and archive.books.notes.keeper_failure == ""):
+    if start is None or (replica.home.is_served and archive.state.notes.scheduler_failure == ""):
         return []
     here = {name for name, value in os.environ.items() if value and name.startswith(start)}
     return sorted(here - service.variables(replica))

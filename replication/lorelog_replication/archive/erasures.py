@@ -6,23 +6,23 @@ read from the log, so a damaged index cannot erase anything. Calls need a transa
 
 from functools import cached_property
 
-from lorelog.engine.log.absence_table import State
+from lorelog.engine.log.missing_bodies import BodyState
 from lorelog.engine.log.operation import ID_BYTES, Header, Kind, Ref
 from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.acts import Wipe
-from lorelog_replication.archive.books import Books
+from lorelog.engine.roster.events import WipeWorkspace
 from lorelog_replication.archive.catalog import Span
-from lorelog_replication.archive.shelf import heads_of
+from lorelog_replication.archive.object_layout import heads_of
+from lorelog_replication.archive.state import ArchiveState
 
 
 class Erasures:
     """Those of one scope."""
 
-    def __init__(self, replica: Replica, books: Books, scope: bytes) -> None:
+    def __init__(self, replica: Replica, state: ArchiveState, scope: bytes) -> None:
         self._replica = replica
         self._ledger = replica.ledger
-        self._books = books
+        self._state = state
         self._scope = scope
 
     def applied_to(self, run: Run) -> Run:
@@ -40,8 +40,10 @@ class Erasures:
         return {header.ref.id for header, _ in self._ledger.runs.read(refs) if self._erases(header)}
 
     def _suspects(self, span: Span) -> set[int]:
-        absent = self._ledger.absences.between(span.ref(0), span.tip)
-        states = (State.ERASED, State.WIPED) if self._is_only_writer else (State.ERASED,)
+        absent = self._ledger.missing_bodies.between(span.ref(0), span.tip)
+        states = (
+            (BodyState.ERASED, BodyState.WIPED) if self._is_only_writer else (BodyState.ERASED,)
+        )
         found = {ref.seq - span.first_seq for ref, state in absent if state in states}
         if self._wiped:
             wiped = (self._wiped, self._edits_of_wiped)
@@ -61,31 +63,36 @@ class Erasures:
         signed = self._ledger.runs.read(h.ref for h in indexed if h.kind == Kind.FORGET)
         return any(
             (header.kind, header.target, header.log.scope) == (Kind.FORGET, ref, self._scope)
-            and self._replica.authority.counts(header)
+            and self._replica.authority.is_authorized(header)
             for header, _ in signed
         )
 
     def _is_wiped(self, ref: Ref) -> bool:
         """A wipe of the workspace's copy of the team's entries leaves the members' backup alone."""
         return ref.id in self._wiped or (
-            self._is_only_writer and self._ledger.absences.state(ref) is State.WIPED
+            self._is_only_writer and self._ledger.missing_bodies.state(ref) is BodyState.WIPED
         )
 
     @cached_property
     def _is_only_writer(self) -> bool:
         """Whether this is a workspace, and no other computer archives the scope here."""
-        standing = self._replica.standing()
-        if not standing.is_workspace(standing.identity.device):
+        access = self._replica.access()
+        if not access.is_workspace(access.identity.device):
             return False
-        with self._books.db.read():
-            heads = self._books.heads.seen(heads_of(self._scope))
-        return all(seen.device and standing.is_workspace(seen.device) for seen in heads)
+        with self._state.db.read():
+            heads = self._state.heads.seen(heads_of(self._scope))
+        return all(seen.device and access.is_workspace(seen.device) for seen in heads)
 
     @cached_property
     def _wiped(self) -> set[bytes]:
         """The ids of the operations that a workspace has told its members of wiping."""
-        runs, acts = self._ledger.runs, self._replica.standing().workspace_acts
-        tips = {tip for signed in acts if isinstance(signed.act, Wipe) for tip in signed.act.tips}
+        runs, events = self._ledger.runs, self._replica.access().workspace_events
+        tips = {
+            tip
+            for signed in events
+            if isinstance(signed.event, WipeWorkspace)
+            for tip in signed.event.tips
+        }
         logs = {log.id for log in runs.tips_in(self._scope)} if tips else set()
         chains = (runs.ancestry(tip) for tip in tips if tip.log in logs)
         return {id_at(ids, index) for ids in chains for index in range(len(ids) // ID_BYTES)}

@@ -41,7 +41,7 @@ class Head(Record, frozen=True, tag="head"):
     readers: Bytes32  # a hash of their keys
     person: Bytes32  # the writer's
     left_behind: tuple[Bytes32, ...]  # that person's devices that stayed when the writer left
-    moves: Count
+    network_epoch: Count
     written_us: int
 
 

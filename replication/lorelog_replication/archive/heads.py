@@ -16,26 +16,26 @@ from msgspec.structs import replace
 
 from lorelog.engine.log.keys import Key
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.standing import Standing
+from lorelog.engine.roster.access import AccessState
 from lorelog_replication.archive import problems, sealing
-from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.circles import Circle
 from lorelog_replication.archive.head_table import ContentKey, Head, SeenHead
+from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, heads_of
+from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.shelf import OvertakenError, Shelf, heads_of
+from lorelog_replication.archive.state import ArchiveState
 
 _KEY_COPIES = 2  # heads with the current keys, so that one can be lost
 
 
 class Heads:
-    def __init__(self, replica: Replica, books: Books, shelf: Shelf) -> None:
+    def __init__(self, replica: Replica, state: ArchiveState, layout: ObjectLayout) -> None:
         self._replica = replica
-        self._books = books
-        self._table = books.heads
-        self._shelf = shelf
+        self._state = state
+        self._table = state.heads
+        self._layout = layout
 
     def seen(self, scope: bytes) -> list[SeenHead]:
-        with self._books.db.read():
+        with self._state.db.read():
             return self._table.seen(heads_of(scope))
 
     def read(
@@ -45,8 +45,8 @@ class Heads:
         known, damaged = {seen.name for seen in self.seen(scope)}, {}
         own = {seen.name for seen in self._own(scope)}
         read = partial(sealing.read_letter, self._key(), shape=Head)
-        for name, found in self._shelf.read_each(listed if again else set(listed) - known, read):
-            with self._books.db.write(durable=False):
+        for name, found in self._layout.read_each(listed if again else set(listed) - known, read):
+            with self._state.db.write(durable=False):
                 if isinstance(found, LockedError):
                     if name not in known:  # A restore may have opened it with the recovery key.
                         self._table.note(SeenHead(name, None, None))
@@ -56,13 +56,13 @@ class Heads:
                         self._table.note(SeenHead(name, self._key().public, None))
                 else:
                     self._table.note(SeenHead(name, *found))
-        with self._books.db.write(durable=False):
+        with self._state.db.write(durable=False):
             self._table.remove((known - set(listed)) | (damaged.keys() - own))
         return damaged
 
     def may_miss_a_removal(self, scope: bytes) -> bool:
         """Whether a member has a key that was made after a part of the roster that has not come."""
-        roster = self._replica.read_standing().roster
+        roster = self._replica.read_access().roster
         return any(
             not roster.history.issuperset(key.after)
             for _, device, head in self.seen(scope)
@@ -70,53 +70,53 @@ class Heads:
             for key in head.keys
         )
 
-    def secret_for(self, circle: Circle) -> bytes:
+    def secret_for(self, group: ReaderGroup) -> bytes:
         """The key to write with. It has been read back from the storage before it is used."""
-        standing = self._replica.read_standing()
-        with self._books.db.write():
-            secret = self._table.own_secret(circle.scope, circle.epoch)
-            passed_on = _to_pass_on(self._table.keys(circle.scope), standing)
+        access = self._replica.read_access()
+        with self._state.db.write():
+            secret = self._table.own_secret(group.scope, group.epoch)
+            passed_on = _to_pass_on(self._table.keys(group.scope), access)
             if secret is None or all(key.secret != secret for key in passed_on):
                 secret = sealing.new_secret()
-                key = ContentKey(secret, standing.roster.heads)
-                self._table.add_keys(circle.scope, [key], circle.epoch)
-        if secret not in self.published(circle).values():
+                key = ContentKey(secret, access.roster.heads)
+                self._table.add_keys(group.scope, [key], group.epoch)
+        if secret not in self.published(group).values():
             raise OvertakenError(problems.NO_HEAD)
-        with self._books.db.write():
-            self._books.note(unannounced=self._books.notes.unannounced | {circle.scope})
+        with self._state.db.write():
+            self._state.note(unannounced=self._state.notes.unannounced | {group.scope})
         return secret
 
-    def published(self, circle: Circle) -> dict[bytes, bytes]:
+    def published(self, group: ReaderGroup) -> dict[bytes, bytes]:
         """By id, the keys that this device gives the scope's readers, as the storage has them."""
         for _ in range(2):  # The second time, damaged heads are written again.
-            self.publish(circle, of_blobs=False)
-            for name in self._current(circle.scope, self.head(circle)):
+            self.publish(group, of_blobs=False)
+            for name in self._current(group.scope, self.head(group)):
                 if head := self._fetch(name):
                     return {sealing.key_id(key.secret): key.secret for key in head.keys}
         return {}
 
-    def publish(self, circle: Circle, *, of_blobs: bool = True) -> None:
+    def publish(self, group: ReaderGroup, *, of_blobs: bool = True) -> None:
         """Write a head, if this device has new keys or readers, or blobs to tell of."""
-        head, unannounced, key = self.head(circle), self._books.notes.unannounced, self._key()
-        own, current = self._own(circle.scope), self._current(circle.scope, head)
+        head, unannounced, key = self.head(group), self._state.notes.unannounced, self._key()
+        own, current = self._own(group.scope), self._current(group.scope, head)
         is_told = current and all(seen.head for seen in own)
-        if not head.keys or (is_told and not (of_blobs and circle.scope in unannounced)):
+        if not head.keys or (is_told and not (of_blobs and group.scope in unannounced)):
             return
         if len(current) >= _KEY_COPIES:
             head = replace(head, keys=())
-        letter = sealing.write_letter(key, {*circle.readers, key.public}, head)
-        name = self._shelf.put(heads_of(circle.scope), letter)
-        with self._books.db.write(durable=False):
+        letter = sealing.write_letter(key, {*group.readers, key.public}, head)
+        name = self._layout.put(heads_of(group.scope), letter)
+        with self._state.db.write(durable=False):
             self._table.note(SeenHead(name, key.public, head))
-            self._books.note(unannounced=unannounced - {circle.scope})
-        self._shelf.read_back(name)
+            self._state.note(unannounced=unannounced - {group.scope})
+        self._layout.read_back(name)
         self._delete([seen.name for seen in own if not (seen.head and seen.head.keys)], set())
 
-    def delete_outdated(self, circle: Circle) -> None:
+    def delete_outdated(self, group: ReaderGroup) -> None:
         """Delete our heads for other readers or fewer keys, once a current one is old enough."""
-        head, own = self.head(circle), self._own(circle.scope)
-        ages = self._books.ages(heads_of(circle.scope), [seen.name for seen in own])
-        current = self._current(circle.scope, head)
+        head, own = self.head(group), self._own(group.scope)
+        ages = self._state.ages(heads_of(group.scope), [seen.name for seen in own])
+        current = self._current(group.scope, head)
         # A copy of this home may have written one with a key that we may not pass on yet.
         outdated = [
             name
@@ -128,22 +128,22 @@ class Heads:
         if outdated and oldest and ages[oldest] >= 1 and (successor := self._fetch(oldest)):
             self._delete(outdated, _secrets(successor))
 
-    def head(self, circle: Circle) -> Head:
-        standing = self._replica.read_standing()
-        identity = standing.identity
-        own = standing.roster.devices_of(identity.person)
-        with self._books.db.read():
-            keys, tips = self._table.keys(circle.scope), self._books.catalog.tips(circle.scope)
-        readers, now = sha256(b"".join(circle.readers)).digest(), self._replica.clock()
+    def head(self, group: ReaderGroup) -> Head:
+        access = self._replica.read_access()
+        identity = access.identity
+        own = access.roster.devices_of(identity.person)
+        with self._state.db.read():
+            keys, tips = self._table.keys(group.scope), self._state.catalog.tips(group.scope)
+        readers, now = sha256(b"".join(group.readers)).digest(), self._replica.clock()
         return Head(
             identity.network,
-            circle.scope,
-            _to_pass_on(keys, standing),
+            group.scope,
+            _to_pass_on(keys, access),
             tips,
             readers,
             identity.person,
             tuple(device.key for device in own if device.former and not device.removals),
-            identity.moves,
+            identity.network_epoch,
             now,
         )
 
@@ -163,43 +163,43 @@ class Heads:
         """One of our heads, as the storage has it. One that is damaged there is noted so."""
         key = self._key()
         try:
-            return sealing.read_letter(key, self._shelf.get(name), Head)[1]
+            return sealing.read_letter(key, self._layout.get(name), Head)[1]
         except UnreadableError:
-            with self._books.db.write(durable=False):
+            with self._state.db.write(durable=False):
                 self._table.note(SeenHead(name, key.public, None))
             return None
 
     def _delete(self, names: Collection[str], kept: set[bytes]) -> None:
         """Delete those of our heads that, as the storage has them, hold no keys but the `kept`."""
         read, needless = partial(sealing.read_letter, self._key(), shape=Head), []
-        for name, found in self._shelf.read_each(names, read):
+        for name, found in self._layout.read_each(names, read):
             if isinstance(found, UnreadableError) or _secrets(found[1]) <= kept:
                 needless.append(name)
             else:
-                with self._books.db.write(durable=False):
+                with self._state.db.write(durable=False):
                     self._table.note(SeenHead(name, *found))
-        self._shelf.discard(needless)
-        with self._books.db.write(durable=False):
+        self._layout.discard(needless)
+        with self._state.db.write(durable=False):
             self._table.remove(needless)
 
 
-def _to_pass_on(keys: Collection[ContentKey], standing: Standing) -> tuple[ContentKey, ...]:
+def _to_pass_on(keys: Collection[ContentKey], access: AccessState) -> tuple[ContentKey, ...]:
     """Not those whose makers may have known of a removal that we do not.
 
     One from an earlier network is dated anew, since later devices will not have that roster.
     """
-    roster = standing.roster
+    roster = access.roster
     brought = {
         key.secret: ContentKey(key.secret, roster.heads)
         for key in keys
-        if any(earlier.history.issuperset(key.after) for earlier in standing.rosters.values())
+        if any(earlier.history.issuperset(key.after) for earlier in access.rosters.values())
     }
     native = {key.secret: key for key in keys if roster.history.issuperset(key.after)}
     return tuple((brought | native).values())
 
 
 def _same_access(one: Head, other: Head) -> bool:
-    fields = ("network", "readers", "person", "left_behind", "moves")
+    fields = ("network", "readers", "person", "left_behind", "network_epoch")
     is_alike = all(getattr(one, field) == getattr(other, field) for field in fields)
     return is_alike and _secrets(one) >= _secrets(other)
 

@@ -11,132 +11,132 @@ from lorelog import limits
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run, id_at, joined
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.standing import ROSTER
+from lorelog.engine.roster.access import ROSTER
 from lorelog.errors import DamagedError
 from lorelog_replication.archive import blob, comparison, problems
-from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BODY, BlobState, Span
-from lorelog_replication.archive.circles import Circle
 from lorelog_replication.archive.comparison import Stretch
 from lorelog_replication.archive.erasures import Erasures
 from lorelog_replication.archive.heads import Heads
+from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, blobs_of, cid_in
 from lorelog_replication.archive.pruner import Pruner
+from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import UnreadableError, key_id
-from lorelog_replication.archive.shelf import OvertakenError, Shelf, blobs_of, cid_in
+from lorelog_replication.archive.state import ArchiveState
 
 
 class Packer:
     """For one flush."""
 
-    def __init__(self, replica: Replica, books: Books, shelf: Shelf) -> None:
+    def __init__(self, replica: Replica, state: ArchiveState, layout: ObjectLayout) -> None:
         self._replica = replica
-        self._books = books
-        self._shelf = shelf
-        self._heads = Heads(replica, books, shelf)
+        self._state = state
+        self._layout = layout
+        self._heads = Heads(replica, state, layout)
         self.sent = 0  # operations
         self.written: list[str] = []  # CIDs
         self.cleansed = 0  # blobs that held forgotten text
         self.problems: list[str] = []
 
     def flush(
-        self, circles: Callable[[], Sequence[Circle]], *, only_own: bool, most_small: int
+        self, groups: Callable[[], Sequence[ReaderGroup]], *, only_own: bool, most_small: int
     ) -> None:
         """With `only_own`, others' operations are left to their authors, unless one cannot wait."""
-        pending = comparison.pending(self._replica, self._books, circles(), has_turn=True)
-        for circle in circles():  # afresh, since a removal may have come with what is pending
-            due = [one for one in pending if one.scope == circle.scope]
+        pending = comparison.pending(self._replica, self._state, groups(), has_lock=True)
+        for group in groups():  # afresh, since a removal may have come with what is pending
+            due = [one for one in pending if one.scope == group.scope]
             # Then our key may be open to someone from whom the others' operations were kept.
-            is_unsure = circle.name != ROSTER and self._heads.may_miss_a_removal(circle.scope)
+            is_unsure = group.name != ROSTER and self._heads.may_miss_a_removal(group.scope)
             is_urgent = any(one.is_urgent and not one.is_own for one in due)
             if is_unsure or (only_own and not is_urgent):
                 due = [one for one in due if one.is_own]
             if any(one.is_urgent for one in due):  # as a forget or a wipe is
-                self._shelf.discard_unfinished(blobs_of(circle.scope))
+                self._layout.discard_unfinished(blobs_of(group.scope))
             if due:
-                self._write(circle, self._pending_runs(circle, [one.stretch for one in due]))
+                self._write(group, self._pending_runs(group, [one.stretch for one in due]))
             self.sent += sum(one.stretch.length for one in due)
             if not is_unsure:
-                self._rewrite_erased(circle)
-                self._compact(circle, most_small)
-            self._heads.publish(circle)
-            self._prune(circle)
+                self._rewrite_erased(group)
+                self._compact(group, most_small)
+            self._heads.publish(group)
+            self._prune(group)
 
-    def retire(self, scope: bytes, successor: Circle) -> None:
+    def retire(self, scope: bytes, successor: ReaderGroup) -> None:
         """Delete the known blobs of a scope whose entries have been archived under another."""
         pruner = self._pruner(successor)
         pruner.retire(scope)
         self.problems += pruner.problems
 
-    def pass_on_keys(self, circles: Iterable[Circle]) -> None:
-        for circle in circles:
-            self._heads.publish(circle)
+    def pass_on_keys(self, groups: Iterable[ReaderGroup]) -> None:
+        for group in groups:
+            self._heads.publish(group)
 
-    def _rewrite_erased(self, circle: Circle) -> None:
+    def _rewrite_erased(self, group: ReaderGroup) -> None:
         appraised = [
             found
-            for found in comparison.appraise(self._replica, self._books, circle.scope)
+            for found in comparison.appraise(self._replica, self._state, group.scope)
             if found.blob.state in (BlobState.SOUND, BlobState.SUPERSEDED)
         ]
         # An operation that cannot be taken in yet may be an edit of a forgotten entry.
         suspects = [found.blob.name for found in appraised if found.has_forgotten or found.has_news]
-        erasures, doomed = Erasures(self._replica, self._books, circle.scope), {}
-        for name, runs in self._read(circle, suspects).items():
+        erasures, doomed = Erasures(self._replica, self._state, group.scope), {}
+        for name, runs in self._read(group, suspects).items():
             with self._replica.db.read():
                 if (cleansed := list(map(erasures.applied_to, runs))) != runs:
                     doomed[name] = cleansed
         if doomed:
-            self._write(circle, _without_repeats(doomed.values()))
-            self._books.set_state(doomed, BlobState.REPLACED)
-            self._books.note(cleansed_us=self._replica.clock())
+            self._write(group, _without_repeats(doomed.values()))
+            self._state.set_state(doomed, BlobState.REPLACED)
+            self._state.note(cleansed_us=self._replica.clock())
             self.cleansed += len(doomed)
 
-    def _compact(self, circle: Circle, most_small: int) -> None:
+    def _compact(self, group: ReaderGroup, most_small: int) -> None:
         """Merge the small blobs if they outnumber `most_small`, and nobody else has."""
         # Old keys must go on opening the old roster, by which a removed person restores `me`.
-        if circle.name == ROSTER or self._may_be_removed():
+        if group.name == ROSTER or self._may_be_removed():
             return
-        with self._books.db.read():
-            blobs = self._books.catalog.blobs(circle.scope).values()
+        with self._state.db.read():
+            blobs = self._state.catalog.blobs(group.scope).values()
         sound = (one for one in blobs if one.state == BlobState.SOUND)
         small = [one.name for one in sound if one.size < limits.SMALL_BLOB_BYTES]
         if len(small) > most_small:
-            small = self._pruner(circle).supersede(small)
+            small = self._pruner(group).supersede(small)
         if len(small) > most_small:
-            self._write(circle, _without_repeats(self._read(circle, small).values()))
-            self._pruner(circle).supersede(small)
+            self._write(group, _without_repeats(self._read(group, small).values()))
+            self._pruner(group).supersede(small)
 
-    def _prune(self, circle: Circle) -> None:
-        pruner = self._pruner(circle)
+    def _prune(self, group: ReaderGroup) -> None:
+        pruner = self._pruner(group)
         pruner.delete_replaced()
         if not self._may_be_removed():
             pruner.delete_superseded()
-            self._heads.delete_outdated(circle)
+            self._heads.delete_outdated(group)
         self.problems += pruner.problems
 
-    def _pruner(self, circle: Circle) -> Pruner:
-        return Pruner(self._replica, self._books, self._shelf, circle)
+    def _pruner(self, group: ReaderGroup) -> Pruner:
+        return Pruner(self._replica, self._state, self._layout, group)
 
     def _may_be_removed(self) -> bool:
         """A device that cannot read all of the roster may not know who must read its blobs."""
-        roster = blobs_of(self._replica.read_standing().identity.network)
-        return any(name.startswith(roster) for name in self._books.notes.locked)
+        roster = blobs_of(self._replica.read_access().identity.network)
+        return any(name.startswith(roster) for name in self._state.notes.locked)
 
-    def _write(self, circle: Circle, runs: Iterable[Run]) -> None:
-        secret = self._heads.secret_for(circle)
+    def _write(self, group: ReaderGroup, runs: Iterable[Run]) -> None:
+        secret = self._heads.secret_for(group)
         for batch in _batches(joined(runs)):
             data = blob.pack(secret, batch)
             try:
-                checked = blob.unpack(data, {key_id(secret): secret}, circle.scope)
+                checked = blob.unpack(data, {key_id(secret): secret}, group.scope)
             except UnreadableError:
                 raise DamagedError(problems.DAMAGED_LOG) from None
-            name = self._shelf.put(blobs_of(circle.scope), data)
-            with self._books.db.write(durable=False):
-                self._books.catalog.add(name, circle.scope, len(data), checked)
+            name = self._layout.put(blobs_of(group.scope), data)
+            with self._state.db.write(durable=False):
+                self._state.catalog.add(name, group.scope, len(data), checked)
             self.written.append(cid_in(name))
 
-    def _pending_runs(self, circle: Circle, stretches: Iterable[Stretch]) -> Iterator[Run]:
+    def _pending_runs(self, group: ReaderGroup, stretches: Iterable[Stretch]) -> Iterator[Run]:
         """The stored runs that hold these, each once. A run goes on to its signature."""
-        erasures, taken = Erasures(self._replica, self._books, circle.scope), set[bytes]()
+        erasures, taken = Erasures(self._replica, self._state, group.scope), set[bytes]()
         for first_seq, tip in sorted(stretches, key=lambda one: (one.tip.log, one.first_seq)):
             found = []
             with self._replica.db.read():
@@ -147,26 +147,26 @@ class Packer:
                         found.append(erasures.applied_to(part))
                     taken.add(run.signature)
                     tip = run.parent
-            yield from reversed(found) if circle.is_open else map(self._as_before, reversed(found))
+            yield from reversed(found) if group.is_open else map(self._as_before, reversed(found))
 
     def _as_before(self, run: Run) -> Run:
         """Without the text that the archive does not have already, in a blob that is damaged."""
-        catalog = self._books.catalog
-        with self._books.db.read():
+        catalog = self._state.catalog
+        with self._state.db.read():
             held = catalog.holdings(Span.of(run), states=[BlobState.DAMAGED])
         kinds = run.columns.kinds
         return run.without_bodies(
             i for i, kind in enumerate(kinds) if held[i] != BODY and kind != Kind.GOVERN
         )
 
-    def _read(self, circle: Circle, names: Collection[str]) -> dict[str, list[Run]]:
-        books, scope = self._books, circle.scope
-        with books.db.read():
-            secrets = books.heads.secrets(scope)
-        each = dict(self._shelf.read_each(names, lambda data: blob.unpack(data, secrets, scope)))
+    def _read(self, group: ReaderGroup, names: Collection[str]) -> dict[str, list[Run]]:
+        state, scope = self._state, group.scope
+        with state.db.read():
+            secrets = state.heads.secrets(scope)
+        each = dict(self._layout.read_each(names, lambda data: blob.unpack(data, secrets, scope)))
         if unread := {name: one for name, one in each.items() if isinstance(one, UnreadableError)}:
             # The flush starts again, and then puts back from the log what those held.
-            books.set_state(unread, BlobState.DAMAGED)
+            state.set_state(unread, BlobState.DAMAGED)
             raise OvertakenError(problems.of_objects(unread)[0])
         return {name: runs for name, runs in each.items() if isinstance(runs, list)}
 

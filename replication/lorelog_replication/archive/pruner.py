@@ -16,13 +16,13 @@ from lorelog.entries.lineage_table import GONE, origin_of
 from lorelog.entries.store import store_of
 from lorelog.errors import ArchiveError
 from lorelog_replication.archive import blob, problems
-from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BODY, HEADER, Blob, BlobState, Span
-from lorelog_replication.archive.circles import Circle
 from lorelog_replication.archive.erasures import Erasures
 from lorelog_replication.archive.heads import Heads
+from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, blobs_of
+from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.shelf import OvertakenError, Shelf, blobs_of
+from lorelog_replication.archive.state import ArchiveState
 
 Contents = set[tuple[bytes, int]]  # an id with HEADER for each operation, and with BODY for a body
 
@@ -34,13 +34,15 @@ _MAX_GRACE_PERIODS = 7
 class Pruner:
     """For one scope in one flush."""
 
-    def __init__(self, replica: Replica, books: Books, shelf: Shelf, circle: Circle) -> None:
+    def __init__(
+        self, replica: Replica, state: ArchiveState, layout: ObjectLayout, group: ReaderGroup
+    ) -> None:
         self._replica = replica
-        self._books = books
-        self._catalog = books.catalog
-        self._shelf = shelf
-        self._circle = circle
-        self._erasures = Erasures(replica, books, circle.scope)
+        self._state = state
+        self._catalog = state.catalog
+        self._layout = layout
+        self._group = group
+        self._erasures = Erasures(replica, state, group.scope)
         self._fetched: dict[str, Contents] = {}
         self._is_refused = False
         self.problems: list[str] = []
@@ -48,7 +50,7 @@ class Pruner:
     def supersede(self, names: Iterable[str]) -> list[str]:
         """Mark those of these blobs that others make needless. Returns the rest."""
         sound, needed = self._blobs(BlobState.SOUND), []
-        with self._books.db.write(durable=False):
+        with self._state.db.write(durable=False):
             for name in names:
                 if self._catalog.is_covered(name, self._outranking(name, sound)):
                     self._catalog.set_state([name], BlobState.SUPERSEDED)
@@ -61,40 +63,40 @@ class Pruner:
         sound = self._blobs(BlobState.SOUND)
         for name in self._blobs(BlobState.REPLACED):
             if not self._delete(name, sound):
-                self._books.set_state([name], BlobState.SOUND)
+                self._state.set_state([name], BlobState.SOUND)
                 raise OvertakenError(problems.of_lost_successor(name))
         for name in self._blobs(BlobState.DAMAGED):
             if self._fetch(name):  # It can be read after all, and so it gets the grace period.
-                self._books.set_state([name], BlobState.SOUND)
+                self._state.set_state([name], BlobState.SOUND)
             elif not self._delete(name, sound) and self._holds_erased(name):
                 self.problems.append(problems.of_stuck(name))
 
     def delete_superseded(self) -> None:
         """Those whose successors have been there for the grace period."""
-        books, folder = self._books, blobs_of(self._circle.scope)
+        state, folder = self._state, blobs_of(self._group.scope)
         present = self._blobs(BlobState.SOUND, BlobState.SUPERSEDED)
-        old = {name for name, age in books.ages(folder, present).items() if age >= 1}
+        old = {name for name, age in state.ages(folder, present).items() if age >= 1}
         waiting = [_SUPERSEDED + name for name in self._blobs(BlobState.SUPERSEDED)]
-        for marked, age in books.ages(_SUPERSEDED + folder, waiting).items():
+        for marked, age in state.ages(_SUPERSEDED + folder, waiting).items():
             if age >= 1:
                 name = marked.removeprefix(_SUPERSEDED)
                 others = self._outranking(name, present if age >= _MAX_GRACE_PERIODS else old)
-                with books.db.read():
+                with state.db.read():
                     is_due = self._catalog.is_covered(name, others)
                 if is_due and not self._delete(name, others):
-                    books.set_state([name], BlobState.SOUND)
+                    state.set_state([name], BlobState.SOUND)
 
     def retire(self, scope: bytes) -> None:
         """Delete the known blobs of a former personal scope, if this one has all of its entries.
 
         They get no grace period, since a forget under the entries' new ids would not reach them.
         """
-        with self._books.db.read():
-            names, secrets = list(self._catalog.blobs(scope)), self._books.heads.secrets(scope)
-        listed = self._shelf.list(blobs_of(scope)) if names else {}
-        with self._books.db.write(durable=False):
+        with self._state.db.read():
+            names, secrets = list(self._catalog.blobs(scope)), self._state.heads.secrets(scope)
+        listed = self._layout.list(blobs_of(scope)) if names else {}
+        with self._state.db.write(durable=False):
             self._catalog.remove(set(names) - listed.keys())
-        each = self._shelf.read_each(
+        each = self._layout.read_each(
             listed.keys() & names, lambda data: blob.unpack(data, secrets, scope)
         )
         read = {name: runs for name, runs in each if not isinstance(runs, UnreadableError)}
@@ -119,7 +121,7 @@ class Pruner:
         with replica.db.read():
             lineage = store_of(replica).projection.lineage
             became = {id: lineage.imported_from(origin_of(id)) for id in entries}
-            forgets = replica.ledger.headers.of_kind(self._circle.scope, Kind.FORGET)
+            forgets = replica.ledger.headers.of_kind(self._group.scope, Kind.FORGET)
         if not all(became[id] for id in entries - ended):
             return None
         forgotten = {GONE, *(forget.target.id for forget in forgets if forget.target)}
@@ -127,12 +129,12 @@ class Pruner:
 
     def _delete(self, name: str, among: Collection[str]) -> bool:
         """Delete a blob if some of the others hold all of it. Returns whether they do."""
-        with self._books.db.read():
+        with self._state.db.read():
             spans = self._catalog.spans(name)
             near = {other.blob for span in spans for other in self._catalog.overlapping(span)}
-            secrets = self._books.heads.secrets(self._circle.scope)
+            secrets = self._state.heads.secrets(self._group.scope)
         try:
-            runs = blob.unpack(self._shelf.get(name), secrets, self._circle.scope)
+            runs = blob.unpack(self._layout.get(name), secrets, self._group.scope)
         except LockedError:
             return False
         except UnreadableError:  # It is no good copy, but may be good elsewhere in a synced folder.
@@ -148,7 +150,7 @@ class Pruner:
         return is_held
 
     def _holds_erased(self, name: str) -> bool:
-        with self._replica.db.read(), self._books.db.read():
+        with self._replica.db.read(), self._state.db.read():
             return any(map(self._erasures.in_span, self._catalog.spans(name)))
 
     def _hold(self, needed: Contents, names: Iterable[str]) -> bool:
@@ -162,33 +164,33 @@ class Pruner:
         if name not in self._fetched:
             self._fetched[name], secrets = set(), self._published
             try:
-                runs = blob.unpack(self._shelf.get(name), secrets, self._circle.scope)
+                runs = blob.unpack(self._layout.get(name), secrets, self._group.scope)
                 self._fetched[name] = _contents(map(Span.of, runs))
             except LockedError:
                 pass
             except UnreadableError:
-                self._books.set_state([name], BlobState.DAMAGED)
+                self._state.set_state([name], BlobState.DAMAGED)
         return self._fetched[name]
 
     def _remove(self, name: str) -> None:
         if self._is_refused:
             return  # A storage that refuses one deletion is not asked for the rest.
         try:
-            self._shelf.storage.delete(name)
+            self._layout.storage.delete(name)
         except ArchiveError as error:
             self._is_refused = True
             self.problems.append(f"{name} is replaced but not deleted: {error}")
             return
         self._fetched[name] = set()
-        with self._books.db.write(durable=False):
+        with self._state.db.write(durable=False):
             self._catalog.remove([name])
 
     def _outranking(self, name: str, among: Iterable[str]) -> set[str]:
         return {other for other in among if self._ranks[other] > self._ranks[name]}
 
     def _blobs(self, *states: BlobState) -> dict[str, Blob]:
-        with self._books.db.read():
-            blobs = self._catalog.blobs(self._circle.scope)
+        with self._state.db.read():
+            blobs = self._catalog.blobs(self._group.scope)
         return {name: one for name, one in blobs.items() if one.state in states}
 
     @cached_property
@@ -197,13 +199,13 @@ class Pruner:
 
         A rewritten blob comes above the one that it replaces, which has more bodies.
         """
-        with self._books.db.read():
-            held = self._catalog.holdings_by_blob(self._circle.scope)
+        with self._state.db.read():
+            held = self._catalog.holdings_by_blob(self._group.scope)
         return {name: (len(some), -some.count(BODY), name) for name, some in held.items()}
 
     @cached_property
     def _published(self) -> dict[bytes, bytes]:
-        return Heads(self._replica, self._books, self._shelf).published(self._circle)
+        return Heads(self._replica, self._state, self._layout).published(self._group)
 
 
 def _contents(spans: Iterable[Span]) -> Contents:

@@ -6,14 +6,14 @@ from itertools import islice
 from lorelog import limits
 from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import blob, comparison, problems
-from lorelog_replication.archive.books import Books
 from lorelog_replication.archive.catalog import BlobState
-from lorelog_replication.archive.circles import EARLIER, Circle, has_parted
 from lorelog_replication.archive.heads import Heads
+from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of, heads_of
+from lorelog_replication.archive.reader_groups import EARLIER, ReaderGroup, has_parted
 from lorelog_replication.archive.sealing import NO_KEY, LockedError, UnreadableError
-from lorelog_replication.archive.shelf import HEADS, Shelf, blobs_of, heads_of
+from lorelog_replication.archive.state import ArchiveState
 
 Progress = Callable[[int, int], None]
 
@@ -24,65 +24,75 @@ class Puller:
     """For one pull."""
 
     def __init__(
-        self, replica: Replica, books: Books, shelf: Shelf, progress: Progress | None = None
+        self,
+        replica: Replica,
+        state: ArchiveState,
+        layout: ObjectLayout,
+        progress: Progress | None = None,
     ) -> None:
         self._replica = replica
-        self._books = books
-        self._shelf = shelf
-        self._heads = Heads(replica, books, shelf)
+        self._state = state
+        self._layout = layout
+        self._heads = Heads(replica, state, layout)
         self._progress = progress
         self.received = 0
         self.listed: Collection[str] = ()  # the folder of heads, as the pull last saw it
 
-    def pull(self, circles: Callable[[], list[Circle]], *, relist: bool, reread: bool) -> list[str]:
+    def pull(
+        self, groups: Callable[[], list[ReaderGroup]], *, relist: bool, reread: bool
+    ) -> list[str]:
         """Returns the problems. `relist` distrusts the heads, and `reread` the catalog too."""
-        listed = self._shelf.list(HEADS)
+        listed = self._layout.list(HEADS)
         for _ in range(limits.MAX_PULL_ROUNDS):
-            found = self._pull(circles()[0], listed, relist, reread)
-            for circle in circles()[1:]:  # afresh, since the roster decides which there are
-                found += self._pull(circle, listed, relist, reread)
+            found = self._pull(groups()[0], listed, relist, reread)
+            for group in groups()[1:]:  # afresh, since the roster decides which there are
+                found += self._pull(group, listed, relist, reread)
             # What looks wrong may be another device's work, caught halfway.
-            if not found or listed == (listed := self._shelf.list(HEADS)):
+            if not found or listed == (listed := self._layout.list(HEADS)):
                 break
         self.listed = listed
         self._replica.observer.after_sync()
         return found
 
-    def _pull(self, circle: Circle, listed: Iterable[str], relist: bool, reread: bool) -> list[str]:
-        books, scope = self._books, circle.scope
+    def _pull(
+        self, group: ReaderGroup, listed: Iterable[str], relist: bool, reread: bool
+    ) -> list[str]:
+        state, scope = self._state, group.scope
         names = {name for name in listed if name.startswith(heads_of(scope))}
         is_known = names == {seen.name for seen in self._heads.seen(scope)}
-        if is_known and scope in books.notes.settled and not relist:
+        if is_known and scope in state.notes.settled and not relist:
             return []
-        books.note(settled=books.notes.settled - {scope})
+        state.note(settled=state.notes.settled - {scope})
         unread = self._heads.read(scope, names, again=reread)
-        unread |= self._read_blobs(circle, relist, reread)
-        found = problems.of_objects(unread) + self._shortfalls(circle)
+        unread |= self._read_blobs(group, relist, reread)
+        found = problems.of_objects(unread) + self._shortfalls(group)
         if not found:
-            books.note(settled=books.notes.settled | {scope})
+            state.note(settled=state.notes.settled | {scope})
         return found
 
-    def _read_blobs(self, circle: Circle, relist: bool, reread: bool) -> dict[str, UnreadableError]:
-        books, scope, catalog = self._books, circle.scope, self._books.catalog
+    def _read_blobs(
+        self, group: ReaderGroup, relist: bool, reread: bool
+    ) -> dict[str, UnreadableError]:
+        state, scope, catalog = self._state, group.scope, self._state.catalog
         if relist:
-            self._shelf.take_in_copies(blobs_of(scope))
-        sizes = self._shelf.list(blobs_of(scope))
-        appraised = comparison.appraise(self._replica, books, scope)
+            self._layout.take_in_copies(blobs_of(scope))
+        sizes = self._layout.list(blobs_of(scope))
+        appraised = comparison.appraise(self._replica, state, scope)
         done = {a.blob.name for a in appraised if not (a.has_news or reread)}
-        with books.db.read():
-            secrets = books.heads.secrets(scope)
-        tried, runs = {} if relist else books.notes.locked, list[Run]()
+        with state.db.read():
+            secrets = state.heads.secrets(scope)
+        tried, runs = {} if relist else state.notes.locked, list[Run]()
         unread: dict[str, UnreadableError] = {
             name: LockedError(NO_KEY) for name in sizes if tried.get(name) == len(secrets)
         }
         wanted = sizes.keys() - done - unread.keys()
-        each = self._shelf.read_each(wanted, lambda data: blob.unpack(data, secrets, scope))
+        each = self._layout.read_each(wanted, lambda data: blob.unpack(data, secrets, scope))
         try:
             for count, (name, found) in enumerate(each, 1):
-                with books.db.write(durable=False):
+                with state.db.write(durable=False):
                     if isinstance(found, UnreadableError):
                         unread[name] = found
-                        books.set_state([name], BlobState.DAMAGED)
+                        state.set_state([name], BlobState.DAMAGED)
                     else:
                         runs += found
                         catalog.add(name, scope, sizes[name], found)
@@ -91,19 +101,19 @@ class Puller:
         finally:  # What came before a failure goes in too.
             self._take_in(runs)
         locked = {name for name, error in unread.items() if isinstance(error, LockedError)}
-        others = {n: k for n, k in books.notes.locked.items() if not n.startswith(blobs_of(scope))}
-        books.note(locked=others | dict.fromkeys(locked, len(secrets)))
-        if self._shares_with_leaver(circle):
+        others = {n: k for n, k in state.notes.locked.items() if not n.startswith(blobs_of(scope))}
+        state.note(locked=others | dict.fromkeys(locked, len(secrets)))
+        if self._shares_with_leaver(group):
             locked, unread = set(), {n: error for n, error in unread.items() if n not in locked}
         is_left_out = any(seen.device is None for seen in self._heads.seen(scope))
         self._note_gone(scope, sizes, has_locked=bool(locked) and is_left_out)
         return unread
 
-    def _shares_with_leaver(self, circle: Circle) -> bool:
+    def _shares_with_leaver(self, group: ReaderGroup) -> bool:
         """Then blobs that we cannot read are to be expected, unless we lack roster keys too."""
-        standing = self._replica.read_standing()
-        is_current = standing.identity.network in self._books.notes.settled
-        return circle.name == ME and is_current and has_parted(standing)
+        access = self._replica.read_access()
+        is_current = access.identity.network in self._state.notes.settled
+        return group.name == ME and is_current and has_parted(access)
 
     def _take_in(self, runs: Collection[Run]) -> None:
         replica = self._replica
@@ -120,26 +130,26 @@ class Puller:
 
         Otherwise a removed device would keep putting back what the members have since forgotten.
         """
-        books = self._books
-        with books.db.write(durable=False):
-            gone = books.catalog.blobs(scope).keys() - listed
+        state = self._state
+        with state.db.write(durable=False):
+            gone = state.catalog.blobs(scope).keys() - listed
             if has_locked:
-                books.catalog.set_state(gone, BlobState.GONE)
+                state.catalog.set_state(gone, BlobState.GONE)
             elif gone:
-                books.catalog.remove(gone)
-                books.note(flushed_turn=0)
+                state.catalog.remove(gone)
+                state.note(flushed_change_seq=0)
 
-    def _shortfalls(self, circle: Circle) -> list[str]:
+    def _shortfalls(self, group: ReaderGroup) -> list[str]:
         """Operations that a member's head or a blob tells of, and that have not come."""
-        if circle.name == EARLIER:
+        if group.name == EARLIER:
             return []
-        with self._replica.db.read(), self._books.db.read():
-            roster = self._replica.standing().roster
-            told = [*self._books.catalog.tips(circle.scope)]
-            for _, device, head in self._heads.seen(circle.scope):
+        with self._replica.db.read(), self._state.db.read():
+            roster = self._replica.access().roster
+            told = [*self._state.catalog.tips(group.scope)]
+            for _, device, head in self._heads.seen(group.scope):
                 told += head.tips if head and device and roster.is_active(device) else ()
             is_whole = all(map(self._replica.runs.holds, told))
-        return [] if is_whole else [problems.of_gap(circle.name)]
+        return [] if is_whole else [problems.of_gap(group.name)]
 
 
 def admissible(replica: Replica, runs: Iterable[Run]) -> Iterator[Run]:

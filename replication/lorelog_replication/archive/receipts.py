@@ -13,54 +13,62 @@ from lorelog.base.encoding import decode, encode
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.receipt import Receipt
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.books import Books
-from lorelog_replication.archive.circles import Circle
+from lorelog_replication.archive.object_layout import ObjectLayout, heads_of
+from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.shelf import Shelf, heads_of
+from lorelog_replication.archive.state import ArchiveState
 
 _TRIED = "receipts tried"  # for each object's name, whether it opened
 
 
-def exchange(
-    replica: Replica, books: Books, shelf: Shelf, circles: Iterable[Circle], listed: Collection[str]
+def archive_pass(
+    replica: Replica,
+    state: ArchiveState,
+    layout: ObjectLayout,
+    groups: Iterable[ReaderGroup],
+    listed: Collection[str],
 ) -> None:
-    """After a pull, in the archive's turn. `listed` are the names in the folder of heads."""
-    with replica.db.read(), books.db.read():
-        standing, stored = replica.standing(), books.db.fact(_TRIED)
+    """After a pull, under the archive's lock. `listed` are the names in the folder of heads."""
+    with replica.db.read(), state.db.read():
+        access, stored = replica.access(), state.db.get_meta(_TRIED)
         if replica.membership.is_removed:
             return
     before = decode(stored, dict[str, bool]) if stored else {}
     tried = {name: opened for name, opened in before.items() if name in listed}
-    for circle in circles:
-        devices = [key for key in circle.readers if circle.scope in standing.visible_to(key)]
+    for group in groups:
+        devices = [key for key in group.readers if group.scope in access.visible_to(key)]
         if len(devices) > 1:
-            places = tuple(_place(circle.scope, device) for device in devices)
+            places = tuple(_place(group.scope, device) for device in devices)
             names = [name for name in listed if name.startswith(places)]
-            tried |= _read(replica, shelf, [name for name in names if name not in tried])
+            tried |= _read(replica, layout, [name for name in names if name not in tried])
             # Without consent, a teammate must not see on the storage when `me` is written to.
-            if circle.is_open:
+            if group.is_open:
                 opened = [name for name in names if tried[name]]
-                tried |= dict.fromkeys(_write(replica, shelf, circle.scope, devices, opened), True)
+                tried |= dict.fromkeys(_write(replica, layout, group.scope, devices, opened), True)
     if tried != before:
-        with books.db.write(durable=False):
-            books.db.set_fact(_TRIED, encode(tried))
+        with state.db.write(durable=False):
+            state.db.set_meta(_TRIED, encode(tried))
 
 
-def _read(replica: Replica, shelf: Shelf, names: Collection[str]) -> dict[str, bool]:
+def _read(replica: Replica, layout: ObjectLayout, names: Collection[str]) -> dict[str, bool]:
     """Keep the receipts in these objects. Returns whether each one opened."""
     with replica.db.read():
         read = partial(sealing.read_letter, replica.membership.key, shape=Receipt)
-    letters = shelf.read_each(names, read)
+    letters = layout.read_each(names, read)
     found = {name: one[1] for name, one in letters if not isinstance(one, UnreadableError)}
     if found:
         with replica.db.write(durable=False):
-            valid = [receipt for receipt in found.values() if receipt.is_valid(replica.standing())]
+            valid = [receipt for receipt in found.values() if receipt.is_valid(replica.access())]
             replica.peers.keep_receipts(valid, replica.clock())
     return {name: name in found for name in names}
 
 
 def _write(
-    replica: Replica, shelf: Shelf, scope: bytes, devices: list[bytes], opened: Collection[str]
+    replica: Replica,
+    layout: ObjectLayout,
+    scope: bytes,
+    devices: list[bytes],
+    opened: Collection[str],
 ) -> list[str]:
     """Returns the new names. Only an object that has been opened is known to be outdated."""
     with replica.db.write(durable=False):
@@ -74,9 +82,9 @@ def _write(
         # The name tells, without a fetch, whether an object is this receipt for these readers.
         current = f"{place}{sha256(receipt.signature + b''.join(devices)).hexdigest()[:16]}."
         if not any(name.startswith(current) for name in opened):
-            written.append(shelf.put(current, sealing.write_letter(key, devices, receipt)))
+            written.append(layout.put(current, sealing.write_letter(key, devices, receipt)))
             # Only now, or a device with another roster would put its letter back at every poll.
-            shelf.discard(name for name in opened if name.startswith(place))
+            layout.discard(name for name in opened if name.startswith(place))
     return written
 
 

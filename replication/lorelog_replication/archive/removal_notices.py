@@ -9,35 +9,39 @@ from functools import partial
 
 from lorelog.engine.replica import Replica
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.books import Books
+from lorelog_replication.archive.object_layout import ObjectLayout, heads_of
 from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.shelf import Shelf, heads_of
+from lorelog_replication.archive.state import ArchiveState
 
 
-def exchange(replica: Replica, books: Books, shelf: Shelf, listed: Collection[str]) -> None:
-    """After a pull, in the archive's turn. `listed` are the names in the folder of heads."""
+def archive_pass(
+    replica: Replica, state: ArchiveState, layout: ObjectLayout, listed: Collection[str]
+) -> None:
+    """After a pull, under the archive's lock. `listed` are the names in the folder of heads."""
     with replica.db.read():
         if replica.membership.is_removed:
             return
-    _read(replica, shelf, listed)
-    _write(replica, books, shelf, listed)
+    _read(replica, layout, listed)
+    _write(replica, state, layout, listed)
 
 
-def _read(replica: Replica, shelf: Shelf, listed: Collection[str]) -> None:
+def _read(replica: Replica, layout: ObjectLayout, listed: Collection[str]) -> None:
     with replica.db.read():
-        identity, key = replica.standing().identity, replica.membership.key
+        identity, key = replica.access().identity, replica.membership.key
     names = [name for name in listed if name.startswith(_place(identity.network, key.public))]
-    for _, letter in shelf.read_each(names, partial(sealing.read_letter, key, shape=bytes)):
+    for _, letter in layout.read_each(names, partial(sealing.read_letter, key, shape=bytes)):
         if not isinstance(letter, UnreadableError):
             with replica.db.write():
                 replica.membership.hear_of_removal(letter[1])
 
 
-def _write(replica: Replica, books: Books, shelf: Shelf, listed: Collection[str]) -> None:
+def _write(
+    replica: Replica, state: ArchiveState, layout: ObjectLayout, listed: Collection[str]
+) -> None:
     """Leave one for each removed device that has used this storage and has none there."""
-    roster = replica.read_standing().roster
-    with books.db.read():
-        users = {seen.device for seen in books.heads.seen(heads_of(roster.network))}
+    roster = replica.read_access().roster
+    with state.db.read():
+        users = {seen.device for seen in state.heads.seen(heads_of(roster.network))}
     for device in roster.devices.values():
         has_resigned = any(removal.remover == device.key for removal in device.removals)
         if device.active or has_resigned or device.key not in users:
@@ -46,7 +50,7 @@ def _write(replica: Replica, books: Books, shelf: Shelf, listed: Collection[str]
         if not any(name.startswith(place) for name in listed):
             with replica.db.read():
                 key, notice = replica.membership.key, replica.passage.removal_notice(device.key)
-            shelf.put(place, sealing.write_letter(key, [device.key], notice))
+            layout.put(place, sealing.write_letter(key, [device.key], notice))
 
 
 def _place(network: bytes, device: bytes) -> str:

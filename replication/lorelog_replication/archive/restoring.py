@@ -1,8 +1,8 @@
 """From a recovery key and a storage alone to a computer that is its person's and has everything.
 
-The key opens the heads, which give the keys to the roster's blobs. The roster shows, by a passport
-that only this person's devices could have signed, that they belong to that network. The key then
-admits this computer, and an ordinary pull does the rest.
+The key opens the heads, which give the keys to the roster's blobs. The roster shows, by a
+credential that only this person's devices could have signed, that they belong to that network. The
+key then admits this computer, and an ordinary pull does the rest.
 """
 
 from collections.abc import Iterator
@@ -14,19 +14,19 @@ from lorelog.engine.log.keys import Key
 from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog.errors import InvalidOperationError
 from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
 from lorelog_replication.archive.head_table import Head, SeenHead
+from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of
 from lorelog_replication.archive.puller import Progress, admissible
 from lorelog_replication.archive.reports import Restored
 from lorelog_replication.archive.schedule import Step
 from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.shelf import HEADS, Shelf, blobs_of
 from lorelog_replication.archive.snapshots import Snapshot
-from lorelog_replication.archive.vectors import Vectors
+from lorelog_replication.archive.vectors import SnapshotVectors
 from lorelog_replication.storages.cid import is_cid
 
 Signed = tuple[bytes, Head]  # with the device that signed it
@@ -49,83 +49,86 @@ def restore(
     recovery, replica = spelling.read(key), memory.replica
     if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
         raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
-    with Archive.open(memory, storage) as archive, ExitStack() as turn:
-        archive.check_is_only_one()  # first, since a turn at another storage empties the books
-        turn.enter_context(archive.turn())
-        shelf, found = archive.shelf, list[str]()
+    with Archive.open(memory, storage) as archive, ExitStack() as lock:
+        archive.check_is_only_one()  # first, since locking another storage empties the state
+        lock.enter_context(archive.lock())
+        layout, found = archive.layout, list[str]()
         if snapshot:
-            named = {snapshot: _given(shelf, recovery, snapshot)}
+            named = {snapshot: _given(layout, recovery, snapshot)}
         else:
-            named = _pointed_at(shelf, recovery, found)
+            named = _pointed_at(layout, recovery, found)
         parts = [(device, part) for device, one in named.values() for part in one.parts]
-        listed = _heads(shelf, recovery)
+        listed = _heads(layout, recovery)
         heads = [*parts, *listed.values()]
-        _enter(replica, shelf, recovery, parts if snapshot else heads, [head for _, head in heads])
+        _enter(replica, layout, recovery, parts if snapshot else heads, [head for _, head in heads])
         _adopt(archive, parts, listed, include_me=include_me)
-        report = archive.exchange(Step.THOROUGH, progress=progress)
-        roster = replica.read_standing().roster
+        report = archive.archive_pass(Step.THOROUGH, progress=progress)
+        roster = replica.read_access().roster
         is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
         snapshot = next(filter(is_trusted.get, named), None)
         vectors = _hold_to(archive, named[snapshot][1], found) if snapshot else 0
-        archive.books.note(snapshot=snapshot)
+        archive.state.note(snapshot=snapshot)
     author = memory.network.own_names()[0]
     return Restored(author, report.received, snapshot, vectors, report.problems + found)
 
 
 def would_change_hands(memory: Memory, key: str) -> bool:
     """Whether this computer has personal entries that a restore would make another person's."""
-    is_other = spelling.read(key).public != memory.replica.read_standing().identity.person
+    is_other = spelling.read(key).public != memory.replica.read_access().identity.person
     return is_other and bool(memory.list(limit=1, scope=ME, all_namespaces=True))
 
 
-def _given(shelf: Shelf, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
+def _given(layout: ObjectLayout, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:
     try:
-        return snapshots.read(shelf, recovery, cid)
+        return snapshots.read(layout, recovery, cid)
     except UnreadableError as error:
         raise ArchiveError(f"{error}; check the CID and the key, or leave the CID out") from None
 
 
-def _pointed_at(shelf: Shelf, recovery: Key, found: list[str]) -> dict[str, tuple[bytes, Snapshot]]:
+def _pointed_at(
+    layout: ObjectLayout, recovery: Key, found: list[str]
+) -> dict[str, tuple[bytes, Snapshot]]:
     named = {}
-    for _, _, pointer in snapshots.pointers(shelf, recovery, recovery.public, found):
+    for _, _, pointer in snapshots.pointers(layout, recovery, recovery.public, found):
         try:
-            named[pointer.snapshot] = snapshots.read(shelf, recovery, pointer.snapshot)
+            named[pointer.snapshot] = snapshots.read(layout, recovery, pointer.snapshot)
         except UnreadableError as error:
             found.append(f"{error}, so the blobs were read without it")
     return named
 
 
-def _heads(shelf: Shelf, recovery: Key) -> dict[str, Signed]:
-    each = shelf.read_each(shelf.list(HEADS), partial(sealing.read_letter, recovery, shape=Head))
+def _heads(layout: ObjectLayout, recovery: Key) -> dict[str, Signed]:
+    each = layout.read_each(layout.list(HEADS), partial(sealing.read_letter, recovery, shape=Head))
     return {name: one for name, one in each if not isinstance(one, UnreadableError)}
 
 
 def _enter(
-    replica: Replica, shelf: Shelf, recovery: Key, claims: list[Signed], heads: list[Head]
+    replica: Replica, layout: ObjectLayout, recovery: Key, claims: list[Signed], heads: list[Head]
 ) -> None:
-    standing, person = replica.read_standing(), recovery.public
+    access, person = replica.read_access(), recovery.public
     claims = _likeliest_first(claims, person)
     if not claims:
         raise ArchiveError(
-            f"nothing in {shelf.storage.name} is for that recovery key; check the key and the "
+            f"nothing in {layout.storage.name} is for that recovery key; check the key and the "
             "storage, and that you have not been removed from the team"
         )
-    if standing.identity.person == person and any(
-        head.network == standing.identity.network for _, head in claims
+    if access.identity.person == person and any(
+        head.network == access.identity.network for _, head in claims
     ):
         with replica.db.read():
             return replica.membership.require_active()
-    if not standing.alone:
+    if not access.alone:
         raise NotAllowedError("this computer is in a network already; run `lorelog leave` first")
     refusal: Exception | None = None
     for network in dict.fromkeys(head.network for _, head in claims):
-        moves = max(
-            (h.moves for _, h in claims if (h.network, h.person) == (network, person)), default=0
+        network_epoch = max(
+            (h.network_epoch for _, h in claims if (h.network, h.person) == (network, person)),
+            default=0,
         )
-        runs = _roster(shelf, network, heads)
+        runs = _roster(layout, network, heads)
         try:
             return replica.enter(
-                network, person, moves, _admitting(replica, recovery, network, runs)
+                network, person, network_epoch, _admitting(replica, recovery, network, runs)
             )
         except (InvalidOperationError, NotAllowedError) as error:
             refusal = refusal or error
@@ -156,17 +159,17 @@ def _adopt(
 
     This device cannot open those heads itself, and they tell a pull what it must find.
     """
-    standing, table = archive.memory.replica.read_standing(), archive.books.heads
-    personal = standing.scopes[ME]
+    access, table = archive.memory.replica.read_access(), archive.state.heads
+    personal = access.scopes[ME]
 
     def is_ours(by: bytes, head: Head) -> bool:
         """A computer that has left this person's others writes its own way, under a new key."""
-        return head.scope != personal or by in standing.roster.devices
+        return head.scope != personal or by in access.roster.devices
 
     ours = [head for by, head in (*parts, *listed.values()) if is_ours(by, head)]
     archive.include_me |= include_me or any(head.scope == personal for head in ours)
     archive.add()
-    with archive.books.db.write():
+    with archive.state.db.write():
         for head in ours:
             table.add_keys(head.scope, head.keys)
         for name, signed in listed.items():
@@ -174,21 +177,21 @@ def _adopt(
                 table.note(SeenHead(name, *signed))
 
 
-def _roster(shelf: Shelf, network: bytes, heads: list[Head]) -> list[Run]:
+def _roster(layout: ObjectLayout, network: bytes, heads: list[Head]) -> list[Run]:
     secrets = {
         sealing.key_id(key.secret): key.secret
         for h in heads
         if h.scope == network
         for key in h.keys
     }
-    each = shelf.read_each(
-        shelf.list(blobs_of(network)), lambda data: blob.unpack(data, secrets, network)
+    each = layout.read_each(
+        layout.list(blobs_of(network)), lambda data: blob.unpack(data, secrets, network)
     )
     return [run for _, runs in each if not isinstance(runs, UnreadableError) for run in runs]
 
 
 def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run]) -> Iterator[Run]:
-    """The roster, and then the act that admits this computer, which must come after all of it."""
+    """The roster, and then the event that admits this computer, which must come after all of it."""
     with replica.db.read():
         application = replica.passage.apply_by_recovery(network, recovery)
 
@@ -203,13 +206,15 @@ def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
     """Check that all that it names has come, and take in its vectors. Returns for how many."""
     replica, embedding = archive.memory.replica, snapshot.embedding
     with replica.db.read():
-        standing = replica.standing()
-        for name, scope in standing.scopes.items():
+        access = replica.access()
+        for name, scope in access.scopes.items():
             tips = (tip for part in snapshot.parts if part.scope == scope for tip in part.tips)
             found += [] if all(map(replica.runs.holds, tips)) else [problems.of_snapshot(name)]
     # They keep their own name, so those of the model's other files are never mixed with ours.
     wanted = without_hash(archive.memory.status().embedder)
     if embedding is None or without_hash(embedding.model) != wanted:
         return 0
-    parts = snapshots.vector_parts(archive.shelf, standing.identity.person, embedding, found)
-    return Vectors(archive.memory.store, embedding.model, standing.scopes.values()).take_in(parts)
+    parts = snapshots.vector_parts(archive.layout, access.identity.person, embedding, found)
+    return SnapshotVectors(archive.memory.store, embedding.model, access.scopes.values()).take_in(
+        parts
+    )

@@ -6,7 +6,7 @@ from typing import Self
 
 from lorelog import limits
 from lorelog.engine.store.settings import Settings
-from lorelog_replication.archive.books import Notes
+from lorelog_replication.archive.state import Notes
 from lorelog_replication.storages import Traits
 
 
@@ -52,8 +52,8 @@ def next_step(
     elif waiting:
         due[Step.BATCH] = after(notes.waiting_us if notes.waiting else now_us, pace.quiet_seconds)
     if notes.failure and due:  # Whatever was cut short is taken up again, but not at every write.
-        failed_us = notes.keeper_failed_us if polls else notes.command_failed_us
-        retry = after(failed_us, limits.KEEPER_RETRY_SECONDS)
+        failed_us = notes.scheduler_failed_us if polls else notes.command_failed_us
+        retry = after(failed_us, limits.JOB_RETRY_SECONDS)
         return Step.THOROUGH, retry if polls else max(retry, due[Step.BATCH])
     order = (Step.THOROUGH, Step.BATCH, Step.PULL)
     return min(((s, due[s]) for s in order if s in due), key=lambda one: one[1], default=None)

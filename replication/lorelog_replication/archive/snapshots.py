@@ -13,15 +13,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorelog import ArchiveError
 from lorelog.base.encoding import Bytes32, Count, Record
 from lorelog.engine.log.keys import Key
-from lorelog.engine.roster.standing import ME
+from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import problems, sealing
-from lorelog_replication.archive.circles import EARLIER
 from lorelog_replication.archive.head_table import Head
 from lorelog_replication.archive.heads import Heads
+from lorelog_replication.archive.object_layout import (
+    SNAPSHOTS,
+    ObjectLayout,
+    cid_in,
+    pointers_of,
+    vectors_of,
+)
+from lorelog_replication.archive.reader_groups import EARLIER
 from lorelog_replication.archive.reports import SnapshotReport
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.shelf import SNAPSHOTS, Shelf, cid_in, pointers_of, vectors_of
-from lorelog_replication.archive.vectors import Part, Vectors
+from lorelog_replication.archive.vectors import Part, SnapshotVectors
 
 if TYPE_CHECKING:
     from lorelog_replication.archive.archive import Archive
@@ -50,26 +56,26 @@ class SeenPointer(NamedTuple):
 
 
 def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> SnapshotReport:
-    """Needs the archive's turn, and a flush in it, which `found` these problems."""
-    replica, shelf = archive.memory.replica, archive.shelf
+    """Needs the archive's lock, and a flush under it, which `found` these problems."""
+    replica, layout = archive.memory.replica, archive.layout
     with replica.db.read():
         replica.membership.require_active()
-        key, person = replica.membership.key, replica.standing().identity.person
-    circles = {circle.name: circle for circle in archive.circles() if circle.name != EARLIER}
-    heads = Heads(replica, archive.books, shelf)
-    parts = {name: head for name, c in circles.items() if (head := heads.head(c)).tips}
-    listed = shelf.list(pointers_of(person))
-    found_before = dict(shelf.read_each(listed, partial(sealing.read_letter, key, shape=Pointer)))
+        key, person = replica.membership.key, replica.access().identity.person
+    groups = {group.name: group for group in archive.groups() if group.name != EARLIER}
+    heads = Heads(replica, archive.state, layout)
+    parts = {name: head for name, c in groups.items() if (head := heads.head(c)).tips}
+    listed = layout.list(pointers_of(person))
+    found_before = dict(layout.read_each(listed, partial(sealing.read_letter, key, shape=Pointer)))
     numbers = (one[1].number for one in found_before.values() if isinstance(one, tuple))
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
-    letter = partial(sealing.write_letter, key, circles[ME].readers)
-    name = shelf.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
-    if faults := _faults(shelf, key, person, cid_in(name)):
+    letter = partial(sealing.write_letter, key, groups[ME].readers)
+    name = layout.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
+    if faults := _faults(layout, key, person, cid_in(name)):
         raise ArchiveError(f"the new snapshot cannot be read back, so the last stays: {faults[0]}")
     pointer = Pointer(max(numbers, default=0) + 1, cid_in(name))
-    shelf.read_back(shelf.put(pointers_of(person), letter(pointer)))
-    shelf.discard(name for name, one in found_before.items() if type(one) is UnreadableError)
-    archive.books.note(snapshot=cid_in(name))
+    layout.read_back(layout.put(pointers_of(person), letter(pointer)))
+    layout.discard(name for name, one in found_before.items() if type(one) is UnreadableError)
+    archive.state.note(snapshot=cid_in(name))
     sizes = {scope: sum(tip.seq for tip in head.tips) for scope, head in parts.items()}
     url = archive.storage.whereabouts(name).url
     return SnapshotReport(cid_in(name), sizes, count, url, found)
@@ -78,18 +84,18 @@ def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> Snapsho
 def delete_outdated(archive: "Archive") -> None:
     """Delete the pointers that one of ours has followed for the grace period, and their vectors.
 
-    Those are our earlier ones, and those of removed devices. It needs the archive's turn.
+    Those are our earlier ones, and those of removed devices. It needs the archive's lock.
     """
-    replica, books, shelf = archive.memory.replica, archive.books, archive.shelf
+    replica, state, layout = archive.memory.replica, archive.state, archive.layout
     with replica.db.read():
-        key, standing = replica.membership.key, replica.standing()
-    person, devices = standing.identity.person, standing.roster.devices
+        key, access = replica.membership.key, replica.access()
+    person, devices = access.identity.person, access.roster.devices
     ages, vector_ages = (
-        books.ages(prefix, shelf.list(prefix))
+        state.ages(prefix, layout.list(prefix))
         for prefix in (pointers_of(person), vectors_of(person))
     )
     is_due = max(ages.values(), default=0) >= 1 and (len(ages) > 1 or vector_ages)
-    seen = pointers(shelf, key, person, found=[]) if is_due and standing.is_active else []
+    seen = pointers(layout, key, person, found=[]) if is_due and access.is_active else []
     ours = next((s for s in seen if s.device == key.public and ages.get(s.name, 0) >= 1), None)
     if ours is None:
         return
@@ -100,21 +106,23 @@ def delete_outdated(archive: "Archive") -> None:
         or (device in devices and not devices[device].active)
     ]
     try:
-        kept = [read(shelf, key, s.pointer.snapshot)[1] for s in seen if s.name not in outdated]
+        kept = [read(layout, key, s.pointer.snapshot)[1] for s in seen if s.name not in outdated]
     except UnreadableError:
         return
     used = {cid for snapshot in kept if snapshot.embedding for cid in snapshot.embedding.parts}
     unused = [name for name, age in vector_ages.items() if age >= 1 and cid_in(name) not in used]
     if len(seen) != len(ages):  # A pointer that we cannot read may name any of them.
         unused = []
-    if (outdated or unused) and not _faults(shelf, key, person, ours.pointer.snapshot):
-        shelf.discard([*outdated, *unused])
+    if (outdated or unused) and not _faults(layout, key, person, ours.pointer.snapshot):
+        layout.discard([*outdated, *unused])
 
 
-def pointers(shelf: Shelf, reader: Key, person: bytes, found: list[str]) -> list[SeenPointer]:
+def pointers(
+    layout: ObjectLayout, reader: Key, person: bytes, found: list[str]
+) -> list[SeenPointer]:
     """The newest first. What is wrong with the damaged ones is added to `found`."""
     read, sound = partial(sealing.read_letter, reader, shape=Pointer), list[SeenPointer]()
-    for name, one in shelf.read_each(shelf.list(pointers_of(person)), read):
+    for name, one in layout.read_each(layout.list(pointers_of(person)), read):
         if not isinstance(one, UnreadableError):
             sound.append(SeenPointer(name, *one))
         elif not isinstance(one, LockedError):
@@ -122,44 +130,44 @@ def pointers(shelf: Shelf, reader: Key, person: bytes, found: list[str]) -> list
     return sorted(sound, key=lambda seen: -seen.pointer.number)
 
 
-def read(shelf: Shelf, reader: Key, cid: str) -> tuple[bytes, Snapshot]:
+def read(layout: ObjectLayout, reader: Key, cid: str) -> tuple[bytes, Snapshot]:
     """Who signed it, and what it says."""
     try:
-        return sealing.read_letter(reader, shelf.get(SNAPSHOTS + cid), Snapshot)
+        return sealing.read_letter(reader, layout.get(SNAPSHOTS + cid), Snapshot)
     except UnreadableError as error:
         raise type(error)(f"the snapshot {cid} {error}") from None
 
 
 def vector_parts(
-    shelf: Shelf, person: bytes, embedding: Embedding, found: list[str]
+    layout: ObjectLayout, person: bytes, embedding: Embedding, found: list[str]
 ) -> Iterator[Part]:
     """Those that can be read. What is wrong with the others is added to `found`."""
     for cid in embedding.parts:
         try:
-            yield sealing.unseal_with(embedding.secret, shelf.get(vectors_of(person) + cid), Part)
+            yield sealing.unseal_with(embedding.secret, layout.get(vectors_of(person) + cid), Part)
         except UnreadableError as error:
             found.append(problems.of_vectors(cid, error))
 
 
 def check(archive: "Archive") -> list[str]:
     """What is wrong with this person's newest snapshot, if this device can read it."""
-    replica, shelf, found = archive.memory.replica, archive.shelf, list[str]()
+    replica, layout, found = archive.memory.replica, archive.layout, list[str]()
     with replica.db.read():
-        key, standing = replica.membership.key, replica.standing()
-    person = standing.identity.person
+        key, access = replica.membership.key, replica.access()
+    person = access.identity.person
     followed = [
-        s for s in pointers(shelf, key, person, found) if standing.roster.is_active(s.device)
+        s for s in pointers(layout, key, person, found) if access.roster.is_active(s.device)
     ]
-    return found + (_faults(shelf, key, person, followed[0].pointer.snapshot) if followed else [])
+    return found + (_faults(layout, key, person, followed[0].pointer.snapshot) if followed else [])
 
 
-def _faults(shelf: Shelf, reader: Key, person: bytes, cid: str) -> list[str]:
+def _faults(layout: ObjectLayout, reader: Key, person: bytes, cid: str) -> list[str]:
     """Fetch a snapshot and its vectors, and say what is wrong with them."""
     try:
-        embedding, found = read(shelf, reader, cid)[1].embedding, list[str]()
+        embedding, found = read(layout, reader, cid)[1].embedding, list[str]()
     except UnreadableError as error:
         return [f"{error}; `lorelog archive snapshot` makes another"]
-    for _ in vector_parts(shelf, person, embedding, found) if embedding else ():
+    for _ in vector_parts(layout, person, embedding, found) if embedding else ():
         pass
     return found
 
@@ -168,9 +176,9 @@ def _put_vectors(archive: "Archive", person: bytes) -> tuple[Embedding, int]:
     model = archive.memory.status().embedder
     if model == "keyword":
         raise ArchiveError("there are no vectors to keep, since the embedder is set to `keyword`")
-    scopes = [circle.scope for circle in archive.circles() if circle.is_open]
+    scopes = [group.scope for group in archive.groups() if group.is_open]
     secret, cids, count = sealing.new_secret(), [], 0
-    for part in Vectors(archive.memory.store, model, scopes).parts():
-        cids.append(cid_in(archive.shelf.put(vectors_of(person), sealing.seal(secret, part))))
+    for part in SnapshotVectors(archive.memory.store, model, scopes).parts():
+        cids.append(cid_in(archive.layout.put(vectors_of(person), sealing.seal(secret, part))))
         count += len(part.boxes)
     return Embedding(model, secret, tuple(cids)), count

@@ -26,7 +26,7 @@ class Part(Record, frozen=True):
     boxes: dict[Bytes16, bytes]
 
 
-class Vectors:
+class SnapshotVectors:
     """One model's, for the entries that these scopes have now."""
 
     def __init__(self, store: EntryStore, model: str, scopes: Iterable[bytes]) -> None:
@@ -68,16 +68,16 @@ class Vectors:
         return count
 
     def _stored(self) -> Iterator[Embedded]:
-        index, turn = self._store.index, 0
+        index, change_seq = self._store.index, 0
         while True:
             with self._store.db.read():
-                rows = index.vectors_after(turn, self._model, limits.VIEW_BATCH_OPERATIONS)
+                rows = index.vectors_after(change_seq, self._model, limits.VIEW_BATCH_OPERATIONS)
                 words = index.words([row[0] for row in rows])
             if not rows:
                 return
-            for turn, number, passages, vectors in rows:
+            for change_seq, number, passages, vectors in rows:
                 if number in self._keys:
-                    yield Embedded(number, passages, vectors, words.get(turn, b""))
+                    yield Embedded(number, passages, vectors, words.get(change_seq, b""))
 
     def _salts(self, scopes: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
         runs = self._store.replica.runs

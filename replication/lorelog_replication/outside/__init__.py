@@ -3,8 +3,8 @@
     interface    what such a service must offer
     mirror       keeps one equal to a chosen set of entries, and maps its hits back to them
     following    works out, without a request, which copies there should be
-    courier      makes the requests that bring that about
-    books        a mirror's database, which holds only ids
+    uploader     makes the requests that bring that about
+    state        a mirror's database, which holds only ids
     memwal       the adapter for MemWal
     engine       MemWal as a home's engine: recall, analyze and verify
     consent      what the engine may send

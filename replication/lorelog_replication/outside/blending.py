@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from lorelog.entries.entry import Entry, Hit, Hits
-from lorelog_replication.outside.mirror import Found, twin_key
+from lorelog_replication.outside.mirror import MirrorHit, duplicate_key
 
 
 class EngineHits(Hits):
@@ -12,7 +12,7 @@ class EngineHits(Hits):
 
 def blend(
     local: Hits,
-    found: Sequence[Found],
+    found: Sequence[MirrorHit],
     limit: int,
     max_distance: float | None,
     is_mirrored: Callable[[Entry], bool],
@@ -21,19 +21,19 @@ def blend(
 
     `max_distance` binds every entry that MemWal has. The others are ranked as they are locally.
     """
-    distances = {twin_key(one.entry): one.distance for one in found}
+    distances = {duplicate_key(one.entry): one.distance for one in found}
 
     def is_near(entry: Entry) -> bool:
         if max_distance is None:
             return True
-        distance = distances.get(twin_key(entry))
+        distance = distances.get(duplicate_key(entry))
         return not is_mirrored(entry) if distance is None else distance < max_distance
 
     theirs = [Hit(one.entry, 1 - one.distance, {"memwal": 1 - one.distance}) for one in found]
     best: dict[tuple[object, ...], Hit] = {}
     for hit in sorted([*theirs, *local], key=lambda hit: -hit.score):
         if is_near(hit.entry):
-            best.setdefault(twin_key(hit.entry), hit)
+            best.setdefault(duplicate_key(hit.entry), hit)
     hits = EngineHits(best.values())
     hits.notice = local.notice
     hits.excerpts = local.excerpts[: max(limit - len(hits), limit // 5)]

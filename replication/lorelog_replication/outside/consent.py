@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from lorelog import Entry
 from lorelog.base.git import Folder
 from lorelog.base.times import to_us
-from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.filters import Filters
 from lorelog.repos.sharing import NeverShare
 from lorelog.secrets import find_secret
 
-SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's books
+SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's state
 
 
 @dataclass(frozen=True)
-class Consent:
+class MirrorConsent:
     personal: bool
     teammates: bool
     since_us: int

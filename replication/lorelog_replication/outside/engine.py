@@ -9,20 +9,20 @@ from typing import Self, Unpack
 
 from lorelog import Draft, Entry, InvalidInputError, Memory, NotAllowedError
 from lorelog.drafts.draft import Source
-from lorelog.engine.roster.standing import ME, TEAM
+from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.store.database import Database
 from lorelog.entries.checks import Details, checked_entry
 from lorelog.entries.filters import Filters
 from lorelog.repos.sharing import NeverShare
 from lorelog_replication.outside import memwal
 from lorelog_replication.outside.blending import EngineHits, blend
-from lorelog_replication.outside.books import Books, Copy
-from lorelog_replication.outside.consent import DISCLOSED, SINCE_US, TEAMMATES, Consent
-from lorelog_replication.outside.courier import US_PER_SECOND
+from lorelog_replication.outside.consent import DISCLOSED, SINCE_US, TEAMMATES, MirrorConsent
 from lorelog_replication.outside.following import origin_mark
 from lorelog_replication.outside.interface import OutsideError, ThrottledError, pieces
-from lorelog_replication.outside.memwal import Account, MemWal
-from lorelog_replication.outside.mirror import Mirror, books_path
+from lorelog_replication.outside.memwal import MemWal, MemWalAccount
+from lorelog_replication.outside.mirror import Mirror, state_path
+from lorelog_replication.outside.state import MirroredPiece, MirrorState
+from lorelog_replication.outside.uploader import US_PER_SECOND
 
 BRIEF_SECONDS = 5.0  # for a request that a person or an agent is waiting on
 _REST_SECONDS = 30  # after a failed search, in which recalls do not wait for MemWal again
@@ -33,7 +33,7 @@ _NEVER_US = 2**62
 
 
 @dataclass(frozen=True)
-class Check:
+class EngineCheck:
     entry: Entry
     is_retrievable: bool
 
@@ -43,7 +43,7 @@ class Engine:
 
     def __init__(self, memory: Memory, call_seconds: float = 60.0) -> None:
         self._memory, self._store = memory, memory.store
-        self.account = Account.configured(self._store.settings.read())
+        self.account = MemWalAccount.configured(self._store.settings.read())
         self.memwal = MemWal(self.account, call_seconds)
         self._open()
 
@@ -70,15 +70,15 @@ class Engine:
 
     def note_disclosure(self) -> None:
         with self._db.write():
-            self._db.set_fact(DISCLOSED, True)
+            self._db.set_meta(DISCLOSED, True)
 
     def turn_on(
         self, *, personal: bool = False, teammates: bool = False, history: bool = False
     ) -> None:
         """Send this person's team entries from now on, and whatever else is named."""
         with self._db.write():
-            self._db.set_fact(SINCE_US, 0 if history else self._store.clock())
-            self._db.set_fact(TEAMMATES, teammates)
+            self._db.set_meta(SINCE_US, 0 if history else self._store.clock())
+            self._db.set_meta(TEAMMATES, teammates)
             self.note_disclosure()
         self._store.settings.set("engine_personal", self._recipient if personal else None)
         self._store.settings.set("engine", "memwal")
@@ -101,15 +101,15 @@ class Engine:
         kept = self.consent.reason_to_keep(query, filters, NeverShare(self._store), project)
         now_us = self._store.clock()
         with self._db.read():
-            down = self._db.fact(_DOWN) if (self._db.fact(_DOWN_US) or 0) > now_us else None
+            down = self._db.get_meta(_DOWN) if (self._db.get_meta(_DOWN_US) or 0) > now_us else None
         if not (reason := kept or down):
             try:
                 found = self.mirror.search(query, limit * _HITS_PER_RESULT, **filters)
                 return blend(local, found, limit, max_distance, self._is_mirrored)
             except OutsideError as error:
                 with self._db.write(durable=False):
-                    self._db.set_fact(_DOWN, reason := str(error))
-                    self._db.set_fact(_DOWN_US, now_us + _REST_SECONDS * US_PER_SECOND)
+                    self._db.set_meta(_DOWN, reason := str(error))
+                    self._db.set_meta(_DOWN_US, now_us + _REST_SECONDS * US_PER_SECOND)
         hits = blend(local, [], limit, None, self._is_mirrored)
         hits.notice = "; ".join(filter(None, (f"MemWal was left out: {reason}", local.notice)))
         return hits
@@ -147,19 +147,19 @@ class Engine:
 
     def verify(
         self, limit: int, *, resend: bool = False, on_throttle: Callable[[float], None] = time.sleep
-    ) -> Iterator[Check]:
+    ) -> Iterator[EngineCheck]:
         """Search for each of the newest mirrored texts, at one request each."""
         self.mirror.status()
         with self._db.read():
-            copies = self.mirror.books.held(limit)
+            copies = self.mirror.state.held(limit)
         for copy in copies:
             for entry in self._memory.among(ids=[copy.entry.hex()], all_namespaces=True):
                 text = pieces(entry.text, memwal.MAX_TEXT_BYTES)[max(copy.piece, 0)]
                 is_there = self._finds(text, on_throttle)
                 if resend and not is_there:
                     with self._db.write():
-                        self.mirror.books.redo(copy)
-                yield Check(entry, is_there)
+                        self.mirror.state.redo(copy)
+                yield EngineCheck(entry, is_there)
 
     @property
     def _recipient(self) -> str:
@@ -167,10 +167,10 @@ class Engine:
 
     def _open(self) -> None:
         settings = self._store.settings.read()
-        with closing(Books(books_path(self._memory, self.memwal.name)).db) as db, db.write():
-            self.is_disclosed = bool(db.fact(DISCLOSED))
-            if db.fact(SINCE_US) is None and settings.engine == "memwal":
-                db.set_fact(SINCE_US, self._store.clock())
+        with closing(MirrorState(state_path(self._memory, self.memwal.name)).db) as db, db.write():
+            self.is_disclosed = bool(db.get_meta(DISCLOSED))
+            if db.get_meta(SINCE_US) is None and settings.engine == "memwal":
+                db.set_meta(SINCE_US, self._store.clock())
             self._opened_under = self._terms(db)
         _, self.consent = self._opened_under
         self.mirror = Mirror(
@@ -180,14 +180,14 @@ class Engine:
             choice=repr(self.consent),
             is_current=self.is_current,
         )
-        self._db = self.mirror.books.db
+        self._db = self.mirror.state.db
 
-    def _terms(self, db: Database) -> tuple[str, Consent]:
+    def _terms(self, db: Database) -> tuple[str, MirrorConsent]:
         """The engine that the home has now, and what it may be sent."""
         settings = self._store.settings.read()
         with db.read():
-            since_us, teammates = db.fact(SINCE_US), bool(db.fact(TEAMMATES))
-        return settings.engine, Consent(
+            since_us, teammates = db.get_meta(SINCE_US), bool(db.get_meta(TEAMMATES))
+        return settings.engine, MirrorConsent(
             personal=settings.engine_personal == self._recipient,
             teammates=teammates,
             since_us=_NEVER_US if since_us is None else since_us,
@@ -208,21 +208,21 @@ class Engine:
         if not (self.consent.is_recent(entry) or self._was_accepted(id)):
             return False
         row = self._store.entries.with_id(id)
-        is_mine = row is not None and self._store.standing().is_mine(row.device)
+        is_mine = row is not None and self._store.access().is_mine(row.device)
         return self.consent.covers(entry, NeverShare(self._store), is_mine=is_mine)
 
     def _was_accepted(self, id: bytes) -> bool:
         """Then it is kept current, whatever its age. What only waited needs the present consent."""
-        copies = self.mirror.books.of_entry(id)
+        copies = self.mirror.state.of_entry(id)
         return any(copy.outside_id or (copy.ticket and not copy.unwanted) for copy in copies)
 
-    def _copies(self, entry: Entry) -> list[Copy]:
+    def _copies(self, entry: Entry) -> list[MirroredPiece]:
         return self.mirror.copies_of(entry.id)
 
     def _is_mirrored(self, entry: Entry) -> bool:
         return any(copy.is_held for copy in self._copies(entry))
 
-    def _keep(self, fact: memwal.Fact, save: bool, details: Details) -> Draft | Entry | None:
+    def _keep(self, fact: memwal.MemWalFact, save: bool, details: Details) -> Draft | Entry | None:
         details = {"agent": "MemWal", **details}
         if fact.ticket:
             details["metadata"] = {

@@ -1,4 +1,4 @@
-"""Which copies there should be: the books follow the table of entries, from a durable cursor.
+"""Which copies there should be: the state follows the table of entries, from a durable cursor.
 
 This makes no request, so it is the same whichever process or peer wrote, and whenever it runs.
 """
@@ -11,10 +11,11 @@ from lorelog.entries import versions
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Position, Row
-from lorelog_replication.outside.books import ADOPTED, Books
 from lorelog_replication.outside.interface import Traits, pieces
+from lorelog_replication.outside.state import ADOPTED, MirrorState
 
 _ORIGIN = "outside_record"
+_POSITION_KEYS = ("generation", "number", "turn")  # under which a `Position` is stored
 _EXPIRED_US = "expired"  # the latest expiry for which an entry has no copy
 
 
@@ -31,14 +32,14 @@ class Follower:
     def __init__(
         self,
         store: EntryStore,
-        books: Books,
+        state: MirrorState,
         traits: Traits,
         chooses: Callable[[Entry], bool],
         choice: str,
     ) -> None:
         self._store = store
         self._reader = Reader(store, None)
-        self._books = books
+        self._state = state
         self._traits = traits
         self._chooses = chooses
         self._choice = choice
@@ -46,7 +47,7 @@ class Follower:
     def follow(self) -> None:
         self._store.catch_up()
         while True:
-            with self._books.db.write(durable=False), self._store.reading():
+            with self._state.db.write(durable=False), self._store.reading():
                 self._follow_clock()
                 if not self._advance():
                     return
@@ -61,42 +62,42 @@ class Follower:
 
     def adopt(self, row: Row, version: bytes, outside_id: str) -> None:
         """Needs transactions on both databases."""
-        self._books.give_up(self._books.of_entry(row.id))
+        self._state.give_up(self._state.of_entry(row.id))
         known_as = {"ticket" if self._traits.queues else "outside_id": outside_id}
-        self._books.add(row.id, version, ADOPTED, expires_us=row.expires_us, **known_as)
+        self._state.add(row.id, version, ADOPTED, expires_us=row.expires_us, **known_as)
 
     def _follow_clock(self) -> None:
         """If the clock has gone back, entries that seemed to have expired need copies again."""
-        db, now_us = self._books.db, self._store.clock()
-        if now_us < (db.fact(_EXPIRED_US) or now_us):
-            db.set_fact("choice", None)
-            db.set_fact(_EXPIRED_US, None)
-        for copy in self._books.expired(now_us):
+        db, now_us = self._state.db, self._store.clock()
+        if now_us < (db.get_meta(_EXPIRED_US) or now_us):
+            db.set_meta("choice", None)
+            db.set_meta(_EXPIRED_US, None)
+        for copy in self._state.expired(now_us):
             self._give_up_expired(copy.entry, copy.expires_us)
 
     def _give_up_expired(self, entry: bytes, expires_us: int | None) -> None:
-        db = self._books.db
-        db.set_fact(_EXPIRED_US, max(db.fact(_EXPIRED_US) or 0, expires_us or 0))
-        self._books.give_up(self._books.of_entry(entry))
+        db = self._state.db
+        db.set_meta(_EXPIRED_US, max(db.get_meta(_EXPIRED_US) or 0, expires_us or 0))
+        self._state.give_up(self._state.of_entry(entry))
 
     def _advance(self) -> bool:
-        table, db = self._store.entries, self._books.db
-        now, seen = table.position(), Position(*(db.fact(name) or 0 for name in Position._fields))
+        table, db = self._store.entries, self._state.db
+        now, seen = table.position(), Position(*(db.get_meta(name) or 0 for name in _POSITION_KEYS))
         is_same_table = seen.generation == now.generation and seen <= now
-        if is_same_table and db.fact("choice") == self._choice:
+        if is_same_table and db.get_meta("choice") == self._choice:
             if seen == now:
                 return False
-            removed = table.ids_removed_after(seen.turn, None)
+            removed = table.ids_removed_after(seen.change_seq, None)
         else:
-            removed, seen = self._books.entries(), seen._replace(number=0)
-            db.set_fact("choice", self._choice)
+            removed, seen = self._state.entries(), seen._replace(number=0)
+            db.set_meta("choice", self._choice)
         for id in set(removed) - table.with_ids(removed).keys():
-            self._books.give_up(self._books.of_entry(id))
+            self._state.give_up(self._state.of_entry(id))
         rows = table.after(seen.number, limits.VIEW_BATCH_OPERATIONS)
         self._reconsider(rows)
         reached = now._replace(number=rows[-1].number) if rows else now
-        for name, value in reached._asdict().items():
-            db.set_fact(name, value)
+        for name, value in zip(_POSITION_KEYS, reached, strict=True):
+            db.set_meta(name, value)
         return True
 
     def _reconsider(self, rows: Sequence[Row]) -> None:
@@ -109,27 +110,27 @@ class Follower:
             if row.has_expired(now_us):
                 self._give_up_expired(row.id, row.expires_us)
             elif not is_chosen:
-                self._books.give_up(self._books.of_entry(row.id))
+                self._state.give_up(self._state.of_entry(row.id))
             else:
                 self._want(row)
 
     def _adopt_marked(self, row: Row, mark: str) -> None:
         outside_id = mark.rpartition(" ")[0]
-        is_known = self._books.of_entry(row.id) or self._books.with_outside_ids([outside_id])
-        if outside_id and not is_known and self._store.standing().is_mine(row.device):
+        is_known = self._state.of_entry(row.id) or self._state.with_outside_ids([outside_id])
+        if outside_id and not is_known and self._store.access().is_mine(row.device):
             is_verbatim = origin_mark(outside_id, row.text)[_ORIGIN] == mark
             self.adopt(row, self.version(row) if is_verbatim else b"", outside_id)
 
     def _want(self, row: Row) -> None:
-        version, copies = self.version(row), self._books.of_entry(row.id)
-        self._books.give_up(copy for copy in copies if copy.version != version)
+        version, copies = self.version(row), self._state.of_entry(row.id)
+        self._state.give_up(copy for copy in copies if copy.version != version)
         same = [copy for copy in copies if copy.version == version]
         # Where nothing can be deleted, a copy that was given up is still good.
         usable = [copy for copy in same if not (copy.unwanted and self._traits.deletes)]
         for copy in usable:
-            self._books.change(copy, unwanted=False, expires_us=row.expires_us)
+            self._state.change(copy, unwanted=False, expires_us=row.expires_us)
         if any(copy.piece == ADOPTED for copy in usable):
             return
         needed = set(range(len(pieces(row.text, self._traits.max_text_bytes))))
         for piece in sorted(needed - {copy.piece for copy in usable}):
-            self._books.add(row.id, version, piece, expires_us=row.expires_us)
+            self._state.add(row.id, version, piece, expires_us=row.expires_us)

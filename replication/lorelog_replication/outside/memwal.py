@@ -21,7 +21,7 @@ from lorelog_replication.outside.interface import (
     Traits,
     pieces,
 )
-from lorelog_replication.storages.patience import Call, PassingError, Patience
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 
 PUBLIC_RELAYER = "https://relayer.memory.walrus.xyz"
 MAX_TEXT_BYTES = 64 * limits.KIB
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Account:
+class MemWalAccount:
     url: str
     id: str
     namespace: str
@@ -60,13 +60,13 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Fact:
+class MemWalFact:
     text: str
     ticket: str | None
 
 
 @dataclass(frozen=True)
-class Restored:
+class MemWalRestored:
     """Of blobs in the namespace."""
 
     restored: int
@@ -76,14 +76,14 @@ class Restored:
 
 
 # A new client makes three requests before its first, and serves one thread at a time.
-_idle_clients: defaultdict[Account, list[Any]] = defaultdict(list)
+_idle_clients: defaultdict[MemWalAccount, list[Any]] = defaultdict(list)
 
 
 class MemWal:
     # A bulk write and its poll cost 11 points, of an account's 500 an hour.
     traits = Traits(20, MAX_TEXT_BYTES, deletes=False, queues=True, batch_pause_seconds=90)
 
-    def __init__(self, account: Account, call_seconds: float = _CALL_SECONDS) -> None:
+    def __init__(self, account: MemWalAccount, call_seconds: float = _CALL_SECONDS) -> None:
         self.name = f"MemWal {account.url} {account.id} {account.namespace}"
         self.call_seconds = call_seconds
         self._account = account
@@ -109,19 +109,19 @@ class MemWal:
 
         return sorted(self._ask(recall), key=lambda record: record.distance)
 
-    def analyze(self, text: str) -> Sequence[Fact]:
+    def analyze(self, text: str) -> Sequence[MemWalFact]:
         """The facts in a text. The relayer stores them as it finds them."""
         found = self._ask(lambda client: client.analyze(text))
         are_paired = len(found.job_ids) == len(found.facts)
         return [
-            Fact(fact.text, found.job_ids[place] if are_paired else fact.id or None)
+            MemWalFact(fact.text, found.job_ids[place] if are_paired else fact.id or None)
             for place, fact in enumerate(found.facts)
         ]
 
-    def restore(self, limit: int) -> Restored:
+    def restore(self, limit: int) -> MemWalRestored:
         """Have the relayer index up to `limit` blobs that it has lost track of."""
         done = self._ask(lambda client: client.restore(self._account.namespace, limit))
-        return Restored(done.restored, done.skipped, done.failed, done.truncated)
+        return MemWalRestored(done.restored, done.skipped, done.failed, done.truncated)
 
     def clear_index(self) -> int:
         """Make the whole namespace unsearchable, until a `restore`. Returns for how many texts."""
@@ -157,7 +157,9 @@ class MemWal:
                     "MEMWAL_PRIVATE_KEY is not a delegate key; give it in hex or as suiprivkey1…"
                 ) from None
         try:
-            answer = Call("MemWal", Patience(self.call_seconds)).run(lambda _: request(client))
+            answer = StorageCall("MemWal", RetryPolicy(self.call_seconds)).run(
+                lambda _: request(client)
+            )
         except Exception as error:  # The SDK lets httpx's errors through, and a bad answer's.
             raise _explained(error, account.url) from None
         idle.append(client)
@@ -190,7 +192,7 @@ def _explained(error: Exception, url: str) -> OutsideError:
 
     sdk, status = _sdk(), getattr(error, "status", None)
     if status == 429:
-        asked = PassingError("", getattr(error, "retry_after", None) or "").wait_seconds
+        asked = TransientError("", getattr(error, "retry_after", None) or "").wait_seconds
         seconds = min(asked if asked > 0 else _THROTTLED_SECONDS, _LONGEST_THROTTLE_SECONDS)
         return ThrottledError(f"MemWal's rate limit is reached; wait {seconds:.0f} s", seconds)
     if status in (401, 403):

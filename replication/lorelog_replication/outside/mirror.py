@@ -16,8 +16,6 @@ from typing import Self, Unpack
 from lorelog import Entry, Memory, NotFoundError, SecretError
 from lorelog.base import system
 from lorelog.entries.filters import Filters
-from lorelog_replication.outside.books import ADOPTED, Books, Copy, Counts
-from lorelog_replication.outside.courier import US_PER_SECOND, Courier, backoff_us
 from lorelog_replication.outside.following import Follower, origin_mark
 from lorelog_replication.outside.interface import (
     OutsideError,
@@ -25,6 +23,8 @@ from lorelog_replication.outside.interface import (
     Record,
     ThrottledError,
 )
+from lorelog_replication.outside.state import ADOPTED, Counts, MirroredPiece, MirrorState
+from lorelog_replication.outside.uploader import US_PER_SECOND, Uploader, backoff_us
 
 _BUSY_SECONDS = 2.0  # before looking again, while another process syncs
 _FAILURE, _FAILURES, _RETRY_US, _BARRED_US = "failure", "failures", "retry at", "throttled until"
@@ -36,16 +36,16 @@ class MirrorStatus(Counts):
 
 
 @dataclass(frozen=True)
-class Found:
+class MirrorHit:
     entry: Entry
     distance: float
 
 
-def twin_key(entry: Entry) -> tuple[object, ...]:
+def duplicate_key(entry: Entry) -> tuple[object, ...]:
     return entry.text, entry.scope, entry.namespace, entry.repo
 
 
-def books_path(memory: Memory, name: str) -> Path:
+def state_path(memory: Memory, name: str) -> Path:
     kind = name.partition(" ")[0].lower()
     return memory.home / f"mirror-{kind}-{sha256(name.encode()).hexdigest()[:16]}.db"
 
@@ -67,12 +67,12 @@ class Mirror:
         self._is_current = is_current
         self._memory, self._store = memory, memory.store
         self._outside = outside
-        path = books_path(memory, outside.name)
+        path = state_path(memory, outside.name)
         self._lock = path.with_suffix(".lock")
-        self.books = Books(path)
-        self._db = self.books.db
-        self._follower = Follower(self._store, self.books, outside.traits, chooses, choice)
-        self._courier = Courier(self._store, self.books, self._follower, outside)
+        self.state = MirrorState(path)
+        self._db = self.state.db
+        self._follower = Follower(self._store, self.state, outside.traits, chooses, choice)
+        self._uploader = Uploader(self._store, self.state, self._follower, outside)
 
     def close(self) -> None:
         self._db.close()
@@ -97,13 +97,13 @@ class Mirror:
                 while self._resting_us() <= self._store.clock() and time.monotonic() < deadline:
                     if not self._is_current():
                         return None
-                    if not self._courier.step(paced=paced):
+                    if not self._uploader.step(paced=paced):
                         break
                     self._note(None)
             except OutsideError as error:
                 self._note(error)
         with self._db.read():
-            due_us = self._courier.next_due_us()
+            due_us = self._uploader.next_due_us()
         if due_us is None:
             self._note(None)
             return None
@@ -112,41 +112,41 @@ class Mirror:
     def hurry(self) -> None:
         """End every back-off of our own. A wait that the service asked for stands."""
         with self._db.write():
-            self.books.hurry()
-            self._db.set_fact(_RETRY_US, 0)
+            self.state.hurry()
+            self._db.set_meta(_RETRY_US, 0)
 
     @property
     def failure(self) -> str | None:
         """Of the last attempt. Unlike `status`, it does not count the copies."""
         with self._db.read():
-            failure: str | None = self._db.fact(_FAILURE)
+            failure: str | None = self._db.get_meta(_FAILURE)
         return failure
 
     def status(self) -> MirrorStatus:
         """It makes no request."""
         self._follower.follow()
         with self._db.read():
-            return MirrorStatus(**vars(self.books.counts()), failure=self.failure)
+            return MirrorStatus(**vars(self.state.counts()), failure=self.failure)
 
-    def copies_of(self, entry_id: str) -> list[Copy]:
+    def copies_of(self, entry_id: str) -> list[MirroredPiece]:
         with self._db.read():
-            return self.books.of_entry(bytes.fromhex(entry_id))
+            return self.state.of_entry(bytes.fromhex(entry_id))
 
-    def search(self, query: str, limit: int, **filters: Unpack[Filters]) -> list[Found]:
+    def search(self, query: str, limit: int, **filters: Unpack[Filters]) -> list[MirrorHit]:
         """The live entries behind the `limit` nearest records, nearest first."""
         records = self._outside.search(query, limit)
         with self._db.read():
-            copies = self.books.with_outside_ids([record.id for record in records])
+            copies = self.state.with_outside_ids([record.id for record in records])
         owners = {copy.outside_id: copy.entry.hex() for copy in copies if not copy.unwanted}
         # Another computer's copy, or one whose write is not confirmed, is known by its text.
         texts = [record.text for record in records if record.id not in owners]
         entries = self._memory.among(ids=owners.values(), texts=texts, **filters)
-        found: dict[tuple[object, ...], Found] = {}
+        found: dict[tuple[object, ...], MirrorHit] = {}
         for record in records:
             for entry in entries:
                 is_piece = owners.get(record.id) == entry.id and record.text in entry.text
                 if is_piece or record.text == entry.text:
-                    found.setdefault(twin_key(entry), Found(entry, record.distance))
+                    found.setdefault(duplicate_key(entry), MirrorHit(entry, record.distance))
         return list(found.values())
 
     def take_in(
@@ -162,7 +162,7 @@ class Mirror:
             self._follower.follow()
             for record in records:
                 with self._db.read():
-                    if self.books.with_outside_ids([record.id]):
+                    if self.state.with_outside_ids([record.id]):
                         continue
                 try:
                     entry = remember(record.text, origin_mark(record.id, record.text))
@@ -173,7 +173,7 @@ class Mirror:
                     made.append(entry)
                 else:
                     with self._db.write():
-                        self.books.add(b"", b"", ADOPTED, outside_id=record.id, unwanted=True)
+                        self.state.add(b"", b"", ADOPTED, outside_id=record.id, unwanted=True)
         return made
 
     def adopt(self, entry: Entry, outside_id: str) -> None:
@@ -181,7 +181,7 @@ class Mirror:
         with self._db.write(), self._store.reading():
             if not (row := self._store.entries.with_id(bytes.fromhex(entry.id))):
                 raise NotFoundError("that entry has been forgotten; delete its record instead")
-            if not self.books.with_outside_ids([outside_id]):
+            if not self.state.with_outside_ids([outside_id]):
                 self._follower.adopt(row, self._follower.version(row), outside_id)
 
     @contextmanager
@@ -193,14 +193,14 @@ class Mirror:
 
     def _resting_us(self) -> int:
         with self._db.read():
-            return int(max(self._db.fact(_RETRY_US) or 0, self._db.fact(_BARRED_US) or 0))
+            return int(max(self._db.get_meta(_RETRY_US) or 0, self._db.get_meta(_BARRED_US) or 0))
 
     def _note(self, error: OutsideError | None) -> None:
         now_us = self._store.clock()
         with self._db.write(durable=False):
-            failures = self._db.fact(_FAILURES) or 0
-            self._db.set_fact(_FAILURE, str(error) if error else None)
-            self._db.set_fact(_FAILURES, failures + 1 if error else 0)
-            self._db.set_fact(_RETRY_US, now_us + backoff_us(failures) if error else 0)
+            failures = self._db.get_meta(_FAILURES) or 0
+            self._db.set_meta(_FAILURE, str(error) if error else None)
+            self._db.set_meta(_FAILURES, failures + 1 if error else 0)
+            self._db.set_meta(_RETRY_US, now_us + backoff_us(failures) if error else 0)
             if isinstance(error, ThrottledError):
-                self._db.set_fact(_BARRED_US, now_us + int(error.wait_seconds * US_PER_SECOND))
+                self._db.set_meta(_BARRED_US, now_us + int(error.wait_seconds * US_PER_SECOND))

@@ -15,11 +15,11 @@ from lorelog_replication.protocol.messages import Bodies, WantBodies
 
 
 def wanted(ledger: Ledger, scopes: Sequence[bytes], after: Ref | None, limit: int) -> list[Ref]:
-    pages = (ledger.absences.wanted(s, ledger.policy.version, after, limit) for s in scopes)
+    pages = (ledger.missing_bodies.wanted(s, ledger.policy.version, after, limit) for s in scopes)
     return sorted(ref for page in pages for ref in page)[:limit]
 
 
-class BodyExchange:
+class BodyReconciler:
     """All calls need an open transaction."""
 
     def __init__(self, ledger: Ledger, inventory: Inventory, *, in_round: bool) -> None:

@@ -17,13 +17,13 @@ def must_leave(replica: Replica, network: bytes, person: bytes) -> bool:
     A computer that brings other devices along stays in the roster with them, so that they hear of
     the move.
     """
-    standing = replica.standing()
-    identity = standing.identity
+    access = replica.access()
+    identity = access.identity
     if replica.membership.is_removed:
         return True
-    if network == identity.network or standing.alone:
+    if network == identity.network or access.alone:
         return False
-    own = [device for device in standing.roster.active if device.person == identity.person]
+    own = [device for device in access.roster.active if device.person == identity.person]
     return person != identity.person or len(own) <= 1
 
 
@@ -31,18 +31,18 @@ def choose_key(replica: Replica, network: bytes, person: bytes) -> Key:
     """The key to apply under. Needs a write transaction."""
     if not must_leave(replica, network, person):
         discard_key(replica)
-    elif not replica.db.fact(_NEXT_KEY):
-        replica.db.set_fact(_NEXT_KEY, replica.random(SEED_BYTES))
+    elif not replica.db.get_meta(_NEXT_KEY):
+        replica.db.set_meta(_NEXT_KEY, replica.random(SEED_BYTES))
     return applying_key(replica)
 
 
 def applying_key(replica: Replica) -> Key:
     """The key that was last chosen. Needs an open transaction."""
-    seed = replica.db.fact(_NEXT_KEY)
+    seed = replica.db.get_meta(_NEXT_KEY)
     return Key(seed) if seed else replica.membership.key
 
 
 def discard_key(replica: Replica) -> None:
     """Needs a write transaction."""
-    if replica.db.fact(_NEXT_KEY):
-        replica.db.set_fact(_NEXT_KEY, None)
+    if replica.db.get_meta(_NEXT_KEY):
+        replica.db.set_meta(_NEXT_KEY, None)

@@ -17,21 +17,21 @@ class Holdings:
 
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
-        self._turn = -1
+        self._change_seq = -1
         self.by_scope: dict[bytes, Tips] = {}  # replaced on a change, never altered
         with replica.db.read():
-            self.standing = replica.standing()
+            self.access = replica.access()
             self.refresh()
 
     def refresh(self) -> list[LogName]:
         """Needs an open transaction. Returns the logs that have moved."""
-        standing, turn = self._replica.standing(), self._replica.runs.turn()
-        if turn == self._turn and standing is self.standing:
+        access, change_seq = self._replica.access(), self._replica.runs.change_seq()
+        if change_seq == self._change_seq and access is self.access:
             return []
-        # Logs only grow while the standing lasts, so just those in the journal are read again.
-        since = self._turn if standing is self.standing and self._turn >= 0 else None
-        self.standing, self._turn, before = standing, turn, self.by_scope
-        read = {s: self._replica.runs.tips_in(s, since) for s in standing.scopes.values()}
+        # Logs only grow while the access state lasts, so just those in the journal are read again.
+        since = self._change_seq if access is self.access and self._change_seq >= 0 else None
+        self.access, self._change_seq, before = access, change_seq, self.by_scope
+        read = {s: self._replica.runs.tips_in(s, since) for s in access.scopes.values()}
         self.by_scope = {s: read[s] if since is None else {**before[s], **read[s]} for s in read}
         return [
             log
@@ -118,7 +118,7 @@ class Inventory:
         if not self.lacking:
             return []
         self.lacking = {log: None for log in self.lacking if self.missing_tip(log)}
-        return [log for log in self.lacking if self._holdings.standing.knows_author(log)]
+        return [log for log in self.lacking if self._holdings.access.knows_author(log)]
 
     def told_digests(self) -> Digests:
         return self._digests(self._told)

@@ -7,8 +7,8 @@ from msgspec import Meta
 from lorelog import limits
 from lorelog.base.encoding import Bytes16, Bytes32, Bytes64, Count, Record
 from lorelog.engine.log.operation import Ref
+from lorelog.engine.roster.admission import Application
 from lorelog.engine.roster.credentials import Name
-from lorelog.engine.roster.passage import Application
 from lorelog.engine.roster.receipt import Receipt
 
 OLDEST_VERSION = 1
@@ -34,7 +34,7 @@ class Hello(Record, frozen=True, tag=0):
     oldest_version: int
     newest_version: int
     network: Bytes32
-    moves: Count
+    network_epoch: Count
     instance: Bytes16  # tells apart the processes of one device
     digests: Digests
     wants_bodies: bool
@@ -79,14 +79,14 @@ class Bodies(Record, frozen=True, tag=6):
     bodies: Annotated[list[bytes], Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)]
 
 
-class Check(Record, frozen=True, tag=7):
+class DigestCheck(Record, frozen=True, tag=7):
     """The digests of all that the sender has announced. It is also the sign of life."""
 
     digests: Digests
 
 
 class Settled(Record, frozen=True, omit_defaults=True, tag=8):
-    """The sender needs nothing more, having acted on this many `Have` and `Check` messages."""
+    """The sender needs no more, having acted on this many `Have` and `DigestCheck` messages."""
 
     heard: Count
     receipts: tuple[Receipt, ...] = ()
@@ -101,10 +101,10 @@ class Bye(Record, frozen=True, omit_defaults=True, tag=10):
     removal_notice: bytes = b""  # for a device that has been removed
 
 
-# At the door
+# The handshake
 
 
-class Peek(Record, frozen=True, tag=11):
+class InviteQuery(Record, frozen=True, tag=11):
     secret: Bytes16
     device: Bytes32
 
@@ -128,7 +128,7 @@ class Welcome(Record, frozen=True, tag=14):
     """A roster with the receiver in it: for a joiner, or for a device whose person has moved."""
 
     network: Bytes32
-    moves: Count
+    network_epoch: Count
     runs: list[bytes]
 
 
@@ -142,7 +142,7 @@ class AskIntroduction(Record, frozen=True, tag=16):
     pass
 
 
-class Call(Record, frozen=True, tag=17):
+class WorkspaceCall(Record, frozen=True, tag=17):
     """A member's request to the workspace. No number is taken twice from a device."""
 
     device: Bytes32
@@ -151,7 +151,7 @@ class Call(Record, frozen=True, tag=17):
     signature: Bytes64
 
 
-class Answer(Record, frozen=True, tag=18):
+class WorkspaceAnswer(Record, frozen=True, tag=18):
     reply: bytes
 
 
@@ -162,8 +162,28 @@ class Stale(Record, frozen=True, tag=19):
 
 
 Message = (
-    Hello | Have | Want | Unwant | Runs | WantBodies | Bodies | Check | Settled | Addresses | Bye
-) | (Peek | Offer | Redeem | Welcome | Introduce | AskIntroduction | Call | Answer | Stale)
+    Hello
+    | Have
+    | Want
+    | Unwant
+    | Runs
+    | WantBodies
+    | Bodies
+    | DigestCheck
+    | Settled
+    | Addresses
+    | Bye
+) | (
+    InviteQuery
+    | Offer
+    | Redeem
+    | Welcome
+    | Introduce
+    | AskIntroduction
+    | WorkspaceCall
+    | WorkspaceAnswer
+    | Stale
+)
 
 
 def goodbye(reason: str) -> Bye:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from random import Random
 
 from lorelog import limits
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
 
 
@@ -23,9 +23,9 @@ class _Backoff:
 
 
 class Neighbours:
-    def __init__(self, swarm: Swarm, chance: Random, now: float) -> None:
+    def __init__(self, swarm: Swarm, rng: Random, now: float) -> None:
         self._swarm = swarm
-        self._chance = chance
+        self._rng = rng
         # From the choice until the connection has ended, with the addresses that are being tried.
         self._dialling: dict[bytes, list[str]] = {}
         self._backoffs: dict[bytes, _Backoff] = {}
@@ -37,21 +37,21 @@ class Neighbours:
         if self._swarm.is_removed:
             self.next_look_at = None
             return []
-        standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
+        access, known = self._swarm.holdings.access, self._swarm.known_addresses.known
         live = [s for s in self._swarm.sessions if not (s.ending or s.is_brief)]
-        taken = {standing.identity.device, *self._dialling, *(session.device for session in live)}
-        close = standing.close_devices
+        taken = {access.identity.device, *self._dialling, *(session.device for session in live)}
+        close = access.close_devices
         room = limits.MAX_NEIGHBOURS - sum(device not in close for device in self._dialling)
         if now >= self._rotate_at:
-            self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._chance.uniform(0.5, 1.5)
+            self._rotate_at = now + limits.ROTATE_NEIGHBOUR_SECONDS * self._rng.uniform(0.5, 1.5)
             room += room == 0
-        self._shed([s for s in live if s.dialled and s.exchange and s.device not in close])
+        self._shed([s for s in live if s.dialled and s.reconciler and s.device not in close])
         # This runs at every step, so the whole team is looked through only while there is room.
-        wanted = [d.key for d in standing.roster.active] if room > 0 else sorted(close)
+        wanted = [d.key for d in access.roster.active] if room > 0 else sorted(close)
         apart = [device for device in wanted if device not in taken and known.get(device)]
         ready_at = {device: self._ready_at(device, known[device]) for device in apart}
         ready = [device for device in apart if ready_at[device] <= now]
-        self._chance.shuffle(ready)
+        self._rng.shuffle(ready)
         own = [device for device in ready if device in close]
         strangers = [device for device in ready if device not in close]
         chosen = {device: known[device] for device in (*own, *strangers[: max(0, room)])}
@@ -65,7 +65,7 @@ class Neighbours:
         last = self._backoffs.get(device)
         seconds = limits.MIN_BACKOFF_SECONDS if worked or not last else 2 * last.seconds
         seconds = min(seconds, limits.MAX_BACKOFF_SECONDS)
-        until = now + seconds * self._chance.uniform(0.5, 1)
+        until = now + seconds * self._rng.uniform(0.5, 1)
         self._backoffs[device] = _Backoff(tried, seconds, until)
 
     def hurry(self, device: bytes | None = None) -> None:
@@ -76,6 +76,6 @@ class Neighbours:
         backoff = self._backoffs.get(device)
         return backoff.until if backoff and backoff.addresses >= set(addresses) else float("-inf")
 
-    def _shed(self, dialled: Sequence[Session]) -> None:
+    def _shed(self, dialled: Sequence[SyncSession]) -> None:
         for oldest in dialled[: -limits.MAX_NEIGHBOURS]:
             oldest.close()

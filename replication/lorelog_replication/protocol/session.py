@@ -17,11 +17,9 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidOperationError, StoreError, SyncError
 from lorelog_replication.protocol import bodies, messages
-from lorelog_replication.protocol.address_book import AddressBook
-from lorelog_replication.protocol.exchange import Exchange
 from lorelog_replication.protocol.frames import ProtocolError, frame
-from lorelog_replication.protocol.intake import CheckedRuns, Input, Intake
 from lorelog_replication.protocol.inventory import Holdings
+from lorelog_replication.protocol.known_addresses import KnownAddresses
 from lorelog_replication.protocol.messages import (
     Addresses,
     AskIntroduction,
@@ -32,22 +30,24 @@ from lorelog_replication.protocol.messages import (
     Message,
     Welcome,
 )
-from lorelog_replication.protocol.receipt_book import ReceiptBook, ReceiptExchange
+from lorelog_replication.protocol.receipt_store import ReceiptReconciler, ReceiptStore
+from lorelog_replication.protocol.receiver import CheckedRuns, Input, Receiver
+from lorelog_replication.protocol.reconciler import Reconciler
 
 REMOVED = "this device has been removed from the network"
 _FEW_DEVICES = 6  # Passing on every address would be most of what two devices in step exchange.
 
 
 @dataclass(frozen=True)
-class Local:
+class SessionContext:
     """What all the sessions of one process have in common."""
 
     replica: Replica
     holdings: Holdings
-    address_book: AddressBook
-    receipt_book: ReceiptBook
+    known_addresses: KnownAddresses
+    receipt_store: ReceiptStore
     instance: bytes
-    chance: Random
+    rng: Random
     threads: Executor | None
 
 
@@ -59,41 +59,41 @@ class Ending:
     last_words: list[Message] = field(default_factory=list)
 
 
-class Session:
+class SyncSession:
     def __init__(
-        self, local: Local, device: bytes, now: float, *, brief: bool, host: str | None
+        self, local: SessionContext, device: bytes, now: float, *, brief: bool, host: str | None
     ) -> None:
         """Needs an open transaction, in which the holdings were refreshed.
 
         `host` is where the peer dialled from, or None if we dialled. If `brief`, we will hang up.
         """
         self._local = local
-        self._intake = Intake(local.replica.ledger.policy, local.threads)
+        self._receiver = Receiver(local.replica.ledger.policy, local.threads)
         self._host = host
         self.device, self.dialled, self.opened_at = device, host is None, now
         self.heard_at = self.fed_at = now
         self.check_at = now + limits.RECONCILE_SECONDS
-        self.exchange: Exchange | None = None
+        self.reconciler: Reconciler | None = None
         self.their_hello: Hello | None = None
         self.ending: Ending | None = None
 
-        replica, standing = local.replica, local.holdings.standing
-        self._standing = standing  # the latest in which the peer's place is as it was
-        self._visible = standing.visible_to(device)
+        replica, access = local.replica, local.holdings.access
+        self._access = access  # the latest in which the peer's place is as it was
+        self._visible = access.visible_to(device)
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
         self._addresses_told: dict[bytes, list[str]] = {}
-        self._receipts = ReceiptExchange(local.receipt_book, self._visible)
+        self._receipts = ReceiptReconciler(local.receipt_store, self._visible)
         self._hello = Hello(
             messages.OLDEST_VERSION,
             messages.NEWEST_VERSION,
-            standing.identity.network,
-            standing.identity.moves,
+            access.identity.network,
+            access.identity.network_epoch,
             local.instance,
             digests=[(scope, digest(logs.values())) for scope, logs in self._offered.items()],
             wants_bodies=bool(bodies.wanted(replica.ledger, self._visible, None, 1)),
             brief=brief,
-            addresses=local.address_book.own,
-            others=local.address_book.news(device, self._addresses_told, _FEW_DEVICES),
+            addresses=local.known_addresses.own,
+            others=local.known_addresses.news(device, self._addresses_told, _FEW_DEVICES),
             receipts=self._receipts.digest,
         )
         self._greeted = False
@@ -108,7 +108,7 @@ class Session:
 
     @property
     def in_step(self) -> bool:
-        return self.ending is None and self.exchange is not None and self.exchange.in_step
+        return self.ending is None and self.reconciler is not None and self.reconciler.in_step
 
     @property
     def has_ended(self) -> bool:
@@ -118,15 +118,15 @@ class Session:
     @property
     def has_backlog(self) -> bool:
         """Whether frames may have come that have not been acted on."""
-        return self._intake.has_backlog
+        return self._receiver.has_backlog
 
     @property
     def has_room(self) -> bool:
-        return self._intake.has_room
+        return self._receiver.has_room
 
     def feed(self, data: bytes, now: float) -> None:
         if data and self.ending is None:
-            self._intake.feed(data)
+            self._receiver.feed(data)
             self.heard_at = now
 
     def close(self, *, redial: bool = False) -> None:
@@ -140,17 +140,17 @@ class Session:
         """Act on a bounded batch of the frames that have come, in one transaction."""
         replica = self._local.replica
         try:
-            batch = self._intake.take()
+            batch = self._receiver.take()
             storing = any(isinstance(message, CheckedRuns | Bodies) for message in batch)
             with ExitStack() as transaction:
                 if storing:
                     transaction.enter_context(replica.db.write())
-                    if not replica.standing().visible_to(self.device):
+                    if not replica.access().visible_to(self.device):
                         return  # Another process has just removed it.
                 for message in batch:
                     if self.ending is None:
                         self._hear(message, now)
-                self._intake.prepare()  # so that it overlaps the commit
+                self._receiver.prepare()  # so that it overlaps the commit
         except StoreError as error:
             self.ending = None
             self.fail(str(error), say="it cannot store anything now")
@@ -160,21 +160,21 @@ class Session:
 
     def review(self, now: float) -> None:
         """End the session if the peer has fallen silent, or the roster has changed its place."""
-        if self._standing is not self._local.holdings.standing:
+        if self._access is not self._local.holdings.access:
             self._review_place()
         if now >= self.silent_at:
             self.fail("it fell silent")
-        if self.exchange and not self.ending:
-            self.exchange.bodies.tick(now)
+        if self.reconciler and not self.ending:
+            self.reconciler.bodies.tick(now)
             self._receipts.tick(now)
             if now >= self.check_at:
-                self.exchange.check()
-                jitter = self._local.chance.uniform(0.7, 1.3)
+                self.reconciler.check()
+                jitter = self._local.rng.uniform(0.7, 1.3)
                 self.check_at = now + limits.RECONCILE_SECONDS * jitter
 
     @property
     def silent_at(self) -> float:
-        if self.exchange is None:
+        if self.reconciler is None:
             return self.opened_at + limits.HANDSHAKE_SECONDS
         return self.heard_at + limits.SILENCE_SECONDS
 
@@ -183,15 +183,15 @@ class Session:
         return b"".join(map(frame, self._speak(now)))
 
     def _review_place(self) -> None:
-        standing = self._local.holdings.standing
-        if standing.identity.network != self._hello.network:
+        access = self._local.holdings.access
+        if access.identity.network != self._hello.network:
             self.close(redial=True)
-        elif not (visible := standing.visible_to(self.device)):
+        elif not (visible := access.visible_to(self.device)):
             self.fail("it has been removed from the network", say=REMOVED)
         elif visible != self._visible:
             self.close(redial=True)
         else:
-            self._standing = standing
+            self._access = access
 
     def _hear(self, message: Input, now: float) -> None:
         replica = self._local.replica
@@ -209,15 +209,15 @@ class Session:
             case AskIntroduction() if self.their_hello is None:
                 with replica.db.read():
                     self.ending = Ending(last_words=[Introduce(self._roster())])
-            case Welcome(network, moves, runs) if self._must_follow(network):
-                person = replica.read_standing().identity.person
-                replica.enter(network, person, moves, map(Run.decode, runs))
+            case Welcome(network, network_epoch, runs) if self._must_follow(network):
+                person = replica.read_access().identity.person
+                replica.enter(network, person, network_epoch, map(Run.decode, runs))
                 self.close(redial=True)
-            case Addresses(devices) if self.exchange:
-                self._local.address_book.hear_about(devices)
-            case _ if self.exchange:
+            case Addresses(devices) if self.reconciler:
+                self._local.known_addresses.hear_about(devices)
+            case _ if self.reconciler:
                 with replica.db.read():
-                    self.exchange.hear(message)
+                    self.reconciler.hear(message)
                 if isinstance(message, CheckedRuns):
                     self.fed_at = now
             case _:
@@ -234,15 +234,15 @@ class Session:
         elif theirs.network == ours.network:
             if ours.network not in dict(theirs.digests):
                 raise ProtocolError("its hello leaves out the roster")
-            self.exchange = Exchange(
+            self.reconciler = Reconciler(
                 local.replica, local.holdings, self._offered, self._receipts, ours, theirs
             )
-            local.address_book.hear_from(self.device, theirs.addresses, self._host)
-            local.address_book.hear_about(theirs.others)
-        elif not local.holdings.standing.is_mine(self.device):
+            local.known_addresses.hear_from(self.device, theirs.addresses, self._host)
+            local.known_addresses.hear_about(theirs.others)
+        elif not local.holdings.access.is_mine(self.device):
             self.fail("it is in another network now", say="we are in different networks")
         elif not self._must_follow(theirs.network):
-            welcome = Welcome(ours.network, ours.moves, self._roster())
+            welcome = Welcome(ours.network, ours.network_epoch, self._roster())
             self.ending = Ending(redial=True, last_words=[welcome])
 
     def _must_follow(self, network: bytes) -> bool:
@@ -251,18 +251,18 @@ class Session:
         return (
             theirs is not None
             and theirs.network == network != ours.network
-            and self._local.holdings.standing.is_mine(self.device)
-            and (theirs.moves, theirs.network) > (ours.moves, ours.network)
+            and self._local.holdings.access.is_mine(self.device)
+            and (theirs.network_epoch, theirs.network) > (ours.network_epoch, ours.network)
         )
 
     def _roster(self) -> list[bytes]:
         replica = self._local.replica
-        if not replica.standing().visible_to(self.device):
+        if not replica.access().visible_to(self.device):
             return []
         return [run.encode() for run in replica.passage.roster_runs()]
 
     def _speak(self, now: float) -> Iterator[Message]:
-        if self.ending and not self._local.holdings.standing.visible_to(self.device):
+        if self.ending and not self._local.holdings.access.visible_to(self.device):
             # Our hello and last words may date from before its removal.
             self._greeted = True
             if self.ending.last_words:
@@ -274,11 +274,11 @@ class Session:
         if self.ending:
             yield from self.ending.last_words
             self.ending.last_words = []
-        elif self.exchange:
-            book = self._local.address_book
-            if self._addresses_version != book.version and not (self.is_brief and self.in_step):
-                self._addresses_version = book.version
-                news = book.news(self.device, self._addresses_told)
+        elif self.reconciler:
+            known = self._local.known_addresses
+            if self._addresses_version != known.version and not (self.is_brief and self.in_step):
+                self._addresses_version = known.version
+                news = known.news(self.device, self._addresses_told)
                 for start in range(0, len(news), step := limits.MAX_DEVICES_PER_ADDRESS_NEWS):
                     yield Addresses(news[start : start + step])
-            yield from self.exchange.speak(now)
+            yield from self.reconciler.speak(now)

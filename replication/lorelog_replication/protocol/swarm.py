@@ -18,12 +18,12 @@ from random import Random
 from lorelog.engine.replica import Replica
 from lorelog.errors import StoreError, SyncError
 from lorelog.secrets.screen import may_hold_secret
-from lorelog_replication.protocol.address_book import AddressBook
-from lorelog_replication.protocol.feeders import Feeders
+from lorelog_replication.protocol.broadcast_tree import BroadcastTree
 from lorelog_replication.protocol.inventory import Holdings
+from lorelog_replication.protocol.known_addresses import KnownAddresses
 from lorelog_replication.protocol.peer_notes import PeerNotes
-from lorelog_replication.protocol.receipt_book import ReceiptBook
-from lorelog_replication.protocol.session import Ending, Local, Session
+from lorelog_replication.protocol.receipt_store import ReceiptStore
+from lorelog_replication.protocol.session import Ending, SessionContext, SyncSession
 
 logger = logging.getLogger("lorelog.sync")
 
@@ -32,7 +32,7 @@ class Swarm:
     def __init__(
         self,
         replica: Replica,
-        chance: Random,
+        rng: Random,
         *,
         service: bool = False,
         threads: Executor | None = None,
@@ -40,20 +40,20 @@ class Swarm:
         """Only the `service` says in `status` who is connected. `threads` check runs."""
         self._replica = replica
         self.holdings = Holdings(replica)
-        self.address_book = AddressBook(replica, self.holdings)
-        receipt_book = ReceiptBook(replica, self.holdings)
-        self.notes = PeerNotes(replica, self.address_book, receipt_book, service=service)
-        self._feeders = Feeders(self.holdings)
-        instance = chance.randbytes(16)
-        self._local = Local(
-            replica, self.holdings, self.address_book, receipt_book, instance, chance, threads
+        self.known_addresses = KnownAddresses(replica, self.holdings)
+        receipt_store = ReceiptStore(replica, self.holdings)
+        self.notes = PeerNotes(replica, self.known_addresses, receipt_store, service=service)
+        self._broadcast_tree = BroadcastTree(self.holdings)
+        instance = rng.randbytes(16)
+        self._local = SessionContext(
+            replica, self.holdings, self.known_addresses, receipt_store, instance, rng, threads
         )
-        self.sessions: list[Session] = []
+        self.sessions: list[SyncSession] = []
         self.met: set[bytes] = set()  # the devices with which there has been a session
         self._forgets_unfinished = False
         with replica.db.read():
             self._repaired_us = replica.repaired_us()
-            self.address_book.load()
+            self.known_addresses.load()
             self.is_removed = replica.membership.is_removed
         if threads:
             # This compiles the screen before the first run comes.
@@ -62,38 +62,38 @@ class Swarm:
     @property
     def is_catching_up(self) -> bool:
         """Whether operations are on their way, or a one-off sync has yet to finish."""
-        return self._feeders.is_catching_up or any(s.is_brief for s in tuple(self.sessions))
+        return self._broadcast_tree.is_catching_up or any(s.is_brief for s in tuple(self.sessions))
 
     @property
     def next_step_at(self) -> float | None:
-        times = [self._feeders.next_look_at, self.notes.next_save_at]
+        times = [self._broadcast_tree.next_look_at, self.notes.next_save_at]
         for session in self.sessions:
             if session.ending is None:
                 times.append(0.0 if session.has_backlog else session.silent_at)
-                if exchange := session.exchange:
-                    times += (session.check_at, exchange.bodies.next_round_at)
-                    times.append(exchange.receipts.paused_until)
+                if reconciler := session.reconciler:
+                    times += (session.check_at, reconciler.bodies.next_round_at)
+                    times.append(reconciler.receipts.paused_until)
         return min((time for time in times if time is not None), default=None)
 
     def open(
         self, device: bytes, now: float, *, brief: bool = False, host: str | None = None
-    ) -> Session:
+    ) -> SyncSession:
         """`host` is where the peer dialled from, or None if we dialled."""
         self.met.add(device)
         with self._replica.db.read():
             self._refresh()
-            session = Session(self._local, device, now, brief=brief, host=host)
+            session = SyncSession(self._local, device, now, brief=brief, host=host)
         self.sessions.append(session)
         return session
 
-    def drop(self, session: Session, error: str | None) -> None:
+    def drop(self, session: SyncSession, error: str | None) -> None:
         """`error` is why the connection was lost, should the session not have ended already."""
         ending = session.ending = session.ending or Ending(error)
         self.sessions.remove(session)
-        self._feeders.forget(session)
+        self._broadcast_tree.forget(session)
         self.notes.ended(session)
         if ending.error:
-            _, name = self.holdings.standing.signature_of(session.device)
+            _, name = self.holdings.access.display_names(session.device)
             logger.warning("sync with %s ended: %s", name, ending.error)
 
     def close(self) -> None:
@@ -106,7 +106,7 @@ class Swarm:
         with self._replica.db.read():
             self._refresh()
 
-    def step(self, now: float, writable: Collection[Session]) -> dict[Session, bytes]:
+    def step(self, now: float, writable: Collection[SyncSession]) -> dict[SyncSession, bytes]:
         """Act on all that has happened. Returns what to send on the `writable` connections.
 
         A session that has ended gives its last words, and should then be dropped.
@@ -125,14 +125,14 @@ class Swarm:
         self.notes.save_if_due(self.sessions, now)
         return {session: data for session, data in output.items() if data}
 
-    def _take_input(self, session: Session, now: float) -> None:
-        before = session.exchange.received if session.exchange else 0
+    def _take_input(self, session: SyncSession, now: float) -> None:
+        before = session.reconciler.received if session.reconciler else 0
         session.digest_input(now)
         self.notes.heard(session)
-        if exchange := session.exchange:
-            self._forgets_unfinished |= exchange.received > before
-            if exchange.brought_absences:
-                exchange.brought_absences = False
+        if reconciler := session.reconciler:
+            self._forgets_unfinished |= reconciler.received > before
+            if reconciler.brought_missing_bodies:
+                reconciler.brought_missing_bodies = False
                 self._want_bodies()
 
     def _think(self, now: float) -> bool:
@@ -142,29 +142,29 @@ class Swarm:
             for session in self.sessions:
                 if session.ending is None:
                     session.review(now)
-            self._feeders.plan(self.sessions, now)
-        return not self._feeders.is_catching_up
+            self._broadcast_tree.plan(self.sessions, now)
+        return not self._broadcast_tree.is_catching_up
 
     def _refresh(self) -> None:
         if (repaired_us := self._replica.repaired_us()) != self._repaired_us:
             self._repaired_us = repaired_us
             self.close()  # The peers were told of operations that may be lost now.
-        standing = self.holdings.standing
+        access = self.holdings.access
         moved = self.holdings.refresh()
         for session in self.sessions:
-            if session.exchange and moved:
-                session.exchange.moved(moved)
-        self.address_book.load()
+            if session.reconciler and moved:
+                session.reconciler.moved(moved)
+        self.known_addresses.load()
         self.is_removed = self._replica.membership.is_removed
-        if self.holdings.standing is not standing:
+        if self.holdings.access is not access:
             self._want_bodies()  # A review may have asked for erased ones back.
 
     def _want_bodies(self) -> None:
         for session in self.sessions:
-            if session.exchange:
-                session.exchange.bodies.want_more()
+            if session.reconciler:
+                session.reconciler.bodies.want_more()
 
-    def _output(self, session: Session, now: float) -> bytes:
+    def _output(self, session: SyncSession, now: float) -> bytes:
         try:
             return session.output(now)
         except SyncError as error:
@@ -173,7 +173,7 @@ class Swarm:
 
     def _close_duplicates(self, now: float) -> None:
         """Two processes need one connection. Both choose the same one to keep."""
-        kept: dict[tuple[bytes, bytes], Session] = {}
+        kept: dict[tuple[bytes, bytes], SyncSession] = {}
         for newer in self.sessions:
             if newer.ending or newer.their_hello is None or newer.is_brief:
                 continue

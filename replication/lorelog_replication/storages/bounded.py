@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 
 from lorelog_replication.storages import objects
-from lorelog_replication.storages.patience import Call, Patience
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall
 from lorelog_replication.storages.storage import Whereabouts
 
 
 class BoundedStorage(ABC):
-    def __init__(self, name: str, patience: Patience) -> None:
+    def __init__(self, name: str, retry_policy: RetryPolicy) -> None:
         self.name = name
-        self._patience = patience
+        self._retry_policy = retry_policy
 
     def put(self, name: str, data: bytes) -> None:
         objects.check_name(name)
@@ -35,20 +35,20 @@ class BoundedStorage(ABC):
         objects.check_name(name)
         return self._call().run(lambda call: self._whereabouts(call, name))
 
-    def _call(self) -> Call:
-        return Call(self.name, self._patience)
+    def _call(self) -> StorageCall:
+        return StorageCall(self.name, self._retry_policy)
 
     @abstractmethod
-    def _put(self, call: Call, name: str, data: bytes) -> None: ...
+    def _put(self, call: StorageCall, name: str, data: bytes) -> None: ...
 
     @abstractmethod
-    def _get(self, call: Call, name: str) -> bytes: ...
+    def _get(self, call: StorageCall, name: str) -> bytes: ...
 
     @abstractmethod
-    def _delete(self, call: Call, name: str) -> None: ...
+    def _delete(self, call: StorageCall, name: str) -> None: ...
 
     @abstractmethod
-    def _list(self, call: Call, folder: str) -> dict[str, int]: ...
+    def _list(self, call: StorageCall, folder: str) -> dict[str, int]: ...
 
-    def _whereabouts(self, call: Call, name: str) -> Whereabouts:
+    def _whereabouts(self, call: StorageCall, name: str) -> Whereabouts:
         return Whereabouts()

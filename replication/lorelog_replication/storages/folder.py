@@ -18,7 +18,12 @@ from lorelog.base import system
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage
-from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, PassingError, Patience
+from lorelog_replication.storages.retry import (
+    DEFAULT_RETRY_POLICY,
+    RetryPolicy,
+    StorageCall,
+    TransientError,
+)
 from lorelog_replication.storages.storage import Traits
 
 DRAFT_LIFETIME_SECONDS = 24 * 3600  # An older draft was left by a crash.
@@ -29,10 +34,12 @@ _SYNCED = re.compile(r"/(Dropbox|OneDrive|Google ?Drive|Nextcloud|CloudStorage|M
 
 
 class FolderStorage(BoundedStorage):
-    def __init__(self, root: str | os.PathLike[str], patience: Patience = USUAL_PATIENCE) -> None:
+    def __init__(
+        self, root: str | os.PathLike[str], retry_policy: RetryPolicy = DEFAULT_RETRY_POLICY
+    ) -> None:
         # Unlike Path's, these tidy `..` away, keep links, and accept an unknown `~user`.
         self.root = Path(os.path.abspath(os.path.expanduser(root)))  # noqa: PTH100, PTH111
-        super().__init__(str(self.root), patience)
+        super().__init__(str(self.root), retry_policy)
         kept = "the service that syncs this folder may keep deleted files in its trash or history"
         self.traits = Traits(may_remain=kept if _SYNCED.search(self.name) else None)
 
@@ -85,7 +92,7 @@ class FolderStorage(BoundedStorage):
             os.replace(leaf, new_leaf, src_dir_fd=source, dst_dir_fd=target)
             system.make_durable(target)
 
-    def _put(self, call: Call, name: str, data: bytes) -> None:
+    def _put(self, call: StorageCall, name: str, data: bytes) -> None:
         call.retried(lambda: self._write(name, data))
 
     def _write(self, name: str, data: bytes) -> None:
@@ -101,16 +108,16 @@ class FolderStorage(BoundedStorage):
                     system.make_durable(file.fileno())
                 os.replace(draft, leaf, src_dir_fd=inside, dst_dir_fd=inside)
             except FileNotFoundError:
-                raise PassingError(f"{name} was removed as it was written; try again") from None
+                raise TransientError(f"{name} was removed as it was written; try again") from None
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(draft, dir_fd=inside)
             system.make_durable(inside)
 
-    def _get(self, call: Call, name: str) -> bytes:
+    def _get(self, call: StorageCall, name: str) -> bytes:
         return self._read(call, *name.split("/"))
 
-    def _read(self, call: Call, folder: str, leaf: str) -> bytes:
+    def _read(self, call: StorageCall, folder: str, leaf: str) -> bytes:
         name = f"{folder}/{leaf}"
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             status = os.stat(leaf, dir_fd=inside, follow_symlinks=False)
@@ -122,13 +129,13 @@ class FolderStorage(BoundedStorage):
                     return file.read(status.st_size)
         raise objects.missing(name, self.name)
 
-    def _delete(self, call: Call, name: str) -> None:
+    def _delete(self, call: StorageCall, name: str) -> None:
         folder, leaf = name.split("/")
         with self._explained(), suppress(FileNotFoundError), self._opened(folder) as inside:
             os.unlink(leaf, dir_fd=inside)
             system.make_durable(inside)
 
-    def _list(self, call: Call, folder: str) -> dict[str, int]:
+    def _list(self, call: StorageCall, folder: str) -> dict[str, int]:
         return self._scan(folder, drafts_until=time.time() - DRAFT_LIFETIME_SECONDS)
 
     def _scan(self, folder: str, *, drafts_until: float) -> dict[str, int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lorelog import limits
 from lorelog.errors import ArchiveError
-from lorelog_replication.storages.patience import Call
+from lorelog_replication.storages.retry import StorageCall
 from lorelog_replication.storages.storage import MissingError
 
 MAX_PART_CHARS = 200  # File systems allow 255 bytes, and a draft's name is longer.
@@ -36,7 +36,7 @@ def check_size(name: str, size_bytes: int) -> None:
         )
 
 
-def gather(name: str, chunks: Iterable[bytes], call: Call) -> bytes:
+def gather(name: str, chunks: Iterable[bytes], call: StorageCall) -> bytes:
     """Read an answer, whatever length it claimed, no further than the size limit and deadline."""
     data = bytearray()
     for chunk in chunks:

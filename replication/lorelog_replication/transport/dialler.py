@@ -15,7 +15,7 @@ from lorelog.base import system
 from lorelog.base.addresses import Address
 from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, SyncError
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import (
     AskIntroduction,
     Bye,
@@ -72,7 +72,7 @@ class Dialler:
                     return Connection(stream, found.key, address, first_bytes)
                 elif not introduced:
                     introduced = True
-                    introduction = await run_sync(door.introduction, self._replica)
+                    introduction = await run_sync(handshake.introduction, self._replica)
                     await ask(address, introduction, certificate.__eq__)
                 else:
                     raise SyncError("it does not accept this device")
@@ -91,10 +91,10 @@ class Dialler:
             raise SyncError(_STRANGER) from None
         if not isinstance(answer, Introduce):
             raise SyncError(_STRANGER)
-        await run_sync(door.take_introduction, self._replica, answer.runs)
+        await run_sync(handshake.take_introduction, self._replica, answer.runs)
 
 
-class RefusedError(SyncError):
+class PeerRefusedError(SyncError):
     """The right device answered, and said no."""
 
 
@@ -128,7 +128,7 @@ async def _ask_on(stream: Stream, request: Message) -> Message:
         await wire.send(request)
         answer = await wire.receive()
     if isinstance(answer, Bye) and answer.reason:
-        raise RefusedError(printable(answer.reason))
+        raise PeerRefusedError(printable(answer.reason))
     return answer
 
 
@@ -148,7 +148,7 @@ async def first_that_works(
         except LorelogError as error:
             errors[address] = error
             failed.set()
-            if not isinstance(error, RefusedError):
+            if not isinstance(error, PeerRefusedError):
                 return
         else:
             results.append(result)
@@ -166,7 +166,7 @@ async def first_that_works(
         while discard and results:
             await discard(results.pop())
     for error in errors.values():
-        if isinstance(error, RefusedError):
+        if isinstance(error, PeerRefusedError):
             raise error
     raise SyncError("; ".join(f"{a}: {errors[a]}" for a in addresses[:3]) or "it has no address")
 

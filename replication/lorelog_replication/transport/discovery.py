@@ -39,7 +39,7 @@ class Discovery:
     def __init__(self, peering: Peering, on_found: Callable[[bytes, list[str]], None]) -> None:
         """`on_found` is called from another thread."""
         self._peering = peering
-        self._swarm = peering.pump.swarm
+        self._swarm = peering.driver.swarm
         self._on_found = on_found
         self._zeroconf: Zeroconf | None = None
         self._browser: ServiceBrowser | None = None
@@ -62,19 +62,19 @@ class Discovery:
 
     def _announcement(self) -> tuple[str, list[Address]] | None:
         """Our name and addresses, unless nobody on a local network has a use for them."""
-        standing, addresses = self._swarm.holdings.standing, self._peering.addresses
+        access, addresses = self._swarm.holdings.access, self._peering.addresses
         own = [address for address in map(Address.parse, addresses) if _is_on_a_lan(address.host)]
-        if standing.alone or not own:
+        if access.alone or not own:
             return None
-        return _alias(standing.identity.network, standing.identity.device), own
+        return _alias(access.identity.network, access.identity.device), own
 
     def _misses_someone(self) -> bool:
-        standing = self._swarm.holdings.standing
+        access = self._swarm.holdings.access
         near = {
-            standing.identity.device,
-            *(link.session.device for link in self._peering.pump.links),
+            access.identity.device,
+            *(link.session.device for link in self._peering.driver.links),
         }
-        return any(device.key not in near for device in standing.roster.active)
+        return any(device.key not in near for device in access.roster.active)
 
     def _search(self, announcement: tuple[str, list[Address]] | None, is_new: bool) -> None:
         """A browser asks only in its first seconds, when the network may be down. So start anew."""
@@ -116,7 +116,7 @@ class Discovery:
     ) -> None:
         if state_change is ServiceStateChange.Removed:
             return
-        roster = self._swarm.holdings.standing.roster
+        roster = self._swarm.holdings.access.roster
         for device in roster.active:
             if name.startswith(_alias(roster.network, device.key)):
                 milliseconds = int(limits.MDNS_LOOKUP_SECONDS * 1000)

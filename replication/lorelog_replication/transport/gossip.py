@@ -19,10 +19,10 @@ logger = logging.getLogger("lorelog.sync")
 class Gossip:
     def __init__(self, peering: Peering, *, mdns: bool) -> None:
         self._peering = peering
-        self._pump = peering.pump
+        self._driver = peering.driver
         self._mdns = mdns
         self._token = trio.lowlevel.current_trio_token()
-        self._neighbours = Neighbours(self._pump.swarm, Random(), trio.current_time())
+        self._neighbours = Neighbours(self._driver.swarm, Random(), trio.current_time())
         self._sightings = queue.SimpleQueue[tuple[bytes, list[str]]]()
         self._nursery: trio.Nursery
 
@@ -32,16 +32,16 @@ class Gossip:
                 from lorelog_replication.transport.discovery import Discovery  # loads zeroconf
 
                 self._nursery.start_soon(Discovery(self._peering, self._on_sighting).run)
-            with self._pump.planning(self._plan):
+            with self._driver.planning(self._plan):
                 await self._follow_own_address()
 
     def _plan(self, now: float) -> float | None:
         """Runs in the swarm's thread."""
         while not self._sightings.empty():
             device, addresses = self._sightings.get()
-            self._pump.swarm.address_book.hear_about([(device, addresses)])
+            self._driver.swarm.known_addresses.hear_about([(device, addresses)])
             self._neighbours.hurry(device)
-        if self._pump.is_closing:
+        if self._driver.is_closing:
             return None
         for device, addresses in self._neighbours.to_dial(now):
             self._token.run_sync_soon(self._start_dialling, device, addresses)
@@ -55,17 +55,17 @@ class Gossip:
         worked = False
         try:
             session = (await self._peering.converse(addresses, device)).session
-            worked = bool(session.exchange and session.exchange.has_caught_up)
+            worked = bool(session.reconciler and session.reconciler.has_caught_up)
         except SyncError:
             pass  # `status` has the reason.
         except Exception:
             logger.exception("the connection to %s failed", addresses[0])
         now = trio.current_time()
-        await self._pump.call(lambda: self._neighbours.finished(device, now, worked=worked))
+        await self._driver.call(lambda: self._neighbours.finished(device, now, worked=worked))
 
     def _on_sighting(self, device: bytes, addresses: list[str]) -> None:
         self._sightings.put((device, addresses))
-        self._token.run_sync_soon(self._pump.wake.set)
+        self._token.run_sync_soon(self._driver.wake.set)
 
     async def _follow_own_address(self) -> None:
         hosts = set(interfaces.local_hosts())
@@ -77,4 +77,4 @@ class Gossip:
                     await self._peering.advertise()
                     # Those connections are dead, though nothing would say so for a long time.
                     self._peering.hang_up_from(before - hosts)
-                    await self._pump.call(self._neighbours.hurry)
+                    await self._driver.call(self._neighbours.hurry)

@@ -16,13 +16,13 @@ from lorelog import limits
 from lorelog.base.addresses import Address
 from lorelog.engine.log.keys import Key
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.passage import applicant
+from lorelog.engine.roster.admission import applicant
 from lorelog.errors import NotAllowedError, SyncError
 from lorelog_replication.invites import Code, Invites, fingerprint
-from lorelog_replication.protocol import departure, door
+from lorelog_replication.protocol import departure, handshake
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import Message, Offer, Redeem, Welcome
-from lorelog_replication.transport.dialler import RefusedError, ask, first_that_works
+from lorelog_replication.transport.dialler import PeerRefusedError, ask, first_that_works
 from lorelog_replication.transport.peering import Peering
 
 _NONSENSE = "the inviter's answer makes no sense; upgrade Lorelog on both computers"
@@ -42,25 +42,25 @@ class Joining:
     async def by_dialling(self) -> Address:
         """Returns the address at which the inviter answered."""
         code = self.code
-        peek = await run_sync(door.peek, self.replica, code.secret)
+        query_invite = await run_sync(handshake.query_invite, self.replica, code.secret)
 
         def is_inviter(certificate: bytes) -> bool:
             return fingerprint(certificate) == code.fingerprint
 
         async def look(address: Address) -> tuple[Address, Message]:
-            return address, await ask(address, peek, is_inviter)
+            return address, await ask(address, query_invite, is_inviter)
 
         async def redeem(request: Redeem) -> Message:
             try:
                 return await ask(address, request, is_inviter)
-            except RefusedError:
+            except PeerRefusedError:
                 raise
             except SyncError as error:
                 raise SyncError(f"lost the inviter ({error}); try the same code again") from None
 
         try:
             address, offer = await first_that_works(code.addresses, look)
-        except RefusedError:
+        except PeerRefusedError:
             raise
         except SyncError as error:
             raise SyncError(
@@ -76,20 +76,22 @@ class Joining:
         if not isinstance(offer, Offer):
             raise ProtocolError(_NONSENSE)
         replica = self.replica
-        apply = partial(door.apply, replica, offer, self.recovery, self.confirm)
+        apply = partial(handshake.apply, replica, offer, self.recovery, self.confirm)
         # It may be waiting for a person who has just pressed Ctrl-C.
         application = await run_sync(apply, abandon_on_cancel=True)
         async with self.parting(offer.network, applicant(application)[0]):
-            request = await run_sync(door.redemption, replica, self.code.secret, offer, application)
+            request = await run_sync(
+                handshake.redemption, replica, self.code.secret, offer, application
+            )
             try:
                 welcome = await redeem(request)
                 if not isinstance(welcome, Welcome):
                     raise ProtocolError(_NONSENSE)
-                await run_sync(door.check_welcome, replica, offer, application, welcome)
-            except (RefusedError, NotAllowedError):
+                await run_sync(handshake.check_welcome, replica, offer, application, welcome)
+            except (PeerRefusedError, NotAllowedError):
                 await run_sync(self._discard_key)  # That network may never take this key.
                 raise
-        await run_sync(door.enter, replica, offer, application, welcome)
+        await run_sync(handshake.enter, replica, offer, application, welcome)
 
     def _discard_key(self) -> None:
         with self.replica.db.write():
@@ -98,7 +100,7 @@ class Joining:
 
 async def wait_for_joiner(replica: Replica, peering: Peering, code: Code) -> str:
     """Returns the new device's name, once it has no more need of this process."""
-    pump, swarm = peering.pump, peering.pump.swarm
+    driver, swarm = peering.driver, peering.driver.swarm
 
     def joiner() -> bytes | None:
         with replica.db.read():
@@ -106,14 +108,14 @@ async def wait_for_joiner(replica: Replica, peering: Peering, code: Code) -> str
 
     await run_sync(joiner)  # A code from elsewhere is refused here, and not in the swarm's step.
     with trio.move_on_after(limits.INVITE_LIFETIME_SECONDS):
-        await pump.until(lambda: joiner() is not None)
+        await driver.until(lambda: joiner() is not None)
     device = await run_sync(joiner)
     if device is None:
         raise SyncError("the invite has expired unused; make a new one")
     if peering.listener.address:
         with trio.move_on_after(limits.SYNC_STALL_SECONDS):
-            await pump.until(lambda: device in swarm.met)
-    await pump.until(
+            await driver.until(lambda: device in swarm.met)
+    await driver.until(
         lambda: all(s.in_step and not s.is_brief for s in swarm.sessions if s.device == device)
     )
-    return swarm.holdings.standing.signature_of(device)[1]
+    return swarm.holdings.access.display_names(device)[1]

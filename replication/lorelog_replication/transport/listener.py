@@ -11,7 +11,7 @@ from lorelog import limits
 from lorelog.base.addresses import Address
 from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, SyncError
-from lorelog_replication.protocol import door
+from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.transport import tls
 from lorelog_replication.transport.tls import Contexts, Stream
@@ -29,10 +29,10 @@ class Listener:
         self._on_member = on_member
         self._strangers: dict[trio.CancelScope, None] = {}  # the oldest first
         self._members = 0
-        self._door = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
+        self._handshake = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
         self._accepting = trio.CancelScope()
         self.address: Address | None = None
-        self.desk: door.Desk | None = None  # on a workspace
+        self.handler: handshake.RequestHandler | None = None  # on a workspace
 
     async def start(self, address: Address, nursery: trio.Nursery) -> None:
         try:
@@ -98,7 +98,7 @@ class Listener:
                 wire = Wire(stream)
                 request = await wire.receive()
                 answer = await run_sync(
-                    door.answer, self._replica, request, self.desk, limiter=self._door
+                    handshake.answer, self._replica, request, self.handler, limiter=self._handshake
                 )
                 if isinstance(answer, Bye) and answer.reason:
                     logger.warning("turned away %s: %s", host, answer.reason)

@@ -11,12 +11,12 @@ from lorelog.base.addresses import Address
 from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, StoreError, SyncError
 from lorelog_replication import service
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport import interfaces
 from lorelog_replication.transport.dialler import Dialler
+from lorelog_replication.transport.driver import Driver, PeerConnection
 from lorelog_replication.transport.listener import Listener
-from lorelog_replication.transport.pump import Link, Pump
 from lorelog_replication.transport.tasks import Signal
 from lorelog_replication.transport.tls import Contexts, Stream
 
@@ -30,13 +30,13 @@ class Peering:
         self._dialler = Dialler(replica, contexts)
         self._leading_here: set[str] = set()
         self.readdressed = Signal()
-        self.pump = Pump(swarm)
+        self.driver = Driver(swarm)
         self.listener = Listener(replica, contexts, self._answer)
 
     @property
     def addresses(self) -> list[str]:
         """Where we tell others to find us."""
-        return self._swarm.address_book.own
+        return self._swarm.known_addresses.own
 
     @property
     def has_service_elsewhere(self) -> bool:
@@ -53,7 +53,7 @@ class Peering:
         self._leading_here = set(own)
         if not own and configured and configured.port:
             own = interfaces.reachable_at(configured)
-        self._swarm.address_book.own = own
+        self._swarm.known_addresses.own = own
         self.readdressed.set()
 
     async def converse(
@@ -62,13 +62,13 @@ class Peering:
         device: bytes | None,
         *,
         brief: bool = False,
-        task_status: trio.TaskStatus[Link] = trio.TASK_STATUS_IGNORED,
-    ) -> Link:
+        task_status: trio.TaskStatus[PeerConnection] = trio.TASK_STATUS_IGNORED,
+    ) -> PeerConnection:
         """Dial, and run the session until it ends. A failure to connect is noted and raised."""
         swarm = self._swarm
 
-        def opener(now: float) -> Session:
-            swarm.address_book.reached(made.device, made.address)
+        def opener(now: float) -> SyncSession:
+            swarm.known_addresses.reached(made.device, made.address)
             return swarm.open(made.device, now, brief=brief)
 
         if device:  # Every computer has the same loopback address, and most the same port.
@@ -77,23 +77,23 @@ class Peering:
             raise SyncError("that address is this computer's own; give another member's")
         try:
             made = await self._dialler.reach(addresses, device)
-            return await self.pump.attach(
+            return await self.driver.attach(
                 made.stream, opener, made.first_bytes, task_status=task_status
             )
         except LorelogError as error:
             reason = str(error)
         if device:
-            await self.pump.call(lambda: swarm.notes.unreachable(device, reason))
+            await self.driver.call(lambda: swarm.notes.unreachable(device, reason))
         raise SyncError(reason)
 
     def hang_up_from(self, own_hosts: Collection[str]) -> None:
-        for link in self.pump.links:
+        for link in self.driver.links:
             with suppress(OSError):
                 if link.stream.transport_stream.socket.getsockname()[0] in own_hosts:
-                    self.pump.hang_up(link, "this computer's address changed")
+                    self.driver.hang_up(link, "this computer's address changed")
 
     async def _answer(self, stream: Stream, device: bytes, host: str) -> None:
-        theirs = [link for link in self.pump.links if link.session.device == device]
+        theirs = [link for link in self.driver.links if link.session.device == device]
         for oldest in theirs[: 1 - limits.MAX_CONNECTIONS_PER_DEVICE]:
-            self.pump.hang_up(oldest, "it has opened too many connections")
-        await self.pump.attach(stream, lambda now: self._swarm.open(device, now, host=host))
+            self.driver.hang_up(oldest, "it has opened too many connections")
+        await self.driver.attach(stream, lambda now: self._swarm.open(device, now, host=host))

@@ -96,4 +96,4 @@ class Port:
 
     def _is_needed(self) -> bool:
         with self._replica.db.read():
-            return not self._replica.standing().alone or Invites(self._replica).needs_port()
+            return not self._replica.access().alone or Invites(self._replica).needs_port()

@@ -11,9 +11,9 @@ import trio
 
 from lorelog import limits
 from lorelog.errors import SyncError
-from lorelog_replication.protocol.session import Session
+from lorelog_replication.protocol.session import SyncSession
+from lorelog_replication.transport.driver import PeerConnection
 from lorelog_replication.transport.peering import Peering
-from lorelog_replication.transport.pump import Link
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class SyncReport:
 class _Part:
     """A connection's part in the round. One that was open before has its counts from then."""
 
-    link: Link
+    link: PeerConnection
     ours: bool
     before: tuple[int, int, int, int] = (0, 0, 0, 0)
 
@@ -56,8 +56,8 @@ class SyncRound:
     def __init__(self, peering: Peering, *, connected_only: bool = False) -> None:
         self._connected_only = connected_only
         self._peering = peering
-        self._pump = peering.pump
-        self._swarm = peering.pump.swarm
+        self._driver = peering.driver
+        self._swarm = peering.driver.swarm
         self._dials = trio.CapacityLimiter(limits.MAX_DIALS_AT_ONCE)
         self._parts: list[_Part] = []
         self._outcomes: dict[bytes | str, str | None] = {}  # an error or none, by device or address
@@ -78,12 +78,12 @@ class SyncRound:
     async def _sync_with_all(self, nursery: trio.Nursery) -> None:
         tried: dict[bytes, set[str]] = {}
         # Peers tell of other members and addresses, so go on until there is nothing new to try.
-        while targets := await self._pump.call(partial(self._targets, tried)):
+        while targets := await self._driver.call(partial(self._targets, tried)):
             async with trio.open_nursery() as visits:
                 for device, addresses in targets.items():
                     tried.setdefault(device, set()).update(addresses)
                     visits.start_soon(self._sync_with, nursery, device, addresses)
-        roster = self._swarm.holdings.standing.roster
+        roster = self._swarm.holdings.access.roster
         self._outcomes = {
             who: error
             for who, error in self._outcomes.items()
@@ -92,12 +92,12 @@ class SyncRound:
 
     def _targets(self, tried: dict[bytes, set[str]]) -> dict[bytes, list[str]]:
         self._swarm.refresh()
-        standing, known = self._swarm.holdings.standing, self._swarm.address_book.known
+        access, known = self._swarm.holdings.access, self._swarm.known_addresses.known
         live = {session.device for session in self._swarm.sessions if _is_standing(session)}
         return {
             device: known.get(device, [])
-            for device in (other.key for other in standing.roster.active)
-            if device != standing.identity.device and self._outcomes.get(device, "") is not None
+            for device in (other.key for other in access.roster.active)
+            if device != access.identity.device and self._outcomes.get(device, "") is not None
             if (device in live and device not in tried)
             or (not self._connected_only and {*known.get(device, ())} - tried.get(device, set()))
         }
@@ -124,35 +124,35 @@ class SyncRound:
     async def _pass_on(self) -> None:
         """A peer that caught up early may be slow, or fail, to take what the later ones brought."""
 
-        def behind() -> list[Link]:
+        def behind() -> list[PeerConnection]:
             links = (part.link for part in self._parts)
             return [link for link in links if not (link.session.in_step or link.session.ending)]
 
-        def renew() -> list[Link]:
+        def renew() -> list[PeerConnection]:
             for link in (links := behind()):
-                if link.session.exchange:
-                    link.session.exchange.renew()
+                if link.session.reconciler:
+                    link.session.reconciler.renew()
             return links
 
         with trio.move_on_after(limits.SYNC_LINGER_SECONDS) as linger:
-            await self._pump.until(lambda: not behind())
+            await self._driver.until(lambda: not behind())
         # While others keep writing, two may never be in step. So wait for what is held now.
-        for link in await self._pump.call(renew) if linger.cancelled_caught else ():
+        for link in await self._driver.call(renew) if linger.cancelled_caught else ():
             self._outcomes[link.session.device] = await self._wait_for(link)
-        roster = self._swarm.holdings.standing.roster
+        roster = self._swarm.holdings.access.roster
         latest = {part.link.session.device: part.link.session for part in self._parts}
         for device, session in latest.items():
             failure = session.ending and session.ending.error
-            was_behind = session.exchange and not session.exchange.in_step
+            was_behind = session.reconciler and not session.reconciler.in_step
             if failure and was_behind and roster.is_active(device):
                 self._outcomes[device] = self._outcomes.get(device) or failure
 
     async def _join_open(self, device: bytes | None) -> _Part | None:
-        for link in self._pump.links:
+        for link in self._driver.links:
             session = link.session
-            if session.device == device and _is_standing(session) and session.exchange:
+            if session.device == device and _is_standing(session) and session.reconciler:
                 part = _Part(link, ours=False, before=_counts(link))
-                await self._pump.call(session.exchange.renew)
+                await self._driver.call(session.reconciler.renew)
                 return part
         return None
 
@@ -163,29 +163,29 @@ class SyncRound:
             converse = partial(self._peering.converse, addresses, device, brief=True)
             return _Part(await nursery.start(converse), ours=True)
 
-    async def _wait_for(self, link: Link) -> str | None:
+    async def _wait_for(self, link: PeerConnection) -> str | None:
         """Returns why the peer has not caught up, if it has not."""
         session = link.session
         while True:
             before = {part.link: _bytes_moved(part.link) for part in self._parts}
             with trio.move_on_after(limits.SYNC_STALL_SECONDS):
-                await self._pump.until(partial(_is_done, session))
+                await self._driver.until(partial(_is_done, session))
                 break
             # A peer has nothing to send while the logs that it offers are coming from another.
             busy = (part.link for part in self._parts if not _is_done(part.link.session))
             moved = (_bytes_moved(one) - before.get(one, 0) for one in (link, *busy))
             if max(moved) < limits.MIN_PROGRESS_BYTES:
-                await self._pump.call(lambda: session.fail("it stopped sending"))
+                await self._driver.call(lambda: session.fail("it stopped sending"))
                 break
-        if session.exchange and session.exchange.has_caught_up:
+        if session.reconciler and session.reconciler.has_caught_up:
             return None
         return (session.ending and session.ending.error) or link.lost or "it hung up"
 
     async def _hang_up(self) -> None:
         sessions = [part.link.session for part in self._parts if part.ours]
         for session in sessions:
-            await self._pump.call(session.close)
-        await self._pump.until(lambda: not set(sessions) & set(self._swarm.sessions))
+            await self._driver.call(session.close)
+        await self._driver.until(lambda: not set(sessions) & set(self._swarm.sessions))
 
     def _result(self, who: bytes | str, error: str | None) -> PeerResult:
         if isinstance(who, str):
@@ -196,23 +196,23 @@ class SyncRound:
                 counts = zip(totals, _counts(part.link), part.before, strict=True)
                 totals = [total + now - before for total, now, before in counts]
         received, sent, bytes_received, bytes_sent = totals
-        _, name = self._swarm.holdings.standing.signature_of(who)
+        _, name = self._swarm.holdings.access.display_names(who)
         return PeerResult(name, received, sent, bytes_received, bytes_sent, error)
 
 
-def _is_standing(session: Session) -> bool:
-    return session.exchange is not None and not (session.ending or session.is_brief)
+def _is_standing(session: SyncSession) -> bool:
+    return session.reconciler is not None and not (session.ending or session.is_brief)
 
 
-def _is_done(session: Session) -> bool:
-    return bool(session.ending or (session.exchange and session.exchange.has_caught_up))
+def _is_done(session: SyncSession) -> bool:
+    return bool(session.ending or (session.reconciler and session.reconciler.has_caught_up))
 
 
-def _bytes_moved(link: Link) -> int:
+def _bytes_moved(link: PeerConnection) -> int:
     return link.bytes_in + link.bytes_out
 
 
-def _counts(link: Link) -> tuple[int, int, int, int]:
-    exchange = link.session.exchange
-    received, sent = (exchange.received, exchange.sent) if exchange else (0, 0)
+def _counts(link: PeerConnection) -> tuple[int, int, int, int]:
+    reconciler = link.session.reconciler
+    received, sent = (reconciler.received, reconciler.sent) if reconciler else (0, 0)
     return received, sent, link.bytes_in, link.bytes_out

@@ -19,7 +19,7 @@ class Contexts:
         self._made: dict[bool, tuple[Roster, ssl.SSLContext]] = {}
 
     def roster(self) -> Roster:
-        return self._replica.read_standing().roster
+        return self._replica.read_access().roster
 
     def for_serving(self) -> ssl.SSLContext:
         """It takes a client with no certificate, or with one that the roster has ever had."""
@@ -30,7 +30,7 @@ class Contexts:
 
     def _identified(self, *, server: bool) -> ssl.SSLContext:
         with self._replica.db.read():
-            roster, key = self._replica.standing().roster, self._replica.membership.key
+            roster, key = self._replica.access().roster, self._replica.membership.key
         made_for, context = self._made.get(server, (None, None))
         if context and made_for is roster:
             return context

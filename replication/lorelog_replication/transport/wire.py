@@ -1,4 +1,4 @@
-"""Single messages over a stream, for the short talks at the door."""
+"""Single messages over a stream, for the short talks of the handshake."""
 
 import trio
 

@@ -7,32 +7,32 @@ import msgspec
 from lorelog import NotAllowedError
 from lorelog.base.encoding import MalformedError, decode, encode
 from lorelog.engine.log.keys import Key, is_signed
-from lorelog.workspace.desk import Desk
-from lorelog.workspace.hosted import Hosted
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.request_handler import RequestHandler
 from lorelog.workspace.requests import Request
-from lorelog_replication.protocol.messages import Answer, Call, Stale
+from lorelog_replication.protocol.messages import Stale, WorkspaceAnswer, WorkspaceCall
 
 _PURPOSE = "workspace call"
 
 
-def sign(key: Key, workspace: bytes, number: int, request: Request) -> Call:
+def sign(key: Key, workspace: bytes, number: int, request: Request) -> WorkspaceCall:
     encoded = encode(request)
-    return Call(
+    return WorkspaceCall(
         key.public, number, encoded, key.sign(_PURPOSE, encode((workspace, number, encoded)))
     )
 
 
-def answer(hosted: Hosted, call: Call) -> Answer | Stale:
+def answer(workspace_host: WorkspaceHost, call: WorkspaceCall) -> WorkspaceAnswer | Stale:
     """The workspace's side. A stranger's call is refused before anything is stored."""
-    statement = encode((hosted.workspace().key, call.number, call.request))
+    statement = encode((workspace_host.workspace().key, call.number, call.request))
     if not is_signed(call.device, _PURPOSE, statement, call.signature):
         raise NotAllowedError("that request is not signed for this workspace")
-    with hosted.lock:
-        desk = Desk(hosted, call.device)
+    with workspace_host.lock:
+        handler = RequestHandler(workspace_host, call.device)
         try:
             request = decode(call.request, cast(type[Request], Request))
         except MalformedError:
             raise NotAllowedError("the workspace cannot read that request; upgrade it") from None
-        if (last := hosted.take_number(call.device, call.number)) is not None:
+        if (last := workspace_host.take_number(call.device, call.number)) is not None:
             return Stale(last)
-        return Answer(msgspec.json.encode(desk.answer(request)))
+        return WorkspaceAnswer(msgspec.json.encode(handler.answer(request)))

@@ -10,15 +10,15 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import LorelogError, Memory, NotAllowedError, SyncError, limits
-from lorelog.engine.roster.standing import WORKSPACE
+from lorelog.engine.roster.access import WORKSPACE
 from lorelog.workspace import suggestions
-from lorelog.workspace.desk import Desk
-from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.membership import Membership, workspace_in
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.membership import WorkspaceMembership, workspace_in
+from lorelog.workspace.request_handler import RequestHandler
 from lorelog.workspace.requests import Request, Suggestion, Visit
 from lorelog_replication.protocol.frames import ProtocolError
-from lorelog_replication.protocol.messages import Answer, Message, Stale
-from lorelog_replication.transport.dialler import RefusedError, ask_first
+from lorelog_replication.protocol.messages import Message, Stale, WorkspaceAnswer
+from lorelog_replication.transport.dialler import PeerRefusedError, ask_first
 from lorelog_replication.transport.sync_round import PeerResult, SyncReport
 from lorelog_replication.workspace import calls
 
@@ -34,12 +34,12 @@ class WorkspaceClient:
         self._memory = memory
         self._replica = memory.replica
         self._sync = sync
-        self.membership = Membership(memory)
+        self.membership = WorkspaceMembership(memory)
 
     async def sync(self) -> bool:
         """Returns whether the workspace was reached. In its own home there is no need."""
-        standing = await run_sync(self._replica.read_standing)
-        if standing.is_workspace(standing.identity.device):
+        access = await run_sync(self._replica.read_access)
+        if access.is_workspace(access.identity.device):
             return True
         for _ in range(2):  # The first may only bring news of where it is.
             if await self._own_results(await self._sync()):
@@ -76,8 +76,8 @@ class WorkspaceClient:
         return report
 
     async def call(self, request: Request, reply: type[T]) -> T:
-        standing = await run_sync(self._replica.read_standing)
-        is_here = standing.is_workspace(standing.identity.device)
+        access = await run_sync(self._replica.read_access)
+        is_here = access.is_workspace(access.identity.device)
         data = await (run_sync(self._answer_here, request) if is_here else self._send(request))
         try:
             return msgspec.json.decode(data, type=reply)
@@ -86,21 +86,21 @@ class WorkspaceClient:
 
     async def visit(self, *, unless_empty_handed: bool = False) -> None:
         """Hand over uploads and verdicts, and fetch drafts, if this computer is signed in."""
-        sending, standing = self.membership.sending, await run_sync(self._replica.read_standing)
+        uploads, access = self.membership.uploads, await run_sync(self._replica.read_access)
         is_removed = await run_sync(self._memory.network.is_removed)
-        if is_removed or standing.is_workspace(standing.identity.device):
+        if is_removed or access.is_workspace(access.identity.device):
             return
-        if WORKSPACE not in standing.scopes:
+        if WORKSPACE not in access.scopes:
             await run_sync(suggestions.follow, self._memory, (), ())
             return
         while True:
-            uploads = tuple(await run_sync(sending.due))
-            visit = Visit(uploads, await run_sync(suggestions.verdicts, self._memory))
+            due = tuple(await run_sync(uploads.due))
+            visit = Visit(due, await run_sync(suggestions.verdicts, self._memory))
             if unless_empty_handed and not (visit.uploads or visit.verdicts):
                 return
             waiting = await self.call(visit, list[Suggestion])
-            if uploads:
-                await run_sync(sending.note_sent, uploads)
+            if due:
+                await run_sync(uploads.note_sent, due)
             await run_sync(suggestions.follow, self._memory, waiting, visit.verdicts)
             unless_empty_handed = True
 
@@ -116,21 +116,21 @@ class WorkspaceClient:
                 logger.warning("cannot visit the workspace: %s", error)
 
     async def _own_results(self, report: SyncReport) -> list[PeerResult]:
-        standing = await run_sync(self._replica.read_standing)
-        roster = standing.roster
-        names = {roster.handles[key] for key in roster.devices if standing.is_workspace(key)}
+        access = await run_sync(self._replica.read_access)
+        roster = access.roster
+        names = {roster.handles[key] for key in roster.devices if access.is_workspace(key)}
         return [peer for peer in report.reached if peer.device in names]
 
     def _answer_here(self, request: Request) -> bytes:
-        with Hosted(self._memory) as hosted:
-            desk = Desk(hosted, self._replica.read_standing().identity.device)
-            return msgspec.json.encode(desk.answer(request))
+        with WorkspaceHost(self._memory) as workspace_host:
+            handler = RequestHandler(workspace_host, self._replica.read_access().identity.device)
+            return msgspec.json.encode(handler.answer(request))
 
     async def _send(self, request: Request) -> bytes:
         number = self._replica.clock()
         for _ in range(limits.MAX_CALL_ATTEMPTS):
             match await self._ask(number, request):
-                case Answer(reply):
+                case WorkspaceAnswer(reply):
                     return reply
                 case Stale(last):  # Our clock is behind, or another of our processes was quicker.
                     number = max(last + 1, self._replica.clock())
@@ -140,9 +140,9 @@ class WorkspaceClient:
         def prepare() -> tuple[Message, list[str], set[bytes]]:
             with self._replica.db.read():
                 self._replica.membership.require_active()
-                standing, known = self._replica.standing(), self._replica.peers.addresses()
-                workspace, key = workspace_in(standing).key, self._replica.membership.key
-            devices = [device for device in standing.roster.active if device.person == workspace]
+                access, known = self._replica.access(), self._replica.peers.addresses()
+                workspace, key = workspace_in(access).key, self._replica.membership.key
+            devices = [device for device in access.roster.active if device.person == workspace]
             addresses = [address for device in devices for address in known.get(device.key, ())]
             certificates = {device.certificate for device in devices}
             return calls.sign(key, workspace, number, request), addresses, certificates
@@ -150,7 +150,7 @@ class WorkspaceClient:
         call, addresses, certificates = await run_sync(prepare)
         try:
             return await ask_first(addresses, call, certificates.__contains__)
-        except RefusedError:
+        except PeerRefusedError:
             raise
         except SyncError as error:
             raise SyncError(

@@ -9,5 +9,5 @@ from tests.workspaces import Office
 def office(homes):
     """With a (its admin) and b, both signed in. The workspace's home is w1."""
     with closing(Office(homes, "a", "b")) as office:
-        office.enlist(*office.people)
+        office.add_member(*office.people)
         yield office

@@ -3,7 +3,7 @@
 import pytest
 
 from lorelog import NotAllowedError
-from lorelog.workspace.reading import Reading
+from lorelog.workspace.reading import WorkspaceReader
 from lorelog.workspace.requests import SetRole, Wipe
 from lorelog_replication.outside import OutsideError
 from lorelog_replication.workspace.backend import AgentCoreBackend
@@ -37,12 +37,14 @@ def personal(office):
 
 def tended(office):
     """A back end that has just started, and has done what was due."""
-    (backend := AgentCoreBackend(office.hosted, MEMORY)).tend()
+    (backend := AgentCoreBackend(office.workspace_host, MEMORY)).run_pending()
     return backend
 
 
 def recalled(office, backend, token, room):
-    hits = Reading(office.hosted, token, room).recall("port limit", 10, search=backend.search)
+    hits = WorkspaceReader(office.workspace_host, token, room).recall(
+        "port limit", 10, search=backend.search
+    )
     return {hit.entry.text for hit in hits}, hits.notice
 
 
@@ -104,17 +106,17 @@ def test_a_part_that_fails_does_not_hold_up_a_forget_of_the_teams(office, aws, p
     aws.fail("batchCreate", refusal(402, "ServiceQuotaExceededException"))
 
     with pytest.raises(OutsideError, match="quota"):
-        backend.tend()
+        backend.run_pending()
     assert aws.texts() == [OWN]
 
 
 def test_a_running_back_end_follows_a_part_across_a_rebuild(office, aws, personal):
     backend = tended(office)
     office.memory.rebuild()
-    backend.tend()
+    backend.run_pending()
 
     office.memory.forget(office.memory.list(scope="me", all_namespaces=True)[0].id)
-    backend.tend()
+    backend.run_pending()
 
     assert aws.texts() == [SHARED]
 
@@ -143,11 +145,11 @@ def test_a_wipe_that_keeps_failing_holds_up_no_mirror(office, aws, personal):
     aws.fail("/sessions", refusal(403, "AccessDeniedException"))
 
     with pytest.raises(OutsideError, match="denies access"):
-        backend.tend()
+        backend.run_pending()
     assert aws.texts() == ["After the wipe", THEIRS]
 
     writes = aws.count("batchCreate")
-    backend.tend()
+    backend.run_pending()
     assert aws.texts() == texts(office.memory, all_namespaces=True) == ["After the wipe"]
     assert aws.count("batchCreate") == writes
 

@@ -21,7 +21,7 @@ def test_adding_an_admin_again_does_not_end_their_tokens_unasked(office, tmp_pat
     _, secret = office.token(office.people[0])
 
     assert "--yes" in Computer(tmp_path, "w1").refusal("workspace", "add", "a")
-    assert office.hosted.token(secret)
+    assert office.workspace_host.token(secret)
 
 
 def test_a_blank_id_is_named_as_such(a):

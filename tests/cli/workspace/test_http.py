@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from lorelog.base.addresses import Address
 from lorelog.workspace.requests import RevokeToken
-from lorelog_cli.workspace_server.allowance import Allowance
+from lorelog_cli.workspace_server.rate_limit import RateLimit
 from tests.builders import files_holding
 from tests.program import Computer, eventually
 from tests.workspaces import Bot, hosting, turn
@@ -79,15 +79,15 @@ def test_a_busy_token_and_a_guesser_are_slowed_and_nobody_else(office, w):
         assert ask(quiet).status_code == 200
 
 
-def test_an_allowance_is_earned_back_evenly_and_never_piles_up():
+def test_a_rate_limit_is_earned_back_evenly_and_never_piles_up():
     now = 0
-    allowance = Allowance(2, lambda: now)
+    rate_limit = RateLimit(2, lambda: now)
 
-    assert [allowance.spend("a") for _ in range(3)] == [0, 0, 30]
+    assert [rate_limit.spend("a") for _ in range(3)] == [0, 0, 30]
     now = 30
-    assert [allowance.spend("a") for _ in range(2)] == [0, 30]
+    assert [rate_limit.spend("a") for _ in range(2)] == [0, 30]
     now = 3_000
-    assert [allowance.spend("a") for _ in range(3)] == [0, 0, 30]
+    assert [rate_limit.spend("a") for _ in range(3)] == [0, 0, 30]
 
 
 def test_beyond_loopback_it_takes_tls(office, w, tmp_path):
@@ -120,7 +120,9 @@ def test_turns_left_by_a_stop_are_extracted_and_ctrl_c_ends_it_cleanly(office, w
     with w.start("workspace", "serve", "--json", "--http", "127.0.0.1:0") as process:
         try:
             assert json.loads(process.stdout.readline())["address"]
-            eventually(lambda: office.memory.list() and not office.hosted.rooms.count_waiting())
+            eventually(
+                lambda: office.memory.list() and not office.workspace_host.rooms.count_waiting()
+            )
         finally:
             process.send_signal(signal.SIGINT)
         _, log = process.communicate(timeout=60)

@@ -166,7 +166,7 @@ def test_a_missing_version_blocks_no_later_one(homes):
     assert (picky.get(id).text, picky.get(id).contested) == ("final", False)
 
 
-def test_editing_one_twin_corrects_them_all(memory):
+def test_editing_one_duplicate_corrects_them_all(memory):
     memory.remember("port 5433")
     entry = memory.remember("port 5433")
 

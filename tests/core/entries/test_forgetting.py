@@ -34,12 +34,12 @@ def test_no_file_keeps_the_text_its_terms_or_its_vector(homes):
 
 
 def test_rows_that_the_database_has_moved_about_leave_no_copies(memory):
-    chance, live, forgotten = Random(1), {}, set()
+    rng, live, forgotten = Random(1), {}, set()
     for _ in range(4):
-        words = [f"w{chance.getrandbits(64):016x}" for _ in range(2500)]
-        written = memory.remember_many({"text": w + " x" * chance.randrange(400)} for w in words)
+        words = [f"w{rng.getrandbits(64):016x}" for _ in range(2500)]
+        written = memory.remember_many({"text": w + " x" * rng.randrange(400)} for w in words)
         live |= {entry.id: word for entry, word in zip(written, words, strict=True)}
-        doomed = chance.sample(list(live), len(live) * 2 // 3)
+        doomed = rng.sample(list(live), len(live) * 2 // 3)
         memory.forget(*doomed)
         forgotten |= {live.pop(id).encode() for id in doomed}
 
@@ -64,7 +64,7 @@ def test_an_erasure_that_a_reader_delays_is_finished_by_the_next_writer(homes, m
     assert files_holding(memory.home, "zanzibarquux") == []
 
 
-def test_twins_show_once_and_go_together_but_saying_it_again_revives_it(homes):
+def test_duplicates_show_once_and_go_together_but_saying_it_again_revives_it(homes):
     a, b = homes.team("a", "b")
     first = a.remember("timeout is 30 s", scope="team")
     b.remember("timeout is 30 s", scope="team")
@@ -81,7 +81,7 @@ def test_twins_show_once_and_go_together_but_saying_it_again_revives_it(homes):
     assert texts(a) == texts(b) == ["timeout is 30 s", "timeout is 60 s"]
 
 
-def test_filters_see_the_tags_and_pin_that_twins_show(memory):
+def test_filters_see_the_tags_and_pin_that_duplicates_show(memory):
     memory.remember("fact", tags=["a"], pinned=True)
     memory.remember("fact", tags=["b"])
     memory.remember("other", tags=["b"], pinned=True, expires_at="2001-01-01")
@@ -93,7 +93,7 @@ def test_filters_see_the_tags_and_pin_that_twins_show(memory):
     assert [entry.text for entry in memory.list()] == ["fact"]
 
 
-def test_the_same_text_in_another_scope_or_repository_is_no_twin(memory):
+def test_the_same_text_in_another_scope_or_repository_is_no_duplicate(memory):
     entry = memory.remember("Use pnpm")
     memory.remember("Use pnpm", scope="team")
     memory.remember("Use pnpm", repo="host.org/x/web")
@@ -109,7 +109,7 @@ def test_a_forget_that_arrives_first_keeps_the_text_off_the_disk(homes):
     sync(a, b)
     b.forget(entry.id)
     with b.replica.db.read():
-        *_, own = b.replica.runs.tips_in(b.replica.standing().scopes["team"])
+        *_, own = b.replica.runs.tips_in(b.replica.access().scopes["team"])
         (forget,) = b.replica.runs.after(own.id)
     with c.replica.db.write():
         c.replica.receive(forget)

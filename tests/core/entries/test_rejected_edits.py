@@ -105,7 +105,7 @@ def test_a_tag_added_to_a_contest_with_the_rejected_edit_ends_with_the_other_sid
     a, b, c, id = story
     a.edit(id, "staging\nport 3\nhost db")
     with b.replica.db.write(), a.replica.db.read():  # b gets the edit without the roster's news
-        for log in a.replica.runs.tips_in(a.replica.standing().scopes["team"]):
+        for log in a.replica.runs.tips_in(a.replica.access().scopes["team"]):
             for run in a.replica.runs.after(log.id):
                 b.replica.receive(run)
     assert b.edit(id, tags="one").contested

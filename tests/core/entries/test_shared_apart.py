@@ -54,7 +54,7 @@ def test_the_link_is_erased_as_soon_as_they_show_apart_so_that_no_release_follow
     sync(a, a2)
 
     with a.store.reading():
-        headers = a.replica.ledger.headers.of_kind(a.replica.standing().scopes["me"], Kind.LINK)
+        headers = a.replica.ledger.headers.of_kind(a.replica.access().scopes["me"], Kind.LINK)
         held = a.replica.runs.read(header.ref for header in headers)
     assert [read_body(payload, Link) for _, payload in held] == [None]
 

@@ -102,7 +102,7 @@ def test_sharing_by_filter_passes_over_what_has_expired(memory):
     assert [entry.text for entry in chosen] == ["Still true"]
 
 
-def test_a_shared_copy_lasts_as_long_as_any_twin_would_have(memory):
+def test_a_shared_copy_lasts_as_long_as_any_duplicate_would_have(memory):
     expired = memory.remember("Use pnpm", expires_at="2020-01-01")
     memory.remember("Use pnpm")
 

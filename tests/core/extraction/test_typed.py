@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lorelog.agents import briefing, wording
 from lorelog.extraction.builtin import BuiltinExtractor
-from lorelog.extraction.heard import heard_in
+from lorelog.extraction.prompt_scan import scan_prompt
 from tests.hooks import Agent, Keyboard
 
 FACT, REQUEST = "I prefer tabs over spaces.", "Remember this: deploys go to the other cluster."
@@ -72,7 +72,7 @@ def test_what_the_user_did_not_type_is_never_remembered(memory, tmp_path, mode):
 
 @pytest.mark.parametrize("source", NOT_TYPED)
 def test_no_extractor_is_given_what_the_user_did_not_type(source):
-    heard = heard_in(NOT_TYPED[source])
+    heard = scan_prompt(NOT_TYPED[source])
 
     assert "tabs" not in heard.typed
     assert "cluster" not in heard.typed
@@ -91,7 +91,7 @@ def test_no_extractor_is_given_what_the_user_did_not_type(source):
     ],
 )
 def test_what_was_typed_beside_a_paste_still_counts(prompt):
-    assert FACT in heard_in(prompt).typed.splitlines()
+    assert FACT in scan_prompt(prompt).typed.splitlines()
 
 
 @pytest.mark.parametrize(
@@ -132,11 +132,11 @@ def test_what_was_typed_beside_a_paste_still_counts(prompt):
     ],
 )  # fmt: skip
 def test_a_request_is_told_from_other_talk_of_remembering(prompt, asked):
-    assert heard_in(prompt).asked == asked
+    assert scan_prompt(prompt).asked == asked
 
 
 def test_a_chat_that_is_to_be_remembered_does_not_count_as_typed():
-    heard = heard_in(f"Remember this:\na: Hello\nb: Why not? {FACT}\nc: {FACT}")
+    heard = scan_prompt(f"Remember this:\na: Hello\nb: Why not? {FACT}\nc: {FACT}")
 
     assert (heard.asked, heard.typed) == (["a: Hello"], "")
 
@@ -147,7 +147,7 @@ PIECES += ["Remember this:\n", "•", "\t"]
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join))
 def test_whatever_is_found_is_in_the_prompt_word_for_word(prompt):
-    heard = heard_in(prompt)
+    heard = scan_prompt(prompt)
 
     assert all(line in prompt for text in heard.asked for line in text.splitlines())
     assert all(fact.quote in prompt for fact in BuiltinExtractor().extract(heard.typed))

@@ -149,7 +149,7 @@ def test_an_import_for_the_team_shares_no_quotation_from_a_prompt(homes, memory)
     assert load(other, file, team=True).forgotten == 1
 
 
-def test_twins_come_back_showing_the_newest_ones_date_and_session(homes, memory):
+def test_duplicates_come_back_showing_the_newest_ones_date_and_session(homes, memory):
     memory.remember("fact", tags=["a"], session="1", created_at="2026-01-01")
     memory.remember("fact", tags=["b"], session="2", created_at="2026-06-01")
     new = homes.open("new")

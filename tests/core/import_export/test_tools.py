@@ -92,7 +92,7 @@ def test_engram_skips_the_deleted_and_never_shares_the_personal(homes, far_from_
     assert {entry.to_json()["created_at"] for entry in a.list()} == {DATE}
 
 
-def test_lightbulb_gives_what_its_log_leaves_standing(homes):
+def test_lightbulb_gives_what_its_log_leaves_in_force(homes):
     file = lightbulb(
         {"t": "forget", "target": "2" * 64},
         {"subject": "key", "fact": "Under the mat"},
@@ -198,7 +198,7 @@ def test_an_observation_keeps_a_subject_that_only_starts_its_first_word(memory):
 def test_rows_with_one_text_are_not_each_compared_with_all_the_others(memory, monkeypatch):
     file = lines(*({"memory": "Is vegetarian", "user_id": f"u{n}"} for n in range(20)))
     load(memory, file)
-    lookups = Mock(wraps=memory.store.entries.with_twin)
-    monkeypatch.setattr(memory.store.entries, "with_twin", lookups)
+    lookups = Mock(wraps=memory.store.entries.with_content_key)
+    monkeypatch.setattr(memory.store.entries, "with_content_key", lookups)
 
     assert (load(memory, file).duplicates, lookups.call_count) == (20, 1)

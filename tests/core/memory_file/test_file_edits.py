@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lorelog import InvalidInputError, NotAllowedError, limits
 from lorelog.memory_file import lines
-from lorelog.memory_file.table import LineTable, Slot, Status
+from lorelog.memory_file.table import LineStatus, LineTable, Slot
 from tests.builders import files_holding, sync, texts
 from tests.core.memory_file.editors import Editor, holding, requests, shown
 from tests.tokens import github_token, random_password
@@ -137,7 +137,7 @@ def test_words_after_a_mark_count_and_a_lost_mark_changes_nothing(memory):
     assert requests(memory) == []
 
 
-def test_twins_share_a_line_and_lines_may_trade_texts(memory):
+def test_duplicates_share_a_line_and_lines_may_trade_texts(memory):
     holding(memory, "Left", "Left", "Right")
     editor = Editor(memory)
     assert shown(memory) == ["Left", "Right"]
@@ -160,7 +160,7 @@ def test_ids_that_start_alike_get_different_marks(memory):
     table, ids = LineTable(memory.replica.db), [bytes([0, 0, 0, 0, n]) * 6 for n in range(3)]
 
     with memory.replica.db.write():
-        table.put([Slot(ids[0], "00000000", "", Status.GONE, since=1)])
+        table.put([Slot(ids[0], "00000000", "", LineStatus.GONE, since=1)])
         marks = table.marks_for(ids)
 
     assert [marks[id] for id in ids] == ["00000000", "000000000", "0000000002"]

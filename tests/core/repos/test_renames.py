@@ -220,7 +220,7 @@ def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(hom
     a, b, c = homes.team("a", "b", "c")
     remember_in(b, shop, "fact", scope="team")
     with c.store.writing():
-        c.replica.append(c.replica.standing().scopes["team"], [NewOperation(Kind.ALIAS, b"\xc1")])
+        c.replica.append(c.replica.access().scopes["team"], [NewOperation(Kind.ALIAS, b"\xc1")])
     sync_all(a, b, c)
     a.network.remove("b")
 

@@ -28,7 +28,7 @@ def remember_all(memory: Memory, facts: Sequence[str], **details: Any) -> list[s
     return [entry.id for entry in memory.remember_many({"text": t, **details} for t in facts)]
 
 
-def chores(count: int) -> list[str]:
+def jobs(count: int) -> list[str]:
     """Different entries, all much alike."""
     kinds = product(range(count), ["restarts", "drains", "checks"], ["cache", "queue", "proxy"])
     return [f"Job {n} {verb} the {part}" for n, verb, part in islice(kinds, count)]

@@ -2,14 +2,14 @@
 
 import pytest
 
-from lorelog.search.embedders import DEFAULT_MODEL, Reading
+from lorelog.search.embedders import DEFAULT_MODEL, TextEmbedding
 from lorelog_replication import restore
-from tests.core.search.stores import FACTS, chores, remember_all, texts
+from tests.core.search.stores import FACTS, jobs, remember_all, texts
 from tests.first_release.test_first_release import stored as stored
 from tests.first_release.write import storage_in
 
 RELEASED_NAME = f"local:{DEFAULT_MODEL}"
-ENTRIES = [*FACTS, *chores(60)]
+ENTRIES = [*FACTS, *jobs(60)]
 
 
 class Named:
@@ -21,7 +21,9 @@ class Named:
 
     def read(self, texts):
         self.seen += texts
-        return [Reading(self._change(one.vector), *one[1:]) for one in self._model.read(texts)]
+        return [
+            TextEmbedding(self._change(one.vector), *one[1:]) for one in self._model.read(texts)
+        ]
 
 
 def store_as_released(opened, minilm, entries, *change):
@@ -64,7 +66,7 @@ def test_another_models_vectors_are_dropped_and_made_again(opened, minilm, chang
 
 
 def test_none_is_kept_if_the_model_changed_part_of_the_way_through(opened, minilm):
-    store_as_released(opened, minilm, chores(60))
+    store_as_released(opened, minilm, jobs(60))
     store_as_released(opened, minilm, FACTS[:1], lambda vector: vector[::-1])
 
     assert texts(opened(), "when is the release?")[0] == "We deploy on Tuesdays"

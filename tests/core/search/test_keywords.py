@@ -23,9 +23,9 @@ def memory(opened: Opener) -> Memory:
 
 
 def zoo(seed: int, count: int) -> list[str]:
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     odds = range(1, len(VOCABULARY) + 1)
-    made = (chance.choices(VOCABULARY, odds, k=chance.randint(1, 9)) for _ in range(count))
+    made = (rng.choices(VOCABULARY, odds, k=rng.randint(1, 9)) for _ in range(count))
     return list(dict.fromkeys(map(" ".join, made)))
 
 
@@ -119,7 +119,7 @@ def test_scores_are_those_of_rank_bm25(memory: Memory) -> None:
 
 
 def test_results_do_not_depend_on_how_the_entries_arrived(opened: Opener) -> None:
-    chance = random.Random(2)
+    rng = random.Random(2)
     entries = [
         {"text": text, "session": f"s{n % 7}", "created_at": NOON + timedelta(seconds=n)}
         for n, text in enumerate(zoo(seed=2, count=300))
@@ -127,7 +127,7 @@ def test_results_do_not_depend_on_how_the_entries_arrived(opened: Opener) -> Non
     kept, dropped = entries[::2], entries[1::2]
     at_once, piecemeal = opened("a", "keyword"), opened("b", "keyword")
     at_once.remember_many(kept)
-    for entry in chance.sample(entries, len(entries)):
+    for entry in rng.sample(entries, len(entries)):
         stored = piecemeal.remember_many([entry])[0]
         piecemeal.recall("yak")
         if entry in dropped:

@@ -13,9 +13,9 @@ from lorelog.search.arrays import largest
 from lorelog.search.embedders import Embedder
 from lorelog.search.graph import Graph
 from lorelog.search.nearest import MIN_GRAPH_POINTS
-from tests.core.search.stores import FACTS, Opener, all_bytes, chores, remember_all, texts
+from tests.core.search.stores import FACTS, Opener, all_bytes, jobs, remember_all, texts
 
-CHORES = chores(MIN_GRAPH_POINTS + 100)
+JOBS = jobs(MIN_GRAPH_POINTS + 100)
 PARAPHRASE = "when is the release?"
 
 
@@ -24,8 +24,8 @@ def original(tmp_path_factory: pytest.TempPathFactory, minilm: Embedder) -> Path
     home = tmp_path_factory.mktemp("large") / "home"
     with Memory.open(home, embedder=minilm) as memory:
         remember_all(memory, FACTS)
-        remember_all(memory, CHORES[:700], tags=["early"])
-        remember_all(memory, CHORES[700:])
+        remember_all(memory, JOBS[:700], tags=["early"])
+        remember_all(memory, JOBS[700:])
         memory.remember("The night shift reboots the mail server", tags=["rare"])
         memory.update_views()
     return home
@@ -74,7 +74,7 @@ def test_the_saved_graph_is_private_and_is_used_again(
     memory = opened()
     remember_all(memory, [f"Backup {n} runs nightly" for n in range(40)])
     memory.update_views()
-    assert texts(memory, CHORES[500])[0] == CHORES[500]
+    assert texts(memory, JOBS[500])[0] == JOBS[500]
     assert sum(linked) == 40
     assert graph_file.read_bytes() == saved
 
@@ -151,11 +151,11 @@ def test_a_forget_leaves_the_file_alone_and_no_vector_behind(
 
     assert stored not in all_bytes(memory.home)
     assert graph_file.read_bytes() == saved
-    assert len(saved) < len(CHORES) * len(stored) / 2  # no room for vectors
+    assert len(saved) < len(JOBS) * len(stored) / 2  # no room for vectors
     restarted = opened()
     restarted.update_views()
     assert FACTS[0] not in texts(restarted, FACTS[0])
-    assert texts(restarted, CHORES[900])[0] == CHORES[900]
+    assert texts(restarted, JOBS[900])[0] == JOBS[900]
 
 
 def test_a_graph_of_many_forgotten_entries_is_replaced(opened: Opener, graph_file: Path) -> None:

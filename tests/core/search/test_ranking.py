@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from lorelog.search.passages import MAX_WHOLE_CHARS, passages
-from tests.core.search.stores import FACTS, Opener, chores, remember_all, texts
+from tests.core.search.stores import FACTS, Opener, jobs, remember_all, texts
 
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)
 
@@ -75,7 +75,7 @@ def test_a_pin_settles_a_near_tie(opened: Opener) -> None:
     assert texts(memory, "timeout")[0] == "The timeout is 30 s"
 
 
-def test_twins_show_once_as_the_newest_that_matches(opened: Opener) -> None:
+def test_duplicates_show_once_as_the_newest_that_matches(opened: Opener) -> None:
     memory = opened()
     tagged = memory.remember("The timeout is 30 s", tags=["old"])
     newest = remember_all(memory, ["The timeout is 30 s"] * 100)[-1]
@@ -95,7 +95,7 @@ def test_an_entry_is_hidden_from_the_moment_it_expires(opened: Opener) -> None:
 
 def test_a_large_limit_gives_every_match(opened: Opener) -> None:
     memory = opened()
-    remember_all(memory, chores(120))
+    remember_all(memory, jobs(120))
     assert len(memory.recall("job", limit=2**31)) == 120
 
 
@@ -120,7 +120,7 @@ def test_passages_are_short_and_leave_nothing_out(text: str) -> None:
     assert len("".join("".join(parts).split())) >= len("".join(text.split()))
 
 
-def test_a_near_duplicate_is_named_but_not_a_twin_or_a_stranger(opened: Opener) -> None:
+def test_a_near_duplicate_is_named_but_not_an_exact_one_or_a_stranger(opened: Opener) -> None:
     memory = opened()
     remember_all(memory, FACTS)
     assert memory.similar(memory.remember(FACTS[0])) is None

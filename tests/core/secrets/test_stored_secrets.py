@@ -12,7 +12,7 @@ from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.entries.content import Content
 from lorelog.entries.policy import SecretPolicy
 from lorelog.repos.sharing import NeverShare
-from lorelog_replication.outside.consent import Consent
+from lorelog_replication.outside.consent import MirrorConsent
 from tests.archives import Archives, Watched
 from tests.builders import files_holding, join, sync, texts
 from tests.core.secrets.written import value
@@ -27,7 +27,7 @@ def store(memory, text=TEXT, scope="team", **details):
     """Write as a device with other rules would. Returns the entry's id."""
     operation = NewOperation(Kind.ENTRY, encode(Content(text, 0, **details)))
     with memory.replica.db.write():
-        (ref,) = memory.replica.append(memory.replica.standing().scopes[scope], [operation])
+        (ref,) = memory.replica.append(memory.replica.access().scopes[scope], [operation])
     return ref.id.hex()
 
 
@@ -135,7 +135,7 @@ def test_an_export_comes_back_whole_unless_it_is_imported_for_the_team(homes, tm
 def test_it_is_neither_shared_nor_sent_to_a_mirror(homes):
     a = homes.open("a")
     id, plain = store(a, scope="me"), a.remember("We deploy on Fridays")
-    consent = Consent(personal=True, teammates=True, since_us=0, never_share=())
+    consent = MirrorConsent(personal=True, teammates=True, since_us=0, never_share=())
 
     with pytest.raises(InvalidInputError, match=id[:8]) as refusal:
         a.share(id)

@@ -4,11 +4,11 @@ import pytest
 
 from lorelog import ExtractorError, InvalidInputError, NotAllowedError, NotFoundError, SecretError
 from lorelog.base.times import now_us
-from lorelog.workspace.hosted import Hosted
-from lorelog.workspace.reading import Reading
+from lorelog.workspace.extraction_worker import ExtractionWorker
+from lorelog.workspace.host import WorkspaceHost
+from lorelog.workspace.reading import WorkspaceReader
 from lorelog.workspace.requests import SetRole, Wipe
 from lorelog.workspace.rooms import Posted
-from lorelog.workspace.scribe import Scribe
 from lorelog.workspace.turn_table import TurnTable
 from tests.builders import files_holding, sync, texts
 from tests.core.search.embedders.conftest import stand_in as stand_in
@@ -20,7 +20,7 @@ OLD, NEW = "Staging runs on port 5433", "Staging moved to port 6543"
 
 @pytest.fixture
 def b(office):
-    office.enlist(office.people[0], office.people[1])
+    office.add_member(office.people[0], office.people[1])
     return office.people[1]
 
 
@@ -65,7 +65,7 @@ def test_an_entry_says_what_was_last_said_in_whatever_order_turns_come(
 ):
     for post in posts:
         office.hear(shared, "ops", *(turn(n, text, time=f"2026-03-0{n}") for text, n in post))
-        office.scribe = Scribe(office.hosted)  # as after a restart
+        office.extraction_worker = ExtractionWorker(office.workspace_host)  # as after a restart
 
     (entry,) = office.memory.list()
     assert [version.text for version in office.memory.history(entry.id)] == versions
@@ -104,7 +104,7 @@ def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, share
 
 def test_all_and_global_are_no_repositories_names(office, shared):
     office.hear(shared, "ops", turn(1, OLD, repo="shop"), turn(2, NEW, repo="Global"))
-    reading = Reading(office.hosted, shared, None)
+    reading = WorkspaceReader(office.workspace_host, shared, None)
 
     assert {entry.repo for entry in reading.newest(9, repo="all")} == {"shop", None}
     assert [entry.text for entry in reading.newest(9, repo="global")] == [NEW]
@@ -128,7 +128,7 @@ def test_a_forgotten_fact_leaves_no_trace_and_does_not_come_from_the_same_turn(o
     office.sync()
 
     assert office.post(shared, "ops", turn(1, OLD)) == Posted(accepted=0, repeated=1)
-    assert not office.scribe.extract_here()
+    assert not office.extraction_worker.extract_here()
     assert files_holding(office.memory.home, "taging") == []
     office.hear(shared, "ops", turn(2, OLD))
     assert texts(office.memory, all_namespaces=True) == [OLD]
@@ -142,7 +142,7 @@ def test_a_crash_between_the_two_databases_brings_no_forgotten_fact_back(
         office.hear(shared, "ops", turn(1, OLD))
     office.memory.forget(office.memory.list()[0].id)
 
-    assert not Scribe(office.hosted).extract_here()
+    assert not ExtractionWorker(office.workspace_host).extract_here()
     assert files_holding(office.memory.home, "taging") == []
 
 
@@ -192,7 +192,7 @@ def test_an_own_part_is_read_only_with_its_persons_token_in_their_direct_room(
     own = next(entry for entry in office.memory.list(all_namespaces=True) if entry.text == NEW)
 
     def seen(token, room):
-        reading = Reading(office.hosted, token, room)
+        reading = WorkspaceReader(office.workspace_host, token, room)
         found = {hit.entry.text for hit in reading.recall("staging", 10)}
         assert found == {entry.text for entry in reading.newest(10)}
         for entry in (own, operators):
@@ -215,7 +215,7 @@ def test_a_leaving_takes_direct_rooms_and_what_waits_in_them(office, shared, per
     office.post(personal, "ops", turn(1, NEW))
 
     office.ask(b, SetRole(person_of(b), None))
-    office.scribe.extract_here()
+    office.extraction_worker.extract_here()
 
     assert texts(office.memory, all_namespaces=True) == [NEW]
     assert [files_holding(office.memory.home, w) for w in ("zeppelin", "quokka", OLD)] == [[]] * 3
@@ -241,11 +241,14 @@ def test_turns_wait_for_a_remote_extractor_which_gets_no_direct_room(
     office.hear(shared, "ops", turn(1, OLD))
     office.hear(personal, "dm", turn(1, NEW), direct=True)
     with pytest.raises(ExtractorError, match="500"):
-        office.scribe.extract_remotely()
+        office.extraction_worker.extract_remotely()
     assert texts(office.memory, all_namespaces=True) == [NEW]
 
     remote.answer = lambda path, body: sent.append(body.decode()) or answer_with(OLD)
-    assert office.scribe.extract_remotely() and not office.scribe.extract_remotely()
+    assert (
+        office.extraction_worker.extract_remotely()
+        and not office.extraction_worker.extract_remotely()
+    )
 
     assert texts(office.memory, all_namespaces=True) == [NEW, OLD]
     assert [(OLD in body, NEW in body) for body in sent] == [(True, False)]
@@ -256,7 +259,7 @@ def test_no_turn_is_sent_without_consent(office, shared, remote):
     office.post(shared, "ops", turn(1, OLD))
 
     with pytest.raises(ExtractorError, match="may not be sent"):
-        office.scribe.extract_remotely()
+        office.extraction_worker.extract_remotely()
     assert remote.requests == []
 
 
@@ -264,15 +267,15 @@ def test_no_turn_is_sent_without_consent(office, shared, remote):
 def test_a_wipe_takes_even_the_turn_that_is_being_extracted(homes, office, shared, remote, by):
     def wipe_and_answer(path, body):
         if by == "another process":
-            with Hosted(homes.open("w")) as hosted:
-                hosted.wipe()
+            with WorkspaceHost(homes.open("w")) as workspace_host:
+                workspace_host.wipe()
         else:
             office.ask(office.people[0], Wipe())
         return answer_with(OLD)
 
     office.post(shared, "ops", turn(1, OLD), turn(2, NEW))
     remote.answer = wipe_and_answer
-    office.scribe.extract_remotely()
+    office.extraction_worker.extract_remotely()
 
     assert office.post(shared, "ops", turn(1, OLD)).accepted == 0
     assert files_holding(office.memory.home, "taging") == []

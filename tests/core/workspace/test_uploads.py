@@ -5,7 +5,7 @@ import pytest
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
 from lorelog.base.encoding import encode
 from lorelog.base.times import now_us
-from lorelog.workspace.membership import Membership
+from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import (
     DeleteAccount,
     ForgetInPart,
@@ -39,46 +39,46 @@ def lesson_for(office, memory, program):
 
 def test_only_sessions_that_finish_while_uploads_are_on_and_signed_in_go_up_once(office):
     _, b, *_ = office.people
-    office.enlist(b)
-    membership = Membership(b)
+    office.add_member(b)
+    membership = WorkspaceMembership(b)
     session_with_a_lesson(b.home, "before")
     session_with_a_lesson(b.home, "spanning", ends=False)
-    assert (membership.sending.mode, office.visit(b)) == (None, ())
+    assert (membership.uploads.mode, office.visit(b)) == (None, ())
 
-    membership.sending.set_mode("metadata")
+    membership.uploads.set_mode("metadata")
     Agent(b.home, "spanning").send("SessionEnd")
     session_with_a_lesson(b.home, "unfinished", ends=False)
     assert [upload.id for upload in office.visit(b)] == ["spanning"]
 
     membership.sign_out()
     session_with_a_lesson(b.home, "signed-out")
-    assert membership.sending.due() == []
-    office.enlist(b, upload="metadata")
+    assert membership.uploads.due() == []
+    office.add_member(b, upload="metadata")
     assert (office.visit(b), uploaded(office)) == ((), ["spanning"])
 
 
 @pytest.mark.parametrize("way", ["logout", "deletion"])
 def test_consent_ends_with_the_sign_in_that_it_was_given_in(office, way):
     _, b, *_ = office.people
-    office.enlist(b, upload="full")
-    Membership(b).sign_in()
-    assert Membership(b).sending.mode == "full"
+    office.add_member(b, upload="full")
+    WorkspaceMembership(b).sign_in()
+    assert WorkspaceMembership(b).uploads.mode == "full"
 
     if way == "logout":
-        Membership(b).sign_out()
+        WorkspaceMembership(b).sign_out()
     else:
         office.ask(b, DeleteAccount(person_of(b)))
     office.sync()
-    office.enlist(b)
+    office.add_member(b)
     session_with_a_lesson(b.home, "s1")
 
-    assert (Membership(b).sending.mode, office.visit(b)) == (None, ())
+    assert (WorkspaceMembership(b).uploads.mode, office.visit(b)) == (None, ())
 
 
 @pytest.mark.parametrize("mode", ["metadata", "full"])
 def test_no_upload_holds_a_prompt_reply_or_output_and_only_a_full_one_a_summary(office, mode):
     _, b, *_ = office.people
-    office.enlist(b, upload=mode)
+    office.add_member(b, upload=mode)
     session_with_a_lesson(b.home, "s1")
 
     (upload,) = office.visit(b)
@@ -93,10 +93,10 @@ def test_no_upload_holds_a_prompt_reply_or_output_and_only_a_full_one_a_summary(
 
 def test_a_session_that_finished_before_full_was_chosen_goes_without_summaries(office):
     _, b, *_ = office.people
-    office.enlist(b, upload="metadata")
+    office.add_member(b, upload="metadata")
     session_with_a_lesson(b.home, "s1")
 
-    Membership(b).sending.set_mode("full")
+    WorkspaceMembership(b).uploads.set_mode("full")
 
     assert b"pytest" not in encode(office.visit(b)[0])
 
@@ -104,7 +104,7 @@ def test_a_session_that_finished_before_full_was_chosen_goes_without_summaries(o
 @needs_git
 def test_no_session_that_worked_in_a_never_share_repository_goes_up(office, tmp_path, monkeypatch):
     _, b, *_ = office.people
-    office.enlist(b, upload="full")
+    office.add_member(b, upload="full")
     api, web = (repository(tmp_path / n, origin=f"git@host.org:acme/{n}") for n in ("api", "web"))
     monkeypatch.setenv("LORELOG_NEVER_SHARE", "host.org/acme/api")
     git(api, "remote", "add", "upstream", "git@host.org:parent/api")
@@ -119,10 +119,10 @@ def test_no_session_that_worked_in_a_never_share_repository_goes_up(office, tmp_
 @needs_git
 def test_a_mark_holds_back_a_session_that_had_the_repository_open_beside_another(office, tmp_path):
     _, b, *_ = office.people
-    office.enlist(b, upload="full")
+    office.add_member(b, upload="full")
     roots = [str(repository(tmp_path / n, origin=f"git@host.org:acme/{n}")) for n in ("web", "api")]
     Agent(b.home, host="cursor").send("sessionEnd", workspace_roots=roots)
-    assert len(Membership(b).sending.due()) == 1
+    assert len(WorkspaceMembership(b).uploads.due()) == 1
 
     b.replica.settings.set("never_share", ["host.org/acme/api"])
 
@@ -131,7 +131,7 @@ def test_a_mark_holds_back_a_session_that_had_the_repository_open_beside_another
 
 def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch):
     _, b, *_ = office.people
-    office.enlist(b, upload="full")
+    office.add_member(b, upload="full")
     monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
     for number in range(60):
         Agent(b.home, "huge").calls("Read", {"file_path": f"file-{number}"})
@@ -145,7 +145,7 @@ def test_a_huge_session_is_cut_to_fit_and_holds_up_no_other(office, monkeypatch)
 
 def test_the_workspace_masks_a_secret_that_a_computer_let_through(office):
     _, b, *_ = office.people
-    office.enlist(b)
+    office.add_member(b)
     token = github_token()
     call = UploadedCall(token, 1, None, True, f"login {token}")
 
@@ -156,7 +156,7 @@ def test_the_workspace_masks_a_secret_that_a_computer_let_through(office):
 
 def test_a_secret_in_a_tools_name_does_not_leave_the_computer(office):
     _, b, *_ = office.people
-    office.enlist(b, upload="metadata")
+    office.add_member(b, upload="metadata")
     Agent(b.home, "s").calls(token := github_token(), {})
     Agent(b.home, "s").send("SessionEnd")
 
@@ -167,7 +167,7 @@ def test_a_secret_in_a_tools_name_does_not_leave_the_computer(office):
 
 def test_a_draft_goes_to_all_of_its_persons_computers_and_nobody_elses(office):
     a, b, b2, _ = office.people
-    office.enlist(a, b, b2, upload="full")
+    office.add_member(a, b, b2, upload="full")
 
     draft = lesson_for(office, b, "wombat")
     office.visit(a), office.visit(b2)
@@ -181,7 +181,7 @@ def test_a_draft_goes_to_all_of_its_persons_computers_and_nobody_elses(office):
 
 def test_an_approved_lesson_is_in_its_persons_own_part_and_on_no_computer(office):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     draft = lesson_for(office, b, "wombat")
     with pytest.raises(SecretError):
         b.drafts.approve(draft.id, text=github_token())
@@ -201,7 +201,7 @@ def test_an_approved_lesson_is_in_its_persons_own_part_and_on_no_computer(office
 
 def test_a_lesson_approved_for_the_team_reaches_the_workspaces_members_alone(office):
     a, b, _, c = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     draft = lesson_for(office, b, "wombat")
 
     b.drafts.approve(draft.id, team=True)
@@ -214,7 +214,7 @@ def test_a_lesson_approved_for_the_team_reaches_the_workspaces_members_alone(off
 @pytest.mark.parametrize("way", ["leave", "removal from the network", "deletion"])
 def test_what_goes_with_a_person(office, way):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     b.remember("a team fact", scope="team")
     b.drafts.approve(lesson_for(office, b, "wombat").id)
     b.drafts.approve(lesson_for(office, b, "numbat").id, team=True, text="A shared lesson")
@@ -224,7 +224,7 @@ def test_what_goes_with_a_person(office, way):
     if way == "removal from the network":
         a.network.remove("b")
         sync(a, office.memory)
-        office.hosted.tend()
+        office.workspace_host.run_pending()
     else:
         office.ask(
             b, SetRole(person_of(b), None) if way == "leave" else DeleteAccount(person_of(b))
@@ -241,7 +241,7 @@ def test_what_goes_with_a_person(office, way):
 @pytest.mark.parametrize("way", ["leave", "forget"])
 def test_one_persons_deleting_costs_nobody_else_the_same_lesson(office, way):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     ours, theirs = lesson_for(office, a, "wombat"), lesson_for(office, b, "wombat")
     b.drafts.approve(theirs.id)
     office.visit(b)
@@ -256,7 +256,7 @@ def test_one_persons_deleting_costs_nobody_else_the_same_lesson(office, way):
 
 def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(office):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     a.drafts.dismiss(lesson_for(office, a, "wombat").id)
     office.visit(a)
     b.drafts.approve(lesson_for(office, b, "wombat").id)
@@ -276,7 +276,7 @@ def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(o
 
 def test_deleting_an_account_leaves_the_same_lesson_that_someone_else_shared(office):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     drafts = [lesson_for(office, one, "wombat") for one in (a, b)]
     for one, draft in zip((a, b), drafts, strict=True):
         one.drafts.approve(draft.id, team=True)
@@ -290,7 +290,7 @@ def test_deleting_an_account_leaves_the_same_lesson_that_someone_else_shared(off
 
 def test_a_wipe_empties_the_workspace_and_nothing_flows_back(office):
     a, b, *_ = office.people
-    office.enlist(a, b, upload="full")
+    office.add_member(a, b, upload="full")
     office.memory.remember("extracted wombat", scope="workspace")
     b.remember("shared wombat", scope="team")
     b.drafts.approve(lesson_for(office, b, "wombat-one").id)
@@ -314,7 +314,7 @@ def test_uploads_expire_and_the_evaluator_keeps_to_its_quota(homes):
     days = 0
     with closing(Office(homes, "a", clock=lambda: now_us() + days * 86_400 * 10**6)) as office:
         (a,) = office.people
-        office.enlist(a, upload="full")
+        office.add_member(a, upload="full")
         office.memory.replica.settings.set("workspace_quota", "1")
         lesson_for(office, a, "wombat")
         session_with_a_lesson(a.home, "later", "numbat")
@@ -322,19 +322,19 @@ def test_uploads_expire_and_the_evaluator_keeps_to_its_quota(homes):
         assert len(a.drafts.pending()) == 1
 
         days = 32
-        office.visit(a), office.hosted.tend()
+        office.visit(a), office.workspace_host.run_pending()
         assert (len(a.drafts.pending()), len(uploaded(office))) == (2, 2)
 
         for _ in range(3):  # The clock jumps ahead, and comes back.
             days += 400
-            office.hosted.tend()
+            office.workspace_host.run_pending()
         assert len(uploaded(office)) == 2
 
         for days in range(32, 400, 7):  # noqa: B007
-            office.hosted.tend()
+            office.workspace_host.run_pending()
         assert files_holding(office.memory.home, "wombat") == []
 
 
 def test_uploads_cannot_be_turned_on_before_signing_in(office):
     with pytest.raises(NotAllowedError, match="lorelog login"):
-        Membership(office.people[0]).sending.set_mode("full")
+        WorkspaceMembership(office.people[0]).uploads.set_mode("full")

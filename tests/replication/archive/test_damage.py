@@ -10,8 +10,8 @@ from lorelog import limits
 from lorelog.engine.log.keys import Key
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.head_table import ContentKey, Head
+from lorelog_replication.archive.object_layout import blobs_of, heads_of
 from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.shelf import blobs_of, heads_of
 from tests.archives import scope_id
 from tests.builders import device_of, texts
 
@@ -73,9 +73,9 @@ def test_foreign_objects_are_reported_or_passed_over_and_never_deleted(homes, ar
     stranger.remember("theirs", scope="team")
     archives.flush(a, stranger)
     folder = blobs_of(scope_id(a, "team"))
-    shelf = archives.of(a).shelf
+    layout = archives.of(a).layout
     foreign = [
-        shelf.put(folder, data) for data in (b"junk", storage.get(*archives.blobs(stranger)))
+        layout.put(folder, data) for data in (b"junk", storage.get(*archives.blobs(stranger)))
     ]
     storage.put(f"{folder}notes.txt", b"someone's file")
 
@@ -91,12 +91,12 @@ def test_a_key_that_the_storage_offers_is_never_written_with_nor_trusted_for_aut
 ):
     a, stranger = homes.open("a"), homes.open("s")
     stranger.remember("planted", scope="team")
-    team, secret, shelf = scope_id(a, "team"), sealing.new_secret(), archives.of(a).shelf
+    team, secret, layout = scope_id(a, "team"), sealing.new_secret(), archives.of(a).layout
     head = Head(team, team, (ContentKey(secret, ()),), (), bytes(32), bytes(32), (), 0, 0)
-    shelf.put(heads_of(team), sealing.write_letter(Key(os.urandom(32)), [device_of(a)], head))
+    layout.put(heads_of(team), sealing.write_letter(Key(os.urandom(32)), [device_of(a)], head))
     with stranger.replica.db.read():
         (log,) = stranger.replica.runs.tips_in(scope_id(stranger, "team"))
-        planted = shelf.put(
+        planted = layout.put(
             blobs_of(team), blob.pack(secret, [*stranger.replica.runs.after(log.id)])
         )
     a.remember("ours", scope="team")
@@ -105,7 +105,7 @@ def test_a_key_that_the_storage_offers_is_never_written_with_nor_trusted_for_aut
 
     (ours,) = set(archives.blobs(a)) - {planted}
     with pytest.raises(sealing.LockedError):
-        sealing.unseal_with(secret, shelf.get(ours), list)
+        sealing.unseal_with(secret, layout.get(ours), list)
     assert texts(a) == ["ours"]
 
 

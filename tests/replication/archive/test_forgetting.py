@@ -250,7 +250,7 @@ def test_a_forget_reaches_a_blob_whose_writer_was_killed_before_noting_it(
     archives.flush(a, b)
     entry = a.remember("wombat", scope="team")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(archives.of(a).books.catalog, "add", killed)
+        patch.setattr(archives.of(a).state.catalog, "add", killed)
         archives.of(a).flush()
     sync(a, b)
 

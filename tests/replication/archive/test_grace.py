@@ -106,10 +106,10 @@ def test_after_the_grace_period_few_objects_stay_and_no_member_compacts_again(ar
 
     assert len(archives.blobs(a)) == 1
     for memory in (a, b):
-        books = archives.of(memory).books
-        with books.db.read():
-            device = memory.replica.read_standing().identity.device
-            assert 2 <= sum(seen.device == device for seen in books.heads.seen("")) <= 2 * 3
+        state = archives.of(memory).state
+        with state.db.read():
+            device = memory.replica.read_access().identity.device
+            assert 2 <= sum(seen.device == device for seen in state.heads.seen("")) <= 2 * 3
     assert texts(archives.restored("x", b.network.recovery_key())) == list("abcdefg")
     assert archives.last.problems == []
 

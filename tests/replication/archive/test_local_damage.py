@@ -106,16 +106,16 @@ def test_an_edit_that_a_flipped_bit_indexes_as_a_forget_erases_nothing(memory, a
     assert restored_texts(archives, memory) == ["edited"]
 
 
-@pytest.mark.parametrize("state", list(BlobState))
-def test_no_state_in_the_catalog_deletes_the_only_copy(memory, archives, storage, state):
+@pytest.mark.parametrize("blob_state", list(BlobState))
+def test_no_state_in_the_catalog_deletes_the_only_copy(memory, archives, storage, blob_state):
     def watch(verb, name):
         if verb == "delete" and name.startswith("blobs"):
             assert archives.bodies(memory).count(b"fact 0.") > 1
 
     fill(archives, memory, 2)
-    books = archives.of(memory).books
-    with books.db.write():
-        books.catalog.set_state(archives.blobs(memory), state)
+    state = archives.of(memory).state
+    with state.db.write():
+        state.catalog.set_state(archives.blobs(memory), blob_state)
     storage.before = watch
 
     archives.of(memory).sync()
@@ -130,11 +130,11 @@ def test_a_catalog_that_claims_too_much_for_a_successor_deletes_nothing(memory, 
     memory.remember("later", scope="team")
     archives.flush(memory)
     (other,) = set(archives.blobs(memory)) - {old}
-    books, scope = archives.of(memory).books, scope_id(memory, "team")
-    with memory.replica.db.read(), books.db.write():
+    state, scope = archives.of(memory).state, scope_id(memory, "team")
+    with memory.replica.db.read(), state.db.write():
         (log,) = memory.replica.runs.tips_in(scope)
-        books.catalog.add(other, scope, 100, list(memory.replica.runs.after(log.id)))
-        books.catalog.set_state([old], BlobState.SUPERSEDED)
+        state.catalog.add(other, scope, 100, list(memory.replica.runs.after(log.id)))
+        state.catalog.set_state([old], BlobState.SUPERSEDED)
 
     archives.wait_out_grace(memory)
 
@@ -152,7 +152,7 @@ COLUMNS = {
 
 
 @pytest.mark.parametrize("table", COLUMNS)
-def test_flipped_bits_in_the_books_lose_nothing_and_hide_no_forgotten_text(
+def test_flipped_bits_in_the_state_lose_nothing_and_hide_no_forgotten_text(
     memory, archives, storage, table
 ):
     def flipped(value):
@@ -162,7 +162,7 @@ def test_flipped_bits_in_the_books_lose_nothing_and_hide_no_forgotten_text(
         data[random.randrange(len(data))] ^= 1 << random.randrange(7)
         return data.decode() if isinstance(value, str) else bytes(data)
 
-    random, entries, db = Random(0), fill(archives, memory, 8), archives.of(memory).books.db
+    random, entries, db = Random(0), fill(archives, memory, 8), archives.of(memory).state.db
     for column in COLUMNS[table]:
         with db.write():
             for value in set(db.column(f"SELECT {column} FROM {table}")) - {None}:
@@ -179,7 +179,7 @@ def test_flipped_bits_in_the_books_lose_nothing_and_hide_no_forgotten_text(
     assert restored_texts(archives, memory) == sorted(entry.text for entry in entries)
 
 
-def test_books_that_were_lost_delete_nothing_early_and_write_no_blob_again(
+def test_a_state_that_was_lost_deletes_nothing_early_and_writes_no_blob_again(
     memory, archives, storage, monkeypatch
 ):
     monkeypatch.setattr(limits, "MAX_SMALL_BLOBS", 3)

@@ -208,7 +208,7 @@ def test_an_invite_works_once_and_leaves_no_mail(homes, archives, storage):
         archives.join(homes.open("c"), a, code=code)
 
     archives.of(a).pull()
-    assert (storage.list("mail"), archives.of(a).books.notes.invites) == ({}, ())
+    assert (storage.list("mail"), archives.of(a).state.notes.invites) == ({}, ())
 
 
 def test_a_storage_that_fails_at_any_request_loses_nothing(homes, archives, storage):
@@ -235,10 +235,10 @@ def test_a_storage_that_fails_at_any_request_loses_nothing(homes, archives, stor
     assert (texts(b), b"wombat" in archives.bodies(b)) == (sorted(kept), False)
 
 
-def test_an_invite_outlasts_the_loss_of_the_books(homes, archives):
+def test_an_invite_outlasts_the_loss_of_the_state(homes, archives):
     a, b = homes.open("a"), homes.open("b")
     code = archives.of(a).invite()
-    with archives.of(a).books.turn("another storage"):
+    with archives.of(a).state.lock("another storage"):
         pass
 
     archives.join(b, a, code=code)
@@ -271,7 +271,7 @@ def test_a_computer_that_leaves_neither_disturbs_the_other_nor_leads_a_restore(
 def test_the_workspaces_blobs_open_to_those_signed_in_alone(homes, archives):
     with closing(Office(homes, "a", "b", "c")) as office:
         a, b, c = office.people
-        office.enlist(a, b)
+        office.add_member(a, b)
         a.remember("before", scope="workspace")
         archives.flush(a, b, c)
 

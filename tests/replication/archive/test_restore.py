@@ -2,7 +2,7 @@ import pytest
 
 from lorelog import ArchiveError, InvalidInputError, NotAllowedError
 from lorelog_replication import restore
-from lorelog_replication.archive.shelf import heads_of
+from lorelog_replication.archive.object_layout import heads_of
 from tests.archives import digests, scope_id
 from tests.builders import device_of, join, sync, texts
 

@@ -5,7 +5,7 @@ import pytest
 from lorelog import ArchiveError, limits
 from lorelog.base.times import now_us
 from lorelog_replication import Archive, BackgroundNode
-from lorelog_replication.archive import keeper
+from lorelog_replication.archive import scheduler
 from lorelog_replication.storages import Traits
 from tests.builders import texts
 from tests.program import eventually
@@ -86,7 +86,7 @@ def test_an_outage_is_not_tried_at_every_write_and_is_made_up_for(timed, storage
     assert not storage.requests
 
     storage.mend()
-    clock.pass_(limits.KEEPER_RETRY_SECONDS)
+    clock.pass_(limits.JOB_RETRY_SECONDS)
     archive.tend()
 
     assert (archive.status().pending, archive.status().last_error) == (0, None)
@@ -125,7 +125,7 @@ def test_a_command_does_not_wait_for_a_storage_that_hangs(timed, monkeypatch):
     answered = threading.Event()
 
     with pytest.raises(ArchiveError, match="not answering"):
-        keeper.briefly(memory, lambda archive: answered.wait())
+        scheduler.briefly(memory, lambda archive: answered.wait())
 
     answered.set()
     assert "not answering" in archive.status().last_error

@@ -10,7 +10,7 @@ from tests.workspaces import Office
 @pytest.fixture
 def office(homes):
     with closing(Office(homes, "a")) as office:
-        office.enlist(*office.people)
+        office.add_member(*office.people)
         yield office
 
 

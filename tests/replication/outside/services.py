@@ -25,7 +25,7 @@ def aws():
 def agentcore_of(aws, workspace="w1", memory_id=MEMORY_ID, **options):
     from lorelog_replication.outside.agentcore import AgentCore
 
-    return AgentCore(memory_id, workspace, patience=HASTY, **aws.options | options)
+    return AgentCore(memory_id, workspace, retry_policy=HASTY, **aws.options | options)
 
 
 class Clock:

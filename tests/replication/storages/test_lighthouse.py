@@ -15,7 +15,7 @@ from tests.storages import HASTY
 
 @pytest.fixture
 def storage(lighthouse):
-    return FilecoinStorage(patience=HASTY)
+    return FilecoinStorage(retry_policy=HASTY)
 
 
 def stock(lighthouse, numbers):
@@ -133,7 +133,7 @@ def test_a_service_that_never_finishes_is_given_up_on(lighthouse):
     lighthouse.fail("GET", Answer(trickles=True))
 
     with pytest.raises(ArchiveError, match="too slow"):
-        FilecoinStorage(patience=replace(HASTY, call_seconds=0.3)).list("heads")
+        FilecoinStorage(retry_policy=replace(HASTY, call_seconds=0.3)).list("heads")
 
 
 def test_an_answer_that_unpacks_past_the_limit_is_refused(lighthouse, storage, monkeypatch):

@@ -113,7 +113,7 @@ def test_a_signal_ends_serve_with_a_goodbye(homes, shell, stop):
         assert service.wait(60) == 0
         assert "Traceback" not in service.stderr.read()
     assert not a.status().serving
-    assert list(a.replica.home.bells.iterdir()) == []
+    assert list(a.replica.home.notifiers.iterdir()) == []
 
 
 @SIGNALS

@@ -5,19 +5,19 @@ from types import SimpleNamespace
 import trio
 
 from lorelog import limits
-from lorelog_replication.transport.pump import Link
+from lorelog_replication.transport.driver import PeerConnection
 from lorelog_replication.transport.sync_round import SyncRound, _Part
 
 
 class Session:
     def __init__(self):
-        self.exchange, self.ending = SimpleNamespace(has_caught_up=False), None
+        self.reconciler, self.ending = SimpleNamespace(has_caught_up=False), None
 
     def fail(self, error):
         self.ending = SimpleNamespace(error=error)
 
 
-class Pump:
+class Driver:
     swarm = None
 
     async def call(self, function):
@@ -31,15 +31,19 @@ class Pump:
 async def test_a_peer_is_not_blamed_while_another_slowly_sends_the_same_logs(
     nursery, autojump_clock
 ):
-    sync = SyncRound(SimpleNamespace(pump=Pump()))
-    feeder, reserve, mute = links = [Link(None, Session(), bytearray()) for _ in range(3)]
+    sync = SyncRound(SimpleNamespace(driver=Driver()))
+    eager_peer, reserve, mute = links = [
+        PeerConnection(None, Session(), bytearray()) for _ in range(3)
+    ]
     sync._parts = [_Part(link, ours=True) for link in links]
 
     async def feed():
         for _ in range(4):
-            feeder.bytes_in += limits.MIN_PROGRESS_BYTES
+            eager_peer.bytes_in += limits.MIN_PROGRESS_BYTES
             await trio.sleep(0.8 * limits.SYNC_STALL_SECONDS)
-        feeder.session.exchange.has_caught_up = reserve.session.exchange.has_caught_up = True
+        eager_peer.session.reconciler.has_caught_up = reserve.session.reconciler.has_caught_up = (
+            True
+        )
 
     nursery.start_soon(feed)
     assert await sync._wait_for(reserve) is None

@@ -15,8 +15,8 @@ from lorelog import Memory, limits
 from lorelog.base import paths
 from lorelog.engine.store import settings
 from lorelog_cli import archiving
-from lorelog_cli.service.forwarding import errand, sending
-from lorelog_cli.service.forwarding.errand import Errand
+from lorelog_cli.service.forwarding import invocation, sending
+from lorelog_cli.service.forwarding.invocation import Invocation
 from lorelog_cli.service.forwarding.sending import Done
 
 logger = logging.getLogger("lorelog")
@@ -29,7 +29,7 @@ _BEARING |= {"MEMWAL_PRIVATE_KEY", "MEMWAL_ACCOUNT_ID", "MEMWAL_SERVER_URL"}
 _BEARING |= {settings.variable(name) for name in settings.NAMES if name not in _OF_THE_SERVICE}
 
 
-async def take_errands(
+async def serve_forwarded(
     memory: Memory, run: Run, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
 ) -> None:
     async def answer(stream: trio.SocketStream) -> None:
@@ -39,7 +39,7 @@ async def take_errands(
             with trio.fail_after(limits.HANDSHAKE_SECONDS):
                 async for data in stream:
                     request += data
-                    if len(request) > limits.MAX_ERRAND_BYTES:
+                    if len(request) > limits.MAX_FORWARDED_BYTES:
                         return
             if request:
                 done = await run_sync(_run, memory, run, bytes(request))
@@ -49,7 +49,7 @@ async def take_errands(
         except Exception:
             logger.exception("a command failed in the service")
 
-    path = memory.home / paths.ERRANDS
+    path = memory.home / paths.SERVICE_SOCKET
     with trio.socket.socket(trio.socket.AF_UNIX) as socket:
         try:
             path.unlink(missing_ok=True)
@@ -75,8 +75,8 @@ def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
         return None
     if _has_git(environment) != _has_git(os.environ):  # Without it no folder is a repository.
         return None
-    ours = Errand(memory, folder, environment, StringIO(), StringIO(), has_terminal)
-    errand.current.set(ours)  # in this call's own copy of the context
+    ours = Invocation(memory, folder, environment, StringIO(), StringIO(), has_terminal)
+    invocation.current.set(ours)  # in this call's own copy of the context
     code = run(arguments)
     output, remarks = (one.getvalue().encode(errors="backslashreplace") for one in ours[3:5])
     return None if code is None else (code, output, remarks)
@@ -88,7 +88,7 @@ def _is_able(memory: Memory, command: str) -> bool:
         return False
     if command == "remember":
         with archiving.if_any(memory) as archive:
-            return not (archive and archive.books.notes.failure)
+            return not (archive and archive.state.notes.failure)
     return command != "recall" or memory.load_model()
 
 

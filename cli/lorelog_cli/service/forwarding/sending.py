@@ -25,16 +25,16 @@ def send(arguments: list[str]) -> Done | None:
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         connection.settimeout(_READY_SECONDS)
-        connection.connect(os.path.join(paths.home(), paths.ERRANDS))
+        connection.connect(os.path.join(paths.home(), paths.SERVICE_SOCKET))
         if connection.recv(1) != READY:
             return None
         connection.settimeout(None)
-        errand = (__file__, arguments, os.getcwd(), dict(os.environ), sys.stderr.isatty())
-        connection.sendall(marshal.dumps(errand))
+        invocation = (__file__, arguments, os.getcwd(), dict(os.environ), sys.stderr.isatty())
+        connection.sendall(marshal.dumps(invocation))
         connection.shutdown(_socket.SHUT_WR)
         done: Done | None = marshal.loads(b"".join(iter(lambda: connection.recv(1 << 20), b"")))
     except (OSError, EOFError):
-        return None  # At worst a fact is written twice, and twins show once.
+        return None  # At worst a fact is written twice, and duplicates show once.
     except KeyboardInterrupt:
         return 1, b"", b"\nAborted!\n"
     finally:

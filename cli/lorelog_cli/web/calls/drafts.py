@@ -6,7 +6,7 @@ from lorelog_cli.web.calls.call import Call, PagedCall
 from lorelog_cli.web.calls.entries import erasure_report
 
 
-class Pending(PagedCall, frozen=True):
+class PendingDrafts(PagedCall, frozen=True):
     """Oldest first, so that a new card does not move the one under the pointer."""
 
     def answer(self, memory: Memory) -> object:

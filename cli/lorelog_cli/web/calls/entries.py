@@ -46,14 +46,14 @@ class WarmUp(Call, frozen=True):
         return memory.update_views_a_little()
 
 
-class Show(Call, frozen=True):
+class ShowEntry(Call, frozen=True):
     id: str
 
     def answer(self, memory: Memory) -> object:
         return whole(memory.get(self.id))
 
 
-class History(PagedCall, frozen=True, kw_only=True):
+class EntryHistory(PagedCall, frozen=True, kw_only=True):
     id: str
 
     def answer(self, memory: Memory) -> object:
@@ -99,7 +99,7 @@ class _AboutSeen(Call, frozen=True):
             yield
 
 
-class Edit(_AboutSeen, frozen=True):
+class EditEntry(_AboutSeen, frozen=True):
     text: str | None = None
     tags: tuple[str, ...] = ()
     untag: tuple[str, ...] = ()
@@ -124,7 +124,7 @@ class OtherAuthors(Call, frozen=True):
         return [entry.author for entry in memory.check_forget(self.id)]
 
 
-class Forget(_AboutSeen, frozen=True):
+class ForgetEntry(_AboutSeen, frozen=True):
     def answer(self, memory: Memory) -> object:
         with self.unchanged(memory):
             memory.forget(self.id)

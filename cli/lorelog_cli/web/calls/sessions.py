@@ -10,7 +10,7 @@ class Latest(PagedCall, frozen=True):
         return self.page_of(memory.sessions.latest(self.needed))
 
 
-class Show(PagedCall, frozen=True, kw_only=True):
+class ShowSession(PagedCall, frozen=True, kw_only=True):
     id: str
 
     def answer(self, memory: Memory) -> object:
@@ -18,7 +18,7 @@ class Show(PagedCall, frozen=True, kw_only=True):
         return self.page_of(events) | {"session": session}
 
 
-class Forget(Call, frozen=True):
+class ForgetSession(Call, frozen=True):
     id: str
 
     def answer(self, memory: Memory) -> object:

@@ -62,7 +62,7 @@ _ABOUT = {
 }
 
 
-class Show(Call, frozen=True):
+class ShowSettings(Call, frozen=True):
     def answer(self, memory: Memory) -> object:
         values = configuration.values(memory)
         return [
@@ -78,7 +78,7 @@ class Show(Call, frozen=True):
         ]
 
 
-class Change(Call, frozen=True):
+class ChangeSetting(Call, frozen=True):
     name: str
     value: str
     seen: str

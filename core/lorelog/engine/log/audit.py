@@ -76,5 +76,5 @@ def _audit_run(ledger: Ledger, run: Run) -> Iterator[Fault]:
         if kept and ledger.is_forgotten(run.log.scope, ref):
             yield Fault.at(ref, "it is forgotten but its body is still stored")
     for index, body_hash in enumerate(run.columns.body_hashes):
-        if body_hash and ledger.absences.state(run.ref(index)) is None:
+        if body_hash and ledger.missing_bodies.state(run.ref(index)) is None:
             yield Fault.at(run.ref(index), "its body is missing for no recorded reason")

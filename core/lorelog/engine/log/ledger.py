@@ -8,11 +8,17 @@ except those that only read.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from lorelog.engine.log import absence_table, damage_table, header_table, run_table
-from lorelog.engine.log.absence_table import ERASED, WANTED, Absence, AbsenceTable, State
+from lorelog.engine.log import damage_table, header_table, missing_bodies, run_table
 from lorelog.engine.log.damage_table import DamageTable
 from lorelog.engine.log.header_table import HeaderTable, indexed_headers
 from lorelog.engine.log.keys import Key
+from lorelog.engine.log.missing_bodies import (
+    ERASED,
+    WANTED,
+    BodyState,
+    MissingBody,
+    MissingBodyTable,
+)
 from lorelog.engine.log.operation import (
     SALT_BYTES,
     STREAM_BYTES,
@@ -27,7 +33,7 @@ from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.store.database import Database
 from lorelog.errors import DamagedError, InvalidOperationError
 
-SCHEMA = run_table.SCHEMA + header_table.SCHEMA + absence_table.SCHEMA
+SCHEMA = run_table.SCHEMA + header_table.SCHEMA + missing_bodies.SCHEMA
 VERSION_2 = run_table.VERSION_2 + damage_table.VERSION_2
 
 Randomness = Callable[[int], bytes]
@@ -40,7 +46,7 @@ class Authority(Protocol):
     def admit(self, run: Run) -> None:
         """Raise `InvalidOperationError` unless the run's author belongs in its scope."""
 
-    def counts(self, header: Header) -> bool: ...
+    def is_authorized(self, header: Header) -> bool: ...
 
     def stored(self, ledger: "Ledger", run: Run) -> None:
         """Hear of each new run, within its transaction."""
@@ -68,7 +74,7 @@ class Ledger:
         """`on_erase` gets each erased operation with its former payload, in the transaction."""
         self.runs = RunTable(db)
         self.headers = HeaderTable(db)
-        self.absences = AbsenceTable(db)
+        self.missing_bodies = MissingBodyTable(db)
         self.damage = DamageTable(db)
         self.policy = policy
         self._db = db
@@ -115,20 +121,22 @@ class Ledger:
 
     def supply(self, bodies: Mapping[Ref, bytes]) -> None:
         """Take bodies that came without their runs. Those not wanted are ignored."""
-        wanted = (State.WANTED, State.REFUSED)
-        refs = [ref for ref, body in bodies.items() if body and self.absences.state(ref) in wanted]
+        wanted = (BodyState.WANTED, BodyState.REFUSED)
+        refs = [
+            ref for ref, body in bodies.items() if body and self.missing_bodies.state(ref) in wanted
+        ]
         for number, run, found in self.runs.holding(refs):
             filled = run.with_bodies({index: bodies[ref] for index, ref in found.items()})
             refused = {i: rule for i, rule in self.policy.refusals(filled).items() if i in found}
             refused = self._take_back(filled, refused)
-            self.absences.clear(found.values())
-            self.absences.set(
+            self.missing_bodies.clear(found.values())
+            self.missing_bodies.set(
                 run.log.scope, ((found[i], self._refusal(rule)) for i, rule in refused.items())
             )
             self.runs.rewrite(number, filled.without_bodies(refused))
             self.runs.touch(number)
 
-    def restore(self, run: Run, absences: Mapping[Ref, Absence], *, own: bool) -> None:
+    def restore(self, run: Run, missing_bodies: Mapping[Ref, MissingBody], *, own: bool) -> None:
         """Put back a run that this computer held, before it knows again who it is.
 
         The caller must then have the forgets carried out, with `reconsider`.
@@ -136,7 +144,9 @@ class Ledger:
         self.runs.add(run, own=own)
         self.headers.add(indexed_headers(run))
         absent = (run.ref(index) for index, one in enumerate(run.columns.body_hashes) if one)
-        self.absences.set(run.log.scope, ((ref, absences.get(ref, WANTED)) for ref in absent))
+        self.missing_bodies.set(
+            run.log.scope, ((ref, missing_bodies.get(ref, WANTED)) for ref in absent)
+        )
 
     def is_forgotten(self, scope: bytes, ref: Ref) -> bool:
         return any(map(self._erases, self.headers.naming(scope, ref)))
@@ -149,14 +159,14 @@ class Ledger:
     def want_back(self, scope: bytes, target: Ref) -> None:
         """Ask again for what a forget erased before it was known not to count."""
         refs = [target, *(header.ref for header in self.headers.naming(scope, target))]
-        erased = [ref for ref in refs if self.absences.state(ref) is State.ERASED]
+        erased = [ref for ref in refs if self.missing_bodies.state(ref) is BodyState.ERASED]
         for header, _ in self.runs.read(erased):
             # Another forget may still stand: of an edit alone, or of the entry that it edits.
             stands = any(
                 ref and self.is_forgotten(scope, ref) for ref in (header.ref, header.target)
             )
             if header.log.scope == scope and not stands:
-                self.absences.set(scope, [(header.ref, WANTED)])
+                self.missing_bodies.set(scope, [(header.ref, WANTED)])
 
     def drop(self, scope: bytes) -> None:
         """Delete this computer's copy of a scope. No other device hears of it."""
@@ -187,7 +197,7 @@ class Ledger:
         self._db.mark_erasure()
         self.runs.drop(log.id)
         self.headers.drop(log)
-        self.absences.drop(log.id)
+        self.missing_bodies.drop(log.id)
         self.damage.drop(log.id)
 
     def _columns(self, operations: Sequence[NewOperation]) -> Columns:
@@ -210,17 +220,19 @@ class Ledger:
         absent = {index: WANTED for index in unusual if body_hashes[index]}
         absent |= {index: self._refusal(rule) for index, rule in refusals.items()}
         for header in indexed:  # An edit repeats the whole entry, and would undo its wipe.
-            if header.target and self.absences.state(header.target) is State.WIPED:
+            if header.target and self.missing_bodies.state(header.target) is BodyState.WIPED:
                 index = header.ref.seq - run.first_seq
                 if bodies[index] or body_hashes[index]:
-                    absent[index] = Absence(State.WIPED)
+                    absent[index] = MissingBody(BodyState.WIPED)
         for index in (ref.seq - run.first_seq for ref in forgotten if ref):
             if kinds[index] != Kind.GOVERN and (bodies[index] or body_hashes[index]):
                 absent[index] = ERASED
 
         self.runs.add(run.without_bodies(absent), own=own)
         if absent:
-            self.absences.set(scope, ((run.ref(i), absence) for i, absence in absent.items()))
+            self.missing_bodies.set(
+                scope, ((run.ref(i), missing_body) for i, missing_body in absent.items())
+            )
         if indexed:
             self.headers.add(indexed)
             self._carry_out(scope, indexed)
@@ -235,7 +247,7 @@ class Ledger:
             kinds, _, bodies, body_hashes = run.columns
             doomed = [i for i in found if kinds[i] != Kind.GOVERN and (bodies[i] or body_hashes[i])]
             if run.log.scope == scope and doomed:
-                self.absences.set(scope, ((found[index], ERASED) for index in doomed))
+                self.missing_bodies.set(scope, ((found[index], ERASED) for index in doomed))
                 if any(bodies[index] for index in doomed):
                     self._db.mark_erasure()
                     self.runs.rewrite(number, run.without_bodies(doomed))
@@ -246,7 +258,7 @@ class Ledger:
             self._on_erase(erased)
 
     def _erases(self, header: Header) -> bool:
-        return header.kind == Kind.FORGET and self._authority.counts(header)
+        return header.kind == Kind.FORGET and self._authority.is_authorized(header)
 
-    def _refusal(self, rule: str) -> Absence:
-        return Absence(State.REFUSED, rule, self.policy.version)
+    def _refusal(self, rule: str) -> MissingBody:
+        return MissingBody(BodyState.REFUSED, rule, self.policy.version)

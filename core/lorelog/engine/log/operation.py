@@ -26,7 +26,8 @@ class Kind(IntEnum):
     FORGET = 3  # has a target and no body
     LINK = 4
     GOVERN = 5  # has no target, and its body is never erased or refused
-    ECHO = 6  # in `me`, with no body: its target, a shared copy, has had its original forgotten too
+    # in `me`, with no body: its target, a shared copy, has had its original forgotten too
+    FORGET_CASCADED = 6
     ALIAS = 7  # has no target: two names are one repository's
 
 

@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 
 from lorelog import limits
-from lorelog.engine.log.absence_table import WANTED, AbsenceTable
 from lorelog.engine.log.damage_table import DamageTable
 from lorelog.engine.log.header_table import HeaderTable
+from lorelog.engine.log.missing_bodies import WANTED, MissingBodyTable
 from lorelog.engine.log.operation import ID_BYTES, Header, LogName, Ref
 from lorelog.engine.log.run import Run, id_at, joined
 from lorelog.engine.log.stored_run import StoredRun, checksum
@@ -97,7 +97,7 @@ class RunTable:
     def tips_in(self, scope: bytes, since: int | None = None) -> dict[LogName, tuple[Ref, ...]]:
         """Every log of the scope with its tips, in the order in which the logs came here.
 
-        With `since`, only those that have changed after that turn.
+        With `since`, only those that have changed after that change number.
         """
         where, values = ("scope = ?", ()) if since is None else (_CHANGED_IN_SCOPE, (since,))
         tips: dict[LogName, tuple[Ref, ...]] = {}
@@ -224,25 +224,25 @@ class RunTable:
 
     # The journal
 
-    def turn(self) -> int:
+    def change_seq(self) -> int:
         """Goes up whenever a run is added or must be looked at again."""
         return self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'journal'") or 0
 
-    def changed_after(self, turn: int, limit: int) -> list[tuple[int, int]]:
-        """The turn and number of each run."""
-        return self._db.rows("SELECT * FROM journal WHERE turn > ? LIMIT ?", turn, limit)
+    def changed_after(self, change_seq: int, limit: int) -> list[tuple[int, int]]:
+        """The `change_seq` and number of each run."""
+        return self._db.rows("SELECT * FROM journal WHERE turn > ? LIMIT ?", change_seq, limit)
 
     def is_consistent(self) -> bool:
         """Whether each run has a log, its last sequence number, and one place in the journal."""
-        joined, runs, journal, last_turn = self._db.rows(
+        joined, runs, journal, last_change_seq = self._db.rows(
             f"SELECT (SELECT count(*) FROM {_RUNS} JOIN journal ON run = runs.number "
             f"WHERE last_seq = first_seq + length(ids) / {ID_BYTES} - 1), "
             "(SELECT count(*) FROM runs), count(*), coalesce(max(turn), 0) FROM journal"
         )[0]
-        return bool(joined == runs == journal and last_turn <= self.turn())
+        return bool(joined == runs == journal and last_change_seq <= self.change_seq())
 
-    def continue_journal_from(self, turn: int) -> None:
-        self._db.execute("INSERT INTO sqlite_sequence VALUES('journal', ?)", turn)
+    def continue_journal_from(self, change_seq: int) -> None:
+        self._db.execute("INSERT INTO sqlite_sequence VALUES('journal', ?)", change_seq)
 
     def touch(self, number: int) -> None:
         self._db.execute("REPLACE INTO journal(run) VALUES(?)", number)
@@ -326,8 +326,8 @@ class RunTable:
             *StoredRun.of(run)[1:],
             number,
         )
-        absences = AbsenceTable(self._db)
+        missing_bodies = MissingBodyTable(self._db)
         for header in (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one):
-            if absences.state(header.ref) is None:
-                absences.set(run.log.scope, [(header.ref, WANTED)])
+            if missing_bodies.state(header.ref) is None:
+                missing_bodies.set(run.log.scope, [(header.ref, WANTED)])
                 DamageTable(self._db).add([header])

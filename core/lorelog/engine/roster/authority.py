@@ -15,29 +15,30 @@ from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.log.run_table import RunTable
-from lorelog.engine.roster import acts
-from lorelog.engine.roster.acts import FOUNDING, Review, SignedAct
-from lorelog.engine.roster.resolution import resolve
-from lorelog.engine.roster.roster import Roster
-from lorelog.engine.roster.standing import (
+from lorelog.engine.roster import events
+from lorelog.engine.roster.access import (
     TEAM,
+    AccessState,
     Identity,
-    Standing,
     personal_scope,
     shared_scopes,
     workspace_scope,
 )
+from lorelog.engine.roster.events import FOUNDING, Review, SignedEvent
+from lorelog.engine.roster.resolution import resolve
+from lorelog.engine.roster.roster import Roster
 from lorelog.engine.store.database import Database
 from lorelog.errors import DamagedError, InvalidOperationError
 
 IDENTITY = "identity"
-_STAMP = "standing stamp"  # changes with anything that the standing is made from
-_VERDICTS = "verdicts"  # what the ledger was last told, as a fingerprint for each cut device
+_STAMP = "standing stamp"  # changes with anything that the access state is made from
+# what the ledger was last told, as a fingerprint for each device with a cutoff
+_VERDICTS = "verdicts"
 
 
 class Verdict(Enum):
-    COUNTS = "counts"
-    HELD = "held"  # beyond a cut, and waiting for a review
+    VALID = "counts"
+    QUARANTINED = "held"  # beyond a cutoff, and waiting for a review
     REJECTED = "rejected"
 
 
@@ -47,29 +48,29 @@ class RosterAuthority:
         self._runs = RunTable(db)
         self._headers = HeaderTable(db)
         self._stamp = b""
-        self._standing: Standing
+        self._access: AccessState
         self._reviewed: dict[bytes, dict[tuple[bytes, bytes], bool]] = {}  # by scope
         self._ancestries: dict[Ref, bytes] = {}
         self._gathered: list[bytes] | None = None
 
     @property
     def has_identity(self) -> bool:
-        return self._db.fact(IDENTITY) is not None
+        return self._db.get_meta(IDENTITY) is not None
 
     def stamp(self) -> bytes:
-        """It changes whenever the standing may have."""
-        stamp: bytes = self._db.fact(_STAMP)
+        """It changes whenever the access state may have."""
+        stamp: bytes = self._db.get_meta(_STAMP)
         return stamp
 
-    def standing(self) -> Standing:
+    def access(self) -> AccessState:
         stamp = self.stamp()
         if stamp != self._stamp:
             self._load()
             self._stamp = stamp
-        return self._standing
+        return self._access
 
     def become(self, ledger: Ledger, identity: Identity) -> None:
-        self._db.set_fact(IDENTITY, encode(identity))
+        self._db.set_meta(IDENTITY, encode(identity))
         self.restamp(encode(identity))
         self._pass_on_changes(ledger)
 
@@ -78,22 +79,22 @@ class RosterAuthority:
             raise InvalidOperationError(objection)
 
     def objection(self, run: Run) -> str | None:
-        standing = self.standing()
-        founding = run.log.scope == standing.identity.network and run.founds_its_scope
-        if not (standing.knows_author(run.log) or founding):
+        access = self.access()
+        founding = run.log.scope == access.identity.network and run.founds_its_scope
+        if not (access.knows_author(run.log) or founding):
             return "a run's author does not belong to its scope"
-        if run.log.scope == standing.scopes[TEAM] and Kind.GOVERN in run.columns.kinds:
+        if run.log.scope == access.scopes[TEAM] and Kind.GOVERN in run.columns.kinds:
             return "a roster operation is in the team scope"
         return None
 
-    def counts(self, header: Header) -> bool:
-        return self.verdict(header) is Verdict.COUNTS
+    def is_authorized(self, header: Header) -> bool:
+        return self.verdict(header) is Verdict.VALID
 
     def verdict(self, header: Header) -> Verdict:
-        if self._within_cuts(self.standing(), header):
-            return Verdict.COUNTS
+        if self._within_cutoffs(self.access(), header):
+            return Verdict.VALID
         accepted = self._reviewed[header.log.scope].get((header.log.device, header.ref.id))
-        return {True: Verdict.COUNTS, False: Verdict.REJECTED, None: Verdict.HELD}[accepted]
+        return {True: Verdict.VALID, False: Verdict.REJECTED, None: Verdict.QUARANTINED}[accepted]
 
     def stored(self, ledger: Ledger, run: Run) -> None:
         if not self.has_identity:
@@ -101,9 +102,11 @@ class RosterAuthority:
         if self._gathered is not None:
             self._gathered.append(run.tip.id)
             return
-        cuts = self.standing().cuts.get((run.log.scope, run.log.device), ())
-        # The tip of a cut is what proves that the operations before it are within the cut.
-        if Kind.GOVERN in run.columns.kinds or any(run.holds(tip) for cut in cuts for tip in cut):
+        cutoffs = self.access().cutoffs.get((run.log.scope, run.log.device), ())
+        # The tip of a cutoff is what proves that the operations before it are within the cutoff.
+        if Kind.GOVERN in run.columns.kinds or any(
+            run.holds(tip) for cutoff in cutoffs for tip in cutoff
+        ):
             self.restamp(run.tip.id)
             self._pass_on_changes(ledger)
 
@@ -120,16 +123,16 @@ class RosterAuthority:
             self._pass_on_changes(ledger)
 
     def restamp(self, change: bytes) -> None:
-        self._db.set_fact(_STAMP, sha256((self._db.fact(_STAMP) or b"") + change).digest())
+        self._db.set_meta(_STAMP, sha256((self._db.get_meta(_STAMP) or b"") + change).digest())
 
-    def _within_cuts(self, standing: Standing, header: Header) -> bool:
+    def _within_cutoffs(self, access: AccessState, header: Header) -> bool:
         ref = header.ref
         return all(
             any(
                 tip.log == ref.log and id_at(self._ancestry(tip), ref.seq - 1) == ref.id
-                for tip in cut
+                for tip in cutoff
             )
-            for cut in standing.cuts.get((header.log.scope, header.log.device), ())
+            for cutoff in access.cutoffs.get((header.log.scope, header.log.device), ())
         )
 
     def _ancestry(self, tip: Ref) -> bytes:
@@ -138,15 +141,15 @@ class RosterAuthority:
         return self._ancestries[tip]
 
     def _load(self) -> None:
-        identity = decode(self._db.fact(IDENTITY), Identity)
+        identity = decode(self._db.get_meta(IDENTITY), Identity)
         rosters = {network: self._roster(network) for network in identity.networks}
         me = personal_scope(identity.person)
         personal = {
-            header: acts.read(me, header.ref.id, header.log.device, payload)
+            header: events.read(me, header.ref.id, header.log.device, payload)
             for header, payload in self._governing(me)
         }
-        hosted = [act for roster in rosters.values() for act in self._hosted(roster)]
-        self._standing = Standing(identity, rosters, list(personal.values()), hosted)
+        hosted = [event for roster in rosters.values() for event in self._hosted(roster)]
+        self._access = AccessState(identity, rosters, list(personal.values()), hosted)
         self._ancestries = {}
         self._reviewed = {
             scope: dict(roster.reviewed)
@@ -155,25 +158,25 @@ class RosterAuthority:
         }
         self._reviewed[me] = {}
         for header, signed in personal.items():
-            if isinstance(signed.act, Review) and self._within_cuts(self._standing, header):
-                signed.act.add_to(self._reviewed[me])
+            if isinstance(signed.event, Review) and self._within_cutoffs(self._access, header):
+                signed.event.add_to(self._reviewed[me])
 
-    def _hosted(self, roster: Roster) -> Iterator[SignedAct]:
+    def _hosted(self, roster: Roster) -> Iterator[SignedEvent]:
         for workspace in roster.workspaces:
             scope = workspace_scope(roster.network, workspace.key)
             own = {device.key for device in roster.devices_of(workspace.key)}
             for header, payload in self._governing(scope):
                 if header.log.device in own:
-                    yield acts.read(scope, header.ref.id, header.log.device, payload)
+                    yield events.read(scope, header.ref.id, header.log.device, payload)
 
     def _roster(self, network: bytes) -> Roster:
-        founding: SignedAct | None = None
+        founding: SignedEvent | None = None
         others = []
         for header, payload in self._governing(network):
             if self._founds(header):
-                founding = acts.read(FOUNDING, header.ref.id, header.log.device, payload)
+                founding = events.read(FOUNDING, header.ref.id, header.log.device, payload)
             else:
-                others.append(acts.read(network, header.ref.id, header.log.device, payload))
+                others.append(events.read(network, header.ref.id, header.log.device, payload))
         return resolve(network, founding, others)
 
     def _founds(self, header: Header) -> bool:
@@ -187,17 +190,17 @@ class RosterAuthority:
         return found
 
     def _pass_on_changes(self, ledger: Ledger) -> None:
-        standing = self.standing()
+        access = self.access()
         now = {}
-        for (scope, device), cuts in standing.cuts.items():
-            held = [[tip for tip in cut if self._runs.holds(tip)] for cut in cuts]
+        for (scope, device), cutoffs in access.cutoffs.items():
+            held = [[tip for tip in cutoff if self._runs.holds(tip)] for cutoff in cutoffs]
             reviewed = sorted(item for item in self._reviewed[scope].items() if device in item[0])
             now[scope, device] = sha256(encode((held, reviewed))).digest()
-        stored = self._db.fact(_VERDICTS)
+        stored = self._db.get_meta(_VERDICTS)
         before = dict(decode(stored, list[tuple[tuple[bytes, bytes], bytes]])) if stored else {}
         changed = sorted({key for key, _ in now.items() ^ before.items()})
         if changed:
-            self._db.set_fact(_VERDICTS, encode(list(now.items())))
+            self._db.set_meta(_VERDICTS, encode(list(now.items())))
         for scope, device in changed:
             ledger.reconsider(scope, device)
             for forget in self._headers.of_kind(scope, Kind.FORGET, device):

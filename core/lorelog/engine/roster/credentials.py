@@ -20,7 +20,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=limits.MAX_NAME_CHARS)]
 _KEY_IN_CERTIFICATE = bytes.fromhex("302a300506032b6570032100")
 
 
-class Consent(Record, frozen=True):
+class DeviceConsent(Record, frozen=True):
     """A device's word that it is this person's, and that this is its certificate."""
 
     person: Bytes32
@@ -44,12 +44,12 @@ class Consent(Record, frozen=True):
 
 
 class Grant(Record, frozen=True):
-    consent: Consent
+    consent: DeviceConsent
     granter: Bytes32
     signature: Bytes64
 
     @classmethod
-    def give(cls, granter: Key, consent: Consent) -> Self:
+    def give(cls, granter: Key, consent: DeviceConsent) -> Self:
         return cls(consent, granter.public, granter.sign("grant", consent.person + consent.device))
 
     @property
@@ -84,7 +84,7 @@ class FormerDevice(Record, frozen=True):
     void: bool
 
 
-class Passport(Record, frozen=True):
+class PersonCredential(Record, frozen=True):
     """A person as they enter one network, signed by one of the devices that they bring."""
 
     person: Bytes32

@@ -12,7 +12,7 @@ from lorelog.base import system
 from lorelog.base.encoding import MalformedError, Record, decode, encode
 from lorelog.engine.log.operation import ID_BYTES, LogName
 from lorelog.engine.log.run import Run
-from lorelog.engine.roster.standing import Identity
+from lorelog.engine.roster.access import Identity
 
 
 class SavedIdentity(Record, frozen=True):

@@ -61,7 +61,7 @@ class PeerTable:
 
     def addresses_version(self) -> int:
         """Goes up whenever an address changes."""
-        return self._db.fact(_ADDRESSES_VERSION) or 0
+        return self._db.get_meta(_ADDRESSES_VERSION) or 0
 
     def add_addresses(self, device: bytes, addresses: list[str], *, first_hand: bool) -> None:
         """Hearsay comes second, but always finds room, since it may be news of a move."""
@@ -73,7 +73,7 @@ class PeerTable:
         kept = list(dict.fromkeys(ordered))[: limits.MAX_ADDRESSES_PER_DEVICE]
         if kept != old:
             self._set(device, addresses=" ".join(kept))
-            self._db.set_fact(_ADDRESSES_VERSION, self.addresses_version() + 1)
+            self._db.set_meta(_ADDRESSES_VERSION, self.addresses_version() + 1)
 
     def note_tips(self, device: bytes, tips: list[Ref]) -> None:
         self._set(device, tips=encode(tips))
@@ -124,10 +124,10 @@ class PeerTable:
 
     def removal_notice(self) -> bytes:
         """What a member has shown this computer as proof of its removal, if anything."""
-        return self._db.fact(_REMOVAL_NOTICE) or b""
+        return self._db.get_meta(_REMOVAL_NOTICE) or b""
 
     def keep_removal_notice(self, notice: bytes) -> None:
-        self._db.set_fact(_REMOVAL_NOTICE, notice)
+        self._db.set_meta(_REMOVAL_NOTICE, notice)
 
     def _set(self, device: bytes, **values: object) -> None:
         changes = ", ".join(f"{name} = ?" for name in values)

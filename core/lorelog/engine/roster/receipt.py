@@ -13,7 +13,7 @@ from msgspec import Meta
 from lorelog.base.encoding import Bytes32, Bytes64, Count, MalformedError, Record, decode, encode
 from lorelog.engine.log.keys import Key, is_signed
 from lorelog.engine.log.operation import LogName, Ref
-from lorelog.engine.roster.standing import Standing
+from lorelog.engine.roster.access import AccessState
 
 _PURPOSE = "receipt"
 _MAX_TIPS = 4_000  # A receipt leaves out any more, so that it always fits in a message.
@@ -46,9 +46,9 @@ class Receipt(Record, frozen=True):
         """Every device picks the same one, even of two that copies of one home have signed."""
         return other is None or (self.count, self.signature) > (other.count, other.signature)
 
-    def is_valid(self, standing: Standing) -> bool:
+    def is_valid(self, access: AccessState) -> bool:
         """Whether its device signed it, and is an active one that may see the scope."""
         statement = encode((self.scope, self.count, self.encoded_tips))
-        return self.scope in standing.visible_to(self.device) and is_signed(
+        return self.scope in access.visible_to(self.device) and is_signed(
             self.device, _PURPOSE, statement, self.signature
         )

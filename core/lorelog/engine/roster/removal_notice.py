@@ -1,7 +1,7 @@
 """The proof that a member gives a removed device, and that device's reading of it.
 
-A notice is the roster's runs with the bodies of only those acts that the remover had seen, so it
-shows no act that came afterwards. The device keeps it beside its roster and never stores those
+A notice is the roster's runs with the bodies of only those events that the remover had seen, so it
+shows no event that came afterwards. The device keeps it beside its roster and never stores those
 operations. So its entries stay as they are, and what it signs does not depend on the notice: it can
 still remove a thief with the recovery key. The notice is read again whenever the roster changes,
 and stops holding if the removal is overturned.
@@ -25,8 +25,8 @@ from lorelog.base.encoding import (
 )
 from lorelog.engine.log.operation import Kind, LogName
 from lorelog.engine.log.run import Columns, Run, chain, id_at
-from lorelog.engine.roster import acts
-from lorelog.engine.roster.acts import SignedAct
+from lorelog.engine.roster import events
+from lorelog.engine.roster.events import SignedEvent
 from lorelog.engine.roster.resolution import resolve
 from lorelog.engine.roster.roster import Roster
 
@@ -39,7 +39,7 @@ _MAX_NOTICE_BYTES = limits.MAX_FRAME_BYTES - 64 * limits.KIB  # It travels in on
 
 
 class _Excerpt(Record, frozen=True):
-    """A run of the roster. Unlike one that is to be stored, it may leave out an act's body."""
+    """A run of the roster. Unlike one that is to be stored, it may leave out an event's body."""
 
     device: Bytes32
     stream: Bytes16
@@ -54,7 +54,7 @@ class _Excerpt(Record, frozen=True):
 
 def notice_for(device: bytes, roster: Roster, runs: Iterable[Run]) -> bytes:
     """`runs` are the whole roster's. The notice is empty if the device has not been removed."""
-    by_id = {act.id: act for act in roster.acts}
+    by_id = {event.id: event for event in roster.events}
     shown, waiting = set[bytes](), _removals_of(device, roster)
     while waiting:
         if (id := waiting.pop()) in by_id and id not in shown:
@@ -72,14 +72,14 @@ def notice_for(device: bytes, roster: Roster, runs: Iterable[Run]) -> bytes:
 
 
 def proves_removal(notice: bytes, device: bytes, roster: Roster) -> bool:
-    """Whether a device is out, going by its own roster and the acts in a notice together."""
+    """Whether a device is out, going by its own roster and the events in a notice together."""
     try:
         excerpts = decode(notice, list[_Excerpt])
     except MalformedError:
         return False
-    told = {act.id: act for one in excerpts for act in _signed_acts(one, roster.network)}
-    founding, *held = roster.acts
-    new = [told[id] for id in told.keys() - {act.id for act in roster.acts}]
+    told = {event.id: event for one in excerpts for event in _signed_events(one, roster.network)}
+    founding, *held = roster.events
+    new = [told[id] for id in told.keys() - {event.id for event in roster.events}]
     return not (resolve(roster.network, founding, held + new) if new else roster).is_active(device)
 
 
@@ -91,11 +91,13 @@ def _removals_of(device: bytes, roster: Roster) -> list[bytes]:
         if key in roster.devices and key not in found:
             found[key] = None
             if roster.devices[key].void:
-                waiting += (a.author for a in roster.acts if any(g.device == key for g in a.grants))
+                waiting += (
+                    a.author for a in roster.events if any(g.device == key for g in a.grants)
+                )
     return [removal.id for key in found for removal in roster.devices[key].removals]
 
 
-def _signed_acts(excerpt: _Excerpt, network: bytes) -> Iterator[SignedAct]:
+def _signed_events(excerpt: _Excerpt, network: bytes) -> Iterator[SignedEvent]:
     log = LogName(excerpt.device, network, excerpt.stream)
     kinds, targets, bodies, hashes = map(list, zip(*excerpt.operations, strict=True))
     columns = Columns(bytes(kinds), targets, bodies, hashes)
@@ -104,4 +106,4 @@ def _signed_acts(excerpt: _Excerpt, network: bytes) -> Iterator[SignedAct]:
     for index in range(len(run)) if run.is_signed() else ():
         # Where a hash is given, the signature covers that and not the body.
         if kinds[index] == Kind.GOVERN and not hashes[index]:
-            yield acts.read(network, id_at(ids, index), log.device, run.payload(index))
+            yield events.read(network, id_at(ids, index), log.device, run.payload(index))

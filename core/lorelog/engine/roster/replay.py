@@ -1,8 +1,8 @@
-"""One pass over a roster's history, given the rulings that are taken to count.
+"""One pass over a roster's history, given the revocations that are taken to count.
 
-A ruling is an act that bears on other acts: a removal, a demotion or a review. An act's causal past
-is what its author had seen, so a ruling's past is also its cut: an act of a removed device counts
-only if every removal of that device had seen it.
+A revocation is an event that bears on other events: a removal, a demotion or a review. An event's
+causal past is what its author had seen, so a revocation's past is also its cutoff: an event of a
+removed device counts only if every removal of that device had seen it.
 """
 
 from collections import defaultdict
@@ -10,35 +10,35 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lorelog.engine.log.keys import is_signed
-from lorelog.engine.roster.acts import (
+from lorelog.engine.roster.credentials import FormerDevice, Grant, PersonCredential
+from lorelog.engine.roster.events import (
     AddDevice,
     Admit,
     Demote,
-    Enlist,
-    Host,
+    HostWorkspace,
     Promote,
     Recover,
     Remove,
     Rename,
     Review,
-    SignedAct,
+    SetWorkspaceRole,
+    SignedEvent,
     SignIn,
 )
-from lorelog.engine.roster.credentials import FormerDevice, Grant, Passport
-from lorelog.engine.roster.hosting import Hosting
 from lorelog.engine.roster.roster import Rank
+from lorelog.engine.roster.workspace_members import WorkspaceMembers
 
 
 @dataclass(frozen=True, eq=False)
-class Event:
-    """An act in its place in history. Sets of events are bit masks."""
+class Vertex:
+    """An event in its place in history. Sets of events are bit masks."""
 
-    signed: SignedAct
+    signed: SignedEvent
     depth: int
     bit: int
     past: int  # includes the event itself
 
-    def saw(self, other: "Event") -> bool:
+    def saw(self, other: "Vertex") -> bool:
         return bool(self.past & other.bit)
 
     def rank(self, place: int = 0) -> Rank:
@@ -46,51 +46,53 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Ruling:
-    event: Event
+class Revocation:
+    vertex: Vertex
     devices: tuple[bytes, ...]  # for a removal: those that were there to be removed
 
 
 @dataclass
-class Member:
+class MemberState:
     """A person, from one admission on."""
 
     key: bytes
     name: str
-    admission: Event
-    promotions: list[Event] = field(default_factory=list)
+    admission: Vertex
+    promotions: list[Vertex] = field(default_factory=list)
 
 
 @dataclass
-class Seat:
+class DeviceState:
     """A device's place in the network."""
 
     grant: Grant
-    member: Member
+    member: MemberState
     rank: Rank
-    admissions: list[Event]
+    admissions: list[Vertex]
 
 
 class Replay:
-    def __init__(self, network: bytes, events: Sequence[Event], rulings: Iterable[Ruling]) -> None:
+    def __init__(
+        self, network: bytes, vertices: Sequence[Vertex], revocations: Iterable[Revocation]
+    ) -> None:
         self._network = network
-        self.members: dict[bytes, Member] = {}
-        self.seats: dict[bytes, Seat] = {}
+        self.members: dict[bytes, MemberState] = {}
+        self.device_states: dict[bytes, DeviceState] = {}
         self.former: dict[bytes, FormerDevice] = {}
-        self.hostings: dict[bytes, Hosting] = {}
-        self.removals = defaultdict[bytes, list[Event]](list)  # by device or person
+        self.members_by_workspace: dict[bytes, WorkspaceMembers] = {}
+        self.removals = defaultdict[bytes, list[Vertex]](list)  # by device or person
         self.reviewed: dict[tuple[bytes, bytes], bool] = {}
-        self.void_admissions: list[SignedAct] = []
-        self._demotions = defaultdict[bytes, list[Event]](list)
-        for ruling in rulings:
-            self._note(ruling)
-        if events and isinstance(founding := events[0].signed.act, Admit):
-            self._admit(events[0], founding.passport)
-            self.members[founding.passport.person].promotions.append(events[0])
-        for event in events[1:]:
-            self._apply(event)
+        self.void_admissions: list[SignedEvent] = []
+        self._demotions = defaultdict[bytes, list[Vertex]](list)
+        for revocation in revocations:
+            self._note(revocation)
+        if vertices and isinstance(founding := vertices[0].signed.event, Admit):
+            self._admit(vertices[0], founding.credential)
+            self.members[founding.credential.person].promotions.append(vertices[0])
+        for vertex in vertices[1:]:
+            self._apply(vertex)
 
-    def is_admin(self, member: Member, at: Event | None = None) -> bool:
+    def is_admin(self, member: MemberState, at: Vertex | None = None) -> bool:
         """Whether a person held the office at an event, or holds it now."""
         return any(
             (at is None or at.saw(promotion))
@@ -101,137 +103,173 @@ class Replay:
             for promotion in member.promotions
         )
 
-    def ruling(self, event: Event) -> Ruling | None:
-        """The event as a ruling, if it is one that its author had the power to make."""
-        seat = self._seat_at(event)
-        if seat is None or not self._within_cut(event):
+    def revocation(self, vertex: Vertex) -> Revocation | None:
+        """The event as a revocation, if it is one that its author had the power to make."""
+        device_state = self._device_state_at(vertex)
+        if device_state is None or not self._within_cutoff(vertex):
             return None
-        author = seat.member
+        author = device_state.member
 
-        def governs(other: Member) -> bool:
+        def governs(other: MemberState) -> bool:
             senior = author.admission.rank() < other.admission.rank()
-            return other.key == author.key or (senior and self.is_admin(author, event))
+            return other.key == author.key or (senior and self.is_admin(author, vertex))
 
-        match event.signed.act:
+        match vertex.signed.event:
             case Remove(devices, _, person):
-                seats = [self.seats[device] for device in devices if device in self.seats]
-                owners = [seat.member for seat in seats]
+                device_states = [
+                    self.device_states[device] for device in devices if device in self.device_states
+                ]
+                owners = [device_state.member for device_state in device_states]
                 if all(map(governs, owners)) and person in (None, *(one.key for one in owners)):
-                    return Ruling(event, tuple(seat.grant.device for seat in seats))
+                    return Revocation(
+                        vertex, tuple(device_state.grant.device for device_state in device_states)
+                    )
             case Demote(person) if person in self.members and governs(self.members[person]):
-                return Ruling(event, ())
+                return Revocation(vertex, ())
             case Review(device):
-                own = device in self.seats and self.seats[device].member.key == author.key
-                if own or self.is_admin(author, event):
-                    return Ruling(event, ())
+                own = (
+                    device in self.device_states
+                    and self.device_states[device].member.key == author.key
+                )
+                if own or self.is_admin(author, vertex):
+                    return Revocation(vertex, ())
         return None
 
-    def precedence(self, ruling: Ruling) -> tuple[Rank, bool, Rank, Rank]:
+    def precedence(self, revocation: Revocation) -> tuple[Rank, bool, Rank, Rank]:
         """Lower goes first: the senior person, their recovery key, then their senior device."""
-        signed = ruling.event.signed
-        seat, act = self.seats[signed.author], signed.act
+        signed = revocation.vertex.signed
+        device_state, event = self.device_states[signed.author], signed.event
         by_recovery_key = (
-            isinstance(act, Remove)
-            and act.recovery_signature is not None
+            isinstance(event, Remove)
+            and event.recovery_signature is not None
             and is_signed(
-                seat.member.key,
+                device_state.member.key,
                 "removal",
-                Remove.statement(self._network, signed.author, act.devices),
-                act.recovery_signature,
+                Remove.statement(self._network, signed.author, event.devices),
+                event.recovery_signature,
             )
         )
-        return (seat.member.admission.rank(), not by_recovery_key, seat.rank, ruling.event.rank())
+        return (
+            device_state.member.admission.rank(),
+            not by_recovery_key,
+            device_state.rank,
+            revocation.vertex.rank(),
+        )
 
-    def _note(self, ruling: Ruling) -> None:
-        match ruling.event.signed.act:
+    def _note(self, revocation: Revocation) -> None:
+        match revocation.vertex.signed.event:
             case Remove(_, _, person):
-                for key in (*ruling.devices, *([person] if person else [])):
-                    self.removals[key].append(ruling.event)
+                for key in (*revocation.devices, *([person] if person else [])):
+                    self.removals[key].append(revocation.vertex)
             case Demote(person):
-                self._demotions[person].append(ruling.event)
+                self._demotions[person].append(revocation.vertex)
             case Review() as review:
                 review.add_to(self.reviewed)
 
-    def _apply(self, event: Event) -> None:
-        signed, seat = event.signed, self._seat_at(event)
-        if isinstance(signed.act, Recover) and signed.act.grant.person == signed.author:
-            if self._has_a_device(signed.author, event):
-                self._recover(event, signed.act.grant)
+    def _apply(self, vertex: Vertex) -> None:
+        signed, device_state = vertex.signed, self._device_state_at(vertex)
+        if isinstance(signed.event, Recover) and signed.event.grant.person == signed.author:
+            if self._has_a_device(signed.author, vertex):
+                self._recover(vertex, signed.event.grant)
             return
-        if seat is None:
+        if device_state is None:
             return
-        if not self._within_cut(event):
+        if not self._within_cutoff(vertex):
             verdict = self.reviewed.get((signed.author, signed.id))
             if signed.grants and verdict is None:
                 self.void_admissions.append(signed)
             if not (signed.grants and verdict):
                 return
-        match signed.act:
-            case Admit(passport):
-                self._admit(event, passport)
+        match signed.event:
+            case Admit(credential):
+                self._admit(vertex, credential)
             case AddDevice(grant) if (grant.person, grant.granter) == (
-                seat.member.key,
+                device_state.member.key,
                 signed.author,
             ):
-                self._seat(event, grant, seat.member)
+                self._device_state(vertex, grant, device_state.member)
             case Recover(grant):
-                self._recover(event, grant)
-            case Promote(person) if person in self.members and self.is_admin(seat.member, event):
-                self.members[person].promotions.append(event)
-            case Host(person) if member := self.members.get(person):
+                self._recover(vertex, grant)
+            case Promote(person) if person in self.members and self.is_admin(
+                device_state.member, vertex
+            ):
+                self.members[person].promotions.append(vertex)
+            case HostWorkspace(person) if member := self.members.get(person):
                 is_inviter = member.admission.signed.author == signed.author
-                if is_inviter and member is not seat.member and self.is_admin(seat.member, event):
-                    self.hostings.setdefault(person, Hosting(member)).enlist(seat.member, "admin")
-            case Enlist(person, role) if seat.member.key in self.hostings:
+                if (
+                    is_inviter
+                    and member is not device_state.member
+                    and self.is_admin(device_state.member, vertex)
+                ):
+                    self.members_by_workspace.setdefault(person, WorkspaceMembers(member)).set_role(
+                        device_state.member, "admin"
+                    )
+            case SetWorkspaceRole(person, role) if (
+                device_state.member.key in self.members_by_workspace
+            ):
                 if person in self.members:
-                    self.hostings[seat.member.key].enlist(self.members[person], role)
-            case SignIn(workspace, is_in) if workspace in self.hostings:
-                self.hostings[workspace].sign(signed.author, seat.member, is_in=is_in)
+                    self.members_by_workspace[device_state.member.key].set_role(
+                        self.members[person], role
+                    )
+            case SignIn(workspace, is_in) if workspace in self.members_by_workspace:
+                self.members_by_workspace[workspace].sign(
+                    signed.author, device_state.member, is_in=is_in
+                )
             case Rename(person_name, device_name):
-                seat.member.name = person_name or seat.member.name
-                seat.grant = seat.grant.named(device_name or seat.grant.consent.name)
+                device_state.member.name = person_name or device_state.member.name
+                device_state.grant = device_state.grant.named(
+                    device_name or device_state.grant.consent.name
+                )
 
-    def _admit(self, event: Event, passport: Passport) -> None:
-        member = self.members.get(passport.person)
+    def _admit(self, vertex: Vertex, credential: PersonCredential) -> None:
+        member = self.members.get(credential.person)
         if member and any(
-            seat.member is member and not any(map(event.saw, self.removals[device]))
-            for device, seat in self.seats.items()
+            device_state.member is member and not any(map(vertex.saw, self.removals[device]))
+            for device, device_state in self.device_states.items()
         ):
             # Only the person adds to their devices. Otherwise a removed one could talk its way
             # back in through a teammate. Those that joined twice at once keep both admissions.
-            for grant in passport.devices:
-                if grant.device in self.seats:
-                    self._seat(event, grant, member)
+            for grant in credential.devices:
+                if grant.device in self.device_states:
+                    self._device_state(vertex, grant, member)
             return
-        self.members.pop(passport.person, None)
-        member = self.members[passport.person] = Member(passport.person, passport.name, event)
-        for place, grant in enumerate(passport.devices):
-            self._seat(event, grant, member, place)
-        self.former |= {former.grant.device: former for former in passport.former}
+        self.members.pop(credential.person, None)
+        member = self.members[credential.person] = MemberState(
+            credential.person, credential.name, vertex
+        )
+        for place, grant in enumerate(credential.devices):
+            self._device_state(vertex, grant, member, place)
+        self.former |= {former.grant.device: former for former in credential.former}
 
-    def _recover(self, event: Event, grant: Grant) -> None:
+    def _recover(self, vertex: Vertex, grant: Grant) -> None:
         if member := self.members.get(grant.person):
             removals = (r for r in self.removals[member.key] if not member.admission.saw(r))
-            if all(removal.saw(event) for removal in removals):
-                self._seat(event, grant, member)
+            if all(removal.saw(vertex) for removal in removals):
+                self._device_state(vertex, grant, member)
 
-    def _has_a_device(self, person: bytes, at: Event) -> bool:
+    def _has_a_device(self, person: bytes, at: Vertex) -> bool:
         """Someone who has left, or lost their last device to a removal, needs an invite."""
         return any(
-            seat.member is self.members.get(person)
-            and any(map(at.saw, seat.admissions))
+            device_state.member is self.members.get(person)
+            and any(map(at.saw, device_state.admissions))
             and all(removal.saw(at) for removal in self.removals[device])
-            for device, seat in self.seats.items()
+            for device, device_state in self.device_states.items()
         )
 
-    def _seat(self, event: Event, grant: Grant, member: Member, place: int = 0) -> None:
-        seat = self.seats.setdefault(grant.device, Seat(grant, member, event.rank(place), []))
-        if seat.member is member:
-            seat.admissions.append(event)
+    def _device_state(
+        self, vertex: Vertex, grant: Grant, member: MemberState, place: int = 0
+    ) -> None:
+        device_state = self.device_states.setdefault(
+            grant.device, DeviceState(grant, member, vertex.rank(place), [])
+        )
+        if device_state.member is member:
+            device_state.admissions.append(vertex)
 
-    def _seat_at(self, event: Event) -> Seat | None:
-        seat = self.seats.get(event.signed.author)
-        return seat if seat and any(map(event.saw, seat.admissions)) else None
+    def _device_state_at(self, vertex: Vertex) -> DeviceState | None:
+        device_state = self.device_states.get(vertex.signed.author)
+        return (
+            device_state if device_state and any(map(vertex.saw, device_state.admissions)) else None
+        )
 
-    def _within_cut(self, event: Event) -> bool:
-        return all(removal.saw(event) for removal in self.removals[event.signed.author])
+    def _within_cutoff(self, vertex: Vertex) -> bool:
+        return all(removal.saw(vertex) for removal in self.removals[vertex.signed.author])

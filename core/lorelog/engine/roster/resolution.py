@@ -1,99 +1,116 @@
-"""From the acts held to the roster: a pure function of the set, whatever order it came in.
+"""From the events held to the roster: a pure function of the set, whatever order it came in.
 
-Rulings apply one at a time, the highest rank first, which settles two devices removing each other.
-A ruling that has been applied may still turn out to lie beyond the cut of a junior's removal, as
-when a stolen laptop removes a teammate. It is then struck out, and the rest are applied afresh.
+Revocations apply one at a time, the highest rank first, which settles two devices removing each
+other. A revocation that has been applied may still turn out to lie beyond the cutoff of a junior's
+removal, as when a stolen laptop removes a teammate. It is then struck out, and the rest are applied
+afresh.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from lorelog.engine.roster.acts import Demote, Remove, Review, SignedAct
 from lorelog.engine.roster.credentials import Removal
-from lorelog.engine.roster.replay import Event, Replay, Ruling
+from lorelog.engine.roster.events import Demote, Remove, Review, SignedEvent
+from lorelog.engine.roster.replay import Replay, Revocation, Vertex
 from lorelog.engine.roster.roster import Device, Person, Roster
 
 _UNRANKED = (2**63, b"", 0)
 
 
-def resolve(network: bytes, founding: SignedAct | None, acts: Collection[SignedAct]) -> Roster:
-    events = _history(founding, acts) if founding else []
-    proposed = [event for event in events if isinstance(event.signed.act, Remove | Demote | Review)]
+def resolve(
+    network: bytes, founding: SignedEvent | None, events: Collection[SignedEvent]
+) -> Roster:
+    vertices = _history(founding, events) if founding else []
+    proposed = [
+        vertex for vertex in vertices if isinstance(vertex.signed.event, Remove | Demote | Review)
+    ]
     while True:
-        replay, applied = _apply_by_rank(network, events, proposed)
-        void = [ruling.event for ruling in applied if replay.ruling(ruling.event) is None]
+        replay, applied = _apply_by_rank(network, vertices, proposed)
+        void = [
+            revocation.vertex
+            for revocation in applied
+            if replay.revocation(revocation.vertex) is None
+        ]
         if not void:
-            return _roster(network, events, replay, [founding, *acts] if founding else [])
+            return _roster(network, vertices, replay, [founding, *events] if founding else [])
         proposed.remove(void[-1])
 
 
-def _history(founding: SignedAct, acts: Collection[SignedAct]) -> list[Event]:
-    """The acts whose whole past is held, by causal depth and then by id."""
-    followers = defaultdict[bytes, list[SignedAct]](list)
-    for act in acts:
-        for head in set(act.heads):
-            followers[head].append(act)
-    events: dict[bytes, Event] = {}
+def _history(founding: SignedEvent, events: Collection[SignedEvent]) -> list[Vertex]:
+    """The events whose whole past is held, by causal depth and then by id."""
+    followers = defaultdict[bytes, list[SignedEvent]](list)
+    for event in events:
+        for head in set(event.heads):
+            followers[head].append(event)
+    vertices: dict[bytes, Vertex] = {}
     level, depth = [founding], 0
     while level:
-        for act in sorted(level, key=lambda act: act.id):
-            past = bit = 1 << len(events)
-            for head in act.heads if depth else ():
-                past |= events[head].past
-            events[act.id] = Event(act, depth, bit, past)
-        candidates = {act.id: act for earlier in level for act in followers[earlier.id]}
-        level = [act for act in candidates.values() if all(head in events for head in act.heads)]
+        for event in sorted(level, key=lambda event: event.id):
+            past = bit = 1 << len(vertices)
+            for head in event.heads if depth else ():
+                past |= vertices[head].past
+            vertices[event.id] = Vertex(event, depth, bit, past)
+        candidates = {event.id: event for earlier in level for event in followers[earlier.id]}
+        level = [
+            event for event in candidates.values() if all(head in vertices for head in event.heads)
+        ]
         depth += 1
-    return list(events.values())
+    return list(vertices.values())
 
 
 def _apply_by_rank(
-    network: bytes, events: Sequence[Event], proposed: Sequence[Event]
-) -> tuple[Replay, list[Ruling]]:
-    applied: list[Ruling] = []
+    network: bytes, vertices: Sequence[Vertex], proposed: Sequence[Vertex]
+) -> tuple[Replay, list[Revocation]]:
+    applied: list[Revocation] = []
     waiting = list(proposed)
     while True:
-        replay = Replay(network, events, applied)
-        valid = [ruling for event in waiting if (ruling := replay.ruling(event))]
+        replay = Replay(network, vertices, applied)
+        valid = [revocation for vertex in waiting if (revocation := replay.revocation(vertex))]
         if not valid:
             return replay, applied
         applied.append(min(valid, key=replay.precedence))
-        waiting.remove(applied[-1].event)
+        waiting.remove(applied[-1].vertex)
 
 
 def _roster(
-    network: bytes, events: Sequence[Event], replay: Replay, acts: Collection[SignedAct]
+    network: bytes, vertices: Sequence[Vertex], replay: Replay, events: Collection[SignedEvent]
 ) -> Roster:
-    named = {head for event in events for head in event.signed.heads}
-    removals = {event for events in replay.removals.values() for event in events}
+    named = {head for vertex in vertices for head in vertex.signed.heads}
+    removals = {vertex for vertices in replay.removals.values() for vertex in vertices}
     devices = {}
-    for key, seat in replay.seats.items():
-        own = sorted(replay.removals[key], key=Event.rank)
+    for key, device_state in replay.device_states.items():
+        own = sorted(replay.removals[key], key=Vertex.rank)
         devices[key] = Device(
-            seat.grant,
-            seat.rank,
-            removals=tuple(Removal(event.signed.id, event.signed.author) for event in own),
-            cuts=tuple(e.signed.act.tips for e in own if isinstance(e.signed.act, Remove)),
-            seen_removals=frozenset(e.signed.id for e in removals if seat.admissions[0].saw(e)),
+            device_state.grant,
+            device_state.rank,
+            removals=tuple(Removal(vertex.signed.id, vertex.signed.author) for vertex in own),
+            cutoffs=tuple(e.signed.event.tips for e in own if isinstance(e.signed.event, Remove)),
+            seen_removals=frozenset(
+                e.signed.id for e in removals if device_state.admissions[0].saw(e)
+            ),
         )
     for key, former in replay.former.items():
         devices.setdefault(
             key, Device(former.grant, _UNRANKED, former.removals, former=True, void=former.void)
         )
-    for act in sorted(acts, key=lambda act: act.id):
-        for grant in act.grants:
+    for event in sorted(events, key=lambda event: event.id):
+        for grant in event.grants:
             devices.setdefault(grant.device, Device(grant, _UNRANKED, void=True))
     return Roster(
         network,
-        heads=tuple(sorted(event.signed.id for event in events if event.signed.id not in named)),
-        history=frozenset(event.signed.id for event in events),
+        heads=tuple(
+            sorted(vertex.signed.id for vertex in vertices if vertex.signed.id not in named)
+        ),
+        history=frozenset(vertex.signed.id for vertex in vertices),
         people={
             key: Person(key, member.name, member.admission.rank(), replay.is_admin(member))
             for key, member in replay.members.items()
         },
         devices=devices,
-        workspaces=tuple(one.result(replay.members) for one in replay.hostings.values()),
+        workspaces=tuple(
+            one.result(replay.members) for one in replay.members_by_workspace.values()
+        ),
         reviewed=replay.reviewed,
         void_admissions=tuple(replay.void_admissions),
-        acts=tuple(acts),
+        events=tuple(events),
     )

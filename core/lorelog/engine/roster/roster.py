@@ -1,4 +1,4 @@
-"""A network's people and devices at one moment, as resolved from its acts."""
+"""A network's people and devices at one moment, as resolved from its events."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lorelog.engine.log.operation import Ref
-from lorelog.engine.roster.acts import SignedAct
 from lorelog.engine.roster.credentials import Grant, Removal
-from lorelog.engine.roster.hosting import Workspace
+from lorelog.engine.roster.events import SignedEvent
+from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.errors import AmbiguousError, NotFoundError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
 
@@ -28,7 +28,7 @@ class Device:
     grant: Grant
     rank: Rank
     removals: tuple[Removal, ...] = ()
-    cuts: tuple[tuple[Ref, ...], ...] = ()  # in the team scope, one for each removal
+    cutoffs: tuple[tuple[Ref, ...], ...] = ()  # in the team scope, one for each removal
     seen_removals: frozenset[bytes] = frozenset()  # those that came before its own admission
     former: bool = False  # left behind when its person came to this network
     void: bool = False  # its admission does not count
@@ -58,13 +58,13 @@ class Device:
 class Roster:
     network: bytes
     heads: tuple[bytes, ...]
-    history: frozenset[bytes]  # the ids of the heads and of all acts before them
+    history: frozenset[bytes]  # the ids of the heads and of all events before them
     people: Mapping[bytes, Person]  # most senior first
-    devices: Mapping[bytes, Device]  # all that any act names, whether or not it counts
+    devices: Mapping[bytes, Device]  # all that any event names, whether or not it counts
     workspaces: tuple[Workspace, ...]  # all that there have been
     reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
-    void_admissions: tuple[SignedAct, ...]  # beyond a cut, and not yet reviewed
-    acts: tuple[SignedAct, ...] = field(compare=False)  # all that are held, the founding first
+    void_admissions: tuple[SignedEvent, ...]  # beyond a cutoff, and not yet reviewed
+    events: tuple[SignedEvent, ...] = field(compare=False)  # all that are held, the founding first
 
     def is_active(self, device: bytes) -> bool:
         return device in self.devices and self.devices[device].active

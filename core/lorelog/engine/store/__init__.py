@@ -1,1 +1,1 @@
-"""The home on disk: the database, keys, settings, and the bells that wake other processes."""
+"""The home on disk: the database, keys, settings, and the notifiers that wake other processes."""

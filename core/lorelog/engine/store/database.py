@@ -96,7 +96,7 @@ class Database:
             try:
                 with self._transaction(f"PRAGMA synchronous={synchronous}; BEGIN IMMEDIATE"):
                     yield
-                    mark = self.fact(_ERASURE_MARK)
+                    mark = self.get_meta(_ERASURE_MARK)
             finally:
                 self.is_writing, self._patience_seconds = False, limits.LOCK_WAIT_SECONDS
             if mark:
@@ -124,7 +124,7 @@ class Database:
         """The only value that a query gives, or None if it gives no row."""
         return self.execute(sql, *values).get
 
-    def fact(self, name: str) -> Any:
+    def get_meta(self, name: str) -> Any:
         """A single stored value, such as a cursor, or None."""
         for value, stored in self.rows("SELECT value, checksum FROM facts WHERE name = ?", name):
             if checksum(name, value) != stored:
@@ -132,7 +132,7 @@ class Database:
             return value
         return None
 
-    def set_fact(self, name: str, value: int | str | bytes | None) -> None:
+    def set_meta(self, name: str, value: int | str | bytes | None) -> None:
         value = int(value) if isinstance(value, bool) else value  # as SQLite gives it back
         self.execute("REPLACE INTO facts VALUES(?, ?, ?)", name, value, checksum(name, value))
 
@@ -144,7 +144,7 @@ class Database:
         """Note that this transaction deletes something of which no copy may stay in a file."""
         if not self._erasing:
             self._erasing = True
-            self.set_fact(_ERASURE_MARK, time.time_ns())
+            self.set_meta(_ERASURE_MARK, time.time_ns())
             self.discard_set_aside()
 
     def discard_set_aside(self) -> None:
@@ -156,7 +156,7 @@ class Database:
     def erasure_pending(self) -> bool:
         """Whether another process's read keeps erased bytes in the write-ahead log."""
         with self.read():
-            return bool(self.fact(_ERASURE_MARK))
+            return bool(self.get_meta(_ERASURE_MARK))
 
     def make_room(self) -> int:
         """Before bulk work, grow the cache with the file. Returns how many times its usual size."""

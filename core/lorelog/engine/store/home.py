@@ -85,7 +85,7 @@ class Home:
         return self.folder / "file"
 
     @cached_property
-    def bells(self) -> Path:
+    def notifiers(self) -> Path:
         return self.folder / "bells"
 
     @cached_property

@@ -15,7 +15,7 @@ import msgspec
 from lorelog.base import system
 from lorelog.base.addresses import Address
 from lorelog.base.encoding import Count
-from lorelog.engine.store import bells
+from lorelog.engine.store import notify
 from lorelog.engine.store.home import Home
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog.search.embedders import check_kind
@@ -100,7 +100,7 @@ class SettingsFile:
             document[name] = list(checked) if isinstance(checked, tuple) else checked
             system.write_private_file(self._path, (text := tomlkit.dumps(document)).encode())
             self._keep_copy(text)
-        bells.ring_all(self._home.bells)
+        notify.notify_all(self._home.notifiers)
 
     def check(self) -> None:
         """Raise if the file cannot be used, whatever the variables say."""

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from lorelog import limits
-from lorelog.extraction.heard import heard_in
 from lorelog.extraction.project.vocabulary import PROJECT_WORK
+from lorelog.extraction.prompt_scan import scan_prompt
 from lorelog.extraction.vocabulary import one_of
 
 DECIDED = "Decision - "  # With a colon, it would be taken for a speaker's name.
@@ -53,7 +53,7 @@ def own_sentences(turn: str) -> list[str]:
     lines = turn[:_LOOKED_AT_CHARS].splitlines()
     if len(turn) > _LOOKED_AT_CHARS:
         lines.pop()  # It was cut short, and may have gone on to say the opposite.
-    heard = heard_in("\n".join(_without_trimmings(lines)))
+    heard = scan_prompt("\n".join(_without_trimmings(lines)))
     return "\n".join([*heard.asked, heard.typed]).strip().splitlines()
 
 

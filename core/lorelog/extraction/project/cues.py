@@ -40,7 +40,7 @@ _CLAUSE_END = (
 
 
 @dataclass(frozen=True)
-class Cue:
+class ProjectCue:
     example: str
     clause: re.Pattern[str]
     needs: re.Pattern[str]  # must be in the name of the thing
@@ -50,8 +50,8 @@ class Cue:
 
 def _cue(
     example: str, clause: str, needs: str = "", aspect: str = "", *, replaces: bool = True
-) -> Cue:
-    return Cue(
+) -> ProjectCue:
+    return ProjectCue(
         example, re.compile(f"(?:{clause}){_CLAUSE_END}"), re.compile(needs), aspect, replaces
     )
 
@@ -85,7 +85,7 @@ _CHOICE = rf"(?!the )(?P<value>{SHORT_THING})(?: (?:over|instead of|rather than)
 _REST = r"(?:[^,;:()\u2014 ]|[,:](?! )| (?![-\u2013]|(?:but|so|because|since)\b))+(?<![.! ])"
 
 # fmt: off
-CUES: dict[ProjectKind, tuple[Cue, ...]] = {
+CUES: dict[ProjectKind, tuple[ProjectCue, ...]] = {
     "setting": (
         _cue("Staging runs on port 5433", rf"{_THING}{_PLACED} {_PORT}", aspect="port"),
         _cue("Staging moved from port 5433 to 6543",

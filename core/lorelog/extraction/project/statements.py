@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from lorelog.extraction.builtin import MAX_FACT_CHARS, plain_text
 from lorelog.extraction.clauses import clause_starts
-from lorelog.extraction.doubts import is_doubtful
 from lorelog.extraction.extractor import Fact, ProjectKind
+from lorelog.extraction.negative_patterns import is_doubtful
 from lorelog.extraction.project.chat import DECIDED
-from lorelog.extraction.project.cues import CUES, Cue
+from lorelog.extraction.project.cues import CUES, ProjectCue
 from lorelog.extraction.project.hedges import is_hedged
 from lorelog.extraction.project.subjects import subject_of
 from lorelog.extraction.project.vocabulary import SHORT_THING
@@ -45,7 +45,7 @@ _NO_PROJECT_THING = re.compile(
 @dataclass(frozen=True)
 class _Statement:
     kind: ProjectKind
-    cue: Cue
+    cue: ProjectCue
     scope: re.Match[str] | None
     clause: re.Match[str]
 

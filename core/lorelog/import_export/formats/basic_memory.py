@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Finding, Record, Remark, titled
 from lorelog.import_export.formats import markdown
 from lorelog.import_export.notes import read_note
+from lorelog.import_export.results import Finding, ImportedRecord, Remark, titled
 
 _CATEGORY = re.compile(r"\[(?![ xX-]\])([^\[\]()\n]{1,100})\]\s+")  # no checkbox, and no link
 _RELATION = re.compile(r"([\w ]{0,100})\[\[([^\[\]]+)\]\](\s*\(.*\))?")
@@ -30,7 +30,9 @@ def read(document: Document) -> Iterator[Finding]:
             if piece.is_bullet:
                 text, tags = _observation(text)
             text = titled(context, f"{piece.lead} {text}".lstrip())
-        yield Record(piece.line, details | {"text": text, "tags": [*details["tags"], *tags]})
+        yield ImportedRecord(
+            piece.line, details | {"text": text, "tags": [*details["tags"], *tags]}
+        )
 
 
 def _observation(text: str) -> tuple[str, list[str]]:

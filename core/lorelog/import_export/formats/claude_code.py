@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Finding, Record, titled
 from lorelog.import_export.formats import markdown
 from lorelog.import_export.notes import read_note
+from lorelog.import_export.results import Finding, ImportedRecord, titled
 
 
 def read(document: Document) -> Iterator[Finding]:
@@ -17,7 +17,7 @@ def read(document: Document) -> Iterator[Finding]:
     header, body = note.header, note.body.strip()
     if not header.get("name", "description"):
         for found in markdown.read(document):
-            yield replace(found, is_local=True) if isinstance(found, Record) else found
+            yield replace(found, is_local=True) if isinstance(found, ImportedRecord) else found
         return
 
     def detail(name: str) -> str | None:
@@ -32,4 +32,4 @@ def read(document: Document) -> Iterator[Finding]:
         "session": detail("origin_session_id"),
         "created_at": detail("modified"),
     }
-    yield Record(1, fields, is_local=True)
+    yield ImportedRecord(1, fields, is_local=True)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from lorelog.import_export.findings import DELETED, Finding, Record, origin_in, titled
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.results import DELETED, Finding, ImportedRecord, origin_in, titled
+from lorelog.import_export.rows import SourceRow, each
 
 _WITHOUT_ZONE = re.compile(r".*[ T]\d\d?:[\d:.]+")
 
@@ -16,7 +16,7 @@ def read(file: JsonRows) -> Iterator[Finding]:
     return each(() if is_empty else file.rows("observations"), _record)
 
 
-def _record(row: Row) -> Finding:
+def _record(row: SourceRow) -> Finding:
     if row.get("deleted_at"):
         return DELETED
     created, session = row.text("created_at"), row.text("session_id")
@@ -27,7 +27,7 @@ def _record(row: Row) -> Finding:
         # Its times come from SQLite's datetime('now'), which is UTC and does not say so.
         "created_at": f"{created}Z" if _WITHOUT_ZONE.fullmatch(created) else created or None,
     }
-    return Record(
+    return ImportedRecord(
         row.line,
         fields,
         origin=origin_in("engram", row.text("id"), session, created),  # An id is a row's number.

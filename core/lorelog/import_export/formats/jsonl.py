@@ -12,9 +12,9 @@ import msgspec
 from lorelog.entries.entry import Entry
 from lorelog.entries.lineage_table import origin_of
 from lorelog.errors import InvalidInputError
-from lorelog.import_export.findings import DELETED, Finding, Problem, Record, Remark
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each, letters
+from lorelog.import_export.results import DELETED, Finding, ImportedRecord, ImportProblem, Remark
+from lorelog.import_export.rows import SourceRow, each, letters
 
 # What people call each field. Where a row has several of the names, the first wins.
 TEXT = ("text", "content", "memory", "fact", "note", "notes")
@@ -37,19 +37,19 @@ def read(file: JsonRows) -> Iterator[Finding]:
     return each(rows_in(file), _remarked)
 
 
-def rows_in(file: JsonRows) -> Iterator[Row | Problem]:
+def rows_in(file: JsonRows) -> Iterator[SourceRow | ImportProblem]:
     """One object is a wrapper if it has no text of its own, or is as in {"memories": [...]}."""
     if any(map(file.text, TEXT)) and not any(name in file.object_lists for name in _WRAPPERS):
         return file.rows()
     return file.rows(*(file.object_lists or _WRAPPERS))  # These may be empty.
 
 
-def _remarked(row: Row) -> list[Finding]:
+def _remarked(row: SourceRow) -> list[Finding]:
     is_foreign = row.has_other_than(KNOWN) and not row.has("device")
     return [record(row), _IGNORED] if is_foreign else [record(row)]
 
 
-def record(row: Row) -> Finding:
+def record(row: SourceRow) -> Finding:
     if row.keyword("deleted_at") not in _NOT_SET:
         return DELETED
     if (text := row.get(*TEXT)) is None:
@@ -66,7 +66,7 @@ def record(row: Row) -> Finding:
     }
     id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None
     # Only our exports name a device. Another tool's id of this form may be a hash of the text.
-    return Record(row.line, fields, id, origin_of(id) if id and row.has("device") else None)
+    return ImportedRecord(row.line, fields, id, origin_of(id) if id and row.has("device") else None)
 
 
 def write(entries: Iterable[Entry], file: TextIO) -> None:

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from lorelog.errors import InvalidInputError
-from lorelog.import_export.findings import (
+from lorelog.import_export.json_rows import JsonRows
+from lorelog.import_export.results import (
     DELETED,
     REPLACED,
     Finding,
+    ImportedRecord,
     LeftOut,
-    Record,
     origin_in,
     titled,
 )
-from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.rows import SourceRow, each
 
 
 def read(file: JsonRows) -> Iterator[Finding]:
     rows = list(file.rows())
     gone: dict[str, LeftOut] = {}  # A forget may stand before its target, or after it.
     for row in rows:
-        if isinstance(row, Row):
+        if isinstance(row, SourceRow):
             with suppress(InvalidInputError):  # It is reported below.
                 operation = row.part("op")
                 gone |= {str(id).strip().lower(): REPLACED for id in operation.items("replaces")}
@@ -30,7 +30,7 @@ def read(file: JsonRows) -> Iterator[Finding]:
     return each(rows, lambda row: gone.get(row.text("id").lower()) or _records(row))
 
 
-def _records(row: Row) -> list[Finding]:
+def _records(row: SourceRow) -> list[Finding]:
     operation = row.part("op")
     if operation.keyword("t") == "forget":
         operation.required("target")
@@ -49,4 +49,4 @@ def _records(row: Row) -> list[Finding]:
     origin = origin_in("lightbulb", row.text("author"), row.text("seq"))
     is_private = operation.keyword("scope") != "team"
     project = source.text("repo")
-    return [Record(row.line, fields, origin=origin, project=project, is_private=is_private)]
+    return [ImportedRecord(row.line, fields, origin=origin, project=project, is_private=is_private)]

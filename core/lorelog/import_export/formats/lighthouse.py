@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from lorelog.import_export.findings import Finding, Record, Remark, origin_in
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.results import Finding, ImportedRecord, Remark, origin_in
+from lorelog.import_export.rows import SourceRow, each
 
 _NO_METADATA = Remark(
     "Lighthouse's index file lacks the metadata of flushed memories, which is only in their blobs."
@@ -21,17 +21,17 @@ def _record_lists(file: JsonRows) -> list[str]:
     found = (
         name
         for name in file.object_lists
-        if isinstance(first := next(file.rows(name)), Row) and first.has("id", "content")
+        if isinstance(first := next(file.rows(name)), SourceRow) and first.has("id", "content")
     )
     return list(dict.fromkeys(["entries", "pending", *found]))
 
 
-def _record(namespace: str, row: Row) -> list[Finding]:
+def _record(namespace: str, row: SourceRow) -> list[Finding]:
     fields = row.some("metadata", "created_at") | {
         "text": row.required("content"),
         "tags": row.tags("tags"),
         "agent": row.text("agent"),
         "namespace": row.text("namespace") or namespace,
     }
-    record = Record(row.line, fields, origin=origin_in("lighthouse", row.random_id()))
+    record = ImportedRecord(row.line, fields, origin=origin_in("lighthouse", row.random_id()))
     return [record] if row.has("metadata") else [record, _NO_METADATA]

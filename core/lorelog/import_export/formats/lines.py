@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Finding, Record, Remark
+from lorelog.import_export.results import Finding, ImportedRecord, Remark
 
 _BULLET = re.compile(r"[-*+\u2022]\s+")
 _RULE = re.compile(r"[-=*_`]+")
@@ -17,4 +17,4 @@ def read(document: Document) -> Iterator[Finding]:
             yield Remark("Lines that start with # were taken for comments.")
         elif text and not _RULE.fullmatch(text):
             bullet = _BULLET.match(text)
-            yield Record(number, {"text": text[bullet.end() :] if bullet else text})
+            yield ImportedRecord(number, {"text": text[bullet.end() :] if bullet else text})

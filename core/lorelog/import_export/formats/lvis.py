@@ -9,9 +9,16 @@ from typing import Any
 import msgspec
 
 from lorelog.import_export.documents import DamagedFileError, Document
-from lorelog.import_export.findings import CANDIDATE, GENERATED, Finding, Record, origin_in, titled
 from lorelog.import_export.formats import markdown
-from lorelog.import_export.rows import Row
+from lorelog.import_export.results import (
+    CANDIDATE,
+    GENERATED,
+    Finding,
+    ImportedRecord,
+    origin_in,
+    titled,
+)
+from lorelog.import_export.rows import SourceRow
 
 MARK = "<!-- lvis:"
 
@@ -49,14 +56,14 @@ def read(document: Document) -> Iterator[Finding]:
             "tags": [details.text("kind")],
         }
         origin = origin_in("lvis", details.random_id())
-        yield Record(1, fields, origin=origin, project=name or PureWindowsPath(root).name)
+        yield ImportedRecord(1, fields, origin=origin, project=name or PureWindowsPath(root).name)
 
 
-def _details(data: str | None) -> Row:
+def _details(data: str | None) -> SourceRow:
     if data is None:  # an older note
-        return Row(1, {})
+        return SourceRow(1, {})
     try:
         decoded = base64.urlsafe_b64decode(data + "==")
-        return Row(2, msgspec.json.decode(decoded, type=dict[str, Any]))
+        return SourceRow(2, msgspec.json.decode(decoded, type=dict[str, Any]))
     except (ValueError, msgspec.DecodeError, RecursionError):
         raise DamagedFileError(2, "the memory-meta comment is damaged; remove that line") from None

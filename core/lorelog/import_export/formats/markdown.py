@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Finding, Record, Remark, titled
 from lorelog.import_export.notes import Note, Piece, read_note
+from lorelog.import_export.results import Finding, ImportedRecord, Remark, titled
 
 _LINK_TO_NOTE = re.compile(r"\[.{0,500}?\]\((?!\w+://).{1,500}?\.md>?\)", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S+\.md", re.IGNORECASE)  # as the outermost heading, says nothing
@@ -27,7 +27,7 @@ def read(document: Document) -> Iterator[Finding]:
                 headings = headings[1:]
             context = " > ".join(headings) or title
             text = titled(context, f"{piece.lead} {piece.text}".lstrip())
-            yield Record(piece.line, details | {"text": text})
+            yield ImportedRecord(piece.line, details | {"text": text})
 
 
 def is_index(document: Document) -> bool:

@@ -11,9 +11,9 @@ import msgspec
 
 from lorelog.entries.entry import Entry
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Finding, Problem
 from lorelog.import_export.formats import jsonl
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.results import Finding, ImportProblem
+from lorelog.import_export.rows import SourceRow, each
 
 _MARK = "<!-- lorelog "
 _OPENING = f"{_MARK}export: the comment under an entry holds the rest of it, for an import -->"
@@ -44,7 +44,7 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
         file.write(f"\n- {text}\n{_MARK}{rest} -->\n")
 
 
-def _rows(text: str) -> Iterator[Row | Problem]:
+def _rows(text: str) -> Iterator[SourceRow | ImportProblem]:
     """An entry without its comment is a problem: it may be one that was forgotten since."""
     start, lines = 0, list[str]()
     for number, line in enumerate(map(str.rstrip, [*text.split("\n"), "#"]), 1):
@@ -55,15 +55,19 @@ def _rows(text: str) -> Iterator[Row | Problem]:
             yield _row(start, "\n".join(lines), line)
         start, lines = number, [line[2:]] if line == "-" or line.startswith("- ") else []
         if line and not lines and not line.startswith(("#", _MARK)):
-            yield Problem(number, "it belongs to no entry; indent it by two spaces, or remove it")
+            yield ImportProblem(
+                number, "it belongs to no entry; indent it by two spaces, or remove it"
+            )
 
 
-def _row(line: int, text: str, comment: str) -> Row | Problem:
+def _row(line: int, text: str, comment: str) -> SourceRow | ImportProblem:
     try:
         rest = comment.removeprefix(_MARK).removesuffix("-->")
         fields = msgspec.json.decode(rest, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return Problem(
+        return ImportProblem(
             line, f"the comment under it is damaged or missing; for a new entry add {_MARK}{{}} -->"
         )
-    return Row(line, fields | {"text": _REFERENCE.sub(lambda found: chr(int(found[1])), text)})
+    return SourceRow(
+        line, fields | {"text": _REFERENCE.sub(lambda found: chr(int(found[1])), text)}
+    )

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from lorelog.import_export.findings import DELETED, Finding, Record
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.results import DELETED, Finding, ImportedRecord
+from lorelog.import_export.rows import SourceRow, each
 
 
 def read(file: JsonRows) -> Iterator[Finding]:
     return each(file.rows("memories"), _record)
 
 
-def _record(row: Row) -> Finding:
+def _record(row: SourceRow) -> Finding:
     if row.get("deleted_at"):
         return DELETED
     fields = {
@@ -20,4 +20,4 @@ def _record(row: Row) -> Finding:
         "metadata": row.mapping("metadata") | row.some("memory_type"),
         "created_at": row.get("created_at", "created_at_iso", "updated_at"),
     }
-    return Record(row.line, fields)
+    return ImportedRecord(row.line, fields)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from lorelog.import_export.findings import Finding, Record, Remark, origin_in
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.rows import Row, each
+from lorelog.import_export.results import Finding, ImportedRecord, Remark, origin_in
+from lorelog.import_export.rows import SourceRow, each
 
 _DEFAULT_PAGE_ITEMS = 20
 
@@ -22,7 +22,7 @@ def read(file: JsonRows) -> Iterator[Finding]:
     yield from each(rows, _record)
 
 
-def _record(row: Row) -> Record:
+def _record(row: SourceRow) -> ImportedRecord:
     metadata = {name: value for name, value in row.mapping("metadata").items() if name != "tags"}
     last_day = row.text("expiration_date")
     is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", last_day)
@@ -35,4 +35,4 @@ def _record(row: Row) -> Record:
         "created_at": row.get("created_at", "updated_at"),
         "expires_at": f"{last_day}T23:59:59.999999Z" if is_date else last_day or None,
     }
-    return Record(row.line, fields, origin=origin_in("mem0", row.random_id()))
+    return ImportedRecord(row.line, fields, origin=origin_in("mem0", row.random_id()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lorelog.import_export.documents import Document
-from lorelog.import_export.findings import Record
+from lorelog.import_export.results import ImportedRecord
 from lorelog.memory_file import lines
 
 
@@ -11,7 +11,7 @@ def is_one(document: Document) -> bool:
     return lines.is_title(document.text.lstrip())
 
 
-def read(document: Document) -> Iterator[Record]:
+def read(document: Document) -> Iterator[ImportedRecord]:
     for number, line in document.lines():
         if not lines.is_comment(line) and (text := lines.parse(number, line).text):
-            yield Record(number, {"text": text, **lines.place_in(line)})
+            yield ImportedRecord(number, {"text": text, **lines.place_in(line)})

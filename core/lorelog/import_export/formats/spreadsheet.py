@@ -19,9 +19,9 @@ from lorelog.entries.content import format_metadata
 from lorelog.entries.entry import Entry
 from lorelog.import_export import sheet_dates
 from lorelog.import_export.documents import DamagedFileError, Document
-from lorelog.import_export.findings import Finding, Problem, Record, Remark
 from lorelog.import_export.formats import jsonl
-from lorelog.import_export.rows import Row, each, letters
+from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, Remark
+from lorelog.import_export.rows import SourceRow, each, letters
 from lorelog.memory_file.pasted import KEY_OPENING
 
 # The text comes first, where its quotes hold even if the spreadsheet expects another separator.
@@ -37,7 +37,7 @@ _UNESCAPED, _ESCAPED = re.compile(f"(^|;){_FORMULA}"), re.compile(f"(^|;)'{_FORM
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRow:
     line: int
     separator: str
     cells: list[str]
@@ -61,11 +61,11 @@ class Header:
         return "id" in self.names and "device" in self.names
 
 
-def find_header(document: Document) -> Header | None:
+def find_header(document: Document) -> HeaderRow | None:
     """Of the first lines, read with each separator, the one that names the most fields."""
     opening = io.StringIO(document.verbatim[: 64 * limits.KIB], newline=None)
     headers = (
-        Header(number, separator, cells)
+        HeaderRow(number, separator, cells)
         for number, line in enumerate(islice(opening, limits.MAX_LINES_ABOVE_HEADER + 1), 1)
         for separator in ",;\t"
         for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
@@ -83,12 +83,18 @@ def read(document: Document) -> Iterator[Finding]:
         )
     # In our own export every character counts. Elsewhere, line ends are the editor's choice.
     rows = list(_cells(document.verbatim if header.is_ours else document.text, header))
-    yield from _unread(document, header, [row[1] for row in rows if not isinstance(row, Problem)])
+    yield from _unread(
+        document, header, [row[1] for row in rows if not isinstance(row, ImportProblem)]
+    )
     for index in (index for index, name in enumerate(header.names) if name in _DATES):
-        dated = [row[1] for row in rows if not isinstance(row, Problem) and index < len(row[1])]
+        dated = [
+            row[1] for row in rows if not isinstance(row, ImportProblem) and index < len(row[1])
+        ]
         for cells, date in zip(dated, sheet_dates.settled([c[index] for c in dated]), strict=True):
             cells[index] = date
-    found = each((r if isinstance(r, Problem) else _row(*r, header) for r in rows), jsonl.record)
+    found = each(
+        (r if isinstance(r, ImportProblem) else _row(*r, header) for r in rows), jsonl.record
+    )
     yield from _with_key_openings(found, document) if KEY_OPENING.search(document.text) else found
 
 
@@ -108,7 +114,7 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
         writer.writerow(_UNESCAPED.sub(r"\1'", cells[name] or "") for name in _COLUMNS)
 
 
-def _unread(document: Document, header: Header, rows: list[list[str]]) -> Iterator[Remark]:
+def _unread(document: Document, header: HeaderRow, rows: list[list[str]]) -> Iterator[Remark]:
     above = document.text.split("\n", header.line - 1)[:-1]
     if any(re.search(r"\w", _NO_TITLE.sub("", line)) for line in above):
         yield Remark(f"Line {header.line} was taken for the header, and all above it for a title.")
@@ -127,16 +133,18 @@ def _with_key_openings(findings: Iterable[Finding], document: Document) -> Itera
     """A key may start in another column or in a bad row, and its other lines be rows with texts."""
     lines = document.text.split("\n")
     for found in findings:
-        if isinstance(found, Record | Problem) and KEY_OPENING.search(
+        if isinstance(found, ImportedRecord | ImportProblem) and KEY_OPENING.search(
             line := lines[found.line - 1]
         ):
-            is_in_text = isinstance(found, Record) and KEY_OPENING.search(found.fields["text"])
-            yield found if is_in_text else Record(found.line, {"text": line})
+            is_in_text = isinstance(found, ImportedRecord) and KEY_OPENING.search(
+                found.fields["text"]
+            )
+            yield found if is_in_text else ImportedRecord(found.line, {"text": line})
         else:
             yield found
 
 
-def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Problem]:
+def _cells(text: str, header: HeaderRow) -> Iterator[tuple[int, list[str]] | ImportProblem]:
     """After a broken quote it goes on from the next line, and waits there for a whole row."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARS))
     lines, width = io.StringIO(text, newline="").readlines(), len(header.names)
@@ -154,14 +162,16 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
                     continue
                 if is_short or "".join(cells[width:]).strip():
                     advice = "put quotes around a text that holds the separator"
-                    yield Problem(line, f"it does not have the header's {width} cells; {advice}")
+                    yield ImportProblem(
+                        line, f"it does not have the header's {width} cells; {advice}"
+                    )
                 else:
                     is_astray = False
                     yield line, cells
             return
         except csv.Error:
             done, is_astray = done + 1, True
-            yield Problem(
+            yield ImportProblem(
                 done, 'a quote is not closed; close it, and write one inside a text as ""'
             )
     raise DamagedFileError(
@@ -169,13 +179,13 @@ def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]] | Proble
     )
 
 
-def _repeats(header: Header, cells: list[str]) -> bool:
+def _repeats(header: HeaderRow, cells: list[str]) -> bool:
     """As where two files were joined, each perhaps with its byte-order mark."""
     pairs = zip(cells, header.names, strict=False)
     return len(cells) == len(header.names) and all(letters(cell) == name for cell, name in pairs)
 
 
-def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
+def _row(line: int, cells: list[str], header: HeaderRow) -> SourceRow | ImportProblem:
     values: dict[str, Any] = {}
     for name, cell in zip(header.names, cells, strict=False):
         if not header.is_ours:
@@ -183,10 +193,12 @@ def _row(line: int, cells: list[str], header: Header) -> Row | Problem:
         if not values.get(name):
             values[name] = _ESCAPED.sub(r"\1", cell) if "'" in cell else cell
     if header.is_ours and values["device"] and not values["id"]:
-        return Problem(line, "its id is missing, so it may have been forgotten; export it again")
+        return ImportProblem(
+            line, "its id is missing, so it may have been forgotten; export it again"
+        )
     if metadata := values.get("metadata"):
         try:
             values["metadata"] = msgspec.json.decode(metadata)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return Problem(line, 'its metadata is not JSON; write it as in {"key": "value"}')
-    return Row(line, values)
+            return ImportProblem(line, 'its metadata is not JSON; write it as in {"key": "value"}')
+    return SourceRow(line, values)

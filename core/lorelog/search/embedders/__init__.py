@@ -27,7 +27,7 @@ class Embedder(Protocol):
         """One vector a text, as lists or as an array, at any scale. Threads may call it at once."""
 
 
-class Reading(NamedTuple):
+class TextEmbedding(NamedTuple):
     """All that a model makes of a text. An embedder offers these by a method `read(texts)`."""
 
     vector: Any

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import Reading, first_line
+from lorelog.search.embedders import TextEmbedding, first_line
 from lorelog.search.embedders.model_files import ModelFiles
 
 _MAX_TOKENS = 512
@@ -43,7 +43,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         return [reading.vector for reading in self.read(texts)]
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
+    def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
         # An 8-bit model scales its numbers by the largest in the batch, so texts go in singly.
         # One text is done soonest by all the threads together, and many by one thread each.
         if sum(map(len, texts)) < _MIN_BULK_CHARS:
@@ -66,7 +66,7 @@ class LocalEmbedder:
                 "replace that folder, or delete it if it is a download"
             ) from error
 
-    def _read_one(self, session: Any, text: str) -> Reading:
+    def _read_one(self, session: Any, text: str) -> TextEmbedding:
         spaced = _WITHIN_IDENTIFIER.sub(" ", text)
         tokens = self._tokenizer.encode(spaced, padding=None, truncation=self._truncation).ids
         ids = np.array([tokens], np.int64)
@@ -77,14 +77,16 @@ class LocalEmbedder:
         }
         [[output]] = session.run(self._output, {name: feed[name] for name in self._inputs})
         if output.ndim == 1:  # The model pools for itself.
-            return Reading(output)
+            return TextEmbedding(output)
         if not self._joiner:
-            return Reading(output.mean(axis=0))
+            return TextEmbedding(output.mean(axis=0))
         pieces = self._tokenizer.decode_tokens(tokens)
         starts = [at for at, piece in enumerate(pieces) if not piece.startswith(self._joiner)]
         words = " ".join(pieces).replace(f" {self._joiner}", "").lower().split(" ")
         word_vectors = np.add.reduceat(output, starts)
-        return Reading(output.mean(axis=0), words, word_vectors, frozenset(pieces) & set(words))
+        return TextEmbedding(
+            output.mean(axis=0), words, word_vectors, frozenset(pieces) & set(words)
+        )
 
 
 def _open_session(weights: Path, threads: int) -> Any:

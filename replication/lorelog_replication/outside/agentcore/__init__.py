@@ -17,9 +17,13 @@ from datetime import UTC, datetime
 from typing import Any, Self, TypeVar
 
 from lorelog import InvalidInputError
-from lorelog_replication.outside.agentcore.service import PAGE_SIZE, NoSuchResourceError, Service
+from lorelog_replication.outside.agentcore.service import (
+    PAGE_SIZE,
+    AgentCoreService,
+    NoSuchResourceError,
+)
 from lorelog_replication.outside.interface import Item, OutsideError, Record, Traits
-from lorelog_replication.storages.patience import USUAL_PATIENCE, Patience
+from lorelog_replication.storages.retry import DEFAULT_RETRY_POLICY, RetryPolicy
 
 _MAX_RECORD_CHARS = 16_000
 _MAX_QUERY_CHARS = 10_000
@@ -36,12 +40,12 @@ class AgentCore:
         memory_id: str,
         workspace_id: str,
         *,
-        patience: Patience = USUAL_PATIENCE,
+        retry_policy: RetryPolicy = DEFAULT_RETRY_POLICY,
         **client_options: Any,
     ) -> None:
         """`client_options` are boto3's, such as `region_name` and `endpoint_url`."""
         self._actor = _checked_id("workspace", workspace_id)
-        self._service = Service(memory_id, patience, client_options)
+        self._service = AgentCoreService(memory_id, retry_policy, client_options)
         self._place_at(f"/lorelog/{workspace_id}/")
 
     def part(self, person_id: str) -> Self:

@@ -8,7 +8,7 @@ from typing import Any
 
 from lorelog.errors import ArchiveError
 from lorelog_replication.outside.interface import OutsideError, ThrottledError
-from lorelog_replication.storages.patience import Call, PassingError, Patience
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 
 try:
     import boto3
@@ -32,13 +32,15 @@ class NoSuchResourceError(OutsideError):
     pass
 
 
-class Service:
-    def __init__(self, memory_id: str, patience: Patience, client_options: dict[str, Any]) -> None:
+class AgentCoreService:
+    def __init__(
+        self, memory_id: str, retry_policy: RetryPolicy, client_options: dict[str, Any]
+    ) -> None:
         self.memory_id = memory_id
-        self._patience = patience
+        self._retry_policy = retry_policy
         config = Config(
-            connect_timeout=patience.silence_seconds,
-            read_timeout=patience.silence_seconds,
+            connect_timeout=retry_policy.silence_seconds,
+            read_timeout=retry_policy.silence_seconds,
             retries={"total_max_attempts": 1},  # Its own retries know nothing of the deadline.
         )
         try:
@@ -62,7 +64,7 @@ class Service:
                 statuses[-1] = error.response["ResponseMetadata"]["HTTPStatusCode"]
                 raise _refusal(statuses[-1]) from None
             except (exceptions.ConnectionError, exceptions.HTTPClientError):
-                raise PassingError("cannot reach AgentCore; check the connection") from None
+                raise TransientError("cannot reach AgentCore; check the connection") from None
             except exceptions.ParamValidationError:
                 raise _refusal(400) from None
             except exceptions.BotoCoreError:
@@ -71,7 +73,9 @@ class Service:
                 ) from None
 
         try:
-            return Call("AgentCore", self._patience).run(lambda call: call.retried(request))
+            return StorageCall("AgentCore", self._retry_policy).run(
+                lambda call: call.retried(request)
+            )
         except ArchiveError as error:
             if set(statuses) == {429}:
                 raise ThrottledError(str(error), _THROTTLED_SECONDS) from None
@@ -93,9 +97,9 @@ class Service:
 
 def _refusal(status: int) -> Exception:
     if status == 429:
-        return PassingError("AgentCore is throttling requests; try again later")
+        return TransientError("AgentCore is throttling requests; try again later")
     if status == 409 or status >= 500:
-        return PassingError(f"AgentCore answered {status}; try again later")
+        return TransientError(f"AgentCore answered {status}; try again later")
     if status == 404:
         return NoSuchResourceError("AgentCore has no such memory; check its id and the region")
     return OutsideError(

@@ -17,8 +17,18 @@ from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage
 from lorelog_replication.storages.cid import cid_of, is_cid
 from lorelog_replication.storages.lighthouse.listing import File, Listing
-from lorelog_replication.storages.lighthouse.service import AbsentError, Host, Service, parse
-from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, PassingError, Patience
+from lorelog_replication.storages.lighthouse.service import (
+    AbsentError,
+    LighthouseService,
+    ServiceHost,
+    parse,
+)
+from lorelog_replication.storages.retry import (
+    DEFAULT_RETRY_POLICY,
+    RetryPolicy,
+    StorageCall,
+    TransientError,
+)
 from lorelog_replication.storages.storage import Traits, Whereabouts
 
 MAX_PREFIX_CHARS = 40
@@ -39,22 +49,22 @@ class _LighthouseStorage(BoundedStorage):
     _gateway_setting: ClassVar[tuple[str, str]]
     _upload_headers: ClassVar[dict[str, str]] = {}
 
-    def __init__(self, spec: str = "", patience: Patience = USUAL_PATIENCE) -> None:
+    def __init__(self, spec: str = "", retry_policy: RetryPolicy = DEFAULT_RETRY_POLICY) -> None:
         prefix = spec.partition(":")[2].strip("/").lower()
         if prefix and not (objects.is_part(prefix) and len(prefix) <= MAX_PREFIX_CHARS):
             raise ArchiveError(
                 f"write the storage as {self._network} or {self._network}:PREFIX, "
                 f"with up to {MAX_PREFIX_CHARS} letters, digits, . and -"
             )
-        super().__init__(f"{self._network}:{prefix}" if prefix else self._network, patience)
+        super().__init__(f"{self._network}:{prefix}" if prefix else self._network, retry_policy)
         self._stem = f"lorelog_{self._network}_{prefix}_"
-        self._api = Host.configured("LIGHTHOUSE_API_URL", "https://api.lighthouse.storage")
-        self._uploads = Host.configured(*self._upload_setting)
-        self._gateway = Host.configured(*self._gateway_setting)
-        self._service = Service(patience)
+        self._api = ServiceHost.configured("LIGHTHOUSE_API_URL", "https://api.lighthouse.storage")
+        self._uploads = ServiceHost.configured(*self._upload_setting)
+        self._gateway = ServiceHost.configured(*self._gateway_setting)
+        self._service = LighthouseService(retry_policy)
         self._listing = Listing(self._service, self._api)
 
-    def _put(self, call: Call, name: str, data: bytes) -> None:
+    def _put(self, call: StorageCall, name: str, data: bytes) -> None:
         file_name, cid = self._file_name(name), cid_of(data)
         tried = False
 
@@ -71,12 +81,14 @@ class _LighthouseStorage(BoundedStorage):
 
         def confirm() -> None:
             if not is_in(self._listing.read(call)):  # Until then, nobody can find it.
-                raise PassingError(f"{self.name} took {name} but does not list it; try again later")
+                raise TransientError(
+                    f"{self.name} took {name} but does not list it; try again later"
+                )
 
         call.retried(upload)
         call.retried(confirm, attempts=LISTING_ATTEMPTS)
 
-    def _upload(self, call: Call, file_name: str, data: bytes) -> None:
+    def _upload(self, call: StorageCall, file_name: str, data: bytes) -> None:
         answer = self._service.ask(
             call,
             "POST",
@@ -87,7 +99,7 @@ class _LighthouseStorage(BoundedStorage):
         )
         parse(self._uploads, answer.strip().rpartition(b"\n")[2], _Upload)  # after any progress
 
-    def _get(self, call: Call, name: str) -> bytes:
+    def _get(self, call: StorageCall, name: str) -> bytes:
         def download() -> bytes:
             file = self._find(call, name)
             if file is None:
@@ -98,7 +110,7 @@ class _LighthouseStorage(BoundedStorage):
                 self._listing.read(call)  # Another device may have deleted it.
                 raise
             if not _may_hold(file, cid_of(data)):
-                raise PassingError(
+                raise TransientError(
                     f"{self._gateway.url} gave other bytes than {name} holds; "
                     f"try again later, or check {self._gateway.variable}"
                 )
@@ -106,7 +118,7 @@ class _LighthouseStorage(BoundedStorage):
 
         return call.retried(download)
 
-    def _delete(self, call: Call, name: str) -> None:
+    def _delete(self, call: StorageCall, name: str) -> None:
         file_name = self._file_name(name)
 
         def remove(file: File) -> None:
@@ -122,7 +134,7 @@ class _LighthouseStorage(BoundedStorage):
         for file in self._listing.read(call).get(file_name, ()):
             call.retried(partial(remove, file))
 
-    def _list(self, call: Call, folder: str) -> dict[str, int]:
+    def _list(self, call: StorageCall, folder: str) -> dict[str, int]:
         start = f"{self._stem}{folder}_"
         return {
             f"{folder}/{leaf}": files[0].size_bytes
@@ -130,16 +142,16 @@ class _LighthouseStorage(BoundedStorage):
             if file_name.startswith(start) and objects.is_part(leaf := file_name[len(start) :])
         }
 
-    def _whereabouts(self, call: Call, name: str) -> Whereabouts:
+    def _whereabouts(self, call: StorageCall, name: str) -> Whereabouts:
         file = self._find(call, name)
         if file is None:
             return Whereabouts()
         return Whereabouts(self._gateway.url + _path(file), self._blob_ids(call, file))
 
-    def _blob_ids(self, call: Call, file: File) -> tuple[str, ...]:
+    def _blob_ids(self, call: StorageCall, file: File) -> tuple[str, ...]:
         return ()
 
-    def _find(self, call: Call, name: str) -> File | None:
+    def _find(self, call: StorageCall, name: str) -> File | None:
         file_name = self._file_name(name)
         files = self._listing.recent(call).get(file_name) or self._listing.read(call).get(file_name)
         return max(files, key=lambda file: file.created_at) if files else None
@@ -173,7 +185,7 @@ class WalrusStorage(_LighthouseStorage):
     )
     _upload_headers: ClassVar[dict[str, str]] = {"X-Storage-Type": "walrus"}
 
-    def _blob_ids(self, call: Call, file: File) -> tuple[str, ...]:
+    def _blob_ids(self, call: StorageCall, file: File) -> tuple[str, ...]:
         def request() -> tuple[str, ...]:
             path = f"/api/lighthouse/walrus_blobs?cid={quote(file.cid, safe='')}"
             try:

@@ -14,8 +14,8 @@ from urllib.parse import quote
 
 import msgspec
 
-from lorelog_replication.storages.lighthouse.service import Host, Service, parse
-from lorelog_replication.storages.patience import Call
+from lorelog_replication.storages.lighthouse.service import LighthouseService, ServiceHost, parse
+from lorelog_replication.storages.retry import StorageCall
 
 FRESH_SECONDS = 30.0  # for which a listing serves to find a file that it holds
 
@@ -41,7 +41,7 @@ class _Page(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class Listing:
-    def __init__(self, service: Service, api: Host) -> None:
+    def __init__(self, service: LighthouseService, api: ServiceHost) -> None:
         self._service = service
         self._api = api
         self._lock = threading.Lock()
@@ -49,14 +49,14 @@ class Listing:
         self._by_name: dict[str, list[File]] = {}
         self._stale_at = float("-inf")
 
-    def read(self, call: Call) -> Mapping[str, Sequence[File]]:
+    def read(self, call: StorageCall) -> Mapping[str, Sequence[File]]:
         """The account's files now, by name. A retried upload can leave several of one name."""
         with self._lock:
             self._keep(self._walk(call))
             self._stale_at = time.monotonic() + FRESH_SECONDS
             return self._by_name
 
-    def recent(self, call: Call) -> Mapping[str, Sequence[File]]:
+    def recent(self, call: StorageCall) -> Mapping[str, Sequence[File]]:
         return self._by_name if time.monotonic() < self._stale_at else self.read(call)
 
     def drop(self, deleted: File) -> None:
@@ -69,7 +69,7 @@ class Listing:
             by_name.setdefault(file.file_name or "", []).append(file)
         self._files, self._by_name = files, by_name
 
-    def _walk(self, call: Call) -> list[File]:
+    def _walk(self, call: StorageCall) -> list[File]:
         places = {file.id: place for place, file in enumerate(self._files)}
         found: dict[str, File] = {}
         last = "null"

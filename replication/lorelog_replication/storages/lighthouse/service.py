@@ -16,7 +16,7 @@ import msgspec
 
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
-from lorelog_replication.storages.patience import Call, PassingError, Patience
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 
 KEY_VARIABLE = "LIGHTHOUSE_API_KEY"
 MAX_REDIRECTS = 3
@@ -26,17 +26,17 @@ _FULL = re.compile(rb"quota|data ?(limit|cap)|storage limit|insufficient|(plan|t
 T = TypeVar("T")
 
 
-class AbsentError(PassingError):
+class AbsentError(TransientError):
     """A server answered 404, as a gateway does until a new file has reached it."""
 
 
 @dataclass(frozen=True)
-class Host:
+class ServiceHost:
     variable: str
     url: str
 
     @classmethod
-    def configured(cls, variable: str, default: str) -> "Host":
+    def configured(cls, variable: str, default: str) -> "ServiceHost":
         url = os.environ.get(variable, "").strip().rstrip("/") or default
         try:
             parsed = httpx2.URL(url)
@@ -50,16 +50,16 @@ class Host:
         raise ArchiveError(f"write {variable} as https://HOST, with no password or query")
 
 
-class Service:
-    def __init__(self, patience: Patience) -> None:
+class LighthouseService:
+    def __init__(self, retry_policy: RetryPolicy) -> None:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        self._silence_seconds = patience.silence_seconds
+        self._silence_seconds = retry_policy.silence_seconds
 
     def ask(
         self,
-        call: Call,
+        call: StorageCall,
         method: str,
-        host: Host,
+        host: ServiceHost,
         path: str,
         *,
         headers: dict[str, str] | None = None,
@@ -73,7 +73,7 @@ class Service:
         request = self._client.build_request(method, host.url + path, headers=headers, files=files)
         return self._send(call, host, request, keyed=True)
 
-    def fetch(self, call: Call, host: Host, path: str) -> bytes:
+    def fetch(self, call: StorageCall, host: ServiceHost, path: str) -> bytes:
         """One attempt at what anyone may read."""
         request = self._client.build_request("GET", host.url + path)
         return self._send(call, host, request, keyed=False)
@@ -89,7 +89,9 @@ class Service:
         weakref.finalize(self, client.close)
         return client
 
-    def _send(self, call: Call, host: Host, request: httpx2.Request, *, keyed: bool) -> bytes:
+    def _send(
+        self, call: StorageCall, host: ServiceHost, request: httpx2.Request, *, keyed: bool
+    ) -> bytes:
         try:
             # Followed here, since httpx2 would read each redirect's body without a limit.
             for _ in range(1 + MAX_REDIRECTS):
@@ -99,7 +101,7 @@ class Service:
                     break
                 request = response.next_request
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise PassingError(
+            raise TransientError(
                 f"the connection to {host.url} failed ({type(error).__name__}); "
                 f"check the network and {host.variable}"
             ) from None
@@ -108,7 +110,7 @@ class Service:
         return body
 
 
-def parse(host: Host, answer: bytes, shape: type[T]) -> T:
+def parse(host: ServiceHost, answer: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(answer, type=shape, strict=False)
     except (ValueError, RecursionError, msgspec.DecodeError):
@@ -117,13 +119,15 @@ def parse(host: Host, answer: bytes, shape: type[T]) -> T:
         ) from None
 
 
-def _read(call: Call, host: Host, response: httpx2.Response) -> bytes:
+def _read(call: StorageCall, host: ServiceHost, response: httpx2.Response) -> bytes:
     what = f"the answer of {host.url}"
     objects.check_size(what, int(response.headers.get("Content-Length", 0)))
     return objects.gather(what, response.iter_bytes(), call)
 
 
-def _refusal(host: Host, response: httpx2.Response, body: bytes, *, keyed: bool) -> ArchiveError:
+def _refusal(
+    host: ServiceHost, response: httpx2.Response, body: bytes, *, keyed: bool
+) -> ArchiveError:
     status = response.status_code
     answered = f"{host.url} answered {status}"
     if keyed and status != 429 and (status in (402, 507) or _FULL.search(body)):
@@ -131,7 +135,9 @@ def _refusal(host: Host, response: httpx2.Response, body: bytes, *, keyed: bool)
             "the Lighthouse account is full or unpaid; free some space or extend its plan"
         )
     if status in (408, 429) or status >= 500:
-        return PassingError(f"{answered}; try again later", response.headers.get("Retry-After", ""))
+        return TransientError(
+            f"{answered}; try again later", response.headers.get("Retry-After", "")
+        )
     if response.request.method == "DELETE" and status in (400, 403):
         return ArchiveError(
             f"Lighthouse refused a deletion ({status}), as it does for files on a permanent plan"

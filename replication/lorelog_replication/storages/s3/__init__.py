@@ -16,7 +16,7 @@ from lorelog import limits
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.bounded import BoundedStorage
-from lorelog_replication.storages.patience import USUAL_PATIENCE, Call, Patience
+from lorelog_replication.storages.retry import DEFAULT_RETRY_POLICY, RetryPolicy, StorageCall
 from lorelog_replication.storages.s3.bucket import Bucket, RefusedError
 from lorelog_replication.storages.storage import MissingError, Traits, Whereabouts
 
@@ -28,7 +28,7 @@ _KEEPS = "the bucket keeps old versions, which these credentials may not delete"
 
 
 class S3Storage(BoundedStorage):
-    def __init__(self, spec: str, patience: Patience = USUAL_PATIENCE) -> None:
+    def __init__(self, spec: str, retry_policy: RetryPolicy = DEFAULT_RETRY_POLICY) -> None:
         parsed = _SPEC.fullmatch(spec)
         parts = [part for part in (parsed[2] or "").split("/") if part] if parsed else []
         if parsed is None or {".", ".."} & set(parts):
@@ -36,9 +36,9 @@ class S3Storage(BoundedStorage):
                 "write the storage as s3://BUCKET/PREFIX; "
                 "credentials and the endpoint go in the AWS settings"
             )
-        super().__init__("/".join([f"s3://{parsed[1]}", *parts]), patience)
+        super().__init__("/".join([f"s3://{parsed[1]}", *parts]), retry_policy)
         self._prefix = "".join(f"{part}/" for part in parts)
-        self._bucket = Bucket(parsed[1], patience)
+        self._bucket = Bucket(parsed[1], retry_policy)
         self._public_url = os.environ.get(PUBLIC_URL_VARIABLE, "").strip().rstrip("/")
         self._may_remain: str | None = _MAY_KEEP
 
@@ -48,12 +48,12 @@ class S3Storage(BoundedStorage):
         clauses = filter(None, (self._may_remain, self._bucket.soft_delete))
         return Traits(may_remain=", and ".join(clauses) or None)
 
-    def _put(self, call: Call, name: str, data: bytes) -> None:
+    def _put(self, call: StorageCall, name: str, data: bytes) -> None:
         # The one checksum that every such service takes.
         md5 = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
         self._bucket.ask(call, "put_object", Key=self._prefix + name, Body=data, ContentMD5=md5)
 
-    def _get(self, call: Call, name: str) -> bytes:
+    def _get(self, call: StorageCall, name: str) -> bytes:
         def download() -> bytes:
             with self._bucket.explained() as client:
                 answer = client.get_object(Bucket=self._bucket.name, Key=self._prefix + name)
@@ -66,7 +66,7 @@ class S3Storage(BoundedStorage):
         except MissingError:
             raise objects.missing(name, self.name) from None
 
-    def _delete(self, call: Call, name: str) -> None:
+    def _delete(self, call: StorageCall, name: str) -> None:
         key = self._prefix + name
         try:
             versions = self._versions(call, key)
@@ -81,13 +81,13 @@ class S3Storage(BoundedStorage):
         if self._may_remain == _MAY_KEEP:
             self._may_remain = None
 
-    def _remove(self, call: Call, **target: str) -> dict[str, Any]:
+    def _remove(self, call: StorageCall, **target: str) -> dict[str, Any]:
         try:
             return self._bucket.ask(call, "delete_object", **target)
         except MissingError:  # Some services say so when another device was first.
             return {}
 
-    def _versions(self, call: Call, key: str) -> tuple[str, ...]:
+    def _versions(self, call: StorageCall, key: str) -> tuple[str, ...]:
         """The newest comes last, so that a deletion cut short leaves the object listed."""
         markers = {"KeyMarker": "NextKeyMarker", "VersionIdMarker": "NextVersionIdMarker"}
         found = [
@@ -99,7 +99,7 @@ class S3Storage(BoundedStorage):
         found.sort(key=lambda version: version.get("IsLatest", False))
         return tuple(version.get("VersionId", "null") for version in found)
 
-    def _list(self, call: Call, folder: str) -> dict[str, int]:
+    def _list(self, call: StorageCall, folder: str) -> dict[str, int]:
         start = f"{self._prefix}{folder}/"
         markers = {"ContinuationToken": "NextContinuationToken"}
         return {
@@ -110,7 +110,7 @@ class S3Storage(BoundedStorage):
         }
 
     def _pages(
-        self, call: Call, action: str, prefix: str, markers: dict[str, str]
+        self, call: StorageCall, action: str, prefix: str, markers: dict[str, str]
     ) -> Iterator[dict[str, Any]]:
         """Unlike boto3's paginators, this tries a failed page again without starting over."""
         place: dict[str, str] = {}
@@ -126,7 +126,7 @@ class S3Storage(BoundedStorage):
                 raise self._bucket.not_s3()
             place = following
 
-    def _whereabouts(self, call: Call, name: str) -> Whereabouts:
+    def _whereabouts(self, call: StorageCall, name: str) -> Whereabouts:
         if not self._public_url:
             return Whereabouts()
         return Whereabouts(f"{self._public_url}/{quote(self._prefix + name)}")

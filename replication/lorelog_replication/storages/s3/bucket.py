@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from lorelog.errors import ArchiveError
-from lorelog_replication.storages.patience import Call, PassingError, Patience
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 from lorelog_replication.storages.storage import MissingError
 
 try:
@@ -42,7 +42,7 @@ _ADVICE = {
         "is full; free some space or raise its quota",
     ),
 }
-_PASSING_CODES = ("RequestTimeout", "BadDigest", "IncompleteBody", "OperationAborted")
+_TRANSIENT_CODES = ("RequestTimeout", "BadDigest", "IncompleteBody", "OperationAborted")
 # Hosts that keep deleted objects where the S3 protocol cannot see them. Each is known by its
 # address, the name of a header, or its Server header, so also behind a proxy or another domain.
 _SOFT_DELETES = {
@@ -61,11 +61,11 @@ class RefusedError(ArchiveError):
 
 
 class Bucket:
-    def __init__(self, name: str, patience: Patience) -> None:
+    def __init__(self, name: str, retry_policy: RetryPolicy) -> None:
         self.name = name
         self._config = Config(
-            connect_timeout=patience.silence_seconds,
-            read_timeout=patience.silence_seconds,
+            connect_timeout=retry_policy.silence_seconds,
+            read_timeout=retry_policy.silence_seconds,
             retries={"total_max_attempts": 1},  # Its own retries know nothing of the deadline.
             # By default it sends trailing checksums, which many services other than AWS reject.
             request_checksum_calculation="when_required",
@@ -75,7 +75,7 @@ class Bucket:
         self._client: Any = None
         self._lock = threading.Lock()
 
-    def ask(self, call: Call, action: str, **arguments: object) -> dict[str, Any]:
+    def ask(self, call: StorageCall, action: str, **arguments: object) -> dict[str, Any]:
         def request() -> Any:
             with self.explained() as client:
                 answer = getattr(client, action)(Bucket=self.name, **arguments)
@@ -99,7 +99,7 @@ class Bucket:
             exceptions.IncompleteReadError,
             HTTPError,
         ) as error:
-            raise PassingError(
+            raise TransientError(
                 f"the connection to bucket {self.name} failed ({type(error).__name__}); "
                 "check the network and AWS_ENDPOINT_URL"
             ) from None
@@ -138,9 +138,9 @@ class Bucket:
         if advice := _ADVICE.get(code) or _ADVICE.get(str(status)):
             self._client = None  # The next call reads the settings again.
             return ArchiveError(f"{bucket} {advice}")
-        if status == 429 or (status >= 500 and status != 501) or code in _PASSING_CODES:
+        if status == 429 or (status >= 500 and status != 501) or code in _TRANSIENT_CODES:
             retry_after = metadata["HTTPHeaders"].get("retry-after", "")
-            return PassingError(f"{bucket} answered {status}; try again later", retry_after)
+            return TransientError(f"{bucket} answered {status}; try again later", retry_after)
         return RefusedError(
             f"{bucket} refused the request ({status}); check AWS_ENDPOINT_URL, "
             "and that the credentials may put, get, list and delete its objects"

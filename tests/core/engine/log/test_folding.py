@@ -5,7 +5,7 @@ from tests.builders import files_holding, sync, texts
 def stored_runs(memory):
     with memory.replica.db.read():
         runs = memory.replica.runs
-        (log,) = runs.tips_in(memory.replica.standing().scopes["team"])
+        (log,) = runs.tips_in(memory.replica.access().scopes["team"])
         return [len(run) for run in runs.after(log.id)]
 
 

@@ -100,7 +100,7 @@ def test_a_blank_or_tiny_id_decides_nothing_even_if_only_one_operation_waits(hom
     assert [held.text for held in a.network.reviews.pending()] == ["too late"]
 
 
-def test_a_fork_from_before_the_cut_is_beyond_it(homes):
+def test_a_fork_from_before_the_cutoff_is_beyond_it(homes):
     a, b, x = homes.team("a", "b", "x")
     x.remember("first", scope="team")
     backup = homes.copy(x, "x9")

@@ -17,10 +17,10 @@ def test_the_stamp_changes_with_each_write_and_undoing_by_anyone_and_not_otherwi
         stamps = [stamp()]
         for db in (ours, theirs):
             with db.write():
-                db.set_fact("name", db is ours)
+                db.set_meta("name", db is ours)
             stamps.append(stamp())
         with pytest.raises(ZeroDivisionError), ours.write():
-            ours.set_fact("name", 2)
+            ours.set_meta("name", 2)
             stamps.append(stamp())
             raise ZeroDivisionError
         stamps.append(stamp())
@@ -33,6 +33,6 @@ def test_a_read_sees_the_state_that_its_stamp_is_of(tmp_path):
     with closing(ours), closing(theirs), ours.read():
         before = ours.stamp()
         with theirs.write():
-            theirs.set_fact("name", 1)
+            theirs.set_meta("name", 1)
 
-        assert (ours.fact("name"), ours.stamp()) == (None, before)
+        assert (ours.get_meta("name"), ours.stamp()) == (None, before)

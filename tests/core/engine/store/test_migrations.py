@@ -57,8 +57,8 @@ database.Database(pathlib.Path({str(older)!r}), {SCHEMA!r}, lambda: None, steps)
 def test_a_changed_value_is_refused_and_not_used(older):
     with opened(older) as db:
         with db.write():
-            db.set_fact("cursor", 4)
+            db.set_meta("cursor", 4)
             db.execute("UPDATE facts SET value = 5 WHERE name = 'cursor'")
 
         with pytest.raises(DamagedError, match="lorelog repair"), db.read():
-            db.fact("cursor")
+            db.get_meta("cursor")

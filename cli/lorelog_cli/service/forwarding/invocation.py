@@ -1,0 +1,60 @@
+"""What a command takes from its caller: the folder, the variables, the output and the memory."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from io import StringIO
+from typing import TYPE_CHECKING, NamedTuple
+
+from lorelog.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from lorelog import Memory
+
+
+class Invocation(NamedTuple):
+    """Another process's, on whose behalf the service runs a command."""
+
+    memory: "Memory"
+    folder: str
+    environment: Mapping[str, str]
+    output: StringIO
+    remarks: StringIO
+    has_terminal: bool
+
+
+current = ContextVar[Invocation | None]("errand", default=None)
+
+
+def folder() -> str:
+    if invocation := current.get():
+        return invocation.folder
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        raise InvalidInputError("the current folder has been deleted; `cd` to another") from None
+
+
+class _CurrentFolder(os.PathLike[str]):
+    """It is looked up only when needed, so that other commands work in a deleted folder."""
+
+    def __fspath__(self) -> str:
+        return folder()
+
+
+def environment() -> Mapping[str, str]:
+    invocation = current.get()
+    return invocation.environment if invocation else os.environ
+
+
+@contextmanager
+def open_memory() -> Iterator["Memory"]:
+    """The memory as it is used from the command's folder."""
+    if invocation := current.get():
+        yield invocation.memory.within(invocation.folder)
+        return
+    from lorelog import Memory
+
+    with Memory.open() as memory:
+        yield memory.within(_CurrentFolder())

@@ -1,0 +1,46 @@
+"""Telling open pages that the home has been written to, by whichever process or peer.
+
+A page learns only that something changed, and asks again for the little that it shows. So an import
+of any size costs it a few requests, and with no page open nothing is done at all.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from starlette.concurrency import run_in_threadpool
+
+from lorelog import LorelogError, Memory
+from lorelog.engine.store.notify import ChangeNotifier
+
+RUN_PENDING_SECONDS = 2.0  # Hooks notify nobody, so what they leave is looked for this often.
+
+
+class ChangeStream:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._notifier = ChangeNotifier(memory.replica.home.notifiers)
+        self._beat = 0
+        self._woken = asyncio.Event()
+
+    async def after(self, beat: int | None) -> int:
+        """The latest beat: once it differs from the given one, or else after a short while."""
+        asyncio.get_running_loop().add_reader(self._notifier, self._hear)
+        with suppress(LorelogError):  # The view that needs the damaged part will say so.
+            await run_in_threadpool(self._memory.tend)
+        if beat == self._beat:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), RUN_PENDING_SECONDS)
+        return self._beat
+
+    def release(self) -> None:
+        """Answer those who wait, so that the server can stop at once."""
+        self._woken.set()
+
+    def close(self) -> None:
+        self._notifier.close()
+
+    def _hear(self) -> None:
+        self._notifier.drain()
+        self._beat += 1
+        self._woken.set()
+        self._woken = asyncio.Event()

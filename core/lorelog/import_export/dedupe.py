@@ -1,0 +1,143 @@
+"""Whether a row of an import is new, here already, or forgotten since.
+
+A row is known by what it says, even if its entry has been edited or shared since. Once the entry
+is forgotten nothing of what it said remains, so only a row with an id of its own is still known.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from lorelog.engine.log.operation import Kind, Ref
+from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.content import Content, read_body
+from lorelog.entries.derivation import content_key_of
+from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.store import EntryStore
+from lorelog.entries.table import Row
+from lorelog.entries.writer import Writer
+from lorelog.import_export.results import ImportedRecord
+
+Essence = tuple[object, ...]
+
+
+class DedupeResult(Enum):
+    NEW = auto()
+    HERE = auto()
+    FORGOTTEN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A record that has passed the checks."""
+
+    record: ImportedRecord
+    scope: str
+    content: Content
+
+
+def essence(scope: str, content: Content) -> Essence:
+    """What a person set. Entries that agree in it are copies, whenever they were written."""
+    c = content
+    return (content_key_of(scope, c), frozenset(c.tags), c.metadata, c.pinned, c.expires_us)
+
+
+class Deduplicator:
+    """For one import. All calls need an open transaction."""
+
+    def __init__(self, store: EntryStore, writer: Writer, *, team: bool) -> None:
+        self._store = store
+        self._writer = writer
+        self._team = team
+        self._seen: set[Essence] = set()
+        self._matches: list[tuple[bytes, bytes]] = []
+        self._duplicates: dict[int, dict[Essence, Row]] = {}  # as they were before this batch
+
+    def judge(self, batch: list[Arrival]) -> list[DedupeResult]:
+        self._duplicates.clear()
+        return list(map(self._verdict, batch))
+
+    def count_maybe_forgotten(self, new: list[Arrival]) -> int:
+        """How many new rows have no id. Any of them may be a forgotten entry, if there is one."""
+        store = self._store
+        scopes = store.access().entry_scopes
+        has_forgotten = any(
+            store.replica.ledger.headers.has_kind(one, Kind.FORGET) for one in scopes
+        )
+        return sum(one.record.origin is None for one in new) if has_forgotten else 0
+
+    def personal_copy(self, one: Arrival) -> Row | None:
+        """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
+        if not (self._team and one.scope == TEAM):
+            return None
+        duplicates = self._duplicates_of(ME, one.content)
+        if len(duplicates) != 1 or not (row := duplicates.get(essence(ME, one.content))):
+            return None
+        self._matches += [(one.record.origin, row.id)] if one.record.origin else []
+        return row
+
+    def keep_matches(self) -> None:
+        """Note which entries stood in for rows, so that forgetting them covers those rows too."""
+        self._store.projection.lineage.add_origins(self._matches)
+        self._matches = []
+
+    def _verdict(self, one: Arrival) -> DedupeResult:
+        own, record = essence(one.scope, one.content), one.record
+        if own in self._seen:
+            return DedupeResult.HERE
+        self._seen.add(own)
+        origin = origin_of(record.id) if record.id else record.origin
+        ids = self._store.projection.lineage.imported_from(origin) if origin else []
+        ids += [record.id] if record.id else []
+        if any(self._is_still_here(id, one) for id in ids):
+            return DedupeResult.HERE
+        if any(map(self._is_forgotten, ids)):
+            return DedupeResult.FORGOTTEN
+        # A personal copy of what the team has adds nothing, unless an export of ours has both.
+        scopes = (one.scope, TEAM) if one.scope == ME and not record.id else (one.scope,)
+        if id := next(filter(None, (self._copy(scope, one.content) for scope in scopes)), None):
+            self._matches += [(record.origin, id)] if record.origin else []
+            return DedupeResult.HERE
+        return DedupeResult.NEW
+
+    def _copy(self, scope: str, content: Content) -> bytes | None:
+        own = essence(scope, content)
+        duplicate = self._duplicates_of(scope, content).get(own)
+        return duplicate.id if duplicate else self._originals.get(own)
+
+    def _duplicates_of(self, scope: str, content: Content) -> dict[Essence, Row]:
+        """Read once a batch, since thousands of rows may differ only in their metadata."""
+        if (content_key := content_key_of(scope, content)) not in self._duplicates:
+            rows = reversed(self._store.entries.with_content_key(content_key))
+            self._duplicates[content_key] = {essence(row.scope, row.content()): row for row in rows}
+        return self._duplicates[content_key]
+
+    @cached_property
+    def _originals(self) -> dict[Essence, bytes]:
+        """The ids of the entries that have been edited or shared, by what they first said."""
+        store, originals = self._store, {}
+        for scope_id, scope in store.access().entry_scopes.items():
+            edits = store.replica.ledger.headers.of_kind(scope_id, Kind.EDIT)
+            refs: set[Ref] = {edit.target for edit in edits if edit.target}
+            for header in store.replica.ledger.headers.of_kind(scope_id, Kind.LINK):
+                if link := store.projection.lineage.link(header.ref.id):
+                    refs.add(link.source)
+            for header, payload in store.replica.runs.read(refs):
+                if header.log.scope == scope_id and (content := read_body(payload, Content)):
+                    originals[essence(scope, content)] = header.ref.id
+        return originals
+
+    def _is_forgotten(self, id: bytes) -> bool:
+        forgets = self._store.replica.ledger.headers.naming_id(id)
+        return id == GONE or any(map(self._store.projection.derivation.withdraws, forgets))
+
+    def _is_still_here(self, id: bytes, one: Arrival) -> bool:
+        """The entry may have been edited or shared since, which an old file must not undo."""
+        row = self._store.entries.with_id(id)
+        if row is None:
+            is_shared = self._store.projection.lineage.links_from_ids_between(id, id)
+            return bool(is_shared) and not self._is_forgotten(id)
+        is_edited = row.changed_us != row.created_us
+        if not one.record.id and not is_edited and row.text != one.content.text:
+            return False  # The other tool has changed it, and that is news.
+        return one.scope == ME or not self._team or self._writer.is_shared(row)

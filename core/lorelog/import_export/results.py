@@ -1,0 +1,65 @@
+"""What reading a document gives. None of it but a record holds any of the document's text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lorelog import limits
+from lorelog.entries.lineage_table import origin_of
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedRecord:
+    """One entry as a file gives it, not yet checked."""
+
+    line: int
+    fields: dict[str, Any]  # as `remember` takes them
+    id: bytes | None = None  # in the home that exported it
+    origin: bytes | None = None  # names the row for good, so it must owe nothing to the text
+    project: str | None = None  # another tool's name for a repository: `name` or `owner/name`
+    is_local: bool = False  # about the repository in which the import runs
+    is_private: bool = False  # its source would never have shown it to a team
+
+
+@dataclass(frozen=True, slots=True)
+class ImportProblem:
+    line: int
+    reason: str
+    file: str | None = None  # within the folder, when a folder is imported
+
+    def __str__(self) -> str:
+        return f"{f'{self.file}, ' if self.file else ''}line {self.line}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A row that its source does not count as a memory."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something that whoever imports should know about the file as a whole."""
+
+    text: str
+
+
+Finding = ImportedRecord | ImportProblem | LeftOut | Remark
+
+DELETED = LeftOut("deleted")
+REPLACED = LeftOut("replaced")
+CANDIDATE = LeftOut("unconfirmed")
+GENERATED = LeftOut("generated")
+
+
+def origin_in(tool: str, *key: str) -> bytes | None:
+    """The origin of the row that a tool knows by this key, if the key is whole."""
+    return origin_of("\0".join((tool, *key)).encode(errors="replace")) if all(key) else None
+
+
+def titled(title: str, text: str) -> str:
+    """A text that makes sense away from its title."""
+    follows = text[len(title) : len(title) + 1]  # "Annual leave" does not start with "Ann".
+    if not (text and title) or (text.startswith(title) and not follows.isalnum()):
+        return text or title
+    return f"{title[: limits.MAX_TITLE_CHARS]}: {text}"

@@ -1,0 +1,55 @@
+"""All that one model has made of the entries: vectors, word vectors, the graph and the backlog."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lorelog.engine.store.database import Database
+from lorelog.errors import StoreError
+from lorelog.search.arrays import Ints
+from lorelog.search.backlog import Backlog
+from lorelog.search.columns import EntryColumns
+from lorelog.search.graph import GraphFile
+from lorelog.search.index import Embedded, SearchIndex
+from lorelog.search.nearest import Nearest
+from lorelog.search.vectors import Vectors
+
+
+class SemanticIndex:
+    def __init__(
+        self, db: Database, folder: Path, columns: EntryColumns, model: str, *, personal: bool
+    ) -> None:
+        self.model = model
+        self.vectors = Vectors(model, columns)
+        self.backlog = Backlog(columns, self.vectors, personal=personal)
+        self.nearest = Nearest(
+            self.vectors, GraphFile(db, folder, model, columns.position.generation)
+        )
+        self._db = db
+        self._index = SearchIndex(db)
+        self._unstored_words = dict[int, bytes]()
+
+    def catch_up(self) -> None:
+        """Call this in the transaction in which the columns caught up."""
+        self.vectors.catch_up(self._index)
+
+    def keep(self, entries: Sequence[Embedded]) -> None:
+        """Store new vectors, for the next catch-up to find. If the home cannot, just hold them."""
+        if not entries:
+            return
+        self.vectors.check_width(len(entries[0].vectors) // entries[0].passages)
+        try:
+            with self._db.write(durable=False):
+                self._index.add_vectors(self.model, entries)
+        except StoreError:
+            # A negative change number can be no stored one's.
+            self.vectors.add([(-entry.number, *entry[:3]) for entry in entries])
+            self._unstored_words.update((-entry.number, entry.words) for entry in entries)
+
+    def words(self, slots: Ints) -> list[bytes]:
+        """Each entry's packed word vectors, or nothing. This needs an open transaction."""
+        change_seqs = self.vectors.change_seqs.values[slots].tolist()
+        stored = self._index.words(change_seqs)
+        return [
+            stored.get(change_seq) or self._unstored_words.get(change_seq, b"")
+            for change_seq in change_seqs
+        ]

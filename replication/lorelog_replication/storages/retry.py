@@ -1,0 +1,82 @@
+"""How long a call to a storage may take, and how it is tried again."""
+
+import random
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+from lorelog import limits
+from lorelog.base.backoff import seconds_until
+from lorelog.errors import ArchiveError
+from lorelog_replication.detached import detach
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    call_seconds: float = 120.0
+    slowest_bytes_per_second: float = 100 * limits.KIB  # A call gets more time for what it moves.
+    silence_seconds: float = 25.0  # after which one request has failed
+    attempts: int = 4
+    first_wait_seconds: float = 0.5  # Each later wait is twice as long.
+
+
+DEFAULT_RETRY_POLICY = RetryPolicy()
+
+
+class TransientError(ArchiveError):
+    """The same request may work in a moment."""
+
+    def __init__(self, message: str, retry_after: str = "") -> None:
+        super().__init__(message)
+        self.wait_seconds = seconds_until(retry_after)
+
+
+class StorageCall:
+    """One call to a storage: all its requests share one deadline."""
+
+    def __init__(self, storage: str, retry_policy: RetryPolicy) -> None:
+        self._storage = storage
+        self._retry_policy = retry_policy
+        self._deadline = time.monotonic() + retry_policy.call_seconds
+
+    def run(self, work: Callable[["StorageCall"], T]) -> T:
+        """Socket timeouts end neither a trickle, a name lookup nor a hung drive. This does.
+
+        The work has a thread of its own, which stops at its next `check` if it is left behind.
+        """
+        outcome = detach(lambda: work(self))
+        while not wait([outcome], self._seconds_left).done:
+            self.check()
+        return outcome.result()
+
+    def retried(self, request: Callable[[], T], *, attempts: int | None = None) -> T:
+        for failures in range((attempts or self._retry_policy.attempts) - 1):
+            self.check()
+            try:
+                return request()
+            except TransientError as error:
+                # Devices that failed together should not return together.
+                backoff = (
+                    self._retry_policy.first_wait_seconds * 2**failures * random.uniform(0.5, 1)
+                )
+                pause = max(backoff, error.wait_seconds)
+                if pause >= self._seconds_left:
+                    raise
+                time.sleep(pause)
+        self.check()
+        return request()
+
+    def allow_for(self, size_bytes: int) -> None:
+        self._deadline += size_bytes / self._retry_policy.slowest_bytes_per_second
+
+    def check(self) -> None:
+        if self._seconds_left <= 0:
+            raise ArchiveError(f"{self._storage} is too slow to answer; try again later")
+
+    @property
+    def _seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
