@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
 from lorelog.base import system
 from lorelog.engine.store.home import Home
+from lorelog.engine.store.settings import SettingsFile
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
@@ -26,7 +27,7 @@ from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.memory.excerpts import add_excerpts
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts, open_store
 from lorelog.search.service import Progress, SearchService
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
@@ -59,6 +60,7 @@ class Memory:
         if namespace is not None and not checked_label("namespace", namespace):
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
         self.store, self.replica = store, store.replica
+        self._parts = Parts(store.replica, store, store.index, store.local, store.file)
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._writer = Writer(store, self._reader)
@@ -109,6 +111,20 @@ class Memory:
     @property
     def home(self) -> Path:
         return self.store.home.folder
+
+    @property
+    def settings(self) -> SettingsFile:
+        return self.store.settings
+
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether forgotten text may still be on disk, as while another process is reading it."""
+        return self.store.erasure_pending
+
+    @property
+    def unchecked_files(self) -> builtins.list[str]:
+        """The files beside the memory file that may still hold forgotten text."""
+        return self.store.file.unchecked_files
 
     def within(self, folder: str | os.PathLike[str]) -> Self:
         """This memory as it is used from a folder, whose never-share mark then bars team writes.

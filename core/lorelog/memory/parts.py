@@ -1,6 +1,7 @@
 """Opening a home: the one place where the replica and all that is built on it are put together."""
 
 import os
+from typing import NamedTuple
 
 from lorelog.base import times
 from lorelog.base.times import Clock
@@ -15,6 +16,14 @@ from lorelog.repos import table as repo_table
 from lorelog.search import index
 from lorelog.search.index import SearchIndex
 from lorelog.sessions.local_database import LocalDatabase
+
+
+class Parts(NamedTuple):
+    replica: Replica
+    store: EntryStore
+    search_index: SearchIndex
+    local: LocalDatabase
+    file: Watch
 
 
 def open_store(

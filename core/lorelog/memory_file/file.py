@@ -48,6 +48,11 @@ class MemoryFile:
     def is_on(self) -> bool:
         return self._store.file.is_on
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the last process to read the file could not apply it."""
+        return self._store.file.is_stuck
+
     def update(self) -> FileReport:
         """Create the file if need be, and apply what is new in it. It then stays current."""
         with system.explained(self._store.home.folder):

@@ -1,0 +1,21 @@
+"""Access to a memory's parts, for replication, repair, the workspace, benchmarks and tests.
+
+Front ends may not import this module, since a call on a part skips the rules that `Memory` applies.
+"""
+
+from lorelog.engine.replica import Replica
+from lorelog.entries.store import EntryStore
+from lorelog.memory.memory import Memory
+from lorelog.memory.parts import Parts
+
+
+def parts_of(memory: Memory) -> Parts:
+    return memory._parts
+
+
+def replica_of(memory: Memory) -> Replica:
+    return memory._parts.replica
+
+
+def store_of(memory: Memory) -> EntryStore:
+    return memory._parts.store
