@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from bench.extraction.scoring import Case, Score
-from lorelog.extraction.extractor import BUILTIN, Fact
+from lorelog.extraction.extractor import BUILTIN
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.project import facts_in
 
 _SAID_AT = datetime(2027, 1, 4, tzinfo=UTC)

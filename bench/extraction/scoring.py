@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from lorelog.extraction.extractor import Extractor, Fact
+from lorelog.extraction.extractor import Extractor
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.prompt_scan import scan_prompt
 
 

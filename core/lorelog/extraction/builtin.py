@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from lorelog.extraction.clauses import clause_end, clause_starts
 from lorelog.extraction.cues import CUES
-from lorelog.extraction.extractor import Fact, Kind
+from lorelog.extraction.facts import Fact, Kind
 from lorelog.extraction.negative_patterns import is_doubtful
 from lorelog.extraction.typed import unquoted
 

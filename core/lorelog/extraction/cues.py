@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lorelog.extraction.extractor import Kind
+from lorelog.extraction.facts import Kind
 from lorelog.extraction.vocabulary import (
     A_JOB,
     A_KIND,

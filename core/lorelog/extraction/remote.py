@@ -11,7 +11,7 @@ import msgspec
 
 from lorelog.base.http import Endpoint
 from lorelog.errors import ExtractorError
-from lorelog.extraction.extractor import Fact, Kind, PersonalKind
+from lorelog.extraction.facts import Fact, Kind, PersonalKind
 
 _MAX_FACTS = 5  # from one turn
 _MAX_FACT_CHARS = 600

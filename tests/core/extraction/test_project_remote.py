@@ -5,7 +5,8 @@ import json
 import pytest
 
 from lorelog import ExtractorError
-from lorelog.extraction.extractor import Fact, load_extractor
+from lorelog.extraction.extractor import load_extractor
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.project import facts_in
 from tests.core.extraction.test_remote_extractor import completion
 from tests.core.search.embedders.conftest import stand_in as stand_in

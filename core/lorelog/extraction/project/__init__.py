@@ -13,7 +13,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from lorelog.extraction.builtin import BuiltinExtractor, plain_text
-from lorelog.extraction.extractor import BUILTIN, Fact
+from lorelog.extraction.extractor import BUILTIN
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.project.chat import as_written, own_sentences
 from lorelog.extraction.project.hedges import is_in_earnest
 from lorelog.extraction.project.statements import project_facts

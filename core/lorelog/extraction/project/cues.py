@@ -7,7 +7,7 @@ it, and in which `scope`.
 import re
 from dataclasses import dataclass
 
-from lorelog.extraction.extractor import ProjectKind
+from lorelog.extraction.facts import ProjectKind
 from lorelog.extraction.project.vocabulary import (
     ADDRESS,
     AMOUNT,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import get_args
 
-from lorelog.extraction.extractor import Fact, Kind, ProjectKind
+from lorelog.extraction.facts import Fact, Kind, ProjectKind
 from lorelog.extraction.project.statements import project_facts
 from lorelog.extraction.project.subjects import words_of
 from lorelog.extraction.project.wording import attributed, in_third_person

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from lorelog.extraction.builtin import MAX_FACT_CHARS, plain_text
 from lorelog.extraction.clauses import clause_starts
-from lorelog.extraction.extractor import Fact, ProjectKind
+from lorelog.extraction.facts import Fact, ProjectKind
 from lorelog.extraction.negative_patterns import is_doubtful
 from lorelog.extraction.project.chat import DECIDED
 from lorelog.extraction.project.cues import CUES, ProjectCue

@@ -5,7 +5,7 @@ Only grammar and a few abbreviations are normalised. Every other word counts, in
 
 import re
 
-from lorelog.extraction.extractor import ProjectKind
+from lorelog.extraction.facts import ProjectKind
 from lorelog.extraction.project.vocabulary import (
     ATTRIBUTE,
     BOUND,
