@@ -1,7 +1,26 @@
-"""How long an HTTP server asks to be left alone."""
+"""How long to wait before trying again: exponential back-off, or what a server asks for."""
 
+import math
 import re
 import time
+from collections.abc import Callable
+
+_MAX_DOUBLINGS = 64  # A count of retries can grow without end, and a float cannot.
+
+
+def backoff_seconds(
+    retries: int,
+    first: float,
+    longest: float = math.inf,
+    jitter: Callable[[float, float], float] | None = None,
+) -> float:
+    """The wait after so many retries have failed: `first` after none, then twice as long each time.
+
+    Devices that failed together would all return together. To spread them out, give a random
+    generator's `uniform` as `jitter`, which shortens the wait by up to half.
+    """
+    seconds = min(first * 2.0 ** min(retries, _MAX_DOUBLINGS), longest)
+    return seconds * jitter(0.5, 1) if jitter else seconds
 
 
 def seconds_until(retry_after: str) -> float:

@@ -14,7 +14,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from lorelog import limits
 from lorelog.base import system
-from lorelog.base.backoff import seconds_until
+from lorelog.base.backoff import backoff_seconds, seconds_until
 from lorelog.errors import LorelogError
 from lorelog.search.embedders import first_line
 
@@ -94,7 +94,9 @@ class Endpoint:
                 if not _may_pass(error.code):
                     raise
                 asked = seconds_until(error.headers.get("Retry-After", ""))
-                pause = max(asked, _FIRST_WAIT_SECONDS * 2**failures * random.uniform(0.5, 1))
+                pause = max(
+                    asked, backoff_seconds(failures, _FIRST_WAIT_SECONDS, jitter=random.uniform)
+                )
                 failures, waited = failures + 1, waited + pause
                 if failures == _ATTEMPTS or waited > _MAX_WAIT_SECONDS:
                     self._paused_until = time.monotonic() + min(asked, _MAX_PAUSE_SECONDS)

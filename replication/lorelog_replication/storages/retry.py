@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lorelog import limits
-from lorelog.base.backoff import seconds_until
+from lorelog.base.backoff import backoff_seconds, seconds_until
 from lorelog.errors import ArchiveError
 from lorelog_replication.detached import detach
 
@@ -59,10 +59,8 @@ class StorageCall:
             try:
                 return request()
             except TransientError as error:
-                # Devices that failed together should not return together.
-                backoff = (
-                    self._retry_policy.first_wait_seconds * 2**failures * random.uniform(0.5, 1)
-                )
+                first = self._retry_policy.first_wait_seconds
+                backoff = backoff_seconds(failures, first, jitter=random.uniform)
                 pause = max(backoff, error.wait_seconds)
                 if pause >= self._seconds_left:
                     raise
