@@ -14,7 +14,7 @@ from lorelog.entries.content import EVIDENCE
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.authorship import Author, author_of
-from lorelog.extraction.extractor import Fact
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.waiting import WaitingTurn
 from lorelog.memory.memory import Memory
 

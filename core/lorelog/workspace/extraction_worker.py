@@ -10,7 +10,8 @@ from collections.abc import Sequence
 
 from lorelog.base.times import to_datetime
 from lorelog.errors import ExtractorError
-from lorelog.extraction.extractor import BUILTIN, Fact
+from lorelog.extraction.extractor import BUILTIN
+from lorelog.extraction.facts import Fact
 from lorelog.extraction.project import facts_in
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.room_facts import RoomFacts

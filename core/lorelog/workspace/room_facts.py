@@ -16,7 +16,7 @@ from lorelog.entries.content import EVIDENCE, parse_metadata
 from lorelog.entries.entry import Version
 from lorelog.entries.table import Position, Row
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.extraction.extractor import Fact
+from lorelog.extraction.facts import Fact
 from lorelog.memory.memory import Memory
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.turn_table import NOBODY, TurnTable, WaitingRoomTurn
