@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from lorelog import limits
 from lorelog.base import paths, system
 from lorelog.errors import ExtractorError, StoreError
-from lorelog.extraction.authorship import Author, author_of
 from lorelog.extraction.extractor import BUILTIN, load_extractor
-from lorelog.extraction.waiting import WaitingTurn
+from lorelog.sessions.authorship import Author, author_of
+from lorelog.sessions.waiting import WaitingTurn
 
 if TYPE_CHECKING:
     from lorelog.extraction.suggestions import Suggestions

@@ -13,10 +13,10 @@ from lorelog.drafts.likeness import restatement
 from lorelog.entries.content import EVIDENCE
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
-from lorelog.extraction.authorship import Author, author_of
 from lorelog.extraction.facts import Fact
-from lorelog.extraction.waiting import WaitingTurn
 from lorelog.memory.memory import Memory
+from lorelog.sessions.authorship import Author, author_of
+from lorelog.sessions.waiting import WaitingTurn
 
 
 class Suggestions:

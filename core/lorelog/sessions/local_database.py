@@ -20,10 +20,10 @@ from lorelog.sessions.spool import Spool
 
 if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
     from lorelog.drafts.table import DraftTable
-    from lorelog.extraction.waiting import WaitingTable
     from lorelog.sessions.recorder import Recorder
     from lorelog.sessions.table import SessionTable
     from lorelog.sessions.turns import Turns
+    from lorelog.sessions.waiting import WaitingTable
 
 
 class LocalDatabase:
@@ -73,7 +73,7 @@ class LocalDatabase:
 
     @cached_property
     def waiting(self) -> "WaitingTable":
-        from lorelog.extraction.waiting import WaitingTable
+        from lorelog.sessions.waiting import WaitingTable
 
         return WaitingTable(self.db)
 
@@ -146,8 +146,7 @@ class LocalDatabase:
 def open_database(path: Path, in_memory: bool = False) -> Database:
     from lorelog.drafts import table as draft_table
     from lorelog.entries import table as entry_table
-    from lorelog.extraction import waiting
-    from lorelog.sessions import migrations, table, turns
+    from lorelog.sessions import migrations, table, turns, waiting
 
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
     version_2 = entry_table.VERSION_2 + migrations.VERSION_2

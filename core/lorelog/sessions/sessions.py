@@ -15,7 +15,7 @@ from lorelog.engine.roster.access import ME
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
-from lorelog.extraction.authorship import prompts_by_others
+from lorelog.sessions.authorship import prompts_by_others
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US

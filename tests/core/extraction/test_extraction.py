@@ -4,7 +4,7 @@ import pytest
 
 from lorelog import StoreError, limits
 from lorelog.base.times import now_us
-from lorelog.extraction.waiting import WaitingTable
+from lorelog.sessions.waiting import WaitingTable
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
 from tests.repositories import needs_git, repository

@@ -8,8 +8,7 @@ import pytest
 
 from lorelog.drafts import table as draft_table
 from lorelog.engine.store.schema import Schema
-from lorelog.extraction import waiting
-from lorelog.sessions import table, turns
+from lorelog.sessions import table, turns, waiting
 from lorelog.sessions.elapsed import DAY_US
 from tests.builders import files_holding
 from tests.core.memory_file.editors import shown

@@ -2,7 +2,7 @@
 
 import re
 
-from lorelog.extraction.typed import sentences, unquoted
+from lorelog.sessions.typed import sentences, unquoted
 
 _CUE = (
     r"(?i)(?:^|[,;(] ?| [-\u2013\u2014] )(?:(?:please|pls|also|and|oh|ok|okay|btw|just|always"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lorelog.agents import briefing, wording
 from lorelog.extraction.builtin import BuiltinExtractor
-from lorelog.extraction.prompt_scan import scan_prompt
+from lorelog.sessions.prompt_scan import scan_prompt
 from tests.hooks import Agent, Keyboard
 
 FACT, REQUEST = "I prefer tabs over spaces.", "Remember this: deploys go to the other cluster."

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from lorelog.extraction.waiting import WaitingTurn
+from lorelog.sessions.waiting import WaitingTurn
 
 
 class Author(Enum):
