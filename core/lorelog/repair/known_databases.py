@@ -6,13 +6,13 @@ from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Values
 from lorelog.entries.table import EntryTable, Row, is_unchanged
 from lorelog.errors import DamagedError
-from lorelog.extraction.waiting import WaitingTable
 from lorelog.repair.report import Repaired
 from lorelog.repair.side_database import SideDatabase, TableGroup
 from lorelog.search import audit
 from lorelog.search.index import SearchIndex
 from lorelog.sessions import local_database
 from lorelog.sessions.table import SessionTable
+from lorelog.sessions.waiting import WaitingTable
 from lorelog.workspace import host
 
 
