@@ -7,7 +7,7 @@ import os
 import re
 from functools import cached_property
 
-from lorelog.repos import names
+from lorelog.base import repo_names as names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Config:
     def _real_host(self, host: str) -> str:
         if host.lower() in names.PUBLIC_HOSTS:
             return host
-        from lorelog.repos.ssh_config import real_host
+        from lorelog.base.ssh_config import real_host
 
         command = os.environ.get("GIT_SSH_COMMAND") or dict(self.items).get("core.sshcommand", "")
         file = re.search(r"""\s-F\s*(?:"([^"]+)"|'([^']+)'|(\S+))""", command)

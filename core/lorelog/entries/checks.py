@@ -7,11 +7,11 @@ from typing import Any, TypedDict
 import msgspec
 
 from lorelog import limits
+from lorelog.base.repo_names import repository_name
 from lorelog.base.times import When, iso_or_none, to_us
 from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.errors import InvalidInputError, SecretError
-from lorelog.repos.names import repository_name
 
 Tags = Iterable[str] | str
 

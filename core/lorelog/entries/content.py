@@ -1,6 +1,7 @@
-"""What the bodies of entry, edit and link operations hold."""
+"""The kinds of operation that make up a memory, and what their bodies hold."""
 
 from collections.abc import Mapping
+from enum import IntEnum
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -16,6 +17,18 @@ EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the wo
 
 Label = Annotated[str, Meta(min_length=1, max_length=limits.MAX_LABEL_CHARS)]
 Moment = Annotated[int, Meta(ge=MIN_US, le=MAX_US)]
+
+
+class EntryKind(IntEnum):
+    """The numbers are signed into headers. The engine's `Kind` has those that are missing here."""
+
+    ENTRY = 1  # Its body is a `Content`.
+    EDIT = 2  # Its body is an `Edit`, and its target is the entry.
+    LINK = 4  # Its body is a `Link`.
+    # Records in `me` that we forgot an original only because its team copy, the target, was
+    # forgotten, so that our forget is not cascaded back to the copy. It has no body.
+    FORGET_CASCADED = 6
+    ALIAS = 7  # Its body is an `aliases.Alias`.
 
 
 class Content(Record, frozen=True, omit_defaults=True):

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lorelog.base.repo_names import canonical
 from lorelog.engine.log.header_table import HeaderTable
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run, id_at
@@ -16,12 +17,11 @@ from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.engine.store.database import Database
 from lorelog.entries import versions
-from lorelog.entries.content import Content, read_body
+from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.lineage_table import LineageTable
+from lorelog.entries.repo_table import RepoTable
 from lorelog.entries.table import TAG_SEPARATOR
 from lorelog.entries.versions import Revision, read_revision
-from lorelog.repos.names import canonical
-from lorelog.repos.table import RepoTable
 
 Fields = tuple[Any, ...]  # a `Row` without its number
 
@@ -57,7 +57,7 @@ class Derivation:
         rows: dict[bytes, Fields | None] = {}
         origins, renamed = [], self._repos.current_names()
         for index in indexes:
-            if kinds[index] != Kind.ENTRY or targets[index]:
+            if kinds[index] != EntryKind.ENTRY or targets[index]:
                 continue
             id, now = id_at(run.ids, index), None
             if cutoff or id in named:
@@ -85,7 +85,7 @@ class Derivation:
     def revisions(self, header: Header, payload: bytes) -> list[Revision]:
         """The versions of an entry whose bodies are held, and would be on any other device."""
         scope = header.log.scope
-        refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == Kind.EDIT]
+        refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == EntryKind.EDIT]
         edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
         found = [
             read_revision(*edit, is_authorized=self._authority.is_authorized(edit[0]))
@@ -98,7 +98,7 @@ class Derivation:
 
     def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
         return bool(self._authority.access().cutoffs) and any(
-            header.kind == Kind.EDIT and self._authority.verdict(header) is Verdict.REJECTED
+            header.kind == EntryKind.EDIT and self._authority.verdict(header) is Verdict.REJECTED
             for header in self._headers.naming(scope, entry)
         )
 

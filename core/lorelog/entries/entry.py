@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lorelog.base.times import iso
-
-if TYPE_CHECKING:
-    from lorelog.sessions.records import Excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +60,25 @@ class Hit:
     parts: dict[str, float] = field(default_factory=dict)  # what the score is the sum of
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """Part of a prompt or a reply. It is what was once said, and may not be true."""
+
+    id: str
+    text: str
+    role: str
+    session: str | None
+    agent: str | None
+    repo: str | None
+    created_at: datetime
+    score: float
+
+
 class Hits(list[Hit]):
     """The best matches first. `notice` says so when some entries were matched by keyword only."""
 
     notice: str | None = None
-    excerpts: Sequence["Excerpt"] = ()  # of instructions and sessions; they count in the limit
+    excerpts: Sequence[Any] = ()  # of instructions and sessions; they count in the limit
 
 
 @dataclass(frozen=True, slots=True)

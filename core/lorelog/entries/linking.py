@@ -12,7 +12,7 @@ from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
-from lorelog.entries.content import Link, read_body
+from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.lineage_table import LineageTable
 
 
@@ -38,7 +38,7 @@ def _is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool
     edits = [
         header.ref
         for header in ledger.headers.naming(scope, link.source)
-        if header.kind == Kind.EDIT and header.ref.id not in link.edits
+        if header.kind == EntryKind.EDIT and header.ref.id not in link.edits
         if authority.is_authorized(header) and not ledger.is_forgotten(scope, header.ref)
     ]
     # An edit whose body has not come does not show. One erased along with the source did.
@@ -69,9 +69,9 @@ def _cascade_forget(
     me, forget = access.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
     if not is_source_gone:
         # A review may yet undo the copy's forget, and ours must not then come back to it.
-        return [(me, NewOperation(Kind.FORGET_CASCADED, target=link.copy)), forget]
+        return [(me, NewOperation(EntryKind.FORGET_CASCADED, target=link.copy)), forget]
     is_cascaded = any(
-        header.kind == Kind.FORGET_CASCADED for header in ledger.headers.naming(me, link.copy)
+        header.kind == EntryKind.FORGET_CASCADED for header in ledger.headers.naming(me, link.copy)
     )
     return [] if is_cascaded else [forget]
 
@@ -83,5 +83,5 @@ def dead_links(ledger: Ledger, me: bytes) -> set[Ref]:
 
 
 def _links_in(ledger: Ledger, me: bytes) -> list[tuple[Ref, Link]]:
-    held = ledger.runs.read(header.ref for header in ledger.headers.of_kind(me, Kind.LINK))
+    held = ledger.runs.read(header.ref for header in ledger.headers.of_kind(me, EntryKind.LINK))
     return [(header.ref, link) for header, body in held if (link := read_body(body, Link))]

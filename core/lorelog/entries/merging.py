@@ -6,7 +6,7 @@ character, which would make `port 65433` out of `port 5433` and `port 6543`: the
 lines, each a map from version id to text, and an edit swaps the versions that it saw for its own.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -14,8 +14,8 @@ from automerge.core import ROOT, Document, ObjType, ScalarType
 from msgspec.structs import replace
 
 from lorelog.entries import alignment
+from lorelog.entries.content import Content, Edit
 from lorelog.entries.delta import keys_of, with_keys
-from lorelog.entries.versions import Conflict, Current, Revision
 
 if TYPE_CHECKING:
     from automerge._automerge import Transaction
@@ -23,10 +23,14 @@ if TYPE_CHECKING:
 _LINES = "lines"
 
 Line = dict[str, str]  # text by version id
+Choices = list[tuple[bytes, str]]  # a line's different texts, each with the version that gave it
 
 
-def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
-    """`ordered` has the heads and all their ancestors at hand, parents first."""
+def merge(ordered: Mapping[bytes, Edit], heads: Sequence[bytes]) -> tuple[Content, list[Choices]]:
+    """The merged content, and the choices on each line that the heads disagree about.
+
+    `ordered` has, by id, the heads and all their ancestors at hand, parents first.
+    """
     blank = Document(b"\0")
     with blank.transaction() as change:
         lines = change.put_object(ROOT, _LINES, ObjType.List)
@@ -34,37 +38,36 @@ def merge(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Current:
     whole.merge(blank)
     ends: dict[bytes, list[bytes]] = {}
     pasts: dict[bytes, set[bytes]] = {}  # each version with its ancestors
-    for revision in ordered:
-        parents = [parent for parent in revision.edit.parents if parent in ends]
+    for id, edit in ordered.items():
+        parents = [parent for parent in edit.parents if parent in ends]
         seen = sorted({end for parent in parents for end in ends[parent]}) or blank.get_heads()
         document = whole.fork_at(seen)  # type: ignore[attr-defined]  # missing from the stubs
-        document.set_actor(revision.id)
-        _replay(document, lines, revision)
+        document.set_actor(id)
+        _replay(document, lines, id.hex(), edit.content)
         whole.merge(document)
-        ends[revision.id] = document.get_heads()
-        pasts[revision.id] = {revision.id}.union(*(pasts[parent] for parent in parents))
+        ends[id] = document.get_heads()
+        pasts[id] = {id}.union(*(pasts[parent] for parent in parents))
 
-    if set.intersection(*(pasts[head.id] for head in heads)):
+    if set.intersection(*(pasts[head] for head in heads)):
         # A line's maker is the first version to have it.
         makers = {slot: id for id in reversed(ends) for _, slot in whole.values(lines, ends[id])}
         shown = [(makers[slot], line) for slot, line in _read_lines(whole, lines) if line]
         merged = list(_without_repeated_lines(shown, pasts))
     else:  # With no common ancestor, nothing says which lines each side changed.
         merged = [_whole_texts(ordered, heads)]
-    by_id = {revision.id.hex(): revision for revision in ordered}
-    choices = [_choices(line, by_id) for line in merged]
+    choices = [_choices(line) for line in merged]
     text = "\n".join(text for choice in choices for _, text in choice)
     if not text.strip():  # Each side deleted what the other kept.
-        choices = [_choices(_whole_texts(ordered, heads), by_id)]
+        choices = [_choices(_whole_texts(ordered, heads))]
         text = "\n".join(text for _, text in choices[0])
-    content = with_keys(replace(heads[0].content, text=text), _read_keys(whole))
-    return Current(content, tuple(heads), tuple(c for c in choices if len(c) > 1))
+    content = with_keys(replace(ordered[heads[0]].content, text=text), _read_keys(whole))
+    return content, [choice for choice in choices if len(choice) > 1]
 
 
-def _whole_texts(ordered: Sequence[Revision], heads: Sequence[Revision]) -> Line:
+def _whole_texts(ordered: Mapping[bytes, Edit], heads: Sequence[bytes]) -> Line:
     """Each head's text under the first version to have it, since the head may only add a tag."""
-    first = {revision.content.text: revision.id.hex() for revision in reversed(ordered)}
-    return {first[head.content.text]: head.content.text for head in heads}
+    first = {ordered[id].content.text: id.hex() for id in reversed([*ordered])}
+    return {first[text]: text for text in (ordered[head].content.text for head in heads)}
 
 
 def _without_repeated_lines(
@@ -80,28 +83,31 @@ def _without_repeated_lines(
         before, texts_before = maker, texts
 
 
-def _choices(line: Line, by_id: dict[str, Revision]) -> Conflict:
+def _choices(line: Line) -> Choices:
     """The different texts of a line, each with the first version that gave it."""
-    first = {text: by_id[id] for id, text in sorted(line.items(), reverse=True)}
-    return tuple((revision, text) for text, revision in sorted(first.items()))
+    first = {text: bytes.fromhex(id) for id, text in sorted(line.items(), reverse=True)}
+    return [(id, text) for text, id in sorted(first.items())]
 
 
-def _replay(document: Document, lines: bytes, revision: Revision) -> None:
-    """Make the changes that turn what the document shows into the revision's content."""
-    before, after = _read_keys(document), keys_of(revision.content)
+def _replay(document: Document, lines: bytes, version: str, content: Content) -> None:
+    """Make the changes that turn what the document shows into a version's content."""
+    before, after = _read_keys(document), keys_of(content)
     slots = _read_lines(document, lines)
     with document.transaction() as change:
         for key in sorted(before.keys() - after.keys()):
             change.delete(ROOT, key)
         for key, value in sorted(after.items() - before.items()):
             change.put(ROOT, key, ScalarType.Str, value)
-        _replay_text(change, lines, slots, revision)
+        _replay_text(change, lines, slots, version, content.text.split("\n"))
 
 
 def _replay_text(
-    change: "Transaction", lines: bytes, slots: list[tuple[bytes, Line]], revision: Revision
+    change: "Transaction",
+    lines: bytes,
+    slots: list[tuple[bytes, Line]],
+    version: str,
+    new: list[str],
 ) -> None:
-    version, new = revision.id.hex(), revision.content.text.split("\n")
     # A deleted line stays as an empty slot, so that a concurrent change to it survives.
     shown = [(place, slot, line) for place, (slot, line) in enumerate(slots) if line]
     old = [min(line.values()) for _, _, line in shown]

@@ -7,7 +7,7 @@ stored by its author, perhaps before they existed, so refusing it would lose it 
 from lorelog import limits
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run
-from lorelog.entries.content import Content, Edit, parse_metadata, read_body
+from lorelog.entries.content import Content, Edit, EntryKind, parse_metadata, read_body
 from lorelog.secrets import RULES_VERSION, find_secret, find_secret_in
 
 _BODIES_PER_LOOK = 32  # Starting the screen costs more than running it over one body.
@@ -59,7 +59,7 @@ def secret_added(before: Content, after: Content) -> str | None:
 def _secret_in(kind: int, payload: bytes, stored: bool) -> str | None:
     if kind == Kind.GOVERN:
         return None
-    known = read_body(payload, Edit) if kind == Kind.EDIT else read_body(payload, Content)
+    known = read_body(payload, Edit) if kind == EntryKind.EDIT else read_body(payload, Content)
     if known:
         return known.secret(stored=stored)
     return find_secret(payload.decode(errors="replace"), stored=stored)

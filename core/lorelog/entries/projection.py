@@ -15,11 +15,11 @@ from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries.content import Link, read_body
+from lorelog.entries.aliases import Aliases
+from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.table import EntryTable, Row
-from lorelog.repos.aliases import Aliases
 
 _CURSOR = "entries turn"
 
@@ -68,7 +68,7 @@ class Projection:
     def on_erase(self, headers: list[Header]) -> None:
         # An entry that damage has taken out of the log has a row, and no operation to refresh.
         self._table.remove(list(self._table.unchecked([h.ref.id for h in headers]).values()))
-        if any(header.kind == Kind.ALIAS for header in headers):
+        if any(header.kind == EntryKind.ALIAS for header in headers):
             self._refresh(self.aliases.project())
         self._refresh(ref for header in headers for ref in self._concerned(header, b""))
 
@@ -99,7 +99,7 @@ class Projection:
         return None
 
     def _project(self, run: Run) -> None:
-        if Kind.ALIAS in run.columns.kinds:
+        if EntryKind.ALIAS in run.columns.kinds:
             self._refresh(self.aliases.project())
         self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
@@ -107,10 +107,10 @@ class Projection:
             self.lineage.mark_due(source)
         edited: list[Ref] = []
         for index, kind in enumerate(run.columns.kinds):
-            if kind != Kind.ENTRY:
+            if kind != EntryKind.ENTRY:
                 header = run.header(index)
                 concerned += self._concerned(header, run.payload(index))
-                edited += [header.target] if kind == Kind.EDIT and header.target else []
+                edited += [header.target] if kind == EntryKind.EDIT and header.target else []
         self._refresh(concerned)
         for entry in dict.fromkeys(edited):
             self.lineage.mark_due(entry)
@@ -119,7 +119,7 @@ class Projection:
 
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
-        if header.kind == Kind.LINK:
+        if header.kind == EntryKind.LINK:
             scopes = self._authority.access().scopes
             own = header.log.scope == scopes[ME]
             link = (
@@ -142,7 +142,7 @@ class Projection:
         edited: dict[Ref, None] = {}
         for _, run, found in self._runs.holding(dict.fromkeys(refs)):
             self._update(run, found)
-            edits = (run.header(i) for i in found if run.columns.kinds[i] == Kind.EDIT)
+            edits = (run.header(i) for i in found if run.columns.kinds[i] == EntryKind.EDIT)
             edited |= {edit.target: None for edit in edits if edit.target}
         for _, run, found in self._runs.holding(edited):
             self._update(run, found)

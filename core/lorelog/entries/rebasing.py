@@ -13,7 +13,7 @@ from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.entries import delta, versions
-from lorelog.entries.content import Content, Delta
+from lorelog.entries.content import Content, Delta, EntryKind
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.versions import Revision
 
@@ -53,7 +53,7 @@ def operations(
     else:
         edits = []
     return scope, [
-        *(NewOperation(Kind.EDIT, encode(edit), entry) for edit in edits),
+        *(NewOperation(EntryKind.EDIT, encode(edit), entry) for edit in edits),
         *(NewOperation(Kind.FORGET, target=revision.header.ref) for revision, _ in steps),
     ]
 

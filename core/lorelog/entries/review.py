@@ -8,14 +8,14 @@ from lorelog.base.prefixes import only_match
 from lorelog.engine.log.operation import Header, Kind, NewOperation
 from lorelog.engine.roster.access import ROSTER
 from lorelog.engine.roster.authority import Verdict
-from lorelog.entries.content import Link, read_body
+from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import read_revision
 from lorelog.errors import InvalidInputError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
 
-_WRITTEN = (Kind.ENTRY, Kind.EDIT)
-_REVIEWABLE = (*_WRITTEN, Kind.FORGET, Kind.LINK)
+_WRITTEN = (EntryKind.ENTRY, EntryKind.EDIT)
+_REVIEWABLE = (*_WRITTEN, Kind.FORGET, EntryKind.LINK)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Reviews:
                         yield header, run.payload(index)
 
     def _text(self, header: Header, payload: bytes) -> str | None:
-        link = read_body(payload, Link) if header.kind == Kind.LINK else None
+        link = read_body(payload, Link) if header.kind == EntryKind.LINK else None
         target = link.source if link else header.target if header.kind == Kind.FORGET else None
         if target:
             targets = self._store.replica.runs.read([target])

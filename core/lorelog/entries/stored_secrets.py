@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from lorelog.engine.log.operation import Kind, Ref
+from lorelog.engine.log.operation import Ref
+from lorelog.entries.content import EntryKind
 from lorelog.entries.policy import secrets_in
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
@@ -24,7 +25,7 @@ def stored_secrets(store: EntryStore, namespace: str | None = None) -> list[Stor
     for run in (run for log in logs for run in store.replica.runs.after(log.id)):
         for index, rule in secrets_in(run, stored=False).items():
             header = run.header(index)
-            is_version = header.kind in (Kind.ENTRY, Kind.EDIT)
+            is_version = header.kind in (EntryKind.ENTRY, EntryKind.EDIT)
             row = _shown_for(store, header.target or header.ref) if is_version else None
             if row and namespace in (None, row.namespace):
                 author, _ = access.display_names(row.device)

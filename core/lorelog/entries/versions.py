@@ -1,12 +1,12 @@
 """An entry's versions, and the one that they add up to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
-from lorelog.engine.log.operation import Header, Kind
+from lorelog.engine.log.operation import Header
 from lorelog.entries import delta
-from lorelog.entries.content import Content, Edit, read_body
+from lorelog.entries.content import Content, Edit, EntryKind, read_body
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ class Current:
 
 def read_revision(header: Header, payload: bytes, *, is_authorized: bool = True) -> Revision | None:
     """None for an operation that is no version of an entry, or whose body is absent."""
-    edit = read_body(payload, Edit) if header.kind == Kind.EDIT else None
-    if header.kind == Kind.ENTRY and (content := read_body(payload, Content)):
+    edit = read_body(payload, Edit) if header.kind == EntryKind.EDIT else None
+    if header.kind == EntryKind.ENTRY and (content := read_body(payload, Content)):
         edit = Edit((), content, content.created_us, content.agent, content.session)
     return Revision(header, edit, is_authorized) if edit else None
 
@@ -94,7 +94,10 @@ def current(revisions: Sequence[Revision]) -> Current | None:
 
     from lorelog.entries.merging import merge  # loads Automerge, which is seldom needed
 
-    return replace(merge(past, heads), editors=_editors(past))
+    by_id = {revision.id: revision for revision in past}
+    content, contested = merge({r.id: r.edit for r in past}, [head.id for head in heads])
+    conflicts = tuple(tuple((by_id[id], text) for id, text in line) for line in contested)
+    return Current(content, tuple(heads), conflicts, _editors(past))
 
 
 def _editors(past: Sequence[Revision]) -> frozenset[bytes]:

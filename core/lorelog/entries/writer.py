@@ -13,14 +13,23 @@ from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries import checks, linking
 from lorelog.entries.checks import Tags
-from lorelog.entries.content import EVIDENCE, Content, Edit, Link, format_metadata, parse_metadata
+from lorelog.entries.content import (
+    EVIDENCE,
+    Content,
+    Edit,
+    EntryKind,
+    Link,
+    format_metadata,
+    parse_metadata,
+)
 from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader, pooled
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
-from lorelog.repos.repos import Repos
 from lorelog.secrets import find_secret_in
+
+Origin = tuple[str | None, str | None]  # an entry's repository and session
 
 
 class Changes(TypedDict, total=False):
@@ -36,12 +45,39 @@ class Changes(TypedDict, total=False):
     session: str | None
 
 
+class RepoRules:
+    """What a writer asks about repositories. `lorelog.repos` knows the answers, and overrides this.
+
+    This class knows none, so it refuses every write that a never-share mark might forbid.
+    """
+
+    def require_sharing(self, origins: Iterable[Origin] = (), *, new_text: bool = True) -> None:
+        raise NotAllowedError("this writer is for personal entries only; write through `Memory`")
+
+    def require_edit(self, row: Row, repo: str | None, *, new_text: bool) -> None:
+        if row.scope in SHARED or repo != row.repo:
+            self.require_sharing()
+
+    def recorded_name(self, repo: str | None) -> str | None:
+        return repo
+
+    def note_written(self, refs: Sequence[Ref], contents: Sequence[Content]) -> None:
+        pass
+
+
 class Writer:
-    def __init__(self, store: EntryStore, reader: Reader, folder: Folder | None = None) -> None:
-        """`folder` is the one that the user works in, if the caller has one."""
+    def __init__(
+        self,
+        store: EntryStore,
+        reader: Reader,
+        folder: Folder | None = None,
+        rules: RepoRules | None = None,
+    ) -> None:
+        from lorelog.repos.repos import Repos
+
         self._store = store
         self._reader = reader
-        self.repos = Repos(store, reader, self._move, folder)
+        self.repos = rules if isinstance(rules, Repos) else Repos(store, reader, folder)
 
     def remember(
         self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True
@@ -52,13 +88,13 @@ class Writer:
         """
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
-            contents = self.repos.as_written_here([one for of, one in entries if of == scope])
+            contents = self._with_recorded_names([one for of, one in entries if of == scope])
             if scope not in self._store.access().scopes:
                 raise NotAllowedError("this computer is not signed in; run `lorelog login`")
             if scope in SHARED:
                 origins = ((content.repo, content.session) for content in contents)
                 self.repos.require_sharing(origins, new_text=new_text)
-            operations = [NewOperation(Kind.ENTRY, encode(content)) for content in contents]
+            operations = [NewOperation(EntryKind.ENTRY, encode(content)) for content in contents]
             scope_id = self._store.access().scopes[scope]
             written = self._store.replica.append(scope_id, operations)
             self.repos.note_written(written, contents)
@@ -73,7 +109,7 @@ class Writer:
             for edit in self.checked_edit(row, text, changes):
                 edit = replace(edit, edited_us=asked_us or edit.edited_us)
                 scope, ref = self._reader.ref(row)
-                self._store.replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+                self._store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)])
 
     def checked_edit(self, row: Row, text: str | None, changes: Changes) -> list[Edit]:
         """The operations that these changes call for: none if they would change nothing."""
@@ -123,7 +159,7 @@ class Writer:
             for duplicate in duplicates
         ]
         self._store.replica.append(
-            scopes[ME], [NewOperation(Kind.LINK, encode(one)) for one in links]
+            scopes[ME], [NewOperation(EntryKind.LINK, encode(one)) for one in links]
         )
         made = dict(zip(private, copies, strict=True))
         return [made[row.content_key].id if row.content_key in made else row.id for row in rows]
@@ -198,8 +234,12 @@ class Writer:
             revision.id for revision in self._reader.revisions(row) if revision.id != row.id
         )
 
-    def _move(self, row: Row, repo: str) -> None:
-        self.edit([row], None, {"repo": repo})
+    def _with_recorded_names(self, contents: Sequence[Content]) -> list[Content]:
+        recorded = {repo: self.repos.recorded_name(repo) for repo in {one.repo for one in contents}}
+        return [
+            one if one.repo == recorded[one.repo] else replace(one, repo=recorded[one.repo])
+            for one in contents
+        ]
 
 
 def _for_others(content: Content) -> Content:

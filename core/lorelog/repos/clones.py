@@ -6,35 +6,36 @@ becomes an alias. A new project takes along only the entries that were written i
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from lorelog import limits
+from lorelog.base import repo_names as names
 from lorelog.base.encoding import encode
 from lorelog.base.git import Clone, clone_at, repository_at
 from lorelog.base.times import MAX_US
-from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.log.operation import NewOperation
 from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.aliases import Alias
+from lorelog.entries.content import EntryKind
 from lorelog.entries.reader import Reader
+from lorelog.entries.repo_table import KnownClone, Names, as_known
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
+from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.repos import former, names
-from lorelog.repos.aliases import Alias
+from lorelog.repos import former
 from lorelog.repos.marks import Marks
-from lorelog.repos.table import KnownClone, Names, as_known
 from lorelog.secrets import find_secret_in
 
 _RECHECKED_ENTRIES = 1_000  # Looking through this many again costs less than noting the place.
 
 
 class Clones:
-    def __init__(self, store: EntryStore, reader: Reader, move: Callable[[Row, str], None]) -> None:
-        """`move` files an entry under another repository."""
+    def __init__(self, store: EntryStore, reader: Reader, writer: Writer) -> None:
         self._store = store
         self._reader = reader
-        self._move = move
+        self._writer = writer
         self._aliases = store.projection.aliases
         self._table = self._aliases.table
 
@@ -94,7 +95,7 @@ class Clones:
                 continue  # No entry can be filed under such a name.
             latest = max((alias.at_us for alias, _ in self._aliases.held()), default=0)
             alias = Alias(*pair, min(max(store.clock(), latest + 1), MAX_US))
-            operation = NewOperation(Kind.ALIAS, encode(alias))
+            operation = NewOperation(EntryKind.ALIAS, encode(alias))
             store.replica.append(store.access().scopes[scope], [operation])
         store.catch_up()
 
@@ -175,7 +176,7 @@ class Clones:
             ids = self._table.written_in(clone.key, known.current(old))
             for row in self._store.entries.with_ids(ids).values():
                 with suppress(NotAllowedError, InvalidInputError):  # It stays where it is.
-                    self._move(row, clone.name)
+                    self._writer.edit([row], None, {"repo": clone.name})
             self._table.put_former(clone.key, old, is_left=True)
 
     def _names_in_use(self) -> set[str]:

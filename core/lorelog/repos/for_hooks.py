@@ -4,12 +4,17 @@ import os
 
 from lorelog import limits
 from lorelog.base import git, paths
-from lorelog.repos import former, names
-from lorelog.repos.table import KnownClone, Names, RepoTable, as_known
+from lorelog.base import repo_names as names
+from lorelog.entries.repo_table import KnownClone, Names, RepoTable, as_known
+from lorelog.repos import former
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+
+class OutdatedNamesError(Exception):
+    """The home must be upgraded, or a clone's new name recorded, and only a `Memory` can do so."""
 
 
 class Transaction:

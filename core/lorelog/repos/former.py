@@ -1,13 +1,13 @@
 """The other names that a clone's entries and marks may be stored under."""
 
-from lorelog.repos import names
+from lorelog.base import repo_names as names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
     from lorelog.base.git import Clone
-    from lorelog.repos.table import Names
+    from lorelog.entries.repo_table import Names
 
 
 def has_news(clone: "Clone", known: "Names", in_use: "Collection[str]") -> bool:

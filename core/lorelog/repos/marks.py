@@ -1,13 +1,13 @@
 """Which repositories a list of marks, such as `never_share`, holds for. In doubt a mark holds."""
 
 from lorelog.base import git
-from lorelog.repos import names
+from lorelog.base import repo_names as names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from lorelog.repos.table import Names
+    from lorelog.entries.repo_table import Names
 
 
 class Marks:

@@ -1,7 +1,7 @@
 """`Memory.repos`: which repository a folder or a typed name stands for, and its marks."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,23 +10,23 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lorelog.base import git
+from lorelog.base import repo_names as names
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Content
 from lorelog.entries.reader import Reader
+from lorelog.entries.repo_table import Names
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
+from lorelog.entries.writer import Origin, RepoRules, Writer
 from lorelog.errors import InvalidInputError, StoreError
-from lorelog.repos import names, typed
+from lorelog.repos import typed
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
 from lorelog.repos.sharing import NeverShare
-from lorelog.repos.table import Names
 
 MARK_SETTINGS = ("never_share", "no_capture")
-
-Origin = tuple[str | None, str | None]  # an entry's repository and session
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,15 @@ class Repository:
     no_capture: bool
 
 
-class Repos:
+class Repos(RepoRules):
     """It looks at its folder once, so make one for each command or request."""
 
-    def __init__(
-        self,
-        store: EntryStore,
-        reader: Reader,
-        move: Callable[[Row, str], None],
-        folder: git.Folder | None,
-    ) -> None:
+    def __init__(self, store: EntryStore, reader: Reader, folder: git.Folder | None = None) -> None:
+        self.writer = Writer(store, reader, rules=self)  # It obeys the folder's marks.
         self._store = store
         self._aliases = store.projection.aliases
         self._folder = folder
-        self._clones = Clones(store, reader, move)
+        self._clones = Clones(store, reader, self.writer)
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
 
@@ -184,13 +179,6 @@ class Repos:
         if (clone := self._followed) and repo == self._aliases.known().current(clone.name):
             return checked_label("repository", clone.name)
         return repo
-
-    def as_written_here(self, contents: Sequence[Content]) -> list[Content]:
-        recorded = {repo: self.recorded_name(repo) for repo in {one.repo for one in contents}}
-        return [
-            one if one.repo == recorded[one.repo] else replace(one, repo=recorded[one.repo])
-            for one in contents
-        ]
 
     def note_written(self, refs: Sequence[Ref], contents: Sequence[Content]) -> None:
         if clone := self._followed:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection
 
 from lorelog.base import git
+from lorelog.base import repo_names as names
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.store import EntryStore
 from lorelog.errors import AmbiguousError, InvalidInputError
-from lorelog.repos import names
 
 IN_FULL = "give its folder, its URL or host/owner/name"
 

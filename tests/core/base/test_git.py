@@ -1,7 +1,7 @@
 import pytest
 
 from lorelog.base.git import repository_at
-from lorelog.repos.names import repository_name
+from lorelog.base.repo_names import repository_name
 from tests.repositories import git, needs_git, repository
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from lorelog import NotAllowedError
 from lorelog.base.git import repository_at
-from lorelog.repos.ssh_config import real_host
+from lorelog.base.ssh_config import real_host
 from tests.builders import texts
 from tests.repositories import git, needs_git, remember_in, repository, texts_in
 

@@ -6,16 +6,16 @@ in `me` is its person's own, and one in the team scope is everyone's.
 
 from collections.abc import Iterable, Iterator
 
+from lorelog.base import repo_names as names
 from lorelog.base.encoding import MalformedError, Record, decode
 from lorelog.engine.log.header_table import HeaderTable
-from lorelog.engine.log.operation import Kind, Ref
+from lorelog.engine.log.operation import Ref
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.access import TEAM
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries.content import Label, Moment
-from lorelog.repos import names
-from lorelog.repos.table import Names, RepoTable
+from lorelog.entries.content import EntryKind, Label, Moment
+from lorelog.entries.repo_table import Names, RepoTable
 
 
 class Alias(Record, frozen=True):
@@ -117,7 +117,7 @@ class Aliases:
     def _read(self) -> Iterator[tuple[int, bytes, Alias, bytes]]:
         for scope in self._authority.access().entry_scopes:
             counted = filter(
-                self._authority.is_authorized, self._headers.of_kind(scope, Kind.ALIAS)
+                self._authority.is_authorized, self._headers.of_kind(scope, EntryKind.ALIAS)
             )
             for header, payload in self._runs.read(header.ref for header in counted):
                 try:
