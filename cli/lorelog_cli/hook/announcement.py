@@ -1,7 +1,7 @@
 """What the user and the agent are told when a prompt asks for something to be remembered."""
 
 from lorelog.agents.wording import quoted
-from lorelog.extraction.prompt_scan import PromptScan
+from lorelog.sessions.prompt_scan import PromptScan
 
 _SHOWN_CHARS = 120
 _MOST_SHOWN = 5

@@ -21,7 +21,7 @@ from mcp.types import (
 from pydantic import Field
 
 from lorelog import Entry, LorelogError, Memory, limits
-from lorelog.agents.agent_access import Outcome
+from lorelog.agents.caller import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.base import git
 from lorelog.entries.filters import Filters

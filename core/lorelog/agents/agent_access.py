@@ -5,9 +5,9 @@ This prevents accidents; it is no boundary.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
+from lorelog.agents.caller import Outcome
 from lorelog.base.times import iso_or_none
 from lorelog.drafts.draft import EDIT, FORGET, Draft, Source
 from lorelog.engine.roster.access import TEAM
@@ -20,14 +20,6 @@ from lorelog.errors import StoreError
 
 if TYPE_CHECKING:
     from lorelog.memory.memory import Memory
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Both are set when the same text is the person's and also a teammate's."""
-
-    done: list[str]  # the ids of the entries that were changed
-    request: Draft | None
 
 
 class AgentAccess:
