@@ -14,6 +14,7 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.errors import EmbedderError, InvalidInputError
 from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_embedder
+from lorelog.search.index import SearchIndex
 
 if TYPE_CHECKING:
     from lorelog.search.searcher import Searcher
@@ -28,6 +29,7 @@ class SearchService:
         """With no `embedder`, it follows the setting, even when that changes."""
         self._store = store
         self._reader = reader
+        self._index = SearchIndex(store.db)
         self._given = embedder
         self._download = download
         self._lock = threading.RLock()
@@ -92,7 +94,7 @@ class SearchService:
         model = self.model
         remote = is_remote(self._embedder) if self._embedder else str(model).startswith("remote:")
         personal = self._send_personal or not remote
-        return self._store.index.unembedded(model, personal=personal) if model else 0
+        return self._index.unembedded(model, personal=personal) if model else 0
 
     def update(self, progress: Progress | None) -> str | None:
         self.failure = None  # The model may have been fetched since.
@@ -116,7 +118,7 @@ class SearchService:
 
     def step(self) -> bool:
         self._follow_settings()
-        return self.searcher.step() if self.model else self._store.index.store_waiting()
+        return self.searcher.step() if self.model else self._index.store_waiting()
 
     def _follow_settings(self) -> None:
         settings = self._store.settings.read()

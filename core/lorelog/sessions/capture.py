@@ -5,7 +5,7 @@ import os
 import time
 from functools import cached_property
 
-from lorelog import limits
+from lorelog import limits, settings
 from lorelog.base import git, paths
 from lorelog.repos.names import canonical
 from lorelog.secrets import mask_secrets
@@ -13,7 +13,9 @@ from lorelog.sessions.spool import Event, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lorelog.extraction.prompt_scan import PromptScan
+    from typing import Any
+
+    from lorelog.sessions.prompt_scan import PromptScan
 
 START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
 # The summary of a call to Lorelog itself is this and the command, and never its arguments.
@@ -46,7 +48,8 @@ class Capture:
 
     def record(self, event: Event) -> "PromptScan | None":
         """Returns what was heard in a prompt, if it was looked into."""
-        turns, extract, no_capture = self._settings()
+        turns, extract = self._setting("turns", False), self._setting("extract", "off")
+        no_capture = self._setting("no_capture")
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
             return None
         text, summary = event.get("text"), event.get("summary")
@@ -60,7 +63,7 @@ class Capture:
         heard, extracts = None, extract in ("review", "auto")
         is_users = event["kind"] == PROMPT and not event.get("is_delegated")
         if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
-            from lorelog.extraction.prompt_scan import scan_prompt
+            from lorelog.sessions.prompt_scan import scan_prompt
 
             heard = scan_prompt(text)
             typed = heard.typed if extracts else None
@@ -68,7 +71,7 @@ class Capture:
         self._spool.put(event)
         return heard
 
-    def _is_unseen(self, session: str, no_capture: list[str]) -> bool:
+    def _is_unseen(self, session: str, no_capture: tuple[str, ...]) -> bool:
         """A session that has once been in such a repository stays unseen wherever it goes."""
         marker = _UNSEEN + session.encode().hex()[:200]
         if self._spool.read(marker):
@@ -82,30 +85,30 @@ class Capture:
             self._spool.write(marker, "!")
         return is_unseen
 
-    def _settings(self) -> tuple[bool, str, list[str]]:
-        stored = self._stored_settings()
-        turns = os.environ.get("LORELOG_TURNS") or stored.get("turns", True)
-        extract = os.environ.get("LORELOG_EXTRACT") or stored.get("extract", "off")
-        repos = os.environ.get("LORELOG_NO_CAPTURE") or stored.get("no_capture", "")
-        names = repos if isinstance(repos, list) else str(repos).split(",")
-        is_on = str(turns).strip().lower() in ("true", "on", "yes", "1")
-        return is_on, str(extract).strip().lower(), [str(name) for name in names if name]
+    def _setting(self, name: str, if_invalid: object = None) -> "Any":
+        """A mistyped setting loses no event if `if_invalid` gives a value that is safe to use."""
+        stored = self._stored_settings
+        try:
+            return settings.in_force(name, stored, paths.SETTINGS)
+        except ValueError:
+            if if_invalid is None:
+                raise
+            return if_invalid
 
+    @cached_property
     def _stored_settings(self) -> dict[str, object]:
         path = os.path.join(self._home, paths.SETTINGS)
         if not os.path.exists(path):
             return {}
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
-        # Importing the TOML parser takes as long as the rest of a hook, so its result is kept.
+        # Importing `tomllib` would make every hook a third slower, so its result is kept.
         try:
             parsed_text, values = json.loads(self._spool.read(_SETTINGS_CACHE))
         except ValueError:  # There is none yet, or a power cut has damaged it.
             parsed_text, values = "", {}
         if parsed_text != text:
-            import tomllib
-
-            values = tomllib.loads(text)
+            values = settings.stored_in(text, paths.SETTINGS)
             self._spool.write(_SETTINGS_CACHE, json.dumps([text, values]))
         return dict(values)
 

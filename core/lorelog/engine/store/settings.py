@@ -18,7 +18,7 @@ from lorelog.base.encoding import Count
 from lorelog.engine.store import notify
 from lorelog.engine.store.home import Home
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
-from lorelog.search.embedders import check_kind
+from lorelog.settings.embedder_kinds import check_kind
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}

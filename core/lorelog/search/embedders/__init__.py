@@ -5,15 +5,12 @@ Importing this package loads no model and none of the libraries behind one.
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lorelog.errors import EmbedderError
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
+from lorelog.settings.embedder_kinds import entry_point
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-ENTRY_POINT_GROUP = "lorelog.embedders"
 
 
 class Embedder(Protocol):
@@ -71,32 +68,16 @@ def load_embedder(spec: str, *, download: bool) -> Embedder | None:
     return _Plugin(spec, kind, argument, download=download)
 
 
-def check_kind(spec: str) -> None:
-    """Refuse a spec that names no embedder at all, without loading anything."""
-    if spec != "keyword" and (kind := spec.partition(":")[0]) not in ("local", "remote"):
-        _entry_point(kind)
-
-
 def _parts(spec: str) -> tuple[str, str]:
     kind, _, argument = spec.partition(":")
     return kind, DEFAULT_MODEL if spec == "local" else argument
-
-
-def _entry_point(kind: str) -> "EntryPoint":
-    from importlib.metadata import entry_points
-
-    points = entry_points(group=ENTRY_POINT_GROUP)
-    if kind not in points.names:
-        known = ", ".join(["local", "keyword", "remote:MODEL@URL", *sorted(points.names)])
-        raise EmbedderError(f"there is no embedder called {kind!r}; choose one of {known}")
-    return points[kind]
 
 
 class _Plugin:
     """Another package's embedder, named by its spec so that the name is known without loading."""
 
     def __init__(self, name: str, kind: str, argument: str, *, download: bool) -> None:
-        point = _entry_point(kind)
+        point = entry_point(kind)
         try:
             inner = point.load()(argument, download=download)
             self.embed: Callable[[Sequence[str]], Any] = inner.embed
