@@ -13,7 +13,7 @@ from lorelog_replication.protocol.receipt_store import ReceiptReconciler
 from tests.archives import Archives, Watched, scope_id
 from tests.builders import Conversation, device_of, files_holding, join, sync, sync_all
 from tests.program import eventually
-from tests.replication.test_regressions import messages_in
+from tests.replication.protocol.frames import messages_in
 from tests.replication.transport.nodes import online, peer, point
 
 

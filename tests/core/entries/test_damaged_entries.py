@@ -1,9 +1,10 @@
-"""Nothing new is signed from an entry whose operation is damaged."""
+"""Damage to an entry's operation, from which nothing new is signed, or to its row in the table."""
 
 import pytest
 
+from lorelog import StoreError
 from lorelog.errors import DamagedError
-from tests.builders import files_holding
+from tests.builders import files_holding, texts
 
 
 @pytest.mark.parametrize("damaged", [b"first quokka", b"second quokka"])
@@ -23,3 +24,15 @@ def test_an_entry_with_a_damaged_version_can_only_be_forgotten(homes, damaged):
 
     memory.forget(id)
     assert (memory.list(), files_holding(memory.home, "uokka")) == ([], [])
+
+
+def test_damaged_text_in_the_table_gets_one_line_and_is_rebuilt(memory):
+    memory.remember("fact")
+    with memory.replica.db.write():
+        memory.replica.db.execute("UPDATE entries SET text = CAST(x'ff' AS TEXT)")
+
+    with pytest.raises(StoreError, match="lorelog repair"):
+        memory.list()
+    assert "the database is damaged" in str(memory.verify())
+    memory.rebuild()
+    assert texts(memory) == ["fact"]

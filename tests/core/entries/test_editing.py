@@ -210,3 +210,27 @@ def test_any_mix_of_edits_and_syncs_ends_the_same_everywhere(tmp_path_factory, s
 
     assert team[0].get(id) == team[1].get(id) == team[2].get(id)
     homes.close()
+
+
+def test_concurrent_edits_of_different_lines_merge(homes):
+    a, b = homes.team("a", "b")
+    entry = a.remember("host one\nport 80", scope="team")
+    sync(a, b)
+
+    a.edit(entry.id, "host two\nport 80")
+    b.edit(entry.id, "host one\nport 81")
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["host two\nport 81"]
+
+
+def test_lines_that_two_people_add_alike_show_once(homes):
+    a, b = homes.team("a", "b")
+    entry = a.remember("build", scope="team")
+    sync(a, b)
+
+    a.edit(entry.id, "build\ntest\ndeploy")
+    b.edit(entry.id, "lint\nbuild\ntest\ndeploy")
+    sync(a, b)
+
+    assert texts(a) == texts(b) == ["lint\nbuild\ntest\ndeploy"]

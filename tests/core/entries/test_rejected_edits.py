@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from lorelog.entries.versions import Current
 from lorelog_cli.mcp_server import replies
-from tests.builders import files_holding, sync, sync_all
+from tests.builders import files_holding, sync, sync_all, texts
 from tests.hooks import start_block
 
 TEXT = "staging\nport 2\nhost db"
@@ -35,6 +35,11 @@ def agreed(id, *team):
     for memory in team:
         assert (files_holding(memory.home, "wombat"), memory.verify()) == ([], [])
     return entries[0]
+
+
+def decide(memory, kind, *, accept):
+    reviews = memory.network.reviews
+    assert reviews.decide([h.id for h in reviews.pending() if h.kind == kind], accept=accept)
 
 
 @pytest.mark.parametrize("arrives", ["before the review", "after the review"])
@@ -153,3 +158,49 @@ def test_agents_are_not_told_of_an_editor_whose_edit_does_not_count(story, is_re
 
     for shown in (replies.listed(a.list()), start_block(a.home), a.last_briefing().block):
         assert "port 2" in shown and "edited by" not in shown
+
+
+def test_rejecting_a_forget_does_not_bring_back_a_rejected_edit(homes):
+    a, b, c, d = homes.team("a", "b", "c", "d")
+    entry = a.remember("port 80", scope="team")
+    sync_all(a, b, c, d)
+    a.network.remove("b")
+    b.edit(entry.id, "port wombat")
+    sync(b, c)
+    sync(c, d)
+    b.forget(entry.id)
+    sync(b, c)
+    sync(a, d)
+    kept_edit = homes.copy(d, "d9")
+    sync(a, c)
+
+    decide(a, "edit", accept=False)
+    sync(a, c)
+    decide(a, "forget", accept=False)
+    sync(a, c)
+    sync(c, kept_edit)
+
+    assert (texts(c), files_holding(c.home, "wombat"), c.status().wanted) == (["port 80"], [], 0)
+
+
+def test_an_edit_that_a_removed_admin_rejected_shows_alike_wherever_it_was_erased(homes):
+    a, b, c, d = homes.team("a", "b", "c", "d")
+    a.network.set_admin("b", True)
+    entry = a.remember("port 80", scope="team")
+    sync_all(a, b, c, d)
+    a.network.remove("c")
+    c.edit(entry.id, "port 81")
+    sync(c, d)
+    sync_all(a, b, d)
+
+    a.network.remove("b")
+    decide(b, "edit", accept=False)
+    sync(b, d)
+    decide(a, "edit", accept=True)
+    sync(a, d)
+    assert texts(a) == texts(d) == ["port 80"]
+
+    decide(a, "forget", accept=False)
+    sync_all(a, d)
+    sync(a, d)
+    assert texts(a) == texts(d) == ["port 81"]

@@ -2,6 +2,16 @@ import pytest
 
 from lorelog import NotAllowedError
 from tests.builders import files_holding, join, sync, sync_all, texts
+from tests.policies import Refusing
+
+
+def receive_newest_team_run(memory, sender):
+    """As in the middle of a sync, before the views have caught up."""
+    with sender.replica.db.read():
+        *_, log = sender.replica.runs.tips_in(sender.replica.access().scopes["team"])
+        *_, run = sender.replica.runs.after(log.id)
+    with memory.replica.db.write():
+        memory.replica.receive(run)
 
 
 def test_a_shared_entry_shows_once_and_reaches_the_team(homes):
@@ -192,3 +202,61 @@ def test_forgetting_a_shared_entry_while_away_takes_nothing_from_the_team(homes)
     sync_all(a, b)
 
     assert texts(a) == texts(b) == ["Use pnpm"]
+
+
+def test_a_computer_that_is_out_forgets_a_shared_entrys_source_once_it_leaves(homes):
+    a, b = homes.team("a", "b")
+    (copy,) = b.share(b.remember("a shared wombat").id)
+    sync(a, b)
+    a.forget(copy.id)
+    b.network.resign()
+    receive_newest_team_run(b, a)
+
+    assert texts(b) == []
+    b.network.leave()
+    assert (texts(b), files_holding(b.home, "wombat")) == ([], [])
+
+
+def test_a_shared_entry_still_shows_where_its_team_copy_was_refused(homes):
+    a1, a2 = homes.open("a"), homes.open("a2", policy=Refusing("wombat"))
+    join(a2, a1, device=True)
+    entry = a2.remember("a wombat")
+    sync(a1, a2)
+
+    (copy,) = a1.share(entry.id)
+    sync(a1, a2)
+    assert texts(a2) == ["a wombat"]
+
+    a1.forget(copy.id)
+    sync(a1, a2)
+    assert (texts(a2), files_holding(a2.home, "wombat")) == ([], [])
+
+
+def test_what_waits_for_a_review_leaves_out_what_a_shared_copys_forget_has_settled(homes):
+    a1, a2, a3, b = homes.team("a", "a2", "a3", "b")
+    entry = a1.remember("a wombat")
+    sync_all(a1, a2, a3)
+    (copy,) = a1.share(entry.id)
+    a1.network.remove("a2")
+    a2.edit(entry.id, "a numbat")
+    sync(a2, a3)
+    sync_all(a1, a3, b)
+    assert [held.kind for held in a1.network.reviews.pending()] == ["edit"]
+
+    b.forget(copy.id)
+    receive_newest_team_run(a1, b)
+
+    assert a1.network.reviews.pending() == []
+
+
+def test_a_whole_id_finds_its_entry_while_it_and_a_duplicate_wait_for_their_shared_copy(homes):
+    a1, a2 = homes.open("a"), homes.open("a2", policy=Refusing("wombat"))
+    join(a2, a1, device=True)
+    duplicates = [a2.remember("a wombat"), a2.remember("a wombat")]
+    sync(a1, a2)
+    a1.share(duplicates[0].id)
+    sync(a1, a2)
+
+    assert [a2.get(duplicate.id).id for duplicate in duplicates] == [
+        duplicate.id for duplicate in duplicates
+    ]

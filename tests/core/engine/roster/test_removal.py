@@ -2,8 +2,8 @@ import pytest
 
 from lorelog import InvalidInputError, NotAllowedError, NotFoundError
 from lorelog_replication.protocol.messages import Bye
-from tests.builders import files_holding, sync, sync_all, texts
-from tests.replication.test_regressions import messages_in
+from tests.builders import RefusedError, files_holding, join, sync, sync_all, texts
+from tests.replication.protocol.frames import messages_in
 
 
 @pytest.fixture
@@ -144,3 +144,40 @@ def test_a_device_that_was_behind_does_not_cut_short_what_the_remover_had(homes)
     sync(b, behind)
 
     assert texts(b) == texts(behind) == ["written in time"]
+
+
+def test_a_computer_that_knows_it_is_out_refuses_writes_until_it_leaves(homes):
+    _, b = homes.team("a", "b")
+    entry = b.remember("before")
+    b.network.resign()
+
+    with pytest.raises(NotAllowedError, match="lorelog leave"):
+        b.remember("after")
+    with pytest.raises(NotAllowedError, match="lorelog leave"):
+        b.forget(entry.id)
+
+    b.network.leave()
+    b.remember("after")
+    assert texts(b) == ["after", "before"]
+
+
+def test_personal_entries_survive_a_removal_and_a_return(homes):
+    a, b = homes.team("a", "b")
+    b.remember("mine alone")
+    a.network.remove("b")
+
+    b.network.leave()
+    join(b, a)
+
+    assert (texts(b), b.network.reviews.pending()) == (["mine alone"], [])
+
+
+def test_an_invite_from_a_computer_known_to_be_removed_is_refused_with_the_reason(homes):
+    a1, a2 = homes.team("a", "a2")
+    a1.remember("mine")
+    a1.network.remove("a2")
+    a1.network.leave()
+
+    with pytest.raises(RefusedError, match="ask another member"):
+        join(a1, a2, device=True)
+    assert texts(a1) == ["mine"]

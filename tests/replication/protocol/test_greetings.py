@@ -1,20 +1,14 @@
-"""Rare orders of events between sessions, each told as a plain story."""
+"""What changes in a home while two devices greet each other, or just after."""
 
 from random import Random
 
 from lorelog import limits
-from lorelog_replication.protocol.frames import FrameReader
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.protocol.session import REMOVED
 from lorelog_replication.protocol.swarm import Swarm
 from tests.builders import Conversation, device_of, join, sync, sync_all, texts
-from tests.core.test_regressions import Refusing
-
-
-def messages_in(data):
-    reader = FrameReader()
-    reader.feed(data)
-    return list(iter(reader.next, None))
+from tests.policies import Refusing
+from tests.replication.protocol.frames import messages_in
 
 
 def team_with_a_picky_relay(homes):
