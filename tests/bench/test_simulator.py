@@ -15,14 +15,14 @@ from bench.simulator.checkers import damage
 from bench.simulator.scenario import simulate
 from lorelog import Memory
 from lorelog.engine.log.ledger import Ledger
-from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.stored_run import StoredRun
 from lorelog.engine.roster import resolution
 from lorelog.engine.roster.access import AccessState
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries import linking
+from lorelog.entries import sharing
+from lorelog.entries.content import EntryKind
 from lorelog.entries.projection import Projection
 from lorelog.search.index import SearchIndex
 from lorelog_replication.archive import blob, comparison, heads
@@ -143,10 +143,12 @@ def test_forgotten_text_stays_in_a_file_if_the_write_ahead_log_is_not_emptied(mo
 
 def test_an_echo_does_not_excuse_an_original_that_outlives_its_copy(monkeypatch):
     def echo_alone(*arguments):
-        return [(scope, new) for scope, new in real(*arguments) if new.kind == Kind.FORGET_CASCADED]
+        return [
+            (scope, new) for scope, new in real(*arguments) if new.kind == EntryKind.FORGET_CASCADED
+        ]
 
-    real = linking._answer
-    monkeypatch.setattr(linking, "_answer", echo_alone)
+    real = sharing._cascade_forget
+    monkeypatch.setattr(sharing, "_cascade_forget", echo_alone)
 
     assert fires("forgetting")
 

@@ -11,8 +11,9 @@ import pytest
 import zstandard
 
 from lorelog import SyncError, limits
-from lorelog.engine.log.operation import Kind, LogName, NewOperation, Ref
+from lorelog.engine.log.operation import LogName, NewOperation, Ref
 from lorelog.engine.log.run import Columns, Run
+from lorelog.entries.content import EntryKind
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.messages import Have, Introduce, Runs, Want
 from tests.builders import device_of, sync, texts
@@ -37,7 +38,7 @@ class Scene:
             scope = self.a.replica.access().scopes[scope]
         with (replica := (signer or self.b).replica).db.read():
             key = replica.membership.key
-        columns = Columns(bytes([Kind.ENTRY]), [b""], [b"sixteen of salt, then a body"], [b""])
+        columns = Columns(bytes([EntryKind.ENTRY]), [b""], [b"sixteen of salt, then a body"], [b""])
         return Run.sign(key, LogName(key.public, scope, bytes(16)), after, columns)
 
     def still_serves(self):

@@ -17,7 +17,7 @@ from lorelog.engine.log.difference import runs_beyond
 from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.engine.log.run import Run
 from lorelog.engine.roster import events
-from lorelog.entries.content import Content, Edit, Link, read_body
+from lorelog.entries.content import Content, Edit, EntryKind, Link, read_body
 from lorelog.errors import InvalidOperationError
 from lorelog_replication.invites import Code, Invites
 from lorelog_replication.protocol import handshake
@@ -195,12 +195,16 @@ def test_a_members_malformed_roster_acts_break_no_home(team):
 
 def test_a_members_malformed_bodies_break_no_home(team):
     a, b = team
-    entries, edits = ([p for p in payloads(a, kind) if p] for kind in (Kind.ENTRY, Kind.EDIT))
+    entries, edits = (
+        [p for p in payloads(a, kind) if p] for kind in (EntryKind.ENTRY, EntryKind.EDIT)
+    )
     target = next(r.header(i).target for r in runs_of(a) for i, k in enumerate(r.columns.kinds)
-                  if k == Kind.EDIT)  # fmt: skip
-    operations = [NewOperation(Kind.ENTRY, data) for data in mutants(entries, 1000)]
-    operations += [NewOperation(Kind.EDIT, data, target) for data in mutants(edits, 200)]
-    links = [NewOperation(Kind.LINK, data) for data in mutants(payloads(a, Kind.LINK), 200)]
+                  if k == EntryKind.EDIT)  # fmt: skip
+    operations = [NewOperation(EntryKind.ENTRY, data) for data in mutants(entries, 1000)]
+    operations += [NewOperation(EntryKind.EDIT, data, target) for data in mutants(edits, 200)]
+    links = [
+        NewOperation(EntryKind.LINK, data) for data in mutants(payloads(a, EntryKind.LINK), 200)
+    ]
     with a.replica.db.write():
         scopes = a.replica.access().scopes
         a.replica.append(scopes["team"], operations + links)

@@ -16,7 +16,7 @@ from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.engine.store.database import Database
-from lorelog.entries import versions
+from lorelog.entries import sharing, versions
 from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.repo_table import RepoTable
@@ -116,14 +116,12 @@ class Derivation:
             return None
         revisions = self.revisions(header, payload)
         edits = {revision.id for revision in revisions if revision.is_authorized} - {header.ref.id}
-        # An edit that a copy lacks, as from another device meanwhile, keeps the entry showing.
-        links = (link for link in self._lineage.links_of(header.ref) if edits <= set(link.edits))
-        held = self._runs.read(link.copy for link in links if link.copy != header.ref)
-        if any(self._stands_in(*copy) for copy in held):
+        held = self._runs.read(sharing.copies_of(header.ref, edits, self._lineage))
+        if any(self._hides_original(*copy) for copy in held):
             return None
         return versions.current(revisions)
 
-    def _stands_in(self, copy: Header, payload: bytes) -> bool:
-        """A shared entry gives way to its team copy, unless that lacks only its body to show."""
-        has_say = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
-        return has_say and self._authority.is_authorized(copy)
+    def _hides_original(self, copy: Header, payload: bytes) -> bool:
+        """A valid team copy does, even once forgotten, but not while its body is missing here."""
+        is_settled = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
+        return is_settled and self._authority.is_authorized(copy)

@@ -1,6 +1,6 @@
 """Which entries were made from which: by sharing, and by importing an export. It holds only ids.
 
-It also notes the links and entries that `linking` and `rebasing` have yet to look at.
+It also notes the links and entries that `sharing` and `rebasing` have yet to look at.
 """
 
 from collections.abc import Mapping

@@ -12,11 +12,11 @@ from lorelog.engine.log.damage_table import DamageTable
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
-from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
+from lorelog.entries import sharing
 from lorelog.entries.aliases import Aliases
-from lorelog.entries.content import EntryKind, Link, read_body
+from lorelog.entries.content import EntryKind
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.table import EntryTable, Row
@@ -120,15 +120,7 @@ class Projection:
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
         if header.kind == EntryKind.LINK:
-            scopes = self._authority.access().scopes
-            own = header.log.scope == scopes[ME]
-            link = (
-                read_body(payload, Link) if own and self._authority.is_authorized(header) else None
-            )
-            if link and link.source_scope == scopes[TEAM]:
-                link = (
-                    None  # We are back in that team, whose entry owes nothing to a copy elsewhere.
-                )
+            link = sharing.link_in(header, payload, self._authority)
             before = self.lineage.link(header.ref.id)
             self.lineage.set_link(header.ref.id, link)
             return [either.source for either in (before, link) if either]

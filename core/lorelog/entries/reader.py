@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
 from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
 from lorelog.engine.roster.access import SHARED, TEAM, AccessState
 from lorelog.engine.roster.authority import Verdict
-from lorelog.entries import versions
+from lorelog.entries import sharing, versions
 from lorelog.entries.checks import (
     checked_label,
     checked_repo,
@@ -17,7 +19,7 @@ from lorelog.entries.checks import (
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import Link, format_metadata, parse_metadata
+from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
@@ -134,24 +136,6 @@ class Reader:
         log_id, name = self._store.replica.runs.log_numbered(row.log)
         return name.scope, Ref(log_id, row.seq, row.id)
 
-    def linked(self, entries: dict[Ref, bytes]) -> tuple[dict[Ref, bytes], dict[Link, Row]]:
-        """These entries and all that sharing has hidden behind them, each with its scope.
-
-        The second result has the links that lead on from those to an entry that shows by itself.
-        """
-        found, waiting, apart = dict(entries), list(entries), dict[Link, Row]()
-        while waiting:
-            for link in self._store.projection.lineage.links_of(waiting.pop()):
-                for ref, scope in ((link.source, link.source_scope), (link.copy, link.copy_scope)):
-                    if ref in found:
-                        continue
-                    if row := self._store.entries.with_id(ref.id):
-                        apart[link] = row
-                    else:
-                        found[ref] = scope
-                        waiting.append(ref)
-        return found, apart
-
     def revisions(self, row: Row) -> list[Revision]:
         return self._store.projection.derivation.revisions_at(self.ref(row)[1])
 
@@ -164,9 +148,15 @@ class Reader:
 
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
-        read = row.with_content(self.current(row).content)
-        known = self._store.projection.aliases.known()
-        return read._replace(repo=read.repo and known.current(read.repo))
+        return row.with_content(self.with_current_name(self.current(row).content))
+
+    def current_name(self, repo: str) -> str:
+        """The name under which the table has a repository's entries. It needs no transaction."""
+        with self._store.reading():
+            return self._store.projection.aliases.known().current(repo)
+
+    def with_current_name(self, content: Content) -> Content:
+        return replace(content, repo=content.repo and self.current_name(content.repo))
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
         return self.entries_apart(self.with_duplicates(rows))
@@ -245,7 +235,9 @@ class Reader:
         )
 
     def _shown_for(self, source: Ref) -> Row | None:
-        _, apart = self.linked({source: b""})
+        _, apart = sharing.linked(
+            {source: b""}, self._store.projection.lineage, self._store.entries
+        )
         return next(iter(apart.values()), None)
 
 

@@ -11,7 +11,7 @@ from lorelog.base.git import Folder
 from lorelog.base.times import When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
-from lorelog.entries import checks, linking
+from lorelog.entries import checks, sharing
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import (
     EVIDENCE,
@@ -57,6 +57,9 @@ class RepoRules:
     def require_edit(self, row: Row, repo: str | None, *, new_text: bool) -> None:
         if row.scope in SHARED or repo != row.repo:
             self.require_sharing()
+
+    def is_never_share(self) -> bool:
+        return True
 
     def recorded_name(self, repo: str | None) -> str | None:
         return repo
@@ -195,9 +198,10 @@ class Writer:
         """Forget entries with all that sharing has hidden behind them. Returns the ids of those."""
         store, access = self._store, self._store.access()
         me = access.scopes[ME]
-        doomed, apart = self._reader.linked({r: scope for scope, r in map(self._reader.ref, rows)})
+        named = {ref: scope for scope, ref in map(self._reader.ref, rows)}
+        doomed, apart = sharing.linked(named, store.projection.lineage, store.entries)
         # The links go first, so that no device follows one to an entry that stays.
-        store.replica.append(me, linking.removals(store.replica.ledger, me, apart))
+        store.replica.append(me, sharing.removals(store.replica.ledger, me, apart))
         for scope in access.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
             # A peer may still hold the original of an entry that a repair wrote again.

@@ -24,7 +24,7 @@ from lorelog.errors import InvalidInputError, StoreError
 from lorelog.repos import typed
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
-from lorelog.repos.sharing import NeverShare
+from lorelog.repos.never_share import NeverShare
 
 MARK_SETTINGS = ("never_share", "no_capture")
 
@@ -157,6 +157,9 @@ class Repos(RepoRules):
         if new_text and rule.marks:
             marks += rule.marks.around(self.clone)
         rule.require_none(marks)
+
+    def is_never_share(self) -> bool:
+        return self.describe().never_share
 
     def require_edit(self, row: Row, repo: str | None, *, new_text: bool) -> None:
         """Refuse an edit that leaves an entry under `repo`, if it would get round a setting."""

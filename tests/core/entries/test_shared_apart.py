@@ -2,8 +2,7 @@
 
 import pytest
 
-from lorelog.engine.log.operation import Kind
-from lorelog.entries.content import Link, read_body
+from lorelog.entries.content import EntryKind, Link, read_body
 from tests.builders import files_holding, sync, sync_all, texts
 
 
@@ -54,7 +53,7 @@ def test_the_link_is_erased_as_soon_as_they_show_apart_so_that_no_release_follow
     sync(a, a2)
 
     with a.store.reading():
-        headers = a.replica.ledger.headers.of_kind(a.replica.access().scopes["me"], Kind.LINK)
+        headers = a.replica.ledger.headers.of_kind(a.replica.access().scopes["me"], EntryKind.LINK)
         held = a.replica.runs.read(header.ref for header in headers)
     assert [read_body(payload, Link) for _, payload in held] == [None]
 

@@ -8,10 +8,10 @@ import pytest
 
 from lorelog import InvalidInputError, Memory, SecretError
 from lorelog.base.encoding import encode
-from lorelog.engine.log.operation import Kind, NewOperation
-from lorelog.entries.content import Content
+from lorelog.engine.log.operation import NewOperation
+from lorelog.entries.content import Content, EntryKind
 from lorelog.entries.policy import SecretPolicy
-from lorelog.repos.sharing import NeverShare
+from lorelog.repos.never_share import NeverShare
 from lorelog_replication.outside.consent import MirrorConsent
 from tests.archives import Archives, Watched
 from tests.builders import files_holding, join, sync, texts
@@ -25,7 +25,7 @@ TEXT = f"The staging database password is {SECRET}"
 
 def store(memory, text=TEXT, scope="team", **details):
     """Write as a device with other rules would. Returns the entry's id."""
-    operation = NewOperation(Kind.ENTRY, encode(Content(text, 0, **details)))
+    operation = NewOperation(EntryKind.ENTRY, encode(Content(text, 0, **details)))
     with memory.replica.db.write():
         (ref,) = memory.replica.append(memory.replica.access().scopes[scope], [operation])
     return ref.id.hex()
@@ -143,7 +143,7 @@ def test_it_is_neither_shared_nor_sent_to_a_mirror(homes):
     assert SECRET not in str(refusal.value) and a.get(id).scope == "me"
     entries = a.get(id), plain
     with a.store.reading():
-        sent = [consent.covers(one, NeverShare(a.replica), is_mine=True) for one in entries]
+        sent = [consent.covers(one, NeverShare(a.store), is_mine=True) for one in entries]
     assert sent == [False, True]
 
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from lorelog import limits
-from lorelog.engine.log.operation import Kind
+from lorelog.entries.content import EntryKind
 from lorelog.errors import DamagedError
 from lorelog_replication import Archive
 from lorelog_replication.archive.catalog import BlobState
@@ -98,7 +98,9 @@ def test_an_edit_that_a_flipped_bit_indexes_as_a_forget_erases_nothing(memory, a
     archives.flush(memory)
     memory.forget(doomed.id)
     with memory.replica.db.write():
-        memory.replica.db.execute("UPDATE headers SET kind = kind | 1 WHERE kind = ?", Kind.EDIT)
+        memory.replica.db.execute(
+            "UPDATE headers SET kind = kind | 1 WHERE kind = ?", EntryKind.EDIT
+        )
 
     archives.flush(memory)
 

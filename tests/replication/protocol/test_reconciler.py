@@ -1,7 +1,7 @@
 from lorelog import limits
 from lorelog.base.encoding import encode
-from lorelog.engine.log.operation import Kind, NewOperation
-from lorelog.entries.content import Content
+from lorelog.engine.log.operation import NewOperation
+from lorelog.entries.content import Content, EntryKind
 from lorelog_replication.protocol.frames import FrameReader
 from tests.builders import files_holding, join, sync, sync_all, texts
 from tests.tokens import github_token
@@ -14,7 +14,7 @@ def append(memory, *operations):
 
 
 def entry(text, **details):
-    return NewOperation(Kind.ENTRY, encode(Content(text, 0, **details)))
+    return NewOperation(EntryKind.ENTRY, encode(Content(text, 0, **details)))
 
 
 def peer(memory, name):
@@ -107,7 +107,10 @@ def test_unknown_kinds_and_unreadable_bodies_are_stored_and_relayed(homes):
     a, b, c = homes.team("a", "b", "c")
     (target,) = append(a, entry("known"))
     append(
-        a, NewOperation(77, b"a wombat", target), NewOperation(Kind.ENTRY, b"\xc1"), entry("last")
+        a,
+        NewOperation(77, b"a wombat", target),
+        NewOperation(EntryKind.ENTRY, b"\xc1"),
+        entry("last"),
     )
 
     sync(a, b)

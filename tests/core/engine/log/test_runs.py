@@ -5,8 +5,9 @@ from nacl.signing import VerifyKey
 
 from lorelog import limits
 from lorelog.engine.log.keys import Key
-from lorelog.engine.log.operation import Kind, LogName
+from lorelog.engine.log.operation import LogName
 from lorelog.engine.log.run import Columns, Run, joined, split
+from lorelog.entries.content import EntryKind
 from lorelog.errors import InvalidOperationError
 
 KEY = Key(bytes(32))
@@ -15,7 +16,10 @@ LOG = LogName(KEY.public, b"s" * 32, b"t" * 16)
 
 def entries(*bodies):
     return Columns(
-        bytes([Kind.ENTRY] * len(bodies)), [b""] * len(bodies), list(bodies), [b""] * len(bodies)
+        bytes([EntryKind.ENTRY] * len(bodies)),
+        [b""] * len(bodies),
+        list(bodies),
+        [b""] * len(bodies),
     )
 
 

@@ -1,0 +1,51 @@
+"""What this computer's settings keep from the team. Every write to the team asks here."""
+
+from collections.abc import Iterable
+
+from lorelog.entries.store import EntryStore
+from lorelog.errors import NotAllowedError
+from lorelog.repos.marks import Marks
+
+
+class NeverShare:
+    """The marks as they are when this is made."""
+
+    def __init__(self, store: EntryStore) -> None:
+        self._local = store.local
+        self._settings = store.settings.read()
+        known = None
+        if self._settings.never_share:
+            with store.db.read():
+                known = store.projection.aliases.known()
+        self.marks = Marks(self._settings.never_share, known)
+
+    def on(self, repo: str | None, session: str | None = None) -> list[str]:
+        """The marks that hold for an entry.
+
+        One that names no repository may still have come from one: it is held by the marks of every
+        repository that its session worked in.
+        """
+        if repo or not (session and self.marks and self._local.is_in_use):
+            return self.marks.on(repo)
+        with self._local.db.read():
+            visited = self._local.sessions.repos_of(session)
+        return [mark for one in visited for mark in self.marks.on(one)]
+
+    def require_none(self, marks: Iterable[str] = ()) -> None:
+        """Refuse a write to the team if any mark holds for it, or if all such writes are off."""
+        if not self._settings.team:
+            raise NotAllowedError(
+                "team writes are off on this computer; keep it personal, or run `lorelog team on`"
+            )
+        if mark := min(marks, default=None):
+            raise NotAllowedError(
+                f"{mark} is marked never-share; keep it personal, or run `lorelog repo allow-share`"
+            )
+
+    def require_move(self, marks: list[str], to: str | None) -> None:
+        """Refuse to move an entry that these marks hold for to where none would."""
+        if marks and not self.on(to):
+            raise NotAllowedError(
+                f"{min(marks)} is marked never-share, and its entries cannot leave it; "
+                "run `lorelog repo allow-share` first"
+            )
