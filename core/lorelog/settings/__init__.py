@@ -8,8 +8,6 @@ library, nor `typing` or `dataclasses`.
 import json
 import os
 
-from lorelog.errors import InvalidInputError
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -74,10 +72,8 @@ def stored_in(text: str, source: object) -> "dict[str, Any]":
         raise not_toml(source, error) from None
 
 
-def not_toml(source: object, error: Exception) -> InvalidInputError:
-    return InvalidInputError(
-        f"{source} is not valid TOML ({error}); mend it or run `lorelog repair`"
-    )
+def not_toml(source: object, error: Exception) -> Exception:
+    return _invalid(f"{source} is not valid TOML ({error}); mend it or run `lorelog repair`")
 
 
 def in_force(name: str, stored: "dict[str, Any]", source: object) -> "Any":
@@ -90,7 +86,7 @@ def in_force(name: str, stored: "dict[str, Any]", source: object) -> "Any":
 def parse(name: str, given: object, source: object) -> "Any":
     """A value of the setting's type, from one as TOML has it or as a person types it."""
     if name not in NAMES:
-        raise InvalidInputError(f"{source}: there is no setting {name!r}; use {', '.join(NAMES)}")
+        raise _invalid(f"{source}: there is no setting {name!r}; use {', '.join(NAMES)}")
     default = getattr(Settings, name)
     try:
         value = _converted(given, type(default))
@@ -98,7 +94,7 @@ def parse(name: str, given: object, source: object) -> "Any":
             raise ValueError
     except (ValueError, RecursionError):
         expected = " or ".join(choices(name)) or _EXPECTED[type(default)]
-        raise InvalidInputError(f"{source}: {name} must be {expected}") from None
+        raise _invalid(f"{source}: {name} must be {expected}") from None
     if name == "embedder":
         kind, colon, argument = value.strip().partition(":")
         return (kind.lower() or default) + colon + argument
@@ -123,3 +119,9 @@ def _converted(given: "Any", kind: type) -> "Any":
     if kind is tuple and isinstance(given, list | tuple):
         return tuple(_converted(item, str) for item in given)
     raise ValueError
+
+
+def _invalid(message: str) -> Exception:
+    from lorelog.errors import InvalidInputError  # A hook that meets no mistake does without it.
+
+    return InvalidInputError(message)
