@@ -5,12 +5,13 @@ make one up. A clause is judged by a bounded stretch of text around it, so time 
 """
 
 import re
-from collections.abc import Iterator
+from functools import partial
 
-from lorelog.extraction.clauses import clause_end, clause_starts
+from lorelog.extraction.clauses import clause_end
 from lorelog.extraction.cues import CUES
 from lorelog.extraction.facts import Fact, Kind
 from lorelog.extraction.negative_patterns import is_doubtful
+from lorelog.extraction.scanning import Cue, Scanner
 from lorelog.extraction.typed import unquoted
 
 MAX_FACT_CHARS = 280
@@ -34,8 +35,9 @@ class BuiltinExtractor:
         plain, facts = list(map(plain_text, sentences)), []
         for number, sentence in enumerate(sentences):
             nearby = plain[max(0, number - _NEARBY_SENTENCES) : number + _NEARBY_SENTENCES + 1]
-            for kind, start, end in _lasting_clauses(plain[number], "\n".join(nearby)):
-                facts.append(_fact(kind, sentence[start:end]))
+            is_vetoed = partial(is_doubtful, "\n".join(nearby), plain[number])
+            for found in _SCANNER.scan(plain[number], is_vetoed):
+                facts.append(_fact(found.kind, sentence[found.start : found.end]))
         return facts
 
 
@@ -45,27 +47,13 @@ def _fact(kind: Kind, quote: str) -> Fact:
     return Fact(kind, quote[0].upper() + quote[1:], quote, is_local)
 
 
-def _lasting_clauses(sentence: str, nearby: str) -> Iterator[tuple[Kind, int, int]]:
-    done = 0
-    for start in clause_starts(sentence):
-        if start >= done and (found := _cued(sentence[start : start + MAX_FACT_CHARS + 1])):
-            kind, length = found
-            if not is_doubtful(nearby, sentence, start, start + length):
-                done = start + length
-                yield kind, start, done
+def _clause_length(cue: Cue, opening: re.Match[str]) -> int:
+    clause = opening.string[: clause_end(opening.string, opening.end())]
+    fits = len(clause) <= MAX_FACT_CHARS and len(clause.split()) >= _LEAST_FACT_WORDS
+    return len(clause.rstrip(" .!?,")) if fits and re.search(cue.needs, clause) else 0
 
 
-def _cued(text: str) -> tuple[Kind, int] | None:
-    """The kind and length of the clause that opens a text, if a cue fits it."""
-    setting = _SETTING.match(text)
-    for kind, cues in CUES.items():
-        for cue in cues:
-            if opening := cue.opening.match(text, setting.end() if setting else 0):
-                clause = text[: clause_end(text, opening.end())]
-                fits = len(clause) <= MAX_FACT_CHARS and len(clause.split()) >= _LEAST_FACT_WORDS
-                if fits and re.search(cue.needs, clause):
-                    return kind, len(clause.rstrip(" .!?,"))
-    return None
+_SCANNER = Scanner(CUES, _SETTING, MAX_FACT_CHARS + 1, _clause_length)
 
 
 def plain_text(text: str) -> str:

@@ -1,9 +1,12 @@
-"""How English opens a clause that states a lasting fact. Each cue comes with an example of it."""
+"""How English opens a clause that states a lasting fact. Each cue comes with an example of it.
+
+A cue matches only the opening of the clause. What it `needs` may be anywhere in the clause.
+"""
 
 import re
-from dataclasses import dataclass
 
 from lorelog.extraction.facts import Kind
+from lorelog.extraction.scanning import Cue
 from lorelog.extraction.vocabulary import (
     A_JOB,
     A_KIND,
@@ -28,13 +31,6 @@ from lorelog.extraction.vocabulary import (
     WORD,
     WORK,
 )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Cue:
-    example: str
-    opening: re.Pattern[str]
-    needs: str  # a pattern that must be somewhere in the clause too
 
 
 def _cue(example: str, opening: str, needs: str = "") -> Cue:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lorelog.extraction.scanning import Cue, matching
 from lorelog.extraction.typed import sentences, typed_text
 from lorelog.search import terms
 
@@ -35,13 +36,27 @@ _REPHRASINGS = (
 )
 _FORBIDS = r"don'?t|do not|never|(?:stop|quit)(?= \w+ing\b)|avoid|no more"
 _CONTRASTS = r"instead of|rather than|not"
-_RULE = re.compile(
-    rf"(?:(?:we|you should) )?(?:{_FORBIDS}|always)\b|(?:we|this (?:repo|project)) uses?\b"
-    rf"|(?:use|prefer|write|put|run|keep)\b.*\b(?:{_CONTRASTS}|never)\b"
-    r"|no \w+(?: \w+)? in\b|no [^,]+, use\b|(?:\w+ ){1,3}should be \S+,? not\b",
-    re.I,
-)
-_RULE_IF_OBJECTING = re.compile(rf"use\b|\S+,? (?:{_CONTRASTS}) \S+$", re.I)
+
+
+def _cue(example: str, pattern: str) -> Cue:
+    return Cue(example, re.compile(pattern, re.I))
+
+
+# A correction is a whole sentence, so these are tried only at its start. The last two kinds count
+# only after an objection ("No, ...") or a reminder ("I told you ...").
+CUES = {
+    "rule": (
+        _cue("Never touch the lock file", rf"(?:(?:we|you should) )?(?:{_FORBIDS}|always)\b"),
+        _cue("We use pnpm", r"(?:we|this (?:repo|project)) uses?\b"),
+        _cue(
+            "Use pnpm, not npm", rf"(?:use|prefer|write|put|run|keep)\b.*\b(?:{_CONTRASTS}|never)\b"
+        ),
+        _cue("No emoji in commits", r"no \w+(?: \w+)? in\b|no [^,]+, use\b"),
+        _cue("Dates should be UTC, not local", r"(?:\w+ ){1,3}should be \S+,? not\b"),
+    ),
+    "objection": (_cue("pnpm, not npm", rf"use\b|\S+,? (?:{_CONTRASTS}) \S+$"),),
+    "reminder": (Cue("no emoji", re.compile("no ")),),
+}
 _STATEMENT = re.compile(r"(?:it|that|this|the|there|i|same|still|what|why)\b", re.I)
 _PASSING = re.compile(
     r"\b(?:yet|for now|right now|today|this (?:time|one|once|change|pr|task|ticket|case)|until"
@@ -88,20 +103,19 @@ def directives_in(prompt: str) -> Iterator[Directive]:
         if len(rule) <= _MAX_SENTENCE_CHARS and (not rule.endswith("?") or opening.end()):
             for pattern, plain in _REPHRASINGS:
                 rule = re.sub(pattern, plain, rule, count=1, flags=re.I)
-            if _is_rule(rule, objects, reminds) and (clauses := _clauses(rule)):
+            kinds = {kind for kind, _, _ in matching(CUES, rule)}
+            if _is_rule(rule, kinds, objects, reminds) and (clauses := _clauses(rule)):
                 stances = frozenset(stance for clause in clauses for stance in clause)
                 heads = frozenset(clause[0] for clause in clauses)
-                yield Directive(quote, _sentence(rule), place, stances, heads, objects, reminds)
+                wording = _sentence(rule, kinds)
+                yield Directive(quote, wording, place, stances, heads, objects, reminds)
         objects = reminds = False
 
 
-def _is_rule(text: str, objects: bool, reminds: bool) -> bool:
-    if _PASSING.search(text):
-        return False
-    if _RULE.match(text):
-        return True
-    is_order = objects and not _STATEMENT.match(text)
-    return is_order and bool(_RULE_IF_OBJECTING.match(text) or (reminds and text.startswith("no ")))
+def _is_rule(text: str, kinds: set[str], objects: bool, reminds: bool) -> bool:
+    is_answer = (objects and "objection" in kinds) or (reminds and "reminder" in kinds)
+    is_order = "rule" in kinds or (is_answer and not _STATEMENT.match(text))
+    return is_order and not _PASSING.search(text)
 
 
 def _clauses(rule: str) -> list[list[Stance]]:
@@ -117,7 +131,7 @@ def _clauses(rule: str) -> list[list[Stance]]:
     return list(filter(None, clauses))
 
 
-def _sentence(rule: str) -> str:
-    """A tool's name keeps its letter case."""
-    starts_with_a_word = _RULE.match(rule) or rule.startswith(("use ", "no "))
+def _sentence(rule: str, kinds: set[str]) -> str:
+    """Capitalises only a word that a cue knows, since any other may be a tool's name."""
+    starts_with_a_word = "rule" in kinds or rule.startswith(("use ", "no "))
     return f"{rule[0].upper() if starts_with_a_word else rule[0]}{rule[1:]}."

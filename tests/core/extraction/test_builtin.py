@@ -15,7 +15,7 @@ def test_each_cue_finds_its_own_example():
     examples = [(kind, cue) for kind, cues in CUES.items() for cue in cues]
 
     assert [found(cue.example) for _, cue in examples] == [[(k, c.example)] for k, c in examples]
-    assert [cue.example for _, cue in examples if not cue.opening.match(cue.example.lower())] == []
+    assert [cue.example for _, cue in examples if not cue.pattern.match(cue.example.lower())] == []
 
 
 def test_a_fact_is_cut_out_of_the_request_around_it():

@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 from lorelog.lessons import evaluate, find_lessons
+from lorelog.lessons.directives import CUES, directives_in
 from lorelog.sessions.records import Session, SessionEvent
 from tests.builders import files_holding
 from tests.hooks import Agent
@@ -212,3 +213,13 @@ def test_stored_prompts_are_left_alone_while_turns_are_off(memory):
     memory.replica.settings.set("turns", "off")
 
     assert evaluate(memory) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "opening"), [("rule", ""), ("objection", "No, "), ("reminder", "I told you, ")]
+)
+def test_each_cue_finds_its_example_and_a_weak_one_only_after_its_opening(kind, opening):
+    for cue in CUES[kind]:
+        assert cue.pattern.match(cue.example)
+        assert len(list(directives_in(opening + cue.example))) == 1
+        assert bool(list(directives_in(cue.example))) == (kind == "rule")

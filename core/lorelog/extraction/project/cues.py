@@ -1,11 +1,10 @@
 """How English states a fact about a project. Each cue comes with an example of it.
 
 A cue must fit a whole clause. Its groups say what the fact is about: the `thing`, which `aspect` of
-it, and in which `scope`.
+it, and in which `scope`. What a cue `needs` must be in the name of the thing.
 """
 
 import re
-from dataclasses import dataclass
 
 from lorelog.extraction.facts import ProjectKind
 from lorelog.extraction.project.vocabulary import (
@@ -32,6 +31,7 @@ from lorelog.extraction.project.vocabulary import (
     WE_HAVE,
     WHO,
 )
+from lorelog.extraction.scanning import Cue
 
 _CLAUSE_END = (
     r"(?: now| from now on| going forward| yesterday| these days| instead| btw| fyi| by default)?"
@@ -39,21 +39,10 @@ _CLAUSE_END = (
 )
 
 
-@dataclass(frozen=True)
-class ProjectCue:
-    example: str
-    clause: re.Pattern[str]
-    needs: re.Pattern[str]  # must be in the name of the thing
-    aspect: str  # of the thing, where the clause has no word for it
-    replaces: bool  # False if the thing can have several such facts at once
-
-
 def _cue(
     example: str, clause: str, needs: str = "", aspect: str = "", *, replaces: bool = True
-) -> ProjectCue:
-    return ProjectCue(
-        example, re.compile(f"(?:{clause}){_CLAUSE_END}"), re.compile(needs), aspect, replaces
-    )
+) -> Cue:
+    return Cue(example, re.compile(f"(?:{clause}){_CLAUSE_END}"), needs, aspect, replaces)
 
 
 def _named(head: str) -> str:
@@ -85,7 +74,7 @@ _CHOICE = rf"(?!the )(?P<value>{SHORT_THING})(?: (?:over|instead of|rather than)
 _REST = r"(?:[^,;:()\u2014 ]|[,:](?! )| (?![-\u2013]|(?:but|so|because|since)\b))+(?<![.! ])"
 
 # fmt: off
-CUES: dict[ProjectKind, tuple[ProjectCue, ...]] = {
+CUES: dict[ProjectKind, tuple[Cue, ...]] = {
     "setting": (
         _cue("Staging runs on port 5433", rf"{_THING}{_PLACED} {_PORT}", aspect="port"),
         _cue("Staging moved from port 5433 to 6543",

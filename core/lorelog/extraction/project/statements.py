@@ -5,17 +5,16 @@ A fact is the speaker's own clause. Each is judged by a bounded stretch of text,
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from lorelog.extraction.builtin import MAX_FACT_CHARS, plain_text
-from lorelog.extraction.clauses import clause_starts
 from lorelog.extraction.facts import Fact, ProjectKind
 from lorelog.extraction.negative_patterns import is_doubtful
 from lorelog.extraction.project.chat import DECIDED
-from lorelog.extraction.project.cues import CUES, ProjectCue
+from lorelog.extraction.project.cues import CUES
 from lorelog.extraction.project.hedges import is_hedged
 from lorelog.extraction.project.subjects import subject_of
 from lorelog.extraction.project.vocabulary import SHORT_THING
+from lorelog.extraction.scanning import Cue, CuedClause, Scanner
 from lorelog.extraction.vocabulary import one_of
 
 _MAX_SENTENCE_CHARS = 600
@@ -42,12 +41,13 @@ _NO_PROJECT_THING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Statement:
-    kind: ProjectKind
-    cue: ProjectCue
-    scope: re.Match[str] | None
-    clause: re.Match[str]
+def _clause_length(cue: Cue, clause: re.Match[str]) -> int:
+    thing = clause.groupdict().get("thing") or ""
+    fits = re.search(cue.needs, thing) and not _NO_PROJECT_THING.search(thing)
+    return clause.end() if fits else 0
+
+
+_SCANNER = Scanner(CUES, _OPENING, _MAX_SENTENCE_CHARS, _clause_length)
 
 
 def project_facts(sentences: list[str]) -> list[Fact]:
@@ -61,48 +61,37 @@ def project_facts(sentences: list[str]) -> list[Fact]:
 
 
 def _facts(sentence: str, plain: str, earlier: str, following: str) -> Iterator[Fact]:
-    end = 0
-    for start in clause_starts(plain):
-        if start < end or not (found := _statement(plain, start)):
-            continue
-        end = found.clause.end()
+    for found in _SCANNER.scan(plain):
+        start, end = found.start, found.end
         if end - start > MAX_FACT_CHARS or is_hedged(plain, start, end, earlier, following):
             continue
-        if not is_doubtful("", plain, start, _lasting_end(found, start)):
+        if not is_doubtful("", plain, start, start + _lasting_length(found)):
             context = " ".join(_SMALL_TALK.sub(" ", f"{earlier} {plain[:start]} ").split())
             is_narrowed = _NARROWED.match(f"{plain} {following}", end)
-            subject = None if is_narrowed else _subject(found, sentence, context)
+            subject = None if is_narrowed else _subject(found, sentence[start:], context)
             said = sentence[start:end]
             text, quote = said.replace(DECIDED, "Decision: "), said.removeprefix(DECIDED)
             yield Fact(found.kind, text, quote, subject=subject)
 
 
-def _lasting_end(found: _Statement, start: int) -> int:
-    """Of the part that must not be about the moment. A date or a change may well say when."""
+def _lasting_length(found: CuedClause[ProjectKind]) -> int:
+    """How much of a clause must be free of words such as "tomorrow".
+
+    A date or a change may well say when it happens, so that part of the clause is left out.
+    """
     if found.kind == "date":
-        return max(start, found.clause.end("thing"))
-    return found.clause.start() + len(found.clause[0].removesuffix(" yesterday"))
+        return max(0, found.match.end("thing"))
+    return found.match.start() + len(found.match[0].removesuffix(" yesterday"))
 
 
-def _statement(plain: str, start: int) -> _Statement | None:
-    scope = _OPENING.match(plain, start)
-    for kind, cues in CUES.items():
-        for cue in cues:
-            if clause := cue.clause.match(plain, scope.end() if scope else start):
-                thing = clause.groupdict().get("thing") or ""
-                if cue.needs.search(thing) and not _NO_PROJECT_THING.search(thing):
-                    return _Statement(kind, cue, scope, clause)
-    return None
-
-
-def _subject(found: _Statement, sentence: str, context: str) -> str | None:
-    clause = found.clause
+def _subject(found: CuedClause[ProjectKind], as_written: str, context: str) -> str | None:
+    clause = found.match
     if not found.cue.replaces:
         return None
-    groups = [(found.scope, "scope"), (clause, "scope"), (clause, "thing"), (clause, "aspect")]
-    # Names are read from the sentence itself, since code spans are blank in the plain text.
+    groups = [(found.lead_in, "scope"), (clause, "scope"), (clause, "thing"), (clause, "aspect")]
+    # Names are read from the text as written, since code spans are blank in the plain text.
     names = [
-        sentence[slice(*match.span(group))]
+        as_written[slice(*match.span(group))]
         for match, group in groups
         if match and match.groupdict().get(group)
     ]
