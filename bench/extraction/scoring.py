@@ -7,7 +7,7 @@ import msgspec
 
 from lorelog.extraction.extractor import Extractor
 from lorelog.extraction.facts import Fact
-from lorelog.extraction.prompt_scan import scan_prompt
+from lorelog.sessions.prompt_scan import scan_prompt
 
 
 class Label(msgspec.Struct, frozen=True):

@@ -12,7 +12,7 @@ from lorelog.extraction.cues import CUES
 from lorelog.extraction.facts import Fact, Kind
 from lorelog.extraction.negative_patterns import is_doubtful
 from lorelog.extraction.scanning import Cue, Scanner
-from lorelog.extraction.typed import unquoted
+from lorelog.sessions.typed import unquoted
 
 MAX_FACT_CHARS = 280
 _LEAST_FACT_WORDS = 2

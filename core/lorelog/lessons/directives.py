@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorelog.extraction.scanning import Cue, matching
-from lorelog.extraction.typed import sentences, typed_text
 from lorelog.search import terms
+from lorelog.sessions.typed import sentences, typed_text
 
 Stance = tuple[int, bool]  # a term, and whether it is wanted
 

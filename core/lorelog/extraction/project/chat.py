@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from lorelog import limits
 from lorelog.extraction.project.vocabulary import PROJECT_WORK
-from lorelog.extraction.prompt_scan import scan_prompt
 from lorelog.extraction.vocabulary import one_of
+from lorelog.sessions.prompt_scan import scan_prompt
 
 DECIDED = "Decision - "  # With a colon, it would be taken for a speaker's name.
 
