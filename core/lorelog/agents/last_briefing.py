@@ -21,8 +21,8 @@ class LastBriefing:
     block: str
 
 
-def last_briefing(store: EntryStore, reader: Reader) -> LastBriefing | None:
-    start = Sessions(store).last_start()
+def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> LastBriefing | None:
+    start = sessions.last_start()
     if start is None:
         return None
     with store.reading():

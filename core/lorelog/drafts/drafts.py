@@ -1,11 +1,11 @@
 """Making drafts, and deciding on them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import Any, Protocol, Unpack, cast
 
 import msgspec
 
@@ -14,39 +14,57 @@ from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import FORGET, REMEMBER, Draft, DraftDecision, Evidence, Refusal, Source
 from lorelog.drafts.likeness import mark_of, restatement
-from lorelog.drafts.table import StoredDraft
+from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries.checks import Details, checked_entry, checked_repo, details_of
 from lorelog.entries.content import EVIDENCE, Content
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore
+from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
 from lorelog.sessions.capture import cut_turn
+from lorelog.sessions.local_database import LocalDatabase
 
-if TYPE_CHECKING:
-    from lorelog.memory.memory import Memory
+
+class FileWatch(Protocol):
+    """The memory file, which must be read before a decision and rewritten after it."""
+
+    def look(self, *, force: bool = False) -> None: ...
 
 
 class Drafts:
     """An id may be cut to a unique prefix."""
 
-    def __init__(self, memory: "Memory", reader: Reader, writer: Writer) -> None:
-        self._memory = memory
-        self._reader = reader
-        self._writer = writer
-        self._store = memory.store
-        self._local = memory.store.local
+    def __init__(
+        self,
+        store: EntryStore,
+        local: LocalDatabase,
+        reader: Reader,
+        writer: Writer,
+        *,
+        file: FileWatch,
+        tend: Callable[[], None],
+    ) -> None:
+        """`tend` takes in the memory file and captured prompts, which may both add drafts."""
+        self._store, self._local = store, local
+        self._reader, self._writer = reader, writer
+        self._file, self._tend = file, tend
+
+    @property
+    def _table(self) -> DraftTable:
+        return DraftTable(self._local.db)
 
     def pending(self) -> list[Draft]:
         """Oldest first. Like entries, those in a namespace are listed only if it is asked for."""
         with suppress(StoreError):
-            self._memory.tend()
+            self._tend()
         if not self._local.is_in_use:
             return []
         with self._local.db.read():
-            stored = self._local.drafts.all()
+            stored = self._table.all()
         return [d for one in stored if (d := self._shown(one)) and self._is_listed(d)]
 
     def get(self, id: str) -> Draft:
@@ -67,6 +85,7 @@ class Drafts:
         `grounds` name what it was drawn from. Nothing is drawn from one of them a second time,
         whatever becomes of the draft, so a name must say nothing of the text. `id` is for a copy.
         """
+        self._file.look()
         given = {"text": text, **details}
         scope, content = checked_entry(given, self._store.clock(), self._reader.namespace)
         content = self._writer.repos.with_current_name(content)
@@ -75,7 +94,7 @@ class Drafts:
         new = new._replace(
             id=id or new.id, evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE])
         )
-        is_held, table = self._is_held(content), self._local.drafts
+        is_held, table = self._is_held(content), self._table
         with self._local.db.write():
             is_unwanted = table.is_dismissed(new) and source != Source.PROMPT
             is_needless = is_held or is_unwanted or table.has_any_ground(grounds)
@@ -131,19 +150,19 @@ class Drafts:
                 "entry yourself if that is still right"
             )
         elif draft.kind == FORGET:
-            self._memory.forget(draft.entry.id)
+            with self._store.writing():
+                self._writer.forget(self._rows([draft]))
         else:
             with self._store.writing():
                 rows = self._reader.duplicates(self._reader.find(draft.entry.id))
                 text = draft.text if text is None else text
                 self._writer.edit(rows, text, cast(Changes, draft.details), stored.created_us)
-            draft = replace(draft, entry=self._memory.get(draft.entry.id))
+            draft = replace(draft, entry=self._entry(draft.entry.id))
         with self._local.db.write():
-            self._local.drafts.discard([stored])
+            self._table.discard([stored])
             if is_copy:
-                self._local.drafts.add_verdict(
-                    DraftDecision(draft.id, not team, None if team else text)
-                )
+                self._table.add_verdict(DraftDecision(draft.id, not team, None if team else text))
+        self._file.look()
         return draft
 
     def approve_each(
@@ -153,13 +172,15 @@ class Drafts:
         forgets, others = list[Draft](), list[Draft]()
         for draft in drafts:
             (forgets if draft.kind == FORGET and text is None else others).append(draft)
+        self._file.look()
         # Each forget searches all that is captured and rewrites the memory file, so they go as one.
         with self._store.writing() if forgets else nullcontext():
             due = {draft.id: draft for draft in self._still_waiting(forgets) if not draft.is_stale}
             refused = self._refused_forgets(due.values())
             due = {id: draft for id, draft in due.items() if id not in refused}
             if due:
-                self._memory.forget(*(draft.entry.id for draft in due.values() if draft.entry))
+                self._writer.forget(self._rows(due.values()))
+        self._file.look()
         yield from due.values()
         yield from refused.values()
         decided = due.keys() | refused.keys()
@@ -178,7 +199,7 @@ class Drafts:
     def dismiss_each(self, drafts: Collection[Draft]) -> None:
         if not drafts:
             return
-        table = self._local.drafts
+        table = self._table
         with self._local.db.write():
             found = [one for draft in drafts for one in table.starting_with(draft.id)]
             table.discard(found)
@@ -188,14 +209,14 @@ class Drafts:
                 if stored.source == Source.WORKSPACE:
                     table.add_verdict(DraftDecision(stored.id, keep=False))
         if any(draft.source == Source.FILE for draft in drafts):
-            self._store.file.look(force=True)  # Their lines come back.
+            self._file.look(force=True)  # Their lines come back.
 
     def settle(self, saved: str, details: Details) -> None:
         """An agent has saved a text: drop the card on which the user asked for that."""
-        self._memory.tend()  # The prompt may still be in the spool.
+        self._tend()  # The prompt may still be in the spool.
         if self._reader.namespace(details.get("namespace")) or not self._local.is_in_use:
             return  # No later session would be told of an entry in a namespace.
-        table, session, repo = self._local.drafts, details.get("session"), details.get("repo")
+        table, session, repo = self._table, details.get("session"), details.get("repo")
         with self._local.db.read():
             shares = {
                 card: restatement(saved, card.text or "")
@@ -212,16 +233,14 @@ class Drafts:
         namespace = draft.entry.namespace if draft.entry else draft.details.get("namespace")
         return draft.source == Source.FILE or self._reader.sees(namespace)
 
-    def _refused_forgets(self, drafts: Iterable[Draft]) -> dict[str, Refusal]:
+    def _refused_forgets(self, drafts: Collection[Draft]) -> dict[str, Refusal]:
         """If too many of these are for teammates' entries, none of those is carried out."""
-        named = [(draft, draft.entry.id) for draft in drafts if draft.entry]
+        check = self._writer.check_forget
         try:
-            if named:
-                self._memory.check_forget(*(id for _, id in named))
+            if drafts:
+                check(self._rows(drafts))
         except NotAllowedError as error:
-            return {
-                d.id: Refusal(d, str(error)) for d, id in named if self._memory.check_forget(id)
-            }
+            return {d.id: Refusal(d, str(error)) for d in drafts if check(self._rows([d]))}
         return {}
 
     def _still_waiting(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
@@ -238,7 +257,21 @@ class Drafts:
             self._writer.repos.require_sharing((None, one.session) for one in draft.evidence)
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
-        return self._memory.remember(str(draft.text) if text is None else text, **details)
+        given = {"text": draft.text if text is None else text, **details}
+        checked = checked_entry(given, self._store.clock(), self._reader.namespace)
+        with self._store.writing():
+            (ref,) = self._writer.remember([checked])
+            self._store.catch_up()
+            return self._entry(ref.id.hex())
+
+    def _entry(self, id: str) -> Entry:
+        with self._store.reading():
+            return self._reader.entries([self._reader.find(id)])[0]
+
+    def _rows(self, drafts: Iterable[Draft]) -> list[Row]:
+        """The entries that requests are about, with their duplicates."""
+        ids = (draft.entry.id for draft in drafts if draft.entry)
+        return self._writer.with_duplicates(map(self._reader.find, ids))
 
     def _new(
         self, kind: str, source: Source, text: str | None, details: Mapping[str, Any], mark: bytes
@@ -249,7 +282,7 @@ class Drafts:
 
     def _kept(self, new: StoredDraft) -> StoredDraft:
         """Asking for the same thing again gives the same draft, with an agent's latest details."""
-        table = self._local.drafts
+        table = self._table
         for same in table.with_mark(new.mark):
             if _place(same) == _place(new):
                 if new.kind == REMEMBER and new.source == Source.AGENT:
@@ -290,11 +323,11 @@ class Drafts:
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):
             raise InvalidInputError("a draft's id must be a string")
-        self._store.file.look()  # A line that was put back withdraws its request.
+        self._file.look()  # A line that was put back withdraws its request.
         prefix, stored = id.strip().lower(), []
         if self._local.is_in_use and prefix.isascii():
             with self._local.db.read():
-                stored = self._local.drafts.starting_with(prefix)
+                stored = self._table.starting_with(prefix)
         found = [(one, draft) for one in stored if (draft := self._shown(one))]
         if_none = "no draft has that id; see `lorelog drafts`"
         return only_match(found, "draft", prefix, if_none=if_none)
@@ -304,7 +337,7 @@ class Drafts:
         details, entry = stored.details, None
         if stored.entry:
             try:
-                entry = self._memory.get(stored.entry.hex())
+                entry = self._entry(stored.entry.hex())
             except NotFoundError:
                 return None
         elif self._reader.namespace(None) not in (None, stored.namespace):

@@ -1,6 +1,6 @@
 """Drafts in `local.db`, and the marks that keep a decided suggestion from coming back."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -21,7 +21,6 @@ CREATE TABLE dismissals(mark BLOB, namespace TEXT, PRIMARY KEY(mark, namespace))
 CREATE TABLE verdicts(id TEXT PRIMARY KEY, keep INTEGER NOT NULL, text TEXT) WITHOUT ROWID;
 CREATE TABLE grounds(name TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_WITHIN = "? IN ('', namespace)"  # one namespace, or all
 
 
 class StoredDraft(NamedTuple):
@@ -92,20 +91,12 @@ class DraftTable:
             self._db.mark_erasure()
             self._db.execute("DELETE FROM drafts WHERE id = ?", draft.id)
 
-    def discard_about(self, entries: Iterable[bytes]) -> None:
-        gone = set(entries)
-        self.discard(draft for draft in self.all() if draft.entry in gone)
-
     def asked_by_file(self) -> set[bytes]:
         """The entries whose lines were removed from the memory file."""
         return set(self._db.column("SELECT entry FROM drafts WHERE source = ?", Source.FILE))
 
     def withdraw_for_file(self, entries: Collection[bytes]) -> None:
         self.discard(d for d in self.from_source(Source.FILE) if d.entry in entries)
-
-    def discard_where(self, holds_a_copy: Callable[[str], bool], within: str) -> None:
-        drafts = self._select(_WITHIN, within)
-        self.discard(draft for draft in drafts if any(map(holds_a_copy, draft.texts())))
 
     def discard_all_in(self, namespace: str) -> None:
         self._db.mark_erasure()
@@ -125,12 +116,12 @@ class DraftTable:
     def note_dismissal(self, draft: StoredDraft) -> None:
         self._db.execute("REPLACE INTO dismissals VALUES(?, ?)", draft.mark, draft.namespace)
 
-    def erase_dismissals(self, texts: Iterable[str], within: str) -> None:
+    def erase_dismissals(self, texts: Iterable[str], namespace: str) -> None:
         """A mark is a hash of a text, and so must not outlive an entry that had that text."""
         if self._db.value("SELECT 1 FROM dismissals LIMIT 1"):
             for mark in map(mark_of, texts):
-                where = f"mark = ? AND {_WITHIN}"
-                if self._db.rows(f"DELETE FROM dismissals WHERE {where} RETURNING 1", mark, within):
+                deletion = "DELETE FROM dismissals WHERE mark = ? AND namespace = ? RETURNING 1"
+                if self._db.rows(deletion, mark, namespace):
                     self._db.mark_erasure()
 
     def verdicts(self) -> list[DraftDecision]:

@@ -5,40 +5,86 @@
 Storing a peer's run never waits for the view. Instead a reader or writer first lets it catch up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
 from lorelog.entries import linking, rebasing
+from lorelog.entries.content import Content
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.projection import Projection
 from lorelog.entries.table import EntryTable, Row
-from lorelog.entries.versions import read_revision
+from lorelog.entries.versions import Revision, read_revision
 from lorelog.errors import StoreError
 
 if TYPE_CHECKING:
-    from lorelog.memory_file.watch import Watch
     from lorelog.search.index import SearchIndex
-    from lorelog.sessions.local_database import LocalDatabase
 
 _MAX_BATCHES_PER_COMMIT = 4
 
 
-class EntryStore:
-    local: "LocalDatabase"
-    file: "Watch"
+class Erased:
+    """What a forget has erased. Bodies are decoded only if a listener asks for their texts."""
 
-    def __init__(self, replica: Replica, index: "SearchIndex") -> None:
+    def __init__(self, operations: list[tuple[Header, bytes]], rows: Iterable[Row]) -> None:
+        """`rows` are those of entries whose bodies damage has taken. They still have the text."""
+        self.ids = [header.ref.id for header, _ in operations]
+        self._operations, self._rows = operations, rows
+
+    @cached_property
+    def revisions(self) -> list[Revision]:
+        return [one for operation in self._operations if (one := read_revision(*operation))]
+
+    @cached_property
+    def texts_by_namespace(self) -> dict[str, list[str]]:
+        """Those of entries in no namespace are under the empty string."""
+        found: dict[str, list[str]] = {}
+        versions: list[Content | Row] = [*(one.content for one in self.revisions), *self._rows]
+        for version in versions:
+            found.setdefault(version.namespace or "", []).append(version.text)
+        return found
+
+    @property
+    def texts(self) -> list[str]:
+        return [text for texts in self.texts_by_namespace.values() for text in texts]
+
+
+class EntryStore:
+    """The replica's observer. It tells the parts above it of erasures and syncs by listeners."""
+
+    local: Any  # TEMPORARY
+    file: Any  # TEMPORARY
+    index: Any  # TEMPORARY
+    parts: Any  # TEMPORARY
+
+    def close(self) -> None:  # TEMPORARY
+        self.parts.close()
+
+    @property
+    def erasure_pending(self) -> bool:  # TEMPORARY
+        return bool(self.parts.erasure_pending)
+
+    def __init__(
+        self,
+        replica: Replica,
+        index: "SearchIndex",
+        *,
+        has_local_data: Callable[[], bool],
+        visited_repos: Callable[[str | None], list[str]],
+    ) -> None:
+        """The two callbacks ask about drafts and captured sessions, which are outside the log."""
+        self._has_local_data, self.visited_repos = has_local_data, visited_repos
+        self.erase_listeners: list[Callable[[Erased], None]] = []
+        self.sync_listeners: list[Callable[[], None]] = []
         self.replica = replica
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
         self.clock, self.access = replica.clock, replica.access
-        self.index = index
         self.entries = EntryTable(self.db, index, self.clock)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
@@ -47,27 +93,11 @@ class EntryStore:
 
     @property
     def is_empty(self) -> bool:
-        return not self.entries.count() and not self.local.is_in_use
-
-    def close(self) -> None:
-        if self.file.erasure_pending:
-            self.file.look()
-        self.local.close()
-        self.replica.close()
-
-    @property
-    def erasure_pending(self) -> bool:
-        """Whether another process's read keeps erased text on disk until the next write."""
-        return any(part.erasure_pending for part in (self.db, self.local, self.file))
+        return not self.entries.count() and not self._has_local_data()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A transaction in which the entries are current, as far as the home can be written."""
-        with self.file.around(writes=False), self._reading():
-            yield
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
         with self.db.read():
             if self._has_tried or not self._is_behind():
                 yield
@@ -84,12 +114,11 @@ class EntryStore:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A durable transaction in which the entries are current, before and after."""
-        with self.file.around(writes=True):
+        self.catch_up()
+        with self.db.write():
             self.catch_up()
-            with self.db.write():
-                self.catch_up()
-                yield
-                self.catch_up()
+            yield
+            self.catch_up()
 
     def catch_up(self) -> None:
         while self.advance():
@@ -110,16 +139,14 @@ class EntryStore:
         return True
 
     def after_sync(self) -> None:
-        """After a sync: what came may call for a forget of a shared entry, or for a rebase.
-
-        The memory file is brought up to date too.
-        """
+        """What has arrived may call for a forget of a shared entry, or for a rebase."""
         with self.db.read():
             has_shared = self.replica.ledger.headers.has_kind(self.access().scopes[ME], Kind.LINK)
             has_removals = bool(self.access().cutoffs)
         if has_shared or has_removals:
             self.catch_up()
-        self.file.look()
+        for listener in self.sync_listeners:
+            listener()
 
     @contextmanager
     def entering(self, network: bytes, person: bytes) -> Iterator[None]:
@@ -141,25 +168,12 @@ class EntryStore:
             self.projection.reset()
 
     def on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
-        """Captured copies go before the forget is committed, while the text is still known."""
-        has_file, has_local = self.file.is_on, self.local.is_in_use
-        # Where damage has taken the body, the entry's row still has its text.
+        """Listeners erase their copies before the forget commits, while the text is known."""
         bodiless = [header.ref.id for header, payload in erased if not payload]
-        rows = self.entries.unchecked(bodiless).values()
+        gone = Erased(erased, self.entries.unchecked(bodiless).values())
         self.projection.on_erase([header for header, _ in erased])
-        if not (has_file or has_local):
-            return
-        revisions = [one for operation in erased if (one := read_revision(*operation))]
-        texts = [revision.content.text for revision in revisions] + [row.text for row in rows]
-        if has_file:
-            self.file.note_erased(texts)
-        if has_local:
-            own = self.access().identity.device
-            self.local.erase(
-                ids=[header.ref.id for header, _ in erased],
-                texts=texts,
-                written_here=[r.edit for r in revisions if r.header.log.device == own],
-            )
+        for listener in self.erase_listeners:
+            listener(gone)
 
     def _carry(self, rows: list[Row], old_scope: bytes) -> None:
         """Write entries anew under our new person, such that an old export still knows them."""

@@ -4,43 +4,51 @@ Finding facts takes no lock. They are kept in one transaction with the removal o
 only if it still waits: so a forget that came in between is not undone.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.base import paths, system
+from lorelog.entries.store import EntryStore
 from lorelog.errors import ExtractorError, StoreError
 from lorelog.extraction.extractor import BUILTIN, load_extractor
 from lorelog.sessions.authorship import Author, author_of
+from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.waiting import WaitingTurn
 
 if TYPE_CHECKING:
+    from lorelog.drafts.drafts import Drafts
     from lorelog.extraction.suggestions import Suggestions
-    from lorelog.memory.memory import Memory
 
 _TURNS_PER_TRANSACTION = 200
 _REMOTE_TURNS_PER_CALL = 24
 _REMOTE_LOCK = ".extracting"
 
 
-def extract_waiting(memory: "Memory", *, remote: bool) -> None:
+def extract_waiting(
+    store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"], *, remote: bool
+) -> None:
     """Only with `remote` is an endpoint asked, and only then can this raise ExtractorError."""
-    local = memory.store.local
     with suppress(StoreError):  # While the home is locked or cannot be written, prompts wait.
         with local.db.read():
             requests, turns = local.waiting.requests(), local.waiting.for_extractor()
         if requests or turns:
-            _extract(memory, requests, turns, remote)
+            _extract(store, local, drafts(), requests, turns, remote)
 
 
 def _extract(
-    memory: "Memory", requests: list[WaitingTurn], turns: list[WaitingTurn], remote: bool
+    store: EntryStore,
+    local: LocalDatabase,
+    drafts: "Drafts",
+    requests: list[WaitingTurn],
+    turns: list[WaitingTurn],
+    remote: bool,
 ) -> None:
     from lorelog.extraction.suggestions import Suggestions  # Most calls never need it.
 
-    local = memory.store.local
-    settings = memory.store.settings.read()
-    suggestions = Suggestions(memory.store, may_save=settings.extract == "auto")
+    settings = store.settings.read()
+    suggestions = Suggestions(store, local, drafts, may_save=settings.extract == "auto")
     if requests and suggestions.has_room():
         suggestions.keep([(turn, []) for turn in requests])
     if turns and settings.extract == "off":
@@ -49,11 +57,11 @@ def _extract(
     elif turns and settings.extractor == BUILTIN:
         _extract_here(suggestions, turns)
     elif turns and remote:
-        with system.explained(memory.home):
-            system.make_private_folder(folder := memory.home / paths.SPOOL)
+        with system.explained(store.home.folder):
+            system.make_private_folder(folder := store.home.folder / paths.SPOOL)
             with system.claimed(folder / _REMOTE_LOCK) as is_only_sender:
                 if is_only_sender:
-                    _extract_remotely(memory, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
+                    _extract_remotely(store, local, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
 
 
 def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:
@@ -65,12 +73,11 @@ def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:
 
 
 def _extract_remotely(
-    memory: "Memory", suggestions: "Suggestions", turns: list[WaitingTurn]
+    store: EntryStore, local: LocalDatabase, suggestions: "Suggestions", turns: list[WaitingTurn]
 ) -> None:
-    local = memory.store.local
     for turn in turns:
         # An answer takes seconds, in which the user may withdraw their consent or forget a turn.
-        settings = memory.store.settings.read()
+        settings = store.settings.read()
         if settings.extract == "off" or settings.extractor == BUILTIN or not suggestions.has_room():
             return
         if settings.extract_remotely != settings.extractor:

@@ -9,28 +9,32 @@ from functools import cached_property
 from lorelog import limits
 from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import Draft, Evidence, Source
+from lorelog.drafts.drafts import Drafts
 from lorelog.drafts.likeness import restatement
+from lorelog.drafts.table import DraftTable
 from lorelog.entries.content import EVIDENCE
+from lorelog.entries.filters import NO_NAMESPACE, Filters
+from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.facts import Fact
-from lorelog.memory.memory import Memory
 from lorelog.sessions.authorship import Author, author_of
+from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.waiting import WaitingTurn
 
 
 class Suggestions:
-    def __init__(self, store: EntryStore, *, may_save: bool) -> None:
-        self._store = store
-        self._local = store.local
+    def __init__(
+        self, store: EntryStore, local: LocalDatabase, drafts: Drafts, *, may_save: bool
+    ) -> None:
+        self._store, self._local, self._drafts = store, local, drafts
+        self._reader = Reader(store, NO_NAMESPACE)  # Prompts are in no namespace.
         self._may_save = may_save
-        # The caller's own may be confined to a namespace, which prompts have nothing to do with.
-        self._memory = Memory(store, embedder="keyword")
 
     def has_room(self) -> bool:
         """While the list of drafts is full, prompts go on waiting."""
         with self._local.db.read():
-            return self._local.drafts.count() < limits.MAX_DRAFTS
+            return DraftTable(self._local.db).count() < limits.MAX_DRAFTS
 
     def keep(
         self,
@@ -45,9 +49,8 @@ class Suggestions:
             if (facts or turn.asked) and (author := author_of(turn)) != Author.OTHER
         ]
         left = {turn.number: turn for turn, _ in found}
-        # A forget takes the two locks in this order too. The memory file waits for the commit.
+        # A forget takes the two locks in this order too.
         with (
-            self._store.file.around(writes=True),
             self._store.db.write(patience_seconds=patience_seconds) if fruitful else nullcontext(),
             local.db.write(patience_seconds=patience_seconds),
         ):
@@ -71,14 +74,14 @@ class Suggestions:
             # Someone else's card for the same text is still the user's to decide on.
             if draft and is_sure and draft.source == Source.EXTRACTION:
                 with suppress(NotAllowedError):  # A removed device cannot write. The draft stays.
-                    self._memory.drafts.approve(draft.id)
+                    self._drafts.approve(draft.id)
 
     def _suggest(
         self, text: str, quote: str, source: Source, turn: WaitingTurn, repo: str | None
     ) -> Draft | None:
         """With the session and time of its turn, so that forgetting it erases that turn."""
         with suppress(InvalidInputError, NotAllowedError):  # a secret, or no room after all
-            return self._memory.drafts.suggest(
+            return self._drafts.suggest(
                 text,
                 source,
                 evidence=[Evidence(quote, turn.session)],
@@ -91,10 +94,12 @@ class Suggestions:
 
     def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
         """Recalled text that came back in a prompt, or what the agent has saved since."""
-        here = turn.repo and self._memory.repos.known().current(turn.repo)
+        later = Filters(session=turn.session, since=to_datetime(turn.at_us + 1))
+        with self._store.reading():
+            here = turn.repo and self._store.projection.aliases.known().current(turn.repo)
+            since = self._reader.entries(self._reader.shown(self._reader.filter(later), None))
         if self._is_in_entries(fact, {None, here}):
             return True
-        since = self._memory.list(session=turn.session, since=to_datetime(turn.at_us + 1))
         saved = (entry.text for entry in since if EVIDENCE not in entry.metadata)
         return any(restatement(text, fact.text) for text in saved)
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import builtins
 import copy
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
@@ -22,12 +22,11 @@ from lorelog.entries.checks import Details, checked_entry, checked_label, checke
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
-from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.memory.excerpts import add_excerpts
-from lorelog.memory.parts import Parts, open_store
+from lorelog.memory.parts import Parts
 from lorelog.search.service import Progress, SearchService
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
@@ -50,7 +49,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
 class Memory:
     def __init__(
         self,
-        store: EntryStore,
+        parts: Parts,
         *,
         embedder: str | Embedder | None = None,
         namespace: str | None = None,
@@ -59,8 +58,10 @@ class Memory:
     ) -> None:
         if namespace is not None and not checked_label("namespace", namespace):
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
+        parts = getattr(parts, "parts", parts)  # TEMPORARY
+        self._parts = parts
+        store = parts.store
         self.store, self.replica = store, store.replica
-        self._parts = Parts(store.replica, store, store.index, store.local, store.file)
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._writer = Writer(store, self._reader)
@@ -85,22 +86,22 @@ class Memory:
 
         `download=False` never fetches a model.
         """
-        store = open_store(Home.open(home), name=name, device_name=device_name)
+        parts = Parts(Home.open(home), name=name, device_name=device_name)
         try:
             return cls(
-                store,
+                parts,
                 embedder=embedder,
                 namespace=namespace,
                 all_namespaces=all_namespaces,
                 download=download,
             )
         except BaseException:
-            store.close()
+            parts.close()
             raise
 
     def close(self) -> None:
         self._search_service.close()
-        self.store.close()
+        self._parts.close()
 
     def __enter__(self) -> Self:
         return self
@@ -119,12 +120,12 @@ class Memory:
     @property
     def erasure_pending(self) -> bool:
         """Whether forgotten text may still be on disk, as while another process is reading it."""
-        return self.store.erasure_pending
+        return self._parts.erasure_pending
 
     @property
     def unchecked_files(self) -> builtins.list[str]:
         """The files beside the memory file that may still hold forgotten text."""
-        return self.store.file.unchecked_files
+        return self._parts.file.unchecked_files
 
     def within(self, folder: str | os.PathLike[str]) -> Self:
         """This memory as it is used from a folder, whose never-share mark then bars team writes.
@@ -144,28 +145,24 @@ class Memory:
     def network(self) -> Network:
         from lorelog.memory.network import Network
 
-        return Network(self.store)
+        return Network(self.store, self._parts.file)
 
     @property
     def sessions(self) -> Sessions:
-        from lorelog.sessions.sessions import Sessions
-
         if self._reader.namespace(None) is not None:
             raise NotAllowedError("captured sessions are in no namespace; open the whole memory")
-        return Sessions(self.store)
+        return self._parts.sessions()
 
     @property
     def drafts(self) -> Drafts:
-        from lorelog.drafts.drafts import Drafts
-
-        return Drafts(self, self._reader, self._writer)
+        return self._parts.drafts(self._reader, self._writer)
 
     @property
     def file(self) -> MemoryFile:
         """Personal entries as a text file, which any editor may change."""
         from lorelog.memory_file.file import MemoryFile
 
-        return MemoryFile(self.store, self._reader.namespace(None))
+        return MemoryFile(self.store, self._parts.file, self._reader.namespace(None))
 
     @property
     def delegate(self) -> AgentAccess:
@@ -178,9 +175,16 @@ class Memory:
         """The memory block that the last agent session opened with."""
         from lorelog.agents.last_briefing import last_briefing
 
-        return last_briefing(self.store, self._reader)
+        self._parts.file.look()
+        return last_briefing(self.store, self._reader, self._parts.sessions())
 
     # Writing
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make several calls on entries as one, so that no other write comes between them."""
+        with self._parts.file.around(), self.store.writing():
+            yield
 
     def remember(self, text: str, **details: Unpack[Details]) -> Entry:
         """Store a fact. It is personal unless `scope="team"`."""
@@ -192,7 +196,7 @@ class Memory:
             raise InvalidInputError("give the entries as a list")
         now = self.store.clock()
         checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
-        with self.store.writing():
+        with self.transaction():
             return self._entries_now([ref.id for ref in self._writer.remember(checked)])
 
     def propose(
@@ -210,7 +214,7 @@ class Memory:
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""
-        with self.store.writing():
+        with self.transaction():
             row = self._reader.find(id)
             # Duplicates get the same edit, or the old text would show again.
             self._writer.edit(self._reader.duplicates(row), text, changes)
@@ -219,12 +223,12 @@ class Memory:
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
         self.repos.here()  # A change of its remote may bring entries under a mark.
-        with self.store.writing():
+        with self.transaction():
             return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
-        with self.store.writing():
+        with self.transaction():
             gone = self._writer.forget(self._named(ids))
         return self._forgotten(gone)
 
@@ -232,7 +236,7 @@ class Memory:
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
-        with self.store.writing():
+        with self.transaction():
             gone = self._writer.forget(self._matched(filters, among))
         return self._forgotten(gone)
 
@@ -243,7 +247,7 @@ class Memory:
         """
         if ids and filters:
             raise InvalidInputError("give ids or a filter, not both")
-        with self.store.reading():
+        with self._reading():
             rows = self._named(ids) if ids else self._matched(filters, None)
             return self._reader.entries(self._writer.check_forget(rows))
 
@@ -266,39 +270,39 @@ class Memory:
         with self.store.reading():
             only = self._reader.filter(filters)
         hits = self._search_service.recall(query, only, limit := _checked_limit(limit))
-        add_excerpts(hits, self.store, query, only, limit, project)
+        add_excerpts(hits, self._parts, query, only, limit, project)
         return hits
 
     def get(self, id: str) -> Entry:
-        with self.store.reading():
+        with self._reading():
             return self._reader.entries([self._reader.find(id)])[0]
 
     def history(self, id: str) -> builtins.list[Version]:
         """Every version of an entry, each after those that it replaced."""
-        with self.store.reading():
+        with self._reading():
             return self._reader.history(self._reader.find(id))
 
     def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """The entries that match, newest first."""
         limit = None if limit is None else _checked_limit(limit)
-        with self.store.reading():
+        with self._reading():
             return self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """What `forget_matching` would forget: what `list` shows, and expired entries too."""
-        with self.store.reading():
+        with self._reading():
             return self._reader.entries(self._matching(filters))
 
     def contested(self) -> builtins.list[Entry]:
         """The entries that wait to be settled, oldest first."""
-        with self.store.reading():
+        with self._reading():
             return self._reader.entries(self._reader.contested())
 
     def among(
         self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
     ) -> builtins.list[Entry]:
         """The unexpired entries that match and have one of a few whole ids or exact texts."""
-        with self.store.reading():
+        with self._reading():
             only, now = self._reader.filter(filters), self.store.clock()
             rows = self.store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
             return self._reader.entries(row for row in rows if not row.has_expired(now))
@@ -306,7 +310,7 @@ class Memory:
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
         """The unexpired ones that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}
-        with self.store.reading():
+        with self._reading():
             rows, now = self.store.entries.with_ids(list(by_id)), self.store.clock()
             private = (rows[i] for i in by_id if i in rows and not self._writer.is_shared(rows[i]))
             return [
@@ -320,7 +324,7 @@ class Memory:
         """Another entry that says nearly the same. None too if the model is not loaded yet."""
         if not self._search_service.is_loaded:
             return None
-        with self.store.reading():
+        with self._reading():
             row = self._reader.find(entry.id)
         only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
         found = self._search_service.searcher.similar(row, only)
@@ -331,6 +335,7 @@ class Memory:
         """Subscribe to what is added, edited and removed from now on. Close it when done."""
         from lorelog.entries.changes import ChangeFeed
 
+        self._parts.file.look()
         return ChangeFeed(self.store, self._reader)
 
     # Files
@@ -339,6 +344,7 @@ class Memory:
         """Write every entry, oldest first, as `jsonl`, `markdown` or `csv`. Returns how many."""
         from lorelog.import_export.exporter import export
 
+        self._parts.file.look()
         everything = Reader(self.store, self._reader.namespace(None))
         return export(self.store, everything, file, format)
 
@@ -348,27 +354,29 @@ class Memory:
         """Read a file or folder in any known format. A bad row is reported and the rest go in."""
         from lorelog.import_export.importer import Importer
 
-        return Importer(self.store, self._reader, self._writer, options).run(source)
+        with self._parts.file.around():
+            return Importer(self.store, self._reader, self._writer, options).run(source)
 
     # Maintenance
 
     def status(self) -> Status:
         from lorelog.memory.status import status
 
-        with self.store.reading():
-            return status(self.store, self._search_service, self._reader.namespaces_seen())
+        with self._reading():
+            return status(self._parts, self._search_service, self._reader.namespaces_seen())
 
     def verify(self) -> builtins.list[Fault]:
         """Check every hash, link and signature, and the entries against the log."""
         from lorelog.memory.verification import verify
 
+        self._parts.file.look()
         return verify(self.store)
 
     def stored_secrets(self) -> builtins.list[StoredSecret]:
         """The entries, in any namespace, with a version that today's secret rules would refuse."""
         from lorelog.entries.stored_secrets import stored_secrets
 
-        with self.store.reading():
+        with self._reading():
             return stored_secrets(self.store, self._reader.namespace(None))
 
     def tend(self, *, remote: bool = False) -> None:
@@ -376,13 +384,7 @@ class Memory:
 
         `remote` also waits for a remote extractor, if one is configured.
         """
-        self.store.file.look()
-        if self.store.local.is_in_use:
-            from lorelog.extraction.extraction import extract_waiting
-            from lorelog.sessions.sessions import Sessions
-
-            Sessions(self.store).update()
-            extract_waiting(self, remote=remote)
+        self._parts.tend(remote=remote)
 
     def load_model(self) -> bool:
         """Load it now, if there is to be one. False if that fails; a recall then says why."""
@@ -416,6 +418,10 @@ class Memory:
                 shutil.rmtree(self.store.home.views)
         self.store.catch_up()
 
+    def _reading(self) -> AbstractContextManager[None]:
+        self._parts.file.look()
+        return self.store.reading()
+
     def _matching(self, filters: Filters) -> builtins.list[Row]:
         only = self._reader.filter(filters)
         if filters.get("tags") is not None and not only.tags:
@@ -438,7 +444,7 @@ class Memory:
         return self._writer.with_duplicates(rows, self._reader.filter(filters).devices)
 
     def _forgotten(self, ids: Iterable[bytes]) -> Forgotten:
-        pending, unchecked = self.store.erasure_pending, self.store.file.unchecked_files
+        pending, unchecked = self.erasure_pending, self.unchecked_files
         return Forgotten([id.hex() for id in ids], pending, unchecked)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:

@@ -1,13 +1,15 @@
 """Seeing and changing who is in the network."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import shared_scopes
 from lorelog.engine.roster.roster import Device, Person, Roster
-from lorelog.entries.review import Reviews
+from lorelog.entries.review import Quarantined, Reviews
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotFoundError
+from lorelog.memory_file.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,25 @@ class Member:
     devices: list[MemberDevice]
 
 
+class _Reviews(Reviews):
+    """A decision adds or erases entries, which the memory file must show at once."""
+
+    def __init__(self, store: EntryStore, file: Watch) -> None:
+        super().__init__(store)
+        self._file = file
+
+    def decide(self, ids: Collection[str], *, accept: bool) -> list[Quarantined]:
+        with self._file.around():
+            return super().decide(ids, accept=accept)
+
+
 class Network:
     """`who` is a person or a device: a name as entries show it, or the start of an id."""
 
-    def __init__(self, store: EntryStore) -> None:
-        self._store = store
+    def __init__(self, store: EntryStore, file: Watch) -> None:
+        self._store, self._file = store, file
         self._membership = store.replica.membership
-        self.reviews = Reviews(store)
+        self.reviews = _Reviews(store, file)
 
     def members(self, *, removed: bool = False) -> list[Member]:
         """Most senior first. With `removed`, also the people and devices that have gone."""
@@ -82,11 +96,11 @@ class Network:
     def remove(self, who: str, *, recovery_key: str | None = None) -> None:
         """The recovery key makes the removal prevail over any that the removed device signs."""
         recovery = None if recovery_key is None else spelling.read(recovery_key)
-        with self._store.writing():
+        with self._file.around(), self._store.writing():
             self._membership.remove(self._store.access().roster.find(who), recovery)
 
     def set_admin(self, who: str, admin: bool) -> None:
-        with self._store.writing():
+        with self._file.around(), self._store.writing():
             roster = self._store.access().roster
             found = roster.find(who)
             person = roster.people.get(found.person) if isinstance(found, Device) else found
@@ -97,12 +111,12 @@ class Network:
     def rename(self, *, person: str | None = None, device: str | None = None) -> None:
         if person is None and device is None:
             raise InvalidInputError("give a new name for the person or the device")
-        with self._store.writing():
+        with self._file.around(), self._store.writing():
             self._membership.rename(person, device)
 
     def resign(self) -> None:
         """Sign this computer's own removal. `Node.leave` does so, and passes it on, first."""
-        with self._store.writing():
+        with self._file.around(), self._store.writing():
             self._membership.resign()
 
     def needs_a_successor(self) -> bool:
@@ -113,14 +127,14 @@ class Network:
 
     def hand_over(self) -> None:
         """If this person is the only admin, make the most senior of the others one too."""
-        with self._store.writing():
+        with self._file.around(), self._store.writing():
             access = self._store.access()
             self._membership.hand_over(access.roster.people.keys() - {access.identity.person})
 
     def leave(self, *, erase: bool = False) -> None:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
         store = self._store
-        with store.writing():
+        with self._file.around(), store.writing():
             before = store.access()
             old_key = before.identity.device
             if _has_had_company(before.roster):

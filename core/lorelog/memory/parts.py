@@ -1,54 +1,156 @@
-"""Opening a home: the one place where the replica and all that is built on it are put together."""
+"""Opening a home: the one place where the replica and all that is built on it are put together.
+
+No part imports one above it. Where a lower part must tell or ask a higher one, it takes a callback,
+and this module supplies it. Drafts and sessions are imported on first use, since most commands need
+neither and must start quickly.
+"""
+
+from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lorelog.base import times
 from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
+from lorelog.engine.store import notify
+from lorelog.engine.store.database import Database
 from lorelog.engine.store.home import Home
 from lorelog.entries import lineage_table, table
+from lorelog.entries.filters import NO_NAMESPACE
 from lorelog.entries.policy import SecretPolicy
-from lorelog.entries.store import EntryStore
+from lorelog.entries.reader import Reader
+from lorelog.entries.store import EntryStore, Erased
+from lorelog.entries.writer import Writer
+from lorelog.errors import StoreError
 from lorelog.memory_file.watch import Watch
 from lorelog.repos import table as repo_table
 from lorelog.search import index
 from lorelog.search.index import SearchIndex
 from lorelog.sessions.local_database import LocalDatabase
 
-
-class Parts(NamedTuple):
-    replica: Replica
-    store: EntryStore
-    search_index: SearchIndex
-    local: LocalDatabase
-    file: Watch
+if TYPE_CHECKING:
+    from lorelog.drafts.drafts import Drafts
+    from lorelog.sessions.sessions import Sessions
 
 
-def open_store(
-    home: Home,
-    *,
-    name: str | None = None,
-    device_name: str | None = None,
-    clock: Clock = times.now_us,
-    random: Randomness = os.urandom,
-    policy: BodyPolicy | None = None,
-    in_memory: bool = False,
-) -> EntryStore:
-    """The arguments are those of `Replica`."""
-    replica = Replica(
-        home,
-        policy or SecretPolicy(),
-        schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
-        migration=table.VERSION_2 + lineage_table.VERSION_2 + repo_table.VERSION_2,
-        name=name,
-        device_name=device_name,
-        clock=clock,
-        random=random,
-        in_memory=in_memory,
-    )
-    store = EntryStore(replica, SearchIndex(replica.db))
-    store.local = LocalDatabase(home, replica.settings, clock)
-    store.file = Watch(store)
-    return store
+class Parts:
+    """An open home. All that use it share these, whatever namespace or folder they work in."""
+
+    def __init__(
+        self,
+        home: Home,
+        *,
+        name: str | None = None,
+        device_name: str | None = None,
+        clock: Clock = times.now_us,
+        random: Randomness = os.urandom,
+        policy: BodyPolicy | None = None,
+        in_memory: bool = False,
+    ) -> None:
+        """The arguments are those of `Replica`."""
+        self.replica = Replica(
+            home,
+            policy or SecretPolicy(),
+            schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
+            migration=table.VERSION_2 + lineage_table.VERSION_2 + repo_table.VERSION_2,
+            name=name,
+            device_name=device_name,
+            clock=clock,
+            random=random,
+            in_memory=in_memory,
+        )
+        self.search_index = SearchIndex(self.replica.db)
+        self.local = LocalDatabase(home, open_local)
+        self.store = EntryStore(
+            self.replica,
+            self.search_index,
+            has_local_data=lambda: self.local.is_in_use,
+            visited_repos=self._visited_repos,
+        )
+        self.file = Watch(self.store, self.local, self._own_drafts)
+        self.store.erase_listeners += [self.file.note_erased, self._erase_local]
+        self.store.sync_listeners.append(self.file.look)
+        vars(self.store).update(  # TEMPORARY
+            parts=self, local=self.local, file=self.file, index=self.search_index
+        )
+
+    def close(self) -> None:
+        self.file.close()
+        self.local.close()
+        self.replica.close()
+
+    @property
+    def erasure_pending(self) -> bool:
+        return any(part.erasure_pending for part in (self.replica.db, self.local, self.file))
+
+    def drafts(self, reader: Reader, writer: Writer) -> Drafts:
+        from lorelog.drafts.drafts import Drafts
+
+        return Drafts(self.store, self.local, reader, writer, file=self.file, tend=self.tend)
+
+    def sessions(self) -> Sessions:
+        from lorelog.sessions.sessions import Sessions
+
+        return Sessions(self.store, self.local, on_forget=self._discard_drafts_of)
+
+    def tend(self, *, remote: bool = False) -> None:
+        """See `Memory.tend`."""
+        self.file.look()
+        if self.local.is_in_use:
+            from lorelog.extraction.extraction import extract_waiting
+
+            self.sessions().update()
+            try:
+                extract_waiting(self.store, self.local, self._own_drafts, remote=remote)
+            finally:
+                self.file.look()  # Extraction may have saved entries.
+
+    def _own_drafts(self) -> Drafts:
+        """For the memory file and extraction, which no caller's namespace or folder confines."""
+        reader = Reader(self.store, NO_NAMESPACE)
+        return self.drafts(reader, Writer(self.store, reader))
+
+    def _discard_drafts_of(self, sessions: Sequence[str]) -> None:
+        from lorelog.drafts.erasure import discard_from_sessions
+
+        discard_from_sessions(self.store, self.local, sessions)
+
+    def _erase_local(self, erased: Erased) -> None:
+        if self.local.is_in_use:
+            from lorelog.memory.local_erasure import erase
+
+            erase(self.store, self.local, erased)
+
+    def _visited_repos(self, session: str | None) -> list[str]:
+        """The repositories that a captured session worked in, or with None those of all."""
+        if self.local.is_in_use:
+            from lorelog.sessions.recorder import Recorder
+
+            if session is not None:
+                with self.local.db.read():
+                    return list(self.local.sessions.repos_of(session))
+            with suppress(StoreError), Recorder(self.store, self.local).reading():
+                return list(self.local.sessions.all_repos())
+        return []
+
+
+def open_local(path: Path, in_memory: bool = False) -> Database:
+    """Open `local.db`, which has the tables of both sessions and drafts."""
+    from lorelog.drafts import table as drafts
+    from lorelog.sessions import migrations, turns, waiting
+    from lorelog.sessions import table as sessions
+
+    schema = sessions.SCHEMA + turns.SCHEMA + drafts.SCHEMA + waiting.SCHEMA
+    version_2 = table.VERSION_2 + migrations.VERSION_2
+    on_commit = partial(notify.notify_all, Home(path.parent).notifiers)
+    return Database(path, schema, on_commit, [version_2], in_memory=in_memory)
+
+
+def open_store(home: Home, **options: object) -> EntryStore:  # TEMPORARY
+    return Parts(home, **options).store  # type: ignore[arg-type]

@@ -11,6 +11,7 @@ from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.filters import Filter
 from lorelog.entries.review import Reviews
 from lorelog.entries.store import EntryStore
+from lorelog.memory.parts import Parts
 from lorelog.search.service import SearchService
 
 
@@ -52,8 +53,9 @@ class Status:
     must_upgrade: bool  # a peer speaks only a newer protocol
 
 
-def status(store: EntryStore, search_service: SearchService, namespace: str | None) -> Status:
+def status(parts: Parts, search_service: SearchService, namespace: str | None) -> Status:
     """Needs the store's `reading()`."""
+    store = parts.store
     access = store.access()
     identity = access.identity
     author, device = access.display_names(identity.device)
@@ -88,8 +90,8 @@ def status(store: EntryStore, search_service: SearchService, namespace: str | No
         damaged=store.replica.ledger.damage.count(),
         awaiting_review=len(Reviews(store).pending()),
         single_copy=_single_copies(store, peers, namespace or None),  # all that could be lost
-        erasure_pending=store.erasure_pending,
-        unchecked_files=store.file.unchecked_files,
+        erasure_pending=parts.erasure_pending,
+        unchecked_files=parts.file.unchecked_files,
         recovery_key_unsaved=store.replica.keyring.recovery_key(identity.person) is not None,
         must_upgrade=any(peer.known.upgrade == "us" for peer in peers),
     )

@@ -9,6 +9,7 @@ from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.memory_file import lines
 from lorelog.memory_file.folder import Folder
+from lorelog.memory_file.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ class FileReport:
 
 
 class MemoryFile:
-    def __init__(self, store: EntryStore, namespace: str | None) -> None:
+    def __init__(self, store: EntryStore, watch: Watch, namespace: str | None) -> None:
         if namespace is not None:
             raise NotAllowedError(
                 "the memory file shows every namespace; open the memory without one to use it"
             )
-        self._store = store
+        self._store, self._watch = store, watch
         self._folder = Folder(store.home.memory_file)
 
     @property
@@ -46,18 +47,18 @@ class MemoryFile:
 
     @property
     def is_on(self) -> bool:
-        return self._store.file.is_on
+        return self._watch.is_on
 
     @property
     def is_stuck(self) -> bool:
         """Whether the last process to read the file could not apply it."""
-        return self._store.file.is_stuck
+        return self._watch.is_stuck
 
     def update(self) -> FileReport:
         """Create the file if need be, and apply what is new in it. It then stays current."""
         with system.explained(self._store.home.folder):
             system.make_private_folder(self._folder.path)
-            done = self._store.file.update()
+            done = self._watch.update()
             if done.unreadable:
                 raise InvalidInputError(f"{self.path}: {done.unreadable}")
             found = self._folder.read()

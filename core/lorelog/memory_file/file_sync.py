@@ -4,10 +4,12 @@ The write lock of `state.db` keeps other processes out. What a save says is comm
 file that said it is replaced, so a crash at any point leaves only work that is safe to repeat.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from lorelog import limits
+from lorelog.drafts.table import DraftTable
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError
@@ -16,6 +18,10 @@ from lorelog.memory_file.erasure import Erasure
 from lorelog.memory_file.folder import NAME, Folder, FoundFile
 from lorelog.memory_file.line_projection import News, follow
 from lorelog.memory_file.table import FileState, LineStatus, LineTable, Slot
+from lorelog.sessions.local_database import LocalDatabase
+
+if TYPE_CHECKING:  # Only a save that removes lines needs it.
+    from lorelog.drafts.drafts import Drafts
 
 MAX_ROUNDS = 4  # in one call, while an editor keeps saving
 APPEND_FROM_BYTES = 64 * limits.KIB  # A smaller file is as quick to replace, which is safer.
@@ -45,11 +51,18 @@ class _Work:
 class FileSync:
     """It sees every namespace, whichever memory it works for."""
 
-    def __init__(self, store: EntryStore) -> None:
-        self._store = store
+    def __init__(
+        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"]
+    ) -> None:
+        self._store, self._local, self._drafts = store, local, drafts
         self._reader = Reader(store, None)
         self._table = LineTable(store.db)
         self._folder = Folder(store.home.memory_file)
+
+    def is_behind(self) -> bool:
+        """Whether the entries have changed since the file was written."""
+        with self._store.db.read():
+            return self._store.entries.position() != self._table.state().position
 
     def is_due(self) -> bool:
         store = self._store
@@ -136,10 +149,7 @@ class FileSync:
     def _ask_to_forget(self, slots: Sequence[Slot], applied: Applied) -> list[str]:
         if not slots:
             return []
-        from lorelog.memory.memory import Memory
-
-        drafts = Memory(self._store, embedder="keyword").drafts
-        asked = drafts.request_forgets([slot.id for slot in slots])
+        asked = self._drafts().request_forgets([slot.id for slot in slots])
         self._table.put(slots[:asked])
         applied.removed += asked
         remark = (
@@ -150,17 +160,17 @@ class FileSync:
 
     def _follow(self, state: FileState) -> News:
         """A line is out of the file for exactly as long as the request to forget it waits."""
-        local, asked = self._store.local, set[bytes]()
+        local, asked = self._local, set[bytes]()
         if self._store.home.local_database.exists():
             with local.db.read():
-                asked = local.drafts.asked_by_file()
+                asked = DraftTable(local.db).asked_by_file()
         kept = [
             slot for slot in self._table.with_status(LineStatus.REMOVED) if slot.id not in asked
         ]
         news = follow(self._store, self._reader, self._table, state, kept)
         if needless := asked - {slot.id for slot in self._table.with_status(LineStatus.REMOVED)}:
             with local.db.write():
-                local.drafts.withdraw_for_file(needless)
+                DraftTable(local.db).withdraw_for_file(needless)
         return news
 
     def _write(self, state: FileState, work: _Work) -> None:

@@ -1,34 +1,39 @@
-"""When the file gets its maintenance: before and after each call, and after a sync.
+"""When the file is read and rewritten: before and after each call of `Memory`, and after a sync.
 
+That is never done within a caller's transaction, since the file must show only what is committed.
 In a home without the file, a look is one system call and loads nothing.
 """
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lorelog.base import system
+from lorelog.entries.store import EntryStore, Erased
 from lorelog.errors import LorelogError
+from lorelog.sessions.local_database import LocalDatabase
 
 if TYPE_CHECKING:
-    from lorelog.entries.store import EntryStore
+    from lorelog.drafts.drafts import Drafts
     from lorelog.memory_file.file_sync import Applied, FileSync
 
 
-class _Call(threading.local):
-    is_open = False
-
-
 class Watch:
-    def __init__(self, store: "EntryStore") -> None:
-        self._store = store
+    def __init__(
+        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"]
+    ) -> None:
+        self._store, self._local, self._drafts = store, local, drafts
         self._folder = str(store.home.memory_file)
-        self._call = _Call()
         self._erased: list[str] = []
         self._has_looked = False
+
+    def close(self) -> None:
+        """Finish an erasure, and write out any change to the entries that no look has followed."""
+        with suppress(LorelogError):
+            if self.is_on and (self.erasure_pending or self._file_sync.is_behind()):
+                self.look()
 
     @property
     def is_on(self) -> bool:
@@ -49,23 +54,22 @@ class Watch:
     def is_stuck(self) -> bool:
         return self.is_on and self._file_sync.is_stuck()
 
-    def note_erased(self, texts: Iterable[str]) -> None:
+    def note_erased(self, erased: Erased) -> None:
         """The next look erases their copies, once the forget is committed."""
-        self._erased += texts
+        if self.is_on:
+            self._erased += erased.texts
 
     @contextmanager
-    def around(self, *, writes: bool) -> Iterator[None]:
-        """Calls within calls are in a transaction, and so leave the looking to the outermost."""
+    def around(self) -> Iterator[None]:
+        """For a call that writes: it sees the user's latest save, and the file shows its result."""
         self.look()
-        with self._calling():
-            yield
-        if writes:
-            self.look()
+        yield
+        self.look()
 
     def look(self, *, force: bool = False) -> None:
         """A call does not fail for the file's sake. What cannot be done now is done at the next."""
-        if self._call.is_open or not self.is_on:
-            return
+        if not self.is_on or self._store.db.in_transaction:
+            return  # A call within a transaction leaves it to the one that opened that.
         with suppress(LorelogError), system.explained(self._store.home.folder):
             is_due = force or self._erased or self._file_sync.is_due()
             why = self.update().unreadable if is_due else None
@@ -79,21 +83,13 @@ class Watch:
 
     def update(self) -> "Applied":
         erased = list(self._erased)
-        with self._calling(), system.explained(self._store.home.folder):
+        with system.explained(self._store.home.folder):
             applied = self._file_sync.update(erased)
         self._erased[:] = set(self._erased).difference(erased)
         return applied
-
-    @contextmanager
-    def _calling(self) -> Iterator[None]:
-        was_open, self._call.is_open = self._call.is_open, True
-        try:
-            yield
-        finally:
-            self._call.is_open = was_open
 
     @cached_property
     def _file_sync(self) -> "FileSync":
         from lorelog.memory_file.file_sync import FileSync
 
-        return FileSync(self._store)
+        return FileSync(self._store, self._local, self._drafts)

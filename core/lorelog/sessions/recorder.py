@@ -1,36 +1,58 @@
 """Absorbing the spool into `local.db`, each event once, and erasing what must not stay there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from lorelog import limits
-from lorelog.base import git
-from lorelog.drafts.draft import Source
-from lorelog.drafts.table import StoredDraft
+from lorelog.base import git, system
 from lorelog.engine.store.settings import Settings
-from lorelog.entries.content import Edit
+from lorelog.entries.store import EntryStore, Erased
+from lorelog.errors import StoreError
 from lorelog.repos.marks import Marks
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
 from lorelog.sessions.table import Stored
 
+if TYPE_CHECKING:  # It is slow to import, and only a forget needs it.
+    from lorelog.sessions.copies import Copies
+
 LAST_BRIEFING = "last briefing"
 
 _SECOND_US = 10**6
 _CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
-_FORGET = f"{OWN_CALL} forget"
-_WRITES = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
+FORGET_CALL = f"{OWN_CALL} forget"
+WRITE_CALLS = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
 
 
 class Recorder:
-    def __init__(self, local: LocalDatabase) -> None:
+    def __init__(self, store: EntryStore, local: LocalDatabase) -> None:
+        self._store = store
         self._local = local
 
-    def absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
+    def absorb(self, patience_seconds: float = limits.LOCK_WAIT_SECONDS) -> None:
+        """Take in the spool, and erase the turns that are too old to keep."""
+        if self._local.is_in_use:
+            with system.explained(self._store.home.folder):
+                self._absorb(self._store.settings.read(), self._store.clock(), patience_seconds)
+            if self._local.db.erasure_pending:
+                with self._local.db.write(patience_seconds=patience_seconds):
+                    pass  # Any write finishes an erasure that a reader delayed.
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction that sees every event so far, unless the home cannot be written now."""
+        with suppress(StoreError):
+            self.absorb(limits.ABSORB_WAIT_SECONDS)
+        with self._local.db.read():
+            yield
+
+    def _absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
         """A file goes only once its event is durable, and its name keeps it from counting twice."""
         local, spool = self._local, self._local.spool
         names_around = cache(git.names_around)
@@ -60,33 +82,23 @@ class Recorder:
         local.sessions.elapsed.note_clock(now_us, patience_seconds)
         self._erase_old_turns(patience_seconds)
 
-    def erase_copies(self, texts: Sequence[str], written_here: Sequence[Edit], within: str) -> None:
+    def erase_copies(self, erased: Erased, copies: "Copies") -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
 
-        Needs a write transaction. `within` is as for `LocalDatabase.erasing_within`, or empty.
+        Needs a write transaction. A workspace keeps each person's entries in a namespace, and their
+        sessions under ids that start with it. There, a forget leaves other people's sessions alone.
         """
-        from lorelog.sessions.copies import Copies  # slow to import
-
-        local, copies = self._local, Copies(texts)
-        for edit in written_here:
-            if session := edit.session or self._session_that_wrote(edit.agent, edit.edited_us):
+        local, access = self._local, self._store.access()
+        own, namespaces = access.identity.device, list(erased.texts_by_namespace)
+        for edit in (one.edit for one in erased.revisions if one.header.log.device == own):
+            if session := edit.session or self.session_that_wrote(edit.agent, edit.edited_us):
                 self._erase_turn(session, edit.edited_us)
         local.turns.rewrite(copies.erased_from_turn)
-        for number, summary in local.sessions.summaries(prefix=within):
+        owner = namespaces[0] if access.is_workspace(own) and len(namespaces) == 1 else ""
+        for number, summary in local.sessions.summaries(prefix=owner):
             if (clean := copies.erased_from_turn(summary)) != summary:
                 local.sessions.set_summary(number, clean)
-        local.drafts.discard_where(copies.is_in, within)
         local.waiting.discard_where(lambda text: copies.erased_from(text) != text)
-
-    def sessions_of(self, draft: StoredDraft) -> set[str | None]:
-        """Those that a draft quotes, and the one in which it was made."""
-        made_in, agent = draft.details.get("session"), draft.details.get("agent")
-        if made_in is None and agent and draft.source == Source.AGENT:
-            made_in = self._session_that_wrote(agent, draft.created_us, (*_WRITES, _FORGET))
-            candidates = self._local.sessions.open_at(agent, draft.created_us)
-            if made_in is None and len(candidates) == 1:
-                made_in = candidates[0]
-        return {made_in, *(quote.session for quote in draft.evidence)}
 
     def _erase_old_turns(self, patience_seconds: float) -> None:
         local, days = self._local, limits.TURN_LIFETIME_DAYS
@@ -117,10 +129,10 @@ class Recorder:
         branch = git.branch_at(event.cwd) if is_new and event.cwd and event.kind != START else None
         home_repo = local.sessions.note(event, repo, event.branch or branch)
         # A turn that forgets an entry is likely to say what that was, before and after.
-        if event.summary == _FORGET:
+        if event.summary == FORGET_CALL:
             self._erase_turn(event.session, event.at_us)
         so_far = local.sessions.turn_at(event.session, event.at_us) if event.kind == REPLY else []
-        is_kept = settings.turns and not any(earlier.summary == _FORGET for earlier in so_far)
+        is_kept = settings.turns and not any(earlier.summary == FORGET_CALL for earlier in so_far)
         turn = (
             local.turns.add(event, event.text, repo or home_repo)
             if event.text and is_kept
@@ -154,8 +166,8 @@ class Recorder:
             return same_call or (stored.tool, stored.summary) == (event.tool, event.summary)
         return self._local.turns.text(stored.turn) in (event.text, None)
 
-    def _session_that_wrote(
-        self, agent: str | None, at_us: int, calls: Sequence[str] = _WRITES
+    def session_that_wrote(
+        self, agent: str | None, at_us: int, calls: Sequence[str] = WRITE_CALLS
     ) -> str | None:
         """Where an MCP server could not tell its session: that of the agent's next call to it."""
         if agent is None:

@@ -1,7 +1,7 @@
 """Looking at captured sessions, and forgetting them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -16,6 +16,7 @@ from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.sessions.authorship import prompts_by_others
+from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
@@ -25,9 +26,14 @@ from lorelog.sessions.usage import count_tokens
 class Sessions:
     """An id may be cut to a unique prefix."""
 
-    def __init__(self, store: EntryStore) -> None:
+    def __init__(
+        self, store: EntryStore, local: LocalDatabase, on_forget: Callable[[list[str]], None]
+    ) -> None:
+        """`on_forget` erases what was drawn from sessions, in the transaction that erases them."""
         self._store = store
-        self._local = store.local
+        self._local = local
+        self._on_forget = on_forget
+        self._recorder = Recorder(store, local)
 
     def latest(self, limit: int | None = None, *, prefix: str = "") -> list[Session]:
         if not self._local.is_in_use:
@@ -58,13 +64,10 @@ class Sessions:
     def forget(self, *ids: str) -> list[str]:
         """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""
         local = self._local
-        local.absorb()
+        self._recorder.absorb()
         with local.db.write():
             found = list(dict.fromkeys(self._find(id).id for id in ids))
-            sessions_of = Recorder(local).sessions_of
-            local.drafts.discard(
-                d for d in local.drafts.all() if sessions_of(d).intersection(found)
-            )
+            self._on_forget(found)
             for id in found:
                 local.turns.erase(event.turn for event in local.sessions.events(id))
                 local.sessions.delete(id)
@@ -76,7 +79,7 @@ class Sessions:
         """Absorb new events. Tokens are counted for sessions that have ended, or for all."""
         local = self._local
         with suppress(StoreError):
-            local.absorb(limits.ABSORB_WAIT_SECONDS)
+            self._recorder.absorb(limits.ABSORB_WAIT_SECONDS)
             if local.is_in_use:
                 with local.db.read():
                     uncounted = local.sessions.uncounted(only_ended=not count_all)
@@ -89,21 +92,21 @@ class Sessions:
         """When each agent was last heard from."""
         if not self._local.is_in_use:
             return {}
-        with self._local.reading():
+        with self._recorder.reading():
             return {a: to_datetime(at) for a, at in self._local.sessions.last_events().items()}
 
     def last_start(self) -> Spooled | None:
         """The latest start of a session that was given a memory block."""
         if not self._local.is_in_use:
             return None
-        with self._local.reading():
+        with self._recorder.reading():
             return self._last_start()
 
     def current(self, agent: str, repo: str | None, started_in: str | None) -> str | None:
         """The session that a long-lived MCP server now serves, where that can be told."""
         if not self._local.is_in_use:
             return started_in
-        with suppress(StoreError), self._local.reading():
+        with suppress(StoreError), self._recorder.reading():
             table = self._local.sessions
             if started_in and not table.has_ended(started_in):
                 return started_in

@@ -6,12 +6,14 @@ from contextlib import suppress
 from lorelog import lessons, limits
 from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import DraftDecision, Evidence
+from lorelog.drafts.table import DraftTable
 from lorelog.engine.roster.access import ME, WORKSPACE
 from lorelog.engine.store.database import Database
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.memory.internals import parts_of
 from lorelog.memory.memory import Memory
 from lorelog.sessions.records import Spooled, TokenUsage
 from lorelog.workspace.account_table import AccountTable
@@ -28,9 +30,9 @@ def namespace_of(person: bytes) -> str:
 class Account:
     def __init__(self, memory: Memory, db: Database, person: bytes) -> None:
         self._whole = memory
-        self._own = Memory(memory.store, embedder="keyword", namespace=namespace_of(person))
+        self._own = Memory(parts_of(memory), embedder="keyword", namespace=namespace_of(person))
         self._store = memory.store
-        self._local = memory.store.local
+        self._local = parts_of(memory).local
         self._db = db
         self._table = AccountTable(db)
         self._person = person
@@ -103,7 +105,7 @@ class Account:
     def close(self, *, with_shared_lessons: bool = False) -> None:
         with self._db.write():  # first, so that another process draws nothing more from them
             TurnTable(self._db).remove_rooms_of(self._person)
-        with self._store.writing():
+        with self._whole.transaction():
             doomed = self._whole.matching(scope=ME, namespace=namespace_of(self._person))
             if with_shared_lessons:
                 doomed += self._whole.matching(
@@ -113,14 +115,14 @@ class Account:
         with self._local.db.write():
             for session in self._local.sessions.sessions(prefix=self._prefix):
                 self._local.sessions.delete(session.id)
-            self._local.drafts.discard_all_in(namespace_of(self._person))
+            DraftTable(self._local.db).discard_all_in(namespace_of(self._person))
         with self._db.write():
             self._table.remove(self._person)
 
     def _forget(self, entries: Iterable[Entry]) -> None:
         """What other people have that says the same is theirs, and no copy of these."""
         store, ids = self._store, [bytes.fromhex(entry.id) for entry in entries]
-        with store.writing(), self._local.erasing_within(namespace_of(self._person)):
+        with self._whole.transaction():
             reader, devices = Reader(store, None), store.access().roster.devices
             duplicates = (
                 t for row in store.entries.with_ids(ids).values() for t in reader.duplicates(row)

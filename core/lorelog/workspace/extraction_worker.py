@@ -77,7 +77,7 @@ class ExtractionWorker:
             for owner in owners:
                 workspace_host.account(owner).open()
             try:
-                with self._store.writing():
+                with workspace_host.memory.transaction():
                     with self._db.read():  # A wipe or a leaving may have come in between.
                         waiting = set(self._table.still_waiting(numbers))
                     gone = {owner for owner in owners if workspace_host.role_of(owner) is None}

@@ -4,13 +4,16 @@ import threading
 from pathlib import Path
 from typing import Self
 
+from lorelog.drafts.table import DraftTable
 from lorelog.engine.log.wiping import wipe
 from lorelog.engine.roster.access import WORKSPACE
 from lorelog.engine.roster.events import Role, SetWorkspaceRole, WipeWorkspace
 from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.engine.store.database import Database
 from lorelog.errors import NotAllowedError
+from lorelog.memory.internals import parts_of
 from lorelog.memory.memory import Memory
+from lorelog.sessions.recorder import Recorder
 from lorelog.workspace import account_table, tokens, turn_table
 from lorelog.workspace.account_table import AccountTable
 from lorelog.workspace.accounts import Account
@@ -106,12 +109,12 @@ class WorkspaceHost:
 
     def wipe(self) -> None:
         """Delete all memory, waiting turns, uploads and drafts here. Members keep their copies."""
-        store, local = self._store, self._store.local
+        store, local = self._store, parts_of(self.memory).local
         with self.lock:
             with self.db.write():  # first, so that another process draws nothing more from them
                 self._turns.settle_all()
                 self.db.set_meta(_WIPES, self.count_wipes() + 1)
-            with store.writing():
+            with self.memory.transaction():
                 for scope in store.access().entry_scopes:
                     wipe(store.db, store.replica.ledger, scope)
                 logs = store.replica.runs.tips_in(store.access().scopes[WORKSPACE])
@@ -120,7 +123,7 @@ class WorkspaceHost:
             with local.db.write():
                 for session in local.sessions.sessions():
                     local.sessions.delete(session.id)
-                local.drafts.clear()
+                DraftTable(local.db).clear()
             self.memory.rebuild()  # last, since a damaged log stops it
 
     def count_wipes(self) -> int:
@@ -135,9 +138,9 @@ class WorkspaceHost:
         return role == "admin" or (role is not None and token.is_personal)
 
     def _expire_uploads(self) -> None:
-        local, days = self._store.local, self._store.settings.read().workspace_retention
+        local, days = parts_of(self.memory).local, self._store.settings.read().workspace_retention
         if days and local.is_in_use:
-            with local.reading():
+            with Recorder(self._store, local).reading():
                 old = local.sessions.older_than(days)
             if old:
                 self.memory.sessions.forget(*old)

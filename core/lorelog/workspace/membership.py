@@ -7,6 +7,7 @@ from lorelog.engine.roster.events import Role, SignIn
 from lorelog.engine.roster.roster import Device
 from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.errors import NotAllowedError, NotFoundError
+from lorelog.memory.internals import parts_of
 from lorelog.memory.memory import Memory
 from lorelog.workspace import suggestions
 from lorelog.workspace.uploads import Mode, Uploads
@@ -32,7 +33,7 @@ class WorkspaceMembership:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._store = memory.store
-        self.uploads = Uploads(memory.store)
+        self.uploads = Uploads(parts_of(memory))
 
     def status(self) -> WorkspaceStatus:
         access = self._store.replica.read_access()

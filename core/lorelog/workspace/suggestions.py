@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from lorelog.drafts.draft import DraftDecision, Source
+from lorelog.drafts.table import DraftTable
 from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog.memory.internals import parts_of
 from lorelog.memory.memory import Memory
 from lorelog.workspace.requests import Suggestion
 
@@ -12,25 +14,25 @@ EVALUATOR = "workspace evaluator"  # the agent of every lesson that is drawn fro
 
 
 def verdicts(memory: Memory) -> tuple[DraftDecision, ...]:
-    local = memory.store.local
+    local = parts_of(memory).local
     if not local.is_in_use:
         return ()
     with local.db.read():
-        return tuple(local.drafts.verdicts())
+        return tuple(DraftTable(local.db).verdicts())
 
 
 def follow(memory: Memory, waiting: Sequence[Suggestion], heard: Collection[DraftDecision]) -> None:
     """Make the copies those that wait on the workspace, now that it has heard these verdicts."""
-    local = memory.store.local
+    local = parts_of(memory).local
     if not (waiting or local.is_in_use):
         return
     with local.db.read():
-        copies = {one.id: one for one in local.drafts.from_source(Source.WORKSPACE)}
+        copies = {one.id: one for one in DraftTable(local.db).from_source(Source.WORKSPACE)}
     settled = copies.keys() - {one.id for one in waiting}
     if settled or heard:
         with local.db.write():
-            local.drafts.discard(copies[id] for id in settled)
-            local.drafts.discard_verdicts(heard)
+            DraftTable(local.db).discard(copies[id] for id in settled)
+            DraftTable(local.db).discard_verdicts(heard)
     known = copies.keys() | {verdict.id for verdict in verdicts(memory)}
     for one in waiting:
         if one.id not in known:

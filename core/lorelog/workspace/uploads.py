@@ -11,12 +11,11 @@ from lorelog import limits
 from lorelog.base.encoding import Record, decode, encode
 from lorelog.base.times import to_us
 from lorelog.engine.roster.access import WORKSPACE
-from lorelog.entries.store import EntryStore
 from lorelog.errors import NotAllowedError
+from lorelog.memory.parts import Parts
 from lorelog.repos.sharing import NeverShare
 from lorelog.sessions.capture import TOOL
 from lorelog.sessions.records import Session
-from lorelog.sessions.sessions import Sessions
 from lorelog.workspace.requests import Upload, UploadedCall
 
 Mode = Literal["off", "metadata", "full"]
@@ -32,9 +31,9 @@ class _Consent(Record, frozen=True):
 
 
 class Uploads:
-    def __init__(self, store: EntryStore) -> None:
-        self._store = store
-        self._local = store.local
+    def __init__(self, parts: Parts) -> None:
+        parts = getattr(parts, "parts", parts)  # TEMPORARY
+        self._store, self._local, self._sessions = parts.store, parts.local, parts.sessions()
 
     @property
     def mode(self) -> Mode | None:
@@ -64,7 +63,7 @@ class Uploads:
         consent, local = self._consent(), self._local
         if consent is None or consent.mode == "off":
             return []
-        Sessions(self._store).update()
+        self._sessions.update()
         never_share = NeverShare(self._store)
         idle_us = self._store.clock() - int(limits.SESSION_IDLE_SECONDS * 10**6)
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES

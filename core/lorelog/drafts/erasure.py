@@ -1,0 +1,51 @@
+"""Which drafts go when an entry or a session is forgotten. Both need a write on `local.db`."""
+
+from collections.abc import Collection
+from functools import cache
+
+from lorelog.drafts.draft import Source
+from lorelog.drafts.table import DraftTable, StoredDraft
+from lorelog.entries.store import EntryStore, Erased
+from lorelog.sessions.copies import Copies
+from lorelog.sessions.local_database import LocalDatabase
+from lorelog.sessions.recorder import FORGET_CALL, WRITE_CALLS, Recorder
+
+_FROM_SESSIONS = (Source.PROMPT, Source.EXTRACTION, Source.LESSON)
+
+
+def discard_copies(local: LocalDatabase, erased: Erased, copies: Copies) -> None:
+    """Discard the requests about forgotten entries, and the drafts that repeat their texts.
+
+    The same words in another namespace are someone else's, so a draft there stays. Captured
+    sessions lose their copies whatever the entry's namespace, and so do the drafts that quote them.
+    """
+    table, texts, ids = DraftTable(local.db), erased.texts_by_namespace, set(erased.ids)
+    copies_in = cache(lambda namespace: Copies(texts[namespace]) if len(texts) > 1 else copies)
+
+    def is_copy(draft: StoredDraft) -> bool:
+        if not draft.namespace and draft.source in _FROM_SESSIONS:
+            return any(map(copies.is_in, draft.texts()))
+        return draft.namespace in texts and any(
+            map(copies_in(draft.namespace).is_in, draft.texts())
+        )
+
+    table.discard(draft for draft in table.all() if draft.entry in ids or is_copy(draft))
+    for namespace, own in texts.items():
+        table.erase_dismissals(own, namespace)
+
+
+def discard_from_sessions(store: EntryStore, local: LocalDatabase, ids: Collection[str]) -> None:
+    """Discard the drafts that quote one of these sessions, or were made in one."""
+    table, recorder = DraftTable(local.db), Recorder(store, local)
+
+    def sessions_of(draft: StoredDraft) -> set[str | None]:
+        made_in, agent = draft.details.get("session"), draft.details.get("agent")
+        if made_in is None and agent and draft.source == Source.AGENT:
+            calls = (*WRITE_CALLS, FORGET_CALL)
+            made_in = recorder.session_that_wrote(agent, draft.created_us, calls)
+            candidates = local.sessions.open_at(agent, draft.created_us)
+            if made_in is None and len(candidates) == 1:
+                made_in = candidates[0]
+        return {made_in, *(quote.session for quote in draft.evidence)}
+
+    table.discard(draft for draft in table.all() if sessions_of(draft).intersection(ids))
