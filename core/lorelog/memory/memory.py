@@ -15,8 +15,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
+from lorelog.agents.caller import Caller, require_person
 from lorelog.base import system
 from lorelog.engine.store.home import Home
+from lorelog.engine.store.notify import ChangeNotifier
 from lorelog.engine.store.settings import SettingsFile
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
@@ -30,7 +32,6 @@ from lorelog.memory.parts import Parts
 from lorelog.search.service import Progress, SearchService
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
-    from lorelog.agents.agent_access import AgentAccess
     from lorelog.agents.last_briefing import LastBriefing
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
@@ -65,6 +66,7 @@ class Memory:
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._writer = Writer(store, self._reader)
+        self._agent: str | None = None
         self._search_service = SearchService(store, self._reader, embedder, download=download)
 
     @classmethod
@@ -127,14 +129,27 @@ class Memory:
         """The files beside the memory file that may still hold forgotten text."""
         return self._parts.file.unchecked_files
 
-    def within(self, folder: str | os.PathLike[str]) -> Self:
-        """This memory as it is used from a folder, whose never-share mark then bars team writes.
+    @property
+    def is_served(self) -> bool:
+        """Whether `lorelog serve` is running on this home."""
+        return self.store.home.is_served
 
+    def as_caller(self, folder: str | os.PathLike[str], agent: str | None = None) -> Self:
+        """This memory as a person, or the named agent, uses it from a folder.
+
+        The folder's never-share mark bars team writes. An agent can write only through `caller`.
         Make one for each command or request. It needs no closing of its own.
         """
         view = copy.copy(self)
-        view._writer = Writer(self.store, self._reader, folder)
+        view._writer, view._agent = Writer(self.store, self._reader, folder), agent
         return view
+
+    within = as_caller
+
+    @property
+    def caller(self) -> Caller:
+        """`remember`, `edit` and `forget` with the powers of the caller that `as_caller` named."""
+        return self._caller(self._agent)
 
     @property
     def repos(self) -> Repos:
@@ -165,11 +180,9 @@ class Memory:
         return MemoryFile(self.store, self._parts.file, self._reader.namespace(None))
 
     @property
-    def delegate(self) -> AgentAccess:
+    def delegate(self) -> Caller:
         """`remember`, `edit` and `forget` as an agent may use them."""
-        from lorelog.agents.agent_access import AgentAccess
-
-        return AgentAccess(self, self._reader, self._writer)
+        return self._caller("delegate")
 
     def last_briefing(self) -> LastBriefing | None:
         """The memory block that the last agent session opened with."""
@@ -192,6 +205,7 @@ class Memory:
 
     def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
         """Store all of these entries or, if any is refused, none."""
+        require_person(self._agent, "store entries directly")
         if not isinstance(entries, Iterable):
             raise InvalidInputError("give the entries as a list")
         now = self.store.clock()
@@ -214,6 +228,7 @@ class Memory:
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""
+        require_person(self._agent, "edit entries directly")
         with self.transaction():
             row = self._reader.find(id)
             # Duplicates get the same edit, or the old text would show again.
@@ -222,12 +237,14 @@ class Memory:
 
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
+        require_person(self._agent, "share entries")
         self.repos.here()  # A change of its remote may bring entries under a mark.
         with self.transaction():
             return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
+        require_person(self._agent, "forget entries directly")
         with self.transaction():
             gone = self._writer.forget(self._named(ids))
         return self._forgotten(gone)
@@ -236,6 +253,7 @@ class Memory:
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
+        require_person(self._agent, "forget in bulk")
         with self.transaction():
             gone = self._writer.forget(self._matched(filters, among))
         return self._forgotten(gone)
@@ -338,6 +356,10 @@ class Memory:
         self._parts.file.look()
         return ChangeFeed(self.store, self._reader)
 
+    def notifier(self) -> ChangeNotifier:
+        """Something to `select` on, which is readable after any write. Close it when done."""
+        return ChangeNotifier(self.store.home.notifiers)
+
     # Files
 
     def export(self, file: TextIO, format: str = "jsonl") -> int:
@@ -354,6 +376,7 @@ class Memory:
         """Read a file or folder in any known format. A bad row is reported and the rest go in."""
         from lorelog.import_export.importer import Importer
 
+        require_person(self._agent, "import entries")
         with self._parts.file.around():
             return Importer(self.store, self._reader, self._writer, options).run(source)
 
@@ -394,6 +417,10 @@ class Memory:
         """Free its memory, unless it was needed within that time. The next need loads it again."""
         self._search_service.unload(idle_seconds)
 
+    def catch_up(self) -> None:
+        """Bring the entries up to date with the logs now, so that the next read need not."""
+        self.store.catch_up()
+
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
         self.store.catch_up()
@@ -417,6 +444,11 @@ class Memory:
             if self.store.home.views.exists():
                 shutil.rmtree(self.store.home.views)
         self.store.catch_up()
+
+    def _caller(self, agent: str | None) -> Caller:
+        return Caller(
+            self.store, self._reader, self._writer, self.transaction, lambda: self.drafts, agent
+        )
 
     def _reading(self) -> AbstractContextManager[None]:
         self._parts.file.look()

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from lorelog.engine.peer_status import PeerStatus, peer_views
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import shared_scopes
+from lorelog.engine.roster.removal_notice import REMOVED as REMOVED  # for the front ends to show
 from lorelog.engine.roster.roster import Device, Person, Roster
 from lorelog.entries.review import Quarantined, Reviews
 from lorelog.entries.store import EntryStore
@@ -79,6 +81,15 @@ class Network:
         access = self._store.replica.read_access()
         roster, identity = access.roster, access.identity
         return roster.people[identity.person].name, roster.devices[identity.device].name
+
+    def peers(self) -> list[PeerStatus]:
+        """The other devices, and how far each is known to have come."""
+        with self._store.db.read():
+            return [peer.status() for peer in peer_views(self._store.replica)]
+
+    def is_alone(self) -> bool:
+        """Whether this computer is the only one in its network."""
+        return self._store.replica.read_access().alone
 
     def is_removed(self) -> bool:
         """Whether this computer knows that it has been removed from its network."""

@@ -65,6 +65,14 @@ class WorkspaceHost:
         workspace = self.workspace()
         return "admin" if person == workspace.key else workspace.roles.get(person)
 
+    def count_entries(self) -> int:
+        with self._store.db.read():
+            return self._store.entries.count()
+
+    def count_connected(self) -> int:
+        with self._store.db.read():
+            return sum(peer.connected for peer in self._store.replica.peers.all().values())
+
     def account(self, person: bytes) -> Account:
         return Account(self.memory, self.db, person)
 

@@ -71,6 +71,16 @@ class WorkspaceMembership:
             key = found.person if isinstance(found, Device) else found.key
         return key, access.roster.handles.get(key, key.hex()[:8])
 
+    def is_admin(self, person: bytes) -> bool:
+        return workspace_in(self._store.replica.read_access()).roles.get(person) == "admin"
+
+    def must_sign_in(self) -> bool:
+        """Whether this computer's person is a member, and the computer is not signed in."""
+        access = self._store.replica.read_access()
+        workspace, identity = access.roster.workspace, access.identity
+        is_member = workspace is not None and identity.person in workspace.roles
+        return is_member and not access.is_signed_in(identity.device)
+
     def sign_in(self) -> None:
         self._sign(is_in=True)
 

@@ -10,7 +10,10 @@ from lorelog.base.encoding import Bytes32, Count, Record
 from lorelog.drafts.draft import DraftDecision, Evidence
 from lorelog.engine.roster.credentials import Name
 from lorelog.engine.roster.events import Role
+from lorelog.engine.roster.names import checked_name
+from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Label, Moment
+from lorelog.errors import InvalidInputError
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.capture import cut_summary
 
@@ -74,6 +77,17 @@ class DeleteAccount(Record, frozen=True, tag="delete account"):
 class IssueToken(Record, frozen=True, tag="issue token"):
     name: Name
     is_personal: bool
+
+    @classmethod
+    def checked(cls, name: str, is_personal: bool) -> "IssueToken":
+        return cls(checked_name(name), is_personal)
+
+
+def checked_id(given: str) -> str:
+    """An id as a person typed it, made fit for a request."""
+    if not (id := checked_label("id", given)):
+        raise InvalidInputError("the id is blank; give one")
+    return id
 
 
 class RevokeToken(Record, frozen=True, tag="revoke token"):
