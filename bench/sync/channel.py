@@ -22,7 +22,7 @@ def make_identities(*folders: Path) -> None:
     """Give each folder a key and a certificate of Lorelog's kind, and have all trust each other."""
     from lorelog.engine.log.keys import SEED_BYTES, Key
     from lorelog.engine.roster.certificate import certificate_of
-    from lorelog.engine.store.keyring import tls_pem
+    from lorelog.engine.roster.keyring import tls_pem
 
     keys = [Key(os.urandom(SEED_BYTES)) for _ in folders]
     certificates = [ssl.DER_cert_to_PEM_cert(certificate_of(key)) for key in keys]

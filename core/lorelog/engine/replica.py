@@ -25,12 +25,12 @@ from lorelog.engine.roster.access import AccessState
 from lorelog.engine.roster.admission import Admission
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.roster.identity_file import IdentityFile, SavedIdentity
+from lorelog.engine.roster.keyring import Keyring
 from lorelog.engine.roster.membership import Membership
 from lorelog.engine.roster.peer_table import PeerTable
 from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.home import Home
-from lorelog.engine.store.keyring import Keyring
 from lorelog.engine.store.settings import SettingsFile
 from lorelog.errors import DamagedError, StoreError
 
@@ -142,19 +142,19 @@ class Replica:
 
     def receive_all(self, runs: Iterable[tuple[Run, Refusals | None]]) -> list[int]:
         """As `receive` for each, without replaying the roster for every device's log of it."""
-        is_authorized, waiting = list[int](), deque(runs)
+        counts, waiting = list[int](), deque(runs)
         while waiting:
-            access, before = self.access(), len(is_authorized)
+            access, before = self.access(), len(counts)
             with self.authority.gathering(self.ledger):
                 while waiting and (log := waiting[0][0].log).scope == access.identity.network:
                     if not access.knows_author(log):
                         break
-                    is_authorized.append(self.ledger.receive(*waiting.popleft()))
-            if len(is_authorized) == before:
-                is_authorized.append(self.receive(*waiting.popleft()))
-            elif any(is_authorized[before:]):
+                    counts.append(self.ledger.receive(*waiting.popleft()))
+            if len(counts) == before:
+                counts.append(self.receive(*waiting.popleft()))
+            elif any(counts[before:]):
                 self.membership.cut_off_private_logs()
-        return is_authorized
+        return counts
 
     def enter(
         self, network: bytes, person: bytes, network_epoch: int, roster: Iterable[Run]

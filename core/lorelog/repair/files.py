@@ -8,13 +8,14 @@ from lorelog.base import system
 from lorelog.engine.log.audit import Fault
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import SettingsFile
+from lorelog.engine.store.side_database import SideDatabase, TableGroup
 from lorelog.entries.store import EntryStore
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
+from lorelog.memory.local_contents import sessions_database
 from lorelog.memory.parts import open_store
-from lorelog.repair.known_databases import sessions_database, workspace_database
 from lorelog.repair.report import Repaired
-from lorelog.repair.side_database import SideDatabase
 from lorelog.repair.state import rebuild_if_damaged
+from lorelog.workspace import host
 
 
 def mend_files(
@@ -27,8 +28,10 @@ def mend_files(
     """`others` are the databases that the packages above this one keep in the home."""
     report = Repaired()
     _mend_settings(home, report, is_unattended=is_unattended)
-    for database in (sessions_database(home), workspace_database(home), *others):
-        database.mend(report)
+    for database in (sessions_database(home), _workspace_database(home), *others):
+        done, lost = database.mend() or ([], [])
+        report.mended += done
+        report.not_saved += lost
     rebuild_if_damaged(home, report, may_start_over=may_start_over)
     with closing(open_store(home)) as store:
         _mend_keys(store, report)
@@ -40,7 +43,7 @@ def mend_files(
 def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> list[Fault]:
     """Those besides `state.db`, which `Memory.verify` checks."""
     home, identity = store.home, store.replica.read_access().identity
-    databases = (sessions_database(home), workspace_database(home), *others)
+    databases = (sessions_database(home), _workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
     paths += _damaged_keys(store)
     faults = [Fault(f"{path} is damaged") for path in paths]
@@ -50,6 +53,18 @@ def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> lis
         except DamagedError as error:
             faults.append(Fault(error.problem))
     return faults
+
+
+def _workspace_database(home: Home) -> SideDatabase:
+    return SideDatabase(
+        home.folder / "workspace.db",
+        host.open_database,
+        [
+            TableGroup("tokens", ["tokens"]),
+            TableGroup("accounts", ["accounts", "evaluations", "calls"]),
+            TableGroup("rooms", ["rooms", "turns", "waiting_turns", "repeats"]),
+        ],
+    )
 
 
 def _mend_settings(home: Home, report: Repaired, *, is_unattended: bool) -> None:

@@ -1,9 +1,9 @@
 """What a repair tells its caller."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from lorelog.engine.store.home import Home
+from lorelog.engine.store.side_database import note_repairs
 
 UNREAD_PART = "Any entry that had reached no peer and no archive is lost, and cannot be named."
 
@@ -23,11 +23,8 @@ class Repaired:
 
     def keep_for_later(self, home: Home) -> None:
         """Nobody watched this repair, so `doctor` and the next `repair` tell of it."""
-        if lines := self.mended + self.not_saved + ([UNREAD_PART] if self.has_unread_part else []):
-            with suppress(OSError):
-                home.repairs.touch(mode=0o600)
-                with home.repairs.open("a", encoding="utf-8") as file:
-                    file.writelines(f"{line}\n" for line in lines)
+        unread = [UNREAD_PART] if self.has_unread_part else []
+        note_repairs(home, self.mended + self.not_saved + unread)
 
 
 def unseen_repairs(home: Home) -> list[str]:

@@ -86,7 +86,7 @@ class Ledger:
         """Sign new operations into this device's log of the scope."""
         refs: list[Ref] = []
         for piece in split(self._columns(operations)):
-            # Once a copy of this home has written in our log, we leave that log to history.
+            # If a copy of this home has written in our log, we start another, so as not to fork it.
             log = self.runs.own_log(key.public, scope)
             tip = self._own_tip(log) if log else None
             log = log or LogName(key.public, scope, self._random(STREAM_BYTES))
@@ -183,13 +183,13 @@ class Ledger:
                     self.want_back(scope, target)
 
     def _own_tip(self, log: LogName) -> Ref:
-        """No peer would take an operation that followed a damaged one."""
+        """Checked, since no peer would take an operation that followed a damaged one."""
         for tip in filter(self.runs.holds, self.runs.tips(log.id)):
             return tip
         raise DamagedError(f"{self._db.path} has lost the end of this computer's log")
 
     def _take_back(self, run: Run, refusals: Refusals) -> dict[int, str]:
-        """Note what a run gives back of the damaged. We had kept those, so none is refused now."""
+        """Note which damaged operations a run gives back. We once kept those, and refuse none."""
         back = self.damage.take_given_by(run)
         return {index: rule for index, rule in refusals.items() if index not in back}
 
@@ -219,7 +219,7 @@ class Ledger:
 
         absent = {index: WANTED for index in unusual if body_hashes[index]}
         absent |= {index: self._refusal(rule) for index, rule in refusals.items()}
-        for header in indexed:  # An edit repeats the whole entry, and would undo its wipe.
+        for header in indexed:  # One that names a wiped operation may repeat its body.
             if header.target and self.missing_bodies.state(header.target) is BodyState.WIPED:
                 index = header.ref.seq - run.first_seq
                 if bodies[index] or body_hashes[index]:

@@ -46,7 +46,7 @@ class Columns(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether these are all entries, with no target and no absent body. Most runs are."""
+        """Whether these are all of kind 1, with no target and no absent body. Most runs are."""
         plain = self.kinds.count(Kind.ENTRY), self.targets.count(b""), self.body_hashes.count(b"")
         return min(plain) == len(self.kinds)
 
@@ -173,7 +173,7 @@ class Run:
         return self._with({index: (body, b"") for index, body in bodies.items()})
 
     def fitted(self) -> Self:
-        """Within the size limit, which bodies that arrived late may have pushed a run past."""
+        """Bodies that came late can make a run too large to send. Then this leaves them out."""
         if len(self.packed) <= limits.MAX_RUN_BYTES or len(self) == 1:
             return self
         if sum(map(len, self.columns.bodies)) <= limits.MAX_RUN_BYTES:

@@ -265,7 +265,7 @@ class RunTable:
     def _fold(self, log: int, run: Run) -> None:
         """Join the small runs before a new one, each time that a full run's worth has come.
 
-        Entries are mostly written one at a time, and would otherwise be joined at every sending.
+        Operations are mostly written one at a time, and would otherwise be joined at every sending.
         """
         most = limits.MAX_RUN_OPERATIONS
         is_due = run.tip.seq // most > (run.first_seq - 1) // most and len(run) < most // 2

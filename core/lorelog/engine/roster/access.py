@@ -28,7 +28,7 @@ def workspace_scope(network: bytes, workspace: bytes) -> bytes:
 
 
 def shared_scopes(roster: Roster) -> dict[bytes, str]:
-    """The name of each scope of entries that a network has had, but for its people's own."""
+    """By id, the name of each scope that a network's people have shared."""
     hosted = {workspace_scope(roster.network, one.key): WORKSPACE for one in roster.workspaces}
     return {team_scope(roster.network): TEAM} | hosted
 
@@ -104,7 +104,7 @@ class AccessState:
         return bool(workspace and known and known.person == workspace.key)
 
     def is_signed_in(self, device: bytes) -> bool:
-        """To the workspace, as that itself always is."""
+        """Whether a device is signed in to the workspace. The workspace's own always is."""
         workspace = self.roster.workspace
         is_in = workspace is not None and device in workspace.signed_in
         return (is_in or self.is_workspace(device)) and self.roster.is_active(device)
@@ -201,7 +201,7 @@ class AccessState:
         )
 
     def _workspace_cutoffs(self, roster: Roster) -> dict[tuple[bytes, bytes], Cutoffs]:
-        """The workspace writes these. Once it has gone, nothing more arrives to be cut off."""
+        """Only the workspace writes these, so none is awaited from one that has gone."""
         cutoffs = {}
         for one in roster.workspaces:
             is_awaited = (

@@ -29,11 +29,11 @@ from lorelog.engine.roster.credentials import (
     vouched_for,
 )
 from lorelog.engine.roster.events import FOUNDING, AddDevice, Admit, Recover
+from lorelog.engine.roster.keyring import Keyring
 from lorelog.engine.roster.membership import Membership
 from lorelog.engine.roster.removal_notice import notice_for
 from lorelog.engine.roster.resolution import resolve
 from lorelog.engine.roster.roster import Device, Roster
-from lorelog.engine.store.keyring import Keyring
 from lorelog.errors import InvalidOperationError, NotAllowedError
 
 
@@ -204,7 +204,7 @@ class Admission:
         return PersonCredential(person, name, tuple(bringing), tuple(former), signer.public)
 
     def _successors_credential(self, key: Key) -> PersonCredential:
-        """It has this computer under a new key, and leaves all its person's other devices."""
+        """A credential for this computer under a new key, without its person's other devices."""
         consent = self._consent(key, self._access().identity.person)
         return self._credential([Grant.give(self._membership.key, consent)], key)
 

@@ -24,11 +24,11 @@ from lorelog.engine.roster.events import (
     Review,
     RosterEvent,
 )
+from lorelog.engine.roster.keyring import Keyring
 from lorelog.engine.roster.names import checked_name
 from lorelog.engine.roster.peer_table import PeerTable
 from lorelog.engine.roster.removal_notice import REMOVED, proves_removal
 from lorelog.engine.roster.roster import Device, Person, Roster
-from lorelog.engine.store.keyring import Keyring
 from lorelog.errors import InvalidInputError, NotAllowedError
 
 
@@ -69,7 +69,7 @@ class Membership:
             raise NotAllowedError(REMOVED)
 
     def require_may_write(self, scope: bytes) -> None:
-        """A notice leaves personal writes alone, since they still count on this computer."""
+        """After a mere notice of removal personal writes still count here, so they go on."""
         if scope != self.access().scopes[ME] or not self.access().is_active:
             self.require_active()
 

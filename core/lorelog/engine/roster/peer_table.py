@@ -64,7 +64,7 @@ class PeerTable:
         return self._db.get_meta(_ADDRESSES_VERSION) or 0
 
     def add_addresses(self, device: bytes, addresses: list[str], *, first_hand: bool) -> None:
-        """Hearsay comes second, but always finds room, since it may be news of a move."""
+        """One that a third device told of ranks second. It may be news of a move, so it is kept."""
         old = (self._db.value("SELECT addresses FROM peers WHERE device = ?", device) or "").split()
         if first_hand:
             ordered = [*addresses, *old]

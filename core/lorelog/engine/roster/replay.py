@@ -7,7 +7,6 @@ removed device counts only if every removal of that device had seen it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 from lorelog.engine.log.keys import is_signed
 from lorelog.engine.roster.credentials import FormerDevice, Grant, PersonCredential
@@ -25,50 +24,8 @@ from lorelog.engine.roster.events import (
     SignedEvent,
     SignIn,
 )
-from lorelog.engine.roster.roster import Rank
+from lorelog.engine.roster.replay_state import DeviceState, MemberState, Rank, Revocation, Vertex
 from lorelog.engine.roster.workspace_members import WorkspaceMembers
-
-
-@dataclass(frozen=True, eq=False)
-class Vertex:
-    """An event in its place in history. Sets of events are bit masks."""
-
-    signed: SignedEvent
-    depth: int
-    bit: int
-    past: int  # includes the event itself
-
-    def saw(self, other: "Vertex") -> bool:
-        return bool(self.past & other.bit)
-
-    def rank(self, place: int = 0) -> Rank:
-        return (self.depth, self.signed.id, place)
-
-
-@dataclass(frozen=True)
-class Revocation:
-    vertex: Vertex
-    devices: tuple[bytes, ...]  # for a removal: those that were there to be removed
-
-
-@dataclass
-class MemberState:
-    """A person, from one admission on."""
-
-    key: bytes
-    name: str
-    admission: Vertex
-    promotions: list[Vertex] = field(default_factory=list)
-
-
-@dataclass
-class DeviceState:
-    """A device's place in the network."""
-
-    grant: Grant
-    member: MemberState
-    rank: Rank
-    admissions: list[Vertex]
 
 
 class Replay:
@@ -77,9 +34,9 @@ class Replay:
     ) -> None:
         self._network = network
         self.members: dict[bytes, MemberState] = {}
-        self.device_states: dict[bytes, DeviceState] = {}
+        self.devices: dict[bytes, DeviceState] = {}
         self.former: dict[bytes, FormerDevice] = {}
-        self.members_by_workspace: dict[bytes, WorkspaceMembers] = {}
+        self.workspaces: dict[bytes, WorkspaceMembers] = {}
         self.removals = defaultdict[bytes, list[Vertex]](list)  # by device or person
         self.reviewed: dict[tuple[bytes, bytes], bool] = {}
         self.void_admissions: list[SignedEvent] = []
@@ -105,10 +62,10 @@ class Replay:
 
     def revocation(self, vertex: Vertex) -> Revocation | None:
         """The event as a revocation, if it is one that its author had the power to make."""
-        device_state = self._device_state_at(vertex)
-        if device_state is None or not self._within_cutoff(vertex):
+        state = self._author_of(vertex)
+        if state is None or not self._within_cutoff(vertex):
             return None
-        author = device_state.member
+        author = state.member
 
         def governs(other: MemberState) -> bool:
             senior = author.admission.rank() < other.admission.rank()
@@ -116,21 +73,14 @@ class Replay:
 
         match vertex.signed.event:
             case Remove(devices, _, person):
-                device_states = [
-                    self.device_states[device] for device in devices if device in self.device_states
-                ]
-                owners = [device_state.member for device_state in device_states]
+                removed = [self.devices[device] for device in devices if device in self.devices]
+                owners = [state.member for state in removed]
                 if all(map(governs, owners)) and person in (None, *(one.key for one in owners)):
-                    return Revocation(
-                        vertex, tuple(device_state.grant.device for device_state in device_states)
-                    )
+                    return Revocation(vertex, tuple(state.grant.device for state in removed))
             case Demote(person) if person in self.members and governs(self.members[person]):
                 return Revocation(vertex, ())
             case Review(device):
-                own = (
-                    device in self.device_states
-                    and self.device_states[device].member.key == author.key
-                )
+                own = device in self.devices and self.devices[device].member.key == author.key
                 if own or self.is_admin(author, vertex):
                     return Revocation(vertex, ())
         return None
@@ -138,21 +88,21 @@ class Replay:
     def precedence(self, revocation: Revocation) -> tuple[Rank, bool, Rank, Rank]:
         """Lower goes first: the senior person, their recovery key, then their senior device."""
         signed = revocation.vertex.signed
-        device_state, event = self.device_states[signed.author], signed.event
+        state, event = self.devices[signed.author], signed.event
         by_recovery_key = (
             isinstance(event, Remove)
             and event.recovery_signature is not None
             and is_signed(
-                device_state.member.key,
+                state.member.key,
                 "removal",
                 Remove.statement(self._network, signed.author, event.devices),
                 event.recovery_signature,
             )
         )
         return (
-            device_state.member.admission.rank(),
+            state.member.admission.rank(),
             not by_recovery_key,
-            device_state.rank,
+            state.rank,
             revocation.vertex.rank(),
         )
 
@@ -167,12 +117,12 @@ class Replay:
                 review.add_to(self.reviewed)
 
     def _apply(self, vertex: Vertex) -> None:
-        signed, device_state = vertex.signed, self._device_state_at(vertex)
+        signed, state = vertex.signed, self._author_of(vertex)
         if isinstance(signed.event, Recover) and signed.event.grant.person == signed.author:
             if self._has_a_device(signed.author, vertex):
                 self._recover(vertex, signed.event.grant)
             return
-        if device_state is None:
+        if state is None:
             return
         if not self._within_cutoff(vertex):
             verdict = self.reviewed.get((signed.author, signed.id))
@@ -184,92 +134,80 @@ class Replay:
             case Admit(credential):
                 self._admit(vertex, credential)
             case AddDevice(grant) if (grant.person, grant.granter) == (
-                device_state.member.key,
+                state.member.key,
                 signed.author,
             ):
-                self._device_state(vertex, grant, device_state.member)
+                self._add_device(vertex, grant, state.member)
             case Recover(grant):
                 self._recover(vertex, grant)
-            case Promote(person) if person in self.members and self.is_admin(
-                device_state.member, vertex
-            ):
+            case Promote(person) if person in self.members and self.is_admin(state.member, vertex):
                 self.members[person].promotions.append(vertex)
             case HostWorkspace(person) if member := self.members.get(person):
                 is_inviter = member.admission.signed.author == signed.author
                 if (
                     is_inviter
-                    and member is not device_state.member
-                    and self.is_admin(device_state.member, vertex)
+                    and member is not state.member
+                    and self.is_admin(state.member, vertex)
                 ):
-                    self.members_by_workspace.setdefault(person, WorkspaceMembers(member)).set_role(
-                        device_state.member, "admin"
+                    self.workspaces.setdefault(person, WorkspaceMembers(member)).set_role(
+                        state.member, "admin"
                     )
-            case SetWorkspaceRole(person, role) if (
-                device_state.member.key in self.members_by_workspace
-            ):
+            case SetWorkspaceRole(person, role) if state.member.key in self.workspaces:
                 if person in self.members:
-                    self.members_by_workspace[device_state.member.key].set_role(
-                        self.members[person], role
-                    )
-            case SignIn(workspace, is_in) if workspace in self.members_by_workspace:
-                self.members_by_workspace[workspace].sign(
-                    signed.author, device_state.member, is_in=is_in
-                )
+                    self.workspaces[state.member.key].set_role(self.members[person], role)
+            case SignIn(workspace, is_in) if workspace in self.workspaces:
+                self.workspaces[workspace].sign(signed.author, state.member, is_in=is_in)
             case Rename(person_name, device_name):
-                device_state.member.name = person_name or device_state.member.name
-                device_state.grant = device_state.grant.named(
-                    device_name or device_state.grant.consent.name
-                )
+                state.member.name = person_name or state.member.name
+                state.grant = state.grant.named(device_name or state.grant.consent.name)
 
     def _admit(self, vertex: Vertex, credential: PersonCredential) -> None:
         member = self.members.get(credential.person)
         if member and any(
-            device_state.member is member and not any(map(vertex.saw, self.removals[device]))
-            for device, device_state in self.device_states.items()
+            state.member is member and not any(map(vertex.saw, self.removals[device]))
+            for device, state in self.devices.items()
         ):
             # Only the person adds to their devices. Otherwise a removed one could talk its way
             # back in through a teammate. Those that joined twice at once keep both admissions.
             for grant in credential.devices:
-                if grant.device in self.device_states:
-                    self._device_state(vertex, grant, member)
+                if grant.device in self.devices:
+                    self._add_device(vertex, grant, member)
             return
         self.members.pop(credential.person, None)
         member = self.members[credential.person] = MemberState(
             credential.person, credential.name, vertex
         )
         for place, grant in enumerate(credential.devices):
-            self._device_state(vertex, grant, member, place)
+            self._add_device(vertex, grant, member, place)
         self.former |= {former.grant.device: former for former in credential.former}
 
     def _recover(self, vertex: Vertex, grant: Grant) -> None:
         if member := self.members.get(grant.person):
             removals = (r for r in self.removals[member.key] if not member.admission.saw(r))
             if all(removal.saw(vertex) for removal in removals):
-                self._device_state(vertex, grant, member)
+                self._add_device(vertex, grant, member)
 
     def _has_a_device(self, person: bytes, at: Vertex) -> bool:
         """Someone who has left, or lost their last device to a removal, needs an invite."""
         return any(
-            device_state.member is self.members.get(person)
-            and any(map(at.saw, device_state.admissions))
+            state.member is self.members.get(person)
+            and any(map(at.saw, state.admissions))
             and all(removal.saw(at) for removal in self.removals[device])
-            for device, device_state in self.device_states.items()
+            for device, state in self.devices.items()
         )
 
-    def _device_state(
+    def _add_device(
         self, vertex: Vertex, grant: Grant, member: MemberState, place: int = 0
     ) -> None:
-        device_state = self.device_states.setdefault(
+        state = self.devices.setdefault(
             grant.device, DeviceState(grant, member, vertex.rank(place), [])
         )
-        if device_state.member is member:
-            device_state.admissions.append(vertex)
+        if state.member is member:
+            state.admissions.append(vertex)
 
-    def _device_state_at(self, vertex: Vertex) -> DeviceState | None:
-        device_state = self.device_states.get(vertex.signed.author)
-        return (
-            device_state if device_state and any(map(vertex.saw, device_state.admissions)) else None
-        )
+    def _author_of(self, vertex: Vertex) -> DeviceState | None:
+        state = self.devices.get(vertex.signed.author)
+        return state if state and any(map(vertex.saw, state.admissions)) else None
 
     def _within_cutoff(self, vertex: Vertex) -> bool:
         return all(removal.saw(vertex) for removal in self.removals[vertex.signed.author])

@@ -11,7 +11,8 @@ from collections.abc import Collection, Sequence
 
 from lorelog.engine.roster.credentials import Removal
 from lorelog.engine.roster.events import Demote, Remove, Review, SignedEvent
-from lorelog.engine.roster.replay import Replay, Revocation, Vertex
+from lorelog.engine.roster.replay import Replay
+from lorelog.engine.roster.replay_state import Revocation, Vertex
 from lorelog.engine.roster.roster import Device, Person, Roster
 
 _UNRANKED = (2**63, b"", 0)
@@ -78,16 +79,14 @@ def _roster(
     named = {head for vertex in vertices for head in vertex.signed.heads}
     removals = {vertex for vertices in replay.removals.values() for vertex in vertices}
     devices = {}
-    for key, device_state in replay.device_states.items():
+    for key, state in replay.devices.items():
         own = sorted(replay.removals[key], key=Vertex.rank)
         devices[key] = Device(
-            device_state.grant,
-            device_state.rank,
+            state.grant,
+            state.rank,
             removals=tuple(Removal(vertex.signed.id, vertex.signed.author) for vertex in own),
             cutoffs=tuple(e.signed.event.tips for e in own if isinstance(e.signed.event, Remove)),
-            seen_removals=frozenset(
-                e.signed.id for e in removals if device_state.admissions[0].saw(e)
-            ),
+            seen_removals=frozenset(e.signed.id for e in removals if state.admissions[0].saw(e)),
         )
     for key, former in replay.former.items():
         devices.setdefault(
@@ -107,9 +106,7 @@ def _roster(
             for key, member in replay.members.items()
         },
         devices=devices,
-        workspaces=tuple(
-            one.result(replay.members) for one in replay.members_by_workspace.values()
-        ),
+        workspaces=tuple(one.result(replay.members) for one in replay.workspaces.values()),
         reviewed=replay.reviewed,
         void_admissions=tuple(replay.void_admissions),
         events=tuple(events),

@@ -8,11 +8,10 @@ from functools import cached_property
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.credentials import Grant, Removal
 from lorelog.engine.roster.events import SignedEvent
+from lorelog.engine.roster.replay_state import Rank
 from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.errors import AmbiguousError, NotFoundError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
-
-Rank = tuple[int, bytes, int]  # lower is more senior
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The home on disk: the database, keys, settings, and the notifiers that wake other processes."""
+"""SQLite databases with versions, erasure and salvage, and waking the processes that share them."""
