@@ -1,50 +1,66 @@
-"""How long a sync waits for a peer, on a mock clock and with stand-ins for connections."""
+"""How long a sync waits for a peer, with real nodes on slow connections and a mock clock."""
 
-from types import SimpleNamespace
+from contextlib import ExitStack
+from random import Random
 
 import trio
+from trio.to_thread import run_sync
 
 from lorelog import limits
-from lorelog_replication.transport.driver import PeerConnection
-from lorelog_replication.transport.sync_round import SyncRound, _Part
+from lorelog_replication import Node
+from lorelog_replication.transport import interfaces
+from tests.builders import sync, texts
+from tests.program import eventually
+from tests.replication.transport.nodes import arrives, passive, peer, point
+from tests.replication.transport.proxy import ThrottlingProxy
+
+PORTION_BYTES = 32 * limits.KIB  # enough to complete a TLS record
 
 
-class Session:
-    def __init__(self):
-        self.reconciler, self.ending = SimpleNamespace(has_caught_up=False), None
-
-    def fail(self, error):
-        self.ending = SimpleNamespace(error=error)
-
-
-class Driver:
-    swarm = None
-
-    async def call(self, function):
-        return function()
-
-    async def until(self, condition):
-        while not condition():  # noqa: ASYNC110
-            await trio.sleep(1)
+def write_many_portions(memory, seed):
+    """Random numbers, which compression cannot make small. Returns the last text."""
+    rng = Random(seed)
+    lines = [" ".join(str(rng.randrange(10**6)) for _ in range(500)) for _ in range(200)]
+    memory.remember_many({"text": line, "scope": "team"} for line in lines)
+    return lines[-1]
 
 
 async def test_a_peer_is_not_blamed_while_another_slowly_sends_the_same_logs(
-    nursery, autojump_clock
+    homes, nursery, mock_clock, monkeypatch
 ):
-    sync = SyncRound(SimpleNamespace(driver=Driver()))
-    eager_peer, reserve, mute = links = [
-        PeerConnection(None, Session(), bytearray()) for _ in range(3)
-    ]
-    sync._parts = [_Part(link, ours=True) for link in links]
+    # All five waits below end before a second peer would take over a log from a slow one.
+    monkeypatch.setattr(limits, "SYNC_STALL_SECONDS", limits.EAGER_PEER_PATIENCE_SECONDS / 5)
+    monkeypatch.setattr(interfaces, "reachable_at", lambda _: [])  # Only the proxies lead to peers.
+    a, slow, reserve, mute = homes.team("a", "b", "c", "d")
+    last = write_many_portions(slow, seed=1)
+    sync(slow, reserve)
+    reserve.remember("from the reserve", scope="team")
+    write_many_portions(mute, seed=2)
 
-    async def feed():
+    async def slow_down():
+        await to_slow.allow(PORTION_BYTES)  # It offers its log first, so `a` takes that from it.
+        await to_mute.allow(PORTION_BYTES)
+        to_reserve.lift()
+        await run_sync(arrives, "from the reserve", a)
         for _ in range(4):
-            eager_peer.bytes_in += limits.MIN_PROGRESS_BYTES
-            await trio.sleep(0.8 * limits.SYNC_STALL_SECONDS)
-        eager_peer.session.reconciler.has_caught_up = reserve.session.reconciler.has_caught_up = (
-            True
-        )
+            await to_slow.allow(PORTION_BYTES)
+            mock_clock.jump(0.8 * limits.SYNC_STALL_SECONDS)
+        assert last not in texts(a)
+        to_slow.lift()
+        await run_sync(arrives, last, a)
+        await run_sync(eventually, lambda: not any(peer(one, "a1").behind for one in peers[:2]))
+        mock_clock.rate = 1
 
-    nursery.start_soon(feed)
-    assert await sync._wait_for(reserve) is None
-    assert await sync._wait_for(mute) == "it stopped sending"
+    with ExitStack() as stack:
+        peers = slow, reserve, mute
+        proxies = [ThrottlingProxy(stack.enter_context(passive(one)).address) for one in peers]
+        to_slow, to_reserve, to_mute = proxies
+        for one, proxy in zip(peers, proxies, strict=True):
+            point(a, one, await proxy.start(nursery))
+        async with Node.open(a, listen=False, gossip=False) as node, trio.open_nursery() as both:
+            both.start_soon(slow_down)
+            report = await node.sync()
+            to_mute.lift()
+
+    errors = {one.device: one.error for one in report.peers}
+    assert errors == {"b1": None, "c1": None, "d1": "it stopped sending"}
