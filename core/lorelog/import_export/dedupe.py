@@ -10,7 +10,7 @@ from functools import cached_property
 
 from lorelog.engine.log.operation import Kind, Ref
 from lorelog.engine.roster.access import ME, TEAM
-from lorelog.entries.content import Content, read_body
+from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.lineage_table import GONE, origin_of
 from lorelog.entries.store import EntryStore
@@ -117,9 +117,9 @@ class Deduplicator:
         """The ids of the entries that have been edited or shared, by what they first said."""
         store, originals = self._store, {}
         for scope_id, scope in store.access().entry_scopes.items():
-            edits = store.replica.ledger.headers.of_kind(scope_id, Kind.EDIT)
+            edits = store.replica.ledger.headers.of_kind(scope_id, EntryKind.EDIT)
             refs: set[Ref] = {edit.target for edit in edits if edit.target}
-            for header in store.replica.ledger.headers.of_kind(scope_id, Kind.LINK):
+            for header in store.replica.ledger.headers.of_kind(scope_id, EntryKind.LINK):
                 if link := store.projection.lineage.link(header.ref.id):
                     refs.add(link.source)
             for header, payload in store.replica.runs.read(refs):

@@ -13,6 +13,7 @@ from typing import Any, TypedDict
 from msgspec import structs
 
 from lorelog import limits
+from lorelog.base.repo_names import repository_name
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.checks import checked_entry, checked_repo
 from lorelog.entries.content import EVIDENCE, Content, parse_metadata
@@ -24,7 +25,6 @@ from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.import_export.dedupe import Arrival, DedupeResult, Deduplicator
 from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, LeftOut, Remark
 from lorelog.import_export.sources import Source, read_source
-from lorelog.repos.names import repository_name
 
 
 class ImportOptions(TypedDict, total=False):
@@ -70,7 +70,7 @@ class Importer:
         self._known_repos = [repo for repo in known if repo]
         self._deduplicator = Deduplicator(store, writer, team=self._team)
         self._report = ImportReport()
-        self._current_name = cache(writer.repos.known().current)
+        self._current_name = cache(reader.current_name)
         self._require_sharing = cache(lambda *origin: writer.repos.require_sharing([origin]))
 
     def run(self, source: Source) -> ImportReport:
@@ -95,7 +95,7 @@ class Importer:
     def _checked(self, findings: list[tuple[str | None, Finding]]) -> Iterator[Arrival]:
         report, now = self._report, self._store.clock()
         is_alone = len(self._store.replica.read_access().roster.members) <= 1
-        is_barred = not self._settings.team or self._writer.repos.describe().never_share
+        is_barred = not self._settings.team or self._writer.repos.is_never_share()
         may_keep_team = is_alone and not is_barred
         for file, finding in findings:
             match finding:

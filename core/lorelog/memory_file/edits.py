@@ -10,10 +10,10 @@ from difflib import SequenceMatcher
 from msgspec.structs import replace
 
 from lorelog.base.encoding import encode
-from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.log.operation import NewOperation
 from lorelog.entries import versions
 from lorelog.entries.checks import checked_content, checked_text
-from lorelog.entries.content import Edit
+from lorelog.entries.content import Edit, EntryKind
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
@@ -61,7 +61,9 @@ class EntryVersions:
         parents = tuple(head.id for head in base.heads)
         edit = Edit(parents, replace(base.content, text=text), self._store.clock(), None, None)
         scope, ref = self._reader.ref(self._row)
-        (made,) = self._store.replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), ref)])
+        (made,) = self._store.replica.append(
+            scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)]
+        )
         self._store.catch_up()
         return made.id.hex()[:VERSION_CHARS]
 
