@@ -10,6 +10,7 @@ from bench.simulator.team import Team
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.roster import recovery_key
 from lorelog.engine.roster.admission import applicant
+from lorelog.entries.content import EntryKind
 from lorelog.errors import NotAllowedError
 from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import handshake
@@ -122,7 +123,7 @@ def _review(
             history.doomed |= {history.families[i] for i in ids if i in history.families}
             history.doomed |= {LINKS for held in chosen if held.kind == "link"}
             history.with_rejected_edits |= {
-                id for kind, id in targets.values() if kind == Kind.EDIT
+                id for kind, id in targets.values() if kind == EntryKind.EDIT
             }
         what = "accept" if accept else "reject"
         with team.acting(reviewer, "review", f"{what} {[(h.kind, h.id[:6]) for h in chosen]}"):

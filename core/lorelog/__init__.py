@@ -6,9 +6,16 @@ Names load when first used, so that importing one small part of the package stay
 TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft as Draft
+    from lorelog.engine.peer_status import PeerStatus as PeerStatus
     from lorelog.entries.changes import Change as Change
     from lorelog.entries.entry import Entry as Entry
+    from lorelog.entries.entry import Forgotten as Forgotten
     from lorelog.entries.entry import Hit as Hit
+    from lorelog.entries.entry import Hits as Hits
+    from lorelog.entries.entry import Version as Version
+    from lorelog.entries.filters import Filters as Filters
+    from lorelog.entries.review import Quarantined as Quarantined
+    from lorelog.entries.writer import Changes as Changes
     from lorelog.errors import AmbiguousError as AmbiguousError
     from lorelog.errors import ArchiveError as ArchiveError
     from lorelog.errors import DamagedError as DamagedError
@@ -24,27 +31,38 @@ if TYPE_CHECKING:
     from lorelog.memory.memory import Memory as Memory
     from lorelog.memory.status import Status as Status
     from lorelog.search.embedders import Embedder as Embedder
+    from lorelog.search.embedders import embedder_name as embedder_name
+    from lorelog.search.embedders import load_embedder as load_embedder
 
 _MODULES = {
     "AmbiguousError": "errors",
     "ArchiveError": "errors",
     "Change": "entries.changes",
+    "Changes": "entries.writer",
     "DamagedError": "errors",
     "Draft": "drafts.draft",
     "Embedder": "search.embedders",
     "EmbedderError": "errors",
     "Entry": "entries.entry",
     "ExtractorError": "errors",
+    "Filters": "entries.filters",
+    "Forgotten": "entries.entry",
     "Hit": "entries.entry",
+    "Hits": "entries.entry",
     "InvalidInputError": "errors",
     "LorelogError": "errors",
     "Memory": "memory.memory",
     "NotAllowedError": "errors",
     "NotFoundError": "errors",
+    "PeerStatus": "engine.peer_status",
+    "Quarantined": "entries.review",
     "SecretError": "errors",
     "Status": "memory.status",
     "StoreError": "errors",
     "SyncError": "errors",
+    "Version": "entries.entry",
+    "embedder_name": "search.embedders",
+    "load_embedder": "search.embedders",
 }
 __all__ = list(_MODULES)
 

@@ -11,7 +11,7 @@ from bench.simulator.history import History, Share, words_in
 from bench.simulator.world import ViolationError
 from lorelog import Entry
 from lorelog.engine.log.operation import Kind
-from lorelog.entries.content import Link, read_body
+from lorelog.entries.content import EntryKind, Link, read_body
 
 
 def note_share(history: History, computer: Computer, entry: Entry, before: list[Stored]) -> None:
@@ -23,7 +23,7 @@ def note_share(history: History, computer: Computer, entry: Entry, before: list[
             link.source.id, link.copy.id, link.copy_scope, identity.person, seen
         )
         for op in stored.operations(computer)
-        if op.header.kind == Kind.LINK and op.header.ref not in old
+        if op.header.kind == EntryKind.LINK and op.header.ref not in old
         if (link := read_body(op.payload, Link))
     }
     if bytes.fromhex(entry.id) not in {share.source for share in shares.values()}:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from lorelog.base.encoding import encode
-from lorelog.engine.log.operation import Header, Kind, NewOperation, Ref
-from lorelog.entries.content import Edit
+from lorelog.engine.log.operation import Header, NewOperation, Ref
+from lorelog.entries.content import Edit, EntryKind
 from lorelog.entries.lineage_table import origin_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
@@ -80,7 +80,7 @@ def _restore_text(store: EntryStore, loss: Loss, row: Row, report: Repaired) -> 
     """An edit holds the whole entry, so it stands in for any version, and the id stays."""
     id, scope = loss.ref.id.hex(), loss.scope
     named = [*store.replica.ledger.headers.naming(scope, loss.ref), *loss.damaged]
-    parents = {loss.ref.id, *(header.ref.id for header in named if header.kind == Kind.EDIT)}
+    parents = {loss.ref.id, *(header.ref.id for header in named if header.kind == EntryKind.EDIT)}
     ((number, run, found),) = store.replica.runs.holding([loss.ref])
     fields = store.projection.derivation.rows(run, found)[0].get(row.id)
     store.replica.runs.touch(number)  # first, since an append may join this run to others
@@ -88,7 +88,7 @@ def _restore_text(store: EntryStore, loss: Loss, row: Row, report: Repaired) -> 
         report.not_saved.append(f"An earlier version of the entry {id[:8]} is lost.")
     else:
         edit = Edit(tuple(sorted(parents)), row.content(), row.changed_us, row.agent, row.session)
-        store.replica.append(scope, [NewOperation(Kind.EDIT, encode(edit), loss.ref)])
+        store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), loss.ref)])
         report.rewritten[id] = id
 
 
@@ -99,7 +99,7 @@ def _write_anew(store: EntryStore, losses: list[Loss], report: Repaired) -> None
         rows.sort(key=lambda row: (row.log, row.seq))
         contents = (replace(row.content(), origin=origin_of(row.id)) for row in rows)
         refs = store.replica.append(
-            scope, [NewOperation(Kind.ENTRY, encode(one)) for one in contents]
+            scope, [NewOperation(EntryKind.ENTRY, encode(one)) for one in contents]
         )
         moved = {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
         originals = {moved[one.ref.id]: one.ref for one in losses if one.ref.id in moved}
@@ -116,7 +116,7 @@ def _name_loss(store: EntryStore, loss: Loss, report: Repaired) -> None:
     store.entries.remove(list(store.entries.unchecked([ref.id]).values()))
     for number, _, _ in store.replica.runs.holding([ref]):
         store.replica.runs.touch(number)
-    if header.kind in (Kind.ENTRY, Kind.EDIT):
+    if header.kind in (EntryKind.ENTRY, EntryKind.EDIT):
         report.lost.append(ref.id.hex())
     elif store.replica.runs.holds(ref):
         report.not_saved.append(f"The operation {ref.id.hex()[:8]} by {device} is lost.")

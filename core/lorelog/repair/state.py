@@ -18,7 +18,7 @@ from lorelog.engine.roster.authority import IDENTITY
 from lorelog.engine.store.database import may_be_damage
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Salvage, Values, replacing
-from lorelog.entries.content import Content, Link, read_body
+from lorelog.entries.content import Content, EntryKind, Link, read_body
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row, is_unchanged
@@ -205,7 +205,7 @@ class _Rebuilding:
         new.entries.add(kept)
         numbered = new.replica.runs.names()
         entries = (_header_of(row, numbered[row.log]) for row in kept)
-        edits = (header for header in self._lost_headers() if header.kind == Kind.EDIT)
+        edits = (header for header in self._lost_headers() if header.kind == EntryKind.EDIT)
         self._ledger.damage.add(h for h in (*entries, *edits) if not new.replica.runs.holds(h.ref))
 
     def _forget_again(self) -> None:
@@ -226,7 +226,7 @@ class _Rebuilding:
             if header.log.device == identity.device and not self._new.replica.runs.holds(
                 header.ref
             ):
-                self._append(header.log.scope, NewOperation(Kind.LINK, encode(link)))
+                self._append(header.log.scope, NewOperation(EntryKind.LINK, encode(link)))
 
     def _append(self, scope: bytes, operation: NewOperation) -> None:
         with suppress(DamagedError):  # Without its key this computer can sign nothing.
@@ -281,14 +281,14 @@ def _links_in(runs: Iterable[Run]) -> dict[Header, Link]:
     return {
         run.header(index): link
         for run in runs
-        if Kind.LINK in run.columns.kinds
+        if EntryKind.LINK in run.columns.kinds
         for index, kind in enumerate(run.columns.kinds)
-        if kind == Kind.LINK and (link := read_body(run.payload(index), Link))
+        if kind == EntryKind.LINK and (link := read_body(run.payload(index), Link))
     }
 
 
 def _header_of(row: Row, log: LogName) -> Header:
-    return Header(log, Ref(log.id, row.seq, row.id), Kind.ENTRY, None)
+    return Header(log, Ref(log.id, row.seq, row.id), EntryKind.ENTRY, None)
 
 
 def _sound_row(stored: Values) -> Row | None:
