@@ -16,7 +16,7 @@ from lorelog.engine.roster import events
 from lorelog.engine.roster.access import Identity
 from lorelog.engine.roster.credentials import DeviceConsent, Grant, PersonCredential
 from lorelog.engine.store.home import Home
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts
 
 
 class Member(Computer):
@@ -31,8 +31,8 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
     world, random = network.world, network.world.rng.randbytes
     founder, *others = (Member(f"n{number}", world, network) for number in range(size))
     home = Home.open(founder.folder)
-    with closing(open_store(home, name="n", device_name=founder.name, random=random)) as store:
-        access = store.replica.read_access()
+    with closing(Parts(home, name="n", device_name=founder.name, random=random)) as parts:
+        access = parts.replica.read_access()
         scope, members = access.identity.network, {access.identity.device: founder}
         keys = [(Key(random(SEED_BYTES)), Key(random(SEED_BYTES))) for _ in others]
         admissions = []
@@ -42,10 +42,10 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
             credential = PersonCredential(person.public, member.name, (grant,), (), key.public)
             event = events.write(access.roster.heads, events.Admit(credential.signed(key, scope)))
             admissions.append(NewOperation(Kind.GOVERN, event))
-        with store.writing():
-            store.replica.append(scope, admissions)
+        with parts.store.writing():
+            parts.replica.append(scope, admissions)
             for device, member in members.items():
-                store.replica.peers.add_addresses(device, [member.address], first_hand=True)
+                parts.replica.peers.add_addresses(device, [member.address], first_hand=True)
     for member, (person, key) in zip(others, keys, strict=True):
         _copy(home, Home.open(member.folder), key, Identity(key.public, person.public, (scope,), 0))
     return members
@@ -53,6 +53,6 @@ def gather(size: int, network: Network) -> dict[bytes, Member]:
 
 def _copy(founders: Home, home: Home, key: Key, identity: Identity) -> None:
     shutil.copyfile(founders.database, home.database)
-    with closing(open_store(home)) as store, store.db.write():
-        store.replica.keyring.keep_device_key(key)
-        store.replica.authority.become(store.replica.ledger, identity)
+    with closing(Parts(home)) as parts, parts.store.db.write():
+        parts.replica.keyring.keep_device_key(key)
+        parts.replica.authority.become(parts.replica.ledger, identity)

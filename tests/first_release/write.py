@@ -13,6 +13,7 @@ import msgspec
 
 from lorelog import Memory
 from lorelog.base.times import now_us
+from lorelog.memory.internals import parts_of
 from lorelog.workspace.requests import IssueToken
 from lorelog_replication import Archive
 from lorelog_replication.storages.folder import FolderStorage
@@ -31,7 +32,7 @@ def storage_in(folder):
 
 def contents(memory):
     """All that a user has stored in a home, through the public calls."""
-    memory = Memory(memory.store, embedder="keyword", all_namespaces=True)
+    memory = Memory(parts_of(memory), embedder="keyword", all_namespaces=True)
     entries = memory.list()
     found = {
         "entries": [entry.to_json() for entry in entries],

@@ -88,7 +88,7 @@ class Drafts:
         self._file.look()
         given = {"text": text, **details}
         scope, content = checked_entry(given, self._store.clock(), self._reader.namespace)
-        content = self._writer.repos.with_current_name(content)
+        content = self._reader.with_current_name(content)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
         new = new._replace(

@@ -8,23 +8,20 @@ Storing a peer's run never waits for the view. Instead a reader or writer first 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
-from lorelog.entries import linking, rebasing
-from lorelog.entries.content import Content
+from lorelog.entries import rebasing, sharing
+from lorelog.entries.content import Content, EntryKind
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.projection import Projection
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.table import EntryTable, Index, Row
 from lorelog.entries.versions import Revision, read_revision
 from lorelog.errors import StoreError
-
-if TYPE_CHECKING:
-    from lorelog.search.index import SearchIndex
 
 _MAX_BATCHES_PER_COMMIT = 4
 
@@ -73,7 +70,7 @@ class EntryStore:
     def __init__(
         self,
         replica: Replica,
-        index: "SearchIndex",
+        index: Index,
         *,
         has_local_data: Callable[[], bool],
         visited_repos: Callable[[str | None], list[str]],
@@ -141,7 +138,9 @@ class EntryStore:
     def after_sync(self) -> None:
         """What has arrived may call for a forget of a shared entry, or for a rebase."""
         with self.db.read():
-            has_shared = self.replica.ledger.headers.has_kind(self.access().scopes[ME], Kind.LINK)
+            has_shared = self.replica.ledger.headers.has_kind(
+                self.access().scopes[ME], EntryKind.LINK
+            )
             has_removals = bool(self.access().cutoffs)
         if has_shared or has_removals:
             self.catch_up()
@@ -154,10 +153,10 @@ class EntryStore:
         before = self.access()
         same = person == before.identity.person
         rows = [] if same else list(self.entries.newest_first(Filter(scopes=(ME,))))
-        dead_links = linking.dead_links(self.replica.ledger, before.scopes[ME]) if same else set()
+        dead_links = sharing.dead_links(self.replica.ledger, before.scopes[ME]) if same else set()
         yield
         # What was forgotten while away is back, and must not follow its original again.
-        undone = dead_links and dead_links - linking.dead_links(
+        undone = dead_links and dead_links - sharing.dead_links(
             self.replica.ledger, before.scopes[ME]
         )
         forgets = [NewOperation(Kind.FORGET, target=ref) for ref in sorted(undone)]
@@ -177,7 +176,7 @@ class EntryStore:
 
     def _carry(self, rows: list[Row], old_scope: bytes) -> None:
         """Write entries anew under our new person, such that an old export still knows them."""
-        carried = [NewOperation(Kind.ENTRY, encode(row.content())) for row in rows]
+        carried = [NewOperation(EntryKind.ENTRY, encode(row.content())) for row in rows]
         refs = self.replica.append(self.access().scopes[ME], carried)
         forgets = self.replica.ledger.headers.of_kind(old_scope, Kind.FORGET)
         self.projection.lineage.redirect(
@@ -208,12 +207,12 @@ class EntryStore:
         return bool(lineage.due() or lineage.rebases_due()) and self.access().is_active
 
     def _write_follow_ups(self) -> None:
-        """Write what others' operations call for: see `linking` and `rebasing`."""
+        """Write what others' operations call for: see `sharing` and `rebasing`."""
         if not self._has_follow_ups():
             return
         lineage, derivation = self.projection.lineage, self.projection.derivation
         append = partial(self.replica.ledger.append, self.replica.membership.key)
-        for scope, operations in linking.cascade_forgets(
+        for scope, operations in sharing.cascade_forgets(
             self.replica.ledger, self.replica.authority, lineage
         ):
             append(scope, operations)

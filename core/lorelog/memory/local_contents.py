@@ -7,9 +7,9 @@ from lorelog.engine.store.salvage import Values
 from lorelog.engine.store.side_database import SideDatabase, TableGroup, note_repairs
 from lorelog.entries.table import EntryTable, Row, is_unchanged
 from lorelog.errors import DamagedError
+from lorelog.memory import local_schema
 from lorelog.search import audit
 from lorelog.search.index import SearchIndex
-from lorelog.sessions import local_database
 from lorelog.sessions.table import SessionTable
 from lorelog.sessions.waiting import WaitingTable
 
@@ -17,7 +17,7 @@ from lorelog.sessions.waiting import WaitingTable
 def sessions_database(home: Home) -> SideDatabase:
     return SideDatabase(
         home.local_database,
-        local_database.open_database,
+        local_schema.open_database,
         [
             TableGroup("drafts", ["drafts"], _read_drafts),
             TableGroup("decisions on earlier drafts", ["dismissals", "verdicts", "grounds"]),

@@ -12,7 +12,7 @@ def erase(store: EntryStore, local: LocalDatabase, erased: Erased) -> None:
     try:
         _erase(store, local, erased)
     except Exception:
-        from lorelog.repair.known_databases import mend_local
+        from lorelog.memory.local_contents import mend_local
 
         if not mend_local(store.home):
             raise

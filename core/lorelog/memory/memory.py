@@ -29,6 +29,7 @@ from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import Parts
+from lorelog.repos.repos import Repos
 from lorelog.search.service import Progress, SearchService
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
@@ -42,7 +43,6 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.memory.network import Network
     from lorelog.memory.status import Status
     from lorelog.memory_file.file import MemoryFile
-    from lorelog.repos.repos import Repos
     from lorelog.search.embedders import Embedder
     from lorelog.sessions.sessions import Sessions
 
@@ -65,7 +65,7 @@ class Memory:
         self.store, self.replica = store, store.replica
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
-        self._writer = Writer(store, self._reader)
+        self._repos = Repos(store, self._reader)
         self._agent: str | None = None
         self._search_service = SearchService(store, self._reader, embedder, download=download)
 
@@ -141,7 +141,7 @@ class Memory:
         Make one for each command or request. It needs no closing of its own.
         """
         view = copy.copy(self)
-        view._writer, view._agent = Writer(self.store, self._reader, folder), agent
+        view._repos, view._agent = Repos(self.store, self._reader, folder), agent
         return view
 
     within = as_caller
@@ -154,7 +154,7 @@ class Memory:
     @property
     def repos(self) -> Repos:
         """Which repository a folder or a typed name stands for, and repositories' marks."""
-        return self._writer.repos
+        return self._repos
 
     @property
     def network(self) -> Network:
@@ -444,6 +444,10 @@ class Memory:
             if self.store.home.views.exists():
                 shutil.rmtree(self.store.home.views)
         self.store.catch_up()
+
+    @property
+    def _writer(self) -> Writer:
+        return self._repos.writer
 
     def _caller(self, agent: str | None) -> Caller:
         return Caller(

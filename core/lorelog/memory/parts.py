@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,10 +17,9 @@ from lorelog.base import times
 from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
-from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.home import Home
-from lorelog.entries import lineage_table, table
+from lorelog.entries import lineage_table, repo_table, table
 from lorelog.entries.filters import NO_NAMESPACE
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.reader import Reader
@@ -29,7 +27,7 @@ from lorelog.entries.store import EntryStore, Erased
 from lorelog.entries.writer import Writer
 from lorelog.errors import StoreError
 from lorelog.memory_file.watch import Watch
-from lorelog.repos import table as repo_table
+from lorelog.repos.repos import Repos
 from lorelog.search import index
 from lorelog.search.index import SearchIndex
 from lorelog.sessions.local_database import LocalDatabase
@@ -66,7 +64,7 @@ class Parts:
             in_memory=in_memory,
         )
         self.search_index = SearchIndex(self.replica.db)
-        self.local = LocalDatabase(home, open_local)
+        self.local = LocalDatabase(home, _open_local)
         self.store = EntryStore(
             self.replica,
             self.search_index,
@@ -114,7 +112,7 @@ class Parts:
     def _own_drafts(self) -> Drafts:
         """For the memory file and extraction, which no caller's namespace or folder confines."""
         reader = Reader(self.store, NO_NAMESPACE)
-        return self.drafts(reader, Writer(self.store, reader))
+        return self.drafts(reader, Repos(self.store, reader).writer)
 
     def _discard_drafts_of(self, sessions: Sequence[str]) -> None:
         from lorelog.drafts.erasure import discard_from_sessions
@@ -140,16 +138,10 @@ class Parts:
         return []
 
 
-def open_local(path: Path, in_memory: bool = False) -> Database:
-    """Open `local.db`, which has the tables of both sessions and drafts."""
-    from lorelog.drafts import table as drafts
-    from lorelog.sessions import migrations, turns, waiting
-    from lorelog.sessions import table as sessions
+def _open_local(path: Path) -> Database:
+    from lorelog.memory.local_schema import open_database
 
-    schema = sessions.SCHEMA + turns.SCHEMA + drafts.SCHEMA + waiting.SCHEMA
-    version_2 = table.VERSION_2 + migrations.VERSION_2
-    on_commit = partial(notify.notify_all, Home(path.parent).notifiers)
-    return Database(path, schema, on_commit, [version_2], in_memory=in_memory)
+    return open_database(path)
 
 
 def open_store(home: Home, **options: object) -> EntryStore:  # TEMPORARY

@@ -65,9 +65,3 @@ class LocalDatabase:
     def close(self) -> None:
         if self._db:
             self._db.close()
-
-
-def open_database(path: Path, in_memory: bool = False) -> Database:  # TEMPORARY
-    from lorelog.memory.parts import open_local
-
-    return open_local(path, in_memory)

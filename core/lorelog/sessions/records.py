@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from lorelog.entries.content import Label, Moment
+from lorelog.entries.entry import Excerpt as Excerpt  # TEMPORARY
 
 EventKind = Literal["start", "prompt", "tool", "reply", "end"]
 
@@ -67,17 +68,3 @@ class SessionEvent:
     duration_ms: int | None
     success: bool | None  # None where the host does not say
     is_delegated: bool = False  # for a prompt that an agent, a timer or the host wrote
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """Part of a prompt or a reply. It is what was once said, and may not be true."""
-
-    id: str
-    text: str
-    role: str
-    session: str | None
-    agent: str | None
-    repo: str | None
-    created_at: datetime
-    score: float

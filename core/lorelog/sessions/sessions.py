@@ -12,13 +12,14 @@ from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
 from lorelog.engine.roster.access import ME
+from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.sessions.authorship import prompts_by_others
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
-from lorelog.sessions.records import Excerpt, Session, SessionEvent, Spooled
+from lorelog.sessions.records import Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
 

@@ -17,12 +17,13 @@ from lorelog.engine.store.database import Database
 from lorelog.entries import table
 from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.entries.derivation import content_key_of
+from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.search import index, terms
 from lorelog.search.index import SearchIndex
 from lorelog.search.passages import passages
-from lorelog.sessions.records import Excerpt, Spooled
+from lorelog.sessions.records import Spooled
 
 if TYPE_CHECKING:
     from lorelog.search.searcher import Searcher

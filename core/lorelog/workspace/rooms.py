@@ -21,7 +21,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_label, utf8
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.repos.sharing import NeverShare
+from lorelog.repos.never_share import NeverShare
 from lorelog.repos.typed import among_shared
 from lorelog.secrets import mask_secrets
 from lorelog.workspace.tokens import Token

@@ -13,7 +13,7 @@ from lorelog.base.times import to_us
 from lorelog.engine.roster.access import WORKSPACE
 from lorelog.errors import NotAllowedError
 from lorelog.memory.parts import Parts
-from lorelog.repos.sharing import NeverShare
+from lorelog.repos.never_share import NeverShare
 from lorelog.sessions.capture import TOOL
 from lorelog.sessions.records import Session
 from lorelog.workspace.requests import Upload, UploadedCall

@@ -309,3 +309,17 @@ def test_a_better_wording_never_carries_out_a_request_to_forget(memory):
     (refusal,) = memory.drafts.approve_each([draft], text="Use pnpm 9")
 
     assert ("takes no text" in refusal.reason, texts(memory)) == (True, ["Use pnpm"])
+
+
+@pytest.mark.parametrize(("own", "other"), [("ann", "bob"), ("ann", None), (None, "bob")])
+def test_a_forget_leaves_the_drafts_of_other_namespaces(homes, own, other):
+    memory, text = homes.open("a"), "The staging database is reset every Friday night"
+    memory.propose(text, namespace=own)
+    kept = memory.propose(text, namespace=other)
+    memory.drafts.dismiss(memory.propose(text, namespace="cy").id)
+
+    memory.forget(memory.remember(text, namespace=own).id)
+
+    left = [d.id for one in (own, other) for d in homes.open("a", namespace=one).drafts.pending()]
+    assert left == [kept.id]
+    assert memory.propose(text, namespace="cy") is None

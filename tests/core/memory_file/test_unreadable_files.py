@@ -61,8 +61,8 @@ def test_a_file_that_cannot_be_searched_is_named_until_it_goes(homes, monkeypatc
     a2.forget(old.id)
     sync(a1, a2)
 
-    later = homes.open("a1").replica
-    assert (later.erasure_pending, later.file.unchecked_files) == (True, [str(path)])
+    later = homes.open("a1")
+    assert (later.erasure_pending, later.unchecked_files) == (True, [str(path)])
     assert path.read_bytes() == content
     path.unlink()
     assert not later.erasure_pending
@@ -74,4 +74,4 @@ def test_a_memory_file_that_is_too_large_to_read_is_named(memory, monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEMORY_FILE_BYTES", 4_000)
 
     assert memory.forget(old.id).erasure_pending
-    assert memory.store.file.unchecked_files == [str(editor.path)]
+    assert memory.unchecked_files == [str(editor.path)]

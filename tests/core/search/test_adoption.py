@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorelog.memory.internals import parts_of
 from lorelog.search.embedders import DEFAULT_MODEL, TextEmbedding
 from lorelog_replication import restore
 from tests.core.search.stores import FACTS, jobs, remember_all, texts
@@ -35,8 +36,8 @@ def store_as_released(opened, minilm, entries, *change):
 def vectors_of(memory, model):
     """Each entry's vectors and word vectors."""
     with memory.replica.db.read():
-        rows = memory.store.index.vectors_after(0, model, 1000)
-        words = memory.store.index.words([row[0] for row in rows])
+        rows = parts_of(memory).search_index.vectors_after(0, model, 1000)
+        words = parts_of(memory).search_index.words([row[0] for row in rows])
     return {number: (vectors, words.get(turn)) for turn, number, _, vectors in rows}
 
 

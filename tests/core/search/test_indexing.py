@@ -10,6 +10,7 @@ from lorelog import LorelogError, Memory
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import store_of
 from lorelog.errors import StoreError
+from lorelog.memory.internals import parts_of
 from lorelog.search.embedders import Embedder
 from lorelog.search.embedders.local import LocalEmbedder
 from lorelog.search.index import Embedded
@@ -68,7 +69,7 @@ def test_a_large_backlog_is_reported_and_fills_in_newest_first(
 def test_an_update_reports_progress_and_leaves_no_backlog(opened: Opener, minilm: Embedder) -> None:
     memory, reports = opened(), list[tuple[int, int]]()
     remember_all(memory, jobs(150))
-    db, index = memory.replica.db, memory.store.index
+    db, index = memory.replica.db, parts_of(memory).search_index
     with db.read():
         assert index.unembedded(minilm.name) == 150
     memory.update_views(lambda done, total: reports.append((done, total)))
@@ -144,7 +145,7 @@ def test_recall_by_meaning_needs_no_write(opened: Opener, minilm: Embedder, prag
     memory.replica.db.rows(f"PRAGMA {pragma}")
     hits = memory.recall(PARAPHRASE)
     with memory.replica.db.read():
-        assert memory.store.index.unembedded(minilm.name) > 0
+        assert parts_of(memory).search_index.unembedded(minilm.name) > 0
     assert hits[0].entry.text == FACTS[0]
     assert hits == memory.recall(PARAPHRASE) == opened().recall(PARAPHRASE)
 
@@ -170,7 +171,7 @@ def test_forgetting_leaves_no_term_or_vector_in_any_file(opened: Opener, minilm:
     facts[0] += " padding" * 2000  # overflows its page
     ids = remember_all(memory, facts)
     memory.update_views()
-    db, index = memory.replica.db, memory.store.index
+    db, index = memory.replica.db, parts_of(memory).search_index
     with db.read():
         stored = sorted(index.vectors_after(0, minilm.name, len(facts)), key=lambda row: row[1])
         traces = [
@@ -201,12 +202,12 @@ def test_an_entry_forgotten_while_it_is_embedded_leaves_no_vector(
 
     opened(embedder=Slow(minilm)).update_views()
     with other.replica.db.read():
-        assert other.store.index.vectors_after(0, "watched", 1) == []
+        assert parts_of(other).search_index.vectors_after(0, "watched", 1) == []
 
 
 def terms_wait(memory: Memory) -> bool:
     with memory.replica.db.read():
-        return memory.store.index.behind
+        return parts_of(memory).search_index.behind
 
 
 def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Embedder) -> None:
@@ -216,7 +217,7 @@ def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Emb
     memory.forget(ids[-1])
     assert len(memory.list()) == 1002 and terms_wait(memory)
     with memory.replica.db.read():
-        assert memory.store.index.unembedded(minilm.name) == 1002
+        assert parts_of(memory).search_index.unembedded(minilm.name) == 1002
 
     assert set(texts(memory, "quokka numbat wombat")) == {
         "A quokka lives here",
@@ -284,8 +285,8 @@ def test_vectors_can_be_stored_before_the_terms(opened: Opener) -> None:
     memory = opened(embedder="keyword")
     remember_all(memory, jobs(1000))
     with memory.replica.db.write():
-        memory.store.index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
-        assert memory.store.index.unembedded("model") == 999
+        parts_of(memory).search_index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
+        assert parts_of(memory).search_index.unembedded("model") == 999
     assert terms_wait(memory)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from lorelog import Memory
+from lorelog.memory.internals import parts_of
 from lorelog.search.arrays import largest
 from lorelog.search.embedders import Embedder
 from lorelog.search.graph import Graph
@@ -143,7 +144,9 @@ def test_a_forget_leaves_the_file_alone_and_no_vector_behind(
     memory, saved = opened(), graph_file.read_bytes()
     with memory.replica.db.read():
         [stored] = [
-            r[3] for r in memory.store.index.vectors_after(0, minilm.name, 9999) if r[1] == 1
+            r[3]
+            for r in parts_of(memory).search_index.vectors_after(0, minilm.name, 9999)
+            if r[1] == 1
         ]
     assert stored in all_bytes(memory.home)
 

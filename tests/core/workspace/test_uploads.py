@@ -5,6 +5,7 @@ import pytest
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
 from lorelog.base.encoding import encode
 from lorelog.base.times import now_us
+from lorelog.memory.internals import parts_of
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import (
     DeleteAccount,
@@ -268,8 +269,8 @@ def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(o
     session_with_a_lesson(a.home, "again", "wombat")
     office.visit(a)
 
-    with office.memory.store.local.db.read():
-        kept = office.memory.store.local.sessions.summaries(prefix=person_of(a).hex())
+    with parts_of(office.memory).local.db.read():
+        kept = parts_of(office.memory).local.sessions.summaries(prefix=person_of(a).hex())
     assert [summary for _, summary in kept].count("uv run wombat tests") == 2
     assert a.drafts.pending() == []
 

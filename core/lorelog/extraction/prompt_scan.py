@@ -1,1 +1,0 @@
-from lorelog.sessions.prompt_scan import *  # noqa: F403

@@ -1,1 +1,0 @@
-from lorelog.sessions.typed import *  # noqa: F403

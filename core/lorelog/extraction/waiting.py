@@ -1,1 +1,0 @@
-from lorelog.sessions.waiting import *  # noqa: F403

@@ -1,0 +1,20 @@
+"""The tables of `local.db`, which sessions and drafts share."""
+
+from functools import partial
+from pathlib import Path
+
+from lorelog.drafts import table as drafts
+from lorelog.engine.store import notify
+from lorelog.engine.store.database import Database
+from lorelog.engine.store.home import Home
+from lorelog.entries import table as entries
+from lorelog.sessions import migrations, turns, waiting
+from lorelog.sessions import table as sessions
+
+_SCHEMA = sessions.SCHEMA + turns.SCHEMA + drafts.SCHEMA + waiting.SCHEMA
+_VERSION_2 = entries.VERSION_2 + migrations.VERSION_2
+
+
+def open_database(path: Path, in_memory: bool = False) -> Database:
+    on_commit = partial(notify.notify_all, Home(path.parent).notifiers)
+    return Database(path, _SCHEMA, on_commit, [_VERSION_2], in_memory=in_memory)
