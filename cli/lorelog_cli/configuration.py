@@ -10,7 +10,7 @@ OWN_NAMES = {"name": "person", "device_name": "device"}
 
 def values(memory: Memory) -> dict[str, object]:
     names = dict(zip(OWN_NAMES, memory.network.own_names(), strict=True))
-    return names | msgspec.structs.asdict(memory.replica.settings.read())
+    return names | msgspec.structs.asdict(memory.settings.read())
 
 
 def rename(memory: Memory, setting: str, name: str) -> None:

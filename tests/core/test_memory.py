@@ -235,12 +235,21 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
 
     assert set(lorelog.__all__) - errors == {
         "Change",
+        "Changes",
         "Draft",
         "Embedder",
         "Entry",
+        "Filters",
+        "Forgotten",
         "Hit",
+        "Hits",
         "Memory",
+        "PeerStatus",
+        "Quarantined",
         "Status",
+        "Version",
+        "embedder_name",
+        "load_embedder",
     }
     assert all(issubclass(getattr(lorelog, name), LorelogError) for name in errors)
 

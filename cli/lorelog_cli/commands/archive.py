@@ -137,6 +137,7 @@ def restore(
     \b
       lorelog restore - --from s3://BUCKET/PREFIX
     """
+    from lorelog.workspace.membership import WorkspaceMembership
     from lorelog_replication import archive as archiving
 
     key = key_from(key) or ""
@@ -148,15 +149,13 @@ def restore(
                 memory, key, storage, snapshot=snapshot, include_me=include_me, progress=advance
             )
             state = memory.status()
-        access, warning = memory.replica.read_access(), service_warning(memory)
+        must_sign_in, warning = WorkspaceMembership(memory).must_sign_in(), service_warning(memory)
     report(as_json, {**vars(done), "entries": state.entries}, display.restored(done, state.entries))
     if state.wanted:
         remark(display.textless(state.wanted))
     if state.awaiting_review:
         remark(f"Waiting for `lorelog review`: {counted(state.awaiting_review, 'operation')}.")
-    workspace, identity = access.roster.workspace, access.identity
-    is_member = workspace and identity.person in workspace.roles
-    if is_member and not access.is_signed_in(identity.device):
+    if must_sign_in:
         remark("The workspace's entries come once you run `lorelog login`.")
     if warning:
         remark(warning)
@@ -170,7 +169,7 @@ def _opened(storage: str | None = None, include_me: bool | None = None) -> Itera
 
     with Memory.open() as memory, Archive.open(memory, storage, include_me=include_me) as opened:
         yield opened
-        memory.store.catch_up()  # so that the next recall need not
+        memory.catch_up()  # so that the next recall need not
 
 
 def _fail_on(problems: Sequence[str]) -> None:

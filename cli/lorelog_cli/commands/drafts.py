@@ -109,8 +109,8 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
 
 
 def _finish_forgetting(memory: Memory) -> None:
-    if memory.store.erasure_pending:
-        remark(erasure_notice(memory.store.file.unchecked_files))
+    if memory.erasure_pending:
+        remark(erasure_notice(memory.unchecked_files))
     if archived := archiving.carry_out_forget(memory):
         remark(archive.forgetting(*archived))
 

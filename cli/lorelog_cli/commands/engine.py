@@ -81,7 +81,7 @@ def off(clear_index: bool, yes: bool, as_json: bool) -> None:
         _remark_override(memory, "local")
         if not clear_index:
             return report(as_json, {"engine": "local"}, display.TURNED_OFF)
-        account = MemWalAccount.configured(memory.replica.settings.read())
+        account = MemWalAccount.configured(memory.settings.read())
     remark(display.clearing(account.namespace))
     confirm("clear MemWal's index", yes)
     count = MemWal(account).clear_index()
@@ -93,7 +93,7 @@ def off(clear_index: bool, yes: bool, as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show what is mirrored and what is pending. It makes no request."""
     with Memory.open() as memory:
-        if memory.replica.settings.read().engine == "local":
+        if memory.settings.read().engine == "local":
             return report(as_json, {"engine": "local"}, display.OFF)
     with _opened() as (memory, opened):
         return _report_status(memory, opened, as_json)
@@ -176,7 +176,7 @@ def _opened() -> Iterator[tuple[Memory, "Engine"]]:
     from lorelog_replication.outside.engine import Engine
 
     with invocation.open_memory() as memory:
-        if memory.replica.settings.read().engine != "memwal":
+        if memory.settings.read().engine != "memwal":
             raise NotAllowedError("MemWal is off; run `lorelog engine on` first")
         with Engine(memory) as opened:
             if not opened.is_disclosed:
@@ -191,13 +191,13 @@ def _wait_out(seconds: float) -> None:
 
 
 def _remark_override(memory: Memory, wanted: str) -> None:
-    if memory.replica.settings.read().engine != wanted:
+    if memory.settings.read().engine != wanted:
         remark("Note: LORELOG_ENGINE is set, and overrides this.")
 
 
 def _report_status(memory: Memory, opened: "Engine", as_json: bool) -> None:
     state, account, consent = opened.mirror.status(), opened.account, opened.consent
-    pin = archive if (archive := memory.replica.settings.read().archive) in _PINS else None
+    pin = archive if (archive := memory.settings.read().archive) in _PINS else None
     data = {"engine": "memwal", "url": account.url, "account": account.id, "pin": pin}
     data |= {"namespace": account.namespace}
     sends = {"include_me": consent.personal, "include_teammates": consent.teammates}

@@ -30,7 +30,7 @@ def extract(mode: str | None, extractor: str | None, yes: bool, as_json: bool) -
       auto     facts are saved, if the agent proves that you typed them
     """
     with Memory.open() as memory:
-        before = memory.replica.settings.read()
+        before = memory.settings.read()
         name = before.extractor if extractor is None else extractor.strip()
         is_chosen = extractor is not None or mode not in (None, "off")
         if is_chosen:
@@ -44,7 +44,7 @@ def extract(mode: str | None, extractor: str | None, yes: bool, as_json: bool) -
         if mode:
             store("extract", mode)
             memory.tend()  # With `off`, this erases whatever still waits for an endpoint.
-        now = memory.replica.settings.read()
+        now = memory.settings.read()
     by = f", by {now.extractor}" * (now.extractor != BUILTIN and now.extract != "off")
     text = f"Extraction: {now.extract}{by}. {_EFFECTS[now.extract]}"
     report(as_json, {"extract": now.extract, "extractor": now.extractor}, text)

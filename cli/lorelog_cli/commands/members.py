@@ -50,7 +50,7 @@ def remove(who: str, recovery_key: str | None, yes: bool, as_json: bool) -> None
         whom = memory.network.describe(who)
         confirm(f"remove {whom}", yes)
         memory.network.remove(who, recovery_key=key_from(recovery_key))
-        served = memory.replica.home.is_served
+        served = memory.is_served
     report(as_json, {"removed": whom}, f"Removed {whom}.")
     if not served:
         remark("Run `lorelog sync`, so that the others hear of it.")

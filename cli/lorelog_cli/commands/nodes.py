@@ -63,5 +63,5 @@ def with_node(
 
     result = trio.run(run)
     if not as_service:
-        memory.store.catch_up()  # so that the next recall need not
+        memory.catch_up()  # so that the next recall need not
     return result

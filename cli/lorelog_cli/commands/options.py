@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from lorelog import Memory
-from lorelog.entries.filters import Filters
+from lorelog import Filters, Memory
 
 Command = Callable[..., None]
 

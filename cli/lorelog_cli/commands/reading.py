@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from lorelog import Entry, Memory
-from lorelog.entries.filters import Filters
+from lorelog import Entry, Filters, Memory
 from lorelog_cli import archiving, engine
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions

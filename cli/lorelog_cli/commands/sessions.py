@@ -3,7 +3,8 @@
 import click
 
 from lorelog import Memory, lessons
-from lorelog.workspace.uploads import Mode, Uploads
+from lorelog.workspace.membership import WorkspaceMembership
+from lorelog.workspace.uploads import Mode
 from lorelog_cli.commands import options, settings
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display import agents as display
@@ -92,7 +93,7 @@ def upload(mode: Mode | None, yes: bool, as_json: bool) -> None:
     It never gets prompts, replies, file contents, diffs or output.
     """
     with Memory.open() as memory:
-        uploads = Uploads(memory.store)
+        uploads = WorkspaceMembership(memory).uploads
         if mode and (mode != "off" or uploads.mode):
             uploads.set_mode(mode)
         mode = uploads.mode or "off"

@@ -75,7 +75,7 @@ def invite(
     with Memory.open() as memory:
         if via:
             _invite_through(memory, via, bool(device), show)
-        elif memory.replica.home.is_served:
+        elif memory.is_served:
             listening_at = partial(service.wait_for_addresses, memory.replica)
             show(invites.make_code(memory.replica, kind, address, listening_at))
         else:
@@ -180,9 +180,9 @@ def sync(address: str | None, as_json: bool) -> None:
     with Memory.open() as memory:
         memory.repos.follow_all()
         synced = with_node(memory, lambda node: node.sync(address))
-        has_archive = bool(memory.replica.settings.read().archive)
-        if memory.store.erasure_pending:
-            remark(erasure_notice(memory.store.file.unchecked_files))
+        has_archive = bool(memory.settings.read().archive)
+        if memory.erasure_pending:
+            remark(erasure_notice(memory.unchecked_files))
     lines = [
         f"{peer.device}: {peer.error or f'received {peer.received:,}, sent {peer.sent:,}'}"
         for peer in synced.peers
@@ -210,7 +210,7 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     """Take this computer out of its network. Its entries stay, here and with the team."""
     confirm("leave the network" + " and delete the team's entries here" * erase, yes)
     with Memory.open() as memory:
-        is_listed = not (memory.replica.read_access().alone or memory.network.is_removed())
+        is_listed = not (memory.network.is_alone() or memory.network.is_removed())
         told = with_node(memory, lambda node: node.leave(erase=erase))
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
     if is_listed and not told:
@@ -238,7 +238,7 @@ def _invite_through(
         if warning := archiving.service_warning(memory):
             remark(warning)
         show(code := archive.invite(device=device))
-        if not memory.replica.home.is_served:
+        if not memory.is_served:
             remark(
                 "Waiting for it to join. After Ctrl-C, a `lorelog sync` within a day lets it in."
             )

@@ -5,12 +5,9 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from lorelog import InvalidInputError, Memory
-from lorelog.engine.roster.events import Role
-from lorelog.engine.roster.names import checked_name
-from lorelog.entries.checks import checked_label
+from lorelog import Memory
 from lorelog.workspace import requests
-from lorelog.workspace.membership import WorkspaceMembership, workspace_in
+from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import Request
 from lorelog.workspace.tokens import Token
 from lorelog.workspace.uploads import Mode
@@ -89,8 +86,8 @@ def status(as_json: bool) -> None:
 def add(who: str, admin: bool, yes: bool, as_json: bool) -> None:
     """Make a person in the network a member. They then run `lorelog login`."""
 
-    def request(person: bytes, name: str, role: Role | None) -> Request:
-        if role == "admin" and not admin:
+    def request(person: bytes, name: str, is_admin: bool) -> Request:
+        if is_admin and not admin:
             confirm(f"end {name}'s being an admin, and the team tokens that they made", yes)
         return requests.SetRole(person, "admin" if admin else "member")
 
@@ -110,7 +107,7 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
     That person's own part, uploads, drafts and tokens are deleted at once.
     """
 
-    def request(person: bytes, name: str, _: Role | None) -> Request:
+    def request(person: bytes, name: str, _: bool) -> Request:
         shared = ", and the lessons that they shared" * delete_account
         confirm(f"remove {name} from the workspace, and delete their own data there{shared}", yes)
         return requests.DeleteAccount(person) if delete_account else requests.SetRole(person, None)
@@ -125,7 +122,7 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
 def lessons(forget: str | None, as_json: bool) -> None:
     """List your own part of the workspace: approved lessons, and facts from direct rooms."""
     if forget is not None:
-        id = _call(requests.ForgetInPart(_checked_id(forget)), str)
+        id = _call(requests.ForgetInPart(requests.checked_id(forget)), str)
         return report(as_json, {"forgotten": id}, f"Forgot {short(id)}.")
     found: list[dict[str, Any]] = []
     while page := _call(requests.ListPart(len(found)), list[dict[str, Any]]):
@@ -157,7 +154,7 @@ def token() -> None:
 @options.as_json
 def create(name: str, personal: bool, as_json: bool) -> None:
     """Print a new token for the agent called NAME. Without --personal it takes an admin."""
-    made, secret = _call(requests.IssueToken(checked_name(name), personal), tuple[Token, str])
+    made, secret = _call(requests.IssueToken.checked(name, personal), tuple[Token, str])
     report(as_json, {**_shown([made])[0], "token": secret}, secret)
     remark(f"It cannot be shown again. `lorelog workspace token revoke {made.id}` ends it.")
 
@@ -176,14 +173,8 @@ def list_tokens(as_json: bool) -> None:
 @options.as_json
 def revoke(id: str, yes: bool, as_json: bool) -> None:
     """End a token at once."""
-    ended = _call(requests.RevokeToken(_checked_id(id)), Token)
+    ended = _call(requests.RevokeToken(requests.checked_id(id)), Token)
     report(as_json, {"revoked": ended.id}, f"Revoked the token of {ended.name}.")
-
-
-def _checked_id(given: str) -> str:
-    if not (id := checked_label("id", given)):
-        raise InvalidInputError("the id is blank; give one")
-    return id
 
 
 def _call(request: Request, reply: type[T]) -> T:
@@ -191,18 +182,18 @@ def _call(request: Request, reply: type[T]) -> T:
         return with_node(memory, lambda node: node.workspace.call(request, reply))
 
 
-def _about(who: str | None, request: Callable[[bytes, str, Role | None], Request]) -> str:
+def _about(who: str | None, request: Callable[[bytes, str, bool], Request]) -> str:
     """Change someone's place, with both rosters current before and after. Returns their name."""
     with Memory.open() as memory:
         with_node(memory, lambda node: node.workspace.sync())
-        person, name = WorkspaceMembership(memory).person(who)
-        role = workspace_in(memory.replica.read_access()).roles.get(person)
-        _call(request(person, name, role), object)
+        membership = WorkspaceMembership(memory)
+        person, name = membership.person(who)
+        _call(request(person, name, membership.is_admin(person)), object)
         with_node(memory, lambda node: node.workspace.sync())
     return name
 
 
 def _shown(tokens: list[Token]) -> list[dict[str, object]]:
     with Memory.open() as memory:
-        names = memory.replica.read_access().roster.handles
+        names = {bytes.fromhex(one.id): one.name for one in memory.network.members(removed=True)}
     return [display.token_as_json(one, names) for one in tokens]

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import Entry, InvalidInputError
-from lorelog.entries.entry import Forgotten
-from lorelog.entries.writer import Changes
+from lorelog import Changes, Entry, Forgotten, InvalidInputError
 from lorelog_cli import archiving, engine, hosts
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
@@ -65,9 +63,9 @@ def remember(
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(agent or host) as memory:
         place = memory.repos.meant(repo) if repo else None if everywhere else memory.repos.here()
-        saved = (memory.delegate if host or agent else memory).remember(
+        saved = memory.caller.remember(
             text_from(text),
             scope="team" if team else "me",
             tags=tags,
@@ -133,13 +131,11 @@ def edit(
     )
     if expires is not None:
         changes["expires_at"] = expires
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(agent) as memory:
         text = text and text_from(text)
         if moves:
             changes["repo"] = None if repo is None else memory.repos.meant(repo)
-        if agent is None:
-            memory.edit(id, text, **changes)
-        elif request := memory.delegate.edit(id, text, **changes).request:
+        if request := memory.caller.edit(id, text, **changes).request:
             return _report_request(as_json, request)
         entry = memory.get(id)
     return report(as_json, entry.to_json(), f"Edited {short(entry.id)}.")
@@ -186,21 +182,17 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
       lorelog forget --tag scratch --until 30d
     """
     options.refuse_both(("ids", ids), ("filters", selection.given))
-    if len(ids) != 1:
+    if not ids:  # Refuse an agent before it is shown the entries and asked to confirm.
         hosts.require_person("forget in bulk")
     agent, session = hosts.agent_and_session()
-    with invocation.open_memory() as memory:
-        if agent:
-            outcome = memory.delegate.forget(ids[0], agent=agent, session=session)
+    with invocation.open_memory(agent) as memory:
+        if ids:
+            if theirs := memory.caller.check_forget(*ids):
+                _confirm_forget([], theirs, yes, as_json)
+            outcome = memory.caller.forget(*ids, agent=agent, session=session)
             if outcome.request:
                 return _report_request(as_json, outcome.request)
-            gone = Forgotten(
-                outcome.done, memory.store.erasure_pending, memory.store.file.unchecked_files
-            )
-        elif ids:
-            if theirs := memory.check_forget(*ids):
-                _confirm_forget([], theirs, yes, as_json)
-            gone = memory.forget(*ids)
+            gone = Forgotten(outcome.done, memory.erasure_pending, memory.unchecked_files)
         else:
             filters = selection.resolved(memory)
             matching = memory.matching(**filters)

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from lorelog import EmbedderError
-from lorelog.search.embedders import load_embedder
+from lorelog import EmbedderError, load_embedder
 from lorelog_cli.demo.device import DemoDevice, DemoError
 
 TEAM_FACT = "We deploy to production on Tuesdays, after the quokka checklist is signed off."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from lorelog.entries.entry import Entry, Hits, Version
+from lorelog import Entry, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:

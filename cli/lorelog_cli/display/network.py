@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from lorelog.engine.peer_status import PeerStatus
-from lorelog.engine.roster.removal_notice import REMOVED
-from lorelog.entries.review import Quarantined
-from lorelog.memory.network import Member
+from lorelog import PeerStatus, Quarantined
+from lorelog.memory.network import REMOVED, Member
 from lorelog.memory.status import Status
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped, counted, fields, local_time, short

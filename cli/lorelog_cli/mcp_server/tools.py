@@ -20,20 +20,18 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from lorelog import Entry, LorelogError, Memory, limits
+from lorelog import Changes, Entry, Filters, LorelogError, Memory, limits
 from lorelog.agents.caller import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.base import git
-from lorelog.entries.filters import Filters
-from lorelog.entries.writer import Changes
 from lorelog.secrets import mask_secrets
 from lorelog_cli import engine, hosts
 from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import short
-from lorelog_cli.mcp_server import caller, replies
-from lorelog_cli.mcp_server.caller import Caller, repo_meant
+from lorelog_cli.mcp_server import client, replies
+from lorelog_cli.mcp_server.client import Client, repo_meant
 
 INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
@@ -51,12 +49,12 @@ _HOSTS_OWN_ARGUMENTS = {"wait_for_previous"}  # Gemini CLI adds it to any tool's
 
 
 def _called_by(
-    context: Context, roots: Annotated[ListRootsResult, Resolve(caller.ask_for_roots)]
-) -> Caller:
-    return caller.caller_in(context, roots)
+    context: Context, roots: Annotated[ListRootsResult, Resolve(client.ask_for_roots)]
+) -> Client:
+    return client.client_in(context, roots)
 
 
-Who = Annotated[Caller, Resolve(_called_by)]
+Who = Annotated[Client, Resolve(_called_by)]
 Scope = Literal["team", "me"]
 Tags = list[str] | str | None
 Limit = Annotated[int, Field(ge=1)]
@@ -87,9 +85,9 @@ class Tools:
     ) -> str:
         """Save one fact for later sessions, as a sentence that stands alone. Use scope `team` for
         project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
-        memory = self._memory.within(who.folder)
+        memory = self._memory_for(who)
         agent, session = self._provenance(who, memory)
-        entry = memory.delegate.remember(
+        entry = memory.caller.remember(
             text,
             scope=scope,
             tags=tags,
@@ -120,7 +118,7 @@ class Tools:
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
-        filters = _filters(self._memory.within(who.folder), scope, tags, repo)
+        filters = _filters(self._memory_for(who), scope, tags, repo)
         hits, _ = engine.recall(self._memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._embed_in_background()
@@ -139,7 +137,7 @@ class Tools:
         repo: Where = None,
     ) -> str:
         """List the newest entries. To find something, use recall."""
-        filters = _filters(self._memory.within(who.folder), scope, tags, repo)
+        filters = _filters(self._memory_for(who), scope, tags, repo)
         entries = self._memory.list(limit=limit, **filters)
         return replies.listed(entries, placed=filters["repos"] is None)
 
@@ -158,23 +156,24 @@ class Tools:
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
         self._entry(id)  # It must be one that the agent may see.
-        memory = self._memory.within(who.folder)
+        memory = self._memory_for(who)
         agent, session = self._provenance(who, memory)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:
             changes["expires_at"] = expires_at
-        return _told(memory.delegate.edit(id, text, **changes), "Edited")
+        return _told(memory.caller.edit(id, text, **changes), "Edited")
 
     def forget(self, who: Who, id: str) -> str:
         """Erase one entry everywhere, for good. If it has only changed, use edit.
         For a teammate's entry this leaves a request for the user to confirm."""
-        agent, session = self._provenance(who, self._memory.within(who.folder))
-        outcome = self._memory.delegate.forget(self._entry(id).id, agent=agent, session=session)
+        memory = self._memory_for(who)
+        agent, session = self._provenance(who, memory)
+        outcome = memory.caller.forget(self._entry(id).id, agent=agent, session=session)
         reply = _told(outcome, "Forgot")
         if remaining := engine.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
-        if self._memory.store.erasure_pending:
-            reply += f" {erasure_notice(self._memory.store.file.unchecked_files)}"
+        if self._memory.erasure_pending:
+            reply += f" {erasure_notice(self._memory.unchecked_files)}"
         return reply
 
     def status(self) -> str:
@@ -186,6 +185,10 @@ class Tools:
         if self._embedding:
             self._embedding.join()
 
+    def _memory_for(self, who: Client) -> Memory:
+        """A client is an agent even if it gives no name."""
+        return self._memory.as_caller(who.folder, self._agent or who.agent or "MCP")
+
     def _entry(self, id: str) -> Entry:
         """No tool takes a namespace, so not even a whole id leads into one."""
         entry = self._memory.get(id)
@@ -193,8 +196,8 @@ class Tools:
             raise ToolError("that entry is in an application's namespace, which tools cannot reach")
         return entry
 
-    def _provenance(self, who: Caller, memory: Memory) -> tuple[str | None, str | None]:
-        agent = self._agent or who.client
+    def _provenance(self, who: Client, memory: Memory) -> tuple[str | None, str | None]:
+        agent = self._agent or who.agent
         started_in = hosts.session_of(agent)
         return agent, agent and memory.sessions.current(agent, memory.repos.clone_name, started_in)
 
@@ -206,9 +209,7 @@ class Tools:
                 while not self._closing.is_set() and self._memory.update_views_a_little():
                     pass
 
-        if not (
-            self._memory.replica.home.is_served or (self._embedding and self._embedding.is_alive())
-        ):
+        if not (self._memory.is_served or (self._embedding and self._embedding.is_alive())):
             self._embedding = threading.Thread(target=embed, daemon=True)
             self._embedding.start()
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from lorelog import LorelogError, Memory
+from lorelog import LorelogError, Memory, embedder_name, load_embedder
 from lorelog.base.times import to_datetime
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import Settings, SettingsFile
 from lorelog.errors import EmbedderError
 from lorelog.repair.report import unseen_repairs
-from lorelog.search.embedders import embedder_name, load_embedder
 from lorelog.sessions.spool import Spool
 from lorelog_cli import archiving
 from lorelog_cli.display.erasure import erasure_notice

@@ -2,10 +2,9 @@
 
 import re
 
-from lorelog import Memory
+from lorelog import Memory, embedder_name, load_embedder
 from lorelog.engine.store.settings import NAMES, SettingsFile, variable
 from lorelog.errors import EmbedderError, LorelogError
-from lorelog.search.embedders import embedder_name, load_embedder
 from lorelog_cli.service import on_demand, supervisors
 from lorelog_cli.service.supervisors import Supervisor, SupervisorError
 from lorelog_cli.setup import completion

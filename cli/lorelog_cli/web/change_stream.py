@@ -10,7 +10,6 @@ from contextlib import suppress
 from starlette.concurrency import run_in_threadpool
 
 from lorelog import LorelogError, Memory
-from lorelog.engine.store.notify import ChangeNotifier
 
 RUN_PENDING_SECONDS = 2.0  # Hooks notify nobody, so what they leave is looked for this often.
 
@@ -18,7 +17,7 @@ RUN_PENDING_SECONDS = 2.0  # Hooks notify nobody, so what they leave is looked f
 class ChangeStream:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._notifier = ChangeNotifier(memory.replica.home.notifiers)
+        self._notifier = memory.notifier()
         self._beat = 0
         self._woken = asyncio.Event()
 

@@ -96,7 +96,7 @@ def _admitting(access: Access, renewed: Announce) -> Endpoint:
 def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
     async def answer(request: Request) -> Response:
         call = msgspec.json.decode(await request.body(), type=kind)
-        return _json(await run_in_threadpool(call.answer, memory.within(folder)))
+        return _json(await run_in_threadpool(call.answer, memory.as_caller(folder)))
 
     return answer
 

@@ -12,7 +12,6 @@ from prometheus_client import (
 )
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lorelog.entries.store import store_of
 from lorelog.workspace.host import WorkspaceHost
 
 _ROUTES = ("mcp", "rooms", "health", "metrics")
@@ -31,21 +30,11 @@ class Metrics:
         self._failures = Counter(
             "lorelog_chore_failures", "Failed background work.", ["chore"], registry=registry
         )
-        replica = workspace_host.memory.replica
-
-        def count_entries() -> int:
-            with replica.db.read():
-                return store_of(replica).entries.count()
-
-        def count_connected() -> int:
-            with replica.db.read():
-                return sum(peer.connected for peer in replica.peers.all().values())
-
         for name, about, count in (
-            ("entries", "Entries held.", count_entries),
+            ("entries", "Entries held.", workspace_host.count_entries),
             ("waiting_turns", "Turns not yet extracted.", workspace_host.rooms.count_waiting),
             ("members", "People in the workspace.", lambda: len(workspace_host.workspace().roles)),
-            ("connected_devices", "Devices in sync with it now.", count_connected),
+            ("connected_devices", "Devices in sync with it now.", workspace_host.count_connected),
         ):
             Gauge(f"lorelog_{name}", about, registry=registry).set_function(count)
 

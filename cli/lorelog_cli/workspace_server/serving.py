@@ -97,7 +97,7 @@ def log_without_text() -> None:
 
 
 def backend_of(workspace_host: WorkspaceHost) -> "AgentCoreBackend | None":
-    chosen = workspace_host.memory.replica.settings.read().workspace_backend
+    chosen = workspace_host.memory.settings.read().workspace_backend
     kind, _, memory_id = (part.strip() for part in chosen.partition(":"))
     match kind.lower(), bool(memory_id):
         case "embedded", False:

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 
-from lorelog import Entry, Memory
-from lorelog.entries.filters import Filters
+from lorelog import Entry, Filters, Memory
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped
 from lorelog_cli.web.calls.call import Call, PagedCall, StaleViewError
@@ -93,7 +92,7 @@ class _AboutSeen(Call, frozen=True):
     @contextmanager
     def unchanged(self, memory: Memory) -> Iterator[None]:
         """One transaction, so that no write slips in between the check and the change."""
-        with memory.store.writing():
+        with memory.transaction():
             if _mark(memory.get(self.id)) != self.seen:
                 raise StaleViewError("this entry has changed meanwhile; look at it again first")
             yield
@@ -132,8 +131,8 @@ class ForgetEntry(_AboutSeen, frozen=True):
 
 
 def erasure_report(memory: Memory) -> dict[str, str | None]:
-    notice = erasure_notice(memory.store.file.unchecked_files)
-    return {"notice": notice if memory.store.erasure_pending else None}
+    notice = erasure_notice(memory.unchecked_files)
+    return {"notice": notice if memory.erasure_pending else None}
 
 
 def whole(entry: Entry) -> dict[str, object]:

@@ -1,8 +1,7 @@
 """The other devices, and how far each has come."""
 
 from lorelog import Memory
-from lorelog.engine.peer_status import peer_views
-from lorelog.engine.roster.removal_notice import REMOVED
+from lorelog.memory.network import REMOVED
 from lorelog_cli.web.calls.call import Call
 
 
@@ -12,13 +11,10 @@ class Devices(Call, frozen=True):
     def answer(self, memory: Memory) -> object:
         author, device = memory.network.own_names()
         removal = REMOVED if memory.network.is_removed() else None
-        with memory.replica.db.read():
-            peers = [] if removal else [peer.status() for peer in peer_views(memory.replica)]
-        serving = memory.replica.home.is_served
         return {
             "author": author,
             "device": device,
-            "serving": serving,
+            "serving": memory.is_served,
             "removal": removal,
-            "peers": peers,
+            "peers": [] if removal else memory.network.peers(),
         }

@@ -98,7 +98,7 @@ class ChangeSetting(Call, frozen=True):
             if name in MARK_SETTINGS:
                 memory.repos.set_marks(name, self.value)
             else:
-                memory.replica.settings.set(name, self.value)
+                memory.settings.set(name, self.value)
         return configuration.spell(configuration.values(memory)[name])
 
 
@@ -109,5 +109,5 @@ def _about(name: str, values: dict[str, object]) -> _About:
 
 
 def _overriding(memory: Memory, name: str) -> str | None:
-    is_overridden = name in settings.NAMES and memory.replica.settings.is_overridden(name)
+    is_overridden = name in settings.NAMES and memory.settings.is_overridden(name)
     return settings.variable(name) if is_overridden else None

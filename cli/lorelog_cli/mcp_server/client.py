@@ -22,8 +22,8 @@ _CLIENTS = {"claude": "claude-code", "codex": "codex", "cursor": "cursor", "gemi
 
 
 @dataclass(frozen=True)
-class Caller:
-    client: str | None
+class Client:
+    agent: str | None
     folder: str
 
 
@@ -45,13 +45,13 @@ async def ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
     return ListRootsResult(roots=[])
 
 
-def caller_in(context: Context, roots: ListRootsResult) -> Caller:
+def client_in(context: Context, roots: ListRootsResult) -> Client:
     """An editor may start the server in the home folder, so the client's roots come first."""
     folders = [url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots]
     folders = folders or [_own_folder()]
     client = context.session.client_params
     agent = _agent_called(client.client_info.name) if client else None
-    return Caller(agent, next(filter(git.top_of, folders), folders[0]))
+    return Client(agent, next(filter(git.top_of, folders), folders[0]))
 
 
 def _own_folder() -> str:
