@@ -36,11 +36,11 @@ def set_url(folder, url):
 
 def remember_in(memory, folder, text, **details):
     """As the command does in that folder."""
-    there = memory.within(folder)
+    there = memory.as_caller(folder)
     return there.remember(text, repo=there.repos.here(), **details)
 
 
 def texts_in(memory, folder):
     """What `list` shows in that folder."""
-    here = memory.within(folder).repos.here()
+    here = memory.as_caller(folder).repos.here()
     return sorted(entry.text for entry in memory.list(repos=(here, None)))

@@ -1,7 +1,5 @@
 """What `lorelog config` and the web page show as settings: the file's, and the user's own names."""
 
-import msgspec
-
 from lorelog import Memory
 
 # Names are in the roster, where others see them, and not in the file.
@@ -10,7 +8,7 @@ OWN_NAMES = {"name": "person", "device_name": "device"}
 
 def values(memory: Memory) -> dict[str, object]:
     names = dict(zip(OWN_NAMES, memory.network.own_names(), strict=True))
-    return names | msgspec.structs.asdict(memory.settings.read())
+    return names | vars(memory.settings.read())
 
 
 def rename(memory: Memory, setting: str, name: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lorelog.errors import NotAllowedError
-from lorelog_cli.service.forwarding import invocation
+from lorelog_cli import invocation
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
 _HOSTS = (

@@ -4,7 +4,7 @@ import click
 
 from lorelog import Draft, ExtractorError, Memory, NotAllowedError, SyncError
 from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
-from lorelog_cli import archiving
+from lorelog_cli import archiving, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
@@ -12,7 +12,6 @@ from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.service.forwarding import invocation
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Entry, LorelogError, Memory, NotAllowedError
+from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import engine as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
-from lorelog_cli.service.forwarding import invocation
 
 if TYPE_CHECKING:  # `--help` loads this module.
     from lorelog_replication.outside.engine import Engine

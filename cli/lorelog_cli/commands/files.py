@@ -10,10 +10,10 @@ from lorelog import InvalidInputError, Memory
 from lorelog.import_export.detect import FORMATS
 from lorelog.import_export.exporter import WRITERS
 from lorelog.import_export.importer import ImportReport
+from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
-from lorelog_cli.service.forwarding import invocation
 
 _PROBLEMS_SHOWN = 20
 

@@ -9,9 +9,8 @@ from typing import NoReturn
 import click
 
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
-from lorelog_cli import hosts
+from lorelog_cli import hosts, invocation
 from lorelog_cli.commands.terminal import complain, remark
-from lorelog_cli.service.forwarding import invocation
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {

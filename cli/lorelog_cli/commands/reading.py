@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Filters, Memory
-from lorelog_cli import archiving, engine
+from lorelog_cli import archiving, engine, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.archive import whereabouts
-from lorelog_cli.service.forwarding import invocation
 
 _LISTED_BY_DEFAULT = 50
 _CID_START = "bafk"  # which no id has, being hexadecimal

@@ -10,11 +10,10 @@ from lorelog.engine.store import settings
 from lorelog.engine.store.home import Home
 from lorelog.engine.store.settings import SettingsFile
 from lorelog.repos.repos import MARK_SETTINGS, Repository
-from lorelog_cli import configuration, hosts
+from lorelog_cli import configuration, hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.configuration import spell
-from lorelog_cli.service.forwarding import invocation
 
 
 @click.group(invoke_without_command=True)

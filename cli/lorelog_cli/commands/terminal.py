@@ -9,8 +9,8 @@ import msgspec
 
 from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog_cli import invocation
 from lorelog_cli.display.text import plain, plain_json
-from lorelog_cli.service.forwarding import invocation
 
 
 def is_interactive() -> bool:

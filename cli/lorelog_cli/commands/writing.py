@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Changes, Entry, Forgotten, InvalidInputError
-from lorelog_cli import archiving, engine, hosts
+from lorelog_cli import archiving, engine, hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
@@ -14,7 +14,6 @@ from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, plain, short
-from lorelog_cli.service.forwarding import invocation
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft

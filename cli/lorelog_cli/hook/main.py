@@ -51,11 +51,24 @@ def _handle(host: str, home: str) -> None:
 def _brief(host: str, home: str, capture: Capture, event: Event) -> None:
     from lorelog.agents import briefing
 
-    repo, now_us = capture.repo(), time.time_ns() // 1000
+    repo, now_us = _repo(home, capture), time.time_ns() // 1000
     chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder)
     print(json.dumps(payloads.context_output(host, briefing.render(chosen, repo, now_us))))
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out
+
+
+def _repo(home: str, capture: Capture) -> str | None:
+    """Opening a `Memory` is slow, so it is done only when the stored names cannot answer."""
+    from lorelog.repos.for_hooks import OutdatedNamesError
+
+    try:
+        return capture.repo()
+    except OutdatedNamesError:
+        from lorelog import Memory
+
+        with Memory.open(home, embedder="keyword") as memory:
+            return memory.as_caller(capture.folder).repos.here() if capture.folder else None
 
 
 def _attempt(home: str, failure: str, work: "Callable[[], object]") -> None:
@@ -74,5 +87,5 @@ _CAUSES = {
     "JSONDecodeError": "its input was not JSON",
     "PayloadError": "its input was not a hook event",
     "BusyError": "the database was locked",
-    "TOMLDecodeError": "config.toml is not valid",
+    "InvalidInputError": "config.toml is not valid",
 }

@@ -20,8 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.base.addresses import Address
-from lorelog_cli import loopback
-from lorelog_cli.service.forwarding import invocation
+from lorelog_cli import invocation, loopback
 from lorelog_cli.web.access import Access
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError

@@ -27,7 +27,7 @@ def test_a_mark_after_a_rename_holds_for_the_entries_from_before(memory, shop, t
     entry = remember_in(memory, shop, "fact")
     set_url(shop, STORE)
 
-    memory.within(tmp_path if typed else shop).repos.mark("never_share", typed)
+    memory.as_caller(tmp_path if typed else shop).repos.mark("never_share", typed)
 
     with refused():
         memory.share(entry.id)
@@ -36,11 +36,11 @@ def test_a_mark_after_a_rename_holds_for_the_entries_from_before(memory, shop, t
 @pytest.mark.parametrize("url", [STORE, "https://elsewhere.example/ann/copy"])
 def test_a_mark_before_a_change_holds_for_what_comes_after(memory, shop, tmp_path, url):
     folder = clone(shop, tmp_path / "clone", SHOP)
-    memory.within(folder).repos.mark("never_share")
+    memory.as_caller(folder).repos.mark("never_share")
     set_url(folder, url)
 
     with refused():
-        memory.within(folder).remember("x", scope="team")
+        memory.as_caller(folder).remember("x", scope="team")
     entry = remember_in(memory, folder, "fact")
     with refused():
         memory.share(entry.id)
@@ -48,7 +48,7 @@ def test_a_mark_before_a_change_holds_for_what_comes_after(memory, shop, tmp_pat
     (problem,) = memory.import_file(io.StringIO(row), team=True).problems
     assert "never-share" in problem.reason
 
-    assert not memory.within(folder).repos.unmark("never_share").never_share
+    assert not memory.as_caller(folder).repos.unmark("never_share").never_share
     assert memory.share(entry.id)
 
 
@@ -56,23 +56,23 @@ def test_a_mark_covers_submodules_but_no_repository_that_is_only_inside(memory, 
     library = repository(tmp_path / "library")
     git(shop, "-c", "protocol.file.allow=always", "submodule", "add", library, "part")
     guest = repository(shop / "guest")
-    memory.within(shop).repos.mark("never_share")
+    memory.as_caller(shop).repos.mark("never_share")
 
-    marked = [memory.within(one).repos.describe().never_share for one in (shop / "part", guest)]
+    marked = [memory.as_caller(one).repos.describe().never_share for one in (shop / "part", guest)]
     assert marked == [True, False]
     entry = remember_in(memory, shop / "part", "fact")
     with refused():
-        memory.within(shop / "part").edit(entry.id, repo=None)
+        memory.as_caller(shop / "part").edit(entry.id, repo=None)
 
 
 def test_a_mark_on_a_root_commit_outlasts_a_remote_and_spares_a_sibling(memory, tmp_path):
     first = repository(tmp_path / "first")
     sibling = clone(first, tmp_path / "sibling", first)
-    memory.within(first).repos.mark("never_share")
+    memory.as_caller(first).repos.mark("never_share")
     git(first, "remote", "add", "origin", SHOP)
     set_url(sibling, STORE)
 
-    marked = [memory.within(one).repos.describe().never_share for one in (sibling, first)]
+    marked = [memory.as_caller(one).repos.describe().never_share for one in (sibling, first)]
     assert marked == [False, True]
 
 
@@ -85,7 +85,7 @@ def test_a_fact_from_a_prompt_in_a_never_share_repository_stays_personal(
     memory.tend()
     texts_in(memory, shop)
     set_url(shop, STORE)
-    memory.within(shop).repos.mark("never_share")
+    memory.as_caller(shop).repos.mark("never_share")
 
     for draft in memory.drafts.pending():
         with refused():
@@ -102,7 +102,7 @@ def test_a_fact_from_a_prompt_in_a_never_share_repository_stays_personal(
 
 def test_a_line_copied_in_the_memory_file_keeps_its_repositorys_mark(memory, shop):
     remember_in(memory, shop, "first")
-    memory.within(shop).repos.mark("never_share")
+    memory.as_caller(shop).repos.mark("never_share")
     set_url(shop, STORE)
     texts_in(memory, shop)
     memory.file.update()
@@ -118,7 +118,7 @@ def test_a_line_copied_in_the_memory_file_keeps_its_repositorys_mark(memory, sho
 def test_never_capture_holds_as_soon_as_the_remote_changes_and_in_a_new_clone(
     memory, shop, tmp_path
 ):
-    memory.within(shop).repos.mark("no_capture")
+    memory.as_caller(shop).repos.mark("no_capture")
     set_url(shop, STORE)
     Agent(memory.home, "s1", cwd=shop).hears("about a wombat")
     texts_in(memory, shop)
@@ -133,21 +133,21 @@ def test_turns_from_before_a_rename_are_still_recalled(memory, shop):
     memory.tend()
     set_url(shop, STORE)
 
-    assert memory.recall("wombat cache", repo=memory.within(shop).repos.here()).excerpts
+    assert memory.recall("wombat cache", repo=memory.as_caller(shop).repos.here()).excerpts
 
 
 def test_a_typed_name_is_resolved_or_refused_with_the_choices(memory, shop, tmp_path):
     azure = "dev.azure.com/acme/web/_git/blog"
     for repo in (SHOP, "github.com/rival/shop", azure, "My Label"):
         memory.remember("fact", repo=repo)
-    repos = memory.within(tmp_path).repos
+    repos = memory.as_caller(tmp_path).repos
 
     for typed in ("acme/shop", "Acme/Shop.git", "./shop", SHOP, f"{SHOP}/tree/main/src"):
         assert repos.meant(typed) == "github.com/acme/shop"
     assert repos.meant("blog") == repos.meant("web/blog") == azure
     assert repos.meant("My Label") == "My Label"
     assert repos.meant("git@host.example:new/one.git") == "host.example/new/one"
-    assert memory.within(shop).repos.meant("shop") == "github.com/acme/shop"
+    assert memory.as_caller(shop).repos.meant("shop") == "github.com/acme/shop"
     with pytest.raises(AmbiguousError, match=r"github\.com/acme/shop, github\.com/rival/shop$"):
         repos.meant("shop")
     for typed in ("hop", "acme/shpo", "commit:12", "global"):
@@ -170,17 +170,17 @@ def test_a_stored_mark_that_is_only_the_end_of_a_name_holds_and_can_be_lifted(me
 
     with refused():
         memory.remember("x", scope="team", repo=SHOP)
-    memory.within(shop).repos.unmark("never_share")
+    memory.as_caller(shop).repos.unmark("never_share")
     memory.repos.unmark("never_share", "nothing")
     assert memory.replica.settings.read().never_share == ()
 
 
 def test_an_agent_in_a_never_share_folder_leaves_no_draft_for_the_team(memory, shop):
     memory.replica.settings.set("agent_drafts", True)
-    memory.within(shop).repos.mark("never_share")
+    memory.as_caller(shop).repos.mark("never_share")
 
     with refused():
-        memory.within(shop).delegate.remember("learned here", scope="team")
+        memory.as_caller(shop).delegate.remember("learned here", scope="team")
 
 
 def test_marking_a_new_project_covers_its_early_entries_and_keeps_its_name(homes, shop, tmp_path):
@@ -190,7 +190,7 @@ def test_marking_a_new_project_covers_its_early_entries_and_keeps_its_name(homes
     personal = remember_in(a, folder, "personal")
     set_url(folder, "https://github.com/ann/moonshot")
 
-    a.within(folder).repos.mark("never_share")
+    a.as_caller(folder).repos.mark("never_share")
 
     with refused():
         a.share(personal.id)

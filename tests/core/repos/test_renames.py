@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from lorelog import NotAllowedError
-from lorelog.engine.log.operation import Kind, NewOperation
+from lorelog.engine.log.operation import NewOperation
+from lorelog.entries.content import EntryKind
 from tests.builders import files_holding, sync, sync_all, texts
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
 
@@ -50,7 +51,7 @@ def test_after_a_rename_all_clones_have_one_memory(homes, shop, tmp_path, url):
     everyones = ["at the old address", "before", "twice"]
     assert texts_in(a, shop) == sorted([*everyones, "personal"])
     assert texts_in(b, stale) == texts_in(c, clone(shop, tmp_path / "fresh", url)) == everyones
-    assert {entry.repo for entry in c.list()} == {a.within(shop).repos.clone_name}
+    assert {entry.repo for entry in c.list()} == {a.as_caller(shop).repos.clone_name}
     assert c.verify() == []
     c.rebuild()
     assert texts(c, repo=url) == texts(c, repo=SHOP) == everyones
@@ -65,7 +66,7 @@ def test_a_clone_is_followed_through_renames_a_move_and_the_loss_of_its_remote(m
         assert memory.list()[0].repo == url.removeprefix("https://")
 
     git(shop, "remote", "remove", "origin")
-    assert memory.within(shop).repos.here() == "github.com/acme/mall"
+    assert memory.as_caller(shop).repos.here() == "github.com/acme/mall"
 
 
 def test_a_clone_that_only_pulled_follows_a_rename(homes, shop, tmp_path):
@@ -92,7 +93,7 @@ def test_a_new_project_in_the_folder_of_a_deleted_one_is_another(memory, shop):
 def test_a_change_from_before_the_first_look_is_found_in_what_git_still_shows(memory, tmp_path):
     first = repository(tmp_path / "first")
     cloned = clone(first, tmp_path / "cloned", SHOP)
-    root = memory.within(first).repos.clone_name
+    root = memory.as_caller(first).repos.clone_name
     memory.remember("under the root", repo=root)
     memory.remember("under the old remote", repo=SHOP)
     git(first, "remote", "add", "origin", "https://github.com/acme/blog")
@@ -130,7 +131,7 @@ def test_projects_made_from_one_template_stay_apart(homes, tmp_path, url, way):
         assert texts_in(memory, template) == ["template"]
         for folder in projects:
             assert texts_in(memory, folder) == [f"early {folder.name}", f"late {folder.name}"]
-    a.within(projects[0]).repos.mark("never_share")
+    a.as_caller(projects[0]).repos.mark("never_share")
     assert remember_in(a, projects[1], "x", scope="team") and remember_in(
         a, template, "x", scope="team"
     )
@@ -172,11 +173,11 @@ def test_a_wrong_guess_can_be_put_right_for_everyone(homes, shop, tmp_path):
     store = repository(tmp_path / "store", origin=STORE)
     remember_in(a, store, "new", scope="team")
 
-    assert a.within(store).repos.join("shop").other_names == ["github.com/acme/shop"]
+    assert a.as_caller(store).repos.join("shop").other_names == ["github.com/acme/shop"]
     sync(a, b)
     assert texts_in(b, store) == ["new", "old"]
 
-    assert b.within(store).repos.split("shop").other_names == []
+    assert b.as_caller(store).repos.split("shop").other_names == []
     sync(a, b)
     assert (texts_in(a, shop), texts_in(a, store)) == (["old"], ["new"])
 
@@ -188,7 +189,7 @@ def test_a_private_name_reaches_my_devices_and_not_the_team(homes, tmp_path, why
     remember_in(a, folder, "fact", scope="me" if why == "personal" else "team")
     set_url(folder, "https://github.com/ann/secondname")
     if why == "never-share":
-        a.within(folder).repos.mark("never_share")
+        a.as_caller(folder).repos.mark("never_share")
     a.replica.settings.set("team", why != "team off")
 
     texts_in(a, folder)
@@ -204,7 +205,7 @@ def test_the_team_hears_of_an_old_name_only_once_it_has_entries_under_it(homes, 
     a, b = homes.team("a", "b")
     personal = remember_in(a, shop, "shared later")
     set_url(shop, STORE)
-    a.within(shop).share(personal.id)
+    a.as_caller(shop).share(personal.id)
     texts_in(a, shop)
     sync(a, b)
     assert files_holding(b.home, "acme/shop") == []
@@ -220,7 +221,9 @@ def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(hom
     a, b, c = homes.team("a", "b", "c")
     remember_in(b, shop, "fact", scope="team")
     with c.store.writing():
-        c.replica.append(c.replica.access().scopes["team"], [NewOperation(Kind.ALIAS, b"\xc1")])
+        c.replica.append(
+            c.replica.access().scopes["team"], [NewOperation(EntryKind.ALIAS, b"\xc1")]
+        )
     sync_all(a, b, c)
     a.network.remove("b")
 
@@ -264,7 +267,7 @@ def test_a_move_does_not_get_round_never_share(memory):
 @pytest.mark.parametrize("way", ["clone", "copy"])
 def test_copies_of_a_template_with_no_remote_do_not_claim_its_root(memory, tmp_path, way, is_seen):
     template, project = repository(tmp_path / "base"), tmp_path / "project"
-    root = memory.within(template).repos.clone_name
+    root = memory.as_caller(template).repos.clone_name
     if is_seen:
         remember_in(memory, template, "template")
     if way == "copy":
@@ -327,13 +330,13 @@ def test_a_project_that_has_left_its_template_is_followed_through_a_rename(memor
 @pytest.mark.parametrize("way", ["fresh clone", "store", STORE])
 def test_a_rename_and_its_mark_are_found_from_outside_the_clone(memory, shop, tmp_path, way):
     remember_in(memory, shop, "fact")
-    memory.within(shop).repos.mark("never_share")
+    memory.as_caller(shop).repos.mark("never_share")
     set_url(shop, STORE)
 
     if way == "fresh clone":
-        repo = memory.within(repository(tmp_path / "fresh", origin=STORE)).repos.here()
+        repo = memory.as_caller(repository(tmp_path / "fresh", origin=STORE)).repos.here()
     else:
-        repo = memory.within(tmp_path).repos.meant(way)
+        repo = memory.as_caller(tmp_path).repos.meant(way)
 
     assert texts(memory, repo=repo) == ["fact"]
     with pytest.raises(NotAllowedError, match="never-share"):

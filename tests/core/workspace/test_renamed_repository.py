@@ -17,7 +17,7 @@ def test_a_mark_after_a_rename_holds_back_a_session_from_before(office, tmp_path
     b.tend()
     set_url(shop, "git@host.org:acme/store")
 
-    b.within(shop).repos.mark("never_share")
+    b.as_caller(shop).repos.mark("never_share")
 
     assert [upload.id for upload in office.visit(b)] == ["blog"]
 

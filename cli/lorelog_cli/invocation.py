@@ -1,0 +1,46 @@
+"""What a command takes from its caller: the folder, the variables, the output and the memory."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from lorelog.errors import InvalidInputError
+from lorelog_cli.service.forwarding.invocation import Invocation as Invocation
+from lorelog_cli.service.forwarding.invocation import current as current
+
+if TYPE_CHECKING:
+    from lorelog import Memory
+
+
+def folder() -> str:
+    if invocation := current.get():
+        return invocation.folder
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        raise InvalidInputError("the current folder has been deleted; `cd` to another") from None
+
+
+class _CurrentFolder(os.PathLike[str]):
+    """It is looked up only when needed, so that other commands work in a deleted folder."""
+
+    def __fspath__(self) -> str:
+        return folder()
+
+
+def environment() -> Mapping[str, str]:
+    invocation = current.get()
+    return invocation.environment if invocation else os.environ
+
+
+@contextmanager
+def open_memory(agent: str | None = None) -> Iterator["Memory"]:
+    """The memory as a person, or the named agent, uses it from the command's folder."""
+    if invocation := current.get():
+        yield invocation.memory.as_caller(invocation.folder, agent)
+        return
+    from lorelog import Memory
+
+    with Memory.open() as memory:
+        yield memory.as_caller(_CurrentFolder(), agent)
