@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from lorelog import limits
+from lorelog.base.backoff import backoff_seconds
 from lorelog.entries.store import EntryStore
 from lorelog.secrets import find_secret
 from lorelog_replication.outside.following import Follower
@@ -31,8 +32,8 @@ _SWEEP_US, _PAUSE_US, _IS_SURE = "sweep due", "paused until", "every write is ac
 
 
 def backoff_us(attempts: int) -> int:
-    seconds: int = _FIRST_WAIT_SECONDS * 2 ** min(attempts, 16)
-    return min(seconds, _LONGEST_WAIT_SECONDS) * US_PER_SECOND
+    seconds = backoff_seconds(attempts, _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
+    return int(seconds * US_PER_SECOND)
 
 
 class Uploader:

@@ -7,6 +7,7 @@ repeated ever more seldom. Erased and refused bodies are never asked for.
 from collections.abc import Sequence
 
 from lorelog import limits
+from lorelog.base.backoff import backoff_seconds
 from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Ref
 from lorelog_replication.protocol.frames import ProtocolError
@@ -30,7 +31,7 @@ class BodyReconciler:
         self._after: Ref | None = None
         self._asked: list[Ref] = []
         self._owed: list[Ref] = []
-        self._backoff_seconds = limits.MIN_BACKOFF_SECONDS
+        self._retries = 0
         self.next_round_at: float | None = None
 
     @property
@@ -47,7 +48,7 @@ class BodyReconciler:
 
     def want_more(self) -> None:
         """Other bodies have become wanted, which the peer may be about to get itself."""
-        self._backoff_seconds = limits.MIN_BACKOFF_SECONDS
+        self._retries = 0
         self.start_round()
 
     def tick(self, now: float) -> None:
@@ -65,8 +66,9 @@ class BodyReconciler:
         if again:
             return self.request(now)
         if wanted(self._ledger, scopes, None, 1):
-            self.next_round_at = now + self._backoff_seconds
-            self._backoff_seconds = min(2 * self._backoff_seconds, limits.MAX_BODY_BACKOFF_SECONDS)
+            first, longest = limits.MIN_BACKOFF_SECONDS, limits.MAX_BODY_BACKOFF_SECONDS
+            self.next_round_at = now + backoff_seconds(self._retries, first, longest)
+            self._retries += 1
         return None
 
     def take(self, answer: Bodies) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from random import Random
 
 from lorelog import limits
+from lorelog.base.backoff import backoff_seconds
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
 
@@ -18,7 +19,7 @@ from lorelog_replication.protocol.swarm import Swarm
 @dataclass
 class _Backoff:
     addresses: frozenset[str]  # those that failed; a new one is tried at once
-    seconds: float
+    retries: int
     until: float
 
 
@@ -63,10 +64,10 @@ class Neighbours:
     def finished(self, device: bytes, now: float, *, worked: bool) -> None:
         tried = frozenset(self._dialling.pop(device, ()))
         last = self._backoffs.get(device)
-        seconds = limits.MIN_BACKOFF_SECONDS if worked or not last else 2 * last.seconds
-        seconds = min(seconds, limits.MAX_BACKOFF_SECONDS)
-        until = now + seconds * self._rng.uniform(0.5, 1)
-        self._backoffs[device] = _Backoff(tried, seconds, until)
+        retries = 0 if worked or not last else last.retries + 1
+        first, longest = limits.MIN_BACKOFF_SECONDS, limits.MAX_BACKOFF_SECONDS
+        until = now + backoff_seconds(retries, first, longest, self._rng.uniform)
+        self._backoffs[device] = _Backoff(tried, retries, until)
 
     def hurry(self, device: bytes | None = None) -> None:
         """Try again at once: that device has been seen, or our own address has changed."""
