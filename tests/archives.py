@@ -7,8 +7,8 @@ from lorelog_replication import Archive, restore
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.object_layout import blobs_of
 from lorelog_replication.archive.offline_invites import InviteRedeemer
-from lorelog_replication.invites import Code
 from lorelog_replication.protocol import handshake
+from lorelog_replication.protocol.invites import Code
 from lorelog_replication.storages.folder import FolderStorage
 
 

@@ -4,7 +4,6 @@ Use `Node` under trio, and `BackgroundNode` elsewhere. Names load when first use
 needs no trio.
 """
 
-import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,17 +13,16 @@ if TYPE_CHECKING:
     from lorelog_replication.background import BackgroundNode as BackgroundNode
     from lorelog_replication.node import Node as Node
     from lorelog_replication.repairing import repair as repair
+    from lorelog_replication.transport.sync_node import SyncNode as SyncNode
     from lorelog_replication.transport.sync_round import PeerResult as PeerResult
     from lorelog_replication.transport.sync_round import SyncReport as SyncReport
-
-# What went wrong with a peer is in reports and in `status`; the log is for those who ask for it.
-logging.getLogger("lorelog").addHandler(logging.NullHandler())
 
 _MODULES = {
     "Archive": "archive",
     "BackgroundNode": "background",
     "Node": "node",
     "PeerResult": "transport.sync_round",
+    "SyncNode": "transport.sync_node",
     "SyncReport": "transport.sync_round",
     "repair": "repairing",
     "restore": "archive",

@@ -3,15 +3,16 @@
 from lorelog import Memory
 from lorelog.engine.log.audit import Fault
 from lorelog.engine.store.home import Home
+from lorelog.engine.store.side_database import SideDatabase, TableGroup
+from lorelog.memory.internals import store_of
 from lorelog.repair import damaged_files, mend_files
-from lorelog.repair.side_database import SideDatabase, TableGroup
 from lorelog_replication.archive import state
 from lorelog_replication.outside import state as mirror_state
 
 
 def find_faults(memory: Memory) -> list[Fault]:
     """What is wrong with any file of the home."""
-    store = memory.store
+    store = store_of(memory)
     return memory.verify() or damaged_files(store, side_databases(store.home))
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from lorelog import LorelogError, Memory
 from lorelog.base import system
 from lorelog.engine.store.home import Home
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.repair import Repaired, mend_files, plan, settle
 from lorelog.repair.report import UNREAD_PART, unseen_repairs
 from lorelog_replication.archive import Archive, restore
@@ -28,14 +29,14 @@ def repair(
     with Memory.open(opened.folder, download=False) as memory:
         if report.left_archive:
             _restore(memory, report.left_archive, report)
-        elif report.was_rebuilt or plan(memory.store):
+        elif report.was_rebuilt or plan(store_of(memory)):
             _fetch(memory, report)
         if report.has_unread_part:
             report.not_saved.append(_unnamed_loss(memory))
-        due = [one for one in plan(memory.store) if not one.is_awaited]
+        due = [one for one in plan(store_of(memory)) if not one.is_awaited]
         if due and confirm and confirm(_giving_up(len(due), report)):
-            settle(memory.store, report)
-        report.waiting = sorted(one.ref.id.hex() for one in plan(memory.store))
+            settle(store_of(memory), report)
+        report.waiting = sorted(one.ref.id.hex() for one in plan(store_of(memory)))
     with system.explained(opened.folder):
         opened.repairs.unlink(missing_ok=True)
     return report
@@ -50,8 +51,8 @@ def _mend_files(home: Home, confirm: Callable[[str], bool] | None) -> Repaired:
 
 
 def _fetch(memory: Memory, report: Repaired) -> None:
-    entries, damaged = memory.status().entries, len(plan(memory.store))
-    if memory.replica.settings.read().archive:
+    entries, damaged = memory.status().entries, len(plan(store_of(memory)))
+    if memory.settings.read().archive:
         # A failure here shows in the sync too.
         with suppress(LorelogError), Archive.open(memory) as archive:
             archive.verify()
@@ -60,7 +61,7 @@ def _fetch(memory: Memory, report: Repaired) -> None:
     report.unreached = [f"{peer.device}: {peer.error}" for peer in peers if peer.error]
     if (came := memory.status().entries - entries) > 0:
         report.mended.append(f"Entries that came back from peers or the archive: {came:,}.")
-    if whole := damaged - len(plan(memory.store)):
+    if whole := damaged - len(plan(store_of(memory))):
         report.mended.append(f"Damaged entries of which a good copy came: {whole:,}.")
 
 
@@ -77,7 +78,7 @@ def _restore(memory: Memory, storage: str, report: Repaired) -> None:
 
 
 def _unnamed_loss(memory: Memory) -> str:
-    access, settings = memory.replica.read_access(), memory.replica.settings.read()
+    access, settings = replica_of(memory).read_access(), memory.settings.read()
     own = access.roster.devices_of(access.identity.person)
     if settings.archive_personal or sum(device.active for device in own) > 1:
         return UNREAD_PART

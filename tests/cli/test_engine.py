@@ -1,5 +1,6 @@
 from lorelog import Memory
 from lorelog_cli import engine
+from lorelog_replication import offsite
 from lorelog_replication.outside.engine import Engine
 from tests.cli.test_mcp import connected
 from tests.program import Computer, eventually
@@ -74,7 +75,7 @@ def test_recall_and_forget_work_while_the_mirrors_state_is_damaged(memory, relay
     for path in memory.home.glob("mirror-*.db*"):
         path.write_text("damage" * 1000)
 
-    hits, _ = engine.recall(memory, "tabs", 10, None)
+    hits, _ = offsite.recall(memory, "tabs", 10, None)
 
     assert len(hits) == 1 and "is damaged" in hits.notice
     assert "may remain in MemWal" in engine.may_remain(memory, [hits[0].entry.id])

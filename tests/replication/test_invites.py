@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from lorelog import InvalidInputError, NotAllowedError, SyncError, limits
 from lorelog.base import times
-from lorelog_replication.invites import Code
+from lorelog_replication.protocol.invites import Code
 from tests.builders import device_of, files_holding, texts
 from tests.replication.transport.nodes import (
     dead_address,

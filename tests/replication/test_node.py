@@ -152,12 +152,12 @@ async def test_a_sync_with_this_computers_own_service_is_refused(memory):
             await node.sync(service.address)
 
 
-async def test_a_fault_in_upkeep_does_not_end_the_service(homes, monkeypatch, caplog):
+async def test_a_fault_in_a_background_job_does_not_end_the_service(homes, monkeypatch, caplog):
     a, b = homes.team("a", "b")
     monkeypatch.setattr(a, "tend", lambda remote: 1 / 0)
     async with listening(a, as_service=True) as service, dialling(b) as node:
         assert (await node.sync(service.address)).reached
-    assert "cannot take in captured sessions" in caplog.text
+    assert "taking in captured sessions failed" in caplog.text
 
 
 async def test_leaving_hands_over_the_last_writes_stops_sync_and_allows_a_return(homes):

@@ -10,14 +10,13 @@ from typing import Self, Unpack
 from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
 from lorelog_replication.archive import comparison, queries, snapshots
 from lorelog_replication.archive.archive_pass import ArchivePass, Options
-from lorelog_replication.archive.object_layout import HEADS, ObjectLayout
+from lorelog_replication.archive.base import ArchiveBase
+from lorelog_replication.archive.object_layout import HEADS
 from lorelog_replication.archive.offline_invites import InviteResponder
 from lorelog_replication.archive.puller import Progress
-from lorelog_replication.archive.reader_groups import ReaderGroup, groups
 from lorelog_replication.archive.reports import ArchiveStatus, Location, Report, SnapshotReport
 from lorelog_replication.archive.schedule import Pace, Step, next_step
-from lorelog_replication.archive.state import ArchiveState
-from lorelog_replication.invites import Code, Invites
+from lorelog_replication.protocol.invites import Code, Invites
 from lorelog_replication.storages import Storage, open_storage
 from lorelog_replication.storages.folder import FolderStorage
 
@@ -26,21 +25,13 @@ StorageSpec = str | os.PathLike[str] | Storage
 _NONE = "there is no archive; `lorelog archive add STORAGE` starts one"
 
 
-class Archive:
-    def __init__(self, memory: Memory, storage: Storage, *, include_me: bool) -> None:
-        self.memory = memory
-        self.storage = storage
-        self.include_me = include_me
-        self.state = ArchiveState(memory.replica.home)
-        self.layout = ObjectLayout(storage)
-        self._replica = memory.replica
-
+class Archive(ArchiveBase):
     @classmethod
     def open(
         cls, memory: Memory, storage: StorageSpec | None = None, *, include_me: bool | None = None
     ) -> Self:
         """The home's archive, or the one on `storage`. Personal entries go in with consent only."""
-        settings = memory.replica.settings.read()
+        settings = memory.settings.read()
         if storage is None and not settings.archive:
             raise ArchiveError(_NONE)
         opened = open_storage(settings.archive if storage is None else storage)
@@ -63,11 +54,11 @@ class Archive:
         if isinstance(self.storage, FolderStorage):
             self.storage.create()
         self.layout.list(HEADS)
-        self._replica.settings.set("archive_personal", self.storage.name * self.include_me)
-        self._replica.settings.set("archive", self.storage.name)
+        self.replica.settings.set("archive_personal", self.storage.name * self.include_me)
+        self.replica.settings.set("archive", self.storage.name)
 
     def check_is_only_one(self) -> None:
-        present = self._replica.settings.read().archive
+        present = self.replica.settings.read().archive
         if present and open_storage(present).name != self.storage.name:
             raise NotAllowedError(
                 f"this computer archives to {present} already; run `lorelog archive remove` first"
@@ -76,7 +67,7 @@ class Archive:
     @staticmethod
     def remove(memory: Memory) -> str:
         """Stop using the home's archive, whose name it returns. What is on the storage stays."""
-        settings = memory.replica.settings
+        settings = memory.settings
         if not (name := settings.read().archive):
             raise ArchiveError(_NONE)
         settings.set("archive", None)
@@ -142,18 +133,16 @@ class Archive:
     def invite(self, *, device: bool = False) -> str:
         """A code that joins through the storage. Any later sync here lets the joiner in."""
         with self.lock():
-            return str(
-                InviteResponder(self._replica, self.state, self.layout).invite(device=device)
-            )
+            return str(InviteResponder(self.replica, self.state, self.layout).invite(device=device))
 
     def wait_for_joiner(self, code: str) -> str:
         """Keep the archive current until an invite has been used. Returns the new device's name."""
         secret = Code.parse(code).secret
         while True:
             seconds = self.tend()
-            with self._replica.db.read():
-                invites = Invites(self._replica)
-                invite, access = invites.find(secret), self._replica.access()
+            with self.replica.db.read():
+                invites = Invites(self.replica)
+                invite, access = invites.find(secret), self.replica.access()
                 if invite.used_by and not self.state.notes.failure:
                     return access.display_names(invite.used_by)[1]
                 invites.usable(secret, invite.used_by or b"")
@@ -175,9 +164,6 @@ class Archive:
 
     # For the other parts of this package
 
-    def groups(self) -> list[ReaderGroup]:
-        return groups(self._replica.read_access(), include_me=self.include_me)
-
     @contextmanager
     def lock(self) -> Iterator[None]:
         with self.state.lock(self.storage.name), self._noting_failure():
@@ -185,13 +171,13 @@ class Archive:
 
     def archive_pass(self, step: Step, **options: Unpack[Options]) -> Report:
         """Needs the `lock`."""
-        report = ArchivePass(self._replica, self.state, self.layout, self.groups, options).run(step)
+        report = ArchivePass(self.replica, self.state, self.layout, self.groups, options).run(step)
         if step is Step.THOROUGH and self.state.notes.snapshot:
             snapshots.delete_outdated(self)
         return report
 
     def _due(self, polls: bool) -> tuple[Step, float] | None:
-        replica, notes = self._replica, self.state.notes
+        replica, notes = self.replica, self.state.notes
         is_member = replica.read_access().is_active
         pending = comparison.pending(replica, self.state, self.groups(), has_lock=True)
         own = [one for one in pending if one.is_own and is_member]
@@ -209,7 +195,7 @@ class Archive:
             yield
         except ArchiveError as error:
             with suppress(StoreError):
-                failure, now = str(error), self._replica.clock()
+                failure, now = str(error), self.replica.clock()
                 if by_command:
                     self.state.note(failure=failure, command_failed_us=now)
                 else:

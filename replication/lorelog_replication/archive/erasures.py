@@ -11,6 +11,7 @@ from lorelog.engine.log.operation import ID_BYTES, Header, Kind, Ref
 from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.events import WipeWorkspace
+from lorelog.entries.content import EntryKind
 from lorelog_replication.archive.catalog import Span
 from lorelog_replication.archive.object_layout import heads_of
 from lorelog_replication.archive.state import ArchiveState
@@ -99,5 +100,5 @@ class Erasures:
 
     @cached_property
     def _edits_of_wiped(self) -> set[bytes]:
-        edits = self._ledger.headers.of_kind(self._scope, Kind.EDIT)
+        edits = self._ledger.headers.of_kind(self._scope, EntryKind.EDIT)
         return {edit.ref.id for edit in edits if edit.target and edit.target.id in self._wiped}

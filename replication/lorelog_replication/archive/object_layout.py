@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 HEADS = "heads/"
 SNAPSHOTS = "snapshots/"
-MAIL = "mail/"
+INVITES = "mail/"
 
 
 class OvertakenError(ArchiveError):
@@ -46,8 +46,8 @@ def vectors_of(person: bytes) -> str:
     return f"vectors-{_tag(person)}/"
 
 
-def mail_of(invite: bytes, role: str = "") -> str:
-    return f"{MAIL}{_tag(invite)}.{role}" + "." * bool(role)
+def invite_prefix(invite: bytes, role: str = "") -> str:
+    return f"{INVITES}{_tag(invite)}.{role}" + "." * bool(role)
 
 
 def cid_in(name: str) -> str:

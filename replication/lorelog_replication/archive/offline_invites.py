@@ -15,11 +15,11 @@ from lorelog.base.encoding import encode
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.admission import applicant
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.object_layout import MAIL, ObjectLayout, mail_of
+from lorelog_replication.archive.object_layout import INVITES, ObjectLayout, invite_prefix
 from lorelog_replication.archive.sealing import UnreadableError
 from lorelog_replication.archive.state import ArchiveState
-from lorelog_replication.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol import departure, handshake
+from lorelog_replication.protocol.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol.messages import Bye, Offer, Redeem, Welcome, printable
 
 _OFFER = "offer"
@@ -48,23 +48,23 @@ class InviteResponder:
             replica.membership.require_active()
             secret = Invites(replica).issue("device" if device else "person", is_dialled=False)
         offer, invite = handshake.offer(replica, secret, device=b""), sha256(secret).digest()
-        self._state.note(invites=tuple({*self._with_mail(), invite}), invited_us=replica.clock())
-        self._layout.put(mail_of(invite, _OFFER), sealing.seal(_key(invite), offer))
+        self._state.note(invites=tuple({*self._posted(), invite}), invited_us=replica.clock())
+        self._layout.put(invite_prefix(invite, _OFFER), sealing.seal(_key(invite), offer))
         return Code(secret, fingerprint(encode(offer)), [], self._layout.storage.name)
 
     def answer(self) -> list[InviteAnswer]:
         """Decide on the applications that wait, and clear away the mail of old invites."""
-        invites = self._with_mail()
+        invites = self._posted()
         if not invites:
             self._state.note(invites=())
             return []
-        listed, answers = self._layout.list(MAIL), list[InviteAnswer]()
+        listed, answers = self._layout.list(INVITES), list[InviteAnswer]()
         with self._replica.db.read():
             records = Invites(self._replica)
             recent, unused = records.recent(), records.unused()
         kept = []
         for invite in invites:
-            names = [name for name in listed if name.startswith(mail_of(invite))]
+            names = [name for name in listed if name.startswith(invite_prefix(invite))]
             if invite not in recent:
                 self._layout.discard(names)
             elif names:
@@ -83,7 +83,7 @@ class InviteResponder:
                 answer.prefix, sealing.write_letter(key, [answer.device], answer.message)
             )
 
-    def _with_mail(self) -> Collection[bytes]:
+    def _posted(self) -> Collection[bytes]:
         """A new state does not know, and so it may be any invite."""
         noted = self._state.notes.invites
         with self._replica.db.read():
@@ -91,7 +91,7 @@ class InviteResponder:
 
     def _answers(self, invite: bytes, names: list[str]) -> list[InviteAnswer]:
         answers = []
-        asks = [name for name in names if name.startswith(mail_of(invite) + "ask-")]
+        asks = [name for name in names if name.startswith(invite_prefix(invite) + "ask-")]
         waiting = [name for name in asks if not any(n.startswith(_answer_to(name)) for n in names)]
         read = partial(sealing.unseal_with, _key(invite), shape=Redeem)
         for name, request in self._layout.read_each(waiting, read):
@@ -114,7 +114,7 @@ class InviteRedeemer:
         self._invite = sha256(code.secret).digest()
 
     def offer(self) -> Offer:
-        names = self._layout.list(mail_of(self._invite, _OFFER))
+        names = self._layout.list(invite_prefix(self._invite, _OFFER))
         read = partial(sealing.unseal_with, _key(self._invite), shape=Offer)
         for _, offer in self._layout.read_each(names, read):
             if isinstance(offer, Offer) and fingerprint(encode(offer)) == self._code.fingerprint:
@@ -129,8 +129,10 @@ class InviteRedeemer:
         """Leave the application if it is not there, and look for the answer."""
         with self._replica.db.read():
             key = departure.applying_key(self._replica)
-        ask = mail_of(self._invite, f"ask-{sha256(self._invite + key.public).hexdigest()[:16]}")
-        names = self._layout.list(mail_of(self._invite))
+        ask = invite_prefix(
+            self._invite, f"ask-{sha256(self._invite + key.public).hexdigest()[:16]}"
+        )
+        names = self._layout.list(invite_prefix(self._invite))
         asked = [name for name in names if name.startswith(ask)]
         if not asked:
             self._layout.put(ask, sealing.seal(_key(self._invite), request))
@@ -145,7 +147,7 @@ class InviteRedeemer:
         return None
 
     def clear_away(self) -> None:
-        self._layout.discard(self._layout.list(mail_of(self._invite)))
+        self._layout.discard(self._layout.list(invite_prefix(self._invite)))
 
 
 def _key(invite: bytes) -> bytes:

@@ -11,9 +11,8 @@ from functools import cached_property
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.replica import Replica
-from lorelog.entries.content import Link, read_body
-from lorelog.entries.lineage_table import GONE, origin_of
-from lorelog.entries.store import store_of
+from lorelog.entries.content import EntryKind, Link, read_body
+from lorelog.entries.lineage_table import GONE, LineageTable, origin_of
 from lorelog.errors import ArchiveError
 from lorelog_replication.archive import blob, problems
 from lorelog_replication.archive.catalog import BODY, HEADER, Blob, BlobState, Span
@@ -111,15 +110,15 @@ class Pruner:
         for run in runs:
             for index in range(len(run)):
                 header, payload = run.header(index), run.payload(index)
-                if header.kind == Kind.ENTRY and payload:
+                if header.kind == EntryKind.ENTRY and payload:
                     entries.add(header.ref.id)
                 elif header.kind == Kind.FORGET and header.target:
                     ended.add(header.target.id)
-                elif header.kind == Kind.LINK and (link := read_body(payload, Link)):
+                elif header.kind == EntryKind.LINK and (link := read_body(payload, Link)):
                     ended.add(link.source.id)  # It was shared, and goes on as the team's entry.
         replica = self._replica
         with replica.db.read():
-            lineage = store_of(replica).projection.lineage
+            lineage = LineageTable(replica.db)
             became = {id: lineage.imported_from(origin_of(id)) for id in entries}
             forgets = replica.ledger.headers.of_kind(self._group.scope, Kind.FORGET)
         if not all(became[id] for id in entries - ended):

@@ -1,7 +1,6 @@
 """Questions about an archive that its catalog can answer."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from lorelog import Entry
 from lorelog.base.prefixes import only_match
@@ -9,21 +8,19 @@ from lorelog.base.times import to_datetime_or_none
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.access import ME
 from lorelog.entries.reader import Reader
-from lorelog.entries.store import store_of
+from lorelog.memory.internals import store_of
 from lorelog_replication.archive import comparison, problems
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.catalog import BODY, BlobState
 from lorelog_replication.archive.object_layout import blobs_of, cid_in, heads_of
 from lorelog_replication.archive.reader_groups import outgrown
 from lorelog_replication.archive.reports import ArchiveStatus, Location
 
-if TYPE_CHECKING:
-    from lorelog_replication.archive.archive import Archive
-
 _JUST_NOW_US = 60 * 10**6
 
 
-def status(archive: "Archive") -> ArchiveStatus:
-    replica, state, storage = archive.memory.replica, archive.state, archive.storage
+def status(archive: ArchiveBase) -> ArchiveStatus:
+    replica, state, storage = archive.replica, archive.state, archive.storage
     if not state.describes(storage.name):
         with state.lock(storage.name):
             pass  # It empties the state.
@@ -49,9 +46,9 @@ def status(archive: "Archive") -> ArchiveStatus:
     )
 
 
-def faults(archive: "Archive") -> list[str]:
+def faults(archive: ArchiveBase) -> list[str]:
     """What a flush from here would mend. It needs the archive's lock."""
-    replica, state, groups = archive.memory.replica, archive.state, archive.groups()
+    replica, state, groups = archive.replica, archive.state, archive.groups()
     pending, found = comparison.pending(replica, state, groups, has_lock=True), []
     for group in groups:
         with state.db.read():
@@ -63,9 +60,9 @@ def faults(archive: "Archive") -> list[str]:
     return found + list(map(problems.of_forgotten, _holding_forgotten(archive))) + _copies(archive)
 
 
-def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
+def erasure(archive: ArchiveBase, found: list[str]) -> tuple[bool, str | None]:
     """After a flush that `found` these problems. A blob that we cannot read may hold anything."""
-    replica, notes = archive.memory.replica, archive.state.notes
+    replica, notes = archive.replica, archive.state.notes
     present = {group.scope for group in archive.groups()}
     folders = tuple(map(blobs_of, present))
     has_locked = any(name.startswith(folders) for name in notes.locked)
@@ -87,13 +84,13 @@ def erasure(archive: "Archive", found: list[str]) -> tuple[bool, str | None]:
     return True, archive.storage.traits.may_remain if is_fresh else None
 
 
-def cid_of(archive: "Archive", id: str) -> str | None:
-    replica, state = archive.memory.replica, archive.state
+def cid_of(archive: ArchiveBase, id: str) -> str | None:
+    replica, state = archive.replica, archive.state
     whole_id = bytes.fromhex(archive.memory.get(id).id)
     if not state.describes(archive.storage.name):
         return None
     with replica.db.read(), state.db.read():
-        row = store_of(replica).entries.with_id(whole_id)
+        row = store_of(archive.memory).entries.with_id(whole_id)
         if row is None:
             return None
         ref = Ref(replica.runs.log_numbered(row.log)[0], row.seq, row.id)
@@ -101,27 +98,25 @@ def cid_of(archive: "Archive", id: str) -> str | None:
     return next((cid_in(span.blob) for span in reversed(spans) if span.has_body_of(ref)), None)
 
 
-def entries_in(archive: "Archive", cid: str) -> list[Entry]:
+def entries_in(archive: ArchiveBase, cid: str) -> list[Entry]:
     """Those that still show, as they are now."""
     name = _name(archive, cid)
     with archive.state.db.read():
         spans = archive.state.catalog.spans(name)
     ids = [span.ref(i).id for span in spans for i, held in enumerate(span.holdings) if held == BODY]
-    replica = archive.memory.replica
-    with store_of(replica).reading():
-        rows = store_of(replica).entries.with_ids(ids)
-        return Reader(archive.memory.store, None).entries(
-            rows[id] for id in dict.fromkeys(ids) if id in rows
-        )
+    store = store_of(archive.memory)
+    with store.reading():
+        rows = store.entries.with_ids(ids)
+        return Reader(store, None).entries(rows[id] for id in dict.fromkeys(ids) if id in rows)
 
 
-def locate(archive: "Archive", cid: str) -> Location:
+def locate(archive: ArchiveBase, cid: str) -> Location:
     name = _name(archive, cid)
     whereabouts = archive.storage.whereabouts(name)
     return Location(cid_in(name), whereabouts.url, whereabouts.blob_ids)
 
 
-def _name(archive: "Archive", cid: str) -> str:
+def _name(archive: ArchiveBase, cid: str) -> str:
     prefix = cid.strip().lower()
     with archive.state.db.read():
         found = [n for n in archive.state.catalog.blobs() if cid_in(n).startswith(prefix)]
@@ -132,7 +127,7 @@ def _name(archive: "Archive", cid: str) -> str:
     return only_match(found, "blob", prefix, if_none=if_none)
 
 
-def _copies(archive: "Archive") -> list[str]:
+def _copies(archive: ArchiveBase) -> list[str]:
     """A problem for each file that may be a copy of a blob which is no longer there."""
     with archive.state.db.read():
         present = list(map(cid_in, archive.state.catalog.blobs()))
@@ -144,12 +139,12 @@ def _copies(archive: "Archive") -> list[str]:
     ]
 
 
-def _holding_forgotten(archive: "Archive", scopes: Iterable[bytes] | None = None) -> list[str]:
+def _holding_forgotten(archive: ArchiveBase, scopes: Iterable[bytes] | None = None) -> list[str]:
     """By default in the scopes that are archived now."""
     scopes = (group.scope for group in archive.groups()) if scopes is None else scopes
     return [
         found.blob.name
         for scope in scopes
-        for found in comparison.appraise(archive.memory.replica, archive.state, scope)
+        for found in comparison.appraise(archive.replica, archive.state, scope)
         if found.has_forgotten
     ]

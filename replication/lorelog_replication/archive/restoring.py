@@ -16,6 +16,7 @@ from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import ME
 from lorelog.errors import InvalidOperationError
+from lorelog.memory.internals import replica_of
 from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
@@ -46,7 +47,7 @@ def restore(
     `snapshot` is a CID that the storage must live up to. The default is the newest, if any.
     The storage becomes the home's archive. It gets personal entries if it had some or `include_me`.
     """
-    recovery, replica = spelling.read(key), memory.replica
+    recovery, replica = spelling.read(key), replica_of(memory)
     if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
         raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
     with Archive.open(memory, storage) as archive, ExitStack() as lock:
@@ -74,7 +75,7 @@ def restore(
 
 def would_change_hands(memory: Memory, key: str) -> bool:
     """Whether this computer has personal entries that a restore would make another person's."""
-    is_other = spelling.read(key).public != memory.replica.read_access().identity.person
+    is_other = spelling.read(key).public != replica_of(memory).read_access().identity.person
     return is_other and bool(memory.list(limit=1, scope=ME, all_namespaces=True))
 
 
@@ -159,7 +160,7 @@ def _adopt(
 
     This device cannot open those heads itself, and they tell a pull what it must find.
     """
-    access, table = archive.memory.replica.read_access(), archive.state.heads
+    access, table = archive.replica.read_access(), archive.state.heads
     personal = access.scopes[ME]
 
     def is_ours(by: bytes, head: Head) -> bool:
@@ -204,7 +205,7 @@ def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run])
 
 def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
     """Check that all that it names has come, and take in its vectors. Returns for how many."""
-    replica, embedding = archive.memory.replica, snapshot.embedding
+    replica, embedding = archive.replica, snapshot.embedding
     with replica.db.read():
         access = replica.access()
         for name, scope in access.scopes.items():
@@ -215,6 +216,4 @@ def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
     if embedding is None or without_hash(embedding.model) != wanted:
         return 0
     parts = snapshots.vector_parts(archive.layout, access.identity.person, embedding, found)
-    return SnapshotVectors(archive.memory.store, embedding.model, access.scopes.values()).take_in(
-        parts
-    )
+    return SnapshotVectors(archive.memory, embedding.model, access.scopes.values()).take_in(parts)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from lorelog import ArchiveError, Memory, limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication.archive.archive import Archive
 from lorelog_replication.detached import detach
 
@@ -19,7 +20,7 @@ class Scheduler:
         self._choice = ("", "")
 
     def run_pending(self) -> float | None:
-        settings = self._memory.replica.settings.read()
+        settings = self._memory.settings.read()
         if (choice := (settings.archive, settings.archive_personal)) != self._choice:
             self.close()
             self._archive = Archive.open(self._memory) if settings.archive else None
@@ -44,5 +45,5 @@ def briefly(memory: Memory, work: Callable[[Archive], T]) -> T:
     except TimeoutError:
         failure = "the storage is slow or not answering; `lorelog archive flush` waits for it"
         with Archive.open(memory) as archive:
-            archive.state.note(failure=failure, command_failed_us=memory.replica.clock())
+            archive.state.note(failure=failure, command_failed_us=replica_of(memory).clock())
         raise ArchiveError(failure) from None

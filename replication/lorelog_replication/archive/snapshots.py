@@ -8,13 +8,14 @@ Each device replaces only its own pointer and vectors, since it may have been re
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lorelog import ArchiveError
 from lorelog.base.encoding import Bytes32, Count, Record
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import problems, sealing
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.head_table import Head
 from lorelog_replication.archive.heads import Heads
 from lorelog_replication.archive.object_layout import (
@@ -28,9 +29,6 @@ from lorelog_replication.archive.reader_groups import EARLIER
 from lorelog_replication.archive.reports import SnapshotReport
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
 from lorelog_replication.archive.vectors import Part, SnapshotVectors
-
-if TYPE_CHECKING:
-    from lorelog_replication.archive.archive import Archive
 
 
 class Embedding(Record, frozen=True):
@@ -55,9 +53,9 @@ class SeenPointer(NamedTuple):
     pointer: Pointer
 
 
-def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> SnapshotReport:
+def make(archive: ArchiveBase, found: list[str], *, with_vectors: bool) -> SnapshotReport:
     """Needs the archive's lock, and a flush under it, which `found` these problems."""
-    replica, layout = archive.memory.replica, archive.layout
+    replica, layout = archive.replica, archive.layout
     with replica.db.read():
         replica.membership.require_active()
         key, person = replica.membership.key, replica.access().identity.person
@@ -81,12 +79,12 @@ def make(archive: "Archive", found: list[str], *, with_vectors: bool) -> Snapsho
     return SnapshotReport(cid_in(name), sizes, count, url, found)
 
 
-def delete_outdated(archive: "Archive") -> None:
+def delete_outdated(archive: ArchiveBase) -> None:
     """Delete the pointers that one of ours has followed for the grace period, and their vectors.
 
     Those are our earlier ones, and those of removed devices. It needs the archive's lock.
     """
-    replica, state, layout = archive.memory.replica, archive.state, archive.layout
+    replica, state, layout = archive.replica, archive.state, archive.layout
     with replica.db.read():
         key, access = replica.membership.key, replica.access()
     person, devices = access.identity.person, access.roster.devices
@@ -149,9 +147,9 @@ def vector_parts(
             found.append(problems.of_vectors(cid, error))
 
 
-def check(archive: "Archive") -> list[str]:
+def check(archive: ArchiveBase) -> list[str]:
     """What is wrong with this person's newest snapshot, if this device can read it."""
-    replica, layout, found = archive.memory.replica, archive.layout, list[str]()
+    replica, layout, found = archive.replica, archive.layout, list[str]()
     with replica.db.read():
         key, access = replica.membership.key, replica.access()
     person = access.identity.person
@@ -172,13 +170,13 @@ def _faults(layout: ObjectLayout, reader: Key, person: bytes, cid: str) -> list[
     return found
 
 
-def _put_vectors(archive: "Archive", person: bytes) -> tuple[Embedding, int]:
+def _put_vectors(archive: ArchiveBase, person: bytes) -> tuple[Embedding, int]:
     model = archive.memory.status().embedder
     if model == "keyword":
         raise ArchiveError("there are no vectors to keep, since the embedder is set to `keyword`")
     scopes = [group.scope for group in archive.groups() if group.is_open]
     secret, cids, count = sealing.new_secret(), [], 0
-    for part in SnapshotVectors(archive.memory.store, model, scopes).parts():
+    for part in SnapshotVectors(archive.memory, model, scopes).parts():
         cids.append(cid_in(archive.layout.put(vectors_of(person), sealing.seal(secret, part))))
         count += len(part.boxes)
     return Embedding(model, secret, tuple(cids)), count

@@ -10,11 +10,11 @@ from hashlib import sha512
 
 from nacl.bindings import crypto_secretbox_easy, crypto_secretbox_open_easy
 
-from lorelog import limits
+from lorelog import Memory, limits
 from lorelog.base.encoding import Bytes16, Record, decode, encode
 from lorelog.engine.log.operation import SALT_BYTES
 from lorelog.engine.log.run import id_at
-from lorelog.entries.store import EntryStore
+from lorelog.memory.internals import parts_of
 from lorelog.search.index import Embedded
 from lorelog_replication.archive.sealing import new_secret
 
@@ -29,8 +29,9 @@ class Part(Record, frozen=True):
 class SnapshotVectors:
     """One model's, for the entries that these scopes have now."""
 
-    def __init__(self, store: EntryStore, model: str, scopes: Iterable[bytes]) -> None:
-        self._store = store
+    def __init__(self, memory: Memory, model: str, scopes: Iterable[bytes]) -> None:
+        self._store = store = parts_of(memory).store
+        self._index = parts_of(memory).search_index
         self._model = model
         self._keys = dict[int, tuple[bytes, bytes]]()  # a tag and a key, by the entry's number
         purpose = f"lorelog vectors\0{model}\0".encode()
@@ -63,12 +64,12 @@ class SnapshotVectors:
                 if (found := by_tag.get(tag))
             ]
             with self._store.db.write(durable=False):
-                self._store.index.add_vectors(self._model, entries)
+                self._index.add_vectors(self._model, entries)
             count += len(entries)
         return count
 
     def _stored(self) -> Iterator[Embedded]:
-        index, change_seq = self._store.index, 0
+        index, change_seq = self._index, 0
         while True:
             with self._store.db.read():
                 rows = index.vectors_after(change_seq, self._model, limits.VIEW_BATCH_OPERATIONS)

@@ -10,8 +10,8 @@ from lorelog_replication.outside.state import MirrorState
 
 def turn_off(memory: Memory) -> None:
     """Withdraw every consent, so that turning it on again starts from that day."""
-    memory.replica.settings.set("engine", "local")
-    memory.replica.settings.set("engine_personal", None)
+    memory.settings.set("engine", "local")
+    memory.settings.set("engine_personal", None)
     for state in _all_states(memory):
         with state.db.write():
             for name in (SINCE_US, TEAMMATES, DISCLOSED):

@@ -8,7 +8,7 @@ from lorelog.base.times import to_us
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.filters import Filters
-from lorelog.repos.sharing import NeverShare
+from lorelog.repos.never_share import NeverShare
 from lorelog.secrets import find_secret
 
 SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's state

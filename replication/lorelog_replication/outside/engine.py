@@ -13,7 +13,8 @@ from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.store.database import Database
 from lorelog.entries.checks import Details, checked_entry
 from lorelog.entries.filters import Filters
-from lorelog.repos.sharing import NeverShare
+from lorelog.memory.internals import store_of
+from lorelog.repos.never_share import NeverShare
 from lorelog_replication.outside import memwal
 from lorelog_replication.outside.blending import EngineHits, blend
 from lorelog_replication.outside.consent import DISCLOSED, SINCE_US, TEAMMATES, MirrorConsent
@@ -42,7 +43,7 @@ class Engine:
     """It keeps the settings that it was opened under, so open one for each piece of work."""
 
     def __init__(self, memory: Memory, call_seconds: float = 60.0) -> None:
-        self._memory, self._store = memory, memory.store
+        self._memory, self._store = memory, store_of(memory)
         self.account = MemWalAccount.configured(self._store.settings.read())
         self.memwal = MemWal(self.account, call_seconds)
         self._open()

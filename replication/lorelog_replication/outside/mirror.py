@@ -16,6 +16,7 @@ from typing import Self, Unpack
 from lorelog import Entry, Memory, NotFoundError, SecretError
 from lorelog.base import system
 from lorelog.entries.filters import Filters
+from lorelog.memory.internals import store_of
 from lorelog_replication.outside.following import Follower, origin_mark
 from lorelog_replication.outside.interface import (
     OutsideError,
@@ -65,7 +66,7 @@ class Mirror:
         `is_current` is asked before each batch. Once that choice no longer holds, nothing is due.
         """
         self._is_current = is_current
-        self._memory, self._store = memory, memory.store
+        self._memory, self._store = memory, store_of(memory)
         self._outside = outside
         path = state_path(memory, outside.name)
         self._lock = path.with_suffix(".lock")

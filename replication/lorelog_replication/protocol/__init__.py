@@ -14,3 +14,8 @@ Trio drives it in the product, and a seeded simulator in the tests.
     handshake            what a device that is not known yet may ask
     departure            the new key under which a member of another network applies
 """
+
+import logging
+
+# What went wrong with a peer is in reports and in `status`; the log is for those who ask for it.
+logging.getLogger("lorelog").addHandler(logging.NullHandler())

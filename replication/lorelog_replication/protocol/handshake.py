@@ -11,9 +11,9 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.admission import Application, Enrol, applicant
 from lorelog.errors import InvalidInputError, LorelogError, NotAllowedError, StoreError
-from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import departure
 from lorelog_replication.protocol.frames import ProtocolError
+from lorelog_replication.protocol.invites import Invites
 from lorelog_replication.protocol.messages import (
     Bye,
     Introduce,

@@ -15,9 +15,11 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from random import Random
 
+from lorelog.base.encoding import encode
+from lorelog.engine.log.operation import LogName
+from lorelog.engine.log.run import Columns, Run
 from lorelog.engine.replica import Replica
 from lorelog.errors import StoreError, SyncError
-from lorelog.secrets.screen import may_hold_secret
 from lorelog_replication.protocol.broadcast_tree import BroadcastTree
 from lorelog_replication.protocol.inventory import Holdings
 from lorelog_replication.protocol.known_addresses import KnownAddresses
@@ -26,6 +28,8 @@ from lorelog_replication.protocol.receipt_store import ReceiptStore
 from lorelog_replication.protocol.session import Ending, SessionContext, SyncSession
 
 logger = logging.getLogger("lorelog.sync")
+
+_EMPTY_RUN = Run(LogName(b"", b"", b""), 1, b"", b"", b"", encode(Columns(b"", [], [], [])))
 
 
 class Swarm:
@@ -56,8 +60,8 @@ class Swarm:
             self.known_addresses.load()
             self.is_removed = replica.membership.is_removed
         if threads:
-            # This compiles the screen before the first run comes.
-            threads.submit(may_hold_secret, b"", stored=True)
+            # A policy may be slow the first time that it is asked, so ask before a real run comes.
+            threads.submit(replica.ledger.policy.refusals, _EMPTY_RUN)
 
     @property
     def is_catching_up(self) -> bool:

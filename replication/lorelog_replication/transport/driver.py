@@ -13,7 +13,8 @@ from typing import TypeVar
 
 import trio
 
-from lorelog import LorelogError, limits
+from lorelog import limits
+from lorelog.errors import LorelogError
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
 from lorelog_replication.transport.tasks import Signal

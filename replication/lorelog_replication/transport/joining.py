@@ -18,9 +18,9 @@ from lorelog.engine.log.keys import Key
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.admission import applicant
 from lorelog.errors import NotAllowedError, SyncError
-from lorelog_replication.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol import departure, handshake
 from lorelog_replication.protocol.frames import ProtocolError
+from lorelog_replication.protocol.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol.messages import Message, Offer, Redeem, Welcome
 from lorelog_replication.transport.dialler import PeerRefusedError, ask, first_that_works
 from lorelog_replication.transport.peering import Peering

@@ -10,10 +10,9 @@ from lorelog import limits
 from lorelog.base.addresses import Address
 from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, StoreError, SyncError
-from lorelog_replication import service
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
-from lorelog_replication.transport import interfaces
+from lorelog_replication.transport import interfaces, service_state
 from lorelog_replication.transport.dialler import Dialler
 from lorelog_replication.transport.driver import Driver, PeerConnection
 from lorelog_replication.transport.listener import Listener
@@ -47,9 +46,9 @@ class Peering:
         own = interfaces.reachable_at(self.listener.address) if self.listener.address else []
         with suppress(StoreError):  # Sync goes on, though other processes may not find the service.
             if self.is_service:
-                await run_sync(service.publish, self._replica, own)
+                await run_sync(service_state.publish, self._replica, own)
             elif not own:
-                own = await run_sync(service.addresses, self._replica)
+                own = await run_sync(service_state.addresses, self._replica)
         self._leading_here = set(own)
         if not own and configured and configured.port:
             own = interfaces.reachable_at(configured)

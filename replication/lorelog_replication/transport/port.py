@@ -14,9 +14,9 @@ from trio.to_thread import run_sync
 from lorelog.base.addresses import DEFAULT_PORT, Address
 from lorelog.engine.replica import Replica
 from lorelog.errors import InvalidInputError, LorelogError
-from lorelog_replication import service
-from lorelog_replication.invites import Invites
+from lorelog_replication.protocol.invites import Invites
 from lorelog_replication.transport.peering import Peering
+from lorelog_replication.transport.service_state import wait_for_addresses
 from lorelog_replication.transport.tasks import Signal
 
 logger = logging.getLogger("lorelog.sync")
@@ -62,7 +62,7 @@ class Port:
         if self._peering.listener.address:
             await self._peering.advertise()
             return self._peering.addresses
-        return await run_sync(service.wait_for_addresses, self._replica, abandon_on_cancel=True)
+        return await run_sync(wait_for_addresses, self._replica, abandon_on_cancel=True)
 
     async def reconsider(self) -> None:
         """Open or close the port, as the network now stands. A failure is logged, once."""

@@ -1,10 +1,13 @@
-"""Two small things that a node's tasks are built from."""
+"""The small things that a node's tasks are built from."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
 import trio
+
+from lorelog import limits
+from lorelog.engine.store.notify import ChangeNotifier
 
 
 class Signal:
@@ -40,3 +43,23 @@ async def background() -> AsyncIterator[trio.Nursery]:
             raise
         error = group.exceptions[0]
     raise error
+
+
+async def signal_writes(notifier: ChangeNotifier, sync: Signal, others: Collection[Signal]) -> None:
+    """Set the signals now, and after each durable write by any process. `sync` is set first."""
+    written = Signal()
+
+    async def tell_others() -> None:
+        while True:
+            await written.wait()
+            await trio.sleep(limits.SYNC_HEAD_START_SECONDS)
+            for signal in others:
+                signal.set()
+
+    async with background() as nursery:
+        nursery.start_soon(tell_others)
+        while True:
+            sync.set()
+            written.set()
+            await trio.lowlevel.wait_readable(notifier)
+            notifier.drain()

@@ -16,6 +16,7 @@ from lorelog.engine.roster.access import ME, SHARED, WORKSPACE
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filters
 from lorelog.entries.table import Position
+from lorelog.memory.internals import store_of
 from lorelog.secrets import find_secret
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.host import WorkspaceHost
@@ -113,8 +114,8 @@ class AgentCoreBackend:
 
     def _follow_own_rows(self) -> None:
         """This runs after every write, and recalls wait for it, so it reads only the changes."""
-        table, seen = self._memory.store.entries, self._seen
-        with self._memory.store.reading():
+        table, seen = store_of(self._memory).entries, self._seen
+        with store_of(self._memory).reading():
             now = table.position()
             if now.generation != seen.generation:
                 self._own_rows, seen = {}, now._replace(number=0)
@@ -150,7 +151,7 @@ class AgentCoreBackend:
 
     def _take_in(self) -> None:
         def remember(text: str, mark: Mapping[str, str]) -> Entry | None:
-            with suppress(InvalidInputError), self._memory.store.writing():
+            with suppress(InvalidInputError), store_of(self._memory).writing():
                 if self._workspace_host.count_wipes() == self._count_wipes_done():
                     return self._memory.remember(
                         text, scope=WORKSPACE, agent="AgentCore", metadata=mark

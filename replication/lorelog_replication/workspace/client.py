@@ -11,6 +11,7 @@ from trio.to_thread import run_sync
 
 from lorelog import LorelogError, Memory, NotAllowedError, SyncError, limits
 from lorelog.engine.roster.access import WORKSPACE
+from lorelog.memory.internals import replica_of
 from lorelog.workspace import suggestions
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.membership import WorkspaceMembership, workspace_in
@@ -32,7 +33,7 @@ _NONSENSE = "the workspace's answer makes no sense; upgrade Lorelog here and the
 class WorkspaceClient:
     def __init__(self, memory: Memory, sync: Callable[[], Awaitable[SyncReport]]) -> None:
         self._memory = memory
-        self._replica = memory.replica
+        self._replica = replica_of(memory)
         self._sync = sync
         self.membership = WorkspaceMembership(memory)
 

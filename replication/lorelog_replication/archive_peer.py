@@ -6,9 +6,9 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import ArchiveError, Memory, SyncError, limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication.archive import Archive
 from lorelog_replication.archive.offline_invites import InviteRedeemer
-from lorelog_replication.invites import Code
 from lorelog_replication.protocol.messages import Redeem, Welcome
 from lorelog_replication.transport.joining import Joining
 from lorelog_replication.transport.sync_round import PeerResult
@@ -21,7 +21,7 @@ async def sync(memory: Memory, before: PeerResult | None = None) -> PeerResult |
     """None without an archive. The counts go on from those `before`."""
 
     def flush() -> PeerResult | None:
-        if not (name := memory.replica.settings.read().archive):
+        if not (name := memory.settings.read().archive):
             return None
         so_far = before or PeerResult(_label(name))
         try:
@@ -37,19 +37,19 @@ async def sync(memory: Memory, before: PeerResult | None = None) -> PeerResult |
 
 def reaches_nobody(memory: Memory, peer: PeerResult) -> bool:
     """Whether this peer is the archive, and no other member's device is known to use it."""
-    if peer.device != _label(memory.replica.settings.read().archive):
+    if peer.device != _label(memory.settings.read().archive):
         return False
-    access = memory.replica.read_access()
+    access = replica_of(memory).read_access()
     others = {device.key for device in access.roster.active} - {access.identity.device}
     with Archive.open(memory) as archive, archive.state.db.read():
         return others.isdisjoint(seen.device for seen in archive.state.heads.seen(""))
 
 
-async def join(memory: Memory, joining: Joining, code: Code, storage: str) -> None:
+async def join(memory: Memory, joining: Joining, storage: str) -> None:
     """Enter the inviter's network, and make that storage this home's archive."""
     with await run_sync(Archive.open, memory, storage) as archive:
         await run_sync(archive.check_is_only_one)
-        caller = InviteRedeemer(memory.replica, archive.layout, code)
+        caller = InviteRedeemer(archive.replica, archive.layout, joining.code)
 
         async def ask(request: Redeem) -> Welcome:
             with trio.move_on_after(limits.MAIL_WAIT_SECONDS):
