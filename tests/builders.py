@@ -11,7 +11,7 @@ from lorelog import Memory
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster import recovery_key
 from lorelog.engine.store.home import Home
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts
 from lorelog_replication.invites import Invites, kind_of
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import Bye, InviteQuery
@@ -27,8 +27,8 @@ class Homes:
         """`a` and `a2` are devices a1 and a2 of a person called a. Opens the same home again."""
         device = name if name[-1].isdigit() else f"{name}1"
         home = Home.open(self.folder / device)
-        store = open_store(home, name=name[0], device_name=device, **replica_options)
-        self._open.append(Memory(store, embedder=embedder, namespace=namespace))
+        parts = Parts(home, name=name[0], device_name=device, **replica_options)
+        self._open.append(Memory(parts, embedder=embedder, namespace=namespace))
         return self._open[-1]
 
     def team(self, *names, **options):

@@ -23,7 +23,7 @@ from lorelog.engine.roster.access import AccessState
 from lorelog.engine.store.home import Home
 from lorelog.entries.policy import SecretPolicy
 from lorelog.errors import DamagedError
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts
 from lorelog_replication.archive import Archive
 from lorelog_replication.offline_repair import mend_unattended
 from lorelog_replication.protocol.neighbours import Neighbours
@@ -109,11 +109,9 @@ class Computer:
             "policy": self.rules,
         }
         home = Home.open(self.folder)
-        self.store = open_store(
-            home, name=self.name[0], device_name=self.name, **self._surroundings
-        )
-        self.memory = Memory(self.store, embedder="keyword")
-        self.replica = self.store.replica
+        parts = Parts(home, name=self.name[0], device_name=self.name, **self._surroundings)
+        self.memory = Memory(parts, embedder="keyword")
+        self.store, self.replica = parts.store, parts.replica
         self.is_up, self._lives = True, self._lives + 1
         if self.at_risk:  # A node does this at every start.
             with suppress(DamagedError):

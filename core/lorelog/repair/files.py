@@ -12,7 +12,7 @@ from lorelog.engine.store.side_database import SideDatabase, TableGroup
 from lorelog.entries.store import EntryStore
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
 from lorelog.memory.local_contents import sessions_database
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts
 from lorelog.repair.report import Repaired
 from lorelog.repair.state import rebuild_if_damaged
 from lorelog.workspace import host
@@ -33,8 +33,8 @@ def mend_files(
         report.mended += done
         report.not_saved += lost
     rebuild_if_damaged(home, report, may_start_over=may_start_over)
-    with closing(open_store(home)) as store:
-        _mend_keys(store, report)
+    with closing(Parts(home)) as parts:
+        _mend_keys(parts.store, report)
     with system.explained(home.folder):
         home.damage_mark.unlink(missing_ok=True)
     return report

@@ -23,7 +23,7 @@ from lorelog.entries.derivation import content_key_of
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row, is_unchanged
 from lorelog.errors import DamagedError, StoreError
-from lorelog.memory.parts import open_store
+from lorelog.memory.parts import Parts
 from lorelog.memory.verification import verify_state
 from lorelog.memory_file import table as file_table
 from lorelog.repair.report import Repaired
@@ -49,21 +49,24 @@ def rebuild_if_damaged(
     if _is_sound(home):
         return report
     report.was_rebuilt = True
-    with closing(open_store(home, in_memory=True)) as new, replacing(new.db, keep_old=False) as old:
-        _Rebuilding(new, old, report).run(may_start_over=may_start_over)
+    with (
+        closing(Parts(home, in_memory=True)) as new,
+        replacing(new.store.db, keep_old=False) as old,
+    ):
+        _Rebuilding(new.store, old, report).run(may_start_over=may_start_over)
     shutil.rmtree(home.views, ignore_errors=True)
-    with closing(open_store(home)) as store:
-        with store.writing():  # This wakes the home's other processes too.
-            store.db.mark_erasure()
-        store.replica.save_identity()
+    with closing(Parts(home)) as parts:
+        with parts.store.writing():  # This wakes the home's other processes too.
+            parts.store.db.mark_erasure()
+        parts.replica.save_identity()
     return report
 
 
 def _is_sound(home: Home) -> bool:
     try:
-        with closing(open_store(home)) as store:
-            store.replica.scrub()
-            return not verify_state(store)
+        with closing(Parts(home)) as parts:
+            parts.replica.scrub()
+            return not verify_state(parts.store)
     except Exception as error:
         if may_be_damage(error):
             return False

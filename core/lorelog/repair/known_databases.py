@@ -1,1 +1,0 @@
-from lorelog.memory.local_contents import mend_local as mend_local
