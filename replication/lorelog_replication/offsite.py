@@ -48,6 +48,23 @@ def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
     return state, archived
 
 
+def archive_has_failed(memory: Memory) -> bool:
+    """Whether the last try to reach the storage, by any process, failed."""
+    with archive_if_any(memory) as archive:
+        return bool(archive and archive.state.notes.failure)
+
+
+def service_trouble(memory: Memory) -> tuple[str | None, list[str]]:
+    """Why the running service cannot use the archive, and the variables that a service lacks."""
+    with archive_if_any(memory) as archive:
+        if archive is None:
+            return None, []
+        from lorelog_replication.archive.credentials import missing_from_service
+
+        failure = archive.state.notes.scheduler_failure if memory.is_served else None
+        return failure, missing_from_service(archive)
+
+
 def pull_briefly(memory: Memory) -> None:
     """Before a removal, which would void a restore that this computer has not heard of."""
     if memory.settings.read().archive:

@@ -11,13 +11,13 @@ from io import StringIO
 import trio
 from trio.to_thread import run_sync
 
-from lorelog import Memory, limits
+from lorelog import Memory, limits, settings
 from lorelog.base import paths
-from lorelog.engine.store import settings
-from lorelog_cli import archiving
-from lorelog_cli.service.forwarding import invocation, sending
-from lorelog_cli.service.forwarding.invocation import Invocation
+from lorelog_cli import invocation
+from lorelog_cli.invocation import Invocation
+from lorelog_cli.service.forwarding import sending
 from lorelog_cli.service.forwarding.sending import Done
+from lorelog_replication import offsite
 
 logger = logging.getLogger("lorelog")
 
@@ -84,11 +84,10 @@ def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
 
 def _is_able(memory: Memory, command: str) -> bool:
     """The command itself may fetch a missing model, or have credentials that the service lacks."""
-    if memory.store.file.is_stuck:  # The service would say so only in its log.
+    if memory.file.is_stuck:  # The service would say so only in its log.
         return False
     if command == "remember":
-        with archiving.if_any(memory) as archive:
-            return not (archive and archive.state.notes.failure)
+        return not offsite.archive_has_failed(memory)
     return command != "recall" or memory.load_model()
 
 
