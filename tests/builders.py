@@ -8,9 +8,9 @@ import shutil
 from random import Random
 
 from lorelog import Memory
+from lorelog.base.home import Home
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster import recovery_key
-from lorelog.engine.store.home import Home
 from lorelog.memory.parts import Parts
 from lorelog_replication.invites import Invites, kind_of
 from lorelog_replication.protocol import handshake

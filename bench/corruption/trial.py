@@ -18,7 +18,7 @@ from huggingface_hub.constants import HF_HOME
 from bench.corruption.damage import damage_some_file
 from bench.corruption.team import FORGOTTEN, Team
 from lorelog import Memory
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.settings.file import SettingsFile
 from lorelog_cli import hosts
 from lorelog_cli.commands import main
 from lorelog_replication import restore

@@ -16,11 +16,11 @@ from bench.simulator.history import TABOOS, Promise
 from bench.simulator.storage import Server, View
 from bench.simulator.world import Killed, World
 from lorelog import Memory
+from lorelog.base.home import Home
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import AccessState
-from lorelog.engine.store.home import Home
 from lorelog.entries.policy import SecretPolicy
 from lorelog.errors import DamagedError
 from lorelog.memory.parts import Parts

@@ -10,12 +10,12 @@ from contextlib import closing
 from bench.simulator.computer import Computer
 from bench.simulator.network import Network
 from bench.spread.shortcuts import SeededNeighbours
+from lorelog.base.home import Home
 from lorelog.engine.log.keys import SEED_BYTES, Key
 from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.engine.roster import events
 from lorelog.engine.roster.access import Identity
 from lorelog.engine.roster.credentials import DeviceConsent, Grant, PersonCredential
-from lorelog.engine.store.home import Home
 from lorelog.memory.parts import Parts
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lorelog import ArchiveError, LorelogError, Memory
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.base.home import Home
+from lorelog.settings.file import SettingsFile
 from lorelog_cli.display import archive as display
 
 if TYPE_CHECKING:

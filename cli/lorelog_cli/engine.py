@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Unpack
 
 from lorelog import Entry, InvalidInputError, LorelogError, Memory, StoreError
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.base.home import Home
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filters
+from lorelog.settings.file import SettingsFile
 from lorelog_cli.display import engine as display
 
 if TYPE_CHECKING:

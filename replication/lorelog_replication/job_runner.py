@@ -9,7 +9,7 @@ from typing import Self
 
 from lorelog import LorelogError, Memory, limits
 from lorelog.base.backoff import backoff_seconds
-from lorelog.engine.store.notify import ChangeNotifier
+from lorelog.base.notify import ChangeNotifier
 from lorelog.memory.internals import replica_of
 from lorelog_replication.jobs import Job, offsite
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog import DamagedError, LorelogError, Memory, limits
 from lorelog.base.backoff import backoff_seconds
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.memory.internals import parts_of, replica_of, store_of
 from lorelog_replication.offsite import brief_engine, read_settings
 

@@ -1,8 +1,8 @@
 """Mending a home's files, those of the archive and of mirrors included."""
 
 from lorelog import Memory
+from lorelog.base.home import Home
 from lorelog.engine.log.audit import Fault
-from lorelog.engine.store.home import Home
 from lorelog.engine.store.side_database import SideDatabase, TableGroup
 from lorelog.memory.internals import store_of
 from lorelog.repair import damaged_files, mend_files

@@ -11,10 +11,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from lorelog import ArchiveError, Entry, InvalidInputError, LorelogError, Memory, StoreError
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import Settings, SettingsFile
+from lorelog.base.home import Home
 from lorelog.entries.entry import Hits
 from lorelog.entries.filters import Filters
+from lorelog.settings import Settings
+from lorelog.settings.file import SettingsFile
 
 if TYPE_CHECKING:
     from lorelog import Status

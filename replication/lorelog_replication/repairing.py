@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from lorelog import LorelogError, Memory
 from lorelog.base import system
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.memory.internals import replica_of, store_of
 from lorelog.repair import Repaired, mend_files, plan, settle
 from lorelog.repair.report import UNREAD_PART, unseen_repairs

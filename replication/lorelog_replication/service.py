@@ -3,7 +3,7 @@
 from functools import partial
 
 from lorelog import DamagedError, Memory
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.invites import make_code
 from lorelog_replication.protocol.messages import InviteKind

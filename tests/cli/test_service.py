@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import lorelog_cli
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.base.home import Home
+from lorelog.settings.file import SettingsFile
 from lorelog_cli.service import on_demand, watchdog
 from lorelog_cli.service.supervisors import Launchd
 from tests.desktop import Desktop
@@ -101,7 +101,7 @@ def test_launchd_gets_the_job_in_place_of_the_one_that_it_has(desktop, home):
 def test_an_agent_starts_one_service_that_outlives_it_and_undo_stops_it(desktop, home):
     desktop.say("setup")
     start = (
-        "from lorelog.engine.store.home import Home; from lorelog_cli.service import on_demand\n"
+        "from lorelog.base.home import Home; from lorelog_cli.service import on_demand\n"
         "for _ in range(2): on_demand.start_if_wanted(Home.open(None))"
     )
 

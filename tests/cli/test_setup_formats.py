@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog_cli.setup.agents import known_agents
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.jsonc import JsoncDocument

@@ -3,8 +3,8 @@
 import click
 
 from lorelog import Memory
-from lorelog.engine.store.settings import choices
 from lorelog.extraction.extractor import BUILTIN, load_extractor
+from lorelog.settings import choices
 from lorelog_cli.commands import options
 from lorelog_cli.commands.settings import store
 from lorelog_cli.commands.terminal import confirm, report

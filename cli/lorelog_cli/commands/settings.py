@@ -5,11 +5,10 @@ from contextlib import contextmanager
 
 import click
 
-from lorelog import InvalidInputError, Memory
-from lorelog.engine.store import settings
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
+from lorelog import InvalidInputError, Memory, settings
+from lorelog.base.home import Home
 from lorelog.repos.repos import MARK_SETTINGS, Repository
+from lorelog.settings.file import SettingsFile
 from lorelog_cli import configuration, hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report

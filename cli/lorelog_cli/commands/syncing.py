@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Memory, NotAllowedError, SyncError
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.errors import DamagedError
 from lorelog_cli import archiving
 from lorelog_cli.commands import options

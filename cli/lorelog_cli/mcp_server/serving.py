@@ -10,7 +10,7 @@ from mcp.server import MCPServer
 
 from lorelog.base import system
 from lorelog.base.addresses import Address
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog_cli import loopback
 
 _PARENT_CHECK_SECONDS = 1.0

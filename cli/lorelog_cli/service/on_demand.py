@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 
 from lorelog.base import system
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.base.home import Home
 from lorelog.errors import LorelogError
+from lorelog.settings.file import SettingsFile
 from lorelog_cli import hosts
 from lorelog_cli.service import watchdog
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.errors import LorelogError
 from lorelog_cli.service import watchdog
 

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from lorelog.base import system
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 
 MAX_LOG_BYTES = 256 * 1024
 

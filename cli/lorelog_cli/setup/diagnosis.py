@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Literal
 
 from lorelog import LorelogError, Memory, embedder_name, load_embedder
+from lorelog.base.home import Home
 from lorelog.base.times import to_datetime
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import Settings, SettingsFile
 from lorelog.errors import EmbedderError
 from lorelog.repair.report import unseen_repairs
 from lorelog.sessions.spool import Spool
+from lorelog.settings import Settings
+from lorelog.settings.file import SettingsFile
 from lorelog_cli import archiving
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, local_time

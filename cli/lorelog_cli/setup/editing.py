@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog_cli.setup.receipt import SetupReceipt, Touched
 from lorelog_cli.setup.target import LeftAloneError, Target
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from lorelog.base import paths
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.errors import InvalidInputError, NotFoundError
 
 PROGRAM = "lorelog"

@@ -3,8 +3,9 @@
 import re
 
 from lorelog import Memory, embedder_name, load_embedder
-from lorelog.engine.store.settings import NAMES, SettingsFile, variable
 from lorelog.errors import EmbedderError, LorelogError
+from lorelog.settings import NAMES, variable
+from lorelog.settings.file import SettingsFile
 from lorelog_cli.service import on_demand, supervisors
 from lorelog_cli.service.supervisors import Supervisor, SupervisorError
 from lorelog_cli.setup import completion

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from lorelog.base import system
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog_cli.setup.content import Found
 
 

@@ -13,8 +13,9 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Protocol
 
-from lorelog.base import times
+from lorelog.base import notify, times
 from lorelog.base.encoding import encode
+from lorelog.base.home import Home
 from lorelog.base.times import Clock
 from lorelog.engine.log import ledger
 from lorelog.engine.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
@@ -28,11 +29,9 @@ from lorelog.engine.roster.identity_file import IdentityFile, SavedIdentity
 from lorelog.engine.roster.keyring import Keyring
 from lorelog.engine.roster.membership import Membership
 from lorelog.engine.roster.peer_table import PeerTable
-from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
 from lorelog.errors import DamagedError, StoreError
+from lorelog.settings.file import SettingsFile
 
 _REPAIRED = "repaired"
 _RUNS_PER_SCRUB = 256  # in one transaction

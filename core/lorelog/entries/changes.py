@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from lorelog import limits
-from lorelog.engine.store.notify import ChangeNotifier
+from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore

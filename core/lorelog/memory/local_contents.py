@@ -1,8 +1,8 @@
 """What `local.db` holds, and how to tell after damage which of it can still be read."""
 
+from lorelog.base.home import Home
 from lorelog.drafts.table import DraftTable
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Values
 from lorelog.engine.store.side_database import SideDatabase, TableGroup, note_repairs
 from lorelog.entries.table import EntryTable, Row, is_unchanged

@@ -3,10 +3,10 @@
 from functools import partial
 from pathlib import Path
 
+from lorelog.base import notify
+from lorelog.base.home import Home
 from lorelog.drafts import table as drafts
-from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
 from lorelog.entries import table as entries
 from lorelog.sessions import migrations, turns, waiting
 from lorelog.sessions import table as sessions

@@ -17,9 +17,8 @@ from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
 from lorelog.agents.caller import Caller, require_person
 from lorelog.base import system
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.notify import ChangeNotifier
-from lorelog.engine.store.settings import SettingsFile
+from lorelog.base.home import Home
+from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
@@ -31,6 +30,7 @@ from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import Parts
 from lorelog.repos.repos import Repos
 from lorelog.search.service import Progress, SearchService
+from lorelog.settings.file import SettingsFile
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.agents.last_briefing import LastBriefing

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelog.base import times
+from lorelog.base.home import Home
 from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
 from lorelog.entries import lineage_table, repo_table, table
 from lorelog.entries.filters import NO_NAMESPACE
 from lorelog.entries.policy import SecretPolicy

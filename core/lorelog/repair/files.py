@@ -5,9 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from lorelog.base import system
+from lorelog.base.home import Home
 from lorelog.engine.log.audit import Fault
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.settings import SettingsFile
 from lorelog.engine.store.side_database import SideDatabase, TableGroup
 from lorelog.entries.store import EntryStore
 from lorelog.errors import DamagedError, InvalidInputError, StoreError
@@ -15,6 +14,7 @@ from lorelog.memory.local_contents import sessions_database
 from lorelog.memory.parts import Parts
 from lorelog.repair.report import Repaired
 from lorelog.repair.state import rebuild_if_damaged
+from lorelog.settings.file import SettingsFile
 from lorelog.workspace import host
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lorelog.engine.store.home import Home
+from lorelog.base.home import Home
 from lorelog.engine.store.side_database import note_repairs
 
 UNREAD_PART = "Any entry that had reached no peer and no archive is lost, and cannot be named."

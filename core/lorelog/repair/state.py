@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 from lorelog.base.encoding import decode, encode
+from lorelog.base.home import Home
 from lorelog.engine.log.missing_bodies import BodyState, MissingBody
 from lorelog.engine.log.operation import Header, Kind, LogName, NewOperation, Ref
 from lorelog.engine.log.run import Run
@@ -16,7 +17,6 @@ from lorelog.engine.roster import names
 from lorelog.engine.roster.access import Identity
 from lorelog.engine.roster.authority import IDENTITY
 from lorelog.engine.store.database import may_be_damage
-from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Salvage, Values, replacing
 from lorelog.entries.content import Content, EntryKind, Link, read_body
 from lorelog.entries.derivation import content_key_of

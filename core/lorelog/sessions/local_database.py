@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lorelog.base.home import Home
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
 from lorelog.errors import StoreError
 from lorelog.sessions.spool import Spool
 

@@ -10,7 +10,6 @@ import msgspec
 
 from lorelog import limits
 from lorelog.base import git, system
-from lorelog.engine.store.settings import Settings
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.errors import StoreError
 from lorelog.repos.marks import Marks
@@ -18,6 +17,7 @@ from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
 from lorelog.sessions.table import Stored
+from lorelog.settings import Settings
 
 if TYPE_CHECKING:  # It is slow to import, and only a forget needs it.
     from lorelog.sessions.copies import Copies

@@ -9,9 +9,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from lorelog.base import system
-from lorelog.engine.store import notify
-from lorelog.engine.store.home import Home
+from lorelog.base import notify, system
+from lorelog.base.home import Home
 from lorelog.errors import DamagedError, LorelogError
 from lorelog.settings import NAMES, Settings, in_force, not_toml, parse, stored_in, variable
 from lorelog.settings.embedder_kinds import check_kind

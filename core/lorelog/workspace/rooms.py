@@ -14,9 +14,8 @@ from typing import Literal
 from msgspec import Struct
 
 from lorelog import limits
-from lorelog.base import git
+from lorelog.base import git, notify
 from lorelog.base.times import to_us
-from lorelog.engine.store import notify
 from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_label, utf8
 from lorelog.entries.store import EntryStore

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Self
 
 from lorelog import limits
-from lorelog.engine.store.settings import Settings
+from lorelog.settings import Settings
 from lorelog_replication.archive.state import Notes
 from lorelog_replication.storages import Traits
 

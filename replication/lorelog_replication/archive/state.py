@@ -13,8 +13,8 @@ import msgspec
 
 from lorelog.base import system
 from lorelog.base.encoding import decode, encode
+from lorelog.base.home import Home
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.home import Home
 from lorelog.errors import DamagedError
 from lorelog_replication.archive import catalog, checksums, grace, head_table
 from lorelog_replication.archive.catalog import BlobCatalog, BlobState

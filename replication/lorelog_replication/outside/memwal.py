@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from lorelog import ArchiveError, limits
-from lorelog.engine.store.settings import Settings
+from lorelog.settings import Settings
 from lorelog_replication.outside.interface import (
     Item,
     OutsideError,

@@ -13,10 +13,10 @@ from trio.to_thread import run_sync
 
 from lorelog import limits
 from lorelog.base.addresses import Address
+from lorelog.base.notify import ChangeNotifier
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.removal_notice import REMOVED
-from lorelog.engine.store.notify import ChangeNotifier
 from lorelog.errors import InvalidInputError, LorelogError, SyncError
 from lorelog_replication.protocol.handshake import RequestHandler
 from lorelog_replication.protocol.invites import Code, kind_of, make_code

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import trio
 
 from lorelog import limits
-from lorelog.engine.store.notify import ChangeNotifier
+from lorelog.base.notify import ChangeNotifier
 
 
 class Signal:

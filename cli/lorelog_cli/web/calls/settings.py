@@ -5,8 +5,7 @@ The page changes only what is listed here without a command. So a new setting is
 
 from dataclasses import dataclass, replace
 
-from lorelog import Memory, NotAllowedError
-from lorelog.engine.store import settings
+from lorelog import Memory, NotAllowedError, settings
 from lorelog.repos.repos import MARK_SETTINGS
 from lorelog_cli import configuration
 from lorelog_cli.web.calls.call import Call, StaleViewError

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
 from lorelog import limits
-from lorelog.engine.store.home import Home
-from lorelog.engine.store.notify import ChangeNotifier
+from lorelog.base.home import Home
+from lorelog.base.notify import ChangeNotifier
 from lorelog.errors import LorelogError
 
 logger = logging.getLogger("lorelog.chores")

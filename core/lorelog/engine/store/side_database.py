@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lorelog.base.home import Home
 from lorelog.engine.store.database import Database, may_be_damage, set_aside
-from lorelog.engine.store.home import Home
 from lorelog.engine.store.salvage import Values, replacing
 from lorelog.errors import DamagedError
 

@@ -1,6 +1,6 @@
 from contextlib import closing
 
-from lorelog.engine.store.notify import ChangeNotifier
+from lorelog.base.notify import ChangeNotifier
 
 
 def test_a_wait_may_be_overdue_or_last_for_months(tmp_path):
