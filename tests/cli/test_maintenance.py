@@ -65,9 +65,9 @@ def test_a_read_only_home_recalls_and_says_why_it_cannot_remember(a, tmp_path):
 
 @contextmanager
 def small_disk(folder):
-    """Yields a command prefix under which `folder` is a disk of 2 MB."""
+    """Yields a command prefix under which `folder` is a disk of 3 MB."""
     folder.mkdir()
-    script = 'mount -t tmpfs -o size=2m none "$0" && echo mounted && exec cat'
+    script = 'mount -t tmpfs -o size=3m none "$0" && echo mounted && exec cat'
     if not (shutil.which("unshare") and shutil.which("nsenter")):
         pytest.skip("mount namespaces are not available")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

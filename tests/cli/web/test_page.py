@@ -292,6 +292,7 @@ def test_the_keyboard_alone_adds_finds_edits_and_forgets(page, a):
     expect(item(page, "Quinces ripen late in autumn")).to_be_focused()
 
     keys.press("x")
+    expect(page.get_by_role("dialog")).to_contain_text("Forget this entry?")
     keys.press("Tab")
     keys.press("Enter")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
