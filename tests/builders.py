@@ -12,8 +12,8 @@ from lorelog.base.home import Home
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster import recovery_key
 from lorelog.memory.parts import Parts
-from lorelog_replication.invites import Invites, kind_of
 from lorelog_replication.protocol import handshake
+from lorelog_replication.protocol.invites import Invites, kind_of
 from lorelog_replication.protocol.messages import Bye, InviteQuery
 from lorelog_replication.protocol.swarm import Swarm
 

@@ -12,8 +12,8 @@ from lorelog.engine.roster import recovery_key
 from lorelog.engine.roster.admission import applicant
 from lorelog.entries.content import EntryKind
 from lorelog.errors import NotAllowedError
-from lorelog_replication.invites import Invites
 from lorelog_replication.protocol import handshake
+from lorelog_replication.protocol.invites import Invites
 from lorelog_replication.protocol.messages import Bye, InviteKind, Offer, Welcome
 
 MAX_COMPUTERS = 5
