@@ -3,14 +3,28 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextvars import ContextVar
+from io import StringIO
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog.errors import InvalidInputError
-from lorelog_cli.service.forwarding.invocation import Invocation as Invocation
-from lorelog_cli.service.forwarding.invocation import current as current
 
 if TYPE_CHECKING:
     from lorelog import Memory
+
+
+class Invocation(NamedTuple):
+    """Another process's, on whose behalf the service runs a command."""
+
+    memory: "Memory"
+    folder: str
+    environment: Mapping[str, str]
+    output: StringIO
+    remarks: StringIO
+    has_terminal: bool
+
+
+current = ContextVar[Invocation | None]("invocation", default=None)
 
 
 def folder() -> str:

@@ -8,6 +8,7 @@ import click
 
 from lorelog import InvalidInputError, Memory, NotFoundError
 from lorelog.base.addresses import Address
+from lorelog.base.home import Home
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display.text import local_time
@@ -26,17 +27,17 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     from lorelog_cli.mcp_server import serving
     from lorelog_cli.mcp_server.tools import Tools, server_of
     from lorelog_cli.service import on_demand
-    from lorelog_replication.background_jobs import running_jobs
+    from lorelog_replication.job_runner import running_jobs
 
     with (
         Memory.open(download=False) as memory,
         closing(Tools(memory, agent)) as tools,
         running_jobs(memory),
     ):
-        on_demand.start_if_wanted(memory.replica.home)
+        on_demand.start_if_wanted(Home(memory.home))
         if http is None:
             return serving.serve_stdio(server_of(tools), parent)
-        token = serving.http_token(memory.replica.home)
+        token = serving.http_token(Home(memory.home))
 
         def ready(url: str) -> None:
             report(as_json, {"url": url, "token": token}, f"{url}\nAuthorization: Bearer {token}")

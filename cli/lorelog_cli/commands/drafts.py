@@ -4,7 +4,7 @@ import click
 
 from lorelog import Draft, ExtractorError, Memory, NotAllowedError, SyncError
 from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
-from lorelog_cli import archiving, invocation
+from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
@@ -12,6 +12,7 @@ from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
+from lorelog_replication import offsite
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")
@@ -110,7 +111,7 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
 def _finish_forgetting(memory: Memory) -> None:
     if memory.erasure_pending:
         remark(erasure_notice(memory.unchecked_files))
-    if archived := archiving.carry_out_forget(memory):
+    if archived := offsite.carry_out_forget(memory):
         remark(archive.forgetting(*archived))
 
 

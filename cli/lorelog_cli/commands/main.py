@@ -103,11 +103,12 @@ def lorelog(context: click.Context) -> None:
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
     if context.invoked_subcommand in _WRITING and not invocation.current.get():
-        from lorelog_cli import archiving, engine
+        from lorelog_replication import jobs
 
-        if failure := archiving.flush_if_due():
+        failures = jobs.run_once()
+        if failure := failures.get(jobs.ARCHIVING):
             remark(f"Not archived yet: {failure}.")
-        if failure := engine.send_if_due():
+        if failure := failures.get(jobs.MIRRORING):
             remark(f"Not sent to MemWal yet: {failure}.")
 
 

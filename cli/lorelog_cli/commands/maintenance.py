@@ -3,13 +3,13 @@
 import click
 
 from lorelog import DamagedError, Memory, StoreError
-from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import agrees, progress, remark, report
 from lorelog_cli.display import archive
 from lorelog_cli.display import network as display
 from lorelog_cli.display.repair import repaired
 from lorelog_cli.display.text import counted
+from lorelog_replication import offsite
 
 
 @click.command()
@@ -18,7 +18,7 @@ from lorelog_cli.display.text import counted
 def status(all_namespaces: bool, as_json: bool) -> None:
     """Show what this computer holds, and how far each peer has come."""
     with Memory.open(all_namespaces=all_namespaces) as memory:
-        state, archived = archiving.status(memory)
+        state, archived = offsite.status(memory)
     text = display.status(state) + (f"\n\n{archive.summary(archived)}" if archived else "")
     report(as_json, {**vars(state), "archive": archived}, text)
 

@@ -3,11 +3,11 @@
 import click
 
 from lorelog import Memory, NotFoundError
-from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import agrees, confirm, key_from, remark, report
 from lorelog_cli.display import network as display
 from lorelog_cli.display.text import counted
+from lorelog_replication import offsite
 
 
 @click.command()
@@ -46,7 +46,7 @@ def remove(who: str, recovery_key: str | None, yes: bool, as_json: bool) -> None
     prevails even if that computer tries to remove this one.
     """
     with Memory.open() as memory:
-        archiving.catch_up(memory)
+        offsite.pull_briefly(memory)
         whom = memory.network.describe(who)
         confirm(f"remove {whom}", yes)
         memory.network.remove(who, recovery_key=key_from(recovery_key))

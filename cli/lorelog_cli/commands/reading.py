@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Filters, Memory
-from lorelog_cli import archiving, engine, invocation
+from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.archive import whereabouts
+from lorelog_replication import offsite
 
 _LISTED_BY_DEFAULT = 50
 _CID_START = "bafk"  # which no id has, being hexadecimal
@@ -38,7 +39,7 @@ def recall(
       lorelog recall --team -- --no-verify
     """
     with invocation.open_memory() as memory:
-        hits, far = engine.recall(
+        hits, far = offsite.recall(
             memory,
             text_from(query),
             limit,
@@ -85,7 +86,7 @@ def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> 
 @options.as_json
 def show(id: str, history: bool, as_json: bool) -> None:
     """Show one entry whole, or those in a blob of the archive. Any unique start of ID will do."""
-    with Memory.open() as memory, archiving.if_any(memory) as archive:
+    with Memory.open() as memory, offsite.archive_if_any(memory) as archive:
         if archive and id.strip().lower().startswith(_CID_START):
             location, entries = archive.locate(id), archive.entries_in(id)
             blob = {**vars(location), "entries": [entry.to_json() for entry in entries]}
@@ -95,7 +96,7 @@ def show(id: str, history: bool, as_json: bool) -> None:
         if archive:
             data["cid"] = cid = archive.cid_of(id)
             more = [("archive", cid or "not there")]
-        if (blob_ids := engine.blob_ids(memory, entry)) is not None:
+        if (blob_ids := offsite.blob_ids(memory, entry)) is not None:
             data["blob_ids"] = blob_ids
             more.append(("memwal", ", ".join(blob_ids) or "not there"))
         text = display.whole(entry, *more)

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from lorelog import Memory, NotAllowedError, SyncError
-from lorelog.base.home import Home
-from lorelog.errors import DamagedError
 from lorelog_cli import archiving
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError, log_to_stderr, with_node
@@ -53,7 +50,8 @@ def invite(
 
     With a service running, this prints the code and returns. Otherwise it waits for the joiner.
     """
-    from lorelog_replication import invites, service
+    from lorelog_replication import service
+    from lorelog_replication.protocol import invites
 
     options.refuse_both(("--via", via), ("--address", address))
     options.refuse_both(("--via", via), ("--workspace", workspace))
@@ -76,8 +74,7 @@ def invite(
         if via:
             _invite_through(memory, via, bool(device), show)
         elif memory.is_served:
-            listening_at = partial(service.wait_for_addresses, memory.replica)
-            show(invites.make_code(memory.replica, kind, address, listening_at))
+            show(service.invite(memory, kind, address))
         else:
             still = "within a day, the code still works while `lorelog serve` runs at its address"
             with_node(memory, wait, listen=listen, if_stopped=still)
@@ -147,6 +144,7 @@ def serve(listen: str | None, as_json: bool) -> None:
     from lorelog_cli.commands.main import run_forwarded
     from lorelog_cli.service import renewal
     from lorelog_cli.service.forwarding.running import serve_forwarded
+    from lorelog_replication import service
     from lorelog_replication.transport.tasks import background
 
     log_to_stderr()
@@ -160,7 +158,7 @@ def serve(listen: str | None, as_json: bool) -> None:
             await renewal.until_outdated()
 
     with suppress(StoppedError):
-        with _open_for_service() as memory:
+        with service.open_memory() as memory:
             with_node(memory, stay, listen=listen, as_service=True)
         renewal.restart()
 
@@ -215,17 +213,6 @@ def leave(erase: bool, yes: bool, as_json: bool) -> None:
     report(as_json, {"left": True, "told": told, "erased": erase}, "This computer has left.")
     if is_listed and not told:
         remark("No peer could be reached, so they still list it. An admin can remove it.")
-
-
-def _open_for_service() -> Memory:
-    """Nobody watches a service start, so it first mends whatever keeps the home from opening."""
-    try:
-        return Memory.open(download=False)
-    except DamagedError:
-        from lorelog_replication.offline_repair import mend_unattended
-
-        mend_unattended(Home.open(None))
-        return Memory.open(download=False)
 
 
 def _invite_through(

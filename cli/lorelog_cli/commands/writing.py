@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Changes, Entry, Forgotten, InvalidInputError
-from lorelog_cli import archiving, engine, hosts, invocation
+from lorelog_cli import engine, hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
@@ -14,6 +14,7 @@ from lorelog_cli.display import archive, drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, plain, short
+from lorelog_replication import offsite
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft
@@ -201,7 +202,7 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
             here = filters.get("repos")
             if here and any(e.repo not in here for e in memory.matching(**selection.given)):
                 remark("Other repositories have matching entries; --all-repos includes them.")
-        archived = archiving.carry_out_forget(memory) if gone else None
+        archived = offsite.carry_out_forget(memory) if gone else None
         remaining = engine.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
     text = f"Forgot {counted(len(gone), 'entry')}."

@@ -1,8 +1,6 @@
 """The tools. A docstring here is what the model reads, so each says when to use its tool."""
 
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from importlib.metadata import version
 from inspect import getdoc
@@ -32,6 +30,8 @@ from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import client, replies
 from lorelog_cli.mcp_server.client import Client, repo_meant
+from lorelog_replication import jobs, offsite
+from lorelog_replication.job_runner import JobRunner
 
 INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
@@ -68,8 +68,7 @@ class Tools:
     def __init__(self, memory: Memory, agent: str | None) -> None:
         self._memory = memory
         self._agent = agent
-        self._embedding: threading.Thread | None = None
-        self._closing = threading.Event()
+        self._runner = JobRunner(memory)
 
     def remember(
         self,
@@ -119,9 +118,9 @@ class Tools:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
         filters = _filters(self._memory_for(who), scope, tags, repo)
-        hits, _ = engine.recall(self._memory, query, limit, who.folder, **filters)
+        hits, _ = offsite.recall(self._memory, query, limit, who.folder, **filters)
         if hits.notice:
-            self._embed_in_background()
+            self._runner.start(jobs.indexing_unless_served(self._memory))
         return replies.found(hits, placed=filters["repos"] is None)
 
     def get(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
@@ -181,9 +180,7 @@ class Tools:
         return replies.status(self._memory.status())
 
     def close(self) -> None:
-        self._closing.set()
-        if self._embedding:
-            self._embedding.join()
+        self._runner.close()
 
     def _memory_for(self, who: Client) -> Memory:
         """A client is an agent even if it gives no name."""
@@ -200,18 +197,6 @@ class Tools:
         agent = self._agent or who.agent
         started_in = hosts.session_of(agent)
         return agent, agent and memory.sessions.current(agent, memory.repos.clone_name, started_in)
-
-    def _embed_in_background(self) -> None:
-        """Work off a backlog of vectors, unless a service is doing that."""
-
-        def embed() -> None:
-            with suppress(LorelogError):
-                while not self._closing.is_set() and self._memory.update_views_a_little():
-                    pass
-
-        if not (self._memory.is_served or (self._embedding and self._embedding.is_alive())):
-            self._embedding = threading.Thread(target=embed, daemon=True)
-            self._embedding.start()
 
 
 def server_of(tools: Tools) -> MCPServer:

@@ -111,7 +111,7 @@ def _store(memory: Memory) -> Iterator[SetupCheck]:
         yield SetupCheck(
             "store", "ok", f"{counted(status.entries, 'entry')} in {status.home}, verified"
         )
-    for line in unseen_repairs(memory.replica.home):
+    for line in unseen_repairs(Home(memory.home)):
         yield SetupCheck(
             "store", "warning", line, "`lorelog repair` checks again, and clears this."
         )

@@ -6,5 +6,4 @@ auth             tokens and rate limits
 rate_limit       how many requests someone has left
 tools            the MCP tools
 metrics          what Prometheus is told
-background_jobs  the work between requests: extracting, deleting, mirroring
 """

@@ -14,13 +14,13 @@ from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, SyncError, limits
 from lorelog.base.addresses import Address
-from lorelog.engine.store import background_jobs
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_cli import loopback
 from lorelog_cli.http_connections import BoundedServer
 from lorelog_cli.workspace_server.app import app_of
-from lorelog_cli.workspace_server.background_jobs import CALM_SECONDS, jobs_of
 from lorelog_cli.workspace_server.metrics import Metrics
+from lorelog_replication import jobs
+from lorelog_replication.job_runner import JobRunner
 
 if TYPE_CHECKING:
     from lorelog_replication.workspace.backend import AgentCoreBackend
@@ -57,9 +57,8 @@ def serving(
     workspace_host: WorkspaceHost, options: HttpOptions, backend: "AgentCoreBackend | None"
 ) -> Iterator[str]:
     """Yields the origin, as in `https://HOST:PORT`. Requests under way get a moment to end."""
-    work, metrics = jobs_of(workspace_host), Metrics(workspace_host)
-    if backend:
-        work["mirroring"] = backend.run_pending
+    metrics = Metrics(workspace_host)
+    runner = JobRunner(workspace_host.memory, metrics.note_failure)
     with ExitStack() as stack:
         listener = stack.enter_context(loopback.listening_on(options.address))
         app = app_of(
@@ -68,8 +67,9 @@ def serving(
             metrics,
             options.requests_per_minute,
         )
-        home = workspace_host.memory.replica.home
-        stack.enter_context(background_jobs.running(home, work, CALM_SECONDS, metrics.note_failure))
+        stack.callback(runner.close)
+        mirror = backend.run_pending if backend else None
+        runner.start(*jobs.of_the_workspace(workspace_host, mirror))
         stack.enter_context(_answering(app, listener, options))
         scheme = "https" if options.certificate else "http"
         yield f"{scheme}://{Address(options.address.host, listener.getsockname()[1])}"
