@@ -16,18 +16,18 @@ from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.engine.store.database import Database
-from lorelog.entries import sharing, versions
+from lorelog.entries import duplicates, sharing, versions
 from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.repo_table import RepoTable
-from lorelog.entries.table import TAG_SEPARATOR
+from lorelog.entries.row import TAG_SEPARATOR
 from lorelog.entries.versions import Revision, read_revision
 
 Fields = tuple[Any, ...]  # a `Row` without its number
 
 
 def content_key_of(scope: str, content: Content) -> int:
-    key = f"{scope}\0{content.namespace or ''}\0{content.repo or ''}\0{content.text}"
+    key = duplicates.identity(scope, content)
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), signed=True)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
 from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
 from lorelog.engine.roster.access import SHARED, TEAM, AccessState
 from lorelog.engine.roster.authority import Verdict
-from lorelog.entries import sharing, versions
+from lorelog.entries import duplicates, sharing, versions
 from lorelog.entries.checks import (
     checked_label,
     checked_repo,
@@ -19,12 +20,12 @@ from lorelog.entries.checks import (
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import Content, format_metadata, parse_metadata
+from lorelog.entries.content import Content, parse_metadata
 from lorelog.entries.entry import Claim, Entry, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision
 from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
 
@@ -105,31 +106,22 @@ class Reader:
 
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
         """Newest first, with duplicates once."""
-        now, shown = self._store.clock(), dict[int, Row]()
-        for row in self._store.entries.newest_first(only):
-            if expired or not row.has_expired(now):
-                shown.setdefault(row.content_key, row)
-            if len(shown) == limit:
-                break
-        return list(shown.values())
+        rows = self._store.entries.newest_first(only)
+        rows = rows if expired else duplicates.unexpired(rows, self._store.clock())
+        return list(islice(duplicates.once(rows), limit))
 
     def contested(self) -> list[Row]:
         """The entries that wait to be settled, oldest first, with duplicates once."""
         table, now = self._store.entries, self._store.clock()
         flags = table.columns_after(0, "number", "contested")
         rows = table.with_numbers([number for number, is_contested in flags if is_contested])
-        live = (
-            row for row in sorted(rows) if self.sees(row.namespace) and not row.has_expired(now)
-        )
-        return list({row.content_key: row for row in live}.values())
+        seen = (row for row in sorted(rows, reverse=True) if self.sees(row.namespace))
+        return sorted(duplicates.once(duplicates.unexpired(seen, now)))
 
     def duplicates(self, row: Row) -> list[Row]:
-        """The entries of the same text, scope, namespace and repository, itself included."""
-        return [
-            duplicate
-            for duplicate in self._store.entries.with_content_key(row.content_key)
-            if duplicate.text == row.text
-        ]
+        """An entry and its duplicates, oldest first. Different texts may share a content key."""
+        alike = self._store.entries.with_content_key(row.content_key)
+        return [other for other in alike if other.text == row.text]
 
     def ref(self, row: Row) -> tuple[bytes, Ref]:
         """The scope and place of an entry's first operation."""
@@ -148,7 +140,9 @@ class Reader:
 
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
-        return row.with_content(self.with_current_name(self.current(row).content))
+        read = row.with_content(self.current(row).content)
+        known = self._store.projection.aliases.known()
+        return read._replace(repo=read.repo and known.current(read.repo))
 
     def current_name(self, repo: str) -> str:
         """The name under which the table has a repository's entries. It needs no transaction."""
@@ -159,29 +153,22 @@ class Reader:
         return replace(content, repo=content.repo and self.current_name(content.repo))
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
-        return self.entries_apart(self.with_duplicates(rows))
+        """Each with what its duplicates add to it, so that a repeat hides no tag or pin."""
+        rows, now = list(rows), self._store.clock()
+        pools = {
+            key: duplicates.pooled(live)
+            for key, alike in self._store.entries.duplicate_sets(rows)
+            if (live := list(duplicates.unexpired(alike, now)))
+        }
+        return self.entries_apart(
+            duplicates.pooled([pools[row.content_key], row]) if row.content_key in pools else row
+            for row in rows
+        )
 
     def entries_apart(self, rows: Iterable[Row]) -> list[Entry]:
         """With nothing from their duplicates."""
         access = self._store.access()
         return [self._entry(row, access) for row in rows]
-
-    def with_duplicates(self, rows: Iterable[Row]) -> list[Row]:
-        """Each with its duplicates' tags, metadata and pins too, so that a repeat hides none."""
-        rows, table, now = list(rows), self._store.entries, self._store.clock()
-        groups = {
-            content_key: pooled(live)
-            for content_key in table.repeated({row.content_key for row in rows})
-            if (
-                live := [
-                    row for row in table.with_content_key(content_key) if not row.has_expired(now)
-                ]
-            )
-        }
-        return [
-            pooled([groups[row.content_key], row]) if row.content_key in groups else row
-            for row in rows
-        ]
 
     def history(self, row: Row) -> list[Version]:
         if history := history_of(self._store, self.ref(row)[1]):
@@ -244,19 +231,6 @@ class Reader:
 def other_people(devices: Iterable[bytes], author: str, access: AccessState) -> tuple[str, ...]:
     """The names of the people besides an entry's author whom these devices belong to."""
     return tuple(sorted({access.display_names(device)[0] for device in devices} - {author}))
-
-
-def pooled(duplicates: list[Row]) -> Row:
-    """The last, with what the others add to it."""
-    tags = dict.fromkeys(tag for duplicate in duplicates for tag in duplicate.tag_list())
-    metadata = {
-        key: v for duplicate in duplicates for key, v in parse_metadata(duplicate.metadata).items()
-    }
-    return duplicates[-1]._replace(
-        tags=TAG_SEPARATOR.join(list(tags)[: limits.MAX_TAGS]),
-        metadata=format_metadata(metadata),
-        pinned=any(duplicate.pinned for duplicate in duplicates),
-    )
 
 
 def _damaged(row: Row) -> DamagedError:

@@ -15,7 +15,7 @@ from lorelog.errors import InvalidInputError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
 
 _WRITTEN = (EntryKind.ENTRY, EntryKind.EDIT)
-_REVIEWABLE = (*_WRITTEN, Kind.FORGET, EntryKind.LINK)
+_REVIEWABLE = {int(kind): kind.name.lower() for kind in (*_WRITTEN, Kind.FORGET, EntryKind.LINK)}
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Reviews:
             )
         for scope in (name for name in access.scopes if name != ROSTER):
             for header, payload in self._held_in(access.scopes[scope]):
-                kind, who = Kind(header.kind).name.lower(), access.display_names(header.log.device)
+                kind, who = _REVIEWABLE[header.kind], access.display_names(header.log.device)
                 held = Quarantined(
                     header.ref.id.hex(), kind, scope, *who, self._text(header, payload)
                 )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from lorelog.engine.log.operation import Ref
 from lorelog.entries.content import EntryKind
 from lorelog.entries.policy import secrets_in
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 
 
 @dataclass(frozen=True)

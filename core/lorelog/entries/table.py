@@ -8,15 +8,16 @@ Each row has a checksum, so that a text that the disk has changed is neither sho
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
 from lorelog.base.times import Clock, now_us
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.schema import checksum
-from lorelog.entries.content import Content
+from lorelog.entries import duplicates
 from lorelog.entries.filters import Filter
+from lorelog.entries.row import Row as Row
 from lorelog.errors import DamagedError
 
 SCHEMA = """
@@ -28,7 +29,7 @@ CREATE TABLE entries(
     text TEXT NOT NULL, changed_us INTEGER NOT NULL
 );
 CREATE INDEX entries_by_time ON entries(created_us, seq);
--- These two, and `bylines`, serve `agents/briefing.py`.
+-- These two, and `bylines`, serve `briefing_query.py`.
 CREATE INDEX entries_by_place ON entries(coalesce(repo, ''), changed_us, seq, expires_us)
     WHERE namespace IS NULL;
 CREATE INDEX entries_standing_out ON entries(changed_us, seq) WHERE pinned OR contested;
@@ -49,64 +50,8 @@ UPDATE entries SET checksum = checksum(
 DELETE FROM facts WHERE name = 'entries turn';
 """
 
-TAG_SEPARATOR = "\n"
 _COLUMNS = {"content_key": "twin"}  # where a column is not named as its field is
 _IDS_PER_QUERY = 256
-_KEY_BYTES = 32
-
-
-class Row(NamedTuple):
-    number: int  # local to this home
-    id: bytes
-    log: int  # the log's local number
-    seq: int
-    device: bytes
-    scope: str
-    content_key: int  # equal for entries of the same text, scope, namespace and repository
-    created_us: int
-    expires_us: int | None
-    pinned: bool
-    contested: bool
-    namespace: str | None
-    agent: str | None
-    repo: str | None
-    session: str | None
-    tags: str  # joined by TAG_SEPARATOR
-    metadata: str  # JSON, or empty
-    text: str
-    changed_us: int  # when it was created or, by its editor's clock, last edited
-    editors: bytes = b""  # the keys, joined, of the devices that have changed its text
-
-    def tag_list(self) -> list[str]:
-        return self.tags.split(TAG_SEPARATOR) if self.tags else []
-
-    def editor_list(self) -> list[bytes]:
-        return [
-            self.editors[at : at + _KEY_BYTES] for at in range(0, len(self.editors), _KEY_BYTES)
-        ]
-
-    def content(self) -> Content:
-        """What a copy of this entry would hold."""
-        return Content(
-            self.text,
-            self.created_us,
-            tuple(self.tag_list()),
-            self.metadata,
-            self.agent,
-            self.repo,
-            self.session,
-            self.namespace,
-            bool(self.pinned),
-            self.expires_us,
-        )
-
-    def with_content(self, content: Content) -> "Row":
-        """The reverse of `content`."""
-        fields = {name: getattr(content, name) for name in self._fields if hasattr(content, name)}
-        return self._replace(**fields)._replace(tags=TAG_SEPARATOR.join(content.tags))
-
-    def has_expired(self, now_us: int) -> bool:
-        return self.expires_us is not None and self.expires_us <= now_us
 
 
 def is_unchanged(stored: Sequence[Any]) -> bool:
@@ -212,15 +157,16 @@ class EntryTable:
         return list(self._select(f"({named}) AND {where}", *ids, *texts, *values))
 
     def with_content_key(self, content_key: int) -> list[Row]:
-        return list(self._select("twin = ? ORDER BY created_us, seq, id", content_key))
+        return list(self._select(f"twin = ? ORDER BY {duplicates.OLDEST_FIRST}", content_key))
 
-    def repeated(self, content_keys: Collection[int]) -> list[int]:
-        """Those of the content keys that more than one row has."""
-        return self._db.column(
+    def duplicate_sets(self, rows: Iterable[Row]) -> Iterator[tuple[int, list[Row]]]:
+        """For those of the rows that have duplicates, each content key with all that have it."""
+        repeated = self._db.column(
             "SELECT value FROM json_each(?) WHERE "
             "(SELECT 1 FROM entries WHERE twin = value LIMIT 1 OFFSET 1)",
-            json.dumps(list(content_keys)),
+            json.dumps(list({row.content_key for row in rows})),
         )
+        return ((key, self.with_content_key(key)) for key in repeated)
 
     def after(self, number: int, limit: int) -> list[Row]:
         return list(self._select("number > ? ORDER BY number LIMIT ?", number, limit))
@@ -252,7 +198,7 @@ class EntryTable:
 
     def newest_first(self, only: Filter) -> Iterator[Row]:
         where, values = _conditions(only, self._clock())
-        return self._select(f"{where} ORDER BY created_us DESC, seq DESC, id DESC", *values)
+        return self._select(f"{where} ORDER BY {duplicates.NEWEST_FIRST}", *values)
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM entries"))
@@ -260,14 +206,9 @@ class EntryTable:
     def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
         """How many entries show: duplicates count once, and expired ones not at all."""
         where, values = _conditions(only, now_us)
-        return dict(
-            self._db.rows(
-                f"SELECT scope, count(DISTINCT twin) FROM entries WHERE {where} "
-                "AND (expires_us IS NULL OR expires_us > ?) GROUP BY scope",
-                *values,
-                now_us,
-            )
-        )
+        counted = f"SELECT scope, {duplicates.COUNT} FROM entries WHERE {where}"
+        sql = f"{counted} AND {duplicates.UNEXPIRED} GROUP BY scope"
+        return dict(self._db.rows(sql, *values, now_us))
 
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
         return map(self._checked, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
@@ -288,8 +229,6 @@ class EntryTable:
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
-_SOME_DUPLICATE = "twin IN (SELECT twin FROM entries WHERE {} AND coalesce(expires_us > ?, true))"
-_UNPINNED = f"NOT (pinned OR {_SOME_DUPLICATE.format('pinned')})"
 
 
 def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
@@ -304,14 +243,13 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if value is not None:
             clauses.append(clause)
             values.append(value)
-    # An entry shows its duplicates' pins and tags too.
+    # Where a row must itself be pinned or have one of the tags, that picks the duplicate to show.
     if only.pinned is not None:
-        clauses.append("pinned" if only.pinned else _UNPINNED)
+        clauses.append("pinned" if only.pinned else f"NOT {duplicates.when_pooled('pinned')}")
         values += [] if only.pinned else [now_us]
-    # Looking for their tags costs a scan, so a row's own come first.
     if tags := [f"\n{tag}\n" for tag in only.tags]:
         clauses.append(f"({' OR '.join([_HAS_TAG] * len(tags))})")
-        clauses += [f"({_HAS_TAG} OR {_SOME_DUPLICATE.format(_HAS_TAG)})"] * len(tags)
+        clauses += [duplicates.when_pooled(_HAS_TAG)] * len(tags)
         values += [*tags, *(value for tag in tags for value in (tag, tag, now_us))]
     repos = None if only.repos is None else [repo or "" for repo in only.repos]
     for column, choices in (

@@ -11,7 +11,7 @@ from lorelog.base.git import Folder
 from lorelog.base.times import When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
-from lorelog.entries import checks, sharing
+from lorelog.entries import checks, duplicates, sharing
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import (
     EVIDENCE,
@@ -23,9 +23,9 @@ from lorelog.entries.content import (
     parse_metadata,
 )
 from lorelog.entries.policy import secret_added
-from lorelog.entries.reader import Reader, pooled
+from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.secrets import find_secret_in
 
@@ -144,22 +144,15 @@ class Writer:
     def share(self, rows: Sequence[Row]) -> list[bytes]:
         """Copy entries to the team and link each to its copy. Returns the team entries' ids."""
         scopes = self._store.access().scopes
-        private = {row.content_key: row for row in rows if not self.is_shared(row)}
-        groups = [
-            [
-                duplicate
-                for duplicate in self._reader.duplicates(row)
-                if not self.is_shared(duplicate)
-            ]
-            for row in private.values()
-        ]
+        private = {row.content_key: row for row in self._unshared(rows)}
+        groups = [self._unshared(self._reader.duplicates(row)) for row in private.values()]
         copies = self.remember(
             [(TEAM, self._copy_of(row)) for row in private.values()], new_text=False
         )
         links = [
             Link(*self._reader.ref(duplicate), scopes[TEAM], copy, self._edit_ids(duplicate))
-            for duplicates, copy in zip(groups, copies, strict=True)
-            for duplicate in duplicates
+            for group, copy in zip(groups, copies, strict=True)
+            for duplicate in group
         ]
         self._store.replica.append(
             scopes[ME], [NewOperation(EntryKind.LINK, encode(one)) for one in links]
@@ -172,10 +165,8 @@ class Writer:
     ) -> list[Row]:
         """What a forget of these rows erases: their duplicates too, or only some devices' ones."""
         distinct = {(row.content_key, row.text): row for row in rows}.values()
-        duplicates = (duplicate for row in distinct for duplicate in self._reader.duplicates(row))
-        return [
-            duplicate for duplicate in duplicates if devices is None or duplicate.device in devices
-        ]
+        every = (one for row in distinct for one in self._reader.duplicates(row))
+        return [one for one in every if devices is None or one.device in devices]
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
         """Those that teammates wrote, with duplicates once. Forgetting many takes an admin."""
@@ -210,22 +201,16 @@ class Writer:
             store.replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
         return [ref.id for ref in doomed]
 
+    def _unshared(self, rows: Iterable[Row]) -> list[Row]:
+        return [row for row in rows if not self.is_shared(row)]
+
     def _copy_of(self, row: Row) -> Content:
-        """It stands in for all the duplicates, so it must show as long as any of them would."""
-        now, duplicates = self._store.clock(), self._reader.duplicates(row)
-        checked = {
-            duplicate.id: self._reader.from_log(duplicate) for duplicate in (row, *duplicates)
-        }
-        live = [
-            checked[duplicate.id]
-            for duplicate in duplicates
-            if not checked[duplicate.id].has_expired(now)
-        ]
-        expiries = [
-            duplicate.expires_us for duplicate in checked.values() if not self.is_shared(duplicate)
-        ]
-        last = max(expiries, key=lambda expires_us: (expires_us is None, expires_us or 0))
-        copy = _for_others(pooled([*live, checked[row.id]])._replace(expires_us=last).content())
+        """The copy replaces all the duplicates, so it shows what they show, and for as long."""
+        own = self._reader.from_log(row)
+        alike = [self._reader.from_log(one) for one in self._reader.duplicates(row)]
+        pooled = duplicates.pooled([*duplicates.unexpired(alike, self._store.clock()), own])
+        last = duplicates.last_expiry(self._unshared([own, *alike]))
+        copy = _for_others(pooled._replace(expires_us=last).content())
         if rule := copy.secret():  # It was stored before that rule existed.
             raise InvalidInputError(
                 f"entry {row.id.hex()[:8]} seems to hold a secret ({rule}); "

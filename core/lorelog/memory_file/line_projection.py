@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from lorelog.base.times import MIN_US
 from lorelog.engine.roster.access import ME
-from lorelog.entries import versions
+from lorelog.entries import duplicates, versions
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.entries.table import EntryTable, Row
@@ -44,7 +44,7 @@ def follow(
         slots, ids, state.expired_us = table.all(), _personal_after(entries, 0), MIN_US
     was = {slot.id: slot for slot in slots}
     found = entries.with_ids([*{*was, *ids}]).values()
-    rows = [row for row in found if not row.has_expired(now)]
+    rows = list(duplicates.unexpired(found, now))
     expiries = (row.expires_us for row in found if row.expires_us and row.has_expired(now))
     state.expired_us = max([state.expired_us, *expiries])
     # Of duplicates, the one that has the line keeps it.
@@ -54,16 +54,15 @@ def follow(
 
     news, placed, returning = News(), list[Slot](), {slot.id for slot in kept}
     taken = {
-        content_key: any(
-            _has_line(table.with_id(row.id)) for row in entries.with_content_key(content_key)
-        )
-        for content_key in entries.repeated({row.content_key for row in rows})
+        key
+        for key, alike in entries.duplicate_sets(rows)
+        if any(_has_line(table.with_id(row.id)) for row in alike)
     }
+    shown = {row.id for row in duplicates.once(rows) if row.content_key not in taken}
     marks = table.marks_for([row.id for row in rows])
     for row in rows:
         old, version = was.get(row.id), _version(reader, row)
-        status = LineStatus.DUPLICATE if taken.get(row.content_key) else LineStatus.SHOWN
-        taken[row.content_key] = True
+        status = LineStatus.SHOWN if row.id in shown else LineStatus.DUPLICATE
         is_same = old and old.version == version and row.id not in returning
         if old and is_same and _has_line(old) and status == LineStatus.SHOWN:
             placed.append(old._replace(expires_us=row.expires_us))

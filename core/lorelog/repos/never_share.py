@@ -11,7 +11,7 @@ class NeverShare:
     """The marks as they are when this is made."""
 
     def __init__(self, store: EntryStore) -> None:
-        self._local = store.local
+        self._visited_repos = store.visited_repos
         self._settings = store.settings.read()
         known = None
         if self._settings.never_share:
@@ -25,11 +25,9 @@ class NeverShare:
         One that names no repository may still have come from one: it is held by the marks of every
         repository that its session worked in.
         """
-        if repo or not (session and self.marks and self._local.is_in_use):
+        if repo or not (session and self.marks):
             return self.marks.on(repo)
-        with self._local.db.read():
-            visited = self._local.sessions.repos_of(session)
-        return [mark for one in visited for mark in self.marks.on(one)]
+        return [mark for one in self._visited_repos(session) for mark in self.marks.on(one)]
 
     def require_none(self, marks: Iterable[str] = ()) -> None:
         """Refuse a write to the team if any mark holds for it, or if all such writes are off."""

@@ -17,8 +17,8 @@ from lorelog.entries.checks import checked_label
 from lorelog.entries.content import Content
 from lorelog.entries.reader import Reader
 from lorelog.entries.repo_table import Names
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.writer import Origin, RepoRules, Writer
 from lorelog.errors import InvalidInputError, StoreError
 from lorelog.repos import typed
@@ -255,9 +255,7 @@ class Repos(RepoRules):
             table = self._aliases.table
             found = table.all_with_entries() | table.current_names().keys()
             found |= {clone.name for clone in self._aliases.known().clones.values()}
-        if (local := self._store.local).is_in_use:
-            with suppress(StoreError), local.reading():
-                found |= set(local.sessions.all_repos())
+        found.update(self._store.visited_repos(None))
         marked = (names.repository_name(one) for s in MARK_SETTINGS for one in self._stored(s))
         return found.union(filter(names.has_host, marked))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lorelog.entries import duplicates
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Position
 from lorelog.search.arrays import Column, Mask
@@ -65,8 +66,7 @@ class Selections:
     def _without_older_duplicates(self, mask: Mask) -> Selection:
         columns = self._columns
         duplicated = columns.duplicated[mask[columns.duplicated]]
-        content_keys = columns.content_keys.values[duplicated]
-        mask[duplicated[:-1][content_keys[:-1] == content_keys[1:]]] = False
+        mask[duplicates.all_but_newest(duplicated, columns.content_keys.values)] = False
         size = int(np.count_nonzero(mask))
         terms = int((columns.lengths.values * mask).sum(dtype=np.uint32))
         return Selection(mask, size, max(terms, 1) / max(size, 1))
