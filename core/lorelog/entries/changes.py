@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -26,7 +26,11 @@ class Change:
 class ChangeFeed:
     """The changes from now on. An entry that comes and goes between two looks is only `removed`."""
 
-    def __init__(self, store: EntryStore, reader: Reader) -> None:
+    def __init__(
+        self, store: EntryStore, reader: Reader, before_look: Callable[[], None] = lambda: None
+    ) -> None:
+        """`before_look` takes in what was changed outside the log, such as in the memory file."""
+        self._before_look = before_look
         self._store = store
         self._reader = reader
         self._ready: deque[Change] = deque()
@@ -68,6 +72,7 @@ class ChangeFeed:
 
     def _look(self) -> bool:
         """Queue the next batch of changes. False if there were none at all."""
+        self._before_look()
         table, seen = self._store.entries, self._position
         with self._store.reading():
             now = table.position()

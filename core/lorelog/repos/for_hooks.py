@@ -58,17 +58,14 @@ def known_names(home: str) -> Names | None:
 
 
 def current_name(home: str, clone: git.Clone | None) -> str | None:
-    """As `Repos.here`. It opens the memory only after an upgrade or a change of name."""
+    """As `Repos.here`, or `OutdatedNamesError` after an upgrade or a change of name."""
     if not has_database(home):
         return names.canonical(clone.name) if clone else None
     with Transaction(home) as db:
         known = Names(db) if db.version >= paths.FORMAT_VERSION else None
         in_use = RepoTable(db).with_entries() if known and clone else ()
     if known is None or (clone and former.has_news(clone, known, in_use)):
-        from lorelog.memory.memory import Memory
-
-        with Memory.open(home, embedder="keyword") as memory:
-            return memory.within(clone.top).repos.here() if clone else None
+        raise OutdatedNamesError
     if clone and (seen := known.clones.get(clone.key)) != (now := as_known(clone, seen)):
         _note(home, now)
     return known.current(clone.name) if clone else None

@@ -100,13 +100,13 @@ def test_every_spelling_of_a_remote_has_one_memory_and_one_mark(memory, tmp_path
     for folder in clones:
         remember_in(memory, folder, "said in every clone")
     own = [remember_in(memory, folder, folder.name) for folder in clones]
-    memory.within(clones[-1]).repos.mark("never_share")
+    memory.as_caller(clones[-1]).repos.mark("never_share")
 
     assert {entry.repo for entry in own} == {name}
     for folder, entry in zip(clones, own, strict=True):
         assert texts_in(memory, folder) == [*(one.text for one in own), "said in every clone"]
         with pytest.raises(NotAllowedError, match="never-share"):
-            memory.within(folder).remember("about something else", scope="team")
+            memory.as_caller(folder).remember("about something else", scope="team")
         with pytest.raises(NotAllowedError, match="never-share"):
             memory.share(entry.id)
     assert memory.verify() == []
@@ -177,12 +177,12 @@ def test_what_was_stored_under_an_old_spelling_is_found_and_holds(memory, tmp_pa
     shop = repository(tmp_path / "shop", origin="https://github.com/acme/shop")
 
     with pytest.raises(NotAllowedError, match="never-share"):
-        memory.within(shop).remember("x", scope="team")
+        memory.as_caller(shop).remember("x", scope="team")
     assert texts_in(memory, shop) == texts(memory, repo=old) == ["from before"]
     with pytest.raises(NotAllowedError, match="never-share"):
         memory.remember("x", scope="team", repo="github.com/acme/shop")
 
-    memory.within(shop).repos.unmark("never_share")
+    memory.as_caller(shop).repos.unmark("never_share")
     assert memory.share(entry.id)[0].repo == "github.com/acme/shop"
 
 
