@@ -78,7 +78,7 @@ class Hits(list[Hit]):
     """The best matches first. `notice` says so when some entries were matched by keyword only."""
 
     notice: str | None = None
-    excerpts: Sequence[Any] = ()  # of instructions and sessions; they count in the limit
+    excerpts: Sequence[Excerpt] = ()  # of instructions and sessions; they count in the limit
 
 
 @dataclass(frozen=True, slots=True)

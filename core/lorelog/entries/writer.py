@@ -7,7 +7,6 @@ from msgspec.structs import asdict, replace
 
 from lorelog import limits
 from lorelog.base.encoding import encode
-from lorelog.base.git import Folder
 from lorelog.base.times import When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
@@ -69,18 +68,10 @@ class RepoRules:
 
 
 class Writer:
-    def __init__(
-        self,
-        store: EntryStore,
-        reader: Reader,
-        folder: Folder | None = None,
-        rules: RepoRules | None = None,
-    ) -> None:
-        from lorelog.repos.repos import Repos
-
+    def __init__(self, store: EntryStore, reader: Reader, repos: RepoRules | None = None) -> None:
         self._store = store
         self._reader = reader
-        self.repos = rules if isinstance(rules, Repos) else Repos(store, reader, folder)
+        self.repos = repos or RepoRules()
 
     def remember(
         self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from lorelog.base import git
 from lorelog.base import repo_names as names
 from lorelog.engine.log.operation import Ref
@@ -41,7 +39,7 @@ class Repos(RepoRules):
     """It looks at its folder once, so make one for each command or request."""
 
     def __init__(self, store: EntryStore, reader: Reader, folder: git.Folder | None = None) -> None:
-        self.writer = Writer(store, reader, rules=self)  # It obeys the folder's marks.
+        self.writer = Writer(store, reader, self)  # It obeys the folder's marks.
         self._store = store
         self._aliases = store.projection.aliases
         self._folder = folder
@@ -168,10 +166,6 @@ class Repos(RepoRules):
         elif repo != row.repo:
             rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
-
-    def with_current_name(self, content: Content) -> Content:
-        """For comparing it with the table of entries."""
-        return replace(content, repo=content.repo and self.known().current(content.repo))
 
     def recorded_name(self, repo: str | None) -> str | None:
         """Entries about the folder's repository record the name that this clone has for it.

@@ -1,1 +1,0 @@
-from lorelog.repos.never_share import NeverShare as NeverShare
