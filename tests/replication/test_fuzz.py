@@ -19,9 +19,9 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.roster import events
 from lorelog.entries.content import Content, Edit, EntryKind, Link, read_body
 from lorelog.errors import InvalidOperationError
-from lorelog_replication.invites import Code, Invites
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.frames import FrameReader, ProtocolError
+from lorelog_replication.protocol.invites import Code, Invites
 from lorelog_replication.protocol.messages import Bye, InviteQuery, Offer, Redeem
 from lorelog_replication.protocol.swarm import Swarm
 from tests.builders import Conversation, device_of, sync, texts
