@@ -1,4 +1,4 @@
-"""An index of the operations that are looked up by kind or by target: all but plain entries."""
+"""An index of the operations that are looked up by kind or by target: all but plain data."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -62,7 +62,7 @@ class HeaderTable:
 def indexed_headers(run: Run) -> list[Header]:
     kinds, targets, _, _ = run.columns
     unusual = () if run.columns.is_plain else range(len(run))
-    return [run.header(i) for i in unusual if kinds[i] != Kind.ENTRY or targets[i]]
+    return [run.header(i) for i in unusual if kinds[i] != Kind.DATA or targets[i]]
 
 
 def row_of(header: Header) -> tuple[Any, ...]:

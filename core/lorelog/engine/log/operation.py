@@ -19,16 +19,11 @@ REF = struct.Struct(">32sQ32s")
 
 
 class Kind(IntEnum):
-    """The kinds that this version acts on. Others are stored and relayed."""
+    """The kinds that the engine acts on. It stores and relays others, for its application."""
 
-    ENTRY = 1
-    EDIT = 2
+    DATA = 1  # the usual kind; with no target it needs no row in the index of headers
     FORGET = 3  # has a target and no body
-    LINK = 4
     GOVERN = 5  # has no target, and its body is never erased or refused
-    # in `me`, with no body: its target, a shared copy, has had its original forgotten too
-    FORGET_CASCADED = 6
-    ALIAS = 7  # has no target: two names are one repository's
 
 
 class LogName(NamedTuple):

@@ -46,8 +46,8 @@ class Columns(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether these are all of kind 1, with no target and no absent body. Most runs are."""
-        plain = self.kinds.count(Kind.ENTRY), self.targets.count(b""), self.body_hashes.count(b"")
+        """Whether these are all of kind `DATA`, with no target and no absent body. Most runs are."""
+        plain = self.kinds.count(Kind.DATA), self.targets.count(b""), self.body_hashes.count(b"")
         return min(plain) == len(self.kinds)
 
     def cut(self, start: int, stop: int | None = None) -> "Columns":

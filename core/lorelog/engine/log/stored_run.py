@@ -47,7 +47,7 @@ class StoredRun(NamedTuple):
     def readings(self, headers: Callable[[], Iterable[Header]]) -> Iterator[Run]:
         """What the row may have held. The caller must check the signature of each.
 
-        `headers` gives the log's indexed operations, which are all but its plain entries.
+        `headers` gives the log's indexed operations, which are all but its plain data.
         """
         for is_as_stored in (True, False):
             with suppress(InvalidOperationError, TypeError, ValueError, struct.error):
@@ -63,7 +63,7 @@ class StoredRun(NamedTuple):
         by_id = {header.ref.id: header for header in headers}
         indexed = [by_id.get(id_at(self.ids, index)) for index in range(len(hashes))]
         columns = Columns(
-            kinds=bytes(header.kind if header else Kind.ENTRY for header in indexed),
+            kinds=bytes(header.kind if header else Kind.DATA for header in indexed),
             targets=[h.target.encode() if h and h.target else b"" for h in indexed],
             bodies=[sound.get(one, b"") for one in hashes],
             body_hashes=[b"" if one in sound else one for one in hashes],
