@@ -15,7 +15,7 @@ from bench.search.contest import contest
 from bench.search.stores import LorelogStore
 from bench.search.writes import time_writes
 from lorelog import Memory
-from lorelog.search import embeddings_scan, late_interaction
+from lorelog.search import embeddings, late_interaction
 from lorelog.search.embedders import load_embedder
 
 
@@ -64,13 +64,13 @@ def test_a_write_that_leaves_its_vector_for_later_fails_the_contest(tmp_path, mo
 
 def test_lorelog_stores_the_same_from_the_cache_as_from_the_model(tmp_path, monkeypatch):
     model, texts = load_embedder("local", download=True), ["Deploys go out on Tuesdays"]
-    (fresh,) = embeddings_scan.read(model, texts)
+    (fresh,) = embeddings.read(model, texts)
     CachingEmbedder(model, tmp_path).read(texts)
     embedded = []
     monkeypatch.setattr(model, "read", lambda texts: embedded.extend(texts) or [])
     later = CachingEmbedder(model, tmp_path)
 
-    (cached,) = embeddings_scan.read(later, texts)
+    (cached,) = embeddings.read(later, texts)
 
     assert embedded == []
     assert np.array_equal(cached.vector, fresh.vector)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from math import log
 
 from lorelog import limits
 from lorelog.agents import instructions
@@ -10,9 +9,9 @@ from lorelog.agents.instructions import PERSONAL, PROJECT, InstructionFile, Sect
 from lorelog.base import git
 from lorelog.base.times import to_datetime
 from lorelog.engine.roster.access import ME
+from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.search.terms import packed_codes
-from lorelog.sessions.records import Excerpt
 
 _LEAST_COVERAGE = 0.45  # about half of the query
 _LEAST_SECTIONS = 20  # Among fewer, a word that they all have would seem to say nothing.
@@ -59,21 +58,13 @@ def _admits(only: Filter, layer: str, project: git.Folder | None) -> bool:
 
 
 def _coverage(sections: list[Section], query: str) -> list[float]:
-    """BM25 as a share of what the whole query would get, which is how entries are scored."""
-    from rank_bm25 import BM25Okapi  # loads numpy
+    """Sections are scored as entries are, with the statistics of these sections alone."""
+    from lorelog.search import bm25  # loads numpy
 
-    from lorelog.search.keywords import K1, B
-
-    documents = [_codes(" ".join(section)) or [0] for section in sections]
-    holders = Counter(code for document in documents for code in set(document))
-    size = max(len(documents), _LEAST_SECTIONS)
-    weights = {
-        code: log(1 + (size - holders[code] + 0.5) / (holders[code] + 0.5))
-        for code in _codes(query)[:_MAX_QUERY_TERMS]
-    }
-    bm25 = BM25Okapi(documents, k1=K1, b=B)
-    bm25.idf = weights  # Its own are zero or less for a word that is in half of the sections.
-    return [float(score) / (sum(weights.values()) or 1) for score in bm25.get_scores(list(weights))]
+    texts = [_codes(" ".join(section)) or [0] for section in sections]
+    holders = Counter(code for text in texts for code in set(text))
+    size, asked = max(len(texts), _LEAST_SECTIONS), _codes(query)[:_MAX_QUERY_TERMS]
+    return bm25.coverage(texts, {code: bm25.idf(size, holders[code]) for code in asked})
 
 
 def _codes(text: str) -> list[int]:

@@ -1,4 +1,7 @@
-"""A model behind an OpenAI-compatible endpoint. Text and key go there and nowhere else."""
+"""A model behind an OpenAI-compatible endpoint. Text and key go there and nowhere else.
+
+It uses `urllib` and not `httpx2`, whose client takes 0.2 s longer to start, since a recall waits.
+"""
 
 import json
 import math
@@ -15,15 +18,15 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from lorelog import limits
 from lorelog.base import system
 from lorelog.base.backoff import backoff_seconds, seconds_until
+from lorelog.base.foreign_errors import first_line
 from lorelog.errors import LorelogError
-from lorelog.search.embedders import first_line
 
 _REQUEST_SECONDS = 30.0
 _MAX_ANSWER_BYTES = 64 * limits.MIB
 _USER_AGENT = "lorelog"  # Some hosts' firewalls refuse urllib's own.
 _INVALID = (400, 413, 422)
 _ATTEMPTS = 4
-_FIRST_WAIT_SECONDS = 0.5  # Each later wait is twice as long.
+_FIRST_WAIT_SECONDS = 0.5
 _MAX_WAIT_SECONDS = 10.0  # in one call, since a recall may be waiting for it
 _MAX_PAUSE_SECONDS = 3600.0
 
@@ -65,7 +68,7 @@ class Endpoint:
         except HTTPError as error:
             # Its body is left out: some servers repeat the key or the text there.
             advice = f"check the model's name and {self._key_variable}"
-            if _may_pass(error.code):
+            if _is_transient(error.code):
                 advice = "try again later, or check the server and your quota"
             kind = invalid if invalid and error.code in _INVALID else self._error
             raise kind(f"{self.url} answered {error.code}; {advice}") from None
@@ -91,7 +94,7 @@ class Endpoint:
                     return bytes(response.read(_MAX_ANSWER_BYTES))
             except HTTPError as error:
                 error.close()
-                if not _may_pass(error.code):
+                if not _is_transient(error.code):
                     raise
                 asked = seconds_until(error.headers.get("Retry-After", ""))
                 pause = max(
@@ -104,7 +107,7 @@ class Endpoint:
             time.sleep(pause)
 
 
-def _may_pass(status: int) -> bool:
+def _is_transient(status: int) -> bool:
     return status in (408, 429) or (status >= 500 and status != 501)
 
 

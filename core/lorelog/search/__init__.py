@@ -1,1 +1,7 @@
-"""Recall: finds entries by their words and by their meaning. `docs/recall.md` tells how."""
+"""Recall: finds entries by their words and by their meaning. `docs/recall.md` tells how.
+
+Read `searcher` first. A query goes through `selection` (which entries may be returned),
+`candidates` (the best by `keywords` and the `nearest` by meaning), `ranking` and `relevance`.
+`index` is what is stored, and `columns` and `vectors` are its copies in memory. `service` is what
+`Memory` calls, and loads one of the `embedders` when it is needed.
+"""

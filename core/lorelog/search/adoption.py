@@ -10,7 +10,7 @@ import numpy as np
 
 from lorelog.engine.store.database import Database
 from lorelog.errors import StoreError
-from lorelog.search import embeddings_scan
+from lorelog.search import embeddings
 from lorelog.search.arrays import Floats
 from lorelog.search.embedders import Embedder, without_hash
 from lorelog.search.index import SearchIndex
@@ -30,10 +30,10 @@ def adopt_unhashed(db: Database, embedder: Embedder) -> None:
         sample = index.sample(old, _SAMPLE_ENTRIES)
     if not sample:
         return
-    fresh = embeddings_scan.read(embedder, [passages(text)[0] for text, _, _ in sample])
+    fresh = embeddings.read(embedder, [passages(text)[0] for text, _, _ in sample])
     is_same_model = all(
-        _agrees(reading.vector, count, stored)
-        for reading, (_, count, stored) in zip(fresh, sample, strict=True)
+        _agrees(embedding.vector, count, stored)
+        for embedding, (_, count, stored) in zip(fresh, sample, strict=True)
     )
     with suppress(StoreError), db.write(durable=False):
         if is_same_model:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lorelog.entries.table import Row
-from lorelog.search import embeddings_scan, late_interaction
+from lorelog.search import embeddings, late_interaction
 from lorelog.search.arrays import Ints
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding
@@ -20,8 +20,8 @@ _SMALL_CHARS = 300_000  # room for the longest entry
 
 
 def embedded(number: int, parts: Sequence[TextEmbedding]) -> Embedded:
-    """An entry as it is stored, from the readings of its passages."""
-    vectors = b"".join(quantized(reading.vector) for reading in parts)
+    """An entry as it is stored, from the embeddings of its passages."""
+    vectors = b"".join(quantized(embedding.vector) for embedding in parts)
     return Embedded(number, len(parts), vectors, late_interaction.pack(parts))
 
 
@@ -73,8 +73,8 @@ class Backlog:
                     texts.append(part)
                     owners.append(row.number)
                     room -= len(part)
-        for number, reading in zip(owners, embeddings_scan.read(embedder, texts), strict=True):
-            self._begun.setdefault(number, []).append(reading)
+        for number, embedding in zip(owners, embeddings.read(embedder, texts), strict=True):
+            self._begun.setdefault(number, []).append(embedding)
         return [
             embedded(number, self._begun.pop(number))
             for number, size in sizes.items()

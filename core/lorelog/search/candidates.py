@@ -25,8 +25,8 @@ COVERAGE_ALONE = 0.8  # for an entry without a vector
 PERIOD = 0.8  # the share by which a score grows within the period that the query names
 _PERIOD_AS_COVERAGE = 0.4
 
-# What an entry gains of others' leads over the pool's mean: an answer often lacks the words of the
-# question that it follows.
+# An answer often lacks the words of the question that it follows. So an entry gains these shares of
+# the amount by which its neighbours in a session score above the pool's mean.
 _NEIGHBOURS = np.array([0.25, 0.25, 0.1, 0.1], np.float32)
 _SESSION_BEST = 0.3  # of the gap to the best of its session
 
@@ -71,16 +71,16 @@ def find_candidates(
     def measured(slots: Ints) -> Candidates:
         zeros = np.zeros(len(slots), np.float32)
         cosines, passages = zeros, np.full(len(slots), NONE)
-        if semantic and query.reading:
-            cosines, passages = semantic.vectors.closest(slots, query.reading.vector)
+        if semantic and query.embedding:
+            cosines, passages = semantic.vectors.closest(slots, query.embedding.vector)
         near = zeros if closeness is None else closeness[slots]
         return Candidates(slots, coverage[slots], near, cosines, passages, context=zeros)
 
     slots = contenders(by_words, count, above=0)
     slots = slots[columns.best(slots, by_words[slots], count)]
-    if semantic and query.reading:
+    if semantic and query.embedding:
         slots = np.append(
-            slots, semantic.nearest.slots(query.reading.vector, selection.mask, count)
+            slots, semantic.nearest.slots(query.embedding.vector, selection.mask, count)
         )
     pool = measured(distinct(slots))
     if (columns.sessions.codes.values[pool.slots] != NONE).any():

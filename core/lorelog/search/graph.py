@@ -1,7 +1,8 @@
 """The hnswlib graph over one model's vectors, and the file that saves building it again.
 
 The file holds links and no vectors: those are put back from the database on loading, so a forget
-never has to touch it. Its checksum is in the database, and native code sees no other bytes.
+never has to touch it. hnswlib trusts what it loads, so the file must first match a checksum that is
+kept in the database.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ _POINTS_PER_COPY = 4_096
 
 
 class Graph:
-    """Finds near points. Those of removed entries stay in it, as stepping stones."""
+    """Finds near points. Those of removed entries stay in it, since their links lead to others."""
 
     def __init__(self, vectors: Vectors, saved: bytes | None = None) -> None:
         self._vectors = vectors
@@ -100,7 +101,7 @@ class GraphFile:
     def __init__(self, db: Database, folder: Path, model: str, generation: int) -> None:
         self._db = db
         self._path = folder / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.graph"
-        self._fact = f"checksum of {self._path.name}"
+        self._meta_key = f"checksum of {self._path.name}"
         self._owner = f"{generation} {model}\n".encode()
         self._stamp_seen = self._stamp()
 
@@ -108,7 +109,7 @@ class GraphFile:
         """What was last written, or None if that is lost, damaged or of other vectors."""
         self._stamp_seen = self._stamp()
         with self._db.read():
-            checksum = self._db.get_meta(self._fact)
+            checksum = self._db.get_meta(self._meta_key)
         try:
             saved = self._path.read_bytes()
         except OSError:
@@ -133,7 +134,7 @@ class GraphFile:
                     draft.unlink()
                 system.write_private_file(self._path, saved)
                 with self._db.write(durable=False):
-                    self._db.set_meta(self._fact, self._checksum(saved))
+                    self._db.set_meta(self._meta_key, self._checksum(saved))
         self._stamp_seen = self._stamp()
 
     def _stamp(self) -> tuple[int, int] | None:

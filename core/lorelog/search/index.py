@@ -46,7 +46,7 @@ class Embedded(NamedTuple):
     number: int
     passages: int
     vectors: bytes  # one a passage, a signed byte a dimension
-    words: bytes  # as `words.py` packs them; apart from the vectors, since few are read
+    words: bytes  # as `late_interaction.py` packs them; in their own table, since few are read
 
 
 class SearchIndex:
@@ -135,7 +135,7 @@ class SearchIndex:
     def vectors_after(
         self, change_seq: int, model: str, limit: int
     ) -> list[tuple[int, int, int, bytes]]:
-        """The change_seq, number, passages and vectors of each entry embedded later, in order."""
+        """The change and row numbers, passages and vectors of entries embedded later, in order."""
         return self._db.rows(
             "SELECT turn, number, passages, vectors FROM search_vectors "
             "WHERE turn > ? AND model = ? ORDER BY turn LIMIT ?",

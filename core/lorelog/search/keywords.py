@@ -1,26 +1,19 @@
-"""Scores entries by a query's words.
-
-The measure is coverage: an entry's BM25 over what an entry of average length with each word once
-would get. Near 1 it holds the whole query, and near 0 a stray word, in a store of any size.
-"""
+"""Scores entries by a query's words, as their coverage (see `bm25.py`), allowing for typos."""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from math import log
 from string import ascii_lowercase
 
 import numpy as np
-from rank_bm25 import BM25Okapi
 
 from lorelog.entries.table import Row
+from lorelog.search import bm25
 from lorelog.search.arrays import Floats, Ints
 from lorelog.search.columns import MAX_LENGTH_TERMS, EntryColumns
 from lorelog.search.passages import passages
 from lorelog.search.selection import Selection
 from lorelog.search.terms import packed_codes, word_code
 
-K1 = 1.2
-B = 0.4
 _MAX_WORDS = 256
 _TYPO_CHARS = range(5, 25)  # shorter words are all one slip from one another
 _MAX_TYPOS = 4
@@ -57,18 +50,17 @@ class Keywords:
 
     def rarity(self, code: int) -> float:
         """The term's inverse document frequency."""
-        holders = self._holders(code)
-        return log(1 + (self._selection.size - holders + 0.5) / (holders + 0.5))
+        return bm25.idf(self._selection.size, self._holders(code))
 
     def coverage(self) -> Floats:
         """For every slot. A long entry gets credit for words that lie far apart in it."""
-        lengths = np.arange(MAX_LENGTH_TERMS + 1, dtype=np.float32)
-        damping = K1 * (1 - B + B * lengths / self._selection.mean_length)
+        mean_length = self._selection.mean_length
         coverage = np.zeros(len(self._columns), np.float32)
         for code, weight in self.weights.items():
             slots, counts = self._found[code]
-            damped = counts + damping.take(self._columns.lengths.values.take(slots))
-            np.add.at(coverage, slots, counts / damped * (weight * (K1 + 1) / self._total))
+            lengths = self._columns.lengths.values.take(slots).astype(np.float32)
+            added = bm25.term_coverage(weight / self._total, counts, lengths, mean_length)
+            np.add.at(coverage, slots, added)
         return coverage
 
     def best_passage(self, row: Row) -> tuple[float, int]:
@@ -77,14 +69,10 @@ class Keywords:
             np.frombuffer(packed_codes(f"{passage} {row.tags}"), "<u4").tolist()
             for passage in passages(row.text)
         ]
-        # Counting the terms that nobody asked for would be most of the work.
-        asked = [list(filter(self.weights.__contains__, codes)) or [0] for codes in documents]
-        bm25 = BM25Okapi(asked, k1=K1, b=B)
         # With the store's statistics, a passage scores what it would as an entry.
-        bm25.idf, bm25.avgdl = self.weights, self._selection.mean_length
-        bm25.doc_len = np.minimum(list(map(len, documents)), MAX_LENGTH_TERMS)
-        scores = bm25.get_scores(list(self.weights))
-        return float(scores.max()) / self._total, int(scores.argmax())
+        mean_length = self._selection.mean_length
+        scores = bm25.coverage(documents, self.weights, mean_length, MAX_LENGTH_TERMS)
+        return max(scores), scores.index(max(scores))
 
     def _holders(self, code: int) -> int:
         if code not in self._found:
@@ -103,7 +91,7 @@ class Keywords:
 
 @lru_cache(maxsize=1024)
 def _one_slip_away(word: str) -> Ints:
-    """Trying every slip needs no list of the store's words, which would have to be erased too."""
+    """Every possible typo is tried, since a list of the store's words would need erasing too."""
     letters = ["", *set(ascii_lowercase if word.isascii() else word)]
     slips = set[str]()
     for at in range(1, len(word) + 1):  # The first letter is seldom the wrong one.

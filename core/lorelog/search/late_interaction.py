@@ -17,8 +17,8 @@ from lorelog.search.vectors import normalized
 def pack(passages: Sequence[TextEmbedding]) -> bytes:
     """The signs of the word vectors in each passage of an entry, or nothing if there are none."""
     signs = [
-        np.packbits(reading.word_vectors > 0, axis=1).tobytes() if reading.words else b""
-        for reading in passages
+        np.packbits(embedding.word_vectors > 0, axis=1).tobytes() if embedding.words else b""
+        for embedding in passages
     ]
     return bytes(msgpack.packb(signs)) if any(signs) else b""
 

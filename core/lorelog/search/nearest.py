@@ -1,10 +1,15 @@
 """Finds the entries nearest in meaning to a query.
 
-Few points are scanned exactly. Among many, two quick searches propose some for exact scoring, and
-each covers the other's weakness. A scan of the quantized vectors passes every point, but is too
-coarse for a dense crowd of similar entries. The graph is precise there, but a walk seldom finds its
-way out of a crowd to the one entry on another subject. So the scan comes first, and the walk
-follows if the scan proves coarse. A graph that is missing or behind costs only some precision.
+A point is the vector of one passage. There are three ways to search them:
+
+- The exact scan (`vectors.py`) serves for few points, and scores what the other two propose. Over
+  100,000 points it takes about ten times as long as the quantized scan.
+- The quantized scan (`quantized_scan.py`) comes first among many points. It looks at every point,
+  so it finds the one entry on its subject among thousands on another, and it works under a filter.
+  But it is too coarse to rank entries that are much alike.
+- The HNSW graph (`graph.py`) proposes more points when the quantized scan proves too coarse. It
+  cannot serve alone, since a search follows links between similar points and often misses an entry
+  that is like no other. While it is missing or behind, the quantized scan proposes more instead.
 """
 
 from typing import Any
@@ -14,15 +19,16 @@ from numpy.typing import NDArray
 
 from lorelog.search.arrays import NONE, Floats, Ints, Mask, distinct, largest, locate
 from lorelog.search.graph import Graph, GraphFile
-from lorelog.search.sketches import QuantizedScan
+from lorelog.search.quantized_scan import QuantizedScan
 from lorelog.search.vectors import Vectors
 
 MIN_GRAPH_POINTS = 2_000
-_QUICK_POINTS = 4_000  # as many as a recall links by itself
+_QUICK_POINTS = 4_000  # the most that a recall links into the graph by itself
 _POINTS_PER_STEP = 500
-_MAX_UNLINKED_POINTS = 31  # which go along with each walk, so that few writes wait for the graph
-_SKETCHED_PER_ENTRY = 8  # points proposed for each entry wanted
-_MAX_LATE_SHARE = 1 / 8  # of the nearest, in the later half of those; more means others were missed
+_MAX_UNLINKED_POINTS = 31  # These are scored exactly, so that few writes wait for the graph.
+_PROPOSED_PER_ENTRY = 8  # points proposed for each entry wanted
+# If more than this share of the nearest were in the scan's worse half, it has likely missed others.
+_MAX_LATE_SHARE = 1 / 8
 _SAVE_SHARE = 1 / 16  # of the graph unsaved, so that saving costs a constant per point
 _MAX_DEAD_SHARE = 1 / 4
 
@@ -49,10 +55,10 @@ class Nearest:
 
         if among is not None and (len(among) < MIN_GRAPH_POINTS or not may_quantize):
             return distinct(owners[nearest_of(among)])
-        scores, least = self._quantized.closeness(query, among), count * _SKETCHED_PER_ENTRY
-        sketched = self._best(among, scores, eligible, count, least)
-        found = nearest_of(sketched)
-        late = locate(np.sort(sketched[: len(sketched) // 2]), found) != NONE
+        scores, least = self._quantized.closeness(query, among), count * _PROPOSED_PER_ENTRY
+        proposed = self._best(among, scores, eligible, count, least)
+        found = nearest_of(proposed)
+        late = locate(np.sort(proposed[: len(proposed) // 2]), found) != NONE
         if np.count_nonzero(late) > _MAX_LATE_SHARE * count:
             more = self._walked(query, count) if is_broad else owners[:0]
             more = more if len(more) else self._best(among, scores, eligible, count, 3 * least)
@@ -84,7 +90,8 @@ class Nearest:
         self._is_reused = True
         self._quantized.catch_up()
         graph = self._opened()
-        # Counting entries is quick, and usually settles it.
+        # A graph with many removed points is built again. Entries are quicker to count than
+        # points, and each has at least one, so they are counted first.
         least_living = (1 - _MAX_DEAD_SHARE) * len(graph)
         if (
             np.count_nonzero(alive) < least_living

@@ -9,5 +9,5 @@ from lorelog.search.periods import Period
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    reading: TextEmbedding | None  # None when only keywords can be used
+    embedding: TextEmbedding | None  # None when only keywords can be used
     period: Period | None

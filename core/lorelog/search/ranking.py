@@ -54,7 +54,7 @@ def rank(
         columns,
         selection,
         terms.words(query.text),
-        familiar=query.reading.familiar if query.reading else (),
+        familiar=query.embedding.familiar if query.embedding else (),
         optional=terms.words(query.period.phrase) if query.period else (),
     )
     found = find_candidates(columns, semantic, selection, query, keywords, limit)
@@ -78,12 +78,12 @@ def near_duplicate(
     columns: EntryColumns,
     semantic: SemanticIndex,
     selection: Selection,
-    reading: TextEmbedding,
+    embedding: TextEmbedding,
     content_key: int,
 ) -> Row | None:
     """The entry closest in meaning to a text, if it is very close and has another `content_key`."""
-    slots = semantic.nearest.slots(reading.vector, selection.mask, _DUPLICATE_CANDIDATES)
-    cosines, _ = semantic.vectors.closest(slots, reading.vector)
+    slots = semantic.nearest.slots(embedding.vector, selection.mask, _DUPLICATE_CANDIDATES)
+    cosines, _ = semantic.vectors.closest(slots, embedding.vector)
     close = (cosines >= _DUPLICATE_COSINE) & (columns.content_keys.values[slots] != content_key)
     best = slots[close][columns.best(slots[close], cosines[close], 1)]
     return next(iter(columns.rows(best)), None)
@@ -112,7 +112,7 @@ def _likeness(
 ) -> Floats:
     """How well each candidate's words stand for the query's, or NaN without word vectors."""
     likeness = np.full(len(found.slots), np.nan, np.float32)
-    if semantic is None or query.reading is None or not query.reading.words:
+    if semantic is None or query.embedding is None or not query.embedding.words:
         return likeness
     signs = {
         at: each
@@ -120,10 +120,10 @@ def _likeness(
         if packed and (each := late_interaction.unpack(packed, passages[at]))
     }
     if signs:
-        rarities = [keywords.rarity(terms.word_code(word)) for word in query.reading.words]
+        rarities = [keywords.rarity(terms.word_code(word)) for word in query.embedding.words]
         weights = np.array(rarities, np.float32)
         likeness[list(signs)] = late_interaction.likeness(
-            query.reading, weights, list(signs.values())
+            query.embedding, weights, list(signs.values())
         )
     return likeness
 

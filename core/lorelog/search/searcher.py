@@ -16,7 +16,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.table import EntryTable, Row
 from lorelog.errors import DamagedError, EmbedderError
-from lorelog.search import embeddings_scan
+from lorelog.search import embeddings
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.backlog import embedded
 from lorelog.search.columns import EntryColumns
@@ -76,9 +76,9 @@ class Searcher:
         period, embedder, trouble = period_in(query, now_us), self._embedder(), None
         if embedder is not None:
             try:
-                [reading] = embeddings_scan.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
-                with self._ready_for(embedder, reading) as semantic:
-                    asked = Query(query, reading, period)
+                [embedding] = embeddings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
+                with self._ready_for(embedder, embedding) as semantic:
+                    asked = Query(query, embedding, period)
                     return Results(*self._ranked(semantic, asked, only, limit, now_us))
             except EmbedderError as error:
                 trouble = str(error)
@@ -92,14 +92,16 @@ class Searcher:
         if embedder is None or (row.scope == PERSONAL_SCOPE and not self._sees_personal(embedder)):
             return None
         try:
-            [reading] = embeddings_scan.read(embedder, [row.text])
+            [embedding] = embeddings.read(embedder, [row.text])
             with self._lock:  # Keep the vector, so that the entry need not be embedded again.
                 with self._caught_up():
                     semantic = self._semantic_index_of(embedder)
-                semantic.keep([embedded(row.number, [reading])])
-            with self._ready_for(embedder, reading) as semantic:
+                semantic.keep([embedded(row.number, [embedding])])
+            with self._ready_for(embedder, embedding) as semantic:
                 selection = self._selections.select(only, row.created_us)
-                return near_duplicate(self._columns, semantic, selection, reading, row.content_key)
+                return near_duplicate(
+                    self._columns, semantic, selection, embedding, row.content_key
+                )
         except EmbedderError:
             return None
 
@@ -143,11 +145,11 @@ class Searcher:
         return rank(self._columns, semantic, selection, query, limit), waiting
 
     @contextmanager
-    def _ready_for(self, embedder: Embedder, reading: TextEmbedding) -> Iterator[SemanticIndex]:
+    def _ready_for(self, embedder: Embedder, embedding: TextEmbedding) -> Iterator[SemanticIndex]:
         """Be caught up, with a small backlog embedded and the graph at hand if it is worth it."""
         with self._caught_up():
             semantic = self._semantic_index_of(embedder)
-            semantic.vectors.check_width(len(reading.vector))
+            semantic.vectors.check_width(len(embedding.vector))
             has_backlog = semantic.backlog.is_small()
             if not has_backlog and not semantic.nearest.is_unprepared():
                 yield semantic

@@ -41,7 +41,7 @@ class SemanticIndex:
             with self._db.write(durable=False):
                 self._index.add_vectors(self.model, entries)
         except StoreError:
-            # A negative change number can be no stored one's.
+            # Stored change numbers are positive, so a negative one cannot clash with them.
             self.vectors.add([(-entry.number, *entry[:3]) for entry in entries])
             self._unstored_words.update((-entry.number, entry.words) for entry in entries)
 

@@ -77,7 +77,7 @@ def packed_codes(text: str) -> bytes:
 
 
 class _PackedChunks(dict[str, bytes]):
-    """Most of what stands between two spaces has been seen before."""
+    """Cached, since most of what stands between two spaces has been seen before."""
 
     def __missing__(self, chunk: str) -> bytes:
         packed = b"".join(

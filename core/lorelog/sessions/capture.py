@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lorelog import limits, settings
 from lorelog.base import git, paths
-from lorelog.repos.names import canonical
+from lorelog.base.repo_names import canonical
 from lorelog.secrets import mask_secrets
 from lorelog.sessions.spool import Event, Spool
 
@@ -47,7 +47,7 @@ class Capture:
         return current_name(self._home, self._clone)
 
     def record(self, event: Event) -> "PromptScan | None":
-        """Returns what was heard in a prompt, if it was looked into."""
+        """Returns what the scan of a prompt found, if it was scanned."""
         turns, extract = self._setting("turns", False), self._setting("extract", "off")
         no_capture = self._setting("no_capture")
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
@@ -60,16 +60,16 @@ class Capture:
         if event["kind"] == START and self.folder:
             repo = self._clone and canonical(self._clone.name)
             event |= {"repo": repo, "branch": git.branch_at(self.folder)}
-        heard, extracts = None, extract in ("review", "auto")
+        scan, extracts = None, extract in ("review", "auto")
         is_users = event["kind"] == PROMPT and not event.get("is_delegated")
         if is_users and isinstance(text, str) and (extracts or "remember" in text.lower()):
             from lorelog.sessions.prompt_scan import scan_prompt
 
-            heard = scan_prompt(text)
-            typed = heard.typed if extracts else None
-            event |= {"asked": heard.asked, "typed": typed, "may_save": extract == "auto"}
+            scan = scan_prompt(text)
+            typed = scan.typed if extracts else None
+            event |= {"asked": scan.asked, "typed": typed, "may_save": extract == "auto"}
         self._spool.put(event)
-        return heard
+        return scan
 
     def _is_unseen(self, session: str, no_capture: tuple[str, ...]) -> bool:
         """A session that has once been in such a repository stays unseen wherever it goes."""

@@ -9,8 +9,8 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from lorelog import Memory
+from lorelog.search.bm25 import K1, B
 from lorelog.search.candidates import COVERAGE_ALONE
-from lorelog.search.keywords import K1, B
 from tests.core.search.stores import FACTS, Opener, remember_all, texts
 
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from lorelog.base.foreign_errors import first_line
 from lorelog.errors import EmbedderError
 from lorelog.settings.embedder_kinds import entry_point
 
@@ -92,8 +93,3 @@ class _Plugin:
 
 def is_remote(embedder: Embedder) -> bool:
     return bool(getattr(embedder, "remote", False))
-
-
-def first_line(error: BaseException) -> str:
-    """Another library's complaint, cut to fit in a one-line message."""
-    return str(error).strip().partition("\n")[0][:200] or type(error).__name__

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from lorelog.base.foreign_errors import first_line
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import TextEmbedding, first_line
+from lorelog.search.embedders import TextEmbedding
 from lorelog.search.embedders.model_files import ModelFiles
 
 _MAX_TOKENS = 512

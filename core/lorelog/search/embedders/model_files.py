@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from lorelog.base.foreign_errors import first_line
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import DEFAULT_MODEL, first_line
+from lorelog.search.embedders import DEFAULT_MODEL
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

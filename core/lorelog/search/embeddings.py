@@ -11,13 +11,13 @@ from lorelog.search.vectors import normalized
 
 
 def read(embedder: Embedder, texts: Sequence[str]) -> list[TextEmbedding]:
-    """A reading of each text, with a vector of length one and only the words that carry meaning."""
+    """For each text, a vector of length one, and only the words that carry meaning."""
     try:
         if hasattr(embedder, "read"):
-            readings = embedder.read(texts)
+            embeddings = embedder.read(texts)
         else:
-            readings = [TextEmbedding(vector) for vector in embedder.embed(texts)]
-        vectors = np.array([reading.vector for reading in readings], np.float32)
+            embeddings = [TextEmbedding(vector) for vector in embedder.embed(texts)]
+        vectors = np.array([embedding.vector for embedding in embeddings], np.float32)
     except EmbedderError:
         raise
     except Exception as error:  # Its message is left out, since it may repeat the text.
@@ -27,18 +27,18 @@ def read(embedder: Embedder, texts: Sequence[str]) -> list[TextEmbedding]:
     if not np.isfinite(vectors).all():
         raise _misbehaved(embedder, "gave numbers that are not finite")
     return [
-        _with_content_words(reading._replace(vector=vector))
-        for reading, vector in zip(readings, normalized(vectors), strict=True)
+        _with_content_words(embedding._replace(vector=vector))
+        for embedding, vector in zip(embeddings, normalized(vectors), strict=True)
     ]
 
 
-def _with_content_words(reading: TextEmbedding) -> TextEmbedding:
+def _with_content_words(embedding: TextEmbedding) -> TextEmbedding:
     kept = [
-        at for at, word in enumerate(reading.words) if word.isalnum() and word not in STOP_WORDS
+        at for at, word in enumerate(embedding.words) if word.isalnum() and word not in STOP_WORDS
     ]
-    return reading._replace(
-        words=[reading.words[at] for at in kept],
-        word_vectors=np.asarray(reading.word_vectors, np.float32)[kept] if kept else None,
+    return embedding._replace(
+        words=[embedding.words[at] for at in kept],
+        word_vectors=np.asarray(embedding.word_vectors, np.float32)[kept] if kept else None,
     )
 
 
