@@ -1,7 +1,8 @@
 """The operations that damage has taken from this computer, whole or in part, until a copy comes.
 
-The row of an entry that one of them makes or changes may be the only good copy of its text, so the
-projection leaves that row as it is meanwhile. All calls need an open transaction.
+Each concerns a subject: its target or, if it has none, itself. What an application made from that
+subject may be the only good copy of it, so the application asks here before it changes that.
+All calls need an open transaction.
 """
 
 from collections.abc import Collection, Iterable
@@ -18,9 +19,9 @@ CREATE TABLE damage(
     kind INTEGER NOT NULL, target BLOB
 ) WITHOUT ROWID;
 CREATE INDEX damage_by_id ON damage(substr(ref, 41));
-CREATE INDEX damage_by_entry ON damage(substr(coalesce(target, ref), 41));
+CREATE INDEX damage_by_subject ON damage(substr(coalesce(target, ref), 41));
 """
-_ENTRY_ID = "substr(coalesce(target, ref), 41)"
+_SUBJECT_ID = "substr(coalesce(target, ref), 41)"
 
 
 class DamageTable:
@@ -49,13 +50,13 @@ class DamageTable:
         whole = (index for index, body_hash in enumerate(absent) if not body_hash)
         return {index for index in whole if self._db.rows(delete, id_at(run.ids, index))}
 
-    def concerns(self, entry_id: bytes) -> bool:
-        return bool(self._select(f"{_ENTRY_ID} = ?", entry_id))
+    def concerns(self, subject_id: bytes) -> bool:
+        return bool(self._select(f"{_SUBJECT_ID} = ?", subject_id))
 
-    def take_concerning(self, scope: bytes, entries: Collection[Ref]) -> list[Header]:
-        """Remove and return these entries' own operations, and those that name them."""
-        where = f"{_ENTRY_ID} = ?1 AND coalesce(target, ref) = ?2 AND scope = ?3"
-        among = entries if entries and self.count() else ()
+    def take_concerning(self, scope: bytes, subjects: Collection[Ref]) -> list[Header]:
+        """Remove and return the operations that concern these subjects."""
+        where = f"{_SUBJECT_ID} = ?1 AND coalesce(target, ref) = ?2 AND scope = ?3"
+        among = subjects if subjects and self.count() else ()
         found = [one for ref in among for one in self._select(where, ref.id, ref.encode(), scope)]
         self.remove(one.ref for one in found)
         return found

@@ -161,7 +161,7 @@ class Ledger:
         refs = [target, *(header.ref for header in self.headers.naming(scope, target))]
         erased = [ref for ref in refs if self.missing_bodies.state(ref) is BodyState.ERASED]
         for header, _ in self.runs.read(erased):
-            # Another forget may still stand: of an edit alone, or of the entry that it edits.
+            # Another forget may still stand: of this operation alone, or of its target.
             stands = any(
                 ref and self.is_forgotten(scope, ref) for ref in (header.ref, header.target)
             )

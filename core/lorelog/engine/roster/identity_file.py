@@ -1,7 +1,7 @@
 """A second copy of who this computer is, beside its keys, for when the database is lost.
 
 It holds the identity, the rosters and the peers' addresses: enough to be the same device again and
-to find those who have its entries. It holds no entry.
+to find those who have its logs. It holds nothing that a forget would have to erase.
 """
 
 from contextlib import suppress
