@@ -47,6 +47,8 @@ class Deduplicator:
 
     def __init__(self, store: EntryStore, writer: Writer, *, team: bool) -> None:
         self._store = store
+        self._headers = store.replica.ledger.headers
+        self._lineage = store.projection.lineage
         self._writer = writer
         self._team = team
         self._seen: set[Essence] = set()
@@ -55,15 +57,12 @@ class Deduplicator:
 
     def judge(self, batch: list[Arrival]) -> list[DedupeResult]:
         self._duplicates.clear()
-        return list(map(self._verdict, batch))
+        return list(map(self._result, batch))
 
     def count_maybe_forgotten(self, new: list[Arrival]) -> int:
         """How many new rows have no id. Any of them may be a forgotten entry, if there is one."""
-        store = self._store
-        scopes = store.access().entry_scopes
-        has_forgotten = any(
-            store.replica.ledger.headers.has_kind(one, Kind.FORGET) for one in scopes
-        )
+        scopes = self._store.access().entry_scopes
+        has_forgotten = any(self._headers.has_kind(scope, Kind.FORGET) for scope in scopes)
         return sum(one.record.origin is None for one in new) if has_forgotten else 0
 
     def personal_copy(self, one: Arrival) -> Row | None:
@@ -78,16 +77,16 @@ class Deduplicator:
 
     def keep_matches(self) -> None:
         """Note which entries stood in for rows, so that forgetting them covers those rows too."""
-        self._store.projection.lineage.add_origins(self._matches)
+        self._lineage.add_origins(self._matches)
         self._matches = []
 
-    def _verdict(self, one: Arrival) -> DedupeResult:
+    def _result(self, one: Arrival) -> DedupeResult:
         own, record = essence(one.scope, one.content), one.record
         if own in self._seen:
             return DedupeResult.HERE
         self._seen.add(own)
         origin = origin_of(record.id) if record.id else record.origin
-        ids = self._store.projection.lineage.imported_from(origin) if origin else []
+        ids = self._lineage.imported_from(origin) if origin else []
         ids += [record.id] if record.id else []
         if any(self._is_still_here(id, one) for id in ids):
             return DedupeResult.HERE
@@ -117,10 +116,10 @@ class Deduplicator:
         """The ids of the entries that have been edited or shared, by what they first said."""
         store, originals = self._store, {}
         for scope_id, scope in store.access().entry_scopes.items():
-            edits = store.replica.ledger.headers.of_kind(scope_id, EntryKind.EDIT)
+            edits = self._headers.of_kind(scope_id, EntryKind.EDIT)
             refs: set[Ref] = {edit.target for edit in edits if edit.target}
-            for header in store.replica.ledger.headers.of_kind(scope_id, EntryKind.LINK):
-                if link := store.projection.lineage.link(header.ref.id):
+            for header in self._headers.of_kind(scope_id, EntryKind.LINK):
+                if link := self._lineage.link(header.ref.id):
                     refs.add(link.source)
             for header, payload in store.replica.runs.read(refs):
                 if header.log.scope == scope_id and (content := read_body(payload, Content)):
@@ -128,14 +127,14 @@ class Deduplicator:
         return originals
 
     def _is_forgotten(self, id: bytes) -> bool:
-        forgets = self._store.replica.ledger.headers.naming_id(id)
+        forgets = self._headers.naming_id(id)
         return id == GONE or any(map(self._store.projection.derivation.withdraws, forgets))
 
     def _is_still_here(self, id: bytes, one: Arrival) -> bool:
         """The entry may have been edited or shared since, which an old file must not undo."""
         row = self._store.entries.with_id(id)
         if row is None:
-            is_shared = self._store.projection.lineage.links_from_ids_between(id, id)
+            is_shared = self._lineage.links_from_ids_between(id, id)
             return bool(is_shared) and not self._is_forgotten(id)
         is_edited = row.changed_us != row.created_us
         if not one.record.id and not is_edited and row.text != one.content.text:

@@ -13,7 +13,7 @@ from typing import NoReturn, TextIO
 
 from lorelog import limits
 from lorelog.errors import InvalidInputError
-from lorelog.memory_file.pasted import ARMOURED
+from lorelog.secrets.pasted import ARMOURED
 
 _OPENING_CHARS = 64  # Our own exports may hold a NUL, but not this early.
 

@@ -86,9 +86,8 @@ class Importer:
         progress = self._options.get("progress") or (lambda done, total: None)
         for start in range(0, len(findings), limits.VIEW_BATCH_OPERATIONS):
             progress(start, len(findings))
-            self._write_rows(
-                list(self._checked(findings[start : start + limits.VIEW_BATCH_OPERATIONS]))
-            )
+            batch = findings[start : start + limits.VIEW_BATCH_OPERATIONS]
+            self._write_rows(list(self._checked(batch)))
         progress(len(findings), len(findings))
         return self._report
 
@@ -143,14 +142,14 @@ class Importer:
         """Each batch is one transaction, so that other writers get a turn."""
         report, dry_run = self._report, self._options.get("dry_run")
         with self._store.reading() if dry_run else self._store.writing():
-            verdicts = self._deduplicator.judge(batch)
-            new = [one for one, v in zip(batch, verdicts, strict=True) if v is DedupeResult.NEW]
+            results = self._deduplicator.judge(batch)
+            new = [one for one, r in zip(batch, results, strict=True) if r is DedupeResult.NEW]
             if not dry_run:
                 self._write(new)
             report.maybe_forgotten += self._deduplicator.count_maybe_forgotten(new)
         report.imported += len(new)
-        report.duplicates += verdicts.count(DedupeResult.HERE)
-        report.forgotten += verdicts.count(DedupeResult.FORGOTTEN)
+        report.duplicates += results.count(DedupeResult.HERE)
+        report.forgotten += results.count(DedupeResult.FORGOTTEN)
         for one in new:
             report.kept_personal += one.scope == ME and _was_shared(one.record)
             report.kept_private += self._team and one.record.is_private

@@ -14,12 +14,13 @@ from lorelog.import_export.documents import DamagedFileError, Document
 from lorelog.import_export.results import ImportProblem
 from lorelog.import_export.rows import SourceRow, letters
 
+JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+
 # Comments, the fence of a pasted block, and the marks at the seams of joined files.
 _ASIDES = re.compile(r"^(?:[ \t\ufeff]*(?:#|//|```).*|\ufeff)", re.MULTILINE)
 _ONE_VALUE = re.compile(rb"\s*(\[\s*[{\]]|[{\[][ \t]*\n|\{.*[\[{][ \t]*\n)")
 _OBJECTS = re.compile(rb"\[\s*\{")
 _MAX_OBJECT_LISTS = 16  # Each is searched for from the start of the file.
-_DAMAGE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _SHALLOW = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
 
@@ -31,7 +32,7 @@ class JsonRows:
         self._members: dict[str, bytes] = {}  # of a file that is one object
         try:
             whole = _SHALLOW.decode(self._data)
-        except _DAMAGE as error:
+        except JSON_ERRORS as error:
             if _ONE_VALUE.match(self._data):
                 raise self._damage(error) from None
             return
@@ -55,7 +56,7 @@ class JsonRows:
         """A string that stands beside the lists."""
         try:
             return msgspec.json.decode(self._members.get(name, b""), type=str)
-        except _DAMAGE:
+        except JSON_ERRORS:
             return ""
 
     def rows(self, *lists: str) -> Iterator[SourceRow | ImportProblem]:
@@ -97,7 +98,7 @@ def _row(line: int, data: bytes) -> SourceRow | ImportProblem:
         return SourceRow(line, _OBJECT.decode(data))
     except UnicodeError:
         return ImportProblem(line, "it is not UTF-8; save the file as UTF-8")
-    except _DAMAGE as error:
+    except JSON_ERRORS as error:
         place = re.search(r" \(byte \d+\)$", str(error))
         return ImportProblem(
             line,

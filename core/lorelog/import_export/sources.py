@@ -12,7 +12,7 @@ from lorelog.import_export import detect, documents
 from lorelog.import_export.documents import DamagedFileError, Document
 from lorelog.import_export.formats import lvis, markdown
 from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, Remark
-from lorelog.memory_file.pasted import APART, split_secrets
+from lorelog.secrets.pasted import APART, split_secrets
 
 Source = str | os.PathLike[str] | TextIO
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.drafts.draft import Draft, Source
@@ -11,10 +10,8 @@ from lorelog.errors import SecretError
 from lorelog.lessons.commands import FailedCommands
 from lorelog.lessons.corrections import Corrections
 from lorelog.lessons.lesson import Lesson
+from lorelog.memory.memory import Memory
 from lorelog.sessions.records import Session, SessionEvent
-
-if TYPE_CHECKING:
-    from lorelog.memory.memory import Memory
 
 History = Iterable[tuple[Session, Sequence[SessionEvent]]]
 
@@ -29,7 +26,7 @@ def find_lessons(sessions: History) -> list[Lesson]:
     return sorted(found, key=lambda lesson: (-len(lesson.evidence), lesson.text, lesson.repo or ""))
 
 
-def evaluate(memory: "Memory", sessions: History | None = None) -> list[Draft]:
+def evaluate(memory: Memory, sessions: History | None = None) -> list[Draft]:
     """Leave a draft for each lesson that was not suggested before. Default: in every session."""
     current = memory.repos.known().current  # A repository may have been renamed between sessions.
     found = find_lessons(
@@ -39,7 +36,7 @@ def evaluate(memory: "Memory", sessions: History | None = None) -> list[Draft]:
     return list(islice(_suggested(memory, found), limits.MAX_NEW_LESSONS))
 
 
-def _suggested(memory: "Memory", lessons: list[Lesson]) -> Iterator[Draft]:
+def _suggested(memory: Memory, lessons: list[Lesson]) -> Iterator[Draft]:
     for one in lessons:
         try:
             draft = memory.drafts.suggest(

@@ -19,9 +19,8 @@ class Sighting:
     @property
     def ground(self) -> str:
         """The same at every evaluation, and made from nothing that was said."""
-        return sha256(f"{self.session} {self.at.timestamp()} {self.place}".encode()).hexdigest()[
-            :32
-        ]
+        moment = f"{self.session} {self.at.timestamp()} {self.place}"
+        return sha256(moment.encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

@@ -61,24 +61,16 @@ class EntryVersions:
         parents = tuple(head.id for head in base.heads)
         edit = Edit(parents, replace(base.content, text=text), self._store.clock(), None, None)
         scope, ref = self._reader.ref(self._row)
-        (made,) = self._store.replica.append(
-            scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)]
-        )
+        operation = NewOperation(EntryKind.EDIT, encode(edit), ref)
+        (made,) = self._store.replica.append(scope, [operation])
         self._store.catch_up()
         return made.id.hex()[:VERSION_CHARS]
 
     def _hidden_duplicates(self) -> list[Row]:
         """Not those that only this save has made duplicates, as when two lines trade texts."""
-        duplicates = (
-            duplicate
-            for duplicate in self._reader.duplicates(self._row)
-            if duplicate.id != self._row.id
-        )
-        return [
-            t
-            for t in duplicates
-            if (s := self._table.with_id(t.id)) and s.status == LineStatus.DUPLICATE
-        ]
+        others = (row for row in self._reader.duplicates(self._row) if row.id != self._row.id)
+        slots = ((row, self._table.with_id(row.id)) for row in others)
+        return [row for row, slot in slots if slot and slot.status == LineStatus.DUPLICATE]
 
     def _past(self, version: Collection[str]) -> list[Revision]:
         """The versions so named, with all that came before them."""

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lorelog.errors import InvalidInputError
-from lorelog.memory_file.pasted import APART, ARMOURED, split_secrets
 from lorelog.secrets import mask_secrets
+from lorelog.secrets.pasted import APART, ARMOURED, split_secrets
 
 VERSION_CHARS = 6
 REMARK = "# Note: "  # of ours, until the next save

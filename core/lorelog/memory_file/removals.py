@@ -38,14 +38,8 @@ class Presence:
         if age is None and missing and found:
             age = max(slot.since for slot in self._slots(found))
         # Forgetting an entry forgets its duplicates, and a changed line may have just become one.
-        content_keys = (
-            {row.content_key for row in self._rows(self._slots(self.changed))} if missing else ()
-        )
-        kept = {
-            row.id
-            for content_key in content_keys
-            for row in self._entries.with_content_key(content_key)
-        }
+        keys = {row.content_key for row in self._rows(self._slots(self.changed))} if missing else ()
+        kept = {row.id for key in keys for row in self._entries.with_content_key(key)}
         return [
             slot._replace(status=LineStatus.REMOVED, removed_in=number or 0)
             for slot in missing

@@ -12,6 +12,7 @@ nothing outside it, not even `re`, because agent hooks import it on every event.
     reading      finds a form's values, and weighs the words around them
     values       says where such a value ends, and whether it is a credential
     randomness   tells generated strings from written ones
+    pasted       finds a secret that lies in several lines or rows, each of which would be an entry
     mask         replaces secrets in text that is recorded
     screen       a bulk filter over raw bytes, built from the same tables
 """

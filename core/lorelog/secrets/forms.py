@@ -60,8 +60,12 @@ _ACCOUNT = rf"(?:{_QUOTE})?[\w.@$\\{{}}/+-]{{0,80}}"
 _END_OF_HEADING = r"(?:[\w ()*`]|\\{0,7}\x22){0,24}"
 
 
-def _assigned(pattern: str) -> Form:
-    return Form("assigned credential", _LABELS, pattern, "label")
+def _assigned(pattern: str, reader: Reader = "label") -> Form:
+    return Form("assigned credential", _LABELS, pattern, reader)
+
+
+def _after(words: str, pattern: str, reader: Reader = "placed") -> Form:
+    return Form("assigned credential", tuple(words.split("|")), pattern, reader)
 
 
 def _command(words: str, pattern: str) -> Form:
@@ -103,56 +107,28 @@ FORMS = (
         rf"(?:{_QUOTE})?{_BLANKS}[:= ]{_BLANKS}{_VALUE}"
     ),
     # "user/pass: admin/…"
-    Form(
-        "assigned credential",
-        ("/pass", "/pw"),
-        rf"(?:word|d)?(?::| is) [\w.@-]{{1,40}}/{_VALUE}",
-        "placed",
-    ),
+    _after("/pass|/pw", rf"(?:word|d)?(?::| is) [\w.@-]{{1,40}}/{_VALUE}"),
     # The heading of a column, in a Markdown table or in CSV
-    Form(
-        "assigned credential",
-        _LABELS,
-        rf"{_END_OF_HEADING}(?:(?:[|,;\t]|\\t)[^\n]{{0,300}})?({_NEWLINE})",
-        "column",
-    ),
+    _assigned(rf"{_END_OF_HEADING}(?:(?:[|,;\t]|\\t)[^\n]{{0,300}})?({_NEWLINE})", "column"),
     # "… is the password"
-    Form(
-        "assigned credential",
-        (" is the ", " is my ", " is our ", " is your ", " as "),
+    _after(
+        " is the | is my | is our | is your | as ",
         r"((?:[\w-]{1,20} ){0,3}?(?i:password|passphrase|api[ _-]?key|token|secret))",
         "before label",
     ),
     # `CREATE USER`, in which Oracle needs no quotes
-    Form("assigned credential", ("identified ",), f"BY {_VALUE}", "placed"),
-    Form("assigned credential", (" user ",), f"[!-~]{{1,60}} identified by {_VALUE}", "placed"),
-    Form(
-        "assigned credential",
-        ("identified ",),
-        rf"(?i:(?:with \w{{1,30}} )?by) {_QUOTED_VALUE}",
-        "placed",
-    ),
+    _after("identified ", f"BY {_VALUE}"),
+    _after(" user ", f"[!-~]{{1,60}} identified by {_VALUE}"),
+    _after("identified ", rf"(?i:(?:with \w{{1,30}} )?by) {_QUOTED_VALUE}"),
     # `auth=("deploy", "…")` and `smtp.login("deploy", "…")`
-    Form(
-        "assigned credential",
-        ("auth", "login", "credential", "credentials", "authenticate", "getconnection"),
+    _after(
+        "auth|login|credential|credentials|authenticate|getconnection",
         rf"(?: ?[=:] ?)?[(\[](?:[^\n,()]{{1,80}}, ?){{1,2}}{_QUOTED_VALUE}",
-        "placed",
     ),
     # "Log in with admin / …"
-    Form(
-        "assigned credential",
-        ("log in ", "login ", "sign in "),
-        rf"(?:with|as|using) [!-~]{{1,40}} ?/ ?{_VALUE}",
-        "placed",
-    ),
+    _after("log in |login |sign in ", rf"(?:with|as|using) [!-~]{{1,40}} ?/ ?{_VALUE}"),
     # A line of .pgpass
-    Form(
-        "assigned credential",
-        (":5432:", ":5433:", ":6432:", ":*:"),
-        rf"[\w*-]{{1,63}}:[\w*.@-]{{1,63}}:{_VALUE}",
-        "placed",
-    ),
+    _after(":5432:|:5433:|:6432:|:*:", rf"[\w*-]{{1,63}}:[\w*.@-]{{1,63}}:{_VALUE}"),
     Form(
         "authorization header",
         ("authorization",),

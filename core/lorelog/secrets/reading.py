@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from lorelog.secrets.labels import ENGLISH_WORDS, PASSWORD_WORDS
-from lorelog.secrets.values import ContextStrength, is_secret, unwrap
+from lorelog.secrets.values import Strength, is_secret, unwrap
 
 Spans = Iterator[tuple[int, int]]
 
@@ -83,12 +83,12 @@ def _is_joined(text: str, start: int) -> bool:
 
 
 def _word_before(text: str, start: int) -> str:
-    name = _LAST_NAME.search(text[max(0, start - _CONTEXT_CHARACTERS) : start])
+    name = _LAST_NAME.search(_before(text, start))
     words = _WORD.findall(name[0]) if name else []
     return words[-1].lower() if words else ""
 
 
-def _evidence(text: str, start: int, end: int, rest: str) -> ContextStrength | None:
+def _strength(text: str, start: int, end: int, rest: str) -> Strength | None:
     """How sure a label makes it that its value is a credential. `rest` lies between the two."""
     label, kind = text[start:end].lower(), _word_before(text, start)
     if label in _MUST_STAND_ALONE and _is_joined(text, start) and kind not in _CREDENTIAL_KINDS:
@@ -108,43 +108,40 @@ def _evidence(text: str, start: int, end: int, rest: str) -> ContextStrength | N
     if label in _EVERYDAY_WORDS and (is_phrase or not rest.strip(" ")):
         is_option = text[start - 1 : start] in ("_", "-", ".") or text[start:end].isupper()
         is_meant = is_option or kind in _CREDENTIAL_KINDS or (label == "login" and is_phrase)
-        return ContextStrength.WEAK if is_meant and not is_modifier else None
+        return Strength.WEAK if is_meant and not is_modifier else None
     if text.endswith("$(", 0, start):
         return None  # the command `pwd`
+    is_modifier &= label in ENGLISH_WORDS  # The words that show it are all English.
     if label in PASSWORD_WORDS:
-        return (
-            ContextStrength.WEAK
-            if is_modifier and label in ENGLISH_WORDS
-            else ContextStrength.PASSWORD
-        )
-    if (is_modifier and label in ENGLISH_WORDS) or _HARMLESS_TOKEN.search(_before(text, start)):
+        return Strength.WEAK if is_modifier else Strength.PASSWORD
+    if is_modifier or _HARMLESS_TOKEN.search(_before(text, start)):
         return None
     if kind in _CREDENTIAL_KINDS or (text[start:end].isupper() and not is_phrase):
-        return ContextStrength.KEY
+        return Strength.KEY
     is_parameter = text.endswith(("?", "&"), 0, start)
     if label == "key" and not (kind or is_phrase or is_parameter):
         return None  # the key of a map, far more often than not
-    return ContextStrength.WEAK
+    return Strength.WEAK
 
 
 def _before(text: str, start: int) -> str:
     return text[max(0, start - _CONTEXT_CHARACTERS) : start]
 
 
-def _value(text: str, start: int, end: int, evidence: ContextStrength, context: str = "") -> Spans:
+def _value(text: str, start: int, end: int, strength: Strength, context: str = "") -> Spans:
     if "\xc0" <= text[end : end + 1] < "\u0250":
         return  # It is the start of a word with an accent.
     start, end, is_quoted = unwrap(text, start, end)
-    if is_secret(text[start:end], evidence, context, is_quoted=is_quoted):
+    if is_secret(text[start:end], strength, context, is_quoted=is_quoted):
         rest = _REST_OF_WORD.match(text, end) if end - start > _LONG_CHARACTERS else None
         yield start, rest.end() if rest else end
 
 
 def _labelled(start: int, match: re.Match[str]) -> Spans:
     text = match.string
-    if evidence := _evidence(text, start, match.start(), text[match.start() : match.start(1)]):
+    if strength := _strength(text, start, match.start(), text[match.start() : match.start(1)]):
         lead = _before(text, start) + text[start : match.start(1)]
-        yield from _value(text, *match.span(1), evidence, lead)
+        yield from _value(text, *match.span(1), strength, lead)
 
 
 def _column(start: int, match: re.Match[str]) -> Spans:
@@ -158,9 +155,9 @@ def _column(start: int, match: re.Match[str]) -> Spans:
     if not (heading.startswith("|") or _HEADING_ROW.fullmatch(heading.rstrip("\n"))):
         return
     label, column = text[start : match.start()].lower(), before.count(separator)
-    evidence = _evidence(text, start, match.start(), match[0].partition(separator)[0].rstrip())
+    strength = _strength(text, start, match.start(), match[0].partition(separator)[0].rstrip())
     position = match.end()
-    while evidence:
+    while strength:
         row = text[position : position + _MAX_ROW_CHARACTERS].partition("\n")[0]
         cells = row.split(separator)
         if len(cells) < len(heading.split(separator)) or label in row.lower():
@@ -168,24 +165,24 @@ def _column(start: int, match: re.Match[str]) -> Spans:
         cell = cells[column]
         if len(cell.split()) == 1:
             at = position + sum(map(len, cells[:column])) + column + cell.index(cell.strip())
-            yield from _value(text, at, at + len(cell.strip()), evidence, heading)
+            yield from _value(text, at, at + len(cell.strip()), strength, heading)
         position += len(row) + 1
 
 
 def _placed(start: int, match: re.Match[str]) -> Spans:
-    return _value(match.string, *match.span(1), ContextStrength.PASSWORD)
+    return _value(match.string, *match.span(1), Strength.PASSWORD)
 
 
-def _word_ending_at(text: str, end: int, evidence: ContextStrength, separator: str | None) -> Spans:
+def _word_ending_at(text: str, end: int, strength: Strength, separator: str | None) -> Spans:
     if words := text[max(0, end - _MAX_ROW_CHARACTERS) : end].split(" ")[-1].split():
         word = words[-1].partition(separator)[2] if separator else words[-1]
         if text.endswith(word, 0, end):
-            yield from _value(text, end - len(word), end, evidence)
+            yield from _value(text, end - len(word), end, strength)
 
 
 def _cookies(start: int, match: re.Match[str]) -> Spans:
     for cookie in _COOKIE.finditer(match.string, *match.span(1)):
-        yield from _value(match.string, *cookie.span(1), ContextStrength.KEY)
+        yield from _value(match.string, *cookie.span(1), Strength.KEY)
 
 
 def _before_label(start: int, match: re.Match[str]) -> Spans:
@@ -194,17 +191,15 @@ def _before_label(start: int, match: re.Match[str]) -> Spans:
     rest = text[match.end() : match.end() + _CONTEXT_CHARACTERS].partition("\n")[0]
     if rest[:1].isalpha():
         return
-    if evidence := _evidence(text, at, match.end(), " ".join(rest.split(" ")[:2])):
-        yield from _word_ending_at(text, start, evidence, None)
+    if strength := _strength(text, at, match.end(), " ".join(rest.split(" ")[:2])):
+        yield from _word_ending_at(text, start, strength, None)
 
 
 READERS: dict[str, Callable[[int, re.Match[str]], Spans]] = {
     "label": _labelled,
     "column": _column,
     "placed": _placed,
-    "before": lambda start, match: _word_ending_at(
-        match.string, start, ContextStrength.PASSWORD, ":"
-    ),
+    "before": lambda start, match: _word_ending_at(match.string, start, Strength.PASSWORD, ":"),
     "before label": _before_label,
     "cookie": _cookies,
 }

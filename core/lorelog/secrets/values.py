@@ -15,7 +15,7 @@ from lorelog.secrets.lookalikes import (
 from lorelog.secrets.randomness import chance_bits
 
 
-class ContextStrength(Enum):
+class Strength(Enum):
     """What the words around a value say of it."""
 
     PASSWORD = auto()  # It is a password, which a person may have made up.
@@ -25,9 +25,9 @@ class ContextStrength(Enum):
 
 # The least length and the least `chance_bits` of a secret.
 _LEAST = {
-    ContextStrength.PASSWORD: (8, 0),
-    ContextStrength.KEY: (12, 2),
-    ContextStrength.WEAK: (16, 4),
+    Strength.PASSWORD: (8, 0),
+    Strength.KEY: (12, 2),
+    Strength.WEAK: (16, 4),
 }
 _SHORT_CHARACTERS = 14  # A shorter value needs one more bit for each character that it lacks.
 _JUDGED_CHARACTERS = 64
@@ -89,9 +89,9 @@ def unwrap(text: str, start: int, end: int) -> tuple[int, int, bool]:
     return start, min(ends, default=end), bool(quote)
 
 
-def is_secret(value: str, evidence: ContextStrength, lead: str, *, is_quoted: bool) -> bool:
+def is_secret(value: str, strength: Strength, lead: str, *, is_quoted: bool) -> bool:
     """`lead` is the text that comes before the value."""
-    least_length, least_bits = _LEAST[evidence]
+    least_length, least_bits = _LEAST[strength]
     if len(value) < least_length or not value.isascii() or _NO_CREDENTIAL.search(value):
         return False
     if not is_quoted and (call := _CALL.match(value)) and chance_bits(call[1]) < 0:
@@ -102,12 +102,12 @@ def is_secret(value: str, evidence: ContextStrength, lead: str, *, is_quoted: bo
     if is_word_for_password(value):
         return False
     if UUID.fullmatch(value):
-        return evidence is not ContextStrength.WEAK
-    if COMMIT.fullmatch(value) and (evidence is ContextStrength.WEAK or COMMIT_WORD.search(lead)):
+        return strength is not Strength.WEAK
+    if COMMIT.fullmatch(value) and (strength is Strength.WEAK or COMMIT_WORD.search(lead)):
         return False
-    if evidence is ContextStrength.WEAK and value.isupper() and GPG_KEY_ID.fullmatch(value):
+    if strength is Strength.WEAK and value.isupper() and GPG_KEY_ID.fullmatch(value):
         return False
-    if evidence is ContextStrength.PASSWORD and _MADE_UP.fullmatch(value):
+    if strength is Strength.PASSWORD and _MADE_UP.fullmatch(value):
         return True
     if len(value) < _SHORT_CHARACTERS and _ONE_WORD.fullmatch(value):
         return False  # In another language than English, any word may look generated.

@@ -38,6 +38,12 @@ async def test_a_peer_is_not_blamed_while_another_slowly_sends_the_same_logs(
     write_many_portions(mute, seed=2)
 
     async def slow_down():
+        try:
+            await send_slowly()
+        finally:
+            mock_clock.rate = 1  # Time now runs out for the mute peer, and for a test that failed.
+
+    async def send_slowly():
         await to_slow.allow(PORTION_BYTES)  # It offers its log first, so `a` takes that from it.
         await to_mute.allow(PORTION_BYTES)
         to_reserve.lift()
@@ -48,8 +54,7 @@ async def test_a_peer_is_not_blamed_while_another_slowly_sends_the_same_logs(
         assert last not in texts(a)
         to_slow.lift()
         await run_sync(arrives, last, a)
-        await run_sync(eventually, lambda: not any(peer(one, "a1").behind for one in peers[:2]))
-        mock_clock.rate = 1
+        await run_sync(eventually, lambda: peer(slow, "a1").behind == 0)
 
     with ExitStack() as stack:
         peers = slow, reserve, mute

@@ -30,9 +30,8 @@ def read(document: Document) -> Iterator[Finding]:
             if piece.is_bullet:
                 text, tags = _observation(text)
             text = titled(context, f"{piece.lead} {text}".lstrip())
-        yield ImportedRecord(
-            piece.line, details | {"text": text, "tags": [*details["tags"], *tags]}
-        )
+        fields = details | {"text": text, "tags": [*details["tags"], *tags]}
+        yield ImportedRecord(piece.line, fields)
 
 
 def _observation(text: str) -> tuple[str, list[str]]:

@@ -12,6 +12,7 @@ import msgspec
 from lorelog.entries.entry import Entry
 from lorelog.import_export.documents import Document
 from lorelog.import_export.formats import jsonl
+from lorelog.import_export.json_rows import JSON_ERRORS
 from lorelog.import_export.results import Finding, ImportProblem
 from lorelog.import_export.rows import SourceRow, each
 
@@ -64,7 +65,7 @@ def _row(line: int, text: str, comment: str) -> SourceRow | ImportProblem:
     try:
         rest = comment.removeprefix(_MARK).removesuffix("-->")
         fields = msgspec.json.decode(rest, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except JSON_ERRORS:
         return ImportProblem(
             line, f"the comment under it is damaged or missing; for a new entry add {_MARK}{{}} -->"
         )

@@ -14,11 +14,8 @@ def read(file: JsonRows) -> Iterator[Finding]:
 def _records(row: SourceRow) -> list[Finding]:
     if row.keyword("type") == "relation" or row.has("relation_type"):
         verb = row.required("relation_type").replace("_", " ")
-        return [
-            ImportedRecord(
-                row.line, {"text": f"{row.required('from')} {verb} {row.required('to')}"}
-            )
-        ]
+        text = f"{row.required('from')} {verb} {row.required('to')}"
+        return [ImportedRecord(row.line, {"text": text})]
     name, kind = row.required("name"), row.text("entity_type")
     # An observation often has no subject. An entity without any still says what it is.
     return [

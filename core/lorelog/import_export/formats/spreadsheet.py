@@ -20,9 +20,10 @@ from lorelog.entries.entry import Entry
 from lorelog.import_export import sheet_dates
 from lorelog.import_export.documents import DamagedFileError, Document
 from lorelog.import_export.formats import jsonl
+from lorelog.import_export.json_rows import JSON_ERRORS
 from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, Remark
 from lorelog.import_export.rows import SourceRow, each, letters
-from lorelog.memory_file.pasted import KEY_OPENING
+from lorelog.secrets.pasted import KEY_OPENING
 
 # The text comes first, where its quotes hold even if the spreadsheet expects another separator.
 _SET_BY_USERS = ("text", "tags", "scope", "created_at", "pinned", "expires_at", "metadata")
@@ -83,13 +84,10 @@ def read(document: Document) -> Iterator[Finding]:
         )
     # In our own export every character counts. Elsewhere, line ends are the editor's choice.
     rows = list(_cells(document.verbatim if header.is_ours else document.text, header))
-    yield from _unread(
-        document, header, [row[1] for row in rows if not isinstance(row, ImportProblem)]
-    )
+    sound = [row[1] for row in rows if not isinstance(row, ImportProblem)]
+    yield from _unread(document, header, sound)
     for index in (index for index, name in enumerate(header.names) if name in _DATES):
-        dated = [
-            row[1] for row in rows if not isinstance(row, ImportProblem) and index < len(row[1])
-        ]
+        dated = [cells for cells in sound if index < len(cells)]
         for cells, date in zip(dated, sheet_dates.settled([c[index] for c in dated]), strict=True):
             cells[index] = date
     found = each(
@@ -104,10 +102,9 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
     writer.writerow(_COLUMNS)
     for entry in entries:
         needs_json = any("," in tag or tag.startswith("[") for tag in entry.tags)
+        tags = msgspec.json.encode(entry.tags).decode() if needs_json else ", ".join(entry.tags)
         cells = entry.to_json() | {
-            "tags": msgspec.json.encode(entry.tags).decode()
-            if needs_json
-            else ", ".join(entry.tags),
+            "tags": tags,
             "pinned": "true" if entry.pinned else "",
             "metadata": format_metadata(entry.metadata),
         }
@@ -133,15 +130,12 @@ def _with_key_openings(findings: Iterable[Finding], document: Document) -> Itera
     """A key may start in another column or in a bad row, and its other lines be rows with texts."""
     lines = document.text.split("\n")
     for found in findings:
-        if isinstance(found, ImportedRecord | ImportProblem) and KEY_OPENING.search(
-            line := lines[found.line - 1]
-        ):
-            is_in_text = isinstance(found, ImportedRecord) and KEY_OPENING.search(
-                found.fields["text"]
-            )
-            yield found if is_in_text else ImportedRecord(found.line, {"text": line})
-        else:
-            yield found
+        if isinstance(found, ImportedRecord | ImportProblem):
+            line = lines[found.line - 1]
+            text = found.fields["text"] if isinstance(found, ImportedRecord) else ""
+            if KEY_OPENING.search(line) and not KEY_OPENING.search(text):
+                found = ImportedRecord(found.line, {"text": line})
+        yield found
 
 
 def _cells(text: str, header: HeaderRow) -> Iterator[tuple[int, list[str]] | ImportProblem]:
@@ -199,6 +193,6 @@ def _row(line: int, cells: list[str], header: HeaderRow) -> SourceRow | ImportPr
     if metadata := values.get("metadata"):
         try:
             values["metadata"] = msgspec.json.decode(metadata)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except JSON_ERRORS:
             return ImportProblem(line, 'its metadata is not JSON; write it as in {"key": "value"}')
     return SourceRow(line, values)

@@ -6,7 +6,7 @@ The secret rules judge one entry at a time. Of a key in pieces they would refuse
 import re
 from collections.abc import Iterator, Sequence
 
-from lorelog.secrets import find_secret
+from lorelog.secrets.find import find_secret
 from lorelog.secrets.randomness import looks_random
 from lorelog.secrets.rules import PHRASE_RULES
 
