@@ -1,7 +1,7 @@
 """The extractor that needs no model: it looks for a cue at the start of each clause.
 
-A fact is the user's own clause, and so never more than they said. It would rather miss a fact than
-make one up. A clause is judged by a bounded stretch of text around it, so time is linear.
+A fact is the user's own clause, so it never says more than they did. A wrong fact costs more than
+a missed one, so a clause in doubt is left out.
 """
 
 import re
@@ -42,7 +42,7 @@ class BuiltinExtractor:
 
 
 def _fact(kind: Kind, quote: str) -> Fact:
-    is_about_someone = kind in ("role", "person")  # They are the same in every repository.
+    is_about_someone = kind in ("role", "person")  # Those hold in every repository.
     is_local = not is_about_someone and bool(_ABOUT_REPOSITORY.search(quote.lower()))
     return Fact(kind, quote[0].upper() + quote[1:], quote, is_local)
 

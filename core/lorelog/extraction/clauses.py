@@ -28,7 +28,7 @@ def clause_starts(sentence: str) -> list[int]:
 
 
 def clause_end(text: str, position: int) -> int:
-    """Of the clause that opens a text and reaches at least this far.
+    """Where the clause that opens a text ends, which is not before `position`.
 
     A list, a contrast or a reason belongs to it. A request or a new subject does not.
     """

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from lorelog.extraction.facts import Fact as Fact
+from lorelog.extraction.facts import Fact
 
 BUILTIN = "builtin"
 
@@ -13,7 +13,7 @@ class Extractor(Protocol):
 
 
 def load_extractor(name: str) -> Extractor:
-    """Nothing is sent anywhere yet. Asking for the user's consent is the caller's job."""
+    """Loading sends nothing. The caller must have the user's consent before it extracts."""
     if name == BUILTIN:
         from lorelog.extraction.builtin import BuiltinExtractor
 

@@ -1,4 +1,8 @@
-"""How English takes a cue back: what looks lasting is often part of the task at hand."""
+"""Patterns that veto a match, such as "for now" or a question.
+
+An instruction for the task at hand often has the same form as a lasting rule, so a cue alone is not
+enough.
+"""
 
 import re
 
@@ -62,7 +66,7 @@ _AN_ASIDE = _any_of("btw by_the_way also fyi in_general as_always")
 
 
 def is_doubtful(turn: str, sentence: str, start: int, end: int) -> bool:
-    """Of a clause that has a cue. Both the turn and its sentence are given in lower case."""
+    """Whether to veto the clause at `sentence[start:end]`. Both texts are in lower case."""
     before, clause = sentence[:start], sentence[start:end]
     is_question = sentence[end : end + 1] == "?" and not _POLITE.search(clause)
     if is_question or _PASSING.search(clause) or _NOT_ASSERTED.search(before):

@@ -1,6 +1,6 @@
 """An extractor behind an OpenAI-compatible `/chat/completions` endpoint.
 
-The model is trusted with nothing: a fact counts only if its quotation is in what the user typed.
+A model may invent a fact, so one is kept only if its quotation is in what the user typed.
 """
 
 from contextlib import suppress

@@ -37,7 +37,7 @@ class Arrival:
 
 
 def essence(scope: str, content: Content) -> Essence:
-    """What a person set. Entries that agree in it are copies, whenever they were written."""
+    """The fields that a person set. Entries that agree in these are copies, whatever their age."""
     c = content
     return (content_key_of(scope, c), frozenset(c.tags), c.metadata, c.pinned, c.expires_us)
 
@@ -66,7 +66,7 @@ class Deduplicator:
         return sum(one.record.origin is None for one in new) if has_forgotten else 0
 
     def personal_copy(self, one: Arrival) -> Row | None:
-        """Of a row for the team, if sharing that entry would show nothing that the row lacks."""
+        """The personal entry to share in place of a row for the team, if the two say the same."""
         if not (self._team and one.scope == TEAM):
             return None
         duplicates = self._duplicates_of(ME, one.content)
@@ -138,5 +138,5 @@ class Deduplicator:
             return bool(is_shared) and not self._is_forgotten(id)
         is_edited = row.changed_us != row.created_us
         if not one.record.id and not is_edited and row.text != one.content.text:
-            return False  # The other tool has changed it, and that is news.
+            return False  # The other tool has changed the row, so it is imported as a new entry.
         return one.scope == ME or not self._team or self._writer.is_shared(row)

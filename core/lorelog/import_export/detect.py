@@ -73,13 +73,13 @@ _CLAUDE_CODE_KEY = re.compile(
 
 
 def read(document: Document, format: str | None) -> tuple[str, Iterator[Finding]]:
-    """The format's name, and the findings. A `format` that is given is believed."""
+    """The format's name, and the findings. A `format` that is given is not checked."""
     format = format or _by_outline(document)
     if format not in _TEXT_READERS:
         file = JsonRows(document)
         format = format or _json_format(file)
         return format, _JSON_READERS[format](file)
-    if format != "csv" and markdown_export.is_one(document):  # Or it would lose its ids.
+    if format != "csv" and markdown_export.is_one(document):  # Other readers would lose its ids.
         return "markdown", markdown_export.read(document)
     return format, _TEXT_READERS[format](document)
 
@@ -131,7 +131,7 @@ def _by_outline(document: Document) -> str | None:
 
 
 def _json_format(file: JsonRows) -> str:
-    """A tool's reader drops the fields that the tool lacks, so a wrapper's name is too little."""
+    """A tool's reader drops the fields that the tool lacks, so choosing one takes firm signs."""
     outer, items = (
         [row for row in islice(rows, _SAMPLE_ROWS) if isinstance(row, SourceRow)]
         for rows in (file.rows(), jsonl.rows_in(file))

@@ -35,14 +35,14 @@ class Document:
         return self.path.suffix.lower()
 
     def prose(self) -> str:
-        """Without spaces at line ends. Nearly anything parses as prose, so it must be text."""
+        """Without spaces at line ends. Almost anything parses as prose, so binary is refused."""
         if found := re.search("[\0-\x08\x0e-\x1a\udc80-\udcff]", self.text):
             line = self.text.count("\n", 0, found.start()) + 1
             raise DamagedFileError(line, _NOT_TEXT)
         return "\n".join(map(str.rstrip, self.text.split("\n")))
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Those of its prose, stripped and numbered. A pasted key counts as one."""
+        """The lines of its prose, stripped and numbered. A pasted key counts as one line."""
         number = 1
         for line in ARMOURED.sub(lambda key: key[0].replace("\n", "\r"), self.prose()).split("\n"):
             yield number, line.removeprefix("\ufeff").strip().replace("\r", "\n")
@@ -50,7 +50,7 @@ class Document:
 
 
 class DamagedFileError(InvalidInputError):
-    """Nothing in a file can be trusted. In a folder, that costs no other file."""
+    """Nothing in a file can be trusted. In a folder, the other files are still imported."""
 
     def __init__(self, line: int, reason: str) -> None:
         super().__init__(f"line {line}: {reason}")

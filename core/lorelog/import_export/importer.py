@@ -1,4 +1,4 @@
-"""Importing a file or a folder. It can be repeated: it doubles nothing and revives nothing.
+"""Importing a file or a folder. Repeating an import adds no duplicate and revives nothing.
 
 An import never shows anyone an entry unless it is told to. A record's `team` scope holds only while
 the network has nobody else in it, since the file may come from another team.
@@ -176,7 +176,7 @@ class Importer:
 
 
 def _quotes_a_prompt(one: Arrival) -> bool:
-    """As an extracted fact does, which was personal in the home that exported it."""
+    """Whether it was personal where it was exported, and quotes a prompt as extracted facts do."""
     was_personal = bool(one.record.id) and not _was_shared(one.record)
     return was_personal and EVIDENCE in parse_metadata(one.content.metadata)
 

@@ -1,6 +1,7 @@
 """The objects in a JSON file, each with its line: one a line, in an array, or in a wrapper's lists.
 
-Among lines, a damaged one costs no other. Damage to one large value refuses the whole file.
+In JSON Lines, a damaged line is reported and the rest are read. A file that is one large value
+cannot be read past its damage, so it is refused whole.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""What reading a document gives. None of it but a record holds any of the document's text."""
+"""What reading a document gives. Only a record holds any of the document's text."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,7 @@ class ImportedRecord:
     line: int
     fields: dict[str, Any]  # as `remember` takes them
     id: bytes | None = None  # in the home that exported it
-    origin: bytes | None = None  # names the row for good, so it must owe nothing to the text
+    origin: bytes | None = None  # names the row even after a forget, so it never hashes the text
     project: str | None = None  # another tool's name for a repository: `name` or `owner/name`
     is_local: bool = False  # about the repository in which the import runs
     is_private: bool = False  # its source would never have shown it to a team

@@ -1,4 +1,4 @@
-"""Named values from a file, read so that one of the wrong kind costs only its own row.
+"""Named values from a file, read so that one of the wrong type fails only its own row.
 
 `Created At`, `createdAt` and `created_at` are one name, and are all asked for as the last.
 """

@@ -1,6 +1,8 @@
-"""Lessons: what several sessions show and no single one does. A wrong one costs more than a miss.
+"""Finds lessons: what several recorded sessions show, and no single one does.
 
-lesson        what is found, and from what
+A wrong lesson costs more than a missed one, so the rules are strict. Start with `evaluation`.
+
+lesson        a lesson, and the moments that it is drawn from
 directives    reads a correction out of a prompt
 corrections   finds those that keep being repeated
 shell         reads a command, and tells whether another does the same job

@@ -1,7 +1,7 @@
 """Finds the commands that fail in a repository, and what works there in their place.
 
-Nothing may have changed between the two, or the change would explain it. Nor may the failing one
-have worked since, which is what becomes of a flaky command and of one that was mended.
+An edit between the two commands could explain the success, so then there is no lesson. Nor is there
+one if the failing command has worked since, because it was then flaky or has been mended.
 """
 
 import re
@@ -70,7 +70,7 @@ class FailedCommands:
             worked = (at for one, at in successes.get(program, ()) if _has(one, removed, added))
             worked_at = next(worked, None)
             since = [one for one in seen if worked_at is None or one.sighting.at > worked_at]
-            # That a program needs the project's environment is plain the first time.
+            # If only a launcher such as `uv run` was missing, one session is proof enough.
             is_plain = not worked_at and shell.launches(seen[0].working, seen[0].failing)
             if is_plain or len({one.sighting.session for one in since}) >= _LEAST_SESSIONS:
                 yield drawn_from((one.sighting for one in since), _text(since))

@@ -31,7 +31,7 @@ class Corrections:
                 )
 
     def lessons(self) -> Iterator[Lesson]:
-        """Each is a wording with all that are like it, so likeness never drifts along a chain."""
+        """A lesson is one wording and those directly like it, since likeness is not transitive."""
         by_gist = defaultdict[Gist, list[Said]](list)
         for said in sorted(
             self._said, key=lambda said: (said[1].at, said[1].session), reverse=True
@@ -78,7 +78,7 @@ def _agree(one: Directive, other: Directive) -> bool:
 
 
 def _is_repeated(repeats: list[Said]) -> bool:
-    """The same words each time are a template, unless they object to what the agent did."""
+    """Identical words may be a pasted template, so they count once unless they are an objection."""
     sessions = {sighting.session for _, sighting in repeats}
     wordings = {(one.quote.casefold(), one.objects and at.session) for one, at in repeats}
     needed = _LEAST_SESSIONS - any(one.reminds for one, _ in repeats)

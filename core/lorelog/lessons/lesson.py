@@ -18,7 +18,7 @@ class Sighting:
 
     @property
     def ground(self) -> str:
-        """The same at every evaluation, and made from nothing that was said."""
+        """An id, the same at every evaluation. It outlives a forget, so it hashes no text."""
         moment = f"{self.session} {self.at.timestamp()} {self.place}"
         return sha256(moment.encode()).hexdigest()[:32]
 

@@ -15,7 +15,7 @@ _LOOKING = re.compile(
 # These fail and work with the state of files, branches and servers, however they are called.
 _STATEFUL = re.compile(r"git|gh|cd|rm|mv|cp|mkdir|ln|chmod|p?kill|curl|wget|ssh|ping|sleep")
 _SETUP = re.compile(r"(?:(?:cd|source|\.|export|nvm|conda) [^&;|]+&& )*")
-# Its exit code may be another program's, or part of it was cut, masked or forgotten.
+# With one of these, the exit code may be another program's, or the summary may be incomplete.
 _OPAQUE = re.compile(r"[;|&<>`…]|\$\(|\[[\w ]+\]")
 _COSMETIC = re.compile(
     r"-[vqsx]+|--(?:verbose|quiet|silent|no-color|tb=\w+)|(?:\w*DEBUG|\w*TRACE)=.*"
@@ -65,7 +65,7 @@ def only_looks(summary: str) -> bool:
 
 
 def parse(summary: str) -> Command | None:
-    """None for one whose success or failure teaches nothing."""
+    """Returns None for a command whose success or failure says nothing about how to call it."""
     line = summary.removesuffix(" 2>&1")
     rest = _SETUP.sub("", line, count=1)
     words = tuple(word for word in rest.split() if not _COSMETIC.fullmatch(word))
@@ -105,7 +105,7 @@ def _before(working: Command, failing: Command) -> tuple[str, ...]:
 
 
 def _goes_back(setup: tuple[str, ...]) -> bool:
-    """Then the shell had only been left in the wrong folder."""
+    """A `cd` up or to an absolute path shows only that the shell was left in the wrong folder."""
     return any(
         a == "cd" and b.strip("\"'").startswith(("/", "~", "..")) for a, b in pairwise(setup)
     )

@@ -1,8 +1,8 @@
 """Telling which lines without a mark are really new.
 
 An editor that does not reload saves the same typed line again and again, perhaps after its entry
-was edited or forgotten. Of a forgotten one nothing is known but its length, and that this copy had
-it. Where that leaves doubt, a line is neither saved nor dropped: its user is asked.
+was edited or forgotten. A forget erases the text, so all that is known of such a line is its length
+and that this copy had it. Where that leaves doubt, the line becomes a comment that asks the user.
 """
 
 from collections import Counter

@@ -43,7 +43,7 @@ class EntryVersions:
         return self._merged(self._past(version)).content.text
 
     def edit(self, text: str, seen: Collection[str], own: str | None = None) -> str | None:
-        """Returns the new version, or None if the text is no news.
+        """Returns the new version, or None if the entry has had this text at or after `seen`.
 
         `own` is the version that the same copy made of this line when it was last saved.
         """
@@ -67,7 +67,7 @@ class EntryVersions:
         return made.id.hex()[:VERSION_CHARS]
 
     def _hidden_duplicates(self) -> list[Row]:
-        """Not those that only this save has made duplicates, as when two lines trade texts."""
+        """Its duplicates that have no line. One with a line got the same text from this save."""
         others = (row for row in self._reader.duplicates(self._row) if row.id != self._row.id)
         slots = ((row, self._table.with_id(row.id)) for row in others)
         return [row for row, slot in slots if slot and slot.status == LineStatus.DUPLICATE]

@@ -13,7 +13,7 @@ from lorelog.memory_file.table import LineStatus, LineTable
 
 
 class Erasure:
-    """A line gives itself away by its mark or, while that is still known, by its text."""
+    """A forgotten entry's line is known by its mark, or by its text during the forget itself."""
 
     def __init__(self, reader: Reader, table: LineTable, texts: Collection[str]) -> None:
         self._reader = reader
@@ -41,14 +41,14 @@ class Erasure:
         if not self._has_forgotten_mark(text) and self._without_copies(text) == text:
             return text  # far quicker than line by line
         kept = (line for line in text.split("\n") if not self._has_forgotten_mark(line))
-        # Changing a namesake's line would edit that entry.
+        # Another entry may have the same words, and changing its line would edit it.
         return "\n".join(
             "\n".join(some) if are_entries else self._without_copies("\n".join(some))
-            for are_entries, some in groupby(kept, self._is_a_namesakes)
+            for are_entries, some in groupby(kept, self._is_live_duplicate)
         )
 
-    def _is_a_namesakes(self, line: str) -> bool:
-        """Whether it is the line of a living entry that has the forgotten words too."""
+    def _is_live_duplicate(self, line: str) -> bool:
+        """Whether it is the line of an entry that still exists and has the forgotten words too."""
         if lines.is_comment(line.strip()) or self._without_copies(line) == line:
             return False
         rows = (entry_marked(self._reader, self._table, mark) for mark in lines.marks_in(line))
@@ -73,9 +73,9 @@ class Erasure:
 
 
 def entry_marked(reader: Reader, table: LineTable, mark: str) -> Row | None:
-    """For one that was shared, or carried over by a join, what it has become.
+    """The entry that a mark names, or None if it is forgotten or unknown.
 
-    None for one that is forgotten or unknown.
+    Sharing and joining give an entry a new id, and the mark then names the new entry.
     """
     for id in table.ids_for(mark):
         with suppress(NotFoundError):

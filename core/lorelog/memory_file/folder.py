@@ -170,14 +170,14 @@ def _signature(status: os.stat_result) -> str:
 
 
 def _sealed(descriptor: int) -> str:
-    """Set the time back a trifle, so that a save within the same tick of the clock still shows."""
+    """Set the time back by 1 ns, so that a save in the same clock tick changes the signature."""
     status = os.fstat(descriptor)
     os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns - 1))
     return _signature(os.fstat(descriptor))
 
 
 def _blanked(path: Path) -> str:
-    """The length stays, for an editor that is half-way. The rest of a cut line is a comment."""
+    """An editor may still be writing, so the length stays and a cut line becomes a comment."""
     with path.open("r+b") as file:
         content = file.read()
         whole = content.rfind(b"\n") + 1
@@ -189,7 +189,7 @@ def _blanked(path: Path) -> str:
 
 
 def _is_link(path: Path) -> bool:
-    """Emptying one would empty a file of the user's elsewhere."""
+    """Emptying a link would also empty a file of the user's elsewhere."""
     status = path.lstat()
     return stat.S_ISLNK(status.st_mode) or status.st_nlink > 1
 

@@ -14,7 +14,7 @@ from lorelog.secrets import mask_secrets
 from lorelog.secrets.pasted import APART, ARMOURED, split_secrets
 
 VERSION_CHARS = 6
-REMARK = "# Note: "  # of ours, until the next save
+REMARK = "# Note: "  # starts a comment of ours, which stays until the next save
 NEWLINE = "↵"
 
 _TITLE = "# Lorelog memory, copy {:08}. Leave this line as it is."
@@ -145,7 +145,7 @@ def placeholder(mark: str) -> str:
 
 
 def refusal(line: Line, reason: str) -> str:
-    """A comment that keeps the words. It keeps the mark too, so as to go when that entry does."""
+    """A comment that keeps the words. It keeps the mark too, so that a forget finds it."""
     mark = f"  {placeholder(line.mark)}" if line.mark else ""
     return f"# Not saved ({reason}): {escaped(mask_secrets(line.text))}{mark}"
 

@@ -100,7 +100,7 @@ class Saving:
     def _apply_typed(self, typed: list[Line], changed: list[Line]) -> set[str]:
         """Returns the marks of earlier typed lines that seem to have been reworded."""
         found = additions.sort(typed, changed, self._earlier.values(), self._history)
-        if self._copy.number is None:  # All such copies share one record, so it is kept short.
+        if self._copy.number is None:  # Copies with no number share one record, so it is pruned.
             self._table.discard_saved(self._number, found.unused)
         for line, saved in found.known:
             self._place(line, saved.mark)

@@ -42,7 +42,7 @@ class LineStatus(IntEnum):
 
 
 class Slot(NamedTuple):
-    """An entry's standing in the file."""
+    """An entry's mark, and whether it has a line in the file."""
 
     id: bytes
     mark: str
@@ -68,7 +68,9 @@ class FileState(msgspec.Struct):
     unreadable: str | None = None  # the signature of a file that we could not apply
     earlier: dict[str, str] = {}  # the signatures of displaced files that have been read, by name
     expired_us: int = MIN_US  # the latest expiry for which an entry has no line
-    unchecked: dict[str, str] = {}  # the same, of files that a forget could not search or change
+    unchecked: dict[
+        str, str
+    ] = {}  # the signatures of files that a forget could not search or change
 
 
 class LineTable:

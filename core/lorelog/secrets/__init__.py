@@ -1,7 +1,8 @@
 """Recognises credentials in text, so that they never enter a log.
 
 A result is the name of a rule and never the text that matched. Importing this package loads
-nothing outside it, not even `re`, because agent hooks import it on every event.
+nothing outside it, not even `re`, because agent hooks import it on every event. Start with
+`find`, and then read the two tables, `rules` and `forms`.
 
     find         picks the few rules and forms worth trying on a text
     rules        the table for every text, new or stored: what each kind of secret looks like

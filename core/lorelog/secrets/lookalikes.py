@@ -1,7 +1,7 @@
 """Decides whether a match is a secret, or a placeholder or name with the same shape.
 
 Each check takes a match whose first group is the supposed secret, and reads only a bounded
-distance around it. Checks can only excuse a match, so the screen is right to ignore them.
+distance around it. A check can only dismiss a match, so the screen misses nothing without them.
 """
 
 import re

@@ -15,7 +15,7 @@ def mask_secrets(text: str) -> str:
 
 
 def _masked(text: str) -> str:
-    """Rules may differ on where a secret ends. All that any takes goes, under the first's name."""
+    """Rules may differ on where a secret ends. All their matches go, under the first's name."""
     import lorelog.secrets.matching as matching  # loads `re`
 
     found = [(rule.name, *span) for rule in rules_for(text) for span in matching.spans(rule, text)]

@@ -1,6 +1,6 @@
-"""What was pasted as one thing and lies in several lines or rows.
+"""Finds a secret that was pasted as one thing and lies in several lines or rows.
 
-The secret rules judge one entry at a time. Of a key in pieces they would refuse only the first.
+The rules judge one entry at a time, so of a key in pieces they would refuse only the first piece.
 """
 
 import re

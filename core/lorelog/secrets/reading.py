@@ -1,7 +1,7 @@
 """Finds the values that a form gives, and judges from the words around each what it is.
 
 Each reader takes the place of one of the form's words and the match that follows it, and yields
-where the secrets lie. Readers can only excuse a match, so the screen is right to ignore them.
+where the secrets lie. A reader can only dismiss a match, so the screen misses nothing without them.
 """
 
 import re

@@ -2,7 +2,7 @@
 
 chat         which sentences of a turn are the speaker's own
 statements   finds project facts in them, by the `cues`, whose words are in `vocabulary`
-hedges       what takes a statement back
+hedges       what vetoes a statement, such as a guess or a joke
 subjects     what a fact is about, and so which earlier fact it replaces
 wording      makes a fact stand alone
 model        asks an endpoint instead
@@ -22,7 +22,7 @@ from lorelog.extraction.project.wording import attributed, dated, in_third_perso
 
 __all__ = ["facts_in"]
 
-# The cues for owners have judged these already, and more strictly.
+# The project's cues for owners are stricter than the personal ones, so they alone judge these.
 _OF_AN_OWNER = re.compile(r"\b(?:owns|maintains|took over|in charge of|responsible for)\b")
 
 

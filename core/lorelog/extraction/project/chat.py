@@ -1,7 +1,7 @@
 """Which sentences of a chat turn are the speaker's own.
 
 The rule is the one for prompts. But in a prompt a greeting or a label marks a pasted mail, and in a
-chat it is how people write, so such trimmings are taken off first.
+chat it is how people write, so greetings, labels and emoji are removed first.
 """
 
 import re
@@ -12,7 +12,7 @@ from lorelog.extraction.project.vocabulary import PROJECT_WORK
 from lorelog.extraction.vocabulary import one_of
 from lorelog.sessions.prompt_scan import scan_prompt
 
-DECIDED = "Decision - "  # With a colon, it would be taken for a speaker's name.
+DECIDED = "Decision - "  # With a colon, the scan would take it for a speaker's name.
 
 _LOOKED_AT_CHARS = 64 * limits.KIB
 

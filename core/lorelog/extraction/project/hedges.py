@@ -1,4 +1,4 @@
-"""How a chat takes a statement back, beyond the doubts that hold in a prompt too."""
+"""Patterns that veto a statement in a chat, in addition to the `negative_patterns` for prompts."""
 
 import re
 
@@ -48,7 +48,7 @@ def is_in_earnest(sentence: str) -> bool:
 
 
 def is_hedged(sentence: str, start: int, end: int, earlier: str, following: str) -> bool:
-    """Of a clause that has a cue. Its sentence and those around it are given in lower case."""
+    """Whether to veto the clause at `sentence[start:end]`. All texts are in lower case."""
     return bool(
         "?" in sentence[-3:]
         or not is_in_earnest(sentence)

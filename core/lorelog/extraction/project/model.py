@@ -40,7 +40,7 @@ def by_model(extractor: str, sentences: list[str], speaker: str) -> list[Fact]:
 
 
 def _subject(fact: Fact, cued: list[Fact]) -> str | None:
-    """That of the model's sentence, if the speaker's own words bear it out."""
+    """A subject replaces facts, so the model's counts only if the speaker's words give it too."""
     restated = project_facts([fact.text.strip()])
     if len(restated) != 1 or not (subject := restated[0].subject):
         return None

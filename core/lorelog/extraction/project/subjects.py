@@ -1,6 +1,8 @@
-"""The key of what a fact is about. A wrong match destroys a true fact, so a doubt gives None.
+"""The subject of a fact, which is a key for what the fact is about.
 
-Only grammar and a few abbreviations are normalised. Every other word counts, in its order.
+A new fact replaces the one with the same subject, so a wrong match would destroy a true fact. In
+doubt there is no subject. Only grammar and a few abbreviations are normalised, and
+every other word counts, in its order.
 """
 
 import re
@@ -48,7 +50,7 @@ _MANY_TOOLS = re.compile(
 
 
 def words_of(name: str) -> list[str]:
-    """From the widest: the port of prod's DB gives production, database, port."""
+    """Widest first: "the port of prod's DB" gives production, database, port."""
     plain = re.sub(r"['\u2019]s\b|[`\"“”]|[.,;:!?](?!\S)", "", name.casefold())
     parts = reversed(re.split(r" (?:of|for|in|on) ", plain))
     return [_SAME.get(word, word) for part in parts for word in part.split() if word not in _SILENT]
@@ -57,7 +59,7 @@ def words_of(name: str) -> list[str]:
 def subject_of(kind: ProjectKind, names: list[str], value: str, context: str) -> str | None:
     """`names` run from the widest to the narrowest. `context` is the turn's other, unread words."""
     name = _NEW_VALUE.sub("", " ".join(word for one in names for word in words_of(one)))
-    if _leans_on(context, kind, name) or (kind == "decision" and _MANY_TOOLS.search(name)):
+    if _depends_on(context, kind, name) or (kind == "decision" and _MANY_TOOLS.search(name)):
         return None
     if kind == "date":
         name = re.sub(r"(?<=\w) date$", "", name)
@@ -68,7 +70,7 @@ def subject_of(kind: ProjectKind, names: list[str], value: str, context: str) ->
     return f"{kind}:{name}"
 
 
-def _leans_on(context: str, kind: ProjectKind, name: str) -> bool:
+def _depends_on(context: str, kind: ProjectKind, name: str) -> bool:
     """In "Redis is slow. The timeout is 5 s", the name does not say whose timeout it is."""
     if _GENERIC.fullmatch(name):
         return bool(context)
