@@ -35,12 +35,12 @@ class Trail:
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        digest_input, receive, sender = SyncSession.digest_input, Replica.receive, b""
+        handle_input, receive, sender = SyncSession.handle_input, Replica.receive, b""
 
         def from_peer(session: SyncSession, now: float) -> None:
             nonlocal sender
             sender = session.device
-            digest_input(session, now)
+            handle_input(session, now)
 
         def noted(replica: Replica, run: Run, refusals: Refusals | None = None) -> int:
             for index in range(len(run)):
@@ -48,7 +48,7 @@ class Trail:
             return receive(replica, run, refusals)
 
         with (
-            mock.patch.object(SyncSession, "digest_input", from_peer),
+            mock.patch.object(SyncSession, "handle_input", from_peer),
             mock.patch.object(Replica, "receive", noted),
         ):
             yield

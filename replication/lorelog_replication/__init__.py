@@ -1,7 +1,8 @@
 """Puts a `lorelog.Memory` on the network, and in an archive.
 
-Use `Node` under trio, and `BackgroundNode` elsewhere. Names load when first used, since the archive
-needs no trio.
+Use `Node` under trio, and `BackgroundNode` elsewhere. `SyncNode` syncs a bare replica. Read
+`protocol` first, then `transport` and `node`; `jobs` lists all the background work. Names load when
+first used, since the archive needs no trio.
 """
 
 from importlib import import_module

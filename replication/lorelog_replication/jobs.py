@@ -59,8 +59,8 @@ def indexing(memory: Memory, is_catching_up: Callable[[], bool], *, embed: bool)
 
 def indexing_unless_served(memory: Memory) -> Job:
     """Work off a backlog of vectors, except while a service is doing that."""
-    job, home = indexing(memory, lambda: False, embed=True), replica_of(memory).home
-    return job._replace(run=lambda: None if home.is_served else job.run())
+    job = indexing(memory, lambda: False, embed=True)
+    return job._replace(run=lambda: None if memory.is_served else job.run())
 
 
 def of_the_service(memory: Memory) -> list[Job]:
@@ -154,7 +154,7 @@ def _archive_once(memory: Memory) -> None:
     from lorelog_replication.archive.scheduler import briefly
 
     def tend(archive: "Archive") -> None:
-        if archive.state.notes.failure or not archive.replica.home.is_served:
+        if archive.state.notes.failure or not memory.is_served:
             archive.tend(polls=False)
 
     briefly(memory, tend)

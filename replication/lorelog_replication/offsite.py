@@ -10,10 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
-from lorelog import ArchiveError, Entry, InvalidInputError, LorelogError, Memory, StoreError
+from lorelog import Entry, Filters, Hits, Memory
 from lorelog.base.home import Home
-from lorelog.entries.entry import Hits
-from lorelog.entries.filters import Filters
+from lorelog.errors import ArchiveError, InvalidInputError, LorelogError, StoreError
 from lorelog.settings import Settings
 from lorelog.settings.file import SettingsFile
 

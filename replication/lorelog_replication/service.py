@@ -7,7 +7,7 @@ from lorelog.base.home import Home
 from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.invites import make_code
 from lorelog_replication.protocol.messages import InviteKind
-from lorelog_replication.transport.service_state import wait_for_addresses as wait_for_addresses
+from lorelog_replication.transport.service_state import wait_for_addresses
 
 
 def open_memory() -> Memory:

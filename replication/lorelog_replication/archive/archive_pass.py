@@ -87,6 +87,6 @@ class ArchivePass:
         )
 
     def _writable(self) -> list[ReaderGroup]:
-        """One that has resigned still tells the others so."""
+        """A device that has resigned still writes the roster, so that the others hear of it."""
         is_member = self._replica.read_access().is_active
         return [group for group in self._groups() if is_member or group.name == ROSTER]

@@ -96,7 +96,7 @@ class BlobCatalog:
         return bool(self._db.value("SELECT 1 FROM blobs WHERE scope = ? LIMIT 1", scope))
 
     def add(self, name: str, scope: bytes, size: int, runs: Sequence[Run]) -> None:
-        """A blob that has been read again keeps its place on the way out."""
+        """A blob that was due to be deleted stays so when it is read again."""
         leaving = (BlobState.SUPERSEDED, BlobState.REPLACED)
         states = (blob.state for blob in self._blobs("name = ?", name) if blob.state in leaving)
         blob = Blob(name, scope, size, next(states, BlobState.SOUND))

@@ -50,7 +50,7 @@ class Appraisal:
 def pending(
     replica: Replica, state: ArchiveState, groups: Sequence[ReaderGroup], *, has_lock: bool
 ) -> list[Pending]:
-    """What no blob holds. Only the runs that have changed since nothing was are looked at."""
+    """What no blob holds. It looks only at runs that changed since nothing was last pending."""
     with state.db.read():
         by_scope = {c.scope: c for c in groups if c.is_open or state.catalog.has_blobs(c.scope)}
     stamp = sha256(b"".join(c.scope + bytes([c.is_open]) for c in by_scope.values())).digest()

@@ -1,4 +1,4 @@
-"""Which bodies the archive must not hold: those that a standing forget or a wipe has erased.
+"""Which bodies the archive must not hold: those that a valid forget or a wipe has erased.
 
 Nothing else is ever left out of a rewritten blob. An answer rests on a signed operation that is
 read from the log, so a damaged index cannot erase anything. Calls need a transaction on `state.db`.
@@ -59,7 +59,7 @@ class Erasures:
         )
 
     def _is_forgotten(self, ref: Ref) -> bool:
-        """A forget may have stopped counting since it was carried out, its author being removed."""
+        """A forget that was carried out may be invalid now, if its author has been removed."""
         indexed = self._ledger.headers.naming(self._scope, ref)
         signed = self._ledger.runs.read(h.ref for h in indexed if h.kind == Kind.FORGET)
         return any(

@@ -32,7 +32,7 @@ class ContentKey(Record, frozen=True):
 
 
 class Head(Record, frozen=True, tag="head"):
-    """One device's word on one scope: the keys to it, and how far its logs go in the archive."""
+    """What one device says of one scope: the keys to it, and how far its logs go in the archive."""
 
     network: Bytes32
     scope: Bytes32
@@ -71,7 +71,7 @@ class HeadTable:
     def add_keys(
         self, scope: bytes, keys: Iterable[ContentKey], own_epoch: bytes | None = None
     ) -> None:
-        if own_epoch:  # A key that was once replaced stays so, though a removal be undone.
+        if own_epoch:  # A replaced key is never used again, even if the removal is undone.
             self._db.execute("UPDATE keys SET own_epoch = NULL WHERE scope = ?", scope)
         rows = ((key.secret, scope, encode(key.after)) for key in keys)
         self._db.execute_many(

@@ -184,7 +184,7 @@ class Heads:
 
 
 def _to_pass_on(keys: Collection[ContentKey], access: AccessState) -> tuple[ContentKey, ...]:
-    """Not those whose makers may have known of a removal that we do not.
+    """Our keys, except those whose makers may have known of a removal that we do not.
 
     One from an earlier network is dated anew, since later devices will not have that roster.
     """

@@ -53,7 +53,7 @@ class InviteResponder:
         return Code(secret, fingerprint(encode(offer)), [], self._layout.storage.name)
 
     def answer(self) -> list[InviteAnswer]:
-        """Decide on the applications that wait, and clear away the mail of old invites."""
+        """Decide on the applications that wait, and delete the objects of old invites."""
         invites = self._posted()
         if not invites:
             self._state.note(invites=())
@@ -84,7 +84,7 @@ class InviteResponder:
             )
 
     def _posted(self) -> Collection[bytes]:
-        """A new state does not know, and so it may be any invite."""
+        """The invites with objects on the storage. A new state must assume that any may have."""
         noted = self._state.notes.invites
         with self._replica.db.read():
             return Invites(self._replica).recent() if noted is None else noted

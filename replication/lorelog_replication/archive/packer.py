@@ -45,7 +45,7 @@ class Packer:
         pending = comparison.pending(self._replica, self._state, groups(), has_lock=True)
         for group in groups():  # afresh, since a removal may have come with what is pending
             due = [one for one in pending if one.scope == group.scope]
-            # Then our key may be open to someone from whom the others' operations were kept.
+            # If we have missed a removal, the removed device has our key. So we write only our own.
             is_unsure = group.name != ROSTER and self._heads.may_miss_a_removal(group.scope)
             is_urgent = any(one.is_urgent and not one.is_own for one in due)
             if is_unsure or (only_own and not is_urgent):

@@ -63,5 +63,5 @@ def outgrown(access: AccessState) -> list[bytes]:
 
 
 def has_parted(access: AccessState) -> bool:
-    """Whether a computer of this person may have gone its own way, with their personal scope."""
+    """Whether a computer of this person may have left the others, keeping their personal scope."""
     return not all(device.active for device in access.roster.devices_of(access.identity.person))

@@ -44,7 +44,7 @@ def restore(
 ) -> Restored:
     """What this computer has already stays, and its personal entries become that person's.
 
-    `snapshot` is a CID that the storage must live up to. The default is the newest, if any.
+    `snapshot` is a CID, all of whose contents must come. The default is the newest, if any.
     The storage becomes the home's archive. It gets personal entries if it had some or `include_me`.
     """
     recovery, replica = spelling.read(key), replica_of(memory)
@@ -142,7 +142,7 @@ def _enter(
 def _likeliest_first(claims: list[Signed], person: bytes) -> list[Signed]:
     """This person's before a teammate's, and the newest first.
 
-    But a computer that has left the others, and may have been sold or stolen, does not lead.
+    But a computer that has left the others never comes first, since it may have been stolen.
     """
     staying = {device for device, head in claims if head.scope == head.network}
 
@@ -164,7 +164,7 @@ def _adopt(
     personal = access.scopes[ME]
 
     def is_ours(by: bytes, head: Head) -> bool:
-        """A computer that has left this person's others writes its own way, under a new key."""
+        """A computer that has left this person's others has a new key, and is not ours."""
         return head.scope != personal or by in access.roster.devices
 
     ours = [head for by, head in (*parts, *listed.values()) if is_ours(by, head)]

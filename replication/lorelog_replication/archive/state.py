@@ -37,12 +37,12 @@ class Notes(msgspec.Struct, frozen=True):
     flushed_groups: bytes = msgspec.field(default=b"", name="flushed_circles")
     # By name, how many of its scope's keys there were when none of them opened a blob.
     locked: dict[str, int] = {}
-    invites: tuple[bytes, ...] | None = None  # the hashes of the secrets of those with mail
+    invites: tuple[bytes, ...] | None = None  # by secret's hash, those with objects on the storage
     invited_us: int = 0  # while one of those is unused
     snapshot: str | None = None
     problems: tuple[str, ...] = ()
     failure: str | None = None
-    # Apart, since a service may lack the credentials that a command has.
+    # Failures are timed apart, since a service may lack the credentials that a command has.
     command_failed_us: int = 0
     scheduler_failed_us: int = msgspec.field(default=0, name="keeper_failed_us")
     pulled_us: int = 0

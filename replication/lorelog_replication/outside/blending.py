@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from lorelog.entries.duplicates import identity
 from lorelog.entries.entry import Entry, Hit, Hits
-from lorelog_replication.outside.mirror import MirrorHit, duplicate_key
+from lorelog_replication.outside.mirror import MirrorHit
 
 
 class EngineHits(Hits):
@@ -21,19 +22,19 @@ def blend(
 
     `max_distance` binds every entry that MemWal has. The others are ranked as they are locally.
     """
-    distances = {duplicate_key(one.entry): one.distance for one in found}
+    distances = {identity(one.entry.scope, one.entry): one.distance for one in found}
 
     def is_near(entry: Entry) -> bool:
         if max_distance is None:
             return True
-        distance = distances.get(duplicate_key(entry))
+        distance = distances.get(identity(entry.scope, entry))
         return not is_mirrored(entry) if distance is None else distance < max_distance
 
     theirs = [Hit(one.entry, 1 - one.distance, {"memwal": 1 - one.distance}) for one in found]
-    best: dict[tuple[object, ...], Hit] = {}
+    best: dict[str, Hit] = {}
     for hit in sorted([*theirs, *local], key=lambda hit: -hit.score):
         if is_near(hit.entry):
-            best.setdefault(duplicate_key(hit.entry), hit)
+            best.setdefault(identity(hit.entry.scope, hit.entry), hit)
     hits = EngineHits(best.values())
     hits.notice = local.notice
     hits.excerpts = local.excerpts[: max(limit - len(hits), limit // 5)]

@@ -11,7 +11,7 @@ from lorelog.entries.filters import Filters
 from lorelog.repos.never_share import NeverShare
 from lorelog.secrets import find_secret
 
-SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # facts in an account's state
+SINCE_US, TEAMMATES, DISCLOSED = "since", "teammates", "disclosed"  # keys in an account's state
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Self, Unpack
 
 from lorelog import Entry, Memory, NotFoundError, SecretError
 from lorelog.base import system
+from lorelog.entries.duplicates import identity
 from lorelog.entries.filters import Filters
 from lorelog.memory.internals import store_of
 from lorelog_replication.outside.following import Follower, origin_mark
@@ -40,10 +41,6 @@ class MirrorStatus(Counts):
 class MirrorHit:
     entry: Entry
     distance: float
-
-
-def duplicate_key(entry: Entry) -> tuple[object, ...]:
-    return entry.text, entry.scope, entry.namespace, entry.repo
 
 
 def state_path(memory: Memory, name: str) -> Path:
@@ -142,12 +139,14 @@ class Mirror:
         # Another computer's copy, or one whose write is not confirmed, is known by its text.
         texts = [record.text for record in records if record.id not in owners]
         entries = self._memory.among(ids=owners.values(), texts=texts, **filters)
-        found: dict[tuple[object, ...], MirrorHit] = {}
+        found: dict[str, MirrorHit] = {}
         for record in records:
             for entry in entries:
                 is_piece = owners.get(record.id) == entry.id and record.text in entry.text
                 if is_piece or record.text == entry.text:
-                    found.setdefault(duplicate_key(entry), MirrorHit(entry, record.distance))
+                    found.setdefault(
+                        identity(entry.scope, entry), MirrorHit(entry, record.distance)
+                    )
         return list(found.values())
 
     def take_in(

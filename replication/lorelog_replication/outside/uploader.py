@@ -27,7 +27,7 @@ _FIRST_WAIT_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 900
 _LISTING_LAG_SECONDS = 300  # allowed for a new record to show in a listing
 _MAX_BATCH_BYTES = 256 * limits.KIB
-_ATTEMPTS_IN_COMPANY = 3  # Then a text goes alone, in case it is what spoils its batch.
+_ATTEMPTS_IN_A_BATCH = 3  # Then a text goes alone, in case it is what spoils its batch.
 _SWEEP_US, _PAUSE_US, _IS_SURE = "sweep due", "paused until", "every write is accounted for"
 
 
@@ -123,7 +123,7 @@ class Uploader:
                     continue
                 text = pieces(row.text, self._traits.max_text_bytes)[copy.piece]
                 size += len(text.encode())
-                is_suspect = copy.attempts >= _ATTEMPTS_IN_COMPANY
+                is_suspect = copy.attempts >= _ATTEMPTS_IN_A_BATCH
                 if batch and (is_suspect or size > _MAX_BATCH_BYTES):
                     break
                 write = f"{self._outside.name} {copy.version.hex()} {copy.piece} {copy.failures}"

@@ -1,8 +1,8 @@
 """Which peer each log is taken from, so that an operation seldom arrives twice.
 
-The first peer to announce something new in a log becomes its eager peer, and pushes that log from
-then on. The others only announce. When one of them announces what the eager peer then fails to
-bring in time, it takes over. So each log spreads along a tree, and the tree mends itself.
+This is Plumtree, with one tree for each log. The first peer to announce something new in a log
+becomes its eager peer, and pushes that log from then on. The others are lazy, and only announce.
+When one of them announces what the eager peer then fails to bring in time, it takes over.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class BroadcastTree:
         self._holdings = holdings
         self._eager_peers: dict[LogName, _Source] = {}
         self._awaited: dict[LogName, tuple[Ref, float]] = {}  # an announced tip, and since when
-        # Devices that sat on a log. They may still send, but nobody waits for them.
+        # Devices that announced a log and did not send it in time. We do not wait for them.
         self._slow: set[bytes] = set()
         self.next_look_at: float | None = None
         self.is_catching_up = False
@@ -43,7 +43,7 @@ class BroadcastTree:
         ):
             logs = [log for log in source.reconciler.inventory.obtainable() if log.scope != network]
             if source.session.device in self._slow:
-                self._indulge(source, logs)
+                self._take_from_slow(source, logs)
             else:
                 for log in logs:
                     offers.setdefault(log, []).append(source)
@@ -96,7 +96,7 @@ class BroadcastTree:
         self._awaited.pop(log, None)
         return now + limits.EAGER_PEER_GRACE_SECONDS if len(sources) > 1 else None
 
-    def _indulge(self, source: _Source, logs: list[LogName]) -> None:
+    def _take_from_slow(self, source: _Source, logs: list[LogName]) -> None:
         for log in logs:
             source.reconciler.subscribe(log, True)
         if not logs and source.reconciler.in_step:  # It has nothing left that it has not sent.

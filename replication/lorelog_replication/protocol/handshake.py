@@ -60,7 +60,7 @@ def introduction(replica: Replica) -> Introduce:
 
 
 def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
-    """Learn from a roster that a stranger shows. A removed device gets no word in this way."""
+    """Learn from a roster that a stranger shows. What a removed device signed is left out."""
     network = replica.read_access().identity.network
     runs = []
     for run in map(Run.decode, encoded):  # An outsider gets one signature checked, not thousands.

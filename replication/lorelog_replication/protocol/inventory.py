@@ -28,7 +28,7 @@ class Holdings:
         access, change_seq = self._replica.access(), self._replica.runs.change_seq()
         if change_seq == self._change_seq and access is self.access:
             return []
-        # Logs only grow while the access state lasts, so just those in the journal are read again.
+        # Until the access state changes, logs only grow. So only those that changed are read again.
         since = self._change_seq if access is self.access and self._change_seq >= 0 else None
         self.access, self._change_seq, before = access, change_seq, self.by_scope
         read = {s: self._replica.runs.tips_in(s, since) for s in access.scopes.values()}

@@ -1,9 +1,9 @@
 """Whom to dial, and when.
 
-A device keeps a few connections of its own making, and answers any member that dials it. Its
-person's other devices and the workspace come on top, since their scopes may have no other way to
-travel. Now and then it swaps its oldest neighbour for a new one, so that no group stays closed in.
-A device that knows that it has been removed dials nobody.
+A device keeps a few connections of its own making, and answers any member that dials it. It also
+dials its person's other devices and the workspace, since the scopes that it shares with those may
+have no other route. Now and then it swaps its oldest neighbour for a new one, so that no group of
+devices stays connected only to itself. A device that knows of its removal dials nobody.
 """
 
 from collections.abc import Sequence

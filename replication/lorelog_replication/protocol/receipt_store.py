@@ -55,7 +55,7 @@ class ReceiptStore:
         }
 
     def hear(self, receipts: Iterable[Receipt]) -> None:
-        """One that is not valid here may be where it comes from, so it is no fault of the peer."""
+        """A receipt that is not valid here is dropped. The peer's roster may make it valid."""
         access = self._replica.access()
         for receipt in receipts:
             place = receipt.device, receipt.scope

@@ -1,4 +1,4 @@
-"""The working part of a session, once the hellos agree: it brings two devices into step.
+"""Anti-entropy: the part of a session, once the hellos agree, that brings two devices into step.
 
 Nothing is queued. Each message is made from the present state at the moment that the connection can
 take it, so a peer that reads slowly costs no more memory than one that keeps up.
@@ -98,7 +98,7 @@ class Reconciler:
         self._sender.moved(logs)
 
     def check(self) -> None:
-        """Compare notes afresh. The two are not in step until the peer has answered."""
+        """Compare digests afresh. The two are not in step until the peer has answered."""
         self._check_due = True
         if self.bodies.is_idle and self.bodies.next_round_at is None:
             self.bodies.start_round()  # Another process of this home may have left some wanted.

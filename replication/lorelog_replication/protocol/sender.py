@@ -69,7 +69,9 @@ class Sender:
             return []
         ahead = len(ours) == 1 and any(tip.seq > ours[0].seq for tip in theirs)
         if ahead and log.scope != self._network:
-            return []  # Should that be another branch, we learn so on fetching it, and go on then.
+            # The peer is ahead of us. If it is on another branch, we learn so on fetching its log,
+            # and send ours then.
+            return []
         runs = runs_beyond(self._runs, log.id, {*known, *theirs}, budget_bytes)
         if runs and len(ours) == 1:
             known.clear()

@@ -56,7 +56,7 @@ class Ending:
     error: str | None = None
     redial: bool = False  # nothing is wrong, but the two must greet each other again
     upgrade: str | None = None  # "us" or "them"
-    last_words: list[Message] = field(default_factory=list)
+    final_messages: list[Message] = field(default_factory=list)
 
 
 class SyncSession:
@@ -78,7 +78,7 @@ class SyncSession:
         self.ending: Ending | None = None
 
         replica, access = local.replica, local.holdings.access
-        self._access = access  # the latest in which the peer's place is as it was
+        self._access = access  # the latest in which the peer may see the same scopes
         self._visible = access.visible_to(device)
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
         self._addresses_told: dict[bytes, list[str]] = {}
@@ -112,8 +112,8 @@ class SyncSession:
 
     @property
     def has_ended(self) -> bool:
-        """Whether it has also given its last words."""
-        return self.ending is not None and not self.ending.last_words
+        """Whether it has also sent its final messages."""
+        return self.ending is not None and not self.ending.final_messages
 
     @property
     def has_backlog(self) -> bool:
@@ -130,13 +130,13 @@ class SyncSession:
             self.heard_at = now
 
     def close(self, *, redial: bool = False) -> None:
-        self.ending = self.ending or Ending(redial=redial, last_words=[Bye("")])
+        self.ending = self.ending or Ending(redial=redial, final_messages=[Bye("")])
 
     def fail(self, error: str, *, say: str | None = None, upgrade: str | None = None) -> None:
-        words: list[Message] = [messages.goodbye(say or error)]
-        self.ending = self.ending or Ending(error, upgrade=upgrade, last_words=words)
+        final: list[Message] = [messages.goodbye(say or error)]
+        self.ending = self.ending or Ending(error, upgrade=upgrade, final_messages=final)
 
-    def digest_input(self, now: float) -> None:
+    def handle_input(self, now: float) -> None:
         """Act on a bounded batch of the frames that have come, in one transaction."""
         replica = self._local.replica
         try:
@@ -159,9 +159,9 @@ class SyncSession:
             self.fail(f"it broke the protocol: {error}", say=f"refused: {error}")
 
     def review(self, now: float) -> None:
-        """End the session if the peer has fallen silent, or the roster has changed its place."""
+        """End the session if the peer has fallen silent, or what it may see has changed."""
         if self._access is not self._local.holdings.access:
-            self._review_place()
+            self._review_access()
         if now >= self.silent_at:
             self.fail("it fell silent")
         if self.reconciler and not self.ending:
@@ -182,7 +182,7 @@ class SyncSession:
         """Needs an open transaction, in which the session was reviewed."""
         return b"".join(map(frame, self._speak(now)))
 
-    def _review_place(self) -> None:
+    def _review_access(self) -> None:
         access = self._local.holdings.access
         if access.identity.network != self._hello.network:
             self.close(redial=True)
@@ -208,7 +208,7 @@ class SyncSession:
                     self._greet(message)
             case AskIntroduction() if self.their_hello is None:
                 with replica.db.read():
-                    self.ending = Ending(last_words=[Introduce(self._roster())])
+                    self.ending = Ending(final_messages=[Introduce(self._roster())])
             case Welcome(network, network_epoch, runs) if self._must_follow(network):
                 person = replica.read_access().identity.person
                 replica.enter(network, person, network_epoch, map(Run.decode, runs))
@@ -243,7 +243,7 @@ class SyncSession:
             self.fail("it is in another network now", say="we are in different networks")
         elif not self._must_follow(theirs.network):
             welcome = Welcome(ours.network, ours.network_epoch, self._roster())
-            self.ending = Ending(redial=True, last_words=[welcome])
+            self.ending = Ending(redial=True, final_messages=[welcome])
 
     def _must_follow(self, network: bytes) -> bool:
         """Whether the peer is one of our person's devices, and has joined that network since."""
@@ -263,17 +263,17 @@ class SyncSession:
 
     def _speak(self, now: float) -> Iterator[Message]:
         if self.ending and not self._local.holdings.access.visible_to(self.device):
-            # Our hello and last words may date from before its removal.
+            # The peer is removed, and our hello and final messages may tell of the network.
             self._greeted = True
-            if self.ending.last_words:
+            if self.ending.final_messages:
                 notice = self._local.replica.passage.removal_notice(self.device)
-                self.ending.last_words = [Bye(REMOVED, notice)]
+                self.ending.final_messages = [Bye(REMOVED, notice)]
         if not self._greeted:
             self._greeted = True
             yield self._hello
         if self.ending:
-            yield from self.ending.last_words
-            self.ending.last_words = []
+            yield from self.ending.final_messages
+            self.ending.final_messages = []
         elif self.reconciler:
             known = self._local.known_addresses
             if self._addresses_version != known.version and not (self.is_brief and self.in_step):

@@ -54,7 +54,7 @@ class Swarm:
         )
         self.sessions: list[SyncSession] = []
         self.met: set[bytes] = set()  # the devices with which there has been a session
-        self._forgets_unfinished = False
+        self._owes_after_sync = False
         with replica.db.read():
             self._repaired_us = replica.repaired_us()
             self.known_addresses.load()
@@ -113,33 +113,33 @@ class Swarm:
     def step(self, now: float, writable: Collection[SyncSession]) -> dict[SyncSession, bytes]:
         """Act on all that has happened. Returns what to send on the `writable` connections.
 
-        A session that has ended gives its last words, and should then be dropped.
+        A session that has ended gives its final messages, and should then be dropped.
         """
         for session in self.sessions:
             if session.has_backlog and session.ending is None:
                 self._take_input(session, now)
         self._close_duplicates(now)
-        if self._forgets_unfinished and self._think(now):
-            self._forgets_unfinished = False
+        if self._owes_after_sync and self._plan(now):
+            self._owes_after_sync = False
             with suppress(StoreError):
                 self._replica.observer.after_sync()
         with self._replica.db.read():
-            self._think(now)
+            self._plan(now)
             output = {s: self._output(s, now) for s in self.sessions if s in writable}
         self.notes.save_if_due(self.sessions, now)
         return {session: data for session, data in output.items() if data}
 
     def _take_input(self, session: SyncSession, now: float) -> None:
         before = session.reconciler.received if session.reconciler else 0
-        session.digest_input(now)
+        session.handle_input(now)
         self.notes.heard(session)
         if reconciler := session.reconciler:
-            self._forgets_unfinished |= reconciler.received > before
+            self._owes_after_sync |= reconciler.received > before
             if reconciler.brought_missing_bodies:
                 reconciler.brought_missing_bodies = False
                 self._want_bodies()
 
-    def _think(self, now: float) -> bool:
+    def _plan(self, now: float) -> bool:
         """Returns whether we hold all that has been announced."""
         with self._replica.db.read():
             self._refresh()
@@ -152,7 +152,7 @@ class Swarm:
     def _refresh(self) -> None:
         if (repaired_us := self._replica.repaired_us()) != self._repaired_us:
             self._repaired_us = repaired_us
-            self.close()  # The peers were told of operations that may be lost now.
+            self.close()  # A repair may have lost operations that the peers were told we hold.
         access = self.holdings.access
         moved = self.holdings.refresh()
         for session in self.sessions:

@@ -148,7 +148,7 @@ class Driver:
                     link.has_room.set()
             finally:
                 self.links.remove(link)
-                # A dialler that tries several addresses leaves all but one without a word.
+                # A dialler that tries several addresses closes all but one without a message.
                 error = link.lost if link.bytes_in else None
                 with trio.CancelScope(shield=True):
                     await self.call(partial(self.swarm.drop, session, error))
@@ -192,7 +192,7 @@ class Driver:
             self.wake.set()
 
     async def _read(self, link: PeerConnection) -> None:
-        """Reads to the end, since closing with input unread could cost the peer our last words."""
+        """Reads to the end, since closing with input unread could cost the peer our final bytes."""
         with suppress(*BROKEN):
             while data := await link.stream.receive_some(_TLS_RECORD_BYTES):
                 link.bytes_in += len(data)

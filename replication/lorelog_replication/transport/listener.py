@@ -80,7 +80,7 @@ class Listener:
     async def _identify(self, socket: trio.SocketStream, host: str) -> tuple[Stream, bytes] | None:
         """Returns a known device's stream and key. A stranger is dealt with here."""
         if len(self._strangers) >= limits.MAX_HANDSHAKES:
-            # The one that has dawdled longest makes room, so idle sockets cannot lock members out.
+            # The oldest unidentified connection is closed, so idle sockets cannot lock members out.
             oldest = next(iter(self._strangers))
             oldest.cancel()
             del self._strangers[oldest]

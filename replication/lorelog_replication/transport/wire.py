@@ -1,4 +1,4 @@
-"""Single messages over a stream, for the short talks of the handshake."""
+"""Single messages over a stream, for the requests and answers of the handshake."""
 
 import trio
 
