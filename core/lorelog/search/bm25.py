@@ -24,7 +24,8 @@ def idf(texts: int, holders: int) -> float:
 
 def term_coverage(share: float, counts: Floats, lengths: Floats, mean_length: float) -> Floats:
     """What a term with this share of the query's weight adds to each text that holds it."""
-    return counts / (counts + K1 * (1 - B + B * lengths / mean_length)) * (share * (K1 + 1))
+    damped = counts + K1 * (1 - B + B * lengths / mean_length)
+    return np.asarray(counts / damped * (share * (K1 + 1)), np.float32)
 
 
 def coverage(

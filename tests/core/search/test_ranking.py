@@ -88,8 +88,8 @@ def test_an_entry_is_hidden_from_the_moment_it_expires(opened: Opener) -> None:
     memory = opened()
     memory.remember(FACTS[0], expires_at=datetime.now(UTC) + timedelta(hours=1))
     assert texts(memory, "deploy") == [FACTS[0]]
-    later_us = memory.replica.clock() + 2 * 3600 * 10**6
-    memory.replica.clock = lambda: later_us
+    later_us = memory.store.clock() + 2 * 3600 * 10**6
+    memory.store.clock = lambda: later_us
     assert texts(memory, "deploy") == []
 
 
