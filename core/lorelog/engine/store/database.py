@@ -104,6 +104,12 @@ class Database:
         if durable:
             self._on_commit()
 
+    @property
+    def in_transaction(self) -> bool:
+        """Whether this thread has one open. It waits for another thread's to end."""
+        with self._lock:
+            return not self._closed and self.connection.in_transaction
+
     def write_soon(self, work: Callable[[], object]) -> None:
         """Do some work in a write transaction once the open read has ended, if the home allows."""
         self._deferred.append(work)
