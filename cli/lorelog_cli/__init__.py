@@ -1,1 +1,5 @@
-"""The command line. It parses, calls the library and presents; no rule lives here."""
+"""The front ends: commands, the hook, the MCP server, the web page and the workspace's server.
+
+Each parses its input, calls `Memory` and presents the result. No rule lives here, so they cannot
+disagree. Read `program`, then `commands/main.py` and `commands/writing.py`.
+"""

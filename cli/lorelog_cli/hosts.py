@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lorelog.errors import NotAllowedError
+from lorelog.agents import caller
 from lorelog_cli import invocation
 
 # Cursor and Gemini CLI come first: they may run inside a terminal that has another's markers.
@@ -29,11 +29,8 @@ def session_of(agent: str | None) -> str | None:
 
 
 def require_person(action: str) -> None:
-    """This prevents accidents. It is no boundary, since an agent could clear its own markers."""
-    if agent := agent_and_session()[0]:
-        raise NotAllowedError(
-            f"an agent ({agent}) cannot {action}; ask the user to do it in their own terminal"
-        )
+    """Refuse in an agent's shell. This only prevents accidents: an agent can clear its markers."""
+    caller.require_person(agent_and_session()[0], action)
 
 
 def without_markers(environment: Mapping[str, str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Invocation(NamedTuple):
-    """Another process's, on whose behalf the service runs a command."""
+    """The surroundings of another process, on whose behalf the service runs a command."""
 
     memory: "Memory"
     folder: str
@@ -37,7 +37,7 @@ def folder() -> str:
 
 
 class _CurrentFolder(os.PathLike[str]):
-    """It is looked up only when needed, so that other commands work in a deleted folder."""
+    """The folder, looked up only if needed, so that most commands work in a deleted one."""
 
     def __fspath__(self) -> str:
         return folder()

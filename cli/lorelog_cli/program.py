@@ -1,4 +1,4 @@
-"""Where `lorelog` starts. Importing the commands takes most of a short run, so it may not."""
+"""The entry point. A running service is offered the command, since importing commands is slow."""
 
 import gc
 import os
@@ -19,12 +19,12 @@ def main() -> None:
                 if stream is sys.stdout and not isinstance(error, BrokenPipeError):
                     sys.stderr.write(f"lorelog: cannot go on: {error.strerror}\n")
         os._exit(code)
-    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage, so collecting wastes time.
     try:
         from lorelog_cli.commands.main import run
 
         run()
-    except KeyboardInterrupt:  # before click is there to say so
+    except KeyboardInterrupt:  # Ctrl-C came before click could handle it.
         sys.exit("\nAborted!")
     finally:
-        gc.freeze()  # Nor is there any point in looking for it on the way out.
+        gc.freeze()  # This skips the garbage collection at exit.

@@ -1,1 +1,1 @@
-"""The commands, by subject. Only this package uses click."""
+"""The commands, by subject. `main` lists them all. Only this package uses click."""

@@ -13,7 +13,7 @@ from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, r
 from lorelog_cli.display import archive as display
 from lorelog_cli.display.text import counted
 
-if TYPE_CHECKING:  # `--help` loads this module.
+if TYPE_CHECKING:  # The archive is slow to import, and `--help` loads this module.
     from lorelog_replication.archive import Archive
 
 _include_me = click.option(
@@ -169,7 +169,7 @@ def _opened(storage: str | None = None, include_me: bool | None = None) -> Itera
 
     with Memory.open() as memory, Archive.open(memory, storage, include_me=include_me) as opened:
         yield opened
-        memory.catch_up()  # so that the next recall need not
+        memory.catch_up()  # Index what arrived now, so that the next recall is quick.
 
 
 def _fail_on(problems: Sequence[str]) -> None:

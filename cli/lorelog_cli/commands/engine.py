@@ -15,7 +15,7 @@ from lorelog_cli.display import engine as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
 
-if TYPE_CHECKING:  # `--help` loads this module.
+if TYPE_CHECKING:  # The engine is slow to import, and `--help` loads this module.
     from lorelog_replication.outside.engine import Engine
 
 _PINS = ("filecoin", "walrus")

@@ -46,7 +46,7 @@ _MODULES = {
 # An agent's shell has the powers of the MCP tools, and may look at what it could list anyway.
 _FOR_AGENTS = {"remember", "recall", "list", "show", "edit", "forget", "status", "mcp"}
 _FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync", "config", "repo"}
-# After these a batch may be due in the archive. `forget` sees to that itself.
+# These write, so an archive batch may be due afterwards. `forget` updates the archive itself.
 _WRITING = {"remember", "edit", "share", "import", "file", "approve", "admin", "remove", "review"}
 # These are of no use without their output, and `recovery-key` would delete a key that nobody saw.
 _PRINTING = {"export", "invite", "mcp", "recovery-key"}
@@ -135,7 +135,7 @@ def run() -> None:
 
 
 def _fail_if_damaged() -> None:
-    """Code that trusts what it reads can fail in any way on a damaged home."""
+    """Damage can cause any exception, so after an unexpected one, look for it and report that."""
     from lorelog import Memory
     from lorelog_replication.offline_repair import find_faults
 

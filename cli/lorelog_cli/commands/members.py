@@ -77,8 +77,9 @@ def review(
         reviews = memory.network.reviews
         if decision is None:
             pending = reviews.pending()
-            return report(as_json, pending, display.held(pending) or "Nothing waits for a review.")
-        if everything and (ids := tuple(held.id for held in reviews.pending())):
+            text = display.quarantined(pending) or "Nothing waits for a review."
+            return report(as_json, pending, text)
+        if everything and (ids := tuple(one.id for one in reviews.pending())):
             confirm(f"{decision} {counted(len(ids), 'operation')}", yes)
         decided = reviews.decide(ids, accept=decision == "accept")
     return report(as_json, decided, f"{decision.title()}ed {counted(len(decided), 'operation')}.")

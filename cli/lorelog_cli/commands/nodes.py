@@ -19,7 +19,7 @@ class StoppedError(SyncError):
 
 
 def log_to_stderr() -> None:
-    """Ours alone: zeroconf would log a traceback whenever a laptop leaves a network."""
+    """Log only Lorelog's messages: zeroconf logs a traceback whenever a laptop leaves a network."""
     logger, handler = logging.getLogger("lorelog"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     logger.addHandler(handler)
@@ -63,5 +63,5 @@ def with_node(
 
     result = trio.run(run)
     if not as_service:
-        memory.catch_up()  # so that the next recall need not
+        memory.catch_up()  # Index what arrived now, so that the next recall is quick.
     return result

@@ -235,7 +235,7 @@ def _invite_through(
 
 
 def _enter(memory: Memory, code: str, key: str | None, via: str | None, yes: bool) -> "SyncReport":
-    """The question is put between two tries, since Ctrl-C cannot end one on a node's thread."""
+    """Try to join, ask if need be, and try again: Ctrl-C cannot end a prompt on a node's thread."""
     owners: list[str] = []
 
     def not_yet(name: str) -> bool:

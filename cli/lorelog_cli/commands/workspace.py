@@ -183,7 +183,7 @@ def _call(request: Request, reply: type[T]) -> T:
 
 
 def _about(who: str | None, request: Callable[[bytes, str, bool], Request]) -> str:
-    """Change someone's place, with both rosters current before and after. Returns their name."""
+    """Change someone's membership, syncing the roster before and after. Returns their name."""
     with Memory.open() as memory:
         with_node(memory, lambda node: node.workspace.sync())
         membership = WorkspaceMembership(memory)

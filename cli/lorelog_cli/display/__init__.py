@@ -1,1 +1,1 @@
-"""Results as people read them. Stored text passes through `plain`, and so stays text."""
+"""Results as people read them. `text.plain` keeps stored text from controlling a terminal."""

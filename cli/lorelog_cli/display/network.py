@@ -32,7 +32,7 @@ def members(people: Iterable[Member]) -> str:
     return "\n".join(lines)
 
 
-def held(operations: Iterable[Quarantined]) -> str:
+def quarantined(operations: Iterable[Quarantined]) -> str:
     return "\n".join(
         f"{short(one.id)}  {one.kind} by {one.author} on {one.device} ({one.scope}): "
         + clipped(" ".join((one.text or "(its text is not held here)").split()), 200)

@@ -8,7 +8,10 @@ _MOST_SHOWN = 5
 
 
 def announcement(heard: PromptScan) -> tuple[str, str]:
-    """For the user, and for the agent. That gets facts, since models distrust a hook's orders."""
+    """A message for the user, and one for the agent.
+
+    The agent is given facts and no orders, because models distrust orders that come from a hook.
+    """
     to_user, to_agent = [], []
     if heard.asked:
         shown = ", ".join(quoted(_clipped(text)) for text in heard.asked[:_MOST_SHOWN])

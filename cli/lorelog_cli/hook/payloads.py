@@ -98,7 +98,7 @@ def context_output(host: str, block: str) -> Payload:
 
 
 def announcement_output(host: str, to_user: str, to_agent: str) -> Payload:
-    """In answer to a prompt. Cursor has no such thing: it shows a message only if it is blocked."""
+    """The answer to a prompt. Cursor gets none, since it shows one only for a blocked prompt."""
     name = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
     context = {"hookEventName": name, "additionalContext": to_agent}
     return {"systemMessage": to_user, "hookSpecificOutput": context}
@@ -135,5 +135,5 @@ def _label(text: str | None) -> str | None:
 
 
 def _whole(text: str) -> str:
-    """Without half characters or zeros, which JSON can carry and a path or a database cannot."""
+    """Replace lone surrogates and NULs, which JSON can carry and a path or a database cannot."""
     return text.encode(errors="replace").decode().replace("\0", "?")

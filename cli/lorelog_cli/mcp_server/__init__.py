@@ -1,1 +1,1 @@
-"""The MCP server, on the official SDK. Its tools parse, call the library and present."""
+"""The MCP server, on the official SDK. Read `tools` first; `replies` words their results."""

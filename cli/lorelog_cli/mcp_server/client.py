@@ -1,4 +1,4 @@
-"""Who is calling a tool, and from which repository."""
+"""Which agent is calling a tool, and from which folder."""
 
 import os
 from contextlib import suppress

@@ -187,7 +187,7 @@ class Tools:
         return self._memory.as_caller(who.folder, self._agent or who.agent or "MCP")
 
     def _entry(self, id: str) -> Entry:
-        """No tool takes a namespace, so not even a whole id leads into one."""
+        """Namespaces belong to applications, so an entry in one is refused even by its whole id."""
         entry = self._memory.get(id)
         if entry.namespace is not None:
             raise ToolError("that entry is in an application's namespace, which tools cannot reach")
@@ -213,7 +213,7 @@ def server_of(tools: Tools) -> MCPServer:
 
 
 class _StrictServer(MCPServer):
-    """The SDK drops an argument that it does not know, so a misspelt filter would go unnoticed."""
+    """Reports unknown arguments. The SDK drops them, so a misspelt filter would go unnoticed."""
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
@@ -251,7 +251,7 @@ def server_with(instructions: str, *tools: tuple[Callable[..., str], ToolAnnotat
 
 
 def _explained(tool: Callable[..., str]) -> Callable[..., str]:
-    """The SDK tells the model why a tool failed only for its own kind of error."""
+    """Raise our errors as `ToolError`, the only kind whose message the SDK gives the model."""
 
     @wraps(tool)
     def call(**arguments: Any) -> str:

@@ -25,7 +25,7 @@ _FOLDERS = [
 
 
 def _installed() -> frozenset[object]:
-    """The files as well as the version, which stays the same when a checkout is updated."""
+    """The version and the state of the files, since updating a checkout keeps its version."""
     marks: set[object] = set()
     with suppress(OSError, metadata.PackageNotFoundError):  # An installer is at work.
         for path in (path for folder in _FOLDERS for path in folder.rglob("*.py")):

@@ -31,7 +31,7 @@ def id_file(home: Home) -> Path:
 
 
 def last_failure(home: Home) -> str | None:
-    """The service's last words, if its last run ended badly."""
+    """The last thing that the service logged, if its last run failed."""
     try:
         lines = log_file(home).read_text("utf-8", "replace").splitlines()
     except OSError:
@@ -54,7 +54,7 @@ def keep(home: Home, service: list[str]) -> int:
                 process.terminate()
             for line in process.stdout or ():
                 _log(home, line)
-        # Killed by a signal is not failed: that is how a shutdown ends it.
+        # A shutdown ends the service with a signal, so that is no failure.
         if process.returncode > 0:
             _log(home, f"{_FAILED} {process.returncode}.\n".encode())
         os.truncate(id_file(home), 0)

@@ -1,1 +1,1 @@
-"""Connecting the coding agents on a computer to Lorelog, undoing that, and checking it."""
+"""Connecting coding agents to Lorelog, undoing that, and checking it. Read `procedure` first."""

@@ -1,4 +1,4 @@
-"""Changes files one at a time, and keeps the account of it. One bad file stops no other."""
+"""Changes files one at a time, and records each change. One bad file stops no other."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,7 +27,7 @@ class EditOutcome:
 
 
 class Editor:
-    """In a dry run it only keeps the account."""
+    """In a dry run it records the changes and makes none."""
 
     def __init__(self, home: Home, outcome: EditOutcome) -> None:
         self._home = home

@@ -1,4 +1,4 @@
-"""The whole of setting up, and of undoing it. Either can be repeated, or only rehearsed."""
+"""Setting up, and undoing it. Either can be repeated, or done as a dry run."""
 
 import re
 
@@ -27,7 +27,7 @@ def service_target(supervisor: Supervisor, installation: Installation) -> Target
 
 
 class Procedure:
-    """Good for one run."""
+    """It collects the outcome of one run, so make a new one for each."""
 
     def __init__(self, installation: Installation, *, dry_run: bool) -> None:
         self._installation = installation

@@ -21,7 +21,7 @@ class SetupReceipt(msgspec.Struct):
 
     @staticmethod
     def of(home: Home) -> "SetupReceipt":
-        """Without a usable one, undoing still removes ours, and whatever that leaves empty."""
+        """The home's receipt. With none, undoing still removes our settings and what they empty."""
         try:
             return msgspec.json.decode(_path(home).read_bytes(), type=SetupReceipt)
         except (OSError, ValueError):

@@ -11,25 +11,25 @@ from starlette.concurrency import run_in_threadpool
 
 from lorelog import LorelogError, Memory
 
-RUN_PENDING_SECONDS = 2.0  # Hooks notify nobody, so what they leave is looked for this often.
+_TEND_SECONDS = 2.0  # Hooks notify nobody, so what they leave is looked for this often.
 
 
 class ChangeStream:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._notifier = memory.notifier()
-        self._beat = 0
+        self._count = 0
         self._woken = asyncio.Event()
 
-    async def after(self, beat: int | None) -> int:
-        """The latest beat: once it differs from the given one, or else after a short while."""
+    async def after(self, count: int | None) -> int:
+        """The number of changes heard of: once it differs from `count`, or after a short while."""
         asyncio.get_running_loop().add_reader(self._notifier, self._hear)
         with suppress(LorelogError):  # The view that needs the damaged part will say so.
             await run_in_threadpool(self._memory.tend)
-        if beat == self._beat:
+        if count == self._count:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), RUN_PENDING_SECONDS)
-        return self._beat
+                await asyncio.wait_for(self._woken.wait(), _TEND_SECONDS)
+        return self._count
 
     def release(self) -> None:
         """Answer those who wait, so that the server can stop at once."""
@@ -40,6 +40,6 @@ class ChangeStream:
 
     def _hear(self) -> None:
         self._notifier.drain()
-        self._beat += 1
+        self._count += 1
         self._woken.set()
         self._woken = asyncio.Event()

@@ -49,7 +49,7 @@ Announce = Callable[[str], None]
 
 
 class _Wait(msgspec.Struct):
-    beat: int | None = None
+    count: int | None = None
 
 
 def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) -> None:
@@ -62,7 +62,7 @@ def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) 
 
     with closing(ChangeStream(memory)) as change_stream:
         calls = [_post(name, _answering(call, memory, folder)) for name, call in CALLS.items()]
-        api = Router([*calls, _post("pulse", _waiting(change_stream))])
+        api = Router([*calls, _post("changes", _waiting(change_stream))])
         app = Starlette(
             routes=[
                 _post("token", _admitting(access, renewed)),
@@ -103,7 +103,7 @@ def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
 def _waiting(change_stream: ChangeStream) -> Endpoint:
     async def wait(request: Request) -> Response:
         return _json(
-            await change_stream.after(msgspec.json.decode(await request.body(), type=_Wait).beat)
+            await change_stream.after(msgspec.json.decode(await request.body(), type=_Wait).count)
         )
 
     return wait

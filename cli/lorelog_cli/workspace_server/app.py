@@ -29,7 +29,7 @@ _RETRY_SECONDS = 30
 
 
 class _Post(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt or misplaced `direct` must not make a private conversation the team's."""
+    """Unknown fields are refused, or a misspelt `direct` would share a private conversation."""
 
     turns: list[Turn]
     direct: bool = False
@@ -104,7 +104,7 @@ def _explained(_: Request, error: Exception) -> Response:
             return refusal(400, str(error))
         case NotAllowedError():
             return refusal(403, str(error))
-    # Its own words may name the server's files.
+    # The error's message may name the server's files.
     logger.warning("cannot answer a request: %s", error)
     reason = "the workspace cannot do that now; try again later"
     return refusal(503, reason, {"Retry-After": str(_RETRY_SECONDS)})

@@ -38,8 +38,8 @@ class Metrics:
         ):
             Gauge(f"lorelog_{name}", about, registry=registry).set_function(count)
 
-    def note_failure(self, chore: str) -> None:
-        self._failures.labels(chore).inc()
+    def note_failure(self, job: str) -> None:
+        self._failures.labels(job).inc()
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

@@ -8,7 +8,7 @@ _MAX_CALLERS = 10_000  # The one that has been quiet longest makes room.
 
 
 class RateLimit:
-    """For one thread."""
+    """It has no lock, so only one thread may use it."""
 
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_minute = per_minute

@@ -76,7 +76,7 @@ def serving(
 
 
 def log_without_text() -> None:
-    """Other libraries quote requests, and an unforeseen error may quote anything."""
+    """Log only our own messages in full, since others and errors may quote users' text."""
 
     class Formatter(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:

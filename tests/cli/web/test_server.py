@@ -30,7 +30,7 @@ def api(ui):
 def test_every_call_needs_the_token(ui, api):
     ticket = ui.link.partition("=")[2]
 
-    for name in [*CALLS, "pulse"]:
+    for name in [*CALLS, "changes"]:
         for given in ("", f"Bearer {ticket}"):
             assert api.post(name, json={}, headers={"Authorization": given}).status_code == 401
 
@@ -118,12 +118,12 @@ def test_extraction_is_not_switched_on_by_the_page_if_it_would_send_prompts(comp
 def test_looking_at_a_home_does_not_wake_the_page_again(computer, api):
     Agent(computer.home).hears("Remember this: we use tabs")
     api.post("drafts", json={})
-    beat = api.post("pulse", json={}).json()
+    count = api.post("changes", json={}).json()
 
     for view in ("overview", "entries", "drafts", "contested", "sessions", "network", "settings"):
         assert api.post(view, json={}).status_code == 200
 
-    assert api.post("pulse", json={"beat": beat}).json() == beat
+    assert api.post("changes", json={"count": count}).json() == count
 
 
 def test_it_listens_on_loopback_only(computer):
@@ -144,8 +144,8 @@ def test_the_browser_gets_a_private_file_and_ctrl_c_ends_a_waiting_page_cleanly(
 
         with ui.client() as own:
             assert own.headers["Authorization"] != api.headers["Authorization"]
-            beat = own.post("pulse", json={}).json()
-            pool.submit(own.post, "pulse", json={"beat": beat})
+            count = own.post("changes", json={}).json()
+            pool.submit(own.post, "changes", json={"count": count})
             own.post("overview", json={})
             ui.process.send_signal(signal.SIGINT)
             assert ui.process.wait(60) == 0

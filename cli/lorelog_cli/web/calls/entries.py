@@ -140,7 +140,7 @@ def whole(entry: Entry) -> dict[str, object]:
 
 
 def listed(entry: Entry) -> dict[str, object]:
-    """Without the parts that can be large."""
+    """An entry for a list, without the parts that can be large."""
     shown = {k: value for k, value in whole(entry).items() if k not in ("metadata", "conflicts")}
     text = clipped(entry.text, LISTED_CHARS)
     return shown | {"text": text, "is_clipped": text != entry.text}

@@ -1,4 +1,4 @@
-// Knowing when to refresh. The server answers `pulse` as soon as anything has been written.
+// Knowing when to refresh. The server answers `changes` as soon as anything has been written.
 
 import { call } from "./api.js";
 
@@ -8,23 +8,23 @@ const LULL_MS = 500;
 
 /** Calls `changed` after writes and `quiet` every few seconds without any, while the tab is seen. */
 export async function follow({ changed, quiet, trouble }) {
-  let beat = null;
+  let count = null;
   let pause = MIN_PAUSE_MS;
   for (;;) {
     // A browser allows one server six connections, which hidden tabs must not use up.
     while (document.hidden) await event("visibilitychange");
     try {
       const asked = performance.now();
-      const latest = await call("pulse", { beat });
+      const latest = await call("changes", { count });
       // While writes keep coming, as in an import, each refresh waits longer than the last.
       pause =
         performance.now() - asked > LULL_MS ? MIN_PAUSE_MS : Math.min(2 * pause, MAX_PAUSE_MS);
       trouble(null);
-      await (latest === beat ? quiet() : changed());
-      beat = latest;
+      await (latest === count ? quiet() : changed());
+      count = latest;
     } catch (error) {
       trouble(error);
-      [beat, pause] = [null, MAX_PAUSE_MS];
+      [count, pause] = [null, MAX_PAUSE_MS];
     }
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
