@@ -64,7 +64,7 @@ class _Groups:
 
 
 def _grouped(links: list[tuple[str, str]]) -> tuple[_Groups, list[tuple[str, str]]]:
-    """Also the links that hold. A name that has become two projects was a template to both."""
+    """The groups, and the links that hold. A name with two successors was only their template."""
     groups = _Groups()
     successors: dict[str, list[str]] = {}
     for former, name in links:
@@ -111,15 +111,14 @@ class Aliases:
         ]
 
     def held(self) -> list[tuple[Alias, bytes]]:
-        """Those that count, oldest first, each with its scope."""
+        """The authorized aliases, oldest first, each with its scope."""
         return [(alias, scope) for _, _, alias, scope in sorted(self._read())]
 
     def _read(self) -> Iterator[tuple[int, bytes, Alias, bytes]]:
         for scope in self._authority.access().entry_scopes:
-            counted = filter(
-                self._authority.is_authorized, self._headers.of_kind(scope, EntryKind.ALIAS)
-            )
-            for header, payload in self._runs.read(header.ref for header in counted):
+            headers = self._headers.of_kind(scope, EntryKind.ALIAS)
+            refs = (header.ref for header in headers if self._authority.is_authorized(header))
+            for header, payload in self._runs.read(refs):
                 try:
                     alias = decode(payload, Alias)
                 except MalformedError:

@@ -1,6 +1,7 @@
 """What the log says that the entries are: adds, minus forgets, with their edits merged.
 
-This only reads, and depends on nothing but the operations held. All calls need an open transaction.
+The result depends on which operations are stored, and not on the order in which they arrived, so
+devices converge. This only reads. All calls need an open transaction.
 """
 
 from collections.abc import Collection
@@ -49,7 +50,7 @@ class Derivation:
             return {}, []
         log, device = self._runs.number_of(run.log_id), run.log.device
         kinds, targets, _, _ = run.columns
-        # Most entries are named by nothing else, and so are just what their bodies say.
+        # An entry that no edit, forget or link points to, as most are, is just what its body says.
         cutoff = (run.log.scope, device) in access.cutoffs
         part = run, min(indexes), max(indexes) + 1
         named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
@@ -83,7 +84,7 @@ class Derivation:
         return rows, origins
 
     def revisions(self, header: Header, payload: bytes) -> list[Revision]:
-        """The versions of an entry whose bodies are held, and would be on any other device."""
+        """An entry's versions, less forgotten ones, whose bodies other devices may have erased."""
         scope = header.log.scope
         refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == EntryKind.EDIT]
         edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
@@ -110,9 +111,8 @@ class Derivation:
         return header.kind == Kind.FORGET and self._authority.verdict(header) != Verdict.REJECTED
 
     def _current(self, header: Header, payload: bytes) -> versions.Current | None:
-        if not self._authority.is_authorized(header) or self.is_withdrawn(
-            header.log.scope, header.ref
-        ):
+        is_authorized = self._authority.is_authorized(header)
+        if not is_authorized or self.is_withdrawn(header.log.scope, header.ref):
             return None
         revisions = self.revisions(header, payload)
         edits = {revision.id for revision in revisions if revision.is_authorized} - {header.ref.id}
@@ -122,6 +122,6 @@ class Derivation:
         return versions.current(revisions)
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
-        """A valid team copy does, even once forgotten, but not while its body is missing here."""
+        """A valid copy hides its original, even once forgotten, unless its body has yet to come."""
         is_settled = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
         return is_settled and self._authority.is_authorized(copy)

@@ -42,7 +42,7 @@ class LineageTable:
         self._db = db
 
     def set_link(self, id: bytes, link: Link | None) -> None:
-        """Record what the link operation `id` says, or that it says nothing that counts."""
+        """Record what the link operation `id` says, or that it is not in force."""
         self._db.execute("DELETE FROM links WHERE id = ?", id)
         if link:
             self._db.execute(
@@ -91,7 +91,7 @@ class LineageTable:
         self._db.execute("DELETE FROM links")
 
     def add_origins(self, pairs: list[tuple[bytes, bytes]]) -> None:
-        """These outlive their entries, so that importing a file again revives none of them."""
+        """Origins outlive their entries, so that a second import revives no forgotten entry."""
         self._db.execute_many("INSERT OR IGNORE INTO origins VALUES(?, ?)", pairs)
 
     def redirect(self, ids: Mapping[bytes, bytes]) -> None:

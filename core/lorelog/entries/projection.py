@@ -1,6 +1,6 @@
 """Keeping the table of entries equal to what the log says.
 
-The table follows the log's journal, so storing a run never waits for it; readers catch up first.
+Storing a run does not update the table. The projection later reads the runs that have changed.
 Erasure is the exception: it reaches the table in the transaction that erases the body.
 """
 
@@ -103,7 +103,7 @@ class Projection:
             self._refresh(self.aliases.project())
         self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
-        for source in concerned:  # A rejection that kept a forget from crossing may be undone.
+        for source in concerned:  # A rejection stops a cascade, and may just have been undone.
             self.lineage.mark_due(source)
         edited: list[Ref] = []
         for index, kind in enumerate(run.columns.kinds):
@@ -130,7 +130,7 @@ class Projection:
         return [header.target or header.ref]
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
-        """For an edit, as a forget may name one, this refreshes the entry that it edits."""
+        """A forget may name an edit. For such a reference, this refreshes the edited entry."""
         edited: dict[Ref, None] = {}
         for _, run, found in self._runs.holding(dict.fromkeys(refs)):
             self._update(run, found)

@@ -32,7 +32,7 @@ from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, Not
 
 class Reader:
     def __init__(self, store: EntryStore, namespace: str | None) -> None:
-        """`namespace` is as in a `Filter`. With a name, entries outside it do not exist."""
+        """`namespace` is as in a `Filter`. If it is a name, the reader sees no entry outside it."""
         self._store = store
         self._namespace = namespace
 
@@ -79,7 +79,7 @@ class Reader:
         )
 
     def find(self, id: str) -> Row:
-        """The entry whose id starts so. The id of an entry since shared leads to the team's."""
+        """The entry whose id starts so. The old id of a shared entry leads to its team copy."""
         prefix = id.strip().lower() if isinstance(id, str) else ""
         if not re.fullmatch(f"[0-9a-f]{{1,{2 * ID_BYTES}}}", prefix):
             raise NotFoundError("that is not an entry's id; see `lorelog list` for ids")
@@ -95,7 +95,7 @@ class Reader:
         rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
         found = list({row.id: row for row in rows}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
-        if not found and not self._namespace and self._has_held_forget(low, high):
+        if not found and not self._namespace and self._has_quarantined_forget(low, high):
             if_none = f"a removed device's forget hides {prefix}; settle it with `lorelog review`"
         match = only_match(found, "entry", prefix, if_none=if_none)
         if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
@@ -112,11 +112,8 @@ class Reader:
 
     def contested(self) -> list[Row]:
         """The entries that wait to be settled, oldest first, with duplicates once."""
-        table, now = self._store.entries, self._store.clock()
-        flags = table.columns_after(0, "number", "contested")
-        rows = table.with_numbers([number for number, is_contested in flags if is_contested])
-        seen = (row for row in sorted(rows, reverse=True) if self.sees(row.namespace))
-        return sorted(duplicates.once(duplicates.unexpired(seen, now)))
+        seen = (row for row in self._store.entries.contested() if self.sees(row.namespace))
+        return sorted(duplicates.once(duplicates.unexpired(seen, self._store.clock())))
 
     def duplicates(self, row: Row) -> list[Row]:
         """An entry and its duplicates, oldest first. Different texts may share a content key."""
@@ -166,7 +163,7 @@ class Reader:
         )
 
     def entries_apart(self, rows: Iterable[Row]) -> list[Entry]:
-        """With nothing from their duplicates."""
+        """Each as it is stored, with no tags or pins from its duplicates."""
         access = self._store.access()
         return [self._entry(row, access) for row in rows]
 
@@ -176,7 +173,7 @@ class Reader:
         raise _damaged(row)
 
     def _every_name(self, repos: Iterable[str | None]) -> tuple[str | None, ...]:
-        """Entries go by a repository's current name, but captured turns by the one that it had."""
+        """Entries have a repository's current name, but captured turns may have an earlier one."""
         known = self._store.projection.aliases.known()
         given = map(checked_repo, repos)
         return tuple(name for repo in given for name in (known.all_of(repo) if repo else [None]))
@@ -203,7 +200,7 @@ class Reader:
             editors=other_people(row.editor_list(), author, access) if row.editors else (),
         )
 
-    def _has_held_forget(self, low: bytes, high: bytes) -> bool:
+    def _has_quarantined_forget(self, low: bytes, high: bytes) -> bool:
         ledger, authority = self._store.replica.ledger, self._store.replica.authority
         return any(
             header.kind == Kind.FORGET
@@ -222,9 +219,8 @@ class Reader:
         )
 
     def _shown_for(self, source: Ref) -> Row | None:
-        _, apart = sharing.linked(
-            {source: b""}, self._store.projection.lineage, self._store.entries
-        )
+        store = self._store
+        _, apart = sharing.linked({source: b""}, store.projection.lineage, store.entries)
         return next(iter(apart.values()), None)
 
 

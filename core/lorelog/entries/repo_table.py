@@ -148,7 +148,7 @@ class RepoTable:
         return {repo for (repo,) in rows if repo}
 
     def with_entries(self) -> set[str]:
-        """Leaves out namespaces, and so can step through an index, a name at a time."""
+        """Ignores entries in a namespace, so that it can skip along an index, a name at a time."""
         found, name = set(), ""
         while rows := self._db.rows(
             f"SELECT coalesce(repo, '') {_PLACES} > ? ORDER BY 1 LIMIT 1", name

@@ -27,12 +27,12 @@ class Quarantined:
     scope: str
     author: str
     device: str
-    text: str | None  # what it would add, forget or share, if that is held here
+    text: str | None  # what it would add, forget or share, if that is stored here
 
 
 @dataclass(frozen=True)
 class _Found:
-    held: Quarantined
+    shown: Quarantined
     device: bytes
     header: Header | None  # none for an admission
 
@@ -44,18 +44,18 @@ class Reviews:
     def pending(self) -> list[Quarantined]:
         # Catching up can settle some, by forgetting the other end of a shared entry.
         with self._store.reading():
-            return [found.held for found in self._pending()]
+            return [found.shown for found in self._pending()]
 
     def decide(self, ids: Collection[str], *, accept: bool) -> list[Quarantined]:
-        """Accepted operations count from now on. A rejected entry or edit is erased."""
+        """Accepted operations are valid from now on. A rejected entry or edit is erased."""
         store = self._store
         with store.writing():
             pending = list(self._pending())
-            by_id = {found.held.id: found for found in pending}
-            chosen = {f.held.id: f for id in ids if (f := by_id.get(id) or _only(pending, id))}
+            by_id = {found.shown.id: found for found in pending}
+            chosen = {f.shown.id: f for id in ids if (f := by_id.get(id) or _only(pending, id))}
             for (scope, device), group in groupby(sorted(chosen.values(), key=_place), _place):
                 decided = list(group)
-                decided_ids = [bytes.fromhex(found.held.id) for found in decided]
+                decided_ids = [bytes.fromhex(found.shown.id) for found in decided]
                 store.replica.membership.review(scope, device, decided_ids, accept=accept)
                 written = [f.header for f in decided if f.header and f.header.kind != Kind.FORGET]
                 if not accept:
@@ -63,7 +63,7 @@ class Reviews:
                     store.catch_up()
                     forgets = [NewOperation(Kind.FORGET, target=header.ref) for header in written]
                     store.replica.append(store.access().scopes[scope], forgets)
-        return [found.held for found in chosen.values()]
+        return [found.shown for found in chosen.values()]
 
     def _pending(self) -> Iterator[_Found]:
         access = self._store.access()
@@ -74,27 +74,23 @@ class Reviews:
                 Quarantined(signed.id.hex(), "admission", ROSTER, *who, names), signed.author, None
             )
         for scope in (name for name in access.scopes if name != ROSTER):
-            for header, payload in self._held_in(access.scopes[scope]):
+            for header, payload in self._quarantined_in(access.scopes[scope]):
                 kind, who = _REVIEWABLE[header.kind], access.display_names(header.log.device)
-                held = Quarantined(
-                    header.ref.id.hex(), kind, scope, *who, self._text(header, payload)
-                )
-                yield _Found(held, header.log.device, header)
+                text = self._text(header, payload)
+                shown = Quarantined(header.ref.id.hex(), kind, scope, *who, text)
+                yield _Found(shown, header.log.device, header)
 
-    def _held_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
-        store = self._store
-        cutoffs = store.access().cutoffs
-        for log in store.replica.runs.tips_in(scope):
-            for run in store.replica.runs.after(log.id) if (scope, log.device) in cutoffs else ():
+    def _quarantined_in(self, scope: bytes) -> Iterator[tuple[Header, bytes]]:
+        replica, cutoffs = self._store.replica, self._store.access().cutoffs
+        for log in replica.runs.tips_in(scope):
+            for run in replica.runs.after(log.id) if (scope, log.device) in cutoffs else ():
                 for index in range(len(run)):
                     header = run.header(index)
                     if (
                         header.kind in _REVIEWABLE
-                        and store.replica.authority.verdict(header) is Verdict.QUARANTINED
-                        and not store.replica.ledger.is_forgotten(
-                            scope, header.target or header.ref
-                        )
-                        and not store.replica.ledger.is_forgotten(scope, header.ref)
+                        and replica.authority.verdict(header) is Verdict.QUARANTINED
+                        and not replica.ledger.is_forgotten(scope, header.target or header.ref)
+                        and not replica.ledger.is_forgotten(scope, header.ref)
                     ):
                         yield header, run.payload(index)
 
@@ -109,7 +105,7 @@ class Reviews:
 
 
 def _place(found: _Found) -> tuple[str, bytes]:
-    return found.held.scope, found.device
+    return found.shown.scope, found.device
 
 
 def _only(pending: list[_Found], id: str) -> _Found:
@@ -118,6 +114,6 @@ def _only(pending: list[_Found], id: str) -> _Found:
         raise InvalidInputError(
             f"an id needs at least {MIN_ID_PREFIX_CHARS} characters; give more of it"
         )
-    matching = [found for found in pending if found.held.id.startswith(prefix)]
+    matching = [found for found in pending if found.shown.id.startswith(prefix)]
     if_none = "no such operation waits for a review; see `lorelog review`"
     return only_match(matching, "operation", prefix, if_none=if_none)

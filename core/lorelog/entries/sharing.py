@@ -40,6 +40,18 @@ def copies_of(entry: Ref, edits: set[bytes], lineage: LineageTable) -> Iterator[
     return (link.copy for link in links if link.copy != entry and edits <= set(link.edits))
 
 
+def shown_for(ref: Ref, lineage: LineageTable, table: EntryTable) -> Row | None:
+    """An entry's row or, if it has been shared, that of its copy."""
+    seen, waiting = {ref}, [ref]
+    while waiting:
+        if row := table.with_id((ref := waiting.pop()).id):
+            return row
+        copies = {link.copy for link in lineage.links_of(ref)} - seen
+        seen |= copies
+        waiting += copies
+    return None
+
+
 def linked(
     entries: dict[Ref, bytes], lineage: LineageTable, table: EntryTable
 ) -> tuple[dict[Ref, bytes], dict[Link, Row]]:
@@ -64,14 +76,14 @@ def linked(
 def cascade_forgets(
     ledger: Ledger, authority: RosterAuthority, lineage: LineageTable
 ) -> Iterator[tuple[bytes, list[NewOperation]]]:
-    """What to write for the links that are due, and where. Write each before taking the next."""
+    """The operations for the links that are due, by scope. Append each batch before the next."""
     me, due = authority.access().scopes[ME], lineage.due()
     yield me, removals(ledger, me, {link for link in due if _is_outdated(ledger, authority, link)})
     for link in due:
         if link not in (neighbours := lineage.links_of(link.source)):
             continue
         for scope, operation in _cascade_forget(ledger, authority, link):
-            if operation.target == link.source:  # Its other copies are entries of their own.
+            if operation.target == link.source:  # Its other copies must outlive it.
                 others = {n for n in neighbours if n.source == link.source and n.copy != link.copy}
                 yield me, removals(ledger, me, others)
             yield scope, [operation]
@@ -86,7 +98,7 @@ def _is_outdated(ledger: Ledger, authority: RosterAuthority, link: Link) -> bool
         if header.kind == EntryKind.EDIT and header.ref.id not in link.edits
         if authority.is_authorized(header) and not ledger.is_forgotten(scope, header.ref)
     ]
-    # An edit whose body has not come does not show. One erased along with the source did.
+    # An edit whose body has not arrived was never shown, unlike one erased with the source.
     return bool(edits) and (
         ledger.is_forgotten(scope, link.source) or any(body for _, body in ledger.runs.read(edits))
     )
@@ -113,7 +125,7 @@ def _cascade_forget(
         return []
     me, forget = access.scopes[ME], (left[0], NewOperation(Kind.FORGET, target=left[1]))
     if not is_source_gone:
-        # A review may yet undo the copy's forget, and ours must not then come back to it.
+        # A review may yet reject the copy's forget. Ours must not then cascade back to the copy.
         return [(me, NewOperation(EntryKind.FORGET_CASCADED, target=link.copy)), forget]
     is_cascaded = any(
         header.kind == EntryKind.FORGET_CASCADED for header in ledger.headers.naming(me, link.copy)

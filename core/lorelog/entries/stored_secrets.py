@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from lorelog.engine.log.operation import Ref
+from lorelog.entries import sharing
 from lorelog.entries.content import EntryKind
 from lorelog.entries.policy import secrets_in
-from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 
 
@@ -21,25 +20,16 @@ class StoredSecret:
 def stored_secrets(store: EntryStore, namespace: str | None = None) -> list[StoredSecret]:
     """Each such entry once, in every namespace unless one is given. Needs `reading()`."""
     access, found = store.access(), dict[bytes, StoredSecret]()
+    lineage = store.projection.lineage
     logs = (log for scope in access.entry_scopes for log in store.replica.runs.tips_in(scope))
     for run in (run for log in logs for run in store.replica.runs.after(log.id)):
         for index, rule in secrets_in(run, stored=False).items():
             header = run.header(index)
             is_version = header.kind in (EntryKind.ENTRY, EntryKind.EDIT)
-            row = _shown_for(store, header.target or header.ref) if is_version else None
+            row = is_version and sharing.shown_for(
+                header.target or header.ref, lineage, store.entries
+            )
             if row and namespace in (None, row.namespace):
                 author, _ = access.display_names(row.device)
                 found.setdefault(row.id, StoredSecret(row.id.hex(), rule, author))
     return list(found.values())
-
-
-def _shown_for(store: EntryStore, ref: Ref) -> Row | None:
-    """An entry that has been shared goes by the id of its copy."""
-    seen, waiting = {ref}, [ref]
-    while waiting:
-        if row := store.entries.with_id((ref := waiting.pop()).id):
-            return row
-        copies = {link.copy for link in store.projection.lineage.links_of(ref)} - seen
-        seen |= copies
-        waiting += copies
-    return None

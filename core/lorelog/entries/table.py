@@ -39,7 +39,7 @@ CREATE TABLE entry_removals(
     turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
 );
 """
-# Without its cursor the projection goes over the log again, which fills in `editors`.
+# Deleting the cursor makes the projection read the whole log again, which fills in `editors`.
 VERSION_2 = """
 ALTER TABLE entries ADD COLUMN editors BLOB NOT NULL DEFAULT x'';
 ALTER TABLE entries ADD COLUMN checksum INTEGER;
@@ -60,7 +60,7 @@ def is_unchanged(stored: Sequence[Any]) -> bool:
 
 
 def _checksum(row: Row) -> int:
-    """SQLite gives the two flags back as numbers."""
+    """The two flags are hashed as numbers, because SQLite gives them back as numbers."""
     return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:])
 
 
@@ -159,6 +159,9 @@ class EntryTable:
     def with_content_key(self, content_key: int) -> list[Row]:
         return list(self._select(f"twin = ? ORDER BY {duplicates.OLDEST_FIRST}", content_key))
 
+    def contested(self) -> Iterator[Row]:
+        return self._select("contested ORDER BY number DESC")
+
     def duplicate_sets(self, rows: Iterable[Row]) -> Iterator[tuple[int, list[Row]]]:
         """For those of the rows that have duplicates, each content key with all that have it."""
         repeated = self._db.column(
@@ -243,7 +246,7 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if value is not None:
             clauses.append(clause)
             values.append(value)
-    # Where a row must itself be pinned or have one of the tags, that picks the duplicate to show.
+    # Pins and tags are pooled, but the duplicate that shows must itself have the pin or a tag.
     if only.pinned is not None:
         clauses.append("pinned" if only.pinned else f"NOT {duplicates.when_pooled('pinned')}")
         values += [] if only.pinned else [now_us]

@@ -13,7 +13,7 @@ from lorelog.entries.content import Content, Edit, EntryKind, read_body
 class Revision:
     header: Header
     edit: Edit  # for the original: its content, with no parents
-    is_authorized: bool  # one that does not is still the ancestor of those that do
+    is_authorized: bool  # An unauthorized one is never a head, but can be the ancestor of one.
 
     @property
     def id(self) -> bytes:
@@ -101,7 +101,7 @@ def current(revisions: Sequence[Revision]) -> Current | None:
 
 
 def _editors(past: Sequence[Revision]) -> frozenset[bytes]:
-    """An edit that only changes a tag, say, repeats words that someone else wrote."""
+    """Every edit holds the whole text, so only one that differs from its parents counts."""
     texts = {revision.id: revision.content.text for revision in past}
 
     def changes_text(edit: Revision) -> bool:

@@ -78,7 +78,7 @@ class Writer:
     ) -> list[Ref]:
         """Append checked entries.
 
-        A duplicate is appended too: the earlier one may be on its way out.
+        A duplicate is appended too, because a forget of the earlier one may be on its way here.
         """
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
@@ -98,7 +98,7 @@ class Writer:
     def edit(
         self, rows: Iterable[Row], text: str | None, changes: Changes, asked_us: int | None = None
     ) -> None:
-        """One that waited for approval is dated when it was asked, so that its turn is known."""
+        """An edit that waited for approval is dated `asked_us`, to match it with its chat turn."""
         for row in rows:
             for edit in self.checked_edit(row, text, changes):
                 edit = replace(edit, edited_us=asked_us or edit.edited_us)
@@ -128,7 +128,7 @@ class Writer:
         return [replace(edit, agent=agent, session=session) for edit in edits]
 
     def is_shared(self, row: Row) -> bool:
-        """A workspace's entry is, so that no sharing in bulk shows it to more people."""
+        """A workspace's entry counts as shared, so that sharing in bulk leaves it alone."""
         team = self._store.access().scopes[TEAM]
         return row.scope == WORKSPACE or self._reader.ref(row)[0] == team
 
@@ -160,7 +160,7 @@ class Writer:
         return [one for one in every if devices is None or one.device in devices]
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
-        """Those that teammates wrote, with duplicates once. Forgetting many takes an admin."""
+        """The rows that teammates wrote, with duplicates once. Only an admin may forget many."""
         access, most = self._store.access(), limits.MAX_TEAMMATES_ENTRIES_FORGOTTEN
         theirs = {
             r.content_key: r for r in rows if not access.is_mine(r.device) and self.is_shared(r)
@@ -182,7 +182,7 @@ class Writer:
         me = access.scopes[ME]
         named = {ref: scope for scope, ref in map(self._reader.ref, rows)}
         doomed, apart = sharing.linked(named, store.projection.lineage, store.entries)
-        # The links go first, so that no device follows one to an entry that stays.
+        # The links are removed first, so that no device cascades a forget to an entry that stays.
         store.replica.append(me, sharing.removals(store.replica.ledger, me, apart))
         for scope in access.entry_scopes:
             targets = sorted(ref for ref, of in doomed.items() if of == scope)
@@ -223,7 +223,7 @@ class Writer:
 
 
 def _for_others(content: Content) -> Content:
-    """Without the quotation from a prompt, which may say more than the entry does by now."""
+    """Drop the quotation from a prompt, which may hold words since edited out of the text."""
     metadata = parse_metadata(content.metadata)
     if not (content.session and metadata.pop(EVIDENCE, None)):
         return content

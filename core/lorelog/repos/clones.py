@@ -46,7 +46,7 @@ class Clones:
     def follow(self, clone: Clone, *, moves_entries: bool = True) -> None:
         """Take note of what has changed, if anything has. Otherwise it writes nothing.
 
-        A home that cannot be written, or a removed device, does so at a later time.
+        If the home cannot be written or the device is removed, a later call tries again.
         """
         with self._store.reading():
             known, in_use = self._aliases.known(), self._names_in_use()
@@ -195,7 +195,7 @@ class Clones:
 
 
 def _is_cloned_from(clone: Clone, name: str) -> bool:
-    """Otherwise somebody gave it that remote, which nobody does with a template."""
+    """If it was not, somebody added that remote by hand, which nobody does with a template."""
     if not clone.source:
         return False
     if Path(clone.source).is_absolute():
@@ -209,5 +209,5 @@ def _names_to_leave(known: Names, clone: Clone) -> list[str]:
 
 
 def _is_known(known: Names, old: str, new: str) -> bool:
-    """A change back to an earlier name is news, though the two are one repository already."""
+    """Whether an alias would add nothing. One back to an earlier name changes the current name."""
     return known.current(old) == known.current(new) != old

@@ -18,7 +18,7 @@ class OutdatedNamesError(Exception):
 
 
 class Transaction:
-    """One that writes waits for no lock, and not for the disk."""
+    """A hook must not delay its agent, so a write waits neither for a lock nor for the disk."""
 
     def __init__(self, home: str, *, writes: bool = False) -> None:
         import apsw  # Most events need no database.

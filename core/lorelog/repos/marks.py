@@ -69,6 +69,6 @@ class Marks:
             for mark, name in self._marked.items()
             if names.canonical(name) in own
             or any(config.is_same(name, one) for one in own)
-            # A variable, or a file that was edited by hand, may give only the end of a name.
+            # The environment, or a settings file edited by hand, may give only the end of a name.
             or (not names.has_host(name) and any(names.ends_with(one, name) for one in own))
         ]

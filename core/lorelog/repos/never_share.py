@@ -1,4 +1,4 @@
-"""What this computer's settings keep from the team. Every write to the team asks here."""
+"""What this computer's settings keep from the team. Every write to the team is checked here."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from lorelog.repos.marks import Marks
 
 
 class NeverShare:
-    """The marks as they are when this is made."""
+    """It reads the settings once, so make one for each check or batch."""
 
     def __init__(self, store: EntryStore) -> None:
         self._visited_repos = store.visited_repos

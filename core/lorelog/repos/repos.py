@@ -199,7 +199,7 @@ class Repos(RepoRules):
         return Repository(current, [*filter(None, others)], never_share, no_capture)
 
     def _marks_on(self, rule: NeverShare, repo: str | None, session: str | None) -> list[str]:
-        """Where its clone is at hand, the marks on other remotes and superprojects hold too."""
+        """If we know its clone, the marks on that one's remotes and superprojects hold too."""
         marks = [*rule.on(repo, session)]
         for clone in filter(None, (self.clone, *self._named)) if repo and rule.marks else ():
             if any(rule.marks.are_same(str(repo), one) for one in (clone.name, *clone.remotes)):

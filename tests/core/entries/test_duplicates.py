@@ -1,0 +1,14 @@
+from lorelog.agents import briefing
+
+
+def test_every_reader_shows_duplicates_once_as_the_newest_that_has_not_expired(memory):
+    memory.remember("Deploy on Tuesdays", tags=["old"])
+    newest = memory.remember("Deploy on Tuesdays", tags=["new"])
+    memory.remember("Deploy on Tuesdays", tags=["expired"], expires_at="2001-01-01")
+
+    (listed,), (hit,) = memory.list(), memory.recall("deploy")
+    block = briefing.choose(str(memory.home), None, memory.store.clock(), "codex", None)
+
+    assert (listed.id, listed.tags) == (newest.id, ["old", "new"])
+    assert hit.entry == listed
+    assert ([fact.id for fact in block.facts], block.left_out) == ([newest.id], 0)
