@@ -3,6 +3,7 @@
 from collections import Counter
 
 from lorelog import ArchiveError, limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive, restore
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.object_layout import blobs_of
@@ -82,13 +83,13 @@ class Archives:
 
     def join(self, joiner, inviter, *, device=False, code=None):
         code = Code.parse(code or self.of(inviter).invite(device=device))
-        caller = InviteRedeemer(joiner.replica, self.of(joiner).layout, code)
+        caller = InviteRedeemer(replica_of(joiner), self.of(joiner).layout, code)
         offer = caller.offer()
-        application = handshake.apply(joiner.replica, offer, None, lambda name: True)
-        request = handshake.redemption(joiner.replica, code.secret, offer, application)
+        application = handshake.apply(replica_of(joiner), offer, None, lambda name: True)
+        request = handshake.redemption(replica_of(joiner), code.secret, offer, application)
         assert caller.ask(request) is None
         self.of(inviter).pull()
-        handshake.enter(joiner.replica, offer, application, caller.ask(request))
+        handshake.enter(replica_of(joiner), offer, application, caller.ask(request))
         caller.clear_away()
         self.of(joiner).pull()
 
@@ -135,12 +136,12 @@ class Archives:
 
 
 def move_clock(memory, seconds):
-    clock = memory.replica.clock
-    memory.replica.clock = lambda: clock() + int(seconds * 10**6)
+    clock = replica_of(memory).clock
+    replica_of(memory).clock = lambda: clock() + int(seconds * 10**6)
 
 
 def scope_id(memory, scope):
-    return memory.replica.read_access().scopes[scope]
+    return replica_of(memory).read_access().scopes[scope]
 
 
 def digests(memory):

@@ -11,6 +11,7 @@ from lorelog import Memory
 from lorelog.base.home import Home
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster import recovery_key
+from lorelog.memory.internals import replica_of
 from lorelog.memory.parts import Parts
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.invites import Invites, kind_of
@@ -58,32 +59,32 @@ class RefusedError(Exception):
 
 
 def device_of(memory):
-    with memory.replica.db.read():
-        return memory.replica.access().identity.device
+    with replica_of(memory).db.read():
+        return replica_of(memory).access().identity.device
 
 
 def join(joiner, inviter, *, device=False, workspace=False, key=None):
-    with inviter.replica.db.write():
-        secret = Invites(inviter.replica).issue(kind_of(device=device, workspace=workspace))
+    with replica_of(inviter).db.write():
+        secret = Invites(replica_of(inviter)).issue(kind_of(device=device, workspace=workspace))
 
     def ask(request):
-        answer = handshake.answer(inviter.replica, request)
+        answer = handshake.answer(replica_of(inviter), request)
         if isinstance(answer, Bye):
             raise RefusedError(answer.reason)
         return answer
 
     offer = ask(InviteQuery(secret, device_of(joiner)))
     recovery: Key | None = key and recovery_key.read(key)
-    application = handshake.apply(joiner.replica, offer, recovery, confirm=lambda name: True)
-    welcome = ask(handshake.redemption(joiner.replica, secret, offer, application))
-    handshake.enter(joiner.replica, offer, application, welcome)
+    application = handshake.apply(replica_of(joiner), offer, recovery, confirm=lambda name: True)
+    welcome = ask(handshake.redemption(replica_of(joiner), secret, offer, application))
+    handshake.enter(replica_of(joiner), offer, application, welcome)
 
 
 class Conversation:
     """Two swarms joined back to back. `said` has the frames that each side sent."""
 
     def __init__(self, one, other, *, chunk_bytes=None):
-        self.swarms = [Swarm(m.replica, Random(i)) for i, m in enumerate((one, other))]
+        self.swarms = [Swarm(replica_of(m), Random(i)) for i, m in enumerate((one, other))]
         self.sessions = [
             self.swarms[0].open(device_of(other), 0.0, brief=True),
             self.swarms[1].open(device_of(one), 0.0, host="127.0.0.1"),
@@ -129,10 +130,10 @@ class Conversation:
 def sync(one, other, **options):
     """A device that the other has not heard of introduces itself first, as on a real connection."""
     for stranger, host in ((one, other), (other, one)):
-        with host.replica.db.read():
-            known = device_of(stranger) in host.replica.access().roster.devices
+        with replica_of(host).db.read():
+            known = device_of(stranger) in replica_of(host).access().roster.devices
         if not known:
-            handshake.answer(host.replica, handshake.introduction(stranger.replica))
+            handshake.answer(replica_of(host), handshake.introduction(replica_of(stranger)))
     return Conversation(one, other, **options).run().finish()
 
 

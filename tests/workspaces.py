@@ -10,6 +10,7 @@ import msgspec
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from lorelog.memory.internals import replica_of
 from lorelog.workspace import suggestions
 from lorelog.workspace.extraction_worker import ExtractionWorker
 from lorelog.workspace.host import WorkspaceHost
@@ -40,8 +41,8 @@ class Office:
             sync_all(self.memory, *self.people)
 
     def signed(self, memory, request):
-        with memory.replica.db.read():
-            key = memory.replica.membership.key
+        with replica_of(memory).db.read():
+            key = replica_of(memory).membership.key
         return calls.sign(key, person_of(self.memory), next(self._numbers), request)
 
     def ask(self, memory, request, reply=object):
@@ -88,7 +89,7 @@ class Office:
 
 
 def person_of(memory):
-    return memory.replica.read_access().identity.person
+    return replica_of(memory).read_access().identity.person
 
 
 def session_with_a_lesson(home, session, program="pytest", *, cwd=None, ends=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench.faults.hosts import Host, Program
 from bench.results import WrongResultError
+from lorelog.memory.internals import replica_of
 from lorelog_replication import BackgroundNode
 
 # What a service needs to find the same code and the same model as this process.
@@ -40,7 +41,7 @@ class Member(Host):
 
     def freeze(self) -> None:
         """Stop the service at a moment when it does not hold the lock that writers need."""
-        with self.memory.replica.db.write(durable=False):
+        with replica_of(self.memory).db.write(durable=False):
             os.kill(self.service.pid, signal.SIGSTOP)
             os.waitpid(self.service.pid, os.WUNTRACED)
 

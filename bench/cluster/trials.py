@@ -18,6 +18,7 @@ from bench.cluster.team import PATIENCE_SECONDS, Team
 from bench.results import WrongResultError
 from lorelog import Memory
 from lorelog.entries.changes import ChangeFeed
+from lorelog.memory.internals import replica_of
 
 _MAX_PAUSE_SECONDS = 0.06  # before each timed call, so that it meets the services' timers anywhere
 
@@ -76,7 +77,7 @@ def forget(team: Team) -> float:
         for member, feed in feeds.items():
             if not (change := feed.get(PATIENCE_SECONDS)) or change.id != entry.id:
                 raise WrongResultError(f"a forget did not reach {member.name}")
-        replicas = [member.memory.replica for member in team.members]
+        replicas = [replica_of(member.memory) for member in team.members]
         team.wait("the erasure", lambda: not any(r.db.erasure_pending for r in replicas), 0.001)
         seconds = perf_counter() - start
     team.forgotten.add(word)

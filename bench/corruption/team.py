@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lorelog import Memory
+from lorelog.memory.internals import replica_of
 from lorelog.sessions.capture import Capture
 from lorelog_cli.hook import payloads
 from lorelog_replication import Archive, BackgroundNode
@@ -44,7 +45,7 @@ class Team:
             BackgroundNode.open(a, listen=False, gossip=False) as ours,
         ):
             ours.join(theirs.invite())
-            a.replica.settings.set("never_share", ["example.com/acme/private"])
+            replica_of(a).settings.set("never_share", ["example.com/acme/private"])
             self._write_entries(a, b)
             ours.sync()
             with Archive.open(a, self.storage, include_me=True) as archive:

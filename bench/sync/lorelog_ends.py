@@ -14,6 +14,7 @@ from bench.results import WrongResultError
 from bench.sync.sample import Sample, digest, peak_memory_bytes, record
 from bench.sync.ways import IN_BULK, Way
 from lorelog import Memory
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Node
 
 _open = partial(Memory.open, embedder="keyword")
@@ -29,7 +30,7 @@ async def serve(
         if way.form == IN_BULK:
             source.remember_many(fact.for_lorelog() for fact in facts)
         else:
-            with source.replica.db.write():  # The same signatures, without an fsync for each.
+            with replica_of(source).db.write():  # The same signatures, without an fsync for each.
                 for fact in facts:
                     source.remember(**fact.for_lorelog())
         async with _listening(source) as node:

@@ -12,6 +12,7 @@ import trio
 
 from lorelog import Memory
 from lorelog.base.times import now_us
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog_replication import BackgroundNode, Node
@@ -31,12 +32,12 @@ def admit(workspace: Path, homes: Sequence[Path]) -> str:
         for home in (*homes[1:], workspace):
             with _opened(home) as memory, _dialling(memory) as node:
                 node.join(inviter.invite(workspace=home == workspace))
-                people.append(memory.replica.read_access().identity.person)
+                people.append(replica_of(memory).read_access().identity.person)
     with _opened(workspace) as memory, WorkspaceHost(memory) as workspace_host:
-        with memory.store.writing():
+        with store_of(memory).writing():
             for person in people[:-1]:
                 workspace_host.set_role(person, "member")
-        own = memory.replica.read_access().identity
+        own = replica_of(memory).read_access().identity
         return workspace_host.tokens.issue("bench", own.person, own.device, False, now_us())[1]
 
 

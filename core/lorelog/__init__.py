@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lorelog.engine.peer_status import PeerStatus as PeerStatus
     from lorelog.entries.changes import Change as Change
     from lorelog.entries.entry import Entry as Entry
+    from lorelog.entries.entry import Excerpt as Excerpt
     from lorelog.entries.entry import Forgotten as Forgotten
     from lorelog.entries.entry import Hit as Hit
     from lorelog.entries.entry import Hits as Hits
@@ -44,6 +45,7 @@ _MODULES = {
     "Embedder": "search.embedders",
     "EmbedderError": "errors",
     "Entry": "entries.entry",
+    "Excerpt": "entries.entry",
     "ExtractorError": "errors",
     "Filters": "entries.filters",
     "Forgotten": "entries.entry",

@@ -24,6 +24,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries import sharing
 from lorelog.entries.content import EntryKind
 from lorelog.entries.projection import Projection
+from lorelog.memory.internals import replica_of
 from lorelog.search.index import SearchIndex
 from lorelog_replication.archive import blob, comparison, heads
 from lorelog_replication.archive.object_layout import blobs_of
@@ -157,7 +158,7 @@ def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatc
     transaction, remember_many, delays = Database._transaction, Memory.remember_many, Counter()
 
     def remember_without_waiting(self, entries):
-        delays[self.replica.db] = 12
+        delays[replica_of(self).db] = 12
         return remember_many(self, entries)
 
     @contextmanager

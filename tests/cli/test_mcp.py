@@ -15,6 +15,7 @@ from mcp.types import ErrorData, Implementation, ListRootsResult, Root
 
 from lorelog.agents.last_briefing import last_briefing
 from lorelog.entries.reader import Reader
+from lorelog.memory.internals import replica_of
 from lorelog_cli.mcp_server import replies
 from tests.builders import sync
 from tests.hooks import Agent, start_block
@@ -120,7 +121,7 @@ def test_an_agent_is_told_when_someone_besides_the_author_has_edited_an_entry(ho
     for shown in (listed, block):
         assert 'by "a", just now, edited by "b"): "Deploy on Fridays"' in shown
         assert 'by "a", just now): "Use port 2"' in shown
-    assert last_briefing(a.replica, Reader(a.replica, None)).block == block
+    assert last_briefing(replica_of(a), Reader(replica_of(a), None)).block == block
 
 
 async def test_a_running_server_finds_others_writes_by_meaning_and_names_a_similar_entry(homes, a):
@@ -168,7 +169,7 @@ async def test_the_repository_comes_from_the_clients_roots_or_an_argument(homes,
         assert (await tools.call("list")).count("\n- ") == 2
         for here in (".", "api", " "):
             assert (await tools.call("list", repo=here)).count("\n- ") == 2
-        memory.replica.settings.set("never_share", ["host.org/acme/api"])
+        replica_of(memory).settings.set("never_share", ["host.org/acme/api"])
         refusal = await tools.call("remember", fails=True, text="x", scope="team", repo="global")
         assert "never-share" in refusal
         assert (await tools.call("list", repo="all")).count("\n- ") == 3

@@ -18,6 +18,7 @@ from lorelog import (
     StoreError,
     limits,
 )
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, texts
 from tests.tokens import github_token
 
@@ -266,11 +267,11 @@ def test_remembering_loads_neither_the_model_nor_the_network(tmp_path):
 
 def test_an_open_memory_follows_a_change_of_embedder(homes):
     memory = homes.open("a", embedder=None)
-    memory.replica.settings.set("embedder", "keyword")
+    replica_of(memory).settings.set("embedder", "keyword")
     memory.remember("We deploy on Tuesdays")
     assert memory.recall("when is the release?") == []
 
-    homes.open("a").replica.settings.set("embedder", "local")
+    replica_of(homes.open("a")).settings.set("embedder", "local")
     while memory.update_views_a_little():
         pass
 

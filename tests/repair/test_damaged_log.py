@@ -3,6 +3,7 @@
 import pytest
 
 from lorelog import DamagedError
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive, repair, restore
 from tests.builders import files_holding, sync, texts
 from tests.damage import flip, lose_run, spoil_run
@@ -64,7 +65,7 @@ def test_an_ordinary_sync_mends_it_from_a_peer(homes, column):
     sync(a, b)
     spoil_run(b.home, VICTIM, column)
 
-    b.replica.scrub()
+    replica_of(b).scrub()
     sync(a, b)
 
     assert (texts(b), b.verify()) == (sorted(FACTS), [])
@@ -73,8 +74,8 @@ def test_an_ordinary_sync_mends_it_from_a_peer(homes, column):
 def test_a_damaged_row_shows_as_the_log_has_it_and_is_shared_so(homes):
     a, b = homes.team("a", "b")
     entry = a.remember(VICTIM, tags=["ops"])
-    with a.replica.db.write():
-        a.replica.db.execute("UPDATE entries SET text = 'wrong', tags = 'oqs'")
+    with replica_of(a).db.write():
+        replica_of(a).db.execute("UPDATE entries SET text = 'wrong', tags = 'oqs'")
 
     assert a.list() == [entry]
     a.share(entry.id)

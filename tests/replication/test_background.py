@@ -8,6 +8,7 @@ import trio
 
 from lorelog import InvalidInputError, SyncError
 from lorelog.engine.peer_status import has_undelivered
+from lorelog.memory.internals import replica_of
 from lorelog_replication import BackgroundNode
 from lorelog_replication.transport.sync_round import SyncRound
 from tests.builders import texts
@@ -35,7 +36,7 @@ def test_erasing_on_the_way_out_does_not_take_the_only_copy_of_a_team_entry(home
             joiner.join(inviter.invite())
             b.remember("delivered too", scope="team")
             joiner.sync()
-        assert not has_undelivered(b.replica)
+        assert not has_undelivered(replica_of(b))
         b.remember("only here", scope="team")
 
         with pytest.raises(SyncError, match="latest team writes"):

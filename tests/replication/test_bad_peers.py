@@ -14,6 +14,7 @@ from lorelog import SyncError, limits
 from lorelog.engine.log.operation import LogName, NewOperation, Ref
 from lorelog.engine.log.run import Columns, Run
 from lorelog.entries.content import EntryKind
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.messages import Have, Introduce, Runs, Want
 from tests.builders import device_of, sync, texts
@@ -34,9 +35,9 @@ class Scene:
         return rogue
 
     def run(self, *, scope="team", signer=None, after=None):
-        with self.a.replica.db.read():
-            scope = self.a.replica.access().scopes[scope]
-        with (replica := (signer or self.b).replica).db.read():
+        with replica_of(self.a).db.read():
+            scope = replica_of(self.a).access().scopes[scope]
+        with (replica := replica_of(signer or self.b)).db.read():
             key = replica.membership.key
         columns = Columns(bytes([EntryKind.ENTRY]), [b""], [b"sixteen of salt, then a body"], [b""])
         return Run.sign(key, LogName(key.public, scope, bytes(16)), after, columns)
@@ -217,7 +218,7 @@ def test_a_small_frame_cannot_swell_into_millions_of_objects(scene):
 
 
 def test_a_peer_that_never_reads_costs_bounded_memory_and_holds_nobody_up(scene):
-    a, c, unknown_kind = scene.a.replica, scene.c, 200
+    a, c, unknown_kind = replica_of(scene.a), scene.c, 200
     noise = bytes(range(128, 256)) * 2  # which no secret rule takes for text
     bulk = [NewOperation(unknown_kind, os.urandom(100_000).translate(noise)) for _ in range(320)]
     with a.db.write():
@@ -240,7 +241,7 @@ def test_a_peer_that_never_reads_costs_bounded_memory_and_holds_nobody_up(scene)
 def test_a_peer_that_announces_what_it_never_sends_holds_nobody_up(scene, monkeypatch):
     monkeypatch.setattr(limits, "EAGER_PEER_PATIENCE_SECONDS", 0.2)
     monkeypatch.setattr(limits, "SILENCE_SECONDS", 3600.0)
-    replica = scene.c.replica
+    replica = replica_of(scene.c)
     scene.c.remember("from c", scope="team")
     with replica.db.read():
         (log,) = replica.runs.tips_in(replica.access().scopes["team"])

@@ -7,6 +7,7 @@ import pytest
 
 from lorelog import NotAllowedError, SyncError
 from lorelog.base.encoding import decode, encode
+from lorelog.memory.internals import replica_of, store_of
 from lorelog_replication.protocol.neighbours import Neighbours
 from lorelog_replication.protocol.swarm import Swarm
 from tests.archives import Archives, Watched
@@ -16,8 +17,8 @@ from tests.replication.transport.nodes import join_once, passive, point, sync_on
 
 
 def notice_from(member, device):
-    with member.replica.db.read():
-        return member.replica.passage.removal_notice(device_of(device))
+    with replica_of(member).db.read():
+        return replica_of(member).passage.removal_notice(device_of(device))
 
 
 def excerpt(run, operations):
@@ -25,13 +26,13 @@ def excerpt(run, operations):
 
 
 def is_convinced(memory, notice):
-    with memory.replica.db.write():
-        memory.replica.membership.hear_of_removal(notice)
+    with replica_of(memory).db.write():
+        replica_of(memory).membership.hear_of_removal(notice)
     return memory.status().removed
 
 
 def dials(memory):
-    return Neighbours(Swarm(memory.replica, Random(0)), Random(0), 0.0).to_dial(0.0) != []
+    return Neighbours(Swarm(replica_of(memory), Random(0)), Random(0), 0.0).to_dial(0.0) != []
 
 
 def test_it_keeps_its_entries_writes_nothing_for_the_team_and_dials_nobody(homes):
@@ -100,9 +101,9 @@ def test_one_that_a_removed_device_let_in_learns_that_it_is_out_too(homes):
 
 def test_a_claim_without_proof_is_not_believed(homes):
     a, b, c = homes.team("a", "b", "c")
-    with c.store.writing():  # `c` has no power over `b`, but can sign the act.
-        c.replica.membership._remove([device_of(b)], None, None)
-        runs = c.replica.passage.roster_runs()
+    with store_of(c).writing():  # `c` has no power over `b`, but can sign the act.
+        replica_of(c).membership._remove([device_of(b)], None, None)
+        runs = replica_of(c).passage.roster_runs()
     powerless = [excerpt(run, [*zip(*run.columns, strict=True)]) for run in runs]
     homes.copy(a, "a8").network.remove("c")
     for_another = notice_from(homes.open("a8"), c)
@@ -121,8 +122,8 @@ def test_a_body_that_is_put_beside_the_hash_of_another_is_not_believed(homes):
     copy.network.remove("b")
     removal = decode(notice_from(copy, b), list)[-1][5][-1][2]
     a.network.rename(device="harmless")
-    with a.replica.db.read():
-        run = a.replica.passage.roster_runs()[-1]
+    with replica_of(a).db.read():
+        run = replica_of(a).passage.roster_runs()[-1]
     *earlier, (kind, target, _, hash) = zip(
         *run.without_bodies([len(run) - 1]).columns, strict=True
     )

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lorelog import LorelogError, NotAllowedError, SyncError, limits
 from lorelog.base import times
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.messages import InviteQuery, Redeem
@@ -80,7 +81,7 @@ def test_with_a_code_that_goes_bad_after_the_offer(homes, old_team, monkeypatch,
         if isinstance(request, InviteQuery) and fate == "expired":
             passed_us = 2 * limits.INVITE_LIFETIME_SECONDS * 10**6
         elif isinstance(request, InviteQuery):
-            application = handshake.apply(homes.open("d").replica, offer, None, yes)
+            application = handshake.apply(replica_of(homes.open("d")), offer, None, yes)
             answer(replica, Redeem(request.secret, application))
         return offer
 
@@ -155,7 +156,7 @@ def test_through_a_storage_until_the_inviter_has_said_yes(homes, old_team, tmp_p
         code = archive.invite()
         with unchanged(a, b), pytest.raises(NotAllowedError, match="not a member's"):
             try_until_answered(archive, code, recovery_key=b.network.recovery_key())
-        assert not b.replica.settings.read().archive
+        assert not replica_of(b).settings.read().archive
 
         try_until_answered(archive, code)
 

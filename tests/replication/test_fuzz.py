@@ -19,6 +19,7 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.roster import events
 from lorelog.entries.content import Content, Edit, EntryKind, Link, read_body
 from lorelog.errors import InvalidOperationError
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.frames import FrameReader, ProtocolError
 from lorelog_replication.protocol.invites import Code, Invites
@@ -74,7 +75,7 @@ def read_frames(data):
 
 
 def runs_of(memory):
-    replica = memory.replica
+    replica = replica_of(memory)
     with replica.db.read():
         logs = [log for s in replica.access().scopes.values() for log in replica.runs.tips_in(s)]
         return [run for log in logs for run in runs_beyond(replica.runs, log.id, (), 2**30)]
@@ -148,7 +149,7 @@ def test_a_damaged_conversation_ends_only_its_session(team):
     said = read_frames(Conversation(a, b).run().finish().said[0])
     messages, rng, failed = [encode(message) for message in said], Random(0), 0
     for seed in range(300):
-        at, swarm = rng.randrange(len(messages)), Swarm(b.replica, rng)
+        at, swarm = rng.randrange(len(messages)), Swarm(replica_of(b), rng)
         mutant = rng.choice(list(mutants([messages[at]], 2, seed)))
         session = swarm.open(device_of(a), 0.0)
         for data in (*messages[:at], mutant, *messages[at + 1 :]):
@@ -162,17 +163,17 @@ def test_a_damaged_conversation_ends_only_its_session(team):
 
 def test_a_damaged_request_in_the_handshake_admits_nobody_else(homes):
     a, b = homes.open("a"), homes.open("b")
-    with a.replica.db.write():
-        secret = Invites(a.replica).issue("person")
-    offer = handshake.answer(a.replica, query_invite := InviteQuery(secret, device_of(b)))
-    redeem = Redeem(secret, handshake.apply(b.replica, offer, None, None))
+    with replica_of(a).db.write():
+        secret = Invites(replica_of(a)).issue("person")
+    offer = handshake.answer(replica_of(a), query_invite := InviteQuery(secret, device_of(b)))
+    redeem = Redeem(secret, handshake.apply(replica_of(b), offer, None, None))
     requests = [
-        encode(r) for r in (query_invite, redeem, redeem, handshake.introduction(a.replica))
+        encode(r) for r in (query_invite, redeem, redeem, handshake.introduction(replica_of(a)))
     ]
     answers = set()
     for data in mutants(requests, 1000):
         with suppress(ProtocolError):
-            answers.add(type(handshake.answer(a.replica, *read_frames(framed(data)))))
+            answers.add(type(handshake.answer(replica_of(a), *read_frames(framed(data)))))
     assert {Bye, Offer} <= answers
     devices = {device.id for member in a.network.members() for device in member.devices}
     assert devices <= {device_of(a).hex(), device_of(b).hex()}
@@ -183,9 +184,9 @@ def test_a_members_malformed_roster_acts_break_no_home(team):
     samples, network = payloads(a, Kind.GOVERN), bytes.fromhex(a.status().network)
     read = [(events.read(network, b"", b"", data), data) for data in mutants(samples, 1500) if data]
     plausible = [data for signed, data in read if signed.event][:40]
-    with b.replica.db.write():
+    with replica_of(b).db.write():
         signed = [*plausible, *(data for _, data in read[:20])]
-        b.replica.append(network, [NewOperation(Kind.GOVERN, data) for data in signed])
+        replica_of(b).append(network, [NewOperation(Kind.GOVERN, data) for data in signed])
     assert sync(a, b).errors == []
     assert len(plausible) == 40
     assert a.network.members(removed=True)[0].name == b.network.members(removed=True)[0].name
@@ -205,10 +206,10 @@ def test_a_members_malformed_bodies_break_no_home(team):
     links = [
         NewOperation(EntryKind.LINK, data) for data in mutants(payloads(a, EntryKind.LINK), 200)
     ]
-    with a.replica.db.write():
-        scopes = a.replica.access().scopes
-        a.replica.append(scopes["team"], operations + links)
-        a.replica.append(scopes["me"], links)
+    with replica_of(a).db.write():
+        scopes = replica_of(a).access().scopes
+        replica_of(a).append(scopes["team"], operations + links)
+        replica_of(a).append(scopes["me"], links)
     assert sync(a, b).errors == []
     assert texts(b) == texts(a, scope="team")
     assert b.recall("port") and b.history(target.id.hex())

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from lorelog import InvalidInputError, NotAllowedError, SyncError, limits
 from lorelog.base import times
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.invites import Code
 from tests.builders import device_of, files_holding, texts
 from tests.replication.transport.nodes import (
@@ -45,8 +46,8 @@ def test_a_joiner_with_nothing_to_fetch_learns_where_the_other_members_are(homes
         point(memory, member, "127.0.0.1:9")
         for name in "cdef":
             join_once(joiner := homes.open(name), node.invite())
-            with joiner.replica.db.read():
-                assert joiner.replica.peers.addresses()[device_of(member)] == ["127.0.0.1:9"]
+            with replica_of(joiner).db.read():
+                assert replica_of(joiner).peers.addresses()[device_of(member)] == ["127.0.0.1:9"]
 
 
 def test_of_several_who_race_for_one_invite_one_gets_in(homes, memory, inviter):

@@ -2,6 +2,7 @@ import pytest
 import trio
 
 from lorelog import InvalidInputError, NotAllowedError, StoreError, SyncError, limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive, Node
 from lorelog_replication.protocol import messages
 from lorelog_replication.protocol.frames import frame
@@ -114,7 +115,7 @@ async def test_a_peer_that_cannot_take_what_another_brought_is_reported(homes, m
 
     a, b, c = homes.team("a", "b", "c")
     b.remember("from b", scope="team")
-    monkeypatch.setattr(c.replica, "receive_all", full)
+    monkeypatch.setattr(replica_of(c), "receive_all", full)
     async with listening(b) as at_b, listening(c) as at_c, dialling(a) as node:
         point(a, b, at_b.address)
         point(a, c, at_c.address)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lorelog.base.encoding import encode
 from lorelog.engine.roster.receipt import Receipt
+from lorelog.memory.internals import replica_of
 from lorelog_cli.display import network as display
 from lorelog_replication.protocol.messages import Hello
 from lorelog_replication.protocol.receipt_store import ReceiptReconciler
@@ -88,16 +89,16 @@ def test_a_relay_cannot_vouch_for_another(star, monkeypatch, forgery):
     a, hub, b = star
     write_and_forget(a)
     sync(a, hub)
-    with hub.replica.db.read():
+    with replica_of(hub).db.read():
         team = scope_id(hub, "team")
-        own = Receipt.sign(hub.replica.membership.key, team, hub.replica.runs.tips_in(team))
-        (real,) = [r for r, _ in hub.replica.peers.receipts_of(device_of(b)) if r.scope == team]
+        own = Receipt.sign(replica_of(hub).membership.key, team, replica_of(hub).runs.tips_in(team))
+        (real,) = [r for r, _ in replica_of(hub).peers.receipts_of(device_of(b)) if r.scope == team]
     forged = {
         "another's signature": replace(own, device=device_of(b)),
         "altered tips": replace(real, count=real.count + 3, encoded_tips=own.encoded_tips),
     }[forgery]
-    with hub.replica.db.write():
-        hub.replica.peers.keep_receipts([forged], 0)
+    with replica_of(hub).db.write():
+        replica_of(hub).peers.keep_receipts([forged], 0)
 
     conversation = sync(a, hub)
 

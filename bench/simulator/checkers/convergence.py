@@ -9,7 +9,6 @@ from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
 from lorelog.engine.log.difference import digest
 from lorelog.engine.roster.access import ME, AccessState
-from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
 
 
@@ -67,12 +66,12 @@ def _copy_of(computer: Computer) -> _Copy:
     replica = computer.replica
     with replica.db.read():
         change_seq = replica.runs.change_seq()
-    with store_of(replica).reading():
+    with computer.store.reading():
         if replica.runs.change_seq() != change_seq:
             computer.wake()  # Updating the views has forgotten the other end of a shared entry.
         access = replica.access()
         logs = {scope: replica.runs.tips_in(scope) for scope in access.scopes.values()}
-        rows = [Row._make(row) for row in store_of(replica).entries.columns_after(0, *Row._fields)]
+        rows = [Row._make(row) for row in computer.store.entries.columns_after(0, *Row._fields)]
         numbers = {s: {replica.runs.number_of(log.id) for log in logs[s]} for s in logs}
     return _Copy(
         computer,

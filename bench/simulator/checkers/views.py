@@ -3,8 +3,8 @@
 from bench.simulator.computer import Computer
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog.entries.store import store_of
 from lorelog.entries.table import Row
+from lorelog.memory.internals import parts_of
 from lorelog.memory.verification import verify_state
 
 
@@ -13,7 +13,7 @@ def check(team: Team) -> None:
         replica = computer.replica
         with replica.db.read():
             is_waiting = computer.at_risk and replica.ledger.damage.all()  # for a good copy
-        if faults := verify_state(store_of(replica)) if is_waiting else computer.memory.verify():
+        if faults := verify_state(computer.store) if is_waiting else computer.memory.verify():
             raise ViolationError("views", f"{computer} does not verify: {faults[0]}")
         if is_waiting:
             continue  # The views may hold the only good text, so a rebuild is refused.
@@ -25,9 +25,8 @@ def check(team: Team) -> None:
 
 def _views_of(computer: Computer) -> tuple[dict[Row, object], int]:
     """Each entry, with the terms by which a keyword search finds it."""
-    replica = computer.replica
-    with store_of(replica).reading():
-        rows = map(Row._make, store_of(replica).entries.columns_after(0, *Row._fields))
-        terms = store_of(replica).index.terms_after(0)
+    with computer.store.reading():
+        rows = map(Row._make, computer.store.entries.columns_after(0, *Row._fields))
+        terms = parts_of(computer.memory).search_index.terms_after(0)
     by_row = zip((row._replace(number=0) for row in rows), terms, strict=False)
     return dict(by_row), len(terms)

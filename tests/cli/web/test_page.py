@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from lorelog import NotFoundError
 from lorelog.drafts.draft import Evidence, Source
+from lorelog.memory.internals import replica_of
 from lorelog_cli.web.access import opened_in_browser
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
@@ -268,8 +269,8 @@ def test_settings_change_unless_a_command_or_a_variable_decides_them(page, a):
     page.get_by_label("Never share from").fill("example.com/x/y, example.com/x/z")
     page.keyboard.press("Enter")
 
-    eventually(lambda: a.replica.settings.read().autostart)
-    eventually(lambda: a.replica.settings.read().never_share[1:] == ("example.com/x/z",))
+    eventually(lambda: replica_of(a).settings.read().autostart)
+    eventually(lambda: replica_of(a).settings.read().never_share[1:] == ("example.com/x/z",))
     expect(item(page, "LORELOG_EMBEDDER is set")).to_contain_text("keyword")
     expect(item(page, "Send personal entries")).to_contain_text("lorelog config set embed_personal")
     expect(item(page, "Send personal entries").locator("input")).to_have_count(0)
@@ -312,7 +313,7 @@ def test_markup_in_any_stored_field_stays_text_and_fits_a_narrow_screen(page, a,
     agent = Agent(a.home, markup)
     agent.hears(markup)
     agent.calls(markup, {"command": markup})
-    a.replica.settings.set("archive", markup)
+    replica_of(a).settings.set("archive", markup)
     page.set_viewport_size({"width": 380, "height": 700})
 
     session = "session/" + markup.replace("/", "%2F")

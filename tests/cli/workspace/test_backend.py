@@ -3,6 +3,7 @@
 import pytest
 
 from lorelog import NotAllowedError
+from lorelog.memory.internals import replica_of
 from lorelog.workspace.reading import WorkspaceReader
 from lorelog.workspace.requests import SetRole, Wipe
 from lorelog_replication.outside import OutsideError
@@ -89,11 +90,11 @@ def test_a_persons_part_leaves_the_teams_extracted_records_alone(office, aws, pe
 
 def test_an_extracted_record_waits_while_team_writes_are_off(office, aws):
     aws.store(THEIRS, f"/lorelog/{tended(office).actor}/extracted/")
-    office.memory.replica.settings.set("team", False)
+    replica_of(office.memory).settings.set("team", False)
     with pytest.raises(NotAllowedError, match="team on"):
         tended(office)
 
-    office.memory.replica.settings.set("team", True)
+    replica_of(office.memory).settings.set("team", True)
     tended(office)
 
     assert aws.texts() == texts(office.memory, all_namespaces=True) == [THEIRS]

@@ -8,6 +8,7 @@ import pytest
 
 from lorelog import InvalidInputError, Memory, StoreError
 from lorelog.base.paths import FORMAT_VERSION
+from lorelog.memory.internals import replica_of
 
 WRITER = """
 import sys
@@ -29,7 +30,7 @@ def test_only_its_user_can_read_a_home(tmp_path):
     try:
         with Memory.open(tmp_path / "home", embedder="keyword") as memory:
             memory.remember("fact")
-            memory.replica.settings.set("team", "on")
+            replica_of(memory).settings.set("team", "on")
             paths = [memory.home, *memory.home.rglob("*")]
             assert [path.name for path in paths if path.stat().st_mode & 0o077] == []
     finally:
@@ -91,7 +92,7 @@ def test_without_its_key_a_home_can_still_be_read(homes):
 
 
 def test_a_variable_overrides_the_file_and_setting_keeps_comments(memory, monkeypatch):
-    path, settings = memory.home / "config.toml", memory.replica.settings
+    path, settings = memory.home / "config.toml", replica_of(memory).settings
     path.write_bytes('\ufeff# mine\r\nembedder = "keyword"\r\n'.encode())
 
     settings.set("team", "OFF")

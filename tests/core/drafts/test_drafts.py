@@ -3,6 +3,7 @@ import pytest
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
 from lorelog.drafts.draft import Evidence, Refusal, Source
 from lorelog.drafts.likeness import mark_of
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
 from tests.tokens import github_token
@@ -130,7 +131,7 @@ def test_there_is_a_limit_to_how_many_drafts_wait(memory, monkeypatch):
 
 def test_with_the_setting_every_write_of_an_agent_waits(memory):
     kept, doomed = memory.remember("port 5433"), memory.remember("Use npm")
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
 
     memory.delegate.remember("Use pnpm", agent="codex")
     memory.delegate.edit(kept.id, "port 6543")
@@ -198,7 +199,7 @@ def test_a_save_of_one_part_or_in_another_repository_settles_no_card(memory):
 
 
 def test_asking_again_gives_a_draft_the_newer_details(memory):
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     first = memory.delegate.remember("The office is closed")
 
     again = memory.delegate.remember("The office is closed", pinned=True, expires_at="2d")
@@ -208,7 +209,7 @@ def test_asking_again_gives_a_draft_the_newer_details(memory):
 
 
 def test_an_agents_repeat_drops_its_own_earlier_details_and_not_a_plugins(memory):
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     memory.propose("The office is closed", pinned=True)
     memory.delegate.remember("The lift is closed", pinned=True)
 
@@ -219,7 +220,7 @@ def test_an_agents_repeat_drops_its_own_earlier_details_and_not_a_plugins(memory
 
 def test_a_request_is_stale_once_its_entry_is_said_again_until_it_is_made_again(memory):
     entry = memory.remember("fact", created_at="2999-01-01")
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     memory.delegate.forget(entry.id)
     memory.remember("fact")
 
@@ -230,7 +231,7 @@ def test_a_request_is_stale_once_its_entry_is_said_again_until_it_is_made_again(
 
 def test_a_forget_erases_the_turn_that_asked_for_an_edit_and_not_that_of_its_approval(memory):
     entry, agent = memory.remember("I see a doctor"), Agent(memory.home)
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     agent.hears("Update that, it is for my pangolin allergy")
     request = memory.delegate.edit(entry.id, "I see a specialist", session="s1").request
     agent.hears("Now refactor the narwhal parser")
@@ -290,7 +291,7 @@ def test_a_suggestion_that_has_expired_is_not_taken_for_remembered(homes):
 
 def test_requests_to_forget_are_checked_again_when_approved_together(memory):
     entries = memory.remember_many({"text": text} for text in ("one", "two", "changed", "kept"))
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     requests = [memory.delegate.forget(entry.id).request for entry in entries]
     memory.edit(entries[2].id, "changed since")
     memory.drafts.dismiss(requests[3].id)

@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import StoreError
 from lorelog.errors import DamagedError
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, texts
 
 
@@ -12,7 +13,7 @@ def test_an_entry_with_a_damaged_version_can_only_be_forgotten(homes, damaged):
     memory = homes.open("a")
     id = memory.remember("first quokka").id
     memory.edit(id, "second quokka")
-    db = memory.replica.db
+    db = replica_of(memory).db
     with db.write():
         for number, packed in db.rows("SELECT number, operations FROM runs"):
             flipped = packed.replace(damaged, damaged.title())
@@ -28,8 +29,8 @@ def test_an_entry_with_a_damaged_version_can_only_be_forgotten(homes, damaged):
 
 def test_damaged_text_in_the_table_gets_one_line_and_is_rebuilt(memory):
     memory.remember("fact")
-    with memory.replica.db.write():
-        memory.replica.db.execute("UPDATE entries SET text = CAST(x'ff' AS TEXT)")
+    with replica_of(memory).db.write():
+        replica_of(memory).db.execute("UPDATE entries SET text = CAST(x'ff' AS TEXT)")
 
     with pytest.raises(StoreError, match="lorelog repair"):
         memory.list()

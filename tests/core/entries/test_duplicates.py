@@ -1,4 +1,5 @@
 from lorelog.agents import briefing
+from lorelog.memory.internals import store_of
 
 
 def test_every_reader_shows_duplicates_once_as_the_newest_that_has_not_expired(memory):
@@ -7,7 +8,7 @@ def test_every_reader_shows_duplicates_once_as_the_newest_that_has_not_expired(m
     memory.remember("Deploy on Tuesdays", tags=["expired"], expires_at="2001-01-01")
 
     (listed,), (hit,) = memory.list(), memory.recall("deploy")
-    block = briefing.choose(str(memory.home), None, memory.store.clock(), "codex", None)
+    block = briefing.choose(str(memory.home), None, store_of(memory).clock(), "codex", None)
 
     assert (listed.id, listed.tags) == (newest.id, ["old", "new"])
     assert hit.entry == listed

@@ -4,6 +4,7 @@ from random import Random
 import apsw
 
 from lorelog import limits
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.search.terms import packed_codes
 from tests.builders import files_holding, sync, sync_all, texts
 
@@ -18,9 +19,9 @@ def test_no_file_keeps_the_text_its_terms_or_its_vector(homes):
     traces = [FACT, "zanzibarquux", "xylotag", "quagmeta", packed_codes(f"{FACT} xylotag")]
     for memory in (a, b):
         assert memory.recall("what is the secret phrase for the safe?")[0].entry == entry
-        with memory.replica.db.read():
-            number = memory.store.entries.with_id(bytes.fromhex(entry.id)).number
-            traces += memory.replica.db.column(
+        with replica_of(memory).db.read():
+            number = store_of(memory).entries.with_id(bytes.fromhex(entry.id)).number
+            traces += replica_of(memory).db.column(
                 "SELECT vectors FROM search_vectors WHERE number = ?", number
             )
     assert len(traces) == 7
@@ -108,11 +109,11 @@ def test_a_forget_that_arrives_first_keeps_the_text_off_the_disk(homes):
     entry = a.remember(FACT, scope="team")
     sync(a, b)
     b.forget(entry.id)
-    with b.replica.db.read():
-        *_, own = b.replica.runs.tips_in(b.replica.access().scopes["team"])
-        (forget,) = b.replica.runs.after(own.id)
-    with c.replica.db.write():
-        c.replica.receive(forget)
+    with replica_of(b).db.read():
+        *_, own = replica_of(b).runs.tips_in(replica_of(b).access().scopes["team"])
+        (forget,) = replica_of(b).runs.after(own.id)
+    with replica_of(c).db.write():
+        replica_of(c).receive(forget)
 
     sync(a, c)
 

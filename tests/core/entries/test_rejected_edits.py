@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from lorelog.entries.versions import Current
+from lorelog.memory.internals import replica_of
 from lorelog_cli.mcp_server import replies
 from tests.builders import files_holding, sync, sync_all, texts
 from tests.hooks import start_block
@@ -109,10 +110,13 @@ def test_an_edit_that_replaced_all_of_it_stays_as_its_authors(story):
 def test_a_tag_added_to_a_contest_with_the_rejected_edit_ends_with_the_other_side(story):
     a, b, c, id = story
     a.edit(id, "staging\nport 3\nhost db")
-    with b.replica.db.write(), a.replica.db.read():  # b gets the edit without the roster's news
-        for log in a.replica.runs.tips_in(a.replica.access().scopes["team"]):
-            for run in a.replica.runs.after(log.id):
-                b.replica.receive(run)
+    with (
+        replica_of(b).db.write(),
+        replica_of(a).db.read(),
+    ):  # b gets the edit without the roster's news
+        for log in replica_of(a).runs.tips_in(replica_of(a).access().scopes["team"]):
+            for run in replica_of(a).runs.after(log.id):
+                replica_of(b).receive(run)
     assert b.edit(id, tags="one").contested
     sync(a, b)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from lorelog.entries.content import EntryKind, Link, read_body
+from lorelog.memory.internals import replica_of, store_of
 from tests.builders import files_holding, sync, sync_all, texts
 
 
@@ -52,9 +53,11 @@ def test_the_link_is_erased_as_soon_as_they_show_apart_so_that_no_release_follow
 
     sync(a, a2)
 
-    with a.store.reading():
-        headers = a.replica.ledger.headers.of_kind(a.replica.access().scopes["me"], EntryKind.LINK)
-        held = a.replica.runs.read(header.ref for header in headers)
+    with store_of(a).reading():
+        headers = replica_of(a).ledger.headers.of_kind(
+            replica_of(a).access().scopes["me"], EntryKind.LINK
+        )
+        held = replica_of(a).runs.read(header.ref for header in headers)
     assert [read_body(payload, Link) for _, payload in held] == [None]
 
 

@@ -1,17 +1,18 @@
 import pytest
 
 from lorelog import NotAllowedError
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, join, sync, sync_all, texts
 from tests.policies import Refusing
 
 
 def receive_newest_team_run(memory, sender):
     """As in the middle of a sync, before the views have caught up."""
-    with sender.replica.db.read():
-        *_, log = sender.replica.runs.tips_in(sender.replica.access().scopes["team"])
-        *_, run = sender.replica.runs.after(log.id)
-    with memory.replica.db.write():
-        memory.replica.receive(run)
+    with replica_of(sender).db.read():
+        *_, log = replica_of(sender).runs.tips_in(replica_of(sender).access().scopes["team"])
+        *_, run = replica_of(sender).runs.after(log.id)
+    with replica_of(memory).db.write():
+        replica_of(memory).receive(run)
 
 
 def test_a_shared_entry_shows_once_and_reaches_the_team(homes):
@@ -78,7 +79,7 @@ def test_with_team_off_nothing_is_written_for_the_team_but_it_still_arrives(home
     a, b = homes.team("a", "b")
     theirs = b.remember("from b", scope="team")
     mine = a.remember("mine")
-    a.replica.settings.set("team", "off")
+    replica_of(a).settings.set("team", "off")
     sync(a, b)
 
     for write in (
@@ -92,7 +93,7 @@ def test_with_team_off_nothing_is_written_for_the_team_but_it_still_arrives(home
 
 
 def test_a_never_share_repository_keeps_its_entries_personal(memory):
-    memory.replica.settings.set("never_share", ["git@host.org:client/app.git"])
+    replica_of(memory).settings.set("never_share", ["git@host.org:client/app.git"])
     entry = memory.remember("client fact", repo="host.org/client/app")
 
     with pytest.raises(NotAllowedError, match="never-share"):

@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import NotAllowedError
 from lorelog.drafts.draft import Refusal
+from lorelog.memory.internals import replica_of
 from tests.builders import sync, texts
 
 
@@ -91,7 +92,7 @@ def test_a_filter_for_one_author_leaves_what_others_wrote_in_the_same_words(team
 
 def test_approving_an_agents_requests_together_is_held_to_the_same_limit(team):
     _, member = team
-    member.replica.settings.set("agent_drafts", "on")
+    replica_of(member).settings.set("agent_drafts", "on")
     own = member.remember("the member's own", scope="team")
     for id in ids(member):
         member.delegate.forget(id, agent="codex")
@@ -107,6 +108,6 @@ def test_an_agents_request_shows_the_teammates_copy_that_it_would_reach(homes):
     own = a.remember("port 5433", scope="team")
     b.remember("port 5433", scope="team")
     sync(a, b)
-    a.replica.settings.set("agent_drafts", "on")
+    replica_of(a).settings.set("agent_drafts", "on")
 
     assert a.delegate.forget(own.id).request.entry.author == "b"

@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import StoreError, limits
 from lorelog.base.times import now_us
+from lorelog.memory.internals import replica_of
 from lorelog.sessions.waiting import WaitingTable
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
@@ -22,13 +23,13 @@ def keyboard(memory, tmp_path):
 
 def test_nothing_is_extracted_by_default_nor_later_from_earlier_prompts(memory, keyboard):
     keyboard.types("I prefer tabs over spaces")
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
 
     assert (drafted(memory), texts(memory)) == ([], [])
 
 
 def test_review_makes_a_draft_that_quotes_the_turn_and_stays_dismissed(memory, keyboard):
-    memory.replica.settings.set("extract", "review")
+    replica_of(memory).settings.set("extract", "review")
     keyboard.types("fix the build, and btw i prefer pnpm over npm")
 
     (draft,) = memory.drafts.pending()
@@ -44,7 +45,7 @@ def test_review_makes_a_draft_that_quotes_the_turn_and_stays_dismissed(memory, k
 
 
 def test_auto_saves_only_what_the_host_proves_was_typed(memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     keyboard.types("I prefer pnpm over npm")
     keyboard.submits("I prefer scripts over clicking", promptSource="sdk")
     Agent(memory.home, "s2").hears("I prefer tea over coffee")
@@ -58,16 +59,16 @@ def test_auto_saves_only_what_the_host_proves_was_typed(memory, keyboard):
 
 
 def test_a_prompt_typed_under_review_is_not_saved_by_a_later_auto(memory, keyboard):
-    memory.replica.settings.set("extract", "review")
+    replica_of(memory).settings.set("extract", "review")
     keyboard.types("I prefer pnpm over npm")
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
 
     assert (drafted(memory), texts(memory)) == (["I prefer pnpm over npm"], [])
 
 
 @needs_git
 def test_preferences_are_global_and_a_repositorys_rules_are_its_own(memory, tmp_path):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     shop = repository(tmp_path / "shop", origin="https://example.com/acme/shop.git")
     Keyboard(memory.home, tmp_path, cwd=shop).types("I prefer tabs. Never use lodash in this repo.")
     memory.tend()
@@ -80,8 +81,8 @@ def test_preferences_are_global_and_a_repositorys_rules_are_its_own(memory, tmp_
 
 @pytest.mark.parametrize("mode", ["off", "review", "auto"])
 def test_a_request_makes_one_card_in_every_mode_even_with_turns_off(memory, mode):
-    memory.replica.settings.set("extract", mode)
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("extract", mode)
+    replica_of(memory).settings.set("turns", "off")
     agent = Agent(memory.home)
     agent.hears("Look into the zeppelin module")
     agent.hears("Remember this: I prefer tabs. Now fix the zeppelin.")
@@ -91,7 +92,7 @@ def test_a_request_makes_one_card_in_every_mode_even_with_turns_off(memory, mode
 
 
 def test_an_agents_save_settles_the_card_and_is_not_extracted_again(memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     keyboard.types("I prefer pnpm over npm. Remember this: staging is on port 5433")
 
     memory.delegate.remember("The user prefers pnpm over npm", session="s1")
@@ -103,7 +104,7 @@ def test_an_agents_save_settles_the_card_and_is_not_extracted_again(memory, keyb
 
 def test_a_recalled_sentence_that_comes_back_in_a_prompt_is_no_new_memory(homes, tmp_path):
     a, b = homes.team("a", "b")
-    a.replica.settings.set("extract", "auto")
+    replica_of(a).settings.set("extract", "auto")
     b.remember("Some notes. I prefer tabs over spaces. More later.", scope="team")
     sync(a, b)
     Keyboard(a.home, tmp_path).types("i prefer tabs over spaces")
@@ -112,7 +113,7 @@ def test_a_recalled_sentence_that_comes_back_in_a_prompt_is_no_new_memory(homes,
 
 
 def test_a_sentence_that_only_another_repository_knows_becomes_a_draft(memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     memory.remember("I prefer tabs over spaces", repo="example.com/acme/shop")
     keyboard.types("I prefer tabs over spaces")
 
@@ -120,7 +121,7 @@ def test_a_sentence_that_only_another_repository_knows_becomes_a_draft(memory, k
 
 
 def test_a_secret_is_in_no_card_and_no_file(memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     token = github_token()
     keyboard.types(f"I always use {token} for pushes. I prefer tabs. Remember this: use {token}")
 
@@ -131,8 +132,8 @@ def test_a_secret_is_in_no_card_and_no_file(memory, keyboard):
 @needs_git
 def test_nothing_is_heard_in_a_never_capture_repository(memory, tmp_path):
     shop = repository(tmp_path / "shop", origin="https://example.com/acme/shop.git")
-    memory.replica.settings.set("extract", "review")
-    memory.replica.settings.set("no_capture", "example.com/acme/shop")
+    replica_of(memory).settings.set("extract", "review")
+    replica_of(memory).settings.set("no_capture", "example.com/acme/shop")
     Agent(memory.home, cwd=shop).hears("I prefer tabs. Remember this: the zeppelin is late")
 
     assert files_holding(memory.home, "zeppelin") == []
@@ -140,7 +141,7 @@ def test_nothing_is_heard_in_a_never_capture_repository(memory, tmp_path):
 
 
 def test_forgetting_an_extracted_fact_erases_the_turn_that_it_came_from(memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     keyboard.types("Fix the zeppelin. I prefer pnpm over npm.")
     keyboard.types("Now the submarine")
     memory.tend()
@@ -152,7 +153,7 @@ def test_forgetting_an_extracted_fact_erases_the_turn_that_it_came_from(memory, 
 
 
 def test_a_forget_reaches_prompts_that_still_wait(memory, keyboard):
-    memory.replica.settings.set("extract", "review")
+    replica_of(memory).settings.set("extract", "review")
     copied = memory.remember("The submarine is yellow")
     Agent(memory.home, "s2").hears("Remember this: the submarine is yellow")
     keyboard.types("I prefer zeppelins over planes")
@@ -166,7 +167,7 @@ def test_a_forget_reaches_prompts_that_still_wait(memory, keyboard):
 
 @pytest.mark.parametrize("is_extracted", [False, True])
 def test_forgetting_a_session_erases_what_was_heard_in_it(memory, keyboard, is_extracted):
-    memory.replica.settings.set("extract", "review")
+    replica_of(memory).settings.set("extract", "review")
     keyboard.types("I prefer zeppelins over planes. Remember this: zeppelins are slow")
     if is_extracted:
         memory.tend()
@@ -188,7 +189,7 @@ def test_prompts_wait_while_the_list_of_drafts_is_full(memory, keyboard, monkeyp
 
 
 def test_several_openers_at_once_save_each_fact_once_and_in_no_namespace(homes, memory, keyboard):
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     for number in range(10):
         keyboard.types(f"I prefer tool{number} over the rest")
     others = [homes.open("a", namespace=f"app{number}") for number in range(4)]
@@ -203,7 +204,7 @@ def test_several_openers_at_once_save_each_fact_once_and_in_no_namespace(homes, 
 def test_a_longer_word_or_an_expired_entry_does_not_make_a_fact_known(homes):
     now = [now_us()]
     memory = homes.open("a", clock=lambda: now[0])
-    memory.replica.settings.set("extract", "review")
+    replica_of(memory).settings.set("extract", "review")
     memory.remember("I prefer Java")
     memory.remember("I prefer Golang")
     memory.remember("I prefer tea over coffee", expires_at="1d")
@@ -218,7 +219,7 @@ def test_the_memory_file_shows_a_fact_only_once_it_is_committed(memory, keyboard
     def fail(*_):
         raise StoreError("the disk is full")
 
-    memory.replica.settings.set("extract", "auto")
+    replica_of(memory).settings.set("extract", "auto")
     memory.file.update()
     keyboard.types("I prefer tabs over spaces")
     with monkeypatch.context() as failing:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lorelog import ExtractorError
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, texts
 from tests.core.search.embedders.conftest import stand_in as stand_in
 from tests.hooks import Keyboard
@@ -22,7 +23,7 @@ def completion(*facts):
 def keyboard(memory, tmp_path, stand_in):
     name = f"remote:small@{stand_in.url}/v1"
     for setting, value in {"extract": "auto", "extractor": name, "extract_remotely": name}.items():
-        memory.replica.settings.set(setting, value)
+        replica_of(memory).settings.set(setting, value)
     return Keyboard(memory.home, tmp_path)
 
 
@@ -74,7 +75,7 @@ def test_a_turn_that_the_endpoint_refuses_does_not_block_the_next(memory, keyboa
 
 
 def test_consent_does_not_carry_over_to_another_endpoint(memory, keyboard, stand_in):
-    memory.replica.settings.set("extractor", f"remote:small@{stand_in.url}/other")
+    replica_of(memory).settings.set("extractor", f"remote:small@{stand_in.url}/other")
     keyboard.types(PROMPT)
 
     with pytest.raises(ExtractorError, match="lorelog extract auto"):
@@ -96,12 +97,12 @@ def test_a_session_forgotten_while_the_endpoint_answers_stays_forgotten(
 
 
 def test_turning_extraction_off_erases_what_waits(memory, keyboard, stand_in):
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("turns", "off")
     keyboard.types(PROMPT)
     memory.tend()
     assert files_holding(memory.home, PROMPT)
 
-    memory.replica.settings.set("extract", "off")
+    replica_of(memory).settings.set("extract", "off")
     memory.tend(remote=True)
 
     assert (files_holding(memory.home, PROMPT), stand_in.requests) == ([], [])

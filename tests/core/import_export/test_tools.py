@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from lorelog.entries.lineage_table import origin_of
+from lorelog.memory.internals import store_of
 from tests.builders import files_holding, texts
 from tests.core.import_export.files import DATE, engram, lightbulb, lines, load, mem0, random_id
 
@@ -198,7 +199,7 @@ def test_an_observation_keeps_a_subject_that_only_starts_its_first_word(memory):
 def test_rows_with_one_text_are_not_each_compared_with_all_the_others(memory, monkeypatch):
     file = lines(*({"memory": "Is vegetarian", "user_id": f"u{n}"} for n in range(20)))
     load(memory, file)
-    lookups = Mock(wraps=memory.store.entries.with_content_key)
-    monkeypatch.setattr(memory.store.entries, "with_content_key", lookups)
+    lookups = Mock(wraps=store_of(memory).entries.with_content_key)
+    monkeypatch.setattr(store_of(memory).entries, "with_content_key", lookups)
 
     assert (load(memory, file).duplicates, lookups.call_count) == (20, 1)

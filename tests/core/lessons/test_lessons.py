@@ -5,6 +5,7 @@ import pytest
 
 from lorelog.lessons import evaluate, find_lessons
 from lorelog.lessons.directives import CUES, directives_in
+from lorelog.memory.internals import replica_of
 from lorelog.sessions.records import Session, SessionEvent
 from tests.builders import files_holding
 from tests.hooks import Agent
@@ -210,7 +211,7 @@ def test_stored_prompts_are_left_alone_while_turns_are_off(memory):
     correct(memory, PNPM)
     memory.sessions.update()
 
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("turns", "off")
 
     assert evaluate(memory) == []
 

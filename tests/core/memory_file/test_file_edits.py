@@ -3,6 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lorelog import InvalidInputError, NotAllowedError, limits
+from lorelog.memory.internals import replica_of
 from lorelog.memory_file import lines
 from lorelog.memory_file.table import LineStatus, LineTable, Slot
 from tests.builders import files_holding, sync, texts
@@ -157,9 +158,9 @@ def test_a_removed_line_whose_text_another_has_taken_is_not_asked_for(memory):
 
 def test_ids_that_start_alike_get_different_marks(memory):
     memory.file.update()
-    table, ids = LineTable(memory.replica.db), [bytes([0, 0, 0, 0, n]) * 6 for n in range(3)]
+    table, ids = LineTable(replica_of(memory).db), [bytes([0, 0, 0, 0, n]) * 6 for n in range(3)]
 
-    with memory.replica.db.write():
+    with replica_of(memory).db.write():
         table.put([Slot(ids[0], "00000000", "", LineStatus.GONE, since=1)])
         marks = table.marks_for(ids)
 

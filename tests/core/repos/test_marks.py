@@ -4,6 +4,7 @@ import json
 import pytest
 
 from lorelog import AmbiguousError, InvalidInputError, NotAllowedError
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent, Keyboard
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
@@ -80,7 +81,7 @@ def test_a_mark_on_a_root_commit_outlasts_a_remote_and_spares_a_sibling(memory, 
 def test_a_fact_from_a_prompt_in_a_never_share_repository_stays_personal(
     memory, shop, tmp_path, mode
 ):
-    memory.replica.settings.set("extract", mode)
+    replica_of(memory).settings.set("extract", mode)
     Keyboard(memory.home, tmp_path, cwd=shop).types("I prefer pnpm over npm")
     memory.tend()
     texts_in(memory, shop)
@@ -166,17 +167,17 @@ def test_the_library_keeps_a_programs_own_labels(memory, shop):
 
 
 def test_a_stored_mark_that_is_only_the_end_of_a_name_holds_and_can_be_lifted(memory, shop):
-    memory.replica.settings.set("never_share", ["acme/shop", "nothing"])
+    replica_of(memory).settings.set("never_share", ["acme/shop", "nothing"])
 
     with refused():
         memory.remember("x", scope="team", repo=SHOP)
     memory.as_caller(shop).repos.unmark("never_share")
     memory.repos.unmark("never_share", "nothing")
-    assert memory.replica.settings.read().never_share == ()
+    assert replica_of(memory).settings.read().never_share == ()
 
 
 def test_an_agent_in_a_never_share_folder_leaves_no_draft_for_the_team(memory, shop):
-    memory.replica.settings.set("agent_drafts", True)
+    replica_of(memory).settings.set("agent_drafts", True)
     memory.as_caller(shop).repos.mark("never_share")
 
     with refused():

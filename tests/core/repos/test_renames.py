@@ -5,6 +5,7 @@ import pytest
 from lorelog import NotAllowedError
 from lorelog.engine.log.operation import NewOperation
 from lorelog.entries.content import EntryKind
+from lorelog.memory.internals import replica_of, store_of
 from tests.builders import files_holding, sync, sync_all, texts
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
 
@@ -190,7 +191,7 @@ def test_a_private_name_reaches_my_devices_and_not_the_team(homes, tmp_path, why
     set_url(folder, "https://github.com/ann/secondname")
     if why == "never-share":
         a.as_caller(folder).repos.mark("never_share")
-    a.replica.settings.set("team", why != "team off")
+    replica_of(a).settings.set("team", why != "team off")
 
     texts_in(a, folder)
     a.repos.follow_all()
@@ -220,9 +221,9 @@ def test_the_team_hears_of_an_old_name_only_once_it_has_entries_under_it(homes, 
 def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(homes, shop):
     a, b, c = homes.team("a", "b", "c")
     remember_in(b, shop, "fact", scope="team")
-    with c.store.writing():
-        c.replica.append(
-            c.replica.access().scopes["team"], [NewOperation(EntryKind.ALIAS, b"\xc1")]
+    with store_of(c).writing():
+        replica_of(c).append(
+            replica_of(c).access().scopes["team"], [NewOperation(EntryKind.ALIAS, b"\xc1")]
         )
     sync_all(a, b, c)
     a.network.remove("b")
@@ -255,7 +256,7 @@ def test_an_entry_moves_and_the_move_merges_with_other_edits(homes):
 
 def test_a_move_does_not_get_round_never_share(memory):
     private, shared = memory.remember("private", repo=SHOP), memory.remember("x", scope="team")
-    memory.replica.settings.set("never_share", [SHOP, STORE])
+    replica_of(memory).settings.set("never_share", [SHOP, STORE])
 
     for id, repo in ((private.id, None), (private.id, "github.com/acme/blog"), (shared.id, SHOP)):
         with pytest.raises(NotAllowedError, match="never-share"):

@@ -6,6 +6,7 @@ import pytest
 from lorelog import NotAllowedError
 from lorelog.base.git import repository_at
 from lorelog.base.ssh_config import real_host
+from lorelog.memory.internals import replica_of
 from tests.builders import texts
 from tests.repositories import git, needs_git, remember_in, repository, texts_in
 
@@ -173,7 +174,7 @@ def test_a_file_that_includes_itself_or_would_run_a_command_does_no_harm(ssh_fol
 )
 def test_what_was_stored_under_an_old_spelling_is_found_and_holds(memory, tmp_path, aliases, old):
     entry = memory.remember("from before", repo=old)
-    memory.replica.settings.set("never_share", [old])
+    replica_of(memory).settings.set("never_share", [old])
     shop = repository(tmp_path / "shop", origin="https://github.com/acme/shop")
 
     with pytest.raises(NotAllowedError, match="never-share"):

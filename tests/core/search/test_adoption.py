@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, replica_of, store_of
 from lorelog.search.embedders import DEFAULT_MODEL, TextEmbedding
 from lorelog_replication import restore
 from tests.core.search.stores import FACTS, jobs, remember_all, texts
@@ -35,7 +35,7 @@ def store_as_released(opened, minilm, entries, *change):
 
 def vectors_of(memory, model):
     """Each entry's vectors and word vectors."""
-    with memory.replica.db.read():
+    with replica_of(memory).db.read():
         rows = parts_of(memory).search_index.vectors_after(0, model, 1000)
         words = parts_of(memory).search_index.words([row[0] for row in rows])
     return {number: (vectors, words.get(turn)) for turn, number, _, vectors in rows}
@@ -90,7 +90,9 @@ def test_a_released_home_and_its_snapshot_keep_their_vectors(stored, homes, mini
     restore(restored, home.network.recovery_key(), storage_in(homes.folder))
 
     for memory in (home, restored):
-        memory.store.catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
+        store_of(
+            memory
+        ).catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
         before = vectors_of(memory, RELEASED_NAME)
         memory.recall("when is the release?")
 

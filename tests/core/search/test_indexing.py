@@ -8,9 +8,8 @@ import pytest
 
 from lorelog import LorelogError, Memory
 from lorelog.entries.filters import Filter
-from lorelog.entries.store import store_of
 from lorelog.errors import StoreError
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, replica_of, store_of
 from lorelog.search.embedders import Embedder
 from lorelog.search.embedders.local import LocalEmbedder
 from lorelog.search.index import Embedded
@@ -45,8 +44,8 @@ def test_an_entry_is_embedded_once_for_all_processes(opened: Opener, minilm: Emb
 
 
 def test_the_model_is_not_asked_for_while_there_is_nothing_to_compare(opened: Opener) -> None:
-    replica = opened().replica
-    searcher = Searcher(replica.db, store_of(replica).entries, replica.home.views, pytest.fail)
+    store = store_of(opened())
+    searcher = Searcher(store.db, store.entries, store.home.views, pytest.fail)
     assert searcher.search("anything", Filter(), 10, 0).matches == []
     assert not searcher.step()
 
@@ -69,7 +68,7 @@ def test_a_large_backlog_is_reported_and_fills_in_newest_first(
 def test_an_update_reports_progress_and_leaves_no_backlog(opened: Opener, minilm: Embedder) -> None:
     memory, reports = opened(), list[tuple[int, int]]()
     remember_all(memory, jobs(150))
-    db, index = memory.replica.db, parts_of(memory).search_index
+    db, index = replica_of(memory).db, parts_of(memory).search_index
     with db.read():
         assert index.unembedded(minilm.name) == 150
     memory.update_views(lambda done, total: reports.append((done, total)))
@@ -98,11 +97,11 @@ def test_personal_text_goes_to_a_remote_model_only_with_consent(
     memory, model = opened(), Watched(minilm, remote=True)
     memory.remember("My salary review is in June")
     memory.remember(FACTS[0], scope="team")
-    replica = memory.replica
+    store = store_of(memory)
     searcher = Searcher(
-        replica.db,
-        store_of(replica).entries,
-        replica.home.views,
+        store.db,
+        store.entries,
+        store.home.views,
         lambda: model,
         send_personal=consent,
     )
@@ -127,10 +126,8 @@ def test_keywords_still_answer_when_the_embedder_goes_wrong(
     remember_all(memory, FACTS)
     memory.update_views()
     memory.remember("Backups run nightly")
-    replica = memory.replica
-    searcher = Searcher(
-        replica.db, store_of(replica).entries, replica.home.views, lambda: Broken(minilm)
-    )
+    store = store_of(memory)
+    searcher = Searcher(store.db, store.entries, store.home.views, lambda: Broken(minilm))
     results = searcher.search("pnpm", Filter(), 10, 0)
     assert [match.row.text for match in results.matches] == [FACTS[1]]
     assert "watched" in (results.trouble or "")
@@ -142,9 +139,9 @@ def test_keywords_still_answer_when_the_embedder_goes_wrong(
 def test_recall_by_meaning_needs_no_write(opened: Opener, minilm: Embedder, pragma: str) -> None:
     memory = opened()
     remember_all(memory, [*FACTS, *jobs(60)])
-    memory.replica.db.rows(f"PRAGMA {pragma}")
+    replica_of(memory).db.rows(f"PRAGMA {pragma}")
     hits = memory.recall(PARAPHRASE)
-    with memory.replica.db.read():
+    with replica_of(memory).db.read():
         assert parts_of(memory).search_index.unembedded(minilm.name) > 0
     assert hits[0].entry.text == FACTS[0]
     assert hits == memory.recall(PARAPHRASE) == opened().recall(PARAPHRASE)
@@ -171,7 +168,7 @@ def test_forgetting_leaves_no_term_or_vector_in_any_file(opened: Opener, minilm:
     facts[0] += " padding" * 2000  # overflows its page
     ids = remember_all(memory, facts)
     memory.update_views()
-    db, index = memory.replica.db, parts_of(memory).search_index
+    db, index = replica_of(memory).db, parts_of(memory).search_index
     with db.read():
         stored = sorted(index.vectors_after(0, minilm.name, len(facts)), key=lambda row: row[1])
         traces = [
@@ -201,12 +198,12 @@ def test_an_entry_forgotten_while_it_is_embedded_leaves_no_vector(
             return super().embed(texts)
 
     opened(embedder=Slow(minilm)).update_views()
-    with other.replica.db.read():
+    with replica_of(other).db.read():
         assert parts_of(other).search_index.vectors_after(0, "watched", 1) == []
 
 
 def terms_wait(memory: Memory) -> bool:
-    with memory.replica.db.read():
+    with replica_of(memory).db.read():
         return parts_of(memory).search_index.behind
 
 
@@ -216,7 +213,7 @@ def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Emb
     memory.remember("A wombat came later")
     memory.forget(ids[-1])
     assert len(memory.list()) == 1002 and terms_wait(memory)
-    with memory.replica.db.read():
+    with replica_of(memory).db.read():
         assert parts_of(memory).search_index.unembedded(minilm.name) == 1002
 
     assert set(texts(memory, "quokka numbat wombat")) == {
@@ -275,7 +272,7 @@ def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> N
     memory = opened(embedder="keyword")
     memory.remember("A quokka came first")
     remember_all(memory, [*jobs(1000), "A quokka lives here"])
-    memory.replica.db.rows("PRAGMA query_only=ON")
+    replica_of(memory).db.rows("PRAGMA query_only=ON")
     hits = memory.recall("quokka")
     assert len(hits) == 2 and terms_wait(memory)
     assert hits == opened(embedder="keyword").recall("quokka")
@@ -284,7 +281,7 @@ def test_terms_that_cannot_be_stored_are_found_all_the_same(opened: Opener) -> N
 def test_vectors_can_be_stored_before_the_terms(opened: Opener) -> None:
     memory = opened(embedder="keyword")
     remember_all(memory, jobs(1000))
-    with memory.replica.db.write():
+    with replica_of(memory).db.write():
         parts_of(memory).search_index.add_vectors("model", [Embedded(1000, 1, bytes(384), b"")])
         assert parts_of(memory).search_index.unembedded("model") == 999
     assert terms_wait(memory)
@@ -297,8 +294,8 @@ def test_damaged_terms_or_vectors_are_explained_and_a_rebuild_mends_them(
     memory = opened()
     memory.remember("We deploy on Tuesdays")
     memory.update_views()
-    with memory.replica.db.write():
-        memory.replica.db.execute(f"UPDATE {damage} = 'junk'")
+    with replica_of(memory).db.write():
+        replica_of(memory).db.execute(f"UPDATE {damage} = 'junk'")
 
     with pytest.raises(StoreError, match="run `lorelog repair`"):
         opened().recall("deploy")
@@ -310,10 +307,10 @@ def test_vectors_that_damage_put_out_of_order_are_not_read_for_ever(opened: Open
     with opened() as memory:
         remember_all(memory, ["We deploy on Tuesdays", "Lunch is at noon", "Logs are kept a week"])
         memory.update_views()
-        db = memory.replica.db
+        db = replica_of(memory).db
         number = db.value("SELECT rootpage FROM sqlite_schema WHERE name = 'search_vectors'")
         page = (number - 1) * db.value("PRAGMA page_size")
-    file = memory.replica.home.database
+    file = replica_of(memory).home.database
     content = bytearray(file.read_bytes())
     second_row = page + int.from_bytes(content[page + 10 : page + 12])
     content[second_row + 2] = 99  # its key, after two bytes of length

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from lorelog import Memory
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, replica_of
 from lorelog.search.arrays import largest
 from lorelog.search.embedders import Embedder
 from lorelog.search.graph import Graph
@@ -142,7 +142,7 @@ def test_a_forget_leaves_the_file_alone_and_no_vector_behind(
     opened: Opener, graph_file: Path, minilm: Embedder
 ) -> None:
     memory, saved = opened(), graph_file.read_bytes()
-    with memory.replica.db.read():
+    with replica_of(memory).db.read():
         [stored] = [
             r[3]
             for r in parts_of(memory).search_index.vectors_after(0, minilm.name, 9999)

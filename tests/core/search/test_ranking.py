@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lorelog.memory.internals import store_of
 from lorelog.search.passages import MAX_WHOLE_CHARS, passages
 from tests.core.search.stores import FACTS, Opener, jobs, remember_all, texts
 
@@ -88,8 +89,8 @@ def test_an_entry_is_hidden_from_the_moment_it_expires(opened: Opener) -> None:
     memory = opened()
     memory.remember(FACTS[0], expires_at=datetime.now(UTC) + timedelta(hours=1))
     assert texts(memory, "deploy") == [FACTS[0]]
-    later_us = memory.store.clock() + 2 * 3600 * 10**6
-    memory.store.clock = lambda: later_us
+    later_us = store_of(memory).clock() + 2 * 3600 * 10**6
+    store_of(memory).clock = lambda: later_us
     assert texts(memory, "deploy") == []
 
 

@@ -11,6 +11,7 @@ from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import NewOperation
 from lorelog.entries.content import Content, EntryKind
 from lorelog.entries.policy import SecretPolicy
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.repos.never_share import NeverShare
 from lorelog_replication.outside.consent import MirrorConsent
 from tests.archives import Archives, Watched
@@ -26,8 +27,8 @@ TEXT = f"The staging database password is {SECRET}"
 def store(memory, text=TEXT, scope="team", **details):
     """Write as a device with other rules would. Returns the entry's id."""
     operation = NewOperation(EntryKind.ENTRY, encode(Content(text, 0, **details)))
-    with memory.replica.db.write():
-        (ref,) = memory.replica.append(memory.replica.access().scopes[scope], [operation])
+    with replica_of(memory).db.write():
+        (ref,) = replica_of(memory).append(replica_of(memory).access().scopes[scope], [operation])
     return ref.id.hex()
 
 
@@ -142,8 +143,8 @@ def test_it_is_neither_shared_nor_sent_to_a_mirror(homes):
 
     assert SECRET not in str(refusal.value) and a.get(id).scope == "me"
     entries = a.get(id), plain
-    with a.store.reading():
-        sent = [consent.covers(one, NeverShare(a.store), is_mine=True) for one in entries]
+    with store_of(a).reading():
+        sent = [consent.covers(one, NeverShare(store_of(a)), is_mine=True) for one in entries]
     assert sent == [False, True]
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from lorelog import NotFoundError, limits
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, sync
 from tests.hooks import Agent
 from tests.repositories import needs_git, repository
@@ -187,7 +188,7 @@ def test_with_turns_off_none_is_recorded_and_none_is_recalled(memory):
     agent.hears("about the quokka")
     assert memory.recall("quokka").excerpts
 
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("turns", "off")
     agent.says("about the wombat")
 
     assert files_holding(memory.home, "wombat") == []
@@ -199,7 +200,7 @@ def test_with_turns_off_none_is_recorded_and_none_is_recalled(memory):
 def test_capture_can_be_turned_off_for_one_repository(memory, tmp_path):
     client = repository(tmp_path / "client", origin="git@host.org:client/app")
     ours = repository(tmp_path / "ours", origin="git@host.org:ours/app")
-    memory.replica.settings.set("no_capture", ["host.org/client/app"])
+    replica_of(memory).settings.set("no_capture", ["host.org/client/app"])
 
     Agent(memory.home, "s1", cwd=client).hears("wombat")
     Agent(memory.home, "s1", cwd=tmp_path).says("wombat, said from another folder")
@@ -328,7 +329,7 @@ def test_geminis_calls_that_end_in_the_same_millisecond_are_all_recorded(memory)
 
 
 def test_a_damaged_copy_of_the_settings_loses_no_event(memory):
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("turns", "off")
     Agent(memory.home).calls("Bash", {"command": "make"})
     (memory.home / "spool/.settings").write_bytes(bytes(40))
 

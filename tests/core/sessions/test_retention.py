@@ -8,6 +8,7 @@ import pytest
 
 from lorelog.drafts import table as draft_table
 from lorelog.engine.store.schema import Schema
+from lorelog.memory.internals import replica_of
 from lorelog.sessions import table, turns, waiting
 from lorelog.sessions.elapsed import DAY_US
 from tests.builders import files_holding
@@ -98,9 +99,9 @@ def test_days_on_which_only_hooks_ran_count_too(memory, calendar):
 
 
 def test_a_prompt_that_waits_for_an_extractor_is_kept_as_long(memory, calendar):
-    memory.replica.settings.set("extract", "review")
-    memory.replica.settings.set("extractor", "openai:model@http://127.0.0.1:9/v1")
-    memory.replica.settings.set("turns", "off")
+    replica_of(memory).settings.set("extract", "review")
+    replica_of(memory).settings.set("extractor", "openai:model@http://127.0.0.1:9/v1")
+    replica_of(memory).settings.set("turns", "off")
     Agent(memory.home).hears("I prefer wombats")
 
     calendar.use_on(0, 365, 366, 0)
@@ -112,7 +113,7 @@ def test_a_prompt_that_waits_for_an_extractor_is_kept_as_long(memory, calendar):
 
 def test_turns_from_the_first_version_of_the_database_keep_their_age(memory, calendar):
     schema = table.SCHEMA + turns.SCHEMA + draft_table.SCHEMA + waiting.SCHEMA
-    with closing(apsw.Connection(str(memory.replica.home.local_database))) as db:
+    with closing(apsw.Connection(str(replica_of(memory).home.local_database))) as db:
         Schema(schema, [""]).migrate(db, 1)
         for id, day in (("old", -80), ("new", 0)):
             db.execute(
@@ -122,7 +123,7 @@ def test_turns_from_the_first_version_of_the_database_keep_their_age(memory, cal
                 "VALUES(:id, :id, 'prompt', :at, :turn); "
                 "INSERT INTO entries VALUES(NULL, :turn, 0, 0, x'', 'me', 0, :at, NULL, 0, 0, "
                 "NULL, 'codex', NULL, :id, '', '{}', :id, :at)",
-                {"id": id, "at": memory.replica.clock() + day * DAY_US, "turn": id.encode()},
+                {"id": id, "at": replica_of(memory).clock() + day * DAY_US, "turn": id.encode()},
             )
 
     calendar.use_on(365, *range(9), recalling=False)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding
 from tests.hooks import Agent
 
@@ -16,7 +17,7 @@ CALLS = {
 @pytest.mark.parametrize("tie", ["its id", "the hook for the call", "being the only one open"])
 def test_an_agents_draft_goes_with_its_session(memory, call, tie):
     entry = memory.remember("An entry")
-    memory.replica.settings.set("agent_drafts", "on")
+    replica_of(memory).settings.set("agent_drafts", "on")
     other, agent = Agent(memory.home, "other"), Agent(memory.home, "s1")
     other.hears("hello")
     kept = memory.delegate.remember("A quokka", agent="claude-code", session="other")

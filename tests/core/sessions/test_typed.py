@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from lorelog.agents import briefing, wording
 from lorelog.extraction.builtin import BuiltinExtractor
+from lorelog.memory.internals import replica_of
 from lorelog.sessions.prompt_scan import scan_prompt
 from tests.hooks import Agent, Keyboard
 
@@ -53,7 +54,7 @@ NOT_TYPED = {
 
 @pytest.mark.parametrize("mode", ["off", "review", "auto"])
 def test_what_the_user_did_not_type_is_never_remembered(memory, tmp_path, mode):
-    memory.replica.settings.set("extract", mode)
+    replica_of(memory).settings.set("extract", mode)
     keyboard, agent = Keyboard(memory.home, tmp_path), Agent(memory.home, "s2")
     for prompt in NOT_TYPED.values():
         keyboard.types(prompt)

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from lorelog import NotAllowedError
 from lorelog.engine.roster.events import HostWorkspace, SetWorkspaceRole, SignIn
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import IssueToken, ListTokens, RevokeToken, SetRole, Visit, Wipe
@@ -20,8 +21,8 @@ def roles(memory):
 
 
 def sign(memory, event):
-    with memory.store.writing():
-        memory.replica.membership.sign(event)
+    with store_of(memory).writing():
+        replica_of(memory).membership.sign(event)
 
 
 def test_only_an_admin_invites_a_workspace_only_one_and_only_into_a_new_home(homes):

@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import ExtractorError, InvalidInputError, NotAllowedError, NotFoundError, SecretError
 from lorelog.base.times import now_us
+from lorelog.memory.internals import replica_of
 from lorelog.workspace.extraction_worker import ExtractionWorker
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.reading import WorkspaceReader
@@ -95,7 +96,7 @@ def test_a_members_correction_yields_only_to_something_new_that_is_said_later(of
 def test_a_new_fact_does_not_vanish_into_an_entry_that_has_expired(office, shared, monkeypatch):
     office.hear(shared, "ops", turn(1, OLD))
     office.memory.edit(office.memory.list()[0].id, expires_at="1d")
-    monkeypatch.setattr(office.memory.replica, "clock", lambda: now_us() + 2 * 86_400 * 10**6)
+    monkeypatch.setattr(replica_of(office.memory), "clock", lambda: now_us() + 2 * 86_400 * 10**6)
 
     office.hear(shared, "ops", turn(2, NEW))
 
@@ -225,7 +226,7 @@ def test_a_leaving_takes_direct_rooms_and_what_waits_in_them(office, shared, per
 def remote(office, stand_in):
     name = f"remote:small@{stand_in.url}/v1"
     for setting, value in {"extract": "auto", "extractor": name, "extract_remotely": name}.items():
-        office.memory.replica.settings.set(setting, value)
+        replica_of(office.memory).settings.set(setting, value)
     return stand_in
 
 
@@ -255,7 +256,7 @@ def test_turns_wait_for_a_remote_extractor_which_gets_no_direct_room(
 
 
 def test_no_turn_is_sent_without_consent(office, shared, remote):
-    office.memory.replica.settings.set("extract_remotely", None)
+    replica_of(office.memory).settings.set("extract_remotely", None)
     office.post(shared, "ops", turn(1, OLD))
 
     with pytest.raises(ExtractorError, match="may not be sent"):

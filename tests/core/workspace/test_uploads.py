@@ -5,7 +5,7 @@ import pytest
 from lorelog import NotAllowedError, NotFoundError, SecretError, limits
 from lorelog.base.encoding import encode
 from lorelog.base.times import now_us
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, replica_of
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import (
     DeleteAccount,
@@ -125,7 +125,7 @@ def test_a_mark_holds_back_a_session_that_had_the_repository_open_beside_another
     Agent(b.home, host="cursor").send("sessionEnd", workspace_roots=roots)
     assert len(WorkspaceMembership(b).uploads.due()) == 1
 
-    b.replica.settings.set("never_share", ["host.org/acme/api"])
+    replica_of(b).settings.set("never_share", ["host.org/acme/api"])
 
     assert office.visit(b) == ()
 
@@ -316,7 +316,7 @@ def test_uploads_expire_and_the_evaluator_keeps_to_its_quota(homes):
     with closing(Office(homes, "a", clock=lambda: now_us() + days * 86_400 * 10**6)) as office:
         (a,) = office.people
         office.add_member(a, upload="full")
-        office.memory.replica.settings.set("workspace_quota", "1")
+        replica_of(office.memory).settings.set("workspace_quota", "1")
         lesson_for(office, a, "wombat")
         session_with_a_lesson(a.home, "later", "numbat")
         office.visit(a)

@@ -8,6 +8,7 @@ from nacl.secret import Aead
 
 from lorelog import limits
 from lorelog.engine.log.keys import Key
+from lorelog.memory.internals import replica_of
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.head_table import ContentKey, Head
 from lorelog_replication.archive.object_layout import blobs_of, heads_of
@@ -94,10 +95,10 @@ def test_a_key_that_the_storage_offers_is_never_written_with_nor_trusted_for_aut
     team, secret, layout = scope_id(a, "team"), sealing.new_secret(), archives.of(a).layout
     head = Head(team, team, (ContentKey(secret, ()),), (), bytes(32), bytes(32), (), 0, 0)
     layout.put(heads_of(team), sealing.write_letter(Key(os.urandom(32)), [device_of(a)], head))
-    with stranger.replica.db.read():
-        (log,) = stranger.replica.runs.tips_in(scope_id(stranger, "team"))
+    with replica_of(stranger).db.read():
+        (log,) = replica_of(stranger).runs.tips_in(scope_id(stranger, "team"))
         planted = layout.put(
-            blobs_of(team), blob.pack(secret, [*stranger.replica.runs.after(log.id)])
+            blobs_of(team), blob.pack(secret, [*replica_of(stranger).runs.after(log.id)])
         )
     a.remember("ours", scope="team")
 

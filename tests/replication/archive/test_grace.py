@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from lorelog import limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication import restore
 from tests.archives import move_clock
 from tests.builders import texts
@@ -108,7 +109,7 @@ def test_after_the_grace_period_few_objects_stay_and_no_member_compacts_again(ar
     for memory in (a, b):
         state = archives.of(memory).state
         with state.db.read():
-            device = memory.replica.read_access().identity.device
+            device = replica_of(memory).read_access().identity.device
             assert 2 <= sum(seen.device == device for seen in state.heads.seen("")) <= 2 * 3
     assert texts(archives.restored("x", b.network.recovery_key())) == list("abcdefg")
     assert archives.last.problems == []

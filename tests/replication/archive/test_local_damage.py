@@ -8,6 +8,7 @@ import pytest
 from lorelog import limits
 from lorelog.entries.content import EntryKind
 from lorelog.errors import DamagedError
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive
 from lorelog_replication.archive.catalog import BlobState
 from tests.archives import scope_id
@@ -21,7 +22,7 @@ def fill(archives, memory, count):
 
 
 def flip_a_bit_of(memory, text):
-    db, wrong = memory.replica.db, bytes([text[0] ^ 1]) + text[1:]
+    db, wrong = replica_of(memory).db, bytes([text[0] ^ 1]) + text[1:]
     with db.write():
         query = "SELECT number, operations FROM runs WHERE instr(operations, ?)"
         ((number, packed),) = db.rows(query, text)
@@ -61,12 +62,14 @@ def test_compacting_beside_a_damaged_entry_keeps_the_archives_good_copy(memory, 
 
 
 def test_a_run_that_is_not_authentic_is_never_put(memory, archives, monkeypatch):
-    def altered(number, get=memory.replica.runs.get):
+    get = replica_of(memory).runs.get
+
+    def altered(number):
         run = get(number)
         return replace(run, packed=run.packed.replace(b"wombat", b"combat"))
 
     memory.remember("wombat", scope="team")
-    monkeypatch.setattr(memory.replica.runs, "get", altered)
+    monkeypatch.setattr(replica_of(memory).runs, "get", altered)
 
     with pytest.raises(DamagedError, match="lorelog repair"):
         archives.of(memory).flush()
@@ -97,8 +100,8 @@ def test_an_edit_that_a_flipped_bit_indexes_as_a_forget_erases_nothing(memory, a
     memory.edit(edited.id, "edited")
     archives.flush(memory)
     memory.forget(doomed.id)
-    with memory.replica.db.write():
-        memory.replica.db.execute(
+    with replica_of(memory).db.write():
+        replica_of(memory).db.execute(
             "UPDATE headers SET kind = kind | 1 WHERE kind = ?", EntryKind.EDIT
         )
 
@@ -133,9 +136,9 @@ def test_a_catalog_that_claims_too_much_for_a_successor_deletes_nothing(memory, 
     archives.flush(memory)
     (other,) = set(archives.blobs(memory)) - {old}
     state, scope = archives.of(memory).state, scope_id(memory, "team")
-    with memory.replica.db.read(), state.db.write():
-        (log,) = memory.replica.runs.tips_in(scope)
-        state.catalog.add(other, scope, 100, list(memory.replica.runs.after(log.id)))
+    with replica_of(memory).db.read(), state.db.write():
+        (log,) = replica_of(memory).runs.tips_in(scope)
+        state.catalog.add(other, scope, 100, list(replica_of(memory).runs.after(log.id)))
         state.catalog.set_state([old], BlobState.SUPERSEDED)
 
     archives.wait_out_grace(memory)

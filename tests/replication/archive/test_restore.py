@@ -1,6 +1,7 @@
 import pytest
 
 from lorelog import ArchiveError, InvalidInputError, NotAllowedError
+from lorelog.memory.internals import replica_of
 from lorelog_replication import restore
 from lorelog_replication.archive.object_layout import heads_of
 from tests.archives import digests, scope_id
@@ -99,7 +100,7 @@ def test_a_wrong_key_is_refused_and_changes_nothing(homes, archives, archived):
     with pytest.raises(InvalidInputError, match="typing mistake"):
         restore(x, archived[2][:-1], archives.storage)
 
-    assert (digests(x), x.replica.settings.read().archive) == (before, "")
+    assert (digests(x), replica_of(x).settings.read().archive) == (before, "")
 
 
 def test_a_member_of_another_team_must_leave_it_first(homes, archives, archived):

@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import ArchiveError, limits
 from lorelog.base.times import now_us
+from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive, BackgroundNode
 from lorelog_replication.archive import scheduler
 from lorelog_replication.storages import Traits
@@ -71,7 +72,7 @@ def test_the_storage_sets_the_batch_a_setting_overrides_it_and_a_forget_never_wa
     archive.tend()
     assert archive.status().pending == 0
 
-    memory.replica.settings.set("archive_batch", "2")
+    replica_of(memory).settings.set("archive_batch", "2")
     write(memory, archive, 3)
     assert archive.status().pending == 1
 

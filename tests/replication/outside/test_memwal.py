@@ -1,6 +1,7 @@
 import pytest
 
 from lorelog import InvalidInputError, NotAllowedError, SecretError
+from lorelog.memory.internals import replica_of
 from lorelog_replication.outside import OutsideError
 from lorelog_replication.outside.accounts import sent_among, turn_off
 from lorelog_replication.outside.engine import Engine
@@ -27,7 +28,7 @@ def test_only_my_new_team_entries_go_until_more_is_asked_for(homes, relayer, clo
     a, b = homes.team("a", "b", clock=clock)
     a.remember("Old", scope="team")
     a.remember("Barred", scope="team", repo="host/owner/closed")
-    a.replica.settings.set("never_share", ["host/owner/closed"])
+    replica_of(a).settings.set("never_share", ["host/owner/closed"])
     with Engine(a) as engine:
         engine.turn_on()
         a.remember("New", scope="team")
@@ -204,7 +205,7 @@ def test_recall_falls_back_and_then_leaves_memwal_alone(memory, engine, relayer,
 
 
 def test_private_queries_are_answered_here(memory, engine, relayer):
-    memory.replica.settings.set("never_share", ["host/owner/closed"])
+    replica_of(memory).settings.set("never_share", ["host/owner/closed"])
     with Engine(memory) as engine:
         notices = [
             engine.recall("my salary", scope="me").notice,

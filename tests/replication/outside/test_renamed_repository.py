@@ -1,5 +1,6 @@
 import pytest
 
+from lorelog.memory.internals import replica_of
 from lorelog_replication.outside.engine import Engine
 from tests.hooks import Agent
 from tests.replication.outside.services import settle
@@ -13,7 +14,7 @@ def test_memwal_gets_nothing_of_a_never_share_repository_by_any_name(
 ):
     memory = homes.open("a", clock=clock)
     shop = repository(tmp_path / "shop", origin="git@ssh.github.com:acme/shop")
-    memory.replica.settings.set("never_share", ["github.com/acme/shop"])
+    replica_of(memory).settings.set("never_share", ["github.com/acme/shop"])
     Agent(memory.home, "s1", cwd=shop).hears("hello")
     memory.tend()
     remember_in(memory, shop, "Before")

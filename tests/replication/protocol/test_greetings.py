@@ -3,6 +3,7 @@
 from random import Random
 
 from lorelog import limits
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.protocol.session import REMOVED
 from lorelog_replication.protocol.swarm import Swarm
@@ -48,7 +49,7 @@ def test_a_body_that_another_process_left_wanted_is_asked_for_at_the_next_check(
 
 def test_a_device_removed_before_the_hello_goes_out_hears_only_goodbye(homes):
     a, b = homes.team("a", "b")
-    swarm = Swarm(a.replica, Random(0))
+    swarm = Swarm(replica_of(a), Random(0))
     session = swarm.open(device_of(b), 0.0)
 
     a.network.remove("b")

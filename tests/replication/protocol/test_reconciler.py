@@ -2,6 +2,7 @@ from lorelog import limits
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import NewOperation
 from lorelog.entries.content import Content, EntryKind
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.frames import FrameReader
 from tests.builders import files_holding, join, sync, sync_all, texts
 from tests.tokens import github_token
@@ -9,8 +10,10 @@ from tests.tokens import github_token
 
 def append(memory, *operations):
     """Write as a device with other rules, or a later version, would."""
-    with memory.replica.db.write():
-        return memory.replica.append(memory.replica.access().scopes["team"], list(operations))
+    with replica_of(memory).db.write():
+        return replica_of(memory).append(
+            replica_of(memory).access().scopes["team"], list(operations)
+        )
 
 
 def entry(text, **details):
@@ -44,9 +47,9 @@ def test_a_teammate_learns_nothing_of_personal_entries_and_an_own_device_gets_th
     a.remember("first", scope="team")
     personal = a.remember("personal")
     a.remember("third", scope="team")
-    with a.replica.db.read():
-        scope = a.replica.access().scopes["me"]
-        (log,) = a.replica.runs.tips_in(scope)
+    with replica_of(a).db.read():
+        scope = replica_of(a).access().scopes["me"]
+        (log,) = replica_of(a).runs.tips_in(scope)
 
     reader = FrameReader()
     reader.feed(sync(a, b).said[0])

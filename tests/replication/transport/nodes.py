@@ -3,6 +3,7 @@
 import socket
 from contextlib import ExitStack, contextmanager
 
+from lorelog.memory.internals import replica_of
 from lorelog_replication import BackgroundNode
 from tests.builders import device_of, texts
 from tests.program import eventually
@@ -31,8 +32,8 @@ def join_once(memory, code, **options):
 def point(memory, other, address):
     """Let one device know where another listens."""
     device = device_of(other)
-    with memory.replica.db.write():
-        memory.replica.peers.add_addresses(device, [address], first_hand=True)
+    with replica_of(memory).db.write():
+        replica_of(memory).peers.add_addresses(device, [address], first_hand=True)
 
 
 def peer(memory, name):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from lorelog.base.addresses import Address
+from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.frames import FrameReader, frame
 from lorelog_replication.protocol.messages import Bye
 from lorelog_replication.transport import tls
@@ -20,7 +21,7 @@ def connect(address):
 class Rogue:
     def __init__(self, address, memory=None):
         """Without a memory it shows no certificate."""
-        context = tls.Contexts(memory.replica).for_dialling() if memory else tls.anonymous()
+        context = tls.Contexts(replica_of(memory)).for_dialling() if memory else tls.anonymous()
         self._socket = context.wrap_socket(connect(address))
         self._reader = FrameReader()
 

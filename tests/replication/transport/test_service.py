@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from lorelog import limits
+from lorelog.memory.internals import replica_of
 from tests.builders import texts
 from tests.program import Computer, eventually
 from tests.replication.transport.nodes import (
@@ -113,7 +114,7 @@ def test_a_signal_ends_serve_with_a_goodbye(homes, shell, stop):
         assert service.wait(60) == 0
         assert "Traceback" not in service.stderr.read()
     assert not a.status().serving
-    assert list(a.replica.home.notifiers.iterdir()) == []
+    assert list(replica_of(a).home.notifiers.iterdir()) == []
 
 
 @SIGNALS

@@ -1,11 +1,12 @@
 from lorelog import limits
+from lorelog.memory.internals import replica_of
 from tests.builders import files_holding, sync, texts
 
 
 def stored_runs(memory):
-    with memory.replica.db.read():
-        runs = memory.replica.runs
-        (log,) = runs.tips_in(memory.replica.access().scopes["team"])
+    with replica_of(memory).db.read():
+        runs = replica_of(memory).runs
+        (log,) = runs.tips_in(replica_of(memory).access().scopes["team"])
         return [len(run) for run in runs.after(log.id)]
 
 

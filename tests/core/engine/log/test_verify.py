@@ -1,6 +1,7 @@
 import pytest
 
 from lorelog import StoreError
+from lorelog.memory.internals import replica_of
 from tests.builders import sync
 
 
@@ -46,7 +47,7 @@ def test_a_flipped_kind_names_the_operation(homes, replica_and_entry):
 @pytest.mark.parametrize("column", ["previous", "signature", "ids", "operations"])
 def test_damage_to_any_part_of_a_run_names_an_operation_in_it(replica_and_entry, column):
     memory, _ = replica_and_entry
-    ids, db = {entry.id for entry in memory.list()}, memory.replica.db
+    ids, db = {entry.id for entry in memory.list()}, replica_of(memory).db
     with db.write():
         ((number, value),) = db.rows(f"SELECT max(number), {column} FROM runs")
         damaged = bytes([value[0] ^ 1]) + value[1:]
@@ -66,8 +67,10 @@ def test_rebuild_keeps_the_good_text_when_the_log_is_what_is_damaged(homes, repl
 
 def test_rebuild_mends_a_damaged_entry_table(replica_and_entry):
     memory, entry = replica_and_entry
-    with memory.replica.db.write():
-        memory.replica.db.execute("UPDATE entries SET text = 'wrong' WHERE text = ?", entry.text)
+    with replica_of(memory).db.write():
+        replica_of(memory).db.execute(
+            "UPDATE entries SET text = 'wrong' WHERE text = ?", entry.text
+        )
     assert "differs from the log" in memory.verify()[0].problem
 
     memory.rebuild()
