@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lorelog.agents import instruction_block
-from lorelog.agents.briefing import Briefing, Fact, render
+from lorelog.agents.briefing import Briefing, render
 from lorelog.base.times import to_datetime
 from lorelog.entries import versions
+from lorelog.entries.briefing_query import Fact
 from lorelog.entries.reader import Reader, other_people
 from lorelog.entries.store import EntryStore
 from lorelog.sessions.sessions import Sessions

@@ -212,21 +212,21 @@ class Drafts:
             self._file.look(force=True)  # Their lines come back.
 
     def settle(self, saved: str, details: Details) -> None:
-        """An agent has saved a text: drop the card on which the user asked for that."""
+        """An agent has saved a text: drop the draft made from the prompt that asked for it."""
         self._tend()  # The prompt may still be in the spool.
         if self._reader.namespace(details.get("namespace")) or not self._local.is_in_use:
             return  # No later session would be told of an entry in a namespace.
         table, session, repo = self._table, details.get("session"), details.get("repo")
         with self._local.db.read():
             shares = {
-                card: restatement(saved, card.text or "")
-                for card in table.from_source(Source.PROMPT)
-                if session in (None, card.details.get("session"))
-                if session or checked_repo(repo) in (None, card.details.get("repo"))
+                draft: restatement(saved, draft.text or "")
+                for draft in table.from_source(Source.PROMPT)
+                if session in (None, draft.details.get("session"))
+                if session or checked_repo(repo) in (None, draft.details.get("repo"))
             }
         if best := max(shares.values(), default=0):
             with self._local.db.write():
-                table.discard(card for card, share in shares.items() if share == best)
+                table.discard(draft for draft, share in shares.items() if share == best)
 
     def _is_listed(self, draft: Draft) -> bool:
         """The memory file shows every namespace, so its requests must be found without one."""

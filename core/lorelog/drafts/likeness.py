@@ -9,7 +9,7 @@ from lorelog.search import terms
 _LEAST_SHARED = 0.6
 _BREAK = r"\n|(?<=[.;]) "
 _OPENERS = {"always", "usually", "please", "like", "prefer", "want", "use"}  # and no subjects
-# Search passes over most of these words, but they turn a statement round.
+# Search passes over most of these words, but they reverse what a statement says.
 _DENIAL = r"(?i)\b(?:no|not|cannot|never|dont|avoid\w*|without|instead|rather)\b|n['\u2019]t\b"
 
 

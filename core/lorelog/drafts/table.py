@@ -1,4 +1,4 @@
-"""Drafts in `local.db`, and the marks that keep a decided suggestion from coming back."""
+"""Drafts in `local.db`, and the hashes that keep a decided suggestion from being made again."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -117,7 +117,7 @@ class DraftTable:
         self._db.execute("REPLACE INTO dismissals VALUES(?, ?)", draft.mark, draft.namespace)
 
     def erase_dismissals(self, texts: Iterable[str], namespace: str) -> None:
-        """A mark is a hash of a text, and so must not outlive an entry that had that text."""
+        """A dismissal keeps a hash of its text, which must go when that text is forgotten."""
         if self._db.value("SELECT 1 FROM dismissals LIMIT 1"):
             for mark in map(mark_of, texts):
                 deletion = "DELETE FROM dismissals WHERE mark = ? AND namespace = ? RETURNING 1"

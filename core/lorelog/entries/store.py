@@ -8,7 +8,6 @@ Storing a peer's run never waits for the view. Instead a reader or writer first 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
@@ -54,18 +53,6 @@ class Erased:
 
 class EntryStore:
     """The replica's observer. It tells the parts above it of erasures and syncs by listeners."""
-
-    local: Any  # TEMPORARY
-    file: Any  # TEMPORARY
-    index: Any  # TEMPORARY
-    parts: Any  # TEMPORARY
-
-    def close(self) -> None:  # TEMPORARY
-        self.parts.close()
-
-    @property
-    def erasure_pending(self) -> bool:  # TEMPORARY
-        return bool(self.parts.erasure_pending)
 
     def __init__(
         self,

@@ -49,7 +49,7 @@ class Suggestions:
             if (facts or turn.asked) and (author := author_of(turn)) != Author.OTHER
         ]
         left = {turn.number: turn for turn, _ in found}
-        # A forget takes the two locks in this order too.
+        # A forget takes the two locks in this order too, so the two cannot deadlock.
         with (
             self._store.db.write(patience_seconds=patience_seconds) if fruitful else nullcontext(),
             local.db.write(patience_seconds=patience_seconds),
@@ -71,7 +71,7 @@ class Suggestions:
             is_sure = author == Author.USER and turn.may_save and self._may_save and is_placed
             # What another repository's entry says may have been recalled and pasted.
             is_sure = is_sure and not self._is_in_entries(fact, self._entries)
-            # Someone else's card for the same text is still the user's to decide on.
+            # A draft of the same text from another source is still the user's to decide on.
             if draft and is_sure and draft.source == Source.EXTRACTION:
                 with suppress(NotAllowedError):  # A removed device cannot write. The draft stays.
                     self._drafts.approve(draft.id)

@@ -2,6 +2,7 @@
 
 One `Memory` may be used from several threads, and any number of processes may open the same home.
 Each call sees all that was written before it, and a write is durable when its call returns.
+The memory file is read before a call's transaction opens, and rewritten after that has committed.
 """
 
 from __future__ import annotations
@@ -59,10 +60,9 @@ class Memory:
     ) -> None:
         if namespace is not None and not checked_label("namespace", namespace):
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
-        parts = getattr(parts, "parts", parts)  # TEMPORARY
         self._parts = parts
-        store = parts.store
-        self.store, self.replica = store, store.replica
+        self._store = store = parts.store
+        self.store, self.replica = store, store.replica  # TEMPORARY
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._repos = Repos(store, self._reader)
@@ -113,11 +113,11 @@ class Memory:
 
     @property
     def home(self) -> Path:
-        return self.store.home.folder
+        return self._store.home.folder
 
     @property
     def settings(self) -> SettingsFile:
-        return self.store.settings
+        return self._store.settings
 
     @property
     def erasure_pending(self) -> bool:
@@ -132,7 +132,7 @@ class Memory:
     @property
     def is_served(self) -> bool:
         """Whether `lorelog serve` is running on this home."""
-        return self.store.home.is_served
+        return self._store.home.is_served
 
     def as_caller(self, folder: str | os.PathLike[str], agent: str | None = None) -> Self:
         """This memory as a person, or the named agent, uses it from a folder.
@@ -141,7 +141,7 @@ class Memory:
         Make one for each command or request. It needs no closing of its own.
         """
         view = copy.copy(self)
-        view._repos, view._agent = Repos(self.store, self._reader, folder), agent
+        view._repos, view._agent = Repos(self._store, self._reader, folder), agent
         return view
 
     within = as_caller
@@ -160,7 +160,7 @@ class Memory:
     def network(self) -> Network:
         from lorelog.memory.network import Network
 
-        return Network(self.store, self._parts.file)
+        return Network(self._store, self._parts.file)
 
     @property
     def sessions(self) -> Sessions:
@@ -177,7 +177,7 @@ class Memory:
         """Personal entries as a text file, which any editor may change."""
         from lorelog.memory_file.file import MemoryFile
 
-        return MemoryFile(self.store, self._parts.file, self._reader.namespace(None))
+        return MemoryFile(self._store, self._parts.file, self._reader.namespace(None))
 
     @property
     def delegate(self) -> Caller:
@@ -189,14 +189,14 @@ class Memory:
         from lorelog.agents.last_briefing import last_briefing
 
         self._parts.file.look()
-        return last_briefing(self.store, self._reader, self._parts.sessions())
+        return last_briefing(self._store, self._reader, self._parts.sessions())
 
     # Writing
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make several calls on entries as one, so that no other write comes between them."""
-        with self._parts.file.around(), self.store.writing():
+        with self._parts.file.around(), self._store.writing():
             yield
 
     def remember(self, text: str, **details: Unpack[Details]) -> Entry:
@@ -208,7 +208,7 @@ class Memory:
         require_person(self._agent, "store entries directly")
         if not isinstance(entries, Iterable):
             raise InvalidInputError("give the entries as a list")
-        now = self.store.clock()
+        now = self._store.clock()
         checked = [checked_entry(given, now, self._reader.namespace) for given in entries]
         with self.transaction():
             return self._entries_now([ref.id for ref in self._writer.remember(checked)])
@@ -285,7 +285,7 @@ class Memory:
         """
         with suppress(StoreError):
             self.tend()
-        with self.store.reading():
+        with self._store.reading():
             only = self._reader.filter(filters)
         hits = self._search_service.recall(query, only, limit := _checked_limit(limit))
         add_excerpts(hits, self._parts, query, only, limit, project)
@@ -321,15 +321,15 @@ class Memory:
     ) -> builtins.list[Entry]:
         """The unexpired entries that match and have one of a few whole ids or exact texts."""
         with self._reading():
-            only, now = self._reader.filter(filters), self.store.clock()
-            rows = self.store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
+            only, now = self._reader.filter(filters), self._store.clock()
+            rows = self._store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
             return self._reader.entries(row for row in rows if not row.has_expired(now))
 
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
         """The unexpired ones that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}
         with self._reading():
-            rows, now = self.store.entries.with_ids(list(by_id)), self.store.clock()
+            rows, now = self._store.entries.with_ids(list(by_id)), self._store.clock()
             private = (rows[i] for i in by_id if i in rows and not self._writer.is_shared(rows[i]))
             return [
                 by_id[row.id]
@@ -346,7 +346,7 @@ class Memory:
             row = self._reader.find(entry.id)
         only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
         found = self._search_service.searcher.similar(row, only)
-        with self.store.db.read():
+        with self._store.db.read():
             return self._reader.entries([found])[0] if found else None
 
     def changes(self) -> ChangeFeed:
@@ -354,11 +354,11 @@ class Memory:
         from lorelog.entries.changes import ChangeFeed
 
         self._parts.file.look()
-        return ChangeFeed(self.store, self._reader)
+        return ChangeFeed(self._store, self._reader, self._parts.file.look)
 
     def notifier(self) -> ChangeNotifier:
         """Something to `select` on, which is readable after any write. Close it when done."""
-        return ChangeNotifier(self.store.home.notifiers)
+        return ChangeNotifier(self._store.home.notifiers)
 
     # Files
 
@@ -367,8 +367,8 @@ class Memory:
         from lorelog.import_export.exporter import export
 
         self._parts.file.look()
-        everything = Reader(self.store, self._reader.namespace(None))
-        return export(self.store, everything, file, format)
+        everything = Reader(self._store, self._reader.namespace(None))
+        return export(self._store, everything, file, format)
 
     def import_file(
         self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
@@ -378,7 +378,7 @@ class Memory:
 
         require_person(self._agent, "import entries")
         with self._parts.file.around():
-            return Importer(self.store, self._reader, self._writer, options).run(source)
+            return Importer(self._store, self._reader, self._writer, options).run(source)
 
     # Maintenance
 
@@ -393,14 +393,14 @@ class Memory:
         from lorelog.memory.verification import verify
 
         self._parts.file.look()
-        return verify(self.store)
+        return verify(self._store)
 
     def stored_secrets(self) -> builtins.list[StoredSecret]:
         """The entries, in any namespace, with a version that today's secret rules would refuse."""
         from lorelog.entries.stored_secrets import stored_secrets
 
         with self._reading():
-            return stored_secrets(self.store, self._reader.namespace(None))
+            return stored_secrets(self._store, self._reader.namespace(None))
 
     def tend(self, *, remote: bool = False) -> None:
         """Take in what has happened beside the library: the memory file, and agents' sessions.
@@ -419,16 +419,16 @@ class Memory:
 
     def catch_up(self) -> None:
         """Bring the entries up to date with the logs now, so that the next read need not."""
-        self.store.catch_up()
+        self._store.catch_up()
 
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
-        self.store.catch_up()
+        self._store.catch_up()
         return self._search_service.update(progress)
 
     def update_views_a_little(self) -> bool:
         """Do under a second of that work. True while more is left."""
-        return self.store.advance() or self._search_service.step()
+        return self._store.advance() or self._search_service.step()
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
@@ -436,14 +436,14 @@ class Memory:
 
         from lorelog.memory.verification import RESCUE, verify_logs
 
-        if faults := verify_logs(self.store):  # The views may hold the only good copy.
+        if faults := verify_logs(self._store):  # The views may hold the only good copy.
             raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
-        with self.store.db.write():
-            self.store.projection.reset()
+        with self._store.db.write():
+            self._store.projection.reset()
         with system.explained(self.home):
-            if self.store.home.views.exists():
-                shutil.rmtree(self.store.home.views)
-        self.store.catch_up()
+            if self._store.home.views.exists():
+                shutil.rmtree(self._store.home.views)
+        self._store.catch_up()
 
     @property
     def _writer(self) -> Writer:
@@ -451,12 +451,12 @@ class Memory:
 
     def _caller(self, agent: str | None) -> Caller:
         return Caller(
-            self.store, self._reader, self._writer, self.transaction, lambda: self.drafts, agent
+            self._store, self._reader, self._writer, self.transaction, lambda: self.drafts, agent
         )
 
     def _reading(self) -> AbstractContextManager[None]:
         self._parts.file.look()
-        return self.store.reading()
+        return self._store.reading()
 
     def _matching(self, filters: Filters) -> builtins.list[Row]:
         only = self._reader.filter(filters)
@@ -484,8 +484,8 @@ class Memory:
         return Forgotten([id.hex() for id in ids], pending, unchecked)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
-        self.store.catch_up()
-        rows = self.store.entries.with_ids(ids)
+        self._store.catch_up()
+        rows = self._store.entries.with_ids(ids)
         return self._reader.entries(rows[id] for id in ids)
 
 

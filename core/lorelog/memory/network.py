@@ -130,18 +130,6 @@ class Network:
         with self._file.around(), self._store.writing():
             self._membership.resign()
 
-    def needs_a_successor(self) -> bool:
-        """Whether the team would have no admin without this computer."""
-        with self._store.db.read():
-            membership = self._membership
-            return not membership.is_removed and bool(membership.successor(membership.others()))
-
-    def hand_over(self) -> None:
-        """If this person is the only admin, make the most senior of the others one too."""
-        with self._file.around(), self._store.writing():
-            access = self._store.access()
-            self._membership.hand_over(access.roster.people.keys() - {access.identity.person})
-
     def leave(self, *, erase: bool = False) -> None:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
         store = self._store

@@ -74,9 +74,6 @@ class Parts:
         self.file = Watch(self.store, self.local, self._own_drafts)
         self.store.erase_listeners += [self.file.note_erased, self._erase_local]
         self.store.sync_listeners.append(self.file.look)
-        vars(self.store).update(  # TEMPORARY
-            parts=self, local=self.local, file=self.file, index=self.search_index
-        )
 
     def close(self) -> None:
         self.file.close()
@@ -142,7 +139,3 @@ def _open_local(path: Path) -> Database:
     from lorelog.memory.local_schema import open_database
 
     return open_database(path)
-
-
-def open_store(home: Home, **options: object) -> EntryStore:  # TEMPORARY
-    return Parts(home, **options).store  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""One round of maintenance: apply what was saved, then write what is current.
+"""Syncing the file with the entries: apply what the user saved, then write what is current.
 
 The write lock of `state.db` keeps other processes out. What a save says is committed before the
 file that said it is replaced, so a crash at any point leaves only work that is safe to repeat.

@@ -33,7 +33,7 @@ class LocalDatabase:
 
     @property
     def erasure_pending(self) -> bool:
-        with suppress(StoreError):  # A damaged file is for those who use it to report.
+        with suppress(StoreError):  # The calls that need a damaged file report the damage.
             return self._home.local_database.exists() and self.db.erasure_pending
         return False
 

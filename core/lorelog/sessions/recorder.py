@@ -53,7 +53,7 @@ class Recorder:
             yield
 
     def _absorb(self, settings: Settings, now_us: int, patience_seconds: float) -> None:
-        """A file goes only once its event is durable, and its name keeps it from counting twice."""
+        """A spool file is deleted after the commit. Its name is stored, so it counts only once."""
         local, spool = self._local, self._local.spool
         names_around = cache(git.names_around)
         is_private = cache(Marks(settings.never_share, None).at)
@@ -146,12 +146,12 @@ class Recorder:
         table = self._local.sessions
         same_key = table.with_key(event.session, event.key) if event.key else []
         # Without an id from the host, only an event that directly follows its like is a repeat.
-        echo = [
+        recent = [
             last
             for last in table.latest(event.session)
             if not (last.key and event.key) and event.at_us - last.at_us < DUPLICATE_HOOK_US
         ]
-        repeat = any(self._is_alike(stored, event) for stored in (*same_key, *echo))
+        repeat = any(self._is_alike(stored, event) for stored in (*same_key, *recent))
         if repeat and event.briefing is not None:
             self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
         return repeat

@@ -13,7 +13,7 @@ from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, store_of
 from lorelog.memory.memory import Memory
 from lorelog.sessions.records import Spooled, TokenUsage
 from lorelog.workspace.account_table import AccountTable
@@ -31,7 +31,7 @@ class Account:
     def __init__(self, memory: Memory, db: Database, person: bytes) -> None:
         self._whole = memory
         self._own = Memory(parts_of(memory), embedder="keyword", namespace=namespace_of(person))
-        self._store = memory.store
+        self._store = store_of(memory)
         self._local = parts_of(memory).local
         self._db = db
         self._table = AccountTable(db)
@@ -120,7 +120,7 @@ class Account:
             self._table.remove(self._person)
 
     def _forget(self, entries: Iterable[Entry]) -> None:
-        """What other people have that says the same is theirs, and no copy of these."""
+        """Forget entries with this person's duplicates. Other people's duplicates stay."""
         store, ids = self._store, [bytes.fromhex(entry.id) for entry in entries]
         with self._whole.transaction():
             reader, devices = Reader(store, None), store.access().roster.devices
@@ -134,7 +134,7 @@ class Account:
 
     def _store_upload(self, id: str, upload: Upload) -> None:
         table = self._local.sessions
-        # No clock can put off its expiry.
+        # Uploads expire by this time, so a member's fast clock must not put that off.
         finished_us = min(upload.finished_us, self._store.clock())
         table.delete(id)
         start = Spooled(upload.agent, id, "start", min(upload.started_us, finished_us))

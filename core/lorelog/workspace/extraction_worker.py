@@ -13,6 +13,7 @@ from lorelog.errors import ExtractorError
 from lorelog.extraction.extractor import BUILTIN
 from lorelog.extraction.facts import Fact
 from lorelog.extraction.project import facts_in
+from lorelog.memory.internals import store_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.room_facts import RoomFacts
 from lorelog.workspace.turn_table import NOBODY, TurnTable, WaitingRoomTurn
@@ -26,7 +27,7 @@ class ExtractionWorker:
 
     def __init__(self, workspace_host: WorkspaceHost) -> None:
         self._workspace_host = workspace_host
-        self._store = workspace_host.memory.store
+        self._store = store_of(workspace_host.memory)
         self._db = workspace_host.db
         self._table = TurnTable(workspace_host.db)
         self._room_facts = RoomFacts(workspace_host.memory, workspace_host.db)

@@ -11,7 +11,7 @@ from lorelog.engine.roster.events import Role, SetWorkspaceRole, WipeWorkspace
 from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.engine.store.database import Database
 from lorelog.errors import NotAllowedError
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, store_of
 from lorelog.memory.memory import Memory
 from lorelog.sessions.recorder import Recorder
 from lorelog.workspace import account_table, tokens, turn_table
@@ -32,7 +32,7 @@ def open_database(path: Path, in_memory: bool = False) -> Database:
 class WorkspaceHost:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self._store = memory.store
+        self._store = store_of(memory)
         self.workspace()
         self.db = open_database(memory.home / "workspace.db")
         self.tokens = Tokens(self.db)
@@ -79,7 +79,7 @@ class WorkspaceHost:
     def token(self, secret: str) -> Token | None:
         """None for one that is wrong or revoked, or whose issuer could not issue it now."""
         token = self.tokens.with_secret(secret)
-        return token if token and self._stands(token) else None
+        return token if token and self._is_valid(token) else None
 
     def set_role(self, person: bytes, role: Role | None) -> None:
         with self._store.writing():
@@ -105,9 +105,9 @@ class WorkspaceHost:
         return None
 
     def run_pending(self) -> None:
-        """Delete what belonged to those who have left, and the uploads that have had their time."""
+        """Delete what belonged to those who have left, and the uploads that have expired."""
         with self.lock:
-            self.tokens.revoke([token for token in self.tokens.all() if not self._stands(token)])
+            self.tokens.revoke([token for token in self.tokens.all() if not self._is_valid(token)])
             with self.db.read():
                 people = {*self._accounts.people(), *self._turns.owners()}
             for person in people:
@@ -139,7 +139,7 @@ class WorkspaceHost:
         with self.db.read():
             return self.db.get_meta(_WIPES) or 0
 
-    def _stands(self, token: Token) -> bool:
+    def _is_valid(self, token: Token) -> bool:
         if not self._store.replica.read_access().roster.is_active(bytes.fromhex(token.device)):
             return False  # Whoever has a lost computer may have made it.
         role = self.role_of(bytes.fromhex(token.issuer))

@@ -7,7 +7,7 @@ from lorelog.engine.roster.events import Role, SignIn
 from lorelog.engine.roster.roster import Device
 from lorelog.engine.roster.workspace_members import Workspace
 from lorelog.errors import NotAllowedError, NotFoundError
-from lorelog.memory.internals import parts_of
+from lorelog.memory.internals import parts_of, store_of
 from lorelog.memory.memory import Memory
 from lorelog.workspace import suggestions
 from lorelog.workspace.uploads import Mode, Uploads
@@ -32,7 +32,7 @@ class WorkspaceStatus:
 class WorkspaceMembership:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._store = memory.store
+        self._store = store_of(memory)
         self.uploads = Uploads(parts_of(memory))
 
     def status(self) -> WorkspaceStatus:

@@ -14,6 +14,7 @@ from lorelog.entries.checks import Tags
 from lorelog.entries.entry import Entry, Hits
 from lorelog.entries.filters import Filters
 from lorelog.errors import NotFoundError
+from lorelog.memory.internals import store_of
 from lorelog.repos.typed import among_shared
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.host import WorkspaceHost
@@ -46,7 +47,7 @@ class WorkspaceReader:
 
     def get(self, id: str) -> Entry:
         """A shorter id than replies show could tell of other entries, by being ambiguous."""
-        prefix, store = id.strip().lower(), self._memory.store
+        prefix, store = id.strip().lower(), store_of(self._memory)
         if re.fullmatch(f"[0-9a-f]{{{ID_CHARS},{2 * ID_BYTES}}}", prefix):
             low, high = (bytes.fromhex(prefix.ljust(2 * ID_BYTES, digit)) for digit in "0f")
             with store.reading():
@@ -65,7 +66,7 @@ class WorkspaceReader:
 
     def _parts(self, tags: Tags | None, repo: str | None) -> list[Filters]:
         word = (repo or git.ALL).strip().lower()
-        named = () if git.names_none(word) else (repo, among_shared(self._memory.store, repo))
+        named = () if git.names_none(word) else (repo, among_shared(store_of(self._memory), repo))
         repos = None if word == git.ALL else (*named, None)
         asked = Filters(tags=tags or None, repos=repos)
         own = [asked | Filters(scope=ME, namespace=self._own)] if self._own else []

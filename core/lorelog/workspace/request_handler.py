@@ -2,6 +2,7 @@
 
 from lorelog.base.prefixes import only_match
 from lorelog.errors import NotAllowedError, SecretError
+from lorelog.memory.internals import store_of
 from lorelog.secrets import find_secret
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.requests import (
@@ -25,7 +26,7 @@ class RequestHandler:
     def __init__(self, workspace_host: WorkspaceHost, device: bytes) -> None:
         self._workspace_host = workspace_host
         self._device = device
-        self._access = workspace_host.memory.store.replica.read_access()
+        self._access = store_of(workspace_host.memory).replica.read_access()
         if not self._access.roster.is_active(device):
             raise NotAllowedError("this computer is not in the workspace's network")
         self._person = self._access.roster.devices[device].person
@@ -79,7 +80,7 @@ class RequestHandler:
         if is_personal:
             self._require_signed_in()
         self._require_admin(unless=is_personal)
-        now = self._workspace_host.memory.store.clock()
+        now = store_of(self._workspace_host.memory).clock()
         return self._workspace_host.tokens.issue(name, self._person, self._device, is_personal, now)
 
     def _tokens(self) -> list[Token]:

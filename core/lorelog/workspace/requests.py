@@ -41,7 +41,7 @@ class Upload(Record, frozen=True):
     calls: tuple[UploadedCall, ...]
 
     def masked(self) -> "Upload":
-        """With no secret, and each text within its limit. Both ends see to that."""
+        """With no secret, and each text within its limit. Sender and receiver both apply it."""
         calls = tuple(
             replace(one, tool=_label(one.tool), summary=one.summary and cut_summary(one.summary))
             for one in self.calls

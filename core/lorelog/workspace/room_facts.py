@@ -17,6 +17,7 @@ from lorelog.entries.entry import Version
 from lorelog.entries.table import Position, Row
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.facts import Fact
+from lorelog.memory.internals import store_of
 from lorelog.memory.memory import Memory
 from lorelog.workspace.accounts import namespace_of
 from lorelog.workspace.turn_table import NOBODY, TurnTable, WaitingRoomTurn
@@ -37,7 +38,7 @@ class RoomFacts:
 
     def __init__(self, memory: Memory, db: Database) -> None:
         self._memory = memory
-        self._store = memory.store
+        self._store = store_of(memory)
         self._db = db
         self._table = TurnTable(db)
         self._topics: dict[_Topic, bytes] = {}

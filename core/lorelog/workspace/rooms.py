@@ -97,7 +97,7 @@ class Rooms:
             most_kib = limits.MAX_POSTED_TEXT_BYTES // limits.KIB
             raise InvalidInputError(f"a turn's text is longer than {most_kib} KiB; cut it")
         speaker, now_us = _scrubbed("speaker", turn.speaker), self._store.clock()
-        # A time in the future would put a fact beyond correction.
+        # The latest statement wins, so one dated in the future could never be corrected.
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
         named = None if git.names_none(turn.repo or "") else turn.repo
         repo = resolved(named and mask_secrets(_CREDENTIALS.sub("", named, 1)))

@@ -1,4 +1,4 @@
-"""The tokens with which the workspace's agents come. Only a hash of each is kept."""
+"""The tokens with which agents authenticate. Only a hash of each is kept."""
 
 import secrets
 from collections.abc import Collection
@@ -36,7 +36,7 @@ class Tokens:
     def issue(
         self, name: str, issuer: bytes, device: bytes, is_personal: bool, now_us: int
     ) -> tuple[Token, str]:
-        """With the secret, which cannot be shown again."""
+        """Also returns the secret, which cannot be shown again."""
         secret = PREFIX + secrets.token_hex(24)
         token = Token(secrets.token_hex(6), name, issuer.hex(), device.hex(), is_personal, now_us)
         with self._db.write():

@@ -32,7 +32,6 @@ class _Consent(Record, frozen=True):
 
 class Uploads:
     def __init__(self, parts: Parts) -> None:
-        parts = getattr(parts, "parts", parts)  # TEMPORARY
         self._store, self._local, self._sessions = parts.store, parts.local, parts.sessions()
 
     @property
@@ -42,7 +41,7 @@ class Uploads:
         return consent.mode if consent else None
 
     def set_mode(self, mode: Mode) -> None:
-        """It covers the sessions that finish from now on."""
+        """The new mode covers the sessions that finish from now on."""
         scope, now, old = self._scope(), self._store.clock(), self._consent()
         if scope is None:
             raise NotAllowedError("this computer is not signed in; run `lorelog login`")
@@ -53,13 +52,13 @@ class Uploads:
             self._local.db.set_meta(_CONSENT, encode(consent))
 
     def withdraw(self) -> None:
-        """At signing in or out. Uploads that show as off in between must not resume unasked."""
+        """Drop the consent on signing in or out, so that uploads never resume without a new one."""
         if self._local.is_in_use:
             with self._local.db.write():
                 self._local.db.set_meta(_CONSENT, None)
 
     def due(self) -> list[Upload]:
-        """The next that fit in one request."""
+        """The next sessions to upload, as many as fit in one request."""
         consent, local = self._consent(), self._local
         if consent is None or consent.mode == "off":
             return []
@@ -100,7 +99,7 @@ class Uploads:
         tokens = astuple(session.tokens) if session.tokens else None
         about = (session.id, session.agent, session.repo, session.branch)
         upload = Upload(*about, started_us, finished_us, tokens, calls).masked()
-        while len(encode(upload)) > limits.MAX_UPLOAD_BYTES:  # Its latest calls stand for it.
+        while len(encode(upload)) > limits.MAX_UPLOAD_BYTES:  # Keep only its latest calls.
             upload = replace(upload, calls=upload.calls[len(upload.calls) // 8 + 1 :])
         return upload
 
