@@ -8,6 +8,7 @@ Storing a peer's run never waits for the view. Instead a reader or writer first 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from typing import Any
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
@@ -69,6 +70,7 @@ class EntryStore:
         self.replica = replica
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
         self.clock, self.access = replica.clock, replica.access
+        self.index: Any = index  # TEMPORARY
         self.entries = EntryTable(self.db, index, self.clock)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write

@@ -144,8 +144,6 @@ class Memory:
         view._repos, view._agent = Repos(self._store, self._reader, folder), agent
         return view
 
-    within = as_caller
-
     @property
     def caller(self) -> Caller:
         """`remember`, `edit` and `forget` with the powers of the caller that `as_caller` named."""

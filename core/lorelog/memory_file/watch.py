@@ -68,7 +68,7 @@ class Watch:
 
     def look(self, *, force: bool = False) -> None:
         """A call does not fail for the file's sake. What cannot be done now is done at the next."""
-        if not self.is_on or self._store.db.connection.in_transaction:
+        if not self.is_on or self._store.db.in_transaction:
             return  # A call within a transaction leaves it to the one that opened that.
         with suppress(LorelogError), system.explained(self._store.home.folder):
             is_due = force or self._erased or self._file_sync.is_due()
