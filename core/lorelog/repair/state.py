@@ -29,7 +29,7 @@ from lorelog.memory_file import table as file_table
 from lorelog.repair.report import Repaired
 from lorelog.repair.runs import MALFORMED, FoundRuns, authentic_runs, headers_in
 from lorelog.search.audit import is_well_formed
-from lorelog.search.index import Embedded
+from lorelog.search.index import Embedded, SearchIndex
 
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 
@@ -247,7 +247,7 @@ class _Rebuilding:
             for change_seq, number, model, passages, vectors in old.rows("search_vectors"):
                 embedded = Embedded(number, passages, vectors, words.get(change_seq, b""))
                 if is_well_formed(model, embedded, widths):
-                    new.index.add_vectors(model, [embedded])
+                    SearchIndex(new.db).add_vectors(model, [embedded])
         new.projection.lineage.add_origins(
             [row for row in old.rows("origins") if all(isinstance(id, bytes) for id in row)]
         )
