@@ -4,7 +4,6 @@ A model may invent a fact, so one is kept only if its quotation is in what the u
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import msgspec
@@ -30,14 +29,6 @@ Answer with JSON alone: {"facts": [{"kind": "role|preference|habit|person|prohib
 "about_repository": true if it holds only for the current project, else false}]}"""
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """What a model is asked. Facts of other kinds are dropped from its answer."""
-
-    instructions: str
-    kinds: tuple[Kind, ...]
-
-
 class _Claim(msgspec.Struct, frozen=True):
     """What a model may say of a fact. Which other fact it replaces is not for the model to say."""
 
@@ -47,21 +38,22 @@ class _Claim(msgspec.Struct, frozen=True):
     about_repository: bool = False
 
 
-_PERSONAL = Assignment(_INSTRUCTIONS, get_args(PersonalKind))
-
-
 class RemoteExtractor:
-    def __init__(self, name: str, assignment: Assignment = _PERSONAL) -> None:
-        self._assignment = assignment
+    def __init__(
+        self, name: str, instructions: str = _INSTRUCTIONS, kinds: object = PersonalKind
+    ) -> None:
+        """`kinds` is a `Literal` type. Facts of other kinds are dropped from the model's answer."""
+        self._instructions = instructions
+        self._kinds = get_args(kinds)
         self._endpoint = Endpoint(name, "extractor", "chat/completions", ExtractorError)
 
     def extract(self, typed: str) -> list[Fact]:
         messages = [
-            {"role": "system", "content": self._assignment.instructions},
+            {"role": "system", "content": self._instructions},
             {"role": "user", "content": typed},
         ]
         facts = self._endpoint.ask({"messages": messages}, "list of facts", _facts)
-        wanted = (fact for fact in facts if fact.kind in self._assignment.kinds)
+        wanted = (fact for fact in facts if fact.kind in self._kinds)
         return [fact for fact in wanted if _is_grounded(fact, typed)][:_MAX_FACTS]
 
 

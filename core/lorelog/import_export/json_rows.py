@@ -16,13 +16,13 @@ from lorelog.import_export.results import ImportProblem
 from lorelog.import_export.rows import SourceRow, letters
 
 JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+JSON_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 # Comments, the fence of a pasted block, and the marks at the seams of joined files.
 _ASIDES = re.compile(r"^(?:[ \t\ufeff]*(?:#|//|```).*|\ufeff)", re.MULTILINE)
 _ONE_VALUE = re.compile(rb"\s*(\[\s*[{\]]|[{\[][ \t]*\n|\{.*[\[{][ \t]*\n)")
 _OBJECTS = re.compile(rb"\[\s*\{")
 _MAX_OBJECT_LISTS = 16  # Each is searched for from the start of the file.
-_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _SHALLOW = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
 
 
@@ -96,7 +96,7 @@ class JsonRows:
 
 def _row(line: int, data: bytes) -> SourceRow | ImportProblem:
     try:
-        return SourceRow(line, _OBJECT.decode(data))
+        return SourceRow(line, JSON_OBJECT.decode(data))
     except UnicodeError:
         return ImportProblem(line, "it is not UTF-8; save the file as UTF-8")
     except JSON_ERRORS as error:

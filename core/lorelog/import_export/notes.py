@@ -114,11 +114,9 @@ def _cuts(body: str) -> Iterator[tuple[int, int, str, str | None]]:
             continue
         first, last = token.map
         is_comment = token.type == "html_block" and not _COMMENTS.sub("", token.content).strip()
-        if (
-            token.type == "heading_open"
-            and len(tokens[index + 1].content) <= limits.MAX_TITLE_CHARS
-        ):
-            yield first, last, token.tag, tokens[index + 1].content
+        title = tokens[index + 1].content if token.type == "heading_open" else None
+        if title is not None and len(title) <= limits.MAX_TITLE_CHARS:
+            yield first, last, token.tag, title
         elif (
             token.type == "hr"
             or (token.tag == "li" and token.markup in "-*+")  # Numbered steps stay together.

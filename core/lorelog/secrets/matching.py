@@ -25,7 +25,7 @@ _REST_OF_WORD = r"[^\s\"'`]*"
 
 def spans(rule: Rule, text: str) -> Iterator[tuple[int, int]]:
     """Yield where each match of `rule` lies that is a secret and not a lookalike."""
-    search = _compile(rule).search
+    search = _compile(rule.pattern if rule.mid_word else _WORD_START + rule.pattern).search
     position = 0
     while match := search(text, position):
         from lorelog.secrets.lookalikes import CHECKS  # Most texts never get this far.
@@ -44,7 +44,7 @@ def form_spans(form: Form, word: str, text: str, lowered: str) -> Iterator[tuple
     while start >= 0:
         end = start + len(word)
         is_whole = not (is_label and _runs_on(text, end))
-        if is_whole and (match := _compile_form(form).match(text, end)):
+        if is_whole and (match := _compile(form.pattern).match(text, end)):
             from lorelog.secrets.reading import READERS  # Most texts never get this far.
 
             for span in READERS[form.reader](start, match):
@@ -68,10 +68,5 @@ def _end_of(rule: Rule, match: re.Match[str]) -> int:
 
 
 @cache
-def _compile(rule: Rule) -> re.Pattern[str]:
-    return re.compile(rule.pattern if rule.mid_word else _WORD_START + rule.pattern, re.ASCII)
-
-
-@cache
-def _compile_form(form: Form) -> re.Pattern[str]:
-    return re.compile(form.pattern, re.ASCII)
+def _compile(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)

@@ -4,12 +4,10 @@ import base64
 import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
-from typing import Any
-
-import msgspec
 
 from lorelog.import_export.documents import DamagedFileError, Document
 from lorelog.import_export.formats import markdown
+from lorelog.import_export.json_rows import JSON_ERRORS, JSON_OBJECT
 from lorelog.import_export.results import (
     CANDIDATE,
     GENERATED,
@@ -63,7 +61,6 @@ def _details(data: str | None) -> SourceRow:
     if data is None:  # an older note
         return SourceRow(1, {})
     try:
-        decoded = base64.urlsafe_b64decode(data + "==")
-        return SourceRow(2, msgspec.json.decode(decoded, type=dict[str, Any]))
-    except (ValueError, msgspec.DecodeError, RecursionError):
+        return SourceRow(2, JSON_OBJECT.decode(base64.urlsafe_b64decode(data + "==")))
+    except (ValueError, *JSON_ERRORS):
         raise DamagedFileError(2, "the memory-meta comment is damaged; remove that line") from None

@@ -5,14 +5,14 @@ What a viewer would run or fetch, or an editor would change, is written as a cha
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 import msgspec
 
 from lorelog.entries.entry import Entry
 from lorelog.import_export.documents import Document
 from lorelog.import_export.formats import jsonl
-from lorelog.import_export.json_rows import JSON_ERRORS
+from lorelog.import_export.json_rows import JSON_ERRORS, JSON_OBJECT
 from lorelog.import_export.results import Finding, ImportProblem
 from lorelog.import_export.rows import SourceRow, each
 
@@ -64,7 +64,7 @@ def _rows(text: str) -> Iterator[SourceRow | ImportProblem]:
 def _row(line: int, text: str, comment: str) -> SourceRow | ImportProblem:
     try:
         rest = comment.removeprefix(_MARK).removesuffix("-->")
-        fields = msgspec.json.decode(rest, type=dict[str, Any])
+        fields = JSON_OBJECT.decode(rest)
     except JSON_ERRORS:
         return ImportProblem(
             line, f"the comment under it is damaged or missing; for a new entry add {_MARK}{{}} -->"
