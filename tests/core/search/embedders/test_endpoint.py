@@ -1,7 +1,9 @@
 """The habits of real OpenAI-compatible servers, met by the embedder and the extractor."""
 
 import json
+import os
 import time
+import traceback
 from email.utils import formatdate
 from types import SimpleNamespace
 
@@ -131,3 +133,35 @@ def test_the_extractor_retries_too_and_both_say_who_they_are(stand_in, model):
 
     assert RemoteExtractor(f"remote:small@{stand_in.url}").extract("I use vim") == []
     assert [headers["user-agent"] for _, headers in stand_in.requests] == ["lorelog"] * 3
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_proxied"),
+    [
+        ({"http_proxy": "http://{address}"}, True),
+        ({"HTTP_PROXY": "{address}"}, True),
+        ({"http_proxy": "http://{address}", "no_proxy": "localhost,127.0.0.1"}, False),
+        ({"http_proxy": "http://{address}", "no_proxy": "{address}"}, False),
+        ({"https_proxy": "http://{address}"}, False),
+        ({"ALL_PROXY": "socks5://{address}"}, False),
+    ],
+)
+def test_only_the_proxy_for_the_urls_scheme_is_used(stand_in, monkeypatch, variables, is_proxied):
+    """The server stands in for the proxy too. A request to a proxy names the whole URL."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value.format(address=stand_in.url.removeprefix("http://")))
+    stand_in.answer = embed
+
+    assert load_embedder(f"remote:small@{stand_in.url}", download=False).embed(["x"]) == [[1]]
+    assert [path for path, _ in stand_in.requests] == [stand_in.url * is_proxied + "/embeddings"]
+
+
+def test_a_key_that_cannot_be_sent_is_not_repeated(stand_in, model, monkeypatch):
+    monkeypatch.setenv("LORELOG_EMBEDDER_KEY", "wombat\nwombat")
+
+    with pytest.raises(EmbedderError) as refusal:
+        model.embed(["x"])
+    assert "wombat" not in "".join(traceback.format_exception(refusal.value, limit=0))
+    assert stand_in.requests == []
