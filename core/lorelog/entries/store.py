@@ -8,7 +8,6 @@ Storing a peer's run never waits for the view. Instead a reader or writer first 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from typing import Any
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
@@ -70,7 +69,6 @@ class EntryStore:
         self.replica = replica
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
         self.clock, self.access = replica.clock, replica.access
-        self.index: Any = index  # TEMPORARY
         self.entries = EntryTable(self.db, index, self.clock)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
@@ -214,9 +212,3 @@ class EntryStore:
             )
         lineage.clear_due()
         lineage.clear_rebases_due()
-
-
-def store_of(replica: Replica) -> EntryStore:
-    """For a caller that knows the replica to be a memory's."""
-    assert isinstance(replica.observer, EntryStore)
-    return replica.observer

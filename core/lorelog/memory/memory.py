@@ -62,7 +62,6 @@ class Memory:
             raise InvalidInputError("the namespace is blank; name one, or leave it out")
         self._parts = parts
         self._store = store = parts.store
-        self.store, self.replica = store, store.replica  # TEMPORARY
         seen = Reader(store, NO_NAMESPACE).namespaces_seen(namespace, all_namespaces)
         self._reader = Reader(store, seen)
         self._repos = Repos(store, self._reader)
