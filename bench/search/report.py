@@ -7,7 +7,6 @@ import numpy as np
 from bench.results import table
 from bench.search.contest import Round
 from bench.search.writes import Writes
-from lorelog.memory.internals import store_of
 
 _TIMES = ("Median, ms", "p95, ms", "Over Lorelog's")
 _HEADING = ("Recall", "Store", "Queries", *_TIMES, "Exact top ten", "Fact found")
@@ -18,11 +17,11 @@ Fact found: how often the entry that a question was made from was returned; othe
 
 
 def describe(rounds: Sequence[Round]) -> str:
-    ours = {each.kind: each.median_seconds for each in rounds if store_of(each) == "lorelog"}
+    ours = {each.kind: each.median_seconds for each in rounds if each.store == "lorelog"}
     rows = [
         (
             each.kind,
-            store_of(each),
+            each.store,
             *_times(each, ours[each.kind]),
             f"{each.exact_overlap:.2f}",
             f"{each.fact_found:.2f}",
@@ -33,8 +32,8 @@ def describe(rounds: Sequence[Round]) -> str:
 
 
 def describe_writes(all_writes: Sequence[Writes]) -> str:
-    [ours] = [each.median_seconds for each in all_writes if store_of(each) == "lorelog"]
-    rows = [(store_of(each), *_times(each, ours), f"{each.fact_found:.2f}") for each in all_writes]
+    [ours] = [each.median_seconds for each in all_writes if each.store == "lorelog"]
+    rows = [(each.store, *_times(each, ours), f"{each.fact_found:.2f}") for each in all_writes]
     return table([("Store", "Writes", *_TIMES, "Fact found"), *rows])
 
 
