@@ -240,6 +240,7 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
         "Draft",
         "Embedder",
         "Entry",
+        "Excerpt",
         "Filters",
         "Forgotten",
         "Hit",

@@ -9,7 +9,7 @@ from lorelog import Entry, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:
-    from lorelog.sessions.records import Excerpt
+    from lorelog import Excerpt
 
 _MARGIN = " " * (SHORT_ID_CHARS + 2)
 _LISTED_CHARS = 200

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from lorelog import Entry, Hits, Status, limits
+from lorelog import Entry, Excerpt, Hits, Status, limits
 from lorelog.agents import wording
 from lorelog.agents.instruction_search import InstructionExcerpt
 from lorelog.base.times import now_us, to_us
-from lorelog.sessions.records import Excerpt
 from lorelog_cli.display import network
 
 _LISTED_CHARS = 1_200
