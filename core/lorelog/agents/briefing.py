@@ -11,7 +11,7 @@ from lorelog.agents import instruction_block, wording
 from lorelog.agents.instruction_block import Extract
 from lorelog.base import paths
 from lorelog.entries import briefing_query
-from lorelog.entries.briefing_query import Fact as Fact
+from lorelog.entries.briefing_query import Fact
 from lorelog.repos.for_hooks import Transaction, has_database
 
 Briefing = namedtuple("Briefing", "facts left_out")  # Extracts of instructions are among them.
