@@ -3,7 +3,7 @@
 from collections import Counter
 
 from lorelog import ArchiveError, limits
-from lorelog.memory.internals import replica_of
+from lorelog.memory.internals import replica_of, store_of
 from lorelog_replication import Archive, restore
 from lorelog_replication.archive import blob, sealing
 from lorelog_replication.archive.object_layout import blobs_of
@@ -137,7 +137,7 @@ class Archives:
 
 def move_clock(memory, seconds):
     clock = replica_of(memory).clock
-    replica_of(memory).clock = lambda: clock() + int(seconds * 10**6)
+    replica_of(memory).clock = store_of(memory).clock = lambda: clock() + int(seconds * 10**6)
 
 
 def scope_id(memory, scope):

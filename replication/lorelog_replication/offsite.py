@@ -15,12 +15,16 @@ from lorelog.base.home import Home
 from lorelog.errors import ArchiveError, InvalidInputError, LorelogError, StoreError
 from lorelog.settings import Settings
 from lorelog.settings.file import SettingsFile
+from lorelog_replication.transport import service_state
 
 if TYPE_CHECKING:
     from lorelog import Status
     from lorelog_replication.archive import Archive
     from lorelog_replication.archive.reports import ArchiveStatus
     from lorelog_replication.outside.engine import Engine
+
+# How the names of the variables start from which each kind of storage takes its settings.
+_VARIABLES = {"s3": "AWS_", "filecoin": "LIGHTHOUSE_", "walrus": "LIGHTHOUSE_"}
 
 
 def read_settings() -> Settings:
@@ -59,10 +63,13 @@ def service_trouble(memory: Memory) -> tuple[str | None, list[str]]:
     with archive_if_any(memory) as archive:
         if archive is None:
             return None, []
-        from lorelog_replication.archive.credentials import missing_from_service
-
         failure = archive.state.notes.scheduler_failure if memory.is_served else None
-        return failure, missing_from_service(archive)
+        start = _VARIABLES.get(archive.storage.name.partition(":")[0])
+        # A service whose last try went well has found its credentials elsewhere.
+        if start is None or failure == "":
+            return failure, []
+        here = {name for name, value in os.environ.items() if value and name.startswith(start)}
+        return failure, sorted(here - service_state.variables(archive.replica))
 
 
 def pull_briefly(memory: Memory) -> None:
