@@ -7,7 +7,6 @@ from typing import Literal
 import msgspec
 
 from lorelog.entries.content import Label, Moment
-from lorelog.entries.entry import Excerpt as Excerpt  # TEMPORARY
 
 EventKind = Literal["start", "prompt", "tool", "reply", "end"]
 
