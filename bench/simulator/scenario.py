@@ -191,12 +191,18 @@ def _help_to_meet(team: Team, waited_seconds: float) -> None:
     A device is dialled at the first address that answers. So where two homes have both been copied,
     a copy of one may never meet a copy of the other, which matters if the other copies shun them.
     A computer that has resigned dials nobody by itself: `lorelog leave` tells the others.
+    Nor does one that has a notice of its removal. If that removal has been overturned by a member
+    who has never heard of the computer, neither dials the other until someone runs `lorelog sync`.
     """
     copies = Counter(computer.device for computer in team.computers)
     for computer, other in permutations(team.computers, 2):
         both_copied = min(copies[computer.device], copies[other.device]) > 1
         is_leaving = computer.device in team.history.resigned and waited_seconds >= 8
-        if other.device == computer.device or is_leaving or (both_copied and waited_seconds >= 256):
+        is_unknown = computer.device not in other.access.roster.devices
+        needs_sync = waited_seconds >= 256 and (
+            both_copied or (is_unknown and team.knows_its_removal(computer))
+        )
+        if other.device == computer.device or is_leaving or needs_sync:
             team.network.dial(computer, [other.address], None, lambda worked: None)
         elif waited_seconds >= 8:
             computer.swarm.known_addresses.hear_about([(other.device, [other.address])])

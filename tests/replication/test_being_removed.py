@@ -177,6 +177,26 @@ def test_a_removal_that_is_overturned_stops_holding_at_the_next_sync(homes):
     assert not c.status().removed
 
 
+def test_a_sync_undoes_an_overturned_removal_through_a_member_who_never_heard_of_it(homes):
+    a, thief, inviter = homes.team("a", "b", "c")
+    a.network.set_admin("b", True)
+    sync_all(a, thief, inviter)
+    newcomer = homes.open("d")
+    join(newcomer, inviter)
+    sync(inviter, thief)
+    a.network.remove("b")
+    a.remember("for members", scope="team")
+    thief.network.remove("d")
+    sync(newcomer, thief)
+    assert newcomer.status().removed
+
+    with passive(a) as there:
+        sync_once(newcomer, there.address)
+
+    assert not newcomer.status().removed
+    assert texts(newcomer) == ["for members"]
+
+
 def test_it_learns_through_the_archive_and_nothing_more_is_written_for_it(homes, tmp_path):
     with closing(Archives(homes, Watched(tmp_path / "storage"))) as archives:
         a, b, c = archives.team("a", "b", "c")
