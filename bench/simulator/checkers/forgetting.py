@@ -67,8 +67,12 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
         if history.is_edited_apart(share) or (history.may_unlink(share) and not op.payload):
             continue
         crossing = erased - rejected
-        # An original that went only in answer to its copy does not take that copy along.
-        is_answer = share.copy in doubtful and share.source not in meant
+        # An original that went only in answer to its copy does not take that copy along. The copy
+        # waits for its own forget, which may be under review, or still on its way from its author.
+        signers = {forget.header.log.device for forget, id in forgets if id == share.source}
+        askers = {device for device, id in history.forgets if id == share.copy}
+        is_asked_elsewhere = bool(askers) and askers.isdisjoint(signers)
+        is_answer = (share.copy in doubtful or is_asked_elsewhere) and share.source not in meant
         if share.copy in crossing or (share.source in crossing and not is_answer):
             erased |= {share.source, share.copy}
     return erased
