@@ -78,9 +78,9 @@ ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
 JOB_RETRY_SECONDS = 60.0
 # in which more writes gather, before a background job looks at what is pending
 JOB_CALM_SECONDS = 0.3
-MAIL_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
-MAIL_POLL_SECONDS = 2.0  # while someone waits to join through a storage
-MAIL_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
+INVITE_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
+INVITE_POLL_SECONDS = 2.0  # while someone waits to join through a storage
+INVITE_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
 
 # The workspace
 MAX_TURNS_PER_POST = 1_000

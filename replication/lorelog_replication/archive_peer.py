@@ -52,9 +52,9 @@ async def join(memory: Memory, joining: Joining, storage: str) -> None:
         caller = InviteRedeemer(archive.replica, archive.layout, joining.code)
 
         async def ask(request: Redeem) -> Welcome:
-            with trio.move_on_after(limits.MAIL_WAIT_SECONDS):
+            with trio.move_on_after(limits.INVITE_WAIT_SECONDS):
                 while (welcome := await _blocking(caller.ask, request)) is None:  # noqa: ASYNC110
-                    await trio.sleep(limits.MAIL_POLL_SECONDS / 2)
+                    await trio.sleep(limits.INVITE_POLL_SECONDS / 2)
                 return welcome
             raise SyncError(
                 "the inviter has not answered yet; once their computer has synced with the "

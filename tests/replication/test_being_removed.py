@@ -18,7 +18,7 @@ from tests.replication.transport.nodes import join_once, passive, point, sync_on
 
 def notice_from(member, device):
     with replica_of(member).db.read():
-        return replica_of(member).passage.removal_notice(device_of(device))
+        return replica_of(member).admission.removal_notice(device_of(device))
 
 
 def excerpt(run, operations):
@@ -103,7 +103,7 @@ def test_a_claim_without_proof_is_not_believed(homes):
     a, b, c = homes.team("a", "b", "c")
     with store_of(c).writing():  # `c` has no power over `b`, but can sign the act.
         replica_of(c).membership._remove([device_of(b)], None, None)
-        runs = replica_of(c).passage.roster_runs()
+        runs = replica_of(c).admission.roster_runs()
     powerless = [excerpt(run, [*zip(*run.columns, strict=True)]) for run in runs]
     homes.copy(a, "a8").network.remove("c")
     for_another = notice_from(homes.open("a8"), c)
@@ -123,7 +123,7 @@ def test_a_body_that_is_put_beside_the_hash_of_another_is_not_believed(homes):
     removal = decode(notice_from(copy, b), list)[-1][5][-1][2]
     a.network.rename(device="harmless")
     with replica_of(a).db.read():
-        run = replica_of(a).passage.roster_runs()[-1]
+        run = replica_of(a).admission.roster_runs()[-1]
     *earlier, (kind, target, _, hash) = zip(
         *run.without_bodies([len(run) - 1]).columns, strict=True
     )

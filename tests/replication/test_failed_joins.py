@@ -140,7 +140,7 @@ def test_a_computer_with_a_sibling_makes_no_new_admin_for_nothing(homes, old_tea
 
 def test_through_a_storage_until_the_inviter_has_said_yes(homes, old_team, tmp_path, monkeypatch):
     (a, b), c = old_team, homes.open("c")
-    monkeypatch.setattr(limits, "MAIL_WAIT_SECONDS", 1.0)
+    monkeypatch.setattr(limits, "INVITE_WAIT_SECONDS", 1.0)
 
     def try_until_answered(archive, code, **options):
         while True:

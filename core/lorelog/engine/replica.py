@@ -94,7 +94,9 @@ class Replica:
         self.ledger = Ledger(db, random, self.authority, policy, self._on_erase)
         self.runs = self.ledger.runs
         self.membership = Membership(self.ledger, self.authority, self.keyring, self.peers)
-        self.passage = Admission(self.ledger, self.authority, self.membership, self.keyring, random)
+        self.admission = Admission(
+            self.ledger, self.authority, self.membership, self.keyring, random
+        )
         try:
             if not in_memory:
                 self._begin(name, device_name)
@@ -160,7 +162,7 @@ class Replica:
     ) -> None:
         """Move to another network, perhaps as another person's device."""
         with self.observer.writing(), self.observer.entering(network, person):
-            self.passage.enter(network, person, network_epoch, roster)
+            self.admission.enter(network, person, network_epoch, roster)
 
     def _on_erase(self, erased: list[tuple[Header, bytes]]) -> None:
         self.observer.on_erase(erased)
@@ -182,7 +184,7 @@ class Replica:
                 return  # Another process was first.
             if self.identity_file.path.exists() or self.runs.last_log_number():
                 raise DamagedError(f"{self.db.path} no longer says who this computer is")
-            self.passage.begin(person, device)
+            self.admission.begin(person, device)
 
     def _on_commit(self) -> None:
         notify.notify_all(self.home.notifiers)
@@ -199,7 +201,7 @@ class Replica:
         """Bring the identity file up to date. A home that cannot take it works all the same."""
         with suppress(OSError, StoreError), self.db.read():
             identity = self.access().identity
-            rosters = (run for one in identity.networks for run in self.passage.roster_runs(one))
+            rosters = (run for one in identity.networks for run in self.admission.roster_runs(one))
             encoded = [run.encode() for run in rosters]
             saved = SavedIdentity(identity, encoded, self.runs.names(), self.peers.addresses())
             if saved != self.identity_file.read():

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from lorelog.base.http import Endpoint
+from lorelog.base.endpoint import Endpoint
 from lorelog.errors import ExtractorError
 from lorelog.extraction.facts import Fact, Kind, PersonalKind
 

@@ -138,7 +138,7 @@ class Network:
             old_key = before.identity.device
             if _has_had_company(before.roster):
                 self._membership.resign()
-                store.replica.passage.set_out_alone()
+                store.replica.admission.set_out_alone()
             elif not erase:
                 raise InvalidInputError("this computer is not in a network with others")
             if erase:

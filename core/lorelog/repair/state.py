@@ -133,7 +133,7 @@ class _Rebuilding:
             report.left_archive = archive
             new.settings.set("archive", None)
         recovery = new.replica.keyring.any_recovery_key()
-        new.replica.passage.begin(*names.first_names(None, None), recovery)
+        new.replica.admission.begin(*names.first_names(None, None), recovery)
         who = "still yours" if recovery else "under a new recovery key"
         report.not_saved.append(
             f"{new.db.path} was lost, and with it who this computer was. It is now a new device, "

@@ -146,7 +146,7 @@ class Archive(ArchiveBase):
                 if invite.used_by and not self.state.notes.failure:
                     return access.display_names(invite.used_by)[1]
                 invites.usable(secret, invite.used_by or b"")
-            time.sleep(min(seconds or 0, limits.MAIL_POLL_SECONDS))
+            time.sleep(min(seconds or 0, limits.INVITE_POLL_SECONDS))
 
     def status(self) -> ArchiveStatus:
         return queries.status(self)

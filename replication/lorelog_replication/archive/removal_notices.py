@@ -49,7 +49,7 @@ def _write(
         place = _place(roster.network, device.key)
         if not any(name.startswith(place) for name in listed):
             with replica.db.read():
-                key, notice = replica.membership.key, replica.passage.removal_notice(device.key)
+                key, notice = replica.membership.key, replica.admission.removal_notice(device.key)
             layout.put(place, sealing.write_letter(key, [device.key], notice))
 
 

@@ -194,11 +194,11 @@ def _roster(layout: ObjectLayout, network: bytes, heads: list[Head]) -> list[Run
 def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run]) -> Iterator[Run]:
     """The roster, and then the event that admits this computer, which must come after all of it."""
     with replica.db.read():
-        application = replica.passage.apply_by_recovery(network, recovery)
+        application = replica.admission.apply_by_recovery(network, recovery)
 
     def each() -> Iterator[Run]:
         yield from admissible(replica, runs)
-        yield replica.passage.self_admission(recovery, application)
+        yield replica.admission.self_admission(recovery, application)
 
     return each()
 

@@ -43,8 +43,8 @@ def next_step(
 
     due = {}
     if polls:
-        awaits_joiner = notes.invited_us and after(notes.invited_us, limits.MAIL_EAGER_SECONDS)
-        poll_seconds = limits.MAIL_POLL_SECONDS if awaits_joiner else pace.poll_seconds
+        awaits_joiner = notes.invited_us and after(notes.invited_us, limits.INVITE_EAGER_SECONDS)
+        poll_seconds = limits.INVITE_POLL_SECONDS if awaits_joiner else pace.poll_seconds
         due[Step.THOROUGH] = after(notes.thorough_us, limits.THOROUGH_SECONDS)
         due[Step.PULL] = after(notes.pulled_us, poll_seconds)
     if is_urgent or waiting >= pace.batch_entries:

@@ -56,7 +56,7 @@ def answer(replica: Replica, request: Message, handler: RequestHandler | None = 
 
 def introduction(replica: Replica) -> Introduce:
     with replica.db.read():
-        return Introduce([run.encode() for run in replica.passage.roster_runs()])
+        return Introduce([run.encode() for run in replica.admission.roster_runs()])
 
 
 def take_introduction(replica: Replica, encoded: Iterable[bytes]) -> None:
@@ -103,18 +103,18 @@ def apply(
             )
         if offer.kind == "device":
             key = departure.choose_key(replica, offer.network, offer.person)
-            return replica.passage.apply_as_device(key, offer.person)
+            return replica.admission.apply_as_device(key, offer.person)
         key = departure.choose_key(replica, offer.network, recovery.public if recovery else person)
         if recovery:
-            return replica.passage.apply_by_recovery(offer.network, recovery, key)
-        return replica.passage.apply_as_person(key, offer.network)
+            return replica.admission.apply_by_recovery(offer.network, recovery, key)
+        return replica.admission.apply_as_person(key, offer.network)
 
 
 def redemption(replica: Replica, secret: bytes, offer: Offer, application: Application) -> Redeem:
     """A computer that left while no peer could be reached brings the news of that itself."""
     with replica.db.read():
         has_left = offer.network in replica.access().identity.networks[:-1]
-        runs = replica.passage.roster_runs(offer.network) if has_left else []
+        runs = replica.admission.roster_runs(offer.network) if has_left else []
     return Redeem(secret, application, tuple(run.encode() for run in runs))
 
 
@@ -126,7 +126,7 @@ def check_welcome(
         raise ProtocolError("the inviter's welcome is to another network than its offer")
     runs = list(map(Run.decode, welcome.runs))
     with replica.db.read():
-        replica.passage.check_welcome(offer.network, application, runs)
+        replica.admission.check_welcome(offer.network, application, runs)
     return runs
 
 
@@ -141,7 +141,7 @@ def enter(replica: Replica, offer: Offer, application: Application, welcome: Wel
         network_epoch = welcome.network_epoch if isinstance(application, Enrol) else network_epoch
         if device != before.device:
             replica.membership.resign()
-            replica.passage.set_out_alone(departure.applying_key(replica))
+            replica.admission.set_out_alone(departure.applying_key(replica))
             departure.discard_key(replica)
         replica.enter(offer.network, person, network_epoch, runs)
     if device != before.device:
@@ -174,7 +174,7 @@ def _redeem(replica: Replica, request: Redeem) -> Welcome:
             raise NotAllowedError("that invite is of another kind; ask for a new one")
         if request.roster:
             take_introduction(replica, request.roster)
-        replica.passage.admit(application)
+        replica.admission.admit(application)
         if invite.kind == "workspace":
             replica.membership.host(person)
         invites.use(invite, device)

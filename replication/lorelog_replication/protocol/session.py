@@ -259,14 +259,14 @@ class SyncSession:
         replica = self._local.replica
         if not replica.access().visible_to(self.device):
             return []
-        return [run.encode() for run in replica.passage.roster_runs()]
+        return [run.encode() for run in replica.admission.roster_runs()]
 
     def _speak(self, now: float) -> Iterator[Message]:
         if self.ending and not self._local.holdings.access.visible_to(self.device):
             # The peer is removed, and our hello and final messages may tell of the network.
             self._greeted = True
             if self.ending.final_messages:
-                notice = self._local.replica.passage.removal_notice(self.device)
+                notice = self._local.replica.admission.removal_notice(self.device)
                 self.ending.final_messages = [Bye(REMOVED, notice)]
         if not self._greeted:
             self._greeted = True

@@ -94,7 +94,7 @@ def test_an_outage_is_not_tried_at_every_write_and_is_made_up_for(timed, storage
 
 
 def test_running_nodes_join_and_stay_in_step_through_a_storage(homes, storage, monkeypatch):
-    monkeypatch.setattr(limits, "MAIL_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "INVITE_POLL_SECONDS", 0.1)
     monkeypatch.setattr(limits, "THOROUGH_SECONDS", 0.2)
     a, b = homes.open("a"), homes.open("b")
     with (
@@ -112,9 +112,9 @@ def test_running_nodes_join_and_stay_in_step_through_a_storage(homes, storage, m
 def test_an_invite_quickens_the_polls_only_for_a_while(timed):
     _, archive, clock = timed
     archive.invite()
-    assert archive.tend() == limits.MAIL_POLL_SECONDS
+    assert archive.tend() == limits.INVITE_POLL_SECONDS
 
-    clock.pass_(limits.MAIL_EAGER_SECONDS)
+    clock.pass_(limits.INVITE_EAGER_SECONDS)
 
     assert archive.tend() == archive.storage.traits.poll_seconds
 

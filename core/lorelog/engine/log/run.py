@@ -46,7 +46,7 @@ class Columns(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether these are all of kind `DATA`, with no target and no absent body. Most runs are."""
+        """Whether all are of kind `DATA`, with no target and no absent body, as in most runs."""
         plain = self.kinds.count(Kind.DATA), self.targets.count(b""), self.body_hashes.count(b"")
         return min(plain) == len(self.kinds)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from lorelog.base.http import Endpoint
+from lorelog.base.endpoint import Endpoint
 from lorelog.errors import EmbedderError
 
 _MAX_TEXTS_PER_REQUEST = 32  # the most that Text Embeddings Inference takes by default

@@ -20,7 +20,7 @@ class StandIn:
 @pytest.fixture
 def stand_in(monkeypatch: pytest.MonkeyPatch) -> Iterator[StandIn]:
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("lorelog.base.http._FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr("lorelog.base.endpoint._FIRST_WAIT_SECONDS", 0.001)
     served = StandIn()
 
     class Handler(BaseHTTPRequestHandler):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lorelog.base import http
+from lorelog.base import endpoint as endpoint_module
 from lorelog.errors import EmbedderError
 from lorelog.extraction.remote import RemoteExtractor
 from lorelog.search.embedders import load_embedder
@@ -29,7 +29,7 @@ def clock(monkeypatch):
     """The endpoint's clock, which moves only when it sleeps."""
     clock = SimpleNamespace(slept=[])
     clock.sleep, clock.monotonic = clock.slept.append, lambda: sum(clock.slept)
-    monkeypatch.setattr(http, "time", clock)
+    monkeypatch.setattr(endpoint_module, "time", clock)
     return clock
 
 
