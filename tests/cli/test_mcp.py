@@ -13,8 +13,6 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ErrorData, Implementation, ListRootsResult, Root
 
-from lorelog.agents.last_briefing import last_briefing
-from lorelog.entries.reader import Reader
 from lorelog.memory.internals import replica_of
 from lorelog_cli.mcp_server import replies
 from tests.builders import sync
@@ -121,7 +119,7 @@ def test_an_agent_is_told_when_someone_besides_the_author_has_edited_an_entry(ho
     for shown in (listed, block):
         assert 'by "a", just now, edited by "b"): "Deploy on Fridays"' in shown
         assert 'by "a", just now): "Use port 2"' in shown
-    assert last_briefing(replica_of(a), Reader(replica_of(a), None)).block == block
+    assert a.last_briefing().block == block
 
 
 async def test_a_running_server_finds_others_writes_by_meaning_and_names_a_similar_entry(homes, a):
