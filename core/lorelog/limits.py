@@ -1,4 +1,4 @@
-"""Every bound on size, count and time, in one place. Names carry the unit."""
+"""The bounds on size, count and time that are shared or that users see. Names carry the unit."""
 
 KIB = 1024
 MIB = 1024 * KIB
