@@ -15,7 +15,7 @@ from lorelog import Change, Memory
 from lorelog.engine.peer_status import has_undelivered
 from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
-from lorelog.memory.internals import replica_of
+from lorelog.memory.internals import parts_of, replica_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import archive_peer, jobs
 from lorelog_replication.job_runner import JobRunner
@@ -88,6 +88,8 @@ class Node(SyncNode):
         return self._swarm.is_catching_up
 
     async def _enter(self, joiner: Joining, via: str | None) -> str | None:
+        # Joining may give personal entries new ids, which a saved memory file would not know.
+        await run_sync(parts_of(self.memory).file.look)
         if not joiner.code.storage:
             return await super()._enter(joiner, via)
         await archive_peer.join(self.memory, joiner, via or joiner.code.storage)

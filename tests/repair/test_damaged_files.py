@@ -221,3 +221,19 @@ def test_a_total_loss_is_called_one(memory):
     (memory.home / "state.db").unlink()
 
     assert "Your entries had no other copy" in repair(memory.home).not_saved[0]
+
+
+def test_a_line_saved_in_the_memory_file_outlasts_a_repair(homes, memory):
+    memory.remember(FACT)
+    memory.file.update()
+    memory.close()
+    with memory.file.path.open("a") as file:
+        file.write("typed by hand\n")
+    spoil_run(memory.home, FACT, "signature")
+
+    repair(memory.home)
+
+    assert (texts(homes.open("a")), homes.open("a").drafts.pending()) == (
+        [FACT, "typed by hand"],
+        [],
+    )

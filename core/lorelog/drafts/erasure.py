@@ -18,12 +18,13 @@ def discard_copies(local: LocalDatabase, erased: Erased, copies: Copies) -> None
 
     The same words in another namespace are someone else's, so a draft there stays. Captured
     sessions lose their copies whatever the entry's namespace, and so do the drafts that quote them.
+    So do requests about an entry, which are stored in no namespace.
     """
     table, texts, ids = DraftTable(local.db), erased.texts_by_namespace, set(erased.ids)
     copies_in = cache(lambda namespace: Copies(texts[namespace]) if len(texts) > 1 else copies)
 
     def is_copy(draft: StoredDraft) -> bool:
-        if not draft.namespace and draft.source in _FROM_SESSIONS:
+        if draft.entry or (not draft.namespace and draft.source in _FROM_SESSIONS):
             return any(map(copies.is_in, draft.texts()))
         return draft.namespace in texts and any(
             map(copies_in(draft.namespace).is_in, draft.texts())

@@ -63,6 +63,7 @@ class Parts:
             random=random,
             in_memory=in_memory,
         )
+        self._is_in_memory = in_memory
         self.search_index = SearchIndex(self.replica.db)
         self.local = LocalDatabase(home, _open_local)
         self.store = EntryStore(
@@ -76,7 +77,8 @@ class Parts:
         self.store.sync_listeners.append(self.file.look)
 
     def close(self) -> None:
-        self.file.close()
+        if not self._is_in_memory:  # A save that was applied to it now would be lost with it.
+            self.file.close()
         self.local.close()
         self.replica.close()
 

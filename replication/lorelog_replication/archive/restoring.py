@@ -16,7 +16,7 @@ from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import ME
 from lorelog.errors import InvalidOperationError
-from lorelog.memory.internals import replica_of
+from lorelog.memory.internals import parts_of, replica_of
 from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
@@ -50,6 +50,7 @@ def restore(
     recovery, replica = spelling.read(key), replica_of(memory)
     if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
         raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
+    parts_of(memory).file.look()  # now, since personal entries may get new ids
     with Archive.open(memory, storage) as archive, ExitStack() as lock:
         archive.check_is_only_one()  # first, since locking another storage empties the state
         lock.enter_context(archive.lock())
