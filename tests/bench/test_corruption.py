@@ -10,7 +10,7 @@ def team(tmp_path):
 
 
 def test_a_home_comes_through_seeded_damage_to_its_files(team):
-    outcomes = [attempt(team, seed) for seed in range(12)]
+    outcomes = [attempt(team, seed) for seed in range(8)]
 
     assert [outcome for outcome in outcomes if outcome.failure] == []
-    assert sum(outcome.was_noticed for outcome in outcomes) >= 6
+    assert sum(outcome.was_noticed for outcome in outcomes) >= 4

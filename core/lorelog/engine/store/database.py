@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import apsw
 
@@ -55,6 +56,7 @@ class Database:
         self._erasing = False
         self._closed = False
         self._undone = 0  # transactions
+        self._cursors = WeakSet[apsw.Cursor]()
         self._deferred: list[Callable[[], object]] = []
         self.was_migrated = False  # by this connection, from an older version
         with system.explained(self._home), self._explained():
@@ -115,7 +117,9 @@ class Database:
         self._deferred.append(work)
 
     def execute(self, sql: str, *values: Any) -> apsw.Cursor:
-        return self.connection.execute(sql, values)
+        cursor = self.connection.execute(sql, values)
+        self._cursors.add(cursor)
+        return cursor
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self.connection.executemany(sql, rows)
@@ -259,6 +263,9 @@ class Database:
             self.execute("COMMIT")
         except BaseException as error:
             self._undone += 1
+            # The error's traceback may keep a half-read cursor, and with it this snapshot, alive.
+            for cursor in list(self._cursors):
+                cursor.close(force=True)
             if self.connection.in_transaction:
                 self.execute("ROLLBACK")
             is_explained = isinstance(error, DamagedError) or self._explain(error)

@@ -36,3 +36,19 @@ def test_a_read_sees_the_state_that_its_stamp_is_of(tmp_path):
             theirs.set_meta("name", 1)
 
         assert (ours.get_meta("name"), ours.stamp()) == (None, before)
+
+
+def test_an_error_that_is_still_held_keeps_no_old_snapshot_open(tmp_path):
+    ours, theirs = (Database(tmp_path / "some.db", "", lambda: None, [""]) for _ in range(2))
+    with closing(ours), closing(theirs):
+        with theirs.write():
+            theirs.set_meta("one", 1)
+            theirs.set_meta("two", 2)
+        with pytest.raises(ZeroDivisionError), ours.read():
+            half_read = ours.execute("SELECT * FROM facts")
+            next(half_read)[1] / 0
+        with theirs.write():
+            theirs.set_meta("one", 3)
+
+        with ours.read():
+            assert ours.get_meta("one") == 3
