@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from msgspec.structs import replace
@@ -7,7 +8,7 @@ from lorelog import InvalidInputError, NotAllowedError, SyncError, limits
 from lorelog.base import times
 from lorelog.memory.internals import replica_of
 from lorelog_replication.protocol.invites import Code
-from tests.builders import device_of, files_holding, texts
+from tests.builders import device_of, files_holding, join, sync, texts
 from tests.replication.transport.nodes import (
     dead_address,
     join_once,
@@ -170,3 +171,16 @@ def test_a_persons_other_device_follows_them_into_the_new_network(homes, inviter
         sync_once(caller, there.address)
     assert texts(b1) == texts(b2) == ["for b alone", "for the team"]
     assert sync_once(b2, inviter.address).reached
+
+
+@pytest.mark.parametrize("seed", range(4))  # Either network may have the greater id.
+def test_a_copy_of_a_home_follows_it_back_into_the_team_and_does_not_undo_the_join(homes, seed):
+    a1, a2 = homes.team("a1", "a2", random=Random(seed).randbytes)
+    a2.network.leave()
+    copy = homes.copy(a2, "a3")
+    join(a2, a1, device=True)
+
+    sync(copy, a2)
+
+    networks = {replica_of(one).read_access().identity.network for one in (a1, a2, copy)}
+    assert len(networks) == 1

@@ -136,9 +136,14 @@ def enter(replica: Replica, offer: Offer, application: Application, welcome: Wel
     device, person = applicant(application)
     with replica.observer.writing():
         before = replica.access().identity
-        # The time is only a good guess at a count that the person's other devices have not reached.
-        network_epoch = max(before.network_epoch + 1, replica.clock() // 10**6)
-        network_epoch = welcome.network_epoch if isinstance(application, Enrol) else network_epoch
+        if not isinstance(application, Enrol):
+            # The time is a good guess at a count that the person's other devices have not reached.
+            network_epoch = max(before.network_epoch + 1, replica.clock() // 10**6)
+        elif (device, person) == (before.device, before.person):
+            # A copy of this home that stays behind must follow it, and not call it back.
+            network_epoch = max(before.network_epoch + 1, welcome.network_epoch)
+        else:
+            network_epoch = welcome.network_epoch
         if device != before.device:
             replica.membership.resign()
             replica.admission.set_out_alone(departure.applying_key(replica))
