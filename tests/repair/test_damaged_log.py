@@ -208,3 +208,42 @@ def test_the_personal_original_of_a_shared_entry_does_not_come_back(memory, firs
     memory.forget(shared.id)
 
     assert files_holding(memory.home, "a shared entry") == []
+
+
+def receive_only_what_is_new(receiver, sender):
+    """The first part of a sync, before damaged texts are asked for again."""
+    ours, theirs = replica_of(receiver), replica_of(sender)
+    with theirs.db.read(), ours.db.write():
+        scopes = ours.access().scopes.values()
+        logs = [log for scope in scopes for log in theirs.runs.tips_in(scope)]
+        runs = [run for log in logs for run in theirs.runs.after(log.id)]
+        ours.receive_all([(run, None) for run in runs if not ours.runs.holds(run.tip)])
+
+
+def test_a_damaged_entry_that_another_device_shares_shows_and_goes_as_one_with_its_copy(homes):
+    a1, a2 = homes.team("a1", "a2")
+    original = a2.remember(VICTIM)
+    sync(a1, a2)
+    assert texts(a1) == [VICTIM]
+    spoil_run(a1.home, VICTIM)
+    (copy,) = a2.share(original.id)
+    receive_only_what_is_new(a1, a2)
+
+    assert [entry.id for entry in a1.list()] == [copy.id]
+    assert texts(a1, scope="me") == []
+    a1.forget(original.id)
+    sync(a1, a2)
+
+    assert texts(a1) == texts(a2) == []
+
+
+def test_a_damaged_edit_that_a_shared_copy_lacks_still_shows(homes):
+    a1, a2 = homes.team("a1", "a2")
+    original = a2.remember("as it was shared")
+    sync(a1, a2)
+    a1.edit(original.id, VICTIM)
+    spoil_run(a1.home, VICTIM)
+    a2.share(original.id)
+    receive_only_what_is_new(a1, a2)
+
+    assert texts(a1) == ["as it was shared", VICTIM]

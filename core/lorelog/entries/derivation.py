@@ -110,16 +110,20 @@ class Derivation:
         """A forget hides its target even while it waits for a review."""
         return header.kind == Kind.FORGET and self._authority.verdict(header) != Verdict.REJECTED
 
+    def is_behind_copy(
+        self, entry: Ref, revisions: list[Revision], damaged: Collection[Header] = ()
+    ) -> bool:
+        """Whether a shared copy has taken in all of an entry's versions, damaged ones included."""
+        ids = {one.id for one in revisions if one.is_authorized} | {one.ref.id for one in damaged}
+        held = self._runs.read(sharing.copies_of(entry, ids - {entry.id}, self._lineage))
+        return any(self._hides_original(*copy) for copy in held)
+
     def _current(self, header: Header, payload: bytes) -> versions.Current | None:
         is_authorized = self._authority.is_authorized(header)
         if not is_authorized or self.is_withdrawn(header.log.scope, header.ref):
             return None
         revisions = self.revisions(header, payload)
-        edits = {revision.id for revision in revisions if revision.is_authorized} - {header.ref.id}
-        held = self._runs.read(sharing.copies_of(header.ref, edits, self._lineage))
-        if any(self._hides_original(*copy) for copy in held):
-            return None
-        return versions.current(revisions)
+        return None if self.is_behind_copy(header.ref, revisions) else versions.current(revisions)
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
         """A valid copy hides its original, even once forgotten, unless its body has yet to come."""

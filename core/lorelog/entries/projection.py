@@ -153,9 +153,13 @@ class Projection:
         self.lineage.add_origins(origins)
 
     def _awaits_good_copy(self, run: Run, row: Row) -> bool:
-        """A damaged entry shows as it last was, unless a removal or a forget hides it."""
-        if not self._damage.concerns(row.id):
+        """A damaged entry shows as it last was, unless a removal, forget or team copy hides it."""
+        if not (damaged := self._damage.concerning(row.id)):
             return False
         header = next(run.header(i) for i in range(len(run)) if run.ref(i).id == row.id)
-        is_hidden = self.derivation.is_withdrawn(header.log.scope, header.ref)
-        return self._authority.is_authorized(header) and not is_hidden
+        if not self._authority.is_authorized(header):
+            return False
+        if self.derivation.is_withdrawn(header.log.scope, header.ref):
+            return False
+        revisions = self.derivation.revisions(header, b"")
+        return not self.derivation.is_behind_copy(header.ref, revisions, damaged)

@@ -131,7 +131,7 @@ class Reader:
     def current(self, row: Row) -> versions.Current:
         """What the log says that an entry is. A row can outlive a body that was damaged."""
         current = versions.current(self.revisions(row))  # Reading is what finds the damage.
-        if current is None or self._store.replica.ledger.damage.concerns(row.id):
+        if current is None or self._store.replica.ledger.damage.concerning(row.id):
             raise _damaged(row)
         return current
 

@@ -33,7 +33,7 @@ def operations(
         if authority.verdict(header) is Verdict.REJECTED or ledger.is_forgotten(scope, header.ref)
     }
     revisions = versions.in_order(derivation.revisions(*held[0]))
-    if ledger.damage.concerns(entry.id):  # It is due again when the missing version comes back.
+    if ledger.damage.concerning(entry.id):  # It is due again when the missing version comes back.
         return scope, []
     steps = _repeating(revisions, discarded)
     # Whoever writes changed lines again is named as their editor, so a bystander does not.

@@ -50,8 +50,8 @@ class DamageTable:
         whole = (index for index, body_hash in enumerate(absent) if not body_hash)
         return {index for index in whole if self._db.rows(delete, id_at(run.ids, index))}
 
-    def concerns(self, subject_id: bytes) -> bool:
-        return bool(self._select(f"{_SUBJECT_ID} = ?", subject_id))
+    def concerning(self, subject_id: bytes) -> list[Header]:
+        return self._select(f"{_SUBJECT_ID} = ?", subject_id)
 
     def take_concerning(self, scope: bytes, subjects: Collection[Ref]) -> list[Header]:
         """Remove and return the operations that concern these subjects."""
