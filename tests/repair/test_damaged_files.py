@@ -223,6 +223,23 @@ def test_a_total_loss_is_called_one(memory):
     assert "Your entries had no other copy" in repair(memory.home).not_saved[0]
 
 
+@pytest.mark.parametrize("saved", [FACT, "reworded by hand"])
+def test_a_line_of_a_damaged_entry_is_kept_as_it_was_saved(homes, memory, saved):
+    memory.remember(FACT)
+    memory.file.update()
+    memory.close()
+    file = memory.file.path
+    file.write_text(file.read_text().replace(FACT, saved) + "typed by hand\n")
+    spoil_run(memory.home, FACT)
+    memory = homes.open("a")
+
+    memory.file.update()
+
+    assert texts(memory) == [FACT, "typed by hand"]
+    assert saved in file.read_text()
+    assert ("its entry is damaged" in file.read_text()) == (saved != FACT)
+
+
 def test_a_line_saved_in_the_memory_file_outlasts_a_repair(homes, memory):
     memory.remember(FACT)
     memory.file.update()

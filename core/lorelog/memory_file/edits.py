@@ -19,10 +19,12 @@ from lorelog.entries.store import EntryStore
 from lorelog.entries.table import Row
 from lorelog.entries.versions import Revision
 from lorelog.entries.writer import Writer
+from lorelog.errors import NotAllowedError
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import LineStatus, LineTable
 
 _COMPARED_CHARS = 1_000
+_DAMAGED = "its entry is damaged on this computer; run `lorelog repair`"
 _WORD = r"[A-Za-z0-9]+|\S"  # Other scripts may have no spaces.
 
 
@@ -35,11 +37,16 @@ class EntryVersions:
         self._table = table
         self._row = row
         self._revisions = versions.in_order(reader.revisions(row))
+        self._is_damaged = not self._revisions or bool(
+            store.replica.ledger.damage.concerning(row.id)
+        )
 
     def has_said(self, text: str) -> bool:
         return text == self._row.text or any(r.content.text == text for r in self._revisions)
 
     def text_at(self, version: Collection[str]) -> str:
+        if self._is_damaged:
+            return self._row.text
         return self._merged(self._past(version)).content.text
 
     def edit(self, text: str, seen: Collection[str], own: str | None = None) -> str | None:
@@ -47,6 +54,10 @@ class EntryVersions:
 
         `own` is the version that the same copy made of this line when it was last saved.
         """
+        if self._is_damaged:
+            if text == self._row.text:
+                return None
+            raise NotAllowedError(_DAMAGED)
         past = self._past(seen)
         base = self._merged(past)
         since = [revision for revision in self._revisions if revision not in past]
