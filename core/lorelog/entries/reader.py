@@ -128,10 +128,14 @@ class Reader:
     def revisions(self, row: Row) -> list[Revision]:
         return self._store.projection.derivation.revisions_at(self.ref(row)[1])
 
+    def has_damage(self, row: Row) -> bool:
+        """Whether an operation of this entry is known to be damaged. Read its revisions first."""
+        return bool(self._store.replica.ledger.damage.concerning(row.id))
+
     def current(self, row: Row) -> versions.Current:
         """What the log says that an entry is. A row can outlive a body that was damaged."""
         current = versions.current(self.revisions(row))  # Reading is what finds the damage.
-        if current is None or self._store.replica.ledger.damage.concerning(row.id):
+        if current is None or self.has_damage(row):
             raise _damaged(row)
         return current
 

@@ -37,9 +37,7 @@ class EntryVersions:
         self._table = table
         self._row = row
         self._revisions = versions.in_order(reader.revisions(row))
-        self._is_damaged = not self._revisions or bool(
-            store.replica.ledger.damage.concerning(row.id)
-        )
+        self._is_damaged = not self._revisions or reader.has_damage(row)
 
     def has_said(self, text: str) -> bool:
         return text == self._row.text or any(r.content.text == text for r in self._revisions)
