@@ -131,7 +131,7 @@ def sync(one, other, **options):
     """A device that the other has not heard of introduces itself first, as on a real connection."""
     for stranger, host in ((one, other), (other, one)):
         with replica_of(host).db.read():
-            known = device_of(stranger) in replica_of(host).access().roster.devices
+            known = replica_of(host).access().roster.knows(device_of(stranger))
         if not known:
             handshake.answer(replica_of(host), handshake.introduction(replica_of(stranger)))
     return Conversation(one, other, **options).run().finish()

@@ -87,12 +87,12 @@ class Network:
         ours, theirs = dialler.device, host.device
         if wanted not in (None, theirs) or not dialler.access.roster.is_active(theirs):
             return False
-        if ours not in host.access.roster.devices:
+        if not host.access.roster.knows(ours):
             before = host.operations
             self.ask(dialler, host, handshake.introduction(dialler.replica))
             if host.operations != before:
                 self.world.happened("introduction", f"{dialler} to {host}")
-            if ours not in host.access.roster.devices:
+            if not host.access.roster.knows(ours):
                 return False
         now = self.world.now
         self.wiretap.meet(dialler, host)

@@ -198,7 +198,7 @@ def _help_to_meet(team: Team, waited_seconds: float) -> None:
     for computer, other in permutations(team.computers, 2):
         both_copied = min(copies[computer.device], copies[other.device]) > 1
         is_leaving = computer.device in team.history.resigned and waited_seconds >= 8
-        is_unknown = computer.device not in other.access.roster.devices
+        is_unknown = not other.access.roster.knows(computer.device)
         needs_sync = waited_seconds >= 256 and (
             both_copied or (is_unknown and team.knows_its_removal(computer))
         )

@@ -244,3 +244,19 @@ def test_every_command_says_so_with_what_to_do(homes, tmp_path):
     assert computer.run("status")["removed"]
     computer.run("leave", "--yes")
     assert not computer.run("status")["removed"]
+
+
+def test_a_device_whose_admission_arrived_before_its_past_is_not_taken_for_removed(homes):
+    a, b, c = homes.team("a", "b", "c")
+    c.network.leave()
+    join(c, b)  # The admission follows c's resignation, which is in the log of c's old key.
+    with replica_of(b).db.read():
+        runs = replica_of(b).admission.roster_runs()
+    with replica_of(a).db.write():
+        replica_of(a).receive_all((run, None) for run in runs if run.log.device == device_of(b))
+    c.remember("written after coming back", scope="team")
+
+    with passive(a) as node:
+        sync_once(c, str(node.address))
+
+    assert texts(a) == ["written after coming back"]

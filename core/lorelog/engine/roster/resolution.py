@@ -92,15 +92,18 @@ def _roster(
         devices.setdefault(
             key, Device(former.grant, _UNRANKED, former.removals, former=True, void=former.void)
         )
+    history = frozenset(vertex.signed.id for vertex in vertices)
+    waiting = {grant.device for e in events if e.id not in history for grant in e.grants}
     for event in sorted(events, key=lambda event: event.id):
         for grant in event.grants:
-            devices.setdefault(grant.device, Device(grant, _UNRANKED, void=True))
+            void = Device(grant, _UNRANKED, void=True, pending=grant.device in waiting)
+            devices.setdefault(grant.device, void)
     return Roster(
         network,
         heads=tuple(
             sorted(vertex.signed.id for vertex in vertices if vertex.signed.id not in named)
         ),
-        history=frozenset(vertex.signed.id for vertex in vertices),
+        history=history,
         people={
             key: Person(key, member.name, member.admission.rank(), replay.is_admin(member))
             for key, member in replay.members.items()

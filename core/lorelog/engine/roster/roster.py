@@ -31,6 +31,9 @@ class Device:
     seen_removals: frozenset[bytes] = frozenset()  # those that came before its own admission
     former: bool = False  # left behind when its person came to this network
     void: bool = False  # its admission does not count
+    # Its admission follows events that have not arrived. The device itself holds them, so it must
+    # be asked for an introduction like any stranger, and not turned away as if it were removed.
+    pending: bool = False
 
     @property
     def key(self) -> bytes:
@@ -68,6 +71,10 @@ class Roster:
     def is_active(self, device: bytes) -> bool:
         return device in self.devices and self.devices[device].active
 
+    def knows(self, device: bytes) -> bool:
+        """Whether it can be told if a device belongs. A device that is not known is a stranger."""
+        return device in self.devices and not self.devices[device].pending
+
     def is_heard(self, author: bytes) -> bool:
         """Whether a key is an active device's, or the recovery key of someone who has one."""
         return any(author in (device.key, device.person) for device in self.active)
@@ -97,7 +104,7 @@ class Roster:
 
     @cached_property
     def by_certificate(self) -> dict[bytes, Device]:
-        return {device.certificate: device for device in self.devices.values()}
+        return {one.certificate: one for one in self.devices.values() if self.knows(one.key)}
 
     @cached_property
     def handles(self) -> dict[bytes, str]:
