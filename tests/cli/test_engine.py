@@ -1,5 +1,5 @@
 from lorelog import Memory
-from lorelog_cli import engine
+from lorelog_cli import memwal
 from lorelog_replication import offsite
 from lorelog_replication.outside.engine import Engine
 from tests.cli.test_mcp import connected
@@ -78,7 +78,7 @@ def test_recall_and_forget_work_while_the_mirrors_state_is_damaged(memory, relay
     hits, _ = offsite.recall(memory, "tabs", 10, None)
 
     assert len(hits) == 1 and "is damaged" in hits.notice
-    assert "may remain in MemWal" in engine.may_remain(memory, [hits[0].entry.id])
+    assert "may remain in MemWal" in memwal.may_remain(memory, [hits[0].entry.id])
 
 
 def test_analyze_makes_drafts_and_off_stops_everything(a, relayer):

@@ -33,7 +33,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "members": ("members", "admin", "remove", "review", "recovery-key"),
     },
     "Workspace": {"workspace": ("login", "logout", "workspace")},
-    "Archive": {"archive": ("archive", "restore"), "engine": ("engine",)},
+    "Archive": {"archive": ("archive", "restore"), "memwal": ("engine",)},
     "This computer": {
         "maintenance": ("status", "verify", "repair", "rebuild", "demo"),
         "settings": ("config", "team", "repo"),
@@ -93,9 +93,9 @@ def lorelog(context: click.Context) -> None:
     if sys.stdout is None and context.invoked_subcommand in _PRINTING:
         raise InvalidInputError("standard output is closed; send it to a file or a pipe")
     if context.invoked_subcommand in _WRITING | {"recall", "sync", "serve", "mcp"}:
-        from lorelog_cli import engine
+        from lorelog_cli import memwal
 
-        if news := engine.announcement(is_seen=context.invoked_subcommand not in ("serve", "mcp")):
+        if news := memwal.announcement(is_seen=context.invoked_subcommand not in ("serve", "mcp")):
             remark(news)
 
 

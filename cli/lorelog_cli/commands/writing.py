@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Changes, Entry, Forgotten, InvalidInputError
-from lorelog_cli import engine, hosts, invocation
+from lorelog_cli import hosts, invocation, memwal
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
@@ -203,7 +203,7 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
             if here and any(e.repo not in here for e in memory.matching(**selection.given)):
                 remark("Other repositories have matching entries; --all-repos includes them.")
         archived = offsite.carry_out_forget(memory) if gone else None
-        remaining = engine.may_remain(memory, gone.ids)
+        remaining = memwal.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
     text = f"Forgot {counted(len(gone), 'entry')}."
     if archived:

@@ -23,7 +23,7 @@ from lorelog.agents.caller import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.base import git
 from lorelog.secrets import mask_secrets
-from lorelog_cli import engine, hosts
+from lorelog_cli import hosts, memwal
 from lorelog_cli.display import drafts
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
@@ -169,7 +169,7 @@ class Tools:
         agent, session = self._provenance(who, memory)
         outcome = memory.caller.forget(self._entry(id).id, agent=agent, session=session)
         reply = _told(outcome, "Forgot")
-        if remaining := engine.may_remain(self._memory, outcome.done):
+        if remaining := memwal.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
         if self._memory.erasure_pending:
             reply += f" {erasure_notice(self._memory.unchecked_files)}"

@@ -1,4 +1,4 @@
-"""engine."""
+"""engine, which is about MemWal."""
 
 import time
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from lorelog import Entry, LorelogError, Memory, NotAllowedError
 from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
-from lorelog_cli.display import engine as display
+from lorelog_cli.display import memwal as display
 from lorelog_cli.display.entries import listing
 from lorelog_cli.display.text import counted, short
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from lorelog import LorelogError, Memory, StoreError
-from lorelog_cli.display import engine as display
+from lorelog_cli.display import memwal as display
 from lorelog_replication import offsite
 
 
