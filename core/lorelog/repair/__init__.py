@@ -11,6 +11,5 @@
 from lorelog.repair.files import damaged_files, mend_files
 from lorelog.repair.report import Repaired
 from lorelog.repair.settling import plan, settle
-from lorelog.repair.state import rebuild_if_damaged
 
-__all__ = ["Repaired", "damaged_files", "mend_files", "plan", "rebuild_if_damaged", "settle"]
+__all__ = ["Repaired", "damaged_files", "mend_files", "plan", "settle"]

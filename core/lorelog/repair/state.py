@@ -16,7 +16,7 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.roster import names
 from lorelog.engine.roster.access import Identity
 from lorelog.engine.roster.authority import IDENTITY
-from lorelog.engine.store.database import may_be_damage
+from lorelog.engine.store.database import passing_over_damage
 from lorelog.engine.store.salvage import Salvage, Values, replacing
 from lorelog.entries.content import Content, EntryKind, Link, read_body
 from lorelog.entries.derivation import content_key_of
@@ -38,16 +38,10 @@ _COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_
 _DERIVED_META = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
 
 
-def rebuild_if_damaged(
-    home: Home,
-    report: Repaired | None = None,
-    *,
-    may_start_over: Callable[[], bool] = lambda: False,
-) -> Repaired:
+def rebuild_if_damaged(home: Home, report: Repaired, *, may_start_over: Callable[[], bool]) -> None:
     """`may_start_over` is asked before a home that has lost its identity becomes a new device."""
-    report = report or Repaired()
     if _is_sound(home):
-        return report
+        return
     report.was_rebuilt = True
     with (
         closing(Parts(home, in_memory=True)) as new,
@@ -59,18 +53,13 @@ def rebuild_if_damaged(
         with parts.store.writing():  # This wakes the home's other processes too.
             parts.store.db.mark_erasure()
         parts.replica.save_identity()
-    return report
 
 
 def _is_sound(home: Home) -> bool:
-    try:
-        with closing(Parts(home)) as parts:
-            parts.replica.scrub()
-            return not verify_state(parts.store)
-    except Exception as error:
-        if may_be_damage(error):
-            return False
-        raise
+    with passing_over_damage(), closing(Parts(home)) as parts:
+        parts.replica.scrub()
+        return not verify_state(parts.store)
+    return False
 
 
 class _Rebuilding:
@@ -78,7 +67,7 @@ class _Rebuilding:
 
     def __init__(self, new: EntryStore, old: Salvage, report: Repaired) -> None:
         self._new, self._old, self._report = new, old, report
-        self._ledger = new.replica.ledger
+        self._ledger, self._runs = new.replica.ledger, new.replica.runs
         self._saved = new.replica.identity_file.read()
         self._own: set[LogName] = set()  # the logs that this home alone has written
         self._facts = old.facts()
@@ -120,9 +109,8 @@ class _Rebuilding:
     def _identity(self) -> Identity | None:
         with suppress(KeyError, DamagedError, *MALFORMED):
             identity = decode(self._facts[IDENTITY], Identity)
-            self._new.replica.keyring.device_key(
-                identity.device
-            )  # An older file has no checksum for it.
+            # An older file has no checksum for the identity, so a matching key must vouch for it.
+            self._new.replica.keyring.device_key(identity.device)
             return identity
         return self._saved.identity if self._saved else None
 
@@ -150,19 +138,19 @@ class _Rebuilding:
                     logs[number] = log
                     own |= {log} if is_own == 1 and log.device == identity.device else set()
         for _, log in sorted(logs.items()):
-            self._new.replica.runs.add_log(log, own=log in own)
+            self._runs.add_log(log, own=log in own)
         return logs
 
     def _restore_logs(self, logs: Mapping[int, LogName], identity: Identity) -> FoundRuns:
-        new, key = self._new, None
+        key = None
         with suppress(DamagedError):
-            key = new.replica.keyring.device_key(identity.device)
+            key = self._new.replica.keyring.device_key(identity.device)
         found = authentic_runs(self._old, logs, self._headers, self._rows, key)
         missing_bodies = dict(self._missing_bodies())
         runs = [*found.runs.values(), *(self._saved.runs() if self._saved else ())]
         for run in sorted(runs, key=lambda run: run.first_seq):
-            held = new.replica.runs.held_count(run)
-            if held < len(run) and (run.first_seq == 1 or new.replica.runs.holds(run.parent)):
+            held = self._runs.held_count(run)
+            if held < len(run) and (run.first_seq == 1 or self._runs.holds(run.parent)):
                 self._ledger.restore(run.from_index(held), missing_bodies, own=run.log in self._own)
         for run in found.shortened:
             absent = (run.header(i) for i, one in enumerate(run.columns.body_hashes) if one)
@@ -179,42 +167,41 @@ class _Rebuilding:
 
     def _note_lost_ends(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """A peer may hold more of such a log, so this computer goes on in a new one."""
-        runs = self._new.replica.runs
         ends = [(run.log, run.tip) for run in found.runs.values()]
         for number, seq, id in self._old.rows("tips") if found.has_lost_some else ():
             if number in logs and isinstance(seq, int) and isinstance(id, bytes) and seq > 0:
                 ends.append((logs[number], Ref(logs[number].id, seq, id)))
-        lost = {log: end for log, end in sorted(ends) if not runs.holds(end)}
+        lost = {log: end for log, end in sorted(ends) if not self._runs.holds(end)}
         self._ledger.damage.add(Header(log, end, UNKNOWN_KIND, None) for log, end in lost.items())
         for log in self._own:
-            if found.has_lost_some or log in lost or not runs.tips(log.id):
-                runs.disown(log.scope)
+            if found.has_lost_some or log in lost or not self._runs.tips(log.id):
+                self._runs.disown(log.scope)
 
     def _keep_rows(self, logs: Mapping[int, LogName], found: FoundRuns) -> None:
         """Good rows keep their numbers, and so their vectors. The projection then checks them."""
         new, rows = self._new, dict[bytes, Row]()
         for row in self._rows.values():
             if log := logs.get(row.log):
-                rows[row.id] = row._replace(log=new.replica.runs.number_of(log.id))
+                rows[row.id] = row._replace(log=self._runs.number_of(log.id))
         kept = sorted({row.number: row for row in rows.values()}.values())
         # A run that no longer links to its log may hold an entry whose row is lost too.
         shared = {link.source.id for link in _links_in(found.runs.values()).values()}
-        for run in (run for run in found.runs.values() if not new.replica.runs.holds(run.tip)):
+        for run in (run for run in found.runs.values() if not self._runs.holds(run.tip)):
             derived, _ = new.projection.derivation.rows(run, range(len(run)))
             for fields in (fields for id, fields in derived.items() if fields and id not in rows):
                 if fields[0] in shared:
                     continue  # It had no row because its team copy shows in its place.
                 kept.append(Row(kept[-1].number + 1 if kept else 1, *fields))
         new.entries.add(kept)
-        numbered = new.replica.runs.names()
+        numbered = self._runs.names()
         entries = (_header_of(row, numbered[row.log]) for row in kept)
         edits = (header for header in self._lost_headers() if header.kind == EntryKind.EDIT)
-        self._ledger.damage.add(h for h in (*entries, *edits) if not new.replica.runs.holds(h.ref))
+        self._ledger.damage.add(h for h in (*entries, *edits) if not self._runs.holds(h.ref))
 
     def _forget_again(self) -> None:
         """Carry out the forgets that are held, and write again those of ours that are lost."""
         new, ledger = self._new, self._ledger
-        for scope, device in {(log.scope, log.device) for log in new.replica.runs.names().values()}:
+        for scope, device in {(log.scope, log.device) for log in self._runs.names().values()}:
             ledger.reconsider(scope, device)
         device = new.access().identity.device
         for header in self._lost_headers():
@@ -226,9 +213,7 @@ class _Rebuilding:
     def _link_again(self, found: FoundRuns, identity: Identity) -> None:
         """Without its link, a shared entry's personal original would show again and outlive it."""
         for header, link in _links_in(found.runs.values()).items():
-            if header.log.device == identity.device and not self._new.replica.runs.holds(
-                header.ref
-            ):
+            if header.log.device == identity.device and not self._runs.holds(header.ref):
                 self._append(header.log.scope, NewOperation(EntryKind.LINK, encode(link)))
 
     def _append(self, scope: bytes, operation: NewOperation) -> None:
@@ -237,7 +222,7 @@ class _Rebuilding:
 
     def _lost_headers(self) -> list[Header]:
         """Where the log has another operation in its place, it is the index that was damaged."""
-        return [h for h in self._headers if not self._new.replica.runs.any_at(h.ref.log, h.ref.seq)]
+        return [h for h in self._headers if not self._runs.any_at(h.ref.log, h.ref.seq)]
 
     def _keep_the_rest(self) -> None:
         new, old = self._new, self._old
@@ -276,7 +261,7 @@ class _Rebuilding:
             )
 
     def _is_lacking(self, header: Header) -> bool:
-        held = self._new.replica.runs.read([header.ref])
+        held = self._runs.read([header.ref])
         return not held or self._ledger.missing_bodies.state(header.ref) is BodyState.WANTED
 
 
@@ -301,9 +286,6 @@ def _sound_row(stored: Values) -> Row | None:
         if len(stored) > len(Row._fields) and stored[-1] is not None:
             return row if is_unchanged(stored) else None
         content = decode(encode(row.content()), Content)
-        return (
-            row._replace(editors=b"")
-            if row.content_key == content_key_of(row.scope, content)
-            else None
-        )
+        if row.content_key == content_key_of(row.scope, content):
+            return row._replace(editors=b"")
     return None

@@ -1,1 +1,1 @@
-"""SQLite databases with versions, erasure and salvage, and waking the processes that share them."""
+"""SQLite databases with versions, erasure and salvage."""

@@ -338,3 +338,13 @@ def may_be_damage(error: BaseException) -> bool:
     """Code that trusts what it reads can fail in any way on a damaged file."""
     is_explained = isinstance(error, (LorelogError, OSError)) or not isinstance(error, Exception)
     return isinstance(error, DamagedError) or not is_explained
+
+
+@contextmanager
+def passing_over_damage() -> Iterator[None]:
+    """Leave the block quietly at an error that may come from a damaged file."""
+    try:
+        yield
+    except Exception as error:
+        if not may_be_damage(error):
+            raise

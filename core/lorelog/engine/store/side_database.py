@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorelog.base.home import Home
-from lorelog.engine.store.database import Database, may_be_damage, set_aside
+from lorelog.engine.store.database import Database, passing_over_damage, set_aside
 from lorelog.engine.store.salvage import Values, replacing
 from lorelog.errors import DamagedError
 
@@ -23,6 +23,12 @@ class TableGroup:
     tables: Sequence[str]
     read_all: Callable[[Database], object] = lambda db: None
     is_sound: Callable[[Values], bool] = bool  # of one row
+
+    def is_readable(self, db: Database) -> bool:
+        with passing_over_damage():
+            self.read_all(db)
+            return True
+        return False
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class SideDatabase:
             for contents in self.contents:
                 for table in contents.tables:
                     old.copy(table, contents.is_sound)
-                if not _can(lambda: contents.read_all(new)):  # noqa: B023
+                if not contents.is_readable(new):
                     for table in contents.tables:
                         new.execute(f"DELETE FROM {table}")
                     lost.append(f"The {contents.name} in {self.path} are lost.")
@@ -58,14 +64,15 @@ class SideDatabase:
         return [done], lost
 
     def is_sound(self) -> bool:
-        def check() -> None:
-            with closing(self.open(self.path, False)) as db, db.read():
-                if db.damage():
-                    raise DamagedError(f"{self.path} is damaged")
-                for contents in self.contents:
-                    contents.read_all(db)
-
-        return not self.path.exists() or _can(check)
+        if not self.path.exists():
+            return True
+        with passing_over_damage(), closing(self.open(self.path, False)) as db, db.read():
+            if db.damage():
+                raise DamagedError(f"{self.path} is damaged")
+            for contents in self.contents:
+                contents.read_all(db)
+            return True
+        return False
 
 
 def note_repairs(home: Home, lines: Sequence[str]) -> None:
@@ -75,13 +82,3 @@ def note_repairs(home: Home, lines: Sequence[str]) -> None:
             home.repairs.touch(mode=0o600)
             with home.repairs.open("a", encoding="utf-8") as file:
                 file.writelines(f"{line}\n" for line in lines)
-
-
-def _can(read: Callable[[], object]) -> bool:
-    try:
-        read()
-    except Exception as error:
-        if may_be_damage(error):
-            return False
-        raise
-    return True
