@@ -36,11 +36,8 @@ def clause_end(text: str, position: int) -> int:
         if found[0] == ") " and "(" in text[: found.start()]:
             continue
         is_result = text.startswith("so ", found.end())
-        if (
-            found[0][0] in ";)"
-            or is_result
-            or _MOVES_ON.match(text, _after_fillers(text, found.end()))
-        ):
+        moves_on = _MOVES_ON.match(text, _after_fillers(text, found.end()))
+        if found[0][0] in ";)" or is_result or moves_on:
             return found.start()
     return len(text if "(" in text else text.rstrip(".)"))
 

@@ -33,35 +33,27 @@ def extract_waiting(
     with suppress(StoreError):  # While the home is locked or cannot be written, prompts wait.
         with local.db.read():
             requests, turns = local.waiting.requests(), local.waiting.for_extractor()
-        if requests or turns:
-            _extract(store, local, drafts(), requests, turns, remote)
+        if not (requests or turns):
+            return
+        from lorelog.extraction.suggestions import Suggestions  # Most calls never need it.
 
-
-def _extract(
-    store: EntryStore,
-    local: LocalDatabase,
-    drafts: "Drafts",
-    requests: list[WaitingTurn],
-    turns: list[WaitingTurn],
-    remote: bool,
-) -> None:
-    from lorelog.extraction.suggestions import Suggestions  # Most calls never need it.
-
-    settings = store.settings.read()
-    suggestions = Suggestions(store, local, drafts, may_save=settings.extract == "auto")
-    if requests and suggestions.has_room():
-        suggestions.keep([(turn, []) for turn in requests])
-    if turns and settings.extract == "off":
-        with local.db.write(patience_seconds=limits.ABSORB_WAIT_SECONDS):
-            local.waiting.discard(turns)
-    elif turns and settings.extractor == BUILTIN:
-        _extract_here(suggestions, turns)
-    elif turns and remote:
-        with system.explained(store.home.folder):
-            system.make_private_folder(folder := store.home.folder / paths.SPOOL)
-            with system.claimed(folder / _REMOTE_LOCK) as is_only_sender:
-                if is_only_sender:
-                    _extract_remotely(store, local, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
+        settings = store.settings.read()
+        suggestions = Suggestions(store, local, drafts(), may_save=settings.extract == "auto")
+        if requests and suggestions.has_room():
+            suggestions.keep([(turn, []) for turn in requests])
+        if not turns:
+            return
+        if settings.extract == "off":
+            with local.db.write(patience_seconds=limits.ABSORB_WAIT_SECONDS):
+                local.waiting.discard(turns)
+        elif settings.extractor == BUILTIN:
+            _extract_here(suggestions, turns)
+        elif remote:
+            with system.explained(store.home.folder):
+                system.make_private_folder(folder := store.home.folder / paths.SPOOL)
+                with system.claimed(folder / _REMOTE_LOCK) as is_only_sender:
+                    if is_only_sender:
+                        _extract_remotely(store, local, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
 
 
 def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from lorelog.sessions.usage import lines_with
 from lorelog.sessions.waiting import WaitingTurn
 
 
@@ -39,18 +40,10 @@ def prompts_by_others(agent: str, transcript: str | None) -> set[str]:
 def _prompts(agent: str, transcript: str | None, key: str | None) -> Iterator[tuple[str, Author]]:
     if agent != "claude-code" or not transcript:
         return
-    with suppress(OSError, ValueError):
-        for line in _lines_with((key or '"user"').encode(), Path(transcript)):
-            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                if (record := msgspec.json.decode(line))["type"] == "user":
-                    yield _text(record), _author(record)
-
-
-def _lines_with(marker: bytes, path: Path) -> list[bytes]:
-    if not path.is_file():
-        return []
-    with path.open("rb") as file:
-        return [line for line in file if marker in line]
+    for line in lines_with((key or '"user"').encode(), [Path(transcript)]):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            if (record := msgspec.json.decode(line))["type"] == "user":
+                yield _text(record), _author(record)
 
 
 def _text(record: Any) -> str:

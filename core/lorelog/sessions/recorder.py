@@ -120,6 +120,8 @@ class Recorder:
     def _take(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
         if not self._is_repeat(event):
             self._record(name, event, repo, settings)
+        if event.briefing is not None:
+            self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
         # With `turns` off, a prompt that closely follows another is taken for its repeat.
         self._local.waiting.add(event, repo)
 
@@ -133,14 +135,9 @@ class Recorder:
             self._erase_turn(event.session, event.at_us)
         so_far = local.sessions.turn_at(event.session, event.at_us) if event.kind == REPLY else []
         is_kept = settings.turns and not any(earlier.summary == FORGET_CALL for earlier in so_far)
-        turn = (
-            local.turns.add(event, event.text, repo or home_repo)
-            if event.text and is_kept
-            else None
-        )
+        text = event.text if is_kept else None
+        turn = local.turns.add(event, text, repo or home_repo) if text else None
         local.sessions.add(name, event, turn)
-        if event.briefing is not None:
-            local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
 
     def _is_repeat(self, event: Spooled) -> bool:
         table = self._local.sessions
@@ -151,10 +148,7 @@ class Recorder:
             for last in table.latest(event.session)
             if not (last.key and event.key) and event.at_us - last.at_us < DUPLICATE_HOOK_US
         ]
-        repeat = any(self._is_alike(stored, event) for stored in (*same_key, *recent))
-        if repeat and event.briefing is not None:
-            self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
-        return repeat
+        return any(self._is_alike(stored, event) for stored in (*same_key, *recent))
 
     def _is_alike(self, stored: Stored, event: Spooled) -> bool:
         if stored.kind != event.kind:

@@ -89,10 +89,8 @@ class Turns:
         ]
 
     def _add(self, row: Row, text: str) -> None:
-        number, content_key = (
-            self._table.position().number + 1,
-            content_key_of(ME, Content(text, 0)),
-        )
+        number = self._table.position().number + 1
+        content_key = content_key_of(ME, Content(text, 0))
         self._table.add([row._replace(number=number, content_key=content_key, text=text)])
 
 

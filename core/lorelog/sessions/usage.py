@@ -23,7 +23,7 @@ def count_tokens(agent: str, transcript: str) -> TokenUsage | None:
     with suppress(OSError):
         paths += subagents.glob("*.jsonl")
     largest: dict[object, TokenUsage] = {}
-    for line in _lines_with(marker, paths):
+    for line in lines_with(marker, paths):
         with suppress(msgspec.MsgspecError, LookupError, TypeError, AttributeError, RecursionError):
             key, tokens = read(msgspec.json.decode(line))
             largest[key] = max(tokens, largest.get(key, tokens), key=_total)
@@ -32,7 +32,8 @@ def count_tokens(agent: str, transcript: str) -> TokenUsage | None:
     return TokenUsage(*map(sum, zip(*map(msgspec.structs.astuple, largest.values()), strict=True)))
 
 
-def _lines_with(marker: bytes, paths: Iterable[Path]) -> Iterator[bytes]:
+def lines_with(marker: bytes, paths: Iterable[Path]) -> Iterator[bytes]:
+    """A transcript that is missing or cannot be read is passed over."""
     for path in paths:
         with suppress(OSError, ValueError):
             if path.is_file():

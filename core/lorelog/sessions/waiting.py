@@ -88,11 +88,8 @@ class WaitingTable:
             self._db.execute("DELETE FROM waiting WHERE number = ?", turn.number)
 
     def discard_where(self, holds_a_copy: Callable[[str], bool]) -> None:
-        self.discard(
-            turn
-            for turn in self._select("true")
-            if any(map(holds_a_copy, [*turn.asked, turn.typed]))
-        )
+        turns = self._select("true")
+        self.discard(turn for turn in turns if any(map(holds_a_copy, [*turn.asked, turn.typed])))
 
     def _select(self, where: str, *values: object) -> list[WaitingTurn]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM waiting WHERE {where}", *values)
