@@ -59,11 +59,9 @@ def to_us(when: When, now: int, *, future: bool = False, day_end: bool = False) 
     except InvalidInputError:
         raise
     except (ValueError, OverflowError, TypeError, OSError):
-        moment = None
-    if moment is None:
         raise InvalidInputError(
             "that is not a date; write it as 2027-03-01, 2027-03-01T14:00 or a span such as 30d"
-        )
+        ) from None
     return max(MIN_US, min(moment, MAX_US))
 
 

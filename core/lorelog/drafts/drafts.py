@@ -300,15 +300,9 @@ class Drafts:
 
     def _is_held(self, content: Content) -> bool:
         now, anywhere = self._store.clock(), msgspec.structs.replace(content, repo=None)
-        content_keys = (
-            content_key_of(scope, one) for scope in (ME, *SHARED) for one in (content, anywhere)
-        )
+        keys = (content_key_of(s, one) for s in (ME, *SHARED) for one in (content, anywhere))
         with self._store.reading():
-            rows = [
-                row
-                for content_key in content_keys
-                for row in self._store.entries.with_content_key(content_key)
-            ]
+            rows = [row for key in keys for row in self._store.entries.with_content_key(key)]
         return any(not row.has_expired(now) for row in rows)
 
     def _version(self, entry: bytes) -> str:
@@ -316,9 +310,8 @@ class Drafts:
         with self._store.reading():
             row = self._reader.find(entry.hex())
             duplicates, latest = self._reader.duplicates(row), self._reader.history(row)[-1]
-        return sha256(
-            b"".join([latest.id.encode(), *(duplicate.id for duplicate in duplicates)])
-        ).hexdigest()
+        ids = [latest.id.encode(), *(duplicate.id for duplicate in duplicates)]
+        return sha256(b"".join(ids)).hexdigest()
 
     def _find(self, id: str) -> tuple[StoredDraft, Draft]:
         if not isinstance(id, str):

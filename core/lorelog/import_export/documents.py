@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -86,13 +87,11 @@ def require_room(paths: list[Path]) -> None:
 
 
 def files_in(folder: Path) -> list[Path]:
-    found = []
-    for path in _walk(folder):
-        found.append(path)
-        if len(found) > limits.MAX_IMPORT_FILES:
-            raise InvalidInputError(
-                f"the folder has more than {limits.MAX_IMPORT_FILES:,} files; import a part of it"
-            )
+    found = list(islice(_walk(folder), limits.MAX_IMPORT_FILES + 1))
+    if len(found) > limits.MAX_IMPORT_FILES:
+        raise InvalidInputError(
+            f"the folder has more than {limits.MAX_IMPORT_FILES:,} files; import a part of it"
+        )
     return found
 
 

@@ -1,6 +1,7 @@
 """Looking across sessions for lessons."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -38,11 +39,8 @@ def evaluate(memory: Memory, sessions: History | None = None) -> list[Draft]:
 
 def _suggested(memory: Memory, lessons: list[Lesson]) -> Iterator[Draft]:
     for one in lessons:
-        try:
-            draft = memory.drafts.suggest(
+        with suppress(SecretError):  # Rules that are newer than the capture have found one.
+            if draft := memory.drafts.suggest(
                 one.text, Source.LESSON, evidence=one.evidence, grounds=one.grounds, repo=one.repo
-            )
-        except SecretError:
-            continue  # Rules that are newer than the capture have found one.
-        if draft:
-            yield draft
+            ):
+                yield draft

@@ -164,9 +164,8 @@ class FileSync:
         if self._store.home.local_database.exists():
             with local.db.read():
                 asked = DraftTable(local.db).asked_by_file()
-        kept = [
-            slot for slot in self._table.with_status(LineStatus.REMOVED) if slot.id not in asked
-        ]
+        removed = self._table.with_status(LineStatus.REMOVED)
+        kept = [slot for slot in removed if slot.id not in asked]
         news = follow(self._store, self._reader, self._table, state, kept)
         if needless := asked - {slot.id for slot in self._table.with_status(LineStatus.REMOVED)}:
             with local.db.write():

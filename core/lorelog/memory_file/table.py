@@ -68,9 +68,8 @@ class FileState(msgspec.Struct):
     unreadable: str | None = None  # the signature of a file that we could not apply
     earlier: dict[str, str] = {}  # the signatures of displaced files that have been read, by name
     expired_us: int = MIN_US  # the latest expiry for which an entry has no line
-    unchecked: dict[
-        str, str
-    ] = {}  # the signatures of files that a forget could not search or change
+    # These are the signatures of the files that a forget could not search or change.
+    unchecked: dict[str, str] = {}
 
 
 class LineTable:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from lorelog import lessons, limits
 from lorelog.base.times import to_datetime
-from lorelog.drafts.draft import DraftDecision, Evidence
+from lorelog.drafts.draft import Draft, DraftDecision, Evidence
 from lorelog.drafts.table import DraftTable
 from lorelog.engine.roster.access import ME, WORKSPACE
 from lorelog.engine.store.database import Database
@@ -47,10 +47,9 @@ class Account:
         """A session that went on after it was uploaded replaces its earlier self."""
         for upload in uploads:
             self.open(is_unread=any(call.summary for call in upload.calls))
+            id = f"{self._prefix}{device.hex()[:16]}/{upload.id}"
             with self._local.db.write():
-                self._store_upload(
-                    f"{self._prefix}{device.hex()[:16]}/{upload.id}", upload.masked()
-                )
+                self._store_upload(id, upload.masked())
 
     def evaluate(self) -> None:
         """Read their latest full uploads, if any is new and the month's quota allows."""
@@ -68,18 +67,7 @@ class Account:
             self._table.set_unread(self._person, False)
 
     def suggestions(self) -> list[Suggestion]:
-        return [
-            Suggestion(
-                draft.id,
-                str(draft.text),
-                draft.details["repo"],
-                tuple(
-                    Evidence(one.quote, str(one.session).split("/", 2)[-1])
-                    for one in draft.evidence
-                ),
-            )
-            for draft in self._own.drafts.pending()[: limits.MAX_OFFERED_DRAFTS]
-        ]
+        return list(map(_suggestion, self._own.drafts.pending()[: limits.MAX_OFFERED_DRAFTS]))
 
     def decide(self, verdicts: Iterable[DraftDecision]) -> None:
         drafts = self._own.drafts
@@ -124,12 +112,9 @@ class Account:
         store, ids = self._store, [bytes.fromhex(entry.id) for entry in entries]
         with self._whole.transaction():
             reader, devices = Reader(store, None), store.access().roster.devices
-            duplicates = (
-                t for row in store.entries.with_ids(ids).values() for t in reader.duplicates(row)
-            )
-            own = (
-                t for t in duplicates if t.scope == ME or devices[t.device].person == self._person
-            )
+            rows = store.entries.with_ids(ids).values()
+            same = (one for row in rows for one in reader.duplicates(row))
+            own = (r for r in same if r.scope == ME or devices[r.device].person == self._person)
             Writer(store, reader).forget_exactly(own)
 
     def _store_upload(self, id: str, upload: Upload) -> None:
@@ -153,3 +138,9 @@ class Account:
                 success=call.success,
             )
             table.add(f"{id}/{number}", event, None)
+
+
+def _suggestion(draft: Draft) -> Suggestion:
+    """Its sessions get back the ids that they have on their person's computer."""
+    evidence = (Evidence(one.quote, str(one.session).split("/", 2)[-1]) for one in draft.evidence)
+    return Suggestion(draft.id, str(draft.text), draft.details["repo"], tuple(evidence))

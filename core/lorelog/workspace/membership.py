@@ -37,23 +37,12 @@ class WorkspaceMembership:
 
     def status(self) -> WorkspaceStatus:
         access = self._store.replica.read_access()
-        workspace, roster, device = (
-            workspace_in(access),
-            access.roster,
-            access.identity.device,
-        )
-        members = [
-            WorkspaceMember(
-                roster.handles[person],
-                role,
-                [
-                    roster.handles[d.key]
-                    for d in roster.devices_of(person)
-                    if access.is_signed_in(d.key)
-                ],
-            )
-            for person, role in workspace.roles.items()
-        ]
+        workspace, roster = workspace_in(access), access.roster
+        device, members = access.identity.device, []
+        for person, role in workspace.roles.items():
+            keys = (one.key for one in roster.devices_of(person))
+            signed_in = [roster.handles[key] for key in keys if access.is_signed_in(key)]
+            members.append(WorkspaceMember(roster.handles[person], role, signed_in))
         return WorkspaceStatus(
             name=roster.handles[workspace.key],
             is_here=access.is_workspace(device),

@@ -4,19 +4,8 @@ from lorelog.base.prefixes import only_match
 from lorelog.errors import NotAllowedError, SecretError
 from lorelog.memory.internals import store_of
 from lorelog.secrets import find_secret
+from lorelog.workspace import requests
 from lorelog.workspace.host import WorkspaceHost
-from lorelog.workspace.requests import (
-    DeleteAccount,
-    ForgetInPart,
-    IssueToken,
-    ListPart,
-    ListTokens,
-    Request,
-    RevokeToken,
-    SetRole,
-    Visit,
-    Wipe,
-)
 from lorelog.workspace.tokens import Token
 
 
@@ -32,44 +21,43 @@ class RequestHandler:
         self._person = self._access.roster.devices[device].person
         self._account = workspace_host.account(self._person)
 
-    def answer(self, request: Request) -> object:
+    def answer(self, request: requests.Request) -> object:
         with self._workspace_host.lock:
             return self._answer(request)
 
-    def _answer(self, request: Request) -> object:
+    def _answer(self, request: requests.Request) -> object:
         workspace_host, account = self._workspace_host, self._account
         match request:
-            case Visit(uploads, verdicts):
+            case requests.Visit(uploads, verdicts):
                 self._require_signed_in()
                 account.take(self._device, uploads)
                 account.decide(verdicts)
                 account.evaluate()
                 return account.suggestions()
-            case ListPart(start):
+            case requests.ListPart(start):
                 self._require_signed_in()
                 return [entry.to_json() for entry in account.part(start)]
-            case ForgetInPart(id):
+            case requests.ForgetInPart(id):
                 self._require_signed_in()
                 return account.forget_in_part(id).id
-            case SetRole(person, role):
+            case requests.SetRole(person, role):
                 self._require_admin(unless=role is None and person == self._person)
                 workspace_host.set_role(person, role)
-            case DeleteAccount(person):
+            case requests.DeleteAccount(person):
                 self._require_admin(unless=person == self._person)
                 workspace_host.set_role(person, None)
                 workspace_host.account(person).close(with_shared_lessons=True)
-            case IssueToken(name, is_personal):
+            case requests.IssueToken(name, is_personal):
                 return self._issue(name, is_personal)
-            case ListTokens():
+            case requests.ListTokens():
                 return self._tokens()
-            case RevokeToken(id):
+            case requests.RevokeToken(id):
                 found = [token for token in self._tokens() if token.id.startswith(id.lower())]
                 if_none = "no token of yours has that id; see `lorelog workspace token list`"
-                workspace_host.tokens.revoke(
-                    [token := only_match(found, "token", id, if_none=if_none)]
-                )
+                token = only_match(found, "token", id, if_none=if_none)
+                workspace_host.tokens.revoke([token])
                 return token
-            case Wipe():
+            case requests.Wipe():
                 self._require_admin()
                 workspace_host.wipe()
         return None
@@ -85,11 +73,8 @@ class RequestHandler:
 
     def _tokens(self) -> list[Token]:
         is_admin = self._workspace_host.role_of(self._person) == "admin"
-        return [
-            t
-            for t in self._workspace_host.tokens.all()
-            if is_admin or t.issuer == self._person.hex()
-        ]
+        tokens = self._workspace_host.tokens.all()
+        return [token for token in tokens if is_admin or token.issuer == self._person.hex()]
 
     def _require_signed_in(self) -> None:
         if self._access.is_workspace(self._device):

@@ -101,9 +101,9 @@ class Rooms:
         said_us = now_us if turn.time is None else min(to_us(turn.time, now_us), now_us)
         named = None if git.names_none(turn.repo or "") else turn.repo
         repo = resolved(named and mask_secrets(_CREDENTIALS.sub("", named, 1)))
-        return (
-            Said(speaker, mask_secrets(turn.text), said_us, repo) if turn.role == "user" else None
-        )
+        if turn.role != "user":
+            return None
+        return Said(speaker, mask_secrets(turn.text), said_us, repo)
 
 
 def _scrubbed(what: str, given: str) -> str:

@@ -81,9 +81,7 @@ class Uploads:
                 self._local.sessions.set_uploaded(upload.id, upload.finished_us)
 
     def _upload(self, session: Session, consent: _Consent) -> Upload:
-        started_us, finished_us = (
-            to_us(at, 0) for at in (session.started_at, session.last_event_at)
-        )
+        started_us, finished_us = to_us(session.started_at, 0), to_us(session.last_event_at, 0)
         is_full = consent.mode == "full" and finished_us > consent.full_since_us
         calls = tuple(
             UploadedCall(
