@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Self, Unpack
+from typing import Self
 
 from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
 from lorelog_replication.archive import comparison, queries, snapshots
-from lorelog_replication.archive.archive_pass import ArchivePass, Options
+from lorelog_replication.archive.archive_pass import ArchivePass
 from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.object_layout import HEADS
 from lorelog_replication.archive.offline_invites import InviteResponder
 from lorelog_replication.archive.puller import Progress
 from lorelog_replication.archive.reports import ArchiveStatus, Location, Report, SnapshotReport
-from lorelog_replication.archive.schedule import Pace, Step, next_step
+from lorelog_replication.archive.schedule import Step, next_step, pace_of
 from lorelog_replication.protocol.invites import Code, Invites
 from lorelog_replication.storages import Storage, open_storage
 from lorelog_replication.storages.folder import FolderStorage
@@ -133,7 +133,7 @@ class Archive(ArchiveBase):
     def invite(self, *, device: bool = False) -> str:
         """A code that joins through the storage. Any later sync here lets the joiner in."""
         with self.lock():
-            return str(InviteResponder(self.replica, self.state, self.layout).invite(device=device))
+            return str(InviteResponder(self).invite(device=device))
 
     def wait_for_joiner(self, code: str) -> str:
         """Keep the archive current until an invite has been used. Returns the new device's name."""
@@ -169,9 +169,19 @@ class Archive(ArchiveBase):
         with self.state.lock(self.storage.name), self._noting_failure():
             yield
 
-    def archive_pass(self, step: Step, **options: Unpack[Options]) -> Report:
-        """Needs the `lock`."""
-        report = ArchivePass(self.replica, self.state, self.layout, self.groups, options).run(step)
+    def archive_pass(
+        self,
+        step: Step,
+        *,
+        progress: Progress | None = None,
+        reread: bool = False,
+        most_small: int | None = None,
+    ) -> Report:
+        """Needs the `lock`. With `reread` it fetches every blob, known or not.
+
+        `most_small` is how many small blobs a scope may keep, if not the usual number.
+        """
+        report = ArchivePass(self, progress, reread, most_small or limits.MAX_SMALL_BLOBS).run(step)
         if step is Step.THOROUGH and self.state.notes.snapshot:
             snapshots.delete_outdated(self)
         return report
@@ -181,8 +191,8 @@ class Archive(ArchiveBase):
         is_member = replica.read_access().is_active
         pending = comparison.pending(replica, self.state, self.groups(), has_lock=True)
         own = [one for one in pending if one.is_own and is_member]
-        waiting, now = sum(p.stretch.length for p in own), replica.clock()
-        pace = Pace.of(self.storage.traits, replica.settings.read())
+        waiting, now = sum(p.length for p in own), replica.clock()
+        pace = pace_of(self.storage.traits, replica.settings.read())
         is_urgent = any(p.is_urgent for p in own)
         due = next_step(notes, pace, now, waiting=waiting, is_urgent=is_urgent, polls=polls)
         if waiting != notes.waiting:

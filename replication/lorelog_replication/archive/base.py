@@ -1,6 +1,7 @@
-"""The parts of an open archive, which are all that queries and snapshots need of it."""
+"""The parts of an open archive, which are all that the rest of this package needs of it."""
 
 from lorelog import Memory
+from lorelog.engine.log.keys import Key
 from lorelog.memory.internals import replica_of
 from lorelog_replication.archive.object_layout import ObjectLayout
 from lorelog_replication.archive.reader_groups import ReaderGroup, groups
@@ -17,3 +18,7 @@ class ArchiveBase:
 
     def groups(self) -> list[ReaderGroup]:
         return groups(self.replica.read_access(), include_me=self.include_me)
+
+    def device_key(self) -> Key:
+        with self.replica.db.read():
+            return self.replica.membership.key

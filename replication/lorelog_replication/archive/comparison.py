@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import NamedTuple
 
 from lorelog.engine.log.missing_bodies import BodyState
 from lorelog.engine.log.operation import Kind, Ref
@@ -17,23 +16,19 @@ from lorelog_replication.archive.state import ArchiveState
 _RUNS_PER_READ = 64
 
 
-class Stretch(NamedTuple):
-    """Consecutive operations of one log."""
+@dataclass(frozen=True)
+class Pending:
+    """Consecutive operations of one log, which no blob holds."""
 
+    scope: bytes
     first_seq: int
     tip: Ref
+    is_own: bool
+    kinds: bytes
 
     @property
     def length(self) -> int:
         return self.tip.seq - self.first_seq + 1
-
-
-@dataclass(frozen=True)
-class Pending:
-    scope: bytes
-    stretch: Stretch
-    is_own: bool
-    kinds: bytes
 
     @property
     def is_urgent(self) -> bool:
@@ -106,5 +101,7 @@ def _pending_in(
         ours = Span.of(erasures.applied_to(run)).holdings
     lacking = (i for i, (a, b) in enumerate(zip(archived, ours, strict=True)) if a < b)
     if (start := next(lacking, None)) is not None:
-        stretch = Stretch(run.first_seq + start, run.tip)
-        yield Pending(group.scope, stretch, run.log.device == device, run.columns.kinds[start:])
+        is_own = run.log.device == device
+        yield Pending(
+            group.scope, run.first_seq + start, run.tip, is_own, run.columns.kinds[start:]
+        )

@@ -27,21 +27,18 @@ def counted_us(earlier_us: int, now_us: int) -> int:
     return max(-most, min(now_us - earlier_us, most))
 
 
-class Sightings:
-    """When each name was first seen. Calls need a write transaction on `archive.db`."""
+def ages(db: Database, prefix: str, names: Collection[str], elapsed_us: int) -> dict[str, float]:
+    """How many grace periods ago each name was first seen. It needs a write transaction.
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def ages(self, prefix: str, names: Collection[str], elapsed_us: int) -> dict[str, float]:
-        """In grace periods. `names` are all that have the prefix now, and new ones start at 0."""
-        db, query = self._db, "SELECT name, elapsed_us FROM sightings WHERE name GLOB ? || '*'"
-        since: dict[str, int] = dict(db.rows(query, prefix))
-        gone, new = since.keys() - names, set(names) - since.keys()
-        db.execute_many("DELETE FROM sightings WHERE name = ?", ((name,) for name in gone))
-        db.execute_many(
-            "INSERT INTO sightings VALUES(?, ?, ?)",
-            (with_checksum(name, elapsed_us) for name in new),
-        )
-        period_us = limits.ARCHIVE_GRACE_SECONDS * 10**6
-        return {name: (elapsed_us - since.get(name, elapsed_us)) / period_us for name in names}
+    `names` are all that have the prefix now, and new ones start at 0.
+    """
+    query = "SELECT name, elapsed_us FROM sightings WHERE name GLOB ? || '*'"
+    since: dict[str, int] = dict(db.rows(query, prefix))
+    gone, new = since.keys() - names, set(names) - since.keys()
+    db.execute_many("DELETE FROM sightings WHERE name = ?", ((name,) for name in gone))
+    db.execute_many(
+        "INSERT INTO sightings VALUES(?, ?, ?)",
+        (with_checksum(name, elapsed_us) for name in new),
+    )
+    period_us = limits.ARCHIVE_GRACE_SECONDS * 10**6
+    return {name: (elapsed_us - since.get(name, elapsed_us)) / period_us for name in names}

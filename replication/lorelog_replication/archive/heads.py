@@ -9,30 +9,28 @@ only tell of new blobs carry no keys, so each can replace the last at once and n
 """
 
 from collections.abc import Collection
-from functools import partial
 from hashlib import sha256
 
 from msgspec.structs import replace
 
-from lorelog.engine.log.keys import Key
-from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import AccessState
 from lorelog_replication.archive import problems, sealing
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.head_table import ContentKey, Head, SeenHead
-from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, heads_of
+from lorelog_replication.archive.object_layout import OvertakenError, heads_of
 from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.state import ArchiveState
 
 _KEY_COPIES = 2  # heads with the current keys, so that one can be lost
 
 
 class Heads:
-    def __init__(self, replica: Replica, state: ArchiveState, layout: ObjectLayout) -> None:
-        self._replica = replica
-        self._state = state
-        self._table = state.heads
-        self._layout = layout
+    def __init__(self, archive: ArchiveBase) -> None:
+        self._replica = archive.replica
+        self._state = archive.state
+        self._layout = archive.layout
+        self._table = archive.state.heads
+        self._key = archive.device_key
 
     def seen(self, scope: bytes) -> list[SeenHead]:
         with self._state.db.read():
@@ -44,8 +42,8 @@ class Heads:
         """Take the keys from the listed heads that are new, or all. Returns the damaged ones."""
         known, damaged = {seen.name for seen in self.seen(scope)}, {}
         own = {seen.name for seen in self._own(scope)}
-        read = partial(sealing.read_letter, self._key(), shape=Head)
-        for name, found in self._layout.read_each(listed if again else set(listed) - known, read):
+        wanted = listed if again else set(listed) - known
+        for name, found in self._layout.read_letters(wanted, self._key(), Head):
             with self._state.db.write(durable=False):
                 if isinstance(found, LockedError):
                     if name not in known:  # A restore may have opened it with the recovery key.
@@ -147,10 +145,6 @@ class Heads:
             now,
         )
 
-    def _key(self) -> Key:
-        with self._replica.db.read():
-            return self._replica.membership.key
-
     def _own(self, scope: bytes) -> list[SeenHead]:
         device = self._key().public
         return [seen for seen in self.seen(scope) if seen.device == device]
@@ -171,8 +165,8 @@ class Heads:
 
     def _delete(self, names: Collection[str], kept: set[bytes]) -> None:
         """Delete those of our heads that, as the storage has them, hold no keys but the `kept`."""
-        read, needless = partial(sealing.read_letter, self._key(), shape=Head), []
-        for name, found in self._layout.read_each(names, read):
+        needless = []
+        for name, found in self._layout.read_letters(names, self._key(), Head):
             if isinstance(found, UnreadableError) or _secrets(found[1]) <= kept:
                 needless.append(name)
             else:

@@ -12,8 +12,9 @@ from hashlib import sha256
 from typing import TypeVar
 
 from lorelog import limits
+from lorelog.engine.log.keys import Key
 from lorelog.errors import ArchiveError
-from lorelog_replication.archive.sealing import UnreadableError, looks_sealed
+from lorelog_replication.archive.sealing import UnreadableError, looks_sealed, read_letter
 from lorelog_replication.detached import detach
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
@@ -151,6 +152,16 @@ class ObjectLayout:
         for start in range(0, len(names), most):  # so that few results wait in memory
             fetches = [detach(partial(attempt, name)) for name in names[start : start + most]]
             yield from (fetch.result() for fetch in fetches)
+
+    def read_letters(
+        self, names: Iterable[str], reader: Key, shape: type[T]
+    ) -> Iterator[tuple[str, tuple[bytes, T] | UnreadableError]]:
+        """As `read_each`, giving who signed each letter and what it says."""
+        return self.read_each(names, partial(read_letter, reader, shape=shape))
+
+
+def readable(each: Iterable[tuple[str, T | UnreadableError]]) -> Iterator[tuple[str, T]]:
+    return ((name, one) for name, one in each if not isinstance(one, UnreadableError))
 
 
 def _tag(id: bytes) -> str:

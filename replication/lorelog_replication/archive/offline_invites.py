@@ -5,7 +5,6 @@ be running while the other is. The rules are the handshake's, as on a connection
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from typing import cast
@@ -15,9 +14,8 @@ from lorelog.base.encoding import encode
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.admission import applicant
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.object_layout import INVITES, ObjectLayout, invite_prefix
-from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.state import ArchiveState
+from lorelog_replication.archive.base import ArchiveBase
+from lorelog_replication.archive.object_layout import INVITES, ObjectLayout, invite_prefix, readable
 from lorelog_replication.protocol import departure, handshake
 from lorelog_replication.protocol.invites import Code, Invites, fingerprint
 from lorelog_replication.protocol.messages import Bye, Offer, Redeem, Welcome, printable
@@ -25,22 +23,17 @@ from lorelog_replication.protocol.messages import Bye, Offer, Redeem, Welcome, p
 _OFFER = "offer"
 
 Reply = Welcome | Bye
-
-
-@dataclass(frozen=True)
-class InviteAnswer:
-    prefix: str
-    device: bytes
-    message: Reply
+Answer = tuple[str, bytes]  # the prefix of its name on the storage, and the letter
 
 
 class InviteResponder:
     """The inviter's side. It needs the archive's lock."""
 
-    def __init__(self, replica: Replica, state: ArchiveState, layout: ObjectLayout) -> None:
-        self._replica = replica
-        self._state = state
-        self._layout = layout
+    def __init__(self, archive: ArchiveBase) -> None:
+        self._replica = archive.replica
+        self._state = archive.state
+        self._layout = archive.layout
+        self._device_key = archive.device_key
 
     def invite(self, *, device: bool) -> Code:
         replica = self._replica
@@ -52,13 +45,16 @@ class InviteResponder:
         self._layout.put(invite_prefix(invite, _OFFER), sealing.seal(_key(invite), offer))
         return Code(secret, fingerprint(encode(offer)), [], self._layout.storage.name)
 
-    def answer(self) -> list[InviteAnswer]:
-        """Decide on the applications that wait, and delete the objects of old invites."""
+    def answer(self) -> list[Answer]:
+        """Decide on the applications that wait, and delete the objects of old invites.
+
+        The caller puts the answers on the storage, once it has flushed.
+        """
         invites = self._posted()
         if not invites:
             self._state.note(invites=())
             return []
-        listed, answers = self._layout.list(INVITES), list[InviteAnswer]()
+        listed, answers = self._layout.list(INVITES), list[Answer]()
         with self._replica.db.read():
             records = Invites(self._replica)
             recent, unused = records.recent(), records.unused()
@@ -75,32 +71,22 @@ class InviteResponder:
             self._state.note(invited_us=0)
         return answers
 
-    def post(self, answers: list[InviteAnswer]) -> None:
-        for answer in answers:
-            with self._replica.db.read():
-                key = self._replica.membership.key
-            self._layout.put(
-                answer.prefix, sealing.write_letter(key, [answer.device], answer.message)
-            )
-
     def _posted(self) -> Collection[bytes]:
         """The invites with objects on the storage. A new state must assume that any may have."""
         noted = self._state.notes.invites
         with self._replica.db.read():
             return Invites(self._replica).recent() if noted is None else noted
 
-    def _answers(self, invite: bytes, names: list[str]) -> list[InviteAnswer]:
+    def _answers(self, invite: bytes, names: list[str]) -> list[Answer]:
         answers = []
         asks = [name for name in names if name.startswith(invite_prefix(invite) + "ask-")]
         waiting = [name for name in asks if not any(n.startswith(_answer_to(name)) for n in names)]
         read = partial(sealing.unseal_with, _key(invite), shape=Redeem)
-        for name, request in self._layout.read_each(waiting, read):
-            if isinstance(request, Redeem):
-                message = handshake.answer(self._replica, request)
-                assert isinstance(message, Reply)
-                answers.append(
-                    InviteAnswer(_answer_to(name), applicant(request.application)[0], message)
-                )
+        for name, request in readable(self._layout.read_each(waiting, read)):
+            reply = handshake.answer(self._replica, request)
+            joiner, _ = applicant(request.application)
+            letter = sealing.write_letter(self._device_key(), [joiner], reply)
+            answers.append((_answer_to(name), letter))
         return answers
 
 
@@ -116,8 +102,8 @@ class InviteRedeemer:
     def offer(self) -> Offer:
         names = self._layout.list(invite_prefix(self._invite, _OFFER))
         read = partial(sealing.unseal_with, _key(self._invite), shape=Offer)
-        for _, offer in self._layout.read_each(names, read):
-            if isinstance(offer, Offer) and fingerprint(encode(offer)) == self._code.fingerprint:
+        for _, offer in readable(self._layout.read_each(names, read)):
+            if fingerprint(encode(offer)) == self._code.fingerprint:
                 return offer
         raise NotAllowedError(
             f"that invite is not in {self._layout.storage.name}: it has been used, has expired or "
@@ -137,13 +123,12 @@ class InviteRedeemer:
         if not asked:
             self._layout.put(ask, sealing.seal(_key(self._invite), request))
         answers = [name for name in names if name.startswith(_answer_to(ask))]
-        read = partial(sealing.read_letter, key, shape=cast(type[Reply], Reply))
-        for _, found in self._layout.read_each(answers, read):
-            if not isinstance(found, UnreadableError):
-                if isinstance(message := found[1], Welcome):
-                    return message
-                self._layout.discard([*asked, *answers])
-                raise NotAllowedError(printable(message.reason))
+        letters = self._layout.read_letters(answers, key, cast(type[Reply], Reply))
+        for _, (_, reply) in readable(letters):
+            if isinstance(reply, Welcome):
+                return reply
+            self._layout.discard([*asked, *answers])
+            raise NotAllowedError(printable(reply.reason))
         return None
 
     def clear_away(self) -> None:

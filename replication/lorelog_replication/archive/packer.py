@@ -10,29 +10,29 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from lorelog import limits
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run, id_at, joined
-from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ROSTER
 from lorelog.errors import DamagedError
 from lorelog_replication.archive import blob, comparison, problems
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.catalog import BODY, BlobState, Span
-from lorelog_replication.archive.comparison import Stretch
+from lorelog_replication.archive.comparison import Pending
 from lorelog_replication.archive.erasures import Erasures
 from lorelog_replication.archive.heads import Heads
-from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, blobs_of, cid_in
+from lorelog_replication.archive.object_layout import OvertakenError, blobs_of, cid_in
 from lorelog_replication.archive.pruner import Pruner
 from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import UnreadableError, key_id
-from lorelog_replication.archive.state import ArchiveState
 
 
 class Packer:
     """For one flush."""
 
-    def __init__(self, replica: Replica, state: ArchiveState, layout: ObjectLayout) -> None:
-        self._replica = replica
-        self._state = state
-        self._layout = layout
-        self._heads = Heads(replica, state, layout)
+    def __init__(self, archive: ArchiveBase) -> None:
+        self._archive = archive
+        self._replica = archive.replica
+        self._state = archive.state
+        self._layout = archive.layout
+        self._heads = Heads(archive)
         self.sent = 0  # operations
         self.written: list[str] = []  # CIDs
         self.cleansed = 0  # blobs that held forgotten text
@@ -53,8 +53,8 @@ class Packer:
             if any(one.is_urgent for one in due):  # as a forget or a wipe is
                 self._layout.discard_unfinished(blobs_of(group.scope))
             if due:
-                self._write(group, self._pending_runs(group, [one.stretch for one in due]))
-            self.sent += sum(one.stretch.length for one in due)
+                self._write(group, self._pending_runs(group, due))
+            self.sent += sum(one.length for one in due)
             if not is_unsure:
                 self._rewrite_erased(group)
                 self._compact(group, most_small)
@@ -63,7 +63,7 @@ class Packer:
 
     def retire(self, scope: bytes, successor: ReaderGroup) -> None:
         """Delete the known blobs of a scope whose entries have been archived under another."""
-        pruner = self._pruner(successor)
+        pruner = Pruner(self._archive, successor)
         pruner.retire(scope)
         self.problems += pruner.problems
 
@@ -100,21 +100,18 @@ class Packer:
         sound = (one for one in blobs if one.state == BlobState.SOUND)
         small = [one.name for one in sound if one.size < limits.SMALL_BLOB_BYTES]
         if len(small) > most_small:
-            small = self._pruner(group).supersede(small)
+            small = Pruner(self._archive, group).supersede(small)
         if len(small) > most_small:
             self._write(group, _without_repeats(self._read(group, small).values()))
-            self._pruner(group).supersede(small)
+            Pruner(self._archive, group).supersede(small)
 
     def _prune(self, group: ReaderGroup) -> None:
-        pruner = self._pruner(group)
+        pruner = Pruner(self._archive, group)
         pruner.delete_replaced()
         if not self._may_be_removed():
             pruner.delete_superseded()
             self._heads.delete_outdated(group)
         self.problems += pruner.problems
-
-    def _pruner(self, group: ReaderGroup) -> Pruner:
-        return Pruner(self._replica, self._state, self._layout, group)
 
     def _may_be_removed(self) -> bool:
         """A device that cannot read all of the roster may not know who must read its blobs."""
@@ -134,11 +131,11 @@ class Packer:
                 self._state.catalog.add(name, group.scope, len(data), checked)
             self.written.append(cid_in(name))
 
-    def _pending_runs(self, group: ReaderGroup, stretches: Iterable[Stretch]) -> Iterator[Run]:
+    def _pending_runs(self, group: ReaderGroup, due: Iterable[Pending]) -> Iterator[Run]:
         """The stored runs that hold these, each once. A run goes on to its signature."""
         erasures, taken = Erasures(self._replica, self._state, group.scope), set[bytes]()
-        for first_seq, tip in sorted(stretches, key=lambda one: (one.tip.log, one.first_seq)):
-            found = []
+        for pending in sorted(due, key=lambda one: (one.tip.log, one.first_seq)):
+            first_seq, tip, found = pending.first_seq, pending.tip, []
             with self._replica.db.read():
                 while tip.seq >= first_seq and (number := self._replica.runs.find(tip)):
                     run = self._replica.runs.get(number)

@@ -10,18 +10,21 @@ from functools import cached_property
 
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run, id_at
-from lorelog.engine.replica import Replica
 from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.lineage_table import GONE, LineageTable, origin_of
 from lorelog.errors import ArchiveError
 from lorelog_replication.archive import blob, problems
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.catalog import BODY, HEADER, Blob, BlobState, Span
 from lorelog_replication.archive.erasures import Erasures
 from lorelog_replication.archive.heads import Heads
-from lorelog_replication.archive.object_layout import ObjectLayout, OvertakenError, blobs_of
+from lorelog_replication.archive.object_layout import (
+    OvertakenError,
+    blobs_of,
+    readable,
+)
 from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.state import ArchiveState
 
 Contents = set[tuple[bytes, int]]  # an id with HEADER for each operation, and with BODY for a body
 
@@ -33,15 +36,14 @@ _MAX_GRACE_PERIODS = 7
 class Pruner:
     """For one scope in one flush."""
 
-    def __init__(
-        self, replica: Replica, state: ArchiveState, layout: ObjectLayout, group: ReaderGroup
-    ) -> None:
-        self._replica = replica
-        self._state = state
-        self._catalog = state.catalog
-        self._layout = layout
+    def __init__(self, archive: ArchiveBase, group: ReaderGroup) -> None:
+        self._replica = archive.replica
+        self._state = archive.state
+        self._layout = archive.layout
+        self._catalog = archive.state.catalog
+        self._heads = Heads(archive)
         self._group = group
-        self._erasures = Erasures(replica, state, group.scope)
+        self._erasures = Erasures(archive.replica, archive.state, group.scope)
         self._fetched: dict[str, Contents] = {}
         self._is_refused = False
         self.problems: list[str] = []
@@ -98,7 +100,7 @@ class Pruner:
         each = self._layout.read_each(
             listed.keys() & names, lambda data: blob.unpack(data, secrets, scope)
         )
-        read = {name: runs for name, runs in each if not isinstance(runs, UnreadableError)}
+        read = dict(readable(each))
         needed = self._carried([run for runs in read.values() for run in runs]) if read else None
         if needed is not None and self._hold(needed, sorted(self._blobs(BlobState.SOUND))):
             for name in read:
@@ -204,7 +206,7 @@ class Pruner:
 
     @cached_property
     def _published(self) -> dict[bytes, bytes]:
-        return Heads(self._replica, self._state, self._layout).published(self._group)
+        return self._heads.published(self._group)
 
 
 def _contents(spans: Iterable[Span]) -> Contents:

@@ -8,12 +8,12 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import blob, comparison, problems
+from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.catalog import BlobState
 from lorelog_replication.archive.heads import Heads
-from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of, heads_of
+from lorelog_replication.archive.object_layout import HEADS, blobs_of, heads_of
 from lorelog_replication.archive.reader_groups import EARLIER, ReaderGroup, has_parted
 from lorelog_replication.archive.sealing import NO_KEY, LockedError, UnreadableError
-from lorelog_replication.archive.state import ArchiveState
 
 Progress = Callable[[int, int], None]
 
@@ -23,29 +23,22 @@ _RUNS_PER_TRANSACTION = 64
 class Puller:
     """For one pull."""
 
-    def __init__(
-        self,
-        replica: Replica,
-        state: ArchiveState,
-        layout: ObjectLayout,
-        progress: Progress | None = None,
-    ) -> None:
-        self._replica = replica
-        self._state = state
-        self._layout = layout
-        self._heads = Heads(replica, state, layout)
+    def __init__(self, archive: ArchiveBase, progress: Progress | None) -> None:
+        self._replica = archive.replica
+        self._state = archive.state
+        self._layout = archive.layout
+        self._groups = archive.groups
+        self._heads = Heads(archive)
         self._progress = progress
         self.received = 0
         self.listed: Collection[str] = ()  # the folder of heads, as the pull last saw it
 
-    def pull(
-        self, groups: Callable[[], list[ReaderGroup]], *, relist: bool, reread: bool
-    ) -> list[str]:
+    def pull(self, *, relist: bool, reread: bool) -> list[str]:
         """Returns the problems. `relist` distrusts the heads, and `reread` the catalog too."""
         listed = self._layout.list(HEADS)
         for _ in range(limits.MAX_PULL_ROUNDS):
-            found = self._pull(groups()[0], listed, relist, reread)
-            for group in groups()[1:]:  # afresh, since the roster decides which there are
+            found = self._pull(self._groups()[0], listed, relist, reread)
+            for group in self._groups()[1:]:  # afresh, since the roster decides which there are
                 found += self._pull(group, listed, relist, reread)
             # What looks wrong may be another device's work, caught halfway.
             if not found or listed == (listed := self._layout.list(HEADS)):

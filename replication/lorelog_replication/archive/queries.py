@@ -31,8 +31,8 @@ def status(archive: ArchiveBase) -> ArchiveStatus:
     return ArchiveStatus(
         storage=storage.name,
         include_me=archive.include_me,
-        pending=sum(one.stretch.length for one in pending),
-        pending_personal=sum(one.stretch.length for one in pending if one.scope == personal),
+        pending=sum(one.length for one in pending),
+        pending_personal=sum(one.length for one in pending if one.scope == personal),
         blobs=len(blobs),
         bytes=sum(blob.size for blob in blobs),
         holding_forgotten=len(_holding_forgotten(archive)),
@@ -54,8 +54,8 @@ def faults(archive: ArchiveBase) -> list[str]:
         with state.db.read():
             heads = [seen.head for seen in state.heads.seen(heads_of(group.scope)) if seen.head]
         flushed = {tip.log: tip.seq for tip in sorted(t for head in heads for t in head.tips)}
-        stretches = (one.stretch for one in pending if one.scope == group.scope)
-        if any(first_seq <= flushed.get(tip.log, 0) for first_seq, tip in stretches):
+        due = (one for one in pending if one.scope == group.scope)
+        if any(one.first_seq <= flushed.get(one.tip.log, 0) for one in due):
             found.append(problems.of_gap(group.name))
     return found + list(map(problems.of_forgotten, _holding_forgotten(archive))) + _copies(archive)
 

@@ -5,57 +5,47 @@ listing of a poll shows them too. Whoever has a later receipt than the one there
 storage has one for each device and scope, and nothing is written while all are in step.
 """
 
-from collections.abc import Collection, Iterable
-from functools import partial
+from collections.abc import Collection
 from hashlib import sha256
 
 from lorelog.base.encoding import decode, encode
-from lorelog.engine.replica import Replica
 from lorelog.engine.roster.receipt import Receipt
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.object_layout import ObjectLayout, heads_of
-from lorelog_replication.archive.reader_groups import ReaderGroup
-from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.state import ArchiveState
+from lorelog_replication.archive.base import ArchiveBase
+from lorelog_replication.archive.object_layout import heads_of, readable
 
 _TRIED = "receipts tried"  # for each object's name, whether it opened
 
 
-def archive_pass(
-    replica: Replica,
-    state: ArchiveState,
-    layout: ObjectLayout,
-    groups: Iterable[ReaderGroup],
-    listed: Collection[str],
-) -> None:
+def archive_pass(archive: ArchiveBase, listed: Collection[str]) -> None:
     """After a pull, under the archive's lock. `listed` are the names in the folder of heads."""
+    replica, state = archive.replica, archive.state
     with replica.db.read(), state.db.read():
         access, stored = replica.access(), state.db.get_meta(_TRIED)
         if replica.membership.is_removed:
             return
     before = decode(stored, dict[str, bool]) if stored else {}
     tried = {name: opened for name, opened in before.items() if name in listed}
-    for group in groups:
+    for group in archive.groups():
         devices = [key for key in group.readers if group.scope in access.visible_to(key)]
         if len(devices) > 1:
             places = tuple(_place(group.scope, device) for device in devices)
             names = [name for name in listed if name.startswith(places)]
-            tried |= _read(replica, layout, [name for name in names if name not in tried])
+            tried |= _read(archive, [name for name in names if name not in tried])
             # Without consent, a teammate must not see on the storage when `me` is written to.
             if group.is_open:
                 opened = [name for name in names if tried[name]]
-                tried |= dict.fromkeys(_write(replica, layout, group.scope, devices, opened), True)
+                tried |= dict.fromkeys(_write(archive, group.scope, devices, opened), True)
     if tried != before:
         with state.db.write(durable=False):
             state.db.set_meta(_TRIED, encode(tried))
 
 
-def _read(replica: Replica, layout: ObjectLayout, names: Collection[str]) -> dict[str, bool]:
+def _read(archive: ArchiveBase, names: Collection[str]) -> dict[str, bool]:
     """Keep the receipts in these objects. Returns whether each one opened."""
-    with replica.db.read():
-        read = partial(sealing.read_letter, replica.membership.key, shape=Receipt)
-    letters = layout.read_each(names, read)
-    found = {name: one[1] for name, one in letters if not isinstance(one, UnreadableError)}
+    replica = archive.replica
+    letters = archive.layout.read_letters(names, archive.device_key(), Receipt)
+    found = {name: receipt for name, (_, receipt) in readable(letters)}
     if found:
         with replica.db.write(durable=False):
             valid = [receipt for receipt in found.values() if receipt.is_valid(replica.access())]
@@ -64,13 +54,10 @@ def _read(replica: Replica, layout: ObjectLayout, names: Collection[str]) -> dic
 
 
 def _write(
-    replica: Replica,
-    layout: ObjectLayout,
-    scope: bytes,
-    devices: list[bytes],
-    opened: Collection[str],
+    archive: ArchiveBase, scope: bytes, devices: list[bytes], opened: Collection[str]
 ) -> list[str]:
     """Returns the new names. Only an object that has been opened is known to be outdated."""
+    replica, layout = archive.replica, archive.layout
     with replica.db.write(durable=False):
         key = replica.membership.key
         own = Receipt.sign(key, scope, replica.runs.tips_in(scope))

@@ -5,40 +5,29 @@ one listing of a poll shows whether it is there.
 """
 
 from collections.abc import Collection
-from functools import partial
 
-from lorelog.engine.replica import Replica
 from lorelog_replication.archive import sealing
-from lorelog_replication.archive.object_layout import ObjectLayout, heads_of
-from lorelog_replication.archive.sealing import UnreadableError
-from lorelog_replication.archive.state import ArchiveState
+from lorelog_replication.archive.base import ArchiveBase
+from lorelog_replication.archive.object_layout import heads_of, readable
 
 
-def archive_pass(
-    replica: Replica, state: ArchiveState, layout: ObjectLayout, listed: Collection[str]
-) -> None:
+def archive_pass(archive: ArchiveBase, listed: Collection[str]) -> None:
     """After a pull, under the archive's lock. `listed` are the names in the folder of heads."""
+    replica = archive.replica
     with replica.db.read():
         if replica.membership.is_removed:
             return
-    _read(replica, layout, listed)
-    _write(replica, state, layout, listed)
+        network, key = replica.access().identity.network, replica.membership.key
+    names = [name for name in listed if name.startswith(_place(network, key.public))]
+    for _, (_, notice) in readable(archive.layout.read_letters(names, key, bytes)):
+        with replica.db.write():
+            replica.membership.hear_of_removal(notice)
+    _write(archive, listed)
 
 
-def _read(replica: Replica, layout: ObjectLayout, listed: Collection[str]) -> None:
-    with replica.db.read():
-        identity, key = replica.access().identity, replica.membership.key
-    names = [name for name in listed if name.startswith(_place(identity.network, key.public))]
-    for _, letter in layout.read_each(names, partial(sealing.read_letter, key, shape=bytes)):
-        if not isinstance(letter, UnreadableError):
-            with replica.db.write():
-                replica.membership.hear_of_removal(letter[1])
-
-
-def _write(
-    replica: Replica, state: ArchiveState, layout: ObjectLayout, listed: Collection[str]
-) -> None:
+def _write(archive: ArchiveBase, listed: Collection[str]) -> None:
     """Leave one for each removed device that has used this storage and has none there."""
+    replica, state = archive.replica, archive.state
     roster = replica.read_access().roster
     with state.db.read():
         users = {seen.device for seen in state.heads.seen(heads_of(roster.network))}
@@ -50,7 +39,7 @@ def _write(
         if not any(name.startswith(place) for name in listed):
             with replica.db.read():
                 key, notice = replica.membership.key, replica.admission.removal_notice(device.key)
-            layout.put(place, sealing.write_letter(key, [device.key], notice))
+            archive.layout.put(place, sealing.write_letter(key, [device.key], notice))
 
 
 def _place(network: bytes, device: bytes) -> str:

@@ -1,18 +1,18 @@
 """What the archive tells its callers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 
 @dataclass(frozen=True)
 class Report:
     storage: str
-    received: int = 0  # operations
-    sent: int = 0
-    written: list[str] = field(default_factory=list)  # the CIDs of new blobs
-    cleansed: int = 0  # blobs that were rewritten for holding forgotten text
-    may_remain: str | None = None  # what the storage may keep of those
-    problems: list[str] = field(default_factory=list)
+    received: int  # operations
+    sent: int
+    written: list[str]  # the CIDs of new blobs
+    cleansed: int  # blobs that were rewritten for holding forgotten text
+    may_remain: str | None  # what the storage may keep of those
+    problems: list[str]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ key then admits this computer, and an ordinary pull does the rest.
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 
 from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
 from lorelog.engine.log.keys import Key
@@ -21,7 +20,7 @@ from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
 from lorelog_replication.archive.head_table import Head, SeenHead
-from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of
+from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of, readable
 from lorelog_replication.archive.puller import Progress, admissible
 from lorelog_replication.archive.reports import Restored
 from lorelog_replication.archive.schedule import Step
@@ -60,7 +59,7 @@ def restore(
         else:
             named = _pointed_at(layout, recovery, found)
         parts = [(device, part) for device, one in named.values() for part in one.parts]
-        listed = _heads(layout, recovery)
+        listed = dict(readable(layout.read_letters(layout.list(HEADS), recovery, Head)))
         heads = [*parts, *listed.values()]
         _enter(replica, layout, recovery, parts if snapshot else heads, [head for _, head in heads])
         _adopt(archive, parts, listed, include_me=include_me)
@@ -97,11 +96,6 @@ def _pointed_at(
         except UnreadableError as error:
             found.append(f"{error}, so the blobs were read without it")
     return named
-
-
-def _heads(layout: ObjectLayout, recovery: Key) -> dict[str, Signed]:
-    each = layout.read_each(layout.list(HEADS), partial(sealing.read_letter, recovery, shape=Head))
-    return {name: one for name, one in each if not isinstance(one, UnreadableError)}
 
 
 def _enter(
@@ -189,7 +183,7 @@ def _roster(layout: ObjectLayout, network: bytes, heads: list[Head]) -> list[Run
     each = layout.read_each(
         layout.list(blobs_of(network)), lambda data: blob.unpack(data, secrets, network)
     )
-    return [run for _, runs in each if not isinstance(runs, UnreadableError) for run in runs]
+    return [run for _, runs in readable(each) for run in runs]
 
 
 def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run]) -> Iterator[Run]:

@@ -1,8 +1,7 @@
 """When to poll and when to flush. This only decides."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from enum import Enum
-from typing import Self
 
 from lorelog import limits
 from lorelog.settings import Settings
@@ -17,23 +16,17 @@ class Step(Enum):
     THOROUGH = "thorough"  # also look for blobs that have come or gone unannounced
 
 
-@dataclass(frozen=True)
-class Pace:
-    batch_entries: int
-    quiet_seconds: float
-    poll_seconds: float
-
-    @classmethod
-    def of(cls, traits: Traits, settings: Settings) -> Self:
-        return cls(
-            settings.archive_batch or traits.batch_entries,
-            settings.archive_quiet or traits.quiet_seconds,
-            traits.poll_seconds,
-        )
+def pace_of(traits: Traits, settings: Settings) -> Traits:
+    """A storage's traits, with the batch and the quiet time that the settings ask for."""
+    return replace(
+        traits,
+        batch_entries=settings.archive_batch or traits.batch_entries,
+        quiet_seconds=settings.archive_quiet or traits.quiet_seconds,
+    )
 
 
 def next_step(
-    notes: Notes, pace: Pace, now_us: int, *, waiting: int, is_urgent: bool, polls: bool
+    notes: Notes, pace: Traits, now_us: int, *, waiting: int, is_urgent: bool, polls: bool
 ) -> tuple[Step, float] | None:
     """The step that is due soonest, and in how many seconds. `waiting` counts our operations."""
 

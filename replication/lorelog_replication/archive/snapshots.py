@@ -60,10 +60,10 @@ def make(archive: ArchiveBase, found: list[str], *, with_vectors: bool) -> Snaps
         replica.membership.require_active()
         key, person = replica.membership.key, replica.access().identity.person
     groups = {group.name: group for group in archive.groups() if group.name != EARLIER}
-    heads = Heads(replica, archive.state, layout)
+    heads = Heads(archive)
     parts = {name: head for name, c in groups.items() if (head := heads.head(c)).tips}
     listed = layout.list(pointers_of(person))
-    found_before = dict(layout.read_each(listed, partial(sealing.read_letter, key, shape=Pointer)))
+    found_before = dict(layout.read_letters(listed, key, Pointer))
     numbers = (one[1].number for one in found_before.values() if isinstance(one, tuple))
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
     letter = partial(sealing.write_letter, key, groups[ME].readers)
@@ -119,8 +119,8 @@ def pointers(
     layout: ObjectLayout, reader: Key, person: bytes, found: list[str]
 ) -> list[SeenPointer]:
     """The newest first. What is wrong with the damaged ones is added to `found`."""
-    read, sound = partial(sealing.read_letter, reader, shape=Pointer), list[SeenPointer]()
-    for name, one in layout.read_each(layout.list(pointers_of(person)), read):
+    sound = []
+    for name, one in layout.read_letters(layout.list(pointers_of(person)), reader, Pointer):
         if not isinstance(one, UnreadableError):
             sound.append(SeenPointer(name, *one))
         elif not isinstance(one, LockedError):

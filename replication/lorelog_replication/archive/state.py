@@ -70,7 +70,6 @@ class ArchiveState:
         self.db = open_database(path)
         self.catalog = BlobCatalog(self.db)
         self.heads = HeadTable(self.db)
-        self._sightings = grace.Sightings(self.db)
         self._is_checked = False
 
     @property
@@ -96,7 +95,7 @@ class ArchiveState:
     def ages(self, prefix: str, names: Collection[str]) -> dict[str, float]:
         """For how many grace periods each has been there. `names` are all that have the prefix."""
         with self.db.write(durable=False):
-            return self._sightings.ages(prefix, names, self.notes.elapsed_us)
+            return grace.ages(self.db, prefix, names, self.notes.elapsed_us)
 
     def set_state(self, names: Iterable[str], state: BlobState) -> None:
         """What those blobs hold may be pending afterwards."""
