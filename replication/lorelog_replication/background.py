@@ -4,8 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
-from typing import Literal, Self, TypeVar
+from typing import Literal, ParamSpec, Self, TypeVar
 
 import trio
 
@@ -13,6 +12,7 @@ from lorelog import Memory, SyncError
 from lorelog_replication.node import Node
 from lorelog_replication.transport.sync_round import SyncReport
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _CLOSED = "this node is closed; open it again"
@@ -66,9 +66,7 @@ class BackgroundNode:
     def invite(
         self, *, device: bool = False, workspace: bool = False, address: str | None = None
     ) -> str:
-        return self._run(
-            partial(self._node.invite, device=device, workspace=workspace, address=address)
-        )
+        return self._run(self._node.invite, device=device, workspace=workspace, address=address)
 
     def join(
         self,
@@ -78,14 +76,13 @@ class BackgroundNode:
         recovery_key: str | None = None,
         via: str | None = None,
     ) -> SyncReport:
-        join = partial(self._node.join, code, confirm=confirm, recovery_key=recovery_key, via=via)
-        return self._run(join)
+        return self._run(self._node.join, code, confirm=confirm, recovery_key=recovery_key, via=via)
 
     def sync(self, address: str | None = None) -> SyncReport:
-        return self._run(partial(self._node.sync, address))
+        return self._run(self._node.sync, address)
 
     def leave(self, *, erase: bool = False) -> bool:
-        return self._run(partial(self._node.leave, erase=erase))
+        return self._run(self._node.leave, erase=erase)
 
     async def _end_calls(self) -> None:
         """While the node still runs, since they have connections to hang up."""
@@ -93,13 +90,13 @@ class BackgroundNode:
             call.cancel()
             await ended.wait()
 
-    def _run(self, call: Callable[[], Awaitable[T]]) -> T:
+    def _run(self, call: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs) -> T:
         async def unless_closed() -> T:
             with trio.CancelScope() as scope:
                 self._calls[scope] = trio.Event()
                 try:
                     if not self._stop.is_set():
-                        return await call()
+                        return await call(*args, **kwargs)
                 finally:
                     self._calls.pop(scope).set()
             raise SyncError(_CLOSED)

@@ -53,7 +53,9 @@ class Node(SyncNode):
         running = node.running(listen=listen, gossip=gossip, as_service=as_service, handler=handler)
         async with running:
             node._cleanup.push_async_callback(_stop, runner)
-            runner.start(jobs.indexing(memory, node._is_catching_up, embed=as_service))
+            runner.start(
+                jobs.indexing(memory, lambda: node._swarm.is_catching_up, embed=as_service)
+            )
             if as_service:
                 runner.start(*jobs.of_the_service(memory))
             if gossip:
@@ -83,9 +85,6 @@ class Node(SyncNode):
         """Subscribe to what is added, edited and removed, by this process, another, or a peer."""
         with await run_sync(self.memory.changes) as feed, closing(_Changes(feed)) as changes:
             yield changes
-
-    def _is_catching_up(self) -> bool:
-        return self._swarm.is_catching_up
 
     async def _enter(self, joiner: Joining, via: str | None) -> str | None:
         # Joining may give personal entries new ids, which a saved memory file would not know.

@@ -5,8 +5,8 @@ from loading their code.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -32,15 +32,12 @@ def read_settings() -> Settings:
     return SettingsFile(Home.open(None).settings).read()
 
 
-@contextmanager
-def archive_if_any(memory: Memory) -> Iterator["Archive | None"]:
+def archive_if_any(memory: Memory) -> AbstractContextManager["Archive | None"]:
     if not memory.settings.read().archive:
-        yield None
-        return
+        return nullcontext()
     from lorelog_replication.archive import Archive
 
-    with Archive.open(memory) as archive:
-        yield archive
+    return Archive.open(memory)
 
 
 def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
@@ -137,9 +134,7 @@ def sent_to_memwal(memory: Memory, ids: Iterable[str]) -> set[str]:
     return sent_among(memory, ids)
 
 
-@contextmanager
-def brief_engine(memory: Memory) -> Iterator["Engine"]:
+def brief_engine(memory: Memory) -> "Engine":
     from lorelog_replication.outside.engine import BRIEF_SECONDS, Engine
 
-    with Engine(memory, BRIEF_SECONDS) as engine:
-        yield engine
+    return Engine(memory, BRIEF_SECONDS)

@@ -22,7 +22,7 @@ from lorelog_replication.outside.following import origin_mark
 from lorelog_replication.outside.interface import OutsideError, ThrottledError, pieces
 from lorelog_replication.outside.memwal import MemWal, MemWalAccount
 from lorelog_replication.outside.mirror import Mirror, state_path
-from lorelog_replication.outside.state import MirroredPiece, MirrorState
+from lorelog_replication.outside.state import MirrorState
 from lorelog_replication.outside.uploader import US_PER_SECOND
 
 BRIEF_SECONDS = 5.0  # for a request that a person or an agent is waiting on
@@ -117,10 +117,11 @@ class Engine:
 
     def blob_ids(self, entry: Entry) -> list[str]:
         """Of the entry's present text. It asks only if a write has yet to be confirmed."""
-        if any(c.ticket and not (c.outside_id or c.unwanted) for c in self._copies(entry)):
+        copies = self.mirror.copies_of(entry.id)
+        if any(copy.ticket and not (copy.outside_id or copy.unwanted) for copy in copies):
             self.mirror.hurry()
             self.mirror.sync(BRIEF_SECONDS)
-        return [str(copy.outside_id) for copy in self._copies(entry) if copy.is_held]
+        return [str(copy.outside_id) for copy in self.mirror.copies_of(entry.id) if copy.is_held]
 
     def analyze(
         self, text: str, *, save: bool = False, **details: Unpack[Details]
@@ -217,11 +218,8 @@ class Engine:
         copies = self.mirror.state.of_entry(id)
         return any(copy.outside_id or (copy.ticket and not copy.unwanted) for copy in copies)
 
-    def _copies(self, entry: Entry) -> list[MirroredPiece]:
-        return self.mirror.copies_of(entry.id)
-
     def _is_mirrored(self, entry: Entry) -> bool:
-        return any(copy.is_held for copy in self._copies(entry))
+        return any(copy.is_held for copy in self.mirror.copies_of(entry.id))
 
     def _keep(self, fact: memwal.MemWalFact, save: bool, details: Details) -> Draft | Entry | None:
         details = {"agent": "MemWal", **details}

@@ -59,7 +59,7 @@ class Dialler:
         while True:
             stream = await _connect(address, await run_sync(self._contexts.for_dialling))
             try:
-                certificate = tls.certificate_of_peer(stream) or b""
+                certificate = tls.certificate_of_peer(stream)
                 found = (await run_sync(self._contexts.roster)).by_certificate.get(certificate)
                 if found is None and not asked:
                     asked = True
@@ -116,7 +116,7 @@ async def ask_first(
 
 async def _connect_to_expected(is_expected: Callable[[bytes], bool], address: Address) -> Stream:
     stream = await _connect(address, tls.anonymous())
-    if not is_expected(tls.certificate_of_peer(stream) or b""):
+    if not is_expected(tls.certificate_of_peer(stream)):
         await trio.aclose_forcefully(stream)
         raise SyncError("another device is there")
     return stream

@@ -19,15 +19,10 @@ class Signal:
     def set(self) -> None:
         self._event.set()
 
-    def is_set(self) -> bool:
-        return self._event.is_set()
-
-    async def wait(self, deadline: float | None = None) -> bool:
-        """Returns whether it was set by the deadline."""
+    async def wait(self, deadline: float | None = None) -> None:
         with trio.move_on_at(math.inf if deadline is None else deadline):
             await self._event.wait()
-        was_set, self._event = self._event.is_set(), trio.Event()
-        return was_set
+        self._event = trio.Event()
 
 
 @asynccontextmanager

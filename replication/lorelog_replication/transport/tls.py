@@ -50,9 +50,9 @@ def anonymous() -> ssl.SSLContext:
     return context
 
 
-def certificate_of_peer(stream: Stream) -> bytes | None:
-    certificate: bytes | None = stream.getpeercert(binary_form=True)
-    return certificate
+def certificate_of_peer(stream: Stream) -> bytes:
+    """It is empty if the peer showed none."""
+    return stream.getpeercert(binary_form=True) or b""
 
 
 def _serving(roster: Roster) -> ssl.SSLContext:
