@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,7 @@ class Agent:
     title: str
     programs: tuple[str, ...]
     folder: Path
-    files: dict[str, tuple[Path, ConfigFormat]]  # by role
+    files: Mapping[str, tuple[Path, ConfigFormat]]  # by role
     step: str | None = None  # what only the person can do
 
     @property
@@ -50,7 +51,7 @@ def _claude_code(installation: Installation) -> Agent:
         must_be_plain=True,
         off_switch=(("disableAllHooks",), True),
     )
-    files: dict[str, tuple[Path, ConfigFormat]] = {
+    files = {
         "server": (folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json", server),
         "hooks": (folder / "settings.json", hooks),
     }
@@ -87,10 +88,7 @@ def _cursor(installation: Installation) -> Agent:
         timeouts=dict.fromkeys(events.split(), _HOOK_SECONDS),
         is_flat=True,
     )
-    files: dict[str, tuple[Path, ConfigFormat]] = {
-        "server": (folder / "mcp.json", server),
-        "hooks": (folder / "hooks.json", hooks),
-    }
+    files = {"server": (folder / "mcp.json", server), "hooks": (folder / "hooks.json", hooks)}
     return Agent(name, "Cursor", ("cursor", "cursor-agent"), folder, files)
 
 
@@ -105,7 +103,5 @@ def _gemini(installation: Installation) -> Agent:
         off_switch=(("hooksConfig", "enabled"), False),
     )
     step = "In Gemini CLI, trust your project's folder. It starts no MCP server in any other."
-    files: dict[str, tuple[Path, ConfigFormat]] = {
-        "server and hooks": (folder / "settings.json", settings)
-    }
+    files = {"server and hooks": (folder / "settings.json", settings)}
     return Agent(name, "Gemini CLI", ("gemini",), folder, files, step)

@@ -8,13 +8,15 @@ from lorelog.base.home import Home
 from lorelog_cli.setup.receipt import SetupReceipt, Touched
 from lorelog_cli.setup.target import LeftAloneError, Target
 
+Action = Literal["add", "update", "remove", "set", "fetch", "start", "stop"]
+
 
 @dataclass(frozen=True)
 class FileChange:
     owner: str
-    action: Literal["add", "update", "remove", "set", "fetch", "start", "stop"]
+    action: Action
     subject: str  # a file's path, or a name
-    details: list[str] = field(default_factory=list)
+    details: list[str]
 
 
 @dataclass
@@ -24,6 +26,9 @@ class EditOutcome:
     changes: list[FileChange] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # left to the person
     failures: list[str] = field(default_factory=list)
+
+    def note(self, owner: str, action: Action, subject: str, *details: str) -> None:
+        self.changes.append(FileChange(owner, action, subject, list(details)))
 
 
 class Editor:
@@ -73,7 +78,8 @@ class Editor:
                 self._receipt.folders += map(str, target.missing_folders())
                 self._receipt.save(self._home)
             target.write(after)
-        self._note(target, "add" if is_first else "update", target.content.summary)
+        action: Action = "add" if is_first else "update"
+        self._outcome.note(target.owner, action, str(target.path), *target.content.summary)
         return True
 
     def _remove(self, target: Target) -> None:
@@ -83,12 +89,7 @@ class Editor:
         if after != before:
             if not self._outcome.dry_run:
                 target.write(after)
-            self._note(target, "remove", [f"Lorelog's {target.role}"])
+            self._outcome.note(target.owner, "remove", str(target.path), f"Lorelog's {target.role}")
         if touched and not self._outcome.dry_run:
             del self._receipt.files[str(target.path)]
             self._receipt.save(self._home)
-
-    def _note(
-        self, target: Target, action: Literal["add", "update", "remove"], details: list[str]
-    ) -> None:
-        self._outcome.changes.append(FileChange(target.owner, action, str(target.path), details))

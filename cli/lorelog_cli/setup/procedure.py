@@ -6,12 +6,13 @@ from lorelog import Memory, embedder_name, load_embedder
 from lorelog.errors import EmbedderError, LorelogError
 from lorelog.settings import NAMES, variable
 from lorelog.settings.file import SettingsFile
+from lorelog_cli.configuration import spell
 from lorelog_cli.service import on_demand, supervisors
 from lorelog_cli.service.supervisors import Supervisor, SupervisorError
 from lorelog_cli.setup import completion
 from lorelog_cli.setup.agents import known_agents
 from lorelog_cli.setup.content import SIGNATURE, WholeFile
-from lorelog_cli.setup.editing import Editor, EditOutcome, FileChange
+from lorelog_cli.setup.editing import Editor, EditOutcome
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.target import LeftAloneError, Target
 
@@ -86,9 +87,7 @@ class Procedure:
             try:
                 if self._is_real:
                     load_embedder(spec, download=True)
-                self._outcome.changes.append(
-                    FileChange("Lorelog", "fetch", str(embedder_name(spec)))
-                )
+                self._outcome.note("Lorelog", "fetch", str(embedder_name(spec)))
             except EmbedderError as error:
                 self._outcome.steps.append(
                     f"Recall goes by keyword alone until `lorelog setup` has the model: {error}."
@@ -106,7 +105,7 @@ class Procedure:
         try:
             if self._is_real:
                 supervisor.start()
-            self._outcome.changes.append(FileChange(supervisor.name, "start", "the service"))
+            self._outcome.note(supervisor.name, "start", "the service")
         except SupervisorError as error:
             self._outcome.steps.append(f"The service will start on demand, since {error}.")
             self._set("autostart", True)
@@ -117,7 +116,7 @@ class Procedure:
             try:
                 if self._is_real:
                     supervisor.stop()
-                self._outcome.changes.append(FileChange(supervisor.name, "stop", "the service"))
+                self._outcome.note(supervisor.name, "stop", "the service")
             except SupervisorError as error:
                 self._outcome.failures.append(f"the service may still run, since {error}")
                 return
@@ -134,14 +133,13 @@ class Procedure:
             if self._is_real and not on_demand.stop(self._home):
                 self._outcome.failures.append("the service was told to stop, but still runs")
             else:
-                self._outcome.changes.append(FileChange("Lorelog", "stop", "the service"))
+                self._outcome.note("Lorelog", "stop", "the service")
 
     def _set(self, name: str, value: bool, *details: str) -> None:
         if getattr(self._settings.read(), name) != value:
             if self._is_real:
                 self._settings.set(name, value)
-            subject = f"{name} {'on' if value else 'off'}"
-            self._outcome.changes.append(FileChange("Lorelog", "set", subject, list(details)))
+            self._outcome.note("Lorelog", "set", f"{name} {spell(value)}", *details)
 
     def _warn_of_surroundings(self) -> None:
         if names := [variable(name) for name in NAMES if self._settings.is_overridden(name)]:
