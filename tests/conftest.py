@@ -1,4 +1,7 @@
+import compileall
+import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,21 +15,48 @@ settings.load_profile("seeded")
 
 AGENT_MARKERS = ("AI_AGENT", "CLAUDE", "CODEX_", "CURSOR_", "GEMINI_")
 ACCOUNTS = ("AWS_", "S3_", "LIGHTHOUSE_", "MEMWAL_")
+SOURCES = ("core", "replication", "cli", "bench")
 
 
-@pytest.fixture(autouse=True)
-def _sealed_environment(monkeypatch, tmp_path):
+def pytest_configure(config):
+    # Where PYTHONDONTWRITEBYTECODE is set, every command that a test runs would otherwise spend
+    # half of its time compiling.
+    if not hasattr(config, "workerinput"):
+        for folder in SOURCES:
+            compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=2)
+    # NumPy's threads spin as they start, which takes the cores from the other workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected stays to the end, so the garbage collector need not see it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+def seal(monkeypatch, folder):
     """No test sees the real home, the user's settings or accounts, or an agent shell's marks."""
     for name in list(os.environ):
         sealed = name.startswith(("LORELOG_", "GIT_", *AGENT_MARKERS, *ACCOUNTS))
         if sealed and name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
-    monkeypatch.setenv("LORELOG_HOME", str(tmp_path / "default-home"))
+    monkeypatch.setenv("LORELOG_HOME", str(folder / "default-home"))
     monkeypatch.setenv("LORELOG_LISTEN", "127.0.0.1:0")
     monkeypatch.setenv("LORELOG_MDNS", "off")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for name, value in NO_AWS_ACCOUNT.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture(autouse=True)
+def _sealed_environment(monkeypatch, tmp_path):
+    seal(monkeypatch, tmp_path)
 
 
 @pytest.fixture
