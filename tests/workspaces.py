@@ -1,12 +1,15 @@
 """A workspace for tests to tell their stories with. An office's calls go without a socket."""
 
 import asyncio
+import copy
 import json
-from contextlib import contextmanager
+import ssl
+from contextlib import closing, contextmanager
 from itertools import count
 
 import httpx2
 import msgspec
+import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -19,7 +22,8 @@ from lorelog.workspace.requests import IssueToken, SetRole, Suggestion, Visit
 from lorelog.workspace.rooms import Turn
 from lorelog.workspace.tokens import Token
 from lorelog_replication.workspace import calls
-from tests.builders import join, sync_all
+from tests.builders import Homes, join, sync_all
+from tests.conftest import seal
 from tests.hooks import Agent
 from tests.program import eventually
 
@@ -28,13 +32,23 @@ class Office:
     """The first name founds the network, and brings in the workspace w. Nobody is signed in."""
 
     def __init__(self, homes, *names, **options):
-        self.people = homes.team(*names)
-        self.memory = homes.open("w", **options)
-        join(self.memory, self.people[0], workspace=True)
-        self.workspace_host = WorkspaceHost(self.memory)
-        self.extraction_worker = ExtractionWorker(self.workspace_host)
-        self._numbers = count(1)
+        people = homes.team(*names)
+        memory = homes.open("w", **options)
+        join(memory, people[0], workspace=True)
+        self._open(people, memory, count(1))
         self.sync()
+
+    def _open(self, people, memory, numbers):
+        self.people, self.memory, self._numbers = people, memory, numbers
+        self.workspace_host = WorkspaceHost(memory)
+        self.extraction_worker = ExtractionWorker(self.workspace_host)
+
+    def copy_into(self, homes):
+        """The same office in other homes, which is much quicker than founding one."""
+        *people, memory = (homes.copy(one, one.home.name) for one in (*self.people, self.memory))
+        office = copy.copy(self)
+        office._open(people, memory, count(next(self._numbers)))
+        return office
 
     def sync(self):
         for _ in range(2):  # A change in who is signed in ends a session.
@@ -88,6 +102,16 @@ class Office:
         self.workspace_host.close()
 
 
+def office_to_copy(folder, *names, signed_in=False):
+    """A closed office, for a fixture that outlives a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        seal(patch, folder)
+        with closing(Homes(folder)) as homes, closing(Office(homes, *names)) as office:
+            if signed_in:
+                office.add_member(*office.people)
+    return office
+
+
 def person_of(memory):
     return replica_of(memory).read_access().identity.person
 
@@ -113,7 +137,9 @@ class Bot:
 
     def __init__(self, url, token, **options):
         self.url = url
-        self._options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 60, **options}
+        self._options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 60}
+        # Without a context, each request would load all of the system's certificates.
+        self._options |= {"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), **options}
 
     def get(self, path):
         return httpx2.get(self.url + path, **self._options)

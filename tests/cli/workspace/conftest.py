@@ -2,12 +2,16 @@ from contextlib import closing
 
 import pytest
 
-from tests.workspaces import Office
+from tests.workspaces import office_to_copy
+
+
+@pytest.fixture(scope="module")
+def original_office(tmp_path_factory):
+    return office_to_copy(tmp_path_factory.mktemp("office"), "a", "b", signed_in=True)
 
 
 @pytest.fixture
-def office(homes):
+def office(original_office, homes):
     """With a (its admin) and b, both signed in. The workspace's home is w1."""
-    with closing(Office(homes, "a", "b")) as office:
-        office.add_member(*office.people)
+    with closing(original_office.copy_into(homes)) as office:
         yield office
