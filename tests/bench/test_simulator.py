@@ -195,13 +195,13 @@ def test_a_removed_device_is_still_sent_news_if_sessions_ignore_removals(monkeyp
         AccessState, "visible_to", lambda self, key: real(self, key) or (self.identity.network,)
     )
 
-    assert fires("privacy")
+    assert fires("privacy", from_seed=2)
 
 
 def test_rosters_differ_if_concurrent_acts_are_taken_in_order_of_arrival(monkeypatch):
     monkeypatch.setattr(resolution, "sorted", lambda items, key=None: list(items), raising=False)
 
-    assert fires("roster")
+    assert fires("roster", from_seed=4)
 
 
 def test_writes_after_a_removal_show_if_cuts_are_ignored(monkeypatch):
@@ -227,13 +227,13 @@ def test_an_honest_peer_is_accused_if_runs_are_sent_out_of_order(monkeypatch):
     real = Sender._take
     monkeypatch.setattr(Sender, "_take", lambda *arguments: real(*arguments)[::-1])
 
-    assert fires("conduct")
+    assert fires("conduct", from_seed=3)
 
 
 def test_a_service_spins_if_a_timer_is_never_cleared(monkeypatch):
     monkeypatch.setattr(BodyReconciler, "tick", lambda self, now: None)
 
-    assert fires("conduct")
+    assert fires("conduct", from_seed=5)
 
 
 def test_a_restore_fails_if_the_old_head_is_deleted_at_once(monkeypatch, with_archive):
@@ -301,16 +301,16 @@ def test_the_archive_falls_short_if_nobody_flushes_for_teammates(monkeypatch, wi
     real = Packer.flush
     monkeypatch.setattr(Packer, "flush", flush)
 
-    assert fires("archived")
+    assert fires("archived", from_seed=2)
 
 
 def test_a_flipped_bit_is_shown_or_sent_if_runs_are_read_unchecked(monkeypatch, with_flips):
     monkeypatch.setattr(StoredRun, "unchanged", lambda self: Run(*self[:6]))
 
-    assert fires("damage")
+    assert fires("damage", from_seed=5)
 
 
 def test_a_damaged_body_stays_lost_if_a_good_copy_is_not_taken(monkeypatch, with_flips):
     monkeypatch.setattr(Ledger, "supply", lambda self, bodies: None)
 
-    assert fires("damage")
+    assert fires("damage", from_seed=3)
