@@ -56,6 +56,9 @@ def text_at(path: str) -> str:
             data = file.read(limits.MAX_INSTRUCTIONS_BYTES)
             if file.read(1):  # The cut may have split a character, or a secret.
                 data = data[: max(0, data.rfind(b" "), data.rfind(b"\n"))]
+                # Nor may the start of the last section pass for the whole of it.
+                if (heading := data.rfind(b"\n#", -limits.LONG_SECTION_CHARS)) > 0:
+                    data = data[:heading]
     except OSError:
         return ""
     return data.decode("utf-8-sig", "replace")
