@@ -7,12 +7,15 @@ TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft as Draft
     from lorelog.engine.peer_status import PeerStatus as PeerStatus
+    from lorelog.entries.activity import Activity as Activity
     from lorelog.entries.changes import Change as Change
+    from lorelog.entries.checks import Details as Details
     from lorelog.entries.entry import Entry as Entry
     from lorelog.entries.entry import Excerpt as Excerpt
     from lorelog.entries.entry import Forgotten as Forgotten
     from lorelog.entries.entry import Hit as Hit
     from lorelog.entries.entry import Hits as Hits
+    from lorelog.entries.entry import Retirement as Retirement
     from lorelog.entries.entry import Version as Version
     from lorelog.entries.filters import Filters as Filters
     from lorelog.entries.review import Quarantined as Quarantined
@@ -31,16 +34,19 @@ if TYPE_CHECKING:
     from lorelog.errors import SyncError as SyncError
     from lorelog.memory.memory import Memory as Memory
     from lorelog.memory.status import Status as Status
+    from lorelog.memory.tidying import Finding as Finding
     from lorelog.search.embedders import Embedder as Embedder
     from lorelog.search.embedders import embedder_name as embedder_name
     from lorelog.search.embedders import load_embedder as load_embedder
 
 _MODULES = {
+    "Activity": "entries.activity",
     "AmbiguousError": "errors",
     "ArchiveError": "errors",
     "Change": "entries.changes",
     "Changes": "entries.writer",
     "DamagedError": "errors",
+    "Details": "entries.checks",
     "Draft": "drafts.draft",
     "Embedder": "search.embedders",
     "EmbedderError": "errors",
@@ -48,6 +54,7 @@ _MODULES = {
     "Excerpt": "entries.entry",
     "ExtractorError": "errors",
     "Filters": "entries.filters",
+    "Finding": "memory.tidying",
     "Forgotten": "entries.entry",
     "Hit": "entries.entry",
     "Hits": "entries.entry",
@@ -58,6 +65,7 @@ _MODULES = {
     "NotFoundError": "errors",
     "PeerStatus": "engine.peer_status",
     "Quarantined": "entries.review",
+    "Retirement": "entries.entry",
     "SecretError": "errors",
     "Status": "memory.status",
     "StoreError": "errors",

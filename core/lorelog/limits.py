@@ -9,12 +9,21 @@ MAX_TAGS = 64
 MAX_LABEL_CHARS = 256  # a tag, namespace, agent, repository or session
 MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 16
+MAX_PATHS = 64  # given with an entry; as many again are looked for in its text
+MAX_PATH_CHARS = 512
+MAX_REASON_TO_RETIRE_CHARS = 2_000
+MAX_REPLACED = 100  # by one entry
 MAX_QUERY_CHARS = 64 * KIB
 MIN_ID_PREFIX_CHARS = 4
 MIN_NAMESPACED_ID_CHARS = 8  # to name an entry in a namespace that the call does not name
 MAX_TEAMMATES_ENTRIES_FORGOTTEN = 10  # in one call, by someone who is no admin
+MAX_RELATED = 3  # that a new entry may repeat or outdate
+MAX_SEARCHED_COMMITS = 2_000  # the latest, for files that have been deleted or renamed
+UNUSED_DAYS = 30  # after which `tidy` lists an entry that no agent has been given
+GIT_SECONDS = 3.0  # for one question about a working tree
 
 # Agents
+MAX_RETIRED_BY_AGENT = 10  # in one call
 MAX_EVENT_BYTES = 64 * MIB  # a hook's input, which may hold a whole file
 MAX_TURN_BYTES = 4 * KIB
 MAX_SUMMARY_CHARS = 200

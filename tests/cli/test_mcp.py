@@ -21,7 +21,7 @@ from tests.program import PROGRAM, Computer, eventually
 from tests.repositories import needs_git, repository
 from tests.tokens import github_token
 
-TOOLS = ["remember", "recall", "get", "list", "edit", "forget", "status"]
+TOOLS = ["remember", "recall", "get", "list", "edit", "retire", "forget", "status"]
 
 
 @asynccontextmanager
@@ -76,7 +76,7 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         assert listed[0].input_schema["required"] == ["text", "scope"]
         writing = {t.name: t.annotations for t in listed if not t.annotations.read_only_hint}
         destructive = {name: hints.destructive_hint for name, hints in writing.items()}
-        assert destructive == {"remember": False, "edit": True, "forget": True}
+        assert destructive == {"remember": False, "edit": True, "retire": True, "forget": True}
 
         id = id_in(
             await tools.call("remember", text="Größe 東京 deploys", scope="team", tags="db, ci")
@@ -99,11 +99,36 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         refusal = await tools.call("remember", fails=True, text=token, scope="me")
         assert "GitHub token" in refusal and token not in refusal
         assert "scope" in await tools.call("remember", fails=True, text="x")
-        assert "no entry" in await tools.call("get", fails=True, id=id)
+        assert "forgotten by a" in await tools.call("get", fails=True, id=id)
         assert 'Ignored: list has no argument "scop"' in await tools.call("list", scop="me")
         assert "no argument" in await tools.call("forget", fails=True, id=id, dry_run=True)
         assert token not in await tools.call("list", **{token: 1})
         await tools.call("list", wait_for_previous=True, cursor=None)
+
+
+async def test_an_agent_replaces_and_retires_and_is_told_what_a_fact_may_outdate(homes, a):
+    memory, teammate = homes.team("a", "b")
+    old, pinned = teammate.remember_many(
+        [
+            {"text": "We ship on Fridays", "scope": "team"},
+            {"text": "Lunch is at noon", "scope": "team", "pinned": True},
+        ]
+    )
+    sync(memory, teammate)
+    a.variables["LORELOG_EMBEDDER"] = "local"
+
+    async with connected(a) as tools:
+        reply = await tools.call("remember", text="Releases go out every Monday", scope="team")
+        assert old.id[:12] in reply and "Lunch" not in reply
+        await tools.call("retire", id=old.id[:12], replaced_by=(new := id_in(reply)))
+        reply = await tools.call("remember", text="We ship daily", scope="team", replaces=new)
+        assert f"Retired {new}" in reply
+        assert "disputed" in await tools.call("retire", id=pinned.id, reason="It is at one")
+        assert 'because "It is at one"' in await tools.call("list")
+        assert f"is replaced by {new}" in await tools.call("get", id=old.id)
+    sync(memory, teammate)
+
+    assert [hit.entry.text for hit in teammate.recall("Fridays")] == ["We ship daily"]
 
 
 def test_an_agent_is_told_when_someone_besides_the_author_has_edited_an_entry(homes):
@@ -117,8 +142,8 @@ def test_an_agent_is_told_when_someone_besides_the_author_has_edited_an_entry(ho
     listed, block = replies.listed(a.list()), start_block(a.home)
 
     for shown in (listed, block):
-        assert 'by "a", just now, edited by "b"): "Deploy on Fridays"' in shown
-        assert 'by "a", just now): "Use port 2"' in shown
+        assert 'by "a", just now, edited by "b", written by a person): "Deploy on Fridays"' in shown
+        assert 'by "a", just now, written by a person): "Use port 2"' in shown
     assert a.last_briefing().block == block
 
 

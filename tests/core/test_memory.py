@@ -58,6 +58,12 @@ def test_an_entry_keeps_all_that_it_was_given_after_reopening(tmp_path):
         "pinned": True,
         "expires_at": "2999-01-01T00:00:00Z",
         "contested": False,
+        "updated_at": "2026-03-01T12:30:00.123456Z",
+        "retired": False,
+        "replaced_by": [],
+        "confirmed": False,
+        "paths": [],
+        "missing_paths": [],
     }
 
 
@@ -235,19 +241,23 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
     errors = {name for name in lorelog.__all__ if name.endswith("Error")}
 
     assert set(lorelog.__all__) - errors == {
+        "Activity",
         "Change",
         "Changes",
+        "Details",
         "Draft",
         "Embedder",
         "Entry",
         "Excerpt",
         "Filters",
+        "Finding",
         "Forgotten",
         "Hit",
         "Hits",
         "Memory",
         "PeerStatus",
         "Quarantined",
+        "Retirement",
         "Status",
         "Version",
         "embedder_name",

@@ -10,6 +10,8 @@ from tests.builders import files_holding
 from tests.core.secrets.written import value
 from tests.repositories import repository
 
+RETIRED = "The fax number is on the door"
+
 
 def an_entry_arrives_whole(one, other):
     text = f"{one.name} deploys on Tuesdays"
@@ -79,6 +81,43 @@ def a_repositorys_alias_is_stored_and_not_acted_on(new, old):
     assert files_holding(old.home, after)
 
 
+def a_replacement_is_stored_and_an_old_forget_erases_its_reason(new, old):
+    first, second, reason = "Mail goes by SendGrid", "Mail goes by SES", "A numbat ate the contract"
+    id = new.run("remember", first, "--team")["id"]
+    successor = new.run("remember", second, "--team", "--path", "mail/*.py")["id"]
+    new.run("retire", id, "--reason", reason, "--replaced-by", successor)
+    new.run("confirm", successor)
+    ours, theirs = yield
+    assert first not in ours and {first, second} <= theirs.keys()
+    assert files_holding(old.home, reason)
+    old.run("edit", successor, "--tag", "mail")
+    old.run("forget", id, "--yes")
+    ours, _ = yield
+    assert (ours[second]["confirmed"], ours[second]["paths"]) == (True, ["mail/*.py"])
+    assert files_holding(old.home, reason) == files_holding(new.home, reason) == []
+    [forget] = [event for event in new.run("activity") if event["id"] == id]
+    assert (forget["action"], forget["author"], forget["at"]) == ("forgot", "o", None)
+
+
+def a_retirement_outlasts_an_old_edit_and_is_undone(new, old):
+    first, second = "Logs are kept for a week", "Logs are kept for a month"
+    id = new.run("remember", first, "--team")["id"]
+    new.run("retire", id)
+    yield
+    old.run("edit", id, second)
+    ours, theirs = yield
+    assert second in theirs and second not in ours
+    new.run("unretire", id)
+    for listed in (yield):
+        assert second in listed
+
+
+def a_retirement_takes_effect_once_upgraded(new, old):
+    new.run("retire", new.run("remember", RETIRED, "--team")["id"])
+    _, theirs = yield
+    assert RETIRED in theirs
+
+
 EITHER_WAY = [
     an_entry_arrives_whole,
     an_entry_is_shared_edited_by_the_other_and_forgotten,
@@ -89,4 +128,7 @@ NEW_TO_OLD = [
     a_move_and_a_tag_show_and_outlast_an_old_edit,
     a_tag_merges_with_an_old_edit_made_apart,
     a_repositorys_alias_is_stored_and_not_acted_on,
+    a_replacement_is_stored_and_an_old_forget_erases_its_reason,
+    a_retirement_outlasts_an_old_edit_and_is_undone,
+    a_retirement_takes_effect_once_upgraded,
 ]

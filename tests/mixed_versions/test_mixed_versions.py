@@ -70,6 +70,8 @@ def test_the_old_admits_the_new_works_with_it_removes_it_and_is_upgraded(old, ne
     old.upgrade()
 
     after = old.entries()
+    [retired] = old.run("list", "--retired")
+    assert retired["text"] == stories.RETIRED == before.pop(retired["id"])
     assert {entry["id"]: text for text, entry in after.items()} == before
     assert (
         after["The till is slow"]["repo"] == "example.com/acme/checkout"

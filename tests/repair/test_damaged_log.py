@@ -98,6 +98,34 @@ def test_with_no_good_copy_that_entry_is_named_as_lost_and_the_rest_keep_their_i
     assert {one.id for one in memory.list()} == {one.id for one in entries} - {entries[50].id}
 
 
+def test_a_retirement_that_only_its_row_still_has_is_written_again(homes):
+    a, b = homes.team("a", "b")
+    [entry] = a.retire(a.remember("a fact", scope="team").id, reason=VICTIM)
+    spoil_run(a.home, VICTIM)
+    a.close()
+
+    repair(a.home, confirm=agree)
+
+    sync(a := homes.open("a"), b)
+    assert a.list(retired=True) == b.list(retired=True) == [entry] and a.verify() == []
+
+
+def test_a_link_that_only_its_table_still_has_is_written_again(homes):
+    a, a2 = homes.team("a", "a2")
+    original = a.remember("a fact")
+    [copy] = a.share(original.id)
+    with replica_of(a).db.write():
+        for number, packed in replica_of(a).db.rows("SELECT number, operations FROM runs"):
+            spoilt = packed.replace(bytes.fromhex(copy.id), bytes(32))
+            replica_of(a).db.execute("UPDATE runs SET operations=? WHERE number=?", spoilt, number)
+    a.close()
+
+    repair(a.home, confirm=agree)
+
+    sync(a := homes.open("a"), a2)
+    assert a.list() == a2.list() == [copy] and a.verify() == []
+
+
 def test_a_text_that_only_its_row_still_has_is_written_again_under_the_same_id(homes):
     a, b = homes.team("a", "b")
     entry = a.edit(a.remember("first text", scope="team").id, VICTIM, tags=["ops"])

@@ -22,7 +22,7 @@ _every = click.option("--all", "every", is_flag=True, help="Every draft that wai
 @options.all_namespaces
 @options.as_json
 def drafts(all_namespaces: bool, as_json: bool) -> None:
-    """List suggested memories, and requests to edit or forget.
+    """List suggested memories, and requests to edit, retire or forget.
 
     None of them is recalled or synced until you approve it.
     """

@@ -16,7 +16,8 @@ from lorelog_cli.commands.terminal import complain, remark
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
         "writing": ("remember", "edit", "share", "forget"),
-        "reading": ("recall", "list", "show"),
+        "retiring": ("retire", "unretire", "confirm", "tidy"),
+        "reading": ("recall", "list", "show", "activity"),
         "files": ("import", "export"),
         "memory_file": ("file",),
         "ui": ("ui",),
@@ -45,9 +46,11 @@ _MODULES = {
 
 # An agent's shell has the powers of the MCP tools, and may look at what it could list anyway.
 _FOR_AGENTS = {"remember", "recall", "list", "show", "edit", "forget", "status", "mcp"}
+_FOR_AGENTS |= {"retire", "activity", "tidy"}
 _FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync", "config", "repo"}
 # These write, so an archive batch may be due afterwards. `forget` updates the archive itself.
 _WRITING = {"remember", "edit", "share", "import", "file", "approve", "admin", "remove", "review"}
+_WRITING |= {"retire", "unretire", "confirm", "tidy"}
 # These are of no use without their output, and `recovery-key` would delete a key that nobody saw.
 _PRINTING = {"export", "invite", "mcp", "recovery-key"}
 

@@ -44,10 +44,15 @@ _FILTERS = (
     click.option("--author", metavar="WHO", help="Only by this person or device."),
     click.option("--agent", help="Only by this agent."),
     click.option("--session", help="Only from this session."),
-    click.option("--since", metavar="WHEN", help="From a date, a time, or a span ago, as in 7d."),
-    click.option("--until", metavar="WHEN", help="Up to a time, or to the end of a date."),
+    click.option("--path", help="Only those tied to this file, folder or pattern."),
+    click.option("--pinned", is_flag=True, help="Only pinned ones."),
+    click.option("--contested", is_flag=True, help="Only contested or disputed ones."),
+    click.option("--retired", is_flag=True, help="Only retired ones."),
+    click.option("--since", metavar="WHEN", help="Changed from a date, a time or a span ago: 7d."),
+    click.option("--until", metavar="WHEN", help="Last changed up to a time, or a date's end."),
 )
-_AS_GIVEN = ("repo", "namespace", "author", "agent", "session", "since", "until")
+_AS_GIVEN = ("repo", "namespace", "author", "agent", "session", "since", "until", "path")
+_SWITCHES = ("pinned", "contested", "retired")
 
 
 def filters(command: Command) -> Command:
@@ -58,6 +63,7 @@ def filters(command: Command) -> Command:
         refuse_both(("--team", team), ("--me", me))
         refuse_both(("--repo", rest["repo"] is not None), ("--all-repos", all_repos))
         chosen: Any = {name: value for name in _AS_GIVEN if (value := rest.pop(name)) is not None}
+        chosen |= {name: True for name in _SWITCHES if rest.pop(name)}
         refuse_both(
             ("--namespace", "namespace" in chosen), ("--all-namespaces", rest["all_namespaces"])
         )
@@ -84,10 +90,14 @@ class FilterOptions:
 
     def resolved(self, memory: Memory) -> Filters:
         """With the repository that was named, or else the current one and global entries."""
+        given = self.given.copy()
+        if path := given.get("path"):
+            given["path"] = memory.path_meant(path)
         if self.is_here_only:
-            return {**self.given, "repos": (memory.repos.here(), None)}
-        typed = self.given.get("repo")
-        return {**self.given, "repo": memory.repos.meant(typed)} if typed else self.given
+            given["repos"] = memory.repos.here(), None
+        elif typed := given.get("repo"):
+            given["repo"] = memory.repos.meant(typed)
+        return given
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

@@ -1,15 +1,17 @@
-"""recall, list and show."""
+"""recall, list, show and activity."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import click
 
 from lorelog import Entry, Filters, Memory
-from lorelog_cli import invocation
+from lorelog_cli import hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import remark, report, text_from
 from lorelog_cli.display import entries as display
+from lorelog_cli.display import retiring
 from lorelog_cli.display.archive import whereabouts
 from lorelog_replication import offsite
 
@@ -38,7 +40,7 @@ def recall(
       lorelog recall "when is the release?"
       lorelog recall --team -- --no-verify
     """
-    with invocation.open_memory() as memory:
+    with _open_memory() as memory:
         hits, far = offsite.recall(
             memory,
             text_from(query),
@@ -69,7 +71,7 @@ def recall(
 def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
     """List entries, newest first."""
     cut = not (limit or as_json)
-    with invocation.open_memory() as memory:
+    with _open_memory() as memory:
         entries = memory.list(
             limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.resolved(memory)
         )
@@ -86,7 +88,7 @@ def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> 
 @options.as_json
 def show(id: str, history: bool, as_json: bool) -> None:
     """Show one entry whole, or those in a blob of the archive. Any unique start of ID will do."""
-    with Memory.open() as memory, offsite.archive_if_any(memory) as archive:
+    with _open_memory() as memory, offsite.archive_if_any(memory) as archive:
         if archive and id.strip().lower().startswith(_CID_START):
             location, entries = archive.locate(id), archive.entries_in(id)
             blob = {**vars(location), "entries": [entry.to_json() for entry in entries]}
@@ -104,6 +106,33 @@ def show(id: str, history: bool, as_json: bool) -> None:
             data["history"] = versions = memory.history(id)
             text += f"\n\n{display.history(versions)}"
     return report(as_json, data, text)
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
+@options.filters
+@options.as_json
+def activity(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
+    """List who added, changed, retired or forgot what, newest first.
+
+    --author, --agent, --session, --since and --until go by the action, and other filters by its
+    entry.
+    """
+    cut = not (limit or as_json)
+    with _open_memory() as memory:
+        wanted = _LISTED_BY_DEFAULT + 1 if cut else limit
+        events = memory.activity(limit=wanted, **selection.resolved(memory))
+    shown = events[:_LISTED_BY_DEFAULT] if cut else events
+    data = [event.to_json() for event in shown] if as_json else None
+    report(as_json, data, lambda: retiring.activity(shown))
+    if len(shown) < len(events):
+        remark("There is more; --limit shows it.")
+    elif not (events or as_json):
+        remark("Nothing found.")
+
+
+def _open_memory() -> AbstractContextManager[Memory]:
+    return invocation.open_memory(hosts.agent_and_session()[0])
 
 
 def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:

@@ -1,8 +1,9 @@
 """Talking to whoever runs a command. Results go to stdout; remarks and questions to stderr."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -11,6 +12,11 @@ from lorelog import limits
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog_cli import invocation
 from lorelog_cli.display.text import plain, plain_json
+
+if TYPE_CHECKING:
+    from lorelog import Entry
+
+_PREVIEWED = 10
 
 
 def is_interactive() -> bool:
@@ -45,6 +51,15 @@ def confirm(action: str, yes: bool) -> None:
     if is_interactive():
         raise NotAllowedError("nothing was changed")
     raise NotAllowedError(f"this would {action}; add --yes to confirm")
+
+
+def preview(entries: "Sequence[Entry]", as_json: bool) -> None:
+    """Show the first few of the entries that a question is about."""
+    from lorelog_cli.display.entries import listing  # `--help` has no need of entries.
+
+    if entries:
+        more = f"\n… and {len(entries) - _PREVIEWED:,} more" if len(entries) > _PREVIEWED else ""
+        click.echo(plain(listing(entries[:_PREVIEWED])) + more, err=as_json)
 
 
 def text_from(argument: str) -> str:

@@ -5,34 +5,37 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import Changes, Entry, Forgotten, InvalidInputError
+from lorelog import Changes, Details, Entry, Forgotten, InvalidInputError, Memory
 from lorelog_cli import hosts, invocation, memwal
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
-from lorelog_cli.commands.terminal import confirm, remark, report, text_from
-from lorelog_cli.display import archive, drafts
+from lorelog_cli.commands.terminal import confirm, preview, remark, report, text_from
+from lorelog_cli.display import archive, drafts, retiring
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
-from lorelog_cli.display.text import counted, plain, short
+from lorelog_cli.display.text import counted, short
 from lorelog_replication import offsite
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft
 
-_PREVIEWED = 10
-
 _tags = click.option(
     "--tag", "tags", multiple=True, callback=options.split_tags, help="Add a tag. Can be repeated."
 )
 _meta = click.option("--meta", multiple=True, metavar="KEY=VALUE", help="Can be repeated.")
+_paths = click.option(
+    "--path", "paths", multiple=True, help="Tie it to a file or a pattern. Can be repeated."
+)
 _expires = click.option("--expires", metavar="WHEN", help="Hide it after a date, or a span: 30d.")
 
 
 @click.command()
 @click.argument("text")
 @click.option("--team", is_flag=True, help="Share it with the team. It is personal otherwise.")
+@click.option("--replaces", multiple=True, metavar="ID", help="Retire that entry for this one.")
 @_tags
 @_meta
+@_paths
 @click.option("--repo", help="The repository that it is about. Default: the current one.")
 @click.option("--global", "everywhere", is_flag=True, help="It is about no one repository.")
 @click.option("--namespace", help="Keep it in this namespace.")
@@ -45,8 +48,10 @@ def remember(
     *,
     text: str,
     team: bool,
+    replaces: tuple[str, ...],
     tags: tuple[str, ...],
     meta: tuple[str, ...],
+    paths: tuple[str, ...],
     repo: str | None,
     everywhere: bool,
     namespace: str | None,
@@ -60,27 +65,30 @@ def remember(
 
     \b
       lorelog remember "We deploy on Tuesdays" --team --tag ops
+      lorelog remember "We deploy daily" --team --replaces 3fa9c2
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
     with invocation.open_memory(agent or host) as memory:
-        place = memory.repos.meant(repo) if repo else None if everywhere else memory.repos.here()
-        saved = memory.caller.remember(
-            text_from(text),
+        details = Details(
             scope="team" if team else "me",
             tags=tags,
             metadata=_metadata(meta),
-            repo=place,
+            paths=[memory.path_meant(path) for path in paths],
             namespace=namespace,
             pinned=pin,
             expires_at=expires,
             agent=agent or host,
             session=session or host_session,
         )
-    if isinstance(saved, Entry):
-        report(as_json, saved.to_json(), display.remembered(saved))
-    else:
-        _report_request(as_json, saved)
+        here = None if repo or everywhere else memory.repos.here()
+        if repo or everywhere or not replaces:  # A replacement goes where the old entry was.
+            details["repo"] = memory.repos.meant(repo) if repo else here
+        saved = memory.caller.remember(text_from(text), replaces=replaces, **details)
+        if isinstance(saved, Entry):
+            _report_remembered(memory, saved, replaces, pin, as_json)
+        else:
+            _report_request(as_json, saved)
 
 
 @click.command()
@@ -96,6 +104,8 @@ def remember(
 )
 @_meta
 @click.option("--unmeta", multiple=True, metavar="KEY", help="Remove a metadata key.")
+@_paths
+@click.option("--unpath", multiple=True, metavar="PATH", help="Remove a path that --path gave.")
 @click.option("--pin/--unpin", default=None)
 @click.option("--expires", metavar="WHEN", help="A date, a span such as 30d, or never.")
 @click.option("--repo", help="Move it to this repository.")
@@ -109,6 +119,8 @@ def edit(
     untag: tuple[str, ...],
     meta: tuple[str, ...],
     unmeta: tuple[str, ...],
+    paths: tuple[str, ...],
+    unpath: tuple[str, ...],
     pin: bool | None,
     expires: str | None,
     repo: str | None,
@@ -122,7 +134,8 @@ def edit(
     """
     options.refuse_both(("--repo", repo is not None), ("--global", everywhere))
     moves = everywhere or repo is not None
-    if (text, pin, expires) == (None, None, None) and not any((tags, untag, meta, unmeta, moves)):
+    others = (tags, untag, meta, unmeta, paths, unpath, moves)
+    if (text, pin, expires) == (None, None, None) and not any(others):
         raise click.UsageError("give a new text, or something else to change")
     agent, session = hosts.agent_and_session()
     metadata = {**dict.fromkeys(unmeta), **_metadata(meta)}
@@ -133,6 +146,8 @@ def edit(
         changes["expires_at"] = expires
     with invocation.open_memory(agent) as memory:
         text = text and text_from(text)
+        changes["paths"] = [memory.path_meant(path) for path in paths]
+        changes["unpath"] = [memory.path_meant(path) for path in unpath]
         if moves:
             changes["repo"] = None if repo is None else memory.repos.meant(repo)
         if request := memory.caller.edit(id, text, **changes).request:
@@ -158,7 +173,7 @@ def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bo
         if not ids:
             matching = memory.unshared(memory.matching(**selection.resolved(memory)))
             if matching and not yes:
-                _preview(matching, as_json)
+                preview(matching, as_json)
                 confirm(f"share {counted(len(matching), 'entry')} with the team", yes)
             ids = tuple(entry.id for entry in matching)
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
@@ -175,6 +190,7 @@ def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bo
 def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bool) -> None:
     """Erase entries, here at once and on every device as it syncs. There is no undo.
 
+    For a fact that is merely out of date, use `retire`.
     It asks first if you give a filter, or if a teammate wrote one of the entries.
 
     \b
@@ -219,6 +235,23 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
     return report(as_json, data, text)
 
 
+def _report_remembered(
+    memory: Memory, saved: Entry, replaces: Sequence[str], pin: bool, as_json: bool
+) -> None:
+    data, lines = saved.to_json(), [display.remembered(saved)]
+    if replaced := [memory.get(id) for id in replaces]:
+        lines.append(retiring.retired(replaced))
+        data["replaces"] = [entry.id for entry in replaced]
+    if pin and not saved.pinned:
+        lines.append(retiring.pin_waits(saved))
+    # Loading the model would take longer than all the rest, so only the service looks.
+    related = memory.related(saved) if invocation.current.get() else []
+    if related := [entry for entry in related if entry not in replaced]:
+        data["related"] = [entry.to_json() for entry in related]
+        lines.append(retiring.related(saved, related))
+    report(as_json, data, "\n".join(lines))
+
+
 def _report_request(as_json: bool, request: "Draft | None") -> None:
     report(as_json, {"requested": request and request.id}, drafts.waiting(request))
 
@@ -230,21 +263,15 @@ def _confirm_forget(
     if yes:
         return
     action = f"erase {counted(len(matching or theirs), 'entry')} for good"
-    _preview(matching, as_json)
+    preview(matching, as_json)
     if theirs:
         if matching:
             click.echo("\nWritten by teammates:", err=as_json)
-        _preview(theirs, as_json)
+        preview(theirs, as_json)
         authors = ", ".join(sorted({entry.author for entry in theirs}))
         some = f"{len(theirs):,} of them " if matching else ""
         action += f", {some}written by {authors}"
     confirm(action, yes)
-
-
-def _preview(entries: Sequence[Entry], as_json: bool) -> None:
-    if entries:
-        more = f"\n… and {len(entries) - _PREVIEWED:,} more" if len(entries) > _PREVIEWED else ""
-        click.echo(plain(display.listing(entries[:_PREVIEWED])) + more, err=as_json)
 
 
 def _metadata(pairs: Sequence[str]) -> dict[str, str]:

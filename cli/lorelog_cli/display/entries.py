@@ -9,7 +9,7 @@ from lorelog import Entry, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:
-    from lorelog import Excerpt
+    from lorelog import Excerpt, Retirement
 
 _MARGIN = " " * (SHORT_ID_CHARS + 2)
 _LISTED_CHARS = 200
@@ -24,7 +24,7 @@ def remembered(entry: Entry) -> str:
 
 
 def listing(entries: Iterable[Entry]) -> str:
-    return "\n".join(_summary(e, clipped(" ".join(e.text.split()), _LISTED_CHARS)) for e in entries)
+    return "\n".join(_summary(entry, _one_line(entry.text)) for entry in entries)
 
 
 def hits(found: Hits, *, explain: bool) -> str:
@@ -52,18 +52,21 @@ def whole(entry: Entry, *more: tuple[str, object]) -> str:
             ("scope", entry.scope),
             ("author", f"{entry.author} on {entry.device}"),
             ("created", local_time(entry.created_at)),
+            ("changed", entry.updated_at != entry.created_at and local_time(entry.updated_at)),
             ("repository", entry.repo),
             ("namespace", entry.namespace),
             ("agent", entry.agent),
             ("session", entry.session),
             ("tags", ", ".join(entry.tags)),
             ("metadata", entry.metadata and json.dumps(entry.metadata, ensure_ascii=False)),
+            ("paths", ", ".join(entry.paths)),
+            ("confirmed", entry.confirmed and "yes"),
             ("pinned", entry.pinned and "yes"),
             ("expires", entry.expires_at and local_time(entry.expires_at)),
             *more,
         ]
     )
-    return "\n\n".join(filter(None, (entry.text, _claims(entry), details)))
+    return "\n\n".join(filter(None, (entry.text, _warnings(entry), details)))
 
 
 def history(versions: Sequence[Version]) -> str:
@@ -86,14 +89,42 @@ def _origin(excerpt: "Excerpt") -> str:
 
 
 def _summary(entry: Entry, text: str) -> str:
-    facts = [entry.scope, entry.author, local_time(entry.created_at)[:10]]
+    author = f"{entry.author} with {entry.last_agent}" if entry.last_agent else entry.author
+    facts = [entry.scope, author, local_time(entry.updated_at)[:10]]
     facts += filter(None, (entry.repo, " ".join(f"#{tag}" for tag in entry.tags)))
     facts += [f"namespace {entry.namespace}"] if entry.namespace else []
-    facts += ["pinned"] * entry.pinned
+    facts += ["pinned"] * entry.pinned + ["confirmed"] * entry.confirmed
     rest = indent(
-        "\n".join(filter(None, (text, _claims(entry), " · ".join(facts)))).lstrip(), _MARGIN
+        "\n".join(filter(None, (text, _warnings(entry), " · ".join(facts)))).lstrip(), _MARGIN
     )
     return f"{short(entry.id)}  {rest.lstrip()}"
+
+
+def _warnings(entry: Entry) -> str:
+    """Whatever a reader must know before relying on the entry."""
+    lines = [_claims(entry), *(_retirement(entry, one) for one in entry.retirements)]
+    if entry.disputed:
+        id = short(entry.id)
+        lines.append(f"`lorelog retire {id}` agrees, and `lorelog confirm {id}` keeps it.")
+    for path in entry.missing_paths:
+        new = entry.renamed_paths.get(path)
+        lines.append(f"Missing here: {path}" + f", renamed to {new}" * bool(new))
+    return "\n".join(filter(None, lines))
+
+
+def _retirement(entry: Entry, one: "Retirement") -> str:
+    who = f"{one.author}'s agent {one.agent}" if one.agent else one.author
+    line = f"{'Retired' if entry.retired else 'Disputed'} by {who}, {local_time(one.at)[:10]}"
+    line += f": {_one_line(one.reason)}" if one.reason else ""
+    if one.replaced_by:
+        text = _one_line(one.proposed_text) if one.proposed_text else "(no longer here)"
+        lead = "replaced by" if entry.retired else "proposed instead"
+        line += f"\n  {lead} {short(one.replaced_by)}: {text}"
+    return line
+
+
+def _one_line(text: str) -> str:
+    return clipped(" ".join(text.split()), _LISTED_CHARS)
 
 
 def _claims(entry: Entry) -> str:

@@ -56,6 +56,7 @@ def _brief(host: str, home: str, capture: Capture, event: Event) -> None:
     print(json.dumps(payloads.context_output(host, briefing.render(chosen, repo, now_us))))
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out
+    event["waiting"] = chosen.drafts, chosen.disputes
 
 
 def _repo(home: str, capture: Capture) -> str | None:

@@ -11,7 +11,7 @@ from lorelog.sessions.capture import OWN_CALL
 
 _SUBJECTS = ("file_path", "notebook_path", "absolute_path", "target_file", "pattern", "path")
 _SUBJECTS_OF_SEARCHES = ("url", "query", "description")
-_OWN_TOOLS = ("remember", "recall", "get", "list", "edit", "forget", "status")
+_OWN_TOOLS = ("remember", "recall", "get", "list", "edit", "retire", "forget", "status")
 _LOOKED_AT_CHARS = 16_384
 # A command that writes what it is given: after these, what follows may be a file's contents.
 _WRITES_ITS_ARGUMENTS = (
@@ -32,7 +32,9 @@ _PASSWORD = (
 _PASSWORD_HINTS = "pass|token|secret|-api|-u| -p|redis-cli|_pwd=|_key="
 _OWN_COMMAND = rf"\b{OWN_CALL}[^\s/]*\s+[\"']?([a-z][a-z-]*)"
 # Those whose arguments say something. A line with several goes by the first of these.
-_OWN_COMMANDS = "forget remember edit recall list share export import join remove config"
+_OWN_COMMANDS = (
+    "forget remember edit retire recall list activity tidy share export import join remove config"
+)
 
 
 def summary(tool: str, given: object) -> str | None:

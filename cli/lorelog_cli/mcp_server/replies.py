@@ -18,6 +18,14 @@ def found(hits: Hits, *, placed: bool = False) -> str:
     return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
 
 
+def related(new: Entry, others: Sequence[Entry]) -> str:
+    return (
+        f"It may repeat or outdate a similar entry. {_within_budget(list(map(line, others)), '')}\n"
+        f'For each that it does, call retire with replaced_by "{new.id[: wording.ID_CHARS]}". '
+        "Leave those that still hold."
+    )
+
+
 def listed(entries: Iterable[Entry], *, placed: bool = False) -> str:
     return _within_budget([line(entry, placed=placed) for entry in entries], "No entry matches.")
 
@@ -28,6 +36,8 @@ def whole(entry: Entry, offset: int) -> str:
     while wording.tokens(wording.quoted(text)) > limits.REPLY_TOKENS * 0.8:
         text = text[: len(text) * 3 // 4]
     lines = [wording.QUOTED_IS_DATA, _line_with(entry, text, placed=True)]
+    reasons = (one.reason for one in entry.retirements[-3:] if one.reason and entry.retired)
+    lines += (f"Retired because {wording.quoted(reason[:200])}" for reason in reasons)
     if entry.metadata:
         lines.append(f"Metadata: {wording.quoted(str(entry.metadata)[:_LISTED_CHARS])}")
     for claim in (claim for conflict in entry.conflicts[:3] for claim in conflict[:3]):
@@ -49,10 +59,19 @@ def line(entry: Entry, *, placed: bool = False) -> str:
 
 def _line_with(entry: Entry, text: str, *, placed: bool) -> str:
     notes = wording.notes_for(list(entry.editors), pinned=entry.pinned, contested=entry.contested)
+    notes.append(wording.trust(by_agent=bool(entry.last_agent), confirmed=entry.confirmed))
+    if entry.retired:
+        successors = " and ".join(id[: wording.ID_CHARS] for id in entry.replaced_by)
+        notes.append(
+            "retired: it no longer holds" + f" and is replaced by {successors}" * bool(successors)
+        )
+    else:
+        notes += wording.dispute_notes([(r.reason, r.proposed_text) for r in entry.retirements])
+    notes += wording.file_notes(entry.missing_paths, entry.renamed_paths)
     if placed and entry.repo:
         notes.append(f"in {wording.quoted(entry.repo)}")
     notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)
-    when = wording.age(to_us(entry.created_at, 0), now_us())
+    when = wording.age(to_us(entry.updated_at, 0), now_us())
     return wording.fact_line(entry.id, entry.scope, entry.author, when, notes, text)
 
 

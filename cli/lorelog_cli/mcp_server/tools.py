@@ -18,13 +18,13 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from lorelog import Changes, Entry, Filters, LorelogError, Memory, limits
+from lorelog import Changes, Details, Entry, Filters, LorelogError, Memory, limits
 from lorelog.agents.caller import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.base import git
 from lorelog.secrets import mask_secrets
 from lorelog_cli import hosts, memwal
-from lorelog_cli.display import drafts
+from lorelog_cli.display import drafts, retiring
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import short
@@ -37,7 +37,8 @@ INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
     "starting a task, and when the user refers to something from before. Call remember for what a "
     "later session would need and could not read from the code: decisions, conventions, pitfalls, "
-    "preferences. When a remembered fact turns out wrong, edit it."
+    "preferences. When a fact has changed, remember the new one with replaces. When one no longer "
+    "holds, retire it. Prefer both to forget, which erases for good."
 )
 
 READING = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -56,7 +57,8 @@ def _called_by(
 
 Who = Annotated[Client, Resolve(_called_by)]
 Scope = Literal["team", "me"]
-Tags = list[str] | str | None
+Several = list[str] | str | None
+Tags = Several
 Limit = Annotated[int, Field(ge=1)]
 Where = Annotated[
     str | None,
@@ -75,7 +77,11 @@ class Tools:
         who: Who,
         text: str,
         scope: Scope,
+        replaces: Annotated[Several, Field(description="Ids of facts that it outdates.")] = None,
         tags: Tags = None,
+        paths: Annotated[
+            Several, Field(description="Its files, unless the text names them.")
+        ] = None,
         repo: Annotated[
             str | None, Field(description='Default: this one. "global" if it holds everywhere.')
         ] = None,
@@ -86,25 +92,27 @@ class Tools:
         project facts, which teammates see, and `me` for the user's preferences. Never a secret."""
         memory = self._memory_for(who)
         agent, session = self._provenance(who, memory)
-        entry = memory.caller.remember(
-            text,
+        old = [self._entry(memory, id).id for id in _listed(replaces)]
+        details = Details(
             scope=scope,
             tags=tags,
-            repo=repo_meant(memory, repo),
+            paths=[memory.path_meant(path) for path in _listed(paths)],
             pinned=pinned,
             expires_at=expires_at or None,
             agent=agent,
             session=session,
         )
+        if (repo or "").strip() or not old:  # A replacement goes where the old entry was.
+            details["repo"] = repo_meant(memory, repo)
+        entry = memory.caller.remember(text, replaces=old, **details)
         if not isinstance(entry, Entry):
             return drafts.waiting(entry)
-        reply = display.remembered(entry)
-        if similar := self._memory.similar(entry):
-            reply += (
-                f"\nA similar entry exists:\n{replies.line(similar)}\n"
-                "If the new one corrects it, edit that entry and forget the new one."
-            )
-        return reply
+        lines = [display.remembered(entry)]
+        lines += [retiring.retired([memory.get(id) for id in old])] if old else []
+        lines += [retiring.pin_waits(entry)] if pinned and not entry.pinned else []
+        if related := [other for other in memory.related(entry) if other.id not in old]:
+            lines.append(replies.related(entry, related))
+        return "\n".join(lines)
 
     def recall(
         self,
@@ -117,15 +125,15 @@ class Tools:
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
-        filters = _filters(self._memory_for(who), scope, tags, repo)
-        hits, _ = offsite.recall(self._memory, query, limit, who.folder, **filters)
+        filters = _filters(memory := self._memory_for(who), scope, tags, repo)
+        hits, _ = offsite.recall(memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._runner.start(jobs.indexing_unless_served(self._memory))
         return replies.found(hits, placed=filters["repos"] is None)
 
-    def get(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+    def get(self, who: Who, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """Show one entry whole."""
-        return replies.whole(self._entry(id), offset)
+        return replies.whole(self._entry(self._memory_for(who), id), offset)
 
     def list(
         self,
@@ -136,8 +144,8 @@ class Tools:
         repo: Where = None,
     ) -> str:
         """List the newest entries. To find something, use recall."""
-        filters = _filters(self._memory_for(who), scope, tags, repo)
-        entries = self._memory.list(limit=limit, **filters)
+        filters = _filters(memory := self._memory_for(who), scope, tags, repo)
+        entries = memory.list(limit=limit, **filters)
         return replies.listed(entries, placed=filters["repos"] is None)
 
     def edit(
@@ -150,24 +158,42 @@ class Tools:
         pinned: bool | None = None,
         expires_at: Annotated[str | None, Field(description='A date, a span, or "never".')] = None,
     ) -> str:
-        """Correct an entry that is wrong, out of date or contested, rather than adding a second.
+        """Correct a mistake in an entry, or settle a contested one.
         For a teammate's entry this leaves a request for the user to confirm."""
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
-        self._entry(id)  # It must be one that the agent may see.
-        memory = self._memory_for(who)
+        self._entry(memory := self._memory_for(who), id)  # It must be one that the agent may see.
         agent, session = self._provenance(who, memory)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:
             changes["expires_at"] = expires_at
         return _told(memory.caller.edit(id, text, **changes), "Edited")
 
+    def retire(
+        self,
+        who: Who,
+        id: str,
+        reason: str | None = None,
+        replaced_by: Annotated[str | None, Field(description="The id that holds now.")] = None,
+    ) -> str:
+        """Take a fact that no longer holds out of recall, whoever wrote it. It can be undone."""
+        memory = self._memory_for(who)
+        agent, session = self._provenance(who, memory)
+        done, request = memory.caller.retire(
+            self._entry(memory, id).id,
+            reason=reason,
+            replaced_by=self._entry(memory, replaced_by).id if replaced_by else None,
+            agent=agent,
+            session=session,
+        )
+        return drafts.waiting(request) if request else retiring.retired([*map(memory.get, done)])
+
     def forget(self, who: Who, id: str) -> str:
-        """Erase one entry everywhere, for good. If it has only changed, use edit.
+        """Erase one entry everywhere, for good. For one that is only outdated, prefer retire.
         For a teammate's entry this leaves a request for the user to confirm."""
         memory = self._memory_for(who)
         agent, session = self._provenance(who, memory)
-        outcome = memory.caller.forget(self._entry(id).id, agent=agent, session=session)
+        outcome = memory.caller.forget(self._entry(memory, id).id, agent=agent, session=session)
         reply = _told(outcome, "Forgot")
         if remaining := memwal.may_remain(self._memory, outcome.done):
             reply += f" {remaining}"
@@ -186,9 +212,9 @@ class Tools:
         """A client is an agent even if it gives no name."""
         return self._memory.as_caller(who.folder, self._agent or who.agent or "MCP")
 
-    def _entry(self, id: str) -> Entry:
+    def _entry(self, memory: Memory, id: str) -> Entry:
         """Namespaces belong to applications, so an entry in one is refused even by its whole id."""
-        entry = self._memory.get(id)
+        entry = memory.get(id)
         if entry.namespace is not None:
             raise ToolError("that entry is in an application's namespace, which tools cannot reach")
         return entry
@@ -207,6 +233,7 @@ def server_of(tools: Tools) -> MCPServer:
         (tools.get, READING),
         (tools.list, READING),
         (tools.edit, _REPLACING),
+        (tools.retire, _REPLACING),
         (tools.forget, _REPLACING),
         (tools.status, READING),
     )
@@ -266,6 +293,12 @@ def _explained(tool: Callable[..., str]) -> Callable[..., str]:
 def _filters(memory: Memory, scope: str | None, tags: Tags, repo: str | None) -> Filters:
     repos = None if (repo or "").strip().lower() == git.ALL else (repo_meant(memory, repo), None)
     return Filters(scope=scope, tags=tags or None, repos=repos)
+
+
+def _listed(given: Several) -> list[str]:
+    """Some hosts send a list as one string."""
+    parts = given.split(",") if isinstance(given, str) else given or []
+    return [part.strip() for part in parts if part.strip()]
 
 
 def _told(outcome: Outcome, verb: str) -> str:

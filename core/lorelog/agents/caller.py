@@ -1,23 +1,32 @@
-"""`remember`, `edit` and `forget`, with the powers of whoever calls: a person or an agent.
+"""Changing entries, with the powers of whoever calls: a person or an agent.
 
-A person's changes take effect at once. An agent may change its own person's entries, one at a time.
-For a teammate's entry it can only leave a draft, and with the `agent_drafts` setting for any write.
-This prevents accidents. It is no security boundary, since an agent could claim to be a person.
+A person's changes take effect at once. An agent may change its own person's entries, one at a time,
+and may retire anyone's, since that loses nothing. To edit or forget a teammate's entry, or to pin
+one of the team's, it can only leave a draft. With the `agent_drafts` setting, so it is for any
+write. This prevents accidents. It is no security boundary: an agent could claim to be a person.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
+from lorelog import limits
 from lorelog.base.times import iso_or_none
-from lorelog.engine.roster.access import TEAM
-from lorelog.entries.checks import Details, checked_entry, checked_expiry, checked_tags
+from lorelog.engine.roster.access import SHARED, TEAM
+from lorelog.entries.checks import (
+    Details,
+    checked_expiry,
+    checked_paths,
+    checked_switch,
+    checked_tags,
+)
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
+from lorelog.entries.retiring import Retiring
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import NotAllowedError, StoreError
 
@@ -25,9 +34,11 @@ if TYPE_CHECKING:  # A person's writes make no drafts, so they start sooner with
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
 
+Ids = Iterable[str] | str | None
+
 
 class Outcome(NamedTuple):
-    """Both are set when an agent changes a text that is its person's and also a teammate's."""
+    """Both are set when part of an agent's change is made, and the rest waits for a person."""
 
     done: list[str]  # the ids of the entries that were changed
     request: Draft | None
@@ -48,27 +59,39 @@ class Caller:
         writer: Writer,
         transaction: Callable[[], AbstractContextManager[None]],
         drafts: Callable[[], Drafts],
+        present: Callable[[list[Entry]], list[Entry]],
         agent: str | None,
     ) -> None:
+        """`present` adds to entries what only the caller's folder can tell."""
         self._store = store
         self._reader = reader
         self._writer = writer
+        self._retiring = Retiring(store, reader, writer)
         self._transaction = transaction
         self._drafts = drafts
+        self._present = present
         self._agent = agent
 
-    def remember(self, text: str, **details: Unpack[Details]) -> Entry | Draft | None:
+    def remember(
+        self, text: str, *, replaces: Ids = None, **details: Unpack[Details]
+    ) -> Entry | Draft | None:
         """None for a draft that is not needed, as `Drafts.suggest` decides."""
         if not self._agent:
-            return self._save(text, details)
+            return self.save(text, replaces, details)
         from lorelog.drafts.draft import Draft, Source
 
+        details["agent"] = details.get("agent") or self._agent
         if details.get("scope") == TEAM:  # A draft could be approved from another folder.
             self._writer.repos.require_sharing()
-        if self._store.settings.read().agent_drafts:
-            saved: Entry | Draft | None = self._drafts().suggest(text, Source.AGENT, **details)
+        saved: Entry | Draft | None
+        if self._needs_drafts:
+            saved = self._drafts().suggest(text, Source.AGENT, replaces=replaces, **details)
+        elif checked_switch("pinned", details.get("pinned")) and details.get("scope") in SHARED:
+            saved = self.save(text, replaces, details | {"pinned": False})
+            if not saved.pinned:
+                self._request_pin(bytes.fromhex(saved.id), saved.agent, saved.session)
         else:
-            saved = self._save(text, details)
+            saved = self.save(text, replaces, details)
         # If the user's prompt asked for this fact, the draft made from it is no longer needed,
         # unless `suggest` returned that very draft.
         if saved and not (isinstance(saved, Draft) and saved.source == Source.PROMPT):
@@ -76,10 +99,26 @@ class Caller:
                 self._drafts().settle(text, details)
         return saved
 
-    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:
+    def save(self, text: str, replaces: Ids, details: Details) -> Entry:
+        """The step of `remember` that writes."""
         with self._transaction():
-            allowed, other = self._copies([id])
-            self._writer.edit(allowed, text, changes)
+            checked = self._retiring.checked_successor({"text": text, **details}, replaces)
+            row = self._retiring.remember(*checked, self._agent and details.get("agent"))
+            saved = self._reader.entries([row])
+        return self._present(saved)[0]
+
+    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:
+        """Duplicates get the same edit, or the old text would show again."""
+        if self._agent:
+            changes["agent"] = changes.get("agent") or self._agent
+        with self._transaction():
+            allowed, other = self._divided(self._reader.duplicates(self._reader.find(id)))
+            pins = [row for row in allowed if changes.get("pinned") and not row.pinned]
+            waits = pins if self._agent and pins and pins[0].scope in SHARED else []
+            at_once = changes | {"pinned": None} if waits else changes
+            is_changed = self._writer.edit(allowed, text, at_once) or not waits
+            if not changes.get("agent"):  # A person who pins an agent's entry stands behind it.
+                self._retiring.vouch_for(self._reader.written([row.id for row in pins]))
             needed = other and self._writer.checked_edit(other, text, changes)
         request = None
         if other and needed:
@@ -87,42 +126,73 @@ class Caller:
 
             settled = self._settled(changes)
             request = self._drafts().request(EDIT, other.id, text, settled, Source.AGENT)
-        return Outcome([row.id.hex() for row in allowed], request)
+        elif waits:
+            request = self._request_pin(waits[-1].id, changes.get("agent"), changes.get("session"))
+        return Outcome([row.id.hex() for row in allowed if is_changed], request)
+
+    def retire(
+        self,
+        *ids: str,
+        reason: str | None = None,
+        replaced_by: str | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+    ) -> Outcome:
+        """An entry that is pinned or confirmed is then disputed, if the caller is an agent."""
+        if len(ids) > (1 if self._agent and self._needs_drafts else limits.MAX_RETIRED_BY_AGENT):
+            require_person(self._agent, "retire in bulk")
+        by = {"agent": self._agent and (agent or self._agent), "session": session}
+        with self._transaction():
+            rows = self._reader.find_each(ids)
+            retirement = self._retiring.checked_retirement(rows, reason, replaced_by, by)
+            if not (rows and self._agent and self._needs_drafts):
+                self._retiring.retire(rows, retirement)
+                return Outcome([row.id.hex() for row in rows], None)
+        from lorelog.drafts.draft import RETIRE, Source
+
+        successor = retirement.successor and retirement.successor.hex()
+        asked = by | {"reason": retirement.reason, "replaced_by": successor}
+        return Outcome([], self._drafts().request(RETIRE, rows[0].id, None, asked, Source.AGENT))
 
     def check_forget(self, *ids: str) -> list[Entry]:
         """The entries by teammates that `forget` would erase. An agent's erases none."""
         with self._store.reading():
-            return self._reader.entries(self._writer.check_forget(self._copies(ids)[0]))
+            return self._reader.entries(self._writer.check_forget(self._to_forget(ids)[0]))
 
     def forget(self, *ids: str, agent: str | None = None, session: str | None = None) -> Outcome:
+        agent = agent or self._agent
         with self._transaction():
-            allowed, other = self._copies(ids)
-            gone = self._writer.forget(allowed)
+            allowed, other = self._to_forget(ids)
+            gone = self._writer.forget(allowed, agent)
         request = None
         if other:
             from lorelog.drafts.draft import FORGET, Source
 
-            by: Changes = {"agent": agent, "session": session}
+            by = {"agent": agent, "session": session}
             request = self._drafts().request(FORGET, other.id, None, by, Source.AGENT)
         return Outcome([one.hex() for one in gone], request)
 
-    def _save(self, text: str, details: Details) -> Entry:
-        store = self._store
-        checked = checked_entry({"text": text, **details}, store.clock(), self._reader.namespace)
-        with self._transaction():
-            [ref] = self._writer.remember([checked])
-            store.catch_up()
-            return self._reader.entries(store.entries.with_ids([ref.id]).values())[0]
+    @property
+    def _needs_drafts(self) -> bool:
+        return self._store.settings.read().agent_drafts
 
-    def _copies(self, ids: Sequence[str]) -> tuple[list[Row], Row | None]:
-        """The entries and duplicates that the caller may change, and one that it may not."""
+    def _request_pin(self, entry: bytes, agent: str | None, session: str | None) -> Draft:
+        from lorelog.drafts.draft import EDIT, Source
+
+        changes = Changes(pinned=True, agent=agent, session=session)
+        return self._drafts().request(EDIT, entry, None, changes, Source.AGENT)
+
+    def _to_forget(self, ids: Sequence[str]) -> tuple[list[Row], Row | None]:
         if len(ids) != 1:
             require_person(self._agent, "forget in bulk")
-        copies = self._writer.with_duplicates(map(self._reader.find, ids))
+        return self._divided(self._writer.to_forget(map(self._reader.find, ids)))
+
+    def _divided(self, copies: list[Row]) -> tuple[list[Row], Row | None]:
+        """The entries that the caller may change, and one that it may not."""
         if not self._agent:
             return copies, None
-        access, is_trusted = self._store.access(), not self._store.settings.read().agent_drafts
-        own = [row for row in copies if is_trusted and access.is_mine(row.device)]
+        access = self._store.access()
+        own = [] if self._needs_drafts else [row for row in copies if access.is_mine(row.device)]
         others = [row for row in copies if row not in own]
         # A request shows a teammate's copy if there is one, since approving it reaches that too.
         return own, min(others, key=lambda row: access.is_mine(row.device), default=None)
@@ -132,6 +202,9 @@ class Caller:
         settled = changes.copy()
         settled["tags"] = checked_tags(changes.get("tags"))
         settled["untag"] = checked_tags(changes.get("untag"))
+        if changes.get("paths") or changes.get("unpath"):
+            settled["paths"] = checked_paths(changes.get("paths"))
+            settled["unpath"] = checked_paths(changes.get("unpath"))
         if "expires_at" in changes:
             expires_us = checked_expiry(changes["expires_at"], self._store.clock())
             settled["expires_at"] = iso_or_none(expires_us)

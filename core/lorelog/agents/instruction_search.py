@@ -47,7 +47,8 @@ def search(
 
 def _admits(only: Filter, layer: str, project: git.Folder | None) -> bool:
     """The personal layer is like a global entry in `me`. The project's is in no scope."""
-    if only.namespace or replace(only, scopes=None, repos=None, namespace=None) != Filter():
+    others = replace(only, scopes=None, repos=None, namespace=None, retired=only.retired or None)
+    if only.namespace or others != Filter():
         return False
     if layer == PERSONAL:
         return only.scopes in (None, (ME,)) and (only.repos is None or None in only.repos)

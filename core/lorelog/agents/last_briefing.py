@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lorelog.agents import instruction_block
-from lorelog.agents.briefing import Briefing, render
+from lorelog.agents.briefing import Briefing, render, with_files
 from lorelog.base.times import to_datetime
 from lorelog.entries import versions
 from lorelog.entries.briefing_query import Fact
@@ -29,23 +29,25 @@ def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> Last
     with store.reading():
         facts = [
             instruction_block.as_it_was(str(store.home.folder), start.cwd, *listed)
-            or _as_it_was(store, reader, *listed)
+            or _as_it_was(store, reader, *listed, start.at_us)
             for listed in start.briefing or ()
         ]
-    block = render(Briefing(facts, start.left_out), start.repo, start.at_us)
+    facts = [with_files(one, start.cwd) if isinstance(one, Fact) else one for one in facts]
+    block = render(Briefing(facts, start.left_out, *start.waiting), start.repo, start.at_us)
     return LastBriefing(start.agent, start.session, start.repo, to_datetime(start.at_us), block)
 
 
-def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int) -> Fact:
+def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int, given_us: int) -> Fact:
     row = store.entries.with_id(bytes.fromhex(id))
     if row is None or reader.namespace(None) not in (None, row.namespace):
-        return Fact(id, *[None] * 8)
-    access, editors = store.access(), row.editor_list()
+        return Fact._make([id] + [None] * (len(Fact._fields) - 1))
+    access, editors, agent = store.access(), row.editor_list(), row.last_agent
     author, _ = access.display_names(row.device)
     revisions = reader.revisions(row) if row.changed_us != changed_us else []
     if then := versions.current([r for r in revisions if r.edit.edited_us <= changed_us]):
-        editors = list(then.editors)
+        editors, agent = list(then.editors), then.last_agent
     names = "\n".join(other_people(editors, author, access))
+    objections, given_at = reader.entries_apart([row])[0].retirements, to_datetime(given_us)
     fact = Fact(
         id,
         row.content_key,
@@ -56,6 +58,12 @@ def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int) -> F
         row.contested,
         row.text,
         names,
+        by_agent=agent is not None,
+        confirmed=row.confirmed_us is not None and row.confirmed_us <= given_us,
+        is_local=row.repo is not None,
+        metadata=row.metadata,
+        files=None,
+        disputes=[(one.reason, one.proposed_text) for one in objections if one.at <= given_at],
     )
     for revision in revisions:
         if revision.edit.edited_us == changed_us:

@@ -7,11 +7,12 @@ import os
 import re
 from functools import cached_property
 
+from lorelog import limits
 from lorelog.base import repo_names as names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
 Folder = str | os.PathLike[str]
 
@@ -193,16 +194,32 @@ def top_of(folder: Folder) -> str | None:
     return folder
 
 
+def state_stamp(top: str) -> tuple[tuple[int, int], ...]:
+    """It changes when a working tree's index does, and when its HEAD moves."""
+    own = _pointed_at(top, ".git") or os.path.join(top, ".git")
+    files = (os.path.join(own, name) for name in ("index", "HEAD", "logs/HEAD"))
+    found = map(os.stat, filter(os.path.exists, files))
+    return tuple((one.st_mtime_ns, one.st_size) for one in found)
+
+
+def ask_briefly(top: str, arguments: "Sequence[str]", given: str) -> str:
+    """The output, or nothing if git fails or is slow. A partial clone fetches nothing for this."""
+    safe = ("--no-optional-locks", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false")
+    return _git(top, *safe, *arguments, given=given, seconds=limits.GIT_SECONDS)
+
+
 def _common_folder(top: str) -> str:
+    own = _pointed_at(top, ".git") or os.path.join(top, ".git")
+    return _pointed_at(own, "commondir") or own
+
+
+def _pointed_at(folder: str, pointer: str) -> str | None:
     """In a worktree or a submodule, `.git` is a file that points to the folder."""
-    path = os.path.join(top, ".git")
-    for pointer in (".git", "commondir"):
-        if os.path.isfile(file := os.path.join(top, pointer)):
-            with open(file, "rb") as opened:
-                target = os.fsdecode(opened.read()).removeprefix("gitdir:").strip()
-            path = os.path.realpath(os.path.join(top, target))
-        top = path
-    return path
+    if not os.path.isfile(file := os.path.join(folder, pointer)):
+        return None
+    with open(file, "rb") as opened:
+        target = os.fsdecode(opened.read()).removeprefix("gitdir:").strip()
+    return os.path.realpath(os.path.join(folder, target))
 
 
 def _reflog(path: str) -> str:
@@ -214,17 +231,19 @@ def _reflog(path: str) -> str:
         return ""
 
 
-def _git(folder: Folder, *arguments: str) -> str:
+def _git(folder: Folder, *arguments: str, given: str = "", seconds: float | None = None) -> str:
     import subprocess  # slow to import, and not needed outside a repository
 
     try:
         done = subprocess.run(
             ["git", *arguments],
             cwd=folder,
+            input=given,
+            timeout=seconds,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
-    except OSError:
-        return ""  # Git is not installed.
+    except (OSError, subprocess.TimeoutExpired):
+        return ""  # Git is not installed, or is too slow.
     return done.stdout.strip() if done.returncode == 0 else ""

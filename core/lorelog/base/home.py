@@ -11,7 +11,7 @@ _OURS = (
     paths.SETTINGS,
     paths.SPOOL,
     paths.DAMAGE_MARK,
-    "local.db",
+    paths.LOCAL_DATABASE,
     "keys",
     "views",
     "bells",
@@ -30,7 +30,7 @@ class Home:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = folder / paths.DATABASE
-        self.local_database = folder / "local.db"
+        self.local_database = folder / paths.LOCAL_DATABASE
         self.settings = folder / paths.SETTINGS
         self.damage_mark = folder / paths.DAMAGE_MARK
         # This holds what was repaired while nobody watched, until `lorelog repair` has shown it.

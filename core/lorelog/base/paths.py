@@ -4,6 +4,7 @@ import os
 
 FORMAT_VERSION = 2  # of the main database
 DATABASE = "state.db"
+LOCAL_DATABASE = "local.db"
 SETTINGS = "config.toml"
 SERVICE_SOCKET = "service.socket"
 INSTRUCTIONS = "AGENTS.md"

@@ -11,7 +11,7 @@ from lorelog import limits
 from lorelog.base.encoding import Record
 from lorelog.entries.entry import Entry
 
-REMEMBER, EDIT, FORGET = "remember", "edit", "forget"
+REMEMBER, EDIT, RETIRE, FORGET = "remember", "edit", "retire", "forget"
 
 
 class Source(StrEnum):
@@ -46,9 +46,9 @@ class Draft:
     kind: str
     source: Source
     text: str | None  # to remember, or what an edit would make it
-    details: dict[str, Any]  # the other arguments of the `remember` or `edit`
+    details: dict[str, Any]  # the other arguments of the `remember`, `edit` or `retire`
     evidence: tuple[Evidence, ...]
-    entry: Entry | None  # the one to edit or forget, as it is now; once approved, the new one
+    entry: Entry | None  # the one to change, as it is now; once approved, the new one
     is_stale: bool  # whether that entry has changed since
     agent: str | None
     created_at: datetime

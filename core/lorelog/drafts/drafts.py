@@ -12,7 +12,16 @@ import msgspec
 from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
-from lorelog.drafts.draft import FORGET, REMEMBER, Draft, DraftDecision, Evidence, Refusal, Source
+from lorelog.drafts.draft import (
+    FORGET,
+    REMEMBER,
+    RETIRE,
+    Draft,
+    DraftDecision,
+    Evidence,
+    Refusal,
+    Source,
+)
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
@@ -21,8 +30,9 @@ from lorelog.entries.content import EVIDENCE, Content
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
+from lorelog.entries.retiring import Retiring
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
 from lorelog.sessions.capture import cut_turn
@@ -51,6 +61,7 @@ class Drafts:
         """`tend` takes in the memory file and captured prompts, which may both add drafts."""
         self._store, self._local = store, local
         self._reader, self._writer = reader, writer
+        self._retiring = Retiring(store, reader, writer)
         self._file, self._tend = file, tend
 
     @property
@@ -78,6 +89,7 @@ class Drafts:
         evidence: Iterable[Evidence] = (),
         grounds: Collection[str] = (),
         id: str | None = None,
+        replaces: Iterable[str] | str | None = None,
         **details: Unpack[Details],
     ) -> Draft | None:
         """None if it is remembered already, or was dismissed and the user does not ask again.
@@ -86,15 +98,18 @@ class Drafts:
         whatever becomes of the draft, so a name must say nothing of the text. `id` is for a copy.
         """
         self._file.look()
-        given = {"text": text, **details}
-        scope, content = checked_entry(given, self._store.clock(), self._reader.namespace)
+        with self._store.reading():
+            given = {"text": text, **details}
+            scope, content, old = self._retiring.checked_successor(given, replaces)
         content = self._reader.with_current_name(content)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
-        new = self._new(REMEMBER, source, text, details_of(scope, content), mark_of(text))
+        replaced = {"replaces": [row.id.hex() for row in old]} if old else {}
+        asked = {**details_of(scope, content), **replaced}
+        new = self._new(REMEMBER, source, text, asked, mark_of(text))
         new = new._replace(
             id=id or new.id, evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE])
         )
-        is_held, table = self._is_held(content), self._table
+        is_held, table = not old and self._is_held(content), self._table
         with self._local.db.write():
             is_unwanted = table.is_dismissed(new) and source != Source.PROMPT
             is_needless = is_held or is_unwanted or table.has_any_ground(grounds)
@@ -103,9 +118,9 @@ class Drafts:
         return stored and self._shown(stored)
 
     def request(
-        self, kind: str, entry: bytes, text: str | None, changes: Changes, source: Source
+        self, kind: str, entry: bytes, text: str | None, changes: Mapping[str, Any], source: Source
     ) -> Draft:
-        """Ask to edit or forget an entry. The caller has checked the text and the changes."""
+        """Ask to edit, retire or forget an entry. The caller has checked what it asks."""
         seen = self._version(entry)
         asked = msgspec.json.encode((kind, seen, text, changes), order="sorted")
         new = self._new(kind, source, text, changes, sha256(asked).digest())
@@ -128,9 +143,9 @@ class Drafts:
         One from the workspace goes to the person's own part there, or with `team` to its members.
         """
         stored, draft = self._find(id)
-        if draft.kind == FORGET and text is not None:
+        if draft.kind in (FORGET, RETIRE) and text is not None:
             raise InvalidInputError(
-                "it asks to forget the entry, so it takes no text; "
+                f"it asks to {draft.kind} the entry, so it takes no text; "
                 "to keep the entry in other words, dismiss it and use `lorelog edit`"
             )
         is_copy = draft.source == Source.WORKSPACE
@@ -154,9 +169,7 @@ class Drafts:
                 self._writer.forget(self._rows([draft]))
         else:
             with self._store.writing():
-                rows = self._reader.duplicates(self._reader.find(draft.entry.id))
-                text = draft.text if text is None else text
-                self._writer.edit(rows, text, cast(Changes, draft.details), stored.created_us)
+                self._change(draft.entry, draft, text, stored.created_us)
             draft = replace(draft, entry=self._entry(draft.entry.id))
         with self._local.db.write():
             self._table.discard([stored])
@@ -190,6 +203,17 @@ class Drafts:
                     yield self.approve(draft.id, team=team, text=text)
             except (InvalidInputError, NotAllowedError) as error:
                 yield Refusal(draft, str(error))
+
+    def grant_pins(self, entries: Collection[bytes]) -> None:
+        """Approve the requests that ask only for these entries to be pinned."""
+        if not self._local.is_in_use:
+            return
+        with self._local.db.read():
+            asked = [one for one in self._table.all() if one.entry in entries and not one.text]
+        for draft in filter(None, map(self._shown, asked)):
+            wanted = {name for name, value in draft.details.items() if value}
+            if wanted - {"agent", "session"} == {"pinned"} and not draft.is_stale:
+                self.approve(draft.id)
 
     def dismiss(self, id: str) -> Draft:
         draft = self.get(id)
@@ -258,11 +282,24 @@ class Drafts:
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
         given = {"text": draft.text if text is None else text, **details}
-        checked = checked_entry(given, self._store.clock(), self._reader.namespace)
+        replaces = given.pop("replaces", None)
         with self._store.writing():
-            (ref,) = self._writer.remember([checked])
-            self._store.catch_up()
-            return self._entry(ref.id.hex())
+            checked = self._retiring.checked_successor(given, replaces)
+            row = self._retiring.remember(*checked, agent=None)
+            self._retiring.vouch_for([row])
+            return self._reader.entries(self._reader.written([row.id]))[0]
+
+    def _change(self, entry: Entry, draft: Draft, text: str | None, asked_us: int) -> None:
+        """Carry out a request to retire or edit, as the person who has approved it."""
+        rows, asked = self._reader.duplicates(self._reader.find(entry.id)), draft.details
+        if draft.kind == RETIRE:
+            how = asked["reason"], asked["replaced_by"]
+            self._retiring.retire(rows, self._retiring.checked_retirement(rows, *how, by={}))
+        else:
+            text = draft.text if text is None else text
+            self._writer.edit(rows, text, cast(Changes, asked), asked_us)
+            if text or asked.get("pinned"):
+                self._retiring.vouch_for(self._reader.written([row.id for row in rows]))
 
     def _entry(self, id: str) -> Entry:
         with self._store.reading():
@@ -271,7 +308,7 @@ class Drafts:
     def _rows(self, drafts: Iterable[Draft]) -> list[Row]:
         """The entries that requests are about, with their duplicates."""
         ids = (draft.entry.id for draft in drafts if draft.entry)
-        return self._writer.with_duplicates(map(self._reader.find, ids))
+        return self._writer.to_forget(map(self._reader.find, ids))
 
     def _new(
         self, kind: str, source: Source, text: str | None, details: Mapping[str, Any], mark: bytes

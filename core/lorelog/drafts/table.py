@@ -46,7 +46,7 @@ class StoredDraft(NamedTuple):
 
     def texts(self) -> Iterator[str]:
         """Each place in it where an entry may be quoted."""
-        yield from _strings([self.text, self.details.get("metadata")])
+        yield from _strings([self.text, *map(self.details.get, ("metadata", "reason"))])
         yield from (one.quote for one in self.evidence)
 
 

@@ -1,8 +1,9 @@
 """From what a caller passes to content that may be stored, or to one clear refusal."""
 
 import contextlib
+import posixpath
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import msgspec
 
@@ -10,7 +11,8 @@ from lorelog import limits
 from lorelog.base.repo_names import repository_name
 from lorelog.base.times import When, iso_or_none, to_us
 from lorelog.engine.roster.access import ME, SHARED, TEAM
-from lorelog.entries.content import Content, format_metadata, parse_metadata
+from lorelog.entries.content import Content, format_metadata, metadata_and_paths, parse_metadata
+from lorelog.entries.file_paths import KEY_PREFIX
 from lorelog.errors import InvalidInputError, SecretError
 
 Tags = Iterable[str] | str
@@ -29,6 +31,7 @@ class Details(TypedDict, total=False):
     created_at: When | None
     pinned: bool
     expires_at: When | None
+    paths: Iterable[str] | str | None  # files or patterns, from the top of the repository
 
 
 FIELDS = frozenset({"text", *Details.__annotations__})
@@ -52,7 +55,7 @@ def checked_entry(
         text=checked_text(given.get("text")),
         created_us=now_us if created is None else to_us(created, now_us),
         tags=checked_tags(given.get("tags")),
-        metadata=checked_metadata(given.get("metadata")),
+        metadata=_with_paths(checked_metadata(given.get("metadata")), given.get("paths")),
         agent=checked_label("agent", given.get("agent")),
         repo=checked_repo(given.get("repo")),
         session=checked_label("session", given.get("session")),
@@ -65,10 +68,11 @@ def checked_entry(
 
 def details_of(scope: str, content: Content) -> Details:
     """The reverse of `checked_entry`, in what JSON can hold."""
+    metadata, paths = metadata_and_paths(content.metadata)
     return Details(
         scope=scope,
         tags=content.tags,
-        metadata=parse_metadata(content.metadata),
+        metadata=metadata,
         namespace=content.namespace,
         agent=content.agent,
         repo=content.repo,
@@ -76,7 +80,7 @@ def details_of(scope: str, content: Content) -> Details:
         created_at=iso_or_none(content.created_us),
         pinned=content.pinned,
         expires_at=iso_or_none(content.expires_us),
-    )
+    ) | (Details(paths=paths) if paths else {})
 
 
 def checked_content(*, stored: bool = False, **fields: Any) -> Content:
@@ -86,6 +90,8 @@ def checked_content(*, stored: bool = False, **fields: Any) -> Content:
         raise _too_deep() from None
     if len(content.tags) > limits.MAX_TAGS:
         raise InvalidInputError(f"an entry can have {limits.MAX_TAGS} tags; use fewer")
+    if len(metadata_and_paths(content.metadata)[1]) > limits.MAX_PATHS:
+        raise InvalidInputError(f"an entry can have {limits.MAX_PATHS} paths; use a pattern")
     if rule := content.secret(stored=stored):
         raise SecretError(rule)
     return content
@@ -119,6 +125,27 @@ def checked_tags(tags: Tags | None) -> tuple[str, ...]:
     if tags is not None and (isinstance(tags, Mapping) or not isinstance(tags, Iterable)):
         raise InvalidInputError("tags must be a list of strings")
     return tuple(dict.fromkeys(tag for given in tags or () if (tag := checked_label("tag", given))))
+
+
+def checked_paths(paths: object) -> list[str]:
+    return list(dict.fromkeys(map(checked_path, _strings("paths", paths))))
+
+
+def checked_path(given: object) -> str:
+    if not isinstance(given, str) or not given.strip():
+        raise InvalidInputError("a path must be a string that is not blank")
+    path = posixpath.normpath(given.strip().replace("\\", "/"))
+    if len(utf8("path", path)) > limits.MAX_PATH_CHARS or not path.isprintable():
+        raise InvalidInputError(f"a path is one line of at most {limits.MAX_PATH_CHARS} characters")
+    if path.partition("/")[0] in ("", ".", "..", "~"):
+        raise InvalidInputError("a path must lie within the repository, as src/app.py does")
+    return path
+
+
+def checked_ids(ids: object) -> list[str]:
+    if len(listed := _strings("ids", ids)) > limits.MAX_REPLACED:
+        raise InvalidInputError(f"an entry can replace {limits.MAX_REPLACED} others; name fewer")
+    return listed
 
 
 def checked_label(what: str, label: object) -> str | None:
@@ -173,6 +200,20 @@ def utf8(what: str, text: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError:
         raise InvalidInputError(f"the {what} is not valid Unicode; save it as UTF-8") from None
+
+
+def _strings(what: str, given: object) -> list[str]:
+    """One string stands for a list of one."""
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    listed: list[Any] = [*cast(Iterable[Any], given)] if is_list else [given] if given else []
+    if not all(isinstance(one, str) for one in listed):
+        raise InvalidInputError(f"the {what} must be a list of strings")
+    return listed
+
+
+def _with_paths(metadata: str, paths: object) -> str:
+    keys = {KEY_PREFIX + path: True for path in checked_paths(paths)} if paths else {}
+    return checked_metadata(parse_metadata(metadata) | keys) if keys else metadata
 
 
 def _too_deep() -> InvalidInputError:

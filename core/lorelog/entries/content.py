@@ -11,6 +11,7 @@ from lorelog import limits
 from lorelog.base.encoding import Bytes32, MalformedError, Record, decode
 from lorelog.base.times import MAX_US, MIN_US
 from lorelog.engine.log.operation import Ref
+from lorelog.entries.file_paths import KEY_PREFIX, given
 from lorelog.secrets import find_secret_in
 
 EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the words that show it
@@ -29,6 +30,11 @@ class EntryKind(IntEnum):
     # forgotten, so that our forget is not cascaded back to the copy. It has no body.
     FORGET_CASCADED = 6
     ALIAS = 7  # Its body is an `aliases.Alias`.
+    # These three have the entry as their target, and their bodies are in `lifecycle`.
+    RETIRE = 8
+    UNRETIRE = 9
+    CONFIRM = 10
+    FORGET_NOTE = 11  # Its body is a `forget_notes.ForgetNote`.
 
 
 class Content(Record, frozen=True, omit_defaults=True):
@@ -90,7 +96,7 @@ class Link(Record, frozen=True):
     edits: tuple[Bytes32, ...]  # the source's, that the copy takes in
 
 
-Body = TypeVar("Body", Content, Edit, Link)
+Body = TypeVar("Body", bound=Record)
 
 
 def read_body(payload: bytes, shape: type[Body]) -> Body | None:
@@ -103,6 +109,14 @@ def read_body(payload: bytes, shape: type[Body]) -> Body | None:
 
 def parse_metadata(text: str) -> dict[str, Any]:
     return msgspec.json.decode(text, type=dict[str, Any]) if text else {}
+
+
+def metadata_and_paths(text: str) -> tuple[dict[str, Any], list[str]]:
+    """The metadata that callers see, and the paths that are stored with it."""
+    stored = parse_metadata(text)
+    if KEY_PREFIX not in text:
+        return stored, []
+    return {k: v for k, v in stored.items() if not k.startswith(KEY_PREFIX)}, given(stored)
 
 
 def format_metadata(metadata: Mapping[str, Any]) -> str:

@@ -4,7 +4,7 @@ The result depends on which operations are stored, and not on the order in which
 devices converge. This only reads. All calls need an open transaction.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
 
@@ -17,11 +17,11 @@ from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.engine.store.database import Database
-from lorelog.entries import duplicates, sharing, versions
+from lorelog.entries import duplicates, lifecycle, sharing, versions
 from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.repo_table import RepoTable
-from lorelog.entries.row import TAG_SEPARATOR
+from lorelog.entries.row import TAG_SEPARATOR, Row
 from lorelog.entries.versions import Revision, read_revision
 
 Fields = tuple[Any, ...]  # a `Row` without its number
@@ -56,6 +56,7 @@ class Derivation:
         named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
         named |= {link.source.id for link in self._lineage.links_near(*part)}
         rows: dict[bytes, Fields | None] = {}
+        fields: Fields
         origins, renamed = [], self._repos.current_names()
         for index in indexes:
             if kinds[index] != EntryKind.ENTRY or targets[index]:
@@ -71,14 +72,17 @@ class Derivation:
                 continue
             if c.repo and (repo := renamed.get(name := canonical(c.repo), name)) != c.repo:
                 c = replace(c, repo=repo)
-            rows[id] = (
+            rows[id] = fields = (
                 id, log, run.first_seq + index, device, scope, content_key_of(scope, c),
                 c.created_us,
                 c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,
                 c.session, TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
                 max(head.edit.edited_us for head in now.heads) if now else c.created_us,
                 b"".join(sorted(now.editors)) if now else b"",
+                now.last_agent if now else c.agent, None, False, "",
             )  # fmt: skip
+            if now:
+                rows[id] = self._with_state(Row(0, *fields), run.header(index))[1:]
             if c.origin:
                 origins.append((c.origin, id))
         return rows, origins
@@ -96,6 +100,31 @@ class Derivation:
 
     def revisions_at(self, entry: Ref) -> list[Revision]:
         return [one for held in self._runs.read([entry]) for one in self.revisions(*held)]
+
+    def lifecycle_of(self, scope: bytes, headers: Iterable[Header]) -> lifecycle.Held:
+        """The retirements, their undoings and the confirmations among these that count."""
+        return lifecycle.read(
+            self._runs.read(
+                header.ref
+                for header in headers
+                if header.kind in lifecycle.SHAPES and header.log.scope == scope
+                if self._authority.is_authorized(header)
+                and not self.is_withdrawn(scope, header.ref)
+            )
+        )
+
+    def retirements_from(
+        self, scope: bytes, ids: Iterable[bytes]
+    ) -> Iterator[tuple[Header, lifecycle.Retire]]:
+        """The open retirements of these entries, of their successors, and so on."""
+        seen = set(waiting := list(dict.fromkeys(ids)))
+        while waiting:
+            held = self.lifecycle_of(scope, self._headers.naming_id(waiting.pop()))
+            for header, body in lifecycle.open_retirements(held):
+                yield header, body
+                if body.successor and body.successor not in seen:
+                    seen.add(body.successor)
+                    waiting.append(body.successor)
 
     def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
         return bool(self._authority.access().cutoffs) and any(
@@ -124,6 +153,20 @@ class Derivation:
             return None
         revisions = self.revisions(header, payload)
         return None if self.is_behind_copy(header.ref, revisions) else versions.current(revisions)
+
+    def _with_state(self, row: Row, header: Header) -> Row:
+        scope = header.log.scope
+        if not (held := self.lifecycle_of(scope, self._headers.naming(scope, header.ref))):
+            return row
+
+        def leads_back(successor: bytes) -> bool:
+            later = self.retirements_from(scope, [successor])
+            return any(body.successor == row.id for _, body in later)
+
+        row = lifecycle.with_state(row, held, leads_back)
+        return (
+            row._replace(content_key=duplicates.other_key(row.content_key)) if row.retired else row
+        )
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
         """A valid copy hides its original, even once forgotten, unless its body has yet to come."""

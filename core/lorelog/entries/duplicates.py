@@ -34,6 +34,14 @@ def identity(scope: str, entry: "Content | Entry") -> str:
     return f"{scope}\0{entry.namespace or ''}\0{entry.repo or ''}\0{entry.text}"
 
 
+def other_key(content_key: int) -> int:
+    """The key of the same text when it is retired, or else when it is not.
+
+    The keys differ so that a retired entry neither hides a later repeat nor lends it a pin.
+    """
+    return ~content_key
+
+
 # For rows
 
 
@@ -47,13 +55,23 @@ def once(rows: "Iterable[Keyed]") -> "Iterator[Keyed]":
 
 
 def pooled(rows: "Sequence[Row]") -> "Row":
-    """The last of these duplicates, with the tags, metadata and pins of all."""
+    """The last of these duplicates, with the tags, metadata and pins of all.
+
+    A text that a person wrote or confirmed stays theirs when an agent repeats it, and a repeat does
+    not hide a dispute.
+    """
     from lorelog.entries.content import format_metadata, parse_metadata
 
     tags = dict.fromkeys(tag for row in rows for tag in row.tag_list())
     metadata = {key: value for row in rows for key, value in parse_metadata(row.metadata).items()}
     last = rows[-1].with_tags(list(tags)[: limits.MAX_TAGS])
-    return last._replace(metadata=format_metadata(metadata), pinned=any(row.pinned for row in rows))
+    return last._replace(
+        metadata=format_metadata(metadata),
+        pinned=any(row.pinned for row in rows),
+        last_agent=last.last_agent if all(row.last_agent for row in rows) else None,
+        confirmed_us=max(filter(None, (row.confirmed_us for row in rows)), default=None),
+        retirements=next(filter(None, (row.retirements for row in reversed(rows))), ""),
+    )
 
 
 def unexpired(rows: "Iterable[Row]", now_us: int) -> "Iterator[Row]":
@@ -72,12 +90,18 @@ OLDEST_FIRST = "created_us, seq, id"
 NEWEST_FIRST = "created_us DESC, seq DESC, id DESC"
 COUNT = "count(DISTINCT twin)"
 UNEXPIRED = "coalesce(expires_us > ?, true)"
-# For a row called `e`. It takes the duplicate that was stored last for the newest, because the
-# index finds that in one step, whereas comparing their times would read all of them for each.
-IS_LAST_STORED = (
-    "NOT EXISTS(SELECT 1 FROM entries INDEXED BY entries_by_twin "
-    f"WHERE twin = e.twin AND number > e.number AND {UNEXPIRED})"
-)
+
+
+def is_last_stored(among: str) -> str:
+    """For a row called `e`, whether it is the newest of its duplicates that meet a condition.
+
+    It takes the one that was stored last for the newest, because the index finds that in one step,
+    whereas comparing their times would read all of them for each.
+    """
+    return (
+        "NOT EXISTS(SELECT 1 FROM entries INDEXED BY entries_by_twin "
+        f"WHERE twin = e.twin AND number > e.number AND {among} AND {UNEXPIRED})"
+    )
 
 
 def when_pooled(condition: str) -> str:

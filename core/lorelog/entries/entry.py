@@ -1,11 +1,13 @@
 """An entry as callers see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
 from lorelog.base.times import iso
+
+_SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +17,18 @@ class Claim:
     text: str
     author: str
     device: str
+
+
+@dataclass(frozen=True, slots=True)
+class Retirement:
+    """Someone's statement that an entry no longer holds. If the entry still shows, a dispute."""
+
+    author: str
+    agent: str | None
+    at: datetime
+    reason: str | None
+    replaced_by: str | None
+    proposed_text: str | None  # that of the replacement, if it is stored here
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,17 +48,36 @@ class Entry:
     pinned: bool
     expires_at: datetime | None
     contested: bool
+    updated_at: datetime  # when it was written, last edited or retired
+    retired: bool
+    replaced_by: list[str]
+    confirmed: bool
+    paths: list[str]
+    missing_paths: list[str] = field(default_factory=list)  # from the caller's working tree
+    renamed_paths: dict[str, str] = field(default_factory=dict)  # the new names of some of those
+    retirements: tuple[Retirement, ...] = ()
+    last_agent: str | None = None  # the agent that wrote its present text, unless a person did
     conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
     editors: tuple[str, ...] = ()  # those besides its author who have changed its text
 
     def __hash__(self) -> int:
         return hash(self.id)
 
+    @property
+    def disputed(self) -> bool:
+        return bool(self.retirements) and not self.retired
+
     def to_json(self) -> dict[str, Any]:
-        shown = {name: getattr(self, name) for name in self.__slots__}
-        del shown["conflicts"], shown["editors"]
-        shown["created_at"] = iso(self.created_at)
+        shown = {name: getattr(self, name) for name in self.__slots__ if name not in _SELDOM_SET}
+        shown["created_at"], shown["updated_at"] = iso(self.created_at), iso(self.updated_at)
         shown["expires_at"] = self.expires_at and iso(self.expires_at)
+        if self.renamed_paths:
+            shown["renamed_paths"] = self.renamed_paths
+        if self.last_agent != self.agent:
+            shown["last_agent"] = self.last_agent
+        if self.retirements:
+            listed = [asdict(one) | {"at": iso(one.at)} for one in self.retirements]
+            shown["retirements" if self.retired else "disputes"] = listed
         if self.conflicts:
             shown["conflicts"] = [
                 [{"text": c.text, "author": c.author, "device": c.device} for c in claims]

@@ -22,7 +22,10 @@ class Filters(TypedDict, total=False):
     agent: str | None
     session: str | None
     pinned: bool | None
-    since: When | None
+    retired: bool | None  # True for the retired entries, which are otherwise left out
+    contested: bool | None  # disputed ones included
+    path: str | None  # tied to this file, folder or pattern
+    since: When | None  # of the last change
     until: When | None  # a day is included whole
 
 
@@ -38,5 +41,9 @@ class Filter:
     agent: str | None = None
     session: str | None = None
     pinned: bool | None = None
+    retired: bool | None = None
+    or_replaced: bool = False  # A retired entry that has a successor matches either `retired`.
+    contested: bool | None = None
+    path: str | None = None
     since_us: int | None = None  # inclusive
     until_us: int | None = None  # exclusive

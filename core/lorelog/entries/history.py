@@ -10,7 +10,7 @@ from lorelog.base.times import to_datetime, to_datetime_or_none
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.access import AccessState
 from lorelog.entries import versions
-from lorelog.entries.content import parse_metadata
+from lorelog.entries.content import metadata_and_paths
 from lorelog.entries.entry import Version
 from lorelog.entries.store import EntryStore
 from lorelog.entries.versions import Revision
@@ -52,7 +52,7 @@ def _version(revision: Revision, access: AccessState) -> Version:
         scope=access.entry_scopes[log.scope],
         text=content.text,
         tags=list(content.tags),
-        metadata=parse_metadata(content.metadata),
+        metadata=metadata_and_paths(content.metadata)[0],
         pinned=content.pinned,
         expires_at=to_datetime_or_none(content.expires_us),
         author=author,

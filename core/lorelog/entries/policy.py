@@ -8,6 +8,7 @@ from lorelog import limits
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run
 from lorelog.entries.content import Content, Edit, EntryKind, parse_metadata, read_body
+from lorelog.entries.lifecycle import Retire
 from lorelog.secrets import RULES_VERSION, find_secret, find_secret_in
 
 _BODIES_PER_LOOK = 32  # Starting the screen costs more than running it over one body.
@@ -59,6 +60,8 @@ def secret_added(before: Content, after: Content) -> str | None:
 def _secret_in(kind: int, payload: bytes, stored: bool) -> str | None:
     if kind == Kind.GOVERN:
         return None
+    if kind == EntryKind.RETIRE and (one := read_body(payload, Retire)):
+        return find_secret_in((one.reason, one.agent, one.session), stored=stored)
     known = read_body(payload, Edit) if kind == EntryKind.EDIT else read_body(payload, Content)
     if known:
         return known.secret(stored=stored)

@@ -14,14 +14,16 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries import sharing
+from lorelog.entries import lifecycle, sharing
 from lorelog.entries.aliases import Aliases
 from lorelog.entries.content import EntryKind
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable
 
 _CURSOR = "entries turn"
+_ABOUT_AN_ENTRY = {EntryKind.EDIT, *lifecycle.SHAPES}
 
 
 class Projection:
@@ -57,7 +59,9 @@ class Projection:
             self._refresh(self.aliases.project())  # What the team knows changes with the team.
             access = self._authority.access()
             devices = (device for roster in access.rosters.values() for device in roster.devices)
-            self._table.set_authors({device: access.display_names(device)[0] for device in devices})
+            self._table.set_authors(
+                (one, access.display_names(one)[0], access.is_mine(one)) for one in devices
+            )
 
     def reset(self) -> None:
         self._table.clear()
@@ -71,6 +75,8 @@ class Projection:
         if any(header.kind == EntryKind.ALIAS for header in headers):
             self._refresh(self.aliases.project())
         self._refresh(ref for header in headers for ref in self._concerned(header, b""))
+        if any(header.kind in lifecycle.SHAPES for header in headers):
+            self._refresh(self._disputed())
 
     def audit(self) -> Iterator[Fault]:
         """Compare an up-to-date table with the log."""
@@ -111,11 +117,25 @@ class Projection:
                 header = run.header(index)
                 concerned += self._concerned(header, run.payload(index))
                 edited += [header.target] if kind == EntryKind.EDIT and header.target else []
+        if not lifecycle.SHAPES.keys().isdisjoint(run.columns.kinds):
+            concerned += self._near_cycles(run)
         self._refresh(concerned)
         for entry in dict.fromkeys(edited):
             self.lineage.mark_due(entry)
             if self.derivation.has_rejected_edit(run.log.scope, entry):
                 self.lineage.mark_rebase_due(entry)
+
+    def _near_cycles(self, run: Run) -> list[Ref]:
+        """The entries that a run may have put on a cycle of replacements, or taken off one."""
+        held = lifecycle.read((run.header(i), run.payload(i)) for i in range(len(run)))
+        retirements = (body for _, body in held if isinstance(body, lifecycle.Retire))
+        successors = filter(None, (body.successor for body in retirements))
+        later = self.derivation.retirements_from(run.log.scope, successors)
+        return self._disputed() + [h.target for h, r in later if h.target and r.successor_existed]
+
+    def _disputed(self) -> list[Ref]:
+        rows = self._table.disputed_places()
+        return [Ref(self._runs.log_numbered(log)[0], seq, id) for log, seq, id in rows]
 
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""
@@ -130,11 +150,11 @@ class Projection:
         return [header.target or header.ref]
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
-        """A forget may name an edit. For such a reference, this refreshes the edited entry."""
+        """A forget may name an edit or a retirement. This then refreshes the entry of that."""
         edited: dict[Ref, None] = {}
         for _, run, found in self._runs.holding(dict.fromkeys(refs)):
             self._update(run, found)
-            edits = (run.header(i) for i in found if run.columns.kinds[i] == EntryKind.EDIT)
+            edits = (run.header(i) for i in found if run.columns.kinds[i] in _ABOUT_AN_ENTRY)
             edited |= {edit.target: None for edit in edits if edit.target}
         for _, run, found in self._runs.holding(edited):
             self._update(run, found)

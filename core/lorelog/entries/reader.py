@@ -1,7 +1,8 @@
 """Finding entries and presenting them. All calls need a transaction from the store."""
 
+import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from msgspec.structs import replace
@@ -12,20 +13,22 @@ from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
 from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
 from lorelog.engine.roster.access import SHARED, TEAM, AccessState
 from lorelog.engine.roster.authority import Verdict
-from lorelog.entries import duplicates, sharing, versions
+from lorelog.entries import duplicates, file_paths, sharing, versions
 from lorelog.entries.checks import (
     checked_label,
+    checked_path,
     checked_repo,
     checked_scope,
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import Content, parse_metadata
-from lorelog.entries.entry import Claim, Entry, Version
+from lorelog.entries.content import Content, metadata_and_paths
+from lorelog.entries.entry import Claim, Entry, Retirement, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
+from lorelog.entries.successors import successor_called
 from lorelog.entries.versions import Revision
 from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, NotFoundError
 
@@ -54,7 +57,8 @@ class Reader:
     def sees(self, namespace: str | None) -> bool:
         return self._namespace in (None, namespace or NO_NAMESPACE)
 
-    def filter(self, given: Filters) -> Filter:
+    def filter(self, given: Filters, *, or_retired: bool = False) -> Filter:
+        """Unless `or_retired`, retired entries match only if they are asked for."""
         if unknown := given.keys() - Filters.__annotations__.keys():
             raise InvalidInputError(f"there is no filter {min(unknown)!r}; remove it")
         _refuse_blanks(given)
@@ -65,6 +69,7 @@ class Reader:
         if (repo := checked_label("repository", given.get("repo"))) is not None:
             repos = [repo]
         author, now = checked_label("author", given.get("author")), self._store.clock()
+        retired, contested, path = given.get("retired"), given.get("contested"), given.get("path")
         return Filter(
             scopes=scopes,
             tags=checked_tags(given.get("tags")),
@@ -74,6 +79,9 @@ class Reader:
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
             pinned=None if (pin := given.get("pinned")) is None else checked_switch("pinned", pin),
+            retired=None if or_retired and retired is None else checked_switch("retired", retired),
+            contested=None if contested is None else checked_switch("contested", contested),
+            path=None if path is None else checked_path(path),
             since_us=None if since is None else to_us(since, now),
             until_us=None if until is None else to_us(until, now, day_end=True),
         )
@@ -95,8 +103,8 @@ class Reader:
         rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
         found = list({row.id: row for row in rows}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
-        if not found and not self._namespace and self._has_quarantined_forget(low, high):
-            if_none = f"a removed device's forget hides {prefix}; settle it with `lorelog review`"
+        if not found and not self._namespace:
+            if_none = self._forget_behind(prefix, low, high) or if_none
         match = only_match(found, "entry", prefix, if_none=if_none)
         if len(prefix) < limits.MIN_ID_PREFIX_CHARS:
             raise InvalidInputError(
@@ -104,11 +112,28 @@ class Reader:
             )
         return match
 
+    def find_each(self, ids: Iterable[str]) -> list[Row]:
+        """An entry that is named twice comes once."""
+        return list({row.id: row for row in map(self.find, ids)}.values())
+
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
         """Newest first, with duplicates once."""
         rows = self._store.entries.newest_first(only)
         rows = rows if expired else duplicates.unexpired(rows, self._store.clock())
         return list(islice(duplicates.once(rows), limit))
+
+    def matching(self, filters: Filters) -> list[Row]:
+        """What a bulk change applies to: expired and retired entries too, but never everything."""
+        only = self.filter(filters, or_retired=True)
+        if filters.get("tags") is not None and not only.tags:
+            raise InvalidInputError("the list of tags is empty; name one, or leave it out")
+        repos = None if only.repos and None in only.repos else only.repos
+        narrowing = dataclasses.replace(
+            only, repos=repos, namespace=only.namespace or None, retired=only.retired or None
+        )
+        if narrowing == Filter(namespace=self.namespace(None)):
+            raise InvalidInputError("an empty filter would match everything; give ids or a filter")
+        return self.shown(only, None, expired=True)
 
     def contested(self) -> list[Row]:
         """The entries that wait to be settled, oldest first, with duplicates once."""
@@ -119,6 +144,12 @@ class Reader:
         """An entry and its duplicates, oldest first. Different texts may share a content key."""
         alike = self._store.entries.with_content_key(row.content_key)
         return [other for other in alike if other.text == row.text]
+
+    def written(self, ids: Sequence[bytes]) -> list[Row]:
+        """Entries as they are after the writes of the open transaction."""
+        self._store.catch_up()
+        rows = self._store.entries.with_ids(ids)
+        return [rows[id] for id in ids]
 
     def ref(self, row: Row) -> tuple[bytes, Ref]:
         """The scope and place of an entry's first operation."""
@@ -184,12 +215,16 @@ class Reader:
 
     def _entry(self, row: Row, access: AccessState) -> Entry:
         author, device = access.display_names(row.device)
+        metadata, paths = metadata_and_paths(row.metadata)
+        paths += filter(file_paths.is_certain, file_paths.candidates(row.text))
+        retirements = self._retirements(row, access) if row.retirements else ()
+        successors = (one.replaced_by for one in retirements if one.replaced_by and row.retired)
         return Entry(
             id=row.id.hex(),
             text=row.text,
             scope=row.scope,
             tags=row.tag_list(),
-            metadata=parse_metadata(row.metadata),
+            metadata=metadata,
             namespace=row.namespace,
             author=author,
             device=device,
@@ -200,19 +235,40 @@ class Reader:
             pinned=bool(row.pinned),
             expires_at=to_datetime_or_none(row.expires_us),
             contested=bool(row.contested),
+            updated_at=to_datetime(row.changed_us),
+            retired=bool(row.retired),
+            replaced_by=list(dict.fromkeys(successors)),
+            confirmed=row.confirmed_us is not None,
+            paths=list(dict.fromkeys(paths)),
+            retirements=retirements,
+            last_agent=row.last_agent,
             conflicts=self._conflicts(row, access) if row.contested else (),
             editors=other_people(row.editor_list(), author, access) if row.editors else (),
         )
 
-    def _has_quarantined_forget(self, low: bytes, high: bytes) -> bool:
-        ledger, authority = self._store.replica.ledger, self._store.replica.authority
-        return any(
-            header.kind == Kind.FORGET
-            and header.target
-            and authority.verdict(header) is Verdict.QUARANTINED
-            and not ledger.is_forgotten(header.log.scope, header.target)
-            for header in ledger.headers.naming_ids_between(low, high)
-        )
+    def _retirements(self, row: Row, access: AccessState) -> tuple[Retirement, ...]:
+        found = []
+        for one in row.retirement_list():
+            new = successor_called(self._store, one.successor, row) if one.successor else None
+            author, _ = access.display_names(bytes.fromhex(one.device))
+            id, text = (new.id.hex(), new.text) if new else (one.successor, None)
+            at = to_datetime(one.at_us)
+            found.append(Retirement(author, one.agent, at, one.reason or None, id, text))
+        return tuple(found)
+
+    def _forget_behind(self, prefix: str, low: bytes, high: bytes) -> str | None:
+        """What to say of an id that names no entry because of a forget."""
+        replica, message = self._store.replica, None
+        for header in replica.ledger.headers.naming_ids_between(low, high):
+            verdict = replica.authority.verdict(header) if header.kind == Kind.FORGET else None
+            if verdict is Verdict.VALID and len(prefix) >= limits.MIN_ID_PREFIX_CHARS:
+                person, device = self._store.access().display_names(header.log.device)
+                return f"{prefix} was forgotten by {person} on {device}; see `lorelog activity`"
+            if verdict is Verdict.QUARANTINED:
+                message = (
+                    f"a removed device's forget hides {prefix}; settle it with `lorelog review`"
+                )
+        return message
 
     def _conflicts(self, row: Row, access: AccessState) -> tuple[tuple[Claim, ...], ...]:
         # A row may have been replaced since a search found it.

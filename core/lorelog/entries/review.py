@@ -15,7 +15,8 @@ from lorelog.errors import InvalidInputError
 from lorelog.limits import MIN_ID_PREFIX_CHARS
 
 _WRITTEN = (EntryKind.ENTRY, EntryKind.EDIT)
-_REVIEWABLE = {int(kind): kind.name.lower() for kind in (*_WRITTEN, Kind.FORGET, EntryKind.LINK)}
+_ABOUT_AN_ENTRY = (Kind.FORGET, EntryKind.RETIRE, EntryKind.UNRETIRE, EntryKind.CONFIRM)
+_REVIEWABLE = {int(k): k.name.lower() for k in (*_WRITTEN, *_ABOUT_AN_ENTRY, EntryKind.LINK)}
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,11 @@ class Quarantined:
     """An operation that waits for a review."""
 
     id: str
-    kind: str  # entry, edit, forget, link or admission
+    kind: str  # entry, edit, forget, retire, unretire, confirm, link or admission
     scope: str
     author: str
     device: str
-    text: str | None  # what it would add, forget or share, if that is stored here
+    text: str | None  # what it would add or act on, if that is stored here
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Reviews:
 
     def _text(self, header: Header, payload: bytes) -> str | None:
         link = read_body(payload, Link) if header.kind == EntryKind.LINK else None
-        target = link.source if link else header.target if header.kind == Kind.FORGET else None
+        target = header.target if header.kind in _ABOUT_AN_ENTRY else link and link.source
         if target:
             targets = self._store.replica.runs.read([target])
             return next((self._text(*t) for t in targets if t[0].kind in _WRITTEN), None)

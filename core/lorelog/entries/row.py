@@ -3,10 +3,23 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
+
 from lorelog.entries.content import Content
 
 TAG_SEPARATOR = "\n"
 _KEY_BYTES = 32
+
+
+class OpenRetirement(msgspec.Struct, frozen=True):
+    """A retirement or dispute that nobody has undone. Ids and keys are in hexadecimal."""
+
+    id: str
+    device: str
+    agent: str | None
+    at_us: int
+    reason: str
+    successor: str | None
 
 
 class Row(NamedTuple):
@@ -28,8 +41,15 @@ class Row(NamedTuple):
     tags: str  # joined by TAG_SEPARATOR
     metadata: str  # JSON, or empty
     text: str
-    changed_us: int  # when it was created or, by its editor's clock, last edited
+    changed_us: int  # when it was created, last edited or retired, by the clock of who did so
     editors: bytes = b""  # the keys, joined, of the devices that have changed its text
+    last_agent: str | None = None  # the agent that wrote its present text, unless a person did
+    confirmed_us: int | None = None
+    retired: bool = False
+    retirements: str = ""  # as JSON, or empty. If it is not retired, they are disputes.
+
+    def retirement_list(self) -> list[OpenRetirement]:
+        return msgspec.json.decode(self.retirements or "[]", type=list[OpenRetirement])
 
     def tag_list(self) -> list[str]:
         return self.tags.split(TAG_SEPARATOR) if self.tags else []
@@ -46,7 +66,7 @@ class Row(NamedTuple):
             self.created_us,
             tuple(self.tag_list()),
             self.metadata,
-            self.agent,
+            self.agent or self.last_agent,
             self.repo,
             self.session,
             self.namespace,
@@ -64,3 +84,6 @@ class Row(NamedTuple):
 
     def has_expired(self, now_us: int) -> bool:
         return self.expires_us is not None and self.expires_us <= now_us
+
+    def is_current(self, now_us: int) -> bool:
+        return not (self.retired or self.has_expired(now_us))

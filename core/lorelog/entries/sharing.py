@@ -19,7 +19,8 @@ from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.lineage_table import LineageTable
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable
 
 
 def link_in(header: Header, payload: bytes, authority: RosterAuthority) -> Link | None:

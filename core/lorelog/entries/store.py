@@ -13,12 +13,13 @@ from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, Kind, NewOperation
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
-from lorelog.entries import rebasing, sharing
+from lorelog.entries import lifecycle, rebasing, sharing
 from lorelog.entries.content import Content, EntryKind
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.projection import Projection
-from lorelog.entries.table import EntryTable, Index, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable, Index
 from lorelog.entries.versions import Revision, read_revision
 from lorelog.errors import StoreError
 
@@ -44,6 +45,10 @@ class Erased:
         versions: list[Content | Row] = [*(one.content for one in self.revisions), *self._rows]
         for version in versions:
             found.setdefault(version.namespace or "", []).append(version.text)
+        namespaces = {one.id: one.content.namespace for one in self.revisions}
+        for header, body in lifecycle.read(self._operations):
+            if isinstance(body, lifecycle.Retire) and body.reason and header.target:
+                found.setdefault(namespaces.get(header.target.id) or "", []).append(body.reason)
         return found
 
     @property
@@ -165,6 +170,8 @@ class EntryStore:
         """Write entries anew under our new person, such that an old export still knows them."""
         carried = [NewOperation(EntryKind.ENTRY, encode(row.content())) for row in rows]
         refs = self.replica.append(self.access().scopes[ME], carried)
+        states = (lifecycle.restated(row, ref) for row, ref in zip(rows, refs, strict=True))
+        self.replica.append(self.access().scopes[ME], [one for some in states for one in some])
         forgets = self.replica.ledger.headers.of_kind(old_scope, Kind.FORGET)
         self.projection.lineage.redirect(
             {forget.target.id: GONE for forget in forgets if forget.target}

@@ -8,16 +8,19 @@ Each row has a checksum, so that a text that the disk has changed is neither sho
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from hashlib import sha256
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from lorelog.base.times import Clock, now_us
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.schema import checksum
-from lorelog.entries import duplicates
+from lorelog.entries import duplicates, file_paths
+from lorelog.entries.briefing_query import AGENTS_DEVICE, DISPUTED
+from lorelog.entries.content import parse_metadata
 from lorelog.entries.filters import Filter
-from lorelog.entries.row import Row as Row
+from lorelog.entries.forget_notes import name_hash
+from lorelog.entries.row import Row
 from lorelog.errors import DamagedError
 
 SCHEMA = """
@@ -39,14 +42,24 @@ CREATE TABLE entry_removals(
     turn INTEGER PRIMARY KEY, number INTEGER NOT NULL, id BLOB NOT NULL, namespace_mark BLOB
 );
 """
-# Deleting the cursor makes the projection read the whole log again, which fills in `editors`.
-VERSION_2 = """
+# Deleting the cursor makes the projection read the whole log again, which fills in the new columns.
+VERSION_2 = f"""
 ALTER TABLE entries ADD COLUMN editors BLOB NOT NULL DEFAULT x'';
+ALTER TABLE entries ADD COLUMN last_agent TEXT;
+ALTER TABLE entries ADD COLUMN confirmed_us INTEGER;
+ALTER TABLE entries ADD COLUMN retired INTEGER NOT NULL DEFAULT false;
+ALTER TABLE entries ADD COLUMN retirements TEXT NOT NULL DEFAULT '';
 ALTER TABLE entries ADD COLUMN checksum INTEGER;
-UPDATE entries SET checksum = checksum(
+DROP INDEX entries_by_place;
+UPDATE entries SET last_agent = agent, checksum = checksum(
     id, log, seq, device, scope, twin, created_us, expires_us, pinned, contested, namespace, agent,
-    repo, session, tags, metadata, text, changed_us, editors
+    repo, session, tags, metadata, text, changed_us, editors, agent, NULL, false, ''
 );
+CREATE INDEX entries_by_place ON entries(
+    coalesce(repo, ''), retired, {AGENTS_DEVICE}, changed_us, seq, expires_us
+) WHERE namespace IS NULL;
+CREATE INDEX entries_disputed ON entries(number) WHERE {DISPUTED};
+ALTER TABLE bylines ADD COLUMN is_mine INTEGER NOT NULL DEFAULT false;
 DELETE FROM facts WHERE name = 'entries turn';
 """
 
@@ -60,8 +73,8 @@ def is_unchanged(stored: Sequence[Any]) -> bool:
 
 
 def _checksum(row: Row) -> int:
-    """The two flags are hashed as numbers, because SQLite gives them back as numbers."""
-    return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:])
+    """The flags are hashed as numbers, because SQLite gives them back as numbers."""
+    return checksum(*row[1:9], +row.pinned, +row.contested, *row[11:-2], +row.retired, row[-1])
 
 
 class Position(NamedTuple):
@@ -87,6 +100,7 @@ class EntryTable:
         self._db = db
         self._clock = clock
         self._index = index
+        db.define("is_about", _is_about)
         self.derive_again: Callable[[Row], Row | None] = lambda row: None  # for a damaged row
 
     def position(self) -> Position:
@@ -124,9 +138,9 @@ class EntryTable:
         """For a table that was made anew, so that readers of the old one start again."""
         self._db.set_meta("entries generation", number)
 
-    def set_authors(self, authors: Mapping[bytes, str]) -> None:
-        """What each device's person is called, for readers that cannot resolve the roster."""
-        self._db.execute_many("REPLACE INTO bylines VALUES(?, ?)", authors.items())
+    def set_authors(self, authors: Iterable[tuple[bytes, str, bool]]) -> None:
+        """For readers that cannot resolve the roster: each device's person, and if that is us."""
+        self._db.execute_many("REPLACE INTO bylines VALUES(?, ?, ?)", authors)
 
     def with_id(self, id: bytes) -> Row | None:
         return next(self._select("id = ?", id), None)
@@ -153,14 +167,23 @@ class EntryTable:
     def among(self, ids: Sequence[bytes], texts: Sequence[str], only: Filter) -> list[Row]:
         """The matching rows that have one of these ids or texts. Texts cost a scan."""
         where, values = _conditions(only, self._clock())
-        named = f"id IN ({_marks(ids)})" + f" OR text IN ({_marks(texts)})" * bool(texts)
-        return list(self._select(f"({named}) AND {where}", *ids, *texts, *values))
+        named = "id IN (SELECT unhex(value) FROM json_each(?))"
+        named += f" OR text IN ({_marks(texts)})" * bool(texts)
+        listed = json.dumps([id.hex() for id in ids])
+        return list(self._select(f"({named}) AND {where}", listed, *texts, *values))
 
     def with_content_key(self, content_key: int) -> list[Row]:
         return list(self._select(f"twin = ? ORDER BY {duplicates.OLDEST_FIRST}", content_key))
 
     def contested(self) -> Iterator[Row]:
-        return self._select("contested ORDER BY number DESC")
+        return self._select("contested AND NOT retired ORDER BY number DESC")
+
+    def disputed(self) -> list[Row]:
+        return list(self._select(DISPUTED))
+
+    def disputed_places(self) -> list[tuple[int, int, bytes]]:
+        """The log's number, the place in it and the id of each, even if its row is damaged."""
+        return self._db.rows(f"SELECT log, seq, id FROM entries WHERE {DISPUTED}")
 
     def duplicate_sets(self, rows: Iterable[Row]) -> Iterator[tuple[int, list[Row]]]:
         """For those of the rows that have duplicates, each content key with all that have it."""
@@ -207,8 +230,8 @@ class EntryTable:
         return int(self._db.value("SELECT count(*) FROM entries"))
 
     def count_by_scope(self, only: Filter, now_us: int) -> dict[str, int]:
-        """How many entries show: duplicates count once, and expired ones not at all."""
-        where, values = _conditions(only, now_us)
+        """How many entries show: duplicates count once, and expired or retired ones not at all."""
+        where, values = _conditions(replace(only, retired=False), now_us)
         counted = f"SELECT scope, {duplicates.COUNT} FROM entries WHERE {where}"
         sql = f"{counted} AND {duplicates.UNEXPIRED} GROUP BY scope"
         return dict(self._db.rows(sql, *values, now_us))
@@ -232,6 +255,7 @@ class EntryTable:
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
+_IS_REPLACED = """retirements GLOB '*"successor":"*'"""
 
 
 def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
@@ -240,8 +264,11 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         ("coalesce(namespace, '') = ?", only.namespace),
         ("agent = ?", only.agent),
         ("session = ?", only.session),
-        ("created_us >= ?", only.since_us),
-        ("created_us < ?", only.until_us),
+        ("changed_us >= ?", only.since_us),
+        ("changed_us < ?", only.until_us),
+        (f"(contested OR {DISPUTED}) = ?", only.contested),
+        (f"(retired = ? OR {_IS_REPLACED})" if only.or_replaced else "retired = ?", only.retired),
+        ("is_about(text, metadata, ?)", only.path),
     ):
         if value is not None:
             clauses.append(clause)
@@ -266,9 +293,17 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
     return " AND ".join(clauses), values
 
 
+def _is_about(text: str, metadata: str, asked: str) -> bool:
+    """Either may be the wider: a fact about a folder bears on its files, and the reverse."""
+    paths = file_paths.candidates(text)
+    if file_paths.KEY_PREFIX in metadata:
+        paths += file_paths.given(parse_metadata(metadata))
+    return any(file_paths.covers(one, asked) or file_paths.covers(asked, one) for one in paths)
+
+
 def _namespace_mark(id: bytes, namespace: str | None) -> bytes | None:
     """Tells a subscriber whether a removal concerns it, without keeping the namespace's name."""
-    return sha256(id + namespace.encode()).digest()[:8] if namespace else None
+    return name_hash(id, namespace) or None
 
 
 def _marks(values: Sequence[object]) -> str:

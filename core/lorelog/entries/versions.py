@@ -33,6 +33,7 @@ class Current:
     heads: tuple[Revision, ...]
     conflicts: tuple[Conflict, ...] = ()
     editors: frozenset[bytes] = frozenset()  # the devices that changed the text on the way here
+    last_agent: str | None = None  # the agent that wrote the text, unless a person did
 
     def edits(
         self, change: Callable[[Content], Content], now_us: int, *, keeps_text: bool
@@ -90,18 +91,21 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     heads = sorted([head for head in heads if head.header.target] or heads, key=lambda r: r.id)
     past = [r for r in ordered if r.id in superseded or r in heads]
     if len(heads) <= 1:
-        return Current(heads[0].content, tuple(heads), (), _editors(past)) if heads else None
+        return Current(heads[0].content, tuple(heads), (), *_writers(past)) if heads else None
 
     from lorelog.entries.merging import merge  # loads Automerge, which is seldom needed
 
     by_id = {revision.id: revision for revision in past}
     content, contested = merge({r.id: r.edit for r in past}, [head.id for head in heads])
     conflicts = tuple(tuple((by_id[id], text) for id, text in line) for line in contested)
-    return Current(content, tuple(heads), conflicts, _editors(past))
+    return Current(content, tuple(heads), conflicts, *_writers(past))
 
 
-def _editors(past: Sequence[Revision]) -> frozenset[bytes]:
-    """Every edit holds the whole text, so only one that differs from its parents counts."""
+def _writers(past: Sequence[Revision]) -> tuple[frozenset[bytes], str | None]:
+    """The devices that changed the text, and an agent whose change no later one has replaced.
+
+    Every edit holds the whole text, so only one that differs from its parents counts.
+    """
     texts = {revision.id: revision.content.text for revision in past}
 
     def changes_text(edit: Revision) -> bool:
@@ -111,4 +115,14 @@ def _editors(past: Sequence[Revision]) -> frozenset[bytes]:
         known = {line for text in before for line in text.split("\n")}
         return not known.issuperset(edit.content.text.split("\n"))
 
-    return frozenset(r.header.log.device for r in past if r.header.target and changes_text(r))
+    editors, agents = set[bytes](), dict[bytes, str | None]()
+    for revision in past:
+        is_edit = revision.header.target is not None
+        if is_edit and not changes_text(revision):
+            agents[revision.id] = next(filter(None, map(agents.get, revision.edit.parents)), None)
+        else:
+            agents[revision.id] = revision.edit.agent
+            editors.update([revision.header.log.device] * is_edit)
+    superseded = {parent for revision in past for parent in revision.edit.parents}
+    heads = (revision.id for revision in past if revision.id not in superseded)
+    return frozenset(editors), next(filter(None, map(agents.get, heads)), None)

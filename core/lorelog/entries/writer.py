@@ -10,7 +10,7 @@ from lorelog.base.encoding import encode
 from lorelog.base.times import When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
-from lorelog.entries import checks, duplicates, sharing
+from lorelog.entries import checks, duplicates, forget_notes, lifecycle, sharing
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import (
     EVIDENCE,
@@ -21,6 +21,7 @@ from lorelog.entries.content import (
     format_metadata,
     parse_metadata,
 )
+from lorelog.entries.file_paths import KEY_PREFIX
 from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader
 from lorelog.entries.row import Row
@@ -37,6 +38,8 @@ class Changes(TypedDict, total=False):
     tags: Tags | None  # to add
     untag: Tags | None
     metadata: Mapping[str, Any] | None  # keys to set; a value of None removes its key
+    paths: Iterable[str] | str | None  # to add
+    unpath: Iterable[str] | str | None
     pinned: bool | None
     expires_at: When | None  # None for never
     repo: str | None  # None makes it global
@@ -97,18 +100,26 @@ class Writer:
 
     def edit(
         self, rows: Iterable[Row], text: str | None, changes: Changes, asked_us: int | None = None
-    ) -> None:
-        """An edit that waited for approval is dated `asked_us`, to match it with its chat turn."""
-        for row in rows:
-            for edit in self.checked_edit(row, text, changes):
-                edit = replace(edit, edited_us=asked_us or edit.edited_us)
-                scope, ref = self._reader.ref(row)
-                self._store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)])
+    ) -> bool:
+        """Returns whether anything changed.
+
+        An edit that waited for approval is dated `asked_us`, to match it with its chat turn.
+        """
+        edits = [(row, edit) for row in rows for edit in self.checked_edit(row, text, changes)]
+        for row, edit in edits:
+            edit = replace(edit, edited_us=asked_us or edit.edited_us)
+            scope, ref = self._reader.ref(row)
+            self._store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)])
+        return bool(edits)
 
     def checked_edit(self, row: Row, text: str | None, changes: Changes) -> list[Edit]:
         """The operations that these changes call for: none if they would change nothing."""
         if unknown := changes.keys() - Changes.__annotations__.keys():
             raise InvalidInputError(f"an edit cannot change {min(unknown)!r}")
+        if row.retired and text is not None:
+            raise NotAllowedError(
+                f"{row.id.hex()[:12]} is retired; edit what replaced it, or unretire it first"
+            )
         repo = checks.checked_repo(changes["repo"]) if "repo" in changes else row.repo
         self.repos.require_edit(row, repo, new_text=bool(text))
         now = self._store.clock()
@@ -120,6 +131,8 @@ class Writer:
             changes["repo"] = self.repos.recorded_name(repo)
         changes["tags"] = checks.checked_tags(changes.get("tags"))
         changes["untag"] = checks.checked_tags(changes.get("untag"))
+        changes["paths"] = checks.checked_paths(changes.get("paths"))
+        changes["unpath"] = checks.checked_paths(changes.get("unpath"))
         edits = self._reader.current(row).edits(
             lambda content: _changed(content, text, changes, now), now, keeps_text=text is None
         )
@@ -137,8 +150,14 @@ class Writer:
         scopes = self._store.access().scopes
         private = {row.content_key: row for row in self._unshared(rows)}
         groups = [self._unshared(self._reader.duplicates(row)) for row in private.values()]
-        copies = self.remember(
-            [(TEAM, self._copy_of(row)) for row in private.values()], new_text=False
+        if retired := next((row for row in private.values() if row.retired), None):
+            raise NotAllowedError(f"{retired.id.hex()[:12]} is retired; unretire it to share it")
+        pooled = [self._pooled(row) for row in private.values()]
+        copies = self.remember([(TEAM, _for_others(row)) for row in pooled], new_text=False)
+        # A dispute stays behind, since its reason and its proposal are personal.
+        states = zip((row._replace(retirements="") for row in pooled), copies, strict=True)
+        self._store.replica.append(
+            scopes[TEAM], [one for state in states for one in lifecycle.restated(*state)]
         )
         links = [
             Link(*self._reader.ref(duplicate), scopes[TEAM], copy, self._edit_ids(duplicate))
@@ -151,12 +170,18 @@ class Writer:
         made = dict(zip(private, copies, strict=True))
         return [made[row.content_key].id if row.content_key in made else row.id for row in rows]
 
-    def with_duplicates(
-        self, rows: Iterable[Row], devices: Collection[bytes] | None = None
-    ) -> list[Row]:
-        """What a forget of these rows erases: their duplicates too, or only some devices' ones."""
+    def with_duplicates(self, rows: Iterable[Row]) -> list[Row]:
         distinct = {(row.content_key, row.text): row for row in rows}.values()
-        every = (one for row in distinct for one in self._reader.duplicates(row))
+        return [one for row in distinct for one in self._reader.duplicates(row)]
+
+    def to_forget(self, rows: Iterable[Row], devices: Collection[bytes] | None = None) -> list[Row]:
+        """What a forget of these rows erases: every entry with their text, or some devices' ones.
+
+        That includes retired ones. But forgetting a retired entry leaves a current repeat of it.
+        """
+        rows = list(rows)
+        retired = (r._replace(content_key=duplicates.other_key(r.content_key)) for r in rows)
+        every = self.with_duplicates([*rows, *(r for r in retired if not r.retired)])
         return [one for one in every if devices is None or one.device in devices]
 
     def check_forget(self, rows: Iterable[Row]) -> list[Row]:
@@ -172,15 +197,17 @@ class Writer:
             )
         return list(theirs.values())
 
-    def forget(self, rows: Sequence[Row]) -> list[bytes]:
+    def forget(self, rows: Sequence[Row], agent: str | None = None) -> list[bytes]:
         self.check_forget(rows)
-        return self.forget_exactly(rows)
+        return self.forget_exactly(rows, agent)
 
-    def forget_exactly(self, rows: Iterable[Row]) -> list[bytes]:
+    def forget_exactly(self, rows: Iterable[Row], agent: str | None = None) -> list[bytes]:
         """Forget entries with all that sharing has hidden behind them. Returns the ids of those."""
         store, access = self._store, self._store.access()
         me = access.scopes[ME]
+        rows = list(rows)
         named = {ref: scope for scope, ref in map(self._reader.ref, rows)}
+        scopes = {ref.id: scope for ref, scope in named.items()}
         doomed, apart = sharing.linked(named, store.projection.lineage, store.entries)
         # The links are removed first, so that no device cascades a forget to an entry that stays.
         store.replica.append(me, sharing.removals(store.replica.ledger, me, apart))
@@ -189,25 +216,20 @@ class Writer:
             # A peer may still hold the original of an entry that a repair wrote again.
             originals = (store.projection.lineage.original_of(ref.id) for ref in targets)
             targets += [ref for ref in originals if ref and not store.replica.runs.holds(ref)]
-            store.replica.append(scope, [NewOperation(Kind.FORGET, target=ref) for ref in targets])
+            forgets = [NewOperation(Kind.FORGET, target=ref) for ref in targets]
+            own = [row for row in rows if scopes[row.id] == scope]
+            store.replica.append(scope, forgets + forget_notes.about(own, agent, store.clock()))
         return [ref.id for ref in doomed]
 
     def _unshared(self, rows: Iterable[Row]) -> list[Row]:
         return [row for row in rows if not self.is_shared(row)]
 
-    def _copy_of(self, row: Row) -> Content:
-        """The copy replaces all the duplicates, so it shows what they show, and for as long."""
+    def _pooled(self, row: Row) -> Row:
+        """A copy replaces all the duplicates, so it shows what they show, and for as long."""
         own = self._reader.from_log(row)
         alike = [self._reader.from_log(one) for one in self._reader.duplicates(row)]
         pooled = duplicates.pooled([*duplicates.unexpired(alike, self._store.clock()), own])
-        last = duplicates.last_expiry(self._unshared([own, *alike]))
-        copy = _for_others(pooled._replace(expires_us=last).content())
-        if rule := copy.secret():  # It was stored before that rule existed.
-            raise InvalidInputError(
-                f"entry {row.id.hex()[:8]} seems to hold a secret ({rule}); "
-                "edit that out before you share it"
-            )
-        return copy
+        return pooled._replace(expires_us=duplicates.last_expiry(self._unshared([own, *alike])))
 
     def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
         return tuple(
@@ -222,12 +244,17 @@ class Writer:
         ]
 
 
-def _for_others(content: Content) -> Content:
+def _for_others(row: Row) -> Content:
     """Drop the quotation from a prompt, which may hold words since edited out of the text."""
-    metadata = parse_metadata(content.metadata)
-    if not (content.session and metadata.pop(EVIDENCE, None)):
-        return content
-    return replace(content, metadata=format_metadata(metadata))
+    content, metadata = row.content(), parse_metadata(row.metadata)
+    if content.session and metadata.pop(EVIDENCE, None):
+        content = replace(content, metadata=format_metadata(metadata))
+    if rule := content.secret():  # It was stored before that rule existed.
+        raise InvalidInputError(
+            f"entry {row.id.hex()[:8]} seems to hold a secret ({rule}); "
+            "edit that out before you share it"
+        )
+    return content
 
 
 def _changed(content: Content, text: str | None, changes: Changes, now_us: int) -> Content:
@@ -239,6 +266,8 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
     untag = checks.checked_tags(changes.get("untag"))
     fields["tags"] = tuple(tag for tag in tags if tag not in untag)
     updates = parse_metadata(checks.checked_metadata(changes.get("metadata")))
+    updates |= {KEY_PREFIX + path: None for path in changes.get("unpath") or ()}
+    updates |= {KEY_PREFIX + path: True for path in changes.get("paths") or ()}
     metadata = parse_metadata(content.metadata) | updates
     removed = {key for key, value in updates.items() if value is None}
     fields["metadata"] = checks.checked_metadata(

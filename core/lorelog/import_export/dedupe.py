@@ -12,9 +12,10 @@ from lorelog.engine.log.operation import Kind, Ref
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.derivation import content_key_of
+from lorelog.entries.duplicates import other_key
 from lorelog.entries.lineage_table import GONE, origin_of
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
 from lorelog.import_export.results import ImportedRecord
 
@@ -35,6 +36,10 @@ class Arrival:
     scope: str
     content: Content
 
+    @property
+    def is_retired(self) -> bool:
+        return bool(self.record.state and self.record.state.retired)
+
 
 def essence(scope: str, content: Content) -> Essence:
     """The fields that a person set. Entries that agree in these are copies, whatever their age."""
@@ -51,7 +56,7 @@ class Deduplicator:
         self._lineage = store.projection.lineage
         self._writer = writer
         self._team = team
-        self._seen: set[Essence] = set()
+        self._seen: set[tuple[Essence, bool]] = set()
         self._matches: list[tuple[bytes, bytes]] = []
         self._duplicates: dict[int, dict[Essence, Row]] = {}  # as they were before this batch
 
@@ -67,9 +72,9 @@ class Deduplicator:
 
     def personal_copy(self, one: Arrival) -> Row | None:
         """The personal entry to share in place of a row for the team, if the two say the same."""
-        if not (self._team and one.scope == TEAM):
+        if one.is_retired or not (self._team and one.scope == TEAM):
             return None
-        duplicates = self._duplicates_of(ME, one.content)
+        duplicates = self._duplicates_of(ME, one.content, retired=False)
         if len(duplicates) != 1 or not (row := duplicates.get(essence(ME, one.content))):
             return None
         self._matches += [(one.record.origin, row.id)] if one.record.origin else []
@@ -81,7 +86,7 @@ class Deduplicator:
         self._matches = []
 
     def _result(self, one: Arrival) -> DedupeResult:
-        own, record = essence(one.scope, one.content), one.record
+        own, record = (essence(one.scope, one.content), one.is_retired), one.record
         if own in self._seen:
             return DedupeResult.HERE
         self._seen.add(own)
@@ -94,19 +99,25 @@ class Deduplicator:
             return DedupeResult.FORGOTTEN
         # A personal copy of what the team has adds nothing, unless an export of ours has both.
         scopes = (one.scope, TEAM) if one.scope == ME and not record.id else (one.scope,)
-        if id := next(filter(None, (self._copy(scope, one.content) for scope in scopes)), None):
+        if id := next(filter(None, (self._copy(scope, one) for scope in scopes)), None):
             self._matches += [(record.origin, id)] if record.origin else []
             return DedupeResult.HERE
         return DedupeResult.NEW
 
-    def _copy(self, scope: str, content: Content) -> bytes | None:
-        own = essence(scope, content)
-        duplicate = self._duplicates_of(scope, content).get(own)
-        return duplicate.id if duplicate else self._originals.get(own)
+    def _copy(self, scope: str, one: Arrival) -> bytes | None:
+        """Only an export of ours can say that a text which was retired here holds again."""
+        own = essence(scope, one.content)
+        for retired in (one.is_retired,) if one.record.id else (False, True):
+            if duplicate := self._duplicates_of(scope, one.content, retired=retired).get(own):
+                return duplicate.id
+        return self._originals.get(own)
 
-    def _duplicates_of(self, scope: str, content: Content) -> dict[Essence, Row]:
+    def _duplicates_of(self, scope: str, content: Content, *, retired: bool) -> dict[Essence, Row]:
         """Read once a batch, since thousands of rows may differ only in their metadata."""
-        if (content_key := content_key_of(scope, content)) not in self._duplicates:
+        content_key = content_key_of(scope, content)
+        if (
+            content_key := other_key(content_key) if retired else content_key
+        ) not in self._duplicates:
             rows = reversed(self._store.entries.with_content_key(content_key))
             self._duplicates[content_key] = {essence(row.scope, row.content()): row for row in rows}
         return self._duplicates[content_key]
@@ -136,7 +147,7 @@ class Deduplicator:
         if row is None:
             is_shared = self._lineage.links_from_ids_between(id, id)
             return bool(is_shared) and not self._is_forgotten(id)
-        is_edited = row.changed_us != row.created_us
+        is_edited = bool(row.editors) if row.retired else row.changed_us != row.created_us
         if not one.record.id and not is_edited and row.text != one.content.text:
             return False  # The other tool has changed the row, so it is imported as a new entry.
         return one.scope == ME or not self._team or self._writer.is_shared(row)

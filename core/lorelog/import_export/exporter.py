@@ -15,13 +15,14 @@ WRITERS = {"jsonl": jsonl.write, "markdown": markdown_export.write, "csv": sprea
 
 
 def export(store: EntryStore, reader: Reader, file: TextIO, format: str) -> int:
-    """Expired entries are included, and duplicates wherever they differ in a field that was set."""
+    """It has expired and retired entries, and duplicates that differ in a field that was set."""
     if format not in WRITERS:
         raise InvalidInputError(f"the format must be one of {', '.join(WRITERS)}")
     with store.reading():
         newest: dict[object, bytes] = {}
-        for row in store.entries.newest_first(reader.filter({})):
-            newest.setdefault(essence(row.scope, row.content()), row.id)
+        for row in store.entries.newest_first(reader.filter({}, or_retired=True)):
+            state = row.retired, row.confirmed_us is None
+            newest.setdefault((essence(row.scope, row.content()), state), row.id)
     ids, count = list(newest.values())[::-1], 0
 
     def entries() -> Iterator[Entry]:

@@ -5,6 +5,7 @@ the network has nobody else in it, since the file may come from another team.
 """
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -14,17 +15,21 @@ from msgspec import structs
 
 from lorelog import limits
 from lorelog.base.repo_names import repository_name
+from lorelog.engine.log.operation import NewOperation, Ref
 from lorelog.engine.roster.access import ME, TEAM
-from lorelog.entries.checks import checked_entry, checked_repo
+from lorelog.entries import lifecycle
+from lorelog.entries.checks import checked_entry, checked_repo, utf8
 from lorelog.entries.content import EVIDENCE, Content, parse_metadata
+from lorelog.entries.lineage_table import origin_of
 from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.writer import Writer
-from lorelog.errors import InvalidInputError, NotAllowedError
+from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.import_export.dedupe import Arrival, DedupeResult, Deduplicator
 from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, LeftOut, Remark
 from lorelog.import_export.sources import Source, read_source
+from lorelog.secrets import find_secret
 
 
 class ImportOptions(TypedDict, total=False):
@@ -112,6 +117,10 @@ class Importer:
 
     def _arrival(self, record: ImportedRecord, now_us: int, may_keep_team: bool) -> Arrival:
         is_for_team = self._team or (may_keep_team and _was_shared(record))
+        if record.state and record.state.retired:
+            is_for_team &= _was_shared(record) or not record.id  # as `share` leaves those out
+            if rule := find_secret(utf8("reason", record.state.reason).decode()):
+                raise SecretError(rule)
         scope = TEAM if is_for_team and not record.is_private else ME
         fields: dict[str, Any] = record.fields | {"scope": scope, "repo": self._repo_of(record)}
         if not record.id and isinstance(text := fields["text"], str):
@@ -165,7 +174,7 @@ class Importer:
                 quoting.append(one.content)
             else:
                 plain.append(one)
-        self._writer.remember([(one.scope, one.content) for one in plain])
+        self._give_states(plain, self._writer.remember([(one.scope, one.content) for one in plain]))
         if quoting:  # Sharing keeps the quotation from the team.
             refs = self._writer.remember([(ME, content) for content in quoting])
             self._store.catch_up()
@@ -173,6 +182,21 @@ class Importer:
         if personal:
             self._writer.share(personal)
         self._deduplicator.keep_matches()
+
+    def _give_states(self, written: list[Arrival], refs: list[Ref]) -> None:
+        """A successor is named by its origin, since it gets a new id and may come further down."""
+        now, by_scope = self._store.clock(), defaultdict[str, list[NewOperation]](list)
+        for one, ref in zip(written, refs, strict=True):
+            if state := one.record.state:
+                bodies: list[lifecycle.Body] = [
+                    lifecycle.Retire(now, successor=id and origin_of(id), reason=state.reason)
+                    for id in (state.replaced_by[: limits.MAX_REPLACED] or [None])
+                    if state.retired
+                ]
+                bodies += [lifecycle.confirmation(one.content.text, now)] * state.confirmed
+                by_scope[one.scope] += (lifecycle.operation(body, ref) for body in bodies)
+        for scope, operations in by_scope.items():
+            self._store.replica.append(self._store.access().scopes[scope], operations)
 
 
 def _quotes_a_prompt(one: Arrival) -> bool:

@@ -8,6 +8,16 @@ from lorelog.entries.lineage_table import origin_of
 
 
 @dataclass(frozen=True, slots=True)
+class EntryState:
+    """What an export of ours says of an entry beyond its content."""
+
+    confirmed: bool
+    retired: bool
+    reason: str
+    replaced_by: tuple[bytes, ...]  # ids in the home that exported it
+
+
+@dataclass(frozen=True, slots=True)
 class ImportedRecord:
     """One entry as a file gives it, not yet checked."""
 
@@ -18,6 +28,7 @@ class ImportedRecord:
     project: str | None = None  # another tool's name for a repository: `name` or `owner/name`
     is_local: bool = False  # about the repository in which the import runs
     is_private: bool = False  # its source would never have shown it to a team
+    state: EntryState | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,8 @@ from lorelog.drafts.table import DraftTable
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.salvage import Values
 from lorelog.engine.store.side_database import SideDatabase, TableGroup, note_repairs
-from lorelog.entries.table import EntryTable, Row, is_unchanged
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable, is_unchanged
 from lorelog.errors import DamagedError
 from lorelog.memory import local_schema
 from lorelog.search import audit
@@ -25,6 +26,7 @@ def sessions_database(home: Home) -> SideDatabase:
                 "captured sessions", ["sessions", "session_repos", "events"], _read_sessions
             ),
             TableGroup("captured prompts and replies", ["entries"], _read_turns, _is_sound_turn),
+            TableGroup("counts of the entries given to agents", ["given"]),
             TableGroup("ages of captured sessions", ["elapsed"]),
             TableGroup("prompts that waited for extraction", ["waiting"], _read_waiting),
         ],

@@ -13,22 +13,25 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
-from lorelog.agents.caller import Caller, require_person
-from lorelog.base import system
+from lorelog import limits
+from lorelog.agents.caller import Caller, Ids, require_person
 from lorelog.base.home import Home
 from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
-from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
+from lorelog.entries.filters import NO_NAMESPACE, Filters
 from lorelog.entries.reader import Reader
-from lorelog.entries.table import Row
+from lorelog.entries.retiring import Retiring
+from lorelog.entries.row import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import Parts
+from lorelog.repos.fact_files import path_meant, with_file_checks
 from lorelog.repos.repos import Repos
 from lorelog.search.service import Progress, SearchService
 from lorelog.settings.file import SettingsFile
@@ -38,11 +41,13 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
     from lorelog.engine.log.audit import Fault
+    from lorelog.entries.activity import Activity
     from lorelog.entries.changes import ChangeFeed
     from lorelog.entries.stored_secrets import StoredSecret
     from lorelog.import_export.importer import ImportOptions, ImportReport
     from lorelog.memory.network import Network
     from lorelog.memory.status import Status
+    from lorelog.memory.tidying import Findings
     from lorelog.memory_file.file import MemoryFile
     from lorelog.search.embedders import Embedder
     from lorelog.sessions.sessions import Sessions
@@ -145,7 +150,7 @@ class Memory:
 
     @property
     def caller(self) -> Caller:
-        """`remember`, `edit` and `forget` with the powers of the caller that `as_caller` named."""
+        """Writing, with the powers of the caller that `as_caller` named."""
         return self._caller(self._agent)
 
     @property
@@ -178,8 +183,12 @@ class Memory:
 
     @property
     def delegate(self) -> Caller:
-        """`remember`, `edit` and `forget` as an agent may use them."""
+        """`remember`, `edit`, `retire` and `forget` as an agent may use them."""
         return self._caller("delegate")
+
+    def path_meant(self, typed: str) -> str:
+        """A path that was typed in the caller's folder, as `paths` and `path` take it."""
+        return path_meant(self._repos, typed)
 
     def last_briefing(self) -> LastBriefing | None:
         """The memory block that the last agent session opened with."""
@@ -196,9 +205,9 @@ class Memory:
         with self._parts.file.around(), self._store.writing():
             yield
 
-    def remember(self, text: str, **details: Unpack[Details]) -> Entry:
-        """Store a fact. It is personal unless `scope="team"`."""
-        return self.remember_many([{"text": text, **details}])[0]
+    def remember(self, text: str, *, replaces: Ids = None, **details: Unpack[Details]) -> Entry:
+        """Store a fact. It is personal unless `scope="team"`. It retires what it `replaces`."""
+        return self._as_person("store entries directly").save(text, replaces, details)
 
     def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
         """Store all of these entries or, if any is refused, none."""
@@ -225,12 +234,34 @@ class Memory:
 
     def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
         """Correct an entry, keeping its id and history. Only a text settles a contested one."""
-        require_person(self._agent, "edit entries directly")
         with self.transaction():
-            row = self._reader.find(id)
-            # Duplicates get the same edit, or the old text would show again.
-            self._writer.edit(self._reader.duplicates(row), text, changes)
-            return self._entries_now([row.id])[0]
+            self._as_person("edit entries directly").edit(id, text, **changes)
+            return self._entries_now([self._reader.find(id).id])[0]
+
+    def retire(
+        self, *ids: str, reason: str | None = None, replaced_by: str | None = None
+    ) -> builtins.list[Entry]:
+        """Take entries that no longer hold out of recall, on every device. Nothing is erased."""
+        with self.transaction():
+            person = self._as_person("retire entries directly")
+            done, _ = person.retire(*ids, reason=reason, replaced_by=replaced_by)
+            return self._entries_now([*map(bytes.fromhex, done)])
+
+    def unretire(self, *ids: str) -> builtins.list[Entry]:
+        """Bring retired entries back, or end the disputes of entries."""
+        require_person(self._agent, "unretire entries")
+        with self.transaction():
+            self._retiring.unretire(rows := self._reader.find_each(ids))
+            return self._entries_now([row.id for row in rows])
+
+    def confirm(self, *ids: str) -> builtins.list[Entry]:
+        """Say that entries hold as they are. It settles their disputes, and grants waiting pins."""
+        require_person(self._agent, "confirm entries")
+        with self.transaction():
+            self._retiring.confirm(rows := self._reader.find_each(ids))
+            copies = {row.id for row in self._writer.with_duplicates(rows)}
+        self.drafts.grant_pins(copies)
+        return [self.get(row.id.hex()) for row in rows]
 
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
@@ -241,10 +272,7 @@ class Memory:
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
-        require_person(self._agent, "forget entries directly")
-        with self.transaction():
-            gone = self._writer.forget(self._named(ids))
-        return self._forgotten(gone)
+        return self._forgotten(self._as_person("forget entries directly").forget(*ids).done)
 
     def forget_matching(
         self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
@@ -253,7 +281,7 @@ class Memory:
         require_person(self._agent, "forget in bulk")
         with self.transaction():
             gone = self._writer.forget(self._matched(filters, among))
-        return self._forgotten(gone)
+        return self._forgotten([id.hex() for id in gone])
 
     def check_forget(self, *ids: str, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """The entries by teammates that a forget of these ids, or else by this filter, would erase.
@@ -263,7 +291,11 @@ class Memory:
         if ids and filters:
             raise InvalidInputError("give ids or a filter, not both")
         with self._reading():
-            rows = self._named(ids) if ids else self._matched(filters, None)
+            rows = (
+                self._writer.to_forget(self._reader.find_each(ids))
+                if ids
+                else self._matched(filters, None)
+            )
             return self._reader.entries(self._writer.check_forget(rows))
 
     # Reading
@@ -278,7 +310,7 @@ class Memory:
     ) -> Hits:
         """The entries that best answer a query, by meaning and by keyword.
 
-        `project` is a folder whose AGENTS.md is searched too.
+        `project` is a folder whose AGENTS.md is searched too, and whose files are checked.
         """
         with suppress(StoreError):
             self.tend()
@@ -286,11 +318,15 @@ class Memory:
             only = self._reader.filter(filters)
         hits = self._search_service.recall(query, only, limit := _checked_limit(limit))
         add_excerpts(hits, self._parts, query, only, limit, project)
+        view = self.as_caller(project, self._agent) if project and not self._repos.clone else self
+        entries = view._handed_over([hit.entry for hit in hits])
+        hits[:] = (replace(hit, entry=entry) for hit, entry in zip(hits, entries, strict=True))
         return hits
 
     def get(self, id: str) -> Entry:
         with self._reading():
-            return self._reader.entries([self._reader.find(id)])[0]
+            found = self._reader.entries([self._reader.find(id)])
+        return self._handed_over(found)[0]
 
     def history(self, id: str) -> builtins.list[Version]:
         """Every version of an entry, each after those that it replaced."""
@@ -301,12 +337,13 @@ class Memory:
         """The entries that match, newest first."""
         limit = None if limit is None else _checked_limit(limit)
         with self._reading():
-            return self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
+            found = self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
+        return self._handed_over(found)
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
-        """What `forget_matching` would forget: what `list` shows, and expired entries too."""
+        """What `forget_matching` would take: what `list` shows, and expired and retired entries."""
         with self._reading():
-            return self._reader.entries(self._matching(filters))
+            return self._reader.entries(self._reader.matching(filters))
 
     def contested(self) -> builtins.list[Entry]:
         """The entries that wait to be settled, oldest first."""
@@ -316,14 +353,15 @@ class Memory:
     def among(
         self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
     ) -> builtins.list[Entry]:
-        """The unexpired entries that match and have one of a few whole ids or exact texts."""
+        """The current entries that match and have one of a few whole ids or exact texts."""
         with self._reading():
             only, now = self._reader.filter(filters), self._store.clock()
             rows = self._store.entries.among([*map(bytes.fromhex, ids)], [*texts], only)
-            return self._reader.entries(row for row in rows if not row.has_expired(now))
+            found = self._reader.entries(row for row in rows if not row.has_expired(now))
+        return self._handed_over(found)
 
     def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
-        """The unexpired ones that this team cannot see: personal, or from an earlier network."""
+        """The current ones that this team cannot see: personal, or from an earlier network."""
         by_id = {bytes.fromhex(entry.id): entry for entry in entries}
         with self._reading():
             rows, now = self._store.entries.with_ids(list(by_id)), self._store.clock()
@@ -331,20 +369,39 @@ class Memory:
             return [
                 by_id[row.id]
                 for row in private
-                if not row.has_expired(now)
-                or not all(duplicate.has_expired(now) for duplicate in self._reader.duplicates(row))
+                if row.is_current(now)
+                or any(duplicate.is_current(now) for duplicate in self._reader.duplicates(row))
             ]
+
+    def related(self, entry: Entry) -> builtins.list[Entry]:
+        """Up to three other entries that this one may repeat or outdate, the likeliest first."""
+        return self._handed_over(self._search_service.related(entry.id)[: limits.MAX_RELATED])
 
     def similar(self, entry: Entry) -> Entry | None:
         """Another entry that says nearly the same. None too if the model is not loaded yet."""
         if not self._search_service.is_loaded:
             return None
+        return next(iter(self._search_service.related(entry.id, least_cosine=0.8)), None)
+
+    def activity(
+        self, *, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> builtins.list[Activity]:
+        """Who added, changed, retired or forgot what, newest first."""
+        from lorelog.entries.activity import activity
+
+        limit = None if limit is None else _checked_limit(limit)
         with self._reading():
-            row = self._reader.find(entry.id)
-        only = Filter(repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE)
-        found = self._search_service.searcher.similar(row, only)
-        with self._store.db.read():
-            return self._reader.entries([found])[0] if found else None
+            return activity(self._store, self._reader.filter(filters, or_retired=True), limit)
+
+    def tidy(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Findings:
+        """The entries that may be outdated or needless, up to `limit` of each kind of doubt."""
+        from lorelog.memory.tidying import Tidying
+
+        limit = None if limit is None else _checked_limit(limit)
+        with self._reading():
+            only = replace(self._reader.filter(filters), retired=False)
+        tidying = Tidying(self._parts, self._reader, self._repos)
+        return tidying.findings(self._search_service, only, limit)
 
     def changes(self) -> ChangeFeed:
         """Subscribe to what is added, edited and removed from now on. Close it when done."""
@@ -429,18 +486,9 @@ class Memory:
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
-        import shutil
+        from lorelog.memory.verification import rebuild_views
 
-        from lorelog.memory.verification import RESCUE, verify_logs
-
-        if faults := verify_logs(self._store):  # The views may hold the only good copy.
-            raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
-        with self._store.db.write():
-            self._store.projection.reset()
-        with system.explained(self.home):
-            if self._store.home.views.exists():
-                shutil.rmtree(self._store.home.views)
-        self._store.catch_up()
+        rebuild_views(self._store)
 
     @property
     def _writer(self) -> Writer:
@@ -448,42 +496,46 @@ class Memory:
 
     def _caller(self, agent: str | None) -> Caller:
         return Caller(
-            self._store, self._reader, self._writer, self.transaction, lambda: self.drafts, agent
+            self._store,
+            self._reader,
+            self._writer,
+            self.transaction,
+            lambda: self.drafts,
+            partial(with_file_checks, self._repos),
+            agent,
         )
+
+    def _as_person(self, action: str) -> Caller:
+        require_person(self._agent, action)
+        return self._caller(None)
+
+    @property
+    def _retiring(self) -> Retiring:
+        return Retiring(self._store, self._reader, self._writer)
+
+    def _handed_over(self, entries: builtins.list[Entry]) -> builtins.list[Entry]:
+        """Check their files, and count them as used if an agent gets them."""
+        if self._agent and entries:
+            self._parts.sessions().note_given(entry.id for entry in entries)
+        return with_file_checks(self._repos, entries)
 
     def _reading(self) -> AbstractContextManager[None]:
         self._parts.file.look()
         return self._store.reading()
 
-    def _matching(self, filters: Filters) -> builtins.list[Row]:
-        only = self._reader.filter(filters)
-        if filters.get("tags") is not None and not only.tags:
-            raise InvalidInputError("the list of tags is empty; name one, or leave it out")
-        narrowing = replace(only, repos=None) if only.repos and None in only.repos else only
-        narrowing = replace(narrowing, namespace=only.namespace or None)
-        if narrowing == Filter(namespace=self._reader.namespace(None)):
-            raise InvalidInputError("an empty filter would match everything; give ids or a filter")
-        return self._reader.shown(only, None, expired=True)
-
-    def _named(self, ids: Iterable[str]) -> builtins.list[Row]:
-        return self._writer.with_duplicates(map(self._reader.find, ids))
-
     def _matched(self, filters: Filters, among: Iterable[str] | None) -> builtins.list[Row]:
-        rows = self._matching(filters)
+        rows = self._reader.matching(filters)
         if among is not None:
             confirmed = set(among)
             rows = [row for row in rows if row.id.hex() in confirmed]
         # A filter for one author leaves what others wrote in the same words.
-        return self._writer.with_duplicates(rows, self._reader.filter(filters).devices)
+        return self._writer.to_forget(rows, self._reader.filter(filters).devices)
 
-    def _forgotten(self, ids: Iterable[bytes]) -> Forgotten:
-        pending, unchecked = self.erasure_pending, self.unchecked_files
-        return Forgotten([id.hex() for id in ids], pending, unchecked)
+    def _forgotten(self, ids: builtins.list[str]) -> Forgotten:
+        return Forgotten(ids, self.erasure_pending, self.unchecked_files)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
-        self._store.catch_up()
-        rows = self._store.entries.with_ids(ids)
-        return self._reader.entries(rows[id] for id in ids)
+        return with_file_checks(self._repos, self._reader.entries(self._reader.written(ids)))
 
 
 def _checked_limit(limit: int) -> int:

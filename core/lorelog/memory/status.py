@@ -104,6 +104,6 @@ def _single_copies(store: EntryStore, peers: list[PeerView], namespace: str | No
         return store.entries.count_by_scope(only, now).get(ME, 0)
     logs = store.replica.runs.tips_in(store.access().scopes[ME])
     log_ids = {store.replica.runs.number_of(log.id): log.id for log in logs}
-    rows = [row for row in store.entries.newest_first(only) if not row.has_expired(now)]
+    rows = [row for row in store.entries.newest_first(only) if row.is_current(now)]
     safe = (r for r in rows if any(s.holds(Ref(log_ids[r.log], r.seq, r.id)) for s in siblings))
     return len({row.content_key for row in rows} - {row.content_key for row in safe})

@@ -1,10 +1,13 @@
 """Checking a whole home: the database file and the logs, then all that is made from them."""
 
+import shutil
 from collections.abc import Callable, Iterable
 
+from lorelog.base import system
 from lorelog.engine.log.audit import Fault, audit
 from lorelog.engine.store.database import may_be_damage
 from lorelog.entries.store import EntryStore
+from lorelog.errors import StoreError
 from lorelog.search import audit as search
 
 RESCUE = "run `lorelog repair`"
@@ -67,3 +70,14 @@ def _faults(
         if may_be_damage(error):
             return [Fault(f"{subject} cannot be read")]
         raise
+
+
+def rebuild_views(store: EntryStore) -> None:
+    if faults := verify_logs(store):  # The views may hold the only good copy.
+        raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
+    with store.db.write():
+        store.projection.reset()
+    with system.explained(store.home.folder):
+        if store.home.views.exists():
+            shutil.rmtree(store.home.views)
+    store.catch_up()

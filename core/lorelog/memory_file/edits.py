@@ -15,8 +15,8 @@ from lorelog.entries import versions
 from lorelog.entries.checks import checked_content, checked_text
 from lorelog.entries.content import Edit, EntryKind
 from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.entries.versions import Revision
 from lorelog.entries.writer import Writer
 from lorelog.errors import NotAllowedError

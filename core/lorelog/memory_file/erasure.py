@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from lorelog.entries.reader import Reader
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.errors import NotFoundError
 from lorelog.memory_file import encodings, lines
 from lorelog.memory_file.table import LineStatus, LineTable

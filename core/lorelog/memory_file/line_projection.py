@@ -1,7 +1,7 @@
 """Deciding which entries have a line, at a cost that grows only with what has changed.
 
-A personal entry has one unless it has expired, a duplicate has one, or its removal awaits
-confirmation.
+A personal entry has one unless it has expired or been retired, a duplicate has one, or its removal
+awaits confirmation.
 """
 
 from collections.abc import Collection
@@ -11,8 +11,9 @@ from lorelog.base.times import MIN_US
 from lorelog.engine.roster.access import ME
 from lorelog.entries import duplicates, versions
 from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.table import EntryTable
 from lorelog.memory_file.lines import VERSION_CHARS
 from lorelog.memory_file.table import FileState, LineStatus, LineTable, Slot
 
@@ -44,7 +45,7 @@ def follow(
         slots, ids, state.expired_us = table.all(), _personal_after(entries, 0), MIN_US
     was = {slot.id: slot for slot in slots}
     found = entries.with_ids([*{*was, *ids}]).values()
-    rows = list(duplicates.unexpired(found, now))
+    rows = [row for row in found if row.is_current(now)]
     expiries = (row.expires_us for row in found if row.expires_us and row.has_expired(now))
     state.expired_us = max([state.expired_us, *expiries])
     # Of duplicates, the one that has the line keeps it.

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.memory_file.table import LineStatus, LineTable, Slot
 
 

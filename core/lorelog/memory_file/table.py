@@ -38,7 +38,7 @@ class LineStatus(IntEnum):
     SHOWN = 0
     REMOVED = 1  # by the user, who has yet to confirm it
     DUPLICATE = 2  # Another line says the same.
-    GONE = 3  # forgotten, shared or expired; its mark is never given to another
+    GONE = 3  # forgotten, shared, expired or retired; its mark is never given to another
 
 
 class Slot(NamedTuple):

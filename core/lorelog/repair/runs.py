@@ -13,7 +13,7 @@ from lorelog.engine.log.operation import NO_PREVIOUS, SALT_BYTES, Header, LogNam
 from lorelog.engine.log.run import Run, chain, id_at, unpack
 from lorelog.engine.log.stored_run import StoredRun
 from lorelog.engine.store.salvage import Salvage
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.errors import InvalidOperationError
 
 MALFORMED = (TypeError, ValueError, struct.error)  # what reading a damaged row may raise

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from lorelog.base.encoding import encode
 from lorelog.engine.log.operation import Header, NewOperation, Ref
-from lorelog.entries.content import Edit, EntryKind
+from lorelog.entries import lifecycle
+from lorelog.entries.content import Edit, EntryKind, Link
 from lorelog.entries.lineage_table import origin_of
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row
 from lorelog.errors import DamagedError, NotAllowedError
 from lorelog.repair.report import Repaired
 
@@ -52,7 +53,9 @@ def settle(store: EntryStore, report: Repaired | None = None) -> Repaired:
         store.replica.ledger.damage.remove(header.ref for one in losses for header in one.damaged)
         unheld = [one for one in losses if one.row and not store.replica.runs.holds(one.ref)]
         for loss in losses:
-            if loss.row is None:
+            if link := store.projection.lineage.link(loss.ref.id):
+                _link_again(store, loss, link)
+            elif loss.row is None:
                 _name_loss(store, loss, report)
             elif store.replica.runs.holds(loss.ref):
                 _restore_text(store, loss, loss.row, report)
@@ -63,7 +66,7 @@ def settle(store: EntryStore, report: Repaired | None = None) -> Repaired:
 def _can_settle(store: EntryStore, loss: Loss) -> bool:
     """A removed computer cannot write an entry again, so there it goes on waiting."""
     with suppress(NotAllowedError):
-        if loss.row:
+        if loss.row or store.projection.lineage.link(loss.ref.id):
             store.replica.membership.require_may_write(loss.scope)
         return True
     return False
@@ -84,12 +87,33 @@ def _restore_text(store: EntryStore, loss: Loss, row: Row, report: Repaired) -> 
     ((number, run, found),) = store.replica.runs.holding([loss.ref])
     fields = store.projection.derivation.rows(run, found)[0].get(row.id)
     store.replica.runs.touch(number)  # first, since an append may join this run to others
+    has_lost_state = any(header.kind in lifecycle.SHAPES for header in loss.damaged)
+    if has_lost_state:
+        _restore_state(store, loss, row, Row(row.number, *fields) if fields else None)
+        report.rewritten[id] = id
     if fields and Row(row.number, *fields).content() == row.content():
+        if has_lost_state:
+            return
         report.not_saved.append(f"An earlier version of the entry {id[:8]} is lost.")
     else:
-        edit = Edit(tuple(sorted(parents)), row.content(), row.changed_us, row.agent, row.session)
+        edit = Edit(
+            tuple(sorted(parents)), row.content(), row.changed_us, row.last_agent, row.session
+        )
         store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), loss.ref)])
         report.rewritten[id] = id
+
+
+def _link_again(store: EntryStore, loss: Loss, link: Link) -> None:
+    """Without it, a shared entry's personal original would show again and outlive it."""
+    store.projection.lineage.set_link(loss.ref.id, None)
+    store.replica.append(loss.scope, [NewOperation(EntryKind.LINK, encode(link))])
+
+
+def _restore_state(store: EntryStore, loss: Loss, row: Row, derived: Row | None) -> None:
+    """Undo the retirements that the log still has, and write again those that the row has."""
+    held = tuple(bytes.fromhex(one.id) for one in derived.retirement_list()) if derived else ()
+    undoing = [lifecycle.operation(lifecycle.Unretire(store.clock(), held), loss.ref)] * bool(held)
+    store.replica.append(loss.scope, undoing + lifecycle.restated(row, loss.ref))
 
 
 def _write_anew(store: EntryStore, losses: list[Loss], report: Repaired) -> None:
@@ -101,6 +125,8 @@ def _write_anew(store: EntryStore, losses: list[Loss], report: Repaired) -> None
         refs = store.replica.append(
             scope, [NewOperation(EntryKind.ENTRY, encode(one)) for one in contents]
         )
+        states = (lifecycle.restated(row, ref) for row, ref in zip(rows, refs, strict=True))
+        store.replica.append(scope, [one for some in states for one in some])
         moved = {row.id: ref.id for row, ref in zip(rows, refs, strict=True)}
         originals = {moved[one.ref.id]: one.ref for one in losses if one.ref.id in moved}
         store.projection.lineage.note_rewritten(originals)

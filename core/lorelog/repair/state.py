@@ -20,8 +20,9 @@ from lorelog.engine.store.database import passing_over_damage
 from lorelog.engine.store.salvage import Salvage, Values, replacing
 from lorelog.entries.content import Content, EntryKind, Link, read_body
 from lorelog.entries.derivation import content_key_of
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Row, is_unchanged
+from lorelog.entries.table import is_unchanged
 from lorelog.errors import DamagedError, StoreError
 from lorelog.memory.parts import Parts
 from lorelog.memory.verification import verify_state
@@ -287,5 +288,5 @@ def _sound_row(stored: Values) -> Row | None:
             return row if is_unchanged(stored) else None
         content = decode(encode(row.content()), Content)
         if row.content_key == content_key_of(row.scope, content):
-            return row._replace(editors=b"")
+            return row._replace(editors=b"", last_agent=row.agent)
     return None

@@ -20,11 +20,11 @@ class OutdatedNamesError(Exception):
 class Transaction:
     """A hook must not delay its agent, so a write waits neither for a lock nor for the disk."""
 
-    def __init__(self, home: str, *, writes: bool = False) -> None:
+    def __init__(self, home: str, file: str = paths.DATABASE, *, writes: bool = False) -> None:
         import apsw  # Most events need no database.
 
         flags = apsw.SQLITE_OPEN_READWRITE if writes else apsw.SQLITE_OPEN_READONLY
-        self.connection = apsw.Connection(os.path.join(home, paths.DATABASE), flags=flags)
+        self.connection = apsw.Connection(os.path.join(home, file), flags=flags)
         self.connection.set_busy_timeout(0 if writes else limits.BRIEFING_WAIT_MILLISECONDS)
         self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._begin = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; " * writes + "BEGIN"

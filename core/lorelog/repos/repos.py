@@ -42,14 +42,14 @@ class Repos(RepoRules):
         self.writer = Writer(store, reader, self)  # It obeys the folder's marks.
         self._store = store
         self._aliases = store.projection.aliases
-        self._folder = folder
+        self.folder = folder
         self._clones = Clones(store, reader, self.writer)
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
 
     @cached_property
     def clone(self) -> git.Clone | None:
-        return git.clone_at(self._folder) if self._folder else None
+        return git.clone_at(self.folder) if self.folder else None
 
     @property
     def clone_name(self) -> str | None:
@@ -230,14 +230,14 @@ class Repos(RepoRules):
         """The name, with its clone if it is given as a path."""
         if not (given := checked_label("repository", given) or ""):
             raise InvalidInputError(f"the repository is blank; {typed.IN_FULL}")
-        if path := git.folder_meant(given, self._folder or "."):
+        if path := git.folder_meant(given, self.folder or "."):
             if clone := Path(path).is_dir() and git.clone_at(path):
                 return clone, clone.name
             raise InvalidInputError(f"{given} is in no repository; name one, as in host/owner/name")
         known = self.known()
         if self.clone and any(names.ends_with(one, given) for one in known.all_of(self.clone.name)):
             return None, self.clone.name
-        if name := typed.whole_name(given, lambda: git.Config(self._folder)):
+        if name := typed.whole_name(given, lambda: git.Config(self.folder)):
             is_web = given.lower().startswith(("http://", "https://"))
             return None, typed.around_page(name, self._all_names()) if is_web else name
         if name := typed.matching(given, every := self._all_names(), known.current):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.search import embeddings, late_interaction
 from lorelog.search.arrays import Ints
 from lorelog.search.columns import EntryColumns

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lorelog.entries.table import EntryTable, Position, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable, Position
 from lorelog.search.arrays import NONE, Column, Floats, Ints, locate
 from lorelog.search.index import SearchIndex
 from lorelog.search.postings import Postings

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from lorelog import limits
 from lorelog.engine.store.database import Database
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.errors import StoreError
 from lorelog.search.embedders import without_hash
 from lorelog.search.terms import packed_codes

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.search import bm25
 from lorelog.search.arrays import Floats, Ints
 from lorelog.search.columns import MAX_LENGTH_TERMS, EntryColumns

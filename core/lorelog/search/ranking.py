@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.search import late_interaction, terms
 from lorelog.search.arrays import NONE, Floats
 from lorelog.search.candidates import COVERAGE_ALONE, PERIOD, Candidates, find_candidates
@@ -21,8 +21,9 @@ from lorelog.search.selection import Selection
 from lorelog.search.semantic_index import SemanticIndex
 
 _LONG_CHARS = 3 * MAX_WHOLE_CHARS
-_DUPLICATE_COSINE = 0.8
-_DUPLICATE_CANDIDATES = 8
+_ALIKE_POOL = 12
+_LEAST_ALIKE, _LEAST_ALIKE_BY_KEYWORD = 0.25, 0.12
+_OF_THE_TEXT = ("meaning", "words", "keywords")
 
 # Weights for an entry with word vectors, and for one with passage vectors only
 _COSINE, _COSINE_ALONE = 0.25, 0.7
@@ -40,6 +41,7 @@ class Match:
     row: Row
     score: float
     parts: dict[str, float]  # which sum to the score
+    cosine: float
 
 
 def rank(
@@ -67,26 +69,32 @@ def rank(
     order = np.lexsort((*columns.age_keys(found.slots), table.sum(axis=0)))[::-1]
     order = order[relevant(found, likeness, keywords, selection.size)[order]][:limit]
     return [
-        Match(row, sum(values), {name: v for name, v in zip(parts, values, strict=True) if v})
-        for row, values in zip(
-            columns.rows(found.slots[order]), table.T[order].tolist(), strict=True
+        Match(row, sum(values), {n: v for n, v in zip(parts, values, strict=True) if v}, cosine)
+        for row, values, cosine in zip(
+            columns.rows(found.slots[order]),
+            table.T[order].tolist(),
+            found.cosines[order].tolist(),
+            strict=True,
         )
     ]
 
 
-def near_duplicate(
+def most_alike(
     columns: EntryColumns,
-    semantic: SemanticIndex,
+    semantic: SemanticIndex | None,
     selection: Selection,
-    embedding: TextEmbedding,
-    content_key: int,
-) -> Row | None:
-    """The entry closest in meaning to a text, if it is very close and has another `content_key`."""
-    slots = semantic.nearest.slots(embedding.vector, selection.mask, _DUPLICATE_CANDIDATES)
-    cosines, _ = semantic.vectors.closest(slots, embedding.vector)
-    close = (cosines >= _DUPLICATE_COSINE) & (columns.content_keys.values[slots] != content_key)
-    best = slots[close][columns.best(slots[close], cosines[close], 1)]
-    return next(iter(columns.rows(best)), None)
+    row: Row,
+    embedding: TextEmbedding | None,
+) -> list[Match]:
+    """The other entries that best match an entry's text. Sessions, dates and pins play no part."""
+    mask = selection.mask & (columns.content_keys.values != row.content_key)
+    if not (size := int(np.count_nonzero(mask))):
+        return []
+    query = Query(row.text[:_LONG_CHARS], embedding, None)
+    found = rank(columns, semantic, replace(selection, mask=mask, size=size), query, _ALIKE_POOL)
+    scored = (replace(m, score=sum(m.parts.get(name, 0) for name in _OF_THE_TEXT)) for m in found)
+    least = _LEAST_ALIKE if semantic else _LEAST_ALIKE_BY_KEYWORD
+    return sorted((m for m in scored if m.score >= least), key=lambda m: -m.score)
 
 
 def _within_passages(

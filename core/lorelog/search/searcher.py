@@ -14,10 +14,12 @@ import numpy as np
 
 from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable
 from lorelog.errors import DamagedError, EmbedderError
 from lorelog.search import embeddings
 from lorelog.search.adoption import adopt_unhashed
+from lorelog.search.arrays import Floats
 from lorelog.search.backlog import embedded
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
@@ -25,7 +27,7 @@ from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
-from lorelog.search.ranking import Match, near_duplicate, rank
+from lorelog.search.ranking import Match, most_alike, rank
 from lorelog.search.selection import Selections
 from lorelog.search.semantic_index import SemanticIndex
 
@@ -86,24 +88,35 @@ class Searcher:
             asked = Query(query, None, period)
             return Results(*self._ranked(None, asked, only, limit, now_us), trouble)
 
-    def similar(self, row: Row, only: Filter) -> Row | None:
-        """An entry that says nearly what `row` says, and is not its duplicate."""
-        embedder = self._embedder() if len(row.text) <= MAX_WHOLE_CHARS else None
-        if embedder is None or (row.scope == PERSONAL_SCOPE and not self._sees_personal(embedder)):
-            return None
-        try:
-            [embedding] = embeddings.read(embedder, [row.text])
-            with self._lock:  # Keep the vector, so that the entry need not be embedded again.
-                with self._caught_up():
-                    semantic = self._semantic_index_of(embedder)
-                semantic.keep([embedded(row.number, [embedding])])
-            with self._ready_for(embedder, embedding) as semantic:
-                selection = self._selections.select(only, row.created_us)
-                return near_duplicate(
-                    self._columns, semantic, selection, embedding, row.content_key
-                )
-        except EmbedderError:
-            return None
+    def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:
+        """The entries that are most like this one, but for its duplicates."""
+        embedder, text = self._embedder(), row.text[:_MAX_READ_QUERY_CHARS]
+        if embedder and (row.scope != PERSONAL_SCOPE or self._sees_personal(embedder)):
+            with suppress(EmbedderError):
+                [embedding] = embeddings.read(embedder, [text])
+                if len(row.text) <= MAX_WHOLE_CHARS:
+                    with self._lock:  # Keep the vector, so that it need not be made again.
+                        with self._caught_up():
+                            semantic = self._semantic_index_of(embedder)
+                        semantic.keep([embedded(row.number, [embedding])])
+                with self._ready_for(embedder, embedding) as semantic:
+                    selection = self._selections.select(only, now_us)
+                    return most_alike(self._columns, semantic, selection, row, embedding)
+        with self._caught_up():
+            selection = self._selections.select(only, now_us)
+            return most_alike(self._columns, None, selection, row, None)
+
+    def with_vectors(self, only: Filter, now_us: int) -> tuple[list[Row], Floats | None]:
+        """The entries that a search may return, and a vector for each, unless some have none."""
+        with self._caught_up():
+            is_empty = not self._selections.select(only, now_us).size
+        if not is_empty and (embedder := self._embedder()):
+            with suppress(EmbedderError), self._ready_for(embedder, None) as semantic:
+                slots = np.flatnonzero(self._selections.select(only, now_us).mask)
+                return self._columns.rows(slots), semantic.vectors.first_passages(slots)
+        with self._caught_up():
+            slots = np.flatnonzero(self._selections.select(only, now_us).mask)
+            return self._columns.rows(slots), None
 
     def update(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Embed everything, newest first, and bring the graph up to date.
@@ -145,11 +158,14 @@ class Searcher:
         return rank(self._columns, semantic, selection, query, limit), waiting
 
     @contextmanager
-    def _ready_for(self, embedder: Embedder, embedding: TextEmbedding) -> Iterator[SemanticIndex]:
+    def _ready_for(
+        self, embedder: Embedder, embedding: TextEmbedding | None
+    ) -> Iterator[SemanticIndex]:
         """Be caught up, with a small backlog embedded and the graph at hand if it is worth it."""
         with self._caught_up():
             semantic = self._semantic_index_of(embedder)
-            semantic.vectors.check_width(len(embedding.vector))
+            if embedding:
+                semantic.vectors.check_width(len(embedding.vector))
             has_backlog = semantic.backlog.is_small()
             if not has_backlog and not semantic.nearest.is_unprepared():
                 yield semantic

@@ -2,21 +2,27 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.base import system
+from lorelog.entries import duplicates
 from lorelog.entries.checks import utf8
-from lorelog.entries.entry import Hit, Hits
-from lorelog.entries.filters import Filter
+from lorelog.entries.entry import Entry, Hit, Hits
+from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
+from lorelog.entries.successors import latest_successors
 from lorelog.errors import EmbedderError, InvalidInputError
 from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_embedder
 from lorelog.search.index import SearchIndex
 
 if TYPE_CHECKING:
+    from lorelog.search.pairs import Pair
+    from lorelog.search.ranking import Match
     from lorelog.search.searcher import Searcher
 
 Progress = Callable[[int, int], None]  # how many are done, of how many
@@ -79,15 +85,54 @@ class SearchService:
                 f"the query is longer than {limits.MAX_QUERY_CHARS:,} characters; shorten it"
             )
         utf8("query", query)
-        results = self.searcher.search(query, only, limit, self._store.clock())
-        with self._store.db.read():
-            entries = self._reader.entries(match.row for match in results.matches)
-        hits = Hits(
-            Hit(entry, match.score, match.parts)
-            for entry, match in zip(entries, results.matches, strict=True)
-        )
+        wanted, wide = limit, replace(only, or_replaced=not only.retired)
+        while True:  # Several matches may lead to one successor, and so leave places free.
+            results = self.searcher.search(query, wide, wanted, self._store.clock())
+            with self._store.db.read():
+                matches = results.matches if only.retired else self._current(results.matches, only)
+                if len(matches) >= limit or len(results.matches) < wanted:
+                    entries = self._reader.entries(match.row for match in matches[:limit])
+                    break
+            wanted *= 4
+        hits = Hits(Hit(e, m.score, m.parts) for e, m in zip(entries, matches, strict=False))
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
+
+    def related(self, id: str, *, least_cosine: float = -1) -> list[Entry]:
+        """The current entries that are most like one, of those that show wherever it does."""
+        with self._store.reading():
+            row = self._reader.find(id)
+        only = Filter(
+            repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE, retired=False
+        )
+        found = self.searcher.related(row, only, self._store.clock())
+        with self._store.db.read():
+            return self._reader.entries(m.row for m in found if m.cosine >= least_cosine)
+
+    def pairs(self, only: Filter) -> tuple[list[Row], Iterator["Pair"], str | None]:
+        """The entries, each with its nearest, and a notice if they were compared by keyword."""
+        from lorelog.search.pairs import nearest_pairs
+
+        rows, vectors = self.searcher.with_vectors(only, self._store.clock())
+        notice = self._notice(0, self.failure) if vectors is None and len(rows) > 1 else None
+        if vectors is None and len(rows) > 1 and not notice:
+            notice = "compared by keyword only, since some entries are not embedded; see `status`"
+        return rows, nearest_pairs(rows, vectors), notice
+
+    def _current(self, matches: list["Match"], only: Filter) -> list["Match"]:
+        """A match on a replaced entry goes to what has replaced it, if the filter allows that."""
+        if not any(match.row.retired for match in matches):
+            return matches
+        found: dict[int, Match] = {}
+        now, followed = self._store.clock(), set[bytes]()
+        for match in matches:
+            rows = [match.row]
+            if match.row.retired:
+                ids = [row.id for row in latest_successors(self._store, match.row, followed)]
+                rows = self._store.entries.among(ids, [], only)
+            for row in duplicates.unexpired(rows, now):
+                found.setdefault(row.content_key, replace(match, row=row))
+        return list(found.values())
 
     def unembedded(self) -> int:
         """Needs an open transaction."""

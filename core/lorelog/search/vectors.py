@@ -98,6 +98,10 @@ class Vectors:
         unit: Floats = self._bytes.values[points] * self._scales.values[points, None]
         return unit
 
+    def first_passages(self, slots: Ints) -> Floats | None:
+        """A unit vector for each entry, or None if one of them has none."""
+        return self.unit(self._firsts.values[slots]) if self.counts.values[slots].all() else None
+
     def cosines(self, points: Ints, query: Floats) -> Floats:
         products = np.empty(len(points), np.float32)
         for start in range(0, len(points), _POINTS_PER_BLOCK):

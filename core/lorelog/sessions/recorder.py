@@ -14,6 +14,7 @@ from lorelog.entries.store import EntryStore, Erased
 from lorelog.errors import StoreError
 from lorelog.repos.marks import Marks
 from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
+from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
 from lorelog.sessions.table import Stored
@@ -27,7 +28,7 @@ LAST_BRIEFING = "last briefing"
 _SECOND_US = 10**6
 _CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
 FORGET_CALL = f"{OWN_CALL} forget"
-WRITE_CALLS = (f"{OWN_CALL} remember", f"{OWN_CALL} edit")
+WRITE_CALLS = (f"{OWN_CALL} remember", f"{OWN_CALL} edit", f"{OWN_CALL} retire")
 
 
 class Recorder:
@@ -122,6 +123,8 @@ class Recorder:
             self._record(name, event, repo, settings)
         if event.briefing is not None:
             self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
+            facts = (id for id, _ in event.briefing if ":" not in id)  # and not instructions
+            GivenTable(self._local.db).note(facts, event.at_us)
         # With `turns` off, a prompt that closely follows another is taken for its repeat.
         self._local.waiting.add(event, repo)
 

@@ -31,6 +31,7 @@ class Spooled(msgspec.Struct, frozen=True):
     success: bool | None = None
     briefing: list[tuple[str, int]] | None = None  # each fact's id, and when it was last changed
     left_out: int = 0
+    waiting: tuple[int, int] = (0, 0)  # how many drafts and disputes the block told of
     asked: tuple[str, ...] = ()  # what a prompt asks to have remembered
     typed: str | None = None  # the rest of what was typed, if extraction was on
     may_save: bool = False  # whether its mode was `auto`

@@ -1,7 +1,7 @@
 """Looking at captured sessions, and forgetting them."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +17,7 @@ from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.sessions.authorship import prompts_by_others
+from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
 from lorelog.sessions.records import Session, SessionEvent, Spooled
@@ -102,6 +103,18 @@ class Sessions:
             return None
         with self._recorder.reading():
             return self._last_start()
+
+    def note_given(self, ids: Iterable[str]) -> None:
+        """An agent has been given these entries. A busy or read-only home does not count that."""
+        with suppress(StoreError), self._local.db.write(durable=False, patience_seconds=0.05):
+            GivenTable(self._local.db).note(ids, self._store.clock())
+
+    def last_given(self) -> dict[str, int]:
+        """By id, when an agent here last got each entry, in a memory block or a reply."""
+        if not self._local.is_in_use:
+            return {}
+        with self._recorder.reading():
+            return GivenTable(self._local.db).last_times()
 
     def current(self, agent: str, repo: str | None, started_in: str | None) -> str | None:
         """The session that a long-lived MCP server now serves, where that can be told."""

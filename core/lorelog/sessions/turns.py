@@ -19,7 +19,8 @@ from lorelog.entries.content import Content, format_metadata, parse_metadata
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
-from lorelog.entries.table import EntryTable, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import EntryTable
 from lorelog.search import index, terms
 from lorelog.search.index import SearchIndex
 from lorelog.search.passages import passages

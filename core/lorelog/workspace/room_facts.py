@@ -14,7 +14,8 @@ from lorelog.engine.store.database import Database
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.content import EVIDENCE, parse_metadata
 from lorelog.entries.entry import Version
-from lorelog.entries.table import Position, Row
+from lorelog.entries.row import Row
+from lorelog.entries.table import Position
 from lorelog.errors import InvalidInputError, NotAllowedError
 from lorelog.extraction.facts import Fact
 from lorelog.memory.internals import store_of
@@ -119,7 +120,7 @@ class RoomFacts:
             number = rows[-1].number
         self._seen = now
         found = table.with_id(self._topics[topic]) if topic in self._topics else None
-        return found if found and not found.has_expired(self._store.clock()) else None
+        return found if found and found.is_current(self._store.clock()) else None
 
 
 def _said_us(version: Version) -> int | None:

@@ -76,7 +76,10 @@ def restore(
 def would_change_hands(memory: Memory, key: str) -> bool:
     """Whether this computer has personal entries that a restore would make another person's."""
     is_other = spelling.read(key).public != replica_of(memory).read_access().identity.person
-    return is_other and bool(memory.list(limit=1, scope=ME, all_namespaces=True))
+    return is_other and any(
+        memory.list(limit=1, scope=ME, all_namespaces=True, retired=retired)
+        for retired in (False, True)
+    )
 
 
 def _given(layout: ObjectLayout, recovery: Key, cid: str) -> tuple[bytes, Snapshot]:

@@ -9,8 +9,9 @@ from hashlib import sha256
 from lorelog import Entry, limits
 from lorelog.entries import versions
 from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import Position, Row
+from lorelog.entries.table import Position
 from lorelog_replication.outside.interface import Traits, pieces
 from lorelog_replication.outside.state import ADOPTED, MirrorState
 
@@ -109,7 +110,7 @@ class Follower:
                 self._adopt_marked(row, mark)
             if row.has_expired(now_us):
                 self._give_up_expired(row.id, row.expires_us)
-            elif not is_chosen:
+            elif row.retired or not is_chosen:
                 self._state.give_up(self._state.of_entry(row.id))
             else:
                 self._want(row)

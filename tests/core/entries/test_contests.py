@@ -36,7 +36,8 @@ def test_it_stays_contested_between_the_same_people(contest, changes, field, val
     edited = team[2].edit(before.id, **changes)
     sync_all(*team)
 
-    assert edited.to_json() == before.to_json() | {field: value}
+    changed = {field: value, "updated_at": edited.to_json()["updated_at"]}
+    assert edited.to_json() == before.to_json() | changed
     assert (edited.contested, edited.editors) == (True, ("b",))
     assert [memory.get(before.id) for memory in team] == [edited] * 3
 

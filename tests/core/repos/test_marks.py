@@ -197,3 +197,14 @@ def test_marking_a_new_project_covers_its_early_entries_and_keeps_its_name(homes
         a.share(personal.id)
     sync(a, b)
     assert files_holding(b.home, "moonshot") == []
+
+
+def test_no_reason_to_retire_goes_from_a_marked_folder_to_the_team(memory, shop):
+    entry = memory.remember("a global fact", scope="team")
+    there = memory.as_caller(shop)
+    there.repos.mark("never_share")
+
+    with refused():
+        there.retire(entry.id, reason="The shop does it otherwise")
+
+    assert there.retire(entry.id)[0].retired

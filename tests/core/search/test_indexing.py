@@ -107,7 +107,8 @@ def test_personal_text_goes_to_a_remote_model_only_with_consent(
     )
     searcher.update()
     results = searcher.search("salary", Filter(), 10, 0)
-    searcher.similar(results.matches[0].row, Filter())
+    searcher.related(results.matches[0].row, Filter(), 0)
+    searcher.with_vectors(Filter(), 0)
     assert results.matches[0].row.scope == "me"
     assert results.unembedded == 0
     assert FACTS[0] in model.seen

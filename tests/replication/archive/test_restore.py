@@ -5,7 +5,7 @@ from lorelog.memory.internals import replica_of
 from lorelog_replication import restore
 from lorelog_replication.archive.object_layout import heads_of
 from tests.archives import digests, scope_id
-from tests.builders import device_of, join, sync, texts
+from tests.builders import device_of, files_holding, join, sync, texts
 
 
 def devices(memory):
@@ -61,6 +61,20 @@ def test_what_the_computer_had_is_kept_and_restoring_again_changes_nothing(
 
     assert texts(x) == ["already here", "personal, corrected", "shared"]
     assert digests(x) == before
+
+
+def test_a_retirement_is_restored_and_its_reason_leaves_the_storage_with_a_forget(
+    archives, archived
+):
+    a, _, key = archived
+    [entry] = a.retire(a.list(scope="team")[0].id, reason="A quokka ate it")
+    archives.flush(a)
+    assert archives.restored("x", key).list(retired=True) == [entry]
+
+    a.forget(entry.id)
+    archives.flush(a)
+
+    assert files_holding(archives.restored("y", key).home, "quokka") == []
 
 
 def test_a_lost_last_blob_is_missed_with_no_snapshot(archives, archived):

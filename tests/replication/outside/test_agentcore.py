@@ -113,6 +113,22 @@ def test_search_obeys_tombstones_expiry_and_filters_before_any_sync(memory, mirr
     assert aws.texts() == ["The passing port", "The plain port", "The tagged port"]
 
 
+def test_a_retired_entry_is_not_found_and_has_a_copy_only_once_unretired(
+    memory, mirror, aws, clock
+):
+    entry = memory.remember("The old port", scope="team")
+    settle(mirror, clock)
+
+    memory.retire(entry.id)
+    assert found(mirror, "port") == []
+    settle(mirror, clock)
+    assert aws.texts() == []
+
+    memory.unretire(entry.id)
+    settle(mirror, clock)
+    assert aws.texts() == found(mirror, "port") == ["The old port"]
+
+
 def test_many_entries_get_through_throttling_and_partly_failed_batches(
     memory, mirror, core, aws, clock
 ):

@@ -58,6 +58,7 @@ class Database:
         self._undone = 0  # transactions
         self._cursors = WeakSet[apsw.Cursor]()
         self._deferred: list[Callable[[], object]] = []
+        self._functions: dict[str, Callable[..., Any]] = {}
         self.was_migrated = False  # by this connection, from an older version
         with system.explained(self._home), self._explained():
             if not (in_memory or path.exists()):
@@ -115,6 +116,13 @@ class Database:
     def write_soon(self, work: Callable[[], object]) -> None:
         """Do some work in a write transaction once the open read has ended, if the home allows."""
         self._deferred.append(work)
+
+    def define(self, name: str, function: Callable[..., Any]) -> None:
+        """Let queries call a function, also after a repair has replaced the file."""
+        with self._lock:
+            if name not in self._functions:
+                self._functions[name] = function
+                self.connection.create_scalar_function(name, function)
 
     def execute(self, sql: str, *values: Any) -> apsw.Cursor:
         cursor = self.connection.execute(sql, values)
@@ -192,6 +200,8 @@ class Database:
         self.connection = apsw.Connection(name, flags=apsw.SQLITE_OPEN_READWRITE)
         try:
             self._prepare()
+            for called, function in self._functions.items():
+                self.connection.create_scalar_function(called, function)
         except (apsw.SQLError, apsw.ConstraintError) as error:  # as from a table that is missing
             self.connection.close()
             raise DamagedError(f"{self.path} is damaged") from error

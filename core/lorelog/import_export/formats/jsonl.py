@@ -9,11 +9,20 @@ from typing import TextIO
 
 import msgspec
 
+from lorelog import limits
 from lorelog.entries.entry import Entry
+from lorelog.entries.file_paths import candidates
 from lorelog.entries.lineage_table import origin_of
 from lorelog.errors import InvalidInputError
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.results import DELETED, Finding, ImportedRecord, ImportProblem, Remark
+from lorelog.import_export.results import (
+    DELETED,
+    EntryState,
+    Finding,
+    ImportedRecord,
+    ImportProblem,
+    Remark,
+)
 from lorelog.import_export.rows import SourceRow, each, letters
 
 # What people call each field. Where a row has several of the names, the first wins.
@@ -23,7 +32,8 @@ CREATED = ("created_at", "created", "date", "timestamp")
 EXPIRES = ("expires_at", "expires")
 LABELS = ("namespace", "agent", "repo", "session")
 _OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
-KNOWN = {letters(name) for name in (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS)}
+STATE = ("paths", "confirmed", "retired", "replaced_by", "reason")
+KNOWN = set(map(letters, (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS, *STATE)))
 
 _WRAPPERS = ("memories", "results", "data")
 _IGNORED = Remark('Fields that an entry does not have, such as a "title", were ignored.')
@@ -64,9 +74,31 @@ def record(row: SourceRow) -> Finding:
         "expires_at": None if _NEVER.match(row.keyword(*EXPIRES)) else row.get(*EXPIRES),
         "pinned": _SWITCH.get(row.keyword("pinned"), pinned),
     }
+    named = candidates(text) if isinstance(text, str) else []
+    if paths := [path for path in _listed(row, "paths") if path not in named]:
+        fields["paths"] = paths
+    fields["agent"] = fields["agent"] or row.text("last_agent") or None
     id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None
     # Only our exports name a device. Another tool's id of this form may be a hash of the text.
-    return ImportedRecord(row.line, fields, id, origin_of(id) if id and row.has("device") else None)
+    origin = origin_of(id) if id and row.has("device") else None
+    return ImportedRecord(row.line, fields, id, origin, state=_state(row))
+
+
+def _state(row: SourceRow) -> EntryState | None:
+    """A dispute is not imported: it was put to the people of another team, or of another time."""
+    confirmed, retired = (row.keyword(name) not in _NOT_SET for name in ("confirmed", "retired"))
+    if not (confirmed or retired):
+        return None
+    reasons = [one.get("reason") for one in row.items("retirements") if isinstance(one, dict)]
+    reason = row.text("reason") or " ".join(dict.fromkeys(map(str, filter(None, reasons))))
+    ids = (bytes.fromhex(id) for id in _listed(row, "replaced_by") if _ID.fullmatch(id))
+    return EntryState(confirmed, retired, reason[: limits.MAX_REASON_TO_RETIRE_CHARS], tuple(ids))
+
+
+def _listed(row: SourceRow, name: str) -> list[str]:
+    """A list, or in a table's cell, an item on each line."""
+    given = row.get(name)
+    return [str(one) for one in (given.splitlines() if isinstance(given, str) else row.items(name))]
 
 
 def write(entries: Iterable[Entry], file: TextIO) -> None:

@@ -33,16 +33,24 @@ def read(document: Document) -> Iterator[Finding]:
 
 def write(entries: Iterable[Entry], file: TextIO) -> None:
     file.write(f"{_OPENING}\n# Memory\n")
-    day = None
+    day, retired = None, []
     for entry in entries:
+        if entry.retired:
+            retired.append(entry)
+            continue
         if day != (day := entry.created_at.astimezone().date()):
             file.write(f"\n## {day}\n")
-        text = _FRAGILE.sub(lambda found: f"&#{ord(found[0])};", entry.text).replace("\n", "\n  ")
-        fields = {
-            name: value for name, value in entry.to_json().items() if value and name != "text"
-        }
-        rest = msgspec.json.encode(fields).decode().replace(">", "\\u003e")
-        file.write(f"\n- {text}\n{_MARK}{rest} -->\n")
+        file.write(_bullet(entry))
+    if retired:
+        file.write("\n# Retired: these no longer hold\n")
+        file.writelines(map(_bullet, retired))
+
+
+def _bullet(entry: Entry) -> str:
+    text = _FRAGILE.sub(lambda found: f"&#{ord(found[0])};", entry.text).replace("\n", "\n  ")
+    fields = {name: value for name, value in entry.to_json().items() if value and name != "text"}
+    rest = msgspec.json.encode(fields).decode().replace(">", "\\u003e")
+    return f"\n- {text}\n{_MARK}{rest} -->\n"
 
 
 def _rows(text: str) -> Iterator[SourceRow | ImportProblem]:

@@ -27,7 +27,7 @@ from lorelog.secrets.pasted import KEY_OPENING
 
 # The text comes first, where its quotes hold even if the spreadsheet expects another separator.
 _SET_BY_USERS = ("text", "tags", "scope", "created_at", "pinned", "expires_at", "metadata")
-_COLUMNS = (*_SET_BY_USERS, *jsonl.LABELS, "author", "device", "id")
+_COLUMNS = (*_SET_BY_USERS, *jsonl.LABELS, "author", "device", "id", *jsonl.STATE)
 _TEXT, _TAGS = ({letters(name) for name in names} for names in (jsonl.TEXT, jsonl.TAGS))
 _DATES = {letters(name) for name in (*jsonl.CREATED, *jsonl.EXPIRES)}
 _NO_TITLE = re.compile(r"sep=.|```\w*")
@@ -105,7 +105,9 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
         tags = msgspec.json.encode(entry.tags).decode() if needs_json else ", ".join(entry.tags)
         cells = entry.to_json() | {
             "tags": tags,
-            "pinned": "true" if entry.pinned else "",
+            **{name: "true" * getattr(entry, name) for name in ("pinned", "confirmed", "retired")},
+            **{name: "\n".join(getattr(entry, name)) for name in ("paths", "replaced_by")},
+            "reason": " ".join(r.reason for r in entry.retirements if r.reason and entry.retired),
             "metadata": format_metadata(entry.metadata),
         }
         writer.writerow(_UNESCAPED.sub(r"\1'", cells[name] or "") for name in _COLUMNS)

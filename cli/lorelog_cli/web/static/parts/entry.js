@@ -46,8 +46,11 @@ export function entryItem(entry, narrow) {
         entry.scope === "me" ? h("span.badge", "Only me") : h("span.badge.team", "Team"),
         entry.pinned && h("span.badge", "Pinned"),
         entry.contested && h("a.badge.warning", { href: "#/contested" }, "Contested"),
+        entry.retired && h("span.badge.warning", "Retired"),
+        entry.disputes && h("span.badge.warning", "Disputed"),
+        entry.missing_paths.map((path) => h("span.badge.warning", missing(entry, path))),
         h("span", label("author", entry.author), entry.agent && ` with ${entry.agent}`),
-        day(entry.created_at),
+        day(entry.updated_at),
         label("repo", entry.repo),
         entry.tags.map((tag) => label("tag", tag, `#${tag}`)),
       ),
@@ -62,4 +65,9 @@ export function entryItem(entry, narrow) {
     ),
   );
   return element;
+}
+
+function missing(entry, path) {
+  const renamed = entry.renamed_paths?.[path];
+  return renamed ? `${path} is now ${renamed}` : `${path} is missing`;
 }

@@ -17,6 +17,7 @@ const FOR_TEAM = { label: "Approve for the team", done: "Remembered for the team
 const APPROVALS = {
   remember: [FOR_ME, FOR_TEAM],
   edit: [{ label: "Approve the edit", done: "Edited", isPrimary: true }],
+  retire: [{ label: "Retire it", done: "Retired", isPrimary: true }],
   forget: [{ label: "Forget it", done: "Forgotten" }],
 };
 

@@ -1,0 +1,195 @@
+"""Retiring, replacing, unretiring and confirming. All calls need the store's `writing()`.
+
+`lifecycle` says what the operations mean. Like an edit, each applies to an entry's duplicates too.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from lorelog import limits
+from lorelog.engine.log.operation import NewOperation
+from lorelog.engine.roster.access import ME, WORKSPACE
+from lorelog.entries import checks, lifecycle
+from lorelog.entries.content import Content
+from lorelog.entries.lifecycle import Retire, Unretire
+from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
+from lorelog.entries.store import EntryStore
+from lorelog.entries.successors import successors
+from lorelog.entries.writer import Writer
+from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
+from lorelog.secrets import find_secret_in
+
+_DECLINED = "A person kept the entry that this one was to replace."
+
+
+class Retiring:
+    def __init__(self, store: EntryStore, reader: Reader, writer: Writer) -> None:
+        self._store = store
+        self._reader = reader
+        self._writer = writer
+
+    def checked_successor(
+        self, given: Mapping[str, Any], replaces: Iterable[str] | str | None
+    ) -> tuple[str, Content, list[Row]]:
+        """The scope and content of a new entry, and the entries that it replaces, if any.
+
+        Where it is not told otherwise, it takes their repository, namespace and tags.
+        """
+        old = self._reader.find_each(checks.checked_ids(replaces))
+        given = dict(given)
+        if old:
+            if "repo" not in given and len({row.repo for row in old}) == 1:
+                given["repo"] = old[0].repo
+            given["namespace"] = given.get("namespace") or old[0].namespace
+            # The tags of a personal entry are not for the team.
+            alike = (row for row in old if self._audience(row) == (given.get("scope") or ME))
+            tags = [tag for row in alike for tag in row.tag_list()][: limits.MAX_TAGS]
+            given["tags"] = checks.checked_tags(given.get("tags")) or tags
+        scope, content = checks.checked_entry(given, self._store.clock(), self._reader.namespace)
+        repo = content.repo and old and self._reader.current_name(content.repo)
+        for row in old:
+            self._require_fit(row, scope, repo or None, content.namespace)
+        return scope, content, old
+
+    def remember(self, scope: str, content: Content, old: Sequence[Row], agent: str | None) -> Row:
+        """Write an entry, and retire those that it replaces. `agent` is the caller, if one is."""
+        copies = self._writer.with_duplicates(old)  # first, since the new text may be the same
+        [ref] = self._writer.remember([(scope, content)])
+        if copies:
+            self._retire(copies, Retire(self._store.clock(), agent, content.session, ref.id))
+        return self._reader.written([ref.id])[0]
+
+    def checked_retirement(
+        self, rows: Sequence[Row], reason: object, replaced_by: str | None, by: Mapping[str, Any]
+    ) -> Retire:
+        """`by` has the agent and the session, if the caller is an agent."""
+        agent, session = (checks.checked_label(name, by.get(name)) for name in ("agent", "session"))
+        body = Retire(self._store.clock(), agent, session, reason=_checked_reason(reason))
+        if rule := find_secret_in((body.reason, agent, session)):
+            raise SecretError(rule)
+        for row in rows[:1]:  # A draft could be approved from another folder.
+            self._writer.repos.require_edit(row, row.repo, new_text=bool(body.reason))
+        if replaced_by is None:
+            return body
+        successor = self._reader.find(replaced_by)
+        if successor.retired:
+            raise NotAllowedError(
+                f"{_short(successor)} is retired itself, so it can replace nothing; "
+                "unretire it first, or name the entry that holds now"
+            )
+        for row in rows:
+            if row.content_key == successor.content_key:
+                raise InvalidInputError("an entry cannot replace itself; name another")
+            self._require_fit(row, self._audience(successor), successor.repo, successor.namespace)
+        return replace(body, successor=successor.id, successor_existed=True)
+
+    def retire(self, rows: Sequence[Row], body: Retire) -> None:
+        self._retire(self._writer.with_duplicates(rows), body)
+
+    def unretire(self, rows: Iterable[Row]) -> None:
+        """It ends disputes too. The entries that were to replace these stay."""
+        now = self._store.clock()
+        self._append(
+            (row, Unretire(now, tuple(bytes.fromhex(one.id) for one in row.retirement_list())))
+            for row in self._writer.with_duplicates(rows)
+            if row.retirements
+        )
+
+    def confirm(self, rows: Sequence[Row]) -> None:
+        """Confirming either side of a dispute settles it, and retires the other side."""
+        if retired := next((row for row in rows if row.retired), None):
+            raise NotAllowedError(f"{_short(retired)} is retired; `lorelog unretire` it first")
+        now, copies = self._store.clock(), self._writer.with_duplicates(rows)
+        kept = {row.id for row in copies}
+        proposed = [new for row in copies for new in successors(self._store, row)]
+        outdated = [
+            row
+            for row in self._store.entries.disputed()
+            if row.id not in kept and any(new.id in kept for new in successors(self._store, row))
+        ]
+        self.unretire(copies)
+        self._append((row, lifecycle.confirmation(row.text, now)) for row in copies)
+        self._retire(outdated, Retire(now))
+        settled = kept.union(row.id for row in outdated)
+        declined = [new for new in proposed if new.id not in settled and new.confirmed_us is None]
+        self._retire(declined, Retire(now, reason=_DECLINED))
+
+    def vouch_for(self, rows: Iterable[Row]) -> None:
+        """Confirm what an agent wrote and a person has now seen, and leave any dispute open."""
+        now, unconfirmed = self._store.clock(), (row for row in rows if row.confirmed_us is None)
+        self._append((r, lifecycle.confirmation(r.text, now)) for r in unconfirmed if r.last_agent)
+
+    def _retire(self, rows: Sequence[Row], body: Retire) -> None:
+        """A person's retirement passes the entry's pin on to its successors."""
+        protected = {row.content_key for row in rows if lifecycle.is_protected(row)}
+        self._append(
+            (row, replace(body, is_dispute=bool(body.agent) and row.content_key in protected))
+            for row in rows
+            if _adds_to(row, body)
+        )
+        pinned = [row.id for row in rows if row.pinned and not row.retired and not body.agent]
+        heirs = [
+            new for row in self._reader.written(pinned) for new in successors(self._store, row)
+        ]
+        if heirs := list({new.id: new for new in heirs if not new.retired}.values()):
+            self._writer.edit(heirs, None, {"pinned": True})
+
+    def _append(self, bodies: Iterable[tuple[Row, lifecycle.Body]]) -> None:
+        by_scope, checked = defaultdict[bytes, list[NewOperation]](list), set()
+        for row, body in bodies:
+            if (row.scope, row.repo) not in checked:
+                checked.add((row.scope, row.repo))
+                has_text = isinstance(body, Retire) and body.reason not in ("", _DECLINED)
+                self._writer.repos.require_edit(row, row.repo, new_text=has_text)
+            scope, ref = self._reader.ref(row)
+            by_scope[scope].append(lifecycle.operation(body, ref))
+        for scope, operations in by_scope.items():
+            self._store.replica.append(scope, operations)
+
+    def _audience(self, row: Row) -> str:
+        """An entry from an earlier network reaches nobody here, like a personal one."""
+        return row.scope if self._writer.is_shared(row) else ME
+
+    def _require_fit(self, old: Row, scope: str, repo: str | None, namespace: str | None) -> None:
+        """Whoever loses the old entry must get the new one."""
+        audience = self._audience(old)
+        if audience != ME and scope in (ME, WORKSPACE) and scope != audience:
+            raise NotAllowedError(
+                f"{_short(old)} is the {audience}'s, and they would not see what replaces it; "
+                "make the new entry the team's too (--team), or retire the old one by itself"
+            )
+        if namespace != old.namespace:
+            raise NotAllowedError(f"{_short(old)} is in another namespace; retire it by itself")
+        if repo not in (None, old.repo):
+            raise NotAllowedError(
+                f"{_short(old)} holds {f'in {old.repo}' if old.repo else 'everywhere'}, where its "
+                f"replacement in {repo} would not show; file the new entry there too, or globally"
+            )
+
+
+def _adds_to(row: Row, body: Retire) -> bool:
+    """Retiring again changes nothing, and nor does making the same objection again."""
+    successor = body.successor and body.successor.hex()
+    same = [one for one in row.retirement_list() if successor in (None, one.successor)]
+    if row.retired:
+        return not same
+    return not (body.agent and any(one.reason == body.reason for one in same))
+
+
+def _checked_reason(reason: object) -> str:
+    if not isinstance(reason, str | None):
+        raise InvalidInputError("the reason must be a string")
+    if len(reason := (reason or "").strip()) > limits.MAX_REASON_TO_RETIRE_CHARS:
+        raise InvalidInputError(
+            f"a reason has at most {limits.MAX_REASON_TO_RETIRE_CHARS:,} characters; shorten it"
+        )
+    checks.utf8("reason", reason)
+    return reason
+
+
+def _short(row: Row) -> str:
+    return row.id.hex()[:12]
