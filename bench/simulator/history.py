@@ -10,10 +10,12 @@ from itertools import count
 from typing import NamedTuple
 
 from lorelog.engine.log.operation import Header, Kind, Ref
+from lorelog.entries import lifecycle
 
 TABOOS = ("taboo-x", "taboo-y")  # each is a secret by some computers' rules
 
 LINKS = b"links"  # stands for a family where the body is a link's, and so has no words
+STATES = b"states"  # the same for the operations that retire or confirm without a reason
 
 _WORD = re.compile(rb"fact\d{4}end")
 
@@ -44,7 +46,9 @@ class Item(NamedTuple):
 
 def items_of(header: Header, payload: bytes) -> list[Item]:
     has_text = payload and header.kind != Kind.GOVERN
-    return [Item(header.ref), *([Item(header.ref, family_in(payload))] if has_text else [])]
+    family = family_in(payload)
+    family = STATES if family == LINKS and header.kind in lifecycle.SHAPES else family
+    return [Item(header.ref), *([Item(header.ref, family)] if has_text else [])]
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,8 @@ class History:
     def forgettable(self) -> set[bytes]:
         """The families whose bodies may have been erased."""
         may_go = (self.is_edited_apart(s) or self.may_unlink(s) for s in self.shares.values())
-        return self.doomed | ({LINKS} if self.unrecorded_shares or any(may_go) else set())
+        links = {LINKS} if self.unrecorded_shares or any(may_go) else set()
+        return self.doomed | links | ({STATES} if self.doomed or self.rejected else set())
 
     def owed(self, items: set[Item]) -> set[Item]:
         """Without the bodies that may have been erased, or that some computers refuse."""

@@ -10,13 +10,14 @@ from itertools import permutations
 from random import Random
 from unittest import mock
 
-from bench.simulator import archiving, faults, members, races, work
+from bench.simulator import archiving, faults, members, races, retirements, work
 from bench.simulator.checkers import (
     convergence,
     damage,
     durability,
     forgetting,
     quiet,
+    retiring,
     roster,
     views,
 )
@@ -41,6 +42,12 @@ _WEIGHTS: dict[Action, float] = {
     work.edit: 5,
     work.share: 3,
     work.forget: 5,
+    retirements.retire: 1.5,
+    retirements.replace: 1,
+    retirements.replace_each_other: 2,
+    retirements.unretire: 1,
+    retirements.confirm: 1.5,
+    retirements.forget_retired: 0.5,
     members.invite: 2,
     members.rejoin: 1,
     members.remove: 0.7,
@@ -107,6 +114,7 @@ def _play(team: Team) -> None:
     for computer in team.computers:
         durability.check(team.history, computer)
         forgetting.check(team.history, computer)
+        retiring.check(team.history, computer)
     archiving.check(team)
     views.check(team)
 

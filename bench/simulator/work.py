@@ -9,13 +9,13 @@ from lorelog import Entry, limits
 
 def remember(team: Team, computer: Computer, scope: str | None = None) -> None:
     scope = scope or team.rng.choice(("team", "team", "me"))
-    _write(team, computer, f"remember {scope}", [_new_text(team)], scope)
+    _write(team, computer, f"remember {scope}", [new_text(team)], scope)
 
 
 def remember_in_bulk(team: Team, computer: Computer) -> None:
     count = limits.MAX_RUN_OPERATIONS + team.rng.randint(1, 6)
     scope = team.rng.choice(("team", "team", "me"))
-    _write(team, computer, "remember in bulk", [_new_text(team) for _ in range(count)], scope)
+    _write(team, computer, "remember in bulk", [new_text(team) for _ in range(count)], scope)
 
 
 def remember_again(team: Team, computer: Computer) -> None:
@@ -96,14 +96,18 @@ def _write(team: Team, computer: Computer, what: str, texts: list[str], scope: s
     with team.acting(computer, what, f"{scope} {texts[:8]}"):
         entries = computer.memory.remember_many({"text": text, "scope": scope} for text in texts)
         for entry in entries:
-            family, is_team = family_of(entry.text), scope == "team"
-            computer.promises += (Promise(family, w, team=is_team) for w in words_in(entry.text))
-            team.history.families[entry.id] = family
-            if is_team:
-                team.history.removals_before[bytes.fromhex(entry.id)] = len(team.history.removals)
+            note_written(team, computer, entry)
 
 
-def _new_text(team: Team) -> str:
+def note_written(team: Team, computer: Computer, entry: Entry) -> None:
+    family, is_team = family_of(entry.text), entry.scope == "team"
+    computer.promises += (Promise(family, word, team=is_team) for word in words_in(entry.text))
+    team.history.families[entry.id] = family
+    if is_team:
+        team.history.removals_before[bytes.fromhex(entry.id)] = len(team.history.removals)
+
+
+def new_text(team: Team) -> str:
     lines = f"{team.history.new_word()} {_taboo(team)}", "port 80", "host db"
     team.history.lines.update(lines)
     return "\n".join(lines)
@@ -113,11 +117,13 @@ def _taboo(team: Team) -> str:
     return team.rng.choice(TABOOS) if team.world.odds(0.15) else ""
 
 
-def pick(team: Team, computer: Computer, scope: str | None = None) -> Entry | None:
+def pick(
+    team: Team, computer: Computer, scope: str | None = None, *, retired: bool = False
+) -> Entry | None:
     """Mostly one of the first few families, so that computers often act on the same entry."""
-    entries = computer.memory.list(scope=scope) if scope else computer.memory.list()
+    entries = computer.memory.list(scope=scope, retired=retired)
     damage.check_shown(team.history, computer, [entry.text for entry in entries])
     entries.sort(key=lambda entry: (entry.text, entry.id))
-    few = [entry for entry in entries if entry.contested] or entries[:3]
+    few = [entry for entry in entries if entry.contested or entry.disputed] or entries[:3]
     few = few if team.world.odds(0.7) else entries
     return team.rng.choice(few) if few else None

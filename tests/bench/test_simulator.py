@@ -21,7 +21,7 @@ from lorelog.engine.roster import resolution
 from lorelog.engine.roster.access import AccessState
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries import sharing
+from lorelog.entries import lifecycle, sharing
 from lorelog.entries.content import EntryKind
 from lorelog.entries.projection import Projection
 from lorelog.memory.internals import replica_of
@@ -74,6 +74,7 @@ def test_a_team_keeps_every_promise_through_every_kind_of_fault():
         *("restored backup", "cloned home", "clock years off", "other secret rules"),
         *("remove a device", "mutual removal", "by a removed device: forget", "review", "leave"),
         *("remember in bulk", "edit", "share", "forget", "join by recovery key"),
+        *("retire", "replace", "dispute", "replace each other", "unretire", "confirm"),
         "review: reject forget of a shared copy",
         at_least=24,
     )
@@ -115,6 +116,17 @@ def test_digests_differ_if_tips_are_compared_by_position_and_not_by_hash(monkeyp
     monkeypatch.setattr(Inventory, "missing_tip", missing_tip)
 
     assert fires("convergence", from_seed=26)
+
+
+def test_an_entry_is_wrongly_retired_if_an_unretire_is_ignored(monkeypatch):
+    real = lifecycle.open_retirements
+
+    def without_unretires(held):
+        return real([one for one in held if not isinstance(one[1], lifecycle.Unretire)])
+
+    monkeypatch.setattr(lifecycle, "open_retirements", without_unretires)
+
+    assert fires("retiring")
 
 
 def test_entries_differ_if_bodies_that_a_relay_refused_are_never_fetched(monkeypatch):

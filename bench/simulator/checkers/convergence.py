@@ -9,7 +9,7 @@ from bench.simulator.history import family_of, items_of
 from bench.simulator.team import Team
 from lorelog.engine.log.difference import digest
 from lorelog.engine.roster.access import ME, AccessState
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,11 @@ def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
     if at_risk:
         held = stored.items([*stored.operations(one.computer), *stored.operations(other.computer)])
         damaged = (item for op in team.history.damaged.items() for item in items_of(*op))
-        excused = excused | {i.family for i in damaged if i.ref in at_risk and i not in held}
+        lost = [item for item in damaged if item.ref in at_risk and item not in held]
+        # So does an original stay hidden, on the computer that has lost the only copy of its link.
+        shares = (team.history.shares.get(item.ref.id) for item in lost)
+        originals = {team.history.families.get(share.source.hex()) for share in shares if share}
+        excused = excused | {item.family for item in lost} | set(filter(None, originals))
     for name, scope in ours.scopes.items():
         if name == ME and not one_person:
             continue

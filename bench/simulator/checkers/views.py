@@ -3,7 +3,7 @@
 from bench.simulator.computer import Computer
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog.entries.table import Row
+from lorelog.entries.row import Row
 from lorelog.memory.internals import parts_of
 from lorelog.memory.verification import verify_state
 
