@@ -14,6 +14,7 @@ from bench.interfaces.command import command as interfaces
 from bench.search.command import command as searchable
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync
+from bench.upkeep.command import command as upkeep
 from bench.workspace.command import command as workspace
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -21,7 +22,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.group(
-    commands=[sync, searchable, cluster, spread, interfaces, workspace],
+    commands=[sync, searchable, cluster, spread, interfaces, upkeep, workspace],
     context_settings={"show_default": True},
 )
 def main() -> None:

@@ -15,16 +15,16 @@ _SENTENCE = re.compile(r"(?:^|(?<=\. ))[A-Z][ -~]{30,80}?\.(?= |$)")
 
 def texts(seed: int = 0) -> Iterator[str]:
     """Endless pairs of sentences, no two the same."""
-    random, seen, sentences = Random(seed), set[str](), _sentences()
+    random, seen, every = Random(seed), set[str](), sentences()
     while True:
-        text = " ".join(random.sample(sentences, 2))
+        text = " ".join(random.sample(every, 2))
         if text not in seen and not find_secret(text):
             seen.add(text)
             yield text
 
 
 @cache
-def _sentences() -> list[str]:
+def sentences() -> list[str]:
     root, found = Path(sysconfig.get_path("stdlib")), set[str]()
     for path in (*root.glob("*.py"), *root.glob("*/*.py")):
         if path.parent.name not in ("test", "site-packages"):

@@ -1,0 +1,1 @@
+"""How well, and how quickly, Lorelog finds the facts that have gone out of date."""
