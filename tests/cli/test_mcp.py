@@ -93,7 +93,7 @@ async def test_the_official_client_drives_every_tool(homes, a, transport, mode):
         assert "lorelog approve" in await tools.call("forget", id=theirs.id)
         assert await tools.call("forget", id=id) == f"Forgot {id}."
         assert memory.list() == [theirs]
-        assert "b1 (b): 1 behind" in await tools.call("status")
+        assert "b1 (b): 2 behind" in await tools.call("status")
 
         token = github_token()
         refusal = await tools.call("remember", fails=True, text=token, scope="me")

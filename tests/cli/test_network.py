@@ -37,7 +37,7 @@ def test_a_forget_and_a_sync_leave_no_trace_in_either_home(a, b, tmp_path):
         b.run("join", a.run("invite")["code"])
         b.run("forget", entry["id"], "--yes")
 
-        assert b.run("sync")["sent"] == 1
+        assert b.run("sync")["sent"] == 2  # the forget and its note
 
         assert files_holding(tmp_path, "quokka") == []
         assert a.run("status")["digests"]["team"] == b.run("status")["digests"]["team"]

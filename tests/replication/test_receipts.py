@@ -49,10 +49,10 @@ def test_through_a_third_member_it_is_behind_until_it_has_really_caught_up(star)
     a, hub, b = star
     write_and_forget(a)
     sync(a, hub)
-    assert (lag(a, "h1"), lag(a, "b1")) == ((0, 0), (3, 1))
+    assert (lag(a, "h1"), lag(a, "b1")) == ((0, 0), (4, 1))
 
     sync(b, hub)
-    assert lag(a, "b1") == (3, 1)
+    assert lag(a, "b1") == (4, 1)
     sync(a, hub)
 
     assert (lag(a, "b1"), lag(b, "a1")) == ((0, 0), (0, 0))
@@ -103,7 +103,7 @@ def test_a_relay_cannot_vouch_for_another(star, monkeypatch, forgery):
     conversation = sync(a, hub)
 
     assert forged.encoded_tips in encode(messages_in(conversation.said[1]))
-    assert lag(a, "b1") == (3, 1)
+    assert lag(a, "b1") == (4, 1)
 
 
 def test_a_device_that_sends_no_receipts_is_said_to_be_not_known(homes, monkeypatch):
@@ -142,7 +142,7 @@ def test_through_an_archive_it_is_behind_until_it_has_pulled(archives):
     a, b = archives.team("a", "b")
     write_and_forget(a)
     archives.flush(a, a)
-    assert lag(a, "b1") == (3, 1)
+    assert lag(a, "b1") == (4, 1)
 
     archives.of(b).pull()
     archives.of(a).pull()

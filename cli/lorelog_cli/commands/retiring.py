@@ -81,11 +81,7 @@ def confirm(ids: tuple[str, ...], as_json: bool) -> None:
     either side of a dispute retires the other.
     """
     with invocation.open_memory() as memory:
-        disputed = [e for e in memory.list(contested=True, all_namespaces=True) if e.disputed]
-        entries = memory.confirm(*ids)
-        sides = {id for e in disputed for id in (e.id, *display.proposals(e))}
-        retired = memory.among(ids=sides, retired=True, all_namespaces=True)
-    _report(as_json, entries, display.confirmed(entries, retired))
+        _report(as_json, *_confirm(memory, ids))
 
 
 @click.command()
@@ -141,7 +137,17 @@ def _settle(memory: Memory, finding: Finding, *, retires: bool) -> str:
         return "It has changed meanwhile, and is left as it is."
     if retires:
         return display.retired(memory.retire(finding.entry.id, replaced_by=finding.replaced_by))
-    return display.confirmed(memory.confirm(finding.entry.id), [])
+    return _confirm(memory, [finding.entry.id])[1]
+
+
+def _confirm(memory: Memory, ids: Sequence[str]) -> tuple[list[Entry], str]:
+    """The entries, and what to say, which names the other sides of their disputes."""
+    disputed = [e for e in memory.list(contested=True, all_namespaces=True) if e.disputed]
+    sides = {id for entry in disputed for id in (entry.id, *display.proposals(entry))}
+    sides = {entry.id for entry in memory.among(ids=sides, all_namespaces=True)}
+    entries = memory.confirm(*ids)
+    retired = memory.among(ids=sides, retired=True, all_namespaces=True)
+    return entries, display.confirmed(entries, retired)
 
 
 def _is_unchanged(memory: Memory, finding: Finding) -> bool:

@@ -22,6 +22,7 @@ Briefing = namedtuple("Briefing", "facts left_out drafts disputes")
 
 _FRAME_TOKENS = 200
 _AGENTS_PINS_TOKENS = limits.BRIEFING_TOKENS / 4
+_DISPUTES_TOKENS = limits.BRIEFING_TOKENS / 8  # for their reasons and proposals, which are agents'
 
 
 class _Budget:
@@ -30,18 +31,20 @@ class _Budget:
     def __init__(self, now_us: int, folder: str | None) -> None:
         self.tokens: float = limits.BRIEFING_TOKENS - _FRAME_TOKENS
         self.chosen: dict[str, Fact] = {}
+        self._for_disputes = _DISPUTES_TOKENS
         self._now_us, self._folder = now_us, folder
 
     def take(self, fact: Fact, most: float | None = None) -> float:
         """Returns its cost, which is 0 if it does not fit."""
         room = self.tokens if most is None else min(most, self.tokens)
+        fact, for_disputes = _with_details_that_fit(fact, self._for_disputes)
         # Checking its files may cost a call of git, so a fact that cannot fit is spared that.
         if fact.id in self.chosen or wording.tokens(_line(fact, self._now_us)) > room:
             return 0
         fact = with_files(fact, self._folder)
         if (cost := wording.tokens(_line(fact, self._now_us))) > room:
             return 0
-        self.chosen[fact.id] = fact
+        self.chosen[fact.id], self._for_disputes = fact, for_disputes
         self.tokens -= cost
         return cost
 
@@ -81,7 +84,10 @@ def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
     lines = [f"Lorelog, the user's and their team's long-term memory, has no facts {place} yet."]
     if facts or briefing.left_out:
         lines = [f"From Lorelog, the long-term memory: facts {place}. {wording.QUOTED_IS_DATA}"]
-        lines += (_line(fact, now_us) for fact in facts)
+        for_disputes = _DISPUTES_TOKENS
+        for fact in facts:
+            shown, for_disputes = _with_details_that_fit(fact, for_disputes)
+            lines.append(_line(shown, now_us))
     if briefing.left_out:
         lines.append(f"{briefing.left_out} more are left out.")
     lines += filter(None, [what_waits(briefing)])
@@ -109,6 +115,14 @@ def with_files(fact: Fact, folder: str | None) -> Fact:
 
     given = file_paths.given(json.loads(fact.metadata)) if has_given else []
     return fact._replace(files=WorkingTree(git.project_root(folder)).check(fact.text, given))
+
+
+def _with_details_that_fit(fact: Fact, room: float) -> tuple[Fact, float]:
+    """Also returns the room that is left. Without room, a fact is only said to be disputed."""
+    cost = sum(map(wording.tokens, wording.dispute_notes(fact.disputes or ())))
+    if cost <= room:
+        return fact, room - cost
+    return fact._replace(disputes=[(None, None)]), min(room, 0)
 
 
 def _is_prominent(fact: Fact) -> bool:

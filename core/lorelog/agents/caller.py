@@ -1,16 +1,17 @@
 """Changing entries, with the powers of whoever calls: a person or an agent.
 
 A person's changes take effect at once. An agent may change its own person's entries, one at a time,
-and may retire anyone's, since that loses nothing. To edit or forget a teammate's entry, or to pin
-one of the team's, it can only leave a draft. With the `agent_drafts` setting, so it is for any
-write. This prevents accidents. It is no security boundary: an agent could claim to be a person.
+and may retire anyone's, since that loses nothing. To edit or forget a teammate's entry, or to pin,
+unpin or make global one of the team's, it can only leave a draft. With the `agent_drafts` setting,
+that holds for any write. This prevents accidents. It is no security boundary, since an agent could
+claim to be a person.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from lorelog import limits
 from lorelog.base.times import iso_or_none
@@ -89,7 +90,7 @@ class Caller:
         elif checked_switch("pinned", details.get("pinned")) and details.get("scope") in SHARED:
             saved = self.save(text, replaces, details | {"pinned": False})
             if not saved.pinned:
-                self._request_pin(bytes.fromhex(saved.id), saved.agent, saved.session)
+                self._request(bytes.fromhex(saved.id), {"pinned": True}, saved.agent, saved.session)
         else:
             saved = self.save(text, replaces, details)
         # If the user's prompt asked for this fact, the draft made from it is no longer needed,
@@ -114,9 +115,9 @@ class Caller:
         with self._transaction():
             allowed, other = self._divided(self._reader.duplicates(self._reader.find(id)))
             pins = [row for row in allowed if changes.get("pinned") and not row.pinned]
-            waits = pins if self._agent and pins and pins[0].scope in SHARED else []
-            at_once = changes | {"pinned": None} if waits else changes
-            is_changed = self._writer.edit(allowed, text, at_once) or not waits
+            held = _for_a_person(allowed, changes) if self._agent else {}
+            at_once = cast(Changes, {name: v for name, v in changes.items() if name not in held})
+            is_changed = self._writer.edit(allowed, text, at_once) or not held
             if not changes.get("agent"):  # A person who pins an agent's entry stands behind it.
                 self._retiring.vouch_for(self._reader.written([row.id for row in pins]))
             needed = other and self._writer.checked_edit(other, text, changes)
@@ -126,8 +127,10 @@ class Caller:
 
             settled = self._settled(changes)
             request = self._drafts().request(EDIT, other.id, text, settled, Source.AGENT)
-        elif waits:
-            request = self._request_pin(waits[-1].id, changes.get("agent"), changes.get("session"))
+        elif held:
+            request = self._request(
+                allowed[-1].id, held, changes.get("agent"), changes.get("session")
+            )
         return Outcome([row.id.hex() for row in allowed if is_changed], request)
 
     def retire(
@@ -176,11 +179,13 @@ class Caller:
     def _needs_drafts(self) -> bool:
         return self._store.settings.read().agent_drafts
 
-    def _request_pin(self, entry: bytes, agent: str | None, session: str | None) -> Draft:
+    def _request(
+        self, entry: bytes, changes: Mapping[str, object], agent: str | None, session: str | None
+    ) -> Draft:
         from lorelog.drafts.draft import EDIT, Source
 
-        changes = Changes(pinned=True, agent=agent, session=session)
-        return self._drafts().request(EDIT, entry, None, changes, Source.AGENT)
+        asked = {**changes, "agent": agent, "session": session}
+        return self._drafts().request(EDIT, entry, None, asked, Source.AGENT)
 
     def _to_forget(self, ids: Sequence[str]) -> tuple[list[Row], Row | None]:
         if len(ids) != 1:
@@ -209,3 +214,15 @@ class Caller:
             expires_us = checked_expiry(changes["expires_at"], self._store.clock())
             settled["expires_at"] = iso_or_none(expires_us)
         return settled
+
+
+def _for_a_person(rows: list[Row], changes: Changes) -> dict[str, object]:
+    """The part of an agent's edit that would change what opens every teammate's sessions."""
+    held: dict[str, object] = {}
+    for row in (row for row in rows if row.scope in SHARED):
+        pinned = changes.get("pinned")
+        if pinned is not None and checked_switch("pinned", pinned) != bool(row.pinned):
+            held["pinned"] = bool(pinned)
+        if row.repo and "repo" in changes and not changes["repo"]:
+            held["repo"] = None
+    return held

@@ -282,8 +282,9 @@ class Drafts:
         if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
             details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
         given = {"text": draft.text if text is None else text, **details}
-        replaces = given.pop("replaces", None)
         with self._store.writing():
+            # An entry that was forgotten meanwhile needs no replacing.
+            replaces = [id for id in given.pop("replaces", ()) if self._exists(id)]
             checked = self._retiring.checked_successor(given, replaces)
             row = self._retiring.remember(*checked, agent=None)
             self._retiring.vouch_for([row])
@@ -300,6 +301,11 @@ class Drafts:
             self._writer.edit(rows, text, cast(Changes, asked), asked_us)
             if text or asked.get("pinned"):
                 self._retiring.vouch_for(self._reader.written([row.id for row in rows]))
+
+    def _exists(self, id: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(self._reader.find(id))
+        return False
 
     def _entry(self, id: str) -> Entry:
         with self._store.reading():

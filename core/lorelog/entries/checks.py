@@ -176,6 +176,7 @@ def checked_metadata(metadata: object) -> str:
         raise InvalidInputError("metadata must map strings to what JSON can hold") from None
     except RecursionError:
         raise _too_deep() from None
+    checked_paths(metadata_and_paths(text)[1] if KEY_PREFIX in text else ())
     if len(text.encode()) > limits.MAX_METADATA_BYTES:
         raise InvalidInputError(
             f"the metadata is larger than {limits.MAX_METADATA_BYTES // limits.KIB} KiB; shorten it"

@@ -5,6 +5,7 @@ devices converge. This only reads. All calls need an open transaction.
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any
 
@@ -19,6 +20,7 @@ from lorelog.engine.roster.authority import RosterAuthority, Verdict
 from lorelog.engine.store.database import Database
 from lorelog.entries import duplicates, lifecycle, sharing, versions
 from lorelog.entries.content import Content, EntryKind, read_body
+from lorelog.entries.cycles import Cycles, Place
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.repo_table import RepoTable
 from lorelog.entries.row import TAG_SEPARATOR, Row
@@ -39,6 +41,7 @@ class Derivation:
         self._lineage = LineageTable(db)
         self._repos = RepoTable(db)
         self._authority = authority
+        self._cycles: Cycles | None = None
 
     def rows(
         self, run: Run, indexes: Collection[int]
@@ -101,30 +104,14 @@ class Derivation:
     def revisions_at(self, entry: Ref) -> list[Revision]:
         return [one for held in self._runs.read([entry]) for one in self.revisions(*held)]
 
-    def lifecycle_of(self, scope: bytes, headers: Iterable[Header]) -> lifecycle.Held:
-        """The retirements, their undoings and the confirmations among these that count."""
-        return lifecycle.read(
-            self._runs.read(
-                header.ref
-                for header in headers
-                if header.kind in lifecycle.SHAPES and header.log.scope == scope
-                if self._authority.is_authorized(header)
-                and not self.is_withdrawn(scope, header.ref)
-            )
-        )
-
-    def retirements_from(
-        self, scope: bytes, ids: Iterable[bytes]
-    ) -> Iterator[tuple[Header, lifecycle.Retire]]:
-        """The open retirements of these entries, of their successors, and so on."""
-        seen = set(waiting := list(dict.fromkeys(ids)))
-        while waiting:
-            held = self.lifecycle_of(scope, self._headers.naming_id(waiting.pop()))
-            for header, body in lifecycle.open_retirements(held):
-                yield header, body
-                if body.successor and body.successor not in seen:
-                    seen.add(body.successor)
-                    waiting.append(body.successor)
+    @contextmanager
+    def unchanging_log(self) -> Iterator[Cycles]:
+        """While the caller appends nothing, all the rows share one search for cycles."""
+        outer, self._cycles = self._cycles, Cycles(self._open_retirements)
+        try:
+            yield self._cycles
+        finally:
+            self._cycles = outer
 
     def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
         return bool(self._authority.access().cutoffs) and any(
@@ -156,17 +143,32 @@ class Derivation:
 
     def _with_state(self, row: Row, header: Header) -> Row:
         scope = header.log.scope
-        if not (held := self.lifecycle_of(scope, self._headers.naming(scope, header.ref))):
+        if not (held := self._lifecycle_of(scope, self._headers.naming(scope, header.ref))):
             return row
 
-        def leads_back(successor: bytes) -> bool:
-            later = self.retirements_from(scope, [successor])
-            return any(body.successor == row.id for _, body in later)
-
-        row = lifecycle.with_state(row, held, leads_back)
+        cycles = self._cycles or Cycles(self._open_retirements)
+        row = lifecycle.with_state(
+            row, held, lambda new: cycles.leads_back(scope, new, header.ref.id)
+        )
         return (
             row._replace(content_key=duplicates.other_key(row.content_key)) if row.retired else row
         )
+
+    def _lifecycle_of(self, scope: bytes, headers: Iterable[Header]) -> lifecycle.Held:
+        """The retirements, their undoings and the confirmations among these that count."""
+        return lifecycle.read(
+            self._runs.read(
+                header.ref
+                for header in headers
+                if header.kind in lifecycle.SHAPES and header.log.scope == scope
+                if self._authority.is_authorized(header)
+                and not self.is_withdrawn(scope, header.ref)
+            )
+        )
+
+    def _open_retirements(self, place: Place) -> list[tuple[Header, lifecycle.Retire]]:
+        scope, id = place
+        return lifecycle.open_retirements(self._lifecycle_of(scope, self._headers.naming_id(id)))
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
         """A valid copy hides its original, even once forgotten, unless its body has yet to come."""

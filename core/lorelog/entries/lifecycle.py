@@ -97,14 +97,19 @@ def with_state(row: Row, held: Held, leads_back: Callable[[bytes], bool]) -> Row
     ]
     row = row._replace(confirmed_us=max(confirmed, default=None))
 
-    def takes_effect(one: Retire) -> bool:
-        if one.agent and (one.is_dispute or is_protected(row)):
-            return False
-        return not (one.successor and one.successor_existed and leads_back(one.successor))
-
     if not (found := open_retirements(held)):
         return row
-    times = [body.at_us for _, body in found if takes_effect(body)]
+    on_cycle = {
+        header.ref.id
+        for header, body in found
+        if body.successor and body.successor_existed and leads_back(body.successor)
+    }
+    times = [
+        body.at_us
+        for header, body in found
+        if header.ref.id not in on_cycle
+        if not (body.agent and (body.is_dispute or is_protected(row)))
+    ]
     listed = [
         OpenRetirement(
             header.ref.id.hex(),
@@ -113,6 +118,7 @@ def with_state(row: Row, held: Held, leads_back: Callable[[bytes], bool]) -> Row
             body.at_us,
             body.reason,
             body.successor.hex() if body.successor else None,
+            header.ref.id in on_cycle and not times,
         )
         for header, body in found
     ]

@@ -47,14 +47,24 @@ class Projection:
     def advance(self) -> None:
         """Take in the next batch of changed runs."""
         budget, governed = limits.VIEW_BATCH_OPERATIONS, False
-        for change_seq, number in self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget):
-            run = self._runs.get(number)
-            self._project(run)
-            self._db.set_meta(_CURSOR, change_seq)
-            governed |= Kind.GOVERN in run.columns.kinds
-            budget -= len(run)
-            if budget <= 0:
-                break
+        changed = self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget)
+        held: list[tuple[Header, lifecycle.Body]] = []
+        with self.derivation.unchanging_log() as cycles:
+            for change_seq, number in changed:
+                run = self._runs.get(number)
+                self._project(run)
+                self._db.set_meta(_CURSOR, change_seq)
+                governed |= Kind.GOVERN in run.columns.kinds
+                if not lifecycle.SHAPES.keys().isdisjoint(run.columns.kinds):
+                    held += lifecycle.read((run.header(i), run.payload(i)) for i in range(len(run)))
+                budget -= len(run)
+                if budget <= 0:
+                    break
+            if held:  # They may have put other entries on a cycle, or taken them off one.
+                new = (
+                    (h.log.scope, b.successor) for h, b in held if isinstance(b, lifecycle.Retire)
+                )
+                self._refresh(self._on_cycles() + cycles.near((s, id) for s, id in new if id))
         if governed:
             self._refresh(self.aliases.project())  # What the team knows changes with the team.
             access = self._authority.access()
@@ -74,12 +84,18 @@ class Projection:
         self._table.remove(list(self._table.unchecked([h.ref.id for h in headers]).values()))
         if any(header.kind == EntryKind.ALIAS for header in headers):
             self._refresh(self.aliases.project())
-        self._refresh(ref for header in headers for ref in self._concerned(header, b""))
+        concerned = [ref for header in headers for ref in self._concerned(header, b"")]
         if any(header.kind in lifecycle.SHAPES for header in headers):
-            self._refresh(self._disputed())
+            concerned += self._on_cycles()
+        with self.derivation.unchanging_log():
+            self._refresh(concerned)
 
     def audit(self) -> Iterator[Fault]:
         """Compare an up-to-date table with the log."""
+        with self.derivation.unchanging_log():
+            return iter(list(self._differences()))
+
+    def _differences(self) -> Iterator[Fault]:
         waiting = {(header.target or header.ref).id for header in self._damage.all()}
         expected, differs = len(self._table.unchecked(list(waiting))), False
         for log_id in self._runs.log_ids():
@@ -117,25 +133,15 @@ class Projection:
                 header = run.header(index)
                 concerned += self._concerned(header, run.payload(index))
                 edited += [header.target] if kind == EntryKind.EDIT and header.target else []
-        if not lifecycle.SHAPES.keys().isdisjoint(run.columns.kinds):
-            concerned += self._near_cycles(run)
         self._refresh(concerned)
         for entry in dict.fromkeys(edited):
             self.lineage.mark_due(entry)
             if self.derivation.has_rejected_edit(run.log.scope, entry):
                 self.lineage.mark_rebase_due(entry)
 
-    def _near_cycles(self, run: Run) -> list[Ref]:
-        """The entries that a run may have put on a cycle of replacements, or taken off one."""
-        held = lifecycle.read((run.header(i), run.payload(i)) for i in range(len(run)))
-        retirements = (body for _, body in held if isinstance(body, lifecycle.Retire))
-        successors = filter(None, (body.successor for body in retirements))
-        later = self.derivation.retirements_from(run.log.scope, successors)
-        return self._disputed() + [h.target for h, r in later if h.target and r.successor_existed]
-
-    def _disputed(self) -> list[Ref]:
-        rows = self._table.disputed_places()
-        return [Ref(self._runs.log_numbered(log)[0], seq, id) for log, seq, id in rows]
+    def _on_cycles(self) -> list[Ref]:
+        places = self._table.places_on_cycles()
+        return [Ref(self._runs.log_numbered(log)[0], seq, id) for log, seq, id in places]
 
     def _concerned(self, header: Header, payload: bytes) -> list[Ref]:
         """The entries on which an operation bears. For a link, this also records it."""

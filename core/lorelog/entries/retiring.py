@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,14 +16,12 @@ from lorelog.entries import checks, lifecycle
 from lorelog.entries.content import Content
 from lorelog.entries.lifecycle import Retire, Unretire
 from lorelog.entries.reader import Reader
-from lorelog.entries.row import Row
+from lorelog.entries.row import OpenRetirement, Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.successors import successors
 from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.secrets import find_secret_in
-
-_DECLINED = "A person kept the entry that this one was to replace."
 
 
 class Retiring:
@@ -37,22 +35,26 @@ class Retiring:
     ) -> tuple[str, Content, list[Row]]:
         """The scope and content of a new entry, and the entries that it replaces, if any.
 
-        Where it is not told otherwise, it takes their repository, namespace and tags.
+        Where it is not told otherwise, it takes their repository, namespace and tags. But the team
+        gets none of those from a personal entry, except for the repository that the caller is in.
         """
         old = self._reader.find_each(checks.checked_ids(replaces))
         given = dict(given)
-        if old:
-            if "repo" not in given and len({row.repo for row in old}) == 1:
-                given["repo"] = old[0].repo
-            given["namespace"] = given.get("namespace") or old[0].namespace
-            # The tags of a personal entry are not for the team.
-            alike = (row for row in old if self._audience(row) == (given.get("scope") or ME))
+        alike = [row for row in old if self._audience(row) == (given.get("scope") or ME)]
+        if "repo" not in given and len(repos := {row.repo for row in old}) == 1:
+            given["repo"] = repo = repos.pop()
+            if repo and not alike and not self._writer.repos.is_here(repo):
+                raise InvalidInputError(
+                    f"{_short(old[0])} is about {repo}; say which repository the team is to get"
+                )
+        if alike:
+            given["namespace"] = given.get("namespace") or alike[0].namespace
             tags = [tag for row in alike for tag in row.tag_list()][: limits.MAX_TAGS]
             given["tags"] = checks.checked_tags(given.get("tags")) or tags
         scope, content = checks.checked_entry(given, self._store.clock(), self._reader.namespace)
-        repo = content.repo and old and self._reader.current_name(content.repo)
+        repo = self._reader.current_name(content.repo) if content.repo and old else None
         for row in old:
-            self._require_fit(row, scope, repo or None, content.namespace)
+            self._require_fit(row, scope, repo, content.namespace)
         return scope, content, old
 
     def remember(self, scope: str, content: Content, old: Sequence[Row], agent: str | None) -> Row:
@@ -88,35 +90,50 @@ class Retiring:
         return replace(body, successor=successor.id, successor_existed=True)
 
     def retire(self, rows: Sequence[Row], body: Retire) -> None:
-        self._retire(self._writer.with_duplicates(rows), body)
+        """A person who names no successor of a disputed entry accepts those that were proposed.
+
+        Each side of a dispute is retired with a link to the other. So if two people settle it in
+        opposite ways, the links form a cycle, and both entries show again.
+        """
+        copies = self._writer.with_duplicates(rows)
+        accepts = not (body.agent or body.successor)
+        plain = []
+        for row in copies:
+            proposed = successors(self._store, row) if accepts and not row.retired else []
+            proposed = [new for new in proposed if not new.retired]
+            for new in proposed:
+                self._retire([row], replace(body, successor=new.id, successor_existed=True))
+            plain += [] if proposed else [row]
+        self._retire(plain, body)
 
     def unretire(self, rows: Iterable[Row]) -> None:
         """It ends disputes too. The entries that were to replace these stay."""
-        now = self._store.clock()
-        self._append(
-            (row, Unretire(now, tuple(bytes.fromhex(one.id) for one in row.retirement_list())))
-            for row in self._writer.with_duplicates(rows)
-            if row.retirements
-        )
+        self._undo(self._writer.with_duplicates(rows), lambda _: True)
 
     def confirm(self, rows: Sequence[Row]) -> None:
-        """Confirming either side of a dispute settles it, and retires the other side."""
+        """Confirming either side of a dispute settles it, and retires the other side.
+
+        A proposal stays if it is more than an agent's word, or if other people get it.
+        """
         if retired := next((row for row in rows if row.retired), None):
             raise NotAllowedError(f"{_short(retired)} is retired; `lorelog unretire` it first")
         now, copies = self._store.clock(), self._writer.with_duplicates(rows)
         kept = {row.id for row in copies}
-        proposed = [new for row in copies for new in successors(self._store, row)]
-        outdated = [
-            row
-            for row in self._store.entries.disputed()
-            if row.id not in kept and any(new.id in kept for new in successors(self._store, row))
-        ]
+        losers = {
+            old.id: (old, new)
+            for old in self._store.entries.disputed()
+            for new in successors(self._store, old)
+            if new.id in kept
+        }
+        for old in copies:
+            for new in successors(self._store, old):
+                is_agents = new.last_agent and new.confirmed_us is None and not new.pinned
+                if is_agents and not new.retired and self._audience(new) == self._audience(old):
+                    losers[new.id] = new, old
         self.unretire(copies)
         self._append((row, lifecycle.confirmation(row.text, now)) for row in copies)
-        self._retire(outdated, Retire(now))
-        settled = kept.union(row.id for row in outdated)
-        declined = [new for new in proposed if new.id not in settled and new.confirmed_us is None]
-        self._retire(declined, Retire(now, reason=_DECLINED))
+        for loser, winner in (pair for id, pair in losers.items() if id not in kept):
+            self._retire([loser], Retire(now, successor=winner.id, successor_existed=True))
 
     def vouch_for(self, rows: Iterable[Row]) -> None:
         """Confirm what an agent wrote and a person has now seen, and leave any dispute open."""
@@ -124,26 +141,40 @@ class Retiring:
         self._append((r, lifecycle.confirmation(r.text, now)) for r in unconfirmed if r.last_agent)
 
     def _retire(self, rows: Sequence[Row], body: Retire) -> None:
-        """A person's retirement passes the entry's pin on to its successors."""
         protected = {row.content_key for row in rows if lifecycle.is_protected(row)}
         self._append(
             (row, replace(body, is_dispute=bool(body.agent) and row.content_key in protected))
             for row in rows
             if _adds_to(row, body)
         )
-        pinned = [row.id for row in rows if row.pinned and not row.retired and not body.agent]
-        heirs = [
-            new for row in self._reader.written(pinned) for new in successors(self._store, row)
-        ]
-        if heirs := list({new.id: new for new in heirs if not new.retired}.values()):
-            self._writer.edit(heirs, None, {"pinned": True})
+        if rows and body.successor and not body.agent:
+            self._back(body.successor, rows)
+
+    def _back(self, successor: bytes, old: Sequence[Row]) -> None:
+        """A person's choice of a successor ends a dispute the other way, and passes on a pin."""
+        [new] = self._reader.written([successor])
+        ids = {row.id.hex() for row in old}
+        self._undo([new], lambda one: one.on_cycle or one.successor in ids)
+        if any(
+            r.pinned and not r.retired and self._audience(r) == self._audience(new) for r in old
+        ):
+            self._writer.edit([new], None, {"pinned": True})
+
+    def _undo(self, rows: Iterable[Row], is_meant: Callable[[OpenRetirement], bool]) -> None:
+        now = self._store.clock()
+        meant = ((row, [*filter(is_meant, row.retirement_list())]) for row in rows)
+        self._append(
+            (row, Unretire(now, tuple(bytes.fromhex(one.id) for one in some)))
+            for row, some in meant
+            if some
+        )
 
     def _append(self, bodies: Iterable[tuple[Row, lifecycle.Body]]) -> None:
         by_scope, checked = defaultdict[bytes, list[NewOperation]](list), set()
         for row, body in bodies:
             if (row.scope, row.repo) not in checked:
                 checked.add((row.scope, row.repo))
-                has_text = isinstance(body, Retire) and body.reason not in ("", _DECLINED)
+                has_text = isinstance(body, Retire) and bool(body.reason)
                 self._writer.repos.require_edit(row, row.repo, new_text=has_text)
             scope, ref = self._reader.ref(row)
             by_scope[scope].append(lifecycle.operation(body, ref))

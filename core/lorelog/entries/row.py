@@ -20,6 +20,7 @@ class OpenRetirement(msgspec.Struct, frozen=True):
     at_us: int
     reason: str
     successor: str | None
+    on_cycle: bool  # and the entry shows
 
 
 class Row(NamedTuple):
@@ -81,6 +82,11 @@ class Row(NamedTuple):
 
     def with_tags(self, tags: Iterable[str]) -> "Row":
         return self._replace(tags=TAG_SEPARATOR.join(tags))
+
+    @property
+    def worded_us(self) -> int:
+        """When it got its text. For one that was reworded, this may be a later edit's time."""
+        return self.changed_us if self.editors else self.created_us
 
     def has_expired(self, now_us: int) -> bool:
         return self.expires_us is not None and self.expires_us <= now_us

@@ -181,9 +181,11 @@ class EntryTable:
     def disputed(self) -> list[Row]:
         return list(self._select(DISPUTED))
 
-    def disputed_places(self) -> list[tuple[int, int, bytes]]:
-        """The log's number, the place in it and the id of each, even if its row is damaged."""
-        return self._db.rows(f"SELECT log, seq, id FROM entries WHERE {DISPUTED}")
+    def places_on_cycles(self) -> list[tuple[int, int, bytes]]:
+        """The log's number, the place in it and the id of each entry that a cycle keeps showing."""
+        return self._db.rows(
+            f"SELECT log, seq, id FROM entries WHERE {DISPUTED} AND {_IS_ON_CYCLE}"
+        )
 
     def duplicate_sets(self, rows: Iterable[Row]) -> Iterator[tuple[int, list[Row]]]:
         """For those of the rows that have duplicates, each content key with all that have it."""
@@ -255,6 +257,7 @@ class EntryTable:
 
 
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
+_IS_ON_CYCLE = """retirements GLOB '*"on_cycle":true*'"""
 _IS_REPLACED = """retirements GLOB '*"successor":"*'"""
 
 

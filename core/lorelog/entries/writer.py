@@ -19,6 +19,7 @@ from lorelog.entries.content import (
     EntryKind,
     Link,
     format_metadata,
+    metadata_and_paths,
     parse_metadata,
 )
 from lorelog.entries.file_paths import KEY_PREFIX
@@ -62,6 +63,9 @@ class RepoRules:
 
     def is_never_share(self) -> bool:
         return True
+
+    def is_here(self, repo: str) -> bool:
+        return False
 
     def recorded_name(self, repo: str | None) -> str | None:
         return repo
@@ -266,7 +270,9 @@ def _changed(content: Content, text: str | None, changes: Changes, now_us: int) 
     untag = checks.checked_tags(changes.get("untag"))
     fields["tags"] = tuple(tag for tag in tags if tag not in untag)
     updates = parse_metadata(checks.checked_metadata(changes.get("metadata")))
-    updates |= {KEY_PREFIX + path: None for path in changes.get("unpath") or ()}
+    for stored in metadata_and_paths(content.metadata)[1]:
+        if any(f"/{stored}".endswith(f"/{path}") for path in changes.get("unpath") or ()):
+            updates[KEY_PREFIX + stored] = None
     updates |= {KEY_PREFIX + path: True for path in changes.get("paths") or ()}
     metadata = parse_metadata(content.metadata) | updates
     removed = {key for key, value in updates.items() if value is None}

@@ -115,7 +115,7 @@ def _judged(pairs: Iterable[Pair]) -> dict[Relation, list[Pair]]:
     for pair in sorted(pairs, key=lambda pair: -pair.cosine):
         older, newer, cosine, lead = pair
         is_apart = older.namespace != newer.namespace or len({older.repo, newer.repo} - {None}) > 1
-        is_settled = older.retirements or (older.confirmed_us or 0) >= max(newer.changed_us, 1)
+        is_settled = older.retirements or (older.confirmed_us or 0) >= max(newer.worded_us, 1)
         if not (is_apart or is_settled or older.id in taken) and (
             kind := relation(older.text, newer.text, cosine, lead)
         ):

@@ -70,6 +70,9 @@ class Repos(RepoRules):
             self._followed = self.clone
         return self.known().current(self.clone.name) if self.clone else None
 
+    def is_here(self, repo: str) -> bool:
+        return bool(self.clone and self.known().current(self.clone.name) == repo)
+
     def meant(self, given: str) -> str:
         """The repository for a path, a URL, a whole name, or the end of a known name."""
         self.here()

@@ -46,10 +46,12 @@ class WorkingTree:
         return found
 
     def _is_there(self, path: str) -> bool:
-        return self._exists(path) or any(
-            self._exists(file) or file in self._known.not_checked_out
-            for file in self._known.files.under(path)
-        )
+        """If git has had this very path, a file of that name in another folder is not meant."""
+        if self._exists(path):
+            return True
+        files = self._known.files.under(path)
+        found = [one for one in files if self._exists(one) or one in self._known.not_checked_out]
+        return bool(found) and (path in found or path not in self._former_files(path))
 
     def _exists(self, file: str) -> bool:
         return os.path.lexists(os.path.join(self._top, file))
@@ -63,7 +65,7 @@ class WorkingTree:
         if file_paths.is_pattern(path):
             return None
         names = set()
-        for old in former[: limits.MAX_PATHS]:
+        for old in [path] if path in former else former[: limits.MAX_PATHS]:
             below = f"/{old}".partition(f"/{path.rstrip('/')}")[2]
             new = self._known.last_name(old)
             if new != old and new.endswith(below) and self._exists(new):

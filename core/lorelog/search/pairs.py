@@ -55,7 +55,7 @@ def nearest_pairs(rows: Sequence[Row], vectors: Floats | None) -> Iterator[Pair]
 
 
 def _age(row: Row) -> tuple[int, int, bytes]:
-    return row.changed_us, row.seq, row.id
+    return row.worded_us, row.seq, row.id
 
 
 def _keyword_vectors(rows: Sequence[Row]) -> Floats:

@@ -179,3 +179,73 @@ def test_no_one_authors_agents_crowd_the_block(homes):
 
     assert (told.count('"person '), told.count('"modest ')) == (5, 5) and '"flood ' in told
     assert wording.tokens(told) <= limits.BRIEFING_TOKENS
+
+
+@pytest.mark.parametrize("agrees_by", ["confirm", "retire"])
+def test_two_people_who_settle_a_dispute_in_opposite_ways_lose_neither_fact(homes, agrees_by):
+    a, b = homes.team("a", "b")
+    old = a.remember("old", scope="team", pinned=True)
+    new = agent(a).remember("new", scope="team", replaces=old.id)
+    sync(a, b)
+    a.confirm(old.id)
+    getattr(b, agrees_by)((new if agrees_by == "confirm" else old).id)
+
+    sync(a, b)
+
+    assert texts(a, contested=True) == texts(b, contested=True) == ["new", "old"]
+    b.retire(new.id)
+    assert (texts(b), texts(b, contested=True)) == (["old"], [])
+
+
+def test_a_person_turns_a_proposal_down_by_replacing_it_with_the_disputed_entry(memory):
+    old = memory.remember("old", pinned=True)
+    new = agent(memory).remember("new", replaces=old.id)
+
+    memory.retire(new.id, replaced_by=old.id)
+
+    assert memory.list() == [old]
+
+
+@pytest.mark.parametrize("decide", ["confirm", "retire"])
+def test_settling_a_personal_entry_leaves_the_teams_as_it_is(memory, decide):
+    ours, own = (
+        memory.remember("ours", scope="team", agent="codex"),
+        memory.remember("own", pinned=True),
+    )
+    agent(memory).retire(own.id, replaced_by=ours.id)
+
+    getattr(memory, decide)(own.id)
+
+    assert memory.get(ours.id) == ours
+
+
+@pytest.mark.parametrize("change", [{"pinned": False}, {"repo": None}])
+def test_an_agent_only_asks_to_unpin_a_team_entry_or_to_make_it_global(memory, change):
+    entry = memory.remember("a fact", scope="team", repo=SHOP, pinned=True)
+
+    done, request = agent(memory).edit(entry.id, **change)
+
+    assert (done, memory.list()) == ([], [entry])
+    assert memory.drafts.approve(request.id).entry.to_json().items() >= change.items()
+
+
+def test_disputes_do_not_crowd_pinned_facts_out_of_the_block(memory):
+    pins = memory.remember_many({"text": f"Pin {n}", "pinned": True} for n in range(20))
+    for pin in pins:
+        agent(memory).retire(pin.id, reason="It is wrong. " * 30)
+
+    told = start_block(memory.home)
+
+    assert told.count('"Pin ') == told.count("disputed until") == 20 and "It is wrong" in told
+    assert memory.last_briefing().block == told
+
+
+def test_a_draft_outlives_the_entry_that_it_was_to_replace(memory):
+    old = memory.remember("old")
+    memory.settings.set("agent_drafts", True)
+    draft = agent(memory).remember("new", replaces=old.id)
+    memory.forget(old.id)
+
+    memory.drafts.approve(draft.id)
+
+    assert texts(memory) == ["new"]

@@ -1,11 +1,13 @@
 """Retiring, replacing and bringing back: on one computer, and on several that work apart."""
 
 import io
-from itertools import permutations
+from itertools import pairwise, permutations
+from unittest.mock import Mock
 
 import pytest
 
 from lorelog import InvalidInputError, NotAllowedError, NotFoundError, SecretError, limits
+from lorelog.entries import lifecycle
 from tests.builders import files_holding, join, sync, sync_all, texts
 from tests.tokens import github_token
 
@@ -98,6 +100,20 @@ def test_a_cycle_is_refused_on_one_computer_and_becomes_a_dispute_across_two(hom
     assert a.verify() == b.verify() == []
 
 
+def test_a_long_chain_of_replacements_is_read_a_few_times_and_not_once_for_each(
+    memory, monkeypatch
+):
+    ids = [entry.id for entry in memory.remember_many({"text": f"v{n}"} for n in range(60))]
+    for old, new in pairwise(ids):
+        memory.retire(old, replaced_by=new)
+    reads = Mock(side_effect=lifecycle.open_retirements)
+    monkeypatch.setattr(lifecycle, "open_retirements", reads)
+
+    memory.rebuild()
+
+    assert texts(memory) == ["v59"] and reads.call_count < 10 * len(ids)
+
+
 def test_forgetting_one_end_of_a_cycle_ends_the_cycle(homes):
     a, b = homes.team("a", "b")
     one, two = (a.remember(text, scope="team") for text in (OLD, NEW))
@@ -156,9 +172,11 @@ def test_a_replacement_that_would_hide_a_fact_is_refused_whole(memory, old, new,
 
 def test_the_team_learns_nothing_of_a_personal_entry_that_a_team_entry_replaces(homes):
     a, b = homes.team("a", "b")
-    old = a.remember(OLD, tags=["quokka"])
+    old = a.remember(OLD, tags=["quokka"], repo="example.org/a/quokka", pinned=True)
+    with pytest.raises(InvalidInputError, match="which repository"):
+        a.remember(NEW, scope="team", replaces=old.id)
 
-    a.remember(NEW, scope="team", replaces=old.id)
+    assert not a.remember(NEW, scope="team", replaces=old.id, repo=None).pinned
     sync(a, b)
 
     assert found(a, "SendGrid") == texts(b) == [NEW]
@@ -239,6 +257,23 @@ def test_an_export_brings_back_retirements_confirmations_and_paths(homes, format
     assert (current.text, current.confirmed, found(b, "SendGrid")) == (NEW, True, [NEW])
     assert (retired.replaced_by, retired.paths) == ([current.id], ["mail/*.py"])
     assert retired.retirements[0].reason == "The contract ended"
+
+
+def test_an_import_takes_no_agents_text_for_a_persons_and_guesses_at_no_retirement(homes):
+    a, b = homes.open("a"), homes.open("b")
+    a.edit(a.remember(OLD).id, NEW, agent="codex")
+    a.export(file := io.StringIO(), "csv")
+    b.import_file(io.StringIO(file.getvalue()))
+
+    report = b.import_file(io.StringIO("text,confirmed,retired\none,not yet,no\ntwo,,not yet\n"))
+
+    assert [(e.text, e.last_agent, e.confirmed) for e in b.list()] == [
+        ("one", None, False),
+        (NEW, "codex", False),
+    ]
+    assert [str(problem) for problem in report.problems] == [
+        'line 3: its "retired" must be true or false'
+    ]
 
 
 def test_importing_again_does_not_bring_back_what_was_retired_since(memory):

@@ -94,6 +94,15 @@ def test_names_that_could_be_prose_count_once_git_has_had_them(memory, shop):
     assert now.renamed_paths == {"src/pay": "src/billing"}
 
 
+def test_a_file_of_the_same_name_elsewhere_hides_no_rename(memory, shop):
+    (shop / "src/setup.py").write_text("another\n")
+    entry = remember_in(memory, shop, "The version is in setup.py")
+    git(shop, "mv", "setup.py", "build.py")
+    commit(shop)
+
+    assert seen(memory, shop, entry).renamed_paths == {"setup.py": "build.py"}
+
+
 def test_what_this_tree_cannot_know_is_not_marked(memory, shop, tmp_path):
     (shop / "src/pay/new.py").touch()
     built = remember_in(memory, shop, "Ship dist/app.js, and keep pay/new.py and src/pay/bank.py")

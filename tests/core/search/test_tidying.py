@@ -35,6 +35,7 @@ def test_a_new_entry_is_told_what_it_may_outdate_where_both_show(homes, embedder
 def test_it_lists_repeats_and_contradictions_but_not_facts_that_both_hold(homes):
     memory = homes.open("a", embedder="local")
     memory.remember_many({"text": text} for pair in (*PAIRS.values(), MOVED) for text in pair)
+    memory.edit(memory.list()[1].id, tags=["late"])  # A tag does not make it the newer one.
     before = memory.activity()
 
     assert listed(memory) == [

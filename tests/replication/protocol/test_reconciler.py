@@ -182,7 +182,7 @@ def test_status_tells_how_far_behind_a_peer_is(homes):
     assert (peer(a, "b1").behind, peer(a, "b1").unapplied_forgets) == (5, 0)
 
     a.forget(entries[0].id)
-    assert (peer(a, "b1").behind, peer(a, "b1").unapplied_forgets) == (6, 1)
+    assert (peer(a, "b1").behind, peer(a, "b1").unapplied_forgets) == (7, 1)  # with its note
 
     sync(a, b)
     assert (peer(a, "b1").behind, peer(a, "b1").unapplied_forgets) == (0, 0)

@@ -32,7 +32,7 @@ CREATED = ("created_at", "created", "date", "timestamp")
 EXPIRES = ("expires_at", "expires")
 LABELS = ("namespace", "agent", "repo", "session")
 _OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
-STATE = ("paths", "confirmed", "retired", "replaced_by", "reason")
+STATE = ("paths", "confirmed", "retired", "replaced_by", "reason", "last_agent")
 KNOWN = set(map(letters, (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS, *STATE)))
 
 _WRAPPERS = ("memories", "results", "data")
@@ -86,7 +86,9 @@ def record(row: SourceRow) -> Finding:
 
 def _state(row: SourceRow) -> EntryState | None:
     """A dispute is not imported: it was put to the people of another team, or of another time."""
-    confirmed, retired = (row.keyword(name) not in _NOT_SET for name in ("confirmed", "retired"))
+    confirmed, said = _SWITCH.get(row.keyword("confirmed"), False), row.keyword("retired")
+    if (retired := False if said in _NOT_SET else _SWITCH.get(said)) is None:
+        raise InvalidInputError('its "retired" must be true or false')
     if not (confirmed or retired):
         return None
     reasons = [one.get("reason") for one in row.items("retirements") if isinstance(one, dict)]

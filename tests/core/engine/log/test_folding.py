@@ -22,7 +22,7 @@ def test_entries_written_one_at_a_time_end_up_in_full_runs(homes, monkeypatch):
     sync(a, early)
     sync(a, late)
 
-    assert stored_runs(a) == [256, 1, 1, 1, 1, 1, 1]
+    assert stored_runs(a) == [256, 1, 1, 1, 1, 1, 1, 2]  # The last is a forget with its note.
     assert len(texts(a)) == 258 and texts(a) == texts(early) == texts(late)
     assert files_holding(homes.folder, "fact 7.") == files_holding(homes.folder, "fact 8.") == []
     assert a.verify() == early.verify() == late.verify() == []

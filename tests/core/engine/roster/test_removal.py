@@ -54,7 +54,7 @@ def test_the_id_of_an_entry_that_its_forget_hides_points_to_the_review(after_rem
     with pytest.raises(NotFoundError, match="lorelog review"):
         a.forget(kept.id[:8])
     a.network.reviews.decide([held.id for held in a.network.reviews.pending()], accept=True)
-    with pytest.raises(NotFoundError, match="no entry has"):
+    with pytest.raises(NotFoundError, match="forgotten by x"):
         a.forget(kept.id)
 
 

@@ -37,6 +37,7 @@ export function entryItem(entry, narrow) {
     attempt(call("pin", { id, pinned: !entry.pinned }), entry.pinned ? "Unpinned" : "Pinned");
   }
 
+  const writer = "last_agent" in entry ? entry.last_agent : entry.agent;
   const element = item(
     "li.entry",
     h("p.text", entry.text),
@@ -49,7 +50,7 @@ export function entryItem(entry, narrow) {
         entry.retired && h("span.badge.warning", "Retired"),
         entry.disputes && h("span.badge.warning", "Disputed"),
         entry.missing_paths.map((path) => h("span.badge.warning", missing(entry, path))),
-        h("span", label("author", entry.author), entry.agent && ` with ${entry.agent}`),
+        h("span", label("author", entry.author), writer && ` with ${writer}`),
         day(entry.updated_at),
         label("repo", entry.repo),
         entry.tags.map((tag) => label("tag", tag, `#${tag}`)),
