@@ -11,6 +11,7 @@ from tests.tokens import github_token
 
 ENTRY_KEYS = {"id", "text", "scope", "tags", "metadata", "namespace", "author", "device", "agent"}
 ENTRY_KEYS |= {"repo", "session", "created_at", "pinned", "expires_at", "contested"}
+ENTRY_KEYS |= {"updated_at", "retired", "replaced_by", "confirmed", "paths", "missing_paths"}
 
 
 def test_an_entry_goes_from_remember_through_recall_and_edit_to_forget(a):
