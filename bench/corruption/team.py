@@ -75,6 +75,8 @@ class Team:
         for number, id in enumerate([*shared[:3], *own[:3]], 200):
             a.edit(id, self._text(number))
         a.share(own[5])
+        a.remember(self._text(210), scope="team", replaces=shared[5])
+        a.confirm(shared[6])
         for scope in ("me", "team"):
             a.forget(a.remember(f"{FORGOTTEN} of {scope}", scope=scope).id)
 
