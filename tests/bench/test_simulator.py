@@ -115,7 +115,7 @@ def test_digests_differ_if_tips_are_compared_by_position_and_not_by_hash(monkeyp
 
     monkeypatch.setattr(Inventory, "missing_tip", missing_tip)
 
-    assert fires("convergence", from_seed=26)
+    assert fires("convergence", from_seed=7)
 
 
 def test_an_entry_is_wrongly_retired_if_an_unretire_is_ignored(monkeypatch):
@@ -126,13 +126,13 @@ def test_an_entry_is_wrongly_retired_if_an_unretire_is_ignored(monkeypatch):
 
     monkeypatch.setattr(lifecycle, "open_retirements", without_unretires)
 
-    assert fires("retiring")
+    assert fires("retiring", from_seed=3)
 
 
 def test_entries_differ_if_bodies_that_a_relay_refused_are_never_fetched(monkeypatch):
     monkeypatch.setattr(Ledger, "supply", lambda self, bodies: None)
 
-    assert fires("convergence", from_seed=16)
+    assert fires("convergence", from_seed=17)
 
 
 def test_rebuilt_views_differ_if_an_edit_leaves_old_search_terms_behind(monkeypatch):
@@ -163,7 +163,7 @@ def test_an_echo_does_not_excuse_an_original_that_outlives_its_copy(monkeypatch)
     real = sharing._cascade_forget
     monkeypatch.setattr(sharing, "_cascade_forget", echo_alone)
 
-    assert fires("forgetting")
+    assert fires("forgetting", from_seed=16)
 
 
 def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatch):
@@ -189,7 +189,7 @@ def test_a_write_is_lost_if_it_is_acknowledged_before_it_is_committed(monkeypatc
     monkeypatch.setattr(Memory, "remember_many", remember_without_waiting)
     monkeypatch.setattr(Database, "_transaction", committed_some_writes_later)
 
-    assert fires("durability", from_seed=22)
+    assert fires("durability", from_seed=14)
 
 
 def test_personal_logs_leak_if_every_member_may_see_every_scope(monkeypatch):
@@ -207,19 +207,19 @@ def test_a_removed_device_is_still_sent_news_if_sessions_ignore_removals(monkeyp
         AccessState, "visible_to", lambda self, key: real(self, key) or (self.identity.network,)
     )
 
-    assert fires("privacy", from_seed=2)
+    assert fires("privacy")
 
 
 def test_rosters_differ_if_concurrent_acts_are_taken_in_order_of_arrival(monkeypatch):
     monkeypatch.setattr(resolution, "sorted", lambda items, key=None: list(items), raising=False)
 
-    assert fires("roster", from_seed=4)
+    assert fires("roster", from_seed=3)
 
 
 def test_writes_after_a_removal_show_if_cuts_are_ignored(monkeypatch):
     monkeypatch.setattr(RosterAuthority, "_within_cutoffs", lambda self, access, header: True)
 
-    assert fires("roster", from_seed=26)
+    assert fires("roster", from_seed=2)
 
 
 def test_a_converged_network_keeps_talking_if_senders_ignore_what_a_peer_holds(monkeypatch):
@@ -245,7 +245,7 @@ def test_an_honest_peer_is_accused_if_runs_are_sent_out_of_order(monkeypatch):
 def test_a_service_spins_if_a_timer_is_never_cleared(monkeypatch):
     monkeypatch.setattr(BodyReconciler, "tick", lambda self, now: None)
 
-    assert fires("conduct", from_seed=5)
+    assert fires("conduct", from_seed=8)
 
 
 def test_a_restore_fails_if_the_old_head_is_deleted_at_once(monkeypatch, with_archive):
@@ -291,13 +291,13 @@ def with_unverified_rewrites(monkeypatch, with_archive, with_flips):
 
 
 def test_a_flipped_bit_reaches_the_archive_if_a_rewrite_is_unverified(with_unverified_rewrites):
-    assert fires("damage")
+    assert fires("damage", from_seed=4)
 
 
 def test_a_restore_fails_if_a_blob_is_replaced_unverified(monkeypatch, with_unverified_rewrites):
     monkeypatch.setattr(damage, "report_put", lambda *arguments: None)  # It would fire first.
 
-    assert fires("restoring")
+    assert fires("restoring", from_seed=4)
 
 
 def test_forgotten_text_stays_in_the_archive_if_no_blob_is_rewritten(monkeypatch, with_archive):
@@ -313,16 +313,16 @@ def test_the_archive_falls_short_if_nobody_flushes_for_teammates(monkeypatch, wi
     real = Packer.flush
     monkeypatch.setattr(Packer, "flush", flush)
 
-    assert fires("archived", from_seed=2)
+    assert fires("archived")
 
 
 def test_a_flipped_bit_is_shown_or_sent_if_runs_are_read_unchecked(monkeypatch, with_flips):
     monkeypatch.setattr(StoredRun, "unchanged", lambda self: Run(*self[:6]))
 
-    assert fires("damage", from_seed=5)
+    assert fires("damage", from_seed=6)
 
 
 def test_a_damaged_body_stays_lost_if_a_good_copy_is_not_taken(monkeypatch, with_flips):
     monkeypatch.setattr(Ledger, "supply", lambda self, bodies: None)
 
-    assert fires("damage", from_seed=3)
+    assert fires("damage", from_seed=12)
