@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from datetime import datetime
 from hashlib import sha256
-from typing import Any, Protocol, Unpack, cast
+from typing import Any, Protocol, Unpack
 
 import msgspec
 
 from lorelog import limits
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
+from lorelog.drafts.approval import Approval
 from lorelog.drafts.draft import (
     FORGET,
     REMEMBER,
@@ -26,14 +26,14 @@ from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
 from lorelog.entries.checks import Details, checked_entry, checked_repo, details_of
-from lorelog.entries.content import EVIDENCE, Content
+from lorelog.entries.content import Content
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Entry
 from lorelog.entries.reader import Reader
 from lorelog.entries.retiring import Retiring
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.writer import Changes, Writer
+from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
 from lorelog.sessions.capture import cut_turn
 from lorelog.sessions.local_database import LocalDatabase
@@ -62,6 +62,7 @@ class Drafts:
         self._store, self._local = store, local
         self._reader, self._writer = reader, writer
         self._retiring = Retiring(store, reader, writer)
+        self._approval = Approval(store, reader, writer)
         self._file, self._tend = file, tend
 
     @property
@@ -158,7 +159,7 @@ class Drafts:
                 )
         elif draft.entry is None:
             scope = ME if not team else WORKSPACE if is_copy else TEAM
-            draft = replace(draft, entry=self._remember(draft, scope, text))
+            draft = replace(draft, entry=self._approval.remember(draft, scope, text))
         elif draft.is_stale:
             raise NotAllowedError(
                 "the entry has changed since this was asked; dismiss it, and edit or forget the "
@@ -168,8 +169,7 @@ class Drafts:
             with self._store.writing():
                 self._writer.forget(self._rows([draft]))
         else:
-            with self._store.writing():
-                self._change(draft.entry, draft, text, stored.created_us)
+            self._approval.change(draft.entry, draft, text, stored.created_us)
             draft = replace(draft, entry=self._entry(draft.entry.id))
         with self._local.db.write():
             self._table.discard([stored])
@@ -271,41 +271,6 @@ class Drafts:
         for draft in drafts:
             with suppress(NotFoundError):
                 yield self.get(draft.id)
-
-    def _remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
-        details: Any = draft.details | {"scope": scope}
-        expiry = details.get("expires_at")
-        if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._store.clock()):
-            raise NotAllowedError("it has expired while it waited; dismiss it")
-        if scope != ME:  # It may have been drawn from a session in a never-share repository.
-            self._writer.repos.require_sharing((None, one.session) for one in draft.evidence)
-        if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
-            details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
-        given = {"text": draft.text if text is None else text, **details}
-        with self._store.writing():
-            # An entry that was forgotten meanwhile needs no replacing.
-            replaces = [id for id in given.pop("replaces", ()) if self._exists(id)]
-            checked = self._retiring.checked_successor(given, replaces)
-            row = self._retiring.remember(*checked, agent=None)
-            self._retiring.vouch_for([row])
-            return self._reader.entries(self._reader.written([row.id]))[0]
-
-    def _change(self, entry: Entry, draft: Draft, text: str | None, asked_us: int) -> None:
-        """Carry out a request to retire or edit, as the person who has approved it."""
-        rows, asked = self._reader.duplicates(self._reader.find(entry.id)), draft.details
-        if draft.kind == RETIRE:
-            how = asked["reason"], asked["replaced_by"]
-            self._retiring.retire(rows, self._retiring.checked_retirement(rows, *how, by={}))
-        else:
-            text = draft.text if text is None else text
-            self._writer.edit(rows, text, cast(Changes, asked), asked_us)
-            if text or asked.get("pinned"):
-                self._retiring.vouch_for(self._reader.written([row.id for row in rows]))
-
-    def _exists(self, id: str) -> bool:
-        with suppress(NotFoundError):
-            return bool(self._reader.find(id))
-        return False
 
     def _entry(self, id: str) -> Entry:
         with self._store.reading():

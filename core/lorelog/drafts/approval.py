@@ -1,0 +1,67 @@
+"""Writing what an approved draft asks for, with the powers of the person who approved it.
+
+That person has read an agent's text, so the entry is confirmed too.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, cast
+
+from lorelog.base.times import to_datetime
+from lorelog.drafts.draft import (
+    RETIRE,
+    Draft,
+    Source,
+)
+from lorelog.engine.roster.access import ME
+from lorelog.entries.content import EVIDENCE
+from lorelog.entries.entry import Entry
+from lorelog.entries.reader import Reader
+from lorelog.entries.retiring import Retiring
+from lorelog.entries.store import EntryStore
+from lorelog.entries.writer import Changes, Writer
+from lorelog.errors import NotAllowedError, NotFoundError
+
+
+class Approval:
+    def __init__(self, store: EntryStore, reader: Reader, writer: Writer) -> None:
+        self._store = store
+        self._reader = reader
+        self._writer = writer
+        self._retiring = Retiring(store, reader, writer)
+
+    def remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
+        details: Any = draft.details | {"scope": scope}
+        expiry = details.get("expires_at")
+        if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._store.clock()):
+            raise NotAllowedError("it has expired while it waited; dismiss it")
+        if scope != ME:  # It may have been drawn from a session in a never-share repository.
+            self._writer.repos.require_sharing((None, one.session) for one in draft.evidence)
+        if draft.source == Source.EXTRACTION and draft.evidence and scope == ME and text is None:
+            details["metadata"] = details["metadata"] | {EVIDENCE: draft.evidence[0].quote}
+        given = {"text": draft.text if text is None else text, **details}
+        with self._store.writing():
+            # An entry that was forgotten meanwhile needs no replacing.
+            replaces = [id for id in given.pop("replaces", ()) if self._exists(id)]
+            checked = self._retiring.checked_successor(given, replaces)
+            row = self._retiring.remember(*checked, agent=None)
+            self._retiring.vouch_for([row])
+            return self._reader.entries(self._reader.written([row.id]))[0]
+
+    def change(self, entry: Entry, draft: Draft, text: str | None, asked_us: int) -> None:
+        """Carry out a request to retire or edit an entry."""
+        with self._store.writing():
+            rows, asked = self._reader.duplicates(self._reader.find(entry.id)), draft.details
+            if draft.kind == RETIRE:
+                how = asked["reason"], asked["replaced_by"]
+                self._retiring.retire(rows, self._retiring.checked_retirement(rows, *how, by={}))
+            else:
+                text = draft.text if text is None else text
+                self._writer.edit(rows, text, cast(Changes, asked), asked_us)
+                if text or asked.get("pinned"):
+                    self._retiring.vouch_for(self._reader.written([row.id for row in rows]))
+
+    def _exists(self, id: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(self._reader.find(id))
+        return False
