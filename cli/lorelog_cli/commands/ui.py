@@ -22,7 +22,7 @@ def ui(listen: str | None, no_open: bool, all_namespaces: bool, as_json: bool) -
     it prints the next.
     """
     from lorelog_cli.web import server  # Starlette and uvicorn are slow to import.
-    from lorelog_cli.web.access import opened_in_browser
+    from lorelog_cli.web.sign_in import opened_in_browser
     from lorelog_replication.job_runner import running_jobs
 
     def ready(link: str) -> None:

@@ -21,10 +21,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.base.addresses import Address
 from lorelog_cli import invocation, loopback
-from lorelog_cli.web.access import Access
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError
 from lorelog_cli.web.change_stream import ChangeStream
+from lorelog_cli.web.sign_in import Access
 
 MAX_REQUEST_BYTES = 2 * limits.MIB  # room for the longest text with every character escaped
 

@@ -8,8 +8,8 @@ from itertools import islice
 from lorelog import limits
 from lorelog.drafts.draft import Draft, Source
 from lorelog.errors import SecretError
-from lorelog.lessons.commands import FailedCommands
 from lorelog.lessons.corrections import Corrections
+from lorelog.lessons.failed_commands import FailedCommands
 from lorelog.lessons.lesson import Lesson
 from lorelog.memory.memory import Memory
 from lorelog.sessions.records import Session, SessionEvent

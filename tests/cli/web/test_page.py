@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from lorelog import NotFoundError
 from lorelog.drafts.draft import Evidence, Source
 from lorelog.memory.internals import replica_of
-from lorelog_cli.web.access import opened_in_browser
+from lorelog_cli.web.sign_in import opened_in_browser
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
 from tests.program import eventually
