@@ -1,5 +1,5 @@
 """The web page of `lorelog ui`.
 
-`server` serves the files in `static` and answers the `calls` that they make. `sign_in` decides which
-browsers may call, and `change_stream` tells them when to ask again.
+`server` serves the files in `static` and answers the `calls` that they make. `sign_in` decides
+which browsers may call, and `change_stream` tells them when to ask again.
 """

@@ -26,25 +26,24 @@ mdx mjs mk ml mod mts nix php pl plist png prisma properties proto ps1 py pyi r 
 scss sh sol sql svelte svg swift tf tfvars tmpl toml tpl ts tsx txt vue xml yaml yml zig zsh
 """
 _ENDINGS = frozenset(_ENDING_NAMES.split())
-_WITHOUT_ENDING = re.compile(r"[A-Z][a-z]+file|justfile|CODEOWNERS|LICENSE")
-_MAY_HAVE_ONE = re.compile(r"/|\.[A-Za-z]|[a-z]file|CODEOWNERS|LICENSE")
-_CHUNK = re.compile(r"""[^\s"'`,;|=\u2013\u2014\u2018-\u201d\u3000-\u303f\uff08-\uff1f]+""")
+# Each pattern is compiled on its first use, since most commands and hooks need few or none.
+_WITHOUT_ENDING = r"[A-Z][a-z]+file|justfile|CODEOWNERS|LICENSE"
+_MAY_HAVE_ONE = r"/|\.[A-Za-z]|[a-z]file|CODEOWNERS|LICENSE"
+_CHUNK = r"""[^\s"'`,;|=\u2013\u2014\u2018-\u201d\u3000-\u303f\uff08-\uff1f]+"""
 # What follows a path to point into the file, as in a.py:12, a.py::test, a.md#top or a.py:main().
-_POINTER = re.compile(r"[:#].*")
-_PATH = re.compile(r"(?![-@]|\.\./)[\w.@+*\[\]()-]+(?:/[\w.@+*$\[\]()-]+)*/?")
-_HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|app|ai|co|sh|cloud|internal|local|example)")
-_PRODUCT = re.compile(
-    r"[A-Z]\w*/[A-Z]\w*\.js|\w+/(?i:node|next|nuxt|nest|vue|express|three|d3)\.js"
-)
+_POINTER = r"[:#].*"
+_PATH = r"(?![-@]|\.\./)[\w.@+*\[\]()-]+(?:/[\w.@+*$\[\]()-]+)*/?"
+_HOST = r"[\w.-]+\.(?:com|org|net|io|dev|app|ai|co|sh|cloud|internal|local|example)"
+_PRODUCT = r"[A-Z]\w*/[A-Z]\w*\.js|\w+/(?i:node|next|nuxt|nest|vue|express|three|d3)\.js"
 
 
 def candidates(text: str) -> list[str]:
     """The words of a text that may be paths within its repository, in order and each once."""
     found: dict[str, None] = {}
-    for chunk in _CHUNK.findall(text) if _MAY_HAVE_ONE.search(text) else ():
+    for chunk in re.findall(_CHUNK, text) if re.search(_MAY_HAVE_ONE, text) else ():
         if len(found) >= limits.MAX_PATHS:
             break
-        if len(chunk) <= limits.MAX_PATH_CHARS and _MAY_HAVE_ONE.search(chunk):
+        if len(chunk) <= limits.MAX_PATH_CHARS and re.search(_MAY_HAVE_ONE, chunk):
             found |= dict.fromkeys(filter(_may_be_path, map(_bare, chunk.split("]("))))
     return list(found)
 
@@ -55,7 +54,7 @@ def is_certain(candidate: str) -> bool:
     has_ending = bool(dot and stem) and ending in _ENDINGS
     # As in `Node.js/Next.js`, or `setup.py/setup.cfg` for either of two files.
     is_a_choice = any(one.rpartition(".")[2] in _ENDINGS and "." in one[1:] for one in folders)
-    return bool(folders) and has_ending and not (is_a_choice or _PRODUCT.fullmatch(candidate))
+    return bool(folders) and has_ending and not (is_a_choice or re.fullmatch(_PRODUCT, candidate))
 
 
 def given(keys: "Iterable[str]") -> list[str]:
@@ -84,7 +83,7 @@ def _bare(chunk: str) -> str:
     """Without the punctuation of the sentence around it."""
     if "://" in chunk or "\\" in chunk:
         return ""
-    chunk = _POINTER.sub("", chunk).rstrip(".!?")
+    chunk = re.sub(_POINTER, "", chunk).rstrip(".!?")
     if chunk.startswith("**") and chunk.endswith("**"):
         chunk = chunk.strip("*")
     for opening, closing in ("()", "[]", "<>"):
@@ -97,10 +96,10 @@ def _bare(chunk: str) -> str:
 
 def _may_be_path(word: str) -> bool:
     first, slash, _ = word.partition("/")
-    if not _PATH.fullmatch(word) or ".." in word.split("/") or not re.search(r"[^\W\d]", word):
+    if not re.fullmatch(_PATH, word) or ".." in word.split("/") or not re.search(r"[^\W\d]", word):
         return False
     if slash:
-        return not _HOST.fullmatch(first)
+        return not re.fullmatch(_HOST, first)
     return bool(
-        re.search(r"\.[A-Za-z][\w-]+$|\w\w\.[chmr]$", word) or _WITHOUT_ENDING.fullmatch(word)
+        re.search(r"\.[A-Za-z][\w-]+$|\w\w\.[chmr]$", word) or re.fullmatch(_WITHOUT_ENDING, word)
     )
