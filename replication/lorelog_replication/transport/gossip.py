@@ -10,7 +10,7 @@ import trio
 from lorelog import limits
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.neighbours import Neighbours
-from lorelog_replication.transport import interfaces
+from lorelog_replication.transport import own_addresses
 from lorelog_replication.transport.peering import Peering
 
 logger = logging.getLogger("lorelog.sync")
@@ -68,11 +68,11 @@ class Gossip:
         self._token.run_sync_soon(self._driver.wake.set)
 
     async def _follow_own_address(self) -> None:
-        hosts = set(interfaces.local_hosts())
+        hosts = set(own_addresses.local_hosts())
         while True:
             await trio.sleep(limits.ADDRESS_CHECK_SECONDS)
             with suppress(OSError):  # such as having no descriptor to spare
-                before, hosts = hosts, set(interfaces.local_hosts())
+                before, hosts = hosts, set(own_addresses.local_hosts())
                 if before != hosts:
                     await self._peering.advertise()
                     # Those connections are dead, though nothing would say so for a long time.

@@ -12,7 +12,7 @@ from lorelog.engine.replica import Replica
 from lorelog.errors import LorelogError, StoreError, SyncError
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
-from lorelog_replication.transport import interfaces, service_state
+from lorelog_replication.transport import own_addresses, service_state
 from lorelog_replication.transport.dialler import Dialler
 from lorelog_replication.transport.driver import Driver, PeerConnection
 from lorelog_replication.transport.listener import Listener
@@ -43,7 +43,7 @@ class Peering:
 
     async def advertise(self, configured: Address | None = None) -> None:
         """Tell peers where this home listens: here, in its service, or when it has one."""
-        own = interfaces.reachable_at(self.listener.address) if self.listener.address else []
+        own = own_addresses.reachable_at(self.listener.address) if self.listener.address else []
         with suppress(StoreError):  # Sync goes on, though other processes may not find the service.
             if self.is_service:
                 await run_sync(service_state.publish, self._replica, own)
@@ -51,7 +51,7 @@ class Peering:
                 own = await run_sync(service_state.addresses, self._replica)
         self._leading_here = set(own)
         if not own and configured and configured.port:
-            own = interfaces.reachable_at(configured)
+            own = own_addresses.reachable_at(configured)
         self._swarm.known_addresses.own = own
         self.readdressed.set()
 

@@ -8,7 +8,7 @@ from trio.to_thread import run_sync
 
 from lorelog import limits
 from lorelog_replication import Node
-from lorelog_replication.transport import interfaces
+from lorelog_replication.transport import own_addresses
 from tests.builders import sync, texts
 from tests.program import eventually
 from tests.replication.transport.nodes import arrives, passive, peer, point
@@ -30,7 +30,9 @@ async def test_a_peer_is_not_blamed_while_another_slowly_sends_the_same_logs(
 ):
     # All five waits below end before a second peer would take over a log from a slow one.
     monkeypatch.setattr(limits, "SYNC_STALL_SECONDS", limits.EAGER_PEER_PATIENCE_SECONDS / 5)
-    monkeypatch.setattr(interfaces, "reachable_at", lambda _: [])  # Only the proxies lead to peers.
+    monkeypatch.setattr(
+        own_addresses, "reachable_at", lambda _: []
+    )  # Only the proxies lead to peers.
     a, slow, reserve, mute = homes.team("a", "b", "c", "d")
     last = write_many_portions(slow, seed=1)
     sync(slow, reserve)
