@@ -170,6 +170,14 @@ class Reader:
             raise _damaged(row)
         return current
 
+    def require_sound(self, row: Row) -> None:
+        """A damaged entry shows as it last was, so a change of its state would seem to be lost."""
+        scope, ref = self.ref(row)
+        replica = self._store.replica
+        replica.runs.read([ref, *(one.ref for one in replica.ledger.headers.naming(scope, ref))])
+        if self.has_damage(row):  # Reading is what finds the damage.
+            raise _damaged(row)
+
     def from_log(self, row: Row) -> Row:
         """The row with its content read again from the log, for whatever is to be signed."""
         read = row.with_content(self.current(row).content)

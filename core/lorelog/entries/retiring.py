@@ -176,6 +176,7 @@ class Retiring:
                 checked.add((row.scope, row.repo))
                 has_text = isinstance(body, Retire) and bool(body.reason)
                 self._writer.repos.require_edit(row, row.repo, new_text=has_text)
+            self._reader.require_sound(row)
             scope, ref = self._reader.ref(row)
             by_scope[scope].append(lifecycle.operation(body, ref))
         for scope, operations in by_scope.items():

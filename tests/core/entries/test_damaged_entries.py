@@ -19,9 +19,14 @@ def test_an_entry_with_a_damaged_version_can_only_be_forgotten(homes, damaged):
             flipped = packed.replace(damaged, damaged.title())
             db.execute("UPDATE runs SET operations = ? WHERE number = ?", flipped, number)
 
-    for write in (lambda: memory.edit(id, tags="x"), lambda: memory.share(id)):
+    for write in (
+        lambda id: memory.edit(id, tags="x"),
+        memory.share,
+        memory.retire,
+        memory.confirm,
+    ):
         with pytest.raises(DamagedError, match="lorelog repair"):
-            write()
+            write(id)
 
     memory.forget(id)
     assert (memory.list(), files_holding(memory.home, "uokka")) == ([], [])
