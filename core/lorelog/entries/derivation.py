@@ -160,15 +160,19 @@ class Derivation:
             self._runs.read(
                 header.ref
                 for header in headers
-                if header.kind in lifecycle.SHAPES and header.log.scope == scope
+                if header.kind in lifecycle.SHAPES
                 if self._authority.is_authorized(header)
                 and not self.is_withdrawn(scope, header.ref)
             )
         )
 
     def _open_retirements(self, place: Place) -> list[tuple[Header, lifecycle.Retire]]:
+        """A forgotten entry has none, even before a review: peers may have erased them."""
         scope, id = place
-        return lifecycle.open_retirements(self._lifecycle_of(scope, self._headers.naming_id(id)))
+        headers = [header for header in self._headers.naming_id(id) if header.log.scope == scope]
+        if any(map(self.withdraws, headers)):
+            return []
+        return lifecycle.open_retirements(self._lifecycle_of(scope, headers))
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
         """A valid copy hides its original, even once forgotten, unless its body has yet to come."""

@@ -104,12 +104,11 @@ def with_state(row: Row, held: Held, leads_back: Callable[[bytes], bool]) -> Row
         for header, body in found
         if body.successor and body.successor_existed and leads_back(body.successor)
     }
-    times = [
-        body.at_us
+    is_retired = any(
+        header.ref.id not in on_cycle
+        and not (body.agent and (body.is_dispute or is_protected(row)))
         for header, body in found
-        if header.ref.id not in on_cycle
-        if not (body.agent and (body.is_dispute or is_protected(row)))
-    ]
+    )
     listed = [
         OpenRetirement(
             header.ref.id.hex(),
@@ -118,14 +117,14 @@ def with_state(row: Row, held: Held, leads_back: Callable[[bytes], bool]) -> Row
             body.at_us,
             body.reason,
             body.successor.hex() if body.successor else None,
-            header.ref.id in on_cycle and not times,
+            header.ref.id in on_cycle and not is_retired,
         )
         for header, body in found
     ]
     return row._replace(
-        retired=bool(times),
+        retired=is_retired,
         retirements=msgspec.json.encode(listed).decode(),
-        changed_us=max([row.changed_us, *times]),
+        changed_us=max(row.changed_us, found[-1][1].at_us) if is_retired else row.changed_us,
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from lorelog import limits
 from lorelog.engine.log.audit import Fault
 from lorelog.engine.log.damage_table import DamageTable
+from lorelog.engine.log.header_table import HeaderTable
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
@@ -17,6 +18,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries import lifecycle, sharing
 from lorelog.entries.aliases import Aliases
 from lorelog.entries.content import EntryKind
+from lorelog.entries.cycles import Place
 from lorelog.entries.derivation import Derivation
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.row import Row
@@ -24,6 +26,7 @@ from lorelog.entries.table import EntryTable
 
 _CURSOR = "entries turn"
 _ABOUT_AN_ENTRY = {EntryKind.EDIT, *lifecycle.SHAPES}
+_BEARING_ON_CYCLES = {EntryKind.RETIRE, EntryKind.UNRETIRE, Kind.FORGET}
 
 
 class Projection:
@@ -36,6 +39,7 @@ class Projection:
         self._db = db
         self._authority = authority
         self._runs = RunTable(db)
+        self._headers = HeaderTable(db)
         self._damage = DamageTable(db)
         self._table = table
         table.derive_again = self._derive_again
@@ -48,23 +52,19 @@ class Projection:
         """Take in the next batch of changed runs."""
         budget, governed = limits.VIEW_BATCH_OPERATIONS, False
         changed = self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget)
-        held: list[tuple[Header, lifecycle.Body]] = []
+        touched: list[Place] = []
         with self.derivation.unchanging_log() as cycles:
             for change_seq, number in changed:
                 run = self._runs.get(number)
                 self._project(run)
                 self._db.set_meta(_CURSOR, change_seq)
                 governed |= Kind.GOVERN in run.columns.kinds
-                if not lifecycle.SHAPES.keys().isdisjoint(run.columns.kinds):
-                    held += lifecycle.read((run.header(i), run.payload(i)) for i in range(len(run)))
+                touched += self._places_touched(run)
                 budget -= len(run)
                 if budget <= 0:
                     break
-            if held:  # They may have put other entries on a cycle, or taken them off one.
-                new = (
-                    (h.log.scope, b.successor) for h, b in held if isinstance(b, lifecycle.Retire)
-                )
-                self._refresh(self._on_cycles() + cycles.near((s, id) for s, id in new if id))
+            if touched:  # Other entries may have come onto a cycle, or off one.
+                self._refresh(self._on_cycles() + cycles.near(touched))
         if governed:
             self._refresh(self.aliases.project())  # What the team knows changes with the team.
             access = self._authority.access()
@@ -138,6 +138,16 @@ class Projection:
             self.lineage.mark_due(entry)
             if self.derivation.has_rejected_edit(run.log.scope, entry):
                 self.lineage.mark_rebase_due(entry)
+
+    def _places_touched(self, run: Run) -> list[Place]:
+        """The entries whose replacements a run may have changed."""
+        scope, kinds = run.log.scope, run.columns.kinds
+        if _BEARING_ON_CYCLES.isdisjoint(kinds) or not self._headers.has_kind(
+            scope, EntryKind.RETIRE
+        ):
+            return []
+        headers = (run.header(i) for i, kind in enumerate(kinds) if kind in _BEARING_ON_CYCLES)
+        return [(scope, header.target.id) for header in headers if header.target]
 
     def _on_cycles(self) -> list[Ref]:
         places = self._table.places_on_cycles()

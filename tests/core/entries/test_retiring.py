@@ -127,6 +127,26 @@ def test_forgetting_one_end_of_a_cycle_ends_the_cycle(homes):
     assert texts(a, retired=True) == [NEW] and a.verify() == []
 
 
+def test_a_forget_that_waits_for_a_review_ends_a_cycle_until_it_is_rejected(homes):
+    a, b, c = homes.team("a", "b", "c")
+    one, two = (a.remember(text, scope="team") for text in (OLD, NEW))
+    sync_all(a, b, c)
+    a.retire(one.id, replaced_by=two.id)
+    b.retire(two.id, replaced_by=one.id)
+    sync_all(a, b, c)
+    a.network.remove("c")
+    c.forget(one.id)
+    sync(b, c)  # b has not heard of the removal, and so erases the entry with its retirement.
+    sync(a, b)
+    assert texts(a, retired=True) == texts(b, retired=True) == [NEW]
+
+    a.network.reviews.decide([held.id for held in a.network.reviews.pending()], accept=False)
+    sync_all(a, b)
+
+    assert texts(a, contested=True) == texts(b, contested=True) == [NEW, OLD]
+    assert a.verify() == b.verify() == []
+
+
 def test_a_forget_erases_the_reason_and_retired_copies_of_the_text(homes):
     a, b = homes.team("a", "b")
     old = a.remember(OLD, scope="team")
