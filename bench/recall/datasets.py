@@ -11,6 +11,7 @@ from typing import Any
 TURNS = "LoCoMo turns"
 FACTS = "LoCoMo facts"
 CODING = "coding"
+TEAM = "team"
 
 _TURN_ID = r"D\d+:\d+"
 _ANSWERABLE_CATEGORIES = (1, 2, 3, 4)
@@ -29,6 +30,7 @@ class Item:
 class Question:
     text: str
     evidence: frozenset[str]  # empty if nothing answers it
+    kind: str | None = None  # in a team's file, as `changed` or `lookalike`
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,19 +41,36 @@ class Case:
 
 
 def read_cases(path: Path) -> Iterator[Case]:
-    """From a file, or from the JSON files in a folder and in its `locomo` folder."""
-    files = [path] if path.is_file() else [*path.glob("locomo/*.json"), *path.glob("*.json")]
+    """From a file, or from the JSON files in a folder and in its `locomo` and `teams` folders."""
+    patterns = ("*.json", "locomo/*.json", "teams/*.json")
+    files = [path] if path.is_file() else [file for one in patterns for file in path.glob(one)]
     for file in sorted(files):
         data = json.loads(file.read_bytes())
         if "qa" in data:
             yield _conversation(TURNS, list(_turns(data)), data["qa"])
             yield _conversation(FACTS, list(_observations(data)), data["qa"])
+        elif "prompts" in data:
+            yield _team(data)
         elif "facts" in data and "questions" in data:
             yield Case(
                 CODING,
                 [Item(f["text"], frozenset([f["key"]]), tuple(f["tags"])) for f in data["facts"]],
                 [Question(q["query"], frozenset(q["answers"])) for q in data["questions"]],
             )
+
+
+def _team(data: dict[str, Any]) -> Case:
+    """Its facts are dated. Which of them replaces which is a label, and no ranker is told."""
+    return Case(
+        TEAM,
+        [
+            Item(
+                f["text"], frozenset([f["key"]]), created_at=datetime.fromisoformat(f["created_at"])
+            )
+            for f in data["facts"]
+        ],
+        [Question(q["query"], frozenset(q["answers"]), q["kind"]) for q in data["questions"]],
+    )
 
 
 def _conversation(kind: str, items: list[Item], labels: list[dict[str, Any]]) -> Case:
