@@ -17,6 +17,7 @@ MAX_QUERY_CHARS = 64 * KIB
 MIN_ID_PREFIX_CHARS = 4
 MIN_NAMESPACED_ID_CHARS = 8  # to name an entry in a namespace that the call does not name
 MAX_TEAMMATES_ENTRIES_FORGOTTEN = 10  # in one call, by someone who is no admin
+CLOCK_SKEW_SECONDS = 24 * 3600  # An entry dated further ahead than this has a wrong date.
 MAX_RELATED = 3  # that a new entry may repeat or outdate
 MAX_SEARCHED_COMMITS = 2_000  # the latest, for files that have been deleted or renamed
 UNUSED_DAYS = 30  # after which `tidy` lists an entry that no agent has been given

@@ -123,6 +123,8 @@ async def test_an_agent_replaces_and_retires_and_is_told_what_a_fact_may_outdate
         await tools.call("retire", id=old.id[:12], replaced_by=(new := id_in(reply)))
         reply = await tools.call("remember", text="We ship daily", scope="team", replaces=new)
         assert f"Retired {new}" in reply
+        assert await tools.call("list", until="1d") == "No entry matches."
+        assert "We ship daily" in await tools.call("recall", query="ship", since="1h")
         assert "disputed" in await tools.call("retire", id=pinned.id, reason="It is at one")
         assert 'because "It is at one"' in await tools.call("list")
         assert f"is replaced by {new}" in await tools.call("get", id=old.id)

@@ -56,6 +56,7 @@ def recall(
     found = [
         hit.entry.to_json()
         | {"score": hit.score}
+        | ({"possibly_outdated_by": hit.possibly_outdated_by} if hit.possibly_outdated_by else {})
         | ({"explain": hit.parts} if explain else {})
         | ({"distance": far[hit.entry.id]} if hit.entry.id in far else {})
         for hit in hits

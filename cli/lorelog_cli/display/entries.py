@@ -31,6 +31,8 @@ def hits(found: Hits, *, explain: bool) -> str:
     lines = []
     for hit in found:
         lines.append(_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS)))
+        if hit.possibly_outdated_by:
+            lines.append(f"{_MARGIN}Possibly outdated by {short(hit.possibly_outdated_by)}")
         if explain:
             parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
             lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")

@@ -13,7 +13,8 @@ _LISTED_CHARS = 1_200
 
 def found(hits: Hits, *, placed: bool = False) -> str:
     """`placed` names each entry's repository, for a search of them all."""
-    lines = [line(hit.entry, placed=placed) for hit in hits] + list(map(_excerpt, hits.excerpts))
+    lines = [line(h.entry, placed=placed, outdated_by=h.possibly_outdated_by) for h in hits]
+    lines += map(_excerpt, hits.excerpts)
     notice = [f"Note: {hits.notice}."] if hits.notice else []
     return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
 
@@ -52,12 +53,14 @@ def status(state: Status) -> str:
     return text[: limits.REPLY_TOKENS * 3]
 
 
-def line(entry: Entry, *, placed: bool = False) -> str:
+def line(entry: Entry, *, placed: bool = False, outdated_by: str | None = None) -> str:
     cut = " (cut short; get has it all)" * (len(entry.text) > _LISTED_CHARS)
-    return _line_with(entry, entry.text[:_LISTED_CHARS], placed=placed) + cut
+    return (
+        _line_with(entry, entry.text[:_LISTED_CHARS], placed=placed, outdated_by=outdated_by) + cut
+    )
 
 
-def _line_with(entry: Entry, text: str, *, placed: bool) -> str:
+def _line_with(entry: Entry, text: str, *, placed: bool, outdated_by: str | None = None) -> str:
     notes = wording.notes_for(list(entry.editors), pinned=entry.pinned, contested=entry.contested)
     notes.append(wording.trust(by_agent=bool(entry.last_agent), confirmed=entry.confirmed))
     if entry.retired:
@@ -68,6 +71,8 @@ def _line_with(entry: Entry, text: str, *, placed: bool) -> str:
     else:
         notes += wording.dispute_notes([(r.reason, r.proposed_text) for r in entry.retirements])
     notes += wording.file_notes(entry.missing_paths, entry.renamed_paths)
+    if outdated_by:
+        notes.append(f"possibly outdated by {outdated_by[: wording.ID_CHARS]}")
     if placed and entry.repo:
         notes.append(f"in {wording.quoted(entry.repo)}")
     notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)

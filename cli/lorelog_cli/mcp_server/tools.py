@@ -60,6 +60,7 @@ Scope = Literal["team", "me"]
 Several = list[str] | str | None
 Tags = Several
 Limit = Annotated[int, Field(ge=1)]
+When = Annotated[str | None, Field(description="Of the last change: a date, or a span ago: 7d.")]
 Where = Annotated[
     str | None,
     Field(description='Default: this repository and global entries. Or a name, a path, or "all".'),
@@ -122,10 +123,13 @@ class Tools:
         scope: Scope | None = None,
         tags: Tags = None,
         repo: Where = None,
+        since: When = None,
+        until: When = None,
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
         filters = _filters(memory := self._memory_for(who), scope, tags, repo)
+        filters |= Filters(since=since or None, until=until or None)
         hits, _ = offsite.recall(memory, query, limit, who.folder, **filters)
         if hits.notice:
             self._runner.start(jobs.indexing_unless_served(self._memory))
@@ -142,9 +146,12 @@ class Tools:
         scope: Scope | None = None,
         tags: Tags = None,
         repo: Where = None,
+        since: When = None,
+        until: When = None,
     ) -> str:
         """List the newest entries. To find something, use recall."""
         filters = _filters(memory := self._memory_for(who), scope, tags, repo)
+        filters |= Filters(since=since or None, until=until or None)
         entries = memory.list(limit=limit, **filters)
         return replies.listed(entries, placed=filters["repos"] is None)
 

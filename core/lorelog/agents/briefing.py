@@ -61,6 +61,8 @@ class _Budget:
 
 def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | None) -> Briefing:
     candidates, total, disputes = _candidates(home, repo, now_us)
+    # A date in the future is wrong, and must not keep a fact at the top until that day.
+    candidates.sort(key=lambda fact: fact.changed_us > now_us + limits.CLOCK_SKEW_SECONDS * 10**6)
     by_people = [fact for fact in candidates if fact.confirmed or not fact.by_agent]
     by_agents = [fact for fact in candidates if fact.by_agent and not fact.confirmed]
     budget = _Budget(now_us, folder)

@@ -2,6 +2,8 @@
 
 import json
 
+from lorelog import limits
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -33,6 +35,8 @@ def set_off(text: str) -> str:
 
 def age(moment_us: int, now_us: int) -> str:
     seconds = (now_us - moment_us) // 10**6
+    if seconds < -limits.CLOCK_SKEW_SECONDS:
+        return "dated in the future"
     for unit, length in _AGES:
         if (count := seconds // length) >= 1:
             return f"{count} {unit}{'s' * (count > 1)} ago"

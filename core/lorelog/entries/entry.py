@@ -91,6 +91,7 @@ class Hit:
     entry: Entry
     score: float
     parts: dict[str, float] = field(default_factory=dict)  # what the score is the sum of
+    possibly_outdated_by: str | None = None  # the id of a newer entry that seems to contradict it
 
 
 @dataclass(frozen=True)

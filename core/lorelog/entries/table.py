@@ -224,6 +224,11 @@ class EntryTable:
             f"SELECT number FROM entries WHERE number > ? AND {where}", after, *values
         )
 
+    def texts_containing(self, part: str) -> Iterator[tuple[int, str]]:
+        """Each with its row's number. The case of ASCII letters does not matter."""
+        query = "SELECT number, text FROM entries WHERE instr(lower(text), lower(?))"
+        return iter(self._db.execute(query, part))
+
     def newest_first(self, only: Filter) -> Iterator[Row]:
         where, values = _conditions(only, self._clock())
         return self._select(f"{where} ORDER BY {duplicates.NEWEST_FIRST}", *values)

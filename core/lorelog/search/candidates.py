@@ -65,7 +65,8 @@ def find_candidates(
     by_words = coverage = keywords.coverage()
     closeness = None
     if query.period:
-        closeness = query.period.closeness(columns.created_us.values) * selection.mask
+        times = (columns.created_us.values, columns.changed_us.values)
+        closeness = np.maximum(*map(query.period.closeness, times)) * selection.mask
         by_words = coverage + _PERIOD_AS_COVERAGE * closeness
 
     def measured(slots: Ints) -> Candidates:

@@ -4,6 +4,7 @@ Each entry has a slot, its position in these arrays. Slots are private to the pr
 depends on them. Catching up costs in proportion to what changed.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,17 @@ from lorelog.search.terms import CODE_BYTES
 
 MAX_LENGTH_TERMS = 64  # about a passage; a longer entry is not marked down any further
 _ROWS_PER_READ = 131_072  # As Python's objects, rows take ten times the memory of the arrays.
-_FIELDS = ("number", "created_us", "seq", "id", "content_key", "pinned", "expires_us", "session")
+_FIELDS: tuple[str, ...] = (
+    "number",
+    "created_us",
+    "seq",
+    "id",
+    "content_key",
+    "pinned",
+    "expires_us",
+    "session",
+)
+_FIELDS += ("changed_us",)
 
 
 class EntryColumns:
@@ -33,6 +44,7 @@ class EntryColumns:
         self.numbers = Column(np.int64)
         self.alive = Column(bool)
         self.created_us = Column(np.int64)
+        self.changed_us = Column(np.int64)
         self.content_keys = Column(np.int64)
         self.pinned = Column(bool)
         self.personal = Column(bool)
@@ -71,6 +83,12 @@ class EntryColumns:
         """The slot of each row number, or NONE."""
         return locate(self.numbers.values, numbers)
 
+    def containing(self, phrase: str) -> Ints:
+        """The slots of the entries that have a phrase as whole words, in any letter case."""
+        pattern = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
+        texts = self._table.texts_containing(phrase)
+        return self.slots([number for number, text in texts if pattern.search(text)])
+
     def rows(self, slots: Ints) -> list[Row]:
         """In the order given. The columns must have caught up in this same transaction."""
         numbers = self.numbers.values[slots].tolist()
@@ -95,7 +113,7 @@ class EntryColumns:
         return np.concatenate([*chosen, tied[:count]])
 
     def _add(self, rows: Sequence[Any]) -> None:
-        numbers, created, seqs, ids, content_keys, pinned, expiries, sessions = zip(
+        numbers, created, seqs, ids, content_keys, pinned, expiries, sessions, changed = zip(
             *rows, strict=True
         )
         terms = self._index.terms_after(numbers[0] - 1, numbers[-1])
@@ -104,6 +122,7 @@ class EntryColumns:
         self.numbers.extend(numbers)
         self.alive.pad(len(self), True)
         self.created_us.extend(created)
+        self.changed_us.extend(changed)
         self._seqs.extend(seqs)
         self._ids.extend(np.array(ids, "S8").view(">u8"))
         self.pinned.extend(pinned)

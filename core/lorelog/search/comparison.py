@@ -20,6 +20,7 @@ evening noon midnight january february march april june july august september oc
 december true false enabled disabled allowed forbidden required optional always never not no off
 """
 _VALUES = frozenset(map(terms.word_code, _VALUE_WORDS.split()))
+_DENIALS = frozenset(map(terms.word_code, ("never", "not", "no", "off")))
 _UNIMPORTANT = terms.STOP_WORDS - {"no", "not", "once"} | {"now", "s", "currently"}
 _CHANGE = re.compile(
     r"(?i)\b(?:no (?:longer|more)|any ?more|used to|instead of|from now on|now|these days|formerly"
@@ -31,7 +32,7 @@ _NEGATED = re.compile(r"(?i)\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
 _REWORDED_COSINE = 0.9
 _SAME_COSINE = 0.85
 _CHANGED_COSINE = 0.5
-_NEAR_COSINE = 0.4
+NEAR_COSINE = 0.4
 _LEAST_LEAD = 0.08
 _LEAST_SHARED = 0.5  # of the shorter one's words, for two sentences to have one form
 _SUBJECT_SHARE = 1 / 3  # of a sentence, at its start
@@ -45,13 +46,13 @@ class Relation(StrEnum):
 
 def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | None:
     """`lead` is how much nearer the two are to each other than to their next nearest entries."""
-    if cosine < _NEAR_COSINE:
+    if cosine < NEAR_COSINE:
         return None
     (old, old_values), (new, new_values) = _words(older), _words(newer)
-    values_differ, is_close = old_values != new_values, cosine >= _SAME_COSINE
+    values_differ, is_close = _disagree(old_values, new_values), cosine >= _SAME_COSINE
     if is_close and not values_differ and _one_includes_other(old, new):
         return Relation.DUPLICATE
-    if cosine >= _CHANGED_COSINE and _CHANGE.search(newer) and not _CHANGE.search(older):
+    if cosine >= _CHANGED_COSINE and tells_of_change(newer) and not tells_of_change(older):
         return Relation.CONTRADICTION
     if {*old} == {*new} or (is_close and not _have_one_form(old, new)):
         return Relation.CONTRADICTION if values_differ else Relation.DUPLICATE
@@ -64,6 +65,10 @@ def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | N
     return Relation.SAME_SUBJECT if cosine >= _REWORDED_COSINE else None
 
 
+def tells_of_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
+
+
 @lru_cache(maxsize=4096)
 def _words(text: str) -> tuple[list[int], list[int]]:
     """The codes of its telling words in order, and apart from them those of its values."""
@@ -72,7 +77,13 @@ def _words(text: str) -> tuple[list[int], list[int]]:
         if word not in _UNIMPORTANT:
             code = terms.word_code(word)
             (values if code in _VALUES or word.lstrip("v")[:1].isdigit() else words).append(code)
-    return words, sorted(values)
+    return words, values
+
+
+def _disagree(old: list[int], new: list[int]) -> bool:
+    """A value that only one of them gives adds to the other, unless it is a denial."""
+    only_old, only_new = {*old} - {*new}, {*new} - {*old}
+    return bool(only_old and only_new) or not _DENIALS.isdisjoint(only_old | only_new)
 
 
 def _have_one_form(one: list[int], other: list[int]) -> bool:

@@ -34,7 +34,7 @@ def nearest_pairs(rows: Sequence[Row], vectors: Floats | None) -> Iterator[Pair]
     """`vectors` has a unit vector for each row. Without them, texts are compared by their words."""
     if len(rows) < 2:
         return
-    vectors = _keyword_vectors(rows) if vectors is None else vectors
+    vectors = keyword_vectors(rows) if vectors is None else vectors
     index = hnswlib.Index("ip", vectors.shape[1])
     index.init_index(len(rows), _LINKS_PER_POINT, _BREADTH)
     index.add_items(vectors, num_threads=-1 if len(rows) >= _LEAST_FOR_THREADS else 1)
@@ -48,17 +48,22 @@ def nearest_pairs(rows: Sequence[Row], vectors: Floats | None) -> Iterator[Pair]
         for other, cosine in cosines.items():
             if one < other or one not in near[other]:
                 older, newer = sorted((rows[one], rows[other]), key=_age)
-                is_mutual = (next(iter(cosines)), next(iter(near[other]))) == (other, one)
-                others = [*cosines.values()][1:] + [*near[other].values()][1:] or [0.0]
-                usual = max(sum(others) / len(others), _UNRELATED_COSINE)
-                yield Pair(older, newer, cosine, cosine - usual if is_mutual else 0)
+                lead = _lead(cosine, [*cosines.values()], [*near[other].values()])
+                yield Pair(older, newer, cosine, lead)
+
+
+def _lead(cosine: float, own: list[float], theirs: list[float]) -> float:
+    """See `Pair`. The lists have the cosines of each entry's nearest others, the nearest first."""
+    others = own[1:] + theirs[1:] or [0.0]
+    is_mutual = cosine >= max(own[0], theirs[0]) - 1e-6
+    return cosine - max(sum(others) / len(others), _UNRELATED_COSINE) if is_mutual else 0
 
 
 def _age(row: Row) -> tuple[int, int, bytes]:
     return row.worded_us, row.seq, row.id
 
 
-def _keyword_vectors(rows: Sequence[Row]) -> Floats:
+def keyword_vectors(rows: Sequence[Row]) -> Floats:
     """Each term adds its weight to one dimension, which its code chooses, as it does the sign."""
     packed = [terms.packed_codes(row.text) for row in rows]
     codes = np.frombuffer(b"".join(packed), "<u4")

@@ -11,3 +11,4 @@ class Query:
     text: str
     embedding: TextEmbedding | None  # None when only keywords can be used
     period: Period | None
+    latest_us: int  # An entry with a later date has a wrong one.

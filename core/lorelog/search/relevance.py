@@ -34,7 +34,7 @@ def relevant(found: Candidates, likeness: Floats, keywords: Keywords, entries: i
         (resemblance >= min(floor, max(middling, 0) + _CLEAR_LEAD))
         | (found.coverage >= _TELLING_COVERAGE)
         | (shares_words & ((found.passages == NONE) | (entries == 1)))
-        | (dated & (len(keywords.weights) <= 1))  # as in "what happened yesterday?"
+        | (dated & (len(keywords.weights) <= 1))  # as in "what broke yesterday?"
     )
     if convincing.any():
         convincing |= shares_words | dated | (resemblance >= _FLOOR_AFTER_FIRST)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lorelog import limits
 from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
@@ -24,10 +25,11 @@ from lorelog.search.backlog import embedded
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
+from lorelog.search.match import Match
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
-from lorelog.search.ranking import Match, most_alike, rank
+from lorelog.search.ranking import most_alike, rank
 from lorelog.search.selection import Selections
 from lorelog.search.semantic_index import SemanticIndex
 
@@ -76,16 +78,17 @@ class Searcher:
                 if not self._selections.select(only, now_us).size:
                     return Results([])
         period, embedder, trouble = period_in(query, now_us), self._embedder(), None
+        latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
         if embedder is not None:
             try:
                 [embedding] = embeddings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
                 with self._ready_for(embedder, embedding) as semantic:
-                    asked = Query(query, embedding, period)
+                    asked = Query(query, embedding, period, latest_us)
                     return Results(*self._ranked(semantic, asked, only, limit, now_us))
             except EmbedderError as error:
                 trouble = str(error)
         with self._caught_up():
-            asked = Query(query, None, period)
+            asked = Query(query, None, period, latest_us)
             return Results(*self._ranked(None, asked, only, limit, now_us), trouble)
 
     def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:

@@ -21,8 +21,8 @@ from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_em
 from lorelog.search.index import SearchIndex
 
 if TYPE_CHECKING:
+    from lorelog.search.match import Match
     from lorelog.search.pairs import Pair
-    from lorelog.search.ranking import Match
     from lorelog.search.searcher import Searcher
 
 Progress = Callable[[int, int], None]  # how many are done, of how many
@@ -94,7 +94,10 @@ class SearchService:
                     entries = self._reader.entries(match.row for match in matches[:limit])
                     break
             wanted *= 4
-        hits = Hits(Hit(e, m.score, m.parts) for e, m in zip(entries, matches, strict=False))
+        hits = Hits(
+            Hit(e, m.score, m.parts, m.outdated_by.hex() if m.outdated_by else None)
+            for e, m in zip(entries, matches, strict=False)
+        )
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
 

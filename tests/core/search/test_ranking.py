@@ -129,3 +129,65 @@ def test_a_near_duplicate_is_named_but_not_an_exact_one_or_a_stranger(opened: Op
     similar = memory.similar(memory.remember("The staging database listens on port 6543"))
     assert similar is not None
     assert similar.text == FACTS[2]
+
+
+def test_a_question_about_a_time_alone_gets_all_from_then_and_nothing_else(opened: Opener) -> None:
+    memory, now = opened(), datetime.now(UTC)
+    for days, text in ((0, "zero"), (1, "one"), (8, "What we did was a release"), (200, "old")):
+        entry = memory.remember(text, created_at=now - timedelta(days=days))
+    assert texts(memory, "what did we do yesterday") == ["one"]
+    memory.edit(entry.id, "edited")
+    assert texts(memory, "last 3 days") == ["edited", "zero", "one"]
+
+
+@pytest.mark.parametrize("dated", [{}, {"created_at": "2999-01-01"}])
+@pytest.mark.parametrize("embedder", [{}, {"embedder": "keyword"}])
+def test_a_newer_fact_goes_above_the_one_that_it_seems_to_outdate(
+    opened: Opener, dated: dict[str, str], embedder: dict[str, str]
+) -> None:
+    memory = opened(**embedder)
+    old = memory.remember("The on-call team is Payments", **dated)
+    new = memory.remember("The on-call team is now Platform")
+
+    hits = memory.recall("which team is on call")
+
+    assert [(h.entry, h.possibly_outdated_by) for h in hits] == [(new, None), (old, new.id)]
+    assert hits[0].score == pytest.approx(sum(hits[0].parts.values()))
+
+
+def test_a_lookalike_or_a_fact_confirmed_since_is_not_taken_for_outdated(opened: Opener) -> None:
+    memory = opened()
+    staging = memory.remember("Backups of staging are kept for 3 days")
+    remember_all(memory, ["Backups of production are kept for 35 days"])
+    kept = memory.remember("The pool has 20 connections")
+    memory.remember("The pool has 5 connections")
+    memory.confirm(kept.id)
+
+    assert memory.recall("how long are staging backups kept")[0].entry == staging
+    hits = [*memory.recall("staging backups"), *memory.recall("size of the pool")]
+    assert [hit.possibly_outdated_by for hit in hits] == [None] * len(hits)
+
+
+def test_a_path_finds_the_fact_about_that_very_file(opened: Opener) -> None:
+    memory = opened()
+    facts = ["models/google.py: tool calls are retried", "slim/pkg/_ssrf.py blocks private hosts"]
+    remember_all(memory, facts)
+    assert texts(memory, "slim/pkg/models/google.py")[0] == facts[0]
+
+
+def test_a_word_too_common_for_the_index_is_still_found(opened: Opener) -> None:
+    memory = opened(embedder="keyword")
+    remember_all(memory, ["The job doesn't retry", "The theme is dark"])
+    assert texts(memory, "Doesn't") == ["The job doesn't retry"]
+
+
+def test_the_results_for_a_limit_are_the_start_of_those_for_a_larger_one(opened: Opener) -> None:
+    memory = opened()
+    for session in range(8):
+        remember_all(memory, jobs(160)[session::8], session=str(session))
+    for query in ("job", jobs(160)[7], "which job is slow"):
+        most = memory.recall(query, limit=150)
+        assert len({hit.entry.id for hit in most}) == len(most) > 100
+        assert [hit.score for hit in most] == sorted((hit.score for hit in most), reverse=True)
+        for limit in (1, 10, 21, 100):
+            assert memory.recall(query, limit=limit) == most[:limit]
