@@ -224,7 +224,8 @@ class Reader:
     def _entry(self, row: Row, access: AccessState) -> Entry:
         author, device = access.display_names(row.device)
         metadata, paths = metadata_and_paths(row.metadata)
-        paths += filter(file_paths.is_certain, file_paths.candidates(row.text))
+        if "/" in row.text:  # Without a working tree, only a path with a folder is beyond doubt.
+            paths += filter(file_paths.is_certain, file_paths.candidates(row.text))
         retirements = self._retirements(row, access) if row.retirements else ()
         successors = (one.replaced_by for one in retirements if one.replaced_by and row.retired)
         return Entry(

@@ -13,6 +13,8 @@ from lorelog.repos.repos import Repos
 
 def with_file_checks(repos: Repos, entries: list[Entry]) -> list[Entry]:
     """With what the working tree says of their paths, for those about its repository."""
+    if not repos.folder:
+        return entries
     named = [i for i, one in enumerate(entries) if one.repo and (one.paths or candidates(one.text))]
     with suppress(InvalidInputError):  # The folder has been deleted.
         if named and repos.clone:
