@@ -83,6 +83,33 @@ def test_a_damaged_row_shows_as_the_log_has_it_and_is_shared_so(homes):
     assert [(one.text, one.tags) for one in b.list()] == [(VICTIM, ["ops"])]
 
 
+def test_an_entry_whose_run_cannot_be_found_is_not_said_to_be_retired(memory):
+    entry = memory.remember(VICTIM, scope="team")
+    memory.remember("a later fact", scope="team")
+    with replica_of(memory).db.write():
+        replica_of(memory).db.execute(
+            "UPDATE runs SET last_seq = 0 WHERE number = (SELECT max(number) - 1 FROM runs)"
+        )
+
+    with pytest.raises(DamagedError, match="lorelog repair"):
+        memory.retire(entry.id)
+
+
+def test_entries_survive_the_loss_of_their_row_numbers(homes, memory):
+    entries = remember_all(memory)
+    spoil_run(memory.home, VICTIM)
+    memory.close()
+    file = memory.home / "state.db"
+    before, table, after = file.read_bytes().rpartition(b"TABLE entries(")
+    file.write_bytes(
+        before + table + after.replace(b"INTEGER PRIMARY KEY", b"INTEGER QRIMARY JEY", 1)
+    )
+
+    report = repair(memory.home)
+
+    assert (report.waiting, texts(homes.open("a"))) == ([entries[50].id], sorted(FACTS))
+
+
 def test_with_no_good_copy_that_entry_is_named_as_lost_and_the_rest_keep_their_ids(homes, memory):
     entries = remember_all(memory)
     memory.close()

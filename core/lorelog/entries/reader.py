@@ -174,8 +174,9 @@ class Reader:
         """A damaged entry shows as it last was, so a change of its state would seem to be lost."""
         scope, ref = self.ref(row)
         replica = self._store.replica
-        replica.runs.read([ref, *(one.ref for one in replica.ledger.headers.naming(scope, ref))])
-        if self.has_damage(row):  # Reading is what finds the damage.
+        refs = [ref, *(one.ref for one in replica.ledger.headers.naming(scope, ref))]
+        found = replica.runs.read(refs)  # Reading is what finds the damage.
+        if len(found) < len(refs) or self.has_damage(row):
             raise _damaged(row)
 
     def from_log(self, row: Row) -> Row:

@@ -33,6 +33,7 @@ from lorelog.search.audit import is_well_formed
 from lorelog.search.index import Embedded, SearchIndex
 
 UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
+_MAX_ROW_NUMBER = 2**40  # far more rows than a home ever adds
 
 # No log holds what these tables do, and no checksum covers it.
 _COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves", "rewritten")
@@ -74,6 +75,7 @@ class _Rebuilding:
         self._facts = old.facts()
         self._rows = {row.id: row for row in map(_sound_row, old.rows("entries")) if row}
         self._headers = headers_in(old, "headers")
+        self._has_new_numbers = False
 
     def run(self, *, may_start_over: Callable[[], bool]) -> None:
         """The order matters.
@@ -184,7 +186,7 @@ class _Rebuilding:
         for row in self._rows.values():
             if log := logs.get(row.log):
                 rows[row.id] = row._replace(log=self._runs.number_of(log.id))
-        kept = sorted({row.number: row for row in rows.values()}.values())
+        kept = self._numbered(list(rows.values()))
         # A run that no longer links to its log may hold an entry whose row is lost too.
         shared = {link.source.id for link in _links_in(found.runs.values()).values()}
         for run in (run for run in found.runs.values() if not self._runs.holds(run.tip)):
@@ -198,6 +200,14 @@ class _Rebuilding:
         entries = (_header_of(row, numbered[row.log]) for row in kept)
         edits = (header for header in self._lost_headers() if header.kind == EntryKind.EDIT)
         self._ledger.damage.add(h for h in (*entries, *edits) if not self._runs.holds(h.ref))
+
+    def _numbered(self, rows: list[Row]) -> list[Row]:
+        """No checksum covers a row's number. If one is damaged, all rows get new numbers."""
+        numbers = {row.number for row in rows if isinstance(row.number, int)}
+        if len(numbers) == len(rows) and all(0 < number < _MAX_ROW_NUMBER for number in numbers):
+            return sorted(rows)
+        self._has_new_numbers = True
+        return [row._replace(number=number) for number, row in enumerate(rows, 1)]
 
     def _forget_again(self) -> None:
         """Carry out the forgets that are held, and write again those of ours that are lost."""
@@ -229,7 +239,8 @@ class _Rebuilding:
         new, old = self._new, self._old
         words = {row[0]: row[1] for row in old.rows("search_words")}
         widths: dict[str, int] = {}
-        if "entries" not in old.incomplete:  # Otherwise a number may have gone to another entry.
+        # If rows were lost or numbered again, a vector's number may have gone to another entry.
+        if "entries" not in old.incomplete and not self._has_new_numbers:
             for change_seq, number, model, passages, vectors in old.rows("search_vectors"):
                 embedded = Embedded(number, passages, vectors, words.get(change_seq, b""))
                 if is_well_formed(model, embedded, widths):
