@@ -16,7 +16,7 @@ from lorelog.engine.log.operation import Header, Kind
 from lorelog.entries import lifecycle
 from lorelog.entries.content import Edit, EntryKind, read_body
 from lorelog.entries.filters import Filter
-from lorelog.entries.forget_notes import ForgetNote, ForgottenEntry, name_hash
+from lorelog.entries.forget_notes import ForgottenEntry, held_in, name_hash
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 
@@ -134,11 +134,7 @@ def _forgets(store: EntryStore, entries: Filter) -> Iterator[_Event]:
     notes = {
         (header.log.device, gone.id): (note, gone)
         for scope in scopes
-        for header, payload in replica.runs.read(
-            one.ref for one in replica.ledger.headers.of_kind(scope, EntryKind.FORGET_NOTE)
-        )
-        if (note := read_body(payload, ForgetNote))
-        for gone in note.entries
+        for header, note, gone in held_in(replica.ledger, scope)
     }
     for header in _authorized(store, Kind.FORGET):
         scope, device = scopes[header.log.scope], header.log.device

@@ -5,12 +5,13 @@ these facts go in an operation of their own. Filters need the entry's repository
 Those names must not outlive the entry, so the note has only hashes that a name can be tried on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from lorelog.base.encoding import Bytes32, Record, encode
-from lorelog.engine.log.operation import NewOperation
-from lorelog.entries.content import EntryKind, Label, Moment
+from lorelog.engine.log.ledger import Ledger
+from lorelog.engine.log.operation import Header, NewOperation
+from lorelog.entries.content import EntryKind, Label, Moment, read_body
 from lorelog.entries.row import Row
 
 _ENTRIES_PER_NOTE = 2_000
@@ -39,3 +40,11 @@ def about(rows: Sequence[Row], agent: str | None, now_us: int) -> list[NewOperat
     parts = (gone[at : at + _ENTRIES_PER_NOTE] for at in range(0, len(gone), _ENTRIES_PER_NOTE))
     notes = (ForgetNote(now_us, tuple(part), agent) for part in parts)
     return [NewOperation(EntryKind.FORGET_NOTE, encode(note)) for note in notes]
+
+
+def held_in(ledger: Ledger, scope: bytes) -> Iterator[tuple[Header, ForgetNote, ForgottenEntry]]:
+    """Each entry that a note of this scope names. It needs an open transaction."""
+    headers = ledger.headers.of_kind(scope, EntryKind.FORGET_NOTE)
+    for header, payload in ledger.runs.read(one.ref for one in headers):
+        if note := read_body(payload, ForgetNote):
+            yield from ((header, note, gone) for gone in note.entries)

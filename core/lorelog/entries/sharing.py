@@ -17,6 +17,7 @@ from lorelog.engine.log.ledger import Ledger
 from lorelog.engine.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
+from lorelog.entries import forget_notes
 from lorelog.entries.content import EntryKind, Link, read_body
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.row import Row
@@ -131,7 +132,13 @@ def _cascade_forget(
     is_cascaded = any(
         header.kind == EntryKind.FORGET_CASCADED for header in ledger.headers.naming(me, link.copy)
     )
-    return [] if is_cascaded else [forget]
+    return [] if is_cascaded and not _was_asked_for(ledger, authority, *source) else [forget]
+
+
+def _was_asked_for(ledger: Ledger, authority: RosterAuthority, scope: bytes, entry: Ref) -> bool:
+    """Whether somebody chose to forget this entry. A cascaded forget has no note."""
+    notes = forget_notes.held_in(ledger, scope)
+    return any(gone.id == entry.id and authority.is_authorized(header) for header, _, gone in notes)
 
 
 def dead_links(ledger: Ledger, me: bytes) -> set[Ref]:

@@ -161,6 +161,25 @@ def test_the_owners_own_forget_still_reaches_a_copy_whose_forget_was_once_reject
     assert [files_holding(one.home, "quokka") for one in (a, b, b2, d)] == [[]] * 4
 
 
+def test_the_owners_own_forget_reaches_a_copy_though_their_other_computer_had_cascaded_one(homes):
+    a, b, b2, c = homes.team("a", "b", "b2", "c")
+    personal = b.remember("The mascot is a quokka")
+    sync(b, b2)
+    (shared,) = b.share(personal.id)
+    sync_all(a, b, c)
+    a.network.remove("c")
+    c.forget(shared.id)
+    sync(c, b)
+    sync_all(a, b)
+    reject_all(a)
+    sync_all(a, b)
+
+    b2.forget(personal.id)
+    sync_all(a, b, b2)
+
+    assert [files_holding(one.home, "quokka") for one in (a, b, b2)] == [[]] * 3
+
+
 def test_rejecting_a_removed_devices_share_leaves_the_personal_entry(homes):
     a, b, b2 = homes.team("a", "b", "b2")
     personal = b.remember("Use pnpm")
