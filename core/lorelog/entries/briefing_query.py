@@ -13,6 +13,7 @@ from collections import namedtuple
 from itertools import chain, zip_longest
 
 from lorelog import limits
+from lorelog.base.checksum import is_unchanged
 from lorelog.entries import duplicates
 
 TYPE_CHECKING = False
@@ -30,6 +31,7 @@ Fact = namedtuple(
 AGENTS_DEVICE = "iif(last_agent IS NULL OR confirmed_us IS NOT NULL, x'', device)"
 DISPUTED = "(retirements != '' AND NOT retired)"
 
+_SELECTED_FIELDS = len(Fact._fields) - 1
 _CANDIDATES = 150  # of each kind; more than the budget has room for
 _LEAST_PER_DEVICE = 8
 _MAX_TEXT_BYTES = 4 * limits.BRIEFING_TOKENS
@@ -42,10 +44,11 @@ _EDITORS = (
     "SELECT group_concat(name, char(10)) FROM (SELECT DISTINCT editor.author AS name FROM bylines "
     "AS editor WHERE instr(e.editors, editor.device) AND editor.author IS NOT bylines.author)"
 )
+# The fields of a `Fact` are followed by the whole row, so that its checksum can be tried.
 _SELECT = (
     "SELECT lower(hex(id)), twin, scope, coalesce(author, 'unknown'), changed_us, pinned, "
     f"contested, text, iif(editors = x'', NULL, ({_EDITORS})), last_agent IS NOT NULL, "
-    "confirmed_us IS NOT NULL, repo IS NOT NULL, metadata, retirements "
+    "confirmed_us IS NOT NULL, repo IS NOT NULL, metadata, retirements, e.* "
     "FROM entries AS e INDEXED BY {} LEFT JOIN bylines USING(device) "
     f"WHERE {{}} AND {_SHOWS} AND octet_length(text) < {_MAX_TEXT_BYTES} "
     "ORDER BY changed_us DESC, seq DESC LIMIT ?"
@@ -68,7 +71,10 @@ _DISPUTES = (
 
 
 def candidates(db: "Connection", repo: str | None, now_us: int) -> list[Fact]:
-    """The facts that might be shown, without duplicates, and the more important first."""
+    """The facts that might be shown, without duplicates, and the more important first.
+
+    A damaged row is left out until `repair` or the service has mended it.
+    """
     here = repo or ""
 
     def latest(places: tuple[str, ...], device: bytes, count: int) -> list[tuple[object, ...]]:
@@ -89,7 +95,8 @@ def candidates(db: "Connection", repo: str | None, now_us: int) -> list[Fact]:
         for device, is_mine in devices
     ]
     rows += filter(None, chain.from_iterable(zip_longest(*agents)))
-    facts = duplicates.once(Fact._make((*row, None)) for row in rows)
+    sound = (row[:_SELECTED_FIELDS] for row in rows if is_unchanged(row[_SELECTED_FIELDS:]))
+    facts = duplicates.once(Fact._make((*row, None)) for row in sound)
     return [fact._replace(disputes=_disputes(db, fact.disputes)) for fact in facts]
 
 
@@ -102,6 +109,10 @@ def counts(db: "Connection", repo: str | None, now_us: int) -> tuple[int, int]:
 
 
 def _disputes(db: "Connection", retirements: str) -> list[tuple[str, str | None]]:
-    query = "SELECT (SELECT text FROM entries WHERE id = unhex(?))"
     listed = json.loads(retirements) if retirements else ()
-    return [(one["reason"], db.rows(query, one["successor"])[0][0]) for one in listed]
+    return [(one["reason"], _text_of(db, one["successor"])) for one in listed]
+
+
+def _text_of(db: "Connection", id: str | None) -> str | None:
+    rows = db.rows("SELECT text, * FROM entries WHERE id = unhex(?)", id)
+    return next((row[0] for row in rows if is_unchanged(row[1:])), None)

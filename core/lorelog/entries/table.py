@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
+from lorelog.base.checksum import checksum, is_unchanged
 from lorelog.base.times import Clock, now_us
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.schema import checksum
 from lorelog.entries import duplicates, file_paths
 from lorelog.entries.briefing_query import AGENTS_DEVICE, DISPUTED
 from lorelog.entries.content import parse_metadata
@@ -65,11 +65,6 @@ DELETE FROM facts WHERE name = 'entries turn';
 
 _COLUMNS = {"content_key": "twin"}  # where a column is not named as its field is
 _IDS_PER_QUERY = 256
-
-
-def is_unchanged(stored: Sequence[Any]) -> bool:
-    """Whether a whole row of the table passes its checksum, which is its last value."""
-    return stored[-1] in (checksum(*stored[1:-1]), None)
 
 
 def _checksum(row: Row) -> int:

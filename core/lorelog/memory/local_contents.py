@@ -1,12 +1,13 @@
 """What `local.db` holds, and how to tell after damage which of it can still be read."""
 
+from lorelog.base.checksum import is_unchanged
 from lorelog.base.home import Home
 from lorelog.drafts.table import DraftTable
 from lorelog.engine.store.database import Database
 from lorelog.engine.store.salvage import Values
 from lorelog.engine.store.side_database import SideDatabase, TableGroup, note_repairs
 from lorelog.entries.row import Row
-from lorelog.entries.table import EntryTable, is_unchanged
+from lorelog.entries.table import EntryTable
 from lorelog.errors import DamagedError
 from lorelog.memory import local_schema
 from lorelog.search import audit

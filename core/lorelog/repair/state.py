@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
+from lorelog.base.checksum import is_unchanged
 from lorelog.base.encoding import decode, encode
 from lorelog.base.home import Home
 from lorelog.engine.log.missing_bodies import BodyState, MissingBody
@@ -22,7 +23,6 @@ from lorelog.entries.content import Content, EntryKind, Link, read_body
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.entries.table import is_unchanged
 from lorelog.errors import DamagedError, StoreError
 from lorelog.memory.parts import Parts
 from lorelog.memory.verification import verify_state

@@ -5,8 +5,8 @@ A table is given by its name and the columns that its checksum covers.
 
 from collections.abc import Mapping
 
+from lorelog.base.checksum import checksum
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.schema import checksum
 
 
 def with_checksum(*values: object) -> tuple[object, ...]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorelog.base.checksum import checksum
 from lorelog.base.encoding import Bytes32, Count, Record, decode, encode
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.store.database import Database
-from lorelog.engine.store.schema import checksum
 from lorelog_replication.archive.checksums import with_checksum
 from lorelog_replication.archive.sealing import key_id
 

@@ -18,7 +18,8 @@ import apsw
 
 from lorelog import limits
 from lorelog.base import paths, system
-from lorelog.engine.store.schema import Schema, checksum
+from lorelog.base.checksum import checksum
+from lorelog.engine.store.schema import Schema
 from lorelog.errors import DamagedError, LorelogError, StoreError
 
 _ERASURE_MARK = "erasure pending"

@@ -13,8 +13,9 @@ import apsw
 
 from lorelog import limits
 from lorelog.base import system
+from lorelog.base.checksum import checksum
 from lorelog.engine.store.database import NEW_FILE, PAGE_BYTES, Database, set_aside
-from lorelog.engine.store.schema import checksum, has_types, tables
+from lorelog.engine.store.schema import has_types, tables
 from lorelog.errors import StoreError
 
 Values = tuple[Any, ...]

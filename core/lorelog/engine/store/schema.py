@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import zip_longest
 from typing import Any
-from zlib import crc32
 
 import apsw
-import msgspec
+
+from lorelog.base.checksum import checksum
 
 _COMMON_STEPS = (  # for the table of single values, which every database has
     "CREATE TABLE facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;",
@@ -51,11 +51,6 @@ class Schema:
                 yield f"{table} holds a value of the wrong type"
         if any(checksum(*row[:2]) != row[2] for row in connection.execute("SELECT * FROM facts")):
             yield "a stored value has changed"
-
-
-def checksum(*values: Any) -> int:
-    """Of a row's values, to notice when a disk changes them. A migration may call it too."""
-    return crc32(msgspec.msgpack.encode(values))
 
 
 def has_types(row: Sequence[Any], declared: Sequence[str]) -> bool:
