@@ -3,7 +3,7 @@
 import pytest
 
 from lorelog import DamagedError
-from lorelog.memory.internals import replica_of
+from lorelog.memory.internals import replica_of, store_of
 from lorelog_replication import Archive, repair, restore
 from tests.builders import files_holding, sync, texts
 from tests.damage import flip, lose_run, spoil_run
@@ -135,6 +135,28 @@ def test_a_retirement_that_only_its_row_still_has_is_written_again(homes):
 
     sync(a := homes.open("a"), b)
     assert a.list(retired=True) == b.list(retired=True) == [entry] and a.verify() == []
+
+
+def test_an_unretirement_that_only_its_row_still_has_is_written_again(homes):
+    a, b = homes.team("a", "b")
+    [entry] = a.retire(a.remember("a fact", scope="team").id)
+    sync(a, b)
+    with store_of(a).reading():
+        [retirement] = store_of(a).entries.with_id(bytes.fromhex(entry.id)).retirement_list()
+    a.unretire(entry.id)
+    with replica_of(a).db.write():
+        db = replica_of(a).db
+        [(number, packed)] = db.rows("SELECT max(number), operations FROM runs")
+        spoilt = packed.replace(bytes.fromhex(retirement.id), bytes(32))
+        db.execute("UPDATE runs SET operations = ? WHERE number = ?", spoilt, number)
+    sync(a, b)
+    assert texts(b) == []
+    a.close()
+
+    repair(a.home, confirm=agree)
+
+    sync(a := homes.open("a"), b)
+    assert (texts(a), texts(b), a.verify()) == (["a fact"], ["a fact"], [])
 
 
 def test_a_link_that_only_its_table_still_has_is_written_again(homes):

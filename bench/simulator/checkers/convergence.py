@@ -5,7 +5,7 @@ from itertools import combinations
 
 from bench.simulator.checkers import roster, stored
 from bench.simulator.computer import Computer
-from bench.simulator.history import family_of, items_of
+from bench.simulator.history import STATES, family_of, items_of
 from bench.simulator.team import Team
 from lorelog.engine.log.difference import digest
 from lorelog.engine.roster.access import ME, AccessState
@@ -47,6 +47,7 @@ def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
     excused = team.history.tainted if is_picky else set()
     # An entry of which both have lost a version goes on showing where it did, until a repair.
     at_risk = one.computer.at_risk | other.computer.at_risk
+    lost_states: set[bytes] = set()
     if at_risk:
         held = stored.items([*stored.operations(one.computer), *stored.operations(other.computer)])
         damaged = (item for op in team.history.damaged.items() for item in items_of(*op))
@@ -55,13 +56,16 @@ def _compare(team: Team, one: _Copy, other: _Copy) -> str | None:
         shares = (team.history.shares.get(item.ref.id) for item in lost)
         originals = {team.history.families.get(share.source.hex()) for share in shares if share}
         excused = excused | {item.family for item in lost} | set(filter(None, originals))
+        # An operation that retires or confirms may have no words, and is known by its target.
+        wordless = {item.ref for item in lost if item.family == STATES}
+        lost_states = {h.target.id for h in team.history.damaged if h.target and h.ref in wordless}
     for name, scope in ours.scopes.items():
         if name == ME and not one_person:
             continue
         if one.digests[scope] != other.digests[scope]:
             return f"have different digests of {name}"
         for row in sorted(one.entries[scope] ^ other.entries[scope], key=lambda row: row.id):
-            if family_of(row.text) not in excused:
+            if family_of(row.text) not in excused and row.id not in lost_states:
                 return f"differ on the {name} entry {row.id.hex()[:6]} {row.text!r}"
     return None
 
