@@ -96,6 +96,8 @@ class History:
     shares: dict[bytes, Share] = field(default_factory=dict)  # by the id of the link operation
     unrecorded_shares: int = 0  # those that were cut short, and may have been committed
     forgets: set[tuple[bytes, bytes]] = field(default_factory=set)  # a device, and an entry's id
+    # Those among them that are of a team copy, by a device that did not have its link yet.
+    forgets_before_link: set[tuple[bytes, bytes]] = field(default_factory=set)
     edits: dict[bytes, set[bytes]] = field(default_factory=dict)  # the new words, by entry id
     with_rejected_edits: set[bytes] = field(default_factory=set)  # entry ids
     lines: set[str] = field(default_factory=set)  # every line that anyone has typed

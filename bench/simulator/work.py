@@ -60,6 +60,8 @@ def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
         family = family_of(entry.text)
         team.history.doomed.add(family)
         team.history.forgets |= {(computer.device, id) for id in _duplicates(computer, entry)}
+        if not computer.has_flip:
+            forgetting.note_unknown_links(team.history, computer, _duplicates(computer, entry))
         is_away, left_behind = _is_of_a_team_left(computer, entry), _copies_left(team, computer)
         with team.acting(computer, "forget", f"{entry.id[:6]} {entry.text!r}"):
             with durability.losing_only(computer, _duplicates(computer, entry)):

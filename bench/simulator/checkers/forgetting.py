@@ -32,6 +32,15 @@ def note_share(history: History, computer: Computer, entry: Entry, before: list[
     history.unrecorded_shares -= 1
 
 
+def note_unknown_links(history: History, computer: Computer, named: list[bytes]) -> None:
+    """Without the link, a forget of a copy cannot take its original. That follows later."""
+    if copies := {id: share.copy for id, share in history.shares.items() if share.copy in named}:
+        held = {op.header.ref.id for op in stored.operations(computer)}
+        history.forgets_before_link |= {
+            (computer.device, copies[id]) for id in copies.keys() - held
+        }
+
+
 def check(history: History, computer: Computer) -> None:
     shown, operations = stored.shown(computer), stored.operations(computer)
     erased = erased_in(history, computer, operations)
@@ -71,7 +80,8 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
         # waits for its own forget, which may be under review, or still on its way from its author.
         signers = {forget.header.log.device for forget, id in forgets if id == share.source}
         askers = {device for device, id in history.forgets if id == share.copy}
-        is_asked_elsewhere = bool(askers) and askers.isdisjoint(signers)
+        early = {device for device, id in history.forgets_before_link if id == share.copy}
+        is_asked_elsewhere = bool(askers) and (askers - early).isdisjoint(signers)
         is_answer = (share.copy in doubtful or is_asked_elsewhere) and share.source not in meant
         if share.copy in crossing or (share.source in crossing and not is_answer):
             erased |= {share.source, share.copy}
