@@ -73,7 +73,9 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
         share = history.shares.get(op.header.ref.id)
         if not (share and stands(op) and share.scope in computer.access.entry_scopes):
             continue
-        if history.is_edited_apart(share) or (history.may_unlink(share) and not op.payload):
+        # One review may reject a link, which erases it, while another accepts it.
+        may_be_gone = history.may_unlink(share) or op.header.ref.id in history.rejected
+        if history.is_edited_apart(share) or (may_be_gone and not op.payload):
             continue
         crossing = erased - rejected
         # An original that went only in answer to its copy does not take that copy along. The copy
