@@ -208,6 +208,8 @@ def _join(
         assert isinstance(welcome, Welcome), welcome
         if offer.network in joiner.access.identity.networks[:-1]:
             team.history.returned.add(person)
-            joiner.promises = [promise for promise in joiner.promises if not promise.until_return]
+            for one in team.computers:  # The person's other computers follow this one back.
+                if one is joiner or (one.is_up and one.access.identity.person == person):
+                    one.promises = [promise for promise in one.promises if not promise.until_return]
         handshake.enter(joiner.replica, offer, application, welcome)
         network.dial(joiner, [host.address], None, lambda worked: None)

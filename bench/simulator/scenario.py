@@ -109,7 +109,7 @@ def _play(team: Team) -> None:
     _storm(team, _STEPS[1], kinds)
     _calm(team)
     # A late introduction can still open a way between two groups, and they then have news.
-    while archiving.settle(team) or _finish_repairs(team) or not quiet.check(team):
+    while archiving.settle(team) or _finish_repairs(team) or not _stays_quiet(team):
         _settle(team)
     for computer in team.computers:
         durability.check(team.history, computer)
@@ -175,6 +175,16 @@ def _settle(team: Team) -> None:
             return roster.check(team)
         _help_to_meet(team, seconds)
     raise ViolationError("damage" if lost else "convergence", difference or "")
+
+
+def _stays_quiet(team: Team) -> bool:
+    """A body that no entry depends on may still be on its way, and must then be archived too."""
+
+    def absent_bodies() -> list[int]:
+        return [one.replica.db.value("SELECT count(*) FROM absences") for one in team.computers]
+
+    before = absent_bodies()
+    return quiet.check(team) and absent_bodies() == before
 
 
 def _finish_repairs(team: Team) -> bool:

@@ -89,7 +89,10 @@ def _copies_left(team: Team, computer: Computer) -> set[bytes]:
 
 
 def _is_of_a_team_left(computer: Computer, entry: Entry) -> bool:
-    return entry.scope == "team" and bool(computer.memory.unshared([entry]))
+    with computer.store.reading():
+        [row] = computer.store.entries.unchecked([bytes.fromhex(entry.id)]).values()
+        _, log = computer.replica.runs.log_numbered(row.log)
+    return entry.scope == "team" and log.scope != computer.access.scopes["team"]
 
 
 def _write(team: Team, computer: Computer, what: str, texts: list[str], scope: str) -> None:
