@@ -59,12 +59,13 @@ def forget(team: Team, computer: Computer, entry: Entry | None = None) -> None:
     if entry := entry or pick(team, computer):
         family = family_of(entry.text)
         team.history.doomed.add(family)
-        team.history.forgets |= {(computer.device, id) for id in _duplicates(computer, entry)}
+        named = _duplicates(computer, entry)
+        team.history.forgets |= {(computer.device, id) for id in named}
         if not computer.has_flip:
-            forgetting.note_unknown_links(team.history, computer, _duplicates(computer, entry))
+            forgetting.note_unknown_links(team.history, computer, named)
         is_away, left_behind = _is_of_a_team_left(computer, entry), _copies_left(team, computer)
         with team.acting(computer, "forget", f"{entry.id[:6]} {entry.text!r}"):
-            with durability.losing_only(computer, _duplicates(computer, entry)):
+            with durability.losing_only(computer, named):
                 ids = sorted({entry.id, *computer.memory.forget(entry.id).ids})
             computer.promises += (
                 Promise(family, forgotten=id, until_return=is_away or id in left_behind)

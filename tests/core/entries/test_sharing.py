@@ -127,17 +127,21 @@ def reject_all(memory):
     reviews.decide([held.id for held in reviews.pending()], accept=False)
 
 
-def test_a_removed_devices_forget_of_a_copy_is_undone_though_the_owner_had_followed_it(homes):
-    a, b, c = homes.team("a", "b", "c")
-    (shared,) = b.share(b.remember("Use pnpm").id)
+def reject_a_forget_that_the_owner_followed(a, b, c, shared):
     sync_all(a, b, c)
     a.network.remove("c")
     c.forget(shared.id)
     sync(c, b)
     sync_all(a, b)
-
     reject_all(a)
     sync_all(a, b)
+
+
+def test_a_removed_devices_forget_of_a_copy_is_undone_though_the_owner_had_followed_it(homes):
+    a, b, c = homes.team("a", "b", "c")
+    (shared,) = b.share(b.remember("Use pnpm").id)
+
+    reject_a_forget_that_the_owner_followed(a, b, c, shared)
 
     assert a.list() == b.list() == [shared]
 
@@ -166,13 +170,7 @@ def test_the_owners_own_forget_reaches_a_copy_though_their_other_computer_had_ca
     personal = b.remember("The mascot is a quokka")
     sync(b, b2)
     (shared,) = b.share(personal.id)
-    sync_all(a, b, c)
-    a.network.remove("c")
-    c.forget(shared.id)
-    sync(c, b)
-    sync_all(a, b)
-    reject_all(a)
-    sync_all(a, b)
+    reject_a_forget_that_the_owner_followed(a, b, c, shared)
 
     b2.forget(personal.id)
     sync_all(a, b, b2)
