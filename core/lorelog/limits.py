@@ -79,7 +79,7 @@ MAX_BLOB_BYTES = 64 * MIB  # as stored, and once decompressed
 FULL_BLOB_BYTES = 4 * MIB  # before compression; a forget rewrites this much
 SMALL_BLOB_BYTES = 256 * KIB  # as stored
 MAX_SMALL_BLOBS = 32  # in a scope, before they are compacted
-VECTOR_PART_BYTES = 16 * MIB
+VECTOR_PART_BYTES = 4 * MIB
 MAX_FETCHES_AT_ONCE = 8
 ARCHIVE_GRACE_SECONDS = 24 * 3600.0  # for which a replaced object stays beside its successor
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
@@ -91,6 +91,16 @@ JOB_CALM_SECONDS = 0.3
 INVITE_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
 INVITE_POLL_SECONDS = 2.0  # while someone waits to join through a storage
 INVITE_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
+
+# Vectors from other computers
+MIN_TRAVELLING_VECTORS = 64  # entries; fewer are as cheap to embed as to fetch and check
+MAX_VECTORS_PER_REQUEST = 1_024  # entries
+MAX_MODEL_NAME_CHARS = 512
+VECTOR_ANSWER_BYTES = 1536 * KIB  # An entry whose vectors are larger is embedded by each computer.
+MIN_VECTORS_PER_SECOND = 100  # entries; a slower peer is given up, after a sync's stall time
+VECTOR_RETRY_SECONDS = 60.0  # before a connected peer is asked again for what it lacked
+VECTOR_REFUSAL_SECONDS = 24 * 3600  # for which nothing is taken from a sender that has failed
+VECTOR_WAIT_SECONDS = 0.05  # between looks at whether another process is still receiving them
 
 # The workspace
 MAX_TURNS_PER_POST = 1_000

@@ -1,6 +1,7 @@
 """`Node`: a `Memory` on the network, for programs that use trio.
 
-It is a `SyncNode` that also syncs with the archive, visits the workspace and runs background jobs.
+It is a `SyncNode` that also syncs with the archive, exchanges vectors, visits the workspace and
+runs background jobs.
 """
 
 from collections.abc import AsyncIterator
@@ -15,20 +16,21 @@ from lorelog import Change, Memory
 from lorelog.engine.peer_status import has_undelivered
 from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import SyncError
-from lorelog.memory.internals import parts_of, replica_of
+from lorelog.memory.internals import exchange_of, parts_of, replica_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import archive_peer, jobs
 from lorelog_replication.job_runner import JobRunner
 from lorelog_replication.transport.joining import Joining
 from lorelog_replication.transport.sync_node import SyncNode
 from lorelog_replication.transport.sync_round import PeerResult, SyncReport
+from lorelog_replication.vector_fetcher import VectorFetcher
 from lorelog_replication.workspace import calls
 from lorelog_replication.workspace.client import WorkspaceClient
 
 
 class Node(SyncNode):
     def __init__(self, memory: Memory) -> None:
-        super().__init__(replica_of(memory))
+        super().__init__(replica_of(memory), exchange_of(memory).held)
         self.memory = memory
         self.workspace = WorkspaceClient(memory, self.sync)
 
@@ -61,6 +63,7 @@ class Node(SyncNode):
             if gossip:
                 runner.start(*jobs.offsite(memory))
                 node._nursery.start_soon(node.workspace.keep_visiting)
+                node._nursery.start_soon(node._vector_fetcher().keep_fetching)
             yield node
 
     async def leave(self, *, erase: bool = False) -> bool:
@@ -100,6 +103,12 @@ class Node(SyncNode):
         if archived and report.received:
             archived = await archive_peer.sync(self.memory, archived)
         return SyncReport([*report.peers, archived]) if archived else report
+
+    async def _before_hanging_up(self) -> None:
+        await self._vector_fetcher().fetch()
+
+    def _vector_fetcher(self) -> VectorFetcher:
+        return VectorFetcher(exchange_of(self.memory), self._peering.driver)
 
     def _reaches_a_member(self, peer: PeerResult) -> bool:
         return not archive_peer.reaches_nobody(self.memory, peer)

@@ -4,10 +4,12 @@ import re
 
 import pytest
 
+from lorelog_replication import Archive
 from tests.builders import files_holding, sync
 from tests.mixed_versions import stories
 from tests.mixed_versions.teams import Versioned, linked
 from tests.replication.transport.nodes import passive, peer
+from tests.vectors import MANY, Cheap, fill
 
 WAYS = ["direct", "archive"]
 
@@ -124,3 +126,22 @@ def test_one_version_restores_what_the_other_archived(old, new, writer, tmp_path
 
     assert (restored["snapshot"], restored["problems"]) == (snapshot, [])
     assert found.texts() == ["a personal fact", "a team fact"]
+
+
+def test_the_old_is_not_asked_for_vectors_and_passes_over_those_in_the_archive(
+    old, homes, tmp_path, caplog
+):
+    new, storage = homes.open("n", embedder=Cheap()), tmp_path / "storage"
+    fill(new)
+    with Archive.open(new, storage) as archive, passive(new) as node:
+        fill(new, about="late", embed=False)  # So it would ask any peer that could answer.
+        old.run("join", node.invite())
+        with old.serving() as address:
+            assert node.sync(address).reached
+        archive.add()
+        archive.flush()
+        old.run("archive", "add", storage)
+
+    assert list(storage.glob("vectors-*/label.*"))
+    assert (old.run("archive", "verify")["problems"], len(old.entries())) == ([], 2 * MANY)
+    assert caplog.messages == []

@@ -7,6 +7,7 @@ from lorelog.engine.replica import Replica
 from lorelog.entries.store import EntryStore
 from lorelog.memory.memory import Memory
 from lorelog.memory.parts import Parts
+from lorelog.search.exchange import VectorExchange
 
 
 def parts_of(memory: Memory) -> Parts:
@@ -19,3 +20,7 @@ def replica_of(memory: Memory) -> Replica:
 
 def store_of(memory: Memory) -> EntryStore:
     return memory._parts.store
+
+
+def exchange_of(memory: Memory) -> VectorExchange:
+    return VectorExchange(memory._parts.store, memory._search_service)

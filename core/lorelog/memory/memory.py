@@ -33,6 +33,7 @@ from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import Parts
 from lorelog.repos.fact_files import path_meant, with_file_checks
 from lorelog.repos.repos import Repos
+from lorelog.search import former_model
 from lorelog.search.service import Progress, SearchService
 from lorelog.settings.file import SettingsFile
 
@@ -478,11 +479,15 @@ class Memory:
     def update_views(self, progress: Progress | None = None) -> str | None:
         """Return once every entry is searchable by meaning, or else say why that cannot be."""
         self._store.catch_up()
-        return self._search_service.update(progress)
+        failure = self._search_service.update(progress)
+        while former_model.drop_some(self._store, self._search_service):
+            pass
+        return failure
 
     def update_views_a_little(self) -> bool:
         """Do under a second of that work. True while more is left."""
-        return self._store.advance() or self._search_service.step()
+        store, search = self._store, self._search_service
+        return store.advance() or search.step() or former_model.drop_some(store, search)
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""

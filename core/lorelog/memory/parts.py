@@ -56,7 +56,10 @@ class Parts:
             home,
             policy or SecretPolicy(),
             schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
-            migration=table.VERSION_2 + lineage_table.VERSION_2 + repo_table.VERSION_2,
+            migration=table.VERSION_2
+            + lineage_table.VERSION_2
+            + repo_table.VERSION_2
+            + index.VERSION_2,
             name=name,
             device_name=device_name,
             clock=clock,

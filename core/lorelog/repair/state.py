@@ -241,10 +241,11 @@ class _Rebuilding:
         widths: dict[str, int] = {}
         # If rows were lost or numbered again, a vector's number may have gone to another entry.
         if "entries" not in old.incomplete and not self._has_new_numbers:
-            for change_seq, number, model, passages, vectors in old.rows("search_vectors"):
+            for change_seq, number, model, passages, vectors, *rest in old.rows("search_vectors"):
                 embedded = Embedded(number, passages, vectors, words.get(change_seq, b""))
+                sender = next((one for one in rest if isinstance(one, bytes)), None)
                 if is_well_formed(model, embedded, widths):
-                    SearchIndex(new.db).add_vectors(model, [embedded])
+                    SearchIndex(new.db).add_vectors(model, [embedded], sender)
         new.projection.lineage.add_origins(
             [row for row in old.rows("origins") if all(isinstance(id, bytes) for id in row)]
         )

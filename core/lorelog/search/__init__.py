@@ -3,5 +3,6 @@
 Read `searcher` first. A query goes through `selection` (which entries may be returned),
 `candidates` (the best by `keywords` and the `nearest` by meaning), `ranking` and `relevance`.
 `index` is what is stored, and `columns` and `vectors` are its copies in memory. `service` is what
-`Memory` calls, and loads one of the `embedders` when it is needed.
+`Memory` calls, and loads one of the `embedders` when it is needed. Vectors travel between members
+through `exchange`, and all that were made elsewhere come in through the `intake`.
 """

@@ -31,12 +31,22 @@ def audit(db: Database) -> Iterator[str]:
 def is_well_formed(model: str, entry: Embedded, widths: dict[str, int]) -> bool:
     """A changed byte in a vector does little harm, but a wrong shape would stop a search.
 
-    `widths` has each model's, and learns those that it lacks.
+    `widths` has each model's, and learns those that it lacks. Only the model knows a word's width.
     """
+    with suppress(TypeError, ZeroDivisionError):
+        width = widths.get(model) or len(entry.vectors) // entry.passages
+        if entry.number and has_shape(entry, width, word_bytes=1):
+            widths[model] = width
+            return True
+    return False
+
+
+def has_shape(entry: Embedded, width: int, word_bytes: int) -> bool:
+    """Whether each passage has a vector and whole words. With no `word_bytes`, it has no words."""
     with suppress(MalformedError, TypeError, ZeroDivisionError):
-        width, rest = divmod(len(entry.vectors), entry.passages)
-        signs = decode(entry.words, list[bytes]) if entry.words else [b""] * entry.passages
-        is_whole = len(signs) == entry.passages and not any(len(s) % -(-width // 8) for s in signs)
-        if entry.number and width > 0 and not rest and is_whole:
-            return widths.setdefault(model, width) == width
+        signs = decode(entry.words, list[bytes]) if entry.words else []
+        is_whole = len(signs) == entry.passages and not any(len(s) % word_bytes for s in signs)
+        has_vectors = isinstance(entry.vectors, bytes) and width > 0 and entry.passages > 0
+        has_words = not entry.words or (is_whole and any(signs))
+        return has_vectors and has_words and len(entry.vectors) == width * entry.passages
     return False

@@ -137,6 +137,10 @@ class GraphFile:
                     self._db.set_meta(self._meta_key, self._checksum(saved))
         self._stamp_seen = self._stamp()
 
+    def delete(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
     def _stamp(self) -> tuple[int, int] | None:
         try:
             status = self._path.stat()

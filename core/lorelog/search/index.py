@@ -2,7 +2,8 @@
 
 Nothing here is shared between entries, so deleting an entry's rows erases all that was derived from
 it, at the same cost in a store of any size. This module runs in every write, so it imports neither
-numpy nor a model. All calls but `store_waiting` need an open transaction.
+numpy nor a model. All calls need an open transaction, except `store_waiting`, `batches` and
+`drop_some`, which open their own.
 
 Cutting text into terms is most of the work of taking in entries, and only a search needs them. So
 when many entries come at once, their terms wait for maintenance or a search. No answer depends on
@@ -11,12 +12,14 @@ that.
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from lorelog import limits
 from lorelog.engine.store.database import Database
+from lorelog.engine.store.schema import has_types
 from lorelog.entries.row import Row
 from lorelog.errors import StoreError
 from lorelog.search.embedders import without_hash
@@ -24,6 +27,7 @@ from lorelog.search.terms import packed_codes
 
 PERSONAL_SCOPE = "me"
 _MAX_ROWS_INDEXED_AT_ONCE = 256
+_VECTORS_PER_TRANSACTION = 2_048  # entries
 
 SCHEMA = f"""
 CREATE TABLE search_terms(
@@ -38,6 +42,10 @@ CREATE TABLE search_vectors(
 );
 CREATE TABLE search_words(turn INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """
+VERSION_2 = "ALTER TABLE search_vectors ADD sender BLOB;"  # NULL for those that were made here
+
+_IS_LACKING = "NOT EXISTS(SELECT 1 FROM search_vectors WHERE number = entries.number AND model = ?)"
+_IN_LOGS = "log IN (SELECT value FROM json_each(?))"
 
 
 class Embedded(NamedTuple):
@@ -52,6 +60,11 @@ class Embedded(NamedTuple):
 class SearchIndex:
     def __init__(self, db: Database) -> None:
         self._db = db
+
+    @property
+    def receiving_lock(self) -> Path:
+        """The file that a process claims while vectors are arriving from another computer."""
+        return self._db.path.with_suffix(".db.vectors.lock")
 
     def add(self, rows: Sequence[Row]) -> None:
         if len(rows) <= _MAX_ROWS_INDEXED_AT_ONCE:
@@ -119,12 +132,14 @@ class SearchIndex:
         )
         return stored + [(personal, *terms_of(text, tags)) for personal, text, tags in waiting]
 
-    def add_vectors(self, model: str, entries: Sequence[Embedded]) -> None:
+    def add_vectors(
+        self, model: str, entries: Sequence[Embedded], sender: bytes | None = None
+    ) -> None:
         """Store the vectors of those entries that still exist and have none by `model`."""
         self._db.execute_many(
-            "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
-            "SELECT number, ?, ?, ? FROM entries WHERE number = ?",
-            ((model, entry.passages, entry.vectors, entry.number) for entry in entries),
+            "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors, sender) "
+            "SELECT number, ?, ?, ?, ? FROM entries WHERE number = ?",
+            ((model, entry.passages, entry.vectors, sender, entry.number) for entry in entries),
         )
         self._db.execute_many(
             "INSERT OR IGNORE INTO search_words "
@@ -144,42 +159,88 @@ class SearchIndex:
             limit,
         )
 
-    def sample(self, model: str, size: int) -> list[tuple[str, int, bytes]]:
-        """The text, passages and vectors of entries spread from the first embedded to the last."""
-        change_seqs = sorted(
-            self._db.column("SELECT turn FROM search_vectors WHERE model = ?", model)
-        )
-        chosen = {
-            change_seqs[at * (len(change_seqs) - 1) // (size - 1)]
-            for at in range(size)
-            if change_seqs
-        }
-        return self._db.rows(
-            "SELECT text, passages, vectors FROM json_each(?) "
-            "CROSS JOIN search_vectors ON turn = json_each.value JOIN entries USING(number)",
-            json.dumps(sorted(chosen)),
-        )
+    def batches(self, model: str) -> Iterator[list[Embedded]]:
+        """All of a model's vectors, in the order in which they were stored."""
+        change_seq = 0
+        while True:
+            with self._db.read():
+                rows = self.vectors_after(change_seq, model, _VECTORS_PER_TRANSACTION)
+                words = self.words([row[0] for row in rows])
+            if not rows:
+                return
+            yield [Embedded(*row[1:], words.get(row[0], b"")) for row in rows]
+            change_seq = rows[-1][0]
 
-    def copy_vectors(self, old: str, new: str) -> None:
-        """The copies take new change numbers, so every process that has caught up finds them."""
-        self._db.execute(
-            "INSERT OR IGNORE INTO search_vectors(number, model, passages, vectors) "
-            "SELECT number, ?, passages, vectors FROM search_vectors WHERE model = ? ORDER BY turn",
-            new,
-            old,
-        )
-        self._db.execute(
-            "INSERT OR IGNORE INTO search_words SELECT copy.turn, words "
-            "FROM search_vectors AS original JOIN search_words USING(turn) "
-            "JOIN search_vectors AS copy USING(number) WHERE original.model = ? AND copy.model = ?",
-            old,
-            new,
-        )
+    def models(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT model FROM search_vectors")
 
-    def drop_vectors(self, model: str) -> None:
-        of_model = "FROM search_vectors WHERE model = ?"
-        self._db.execute(f"DELETE FROM search_words WHERE turn IN (SELECT turn {of_model})", model)
-        self._db.execute(f"DELETE {of_model}", model)
+    def has_vectors(self, model: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM search_vectors WHERE model = ? LIMIT 1", model))
+
+    def embedded_numbers(self, model: str) -> list[int]:
+        return self._db.column("SELECT number FROM search_vectors WHERE model = ?", model)
+
+    def last_change_seq(self) -> int:
+        return self._db.value("SELECT max(turn) FROM search_vectors") or 0
+
+    def count_after(self, change_seq: int, model: str) -> int:
+        """How many entries got their vectors later. To count all, it reads only the index."""
+        later = f"AND turn > {change_seq:d}" if change_seq else ""
+        query = f"SELECT count(*) FROM search_vectors WHERE model = ? {later}"
+        return int(self._db.value(query, model))
+
+    def lacking(
+        self, model: str, logs: Sequence[int], after: int, limit: int
+    ) -> Iterator[tuple[int, bytes, str]]:
+        """The number, id and text of the entries in these logs that have no vectors, in order."""
+        return self._db.execute(
+            f"SELECT number, id, text FROM entries WHERE number > ? AND {_IN_LOGS} "
+            f"AND {_IS_LACKING} ORDER BY number LIMIT ?",
+            after, json.dumps(logs), model, limit,
+        )  # fmt: skip
+
+    def unembedded_texts(
+        self, model: str, numbers: Sequence[int], *, personal: bool
+    ) -> dict[int, str]:
+        """Of those entries that still exist and have no vectors, by their numbers."""
+        query = (
+            "SELECT number, text FROM json_each(?) CROSS JOIN entries ON number = value "
+            f"WHERE (? OR scope != '{PERSONAL_SCOPE}') AND {_IS_LACKING}"
+        )
+        return dict(self._db.rows(query, json.dumps(numbers), personal, model))
+
+    def of_ids(
+        self, model: str, logs: Sequence[int], ids: Sequence[bytes]
+    ) -> Iterator[tuple[str, tuple[int, bytes, bytes] | None]]:
+        """For each id, the text and vectors of that entry if it is in these logs and has some."""
+        for text, passages, vectors, words in self._db.execute(
+            "SELECT text, passages, vectors, coalesce(words, x'') FROM json_each(?) AS asked "
+            f"LEFT JOIN entries ON entries.id = unhex(asked.value) AND {_IN_LOGS} "
+            "LEFT JOIN search_vectors ON search_vectors.number = entries.number AND model = ? "
+            "LEFT JOIN search_words USING(turn)",
+            json.dumps([id.hex() for id in ids]), json.dumps(logs), model,
+        ):  # fmt: skip
+            held = passages, vectors, words
+            is_sound = has_types(held, ("INTEGER", "BLOB", "BLOB")) and None not in held
+            yield (text, held) if is_sound else ("", None)
+
+    def drop_some(self, model: str, sender: bytes | None = None) -> bool:
+        """Delete a batch of a model's vectors, or of one sender's. False if none were left."""
+        with self._db.write(durable=False):
+            change_seqs = self._db.rows(
+                "SELECT turn FROM search_vectors WHERE model = ?1 AND (?2 IS NULL OR sender = ?2) "
+                "LIMIT ?3",
+                model, sender, _VECTORS_PER_TRANSACTION,
+            )  # fmt: skip
+            for table in ("search_words", "search_vectors"):
+                self._db.execute_many(f"DELETE FROM {table} WHERE turn = ?", change_seqs)
+            if change_seqs:
+                self._db.set_meta(f"drops of {model}", self.drops(model) + 1)
+        return bool(change_seqs)
+
+    def drops(self, model: str) -> int:
+        """Goes up when vectors go though their entries stay. Copies in memory are then stale."""
+        return self._db.get_meta(f"drops of {model}") or 0
 
     def words(self, change_seqs: Sequence[int]) -> dict[int, bytes]:
         """The packed word vectors that were stored at these change numbers."""

@@ -5,26 +5,30 @@ runs under no transaction, and leaves other threads free to search.
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from lorelog import limits
+from lorelog.base import system
 from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable
-from lorelog.errors import DamagedError, EmbedderError
-from lorelog.search import embeddings
+from lorelog.errors import DamagedError, EmbedderError, StoreError
+from lorelog.search import embeddings, refusals
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.arrays import Floats
 from lorelog.search.backlog import embedded
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
+from lorelog.search.intake import Intake
 from lorelog.search.match import Match
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
@@ -62,7 +66,7 @@ class Searcher:
         self._index = SearchIndex(db)
         self._folder = folder
         self._load = embedder
-        self._adopted_for: str | None = None  # a model's name
+        self._tidied_for: str | None = None  # a model's name
         self._send_personal = send_personal
         # Locks are taken in this order, and the database's last.
         self._backlog_lock = threading.Lock()
@@ -137,6 +141,13 @@ class Searcher:
         """Do one short slice of the work of `update`. True if more may remain."""
         return self._step() is not None
 
+    def intake(self, model: str, sender: bytes, now_us: int) -> Intake | None:
+        """For that model's vectors from elsewhere. None unless it is the one in use, and loads."""
+        embedder = self._embedder()
+        if embedder is None or embedder.name != model:
+            return None
+        return self._intake(embedder, sender, now_us)
+
     def close(self) -> None:
         """Free the memory. There is nothing to save."""
         with self._lock:
@@ -144,11 +155,18 @@ class Searcher:
 
     def _embedder(self) -> Embedder | None:
         embedder = self._load()
-        if embedder and embedder.name != self._adopted_for:
+        if embedder and embedder.name != self._tidied_for:
             with self._backlog_lock, suppress(EmbedderError):  # Its next use reports the failure.
-                adopt_unhashed(self._db, embedder)
-                self._adopted_for = embedder.name
+                with suppress(StoreError):  # A home that cannot be written stays as it is.
+                    refusals.finish_dropping(self._db)
+                    intake_of = partial(self._intake, embedder, now_us=0)
+                    adopt_unhashed(self._db, self._table, embedder.name, intake_of)
+                self._tidied_for = embedder.name
         return embedder
+
+    def _intake(self, embedder: Embedder, sender: bytes, now_us: int) -> Intake:
+        personal = self._sees_personal(embedder)
+        return Intake(self._db, self._table, embedder, sender, now_us, personal=personal)
 
     def _ranked(
         self, semantic: SemanticIndex | None, query: Query, only: Filter, limit: int, now_us: int
@@ -187,6 +205,9 @@ class Searcher:
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
         if self._index.store_waiting():
+            return 0, 0
+        if system.is_claimed(self._index.receiving_lock):  # What is arriving need not be embedded.
+            time.sleep(limits.VECTOR_WAIT_SECONDS)
             return 0, 0
         with self._lock:
             with self._caught_up():
@@ -231,6 +252,8 @@ class Searcher:
         position = self._table.position()
         if position.generation != self._columns.position.generation:
             self._start_afresh(position.generation)
+        if self._semantic and self._semantic.is_stale:
+            self._semantic = self._tidied_for = None
         try:
             self._columns.catch_up(position)
             if self._semantic:

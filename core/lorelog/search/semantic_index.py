@@ -18,15 +18,22 @@ class SemanticIndex:
     def __init__(
         self, db: Database, folder: Path, columns: EntryColumns, model: str, *, personal: bool
     ) -> None:
+        """Call this in the transaction in which the columns caught up."""
+        self._db = db
+        self._index = SearchIndex(db)
+        self._drops = self._index.drops(model)
         self.model = model
         self.vectors = Vectors(model, columns)
         self.backlog = Backlog(columns, self.vectors, personal=personal)
-        self.nearest = Nearest(
-            self.vectors, GraphFile(db, folder, model, columns.position.generation)
-        )
-        self._db = db
-        self._index = SearchIndex(db)
+        # A graph that was linked before a drop is of other vectors, as after a new generation.
+        file = GraphFile(db, folder, model, columns.position.generation + self._drops)
+        self.nearest = Nearest(self.vectors, file)
         self._unstored_words = dict[int, bytes]()
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it may hold vectors that have been dropped. This needs an open transaction."""
+        return self._index.drops(self.model) != self._drops
 
     def catch_up(self) -> None:
         """Call this in the transaction in which the columns caught up."""

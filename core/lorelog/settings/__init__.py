@@ -37,6 +37,7 @@ class Settings:
     archive_personal: str = ""  # the storage that may be given personal entries
     archive_batch: int = 0  # entries; 0 for what suits the storage
     archive_quiet: int = 0  # seconds; the same
+    archive_vectors: bool = True  # whether this computer puts vectors there for other devices
     workspace_retention: int = 365  # days for which uploads are kept; 0 for ever
     workspace_quota: int = 0  # evaluations for each person in a month; 0 for any number
     workspace_backend: str = "embedded"

@@ -40,6 +40,7 @@ Read in this order:
     erasures         which bodies the archive must not hold
     packer           flushing, merging, and rewriting what a forget has reached
     pruner           deleting blobs, with `grace` for when
+    shared_vectors   the vectors that members leave for each other, boxed as in `vectors`
     archive_pass     one contact with the storage, from pull to flush
     archive          the front, with `schedule` and `scheduler` for when to act
     snapshots        one CID for all that a person has archived, with `vectors` if asked

@@ -77,24 +77,26 @@ class Archive(ArchiveBase):
     def pull(self, progress: Progress | None = None) -> Report:
         """Take in what other devices have flushed."""
         with self.lock():
-            return self.archive_pass(Step.PULL, progress=progress)
+            return self.archive_pass(Step.PULL, progress=progress, with_vectors=True)
 
     def flush(self, progress: Progress | None = None) -> Report:
         """Pull, write all that the archive lacks, and rewrite what holds forgotten text."""
         with self.lock():
-            return self.archive_pass(Step.THOROUGH, progress=progress)
+            return self.archive_pass(Step.THOROUGH, progress=progress, with_vectors=True)
 
     def sync(self) -> Report:
         """As `flush`, but it relies on the heads, and so lists no blobs when nothing is new."""
         with self.lock():
-            return self.archive_pass(Step.SYNC)
+            return self.archive_pass(Step.SYNC, with_vectors=True)
 
     def confirm_forgets(self) -> tuple[bool, str | None]:
         """Returns whether what was forgotten is gone, and why not or what may remain.
 
-        It takes a `flush`, since no head tells of a blob whose writer was cut off.
+        It takes a thorough pass, since no head tells of a blob whose writer was cut off.
         """
-        return queries.erasure(self, self.flush().problems)
+        with self.lock():
+            found = self.archive_pass(Step.THOROUGH).problems
+        return queries.erasure(self, found)
 
     def verify(self, progress: Progress | None = None) -> Report:
         """Read every blob, and the newest snapshot. The next flush mends what it can."""
@@ -124,7 +126,7 @@ class Archive(ArchiveBase):
             due = self._due(polls)
             if due and due[1] == 0:
                 with self._noting_failure(by_command=not polls):
-                    self.archive_pass(due[0])
+                    self.archive_pass(due[0], with_vectors=polls)
                 if polls:
                     self.state.note(scheduler_failure="")
                 due = self._due(polls)
@@ -176,12 +178,15 @@ class Archive(ArchiveBase):
         progress: Progress | None = None,
         reread: bool = False,
         most_small: int | None = None,
+        with_vectors: bool = False,
     ) -> Report:
         """Needs the `lock`. With `reread` it fetches every blob, known or not.
 
-        `most_small` is how many small blobs a scope may keep, if not the usual number.
+        `most_small` is how many small blobs a scope may keep, if not the usual number. Vectors are
+        large, so only a caller that can wait for them asks for a pass `with_vectors`.
         """
-        report = ArchivePass(self, progress, reread, most_small or limits.MAX_SMALL_BLOBS).run(step)
+        most_small = most_small or limits.MAX_SMALL_BLOBS
+        report = ArchivePass(self, progress, reread, most_small, with_vectors).run(step)
         if step is Step.THOROUGH and self.state.notes.snapshot:
             snapshots.delete_outdated(self)
         return report

@@ -13,15 +13,22 @@ from lorelog_replication.archive.puller import Progress, Puller
 from lorelog_replication.archive.reader_groups import ReaderGroup, outgrown
 from lorelog_replication.archive.reports import Report
 from lorelog_replication.archive.schedule import Step
+from lorelog_replication.archive.shared_vectors import SharedVectors
 
 
 class ArchivePass:
     def __init__(
-        self, archive: ArchiveBase, progress: Progress | None, reread: bool, most_small: int
+        self,
+        archive: ArchiveBase,
+        progress: Progress | None,
+        reread: bool,
+        most_small: int,
+        with_vectors: bool,
     ) -> None:
         self._archive = archive
         self._reread = reread
         self._most_small = most_small
+        self._vectors = SharedVectors(archive) if with_vectors else None
         self._puller = Puller(archive, progress)
         self._packer = Packer(archive)
         self._responder = InviteResponder(archive)
@@ -53,12 +60,17 @@ class ArchivePass:
                 for scope in outgrown(archive.replica.read_access()):
                     packer.retire(scope, personal)
             state.note(flushed_us=now, failure=None, command_failed_us=0, scheduler_failed_us=0)
+        is_whole = step in (Step.SYNC, Step.THOROUGH)
+        if self._vectors and (is_whole or answers):
+            self._vectors.put(look_again=bool(answers))
         for prefix, letter in answers:
             archive.layout.put(prefix, letter)
         removal_notices.archive_pass(archive, self._puller.listed)
         receipts.archive_pass(archive, self._puller.listed)
         found += dict.fromkeys(packer.problems)
         state.note(pulled_us=now, problems=tuple(found))
+        if self._vectors and (is_whole or self._puller.received >= limits.MIN_TRAVELLING_VECTORS):
+            self._vectors.take()
         return Report(
             storage=archive.storage.name,
             received=self._puller.received,

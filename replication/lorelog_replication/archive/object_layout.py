@@ -1,6 +1,7 @@
 """Where each kind of object is on a storage. A name ends in the CID of the bytes, and says no more.
 
 heads/TAG.CID      blobs-TAG/CID                          TAG stands for a scope
+vectors-TAG/CID    vectors-TAG/label.CID                  TAG stands for a scope
 pointers/TAG.CID   snapshots/CID      vectors-TAG/CID     TAG stands for a person
 mail/TAG.ROLE.CID                                         TAG stands for an invite
 """
@@ -43,8 +44,12 @@ def pointers_of(person: bytes) -> str:
     return f"pointers/{_tag(person)}."
 
 
-def vectors_of(person: bytes) -> str:
-    return f"vectors-{_tag(person)}/"
+def vectors_of(person_or_scope: bytes) -> str:
+    return f"vectors-{_tag(person_or_scope)}/"
+
+
+def labels_of(scope: bytes) -> str:
+    return f"{vectors_of(scope)}label."
 
 
 def invite_prefix(invite: bytes, role: str = "") -> str:

@@ -6,7 +6,7 @@ key then admits this computer, and an ordinary pull does the rest.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from lorelog import ArchiveError, InvalidInputError, Memory, NotAllowedError
 from lorelog.engine.log.keys import Key
@@ -14,8 +14,8 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import ME
-from lorelog.errors import InvalidOperationError
-from lorelog.memory.internals import parts_of, replica_of
+from lorelog.errors import EmbedderError, InvalidOperationError
+from lorelog.memory.internals import exchange_of, parts_of, replica_of
 from lorelog.search.embedders import without_hash
 from lorelog_replication.archive import blob, problems, sealing, snapshots
 from lorelog_replication.archive.archive import Archive, StorageSpec
@@ -25,8 +25,9 @@ from lorelog_replication.archive.puller import Progress, admissible
 from lorelog_replication.archive.reports import Restored
 from lorelog_replication.archive.schedule import Step
 from lorelog_replication.archive.sealing import UnreadableError
+from lorelog_replication.archive.shared_vectors import SharedVectors
 from lorelog_replication.archive.snapshots import Snapshot
-from lorelog_replication.archive.vectors import SnapshotVectors
+from lorelog_replication.archive.vectors import BoxedVectors
 from lorelog_replication.storages.cid import is_cid
 
 Signed = tuple[bytes, Head]  # with the device that signed it
@@ -67,7 +68,8 @@ def restore(
         roster = replica.read_access().roster
         is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
         snapshot = next(filter(is_trusted.get, named), None)
-        vectors = _hold_to(archive, named[snapshot][1], found) if snapshot else 0
+        vectors = _hold_to(archive, *named[snapshot], found) if snapshot else 0
+        vectors += SharedVectors(archive).take()
         archive.state.note(snapshot=snapshot)
     author = memory.network.own_names()[0]
     return Restored(author, report.received, snapshot, vectors, report.problems + found)
@@ -201,7 +203,7 @@ def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run])
     return each()
 
 
-def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
+def _hold_to(archive: Archive, writer: bytes, snapshot: Snapshot, found: list[str]) -> int:
     """Check that all that it names has come, and take in its vectors. Returns for how many."""
     replica, embedding = archive.replica, snapshot.embedding
     with replica.db.read():
@@ -209,9 +211,14 @@ def _hold_to(archive: Archive, snapshot: Snapshot, found: list[str]) -> int:
         for name, scope in access.scopes.items():
             tips = (tip for part in snapshot.parts if part.scope == scope for tip in part.tips)
             found += [] if all(map(replica.runs.holds, tips)) else [problems.of_snapshot(name)]
-    # They keep their own name, so those of the model's other files are never mixed with ours.
-    wanted = without_hash(archive.memory.status().embedder)
-    if embedding is None or without_hash(embedding.model) != wanted:
+    memory, exchange = archive.memory, exchange_of(archive.memory)
+    model = memory.status().embedder
+    if embedding is None or embedding.model not in (model, without_hash(model)):
         return 0
-    parts = snapshots.vector_parts(archive.layout, access.identity.person, embedding, found)
-    return SnapshotVectors(archive.memory, embedding.model, access.scopes.values()).take_in(parts)
+    # A name with no hash may stand for other files, which is no fault of the snapshot's writer.
+    sender = writer if embedding.model == model else embedding.model.encode()
+    with suppress(EmbedderError), exchange.receiving():  # With no model, nothing can check them.
+        vectors = BoxedVectors(memory, embedding.model, access.scopes.values())
+        parts = snapshots.vector_parts(archive.layout, access.identity.person, embedding, found)
+        return 0 if exchange.is_refused(sender) else vectors.take_in(parts, sender, model)
+    return 0

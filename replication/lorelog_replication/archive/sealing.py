@@ -78,14 +78,28 @@ def unseal_with(secret: bytes, data: bytes, shape: type[T]) -> T:
     return unseal(data, {key_id(secret): secret}, shape)
 
 
+def seal_signed(secret: bytes, author: Key, value: object) -> bytes:
+    content = encode(value)
+    return seal(secret, _Signed(author.public, author.sign(_PURPOSE, content), content))
+
+
+def unseal_signed(data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> tuple[bytes, T]:
+    """Who signed it, and what it says."""
+    signed = unseal(data, secrets, _Signed)
+    if not is_signed(signed.device, _PURPOSE, signed.content, signed.signature):
+        raise UnreadableError("has a wrong signature")
+    with _checked():
+        return signed.device, decode(signed.content, shape)
+
+
 def looks_sealed(data: bytes) -> bool:
     return data.startswith(_MAGIC)
 
 
 def write_letter(author: Key, readers: Iterable[bytes], value: object) -> bytes:
     """Signed by a device, for the holders of these Ed25519 keys alone."""
-    secret, content, slots = new_secret(), encode(value), {}
-    sealed = seal(secret, _Signed(author.public, author.sign(_PURPOSE, content), content))
+    secret, slots = new_secret(), {}
+    sealed = seal_signed(secret, author, value)
     for reader in readers:
         with suppress(CryptoError):  # One member's unusable key must not silence the others.
             box = SealedBox(VerifyKey(reader).to_curve25519_public_key())
@@ -101,10 +115,7 @@ def read_letter(reader: Key, data: bytes, shape: type[T]) -> tuple[bytes, T]:
         if slot is None:
             raise LockedError("is not addressed to this key")
         secret = SealedBox(SigningKey(reader.seed).to_curve25519_private_key()).decrypt(slot)
-        signed = unseal_with(secret, letter.sealed, _Signed)
-        if not is_signed(signed.device, _PURPOSE, signed.content, signed.signature):
-            raise UnreadableError("has a wrong signature")
-        return signed.device, decode(signed.content, shape)
+        return unseal_signed(letter.sealed, {key_id(secret): secret}, shape)
 
 
 def _hint(sealed: bytes, reader: bytes) -> bytes:

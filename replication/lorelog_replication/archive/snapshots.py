@@ -28,7 +28,7 @@ from lorelog_replication.archive.object_layout import (
 from lorelog_replication.archive.reader_groups import EARLIER
 from lorelog_replication.archive.reports import SnapshotReport
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
-from lorelog_replication.archive.vectors import Part, SnapshotVectors
+from lorelog_replication.archive.vectors import BoxedVectors, Part
 
 
 class Embedding(Record, frozen=True):
@@ -176,7 +176,7 @@ def _put_vectors(archive: ArchiveBase, person: bytes) -> tuple[Embedding, int]:
         raise ArchiveError("there are no vectors to keep, since the embedder is set to `keyword`")
     scopes = [group.scope for group in archive.groups() if group.is_open]
     secret, cids, count = sealing.new_secret(), [], 0
-    for part in SnapshotVectors(archive.memory, model, scopes).parts():
+    for part in BoxedVectors(archive.memory, model, scopes).parts():
         cids.append(cid_in(archive.layout.put(vectors_of(person), sealing.seal(secret, part))))
         count += len(part.boxes)
     return Embedding(model, secret, tuple(cids)), count

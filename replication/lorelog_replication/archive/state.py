@@ -55,6 +55,9 @@ class Notes(msgspec.Struct, frozen=True):
     elapsed_us: int = 0  # the time that has counted towards grace periods
     # of its last contact; empty if that went well
     scheduler_failure: str | None = msgspec.field(default=None, name="keeper_failure")
+    # The last vectors that were compared with the archive's, and a hash of the model and scopes.
+    vectors_change_seq: int = 0
+    vectors_basis: bytes = b""
 
 
 def open_database(path: Path, in_memory: bool = False) -> Database:

@@ -40,6 +40,7 @@ Read in this order:
     inventory            what each side holds, and what the other has been told
     sender, receiver     sending the logs that a peer wants; checking what arrives
     bodies               fetching the bodies that were missing from their runs
+    vector_requests      asking for and giving vectors, which are no part of being in step
     broadcast_tree       which peer each log is taken from
     neighbours           whom to dial, and when; `known_addresses` says where
     receipt_store        passing on what each device has signed that it holds

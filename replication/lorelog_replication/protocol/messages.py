@@ -23,6 +23,7 @@ Digests = Annotated[list[tuple[Bytes32, Bytes32]], Meta(max_length=16)]  # scope
 AddressNews = Annotated[
     list[tuple[Bytes32, AddressList]], Meta(max_length=limits.MAX_DEVICES_PER_ADDRESS_NEWS)
 ]
+HeldVectors = tuple[int, bytes, bytes]  # how many passages, their vectors, and their word signs
 InviteKind = Literal["person", "device", "workspace"]
 
 # Between members
@@ -44,6 +45,7 @@ class Hello(Record, frozen=True, tag=0):
     receipts: Annotated[bytes, Meta(max_length=32)] = (
         b""  # their digest; the first version has none
     )
+    vectors: bool = False  # the sender answers `WantVectors`, which the first version does not know
 
 
 class Have(Record, frozen=True, tag=1):
@@ -99,6 +101,21 @@ class Addresses(Record, frozen=True, tag=9):
 class Bye(Record, frozen=True, omit_defaults=True, tag=10):
     reason: Annotated[str, Meta(max_length=limits.MAX_REASON_CHARS)]  # empty if all is well
     removal_notice: bytes = b""  # for a device that has been removed
+
+
+class WantVectors(Record, frozen=True, tag=20):
+    """Send this model's vectors for these entries, each named by its id and a hash of its text."""
+
+    model: Annotated[str, Meta(max_length=limits.MAX_MODEL_NAME_CHARS)]
+    entries: Annotated[
+        list[tuple[Bytes32, Bytes16]], Meta(min_length=1, max_length=limits.MAX_VECTORS_PER_REQUEST)
+    ]
+
+
+class Vectors(Record, frozen=True, tag=21):
+    """The answer for the first so many of a request. It is empty if none of the model's is held."""
+
+    entries: Annotated[list[HeldVectors | None], Meta(max_length=limits.MAX_VECTORS_PER_REQUEST)]
 
 
 # The handshake
@@ -173,6 +190,8 @@ Message = (
     | Settled
     | Addresses
     | Bye
+    | WantVectors
+    | Vectors
 ) | (
     InviteQuery
     | Offer

@@ -28,11 +28,14 @@ from lorelog_replication.protocol.messages import (
     Hello,
     Introduce,
     Message,
+    Vectors,
+    WantVectors,
     Welcome,
 )
 from lorelog_replication.protocol.receipt_store import ReceiptReconciler, ReceiptStore
 from lorelog_replication.protocol.receiver import CheckedRuns, Input, Receiver
 from lorelog_replication.protocol.reconciler import Reconciler
+from lorelog_replication.protocol.vector_requests import VectorRequests, VectorSource
 
 REMOVED = "this device has been removed from the network"
 _FEW_DEVICES = 6  # Passing on every address would be most of what two devices in step exchange.
@@ -49,6 +52,7 @@ class SessionContext:
     instance: bytes
     rng: Random
     threads: Executor | None
+    vector_source: VectorSource | None
 
 
 @dataclass
@@ -83,6 +87,7 @@ class SyncSession:
         self._offered = {scope: local.holdings.by_scope[scope] for scope in self._visible}
         self._addresses_told: dict[bytes, list[str]] = {}
         self._receipts = ReceiptReconciler(local.receipt_store, self._visible)
+        self.vectors = VectorRequests(local.vector_source, self._visible)
         self._hello = Hello(
             messages.OLDEST_VERSION,
             messages.NEWEST_VERSION,
@@ -95,6 +100,7 @@ class SyncSession:
             addresses=local.known_addresses.own,
             others=local.known_addresses.news(device, self._addresses_told, _FEW_DEVICES),
             receipts=self._receipts.digest,
+            vectors=local.vector_source is not None,
         )
         self._greeted = False
         self._addresses_version = -1
@@ -109,6 +115,12 @@ class SyncSession:
     @property
     def in_step(self) -> bool:
         return self.ending is None and self.reconciler is not None and self.reconciler.in_step
+
+    @property
+    def offers_vectors(self) -> bool:
+        """Whether the peer may be asked for vectors."""
+        is_ready = self.reconciler and self.reconciler.has_caught_up
+        return bool(is_ready and not self.ending and self.their_hello and self.their_hello.vectors)
 
     @property
     def has_ended(self) -> bool:
@@ -215,6 +227,8 @@ class SyncSession:
                 self.close(redial=True)
             case Addresses(devices) if self.reconciler:
                 self._local.known_addresses.hear_about(devices)
+            case WantVectors() | Vectors() if self.reconciler:
+                self.vectors.hear(message)
             case _ if self.reconciler:
                 with replica.db.read():
                     self.reconciler.hear(message)
@@ -282,3 +296,4 @@ class SyncSession:
                 for start in range(0, len(news), step := limits.MAX_DEVICES_PER_ADDRESS_NEWS):
                     yield Addresses(news[start : start + step])
             yield from self.reconciler.speak(now)
+            yield from self.vectors.speak()

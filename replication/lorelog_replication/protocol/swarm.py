@@ -26,6 +26,7 @@ from lorelog_replication.protocol.known_addresses import KnownAddresses
 from lorelog_replication.protocol.peer_notes import PeerNotes
 from lorelog_replication.protocol.receipt_store import ReceiptStore
 from lorelog_replication.protocol.session import Ending, SessionContext, SyncSession
+from lorelog_replication.protocol.vector_requests import VectorSource
 
 logger = logging.getLogger("lorelog.sync")
 
@@ -40,6 +41,7 @@ class Swarm:
         *,
         service: bool = False,
         threads: Executor | None = None,
+        vector_source: VectorSource | None = None,
     ) -> None:
         """Only the `service` says in `status` who is connected. `threads` check runs."""
         self._replica = replica
@@ -50,7 +52,14 @@ class Swarm:
         self._broadcast_tree = BroadcastTree(self.holdings)
         instance = rng.randbytes(16)
         self._local = SessionContext(
-            replica, self.holdings, self.known_addresses, receipt_store, instance, rng, threads
+            replica,
+            self.holdings,
+            self.known_addresses,
+            receipt_store,
+            instance,
+            rng,
+            threads,
+            vector_source,
         )
         self.sessions: list[SyncSession] = []
         self.met: set[bytes] = set()  # the devices with which there has been a session

@@ -21,6 +21,7 @@ from lorelog.errors import InvalidInputError, LorelogError, SyncError
 from lorelog_replication.protocol.handshake import RequestHandler
 from lorelog_replication.protocol.invites import Code, kind_of, make_code
 from lorelog_replication.protocol.swarm import Swarm
+from lorelog_replication.protocol.vector_requests import VectorSource
 from lorelog_replication.transport import joining, service_state, service_sync
 from lorelog_replication.transport.gossip import Gossip
 from lorelog_replication.transport.peering import Peering
@@ -34,8 +35,9 @@ logger = logging.getLogger("lorelog.sync")
 class SyncNode:
     """Use it as `async with SyncNode(replica).running() as node`."""
 
-    def __init__(self, replica: Replica) -> None:
+    def __init__(self, replica: Replica, vector_source: VectorSource | None = None) -> None:
         self._replica = replica
+        self._vector_source = vector_source
 
     @asynccontextmanager
     async def running(
@@ -66,9 +68,8 @@ class SyncNode:
             except Exception as error:
                 is_expected = isinstance(error, LorelogError)
                 logger.warning("cannot check the log: %s", error, exc_info=not is_expected)
-            self._swarm = await run_sync(
-                partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
-            )
+            swarm = partial(Swarm, replica, SystemRandom(), service=as_service, threads=threads)
+            self._swarm = await run_sync(partial(swarm, vector_source=self._vector_source))
             self._peering = peering = Peering(replica, self._swarm, is_service=as_service)
             peering.listener.handler = handler
             async with background() as nursery:
@@ -143,7 +144,7 @@ class SyncNode:
         On a removed computer it is an error too, but only after trying, in case that was undone.
         """
         if address:
-            report = await SyncRound(self._peering).run(str(Address.parse(address)), self._nursery)
+            report = await self._round(str(Address.parse(address)))
         else:
             report = await self._sync_with_all()
         if await run_sync(self._is_removed):
@@ -151,6 +152,12 @@ class SyncNode:
         if address and not report.reached:
             raise SyncError(f"the sync failed ({report.peers[0].error})")
         return report
+
+    async def _round(self, address: str | None) -> SyncReport:
+        return await SyncRound(self._peering).run(address, self._nursery, self._before_hanging_up)
+
+    async def _before_hanging_up(self) -> None:
+        """The logs are in step, and the peers are still connected. `Node` fetches vectors here."""
 
     # `Node` extends these three with its archive.
 
@@ -161,7 +168,7 @@ class SyncNode:
         return str(await joiner.by_dialling())
 
     async def _sync_with_all(self) -> SyncReport:
-        report = await SyncRound(self._peering).run(None, self._nursery)
+        report = await self._round(None)
         if self._peering.has_service_elsewhere:
             report = await service_sync.complete(self._replica, report)
         return report

@@ -3,7 +3,7 @@
 All stay connected until the last is done, so that what one peer brings reaches the others too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -62,7 +62,12 @@ class SyncRound:
         self._parts: list[_Part] = []
         self._outcomes: dict[bytes | str, str | None] = {}  # an error or none, by device or address
 
-    async def run(self, address: str | None, nursery: trio.Nursery) -> SyncReport:
+    async def run(
+        self,
+        address: str | None,
+        nursery: trio.Nursery,
+        before_hanging_up: Callable[[], Awaitable[None]] | None = None,
+    ) -> SyncReport:
         """Sessions run in the node's `nursery`, since they may outlast the round by a moment."""
         try:
             if address:
@@ -70,6 +75,8 @@ class SyncRound:
             else:
                 await self._sync_with_all(nursery)
             await self._pass_on()
+            if before_hanging_up:
+                await before_hanging_up()
         finally:
             with trio.CancelScope(shield=True), trio.move_on_after(limits.GOODBYE_SECONDS):
                 await self._hang_up()

@@ -8,6 +8,7 @@ from lorelog_replication import restore
 from tests.core.search.stores import FACTS, jobs, remember_all, texts
 from tests.first_release.test_first_release import stored as stored
 from tests.first_release.write import storage_in
+from tests.vectors import CHECKED
 
 RELEASED_NAME = f"local:{DEFAULT_MODEL}"
 ENTRIES = [*FACTS, *jobs(60)]
@@ -49,7 +50,7 @@ def test_the_same_models_vectors_are_kept_after_a_check_of_a_sample(opened, mini
 
     assert texts(memory, "when is the release?")[0] == "We deploy on Tuesdays"
 
-    assert len(model.seen) == 32 + 1
+    assert len(model.seen) == CHECKED + 2 + 1  # the oldest and the newest too, and the query
     assert (vectors_of(memory, minilm.name), vectors_of(memory, RELEASED_NAME)) == (before, {})
 
 
@@ -62,7 +63,7 @@ def test_another_models_vectors_are_dropped_and_made_again(opened, minilm, chang
 
     assert texts(memory, "when is the release?")[0] == "We deploy on Tuesdays"
 
-    assert len(model.seen) == 32 + 1 + len(ENTRIES)
+    assert set(model.seen) >= set(ENTRIES)
     assert vectors_of(memory, RELEASED_NAME) == {}
 
 
@@ -87,15 +88,13 @@ def test_a_process_that_was_already_searching_finds_what_another_adopts(opened, 
 
 def test_a_released_home_and_its_snapshot_keep_their_vectors(stored, homes, minilm):
     home, restored = stored("a1", embedder="local"), stored("x1", embedder="local")
-    restore(restored, home.network.recovery_key(), storage_in(homes.folder))
+    taken = restore(restored, home.network.recovery_key(), storage_in(homes.folder)).vectors
+    store_of(home).catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
+    before = vectors_of(home, RELEASED_NAME)
 
-    for memory in (home, restored):
-        store_of(
-            memory
-        ).catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
-        before = vectors_of(memory, RELEASED_NAME)
-        memory.recall("when is the release?")
+    home.recall("when is the release?")
 
-        assert before
-        assert vectors_of(memory, RELEASED_NAME) == {}
-        assert before.items() <= vectors_of(memory, minilm.name).items()
+    assert before
+    assert vectors_of(home, RELEASED_NAME) == vectors_of(restored, RELEASED_NAME) == {}
+    assert before.items() <= vectors_of(home, minilm.name).items()
+    assert len(vectors_of(restored, minilm.name)) == taken > 0

@@ -58,6 +58,9 @@ _ABOUT = {
     "archive_quiet": _by_command(
         "archive_quiet", "Quiet seconds before one", "0 suits the storage."
     ),
+    "archive_vectors": _by_command(
+        "archive_vectors", "Vectors in the archive", "They spare a new computer the embedding."
+    ),
 }
 
 
