@@ -15,6 +15,7 @@ from bench.search.command import command as searchable
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync
 from bench.upkeep.command import command as upkeep
+from bench.vectors import command as vectors
 from bench.workspace.command import command as workspace
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -22,7 +23,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.group(
-    commands=[sync, searchable, cluster, spread, interfaces, upkeep, workspace],
+    commands=[sync, searchable, cluster, spread, interfaces, upkeep, vectors, workspace],
     context_settings={"show_default": True},
 )
 def main() -> None:

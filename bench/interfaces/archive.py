@@ -23,6 +23,7 @@ class _EmbeddedError(Exception):
 def run(rig: Rig) -> None:
     time, storage = partial(rig.time, NAME), rig.folder / "storage"
     with rig.open() as memory, Archive.open(memory, storage, include_me=True) as archive:
+        memory.settings.set("archive_vectors", False)  # `bench vectors` times those.
         archive.add()
         expect(time("first flush", archive.flush).sent, "the first flush")
         for question in rig.questions():
@@ -50,8 +51,7 @@ def _restore(rig: Rig, original: Memory, storage: Path, feature: str) -> None:
     def until_ready() -> None:
         expect(not restore(memory, key, storage).problems and memory.list(limit=1), feature)
         if feature == EMBEDDING_AGAIN:
-            with suppress(_EmbeddedError):
-                memory.update_views(_stop_once_embedded)
+            embed_everything(memory)
         if feature in (EMBEDDING_AGAIN, WITH_VECTORS):
             hits = memory.recall(question)
             expect(hits.notice is None and hits[0].entry.text == question, feature)
@@ -61,6 +61,11 @@ def _restore(rig: Rig, original: Memory, storage: Path, feature: str) -> None:
         ours, theirs = memory.status(), original.status()
     is_whole = all(ours.digests[scope] == theirs.digests[scope] for scope in ("team", "me"))
     expect(is_whole and ours.entries == theirs.entries, feature)
+
+
+def embed_everything(memory: Memory) -> None:
+    with suppress(_EmbeddedError):
+        memory.update_views(_stop_once_embedded)
 
 
 def _stop_once_embedded(done: int, total: int) -> None:
