@@ -14,7 +14,7 @@ from trio.to_thread import run_sync
 from lorelog import LorelogError, limits
 from lorelog.search.exchange import Lacking, VectorExchange
 from lorelog.search.index import Embedded
-from lorelog_replication.protocol.messages import HeldVectors, WantVectors
+from lorelog_replication.protocol.messages import WantVectors
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.transport.driver import Driver
 
@@ -75,33 +75,32 @@ class VectorFetcher:
         return model is not None
 
     async def _take_from(self, peer: SyncSession, model: str) -> None:
-        exchange, after = self._exchange, 0
-        intake_of = cache(exchange.intake)  # which loads the model, so not before any have come
+        exchange, patience = self._exchange, limits.SYNC_STALL_SECONDS
+        intake_of = cache(exchange.intake)  # It loads the model, so it waits until some have come.
         generation = await run_sync(lambda: exchange.generation)
-        patience = limits.SYNC_STALL_SECONDS
-        while page := await run_sync(exchange.lacking, model, peer.vectors.scopes, after):
-            asked_at, answer = trio.current_time(), []
-            with trio.move_on_after(patience):
-                answer = await self._ask(peer, model, page)
-            if not answer:
+        page = await self._ask(peer, model, after=0)
+        while page:
+            with trio.move_on_after(patience) as waiting:
+                await self._driver.until(lambda: peer.vectors.is_idle or peer.ending is not None)
+            if waiting.cancelled_caught or not (answer := peer.vectors.take_answer()):
                 return
             # Embedding waits meanwhile, so a peer must not be able to draw this out.
-            earned = len(answer) / limits.MIN_VECTORS_PER_SECOND - (trio.current_time() - asked_at)
-            patience = max(0, min(patience + earned, limits.SYNC_STALL_SECONDS))
-            after = page[len(answer) - 1].number
+            earned = len(answer) / limits.MIN_VECTORS_PER_SECOND
+            left = waiting.deadline - trio.current_time() + earned
+            patience = max(0, min(left, limits.SYNC_STALL_SECONDS))
             answered = zip(page, answer, strict=False)
-            if entries := [Embedded(one.number, *held) for one, held in answered if held]:
-                intake = await run_sync(intake_of, model, peer.device)
-                if not await run_sync(intake.take, entries, generation):
-                    _, name = self._driver.swarm.holdings.access.display_names(peer.device)
-                    logger.warning("dropped the vectors from %s, since they failed the check", name)
-                    return
+            entries = [Embedded(one.number, *held) for one, held in answered if held]
+            # The peer makes its next answer while this one is checked and stored.
+            page = await self._ask(peer, model, after=page[len(answer) - 1].number)
+            intake = await run_sync(intake_of, model, peer.device) if entries else None
+            if intake and not await run_sync(intake.take, entries, generation):
+                _, name = self._driver.swarm.holdings.access.display_names(peer.device)
+                logger.warning("dropped the vectors from %s, since they failed the check", name)
+                return
 
-    async def _ask(
-        self, peer: SyncSession, model: str, page: list[Lacking]
-    ) -> list[HeldVectors | None]:
-        """Nothing if the session ends first."""
-        request = WantVectors(model, [(one.id, one.text_hash) for one in page])
-        await self._driver.call(partial(peer.vectors.ask, request))
-        await self._driver.until(lambda: peer.vectors.is_idle or peer.ending is not None)
-        return peer.vectors.take_answer()
+    async def _ask(self, peer: SyncSession, model: str, after: int) -> list[Lacking]:
+        """Ask for those that lack vectors after that entry's number, and return which they are."""
+        if page := await run_sync(self._exchange.lacking, model, peer.vectors.scopes, after):
+            request = WantVectors(model, [(one.id, one.text_hash) for one in page])
+            await self._driver.call(partial(peer.vectors.ask, request))
+        return page

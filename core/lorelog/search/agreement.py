@@ -13,6 +13,7 @@ from lorelog.search.vectors import normalized
 # Both are below 1, since vectors are rounded and processors differ in 8-bit sums.
 _LEAST_COSINE = 0.98
 _LEAST_EQUAL_SIGNS = 0.85  # as a share of a passage's
+_SPARE_WORDS = 32  # room for the packing of a short text's signs
 _PROBE = "Every model finds words here"
 
 
@@ -24,11 +25,12 @@ class Agreement:
         self._word_bytes = len(_signs(probe)) // len(probe.words) if probe.words else 0
 
     def fits(self, entry: Embedded, text: str) -> bool:
-        """Whether it has a shape that the model could give this text. No word is under a letter."""
+        """Whether it has a shape that the model could give this text."""
+        most_words = 2 * len(text) + _SPARE_WORDS  # Passages overlap, and a word may be one letter.
         return (
             has_shape(entry, self._width, self._word_bytes)
             and entry.passages == len(passages(text))
-            and len(entry.words) <= (len(text) + 16) * 2 * self._word_bytes
+            and len(entry.words) <= most_words * self._word_bytes
         )
 
     def agrees(self, entry: Embedded, passage: int, fresh: TextEmbedding) -> bool:

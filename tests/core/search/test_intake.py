@@ -55,42 +55,35 @@ def test_vectors_that_differ_a_little_are_taken_after_a_sample(memory, model):
     assert memory.recall("part7")[0].entry.text == "Fact team7 names part7 plainly"
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
+def test_vectors_that_the_model_would_not_make_are_not_stored(memory):
+    changes = [
         reversed_vector,
         lambda one: one._replace(word_vectors=-one.word_vectors),
         lambda one: one._replace(words=one.words[1:]),
         lambda one: one._replace(words=[]),
-    ],
-    ids=["vectors", "signs", "fewer words", "no words"],
-)
-def test_vectors_that_the_model_would_not_make_are_not_stored(memory, change):
-    assert not take(memory, made_for(memory, change))
+    ]
+
+    assert [take(memory, made_for(memory, change)) for change in changes] == [False] * 4
 
     assert stored(memory) == {}
 
 
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda one: one._replace(vectors=one.vectors[1:]),
-        lambda one: one._replace(passages=0, vectors=b"", words=b""),
-        lambda one: one._replace(passages=2, vectors=one.vectors * 2, words=b""),
-        lambda one: one._replace(words=b"\xc1"),
-        lambda one: one._replace(words=msgpack.packb([b"odd"])),
-        lambda one: one._replace(words=msgpack.packb([b""])),
-        lambda one: one._replace(words=msgpack.packb([bytes(5), bytes(5)])),
-        lambda one: one._replace(words=msgpack.packb([bytes(5_000)])),
-    ],
-)
-def test_one_entry_of_a_wrong_shape_is_found_without_a_sample(memory, model, spoil):
-    entries = made_for(memory)
-    entries[33] = spoil(entries[33])
+def test_one_entry_of_a_wrong_shape_is_found_without_a_sample(memory, model):
+    good, *others = made_for(memory)
+    spoilt = [
+        good._replace(vectors=good.vectors[1:]),
+        good._replace(passages=0, vectors=b"", words=b""),
+        good._replace(passages=2, vectors=good.vectors * 2, words=b""),
+        good._replace(words=b"\xc1"),
+        good._replace(words=msgpack.packb([b"odd"])),
+        good._replace(words=msgpack.packb([b""])),
+        good._replace(words=msgpack.packb([bytes(5), bytes(5)])),
+        good._replace(words=msgpack.packb([bytes(5_000)])),
+    ]
 
-    assert not take(memory, entries)
+    assert [take(memory, [one, *others]) for one in spoilt] == [False] * 8
 
-    assert (stored(memory), len(model.seen)) == ({}, 1)
+    assert (stored(memory), len(set(model.seen))) == ({}, 1)
 
 
 def test_a_long_entrys_later_passages_are_sampled_too(homes):
