@@ -3,6 +3,7 @@
 It imports Lorelog only when it runs.
 """
 
+import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -65,7 +66,9 @@ def measure(count: int, folder: Path) -> dict[str, float]:
         with rig.open(folder / EMBEDDING) as second, listening(second) as node:
             hub.sync(node.address)
         expect(not first.status().unembedded, "fetching vectors")
-        _time(rig, DIRECT, count, partial(join, hub.invite(device=True)))
+    with rig.running("invite", "--device", "--json") as inviter:
+        assert inviter.stdout
+        _time(rig, DIRECT, count, partial(join, json.loads(inviter.stdout.readline())["code"]))
     with rig.open() as first, Archive.open(first, storage, include_me=True) as archive:
         archive.add()
         archive.flush()
