@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ FACTS = "LoCoMo facts"
 CODING = "coding"
 TEAM = "team"
 
+_UNRELATED_ITEMS = 2_000
 _TURN_ID = r"D\d+:\d+"
 _ANSWERABLE_CATEGORIES = (1, 2, 3, 4)
 
@@ -24,6 +26,7 @@ class Item:
     tags: tuple[str, ...] = ()
     session: str | None = None
     created_at: datetime | None = None
+    replaced_by: str | None = None  # a label, which no ranker is told
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,10 @@ class Case:
     kind: str
     items: list[Item]
     questions: list[Question]
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.kind in (TURNS, FACTS)
 
 
 def read_cases(path: Path) -> Iterator[Case]:
@@ -59,13 +66,21 @@ def read_cases(path: Path) -> Iterator[Case]:
             )
 
 
+def unrelated_items(path: Path) -> list[Item]:
+    """The first 2,000 texts of the data at a path, as entries that answer nothing."""
+    texts = dict.fromkeys(item.text for case in read_cases(path) for item in case.items)
+    return [Item(text, frozenset()) for text in islice(texts, _UNRELATED_ITEMS)]
+
+
 def _team(data: dict[str, Any]) -> Case:
-    """Its facts are dated. Which of them replaces which is a label, and no ranker is told."""
     return Case(
         TEAM,
         [
             Item(
-                f["text"], frozenset([f["key"]]), created_at=datetime.fromisoformat(f["created_at"])
+                f["text"],
+                frozenset([f["key"]]),
+                created_at=datetime.fromisoformat(f["created_at"]),
+                replaced_by=f.get("replaced_by"),
             )
             for f in data["facts"]
         ],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from math import sqrt
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,28 +12,30 @@ from rank_bm25 import BM25Okapi
 from Stemmer import Stemmer
 
 from bench.recall.datasets import Case, Item
-from lorelog import Memory
-from lorelog.errors import EmbedderError
-from lorelog.search.embedders import load_embedder
+from bench.recall.homes import cached, home_of
 from lorelog.search.terms import STOP_WORDS
 
 LIMIT = 10
 
-Rankings = list[list[int]]
 Scores = NDArray[np.floating]  # a row for each question, a column for each item
 
 
+class Found(NamedTuple):
+    position: int  # among the case's items
+    confidence: float | None = None
+    is_weak: bool = False
+
+
+Rankings = list[list[Found]]
+
+
 def lorelog(case: Case, embedder: str) -> Rankings:
-    with TemporaryDirectory() as home, Memory.open(home, embedder=embedder) as memory:
-        entries = memory.remember_many(
-            {"text": i.text, "tags": i.tags, "session": i.session, "created_at": i.created_at}
-            for i in case.items
-        )
-        if failure := memory.update_views():
-            raise EmbedderError(failure)
-        position = {entry.id: at for at, entry in enumerate(entries)}
+    with home_of(case.items, embedder) as (memory, position):
         return [
-            [position[hit.entry.id] for hit in memory.recall(question.text, limit=LIMIT)]
+            [
+                Found(position[hit.entry.id], hit.confidence, hit.is_weak)
+                for hit in memory.recall(question.text, limit=LIMIT)
+            ]
             for question in case.questions
         ]
 
@@ -50,7 +52,7 @@ def bm25(case: Case) -> Rankings:
     return _best(np.array([index.get_scores(stems(question.text)) for question in case.questions]))
 
 
-def minilm(case: Case) -> Rankings:
+def vectors(case: Case) -> Rankings:
     return _best(_cosines(case))
 
 
@@ -69,7 +71,7 @@ RANKERS: dict[str, Callable[[Case], Rankings]] = {
     "Lorelog": partial(lorelog, embedder="local"),
     "Lorelog, keyword only": partial(lorelog, embedder="keyword"),
     "BM25 alone": bm25,
-    "MiniLM alone": minilm,
+    "Vectors alone": vectors,
     "Lighthouse's blend": lighthouse,
 }
 
@@ -78,22 +80,20 @@ def _best(scores: Scores) -> Rankings:
     """Only items that score above zero count as found. Ties go to the newer."""
     orders = scores.argsort(kind="stable")[:, ::-1][:, :LIMIT]
     return [
-        [int(at) for at in order if row[at] > 0] for row, order in zip(scores, orders, strict=True)
+        [Found(int(at)) for at in order if row[at] > 0]
+        for row, order in zip(scores, orders, strict=True)
     ]
 
 
 def _cosines(case: Case) -> Scores:
-    questions = _unit_vectors(tuple(question.text for question in case.questions))
-    cosines: Scores = questions @ _unit_vectors(tuple(item.text for item in case.items)).T
+    questions = _unit_vectors([question.text for question in case.questions])
+    cosines: Scores = questions @ _unit_vectors([item.text for item in case.items]).T
     return cosines
 
 
-@cache
 def _unit_vectors(texts: Sequence[str]) -> Scores:
-    embedder = load_embedder("local", download=True)
-    assert embedder is not None
-    vectors = np.array(embedder.embed(texts))
-    unit: Scores = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    embedded = np.array(cached("local").embed(texts))
+    unit: Scores = embedded / np.linalg.norm(embedded, axis=1, keepdims=True)
     return unit
 
 

@@ -1,7 +1,7 @@
 """Every background job of a home, and when each runs.
 
     indexing          every node, and an MCP server that has found entries without vectors
-    of_the_service    the service alone: repairs, the memory file and captured sessions
+    of_the_service    the service alone: repairs, the memory file, captured sessions, a new model
     of_the_workspace  a workspace's server: deleting, extracting and its own mirror
     offsite           every program that stays running: the archive and the MemWal mirror
 
@@ -16,7 +16,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorelog import DamagedError, LorelogError, Memory, limits
 from lorelog.base.backoff import backoff_seconds
 from lorelog.base.home import Home
+from lorelog.base.notify import notify_all
 from lorelog.memory.internals import parts_of, replica_of, store_of
+from lorelog.search import former_model
 from lorelog_replication.offsite import brief_engine, read_settings
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ ARCHIVING, MIRRORING = "archiving", "mirroring to MemWal"
 _FILE_POLL_SECONDS = 1.0  # between the service's looks at the memory file
 _DAMAGE_POLL_SECONDS = 5.0  # between its looks at whether any process has met damage
 _MODEL_IDLE_SECONDS = 300.0  # without use, after which the service unloads the model
+_MODEL_FETCH_SECONDS = 600.0  # between its tries to fetch the model for an upgraded home
 _MIRROR_SLICE_SECONDS = 1.0  # after which the settings are read again
 _WORKSPACE_PAUSE_SECONDS = 0.05
 _WORKSPACE_SWEEP_SECONDS = 600.0  # between a workspace's looks for uploads that have expired
@@ -77,7 +80,11 @@ def of_the_service(memory: Memory) -> list[Job]:
         finally:
             memory.unload_model(idle_seconds=_MODEL_IDLE_SECONDS)
 
-    return [
+    def fetch_model() -> None:
+        if former_model.fetch_successor(store_of(memory)):
+            notify_all(replica_of(memory).home.notifiers)  # Indexing waits for a write.
+
+    return [Job("fetching the model", fetch_model, _MODEL_FETCH_SECONDS, follows_writes=False)] + [
         Job(name, run, seconds, follows_writes=False, may_be_cut_off=False)
         for name, run, seconds in (
             ("repairing the home", _repairs(memory), _DAMAGE_POLL_SECONDS),

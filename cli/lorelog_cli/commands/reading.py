@@ -55,7 +55,7 @@ def recall(
             _remark_nothing(memory, selection)
     found = [
         hit.entry.to_json()
-        | {"score": hit.score}
+        | {"score": hit.score, "confidence": hit.confidence, "weak": hit.is_weak}
         | ({"possibly_outdated_by": hit.possibly_outdated_by} if hit.possibly_outdated_by else {})
         | ({"explain": hit.parts} if explain else {})
         | ({"distance": far[hit.entry.id]} if hit.entry.id in far else {})

@@ -33,9 +33,12 @@ def hits(found: Hits, *, explain: bool) -> str:
         lines.append(_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS)))
         if hit.possibly_outdated_by:
             lines.append(f"{_MARGIN}Possibly outdated by {short(hit.possibly_outdated_by)}")
+        elif hit.is_weak:
+            lines.append(f"{_MARGIN}Weak match")
         if explain:
             parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
             lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
+            lines.append(f"{_MARGIN}confidence {hit.confidence:.2f}")
     for excerpt in found.excerpts:
         text = indent(f"{excerpt.text}\n{_origin(excerpt)}", _MARGIN)
         lines.append(f"{'(excerpt)':<{len(_MARGIN)}}{text.lstrip()}")

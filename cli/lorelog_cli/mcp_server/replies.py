@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from lorelog import Entry, Excerpt, Hits, Status, limits
+from lorelog import Entry, Excerpt, Hit, Hits, Status, limits
 from lorelog.agents import wording
 from lorelog.agents.instruction_search import InstructionExcerpt
 from lorelog.base.times import now_us, to_us
@@ -13,9 +13,11 @@ _LISTED_CHARS = 1_200
 
 def found(hits: Hits, *, placed: bool = False) -> str:
     """`placed` names each entry's repository, for a search of them all."""
-    lines = [line(h.entry, placed=placed, outdated_by=h.possibly_outdated_by) for h in hits]
+    lines = [line(hit.entry, placed=placed, doubts=_doubts(hit)) for hit in hits]
     lines += map(_excerpt, hits.excerpts)
     notice = [f"Note: {hits.notice}."] if hits.notice else []
+    if hits and all(hit.is_weak for hit in hits):
+        notice.append("Every match is weak, so the answer may not be in memory.")
     return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
 
 
@@ -53,14 +55,12 @@ def status(state: Status) -> str:
     return text[: limits.REPLY_TOKENS * 3]
 
 
-def line(entry: Entry, *, placed: bool = False, outdated_by: str | None = None) -> str:
+def line(entry: Entry, *, placed: bool = False, doubts: Sequence[str] = ()) -> str:
     cut = " (cut short; get has it all)" * (len(entry.text) > _LISTED_CHARS)
-    return (
-        _line_with(entry, entry.text[:_LISTED_CHARS], placed=placed, outdated_by=outdated_by) + cut
-    )
+    return _line_with(entry, entry.text[:_LISTED_CHARS], placed=placed, doubts=doubts) + cut
 
 
-def _line_with(entry: Entry, text: str, *, placed: bool, outdated_by: str | None = None) -> str:
+def _line_with(entry: Entry, text: str, *, placed: bool, doubts: Sequence[str] = ()) -> str:
     notes = wording.notes_for(list(entry.editors), pinned=entry.pinned, contested=entry.contested)
     notes.append(wording.trust(by_agent=bool(entry.last_agent), confirmed=entry.confirmed))
     if entry.retired:
@@ -71,13 +71,18 @@ def _line_with(entry: Entry, text: str, *, placed: bool, outdated_by: str | None
     else:
         notes += wording.dispute_notes([(r.reason, r.proposed_text) for r in entry.retirements])
     notes += wording.file_notes(entry.missing_paths, entry.renamed_paths)
-    if outdated_by:
-        notes.append(f"possibly outdated by {outdated_by[: wording.ID_CHARS]}")
+    notes += doubts
     if placed and entry.repo:
         notes.append(f"in {wording.quoted(entry.repo)}")
     notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)
     when = wording.age(to_us(entry.updated_at, 0), now_us())
     return wording.fact_line(entry.id, entry.scope, entry.author, when, notes, text)
+
+
+def _doubts(hit: Hit) -> list[str]:
+    if hit.possibly_outdated_by:
+        return [f"possibly outdated by {hit.possibly_outdated_by[: wording.ID_CHARS]}"]
+    return ["weak match"] * hit.is_weak
 
 
 def _excerpt(excerpt: Excerpt) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from lorelog.base.times import iso
 
 _SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors"}
+_LEAST_STRONG_CONFIDENCE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,11 @@ class Hit:
     score: float
     parts: dict[str, float] = field(default_factory=dict)  # what the score is the sum of
     possibly_outdated_by: str | None = None  # the id of a newer entry that seems to contradict it
+    confidence: float = 1.0  # the chance that it answers the query
+
+    @property
+    def is_weak(self) -> bool:
+        return self.confidence < _LEAST_STRONG_CONFIDENCE
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lorelog.search.passages import passages
 from lorelog.search.vectors import normalized
 
 # Both are below 1, since vectors are rounded and processors differ in 8-bit sums.
-_LEAST_COSINE = 0.98
+_LEAST_COSINE = 0.95
 _LEAST_EQUAL_SIGNS = 0.85  # as a share of a passage's
 _SPARE_WORDS = 32  # room for the packing of a short text's signs
 _PROBE = "Every model finds words here"

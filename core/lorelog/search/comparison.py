@@ -8,6 +8,7 @@ is a guess, so it only proposes. Its lists of words are English; numbers count i
 import re
 from enum import StrEnum
 from functools import lru_cache
+from math import log
 
 from lorelog.search import terms
 
@@ -35,6 +36,7 @@ _CHANGED_COSINE = 0.5
 NEAR_COSINE = 0.4
 _LEAST_LEAD = 0.08
 _LEAST_SHARED = 0.5  # of the shorter one's words, for two sentences to have one form
+_MUCH_LONGER = 0.5  # as the logarithm of a ratio
 _SUBJECT_SHARE = 1 / 3  # of a sentence, at its start
 
 
@@ -63,6 +65,33 @@ def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | N
         return Relation.CONTRADICTION
     # Sentences of one form about two subjects are close, but seldom as close as this.
     return Relation.SAME_SUBJECT if cosine >= _REWORDED_COSINE else None
+
+
+def wording_features(older: str, newer: str) -> dict[str, float]:
+    """What their words say about whether one has outdated the other."""
+    (old, old_values), (new, new_values) = _words(older), _words(newer)
+    one_form, values_differ = _have_one_form(old, new), _disagree(old_values, new_values)
+    words_differ, shared = {*old} != {*new}, len({*old} & {*new}) / max(len({*old}), 1)
+    longer = max(0, min(log(len(newer) / len(older)), _MUCH_LONGER))
+    is_told = tells_of_change(newer)
+    if_untold = {
+        "values differ": values_differ,
+        "only values differ": values_differ and not words_differ,
+        "one form, other words": one_form and words_differ,
+        "one form, other words and values": one_form and words_differ and values_differ,
+        "one form, other ending": one_form and _one_part_is_replaced(old, new),
+        "two forms, shared words": shared * (not one_form),
+        "newer is longer": longer,
+    }
+    return {name: value * (not is_told) for name, value in if_untold.items()} | {
+        "older tells of a change": tells_of_change(older),
+        "newer tells of a change": is_told,
+        "newer tells of a change, shared words": shared * is_told,
+    }
+
+
+def have_one_form(one: str, other: str) -> bool:
+    return _have_one_form(_words(one)[0], _words(other)[0])
 
 
 def tells_of_change(text: str) -> bool:

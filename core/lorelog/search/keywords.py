@@ -45,8 +45,9 @@ class Keywords:
                 if word not in familiar:
                     code = self._respelled(word) or code
             self.weights[code] = self.rarity(code)
-        self.known = sum(self._holders(code) > 0 for code in self.weights)
         self._total = sum(self.weights.values())
+        unknown = (weight for code, weight in self.weights.items() if not self._holders(code))
+        self.unknown_share = sum(unknown) / (self._total or 1)
 
     def rarity(self, code: int) -> float:
         """The term's inverse document frequency."""

@@ -13,6 +13,9 @@ from lorelog.search.arrays import Floats
 from lorelog.search.embedders import TextEmbedding
 from lorelog.search.vectors import normalized
 
+# A word's match is the tanh of this times a cosine, so a synonym counts nearly as the word does.
+_STEEPNESS = 3
+
 
 def pack(passages: Sequence[TextEmbedding]) -> bytes:
     """The signs of the word vectors in each passage of an entry, or nothing if there are none."""
@@ -30,7 +33,7 @@ def unpack(packed: bytes, passages: set[int]) -> bytes:
 
 
 def likeness(query: TextEmbedding, weights: Floats, entries: Sequence[bytes]) -> Floats:
-    """For each entry's signs, the weighted mean of the query words' best cosines with them."""
+    """For each entry's signs, the weighted mean of the query words' best matches among them."""
     asked = normalized(query.word_vectors)
     width = asked.shape[1]
     word_bytes = -(-width // 8)
@@ -40,5 +43,18 @@ def likeness(query: TextEmbedding, weights: Floats, entries: Sequence[bytes]) ->
     # One product for each word, since BLAS would wake its threads for a product of matrices.
     best = np.maximum.reduceat(np.matvec(bits, asked), counts.cumsum() - counts, axis=1)
     cosines = (2 * best - asked.sum(axis=1, keepdims=True)) / width**0.5  # bits stand for -1 and 1
-    mean: Floats = weights @ cosines / weights.sum()
+    mean: Floats = weights @ np.tanh(_STEEPNESS * cosines) / weights.sum()
     return mean
+
+
+def matched(one: bytes, other: bytes, sample: TextEmbedding | None) -> float:
+    """The mean of the best matches of one entry's words in another, or 0 if either has none.
+
+    `sample` is any text as the same model read it, and tells how wide a word's vector is.
+    """
+    if not (one and other and sample and sample.words):
+        return 0
+    width = sample.word_vectors.shape[1]
+    rows, columns = (np.frombuffer(s, np.uint8).reshape(-1, -(-width // 8)) for s in (one, other))
+    differing = np.bitwise_count(rows[:, None] ^ columns).sum(axis=2).min(axis=1)
+    return float(np.tanh(_STEEPNESS * (1 - 2 * differing / width)).mean())

@@ -11,7 +11,9 @@ class Match:
     row: Row
     score: float
     parts: dict[str, float]  # which sum to the score
+    confidence: float  # the chance that it answers the query
     cosine: float
+    coverage: float  # of the query's keywords
     outdated_by: bytes | None = None  # the id of a newer entry that seems to contradict it
 
     def with_part(self, name: str, value: float) -> Self:

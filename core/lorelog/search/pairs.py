@@ -18,7 +18,7 @@ from lorelog.search.vectors import normalized
 _NEIGHBOURS = 3
 _LINKS_PER_POINT = 12
 _BREADTH = 40
-_UNRELATED_COSINE = 0.3  # as between facts of one team, for a store too small to show it
+UNRELATED_COSINE = 0.3  # as between facts of one team, for a store too small to show it
 _KEYWORD_WIDTH = 256
 _LEAST_FOR_THREADS = 5_000  # One thread gives the same graph every time.
 
@@ -56,7 +56,7 @@ def _lead(cosine: float, own: list[float], theirs: list[float]) -> float:
     """See `Pair`. The lists have the cosines of each entry's nearest others, the nearest first."""
     others = own[1:] + theirs[1:] or [0.0]
     is_mutual = cosine >= max(own[0], theirs[0]) - 1e-6
-    return cosine - max(sum(others) / len(others), _UNRELATED_COSINE) if is_mutual else 0
+    return cosine - max(sum(others) / len(others), UNRELATED_COSINE) if is_mutual else 0
 
 
 def _age(row: Row) -> tuple[int, int, bytes]:

@@ -34,11 +34,13 @@ from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import most_alike, rank
-from lorelog.search.selection import Selections
+from lorelog.search.selection import Selection, Selections
 from lorelog.search.semantic_index import SemanticIndex
 
 _MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
 _MAX_READ_QUERY_CHARS = 2_000  # more than a model takes in
+
+Ranker = Callable[[EntryColumns, SemanticIndex | None, Selection, Query, int], list[Match]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,9 @@ class Searcher:
         self._stamp: object  # the database's, when all was last up to date
         self._start_afresh()
 
-    def search(self, query: str, only: Filter, limit: int, now_us: int) -> Results:
+    def search(
+        self, query: str, only: Filter, limit: int, now_us: int, ranker: Ranker = rank
+    ) -> Results:
         """The best matches, best first. There are none if nothing is related."""
         if self._semantic is None:  # The model may not be loaded yet, and may not be needed.
             with self._caught_up():
@@ -88,12 +92,12 @@ class Searcher:
                 [embedding] = embeddings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
                 with self._ready_for(embedder, embedding) as semantic:
                     asked = Query(query, embedding, period, latest_us)
-                    return Results(*self._ranked(semantic, asked, only, limit, now_us))
+                    return Results(*self._ranked(semantic, asked, only, limit, now_us, ranker))
             except EmbedderError as error:
                 trouble = str(error)
         with self._caught_up():
             asked = Query(query, None, period, latest_us)
-            return Results(*self._ranked(None, asked, only, limit, now_us), trouble)
+            return Results(*self._ranked(None, asked, only, limit, now_us, ranker), trouble)
 
     def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:
         """The entries that are most like this one, but for its duplicates."""
@@ -169,14 +173,20 @@ class Searcher:
         return Intake(self._db, self._table, embedder, sender, now_us, personal=personal)
 
     def _ranked(
-        self, semantic: SemanticIndex | None, query: Query, only: Filter, limit: int, now_us: int
+        self,
+        semantic: SemanticIndex | None,
+        query: Query,
+        only: Filter,
+        limit: int,
+        now_us: int,
+        ranker: Ranker,
     ) -> tuple[list[Match], int]:
         """The matches, and how many of the entries searched await their vectors."""
         selection = self._selections.select(only, now_us)
         if not selection.size:
             return [], 0
         waiting = int(np.count_nonzero(selection.mask[semantic.backlog.slots()])) if semantic else 0
-        return rank(self._columns, semantic, selection, query, limit), waiting
+        return ranker(self._columns, semantic, selection, query, limit), waiting
 
     @contextmanager
     def _ready_for(

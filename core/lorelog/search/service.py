@@ -95,7 +95,7 @@ class SearchService:
                     break
             wanted *= 4
         hits = Hits(
-            Hit(e, m.score, m.parts, m.outdated_by.hex() if m.outdated_by else None)
+            Hit(e, m.score, m.parts, m.outdated_by.hex() if m.outdated_by else None, m.confidence)
             for e, m in zip(entries, matches, strict=False)
         )
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)

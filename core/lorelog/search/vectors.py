@@ -102,6 +102,12 @@ class Vectors:
         """A unit vector for each entry, or None if one of them has none."""
         return self.unit(self._firsts.values[slots]) if self.counts.values[slots].all() else None
 
+    def of_passages(self, slots: Ints, passages: Ints) -> Floats:
+        """The unit vector of one passage of each entry, or zeros where that is NONE."""
+        vectors, having = np.zeros((len(slots), self.width), np.float32), passages != NONE
+        vectors[having] = self.unit((self._firsts.values[slots] + passages)[having])
+        return vectors
+
     def cosines(self, points: Ints, query: Floats) -> Floats:
         products = np.empty(len(points), np.float32)
         for start in range(0, len(points), _POINTS_PER_BLOCK):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 SCHEMA = table.SCHEMA + index.SCHEMA
 
-_LEAST_KEYWORDS = 0.25  # about a third of the query; one shared word of a long one is no match
+_LEAST_COVERAGE = 0.3  # of the query, so one shared word of a long one is no match
 
 
 class Turns:
@@ -86,7 +86,7 @@ class Turns:
                 score=match.score,
             )
             for match in found.matches
-            if match.parts.get("keywords", 0) >= _LEAST_KEYWORDS
+            if match.coverage >= _LEAST_COVERAGE
         ]
 
     def _add(self, row: Row, text: str) -> None:

@@ -1,6 +1,7 @@
 """One ranking from MemWal's hits and the local ones."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from lorelog.entries.duplicates import identity
 from lorelog.entries.entry import Entry, Hit, Hits
@@ -30,9 +31,17 @@ def blend(
         distance = distances.get(identity(entry.scope, entry))
         return not is_mirrored(entry) if distance is None else distance < max_distance
 
-    theirs = [Hit(one.entry, 1 - one.distance, {"memwal": 1 - one.distance}) for one in found]
+    ours = {identity(hit.entry.scope, hit.entry): hit for hit in local}
+
+    def as_hit(one: MirrorHit) -> Hit:
+        """Where only MemWal found it, its similarity is all that there is to call a confidence."""
+        score = 1 - one.distance
+        alone = Hit(one.entry, score, confidence=min(max(score, 0), 1))
+        known = ours.get(identity(one.entry.scope, one.entry), alone)
+        return replace(known, entry=one.entry, score=score, parts={"memwal": score})
+
     best: dict[str, Hit] = {}
-    for hit in sorted([*theirs, *local], key=lambda hit: -hit.score):
+    for hit in sorted([*map(as_hit, found), *local], key=lambda hit: -hit.score):
         if is_near(hit.entry):
             best.setdefault(identity(hit.entry.scope, hit.entry), hit)
     hits = EngineHits(best.values())

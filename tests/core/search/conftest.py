@@ -6,22 +6,37 @@ import pytest
 
 from lorelog import Memory
 from lorelog.search.embedders import Embedder, load_embedder
+from lorelog.search.embedders.model_files import MINILM
 from tests.core.search.stores import Opener
 
 
 @pytest.fixture(scope="session")
 def minilm() -> Embedder:
+    """A real model that is several times as quick as the default."""
+    embedder = load_embedder(f"local:{MINILM}", download=True)
+    assert embedder is not None
+    return embedder
+
+
+@pytest.fixture(scope="session")
+def default_model() -> Embedder:
     embedder = load_embedder("local", download=True)
     assert embedder is not None
     return embedder
 
 
 @pytest.fixture
-def opened(tmp_path: Path, minilm: Embedder) -> Iterator[Opener]:
+def usual_model(minilm: Embedder) -> Embedder:
+    """What `opened` gives a home unless told otherwise. Tests of quality override it."""
+    return minilm
+
+
+@pytest.fixture
+def opened(tmp_path: Path, usual_model: Embedder) -> Iterator[Opener]:
     """Opens a home by name. Opening one twice stands for a second process."""
     with ExitStack() as stack:
 
-        def open_home(name: str = "home", embedder: str | Embedder = minilm) -> Memory:
+        def open_home(name: str = "home", embedder: str | Embedder = usual_model) -> Memory:
             return stack.enter_context(Memory.open(tmp_path / name, embedder=embedder))
 
         yield open_home

@@ -3,14 +3,15 @@
 import pytest
 
 from lorelog.memory.internals import parts_of, replica_of, store_of
-from lorelog.search.embedders import DEFAULT_MODEL, TextEmbedding
+from lorelog.search.embedders import TextEmbedding
+from lorelog.search.embedders.model_files import MINILM
 from lorelog_replication import restore
 from tests.core.search.stores import FACTS, jobs, remember_all, texts
 from tests.first_release.test_first_release import stored as stored
 from tests.first_release.write import storage_in
 from tests.vectors import CHECKED
 
-RELEASED_NAME = f"local:{DEFAULT_MODEL}"
+RELEASED_NAME = f"local:{MINILM}"
 ENTRIES = [*FACTS, *jobs(60)]
 
 
@@ -87,7 +88,7 @@ def test_a_process_that_was_already_searching_finds_what_another_adopts(opened, 
 
 
 def test_a_released_home_and_its_snapshot_keep_their_vectors(stored, homes, minilm):
-    home, restored = stored("a1", embedder="local"), stored("x1", embedder="local")
+    home, restored = stored("a1", embedder=RELEASED_NAME), stored("x1", embedder=RELEASED_NAME)
     taken = restore(restored, home.network.recovery_key(), storage_in(homes.folder)).vectors
     store_of(home).catch_up()  # The upgrade gives edited entries new rows, and so new vectors.
     before = vectors_of(home, RELEASED_NAME)

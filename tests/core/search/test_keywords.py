@@ -10,7 +10,7 @@ from rank_bm25 import BM25Okapi
 
 from lorelog import Memory
 from lorelog.search.bm25 import K1, B
-from lorelog.search.candidates import COVERAGE_ALONE
+from lorelog.search.weights import fitted
 from tests.core.search.stores import FACTS, Opener, remember_all, texts
 
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)
@@ -110,7 +110,8 @@ def test_scores_are_those_of_rank_bm25(memory: Memory) -> None:
     reference.idf = {
         w: log(1 + (len(facts) - holders[w] + 0.5) / (holders[w] + 0.5)) for w in query
     }
-    scores = reference.get_scores(query) * COVERAGE_ALONE / sum(reference.idf.values())
+    weight = fitted()["keyword"].score["keywords, alone"]
+    scores = reference.get_scores(query) * weight / sum(reference.idf.values())
 
     hits = memory.recall(" ".join(query), limit=len(facts))
 

@@ -9,6 +9,11 @@ from tests.core.search.stores import FACTS, Opener, jobs, remember_all, texts
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)
 
 
+@pytest.fixture
+def usual_model(default_model):
+    return default_model
+
+
 @pytest.mark.parametrize("size", [1, 3, len(FACTS)])
 def test_a_paraphrase_is_found_and_an_unrelated_question_is_not(opened: Opener, size: int) -> None:
     memory = opened()

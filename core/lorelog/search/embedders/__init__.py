@@ -11,8 +11,6 @@ from lorelog.base.foreign_errors import first_line
 from lorelog.errors import EmbedderError
 from lorelog.settings.embedder_kinds import entry_point
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-
 
 class Embedder(Protocol):
     """A model. One that sends text to another computer also has the attribute `remote = True`."""
@@ -39,11 +37,11 @@ def embedder_name(spec: str) -> str | None:
 
     A local model's name ends with a hash of its files, so other files give it another name.
     """
-    kind, argument = _parts(spec)
+    kind, _, argument = spec.partition(":")
     if kind == "local":
-        from lorelog.search.embedders.model_files import model_name
+        from lorelog.search.embedders.model_files import default_name, model_name
 
-        return model_name(argument)
+        return default_name() if spec == "local" else model_name(argument)
     return None if spec == "keyword" else spec
 
 
@@ -56,7 +54,11 @@ def load_embedder(spec: str, *, download: bool) -> Embedder | None:
     """The embedder for `spec`, or None for `keyword`. Only `download` lets a model be fetched."""
     if spec == "keyword":
         return None
-    kind, argument = _parts(spec)
+    if spec == "local":
+        from lorelog.search.embedders.default import DefaultEmbedder
+
+        return DefaultEmbedder(download=download)
+    kind, _, argument = spec.partition(":")
     if kind == "local":
         from lorelog.search.embedders.local import LocalEmbedder
         from lorelog.search.embedders.model_files import find_model
@@ -67,11 +69,6 @@ def load_embedder(spec: str, *, download: bool) -> Embedder | None:
 
         return RemoteEmbedder(spec, argument)
     return _Plugin(spec, kind, argument, download=download)
-
-
-def _parts(spec: str) -> tuple[str, str]:
-    kind, _, argument = spec.partition(":")
-    return kind, DEFAULT_MODEL if spec == "local" else argument
 
 
 class _Plugin:

@@ -1,7 +1,7 @@
-"""Finds an ONNX model's files in a folder or the Hugging Face cache, and fetches them once.
+"""Finds a model's files in a folder or the Hugging Face cache, and fetches them once.
 
-A model that is already here causes no request. The default model is pinned: its files come from
-one revision, and are checked against their hashes each time that they are loaded.
+A model that is already here causes no request. The default models are pinned: their files come from
+one revision, and are checked against their hashes each time that they are read.
 """
 
 import hashlib
@@ -15,16 +15,50 @@ from pathlib import Path
 
 from lorelog.base.foreign_errors import first_line
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import DEFAULT_MODEL
+
+GRANITE_MULTILINGUAL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+GRANITE_ENGLISH = "ibm-granite/granite-embedding-small-english-r2"
+MINILM = "Xenova/all-MiniLM-L6-v2"
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _PROBE_SECONDS = 3.0
+# Raise this when the default embedder's code or centres change, since its vectors then do.
+_DEFAULT_VERSION = "1"
 
-DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_DEFAULT_SHA256 = {
-    _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    _WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    revision: str
+    weights: str  # the name of that file
+    sha256: tuple[str, str]  # of the tokenizer, and of the weights
+
+
+PINS = {
+    GRANITE_MULTILINGUAL: Pin(
+        "d0638e6c9b1f30388df3fd3187951b547c422883",
+        "model.safetensors",
+        (
+            "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+            "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+        ),
+    ),
+    GRANITE_ENGLISH: Pin(
+        "2ab6fa8ea2d674564defd37171ae19079b864b33",
+        "model.safetensors",
+        (
+            "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+            "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
+        ),
+    ),
+    MINILM: Pin(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        _WEIGHTS[0],
+        (
+            "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        ),
+    ),
 }
 
 
@@ -38,7 +72,7 @@ class ModelFiles:
 def find_model(source: str, *, download: bool) -> ModelFiles:
     """The files of `source`, which is a folder or a name on the hub."""
     try:
-        files = _default_on_disk() if source == DEFAULT_MODEL else _other_on_disk(source)
+        files = _pinned_on_disk(source) if source in PINS else _other_on_disk(source)
     except (OSError, RuntimeError) as error:  # The second is for an unknown `~user`.
         raise EmbedderError(
             f"cannot look for the model {source} ({first_line(error)}); "
@@ -49,29 +83,31 @@ def find_model(source: str, *, download: bool) -> ModelFiles:
             f"the model {source} is not downloaded yet, or its copy is damaged; "
             "`lorelog setup --model` fetches it"
         )
-    return files or (_fetch_default() if source == DEFAULT_MODEL else _fetch_other(source))
+    return files or (_fetch_pinned(source) if source in PINS else _fetch_other(source))
+
+
+def default_name() -> str:
+    hashes = [sha256 for pin in PINS.values() for sha256 in pin.sha256]
+    return _name("granite+minilm", [*hashes, _DEFAULT_VERSION])
 
 
 def model_name(source: str) -> str:
     """It makes no request, so a model that is neither pinned nor here has no hash in its name."""
-    if source == DEFAULT_MODEL:
-        return _name(source, _DEFAULT_SHA256.values())
+    if source in PINS:
+        return _name(source, PINS[source].sha256)
     with suppress(EmbedderError):
         return find_model(source, download=False).name
     return f"local:{source}"
 
 
-def _default_on_disk() -> ModelFiles | None:
+def _pinned_on_disk(model: str) -> ModelFiles | None:
     """Any cached revision will do if it has the right files."""
-    snapshots = _cache_of(DEFAULT_MODEL).glob("snapshots/*")
-    return next(filter(None, map(_default_in, snapshots)), None)
-
-
-def _default_in(folder: Path) -> ModelFiles | None:
-    for name, pinned in _DEFAULT_SHA256.items():
-        if not (folder / name).is_file() or _sha256(folder / name) != pinned:
-            return None
-    return ModelFiles(model_name(DEFAULT_MODEL), *(folder / name for name in _DEFAULT_SHA256))
+    pin = PINS[model]
+    for folder in cache_of(model).glob("snapshots/*"):
+        paths = folder / _TOKENIZER, folder / pin.weights
+        if all(map(Path.is_file, paths)) and tuple(map(_sha256, paths)) == pin.sha256:
+            return ModelFiles(model_name(model), *paths)
+    return None
 
 
 def _other_on_disk(source: str) -> ModelFiles | None:
@@ -83,7 +119,7 @@ def _other_on_disk(source: str) -> ModelFiles | None:
                 f"{folder} holds no model; it needs {_TOKENIZER} and one of {', '.join(_WEIGHTS)}"
             )
         return files
-    cache = _cache_of(source)
+    cache = cache_of(source)
     try:
         revision = (cache / "refs" / "main").read_text().strip()
     except OSError:
@@ -98,7 +134,7 @@ def _other_in(source: str, folder: Path) -> ModelFiles | None:
     return None
 
 
-def _cache_of(model: str) -> Path:
+def cache_of(model: str) -> Path:
     # The hub reads this when it is first imported.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # The hub's own look-up takes 0.2 s to import. The cache's layout is documented and stable.
@@ -127,14 +163,14 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _fetch_default() -> ModelFiles:
-    with _fetching(DEFAULT_MODEL):
+def _fetch_pinned(model: str) -> ModelFiles:
+    with _fetching(model):
         # Forced, or the hub's client would hand back a damaged copy from its cache.
-        _download(DEFAULT_MODEL, _WEIGHTS[:1], DEFAULT_REVISION, force=True)
-        files = _default_on_disk()
+        _download(model, [PINS[model].weights], PINS[model].revision, force=True)
+        files = _pinned_on_disk(model)
     if files is None:
         raise EmbedderError(
-            f"the files that came for the model {DEFAULT_MODEL} are not the published ones; "
+            f"the files that came for the model {model} are not the published ones; "
             "check HF_ENDPOINT and any proxy, or set LORELOG_EMBEDDER=keyword"
         )
     return files

@@ -10,18 +10,20 @@ import numpy as np
 import pytest
 
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import DEFAULT_MODEL, embedder_name, load_embedder
-from lorelog.search.embedders.model_files import DEFAULT_REVISION, ModelFiles, find_model
+from lorelog.search.embedders import embedder_name, load_embedder
+from lorelog.search.embedders.model_files import MINILM, PINS, ModelFiles, find_model
+
+SPEC, REVISION = f"local:{MINILM}", PINS[MINILM].revision
 
 
 @pytest.fixture(scope="module")
 def files() -> ModelFiles:
-    return find_model(DEFAULT_MODEL, download=True)
+    return find_model(MINILM, download=True)
 
 
 def load_elsewhere(hub: str, cache: Path, *, download: bool) -> subprocess.CompletedProcess[str]:
     """In a new process, since the hub's client reads its settings once."""
-    script = f"from lorelog.search.embedders import *; load_embedder('local', download={download})"
+    script = f"from lorelog.search.embedders import *; load_embedder('{SPEC}', download={download})"
     environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
     environment |= {"HF_ENDPOINT": hub, "HF_HOME": str(cache), "TQDM_POSITION": "-1"}
     return subprocess.run(
@@ -30,7 +32,7 @@ def load_elsewhere(hub: str, cache: Path, *, download: bool) -> subprocess.Compl
 
 
 def test_a_vector_does_not_depend_on_the_other_texts() -> None:
-    model = load_embedder("local", download=True)
+    model = load_embedder(SPEC, download=True)
     [alone] = model.embed(["We deploy on Tuesdays"])
     in_company = model.embed(["We deploy on Tuesdays", *["A much longer text. " * 30] * 8])[0]
     assert np.array_equal(alone, in_company)
@@ -41,7 +43,7 @@ def serving(files: ModelFiles, weights_suffix: bytes = b"") -> Any:
         is_weights = path.endswith(".onnx")
         body = (files.weights if is_weights else files.tokenizer).read_bytes()
         body += weights_suffix * is_weights
-        return 200, {"ETag": sha256(body).hexdigest(), "X-Repo-Commit": DEFAULT_REVISION}, body
+        return 200, {"ETag": sha256(body).hexdigest(), "X-Repo-Commit": REVISION}, body
 
     return serve
 
@@ -53,7 +55,7 @@ def test_the_pinned_revision_is_fetched_once_and_then_causes_no_request(
     first = load_elsewhere(stand_in.url, tmp_path, download=True)
     assert (first.returncode, first.stdout) == (0, "")
     assert "100%" in first.stderr
-    pinned = f"/{DEFAULT_MODEL}/resolve/{DEFAULT_REVISION}/"
+    pinned = f"/{MINILM}/resolve/{REVISION}/"
     assert all(path.startswith(pinned) for path, _ in stand_in.requests)
 
     stand_in.requests.clear()
@@ -91,7 +93,7 @@ def test_a_damaged_copy_is_not_used_and_is_fetched_again(
 def test_the_right_files_are_used_whatever_revision_they_were_cached_as(
     stand_in: Any, files: ModelFiles, tmp_path: Path
 ) -> None:
-    cache = tmp_path / "hub" / f"models--{DEFAULT_MODEL.replace('/', '--')}"
+    cache = tmp_path / "hub" / f"models--{MINILM.replace('/', '--')}"
     shutil.copytree(files.tokenizer.parent, cache / "snapshots" / ("a" * 40))
 
     assert load_elsewhere(stand_in.url, tmp_path, download=True).returncode == 0
@@ -127,7 +129,7 @@ def test_a_model_loads_from_a_folder_and_a_bad_one_is_explained(
         load_embedder(spec, download=False)
     shutil.copy(files.weights, tmp_path / "model.onnx")
     model = load_embedder(spec, download=False)
-    assert model.name == embedder_name(spec) != embedder_name("local")
+    assert model.name == embedder_name(spec) != embedder_name(SPEC)
     assert len(model.embed(["hello"])[0]) == 384
 
 

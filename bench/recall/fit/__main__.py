@@ -1,0 +1,40 @@
+"""Fits one embedder's weights on labelled data, and prints the file of all the weights."""
+
+import argparse
+from pathlib import Path
+
+import msgspec
+
+from bench.recall.datasets import read_cases, unrelated_items
+from bench.recall.fit.examples import examples_of, in_sessions
+from bench.recall.fit.stages import fit
+from lorelog.search import weights
+from lorelog.search.embedders import embedder_name
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.recall.fit", description=__doc__)
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="as for bench.recall")
+    parser.add_argument("--unrelated", type=Path, help="also fit with 2,000 entries of this data")
+    parser.add_argument("--embedder", default="local", help="default: local")
+    parser.add_argument("--write", action="store_true", help="replace this checkout's weights")
+    arguments = parser.parse_args()
+    unrelated = unrelated_items(arguments.unrelated) if arguments.unrelated else []
+    cases = [case for path in arguments.paths for case in read_cases(path)]
+    cases[::2] = map(in_sessions, cases[::2])
+    examples = [one for case in cases for one in examples_of(case, unrelated, arguments.embedder)]
+    if not any(example.answers.any() for example in examples):
+        parser.error("there is no labelled question with an answer at that path")
+    kind = weights.kind_of(embedder_name(arguments.embedder))
+    try:
+        fitted = weights.fitted() | {kind: fit(examples, kind)}
+    except ValueError as error:
+        parser.error(str(error))
+    text = msgspec.json.format(msgspec.json.encode(fitted)).decode()
+    if arguments.write:
+        weights.FILE.write_text(f"{text}\n")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""The chance that a query is answered at all, that a candidate answers it, and what to return.
+
+Something always resembles a query a little, and the best of many unrelated entries does so more
+than the best of a few. So a candidate's chance depends on the whole search as well as on its own
+score.
+"""
+
+from math import log
+
+import numpy as np
+
+from lorelog.search.arrays import NONE, Floats, Mask
+from lorelog.search.names import are_about_another
+from lorelog.search.pool import Pool
+from lorelog.search.weights import SCORE_UNIT, Weights, chance, total
+
+BEST_FEW = 5
+_LEAST_ANSWERED = 0.3  # With a smaller chance, the query gets no answer.
+_LEAST_CONFIDENCE, _LEAST_AMONG_BEST = 0.02, 0.005
+_TELLING_COVERAGE = 0.5
+_TYPICAL_PLACE = 10
+_MAX_LEAD = 8
+# Labelled questions are seldom outside these lengths, so a query counts as within them.
+_MAX_QUERY_CHARS, _MIN_QUERY_WORDS, _MAX_QUERY_WORDS = 120, 3, 12
+_MOST_FOR_ANOTHER_NAME = 0.2
+
+
+def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[Floats, Mask]:
+    """Each candidate's confidence, and whether it is worth returning.
+
+    Whoever looks for words or a file gets all that has them, however little each one stands out.
+    `named` tells which candidates name the query's file.
+    """
+    of_query, found = answered_features(pool, scores), pool.found
+    features = confidence_features(scores, float(total(of_query, weights.answered)[0]))
+    confidence = chance(features, weights.confidence)
+    kept: Mask = (
+        named
+        | (found.coverage >= _TELLING_COVERAGE)
+        | ((found.coverage > 0) & (found.passages == NONE))
+    )
+    if kept.any() or chance(of_query, weights.answered)[0] >= _LEAST_ANSWERED:
+        is_among_best = scores >= np.sort(scores)[-BEST_FEW:][0]
+        kept |= confidence >= np.where(is_among_best, _LEAST_AMONG_BEST, _LEAST_CONFIDENCE)
+    is_another = are_about_another(pool.query.text, [row.text for row in pool.rows])
+    return np.where(is_another, confidence.clip(max=_MOST_FOR_ANOTHER_NAME), confidence), kept
+
+
+def answered_features(pool: Pool, scores: Floats) -> dict[str, Floats]:
+    """Of the chance that an answer is among the best few. Each has a single value."""
+    words = len(pool.query.embedding.words) if pool.query.embedding else 0
+    features = {
+        "base": 1,
+        "best score": scores.max() / SCORE_UNIT,
+        "best cosines": np.sort(pool.found.cosines)[-BEST_FEW:].mean(),
+        "best cosine, without word vectors": pool.found.cosines.max() * (not words),
+        "entries": log(pool.entries),
+        "characters": log(min(len(pool.query.text), _MAX_QUERY_CHARS)),
+        "has word vectors": words > 0,
+        "word vectors": words and log(max(_MIN_QUERY_WORDS, min(words, _MAX_QUERY_WORDS))),
+        # In a small store, or across languages, most words are unknown in any case.
+        "unknown words": pool.unknown_share * log(pool.entries) * (words > 0),
+    }
+    return {name: np.array([value], np.float32) for name, value in features.items()}
+
+
+def confidence_features(scores: Floats, answered: float) -> dict[str, Floats]:
+    """`answered` is the logarithm of the odds that the query is."""
+    odds = (scores - scores.max()) / SCORE_UNIT
+    others = np.sort(odds)[::-1][1 : _TYPICAL_PLACE + 1]
+    of_the_search = {
+        "base": 1,
+        "chance of an answer": -np.logaddexp(0, -answered),
+        "best's lead": min(-others[-1], _MAX_LEAD) if len(others) == _TYPICAL_PLACE else 0,
+        "few candidates": len(others) < _TYPICAL_PLACE,
+    }
+    return {
+        "score": scores / SCORE_UNIT,
+        "share of the odds": odds - np.log(np.exp(odds).sum()),
+        **{name: np.full(len(scores), value, np.float32) for name, value in of_the_search.items()},
+    }

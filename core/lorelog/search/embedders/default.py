@@ -1,0 +1,65 @@
+"""The default embedder, which is three small models.
+
+The first half of a vector is from a multilingual model, which also matches across languages. For
+English, a model of English alone is better, and gives the second half; MiniLM is the best at single
+words, and gives the word vectors. A text in another language has zeros there, and no word vectors.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorelog.search.embedders import TextEmbedding
+from lorelog.search.embedders.granite import Granite
+from lorelog.search.embedders.granite_models import ENGLISH, MULTILINGUAL
+from lorelog.search.embedders.local import LocalEmbedder
+from lorelog.search.embedders.model_files import MINILM, default_name, find_model
+from lorelog.search.embedders.onnx_model import threads
+from lorelog.search.terms import STOP_WORDS, UNSPACED
+
+# The words that tell a language, which identifiers and paths do not
+_PROSE_WORD = re.compile(
+    r"(?<![^\s(\u00a1\u00ab\u00bf])[A-Z]?[a-z]+(?=[.,;:!?)]*(?:\s|$))"
+    rf"|[{UNSPACED}]{{1,2}}"
+    rf"|(?<![a-zA-Z])[a-zA-Z]*[^\W\da-zA-Z_{UNSPACED}][^\W\d_{UNSPACED}]*"
+)
+_SHORT_WORD_CHARS = 3  # Many short words of other languages are in the English vocabulary too.
+
+
+class DefaultEmbedder:
+    def __init__(self, *, download: bool) -> None:
+        self.name = default_name()
+        self._minilm = LocalEmbedder(find_model(MINILM, download=download))
+        self._english = Granite(ENGLISH, download=download)
+        self._multilingual = Granite(MULTILINGUAL, download=download)
+
+    def embed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        return [reading.vector for reading in self.read(texts)]
+
+    def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
+        english = [text for text in texts if self._is_english(text)]
+        with threads() as pool:
+            firsts = pool.map(self._multilingual.vector, texts)
+            seconds = pool.map(self._english.vector, english)
+            words = pool.map(self._minilm.read_one, english)
+        of_english = dict(zip(english, zip(seconds, words, strict=True), strict=True))
+        readings = []
+        for text, first in zip(texts, firsts, strict=True):
+            second, reading = of_english.get(text, (np.zeros_like(first), TextEmbedding(None)))
+            readings.append(reading._replace(vector=np.append(first, second)))
+        return readings
+
+    def _is_english(self, text: str) -> bool:
+        return sum(map(self._foreignness, _PROSE_WORD.findall(text))) < 1
+
+    def _foreignness(self, word: str) -> float:
+        """How much a word speaks for a language other than English, or against one."""
+        if not word.isascii():
+            return 1
+        if word.lower() in STOP_WORDS:
+            return -1 if len(word) > 1 else 0
+        if len(word) <= _SHORT_WORD_CHARS:
+            return 0
+        return -0.5 if self._minilm.knows(word.lower()) else 0.5
