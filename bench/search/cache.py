@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lorelog.search.embedders import TextEmbedding, load_embedder
-from lorelog.search.embedders.local import LocalEmbedder
+from lorelog.search.embedders import TextEmbedding
+from lorelog.search.embedders.default import DefaultEmbedder
 
 
 class CachingEmbedder:
     """Once `caching` is turned off it is the model itself. Nothing may be timed before that."""
 
-    def __init__(self, model: LocalEmbedder, folder: Path) -> None:
+    def __init__(self, model: DefaultEmbedder, folder: Path) -> None:
         self.name = model.name
         self.caching = True
         self.model = model
@@ -44,20 +44,20 @@ class CachingEmbedder:
 
 
 def caching_default_model(folder: Path) -> CachingEmbedder:
-    model = load_embedder("local", download=True)
-    assert isinstance(model, LocalEmbedder)
-    return CachingEmbedder(model, folder)
+    return CachingEmbedder(DefaultEmbedder(download=True), folder)
 
 
 def _packed(reading: TextEmbedding) -> bytes:
     """The text's vector is exact. Of the words' it keeps the signs, which is all Lorelog stores."""
     vector = np.asarray(reading.vector, np.float32).tobytes()
-    signs = np.packbits(reading.word_vectors > 0).tobytes()
+    signs = np.packbits(reading.word_vectors > 0).tobytes() if reading.words else b""
     return msgspec.msgpack.encode((vector, reading.words, signs, reading.familiar))
 
 
 def _unpacked(packed: bytes) -> TextEmbedding:
     vector, words, signs, familiar = msgspec.msgpack.decode(packed)
+    if not words:
+        return TextEmbedding(np.frombuffer(vector, np.float32))
     bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(len(words), -1)
     word_vectors = bits.astype(np.float32) * 2 - 1
     return TextEmbedding(

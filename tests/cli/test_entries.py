@@ -20,6 +20,7 @@ def test_an_entry_goes_from_remember_through_recall_and_edit_to_forget(a):
     assert (entry["scope"], entry["tags"], entry["metadata"]) == ("team", ["ops"], {"k": "a=b"})
 
     (hit,) = a.run("recall", "deploy", "--explain")
+    assert hit.pop("weak") == (hit.pop("confidence") < 0.3)
     assert hit.pop("score") == pytest.approx(sum(hit.pop("explain").values()))
     assert [hit] == a.run("list") == [a.run("show", entry["id"][:6])] == [entry]
 

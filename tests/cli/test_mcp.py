@@ -157,6 +157,11 @@ async def test_a_running_server_finds_others_writes_by_meaning_and_names_a_simil
     async with connected(a) as tools:
         assert "Fridays" in await tools.call("recall", query="when is the release?")
         memory.forget(stale.id)
+        owner = memory.remember("The search team owns the Bedrock adapter")
+        weak = await tools.call("recall", query="who owns the Groq adapter?")
+        assert "weak match" in weak and "Every match is weak" in weak
+        assert "weak" not in await tools.call("recall", query="who owns the Bedrock adapter?")
+        memory.forget(owner.id)
         memory.remember("We deploy on Tuesdays")
         Agent(memory.home).says("The release is delayed")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from lorelog.search.embedders.model_files import MINILM
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import Archive, restore
 from tests.builders import sync, texts
@@ -45,7 +46,7 @@ def test_a_home_opens_whole_and_again_from_its_log(stored, name):
 
 def test_its_views_file_keys_and_tokens_still_work(stored):
     a, workspace = stored("a1", embedder="local"), stored("w1")
-    assert a.recall("when is the release?")[0].entry.text == "We deploy on Tuesdays"
+    assert a.recall("which package manager?")[0].entry.text == "Use pnpm"
     a.file.path.write_text(a.file.path.read_text("utf-8").replace("spaces", "commas"), "utf-8")
     a.remember("Written later", scope="team")
     sync(a, workspace)
@@ -56,7 +57,7 @@ def test_its_views_file_keys_and_tokens_still_work(stored):
 
 
 def test_the_archive_verifies_and_restores_with_its_vectors(stored, homes):
-    a, new = stored("a1"), stored("x1", embedder="local")
+    a, new = stored("a1"), stored("x1", embedder=f"local:{MINILM}")
     with Archive.open(a, storage_in(homes.folder), include_me=True) as archive:
         assert archive.verify().problems == []
 

@@ -79,7 +79,9 @@ def wording_features(older: str, newer: str) -> dict[str, float]:
         "only values differ": values_differ and not words_differ,
         "one form, other words": one_form and words_differ,
         "one form, other words and values": one_form and words_differ and values_differ,
-        "one form, other ending": one_form and _one_part_is_replaced(old, new),
+        "one form, other ending": one_form
+        and not values_differ
+        and _one_part_is_replaced(old, new),
         "two forms, shared words": shared * (not one_form),
         "newer is longer": longer,
     }
@@ -88,6 +90,13 @@ def wording_features(older: str, newer: str) -> dict[str, float]:
         "newer tells of a change": is_told,
         "newer tells of a change, shared words": shared * is_told,
     }
+
+
+def repeats(older: str, newer: str) -> bool:
+    """Whether one says all that the other does, and neither says anything against it."""
+    (old, old_values), (new, new_values) = _words(older), _words(newer)
+    is_against = _disagree(old_values, new_values) or tells_of_change(newer)
+    return _one_includes_other(old, new) and not is_against
 
 
 def have_one_form(one: str, other: str) -> bool:

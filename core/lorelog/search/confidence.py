@@ -15,7 +15,9 @@ from lorelog.search.pool import Pool
 from lorelog.search.weights import SCORE_UNIT, Weights, chance, total
 
 BEST_FEW = 5
-_LEAST_ANSWERED = 0.3  # With a smaller chance, the query gets no answer.
+# With a smaller chance of an answer, a query gets none. Among few entries a wrong hit does little
+# harm, and a miss would make the memory seem broken. Between these sizes the bar rises evenly.
+_SIZES, _LEAST_ANSWERED = (10, 100), (0.08, 0.3)
 _LEAST_CONFIDENCE, _LEAST_AMONG_BEST = 0.02, 0.005
 _TELLING_COVERAGE = 0.5
 _TYPICAL_PLACE = 10
@@ -39,7 +41,8 @@ def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[F
         | (found.coverage >= _TELLING_COVERAGE)
         | ((found.coverage > 0) & (found.passages == NONE))
     )
-    if kept.any() or chance(of_query, weights.answered)[0] >= _LEAST_ANSWERED:
+    least = np.interp(pool.entries, _SIZES, _LEAST_ANSWERED)
+    if kept.any() or chance(of_query, weights.answered)[0] >= least:
         is_among_best = scores >= np.sort(scores)[-BEST_FEW:][0]
         kept |= confidence >= np.where(is_among_best, _LEAST_AMONG_BEST, _LEAST_CONFIDENCE)
     is_another = are_about_another(pool.query.text, [row.text for row in pool.rows])

@@ -14,19 +14,20 @@ from lorelog.search.pool import Pool
 from lorelog.search.weights import SCORE_UNIT, total
 
 _STRAY_COVERAGE = 0.5  # Up to here, shared words say nothing that word vectors have not said.
-_MANY = 0.2  # When more than this share open with a word, it labels them, as a speaker's name does.
+# A word that more than this number and share of entries open with is a label, as a speaker's name.
+_FEW, _MANY = 3, 0.2
 _PATH_FEATURES = ("path, same file", "path, same name", "path, folder or pattern")
 
 
 def features_of(pool: Pool, weights: Mapping[str, float]) -> dict[str, Floats]:
     """`weights` tell how well a candidate's neighbours match, which is a feature of its own."""
-    of_text = text_features(pool)
+    of_text, opens = text_features(pool), pool.opens_with_query_word
     return {
         **of_text,
         **_of_session(pool, total(of_text, weights) / SCORE_UNIT),
         **_of_paths(pool),
         "date": pool.found.closeness,
-        "subject": pool.opens_with_query_word * (pool.opens_with_query_word.mean() > _MANY),
+        "subject": opens * (opens.sum() > max(_FEW, _MANY * len(opens))),
         "question": pool.asks,
         "pinned": np.array([row.pinned for row in pool.rows], np.float32),
     }

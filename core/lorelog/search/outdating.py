@@ -14,7 +14,7 @@ import numpy as np
 from lorelog.entries.row import Row
 from lorelog.search import late_interaction, terms
 from lorelog.search.arrays import NONE, Floats
-from lorelog.search.comparison import have_one_form, tells_of_change, wording_features
+from lorelog.search.comparison import have_one_form, repeats, tells_of_change, wording_features
 from lorelog.search.match import Match
 from lorelog.search.pairs import UNRELATED_COSINE, keyword_vectors
 from lorelog.search.pool import Pool
@@ -104,7 +104,7 @@ def _later(pool: Pool, older: int, cosines: Floats) -> Iterator[int]:
 
 
 def _lead(cosines: Floats, at: int) -> float:
-    """Over the next nearest. A small store has no near one by chance, so a typical one is assumed."""
+    """Over the next nearest. In a small store none is near by chance, so one is assumed."""
     rival = max(float(np.delete(cosines, at).max()), UNRELATED_COSINE)
     return min(float(cosines[at]) - rival, _MAX_LEAD)
 
@@ -123,7 +123,7 @@ def _passed(older: Match, newer: Match, odds: float) -> tuple[Match, Match]:
 
 def _may_replace(new: Row, old: Row) -> bool:
     is_apart = new.namespace != old.namespace or len({new.repo, old.repo} - {None}) > 1
-    return not (is_apart or new.retired)
+    return not (is_apart or new.retired or repeats(old.text, new.text))
 
 
 def _time(row: Row, query: Query) -> int:

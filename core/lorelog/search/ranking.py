@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lorelog.entries.row import Row
 from lorelog.search import terms
-from lorelog.search.arrays import Floats, Ints
+from lorelog.search.arrays import NONE, Floats, Ints
 from lorelog.search.columns import EntryColumns
 from lorelog.search.confidence import judged
 from lorelog.search.embedders import TextEmbedding
@@ -27,7 +27,7 @@ from lorelog.search.weights import Weights, fitted, kind_of, parts_of
 
 FIRST_PLACES = 20
 _GROWTH = 5
-_LEAST_ALIKE_COSINE, _LEAST_ALIKE_COVERAGE = 0.3, 0.15
+_LEAST_ALIKE_SCORE, _LEAST_ALIKE_COVERAGE = 0.24, 0.15  # for an entry with a vector, and without
 
 
 def rank(
@@ -79,8 +79,11 @@ def most_alike(
         return []
     parts = parts_of(text_features(pool), _weights(semantic).score)
     matches, order = _matches(pool, parts, np.zeros(len(pool.rows), np.float32))
-    found = pool.found
-    is_alike = (found.cosines >= _LEAST_ALIKE_COSINE) | (found.coverage >= _LEAST_ALIKE_COVERAGE)
+    is_alike = np.where(
+        pool.found.passages == NONE,
+        pool.found.coverage >= _LEAST_ALIKE_COVERAGE,
+        np.array([match.score for match in matches]) >= _LEAST_ALIKE_SCORE,
+    )
     return [matches[at] for at in order[is_alike[order]].tolist()]
 
 

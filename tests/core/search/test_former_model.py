@@ -2,6 +2,8 @@
 
 import pytest
 
+from lorelog.memory.internals import store_of
+from lorelog.search.former_model import fetch_successor
 from tests.vectors import Cheap, fill, stored
 
 FORMER = "local:Xenova/all-MiniLM-L6-v2"
@@ -52,3 +54,12 @@ def test_a_program_that_goes_on_with_the_former_model_loses_them_only_once(homes
     homes.open("a", embedder=Cheap(NEW)).update_views()
 
     assert counts(memory) == [3, 0, 3, 3]
+
+
+def test_the_default_is_fetched_only_for_a_home_that_had_the_former_and_allows_it(homes, memory):
+    assert not fetch_successor(store_of(homes.open("new")))
+    assert fetch_successor(store_of(memory))
+
+    memory.settings.set("download_model", False)
+
+    assert not fetch_successor(store_of(memory))

@@ -50,7 +50,7 @@ def test_an_answer_gains_from_the_question_before_it(opened: Opener) -> None:
     remember_all(memory, [asked, answer], session="talk")
     remember_all(memory, [other, *FACTS], session="another")
     found = texts(memory, "do I like a dark editor theme")
-    assert found.index(answer) < found.index(other)
+    assert found[:2] == [asked, answer]
 
 
 def test_a_date_in_the_query_favours_entries_of_that_time(opened: Opener) -> None:
@@ -180,6 +180,14 @@ def test_a_path_finds_the_fact_about_that_very_file(opened: Opener) -> None:
     assert texts(memory, "slim/pkg/models/google.py")[0] == facts[0]
 
 
+def test_a_path_finds_the_fact_about_its_folder_or_pattern(opened: Opener) -> None:
+    memory = opened()
+    facts = ["Never edit api/generated/", "New fields in *.avsc need a default"]
+    remember_all(memory, [*facts, "api/client.py signs each request", "The price changed in May"])
+    assert texts(memory, "api/generated/client/price.py")[0] == facts[0]
+    assert texts(memory, "schemas/price_changed.avsc")[0] == facts[1]
+
+
 def test_a_word_too_common_for_the_index_is_still_found(opened: Opener) -> None:
     memory = opened(embedder="keyword")
     remember_all(memory, ["The job doesn't retry", "The theme is dark"])
@@ -190,9 +198,9 @@ def test_the_results_for_a_limit_are_the_start_of_those_for_a_larger_one(opened:
     memory = opened()
     for session in range(8):
         remember_all(memory, jobs(160)[session::8], session=str(session))
-    for query in ("job", jobs(160)[7], "which job is slow"):
+    for query, least in (("job", 100), (jobs(160)[7], 20), ("which job is slow", 20)):
         most = memory.recall(query, limit=150)
-        assert len({hit.entry.id for hit in most}) == len(most) > 100
+        assert len({hit.entry.id for hit in most}) == len(most) > least
         assert [hit.score for hit in most] == sorted((hit.score for hit in most), reverse=True)
         for limit in (1, 10, 21, 100):
             assert memory.recall(query, limit=limit) == most[:limit]

@@ -25,6 +25,13 @@ _PROSE_WORD = re.compile(
     rf"|[{UNSPACED}]{{1,2}}"
     rf"|(?<![a-zA-Z])[a-zA-Z]*[^\W\da-zA-Z_{UNSPACED}][^\W\d_{UNSPACED}]*"
 )
+# Common words of languages that are written mostly in the letters of English
+_FOREIGN_TEXT = """
+aan auf bei che con da das de dei del dem den der des di die du een ein eine el en es est et het il
+ist je la las le les lo los mit na nicht nie para por que se si sind um uma una und une wie zu
+"""
+_FOREIGN_WORDS = frozenset(_FOREIGN_TEXT.split())
+_TELLING = 3  # A text whose words are this foreign in all is not English.
 _SHORT_WORD_CHARS = 3  # Many short words of other languages are in the English vocabulary too.
 
 
@@ -52,14 +59,20 @@ class DefaultEmbedder:
         return readings
 
     def _is_english(self, text: str) -> bool:
-        return sum(map(self._foreignness, _PROSE_WORD.findall(text))) < 1
+        return sum(map(self._foreignness, _PROSE_WORD.findall(text))) < _TELLING
 
-    def _foreignness(self, word: str) -> float:
-        """How much a word speaks for a language other than English, or against one."""
+    def _foreignness(self, word: str) -> int:
+        """How much a word speaks for a language other than English, or against one.
+
+        An unknown word says little, since the names of many tools are unknown too.
+        """
         if not word.isascii():
-            return 1
-        if word.lower() in STOP_WORDS:
-            return -1 if len(word) > 1 else 0
+            return _TELLING
+        word = word.lower()
+        if word in _FOREIGN_WORDS:
+            return _TELLING - 1
+        if word in STOP_WORDS:  # The shortest are words of other languages too.
+            return -min(len(word) - 1, _TELLING)
         if len(word) <= _SHORT_WORD_CHARS:
             return 0
-        return -0.5 if self._minilm.knows(word.lower()) else 0.5
+        return -1 if self._minilm.knows(word) else 1

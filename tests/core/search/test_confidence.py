@@ -1,0 +1,54 @@
+"""How sure each hit is, and what is left out, with the default model."""
+
+import pytest
+
+from tests.core.search.stores import FACTS, remember_all, texts
+
+RUSSIAN = ["Логи хранятся 30 дней", "Платежи проходят через Stripe", "Тесты запускает pytest"]
+
+
+@pytest.fixture
+def usual_model(default_model):
+    return default_model
+
+
+def test_an_answer_is_sure_and_the_rest_is_weak(opened):
+    memory = opened()
+    remember_all(memory, FACTS)
+
+    best, *rest = memory.recall("which port does the staging database use?")
+
+    assert (best.entry.text, best.is_weak) == (FACTS[2], False)
+    assert 0.8 < best.confidence <= 1
+    assert all(hit.is_weak for hit in rest)
+
+
+def test_a_fact_about_another_name_is_a_weak_match(opened):
+    memory = opened()
+    memory.remember("The search team owns the Bedrock adapter")
+
+    assert [hit.is_weak for hit in memory.recall("who owns the Groq adapter?")] == [True]
+    assert [hit.is_weak for hit in memory.recall("who owns the Bedrock adapter?")] == [False]
+
+
+def test_a_shared_language_is_no_match(opened):
+    memory = opened()
+    remember_all(memory, RUSSIAN)
+    assert texts(memory, "рецепт борща") == []
+
+
+def test_a_question_finds_its_answer_in_another_language(opened):
+    memory = opened()
+    remember_all(memory, [*RUSSIAN, *FACTS[:4]])
+    assert texts(memory, "how long are logs kept?")[0] == RUSSIAN[0]
+    assert texts(memory, "预发布数据库监听哪个端口")[0] == FACTS[2]
+
+
+def test_a_current_fact_is_surer_than_the_one_that_it_outdates(opened):
+    memory = opened()
+    memory.remember("The on-call team is Payments")
+    memory.remember("The on-call team is now Platform")
+
+    newer, older = memory.recall("which team is on call")
+
+    assert older.confidence < 0.5 < newer.confidence
