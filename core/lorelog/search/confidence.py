@@ -17,7 +17,7 @@ from lorelog.search.weights import SCORE_UNIT, Weights, chance, total
 BEST_FEW = 5
 # With a smaller chance of an answer, a query gets none. Among few entries a wrong hit does little
 # harm, and a miss would make the memory seem broken. Between these sizes the bar rises evenly.
-_SIZES, _LEAST_ANSWERED = (10, 100), (0.08, 0.3)
+_SIZES, _LEAST_ANSWERED = (10, 40, 2_000), (0.08, 0.3, 0.38)
 _LEAST_CONFIDENCE, _LEAST_AMONG_BEST = 0.02, 0.005
 _TELLING_COVERAGE = 0.5
 _TYPICAL_PLACE = 10
