@@ -101,6 +101,11 @@ class SearchService:
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
 
+    def bearing_on(self, text: str, only: Filter, limit: int, *, by_meaning: bool) -> Hits:
+        """The facts that an agent should have for a prompt, a task or a failure. Mostly none."""
+        found = self.recall(text[:500], only, limit) if len(text.split()) > 3 else Hits()
+        return Hits(hit for hit in found if hit.confidence > 0.5)
+
     def related(self, id: str, *, least_cosine: float = -1) -> list[Entry]:
         """The current entries that are most like one, of those that show wherever it does."""
         with self._store.reading():
