@@ -4,9 +4,12 @@ from collections.abc import Iterable
 
 from lorelog.engine.store.database import Database
 
+# `needed` leaves out the memory block, which would otherwise keep choosing what it has chosen.
 VERSION_2 = """
-CREATE TABLE given(id TEXT PRIMARY KEY, times INTEGER NOT NULL, last_us INTEGER NOT NULL)
-    WITHOUT ROWID;
+CREATE TABLE given(
+    id TEXT PRIMARY KEY, times INTEGER NOT NULL, last_us INTEGER NOT NULL,
+    needed INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
 """
 
 
@@ -16,11 +19,11 @@ class GivenTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def note(self, ids: Iterable[str], at_us: int) -> None:
+    def note(self, ids: Iterable[str], at_us: int, *, needed: bool) -> None:
         self._db.execute_many(
-            "INSERT INTO given VALUES(?1, 1, ?2) "
-            "ON CONFLICT DO UPDATE SET times = times + 1, last_us = max(last_us, ?2)",
-            ((id, at_us) for id in ids),
+            "INSERT INTO given VALUES(?1, 1, ?2, ?3) ON CONFLICT DO UPDATE SET "
+            "times = times + 1, last_us = max(last_us, ?2), needed = needed + ?3",
+            ((id, at_us, needed) for id in ids),
         )
 
     def last_times(self) -> dict[str, int]:

@@ -124,7 +124,7 @@ class Recorder:
         if event.briefing is not None:
             self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
             facts = (id for id, _ in event.briefing if ":" not in id)  # and not instructions
-            GivenTable(self._local.db).note(facts, event.at_us)
+            GivenTable(self._local.db).note(facts, event.at_us, needed=False)
         # With `turns` off, a prompt that closely follows another is taken for its repeat.
         self._local.waiting.add(event, repo)
 

@@ -107,7 +107,7 @@ class Sessions:
     def note_given(self, ids: Iterable[str]) -> None:
         """An agent has been given these entries. A busy or read-only home does not count that."""
         with suppress(StoreError), self._local.db.write(durable=False, patience_seconds=0.05):
-            GivenTable(self._local.db).note(ids, self._store.clock())
+            GivenTable(self._local.db).note(ids, self._store.clock(), needed=True)
 
     def last_given(self) -> dict[str, int]:
         """By id, when an agent here last got each entry, in a memory block or a reply."""
