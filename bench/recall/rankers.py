@@ -71,7 +71,7 @@ RANKERS: dict[str, Callable[[Case], Rankings]] = {
     "Lorelog": partial(lorelog, embedder="local"),
     "Lorelog, keyword only": partial(lorelog, embedder="keyword"),
     "BM25 alone": bm25,
-    "Vectors alone": vectors,
+    "Cosines alone": vectors,
     "Lighthouse's blend": lighthouse,
 }
 

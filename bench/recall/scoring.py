@@ -34,7 +34,7 @@ def _marks(case: Case, question: Question, ranking: list[Found]) -> Iterator[tup
         yield f"{question.kind or case.kind}, answer {place}", bool(found)
     else:
         yield f"{case.kind}, unanswerable, nothing returned", not ranking
-    if all(hit.confidence is not None for hit in ranking):
+    if not any(hit.confidence is None for hit in ranking):
         yield "weak hits for a question", sum(hit.is_weak for hit in ranking)
     for hit, answers in zip(ranking, answered, strict=True):
         if hit.confidence is not None:
