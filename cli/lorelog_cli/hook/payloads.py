@@ -1,5 +1,6 @@
 """What the four hosts send and expect. Every field is optional, and unknown ones are ignored."""
 
+import json
 import os
 
 from lorelog import limits
@@ -23,6 +24,7 @@ _KINDS = {
     "afteragentresponse": REPLY,
     "afteragent": REPLY,
     "sessionend": END,
+    "precompact": "compact",
 }
 _NOT_TYPED = (
     "<task-notification",
@@ -58,6 +60,8 @@ def event_in(host: str, payload: object) -> Event | None:
         "kind": kind,
         "transcript": _whole(_text(payload, "transcript_path") or "") or None,
     }
+    if kind == START:
+        event["is_fresh_context"] = _text(payload, "source") not in ("resume", "fork")
     if kind == TOOL:
         return event | _tool_call(payload, failed=name.lower().endswith("failure"))
     if kind in (PROMPT, REPLY):
@@ -70,6 +74,41 @@ def event_in(host: str, payload: object) -> Event | None:
         is_persons = _text(payload, "source") in _PERSONS_SOURCES
         event["is_delegated"] = bool(payload.get("agent_id")) or not is_persons
     return None if kind == REPLY and is_cursor and not event["text"] else event
+
+
+def cue_in(host: str, payload: Payload) -> Payload | None:
+    """What a fact could bear on in this event. None if this hook cannot or must not answer it."""
+    name = (_text(payload, "hook_event_name") or "").lower()
+    kind, subagent = _KINDS.get(name), _label(_text(payload, "agent_id"))
+    is_cursor = "cursor_version" in payload or "CURSOR_VERSION" in os.environ
+    if host == "claude-code" and is_cursor and not takes_context(host, {"agent": "cursor"}):
+        return None
+    cwd = _text(payload, "cwd") or next(iter(folders_in(payload)), None)
+    cue: Payload = {"text": None, "files": [], "cwd": cwd, "failure": None, "subagent": subagent}
+    if kind == TOOL:
+        from lorelog_cli.hook import calls
+
+        files, failure = calls.files_and_failure(payload, has_failed=name.endswith("failure"))
+        return cue | {"kind": "tool", "files": files, "failure": failure}
+    if kind == PROMPT and (text := _own_words(_text(payload, "prompt"))):
+        return cue | {"kind": "task" if subagent else "prompt", "text": text}
+    return None
+
+
+def answer(
+    host: str, payload: Payload, context: str | None, to_user: str | None = None
+) -> tuple[str, int]:
+    """What to print, and the exit code."""
+    name = _text(payload, "hook_event_name") or ""
+    output: Payload = {}
+    if host == "cursor":
+        output |= {"continue": True} if _KINDS.get(name.lower()) == PROMPT else {}
+        output |= {"additional_context": context} if context else {}
+    else:
+        output |= {"systemMessage": to_user} if to_user else {}
+        if context:
+            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    return json.dumps(output) if output else "", 0
 
 
 def folders_in(payload: Payload) -> list[str]:
@@ -105,7 +144,7 @@ def announcement_output(host: str, to_user: str, to_agent: str) -> Payload:
 
 
 def _tool_call(payload: Payload, *, failed: bool) -> Event:
-    from lorelog_cli.hook import tools
+    from lorelog_cli.hook import calls, tools
 
     tool = _label(_text(payload, "tool_name")) or "unknown"
     duration = payload.get("duration_ms", payload.get("duration"))
@@ -115,7 +154,7 @@ def _tool_call(payload: Payload, *, failed: bool) -> Event:
         "tool": tool,
         "summary": tools.summary(tool, payload.get("tool_input")),
         "duration_ms": round(duration) if timed and isinstance(duration, int | float) else None,
-        "success": False if failed else tools.succeeded(payload),
+        "success": False if failed else calls.succeeded(payload),
     }
 
 

@@ -3,14 +3,13 @@
 Only arguments that are known to be harmless are read, so a new tool gives an empty summary.
 """
 
-import json
 import re
 
 from lorelog import limits
 from lorelog.sessions.capture import OWN_CALL
+from lorelog_cli.hook.calls import FILE_ARGUMENTS, arguments_in, command_in, files_in_patch
 
-_SUBJECTS = ("file_path", "notebook_path", "absolute_path", "target_file", "pattern", "path")
-_SUBJECTS_OF_SEARCHES = ("url", "query", "description")
+_SUBJECTS = ("pattern", *FILE_ARGUMENTS, "url", "query", "description")
 _OWN_TOOLS = ("remember", "recall", "get", "list", "edit", "retire", "forget", "status")
 _LOOKED_AT_CHARS = 16_384
 # A command that writes what it is given: after these, what follows may be a file's contents.
@@ -43,36 +42,13 @@ def summary(tool: str, given: object) -> str | None:
         # Cursor leaves out the server's name.
         is_own = OWN_CALL in tool.lower() or (tool.startswith("MCP:") and name in _OWN_TOOLS)
         return f"{OWN_CALL} {name}" if is_own else None
-    if isinstance(given, str) and given.startswith("{"):
-        try:
-            given = json.loads(given)
-        except ValueError:
-            return None
-    if not isinstance(given, dict):
-        return None
-    command = given.get("command")
-    if isinstance(command, list):
-        command = " ".join(map(str, command))
-    if isinstance(command, str):
-        return _files_in_patch(command) if tool == "apply_patch" else _command(command)
-    values = (given.get(name) for name in (*_SUBJECTS, *_SUBJECTS_OF_SEARCHES))
+    given = arguments_in(given)
+    if patched := files_in_patch(tool, given):
+        return ", ".join(patched)
+    if (command := command_in(given)) is not None:
+        return None if tool == "apply_patch" else _command(command)
+    values = (given.get(name) for name in _SUBJECTS)
     return next((value for value in values if isinstance(value, str)), None)
-
-
-def succeeded(payload: dict[str, object]) -> bool | None:
-    """For an event that is not a failure by its name. None where the host does not say."""
-    response = payload.get("tool_response")
-    if isinstance(response, dict):
-        code = response.get("exit_code", response.get("exitCode"))
-        # Gemini CLI tells of a command's failure only in the lines after its output.
-        ending = str(response.get("llmContent"))[-200:]
-        code = code or ("\nExit Code: " in ending and "\nExit Code: 0" not in ending)
-        return not (response.get("error") or response.get("isError") or code)
-    if "turn_id" not in payload:
-        return True
-    # Codex has no event for a failure, and only some of its responses begin with the exit code.
-    found = re.search(r"(?im)^(?:exit code:|process exited with code) (\d+)", str(response)[:400])
-    return found[1] == "0" if found else None
 
 
 def _command(command: str) -> str:
@@ -89,7 +65,3 @@ def _command(command: str) -> str:
     if any(map(line.lower().__contains__, _PASSWORD_HINTS.split("|"))):
         line = re.sub(_PASSWORD, r"\1[password]", line[: 4 * limits.MAX_SUMMARY_CHARS])
     return line + " …" * bool(more)
-
-
-def _files_in_patch(patch: str) -> str:
-    return ", ".join(re.findall(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)", patch))

@@ -1,0 +1,122 @@
+"""Reads a tool call in any host's form: the files that it used, and whether and how it failed."""
+
+import json
+
+Payload = dict[str, object]
+
+FILE_ARGUMENTS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
+_LISTS_OF_FILES = ("files", "paths", "include", "replacements")
+_PATCH_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_MAX_FILES = 32
+_COMMAND_CHARS = 300
+_OUTPUT_END_CHARS = 1_500  # of each end, since an error is told either first or last
+_EXIT_CODE_MARKS = ("exit code: ", "exited with code ", "with exit code ")
+# What shows a failure in bare output. A wrong guess costs one search, so these are generous.
+_LINE_STARTS = ("error", "fatal", "panic", "traceback (most", "fail", "--- fail", "npm err", "e: ")
+_PHRASES = (
+    *("error:", "error[", "error ts", "exception:", "exception in", ": *** ", "build failed"),
+    *("not found", "no such file", "permission denied", "connection refused", "timed out"),
+    *("segmentation fault", "panicked at", "failed to ", "failed with", "could not ", "cannot "),
+    *("unable to ", "already in use", "no module named", "undefined reference"),
+)
+
+
+def arguments_in(given: object) -> Payload:
+    """Some hosts send the arguments as JSON in a string, and a patch as a bare string."""
+    if isinstance(given, str):
+        try:
+            given = json.loads(given) if given.startswith("{") else {"input": given}
+        except ValueError:
+            return {}
+    return given if isinstance(given, dict) else {}
+
+
+def command_in(arguments: Payload) -> str | None:
+    command = arguments.get("command")
+    if isinstance(command, list):
+        import shlex
+
+        return shlex.join(map(str, command))
+    # An editing tool may have a `command`, such as "view", beside its `path`.
+    return command if isinstance(command, str) and "path" not in arguments else None
+
+
+def files_in_patch(tool: str, arguments: Payload) -> list[str]:
+    """A patch is a tool's argument, or is given to `apply_patch` in the shell."""
+    for name in ("command", "input", "patch", "patchText"):
+        patch = arguments.get(name)
+        if isinstance(patch, str) and (tool == "apply_patch" or "*** Begin Patch" in patch):
+            lines = (line for line in patch.splitlines() if line.startswith(_PATCH_MARKS))
+            return [line.partition(": ")[2].strip() for line in lines]
+    return []
+
+
+def files_and_failure(payload: Payload, *, has_failed: bool) -> tuple[list[str], str | None]:
+    """`has_failed` is whether the event is a failure by its name."""
+    tool, arguments = str(payload.get("tool_name")), arguments_in(payload.get("tool_input"))
+    if tool.lower().startswith("mcp"):  # Its arguments may mean anything.
+        return [], None
+    files, failure = files_in_patch(tool, arguments), None
+    command = command_in(arguments)
+    if command is None:
+        files += _named_files(arguments)
+    elif not files and tool != "apply_patch":
+        from lorelog_cli.hook.shell import CommandLine
+
+        line = CommandLine(command)
+        files, success = line.files, False if has_failed else succeeded(payload)
+        if success is not True and not payload.get("is_interrupt"):
+            output = _ends(_output(payload))
+            if success is False or (not line.only_shows and _shows_failure(output)):
+                failure = f"{command[:_COMMAND_CHARS]}\n{output}".strip()
+    return list(dict.fromkeys(files))[:_MAX_FILES], failure
+
+
+def succeeded(payload: Payload) -> bool | None:
+    """For an event that is not a failure by its name. None where the host does not say."""
+    response = payload.get("tool_response")
+    if isinstance(response, dict):
+        code = response.get("exit_code", response.get("exitCode"))
+        # Gemini CLI tells of a command's failure only in the lines after its output.
+        ending = str(response.get("llmContent"))[-200:]
+        code = code or ("\nExit Code: " in ending and "\nExit Code: 0" not in ending)
+        return not (response.get("error") or response.get("isError") or code)
+    if "turn_id" not in payload:
+        return True
+    # Codex has no event for a failure, and only some of its responses begin with the exit code.
+    for line in str(response)[:400].lower().splitlines():
+        if line.startswith(("exit code: ", "process exited with code ")):
+            return line.endswith(" 0")
+    return None
+
+
+def _named_files(arguments: Payload) -> list[str]:
+    named = [arguments.get(name) for name in FILE_ARGUMENTS]
+    for name in _LISTS_OF_FILES:
+        if isinstance(items := arguments.get(name), list):
+            named += (one.get("filePath") if isinstance(one, dict) else one for one in items)
+    return [name for name in named if isinstance(name, str) and name and "*" not in name]
+
+
+def _output(payload: Payload) -> str:
+    for name in ("error", "error_message", "tool_response", "tool_result"):
+        value = payload.get(name)
+        if isinstance(value, dict):
+            parts = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
+            value = "\n".join(text for part in parts if isinstance(text := value.get(part), str))
+        if value and isinstance(value, str):
+            return value
+    return ""
+
+
+def _ends(output: str) -> str:
+    if len(output) <= 2 * _OUTPUT_END_CHARS:
+        return output
+    return f"{output[:_OUTPUT_END_CHARS]}\n{output[-_OUTPUT_END_CHARS:]}"
+
+
+def _shows_failure(output: str) -> bool:
+    output = output.lower()
+    if any(phrase in output for phrase in _PHRASES):
+        return True
+    return any(line.lstrip().startswith(_LINE_STARTS) for line in output.splitlines())
