@@ -8,6 +8,7 @@ from lorelog.entries.store import EntryStore
 from lorelog.memory.memory import Memory
 from lorelog.memory.parts import Parts
 from lorelog.search.exchange import VectorExchange
+from lorelog.search.service import SearchService
 
 
 def parts_of(memory: Memory) -> Parts:
@@ -20,6 +21,10 @@ def replica_of(memory: Memory) -> Replica:
 
 def store_of(memory: Memory) -> EntryStore:
     return memory._parts.store
+
+
+def search_of(memory: Memory) -> SearchService:
+    return memory._search_service
 
 
 def exchange_of(memory: Memory) -> VectorExchange:
