@@ -1,26 +1,29 @@
 """The memory block that opens a session: whole facts about one repository, within a budget.
 
 What a person wrote or confirmed comes before what only an agent stands behind. Pinned and contested
-facts come first, then instructions, then the most lately changed facts. The authors of agents'
-facts get equal shares of what is left. Hooks import this, so it imports little.
+facts come first, and then instructions. Four kinds of fact share the rest: those about the files
+changed on this branch, those often needed, the confirmed, and the latest. The authors of agents'
+facts get equal shares of what people's leave. Hooks import this, so it imports little.
 """
 
 import json
-import os
 from collections import namedtuple
 
 from lorelog import limits
-from lorelog.agents import instruction_block, wording
+from lorelog.agents import instruction_block, often_needed, wording
 from lorelog.agents.instruction_block import Extract
 from lorelog.base import git, paths
-from lorelog.entries import briefing_query, file_paths
-from lorelog.entries.briefing_query import Fact
-from lorelog.repos.for_hooks import Transaction, has_database
+from lorelog.entries import briefing_query, file_paths, path_index
+from lorelog.entries.briefing_query import Candidates, Fact
+from lorelog.repos.for_hooks import Transaction, has_database, local_rows
 
 # Extracts of instructions are among the facts. The other three are counts.
 Briefing = namedtuple("Briefing", "facts left_out drafts disputes")
 
 _FRAME_TOKENS = 200
+_LEAST_NOTES_TOKENS = 15  # that a line takes besides its text
+# Pins must leave this much if people's other facts can use it, and instructions half of it.
+_KEPT_TOKENS = limits.BRIEFING_TOKENS / 4
 _AGENTS_PINS_TOKENS = limits.BRIEFING_TOKENS / 4
 _DISPUTES_TOKENS = limits.BRIEFING_TOKENS / 8  # for their reasons and proposals, which are agents'
 
@@ -37,9 +40,11 @@ class _Budget:
     def take(self, fact: Fact, most: float | None = None) -> float:
         """Returns its cost, which is 0 if it does not fit."""
         room = self.tokens if most is None else min(most, self.tokens)
+        if fact.id in self.chosen or wording.tokens(fact.text) + _LEAST_NOTES_TOKENS > room:
+            return 0
         fact, for_disputes = _with_details_that_fit(fact, self._for_disputes)
         # Checking its files may cost a call of git, so a fact that cannot fit is spared that.
-        if fact.id in self.chosen or wording.tokens(_line(fact, self._now_us)) > room:
+        if wording.tokens(_line(fact, self._now_us)) > room:
             return 0
         fact = with_files(fact, self._folder)
         if (cost := wording.tokens(_line(fact, self._now_us))) > room:
@@ -48,33 +53,48 @@ class _Budget:
         self.tokens -= cost
         return cost
 
-    def share(self, facts: list[Fact], most: float) -> None:
-        """The author who has had the fewest tokens so far goes next."""
-        queues: dict[str, list[Fact]] = {}
-        for fact in reversed(facts):
-            queues.setdefault(fact.author, []).append(fact)
-        spent = dict.fromkeys(queues, 0.0)
-        while waiting := [author for author in spent if queues[author]]:
-            author = min(waiting, key=spent.__getitem__)
-            spent[author] += self.take(queues[author].pop(), most - sum(spent.values()))
+    def share(self, lists: list[list[Fact]], most: float) -> None:
+        """The list that has had the fewest tokens so far goes next.
+
+        At first each is held to an equal part, so that one long fact cannot take the others' room.
+        """
+        lists = list(filter(None, lists))
+        most, spent = min(most, self.tokens), [0.0] * len(lists)
+        for part in dict.fromkeys((most / max(len(lists), 1), most)):
+            queues = [facts[::-1] for facts in lists]
+            while waiting := [index for index, queue in enumerate(queues) if queue]:
+                index = min(waiting, key=spent.__getitem__)
+                room = min(part - spent[index], most - sum(spent))
+                spent[index] += self.take(queues[index].pop(), room)
+
+    def wanted_by(self, facts: list[Fact], most: float) -> float:
+        """About how many tokens these would take, up to `most`."""
+        total = 0.0
+        for fact in {fact.id: fact for fact in facts}.values():
+            cost = wording.tokens(_line(fact, self._now_us))
+            if (total := total + cost * (cost <= most)) >= most:
+                return most
+        return total
 
 
 def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | None) -> Briefing:
-    candidates, total, disputes = _candidates(home, repo, now_us)
+    found, total, disputes = _candidates(home, repo, now_us, folder)
     # A date in the future is wrong, and must not keep a fact at the top until that day.
-    candidates.sort(key=lambda fact: fact.changed_us > now_us + limits.CLOCK_SKEW_SECONDS * 10**6)
-    by_people = [fact for fact in candidates if fact.confirmed or not fact.by_agent]
-    by_agents = [fact for fact in candidates if fact.by_agent and not fact.confirmed]
+    latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
+    prominent, *kinds = (sorted(facts, key=lambda f: f.changed_us > latest_us) for facts in found)
+    peoples_pins, *peoples = (list(filter(_is_a_persons, facts)) for facts in (prominent, *kinds))
     budget = _Budget(now_us, folder)
-    for fact in filter(_is_prominent, by_people):
-        budget.take(fact)
-    budget.share(list(filter(_is_prominent, by_agents)), _AGENTS_PINS_TOKENS)
-    room = min(budget.tokens, limits.INSTRUCTION_TOKENS)
+    others = [fact for facts in peoples for fact in facts if not (fact.pinned or fact.contested)]
+    kept = budget.wanted_by(others, _KEPT_TOKENS)
+    budget.tokens -= kept
+    budget.share([peoples_pins], budget.tokens)
+    budget.share(_agents_by_author([prominent]), _AGENTS_PINS_TOKENS)
+    room = min(budget.tokens + kept / 2, limits.INSTRUCTION_TOKENS)
     extracts = instruction_block.choose(home, agent, folder, room)
-    budget.tokens -= sum(wording.tokens(extract.text) for extract in extracts)
-    for fact in by_people:
-        budget.take(fact)
-    budget.share(by_agents, budget.tokens)
+    budget.tokens += kept - sum(wording.tokens(extract.text) for extract in extracts)
+    budget.share(peoples, budget.tokens)
+    budget.share([peoples_pins], budget.tokens)
+    budget.share(_agents_by_author([*kinds, prominent]), budget.tokens)
     facts = list(budget.chosen.values())
     return Briefing([*extracts, *facts], total - len(facts), _drafts_waiting(home), disputes)
 
@@ -127,29 +147,47 @@ def _with_details_that_fit(fact: Fact, room: float) -> tuple[Fact, float]:
     return fact._replace(disputes=[(None, None)]), min(room, 0)
 
 
-def _is_prominent(fact: Fact) -> bool:
-    return bool(fact.pinned or fact.contested)
+def _is_a_persons(fact: Fact) -> bool:
+    return bool(fact.confirmed or not fact.by_agent)
 
 
-def _candidates(home: str, repo: str | None, now_us: int) -> tuple[list[Fact], int, int]:
+def _agents_by_author(kinds: list[list[Fact]]) -> list[list[Fact]]:
+    """For each author, their agents' facts of each kind in turn."""
+    authors: dict[str, list[list[Fact]]] = {}
+    for index, facts in enumerate(kinds):
+        for fact in facts:
+            if not _is_a_persons(fact):
+                authors.setdefault(fact.author, [[] for _ in kinds])[index].append(fact)
+    return [briefing_query.in_turn(lists) for lists in authors.values()]
+
+
+def _candidates(
+    home: str, repo: str | None, now_us: int, folder: str | None
+) -> tuple[Candidates, int, int]:
     if not has_database(home):
-        return [], 0, 0
+        return Candidates([], [], [], [], []), 0, 0
     with Transaction(home) as db:
         if db.version != paths.FORMAT_VERSION:
             raise ValueError("the store is of another format")
-        return briefing_query.candidates(db, repo, now_us), *briefing_query.counts(db, repo, now_us)
+        has_paths = repo and path_index.has_paths(db, repo)
+    # An open transaction would keep a forget from clearing the files for as long as git takes.
+    files = _changed_files(folder) if folder and has_paths else []
+    needed = often_needed.ids(home, now_us)
+    with Transaction(home) as db:
+        found = briefing_query.candidates(db, repo, now_us, files, needed)
+        return found, *briefing_query.counts(db, repo, now_us)
+
+
+def _changed_files(folder: str) -> list[str]:
+    from lorelog.repos.branch_changes import changed_files
+
+    top = git.top_of(folder)
+    return changed_files(top) if top else []
 
 
 def _drafts_waiting(home: str) -> int:
-    if not os.path.exists(os.path.join(home, paths.LOCAL_DATABASE)):
-        return 0
-    import apsw
-
-    try:
-        with Transaction(home, paths.LOCAL_DATABASE) as db:
-            return int(db.rows("SELECT count(*) FROM drafts WHERE namespace = ''")[0][0])
-    except apsw.Error:
-        return 0  # The facts matter more, and other commands report a busy or damaged file.
+    counted = local_rows(home, "SELECT count(*) FROM drafts WHERE namespace = ''")
+    return int(counted[0][0]) if counted else 0
 
 
 def _line(fact: Fact, now_us: int) -> str:

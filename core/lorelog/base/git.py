@@ -202,10 +202,14 @@ def state_stamp(top: str) -> tuple[tuple[int, int], ...]:
     return tuple((one.st_mtime_ns, one.st_size) for one in found)
 
 
-def ask_briefly(top: str, arguments: "Sequence[str]", given: str) -> str:
+def ask_briefly(
+    top: str, arguments: "Sequence[str]", given: str, seconds: float = limits.GIT_SECONDS
+) -> str:
     """The output, or nothing if git fails or is slow. A partial clone fetches nothing for this."""
-    safe = ("--no-optional-locks", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false")
-    return _git(top, *safe, *arguments, given=given, seconds=limits.GIT_SECONDS)
+    safe = ("--no-optional-locks", "-c", "core.fsmonitor=")
+    # Unlike `protocol.allow`, these overrule what the repository allows for a single protocol.
+    offline = os.environ | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+    return _git(top, *safe, *arguments, given=given, seconds=seconds, variables=offline)
 
 
 def _common_folder(top: str) -> str:
@@ -231,13 +235,20 @@ def _reflog(path: str) -> str:
         return ""
 
 
-def _git(folder: Folder, *arguments: str, given: str = "", seconds: float | None = None) -> str:
+def _git(
+    folder: Folder,
+    *arguments: str,
+    given: str = "",
+    seconds: float | None = None,
+    variables: dict[str, str] | None = None,
+) -> str:
     import subprocess  # slow to import, and not needed outside a repository
 
     try:
         done = subprocess.run(
             ["git", *arguments],
             cwd=folder,
+            env=variables,
             input=given,
             timeout=seconds,
             capture_output=True,

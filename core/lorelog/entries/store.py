@@ -17,6 +17,7 @@ from lorelog.entries import lifecycle, rebasing, sharing
 from lorelog.entries.content import Content, EntryKind
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
+from lorelog.entries.path_index import PathIndex
 from lorelog.entries.projection import Projection
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable, Index
@@ -74,7 +75,8 @@ class EntryStore:
         self.replica = replica
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
         self.clock, self.access = replica.clock, replica.access
-        self.entries = EntryTable(self.db, index, self.clock)
+        self._paths = PathIndex(self.db)
+        self.entries = EntryTable(self.db, index, self.clock, self._paths)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
         self._stamp: object = None  # the database's, when the entries were last found current
@@ -180,6 +182,7 @@ class EntryStore:
         self.replica.ledger.drop(old_scope)
 
     def _project(self) -> None:
+        self._paths.fill_once(self.entries.sound_rows())
         """Ids are random, so each commit writes most of their index. A large home commits less."""
         self.projection.advance()
         if self.projection.behind:

@@ -58,6 +58,8 @@ UPDATE entries SET last_agent = agent, checksum = checksum(
 CREATE INDEX entries_by_place ON entries(
     coalesce(repo, ''), retired, {AGENTS_DEVICE}, changed_us, seq, expires_us
 ) WHERE namespace IS NULL;
+CREATE INDEX entries_confirmed ON entries(coalesce(repo, ''), confirmed_us, seq)
+    WHERE confirmed_us IS NOT NULL;
 CREATE INDEX entries_disputed ON entries(number) WHERE {DISPUTED};
 ALTER TABLE bylines ADD COLUMN is_mine INTEGER NOT NULL DEFAULT false;
 DELETE FROM facts WHERE name = 'entries turn';
@@ -91,10 +93,10 @@ class Index(Protocol):
 class EntryTable:
     """All calls need an open transaction."""
 
-    def __init__(self, db: Database, index: Index, clock: Clock = now_us) -> None:
+    def __init__(self, db: Database, index: Index, clock: Clock = now_us, *more: Index) -> None:
         self._db = db
         self._clock = clock
-        self._index = index
+        self._indexes = (index, *more)
         db.define("is_about", _is_about)
         self.derive_again: Callable[[Row], Row | None] = lambda row: None  # for a damaged row
 
@@ -111,12 +113,14 @@ class EntryTable:
             insert = f"INSERT INTO entries VALUES({_marks(Row._fields)}, ?)"
             self._db.execute_many(insert, ((*row, _checksum(row)) for row in rows))
             self._db.set_meta("entries number", rows[-1].number)
-            self._index.add(rows)
+            for index in self._indexes:
+                index.add(rows)
 
     def remove(self, rows: Sequence[Row]) -> None:
         if rows:
             self._db.mark_erasure()
-            self._index.remove(rows)
+            for index in self._indexes:
+                index.remove(rows)
             self._db.execute_many("DELETE FROM entries WHERE number = ?", (r[:1] for r in rows))
             self._db.execute_many(
                 "INSERT INTO entry_removals VALUES(NULL, ?, ?, ?)",
@@ -127,7 +131,8 @@ class EntryTable:
         self._db.mark_erasure()
         self._db.execute("DELETE FROM entries; DELETE FROM entry_removals")
         self._db.set_meta("entries generation", self.position().generation + 1)
-        self._index.clear()
+        for index in self._indexes:
+            index.clear()
 
     def start_generation(self, number: int) -> None:
         """For a table that was made anew, so that readers of the old one start again."""
@@ -146,6 +151,11 @@ class EntryTable:
     def unchecked(self, ids: Sequence[bytes]) -> dict[bytes, Row]:
         """As they are stored, for a caller that compares them with the log or removes them."""
         return {stored[1]: Row._make(stored[:-1]) for stored in self._stored(ids)}
+
+    def sound_rows(self) -> Iterator[Row]:
+        """Damaged ones are passed over. Nothing is read until the first is asked for."""
+        for stored in filter(is_unchanged, self._db.execute("SELECT * FROM entries")):
+            yield Row._make(stored[:-1])
 
     def has_damaged_rows(self) -> bool:
         return not all(map(is_unchanged, self._db.execute("SELECT * FROM entries")))

@@ -19,7 +19,7 @@ from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
 from lorelog.engine.store.database import Database
-from lorelog.entries import lineage_table, repo_table, table
+from lorelog.entries import lineage_table, path_index, repo_table, table
 from lorelog.entries.filters import NO_NAMESPACE
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.reader import Reader
@@ -58,6 +58,7 @@ class Parts:
             schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
             migration=table.VERSION_2
             + lineage_table.VERSION_2
+            + path_index.VERSION_2
             + repo_table.VERSION_2
             + index.VERSION_2,
             name=name,

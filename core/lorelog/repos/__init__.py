@@ -6,5 +6,5 @@ else, such as a rename, is an alias in the log (`entries.aliases`), which `clone
 sees that a clone's name has changed. The table of entries holds each repository's current name.
 
 Read `repos` first, then `never_share`, which decides what may reach the team. Hooks import `marks`,
-`former` and `for_hooks`, which therefore import little.
+`former`, `for_hooks` and `branch_changes`, which therefore import little.
 """

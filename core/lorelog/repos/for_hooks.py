@@ -49,6 +49,19 @@ def has_database(home: str) -> bool:
     return os.path.exists(os.path.join(home, paths.DATABASE))
 
 
+def local_rows(home: str, sql: str, *values: object) -> "list[Any]":
+    """Nothing if `local.db` is missing, busy, damaged or older. Other commands report that."""
+    if not os.path.exists(os.path.join(home, paths.LOCAL_DATABASE)):
+        return []
+    import apsw
+
+    try:
+        with Transaction(home, paths.LOCAL_DATABASE) as db:
+            return db.rows(sql, *values)
+    except apsw.Error:
+        return []
+
+
 def known_names(home: str) -> Names | None:
     """None for a home that this version has not opened yet, and that so knows of no alias."""
     if not has_database(home):

@@ -100,7 +100,7 @@ def test_a_file_that_the_host_loads_is_not_repeated(memory, project, host, varia
     assert memory.last_briefing().block == text
 
 
-@pytest.mark.parametrize("pins", [3, 30])
+@pytest.mark.parametrize("pins", [3, 23])
 def test_long_instructions_come_in_whole_sections_and_push_out_no_pin(memory, project, pins):
     rules = (f"## Rule {n}\nBegin {n}. {'Mind the gap. ' * 20}End {n}.\n" for n in range(2000))
     (project / "AGENTS.md").write_text("".join(rules))
