@@ -4,10 +4,15 @@ Asking writes nothing to the repository, and runs no program that its configurat
 git cannot answer in time is left out. Hooks import this, so it imports little.
 """
 
+import threading
 import time
 from itertools import chain, zip_longest
 
 from lorelog.base import git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 MAX_FILES = 200
 SECONDS = 0.4  # for all questions together
@@ -22,9 +27,24 @@ def changed_files(top: str, seconds: float = SECONDS) -> list[str]:
     Uncommitted, committed and untracked files take turns, so that many of one sort hide no others.
     """
     questions = _Questions(top, seconds)
-    sorts = questions.committed(), questions.uncommitted(), questions.untracked()
+    sorts = _at_once([questions.uncommitted, questions.committed, questions.untracked])
     in_turn = chain.from_iterable(zip_longest(*sorts))
     return list(dict.fromkeys(filter(None, in_turn)))[:MAX_FILES]
+
+
+def _at_once(questions: "list[Callable[[], list[str]]]") -> list[list[str]]:
+    """So a slow one takes no time from the others. `concurrent.futures` is slow to import."""
+    answers: list[list[str]] = [[] for _ in questions]
+
+    def answer(index: int) -> None:
+        answers[index] = questions[index]()
+
+    threads = [threading.Thread(target=answer, args=(index,)) for index in range(len(questions))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return answers
 
 
 class _Questions:
@@ -35,7 +55,7 @@ class _Questions:
         self._settings = dict(item.partition("\n")[::2] for item in listed if item)
 
     def committed(self) -> list[str]:
-        """None if there is no default branch, or a shallow clone lacks the commit they share."""
+        """There are none if there is no default branch, or no commit in common with it."""
         defaults = self._default_branches()
         base = defaults and self._ask("merge-base", "HEAD", *defaults)
         return self._files("diff-tree", "-r", "-z", "--name-only", base, "HEAD") if base else []
