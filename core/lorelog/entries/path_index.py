@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lorelog.entries.repo_table import Connection
     from lorelog.entries.row import Row
 
-# `agents_device` is empty for a text that a person wrote or confirmed.
+# `repo` is empty for a global entry, and `agents_device` for one that a person wrote or confirmed.
 VERSION_2 = """
 CREATE TABLE entry_paths(
     repo TEXT, is_pattern INTEGER, path TEXT, agents_device BLOB, changed_us INTEGER,
@@ -81,6 +81,13 @@ class FactsAbout:
         breadths = self._fitting_paths(files) if files else {}
         self._paths = sorted(breadths.items(), key=lambda item: item[1])[:_MOST_PATHS]
 
+    def apart(self) -> "tuple[FactsAbout, FactsAbout]":
+        """Those that name one of the files, and those about a folder or a pattern."""
+        named, wider = (FactsAbout(self._db, self._repo, (), self._now_us) for _ in range(2))
+        for path, breadth in self._paths:
+            (wider if breadth else named)._paths.append((path, breadth))
+        return named, wider
+
     def content_keys(self, agents_device: bytes, count: int) -> list[int]:
         """Those that name a file come first, the latest for each file in turn.
 
@@ -125,7 +132,7 @@ class FactsAbout:
 
 
 def _index_rows(row: "Row") -> "Iterator[tuple[object, ...]]":
-    if row.repo is None or row.namespace is not None or row.retired:
+    if row.namespace is not None or row.retired:
         return
     paths = file_paths.candidates(row.text)
     if file_paths.KEY_PREFIX in row.metadata:
@@ -134,5 +141,5 @@ def _index_rows(row: "Row") -> "Iterator[tuple[object, ...]]":
         paths += file_paths.given(parse_metadata(row.metadata))[: limits.MAX_PATHS]
     device = row.device if row.last_agent is not None and row.confirmed_us is None else b""
     for path in paths:
-        place = (row.repo, file_paths.is_pattern(path), path.rstrip("/"))
+        place = (row.repo or "", file_paths.is_pattern(path), path.rstrip("/"))
         yield *place, device, row.changed_us, row.number, row.content_key, row.expires_us
