@@ -46,6 +46,18 @@ MAX_PROMPT_LINES = 2_000  # the same
 MAX_TYPED_CHARS = 4 * KIB  # Nobody types more; it is a paste without any mark.
 MAX_NEW_LESSONS = 50  # from one evaluation; the next goes on from there
 
+# Facts that an agent is given unasked
+CUE_WAIT_SECONDS = 1.0  # after which a hook goes on without them
+MAX_FACTS_FOR_TEXT = 4  # for a prompt or a subagent's task
+MAX_FACTS_FOR_FILES = 3  # in one answer
+MAX_FACTS_NAMING_FILE = 6  # that one file can ever bring
+MAX_FACTS_AROUND_FILE = 2  # the same, of those about a folder above it or a pattern
+MAX_CUE_FILES = 8  # of one tool call
+MAX_CONTEXT_BYTES = 9_000  # in one answer; hosts cut or drop one of 10,000
+UNASKED_TOKENS = 4_000  # for a session or a subagent, until it is compacted
+UNASKED_FILE_TOKENS = 3_000  # Once this much is spent, the rest is kept for prompts and failures.
+CONTEXT_LIFETIME_DAYS = 30  # for which an idle session is known to have had its facts
+
 # The memory file
 MAX_MEMORY_FILE_BYTES = 256 * MIB
 MAX_SAVE_SECONDS = 60.0  # from an editor's opening the file to its last write

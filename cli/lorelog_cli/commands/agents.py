@@ -11,6 +11,7 @@ from lorelog.base.addresses import Address
 from lorelog.base.home import Home
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
+from lorelog_cli.display.agents import timeline
 from lorelog_cli.display.text import local_time
 
 
@@ -48,11 +49,12 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
 @click.command()
 @options.as_json
 def last(as_json: bool) -> None:
-    """Show the memory block that the last agent session opened with."""
+    """Show the memory block that the last agent session opened with, and what it got later."""
     with Memory.open() as memory:
         briefing = memory.last_briefing()
     if briefing is None:
         raise NotFoundError("no agent session has started yet; `lorelog doctor` checks the hooks")
-    report(as_json, briefing, briefing.block)
+    later = ["", "Since then:", *timeline([], briefing.later)] if briefing.later else []
+    report(as_json, briefing, "\n".join([briefing.block, *later]))
     if not as_json:
         remark(f"Given to {briefing.agent} at {local_time(briefing.at)}.")

@@ -34,11 +34,12 @@ def list_sessions(limit: int | None, as_json: bool) -> None:
 @click.argument("id")
 @options.as_json
 def show(id: str, as_json: bool) -> None:
-    """Show a session's prompts, tool calls and replies."""
+    """Show a session's prompts, tool calls and replies, and the facts that it was given."""
     with Memory.open() as memory:
         session, events = memory.sessions.get(id)
-    text = "\n".join([display.session(session), *map(display.event, events)])
-    report(as_json, {**vars(session), "events": events}, text)
+        given = memory.sessions.deliveries(session.id)
+    text = "\n".join([display.session(session), *display.timeline(events, given)])
+    report(as_json, {**vars(session), "events": events, "given": given}, text)
 
 
 @sessions.command()

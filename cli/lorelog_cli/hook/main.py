@@ -1,4 +1,4 @@
-"""Reads one event, records it, and prints the memory block or the news of a draft."""
+"""Reads one event, records it, and prints what the agent is to know."""
 
 import json
 import os
@@ -7,56 +7,86 @@ import time
 
 from lorelog import limits
 from lorelog.base import paths
-from lorelog.sessions.capture import START, Capture
+from lorelog.sessions.capture import RECORDED, START, Capture
 from lorelog.sessions.spool import Event, Spool
 from lorelog_cli.hook import payloads
+from lorelog_cli.hook.delivery import Delivery
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+_NO_FACTS = "no facts were given unasked"
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    arguments, code = sys.argv[1:], 0
     host = arguments[0] if arguments else ""
     home = paths.home(arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None)
     if host not in payloads.HOSTS:
         print(f"usage: lorelog-hook {'|'.join(payloads.HOSTS)} [--home PATH]", file=sys.stderr)
     else:
-        _attempt(home, f"{host}: an event was lost", lambda: _handle(host, home))
-    # A failure to flush would otherwise become the exit code, and tearing down takes time.
-    _attempt(home, f"{host}: the agent did not take the hook's output", lambda: sys.stdout.flush())
-    os._exit(0)
+        code = _attempt(home, f"{host}: an event was lost", lambda: _run(host, home)) or 0
+    os._exit(code)  # Tearing down takes time, and a failure to flush would become the exit code.
 
 
-def _handle(host: str, home: str) -> None:
-    payload = json.loads(
-        sys.stdin.buffer.read(limits.MAX_EVENT_BYTES).decode("utf-8-sig", "replace")
-    )
-    event = payloads.event_in(host, payload)
+def _run(host: str, home: str) -> int:
+    given = sys.stdin.buffer.read(limits.MAX_EVENT_BYTES).decode("utf-8-sig", "replace")
+    output, code = respond(host, home, json.loads(given))
+    if output:
+        trouble = f"{host}: the agent did not take the hook's output"
+        _attempt(home, trouble, lambda: print(output, flush=True))
+    return code
+
+
+def respond(host: str, home: str, payload: payloads.Payload) -> tuple[str, int]:
+    """Record an event. Returns what to print, and the exit code."""
+    event, cue = payloads.event_in(host, payload), payloads.cue_in(host, payload)
     if event is None:
-        return
-    capture = Capture(home, payloads.folders_in(payload))
+        return payloads.answer(host, payload, None)
+
+    def attempt(failure: str, work: "Callable[[], Result]") -> "Result | None":
+        return _attempt(home, f"{host}: {failure}", work)
+
+    capture, to_user, texts = Capture(home, payloads.folders_in(payload)), None, []
+    is_on = attempt(_NO_FACTS, lambda: capture.setting("unasked", False))
+    delivery = Delivery(home, capture, event, cue) if is_on else None
+    if delivery:
+        attempt(_NO_FACTS, delivery.ask)
     if event["kind"] == START and payloads.takes_context(host, event):
-        _attempt(home, f"{host}: no memory block", lambda: _brief(host, home, capture, event))
-    elif host == "cursor" and event["kind"] == "prompt":
-        print('{"continue": true}')
-    heard = capture.record(event)
+        texts.append(attempt("no memory block", lambda: _block(home, capture, event, delivery)))
+    is_recorded = event["kind"] in RECORDED
+    heard = attempt("an event was lost", lambda: capture.record(event)) if is_recorded else None
     if heard and (heard.asked or heard.refused) and event["agent"] != "cursor":
         from lorelog_cli.hook.announcement import announcement
 
-        print(json.dumps(payloads.announcement_output(host, *announcement(heard))))
+        to_user, to_agent = announcement(heard)
+        texts.append(to_agent)
+    if delivery:
+        said, has_draft = "".join(filter(None, texts)), bool(heard and heard.asked)
+        texts += attempt(_NO_FACTS, lambda: delivery.context(said, has_draft=has_draft)) or ()
+        attempt("what was given was not recorded", delivery.record)
+    return payloads.answer(host, payload, "\n".join(filter(None, texts)) or None, to_user)
 
 
-def _brief(host: str, home: str, capture: Capture, event: Event) -> None:
+def _block(home: str, capture: Capture, event: Event, delivery: Delivery | None) -> str | None:
+    """A session that is resumed with its context gets only what it does not have yet."""
     from lorelog.agents import briefing
 
     repo, now_us = _repo(home, capture), time.time_ns() // 1000
     chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder)
-    print(json.dumps(payloads.context_output(host, briefing.render(chosen, repo, now_us))))
+    listed = [(fact.id, fact.changed_us) for fact in chosen.facts]
+    if had := delivery and _attempt(home, _NO_FACTS, lambda: delivery.mark_block(listed)):
+        chosen = chosen._replace(facts=[fact for fact in chosen.facts if fact.id not in had])
+        if not chosen.facts:
+            return None
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out
     event["waiting"] = chosen.drafts, chosen.disputes
+    return briefing.render(chosen, repo, now_us)
 
 
 def _repo(home: str, capture: Capture) -> str | None:
@@ -72,16 +102,17 @@ def _repo(home: str, capture: Capture) -> str | None:
             return memory.as_caller(capture.folder).repos.here() if capture.folder else None
 
 
-def _attempt(home: str, failure: str, work: "Callable[[], object]") -> None:
+def _attempt(home: str, failure: str, work: "Callable[[], Result]") -> "Result | None":
     """A failure is noted for `lorelog doctor`, in words that hold nothing of the event."""
     try:
-        work()
+        return work()
     except (Exception, KeyboardInterrupt) as error:
         cause = _CAUSES.get(type(error).__name__) or getattr(error, "strerror", None)
         try:  # noqa: SIM105  # contextlib is slow to import.
             Spool(home).note_trouble(f"{failure} ({cause or type(error).__name__})")
         except OSError:
             pass
+        return None
 
 
 _CAUSES = {

@@ -10,6 +10,7 @@ from lorelog.entries import versions
 from lorelog.entries.briefing_query import Fact
 from lorelog.entries.reader import Reader, other_people
 from lorelog.entries.store import EntryStore
+from lorelog.sessions.records import Delivery
 from lorelog.sessions.sessions import Sessions
 
 
@@ -20,6 +21,7 @@ class LastBriefing:
     repo: str | None
     at: datetime
     block: str
+    later: list[Delivery]  # what the session has been given since
 
 
 def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> LastBriefing | None:
@@ -34,7 +36,9 @@ def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> Last
         ]
     facts = [with_files(one, start.cwd) if isinstance(one, Fact) else one for one in facts]
     block = render(Briefing(facts, start.left_out, *start.waiting), start.repo, start.at_us)
-    return LastBriefing(start.agent, start.session, start.repo, to_datetime(start.at_us), block)
+    at = to_datetime(start.at_us)
+    later = [one for one in sessions.deliveries(start.session) if one.at > at]
+    return LastBriefing(start.agent, start.session, start.repo, at, block, later)
 
 
 def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int, given_us: int) -> Fact:

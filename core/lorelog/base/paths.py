@@ -10,6 +10,7 @@ SERVICE_SOCKET = "service.socket"
 INSTRUCTIONS = "AGENTS.md"
 DAMAGE_MARK = "damaged"  # It tells the service that some process has met damage.
 SPOOL = "spool"
+CONTEXTS = "contexts"
 
 
 def home(folder: str | os.PathLike[str] | None = None) -> str:

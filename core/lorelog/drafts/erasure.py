@@ -6,9 +6,10 @@ from functools import cache
 from lorelog.drafts.draft import Source
 from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.entries.store import EntryStore, Erased
+from lorelog.sessions.capture import WRITE_CALLS
 from lorelog.sessions.copies import Copies
 from lorelog.sessions.local_database import LocalDatabase
-from lorelog.sessions.recorder import FORGET_CALL, WRITE_CALLS, Recorder
+from lorelog.sessions.recorder import FORGET_CALL, Recorder
 
 _FROM_SESSIONS = (Source.PROMPT, Source.EXTRACTION, Source.LESSON)
 

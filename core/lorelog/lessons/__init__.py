@@ -7,6 +7,7 @@ directives    reads a correction out of a prompt
 corrections   finds those that keep being repeated
 shell         reads a command, and tells whether another does the same job
 commands      finds those that fail, and the one that then works
+signs         whether one session, while it runs, has shown something worth saving
 evaluation    `find_lessons`, a pure function, and `evaluate`, which leaves drafts
 """
 

@@ -41,6 +41,11 @@ class FailedCommands:
         self._recoveries = defaultdict[tuple[Program, Words, Words], list[_Recovery]](list)
         self._successes = defaultdict[Program, dict[Command, datetime]](dict)
 
+    @property
+    def has_recovery(self) -> bool:
+        """Whether any failure was followed by its fix, however seldom."""
+        return bool(self._recoveries)
+
     def read(self, session: Session, events: Sequence[SessionEvent]) -> None:
         failures = deque[tuple[Command, SessionEvent]](maxlen=_MAX_ATTEMPTS)
         for event in filter(_may_change_things, events):
@@ -74,6 +79,10 @@ class FailedCommands:
             is_plain = not worked_at and shell.launches(seen[0].working, seen[0].failing)
             if is_plain or len({one.sighting.session for one in since}) >= _LEAST_SESSIONS:
                 yield drawn_from((one.sighting for one in since), _text(since))
+
+
+def may_be_fix(tool: str, summary: str) -> bool:
+    return bool(_SHELL.search(tool) and not shell.only_looks(summary) and shell.parse(summary))
 
 
 def _may_change_things(event: SessionEvent) -> bool:

@@ -28,6 +28,7 @@ def sessions_database(home: Home) -> SideDatabase:
             ),
             TableGroup("captured prompts and replies", ["entries"], _read_turns, _is_sound_turn),
             TableGroup("counts of the entries given to agents", ["given"]),
+            TableGroup("lists of what each session was given", ["deliveries"]),
             TableGroup("ages of captured sessions", ["elapsed"]),
             TableGroup("prompts that waited for extraction", ["waiting"], _read_waiting),
         ],

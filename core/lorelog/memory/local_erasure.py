@@ -3,6 +3,7 @@
 from lorelog.drafts.erasure import discard_copies
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.sessions.copies import Copies
+from lorelog.sessions.deliveries import DeliveryTable
 from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import Recorder
@@ -27,4 +28,6 @@ def _erase(store: EntryStore, local: LocalDatabase, erased: Erased) -> None:
         local.db.discard_set_aside()
         recorder.erase_copies(erased, copies)
         discard_copies(local, erased, copies)
-        GivenTable(local.db).remove(id.hex() for id in erased.ids)
+        ids = [id.hex() for id in erased.ids]
+        GivenTable(local.db).remove(ids)
+        DeliveryTable(local.db).remove(ids)

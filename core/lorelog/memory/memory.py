@@ -38,6 +38,7 @@ from lorelog.search.service import Progress, SearchService
 from lorelog.settings.file import SettingsFile
 
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
+    from lorelog.agents.cues import Cues
     from lorelog.agents.last_briefing import LastBriefing
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
@@ -172,6 +173,16 @@ class Memory:
         return self._parts.sessions()
 
     @property
+    def cues(self) -> Cues:
+        """The facts to give an agent unasked, in the folder that `as_caller` named."""
+        from lorelog.agents.cues import Cues
+
+        if self._reader.namespace(None) is not None:
+            raise NotAllowedError("agents are given no namespace's facts; open the whole memory")
+        self._parts.file.look()
+        return Cues(self._store, self._reader, self._search_service, self._repos)
+
+    @property
     def drafts(self) -> Drafts:
         return self._parts.drafts(self._reader, self._writer)
 
@@ -192,7 +203,7 @@ class Memory:
         return path_meant(self._repos, typed)
 
     def last_briefing(self) -> LastBriefing | None:
-        """The memory block that the last agent session opened with."""
+        """The memory block that the last agent session opened with, and what it got later."""
         from lorelog.agents.last_briefing import last_briefing
 
         self._parts.file.look()

@@ -1,4 +1,7 @@
-"""What a hook may record: secrets masked, texts cut, and nothing that a setting forbids."""
+"""What a hook may record: secrets masked, texts cut, and nothing that a setting forbids.
+
+A hook imports this before it asks the service, so slow imports wait until they are needed.
+"""
 
 import json
 import os
@@ -6,20 +9,22 @@ import time
 from functools import cached_property
 
 from lorelog import limits, settings
-from lorelog.base import git, paths
-from lorelog.base.repo_names import canonical
-from lorelog.secrets import mask_secrets
+from lorelog.base import paths
 from lorelog.sessions.spool import Event, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from lorelog.base import git
     from lorelog.sessions.prompt_scan import PromptScan
 
 START, PROMPT, TOOL, REPLY, END = "start", "prompt", "tool", "reply", "end"
+RECORDED = (START, PROMPT, TOOL, REPLY, END)
+GIVEN = "given"  # It is no event of the host's, but tells what a hook answered to one.
 # The summary of a call to Lorelog itself is this and the command, and never its arguments.
 OWN_CALL = "lorelog"
+WRITE_CALLS = (f"{OWN_CALL} remember", f"{OWN_CALL} edit", f"{OWN_CALL} retire")
 
 _UNSEEN = ".unseen-"
 _SETTINGS_CACHE = ".settings"
@@ -36,8 +41,10 @@ class Capture:
         self._spool = Spool(home)
 
     @cached_property
-    def _clone(self) -> git.Clone | None:
+    def _clone(self) -> "git.Clone | None":
         """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
+        from lorelog.base import git
+
         return git.clone_at(self.folder) if self.folder else None
 
     def repo(self) -> str | None:
@@ -48,8 +55,8 @@ class Capture:
 
     def record(self, event: Event) -> "PromptScan | None":
         """Returns what the scan of a prompt found, if it was scanned."""
-        turns, extract = self._setting("turns", False), self._setting("extract", "off")
-        no_capture = self._setting("no_capture")
+        turns, extract = self.setting("turns", False), self.setting("extract", "off")
+        no_capture = self.setting("no_capture")
         if no_capture and self._is_unseen(str(event["session"]), no_capture):
             return None
         text, summary = event.get("text"), event.get("summary")
@@ -58,6 +65,9 @@ class Capture:
         event["text"] = cut_turn(text) if turns and isinstance(text, str) else None
         event["summary"] = cut_summary(summary) if isinstance(summary, str) else None
         if event["kind"] == START and self.folder:
+            from lorelog.base import git
+            from lorelog.base.repo_names import canonical
+
             repo = self._clone and canonical(self._clone.name)
             event |= {"repo": repo, "branch": git.branch_at(self.folder)}
         scan, extracts = None, extract in ("review", "auto")
@@ -76,6 +86,7 @@ class Capture:
         marker = _UNSEEN + session.encode().hex()[:200]
         if self._spool.read(marker):
             return True
+        from lorelog.base import git
         from lorelog.repos.for_hooks import known_names
         from lorelog.repos.marks import Marks
 
@@ -85,7 +96,7 @@ class Capture:
             self._spool.write(marker, "!")
         return is_unseen
 
-    def _setting(self, name: str, if_invalid: object = None) -> "Any":
+    def setting(self, name: str, if_invalid: object = None) -> "Any":
         """A mistyped setting loses no event if `if_invalid` gives a value that is safe to use."""
         stored = self._stored_settings
         try:
@@ -124,6 +135,8 @@ def cut_summary(text: str) -> str:
 
 
 def _masked(text: str, length: int) -> str:
+    from lorelog.secrets import mask_secrets
+
     text = text.strip()
     masked = mask_secrets(text[: length + _MARGIN_CHARS])
     if len(text) <= length + _MARGIN_CHARS or len(masked) >= length + _MARGIN_CHARS // 2:

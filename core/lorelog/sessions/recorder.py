@@ -13,7 +13,8 @@ from lorelog.base import git, system
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.errors import StoreError
 from lorelog.repos.marks import Marks
-from lorelog.sessions.capture import OWN_CALL, REPLY, START, TOOL
+from lorelog.sessions.capture import GIVEN, OWN_CALL, REPLY, START, TOOL, WRITE_CALLS
+from lorelog.sessions.deliveries import DeliveryTable
 from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
@@ -28,7 +29,6 @@ LAST_BRIEFING = "last briefing"
 _SECOND_US = 10**6
 _CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
 FORGET_CALL = f"{OWN_CALL} forget"
-WRITE_CALLS = (f"{OWN_CALL} remember", f"{OWN_CALL} edit", f"{OWN_CALL} retire")
 
 
 class Recorder:
@@ -119,14 +119,23 @@ class Recorder:
             local.waiting.discard(local.waiting.between(session, began_us, moment_us))
 
     def _take(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
+        if event.kind == GIVEN:
+            self._note_given(event, event.given)
+            return
         if not self._is_repeat(event):
             self._record(name, event, repo, settings)
         if event.briefing is not None:
             self._local.db.set_meta(LAST_BRIEFING, msgspec.json.encode(event))
-            facts = (id for id, _ in event.briefing if ":" not in id)  # and not instructions
-            GivenTable(self._local.db).note(facts, event.at_us, needed=False)
+            facts = (one for one in event.briefing if ":" not in one[0])  # and not instructions
+            self._note_given(event, [(*fact, START, None) for fact in facts])
         # With `turns` off, a prompt that closely follows another is taken for its repeat.
         self._local.waiting.add(event, repo)
+
+    def _note_given(
+        self, event: Spooled, given: Sequence[tuple[str, int, str, str | None]]
+    ) -> None:
+        new = DeliveryTable(self._local.db).add(event, given)
+        GivenTable(self._local.db).note(filter(None, new), event.at_us, needed=event.kind == GIVEN)
 
     def _record(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
         local = self._local

@@ -16,7 +16,7 @@ DUPLICATE_HOOK_US = 5 * 10**6  # Two hooks for one event run within this of each
 class Spooled(msgspec.Struct, frozen=True):
     agent: Label
     session: Label
-    kind: EventKind
+    kind: Literal[EventKind, "given"]
     at_us: Moment
     key: str | None = None  # the host's id for the turn or the tool call
     cwd: str | None = None
@@ -32,6 +32,8 @@ class Spooled(msgspec.Struct, frozen=True):
     briefing: list[tuple[str, int]] | None = None  # each fact's id, and when it was last changed
     left_out: int = 0
     waiting: tuple[int, int] = (0, 0)  # how many drafts and disputes the block told of
+    given: tuple[tuple[str, int, str, str | None], ...] = ()  # id, last change, cue and file
+    subagent: str | None = None  # that those went to
     asked: tuple[str, ...] = ()  # what a prompt asks to have remembered
     typed: str | None = None  # the rest of what was typed, if extraction was on
     may_save: bool = False  # whether its mode was `auto`
@@ -68,3 +70,16 @@ class SessionEvent:
     duration_ms: int | None
     success: bool | None  # None where the host does not say
     is_delegated: bool = False  # for a prompt that an agent, a timer or the host wrote
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A fact that a hook gave to an agent, or else the reminder to save something."""
+
+    at: datetime
+    cue: str  # start, prompt, task, file or failure; for the reminder, correction or fix
+    file: str | None
+    subagent: str | None
+    id: str | None
+    text: str | None  # as it is now
+    has_changed: bool

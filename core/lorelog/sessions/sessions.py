@@ -16,11 +16,13 @@ from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
+from lorelog.sessions import contexts
 from lorelog.sessions.authorship import prompts_by_others
+from lorelog.sessions.deliveries import DeliveryTable
 from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
-from lorelog.sessions.records import Session, SessionEvent, Spooled
+from lorelog.sessions.records import Delivery, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
 
@@ -50,6 +52,30 @@ class Sessions:
             session = self._find(id)
             return session, self._events(session.id, with_text=True)
 
+    def without_texts(self, id: str) -> tuple[Session, list[SessionEvent]] | None:
+        """As `get`, but quickly, and for a whole id. None if the session is not captured."""
+        if not self._local.is_in_use:
+            return None
+        with self._recorder.reading():
+            found = [one for one in self._local.sessions.sessions(prefix=id) if one.id == id]
+            return (found[0], self._events(id, with_text=False)) if found else None
+
+    def deliveries(self, session: str) -> list[Delivery]:
+        """What hooks gave to the session with this whole id, oldest first."""
+        if not self._local.is_in_use:
+            return []
+        with self._recorder.reading():
+            listed = DeliveryTable(self._local.db).of(session)
+        with self._store.reading():
+            rows = self._store.entries.with_ids([bytes.fromhex(one.id) for one in listed])
+        found = []
+        for at_us, id, changed_us, cue, file, subagent in listed:
+            row = rows.get(bytes.fromhex(id))
+            text, has_changed = (row.text, row.changed_us != changed_us) if row else (None, False)
+            at = to_datetime(at_us)
+            found.append(Delivery(at, cue, file, subagent, id or None, text, has_changed))
+        return found
+
     def each(
         self, limit: int | None = None, *, prefix: str = ""
     ) -> Iterator[tuple[Session, list[SessionEvent]]]:
@@ -75,6 +101,8 @@ class Sessions:
                 local.sessions.delete(id)
             if (start := self._last_start()) and start.session in found:
                 local.db.set_meta(LAST_BRIEFING, None)
+        for id in found:
+            contexts.discard(str(self._store.home.folder), id)
         return found
 
     def update(self, *, count_all: bool = False) -> None:

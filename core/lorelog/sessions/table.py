@@ -192,7 +192,7 @@ class SessionTable:
     def delete(self, session: str) -> None:
         if self._db.rows("DELETE FROM sessions WHERE id = ? RETURNING 1", session):
             self._db.mark_erasure()
-            for table in ("events", "session_repos"):
+            for table in ("events", "session_repos", "deliveries"):
                 self._db.execute(f"DELETE FROM {table} WHERE session = ?", session)
 
     def note_repos(self, session: str, repos: Iterable[str]) -> None:

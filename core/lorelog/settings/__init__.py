@@ -29,6 +29,7 @@ class Settings:
     never_share: tuple[str, ...] = ()  # repositories
     turns: bool = True  # whether prompts and replies are recorded and recalled
     no_capture: tuple[str, ...] = ()  # repositories
+    unasked: bool = True  # whether hooks give facts and a reminder after the memory block
     agent_drafts: bool = False  # whether agents' own writes wait for approval
     extract: str = "off"
     extractor: str = "builtin"
@@ -45,7 +46,7 @@ class Settings:
     engine_personal: str = ""  # the relayer and account that may be sent personal entries
     memwal_url: str = ""  # empty for $MEMWAL_SERVER_URL, or else the public relayer
     memwal_namespace: str = "lorelog"
-    autostart: bool = False  # whether an agent's MCP server starts the service
+    autostart: bool = False  # whether an agent's MCP server or hook starts the service
 
     def __init__(self, **values: object) -> None:
         vars(self).update(values)

@@ -15,7 +15,8 @@ from lorelog import Memory, limits, settings
 from lorelog.base import paths
 from lorelog_cli import invocation
 from lorelog_cli.invocation import Invocation
-from lorelog_cli.service.forwarding import sending
+from lorelog_cli.service.forwarding import asking, sending
+from lorelog_cli.service.forwarding.answering import Answering
 from lorelog_cli.service.forwarding.sending import Done
 from lorelog_replication import offsite
 
@@ -23,7 +24,7 @@ logger = logging.getLogger("lorelog")
 
 Run = Callable[[list[str]], int | None]  # gives the exit code, or None for bad usage
 
-_OF_THE_SERVICE = ("listen", "mdns", "autostart", "download_model")
+_OF_THE_SERVICE = ("listen", "mdns", "autostart", "download_model", "unasked")
 _BEARING = {"TZ", "HOME", "GIT_SSH_COMMAND", "LORELOG_EMBEDDER_KEY"}
 _BEARING |= {"MEMWAL_PRIVATE_KEY", "MEMWAL_ACCOUNT_ID", "MEMWAL_SERVER_URL"}
 _BEARING |= {settings.variable(name) for name in settings.NAMES if name not in _OF_THE_SERVICE}
@@ -41,8 +42,15 @@ async def serve_forwarded(
                     request += data
                     if len(request) > limits.MAX_FORWARDED_BYTES:
                         return
-            if request:
-                done = await run_sync(_run, memory, run, bytes(request))
+            if not request:
+                return
+            program, arguments, folder, environment, has_terminal = marshal.loads(request)
+            if arguments[0] == asking.HOOK:
+                if _is_alike(program, environment):
+                    await run_sync(_answer_hook, memory, arguments[1], stream)
+            else:
+                ours = Invocation(memory, folder, environment, StringIO(), StringIO(), has_terminal)
+                done = await run_sync(_run, run, program, arguments, ours)
                 await stream.send_all(marshal.dumps(done))
         except (trio.BrokenResourceError, trio.TooSlowError):
             pass  # Its caller has gone.
@@ -67,19 +75,32 @@ async def serve_forwarded(
                 path.unlink()
 
 
-def _run(memory: Memory, run: Run, request: bytes) -> Done | None:
-    program, arguments, folder, environment, has_terminal = marshal.loads(request)
-    if program != sending.__file__ or arguments[0] not in sending.COMMANDS:
+def _answer_hook(memory: Memory, question: asking.Question, stream: trio.SocketStream) -> None:
+    """The hook may have left. The work goes on all the same, since the next will need it done."""
+    answering = Answering(memory, question)
+    for answer in answering.answers(by_meaning=True):
+        with suppress(trio.BrokenResourceError):
+            trio.from_thread.run(stream.send_all, asking.framed(answer))
+    trio.from_thread.run(stream.aclose)
+    answering.prepare()
+
+
+def _run(run: Run, program: str, arguments: list[str], ours: Invocation) -> Done | None:
+    if not _is_alike(program, ours.environment) or arguments[0] not in sending.COMMANDS:
         return None
-    if _bearing(environment) != _bearing(os.environ) or not _is_able(memory, arguments[0]):
+    if _bearing(ours.environment) != _bearing(os.environ):
         return None
-    if _has_git(environment) != _has_git(os.environ):  # Without it no folder is a repository.
+    if not _is_able(ours.memory, arguments[0]):
         return None
-    ours = Invocation(memory, folder, environment, StringIO(), StringIO(), has_terminal)
     invocation.current.set(ours)  # in this call's own copy of the context
     code = run(arguments)
     output, remarks = (one.getvalue().encode(errors="backslashreplace") for one in ours[3:5])
     return None if code is None else (code, output, remarks)
+
+
+def _is_alike(program: str, environment: Mapping[str, str]) -> bool:
+    """Both must be the same Lorelog, and agree on git, without which no folder is a repository."""
+    return program == sending.__file__ and _has_git(environment) == _has_git(os.environ)
 
 
 def _is_able(memory: Memory, command: str) -> bool:

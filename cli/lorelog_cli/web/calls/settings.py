@@ -28,6 +28,7 @@ _EXTRACTOR = "extract --extractor NAME"
 _ABOUT = {
     "name": _About("You", "Your name", "Teammates see it on what you write."),
     "device_name": _About("You", "This device's name"),
+    "unasked": _About("Agents", "Give facts unasked", "For prompts, files and failed commands."),
     "agent_drafts": _About("Agents", "Ask before saving", "Agents' own writes wait as drafts."),
     "extract": _About(
         "Agents", "Find memories in prompts", "Review makes drafts of them, and auto saves them."

@@ -1,0 +1,140 @@
+"""Which facts bear on a cue: a prompt, a subagent's task, a file or a failed command.
+
+Only current facts of the caller's repository and global ones are offered, and none in a namespace.
+What a person wrote or confirmed comes first. As in the memory block, what a teammate's agent wrote
+about no one repository is left out until a person confirms it.
+
+Nothing is stored here. `unasked.py` picks, in the hook, the offers that a context has not had.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from lorelog import limits
+from lorelog.agents import entry_lines
+from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer
+from lorelog.base import git
+from lorelog.base.times import to_us
+from lorelog.engine.roster.access import ME
+from lorelog.entries import duplicates
+from lorelog.entries.briefing_query import in_turn
+from lorelog.entries.entry import Entry, Hit
+from lorelog.entries.filters import NO_NAMESPACE, Filter
+from lorelog.entries.path_index import FactsAbout
+from lorelog.entries.reader import Reader
+from lorelog.entries.row import Row
+from lorelog.entries.store import EntryStore
+from lorelog.repos.fact_files import with_file_checks
+from lorelog.repos.repos import Repos
+from lorelog.search.service import SearchService
+
+_SPARE_HITS = 4  # for those that may not be given
+_ANY_TASK = "Fix the failing tests of the billing service before the next release"
+
+
+class Cues:
+    """It looks at its repository once, so make one for each event."""
+
+    def __init__(
+        self, store: EntryStore, reader: Reader, search: SearchService, repos: Repos
+    ) -> None:
+        self._store, self._reader, self._search, self._repos = store, reader, search, repos
+
+    @property
+    def would_load_model(self) -> bool:
+        return self._search.model is not None and not self._search.is_loaded
+
+    def prepare(self) -> None:
+        """Load the model and the index. It is worth it only in a process that stays running."""
+        self.for_text(TASK, _ANY_TASK, by_meaning=True)
+
+    def for_text(self, cue: str, text: str, *, by_meaning: bool) -> list[Offer]:
+        """`cue` says whether the text is a prompt, a task or a failure."""
+        most = 1 if cue == FAILURE else limits.MAX_FACTS_FOR_TEXT
+        text = text.encode(errors="replace").decode()
+        only = Filter(repos=self._places, namespace=NO_NAMESPACE, retired=False)
+        with self._store.reading():
+            pass  # This brings the entries up to date with the logs, which a search does not.
+        hits = self._search.bearing_on(text, only, most + _SPARE_HITS, by_meaning=by_meaning)
+        with self._store.db.read():
+            rows = self._store.entries.with_ids([bytes.fromhex(hit.entry.id) for hit in hits])
+            allowed = {row.id.hex() for row in rows.values() if self._may_be_given(row)}
+        chosen = [hit for hit in hits if hit.entry.id in allowed]
+        chosen.sort(key=lambda hit: not _is_persons(hit.entry))
+        return self._offers(cue, [(hit, None) for hit in chosen[:most]])
+
+    def for_files(self, files: Sequence[str], folder: str | None) -> list[Offer]:
+        """A file always brings the same few, so that a wide folder's many facts cannot trickle in.
+
+        The files are absolute, or relative to `folder`. Those outside the project bring nothing.
+        """
+        inside = self._within_project(files[: limits.MAX_CUE_FILES], folder)
+        if not inside:
+            return []
+        places, now_us = [repo or "" for repo in self._places], self._store.clock()
+        found = list[tuple[bool, Entry, str]]()
+        with self._store.reading():
+            for file in inside:
+                tied = (FactsAbout(self._store.db, one, [file], now_us).apart() for one in places)
+                named, wider = zip(*tied, strict=True)
+                found += (
+                    (False, e, file) for e in self._first(named, limits.MAX_FACTS_NAMING_FILE)
+                )
+                found += ((True, e, file) for e in self._first(wider, limits.MAX_FACTS_AROUND_FILE))
+        found.sort(key=lambda one: (one[0], not _is_persons(one[1])))
+        return self._offers(FILE, [(Hit(entry, 0), file) for _, entry, file in found])
+
+    @cached_property
+    def _places(self) -> tuple[str | None, ...]:
+        """Entries have their repository's current name, so its former ones are not needed."""
+        return tuple(dict.fromkeys((self._repos.here(), None)))
+
+    def _within_project(self, files: Iterable[str], folder: str | None) -> list[str]:
+        if not self._repos.folder:
+            return []
+        top, found = git.project_root(self._repos.folder), []
+        for file in filter(str.isprintable, files):
+            whole = Path(folder or top, Path(file).expanduser() if file[:2] == "~/" else file)
+            path = os.path.relpath(Path(os.path.realpath(whole.parent), whole.name), top)
+            if path.partition("/")[0] not in (".", "..") and len(path) <= limits.MAX_PATH_CHARS:
+                found.append(path)
+        return list(dict.fromkeys(found))
+
+    def _first(self, tied: Sequence[FactsAbout], count: int) -> list[Entry]:
+        """People's facts, and then those of each device's agents in turn."""
+        rosters = self._store.access().rosters.values()
+        devices = dict.fromkeys(device for roster in rosters for device in roster.devices)
+        keys = [key for one in tied for key in one.content_keys(b"", count)]
+        keys += in_turn(one.content_keys(device, count) for one in tied for device in devices)
+        rows = filter(None, map(self._newest_with, dict.fromkeys(keys)))
+        return self._reader.entries(islice(rows, count))
+
+    def _newest_with(self, content_key: int) -> Row | None:
+        alike = self._store.entries.with_content_key(content_key)
+        current = duplicates.unexpired(reversed(alike), self._store.clock())
+        return next(filter(self._may_be_given, current), None)
+
+    def _may_be_given(self, row: Row) -> bool:
+        if row.repo or row.scope == ME or not row.last_agent or row.confirmed_us is not None:
+            return True
+        return self._store.access().is_mine(row.device)
+
+    def _offers(self, cue: str, found: Sequence[tuple[Hit, str | None]]) -> list[Offer]:
+        entries = with_file_checks(self._repos, [hit.entry for hit, _ in found])
+        return [
+            Offer(
+                entry.id,
+                to_us(entry.updated_at, 0),
+                cue,
+                file,
+                entry_lines.line(entry, doubts=entry_lines.doubts_about(hit)),
+            )
+            for entry, (hit, file) in zip(entries, found, strict=True)
+        ]
+
+
+def _is_persons(entry: Entry) -> bool:
+    return entry.confirmed or not entry.last_agent
