@@ -10,6 +10,7 @@ import click
 
 from bench import results
 from bench.cluster.command import command as cluster
+from bench.hooks import command as hooks
 from bench.interfaces.command import command as interfaces
 from bench.search.command import command as searchable
 from bench.spread.command import command as spread
@@ -23,7 +24,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.group(
-    commands=[sync, searchable, cluster, spread, interfaces, upkeep, vectors, workspace],
+    commands=[sync, searchable, cluster, spread, interfaces, hooks, upkeep, vectors, workspace],
     context_settings={"show_default": True},
 )
 def main() -> None:
