@@ -13,7 +13,7 @@ from tests.storages import NO_AWS_ACCOUNT, bucket, lighthouse, seaweed  # noqa: 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-AGENT_MARKERS = ("AI_AGENT", "CLAUDE", "CODEX_", "CURSOR_", "GEMINI_")
+AGENT_MARKERS = ("AI_AGENT", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE_")
 ACCOUNTS = ("AWS_", "S3_", "LIGHTHOUSE_", "MEMWAL_")
 SOURCES = ("core", "replication", "cli", "bench")
 

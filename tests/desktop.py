@@ -20,7 +20,7 @@ class Desktop(Computer):
         for made in (self.user, self.path, *(self.user / agent for agent in agents)):
             made.mkdir()
         unset = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "HF_HOME", "SHELL")
-        self.variables |= dict.fromkeys(unset, "")
+        self.variables |= dict.fromkeys((*unset, "CLINE_DATA_DIR"), "")
         self.variables |= {"HOME": str(self.user), "PATH": str(self.path)}
         self.variables |= {"HF_HUB_CACHE": str(folder / "models"), "HF_HUB_OFFLINE": "1"}
 

@@ -10,6 +10,8 @@ _HOSTS = (
     ("cursor", "CURSOR_AGENT", None),
     ("gemini", "GEMINI_CLI", "GEMINI_SESSION_ID"),
     ("codex", "CODEX_THREAD_ID", "CODEX_THREAD_ID"),
+    ("copilot", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT_SESSION_ID"),
+    ("opencode", "OPENCODE_SESSION_ID", "OPENCODE_SESSION_ID"),  # Lorelog's plug-in sets it.
     # Not CLAUDECODE, which is also set in an editor's terminal where a person types.
     ("claude-code", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"),
 )

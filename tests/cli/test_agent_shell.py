@@ -5,7 +5,15 @@ from tests.hooks import Agent, start_block
 
 
 @pytest.mark.parametrize(
-    "marker", ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI"]
+    "marker",
+    [
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CODEX_THREAD_ID",
+        "CURSOR_AGENT",
+        "GEMINI_CLI",
+        "COPILOT_AGENT_SESSION_ID",
+        "OPENCODE_SESSION_ID",
+    ],
 )
 def test_each_hosts_shell_is_known(a, marker):
     a.variables[marker] = "1"

@@ -40,7 +40,7 @@ def test_setup_twice_gives_one_entry_and_undo_gives_the_original_bytes(desktop):
     assert b"lorelog" in after[".config/fish/completions/lorelog.fish"]
     assert list(desktop.settings(".cursor/hooks.json")["hooks"]) == [
         *("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure"),
-        *("afterAgentResponse", "sessionEnd"),
+        *("preCompact", "afterAgentResponse", "sessionEnd"),
     ]
     assert (second["changes"], desktop.files()) == ([], after)
 

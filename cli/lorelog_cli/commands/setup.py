@@ -24,8 +24,10 @@ if TYPE_CHECKING:  # The work is slow to import, and `--help` loads this module.
 def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Connect the coding agents on this computer.
 
-    Registers the MCP server and the hooks with Claude Code, Codex, Cursor and Gemini CLI, fetches
-    the model, and installs the background service and shell completion. It is safe to repeat.
+    Registers the MCP server and the hooks with Claude Code, Codex, Cursor, Gemini CLI, GitHub
+    Copilot (command line and VS Code) and OpenCode, and the server alone with Claude Desktop,
+    Windsurf, Cline and Zed. Fetches the model, and installs the background service and shell
+    completion. It is safe to repeat.
     """
     from lorelog_cli.setup import wording
     from lorelog_cli.setup.installation import Installation

@@ -2,15 +2,16 @@
 
 import json
 
-Payload = dict[str, object]
+from lorelog_cli.hook.dialects import Payload
 
 FILE_ARGUMENTS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _LISTS_OF_FILES = ("files", "paths", "include", "replacements")
 _PATCH_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_FOLDER_ARGUMENTS = ("workdir", "dir_path", "working_directory", "cwd")
 _MAX_FILES = 32
 _COMMAND_CHARS = 300
 _OUTPUT_END_CHARS = 1_500  # of each end, since an error is told either first or last
-_EXIT_CODE_MARKS = ("exit code: ", "exited with code ", "with exit code ")
+_EXIT_CODE_LINES = ("exit code", "process exited with code", "command exited with code", "<shellid")
 # What shows a failure in bare output. A wrong guess costs one search, so these are generous.
 _LINE_STARTS = ("error", "fatal", "panic", "traceback (most", "fail", "--- fail", "npm err", "e: ")
 _PHRASES = (
@@ -19,6 +20,11 @@ _PHRASES = (
     *("segmentation fault", "panicked at", "failed to ", "failed with", "could not ", "cannot "),
     *("unable to ", "already in use", "no module named", "undefined reference"),
 )
+
+
+def is_mcp(tool: str) -> bool:
+    """Copilot's command line calls such a tool SERVER-TOOL."""
+    return tool.lower().startswith("mcp") or "-" in tool
 
 
 def arguments_in(given: object) -> Payload:
@@ -51,10 +57,12 @@ def files_in_patch(tool: str, arguments: Payload) -> list[str]:
     return []
 
 
-def files_and_failure(payload: Payload, *, has_failed: bool) -> tuple[list[str], str | None]:
+def files_and_failure(
+    payload: Payload, cwd: str | None, *, has_failed: bool
+) -> tuple[list[str], str | None]:
     """`has_failed` is whether the event is a failure by its name."""
     tool, arguments = str(payload.get("tool_name")), arguments_in(payload.get("tool_input"))
-    if tool.lower().startswith("mcp"):  # Its arguments may mean anything.
+    if is_mcp(tool):  # Its arguments may mean anything.
         return [], None
     files, failure = files_in_patch(tool, arguments), None
     command = command_in(arguments)
@@ -63,11 +71,17 @@ def files_and_failure(payload: Payload, *, has_failed: bool) -> tuple[list[str],
     elif not files and tool != "apply_patch":
         from lorelog_cli.hook.shell import CommandLine
 
-        line = CommandLine(command)
-        files, success = line.files, False if has_failed else succeeded(payload)
-        if success is not True and not payload.get("is_interrupt"):
-            output = _ends(_output(payload))
-            if success is False or (not line.only_shows and _shows_failure(output)):
+        folders = (arguments.get(name) for name in _FOLDER_ARGUMENTS)
+        line = CommandLine(command, next((one for one in folders if isinstance(one, str)), ""))
+        files, success = line.files_from(cwd), False if has_failed else succeeded(payload)
+        # After `tests | tail`, the exit code is that of `tail`.
+        is_in_doubt = (success is None or "|" in command) and not line.only_shows
+        if (success is False or is_in_doubt) and not payload.get("is_interrupt"):
+            lines = _ends(_output(payload)).splitlines()
+            output = "\n".join(one for one in lines if not one.lower().startswith(_EXIT_CODE_LINES))
+            # `grep` and its like fail in silence when they find nothing.
+            is_telling = bool(output.strip()) or not line.only_shows
+            if (success is False and is_telling) or _shows_failure(output):
                 failure = f"{command[:_COMMAND_CHARS]}\n{output}".strip()
     return list(dict.fromkeys(files))[:_MAX_FILES], failure
 
@@ -81,12 +95,17 @@ def succeeded(payload: Payload) -> bool | None:
         ending = str(response.get("llmContent"))[-200:]
         code = code or ("\nExit Code: " in ending and "\nExit Code: 0" not in ending)
         return not (response.get("error") or response.get("isError") or code)
-    if "turn_id" not in payload:
+    if "tool_result" in payload:  # Copilot's command line ends a command's output with its code.
+        last = _output(payload)[-200:].rpartition("\n")[2]
+        return not (last.startswith("<") and " exit code " in last) or last.endswith(" 0>")
+    if "turn_id" not in payload and payload.get("tool_name") != "run_in_terminal":
         return True
-    # Codex has no event for a failure, and only some of its responses begin with the exit code.
-    for line in str(response)[:400].lower().splitlines():
-        if line.startswith(("exit code: ", "process exited with code ")):
-            return line.endswith(" 0")
+    # Codex and VS Code have no event for a failure, and only some responses have the exit code.
+    text = str(response)
+    for line in (*text[:400].splitlines(), text[-200:].rstrip().rpartition("\n")[2]):
+        words, _, code = line.lower().rpartition(" ")
+        if words.removesuffix(":") in _EXIT_CODE_LINES and code.isdigit():
+            return code == "0"
     return None
 
 
@@ -99,10 +118,12 @@ def _named_files(arguments: Payload) -> list[str]:
 
 
 def _output(payload: Payload) -> str:
-    for name in ("error", "error_message", "tool_response", "tool_result"):
+    for name in ("error", "error_message", "tool_response", "tool_result", "tool_output"):
         value = payload.get(name)
+        if name == "tool_output":  # Cursor's is JSON in a string.
+            value = arguments_in(value)
         if isinstance(value, dict):
-            parts = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
+            parts = ("returnDisplay", "text_result_for_llm", "output", "stdout", "stderr")
             value = "\n".join(text for part in parts if isinstance(text := value.get(part), str))
         if value and isinstance(value, str):
             return value

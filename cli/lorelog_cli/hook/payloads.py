@@ -1,4 +1,4 @@
-"""What the four hosts send and expect. Every field is optional, and unknown ones are ignored."""
+"""What the hosts send and expect. Every field is optional, and unknown ones are ignored."""
 
 import json
 import os
@@ -6,10 +6,9 @@ import os
 from lorelog import limits
 from lorelog.sessions.capture import END, PROMPT, REPLY, START, TOOL
 from lorelog.sessions.spool import Event
+from lorelog_cli.hook.dialects import DIALECTS, Payload, is_answered_elsewhere, sender
 
-Payload = dict[str, object]
-
-HOSTS = ("claude-code", "codex", "cursor", "gemini")
+HOSTS = tuple(DIALECTS)
 
 # By the event's name in lower case, since Cursor also runs Claude Code's hooks in its own spelling.
 _KINDS = {
@@ -25,7 +24,11 @@ _KINDS = {
     "afteragent": REPLY,
     "sessionend": END,
     "precompact": "compact",
+    "precompress": "compact",
 }
+# Where no event has a subagent's task, it is taken from the call that starts the subagent.
+_BEFORE_TOOL = ("pretooluse", "beforetool")
+_DELEGATING_TOOLS = ("Agent", "Task", "invoke_agent")
 _NOT_TYPED = (
     "<task-notification",
     "<agent-message",
@@ -46,16 +49,19 @@ def event_in(host: str, payload: object) -> Event | None:
     """None for an event that is of no interest."""
     if not isinstance(payload, dict) or not (name := _text(payload, "hook_event_name")):
         raise PayloadError
-    kind, session = _KINDS.get(name.lower()), _text(payload, "conversation_id", "session_id")
+    agent = sender(host, payload)
+    kind = _kind(agent, payload)
+    # Copilot gives a subagent a session of its own, which names its parent.
+    session = _text(payload, "conversation_id", "parent_agent_id", "session_id")
     if kind is None:
         return None
     if not session:
         raise PayloadError
-    # In the shell that Cursor gives another agent, only its own events have these fields.
-    is_cursor = "cursor_version" in payload or "conversation_id" in payload
-    is_cursor |= host == "claude-code" and "CURSOR_VERSION" in os.environ
+    # Cursor's two copies of an event have one key, so that the second is not recorded.
+    if agent != "cursor" and is_answered_elsewhere(host, agent):
+        return None
     event: Event = {
-        "agent": "cursor" if is_cursor else host,
+        "agent": agent,
         "session": _label(session),
         "kind": kind,
         "transcript": _whole(_text(payload, "transcript_path") or "") or None,
@@ -64,6 +70,9 @@ def event_in(host: str, payload: object) -> Event | None:
         event["is_fresh_context"] = _text(payload, "source") not in ("resume", "fork")
     if kind == TOOL:
         return event | _tool_call(payload, failed=name.lower().endswith("failure"))
+    if name.lower() in _BEFORE_TOOL:
+        key = _label(_text(payload, "tool_use_id", "timestamp"))
+        return event | {"text": _task(payload), "key": key, "is_delegated": True}
     if kind in (PROMPT, REPLY):
         fields = (
             ("prompt",) if kind == PROMPT else ("last_assistant_message", "prompt_response", "text")
@@ -73,41 +82,50 @@ def event_in(host: str, payload: object) -> Event | None:
     if kind == PROMPT:  # A subagent's prompt is written by the agent that started it.
         is_persons = _text(payload, "source") in _PERSONS_SOURCES
         event["is_delegated"] = bool(payload.get("agent_id")) or not is_persons
-    return None if kind == REPLY and is_cursor and not event["text"] else event
+    is_stray = agent == "cursor" or "parent_agent_id" in payload
+    return None if kind == REPLY and is_stray and not event["text"] else event
 
 
 def cue_in(host: str, payload: Payload) -> Payload | None:
     """What a fact could bear on in this event. None if this hook cannot or must not answer it."""
-    name = (_text(payload, "hook_event_name") or "").lower()
-    kind, subagent = _KINDS.get(name), _label(_text(payload, "agent_id"))
-    is_cursor = "cursor_version" in payload or "CURSOR_VERSION" in os.environ
-    if host == "claude-code" and is_cursor and not takes_context(host, {"agent": "cursor"}):
+    name, agent = _name(payload), sender(host, payload)
+    kind, subagent = _kind(agent, payload), _label(_text(payload, "agent_id"))
+    if name in DIALECTS[agent].unanswered or is_answered_elsewhere(host, agent):
         return None
-    cwd = _text(payload, "cwd") or next(iter(folders_in(payload)), None)
+    cwd = _whole(_text(payload, "cwd") or "") or next(iter(folders_in(payload)), None)
     cue: Payload = {"text": None, "files": [], "cwd": cwd, "failure": None, "subagent": subagent}
     if kind == TOOL:
         from lorelog_cli.hook import calls
 
-        files, failure = calls.files_and_failure(payload, has_failed=name.endswith("failure"))
+        files, failure = calls.files_and_failure(payload, cwd, has_failed=name.endswith("failure"))
+        files, failure = list(map(_whole, files)), failure and _whole(failure)
         return cue | {"kind": "tool", "files": files, "failure": failure}
-    if kind == PROMPT and (text := _own_words(_text(payload, "prompt"))):
-        return cue | {"kind": "task" if subagent else "prompt", "text": text}
-    return None
+    text = _own_words(_text(payload, "prompt"))
+    if name in _BEFORE_TOOL:  # The subagent has no id yet, so the call's stands for it.
+        text, subagent = _task(payload), _label(_text(payload, "tool_use_id", "timestamp")) or name
+    if kind != PROMPT or not text:
+        return None
+    kind = "task" if subagent else "prompt"
+    return cue | {"kind": kind, "text": _whole(text), "subagent": subagent}
 
 
 def answer(
     host: str, payload: Payload, context: str | None, to_user: str | None = None
 ) -> tuple[str, int]:
     """What to print, and the exit code."""
-    name = _text(payload, "hook_event_name") or ""
-    output: Payload = {}
-    if host == "cursor":
-        output |= {"continue": True} if _KINDS.get(name.lower()) == PROMPT else {}
-        output |= {"additional_context": context} if context else {}
-    else:
-        output |= {"systemMessage": to_user} if to_user else {}
-        if context:
-            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    name, agent, dialect = _name(payload), sender(host, payload), DIALECTS[host]
+    if is_answered_elsewhere(host, agent):
+        return "", 0
+    output: Payload = {"continue": True} if (host, _KINDS.get(name)) == ("cursor", PROMPT) else {}
+    nested: Payload = {"additionalContext": context}
+    if name in _BEFORE_TOOL and isinstance(given := payload.get("tool_input"), dict):
+        nested = {str(dialect.input_field): given | {"prompt": f"{_task(payload)}\n\n{context}"}}
+    if context and dialect.context_field:
+        output[dialect.context_field] = context
+    if context and dialect.is_nested:
+        output["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"]} | nested
+    if to_user and dialect.is_nested:
+        output["systemMessage"] = to_user
     return json.dumps(output) if output else "", 0
 
 
@@ -121,13 +139,7 @@ def folders_in(payload: Payload) -> list[str]:
 
 def takes_context(host: str, event: Event) -> bool:
     """Cursor gets the block from its own hook if it has one, and so never gets two."""
-    if event["agent"] == host:
-        return True
-    try:
-        with open(os.path.expanduser("~/.cursor/hooks.json"), "rb") as file:
-            return b"lorelog-hook" not in file.read()
-    except OSError:
-        return True
+    return not is_answered_elsewhere(host, str(event["agent"]))
 
 
 def context_output(host: str, block: str) -> Payload:
@@ -141,6 +153,26 @@ def announcement_output(host: str, to_user: str, to_agent: str) -> Payload:
     name = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
     context = {"hookEventName": name, "additionalContext": to_agent}
     return {"systemMessage": to_user, "hookSpecificOutput": context}
+
+
+def _name(payload: Payload) -> str:
+    return (_text(payload, "hook_event_name") or "").lower()
+
+
+def _kind(agent: str, payload: Payload) -> str | None:
+    name = _name(payload)
+    if name in _BEFORE_TOOL:
+        return PROMPT if DIALECTS[agent].input_field and _task(payload) else None
+    # Gemini CLI sends an automatic one before each request, whether it compresses or not.
+    return (
+        None if name == "precompress" and payload.get("trigger") != "manual" else _KINDS.get(name)
+    )
+
+
+def _task(payload: Payload) -> str | None:
+    given = payload.get("tool_input")
+    is_delegating = payload.get("tool_name") in _DELEGATING_TOOLS
+    return _text(given, "prompt") if is_delegating and isinstance(given, dict) else None
 
 
 def _tool_call(payload: Payload, *, failed: bool) -> Event:

@@ -32,12 +32,20 @@ _ONLY_SHOWING = ("cd", "ls", "find", "echo", "printf", "pwd", "sort", "uniq", "g
 
 
 class CommandLine:
-    def __init__(self, text: str) -> None:
-        self.files: list[str] = []
+    def __init__(self, text: str, folder: str = "") -> None:
+        """`folder` is where it starts, if that is not the working folder."""
+        self._files: list[str] = []
         # Whether its output is only what files hold, where an error's words tell of no failure.
         self.only_shows = True
-        self._folder = ""
-        self._read(text[:_LOOKED_AT_CHARS])
+        self._folder = folder
+        self._read(text[:_LOOKED_AT_CHARS].encode(errors="replace").decode().replace("\0", "?"))
+
+    def files_from(self, cwd: str | None) -> list[str]:
+        """Absolute, or relative to `cwd`. Claude Code's is where the command ended, not began."""
+        moved = os.sep + os.path.normpath(self._folder)
+        if cwd and cwd.endswith(moved) and not os.path.isdir(cwd + moved):
+            return [os.path.join(cwd.removesuffix(moved), file) for file in self._files]
+        return self._files
 
     def _read(self, text: str) -> None:
         outer_folders = []
@@ -80,7 +88,7 @@ class CommandLine:
         path = os.path.normpath(os.path.join(self._folder, os.path.expanduser(name)))
         is_plain = not any(mark in path for mark in "$`*?{\n") and not path.startswith("/dev/")
         if is_plain and name.strip("./-"):
-            self.files.append(path)
+            self._files.append(path)
 
 
 class _Redirection(str):

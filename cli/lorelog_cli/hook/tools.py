@@ -7,9 +7,9 @@ import re
 
 from lorelog import limits
 from lorelog.sessions.capture import OWN_CALL
-from lorelog_cli.hook.calls import FILE_ARGUMENTS, arguments_in, command_in, files_in_patch
+from lorelog_cli.hook import calls
 
-_SUBJECTS = ("pattern", *FILE_ARGUMENTS, "url", "query", "description")
+_SUBJECTS = ("pattern", *calls.FILE_ARGUMENTS, "url", "query", "description")
 _OWN_TOOLS = ("remember", "recall", "get", "list", "edit", "retire", "forget", "status")
 _LOOKED_AT_CHARS = 16_384
 # A command that writes what it is given: after these, what follows may be a file's contents.
@@ -37,15 +37,15 @@ _OWN_COMMANDS = (
 
 
 def summary(tool: str, given: object) -> str | None:
-    if tool.lower().startswith("mcp"):
-        name = re.split("[_:]", tool)[-1]
+    if calls.is_mcp(tool):
+        name = re.split("[-_:]", tool)[-1]
         # Cursor leaves out the server's name.
         is_own = OWN_CALL in tool.lower() or (tool.startswith("MCP:") and name in _OWN_TOOLS)
         return f"{OWN_CALL} {name}" if is_own else None
-    given = arguments_in(given)
-    if patched := files_in_patch(tool, given):
+    given = calls.arguments_in(given)
+    if patched := calls.files_in_patch(tool, given):
         return ", ".join(patched)
-    if (command := command_in(given)) is not None:
+    if (command := calls.command_in(given)) is not None:
         return None if tool == "apply_patch" else _command(command)
     values = (given.get(name) for name in _SUBJECTS)
     return next((value for value in values if isinstance(value, str)), None)

@@ -11,6 +11,10 @@ EXISTED = "existed"
 SIGNATURE = "Written by `lorelog setup`, and removed by `lorelog setup --undo`."
 
 
+def empty_containers(found: Found) -> Found:
+    return {name: padding for name, padding in found.items() if name.startswith("/")}
+
+
 class ConfigFormat(Protocol):
     """Each method raises ValueError for text that it cannot safely change."""
 

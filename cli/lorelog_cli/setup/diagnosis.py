@@ -20,6 +20,7 @@ from lorelog_cli.service import supervisors, watchdog
 from lorelog_cli.setup import completion
 from lorelog_cli.setup.agents import Agent, known_agents
 from lorelog_cli.setup.installation import Installation
+from lorelog_cli.setup.json_settings import JsonSettings
 from lorelog_cli.setup.procedure import NO_AGENT, service_target
 from lorelog_cli.setup.target import LeftAloneError, Target
 from lorelog_replication.offline_repair import find_faults
@@ -65,8 +66,10 @@ def diagnose(installation: Installation, script_for: completion.ScriptFor) -> Di
 
 
 def _agent(agent: Agent, last_event: datetime | None) -> Iterator[SetupCheck]:
-    files = [check for target in agent.targets for check in _file(target)]
+    files = [check for target in agent.targets for check in _file(target, step=agent.step)]
     yield from files
+    if not agent.has_hooks:
+        return
     if last_event:
         yield SetupCheck(agent.title, "ok", f"last event {local_time(last_event)}")
     elif all(check.state == "ok" for check in files):
@@ -74,7 +77,10 @@ def _agent(agent: Agent, last_event: datetime | None) -> Iterator[SetupCheck]:
         yield SetupCheck(agent.title, "warning", "no event has come from it", remedy)
 
 
-def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> list[SetupCheck]:
+def _file(
+    target: Target, if_wrong: Literal["warning", "fault"] = "fault", step: str | None = None
+) -> list[SetupCheck]:
+    """`step` is what the person must do once setup has added hooks."""
     try:
         with target.explained():
             text = target.read()
@@ -89,9 +95,17 @@ def _file(target: Target, if_wrong: Literal["warning", "fault"] = "fault") -> li
     if is_current:
         return checks or [SetupCheck(target.owner, "ok", f"{target.role} in {target.path}")]
     amiss = "incomplete, out of date, or for another installation or home,"
-    wrong = amiss if has_ours else "missing"
-    finding = f"{target.role} {wrong} in {target.path}"
-    return [SetupCheck(target.owner, if_wrong, finding, _SET_UP), *checks]
+    finding, remedy = f"{target.role} {amiss if has_ours else 'missing'} in {target.path}", _SET_UP
+    content = target.content
+    if (
+        text
+        and has_ours
+        and isinstance(content, JsonSettings)
+        and (events := content.missing_events(text))
+    ):
+        finding = f"the set-up in {target.path} is old, and lacks the hooks for {', '.join(events)}"
+        remedy += f" {step}" if step else ""
+    return [SetupCheck(target.owner, if_wrong, finding, remedy), *checks]
 
 
 def _troubles(home: Home) -> Iterator[SetupCheck]:

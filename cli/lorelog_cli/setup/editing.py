@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from lorelog.base.home import Home
+from lorelog_cli.setup.content import empty_containers
 from lorelog_cli.setup.receipt import SetupReceipt, Touched
 from lorelog_cli.setup.target import LeftAloneError, Target
 
@@ -76,6 +77,10 @@ class Editor:
                 found = target.content.found_in(before)
                 self._receipt.files[str(target.path)] = Touched(target.name, found)
                 self._receipt.folders += map(str, target.missing_folders())
+                self._receipt.save(self._home)
+            elif touched := self._receipt.files.get(str(target.path)):
+                # A new hook may go into a list that the person had left empty.
+                touched.found.update(empty_containers(target.content.found_in(before)))
                 self._receipt.save(self._home)
             target.write(after)
         action: Action = "add" if is_first else "update"

@@ -10,8 +10,6 @@ from lorelog_cli.setup.content import EXISTED, Found
 from lorelog_cli.setup.jsonc import JsoncDocument, Place
 from lorelog_cli.setup.registrations import SERVER_NAME, Hook, Server, checked
 
-_SERVERS: Place = ("mcpServers",)
-_SERVER: Place = (*_SERVERS, SERVER_NAME)
 _HOOKS: Place = ("hooks",)
 _VERSION = "version"
 
@@ -19,10 +17,12 @@ _VERSION = "version"
 @dataclass(frozen=True)
 class JsonSettings:
     server: Server | None = None
-    server_type: str | None = None
+    servers_key: str = "mcpServers"
     hook: Hook | None = None
     timeouts: Mapping[str, int] = field(default_factory=dict)  # by event, in the agent's unit
-    is_flat: bool = False  # Cursor's form: no groups around the handlers, and a version
+    matchers: Mapping[str, str] = field(default_factory=dict)  # by event; others match everything
+    is_flat: bool = False  # no groups around the handlers, and a version
+    names_type: bool = False  # A handler has a `type` although the form is flat.
     must_be_plain: bool = False  # The agent passes over a file that has comments.
     off_switch: tuple[Place, bool] | None = None  # the setting that stops every hook
 
@@ -38,7 +38,7 @@ class JsonSettings:
         if text is None or jsonc.is_blank(text):
             return {} if text is None else {EXISTED: ""}
         document = _parsed(text)
-        places = [(), _SERVERS, _HOOKS, *((*_HOOKS, event) for event in self.timeouts)]
+        places = [(), (self.servers_key,), _HOOKS, *((*_HOOKS, event) for event in self.timeouts)]
         found = {_name(p): document.padding(p) for p in places if document.get(p) in ({}, [])}
         return found | {EXISTED: ""} | ({_VERSION: ""} if _VERSION in document.get(()) else {})
 
@@ -61,8 +61,8 @@ class JsonSettings:
             is_bare = self.is_flat and not document.get(_HOOKS) and _VERSION not in found
             if is_bare and document.get((_VERSION,)):
                 _remove(document, (_VERSION,), found)
-        if self.server and self.server.is_ours(document.get(_SERVER)):
-            _remove(document, _SERVER, found)
+        if self.server and self.server.is_ours(document.get(self._server)):
+            _remove(document, self._server, found)
         if document.text == text or document.get(()) or _is_wanted(document, (), found):
             return document.text
         start, end = document.span(())
@@ -73,7 +73,7 @@ class JsonSettings:
         if jsonc.is_blank(text):
             return []
         document = _parsed(text)
-        hindrances = self.server.hindrances(document.get(_SERVER)) if self.server else []
+        hindrances = self.server.hindrances(document.get(self._server)) if self.server else []
         if self.off_switch and document.get(self.off_switch[0]) is self.off_switch[1]:
             setting = ".".join(map(str, self.off_switch[0]))
             hindrances.append(f"turns every hook off. Remove `{setting}`")
@@ -81,14 +81,22 @@ class JsonSettings:
             hindrances.append("has comments or trailing commas, so the agent skips it. Remove them")
         return hindrances
 
+    def missing_events(self, text: str) -> list[str]:
+        """Those that lack our hook, in a file that has it for others."""
+        present = {place[1] for place in self._handlers(_parsed(text))}
+        return [event for event in self.timeouts if present and event not in present]
+
+    @property
+    def _server(self) -> Place:
+        return self.servers_key, SERVER_NAME
+
     def _add_server(self, document: JsoncDocument, server: Server) -> None:
-        servers = _container(document, _SERVERS, dict)
+        servers = _container(document, (self.servers_key,), dict)
         if SERVER_NAME not in servers:
-            kind = {"type": self.server_type} if self.server_type else {}
-            document.put(_SERVER, kind | server.fields({}))
+            document.put(self._server, {**server.first_fields, **server.fields({})})
         elif server.is_ours(servers[SERVER_NAME]):
             for name, value in server.fields(servers[SERVER_NAME]).items():
-                document.put((*_SERVER, name), value)
+                document.put((*self._server, name), value)
 
     def _add_hooks(self, document: JsoncDocument, hook: Hook) -> None:
         others = _container(document, _HOOKS, dict)
@@ -105,9 +113,11 @@ class JsonSettings:
         for event, timeout in self.timeouts.items():
             _container(document, (*_HOOKS, event), list)
             if all(place[1] != event for place in places):
-                handler = {"command": hook.command, "timeout": timeout}
-                group = {"hooks": [{"type": "command"} | handler]}
-                document.append((*_HOOKS, event), handler if self.is_flat else group)
+                kind = {"type": "command"} if self.names_type or not self.is_flat else {}
+                handler = kind | {"command": hook.command, "timeout": timeout}
+                matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}
+                entry = handler if self.is_flat else {"hooks": [handler]}
+                document.append((*_HOOKS, event), matcher | entry)
 
     def _matcher(self, document: JsoncDocument, place: Place) -> str:
         """The person may have narrowed a hook to some tools, in several groups."""

@@ -16,7 +16,7 @@ from lorelog_cli.setup.editing import Editor, EditOutcome
 from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.target import LeftAloneError, Target
 
-NO_AGENT = "Install Claude Code, Codex, Cursor or Gemini CLI, then run `lorelog setup`."
+NO_AGENT = "Install one that `lorelog setup --help` names, then run `lorelog setup`."
 
 
 def service_target(supervisor: Supervisor, installation: Installation) -> Target:
@@ -71,7 +71,7 @@ class Procedure:
 
     def _connect_agents(self) -> None:
         agents = [agent for agent in known_agents(self._installation) if agent.is_installed]
-        self._outcome.agents = [agent.name for agent in agents]
+        self._outcome.agents = list(dict.fromkeys(agent.name for agent in agents))
         changed = [agent for agent in agents if sum(map(self._editor.add, agent.targets))]
         self._outcome.steps += [agent.step for agent in changed if agent.step]
         if changed:

@@ -4,7 +4,8 @@ Ours are known by their shape and not by their path, so those of a moved install
 """
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
@@ -23,6 +24,8 @@ _AS_ONE_COMMAND = ["/bin/sh", "-c"]
 class Server:
     installation: Installation
     agent: str
+    first_fields: Mapping[str, object] = field(default_factory=dict)  # written once, never mended
+    has_one_list: bool = False  # OpenCode's form: the arguments are in `command`
 
     @property
     def summary(self) -> str:
@@ -31,17 +34,22 @@ class Server:
     def is_ours(self, entry: object) -> bool:
         if not isinstance(entry, dict):
             return False
-        program = PurePath(str(entry.get("command"))).name
-        return (program, entry.get("args")) == (PROGRAM, self._arguments)
+        program, arguments = entry.get("command"), entry.get("args")
+        if self.has_one_list and isinstance(program, list) and program:
+            program, *arguments = program
+        return (PurePath(str(program)).name, arguments) == (PROGRAM, self._arguments)
 
     def fields(self, present: dict[str, Any]) -> dict[str, Any]:
         """The fields that are ours to set. Variables that the person added are kept."""
-        fields: dict[str, Any] = {"command": str(self.installation.program)}
-        fields["args"] = self._arguments
-        given = checked(present.get("env", {}), dict, "env")
+        program = str(self.installation.program)
+        fields: dict[str, Any] = {"command": program, "args": self._arguments}
+        key = "env"
+        if self.has_one_list:
+            fields, key = {"command": [program, *self._arguments]}, "environment"
+        given = checked(present.get(key, {}), dict, key)
         theirs = {name: value for name, value in given.items() if name != HOME_VARIABLE}
         if (environment := theirs | self.installation.environment) or given:
-            fields["env"] = environment
+            fields[key] = environment
         return fields
 
     def hindrances(self, entry: object) -> list[str]:
@@ -52,6 +60,8 @@ class Server:
             ]
         if isinstance(entry, dict) and entry.get("enabled") is False:
             return [f"turns the server {SERVER_NAME} off. Remove its `enabled = false`"]
+        if isinstance(entry, dict) and entry.get("disabled") is True:
+            return [f"turns the server {SERVER_NAME} off. Remove its `disabled`"]
         return []
 
     @property
@@ -66,12 +76,16 @@ class Hook:
     is_run_by_cursor: bool = False
 
     @property
-    def command(self) -> str:
+    def words(self) -> list[str]:
         words = [str(self.installation.hook), self.agent]
         if not self.installation.has_default_home:
             words += ["--home", str(self.installation.home.folder)]
+        return words
+
+    @property
+    def command(self) -> str:
         # Gemini CLI fills in $NAME before the shell sees it, even between quotes.
-        line = " ".join([shlex.join(words).replace("$", "$''"), *_NEVER_FAIL])
+        line = " ".join([shlex.join(self.words).replace("$", "$''"), *_NEVER_FAIL])
         return shlex.join([*_AS_ONE_COMMAND, line]) if self.is_run_by_cursor else line
 
     def is_ours(self, handler: object) -> bool:
