@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -13,6 +13,7 @@ TURNS = "LoCoMo turns"
 FACTS = "LoCoMo facts"
 CODING = "coding"
 TEAM = "team"
+PROMPT = "prompt"
 
 _UNRELATED_ITEMS = 2_000
 _TURN_ID = r"D\d+:\d+"
@@ -34,6 +35,7 @@ class Question:
     text: str
     evidence: frozenset[str]  # empty if nothing answers it
     kind: str | None = None  # in a team's file, as `changed` or `lookalike`
+    harmless: frozenset[str] = frozenset()  # what a prompt does not need, but may be given
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,7 @@ class Case:
     kind: str
     items: list[Item]
     questions: list[Question]
+    prompts: Sequence[Question] = ()  # to an agent; their evidence is the facts that they need
 
     @property
     def is_conversation(self) -> bool:
@@ -85,6 +88,10 @@ def _team(data: dict[str, Any]) -> Case:
             for f in data["facts"]
         ],
         [Question(q["query"], frozenset(q["answers"]), q["kind"]) for q in data["questions"]],
+        [
+            Question(p["prompt"], frozenset(p["needs"]), PROMPT, frozenset(p.get("may", ())))
+            for p in data["prompts"]
+        ],
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from statistics import fmean
 
 from bench.recall.datasets import Case, Question
 from bench.recall.rankers import LIMIT, Found, Rankings
@@ -12,14 +13,20 @@ _BANDS = {0.1: "under 0.1", 0.3: "0.1 to 0.3", 0.5: "0.3 to 0.5", 0.8: "0.5 to 0
 
 
 def score(cases: Iterable[Case], ranker: Callable[[Case], Rankings]) -> dict[str, float]:
-    marks = defaultdict[str, list[float]](list)
-    for case in cases:
-        for question, ranking in zip(case.questions, ranker(case), strict=True):
-            for name, mark in _marks(case, question, ranking):
-                marks[name].append(mark)
-    return {
-        f"{name} (n={len(all_)})": sum(all_) / len(all_) for name, all_ in sorted(marks.items())
-    }
+    return means(
+        mark
+        for case in cases
+        for question, ranking in zip(case.questions, ranker(case), strict=True)
+        for mark in _marks(case, question, ranking)
+    )
+
+
+def means(marks: Iterable[tuple[str, float]]) -> dict[str, float]:
+    """For each name, with the count of its marks added to it."""
+    named = defaultdict[str, list[float]](list)
+    for name, mark in marks:
+        named[name].append(mark)
+    return {f"{name} (n={len(each)})": fmean(each) for name, each in sorted(named.items())}
 
 
 def _marks(case: Case, question: Question, ranking: list[Found]) -> Iterator[tuple[str, float]]:

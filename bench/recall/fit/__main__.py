@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from bench.recall.datasets import read_cases, unrelated_items
-from bench.recall.fit.examples import examples_of, in_sessions
+from bench.recall.fit.examples import examples_of, in_sessions, with_others_prompts
 from bench.recall.fit.stages import fit
 from lorelog.search import weights
 from lorelog.search.embedders import embedder_name
@@ -22,6 +22,9 @@ def main() -> None:
     unrelated = unrelated_items(arguments.unrelated) if arguments.unrelated else []
     cases = [case for path in arguments.paths for case in read_cases(path)]
     cases[::2] = map(in_sessions, cases[::2])
+    teams = [at for at, case in enumerate(cases) if case.prompts]
+    for at, other in zip(teams, [cases[at] for at in teams[1:] + teams[:1]], strict=True):
+        cases[at] = with_others_prompts(cases[at], other)
     examples = [one for case in cases for one in examples_of(case, unrelated, arguments.embedder)]
     if not any(example.answers.any() for example in examples):
         parser.error("there is no labelled question with an answer at that path")

@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from bench.recall.datasets import Case, Item, Question
+from bench.recall.datasets import PROMPT, Case, Item, Question
 from bench.recall.homes import cached, home_of
 from lorelog.entries.filters import Filter
 from lorelog.memory.internals import store_of
@@ -38,6 +38,7 @@ class Example:
     items: list[Item]  # of its candidates
     answers: Mask
     is_unanswerable: bool  # by the whole of its case
+    is_prompt: bool
     weight: float
 
 
@@ -61,13 +62,15 @@ def examples_of(case: Case, unrelated: Sequence[Item], spec: str) -> list[Exampl
             if mask.any() and (pool := gather(columns, semantic, selection, query, FIRST_PLACES)):
                 slots = pool.found.slots  # In a new home they are the positions of the items.
                 among = [items[at] for at in slots]
-                examples.append(Example(pool, among, answers[slots], not answers.any(), weight))
+                is_prompt = question.kind == PROMPT
+                labels = answers[slots], not answers.any(), is_prompt
+                examples.append(Example(pool, among, *labels, weight))
         return []
 
     with home_of(items, spec) as (memory, _):
         store, embedder = store_of(memory), None if spec == "keyword" else cached(spec)
         searcher = Searcher(store.db, store.entries, store.home.views, lambda: embedder)
-        for question in case.questions:
+        for question in (*case.questions, *case.prompts):
             searcher.search(question.text, Filter(), 1, store.clock(), partial(record, question))
     return examples
 
@@ -85,6 +88,15 @@ def in_sessions(case: Case) -> Case:
         for item in case.items
     ]
     return replace(case, items=items)
+
+
+def with_others_prompts(case: Case, other: Case) -> Case:
+    """Some prompts that need a fact of another team, and so none of this one.
+
+    Labelled prompts that need nothing are mostly short, and length would seem to be what matters.
+    """
+    foreign = [replace(one, evidence=frozenset()) for one in other.prompts if one.evidence]
+    return replace(case, prompts=[*case.prompts, *foreign[::3]]) if other is not case else case
 
 
 def partly_embedded(example: Example) -> Example:

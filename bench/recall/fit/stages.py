@@ -14,6 +14,7 @@ from lorelog.search.ranking import best_first
 from lorelog.search.weights import SCORE_UNIT, Kind, Weights, total
 
 _DECIMALS = 4
+_QUESTIONS_PER_PROMPT = 7  # One question in this many counts as a prompt too.
 _PENALTY = 0.01
 _PENALTY_FOR_PAIRS = 1.0  # One pair of entries comes up for many questions.
 # What users expect, and labelled questions seldom show. The unit is the logarithm of the odds.
@@ -41,12 +42,19 @@ Scored = Sequence[tuple[Example, Floats]]
 def fit(examples: Sequence[Example], kind: Kind) -> Weights:
     if kind == "other model":
         examples = [*examples, *map(without_words, examples)]
+    prompts = [one for one in examples if one.is_prompt]
+    examples = [one for one in examples if not one.is_prompt]
     unfinished = [] if kind == "keyword" else list(map(partly_embedded, examples[::5]))
     # The features of a session are made from scores, which the first round does not have yet.
     score = _fit_score([*examples, *unfinished], _fit_score([*examples, *unfinished], {}))
-    scored = [(one, total(features_of(one.pool, score), score)) for one in examples]
+    scored, prompted = (
+        [(one, total(features_of(one.pool, score), score)) for one in some]
+        for some in (examples, prompts)
+    )
     answered = _fit_answered(scored)
-    models = score, answered, _fit_confidence(scored, answered), _fit_outdating(scored)
+    # People also type plain questions to an agent.
+    needed = _fit_answered([*prompted, *scored[::_QUESTIONS_PER_PROMPT]])
+    models = score, answered, _fit_confidence(scored, answered), _fit_outdating(scored), needed
     return Weights(*map(_rounded, models))
 
 

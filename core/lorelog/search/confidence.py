@@ -18,6 +18,7 @@ BEST_FEW = 5
 # With a smaller chance of an answer, a query gets none. Among few entries a wrong hit does little
 # harm, and a miss would make the memory seem broken. Between these sizes the bar rises evenly.
 _SIZES, _LEAST_ANSWERED = (10, 40, 2_000), (0.08, 0.3, 0.38)
+_LEAST_NEEDED, _LEAST_NEEDED_BY_KEYWORD = (0.35, 0.35, 0.35), (0.25, 0.5, 0.55)
 _LEAST_CONFIDENCE, _LEAST_AMONG_BEST = 0.02, 0.005
 _TELLING_COVERAGE = 0.5
 _TYPICAL_PLACE = 10
@@ -47,6 +48,13 @@ def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[F
         kept |= confidence >= np.where(is_among_best, _LEAST_AMONG_BEST, _LEAST_CONFIDENCE)
     is_another = are_about_another(pool.query.text, [row.text for row in pool.rows])
     return np.where(is_another, confidence.clip(max=_MOST_FOR_ANOTHER_NAME), confidence), kept
+
+
+def is_needed(pool: Pool, scores: Floats, weights: Weights) -> bool:
+    """Whether the best candidates are worth giving to an agent that has not asked for them."""
+    bars = _LEAST_NEEDED if pool.query.embedding else _LEAST_NEEDED_BY_KEYWORD
+    [needed] = chance(answered_features(pool, scores), weights.needed)
+    return bool(needed >= np.interp(pool.entries, _SIZES, bars))
 
 
 def answered_features(pool: Pool, scores: Floats) -> dict[str, Floats]:

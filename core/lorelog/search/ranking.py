@@ -13,7 +13,7 @@ from lorelog.entries.row import Row
 from lorelog.search import terms
 from lorelog.search.arrays import NONE, Floats, Ints
 from lorelog.search.columns import EntryColumns
-from lorelog.search.confidence import judged
+from lorelog.search.confidence import is_needed, judged
 from lorelog.search.embedders import TextEmbedding
 from lorelog.search.features import features_of, text_features
 from lorelog.search.match import Match
@@ -23,10 +23,11 @@ from lorelog.search.pool import LONG_CHARS, Pool, gather
 from lorelog.search.query import Query
 from lorelog.search.selection import Selection
 from lorelog.search.semantic_index import SemanticIndex
-from lorelog.search.weights import Weights, fitted, kind_of, parts_of
+from lorelog.search.weights import SCORE_UNIT, Weights, fitted, kind_of, parts_of
 
 FIRST_PLACES = 20
 _GROWTH = 5
+_MAX_GAP_TO_BEST = 3 * SCORE_UNIT
 _LEAST_ALIKE_SCORE, _LEAST_ALIKE_COVERAGE = 0.24, 0.15  # for an entry with a vector, and without
 
 
@@ -62,6 +63,26 @@ def rank(
             excess = match.score - matches[-1].score
             matches.append(match.with_part("depth", -excess) if excess > 0 else match)
     return matches[:limit]
+
+
+def needed(
+    columns: EntryColumns,
+    semantic: SemanticIndex | None,
+    selection: Selection,
+    query: Query,
+    limit: int,
+) -> list[Match]:
+    """What an agent should be told for a part of a prompt. Nobody has asked, so mostly nothing."""
+    weights = _weights(semantic)
+    if (pool := gather(columns, semantic, selection, query, FIRST_PLACES)) is None:
+        return []
+    scored, _ = _scored(pool, weights)
+    scores = np.array([match.score for match in scored], np.float32)
+    if not is_needed(pool, scores, weights):
+        return []
+    best = best_first(pool, scores)[:limit]
+    close = best[scores[best] >= scores.max() - _MAX_GAP_TO_BEST].tolist()
+    return newer_first(pool, scored, close, weights.outdating)[:limit]
 
 
 def most_alike(

@@ -6,10 +6,11 @@ runs under no transaction, and leaves other threads free to search.
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ from lorelog.search.match import Match
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
-from lorelog.search.ranking import most_alike, rank
+from lorelog.search.ranking import most_alike, needed, rank
 from lorelog.search.selection import Selection, Selections
 from lorelog.search.semantic_index import SemanticIndex
 
@@ -98,6 +99,32 @@ class Searcher:
         with self._caught_up():
             asked = Query(query, None, period, latest_us)
             return Results(*self._ranked(None, asked, only, limit, now_us, ranker), trouble)
+
+    def needed(
+        self, queries: Sequence[str], only: Filter, limit: int, now_us: int, *, by_meaning: bool
+    ) -> list[Match]:
+        """For the parts of a prompt, the surest first.
+
+        It waits for no backlog, and sends nothing to a remote embedder.
+        """
+        with self._caught_up():
+            if not self._selections.select(only, now_us).size:
+                return []
+        embedder = self._embedder() if by_meaning else None
+        read: Sequence[TextEmbedding | None] = [None] * len(queries)
+        if embedder and not is_remote(embedder):
+            with suppress(EmbedderError):
+                read = embeddings.read(embedder, queries)
+        latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
+        found = list[list[Match]]()
+        with self._caught_up():
+            semantic = self._semantic_index_of(embedder) if embedder and any(read) else None
+            for text, embedding in zip(queries, read, strict=True):
+                query = Query(text, embedding, None, latest_us)
+                found.append(self._ranked(semantic, query, only, limit, now_us, needed)[0])
+        found.sort(key=lambda matches: -matches[0].confidence if matches else 0)
+        in_turn = chain.from_iterable(zip_longest(*found))
+        return list({match.row.number: match for match in in_turn if match}.values())
 
     def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:
         """The entries that are most like this one, but for its duplicates."""

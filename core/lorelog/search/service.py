@@ -19,6 +19,7 @@ from lorelog.entries.successors import latest_successors
 from lorelog.errors import EmbedderError, InvalidInputError
 from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_embedder
 from lorelog.search.index import SearchIndex
+from lorelog.search.prompts import queries_in
 
 if TYPE_CHECKING:
     from lorelog.search.match import Match
@@ -91,20 +92,20 @@ class SearchService:
             with self._store.db.read():
                 matches = results.matches if only.retired else self._current(results.matches, only)
                 if len(matches) >= limit or len(results.matches) < wanted:
-                    entries = self._reader.entries(match.row for match in matches[:limit])
+                    hits = self._hits(matches[:limit])
                     break
             wanted *= 4
-        hits = Hits(
-            Hit(e, m.score, m.parts, m.outdated_by.hex() if m.outdated_by else None, m.confidence)
-            for e, m in zip(entries, matches, strict=False)
-        )
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
 
     def bearing_on(self, text: str, only: Filter, limit: int, *, by_meaning: bool) -> Hits:
         """The facts that an agent should have for a prompt, a task or a failure. Mostly none."""
-        found = self.recall(text[:500], only, limit) if len(text.split()) > 3 else Hits()
-        return Hits(hit for hit in found if hit.confidence > 0.5)
+        if not (queries := queries_in(text)):
+            return Hits()
+        wide, now_us = replace(only, or_replaced=True), self._store.clock()
+        found = self.searcher.needed(queries, wide, limit, now_us, by_meaning=by_meaning)
+        with self._store.db.read():
+            return self._hits(self._current(found, only)[:limit])
 
     def related(self, id: str, *, least_cosine: float = -1) -> list[Entry]:
         """The current entries that are most like one, of those that show wherever it does."""
@@ -126,6 +127,14 @@ class SearchService:
         if vectors is None and len(rows) > 1 and not notice:
             notice = "compared by keyword only, since some entries are not embedded; see `status`"
         return rows, nearest_pairs(rows, vectors), notice
+
+    def _hits(self, matches: list["Match"]) -> Hits:
+        """Needs an open transaction."""
+        entries = self._reader.entries(match.row for match in matches)
+        return Hits(
+            Hit(e, m.score, m.parts, m.outdated_by.hex() if m.outdated_by else None, m.confidence)
+            for e, m in zip(entries, matches, strict=True)
+        )
 
     def _current(self, matches: list["Match"], only: Filter) -> list["Match"]:
         """A match on a replaced entry goes to what has replaced it, if the filter allows that."""

@@ -1,6 +1,6 @@
 """The fitted weights of ranking, which `python -m bench.recall.fit` writes to `weights.json`.
 
-Ranking is four linear models, which `Weights` lists. Each names its features, and a feature with no
+Ranking is five linear models, which `Weights` lists. Each names its features, and a feature with no
 weight counts for nothing. Cosines differ from one embedder to the next, so each `Kind` has its own.
 """
 
@@ -27,6 +27,7 @@ class Weights(msgspec.Struct, frozen=True):
     answered: dict[str, float]  # the chance that the best few have an answer to the query
     confidence: dict[str, float]  # the chance that a candidate is an answer
     outdating: dict[str, float]  # the chance that a newer candidate has outdated an older one
+    needed: dict[str, float] = {}  # the chance that the best few have a fact that a prompt needs
 
 
 def kind_of(model: str | None) -> Kind:
