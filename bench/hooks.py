@@ -60,7 +60,7 @@ class _CopyingEmbedder:
     def _copy(self) -> "TextEmbedding":
         original = next(self._originals)
         vector = original.vector + self._random.normal(0, _NOISE, len(original.vector))
-        return replace(original, vector=(vector / (vector @ vector) ** 0.5).astype("float32"))
+        return original._replace(vector=(vector / (vector @ vector) ** 0.5).astype("float32"))
 
 
 @click.command("hooks")
@@ -112,6 +112,9 @@ def _fill(rig: "Rig", count: int, embedded: int, one_repo: bool, cache: Path) ->
     for number in range(0, min(count, 1_000), _TIED_SHARE):
         (file := rig.project / _file(number)).parent.mkdir(parents=True, exist_ok=True)
         file.touch()
+    person = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for step in (["add", "."], ["commit", "-q", "-m", "Start"]):
+        subprocess.run(["git", "-C", rig.project, *person, *step], check=True)
     results.progress("embedding and storing")
     embedder = _CopyingEmbedder([fact.text for fact in made[:embedded]], cache)
     with Memory.open(rig.home, embedder=embedder) as memory:
@@ -151,7 +154,8 @@ def _run(rig: "Rig", answerable: list["Fact"]) -> dict[str, int]:
     for package in (lorelog, lorelog_cli):
         compileall.compile_dir(package.__path__[0], quiet=1)  # as pip does, unless it is editable
     questions = (fact.question for fact in cycle(answerable))
-    tied = os.fspath(rig.project / _file(0))
+    oldest = next(fact.text for fact in answerable if fact.text.endswith(".py."))
+    tied = os.fspath(rig.project / oldest.split()[-1].removesuffix("."))
     results.progress("timing")
     hook("prompt, with no service", "alone", "UserPromptSubmit", prompt=next(questions))
     tool("read, with no service", "alone", "Read", file_path=tied)
@@ -171,6 +175,7 @@ def _run(rig: "Rig", answerable: list["Fact"]) -> dict[str, int]:
             tool("read, with nothing to say", turn, "Read", file_path=untied)
             tool("command, with nothing to say", turn, "Bash", command=f"make test-{turn}")
             tool("read, with facts", turn, "Read", file_path=tied)
-    expect(answered["prompt, with an answer"] and answered["read, with facts"], "a hook")
+    expect(answered["prompt, with an answer"], "the hook for a prompt")
+    expect(answered["read, with facts"], "the hook for a file")
     expect(not answered["read, with nothing to say"], "a hook for another file")
     return answered

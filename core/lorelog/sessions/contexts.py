@@ -6,7 +6,7 @@ really gives a fact marks it. The file has ids and numbers, and nothing that was
 Hooks import this, so it imports little.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH108, PTH116, PTH118, PTH120, PTH123
 
 import fcntl
 import json
