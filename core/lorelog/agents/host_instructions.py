@@ -40,7 +40,7 @@ def _codex(folders: list[str]) -> Iterable[str]:
         yield from _existing([folder], ("AGENTS.override.md", paths.INSTRUCTIONS))[:1]
 
 
-def _cursor(folders: list[str]) -> Iterable[str]:
+def _agents_md_here(folders: list[str]) -> Iterable[str]:
     return _existing(folders[:1], [paths.INSTRUCTIONS])
 
 
@@ -54,7 +54,7 @@ def _gemini(folders: list[str]) -> Iterable[str]:
 _HOSTS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "claude-code": _claude_code,
     "codex": _codex,
-    "cursor": _cursor,
+    **dict.fromkeys(("cursor", "copilot", "opencode"), _agents_md_here),
     "gemini": _gemini,
 }
 
