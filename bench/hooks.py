@@ -139,7 +139,8 @@ def _run(rig: "Rig", answerable: list["Fact"]) -> dict[str, int]:
 
     def process(name: str, command: list[Any], given: str = "") -> str:
         options: dict[str, Any] = {"cwd": rig.project, "env": rig.environment, "text": True}
-        return rig.time("", name, lambda: subprocess.check_output(command, input=given, **options))
+        said = rig.time("", name, lambda: subprocess.check_output(command, input=given, **options))
+        return str(said)
 
     def hook(name: str, session: str, event: str, **fields: object) -> None:
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(rig.project)}
@@ -164,7 +165,7 @@ def _run(rig: "Rig", answerable: list["Fact"]) -> dict[str, int]:
         service.stdout.readline()
         hook("start, as the service starts", "first", "SessionStart")
         hook("prompt, straight after that", "first", "UserPromptSubmit", prompt=next(questions))
-        warm = [PROGRAMS / "lorelog", "recall", "anything"]  # It returns once all is loaded.
+        warm = [str(PROGRAMS / "lorelog"), "recall", "anything"]  # It waits until all is loaded.
         subprocess.run(warm, cwd=rig.project, env=rig.environment, capture_output=True, check=True)
         for turn in map(str, range(rig.repeat)):
             process(_BASELINE, [sys.executable, "-c", "pass"])

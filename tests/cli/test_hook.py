@@ -34,7 +34,7 @@ def test_a_long_session_is_captured_whole_and_only_its_fact_reaches_a_teammate(h
 
     for name, fields in session:
         event = {"hook_event_name": name, "session_id": "long", "cwd": str(here), **fields}
-        run_hook(a.home, "claude-code", event)
+        run_hook(a.home, "claude-code", event, LORELOG_UNASKED="off")  # for speed
     a.remember("The API is versioned by date", scope="team", repo="host.org/acme/api")
     reader = FrameReader()
     reader.feed(sync(a, b).said[0])

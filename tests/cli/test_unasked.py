@@ -14,7 +14,7 @@ from lorelog.base.home import Home
 from lorelog.memory.internals import parts_of
 from lorelog.search import service as search_service
 from lorelog.sessions.spool import Spool
-from lorelog_cli.hook import alone
+from lorelog_cli.hook import alone, delivery
 from lorelog_cli.hook.main import respond
 from lorelog_cli.service import on_demand
 from lorelog_cli.service.forwarding import asking
@@ -265,7 +265,7 @@ def test_the_service_answers_and_what_was_given_outlasts_it(computer, shop, monk
     with computer.start("serve", "--json") as service, monkeypatch.context() as patch:
         try:
             service.stdout.readline()
-            patch.delattr(alone, "answer")
+            patch.setattr(alone.Search, "_run", lambda *_: None)  # Only the service can answer.
             assert texts(agent.hears(ABOUT_PORT)) == [PORT]
 
             os.kill(service.pid, signal.SIGSTOP)
@@ -307,6 +307,20 @@ def test_the_last_whole_answer_counts_when_the_service_dies_in_the_middle(comput
             connection.sendall(b"!" + asking.framed(first) + asking.framed(second)[:-1])
 
     assert request.answer(0) == first
+    request.close()
+
+
+def test_a_hook_searches_by_itself_while_the_service_is_silent(computer, shop, monkeypatch):
+    with Memory.open(computer.home, embedder="keyword") as memory:
+        memory.remember(PORT, repo=REPO)
+    search = alone.Search._run
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(computer.home / "service.socket"))
+        listener.listen()
+        monkeypatch.setattr(delivery, "_SHARE_FOR_OWN_SEARCH", 1)
+        monkeypatch.setattr(alone.Search, "_run", lambda *given: (search(*given), listener.close()))
+
+        assert texts(Session(computer.home, shop).hears(ABOUT_PORT)) == [PORT]
 
 
 def test_with_no_service_a_slow_search_is_given_up_and_marks_nothing(memory, agent, monkeypatch):

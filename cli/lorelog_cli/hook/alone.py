@@ -16,26 +16,27 @@ def start_service(home: str) -> None:
     on_demand.start_if_wanted(Home(Path(home)))
 
 
-def answer(home: str, question: Question, deadline: float) -> Answer | None:
-    """None if it takes too long, as in a huge or locked home. The work then ends with the hook."""
-    outcome: list[Answer | Exception] = []
-    is_done = threading.Event()
+class Search:
+    """It runs on a thread that ends with the hook, since a huge or locked home takes too long."""
 
-    def work() -> None:
+    def __init__(self, home: str, question: Question) -> None:
+        self._outcome: Answer | Exception | None = None
+        self._thread = threading.Thread(target=self._run, args=(home, question), daemon=True)
+        self._thread.start()
+
+    def answer(self, deadline: float) -> Answer | None:
+        self._thread.join(max(deadline - time.monotonic(), 0))
+        if isinstance(outcome := self._outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _run(self, home: str, question: Question) -> None:
         try:
-            from lorelog import Memory
-            from lorelog_cli.service.forwarding.answering import Answering
+            if has_database(home):
+                from lorelog import Memory
+                from lorelog_cli.service.forwarding.answering import Answering
 
-            with Memory.open(home, embedder="keyword") as memory:
-                outcome.extend(Answering(memory, question).answers(by_meaning=False))
+                with Memory.open(home, embedder="keyword") as memory:
+                    [self._outcome] = Answering(memory, question).answers(by_meaning=False)
         except Exception as error:
-            outcome.append(error)
-        is_done.set()
-
-    if has_database(home):
-        threading.Thread(target=work, daemon=True).start()
-        is_done.wait(max(deadline - time.monotonic(), 0))
-    first = next(iter(outcome), None)
-    if isinstance(first, Exception):
-        raise first
-    return first
+            self._outcome = error

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lorelog_cli.service.forwarding.asking import Answer, Question, Request
 
 _START_WAIT_SECONDS = 0.1  # for the service to take the news of a session's start
+_SHARE_FOR_OWN_SEARCH = 0.7  # of the wait
 
 
 class Delivery:
@@ -37,7 +38,6 @@ class Delivery:
         question = cue | {"folder": self._capture.folder}
         if event["kind"] == START:
             question["kind"] = START
-            self._deadline = time.monotonic() + _START_WAIT_SECONDS
         elif cue.get("text"):
             question["text"] = _cut(cue["text"])
             question["is_typed"] = cue["kind"] == PROMPT and not event.get("is_delegated")
@@ -105,24 +105,32 @@ class Delivery:
     def _answer(self) -> "Answer | None":
         if (question := self._question) is None:
             return None
-        from lorelog_cli.service.forwarding.asking import NoServiceError
-
+        request = self._request or self._send(question)
         try:
-            return (self._request or self._send(question)).answer(self._deadline)
-        except NoServiceError:
-            # Not at every tool call, in case the service cannot start.
-            starts = question["kind"] in (START, PROMPT) and self._capture.setting(
-                "autostart", False
-            )
-            if question["kind"] == START and not starts:
-                return None
+            if question["kind"] != START:
+                return self._best_answer(request, question)
+            if not request.answer(time.monotonic() + _START_WAIT_SECONDS) and request.is_over:
+                self._start_service()
+            return None
+        finally:
+            request.close()
+
+    def _best_answer(self, request: "Request", question: "Question") -> "Answer | None":
+        """If the service is absent or slow, as while it loads, the hook searches by itself too."""
+        if request.answer(self._deadline - limits.CUE_WAIT_SECONDS * _SHARE_FOR_OWN_SEARCH):
+            return request.answer(self._deadline)
         from lorelog_cli.hook import alone
 
-        if starts:
+        if request.is_over and question["kind"] == PROMPT:  # and not each call, if it cannot start
+            self._start_service()
+        search = alone.Search(self._home, question)
+        return request.answer(self._deadline) or search.answer(self._deadline)
+
+    def _start_service(self) -> None:
+        if self._capture.setting("autostart", False):
+            from lorelog_cli.hook import alone
+
             alone.start_service(self._home)
-        if question["kind"] == START:
-            return None
-        return alone.answer(self._home, question, self._deadline)
 
 
 def _cut(text: str) -> str:

@@ -42,7 +42,7 @@ def _run(host: str, home: str) -> int:
     return code
 
 
-def respond(host: str, home: str, payload: payloads.Payload) -> tuple[str, int]:
+def respond(host: str, home: str, payload: dict[str, object]) -> tuple[str, int]:
     """Record an event. Returns what to print, and the exit code."""
     event, cue = payloads.event_in(host, payload), payloads.cue_in(host, payload)
     if event is None:

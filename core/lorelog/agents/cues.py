@@ -49,7 +49,8 @@ class Cues:
 
     def prepare(self) -> None:
         """Load the model and the index. It is worth it only in a process that stays running."""
-        self.for_text(TASK, _ANY_TASK, by_meaning=True)
+        for by_meaning in (False, True):  # A prompt that comes meanwhile needs the keywords first.
+            self.for_text(TASK, _ANY_TASK, by_meaning=by_meaning)
 
     def for_text(self, cue: str, text: str, *, by_meaning: bool) -> list[Offer]:
         """`cue` says whether the text is a prompt, a task or a failure."""

@@ -26,15 +26,12 @@ Answer = tuple[list[tuple["Any", ...]], str | None]  # the offers, and any sign 
 _LENGTH_BYTES = 4
 
 
-class NoServiceError(Exception):
-    """None runs, or it has declined or gone, so the hook is on its own."""
-
-
 class Request:
     def __init__(self, home: str, question: Question, deadline: float) -> None:
         """`deadline` is on the monotonic clock."""
         self._connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        self._is_sent = False
+        self._received = b""
+        self.is_over = False  # With no answer, it means that no service runs, or it has declined.
         # In the form of a command, which a service of an earlier version declines.
         environment = {"PATH": os.environ.get("PATH", os.defpath)}
         request = (sending.__file__, [HOOK, question], "", environment, False)
@@ -43,27 +40,22 @@ class Request:
             self._connection.connect(f"{home}/{paths.SERVICE_SOCKET}")
             self._connection.sendall(marshal.dumps(request))
             self._connection.shutdown(_socket.SHUT_WR)
-            self._is_sent = True
         except OSError:
-            self._connection.close()
+            self.is_over = True
 
     def answer(self, deadline: float) -> Answer | None:
-        """None if the service is too slow."""
-        received, is_late = b"", False
+        """The best so far, once the service has finished or the deadline has come."""
         try:
-            while self._is_sent:
+            while not self.is_over:
                 self._wait_until(deadline)
-                if not (more := self._connection.recv(1 << 20)):
-                    break
-                received += more
+                more = self._connection.recv(1 << 20)
+                self._received, self.is_over = self._received + more, not more
         except OSError as error:
-            is_late = isinstance(error, TimeoutError)
-        finally:
-            self._connection.close()
-        answer = _last_in(received.removeprefix(sending.READY))
-        if answer is None and not is_late:
-            raise NoServiceError
-        return answer
+            self.is_over = not isinstance(error, TimeoutError)
+        return _last_in(self._received.removeprefix(sending.READY))
+
+    def close(self) -> None:
+        self._connection.close()
 
     def _wait_until(self, deadline: float) -> None:
         """What has already arrived is still read after the deadline."""
