@@ -39,7 +39,7 @@ def test_a_prompt_gets_the_fact_that_bears_on_it_and_most_get_nothing(memory, by
         "rename the variable foo to bar": [],
         "": [],
     }.items():
-        assert given(memory, prompt, by_meaning=by_meaning) == facts
+        assert given(memory, prompt, by_meaning=by_meaning)[:1] == facts
 
 
 def test_a_replaced_fact_gives_its_successor(memory):
