@@ -198,7 +198,7 @@ def test_the_results_for_a_limit_are_the_start_of_those_for_a_larger_one(opened:
     memory = opened()
     for session in range(8):
         remember_all(memory, jobs(160)[session::8], session=str(session))
-    for query, least in (("job", 100), (jobs(160)[7], 20), ("which job is slow", 20)):
+    for query, least in (("job", 100), (jobs(160)[7], 20), ("which job drains the cache", 20)):
         most = memory.recall(query, limit=150)
         assert len({hit.entry.id for hit in most}) == len(most) > least
         assert [hit.score for hit in most] == sorted((hit.score for hit in most), reverse=True)
