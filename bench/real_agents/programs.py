@@ -16,12 +16,14 @@ class Program:
     variables: Mapping[str, str]
     run: Callable[[str], Call]
     read: Callable[[str], Call]
+    write: Callable[[str], Call]
     delegate: Callable[[str], Call]
     recall: Callable[[str], Call]
     files: Mapping[str, str] = field(default_factory=dict)  # in the user's home, before setup
 
 
 _CODEX_PROVIDER = f'{{name="stand-in", base_url="{ADDRESS}/v1", wire_api="responses"}}'
+_CODEX_PATCH = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: {}\n+x\n*** End Patch\nEND"
 _OPENCODE_PROVIDER = {
     "npm": "@ai-sdk/openai-compatible",
     "options": {"baseURL": f"{ADDRESS}/v1"},
@@ -35,7 +37,7 @@ _GEMINI_SETTINGS = {
 
 PROGRAMS = {
     "claude": Program(
-        ("--permission-mode", "default", "--allowedTools", "Bash,Read,Agent,mcp__lorelog", "-p"),
+        ("--permission-mode", "default", "--allowedTools", "Bash,Read,Write,mcp__lorelog", "-p"),
         {
             "ANTHROPIC_BASE_URL": ADDRESS,
             "ANTHROPIC_API_KEY": _NO_KEY,
@@ -43,6 +45,7 @@ PROGRAMS = {
         },
         run=lambda command: Call("Bash", {"command": command}),
         read=lambda path: Call("Read", {"file_path": path}),
+        write=lambda path: Call("Write", {"file_path": path, "content": "x"}),
         delegate=lambda task: Call("Agent", {"description": "A task", "prompt": task}),
         recall=lambda query: Call("mcp__lorelog__recall", {"query": query}),
     ),
@@ -57,6 +60,7 @@ PROGRAMS = {
         run=lambda command: Call("exec_command", {"cmd": command}),
         # It has no tool that reads a file.
         read=lambda path: Call("exec_command", {"cmd": f"nl -ba '{path}' | head -n 20"}),
+        write=lambda path: Call("exec_command", {"cmd": _CODEX_PATCH.format(path)}),
         delegate=lambda task: Call("spawn_agent", {"message": task}, "multi_agent_v1"),
         recall=lambda query: Call("recall", {"query": query}, "mcp__lorelog"),
     ),
@@ -69,6 +73,7 @@ PROGRAMS = {
         },
         run=lambda command: Call("run_shell_command", {"command": command}),
         read=lambda path: Call("read_file", {"file_path": path}),
+        write=lambda path: Call("write_file", {"file_path": path, "content": "x"}),
         delegate=lambda task: Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
         recall=lambda query: Call("mcp_lorelog_recall", {"query": query}),
         files={".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)},
@@ -82,6 +87,7 @@ PROGRAMS = {
         },
         run=lambda command: Call("bash", {"command": command, "description": "A command"}),
         read=lambda path: Call("view", {"path": path}),
+        write=lambda path: Call("create", {"path": path, "file_text": "x"}),
         delegate=lambda task: Call(
             "task",
             {"name": "a", "description": "A task", "agent_type": "explore", "prompt": task},
@@ -99,6 +105,7 @@ PROGRAMS = {
         },
         run=lambda command: Call("bash", {"command": command, "description": "A command"}),
         read=lambda path: Call("read", {"filePath": path}),
+        write=lambda path: Call("write", {"filePath": path, "content": "x"}),
         delegate=lambda task: Call(
             "task", {"description": "A task", "subagent_type": "general", "prompt": task}
         ),

@@ -1,6 +1,7 @@
 """One agent's session in a scratch home, after a real `lorelog setup`.
 
-A fact counts only if it is in the request that follows its cue, once, and in none before that.
+A fact counts only if it is in the request that follows its cue, in none before that, and in
+no request twice.
 """
 
 import os
@@ -26,6 +27,7 @@ _FACTS = {
     "prompt": "The nightly invoice export skips refunded orders on purpose; see ticket marmot",
     "file": "src/rates.py is generated, so change its template, which is called pangolin",
     "shell read": "src/tax.py must keep to whole cents, as agreed in the review named quokka",
+    "edit": "src/fees.py needs a second reviewer, under the rule known as gharial",
     "failure": "When relation ledger_snapshots is locked by autovacuum, run the script axolotl",
     "subagent": "Thumbnails are purged from the image cache by the hourly job narwhal",
     "MCP recall": "The staging certificate is renewed from the laptop called tamarin",
@@ -43,6 +45,8 @@ class _Script:
         self._calls = [
             ("file", program.read(str(project / "src/rates.py"))),
             ("shell read", program.run("cd src && sed -n '1,5p' \"tax.py\" | cat")),
+            ("edit", program.write(str(project / "src/fees.py"))),
+            ("same file", program.read(str(project / "src/rates.py"))),
             ("failure", program.run(f"sh '{project}/migrate.sh'")),
             ("MCP recall", program.recall("staging certificate")),
             ("delegated", program.delegate(_TASK)),
@@ -71,7 +75,9 @@ class _Script:
         earlier = list(self.requests)[: list(self.requests).index(at)]
         if any(word in self.requests[other] for other in earlier if other != "delegated"):
             return "too early"
-        return {0: "no", 1: "yes"}.get(self.requests[at].count(word), "repeated")
+        if any(request.count(word) > 1 for request in self.requests.values()):
+            return "repeated"
+        return "yes" if word in self.requests[at] else "no"
 
 
 def run(name: str, folder: Path) -> dict[str, str]:
@@ -101,6 +107,9 @@ def run(name: str, folder: Path) -> dict[str, str]:
 
     command("git", "init")
     command("git", "remote", "add", "origin", "https://example.org/shop/api.git")
+    # The memory block would bring the facts about files that are not committed.
+    command("git", "add", ".")
+    command("git", "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-m", "Start")
     command("lorelog", "setup", "--no-model")
     _store_facts(user / ".lorelog")
     script = _Script(program, project, folder)

@@ -209,7 +209,7 @@ def test_claude_codes_hook_answers_another_host_only_if_that_has_none(user, agen
     (user / file).parent.mkdir(parents=True)
     (user / file).write_text(f'{{"command": "/bin/lorelog-hook {agent}"}}')
 
-    assert cue_in("claude-code", payload) is None
+    assert event_in("claude-code", payload) is cue_in("claude-code", payload) is None
     assert answer("claude-code", payload, "facts", "news") == ("", 0)
     assert cue_in(agent, payload)["text"] == "Why?"
 

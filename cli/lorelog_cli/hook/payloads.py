@@ -6,7 +6,8 @@ import os
 from lorelog import limits
 from lorelog.sessions.capture import END, PROMPT, REPLY, START, TOOL
 from lorelog.sessions.spool import Event
-from lorelog_cli.hook.dialects import DIALECTS, Payload, is_answered_elsewhere, sender
+from lorelog_cli.hook.dialects import DIALECTS, is_answered_elsewhere, sender
+from lorelog_cli.hook.dialects import Payload as Payload
 
 HOSTS = tuple(DIALECTS)
 
@@ -46,26 +47,25 @@ class PayloadError(ValueError):
 
 
 def event_in(host: str, payload: object) -> Event | None:
-    """None for an event that is of no interest."""
+    """None for an event that is of no interest, or that another of Lorelog's hooks handles."""
     if not isinstance(payload, dict) or not (name := _text(payload, "hook_event_name")):
         raise PayloadError
     agent = sender(host, payload)
     kind = _kind(agent, payload)
     # Copilot gives a subagent a session of its own, which names its parent.
     session = _text(payload, "conversation_id", "parent_agent_id", "session_id")
-    if kind is None:
+    if kind is None or is_answered_elsewhere(host, agent):
         return None
     if not session:
         raise PayloadError
-    # Cursor's two copies of an event have one key, so that the second is not recorded.
-    if agent != "cursor" and is_answered_elsewhere(host, agent):
-        return None
     event: Event = {
         "agent": agent,
         "session": _label(session),
         "kind": kind,
         "transcript": _whole(_text(payload, "transcript_path") or "") or None,
     }
+    if kind in (START, "compact") and (subagent := _label(_text(payload, "agent_id"))):
+        event["subagent"] = subagent
     if kind == START:
         event["is_fresh_context"] = _text(payload, "source") not in ("resume", "fork")
     if kind == TOOL:
@@ -140,19 +140,6 @@ def folders_in(payload: Payload) -> list[str]:
 def takes_context(host: str, event: Event) -> bool:
     """Cursor gets the block from its own hook if it has one, and so never gets two."""
     return not is_answered_elsewhere(host, str(event["agent"]))
-
-
-def context_output(host: str, block: str) -> Payload:
-    if host == "cursor":
-        return {"additional_context": block}
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": block}}
-
-
-def announcement_output(host: str, to_user: str, to_agent: str) -> Payload:
-    """The answer to a prompt. Cursor gets none, since it shows one only for a blocked prompt."""
-    name = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
-    context = {"hookEventName": name, "additionalContext": to_agent}
-    return {"systemMessage": to_user, "hookSpecificOutput": context}
 
 
 def _name(payload: Payload) -> str:

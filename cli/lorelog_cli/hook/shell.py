@@ -97,7 +97,8 @@ class _Redirection(str):
 
 def _operands(program: str, arguments: list[str]) -> list[str]:
     lacks_script, with_value = program in _SCRIPTED, _READERS[program].split()
-    operands, rest = [], iter(arguments)
+    operands: list[str] = []
+    rest = iter(arguments)
     for word in rest:
         if word == "--":
             operands += rest
