@@ -21,7 +21,7 @@ from lorelog_cli.service.forwarding import asking
 from lorelog_cli.service.forwarding.answering import Answering
 from tests.builders import files_holding, sync
 from tests.program import Computer, eventually
-from tests.repositories import needs_git, repository
+from tests.repositories import needs_git, repository, set_url
 
 pytestmark = needs_git
 
@@ -145,6 +145,17 @@ def test_only_current_facts_of_this_repository_and_trusted_global_ones_are_given
     expected = [about("global"), about("agent")]
     assert texts(Session(a.home, shop, "s1").hears(ABOUT_PORT)) == expected
     assert texts(Session(a.home, shop, "s2").reads("src/db.py")) == expected
+
+
+def test_a_folder_that_gets_another_remote_gets_that_repositorys_facts_at_once(memory, tmp_path):
+    folder = repository(tmp_path / "clone", origin="https://host.example/o/first")
+    memory.remember("Never edit src/rates.py by hand", repo=REPO)
+    agent = Session(memory.home, folder)
+    assert agent.reads("src/rates.py") == ""
+
+    set_url(folder, f"https://{REPO}")
+
+    assert texts(agent.reads("src/rates.py"))
 
 
 def test_a_file_brings_its_own_facts_first_and_a_wide_folder_does_not_flood(memory, agent):

@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from lorelog import limits
-from lorelog.agents import entry_lines
+from lorelog.agents import entry_lines, recent_names
 from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer
 from lorelog.base import git
 from lorelog.base.times import to_us
@@ -91,7 +91,7 @@ class Cues:
     @cached_property
     def _places(self) -> tuple[str | None, ...]:
         """Entries have their repository's current name, so its former ones are not needed."""
-        return tuple(dict.fromkeys((self._repos.here(), None)))
+        return tuple(dict.fromkeys((recent_names.here(self._repos), None)))
 
     def _within_project(self, files: Iterable[str], folder: str | None) -> list[str]:
         if not self._repos.folder:
