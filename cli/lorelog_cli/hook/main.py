@@ -79,7 +79,8 @@ def _block(home: str, capture: Capture, event: Event, delivery: Delivery | None)
     repo, now_us = _repo(home, capture), time.time_ns() // 1000
     chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder)
     listed = [(fact.id, fact.changed_us) for fact in chosen.facts]
-    if had := delivery and _attempt(home, _NO_FACTS, lambda: delivery.mark_block(listed)):
+    trouble = f"{event['agent']}: {_NO_FACTS}"
+    if had := delivery and _attempt(home, trouble, lambda: delivery.mark_block(listed)):
         chosen = chosen._replace(facts=[fact for fact in chosen.facts if fact.id not in had])
         if not chosen.facts:
             return None

@@ -2,7 +2,7 @@
 
 A context is what one model reads: the session's own, or one subagent's. The hooks keep this in a
 small file for each session, so it holds whether or not a service runs, and only the hook that
-really gives a fact marks it. The file has ids and numbers, and nothing that was said or done.
+really gives a fact marks it. The file has ids, counts and flags, and no text of the session.
 Hooks import this, so it imports little.
 """
 
