@@ -1,4 +1,8 @@
-"""Running `lorelog` as a user would: a real process for each command."""
+"""Running `lorelog` as a user would: a real process for each command.
+
+The first use of each command starts a new interpreter, which shows that it imports what it needs.
+Later ones are forked, which is several times as quick.
+"""
 
 import json
 import os
@@ -7,7 +11,11 @@ import sys
 import time
 from contextlib import contextmanager
 
+from tests import forking
+
 PROGRAM = (sys.executable, "-m", "lorelog_cli")
+
+_started_afresh = set()
 
 
 class Computer:
@@ -26,6 +34,10 @@ class Computer:
         return subprocess.Popen(command, env=os.environ | self.variables, **options)
 
     def attempt(self, *arguments, input=None, **options):
+        if self._may_fork(arguments, options):
+            words, cwd = list(map(str, arguments)), options.get("cwd", self.cwd)
+            if done := forking.run(words, os.environ | self.variables, cwd, input, timeout=120):
+                return done
         with self.start(*arguments, stdin=subprocess.PIPE, **options) as process:
             try:
                 stdout, stderr = process.communicate(input, timeout=120)
@@ -52,6 +64,18 @@ class Computer:
 
     def texts(self, *arguments):
         return sorted(entry["text"] for entry in self.run("list", *arguments))
+
+    def _may_fork(self, arguments, options):
+        is_usual = not any(
+            name.startswith(forking.READ_AT_START)
+            for name in self.variables.keys() - {"PYTHONPATH"}
+        )
+        if sys.platform != "linux" or self.prefix or options.keys() - {"cwd"} or not is_usual:
+            return False
+        command = (self.variables.get("PYTHONPATH"), *arguments[:1])
+        is_first = command not in _started_afresh
+        _started_afresh.add(command)
+        return not is_first
 
     @contextmanager
     def serving(self, *arguments):
