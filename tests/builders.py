@@ -5,9 +5,10 @@ A person is named by a letter and their devices by the letter and a number: `a`,
 """
 
 import shutil
+from functools import cache
 from random import Random
 
-from lorelog import Memory
+from lorelog import Memory, load_embedder
 from lorelog.base.home import Home
 from lorelog.engine.log.keys import Key
 from lorelog.engine.roster import recovery_key
@@ -52,6 +53,20 @@ class Homes:
     def close(self):
         for memory in self._open:
             memory.close()
+
+
+def loaded_once(spec, *, download):
+    """As `load_embedder`, but all homes share the default model, which is slow to load."""
+    if spec != "local":
+        return load_embedder(spec, download=download)
+    from huggingface_hub import constants
+
+    return _default_model(constants.HF_HUB_CACHE, download)
+
+
+@cache
+def _default_model(_from_folder, download):
+    return load_embedder("local", download=download)
 
 
 class RefusedError(Exception):

@@ -6,9 +6,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.builders import Homes
+from tests.builders import Homes, loaded_once
 from tests.replication.outside.services import aws, relayer  # noqa: F401
-from tests.storages import NO_AWS_ACCOUNT, bucket, lighthouse, seaweed  # noqa: F401
+from tests.storages import (  # noqa: F401
+    NO_AWS_ACCOUNT,
+    bucket,
+    early_seaweed,
+    lighthouse,
+    new_seaweed,
+    seaweed,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -60,7 +67,8 @@ def _sealed_environment(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def homes(tmp_path):
+def homes(tmp_path, monkeypatch):
+    monkeypatch.setattr("lorelog.search.service.load_embedder", loaded_once)
     homes = Homes(tmp_path)
     yield homes
     homes.close()

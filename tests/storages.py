@@ -6,13 +6,12 @@
 
 import os
 import shutil
-from contextlib import ExitStack
 
 import pytest
 
 from lorelog_replication.storages.retry import RetryPolicy
 from tests.replication.storages.lighthouse_stand_in import Lighthouse
-from tests.replication.storages.seaweed import running_seaweed
+from tests.replication.storages.seaweed import started_seaweed
 
 KINDS = ("folder", "s3", "filecoin", "walrus")
 HASTY = RetryPolicy(first_wait_seconds=0.001)  # for a storage that a test makes fail
@@ -25,16 +24,27 @@ NO_AWS_ACCOUNT = {
 
 
 @pytest.fixture(scope="session")
-def seaweed(tmp_path_factory):
+def new_seaweed(tmp_path_factory):
+    with started_seaweed(tmp_path_factory.mktemp("seaweed")) as when_ready:
+        yield when_ready
+
+
+@pytest.fixture(scope="session", autouse=True)
+def early_seaweed(request):
+    """A new server only waits for its first seconds, in which other tests can run."""
+    if shutil.which("weed") and any("seaweed" in one.fixturenames for one in request.session.items):
+        request.getfixturevalue("new_seaweed")
+
+
+@pytest.fixture(scope="session")
+def seaweed(request):
     if shutil.which("weed") is None:
         pytest.skip("needs SeaweedFS's `weed` on the PATH")
-    with ExitStack() as stack:
-        with pytest.MonkeyPatch.context() as sealed:  # This starts before any test's own seal.
-            for name in [name for name in os.environ if name.startswith(("AWS_", "WEED_"))]:
-                sealed.delenv(name)
-            _export(sealed, NO_AWS_ACCOUNT)
-            server = stack.enter_context(running_seaweed(tmp_path_factory.mktemp("seaweed")))
-        yield server
+    with pytest.MonkeyPatch.context() as sealed:  # This may come before any test's own seal.
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            sealed.delenv(name)
+        _export(sealed, NO_AWS_ACCOUNT)
+        return request.getfixturevalue("new_seaweed")()
 
 
 @pytest.fixture

@@ -19,8 +19,14 @@ from lorelog.search import embeddings, late_interaction
 from lorelog.search.embedders import load_embedder
 
 
-def test_each_installed_store_answers_each_kind_of_recall(tmp_path):
-    options = ["--entries", "200", "--queries", "8", "--output", str(tmp_path)]
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    """The two contests have the same entries, which are so embedded once."""
+    return tmp_path_factory.mktemp("cache")
+
+
+def test_each_installed_store_answers_each_kind_of_recall(tmp_path, cache):
+    options = ["--entries", "200", "--queries", "8", "--cache", cache, "--output", tmp_path]
     stores = ["lorelog", "chromadb"] if find_spec("chromadb") else ["lorelog"]
 
     done = CliRunner().invoke(main, ["search", *options])
@@ -34,12 +40,12 @@ def test_each_installed_store_answers_each_kind_of_recall(tmp_path):
     assert all(each["exact_overlap"] > 0.9 for each in rounds if each["store"] == "chromadb")
 
 
-def test_a_store_that_ignores_the_filter_fails_the_contest(tmp_path, monkeypatch):
+def test_a_store_that_ignores_the_filter_fails_the_contest(tmp_path, cache, monkeypatch):
     recall = LorelogStore.recall
     monkeypatch.setattr(LorelogStore, "recall", lambda store, query, _: recall(store, query, None))
 
     with pytest.raises(WrongResultError, match="filter excludes"):
-        contest({"lorelog"}, 200, 8, tmp_path, tmp_path / "cache", print)
+        contest({"lorelog"}, 200, 8, tmp_path, cache, print)
 
 
 def test_each_installed_store_finds_what_it_was_timed_writing(tmp_path):

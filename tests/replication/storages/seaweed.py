@@ -1,6 +1,7 @@
 """A real S3 server: SeaweedFS on loopback, with authentication on and telemetry off."""
 
 import json
+import os
 import socket
 import subprocess
 import time
@@ -63,7 +64,8 @@ class Relay(LoopbackServer):
 
 
 @contextmanager
-def running_seaweed(folder):
+def started_seaweed(folder):
+    """Yields a function that waits until the server is ready, and gives the `Seaweed`."""
     identities = [
         {"name": name, "credentials": [{"accessKey": name, "secretKey": SECRET}], "actions": rights}
         for name, rights in RIGHTS.items()
@@ -79,15 +81,20 @@ def running_seaweed(folder):
         *(f"-{option}={port}" for option, port in ports.items()),
     ]
     log = folder / "log"
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("AWS_", "WEED_"))}
     with log.open("w") as file:
-        server = subprocess.Popen(command, cwd=folder, stdout=file, stderr=file)
-    try:
+        server = subprocess.Popen(command, cwd=folder, env=variables, stdout=file, stderr=file)
+
+    def when_ready():
         seaweed = Seaweed(ports["s3.port"])
         deadline = time.monotonic() + START_SECONDS
         while not _takes_writes(seaweed):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()[-2000:]
             time.sleep(0.1)
-        yield seaweed
+        return seaweed
+
+    try:
+        yield when_ready
     finally:
         server.kill()
         server.wait()
@@ -99,7 +106,7 @@ def _takes_writes(seaweed):
     with suppress(BotoCoreError, ClientError):
         seaweed.owner.create_bucket(Bucket="plain")
     with suppress(BotoCoreError, ClientError):
-        # A new server holds up its second write for about 13 seconds. No test should meet that.
+        # A new server holds up its second write until it is about 17 seconds old.
         for key in ("first", "second"):
             seaweed.owner.put_object(Bucket="plain", Key=key, Body=b"?")
         return True
