@@ -1,5 +1,6 @@
 """invite, join, serve, sync and leave."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -141,6 +142,8 @@ def join(
 @options.as_json
 def serve(listen: str | None, as_json: bool) -> None:
     """Stay in sync and keep the search views current, until stopped."""
+    # NumPy's other threads spin after each search, and take the cores from the hook that waits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from lorelog_cli.commands.main import run_forwarded
     from lorelog_cli.service import renewal
     from lorelog_cli.service.forwarding.running import serve_forwarded
