@@ -28,6 +28,7 @@ _SLOW_REPEAT = 3  # for a command that loads the index and the model itself
 def run(rig: Rig) -> None:
     for package in (lorelog, lorelog_cli, lorelog_replication):
         compileall.compile_dir(package.__path__[0], quiet=1)  # as pip does, unless it is editable
+    rig.environment["LORELOG_UNASKED"] = "off"  # This times capture, and `hooks.py` the rest.
     for turn, question in enumerate(rig.questions()):
         _hooks(rig, str(turn))
         _commands(rig, ALONE, question if turn < _SLOW_REPEAT else None)
