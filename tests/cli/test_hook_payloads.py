@@ -155,13 +155,13 @@ def test_a_prompt_is_a_cue_without_what_hooks_added_and_a_notice_is_none():
 def test_facts_are_added_to_a_subagents_task_and_grant_no_permission(host, name, tool, field):
     payload = call(tool, {"prompt": "Look", "model": "m"}, name, tool_use_id="c1")
 
-    cue, (printed, _) = cue_in(host, payload), answer(host, payload, "facts")
+    cue, printed = cue_in(host, payload), answer(host, payload, "facts")
 
     assert (cue["kind"], cue["text"], cue["subagent"]) == ("task", "Look", "c1")
     assert event_in(host, payload)["is_delegated"]
     added = {"hookEventName": name, field: {"prompt": "Look\n\nfacts", "model": "m"}}
     assert json.loads(printed) == {"hookSpecificOutput": added}
-    assert answer(host, payload, None) == ("", 0)
+    assert answer(host, payload, None) == ""
     assert cue_in(host, call("WebFetch", {"prompt": "Look"}, name)) is None
 
 
@@ -186,7 +186,7 @@ def test_a_context_is_fresh_unless_resumed_and_geminis_routine_notice_is_no_comp
 
 def test_each_host_is_answered_in_its_own_form():
     def printed(host, name="UserPromptSubmit", context="facts"):
-        return json.loads(answer(host, event(name), context, "news")[0])
+        return json.loads(answer(host, event(name), context, "news"))
 
     nested = {"hookEventName": "UserPromptSubmit", "additionalContext": "facts"}
     usual = {"hookSpecificOutput": nested, "systemMessage": "news"}
@@ -210,7 +210,7 @@ def test_claude_codes_hook_answers_another_host_only_if_that_has_none(user, agen
     (user / file).write_text(f'{{"command": "/bin/lorelog-hook {agent}"}}')
 
     assert event_in("claude-code", payload) is cue_in("claude-code", payload) is None
-    assert answer("claude-code", payload, "facts", "news") == ("", 0)
+    assert answer("claude-code", payload, "facts", "news") == ""
     assert cue_in(agent, payload)["text"] == "Why?"
 
 

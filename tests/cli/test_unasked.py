@@ -39,8 +39,8 @@ class Session:
 
     def event(self, name, **fields):
         payload = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.folder)}
-        output, code = respond("claude-code", str(self.home), payload | fields)
-        assert (code, Spool(str(self.home)).troubles()) == (0, [])
+        output = respond("claude-code", str(self.home), payload | fields)
+        assert Spool(str(self.home)).troubles() == []
         return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
 
     def starts(self, source="startup"):

@@ -23,27 +23,25 @@ _NO_FACTS = "no facts were given unasked"
 
 
 def main() -> None:
-    arguments, code = sys.argv[1:], 0
+    arguments = sys.argv[1:]
     host = arguments[0] if arguments else ""
     home = paths.home(arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None)
     if host not in payloads.HOSTS:
         print(f"usage: lorelog-hook {'|'.join(payloads.HOSTS)} [--home PATH]", file=sys.stderr)
     else:
-        code = _attempt(home, f"{host}: an event was lost", lambda: _run(host, home)) or 0
-    os._exit(code)  # Tearing down takes time, and a failure to flush would become the exit code.
+        _attempt(home, f"{host}: an event was lost", lambda: _run(host, home))
+    os._exit(0)  # Tearing down takes time, and a failure to flush would become the exit code.
 
 
-def _run(host: str, home: str) -> int:
+def _run(host: str, home: str) -> None:
     given = sys.stdin.buffer.read(limits.MAX_EVENT_BYTES).decode("utf-8-sig", "replace")
-    output, code = respond(host, home, json.loads(given))
-    if output:
+    if output := respond(host, home, json.loads(given)):
         trouble = f"{host}: the agent did not take the hook's output"
         _attempt(home, trouble, lambda: print(output, flush=True))
-    return code
 
 
-def respond(host: str, home: str, payload: dict[str, object]) -> tuple[str, int]:
-    """Record an event. Returns what to print, and the exit code."""
+def respond(host: str, home: str, payload: dict[str, object]) -> str:
+    """Record an event. Returns what to print."""
     event, cue = payloads.event_in(host, payload), payloads.cue_in(host, payload)
     if event is None:
         return payloads.answer(host, payload, None)
@@ -56,7 +54,7 @@ def respond(host: str, home: str, payload: dict[str, object]) -> tuple[str, int]
     delivery = Delivery(home, capture, event, cue) if is_on else None
     if delivery:
         attempt(_NO_FACTS, delivery.ask)
-    if event["kind"] == START and payloads.takes_context(host, event):
+    if event["kind"] == START:
         texts.append(attempt("no memory block", lambda: _block(home, capture, event, delivery)))
     is_recorded = event["kind"] in RECORDED
     heard = attempt("an event was lost", lambda: capture.record(event)) if is_recorded else None

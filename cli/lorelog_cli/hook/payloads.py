@@ -109,13 +109,11 @@ def cue_in(host: str, payload: Payload) -> Payload | None:
     return cue | {"kind": kind, "text": _whole(text), "subagent": subagent}
 
 
-def answer(
-    host: str, payload: Payload, context: str | None, to_user: str | None = None
-) -> tuple[str, int]:
-    """What to print, and the exit code."""
+def answer(host: str, payload: Payload, context: str | None, to_user: str | None = None) -> str:
+    """What to print, which may be nothing."""
     name, agent, dialect = _name(payload), sender(host, payload), DIALECTS[host]
     if is_answered_elsewhere(host, agent):
-        return "", 0
+        return ""
     output: Payload = {"continue": True} if (host, _KINDS.get(name)) == ("cursor", PROMPT) else {}
     nested: Payload = {"additionalContext": context}
     if name in _BEFORE_TOOL and isinstance(given := payload.get("tool_input"), dict):
@@ -126,7 +124,7 @@ def answer(
         output["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"]} | nested
     if to_user and dialect.is_nested:
         output["systemMessage"] = to_user
-    return json.dumps(output) if output else "", 0
+    return json.dumps(output) if output else ""
 
 
 def folders_in(payload: Payload) -> list[str]:
@@ -135,11 +133,6 @@ def folders_in(payload: Payload) -> list[str]:
     named = [*(roots if isinstance(roots, list) else ()), os.environ.get("CURSOR_PROJECT_DIR")]
     named += (payload.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))
     return list(dict.fromkeys(_whole(one) for one in named if one and isinstance(one, str)))
-
-
-def takes_context(host: str, event: Event) -> bool:
-    """Cursor gets the block from its own hook if it has one, and so never gets two."""
-    return not is_answered_elsewhere(host, str(event["agent"]))
 
 
 def _name(payload: Payload) -> str:

@@ -64,8 +64,9 @@ class Cues:
             rows = self._store.entries.with_ids([bytes.fromhex(hit.entry.id) for hit in hits])
             allowed = {row.id.hex() for row in rows.values() if self._may_be_given(row)}
         chosen = [hit for hit in hits if hit.entry.id in allowed]
-        chosen.sort(key=lambda hit: not _is_persons(hit.entry))
-        return self._offers(cue, [(hit, None) for hit in chosen[:most]])
+        # Weaker matches must not crowd out the best, whoever wrote them.
+        chosen = chosen[:1] + sorted(chosen[1:], key=_is_agents)[: most - 1]
+        return self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_is_agents)])
 
     def for_files(self, files: Sequence[str], folder: str | None) -> list[Offer]:
         """A file always brings the same few, so that a wide folder's many facts cannot trickle in.
@@ -135,6 +136,10 @@ class Cues:
             )
             for entry, (hit, file) in zip(entries, found, strict=True)
         ]
+
+
+def _is_agents(hit: Hit) -> bool:
+    return not _is_persons(hit.entry)
 
 
 def _is_persons(entry: Entry) -> bool:

@@ -39,6 +39,7 @@ class SearchService:
         self._index = SearchIndex(store.db)
         self._given = embedder
         self._download = download
+        self._load_lock = threading.Lock()  # taken before the other
         self._lock = threading.RLock()
         self._choice: str | Embedder = ""
         self._send_personal = False
@@ -204,15 +205,20 @@ class SearchService:
         return None
 
     def _load(self) -> Embedder | None:
-        with self._lock:
-            self._needed_at = time.monotonic()
-            # Without a download, looking again for a missing model costs no request.
-            untried = self.failure is None or not self._download
-            if self._embedder is None and untried and isinstance(self._choice, str):
-                try:
-                    download = self._download and self._store.settings.read().download_model
-                    self.failure = None
-                    self._embedder = load_embedder(self._choice, download=download)
-                except EmbedderError as error:
-                    self.failure = str(error)
-            return self._embedder
+        """Loading has a lock of its own, so that a search by keyword need not wait for it."""
+        with self._load_lock:
+            with self._lock:
+                self._needed_at, choice = time.monotonic(), self._choice
+                # Without a download, looking again for a missing model costs no request.
+                untried = self.failure is None or not self._download
+                if self._embedder or not untried or not isinstance(choice, str):
+                    return self._embedder
+            download = self._download and self._store.settings.read().download_model
+            try:
+                embedder, failure = load_embedder(choice, download=download), None
+            except EmbedderError as error:
+                embedder, failure = None, str(error)
+            with self._lock:
+                if self._choice == choice:  # The setting may have changed meanwhile.
+                    self._embedder, self.failure = embedder, failure
+                return self._embedder

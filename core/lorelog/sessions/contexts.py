@@ -6,8 +6,6 @@ really gives a fact marks it. The file has ids, counts and flags, and no text of
 Hooks import this, so it imports little.
 """
 
-# ruff: noqa: PTH103, PTH108, PTH116, PTH118, PTH120, PTH123
-
 import fcntl
 import json
 import os
