@@ -15,7 +15,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,77 +22,84 @@ from pathlib import Path
 
 PACKAGES = ("lorelog", "lorelog_replication", "lorelog_cli")
 # These would run the program, or load libraries that read variables as they are imported.
-NOT_IMPORTED = ("__main__", "embedders.", "mcp_server")
+NOT_IMPORTED = ("__main__", "embedders.")
 READ_AT_START = ("PYTHON", "LANG", "LC_")  # by the interpreter, so a fork cannot change them
 
 _parents = {}
 
 
-def run(arguments, variables, cwd, input, timeout):
-    """As `subprocess.run`. None if the interpreter is busy for another thread."""
-    key = frozenset(item for item in variables.items() if item[0].startswith(READ_AT_START))
-    parent = _parents.setdefault(key, _Parent())
-    if not parent.lock.acquire(blocking=False):
-        return None
-    try:
-        return parent.run(arguments, variables, cwd, input, timeout)
-    finally:
-        parent.lock.release()
+class Fork:
+    """As much of `subprocess.Popen` as most tests need. `stderr=None` keeps the test's own."""
 
-
-class _Parent:
-    def __init__(self):
-        self.lock, self._socket = threading.Lock(), None
-
-    def run(self, arguments, variables, cwd, input, timeout):
-        if self._socket is None:
-            self._start(variables)
-        (stdin, to_stdin), (from_stdout, stdout), (from_stderr, stderr) = (os.pipe() for _ in "012")
-        os.umask(umask := os.umask(0o022))
-        socket.send_fds(self._socket, [b"!"], [stdin, stdout, stderr])
-        for theirs in (stdin, stdout, stderr):
-            os.close(theirs)
-        request = [arguments, variables, str(Path(cwd).absolute()), umask]
-        self._socket.sendall(json.dumps(request).encode() + b"\n")
-        pid = int(self._answers.readline())
-        with ThreadPoolExecutor(4) as pool:
-            code = pool.submit(self._answers.readline)
-            pool.submit(_write, to_stdin, input or "")
-            outputs = [pool.submit(_read, ours) for ours in (from_stdout, from_stderr)]
-            try:
-                results = int(code.result(timeout)), *(one.result(timeout) for one in outputs)
-            finally:
-                if not code.done():
-                    os.kill(pid, signal.SIGKILL)
-        return subprocess.CompletedProcess(tuple(arguments), *results)
-
-    def _start(self, variables):
+    def __init__(self, arguments, variables, cwd, stderr=subprocess.PIPE):
+        self.returncode = None
+        (stdin, to_stdin), (from_stdout, stdout) = os.pipe(), os.pipe()
+        from_stderr, stderr = os.pipe() if stderr else (os.open(os.devnull, os.O_RDONLY), os.dup(2))
+        self.stdin = os.fdopen(to_stdin, "w", encoding="utf-8")
+        self.stdout = os.fdopen(from_stdout, encoding="utf-8")
+        self.stderr = os.fdopen(from_stderr, encoding="utf-8")
         self._socket, theirs = socket.socketpair()
+        passed = [stdin, stdout, stderr, theirs.detach()]
+        socket.send_fds(_parent_for(variables), [b"!"], passed)
+        for descriptor in passed:
+            os.close(descriptor)
+        os.umask(umask := os.umask(0o022))
+        request = [list(map(str, arguments)), variables, str(Path(cwd).absolute()), umask]
+        self._socket.sendall(json.dumps(request).encode() + b"\n")
         self._answers = self._socket.makefile("rb")
+        self._pid = int(self._answers.readline())
+
+    def communicate(self, input, timeout):
+        pool = ThreadPoolExecutor()
+        pool.submit(self._give, input or "")
+        works = [pool.submit(work) for work in (self.stdout.read, self.stderr.read, self.wait)]
+        pool.shutdown(wait=False)
+        return [work.result(timeout) for work in works][:2]
+
+    def wait(self):
+        if self.returncode is None and (line := self._answers.readline()):
+            self.returncode = int(line)
+
+    def terminate(self):
+        self._signal(signal.SIGTERM)
+
+    def kill(self):
+        self._signal(signal.SIGKILL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for file in (self.stdin, self.stdout, self.stderr):
+            file.close()
+        self.wait()
+        self._answers.close()
+        self._socket.close()
+
+    def _give(self, text):
+        with suppress(BrokenPipeError), self.stdin:
+            self.stdin.write(text)
+
+    def _signal(self, number):
+        if self.returncode is None:
+            os.kill(self._pid, number)
+
+
+def _parent_for(variables):
+    """A socket to an interpreter that was started with such variables. It ends with the tests."""
+    key = frozenset(item for item in variables.items() if item[0].startswith(READ_AT_START))
+    if key not in _parents:
+        ours, theirs = socket.socketpair()
         with theirs:
             # Python sets up its streams for pipes, which is what each fork will have.
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             command = [sys.executable, "-P", __file__, str(theirs.fileno())]
-            self._process = subprocess.Popen(
-                command, env=variables, cwd="/", pass_fds=[theirs.fileno()], **pipes
-            )
-        atexit.register(self._stop)
-        assert self._answers.readline(), self._process.communicate()[1].decode()
-
-    def _stop(self):
-        self._answers.close()
-        self._socket.close()
-        self._process.communicate()
-
-
-def _write(descriptor, text):
-    with suppress(BrokenPipeError), os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-
-
-def _read(descriptor):
-    with os.fdopen(descriptor, encoding="utf-8") as file:
-        return file.read()
+            process = subprocess.Popen(command, env=variables, pass_fds=[theirs.fileno()], **pipes)
+        assert ours.recv(1), process.communicate()[1].decode()
+        atexit.register(process.communicate)
+        atexit.register(ours.shutdown, socket.SHUT_RDWR)
+        _parents[key] = ours
+    return _parents[key]
 
 
 def _import(name):
@@ -104,19 +110,38 @@ def _import(name):
 
 
 def _serve(tests):
-    """Returns in each fork, with what it is to run."""
-    tests.sendall(b"ready\n")
-    while pipes := socket.recv_fds(tests, 1, 3)[1]:
-        with tests.makefile("rb") as lines:
-            request = json.loads(lines.readline())
-        if pid := os.fork():
-            for pipe in pipes:
-                os.close(pipe)
-            tests.sendall(b"%d\n" % pid)
-            tests.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-        else:
-            return pipes, *request
+    """Returns in each fork, with its streams and what it is to run."""
+    tests.sendall(b"!")
+    signal.signal(signal.SIGCHLD, lambda *_: _reap())
+    while passed := socket.recv_fds(tests, 1, 4)[1]:
+        if os.fork() == 0:
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            return _watch(passed[:3], socket.socket(fileno=passed[3]))
+        for descriptor in passed:
+            os.close(descriptor)
     sys.exit()
+
+
+def _reap():
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
+def _watch(streams, test):
+    """Forks again, and stays to tell the test of that process's id and exit code."""
+    with test, test.makefile("rb") as lines:
+        request = json.loads(lines.readline())
+        if (pid := os.fork()) == 0:
+            return streams, *request
+        for stream in streams:
+            os.close(stream)
+        test.sendall(b"%d\n" % pid)
+        ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        test.sendall(b"%d\n" % (ended.si_status * (1 if ended.si_code == os.CLD_EXITED else -1)))
+        test.recv(1)  # Until the test is done with the id, no other process may be given it.
+        os.waitpid(pid, 0)
+        os._exit(0)
 
 
 def _exit_without_unloading(codes):

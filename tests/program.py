@@ -33,12 +33,15 @@ class Computer:
         command = [*self.prefix, *PROGRAM, *map(str, arguments)]
         return subprocess.Popen(command, env=os.environ | self.variables, **options)
 
-    def attempt(self, *arguments, input=None, **options):
+    def start_quickly(self, *arguments, **options):
+        """As `start`, for a test that needs of the process only what a `Fork` has."""
         if self._may_fork(arguments, options):
-            words, cwd = list(map(str, arguments)), options.get("cwd", self.cwd)
-            if done := forking.run(words, os.environ | self.variables, cwd, input, timeout=120):
-                return done
-        with self.start(*arguments, stdin=subprocess.PIPE, **options) as process:
+            cwd, stderr = options.get("cwd", self.cwd), options.get("stderr", subprocess.PIPE)
+            return forking.Fork(arguments, os.environ | self.variables, cwd, stderr)
+        return self.start(*arguments, **{"stdin": subprocess.PIPE} | options)
+
+    def attempt(self, *arguments, input=None, **options):
+        with self.start_quickly(*arguments, **options) as process:
             try:
                 stdout, stderr = process.communicate(input, timeout=120)
             finally:
@@ -70,7 +73,9 @@ class Computer:
             name.startswith(forking.READ_AT_START)
             for name in self.variables.keys() - {"PYTHONPATH"}
         )
-        if sys.platform != "linux" or self.prefix or options.keys() - {"cwd"} or not is_usual:
+        others = options.keys() - {"cwd", "stderr"}
+        has_plain_streams = not others and options.get("stderr") in (None, subprocess.PIPE)
+        if sys.platform != "linux" or self.prefix or not (is_usual and has_plain_streams):
             return False
         command = (self.variables.get("PYTHONPATH"), *arguments[:1])
         is_first = command not in _started_afresh
@@ -80,7 +85,7 @@ class Computer:
     @contextmanager
     def serving(self, *arguments):
         """Yields the address of a running `lorelog serve`."""
-        with self.start("serve", "--json", *arguments, stderr=None) as service:
+        with self.start_quickly("serve", "--json", *arguments, stderr=None) as service:
             try:
                 yield json.loads(service.stdout.readline())["address"]
             finally:

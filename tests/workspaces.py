@@ -172,7 +172,7 @@ class Bot:
 def hosting(computer, *arguments, **options):
     """Yields what a running `lorelog workspace serve` says of itself."""
     command = ("workspace", "serve", "--json", "--http", "127.0.0.1:0", *arguments)
-    with computer.start(*command, **{"stderr": None} | options) as process:
+    with computer.start_quickly(*command, **{"stderr": None} | options) as process:
         try:
             yield json.loads(process.stdout.readline())
         finally:
