@@ -67,8 +67,12 @@ def _sealed_environment(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def homes(tmp_path, monkeypatch):
+def shared_model(monkeypatch):
     monkeypatch.setattr("lorelog.search.service.load_embedder", loaded_once)
+
+
+@pytest.fixture
+def homes(tmp_path, shared_model):
     homes = Homes(tmp_path)
     yield homes
     homes.close()
