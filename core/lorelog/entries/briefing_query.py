@@ -175,7 +175,7 @@ class _Query:
         return [self._found[key] for key in dict.fromkeys(keys) if key in self._found]
 
     def _facts(self, rows: "Iterable[Any]") -> list[Fact]:
-        facts = (self._fact(*row[-2:], row[:-2]) for row in rows if is_unchanged(row[:-2]))
+        facts = (self._fact(row[-2], row[-1], row[:-2]) for row in rows if is_unchanged(row[:-2]))
         return [self._found.setdefault(one.content_key, one) for one in duplicates.once(facts)]
 
     def _fact(self, author: str, editors: str | None, stored: "Any") -> Fact:
