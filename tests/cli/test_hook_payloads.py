@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorelog_cli.hook.payloads import HOSTS, answer, cue_in, event_in
+from lorelog_cli.hook.payloads import HOSTS, answer, cue_in, event_in, folders_in
 
 ERROR = "FATAL: the table is locked"
 PATCH = "*** Begin Patch\n*** Update File: a.py\n+cat c.py\n*** Add File: b c.py\n*** End Patch"
@@ -124,8 +124,13 @@ def test_only_the_ends_of_a_long_output_are_kept_and_an_interruption_is_no_failu
 
     failure = cue_in("claude-code", payload)["failure"]
 
-    assert failure.startswith("make\nfirst") and failure.endswith("last") and len(failure) < 4000
+    assert failure.startswith("make\nfirst") and failure.endswith("last") and len(failure) < 61_000
     assert cue_in("claude-code", payload | {"is_interrupt": True})["failure"] is None
+
+
+def test_of_several_roots_the_one_in_which_the_agent_works_comes_first():
+    payload = {"workspace_roots": ["/code/a", "/code/ab"], "cwd": "/code/ab/src"}
+    assert folders_in(payload)[:2] == ["/code/ab", "/code/a"]
 
 
 def test_vs_codes_terminal_fails_by_its_exit_code_or_else_by_its_output():

@@ -115,6 +115,20 @@ def test_a_prompt_brings_its_fact_once_and_again_after_an_edit_or_compaction(mem
     assert needed(memory) == {fact.id: 4}
 
 
+def test_an_agents_newer_fact_comes_before_the_persons_that_it_outdates(memory, shop):
+    old = memory.remember("lib/work.py uses a pool of 4 workers", repo=REPO)
+    memory.as_caller(shop, "codex").caller.remember(
+        "lib/work.py now uses a pool of 16 workers", scope="team", repo=REPO
+    )
+
+    for context in (
+        Session(memory.home, shop, "one").reads("lib/work.py"),
+        Session(memory.home, shop, "two").hears("how many workers does the pool use?"),
+    ):
+        assert texts(context) == ["lib/work.py now uses a pool of 16 workers", old.text]
+        assert context.count("possibly outdated by") == 1
+
+
 def test_the_blocks_facts_are_not_repeated_even_in_a_resumed_session(memory, agent):
     fact = memory.remember(PORT, repo=REPO)
 

@@ -10,7 +10,8 @@ _PATCH_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "***
 _FOLDER_ARGUMENTS = ("workdir", "dir_path", "working_directory", "cwd")
 _MAX_FILES = 32
 _COMMAND_CHARS = 300
-_OUTPUT_END_CHARS = 1_500  # of each end, since an error is told either first or last
+# Of each end of an output: what is looked at for a sign of failure, and what is then searched
+_SIGN_CHARS, _SEARCHED_CHARS = 1_500, 30_000
 _EXIT_CODE_LINES = ("exit code", "process exited with code", "command exited with code", "<shellid")
 # What shows a failure in bare output. A wrong guess costs one search, so these are generous.
 _LINE_STARTS = ("error", "fatal", "panic", "traceback (most", "fail", "--- fail", "npm err", "e: ")
@@ -77,11 +78,11 @@ def files_and_failure(
         # After `tests | tail`, the exit code is that of `tail`.
         is_in_doubt = (success is None or "|" in command) and not line.only_shows
         if (success is False or is_in_doubt) and not payload.get("is_interrupt"):
-            lines = _ends(_output(payload)).splitlines()
+            lines = _ends(_output(payload), _SEARCHED_CHARS).splitlines()
             output = "\n".join(one for one in lines if not one.lower().startswith(_EXIT_CODE_LINES))
             # `grep` and its like fail in silence when they find nothing.
             is_telling = bool(output.strip()) or not line.only_shows
-            if (success is False and is_telling) or _shows_failure(output):
+            if (success is False and is_telling) or _shows_failure(_ends(output, _SIGN_CHARS)):
                 failure = f"{command[:_COMMAND_CHARS]}\n{output}".strip()
     return list(dict.fromkeys(files))[:_MAX_FILES], failure
 
@@ -130,10 +131,8 @@ def _output(payload: Payload) -> str:
     return ""
 
 
-def _ends(output: str) -> str:
-    if len(output) <= 2 * _OUTPUT_END_CHARS:
-        return output
-    return f"{output[:_OUTPUT_END_CHARS]}\n{output[-_OUTPUT_END_CHARS:]}"
+def _ends(output: str, chars: int) -> str:
+    return output if len(output) <= 2 * chars else f"{output[:chars]}\n{output[-chars:]}"
 
 
 def _shows_failure(output: str) -> bool:

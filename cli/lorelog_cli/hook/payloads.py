@@ -131,6 +131,8 @@ def folders_in(payload: Payload) -> list[str]:
     """Cursor runs a user's hooks in its own folder, and names the project apart."""
     roots = payload.get("workspace_roots")
     named = [*(roots if isinstance(roots, list) else ()), os.environ.get("CURSOR_PROJECT_DIR")]
+    # Of several roots, the event is about the one in which the agent works.
+    named.sort(key=lambda root: not f"{payload.get('cwd')}/".startswith(f"{root}/"))
     named += (payload.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))
     return list(dict.fromkeys(_whole(one) for one in named if one and isinstance(one, str)))
 

@@ -29,6 +29,7 @@ from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.repos.fact_files import with_file_checks
 from lorelog.repos.repos import Repos
+from lorelog.search.comparison import plainly_outdates
 from lorelog.search.service import SearchService
 
 _SPARE_HITS = 4  # for those that may not be given
@@ -64,9 +65,10 @@ class Cues:
             rows = self._store.entries.with_ids([bytes.fromhex(hit.entry.id) for hit in hits])
             allowed = {row.id.hex() for row in rows.values() if self._may_be_given(row)}
         chosen = [hit for hit in hits if hit.entry.id in allowed]
+        chosen = [hit for hit in chosen if cue != FAILURE or by_meaning or not hit.is_weak]
         # Weaker matches must not crowd out the best, whoever wrote them.
-        chosen = chosen[:1] + sorted(chosen[1:], key=_is_agents)[: most - 1]
-        return self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_is_agents)])
+        chosen = chosen[:1] + sorted(chosen[1:], key=_precedence)[: most - 1]
+        return self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_precedence)])
 
     def for_files(self, files: Sequence[str], folder: str | None) -> list[Offer]:
         """A file always brings the same few, so that a wide folder's many facts cannot trickle in.
@@ -86,8 +88,12 @@ class Cues:
                     (False, e, file) for e in self._first(named, limits.MAX_FACTS_NAMING_FILE)
                 )
                 found += ((True, e, file) for e in self._first(wider, limits.MAX_FACTS_AROUND_FILE))
-        found.sort(key=lambda one: (one[0], not _is_persons(one[1])))
-        return self._offers(FILE, [(Hit(entry, 0), file) for _, entry, file in found])
+        hits = [
+            (is_wide, _marked(entry, (other for _, other, its in found if its == file)), file)
+            for is_wide, entry, file in found
+        ]
+        hits.sort(key=lambda one: (one[0], _precedence(one[1])))
+        return self._offers(FILE, [(hit, file) for _, hit, file in hits])
 
     @cached_property
     def _places(self) -> tuple[str | None, ...]:
@@ -138,8 +144,19 @@ class Cues:
         ]
 
 
-def _is_agents(hit: Hit) -> bool:
-    return not _is_persons(hit.entry)
+def _precedence(hit: Hit) -> tuple[bool, bool]:
+    """The lowest goes first: a person's before an agent's, but the possibly outdated last."""
+    return bool(hit.possibly_outdated_by), not _is_persons(hit.entry)
+
+
+def _marked(entry: Entry, others: Iterable[Entry]) -> Hit:
+    """As in a search, a pinned or disputed entry is one that a person has in mind."""
+    newer = (
+        other.id
+        for other in ([] if entry.pinned or entry.retirements or entry.confirmed else others)
+        if other.updated_at > entry.updated_at and plainly_outdates(entry.text, other.text)
+    )
+    return Hit(entry, 0, possibly_outdated_by=next(newer, None))
 
 
 def _is_persons(entry: Entry) -> bool:

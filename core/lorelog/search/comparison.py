@@ -20,7 +20,7 @@ kb mb gb tb kib mib gib monday tuesday wednesday thursday friday saturday sunday
 evening noon midnight january february march april june july august september october november
 december true false enabled disabled allowed forbidden required optional always never not no off
 """
-_VALUES = frozenset(map(terms.word_code, _VALUE_WORDS.split()))
+VALUES = frozenset(map(terms.word_code, _VALUE_WORDS.split()))
 _DENIALS = frozenset(map(terms.word_code, ("never", "not", "no", "off")))
 _UNIMPORTANT = terms.STOP_WORDS - {"no", "not", "once"} | {"now", "s", "currently"}
 _CHANGE = re.compile(
@@ -28,6 +28,8 @@ _CHANGE = re.compile(
     r"|previously|is gone|(?:re)?moved|migrated|switched|swapped|replace[ds]|dropped|stopped"
     r"|changed|renamed|upgraded|raised|lowered|deprecated|decommissioned|retired|superseded)\b"
 )
+_PATH = re.compile(r"(?<!\S)[^\s/]*/\S+")
+_WITH_DIGIT = re.compile(r"\d+(?:[.:,-]\d+)*")
 _NEGATED = re.compile(r"(?i)\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
 
 _REWORDED_COSINE = 0.9
@@ -99,6 +101,22 @@ def repeats(older: str, newer: str) -> bool:
     return _one_includes_other(old, new) and not is_against
 
 
+def differ_in_several_numbers(older: str, newer: str) -> bool:
+    """As `shard 1 is on port 7001` and `shard 2 is on port 7002`, which are about two things."""
+    old, new = ({*_WITH_DIGIT.findall(text)} for text in (older, newer))
+    return min(len(old - new), len(new - old)) > 1 and not tells_of_change(newer)
+
+
+def plainly_outdates(older: str, newer: str) -> bool:
+    """The cases that the words alone make clear, for where there is no search to weigh more."""
+    older, newer = (_PATH.sub("path", text) for text in (older, newer))  # It has many words.
+    said = wording_features(older, newer)
+    is_told = said["newer tells of a change, shared words"] >= _LEAST_SHARED
+    return is_told or bool(
+        said["only values differ"] and not differ_in_several_numbers(older, newer)
+    )
+
+
 def have_one_form(one: str, other: str) -> bool:
     return _have_one_form(_words(one)[0], _words(other)[0])
 
@@ -114,7 +132,7 @@ def _words(text: str) -> tuple[list[int], list[int]]:
     for word in _WORD.findall(_NEGATED.sub("not", text).casefold()):
         if word not in _UNIMPORTANT:
             code = terms.word_code(word)
-            (values if code in _VALUES or word.lstrip("v")[:1].isdigit() else words).append(code)
+            (values if code in VALUES or word.lstrip("v")[:1].isdigit() else words).append(code)
     return words, values
 
 

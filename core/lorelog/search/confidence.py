@@ -46,6 +46,8 @@ def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[F
     if kept.any() or chance(of_query, weights.answered)[0] >= least:
         is_among_best = scores >= np.sort(scores)[-BEST_FEW:][0]
         kept |= confidence >= np.where(is_among_best, _LEAST_AMONG_BEST, _LEAST_CONFIDENCE)
+    if pool.query.embedding and not pool.query.embedding.words:  # German gives any noun a capital.
+        return confidence, kept
     is_another = are_about_another(pool.query.text, [row.text for row in pool.rows])
     return np.where(is_another, confidence.clip(max=_MOST_FOR_ANOTHER_NAME), confidence), kept
 

@@ -14,7 +14,13 @@ import numpy as np
 from lorelog.entries.row import Row
 from lorelog.search import late_interaction, terms
 from lorelog.search.arrays import NONE, Floats
-from lorelog.search.comparison import have_one_form, repeats, tells_of_change, wording_features
+from lorelog.search.comparison import (
+    differ_in_several_numbers,
+    have_one_form,
+    repeats,
+    tells_of_change,
+    wording_features,
+)
 from lorelog.search.match import Match
 from lorelog.search.pairs import UNRELATED_COSINE, keyword_vectors
 from lorelog.search.pool import Pool
@@ -123,7 +129,8 @@ def _passed(older: Match, newer: Match, odds: float) -> tuple[Match, Match]:
 
 def _may_replace(new: Row, old: Row) -> bool:
     is_apart = new.namespace != old.namespace or len({new.repo, old.repo} - {None}) > 1
-    return not (is_apart or new.retired or repeats(old.text, new.text))
+    both_hold = repeats(old.text, new.text) or differ_in_several_numbers(old.text, new.text)
+    return not (is_apart or new.retired or both_hold)
 
 
 def _time(row: Row, query: Query) -> int:

@@ -10,12 +10,22 @@ from lorelog.search import terms
 
 _WHOLE_CHARS = 400
 _PART_CHARS = 240
+_ERROR_CHARS, _CHARS_BEFORE_ERROR = 150, 60
 _LEAST_WORDS, _LEAST_PLAIN_SHARE = 4, 0.7
 _LOOKED_AT_CHARS = 32_000  # at each end
-_ERROR = re.compile(
-    r"(?i:error|exception|fatal|panic|failed|denied|refused|not found|no such|cannot|can't"
-    r"|could not|unable to|timed? ?out|invalid|unknown|missing)|\bE[A-Z]{4,}\b|\bERR"
+# The second is used only if no line has the first, since warnings and tests' names have it too.
+_ERRORS = (
+    re.compile(r"(?i:(?:error|exception|fatal|panic)(?:\[\w+\])?:)|\bE[A-Z]{4,}\b|\bERR\b"),
+    re.compile(
+        r"(?i)\b(?:error|fatal|failed|denied|refused|not found|no such|cannot|can't|could not"
+        r"|unable to|timed? ?out|invalid|unknown|missing)\b"
+    ),
 )
+_FILLER_TEXT = """
+ahead alright carry cheers continue cool fine go good great hello hi keep let lgtm like look looks
+make next nice now ok okay perfect please proceed right sounds sure thank thanks try yeah yep yes
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
 
 
 def queries_in(text: str) -> list[str]:
@@ -30,7 +40,7 @@ def queries_in(text: str) -> list[str]:
         parts = [said[0][:_PART_CHARS], said[-1][-_PART_CHARS:]]
     if len(lines) > 1:
         parts.append(_errors(lines))
-    return [part for part in dict.fromkeys(parts) if terms.words(part)]
+    return [part for part in dict.fromkeys(parts) if not _FILLER.issuperset(terms.words(part))]
 
 
 def _is_prose(line: str) -> bool:
@@ -43,9 +53,12 @@ def _is_prose(line: str) -> bool:
 
 def _errors(lines: list[str]) -> str:
     """The first and the last line that tell of an error, which hold its cause in most tools."""
-    found = [
-        line[max(0, error.start() - _PART_CHARS // 4) :][: _PART_CHARS // 2 + 30]
-        for line in lines
-        if (error := _ERROR.search(line))
-    ]
-    return " ".join(dict.fromkeys(found[:1] + found[-1:]))
+    for pattern in _ERRORS:
+        found = [
+            line[max(0, error.start() - _CHARS_BEFORE_ERROR) :][:_ERROR_CHARS]
+            for line in lines
+            if (error := pattern.search(line))
+        ]
+        if found:
+            return " ".join(dict.fromkeys([found[0], found[-1]]))
+    return ""

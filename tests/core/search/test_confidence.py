@@ -52,3 +52,16 @@ def test_a_current_fact_is_surer_than_the_one_that_it_outdates(opened):
     newer, older = memory.recall("which team is on call")
 
     assert older.confidence < 0.5 < newer.confidence
+
+
+def test_a_day_with_a_capital_is_not_another_name(opened):
+    memory = opened()
+    memory.remember(FACTS[0])
+    assert [hit.is_weak for hit in memory.recall("can we deploy on Friday?")] == [False]
+
+
+def test_entries_that_differ_in_several_numbers_do_not_outdate_one_another(opened):
+    memory = opened(embedder="keyword")
+    for number in range(12):
+        memory.remember(f"Service {number} listens on port {7000 + number}")
+    assert not any(hit.possibly_outdated_by for hit in memory.recall("which port has service 3"))

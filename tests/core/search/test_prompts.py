@@ -35,7 +35,9 @@ def test_a_prompt_gets_the_fact_that_bears_on_it_and_most_get_nothing(memory, by
         f"{CHATTER}\nAnyway, please {wanted}.": [MIGRATIONS],
         f"pytest\n{TRACEBACK}\nOSError: [Errno 98] Address already in use\n{TRACEBACK}": [BUSY],
         f"pytest\n{TRACEBACK}\nZeroDivisionError: division by zero": [],
+        f"test_missing PASSED\n{TRACEBACK}\nError: address already in use\n1 failed": [BUSY],
         "yes, go on": [],
+        "thanks, that's all for now": [],
         "rename the variable foo to bar": [],
         "": [],
     }.items():
