@@ -77,9 +77,10 @@ class Computer:
         has_plain_streams = not others and options.get("stderr") in (None, subprocess.PIPE)
         if sys.platform != "linux" or self.prefix or not (is_usual and has_plain_streams):
             return False
-        command = (self.variables.get("PYTHONPATH"), *arguments[:1])
-        is_first = command not in _started_afresh
-        _started_afresh.add(command)
+        if "PYTHONPATH" in self.variables:  # It runs the released version, whose imports are known.
+            return True
+        is_first = arguments[:1] not in _started_afresh
+        _started_afresh.add(arguments[:1])
         return not is_first
 
     @contextmanager
