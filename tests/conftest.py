@@ -1,6 +1,8 @@
 import compileall
 import gc
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,9 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         for folder in SOURCES:
             compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=2)
+        # Servers and hooks never fetch the models, and workers would each fetch them at once.
+        fetch = "import lorelog; lorelog.load_embedder('local', download=True)"
+        subprocess.run([sys.executable, "-c", fetch], check=False)
     # NumPy's threads spin as they start, which takes the cores from the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
