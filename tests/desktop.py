@@ -53,13 +53,17 @@ class Desktop(Computer):
             for path in self.user.rglob("*")
         }
 
+    def bare_variables(self):
+        """As an agent has them, except that a hook leaves no service running after the test."""
+        return {"HOME": str(self.user), "PATH": os.defpath, "LORELOG_AUTOSTART": "off"}
+
     def fire(self, event, payload):
         """Run Claude Code's hook as it would, with none of our variables."""
         (handler,) = self.settings(".claude/settings.json")["hooks"][event][-1]["hooks"]
         return subprocess.run(
             ["/bin/sh", "-c", handler["command"]],
             input=payload,
-            env={"HOME": str(self.user), "PATH": os.defpath},
+            env=self.bare_variables(),
             capture_output=True,
             text=True,
             timeout=120,

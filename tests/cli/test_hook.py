@@ -8,6 +8,7 @@ import pytest
 from lorelog.base.encoding import encode
 from lorelog.memory.internals import replica_of, store_of
 from lorelog.sessions.spool import Spool
+from lorelog_cli.hook.main import respond
 from lorelog_replication.protocol.frames import FrameReader
 from tests.builders import files_holding, sync
 from tests.hooks import HOOK, run_hook, start_block
@@ -19,7 +20,10 @@ def troubles(home):
 
 
 @needs_git
-def test_a_long_session_is_captured_whole_and_only_its_fact_reaches_a_teammate(homes, tmp_path):
+def test_a_long_session_is_captured_whole_and_only_its_fact_reaches_a_teammate(
+    homes, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
     a, b = homes.team("a", "b")
     here = repository(tmp_path / "here", origin="git@host.org:acme/api")
     there = repository(tmp_path / "there", origin="https://host.org/acme/api.git")
@@ -34,7 +38,7 @@ def test_a_long_session_is_captured_whole_and_only_its_fact_reaches_a_teammate(h
 
     for name, fields in session:
         event = {"hook_event_name": name, "session_id": "long", "cwd": str(here), **fields}
-        run_hook(a.home, "claude-code", event, LORELOG_UNASKED="off")  # for speed
+        respond("claude-code", str(a.home), event)
     a.remember("The API is versioned by date", scope="team", repo="host.org/acme/api")
     reader = FrameReader()
     reader.feed(sync(a, b).said[0])

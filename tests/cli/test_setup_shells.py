@@ -1,7 +1,6 @@
 """The hook commands that setup writes, in real shells, and those that the first release wrote."""
 
 import json
-import os
 import shlex
 import shutil
 import subprocess
@@ -39,7 +38,7 @@ def handlers(settings, event=None):
 
 
 def run(desktop, shell, line, stdin="", **variables):
-    environment = {"HOME": str(desktop.user), "PATH": os.defpath, **variables}
+    environment = desktop.bare_variables() | variables
     done = subprocess.run(
         [shutil.which(shell), "-c", line],
         input=stdin,

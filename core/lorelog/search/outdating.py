@@ -73,7 +73,7 @@ def suspects(pool: Pool, positions: Sequence[int]) -> Iterator[Suspect]:
         return
     by_meaning = (pool.found.passages != NONE).all()
     vectors = pool.vectors if by_meaning else keyword_vectors(pool.rows)
-    cosines = vectors @ vectors.T
+    cosines = np.matvec(vectors, vectors)  # BLAS would wake its threads for a product of matrices.
     np.fill_diagonal(cosines, -1)
     # Less what all the candidates have in common. A few are too few to tell what that is.
     centred = normalized(vectors - vectors.sum(axis=0) / max(len(vectors), _USUAL_CANDIDATES))
