@@ -19,6 +19,8 @@ from lorelog_replication.protocol.invites import Invites, kind_of
 from lorelog_replication.protocol.messages import Bye, InviteQuery
 from lorelog_replication.protocol.swarm import Swarm
 
+QUICK_MODEL = "local:Xenova/all-MiniLM-L6-v2"  # where any real model will do
+
 
 class Homes:
     def __init__(self, folder):

@@ -16,7 +16,13 @@ from bench.search.stores import LorelogStore
 from bench.search.writes import time_writes
 from lorelog import Memory
 from lorelog.search import embeddings, late_interaction
-from lorelog.search.embedders import load_embedder
+from tests.builders import QUICK_MODEL, loaded_once
+
+
+@pytest.fixture(autouse=True)
+def _quick_model(monkeypatch):
+    model = loaded_once(QUICK_MODEL, download=True)
+    monkeypatch.setattr("bench.search.cache.DefaultEmbedder", lambda download: model)
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +75,7 @@ def test_a_write_that_leaves_its_vector_for_later_fails_the_contest(tmp_path, mo
 
 
 def test_lorelog_stores_the_same_from_the_cache_as_from_the_model(tmp_path, monkeypatch):
-    model, texts = load_embedder("local", download=True), ["Deploys go out on Tuesdays"]
+    model, texts = loaded_once("local", download=True), ["Deploys go out on Tuesdays"]
     (fresh,) = embeddings.read(model, texts)
     CachingEmbedder(model, tmp_path).read(texts)
     embedded = []

@@ -6,13 +6,13 @@ import apsw
 from lorelog import limits
 from lorelog.memory.internals import replica_of, store_of
 from lorelog.search.terms import packed_codes
-from tests.builders import files_holding, sync, sync_all, texts
+from tests.builders import QUICK_MODEL, files_holding, sync, sync_all, texts
 
 FACT = "The vault code word is zanzibarquux"
 
 
 def test_no_file_keeps_the_text_its_terms_or_its_vector(homes):
-    a, b = homes.team("a", "b", embedder="local")
+    a, b = homes.team("a", "b", embedder=QUICK_MODEL)
     a.remember_many({"text": f"Unrelated fact {n}", "scope": "team"} for n in range(30))
     entry = a.remember(FACT, scope="team", tags=["xylotag"], metadata={"k": "quagmeta"})
     sync(a, b)

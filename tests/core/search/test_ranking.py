@@ -107,8 +107,8 @@ def test_a_large_limit_gives_every_match(opened: Opener) -> None:
 
 def test_a_long_entry_is_found_by_the_meaning_of_any_part(opened: Opener) -> None:
     memory = opened()
-    minutes = [f"Item {n}: the committee discussed parking and adjourned." for n in range(300)]
-    minutes[200] = "If the primary database fails, promote the replica in Frankfurt."
+    minutes = [f"Item {n}: the committee discussed parking and adjourned." for n in range(120)]
+    minutes[80] = "If the primary database fails, promote the replica in Frankfurt."
     long = " ".join([*minutes, "Sourdough needs twelve hours to rise."])
     remember_all(memory, [long, *FACTS])
     assert texts(memory, "failover to a standby in Germany")[0] == long

@@ -5,7 +5,7 @@ from lorelog.memory.internals import replica_of
 from lorelog_replication import restore
 from lorelog_replication.archive.object_layout import heads_of
 from tests.archives import digests, scope_id
-from tests.builders import device_of, files_holding, join, sync, texts
+from tests.builders import QUICK_MODEL, device_of, files_holding, join, sync, texts
 
 
 def devices(memory):
@@ -185,7 +185,7 @@ def test_the_pointer_names_the_newest_snapshot(archives, archived, storage):
 
 @pytest.mark.parametrize("has_heard", [False, True])
 def test_a_removed_device_leaves_the_members_snapshot_and_vectors_usable(archives, has_heard):
-    a, a2 = archives.team("a", "a2", embedder="local")
+    a, a2 = archives.team("a", "a2", embedder=QUICK_MODEL)
     a.remember("We deploy on Tuesdays", scope="team")
     made = archives.of(a).snapshot(vectors=True)
     archives.flush(a2)
@@ -202,11 +202,11 @@ def test_a_removed_device_leaves_the_members_snapshot_and_vectors_usable(archive
     archives.wait_out_grace(a2)
     assert archives.of(a).verify().problems == []
 
-    archives.restored("x", a.network.recovery_key(), embedder="local")
+    archives.restored("x", a.network.recovery_key(), embedder=QUICK_MODEL)
     assert (archives.last.snapshot, archives.last.vectors) == (made.cid, 1)
 
     archives.wait_out_grace(a)
-    archives.restored("y", a.network.recovery_key(), embedder="local")
+    archives.restored("y", a.network.recovery_key(), embedder=QUICK_MODEL)
     assert (archives.last.snapshot, archives.last.vectors) == (made.cid, 1)
     assert len(archives.storage.list("pointers")) == 1
     assert len(list(archives.storage.root.glob("vectors-*/*"))) == 1
@@ -251,7 +251,7 @@ def test_a_snapshot_that_is_unknown_or_a_teammates_is_refused(archives, archived
 
 
 def test_vectors_come_back_and_a_forget_by_anyone_makes_its_own_unreadable(archives):
-    a, b = archives.team("a", "b", embedder="local")
+    a, b = archives.team("a", "b", embedder=QUICK_MODEL)
     texts = ["We deploy on Tuesdays", "Lunch is at noon", "The wombat is fed at six"]
     _, edited, doomed = a.remember_many({"text": text, "scope": "team"} for text in texts)
     a.remember("A personal entry, without consent")
@@ -261,7 +261,7 @@ def test_vectors_come_back_and_a_forget_by_anyone_makes_its_own_unreadable(archi
     b.forget(doomed.id)
     archives.flush(b)
 
-    x = archives.restored("x", a.network.recovery_key(), embedder="local")
+    x = archives.restored("x", a.network.recovery_key(), embedder=QUICK_MODEL)
 
     assert (archives.last.vectors, x.status().unembedded) == (1, 1)
     assert x.recall("when is the release?")[0].entry.text == texts[0]
