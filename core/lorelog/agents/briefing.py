@@ -13,6 +13,7 @@ from lorelog import limits
 from lorelog.agents import instruction_block, often_needed, wording
 from lorelog.agents.instruction_block import Extract
 from lorelog.base import git, paths
+from lorelog.base.interleaving import in_turn
 from lorelog.entries import briefing_query, file_paths, path_index
 from lorelog.entries.briefing_query import Candidates, Fact
 from lorelog.repos.for_hooks import Transaction, has_database, local_rows
@@ -158,7 +159,7 @@ def _agents_by_author(kinds: list[list[Fact]]) -> list[list[Fact]]:
         for fact in facts:
             if not _is_a_persons(fact):
                 authors.setdefault(fact.author, [[] for _ in kinds])[index].append(fact)
-    return [briefing_query.in_turn(lists) for lists in authors.values()]
+    return [in_turn(lists) for lists in authors.values()]
 
 
 def _candidates(

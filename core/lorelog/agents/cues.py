@@ -17,10 +17,10 @@ from lorelog import limits
 from lorelog.agents import entry_lines, recent_names
 from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer
 from lorelog.base import git
+from lorelog.base.interleaving import in_turn
 from lorelog.base.times import to_us
 from lorelog.engine.roster.access import ME
 from lorelog.entries import duplicates
-from lorelog.entries.briefing_query import in_turn
 from lorelog.entries.entry import Entry, Hit
 from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.path_index import FactsAbout
@@ -56,7 +56,6 @@ class Cues:
     def for_text(self, cue: str, text: str, *, by_meaning: bool) -> list[Offer]:
         """`cue` says whether the text is a prompt, a task or a failure."""
         most = 1 if cue == FAILURE else limits.MAX_FACTS_FOR_TEXT
-        text = text.encode(errors="replace").decode()
         only = Filter(repos=self._places, namespace=NO_NAMESPACE, retired=False)
         with self._store.reading():
             pass  # This brings the entries up to date with the logs, which a search does not.

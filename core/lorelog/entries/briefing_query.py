@@ -10,21 +10,20 @@ It is left out until a person confirms it.
 
 import json
 from collections import namedtuple
-from itertools import chain, zip_longest
+from itertools import chain
 
 from lorelog import limits
 from lorelog.base.checksum import is_unchanged
+from lorelog.base.interleaving import in_turn
 from lorelog.entries import duplicates
 from lorelog.entries.path_index import FactsAbout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
-    from typing import Any, TypeVar
+    from typing import Any
 
     from lorelog.entries.repo_table import Connection
-
-    Item = TypeVar("Item")
 
 # `disputes` has a reason and a proposed text for each, and `files` is a `PathCheck` or None.
 Fact = namedtuple(
@@ -107,11 +106,6 @@ def candidates(
     prominent, confirmed = query.prominent(), query.confirmed()
     about_files, often_needed = query.about(files), query.with_ids(needed)
     return Candidates(prominent, about_files, often_needed, confirmed, query.latest())
-
-
-def in_turn(lists: "Iterable[Iterable[Item]]") -> "list[Item]":
-    """The first of each, then the second of each, and so on."""
-    return [one for one in chain.from_iterable(zip_longest(*lists)) if one is not None]
 
 
 def counts(db: "Connection", repo: str | None, now_us: int) -> tuple[int, int]:

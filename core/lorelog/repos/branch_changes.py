@@ -6,9 +6,9 @@ git cannot answer in time is left out. Hooks import this, so it imports little.
 
 import threading
 import time
-from itertools import chain, zip_longest
 
 from lorelog.base import git
+from lorelog.base.interleaving import in_turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ def changed_files(top: str, seconds: float = SECONDS) -> list[str]:
     """
     questions = _Questions(top, seconds)
     sorts = _at_once([questions.uncommitted, questions.committed, questions.untracked])
-    in_turn = chain.from_iterable(zip_longest(*sorts))
-    return list(dict.fromkeys(filter(None, in_turn)))[:MAX_FILES]
+    return list(dict.fromkeys(filter(None, in_turn(sorts))))[:MAX_FILES]
 
 
 def _at_once(questions: "list[Callable[[], list[str]]]") -> list[list[str]]:

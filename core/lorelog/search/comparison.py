@@ -35,7 +35,7 @@ _NEGATED = re.compile(r"(?i)\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
 _REWORDED_COSINE = 0.9
 _SAME_COSINE = 0.85
 _CHANGED_COSINE = 0.5
-NEAR_COSINE = 0.4
+_NEAR_COSINE = 0.4
 _LEAST_LEAD = 0.08
 _LEAST_SHARED = 0.5  # of the shorter one's words, for two sentences to have one form
 _MUCH_LONGER = 0.5  # as the logarithm of a ratio
@@ -50,7 +50,7 @@ class Relation(StrEnum):
 
 def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | None:
     """`lead` is how much nearer the two are to each other than to their next nearest entries."""
-    if cosine < NEAR_COSINE:
+    if cosine < _NEAR_COSINE:
         return None
     (old, old_values), (new, new_values) = _words(older), _words(newer)
     values_differ, is_close = _disagree(old_values, new_values), cosine >= _SAME_COSINE

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from lorelog import limits
 from lorelog.base import system
+from lorelog.base.interleaving import in_turn
 from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
@@ -123,8 +123,7 @@ class Searcher:
                 query = Query(text, embedding, None, latest_us)
                 found.append(self._ranked(semantic, query, only, limit, now_us, needed)[0])
         found.sort(key=lambda matches: -matches[0].confidence if matches else 0)
-        in_turn = chain.from_iterable(zip_longest(*found))
-        return list({match.row.number: match for match in in_turn if match}.values())
+        return list({match.row.number: match for match in in_turn(found)}.values())
 
     def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:
         """The entries that are most like this one, but for its duplicates."""
