@@ -15,15 +15,21 @@ _HEADER = re.compile(
 _KEY = re.compile(r"^[\"']?([\w$][\w .-]*)[\"']?:", re.MULTILINE)
 _FREE_TEXT = ("name", "title", "description")  # A `#` or a bracket in these is part of the text.
 
-_STATUS = "(?:(?:adr|decision|current) )?(?:status|state|statut|estado|stato|статус|状态|狀態|ステータス|状態|상태)"
+_STATUS = (
+    "(?:(?:adr|decision|current) )?"
+    "(?:status|state|statut|estado|stato|статус|状态|狀態|ステータス|状態|상태)"
+)
 _ENDED = (
     "super[sc]ee?ded|deprecated|rejected|obsoleted?|withdrawn|replaced|retired|abandoned|declined"
     "|revoked|reverted|reversed|cancell?ed|outdated|overruled|not accepted|no longer"
     "|ersetzt|abgelöst|abgelehnt|veraltet|verworfen|überholt|remplacée?|rejetée?|obsolète|dépréciée?"
     "|reemplazad[oa]|sustituid[oa]|rechazad[oa]|obsolet[oa]|substituíd[oa]|rejeitad[oa]"
-    "|sostituit[oa]|замен[её]н[оа]?|отклон[её]н[оа]?|устарел[оа]?"
+    "|sostituit[oa]|замен[её]н[оа]?|отклон[её]н[оа]?|устарел[оа]?"  # noqa: RUF001
 )
-_ENDED_UNSPACED = "已?(?:废弃|廢棄|弃用|棄用|拒绝|被?取代|被?替代)|廃止|却下|非推奨|置換|置き換え|폐기|대체됨|거부"
+_ENDED_UNSPACED = (
+    "已?(?:废弃|廢棄|弃用|棄用|拒绝|被取代|被替代)|已取代|已替代"
+    "|廃止|却下|非推奨|置換済|置き換え済|폐기|대체됨|거부"
+)
 # Dates and an earlier status may come first, as in "Accepted 2021-03-04, superseded by ADR 9".
 _HAS_ENDED = re.compile(
     rf"(?:[\W\d]|(?:accepted|approved|adopted|proposed|on|then|now|later|and|but)\b)*+"

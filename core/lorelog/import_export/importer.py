@@ -29,7 +29,7 @@ from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.import_export.dedupe import Arrival, DedupeResult, Deduplicator
 from lorelog.import_export.results import Finding, ImportedRecord, ImportProblem, LeftOut, Remark
 from lorelog.import_export.sources import Source, read_source
-from lorelog.secrets import find_secret
+from lorelog.secrets import find_secret, mask_secrets
 
 
 class ImportOptions(TypedDict, total=False):
@@ -38,6 +38,7 @@ class ImportOptions(TypedDict, total=False):
     format: str | None  # in place of the one that is recognised
     repo: str | None  # the repository of every entry that names none
     current_repo: str | None  # where the import runs, for rows that are about that repository
+    mask_secrets: bool  # store a text with its secrets masked, where it would be refused
     progress: Callable[[int, int], None] | None  # told how many rows are done, of how many
 
 
@@ -125,6 +126,8 @@ class Importer:
         fields: dict[str, Any] = record.fields | {"scope": scope, "repo": self._repo_of(record)}
         if not record.id and isinstance(text := fields["text"], str):
             fields["text"] = unicodedata.normalize("NFC", text)  # macOS may store accents apart.
+            if self._options.get("mask_secrets"):
+                fields["text"] = mask_secrets(fields["text"])
         if record.project:
             fields["metadata"] = fields.get("metadata", {}) | {"project": record.project}
         # An export of ours is a backup, and must come back whole whatever rules were added since.
