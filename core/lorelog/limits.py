@@ -18,6 +18,7 @@ MIN_ID_PREFIX_CHARS = 4
 MIN_NAMESPACED_ID_CHARS = 8  # to name an entry in a namespace that the call does not name
 MAX_TEAMMATES_ENTRIES_FORGOTTEN = 10  # in one call, by someone who is no admin
 CLOCK_SKEW_SECONDS = 24 * 3600  # An entry dated further ahead than this has a wrong date.
+AWAITED_ENTRY_CHARS = 300_000  # that a recall embeds first; room for the longest entry
 MAX_RELATED = 3  # that a new entry may repeat or outdate
 MAX_SEARCHED_COMMITS = 2_000  # the latest, for files that have been deleted or renamed
 UNUSED_DAYS = 30  # after which `tidy` lists an entry that no agent has been given
@@ -38,13 +39,27 @@ BRIEFING_WAIT_MILLISECONDS = 250
 REPLY_TOKENS = 4_000
 MAX_DRAFTS = 1_000
 MAX_EVIDENCE = 5  # quotations on one draft
-MAX_INSTRUCTIONS_BYTES = 256 * KIB  # read of one AGENTS.md
+MAX_INSTRUCTIONS_BYTES = 256 * KIB  # read of one AGENTS.md or other document
 INSTRUCTION_TOKENS = 1_000  # of the briefing's
 LONG_SECTION_CHARS = 3_000  # of instructions; a longer one is divided, to fit in a briefing
 MAX_PROMPT_CHARS = 256 * KIB  # in which typing is looked for
 MAX_PROMPT_LINES = 2_000  # the same
 MAX_TYPED_CHARS = 4 * KIB  # Nobody types more; it is a paste without any mark.
 MAX_NEW_LESSONS = 50  # from one evaluation; the next goes on from there
+MAX_NEW_PAST_FACTS = 200  # drafts from one reading of past transcripts; the same
+MAX_TRANSCRIPT_LINE_BYTES = 16 * MIB  # A longer line is passed over.
+MAX_AGENT_FILE_BYTES = 64 * MIB  # an agent's file that can only be read whole
+INIT_SECONDS = 45.0  # After this much work, `init` leaves the embedding to the service.
+
+# A repository's documents
+MAX_DOCUMENTS = 5_000
+MAX_DOCUMENTS_BYTES = 32 * MIB  # together
+MAX_WATCHED_FOLDERS = 50_000  # A new document below these is found once git's index changes.
+LISTING_SECONDS = 20.0  # for git to list a working tree
+AWAITED_DOCUMENT_CHARS = 30_000  # that a recall embeds first
+MAX_SECTIONS = 5  # in one recall
+MAX_SECTIONS_FOR_TEXT = 2  # given unasked for a prompt, a task or a failure
+MAX_SECTIONS_FOR_FILE = 3  # that one file can ever bring
 
 # Facts that an agent is given unasked
 CUE_WAIT_SECONDS = 1.0  # after which a hook goes on without them

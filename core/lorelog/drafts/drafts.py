@@ -112,7 +112,8 @@ class Drafts:
         )
         is_held, table = not old and self._is_held(content), self._table
         with self._local.db.write():
-            is_unwanted = table.is_dismissed(new) and source != Source.PROMPT
+            is_asked_now = source == Source.PROMPT and not grounds  # A past prompt has grounds.
+            is_unwanted = table.is_dismissed(new) and not is_asked_now
             is_needless = is_held or is_unwanted or table.has_any_ground(grounds)
             table.note_grounds(grounds)
             stored = None if is_needless else self._kept(new)

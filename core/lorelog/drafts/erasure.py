@@ -51,3 +51,4 @@ def discard_from_sessions(store: EntryStore, local: LocalDatabase, ids: Collecti
         return {made_in, *(quote.session for quote in draft.evidence)}
 
     table.discard(draft for draft in table.all() if sessions_of(draft).intersection(ids))
+    table.note_grounds([*map(table.ground_of, ids)])

@@ -1,6 +1,7 @@
 """Drafts in `local.db`, and the hashes that keep a decided suggestion from being made again."""
 
 from collections.abc import Collection, Iterable, Iterator
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import msgspec
@@ -137,6 +138,11 @@ class DraftTable:
         for verdict in verdicts:
             self._db.mark_erasure()
             self._db.execute("DELETE FROM verdicts WHERE id = ?", verdict.id)
+
+    @staticmethod
+    def ground_of(session: str) -> str:
+        """It is noted when the session is forgotten, so that its transcript is never read."""
+        return sha256(f"session {session}".encode(errors="replace")).hexdigest()[:32]
 
     def has_any_ground(self, names: Collection[str]) -> bool:
         return any(self._db.value("SELECT 1 FROM grounds WHERE name = ?", name) for name in names)

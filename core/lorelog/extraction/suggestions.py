@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from lorelog import limits
 from lorelog.base.times import to_datetime
@@ -21,6 +22,15 @@ from lorelog.extraction.facts import Fact
 from lorelog.sessions.authorship import Author, author_of
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.waiting import WaitingTurn
+
+
+class Said(NamedTuple):
+    """Where and when a prompt of a past transcript was typed."""
+
+    agent: str
+    session: str
+    repo: str | None
+    at_us: int
 
 
 class Suggestions:
@@ -61,6 +71,15 @@ class Suggestions:
                     self._keep_one(turn, facts, author)
             local.waiting.discard(left.values())
 
+    def suggest_past(
+        self, said: Said, fact: Fact, source: Source, grounds: Collection[str]
+    ) -> bool:
+        """Make a draft, and never an entry. False if it is known, or was suggested before."""
+        if self._is_known(fact, said):
+            return False
+        repo = said.repo if fact.about_repository else None
+        return bool(self._suggest(fact.text, fact.quote, source, said, repo, grounds))
+
     def _keep_one(self, turn: WaitingTurn, facts: list[Fact], author: Author) -> None:
         for text in turn.asked:
             self._suggest(text, text, Source.PROMPT, turn, turn.repo)
@@ -77,7 +96,13 @@ class Suggestions:
                     self._drafts.approve(draft.id)
 
     def _suggest(
-        self, text: str, quote: str, source: Source, turn: WaitingTurn, repo: str | None
+        self,
+        text: str,
+        quote: str,
+        source: Source,
+        turn: WaitingTurn | Said,
+        repo: str | None,
+        grounds: Collection[str] = (),
     ) -> Draft | None:
         """With the session and time of its turn, so that forgetting it erases that turn."""
         with suppress(InvalidInputError, NotAllowedError):  # a secret, or no room after all
@@ -85,6 +110,7 @@ class Suggestions:
                 text,
                 source,
                 evidence=[Evidence(quote, turn.session)],
+                grounds=grounds,
                 agent=turn.agent,
                 session=turn.session,
                 repo=repo,
@@ -92,7 +118,7 @@ class Suggestions:
             )
         return None
 
-    def _is_known(self, fact: Fact, turn: WaitingTurn) -> bool:
+    def _is_known(self, fact: Fact, turn: WaitingTurn | Said) -> bool:
         """Recalled text that came back in a prompt, or what the agent has saved since."""
         later = Filters(session=turn.session, since=to_datetime(turn.at_us + 1))
         with self._store.reading():

@@ -162,6 +162,10 @@ class Repos(RepoRules):
     def is_never_share(self) -> bool:
         return self.describe().never_share
 
+    def is_no_capture(self) -> bool:
+        """Unlike `describe`, this notes nothing of the folder's clone."""
+        return self._described(self.clone, self.clone_name).no_capture
+
     def require_edit(self, row: Row, repo: str | None, *, new_text: bool) -> None:
         """Refuse an edit that leaves an entry under `repo`, if it would get round a setting."""
         if row.scope in SHARED:

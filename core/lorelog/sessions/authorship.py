@@ -43,7 +43,7 @@ def _prompts(agent: str, transcript: str | None, key: str | None) -> Iterator[tu
     for line in lines_with((key or '"user"').encode(), [Path(transcript)]):
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if (record := msgspec.json.decode(line))["type"] == "user":
-                yield _text(record), _author(record)
+                yield _text(record), author_in(record)
 
 
 def _text(record: Any) -> str:
@@ -53,9 +53,10 @@ def _text(record: Any) -> str:
     return "\n".join(block["text"] for block in content if block["type"] == "text")
 
 
-def _author(record: Any) -> Author:
+def author_in(record: Any) -> Author:
+    """Who wrote a line that Claude Code files as the user's."""
     source, origin = record.get("promptSource"), (record.get("origin") or {}).get("kind", "human")
-    is_marked = any(map(record.get, ("isMeta", "isSidechain", "wakeupSource")))
+    is_marked = any(map(record.get, ("isMeta", "isSidechain", "isCompactSummary", "wakeupSource")))
     if is_marked or source == "system" or origin != "human":
         return Author.OTHER
     return Author.USER if source == "typed" else Author.UNKNOWN

@@ -83,7 +83,7 @@ class Capture:
 
     def _is_unseen(self, session: str, no_capture: tuple[str, ...]) -> bool:
         """A session that has once been in such a repository stays unseen wherever it goes."""
-        marker = _UNSEEN + session.encode().hex()[:200]
+        marker = unseen_marker(session)
         if self._spool.read(marker):
             return True
         from lorelog.base import git
@@ -122,6 +122,11 @@ class Capture:
             values = settings.stored_in(text, paths.SETTINGS)
             self._spool.write(_SETTINGS_CACHE, json.dumps([text, values]))
         return dict(values)
+
+
+def unseen_marker(session: str) -> str:
+    """The name of the spool's file for a session that has been in a never-capture repository."""
+    return _UNSEEN + session.encode(errors="replace").hex()[:200]
 
 
 def cut_turn(text: str) -> str:

@@ -35,6 +35,10 @@ class SettingsFile:
     def is_overridden(self, name: str) -> bool:
         return bool(os.environ.get(variable(name)))
 
+    def is_chosen(self, name: str) -> bool:
+        """Whether the user has given it a value, even if that is the default."""
+        return self.is_overridden(name) or name in _checked(self._path, self._text())
+
     def set(self, name: str, value: object) -> None:
         """Store a setting, or with None go back to its default. Comments in the file are kept."""
         import tomlkit  # slow to import, and seldom needed
