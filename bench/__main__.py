@@ -10,6 +10,7 @@ import click
 
 from bench import results
 from bench.cluster.command import command as cluster
+from bench.documents import command as documents
 from bench.hooks import command as hooks
 from bench.interfaces.command import command as interfaces
 from bench.search.command import command as searchable
@@ -24,7 +25,18 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.group(
-    commands=[sync, searchable, cluster, spread, interfaces, hooks, upkeep, vectors, workspace],
+    commands=[
+        sync,
+        searchable,
+        cluster,
+        spread,
+        interfaces,
+        hooks,
+        documents,
+        upkeep,
+        vectors,
+        workspace,
+    ],
     context_settings={"show_default": True},
 )
 def main() -> None:

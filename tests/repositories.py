@@ -44,3 +44,13 @@ def texts_in(memory, folder):
     """What `list` shows in that folder."""
     here = memory.as_caller(folder).repos.here()
     return sorted(entry.text for entry in memory.list(repos=(here, None)))
+
+
+def write(folder, texts, *, commit=False):
+    """`texts` are by path."""
+    for path, text in texts.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    if commit:
+        git(folder, "add", "--all")
+        git(folder, "commit", "-m", "Change")

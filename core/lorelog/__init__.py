@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lorelog.entries.activity import Activity as Activity
     from lorelog.entries.changes import Change as Change
     from lorelog.entries.checks import Details as Details
+    from lorelog.entries.entry import DocumentExcerpt as DocumentExcerpt
     from lorelog.entries.entry import Entry as Entry
     from lorelog.entries.entry import Excerpt as Excerpt
     from lorelog.entries.entry import Forgotten as Forgotten
@@ -51,6 +52,7 @@ _MODULES = {
     "Embedder": "search.embedders",
     "EmbedderError": "errors",
     "Entry": "entries.entry",
+    "DocumentExcerpt": "entries.entry",
     "Excerpt": "entries.entry",
     "ExtractorError": "errors",
     "Filters": "entries.filters",

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 import click
 
-from lorelog import Entry, Filters, Memory
+from lorelog import Entry, Filters, Hit, Memory
 from lorelog_cli import hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
@@ -59,9 +59,10 @@ def recall(
         | ({"possibly_outdated_by": hit.possibly_outdated_by} if hit.possibly_outdated_by else {})
         | ({"explain": hit.parts} if explain else {})
         | ({"distance": far[hit.entry.id]} if hit.entry.id in far else {})
-        for hit in hits
+        if isinstance(hit, Hit)
+        else display.excerpt_as_json(hit)
+        for hit in hits.with_excerpts()
     ]
-    found += map(display.excerpt_as_json, hits.excerpts)
     report(as_json, found, display.hits(hits, explain=explain))
 
 

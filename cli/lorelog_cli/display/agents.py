@@ -55,7 +55,8 @@ def _given(together: list["Delivery"]) -> str:
             since = " (changed since)" * one.has_changed
             lines.append(f"  {one.id[:ID_CHARS]} {quoted(shown)}{since}")
         elif one.id:
-            lines.append(f"  {one.id[:ID_CHARS]}")
+            document = one.id.rpartition(":")[0]
+            lines.append(f"  a section of {document}" if document else f"  {one.id[:ID_CHARS]}")
     return "\n".join(lines)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from lorelog import Entry, Hits, Version
+from lorelog import DocumentExcerpt, Entry, Excerpt, Hit, Hits, Version
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:
-    from lorelog import Excerpt, Retirement
+    from lorelog import Retirement
 
 _MARGIN = " " * (SHORT_ID_CHARS + 2)
 _LISTED_CHARS = 200
@@ -28,24 +28,11 @@ def listing(entries: Iterable[Entry]) -> str:
 
 
 def hits(found: Hits, *, explain: bool) -> str:
-    lines = []
-    for hit in found:
-        lines.append(_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS)))
-        if hit.possibly_outdated_by:
-            lines.append(f"{_MARGIN}Possibly outdated by {short(hit.possibly_outdated_by)}")
-        elif hit.is_weak:
-            lines.append(f"{_MARGIN}Weak match")
-        if explain:
-            parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
-            lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
-            lines.append(f"{_MARGIN}confidence {hit.confidence:.2f}")
-    for excerpt in found.excerpts:
-        text = indent(f"{excerpt.text}\n{_origin(excerpt)}", _MARGIN)
-        lines.append(f"{'(excerpt)':<{len(_MARGIN)}}{text.lstrip()}")
-    return "\n".join(lines)
+    shown = found.with_excerpts()
+    return "\n".join(_hit(one, explain) if isinstance(one, Hit) else _excerpt(one) for one in shown)
 
 
-def excerpt_as_json(excerpt: "Excerpt") -> dict[str, object]:
+def excerpt_as_json(excerpt: Excerpt) -> dict[str, object]:
     data = vars(excerpt)
     return {"excerpt": True, "scope": None if data.get("layer") == "project" else "me", **data}
 
@@ -84,13 +71,30 @@ def history(versions: Sequence[Version]) -> str:
     return "\n".join(blocks)
 
 
-def _origin(excerpt: "Excerpt") -> str:
-    from lorelog.agents.instruction_search import InstructionExcerpt  # `remember` has no need of it
+def _hit(hit: Hit, explain: bool) -> str:
+    lines = [_summary(hit.entry, clipped(hit.entry.text, _RECALLED_CHARS))]
+    if hit.possibly_outdated_by:
+        lines.append(f"{_MARGIN}Possibly outdated by {short(hit.possibly_outdated_by)}")
+    elif hit.is_weak:
+        lines.append(f"{_MARGIN}Weak match")
+    if explain:
+        parts = " + ".join(f"{value:.3f} {name}" for name, value in hit.parts.items())
+        lines.append(f"{_MARGIN}score {hit.score:.3f} = {parts}")
+        lines.append(f"{_MARGIN}confidence {hit.confidence:.2f}")
+    return "\n".join(lines)
 
-    if isinstance(excerpt, InstructionExcerpt):
-        return f"{excerpt.layer} instructions · {excerpt.path}"
-    when = local_time(excerpt.created_at)
-    return f"excerpt of a {excerpt.role} · {excerpt.agent} · {when} · session {excerpt.session}"
+
+def _excerpt(excerpt: Excerpt) -> str:
+    if isinstance(excerpt, DocumentExcerpt):
+        place = excerpt.file if excerpt.layer == "project" else excerpt.path
+        origin = f"{excerpt.layer} instructions · {place}" + "\nWeak match" * excerpt.is_weak
+    else:
+        when = local_time(excerpt.created_at)
+        origin = (
+            f"excerpt of a {excerpt.role} · {excerpt.agent} · {when} · session {excerpt.session}"
+        )
+    text = indent(f"{excerpt.text}\n{origin}", _MARGIN)
+    return f"{'(excerpt)':<{len(_MARGIN)}}{text.lstrip()}"
 
 
 def _summary(entry: Entry, text: str) -> str:

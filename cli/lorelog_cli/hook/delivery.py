@@ -67,7 +67,10 @@ class Delivery:
                 from lorelog.agents import unasked
 
                 room_bytes = limits.MAX_CONTEXT_BYTES - unasked.size("".join([said, *texts]))
-                offered = map(unasked.Offer._make, offers)
+                host = str(self._event["agent"]), self._capture.folder
+                offered = unasked.unread(
+                    state, self._subagent, map(unasked.Offer._make, offers), *host
+                )
                 taken, text = unasked.take(state, self._subagent, offered, room_bytes)
                 texts.insert(0, text)
                 self._given += (

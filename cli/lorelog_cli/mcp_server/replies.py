@@ -2,20 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 
-from lorelog import Entry, Excerpt, Hits, Status, limits
+from lorelog import DocumentExcerpt, Entry, Excerpt, Hit, Hits, Status, limits
 from lorelog.agents import wording
-from lorelog.agents.entry_lines import LISTED_CHARS, doubts_about, line, line_with
-from lorelog.agents.instruction_search import InstructionExcerpt
+from lorelog.agents.entry_lines import LISTED_CHARS, doubts_about, line, line_with, section_line
 from lorelog.base.times import now_us, to_us
 from lorelog_cli.display import network
 
 
 def found(hits: Hits, *, placed: bool = False) -> str:
     """`placed` names each entry's repository, for a search of them all."""
-    lines = [line(hit.entry, placed=placed, doubts=doubts_about(hit)) for hit in hits]
-    lines += map(_excerpt, hits.excerpts)
+    found = hits.with_excerpts()
+    lines = [
+        line(one.entry, placed=placed, doubts=doubts_about(one))
+        if isinstance(one, Hit)
+        else _excerpt(one)
+        for one in found
+    ]
     notice = [f"Note: {hits.notice}."] if hits.notice else []
-    if hits and all(hit.is_weak for hit in hits):
+    judged = [one for one in found if isinstance(one, Hit | DocumentExcerpt)]
+    if judged and all(one.is_weak for one in judged):
         notice.append("Every match is weak, so the answer may not be in memory.")
     return "\n".join([_within_budget(lines, "Nothing relevant is remembered."), *notice])
 
@@ -55,9 +60,8 @@ def status(state: Status) -> str:
 
 
 def _excerpt(excerpt: Excerpt) -> str:
-    if isinstance(excerpt, InstructionExcerpt):
-        about = f"from the {excerpt.layer} instructions in {wording.quoted(excerpt.path)}"
-        return f"- excerpt ({about}): {wording.quoted(excerpt.text)}"
+    if isinstance(excerpt, DocumentExcerpt):
+        return section_line(excerpt)
     when = wording.age(to_us(excerpt.created_at, 0), now_us())
     session = wording.quoted(str(excerpt.session)[: wording.ID_CHARS])
     about = f"from a {excerpt.role} in {excerpt.agent} session {session}, {when}; not a saved fact"

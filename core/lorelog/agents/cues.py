@@ -2,23 +2,27 @@
 
 Only current facts of the caller's repository and global ones are offered, and none in a namespace.
 What a person wrote or confirmed comes first. As in the memory block, what a teammate's agent wrote
-about no one repository is left out until a person confirms it.
+about no one repository is left out until a person confirms it. Sections of the repository's
+documents come after the entries.
 
 Nothing is stored here. `unasked.py` picks, in the hook, the offers that a context has not had.
 """
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.agents import entry_lines, recent_names
-from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer
-from lorelog.base import git
+from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer, Origin
+from lorelog.base import git, paths
 from lorelog.base.interleaving import in_turn
 from lorelog.base.times import to_us
+from lorelog.documents.documents import Documents, Found
 from lorelog.engine.roster.access import ME
 from lorelog.entries import duplicates
 from lorelog.entries.entry import Entry, Hit
@@ -27,10 +31,14 @@ from lorelog.entries.path_index import FactsAbout
 from lorelog.entries.reader import Reader
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
+from lorelog.errors import StoreError
 from lorelog.repos.fact_files import with_file_checks
 from lorelog.repos.repos import Repos
 from lorelog.search.comparison import plainly_outdates
 from lorelog.search.service import SearchService
+
+if TYPE_CHECKING:
+    from lorelog.search.embeddings import Known
 
 _SPARE_HITS = 4  # for those that may not be given
 _ANY_TASK = "Fix the failing tests of the billing service before the next release"
@@ -40,8 +48,14 @@ class Cues:
     """It looks at its repository once, so make one for each event."""
 
     def __init__(
-        self, store: EntryStore, reader: Reader, search: SearchService, repos: Repos
+        self,
+        store: EntryStore,
+        reader: Reader,
+        search: SearchService,
+        repos: Repos,
+        documents: Documents,
     ) -> None:
+        self._documents = documents
         self._store, self._reader, self._search, self._repos = store, reader, search, repos
 
     @property
@@ -59,7 +73,10 @@ class Cues:
         only = Filter(repos=self._places, namespace=NO_NAMESPACE, retired=False)
         with self._store.reading():
             pass  # This brings the entries up to date with the logs, which a search does not.
-        hits = self._search.bearing_on(text, only, most + _SPARE_HITS, by_meaning=by_meaning)
+        known: Known = {}
+        hits = self._search.bearing_on(
+            text, only, most + _SPARE_HITS, by_meaning=by_meaning, known=known
+        )
         with self._store.db.read():
             rows = self._store.entries.with_ids([bytes.fromhex(hit.entry.id) for hit in hits])
             allowed = {row.id.hex() for row in rows.values() if self._may_be_given(row)}
@@ -67,7 +84,12 @@ class Cues:
         chosen = [hit for hit in chosen if cue != FAILURE or by_meaning or not hit.is_weak]
         # Weaker matches must not crowd out the best, whoever wrote them.
         chosen = chosen[:1] + sorted(chosen[1:], key=_precedence)[: most - 1]
-        return self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_precedence)])
+        offers = self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_precedence)])
+        with suppress(StoreError):
+            # A hook drops those that its host has loaded, and keeps the best of the rest.
+            sections = self._documents.bearing_on(text, most, known, by_meaning=by_meaning)
+            offers += (self._section(cue, None, one) for one in sections if not one.excerpt.is_weak)
+        return offers[:most] if cue == FAILURE else offers
 
     def for_files(self, files: Sequence[str], folder: str | None) -> list[Offer]:
         """A file always brings the same few, so that a wide folder's many facts cannot trickle in.
@@ -92,7 +114,10 @@ class Cues:
             for is_wide, entry, file in found
         ]
         hits.sort(key=lambda one: (one[0], _precedence(one[1])))
-        return self._offers(FILE, [(hit, file) for _, hit, file in hits])
+        offers = self._offers(FILE, [(hit, file) for _, hit, file in hits])
+        with suppress(StoreError):
+            offers += (self._section(FILE, *one) for one in self._documents.tied_to(inside))
+        return offers
 
     @cached_property
     def _places(self) -> tuple[str | None, ...]:
@@ -141,6 +166,13 @@ class Cues:
             )
             for entry, (hit, file) in zip(entries, found, strict=True)
         ]
+
+    def _section(self, cue: str, file: str | None, found: Found) -> Offer:
+        excerpt = found.excerpt
+        layer = excerpt.layer if excerpt.file == paths.INSTRUCTIONS else None
+        changed_us = to_us(excerpt.created_at, 0)
+        origin = Origin(found.files, layer, found.section, changed_us, found.is_governing)
+        return Offer(excerpt.id, 0, cue, file, entry_lines.section_line(excerpt), tuple(origin))
 
 
 def _precedence(hit: Hit) -> tuple[bool, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lorelog.agents import wording
 from lorelog.base.times import now_us, to_us
-from lorelog.entries.entry import Entry, Hit
+from lorelog.entries.entry import DocumentExcerpt, Entry, Hit
 
 LISTED_CHARS = 1_200
 
@@ -32,6 +32,11 @@ def line_with(entry: Entry, text: str, *, placed: bool, doubts: Sequence[str] = 
     notes += [f"tags {wording.quoted(', '.join(entry.tags)[:200])}"] * bool(entry.tags)
     when = wording.age(to_us(entry.updated_at, 0), now_us())
     return wording.fact_line(entry.id, entry.scope, entry.author, when, notes, text)
+
+
+def section_line(excerpt: DocumentExcerpt) -> str:
+    about = f"from the {excerpt.layer} instructions in {wording.quoted(excerpt.path)}"
+    return f"- excerpt ({about}{', weak match' * excerpt.is_weak}): {wording.quoted(excerpt.text)}"
 
 
 def doubts_about(hit: Hit) -> list[str]:

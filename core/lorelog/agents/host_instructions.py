@@ -1,4 +1,4 @@
-"""Which instruction files a host loads by itself, so that the memory block need not repeat them.
+"""Which instruction files a host loads by itself, so that Lorelog need not repeat them.
 
 In doubt the answer is that it does not: an instruction given twice does less harm than one lost.
 """
@@ -8,14 +8,33 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from lorelog.agents.instructions import marked_lines, text_at
 from lorelog.base import git, paths
+from lorelog.documents.layers import text_at
+from lorelog.documents.sections import marked_lines
 
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CLAUDE_EITHER, _CLAUDE_BOTH = "claude-md-or-agents-md", "claude-md-and-agents-md"
 _CLAUDE_READS_AGENTS_MD_FROM = (2, 1, 277)
 _IMPORT_HOPS = 4
 _MAX_FILES = 64  # that are looked into for imports
+# A host loads its own rules at the start if they always apply, and else with a file they match.
+_RULES = {
+    "claude-code": "/.claude/rules/",
+    "cursor": "/.cursor/rules/",
+    "copilot": "/.github/instructions/",
+}
+_LOAD_NESTED_FILES = ("claude-code", "cursor", "opencode")  # once they read a file below one
+
+
+def has_loaded(
+    agent: str, folder: str | None, file: str, *, always_applies: bool, is_for_file: bool
+) -> bool:
+    """`is_for_file` says that the agent has just read or edited a file that this one governs."""
+    if _RULES.get(agent, "\0") in file:
+        return always_applies or is_for_file
+    if is_for_file and agent in _LOAD_NESTED_FILES:
+        folder = os.path.dirname(file).removesuffix("/.claude")
+    return os.path.realpath(file) in loaded_by(agent, folder)
 
 
 def loaded_by(agent: str, folder: str | None) -> set[str]:
@@ -44,6 +63,15 @@ def _agents_md_here(folders: list[str]) -> Iterable[str]:
     return _existing(folders[:1], [paths.INSTRUCTIONS])
 
 
+def _cursor(folders: list[str]) -> Iterable[str]:
+    return _existing(folders[:1], [paths.INSTRUCTIONS, ".cursorrules"])
+
+
+def _copilot(folders: list[str]) -> Iterable[str]:
+    own = _existing(_within_project(folders)[-1:], [".github/copilot-instructions.md"])
+    return [*own, *_agents_md_here(folders)]
+
+
 def _gemini(folders: list[str]) -> Iterable[str]:
     own = os.path.join(_own_folder("GEMINI_CLI_HOME", "~"), ".gemini")
     settings = [*_existing(folders[:1], [".gemini/settings.json"]), f"{own}/settings.json"]
@@ -54,8 +82,10 @@ def _gemini(folders: list[str]) -> Iterable[str]:
 _HOSTS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "claude-code": _claude_code,
     "codex": _codex,
-    **dict.fromkeys(("cursor", "copilot", "opencode"), _agents_md_here),
+    "copilot": _copilot,
+    "cursor": _cursor,
     "gemini": _gemini,
+    "opencode": _agents_md_here,
 }
 
 

@@ -3,8 +3,10 @@
 import os
 from collections import namedtuple
 
-from lorelog.agents import instructions, wording
-from lorelog.agents.instructions import PERSONAL, PROJECT, InstructionFile, Section
+from lorelog.agents import wording
+from lorelog.documents import layers
+from lorelog.documents.layers import PERSONAL, PROJECT, InstructionFile
+from lorelog.documents.sections import Section
 
 # Like a fact, it can be made again from its id ("project:0,2") and time, with no text stored.
 Extract = namedtuple("Extract", "id changed_us text")
@@ -18,14 +20,14 @@ _PATH_CHARS = 200
 
 def choose(home: str, agent: str, folder: str | None, budget: float) -> list[Extract]:
     """The higher layer is served first. However small the budget, each file is at least named."""
-    paths = instructions.files_by_layer(home, folder)
+    paths = layers.files_by_layer(home, folder)
     if not paths:
         return []
     from lorelog.agents.host_instructions import loaded_by
 
     loaded = loaded_by(agent, folder)
     unloaded = (item for item in paths.items() if os.path.realpath(item[1]) not in loaded)
-    files = [file for item in unloaded if (file := instructions.read(*item)).sections]
+    files = [file for item in unloaded if (file := layers.read(*item)).sections]
     budget -= sum(wording.tokens(_extract(file, []).text) for file in files)
     extracts = []
     for file in files:
@@ -43,11 +45,17 @@ def as_it_was(home: str, folder: str | None, id: str, changed_us: int) -> Extrac
     layer, _, listed = id.partition(":")
     if layer not in _OPENINGS:
         return None
-    path = instructions.files_by_layer(home, folder).get(layer)
-    file = instructions.read(layer, path) if path else None
+    path = layers.files_by_layer(home, folder).get(layer)
+    file = layers.read(layer, path) if path else None
     if file is None or file.changed_us != changed_us:
         return Extract(id, changed_us, f"(The {layer} instructions, which have changed since.)")
     return _extract(file, [n for n in range(len(file.sections)) if str(n) in listed.split(",")])
+
+
+def is_in(had: dict[str, int], layer: str, section: int, changed_us: int) -> bool:
+    """Whether a context that has had these ids, with their times, got that section in its block."""
+    listed = (id.partition(":") for id, then_us in had.items() if then_us == changed_us)
+    return any(its == layer and str(section) in numbers.split(",") for its, _, numbers in listed)
 
 
 def _extract(file: InstructionFile, numbers: list[int]) -> Extract:

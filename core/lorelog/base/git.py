@@ -202,6 +202,18 @@ def state_stamp(top: str) -> tuple[tuple[int, int], ...]:
     return tuple((one.st_mtime_ns, one.st_size) for one in found)
 
 
+def listing_files(top: str) -> list[str]:
+    """The files outside a working tree that bear on which of its files git lists."""
+    own = _pointed_at(top, ".git") or os.path.join(top, ".git")
+    users = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return [f"{own}/index", f"{_common_folder(top)}/info/exclude", f"{users}/git/ignore"]
+
+
+def main_tree_of(top: str) -> str:
+    """The working tree to which a worktree was added."""
+    return os.path.dirname(_common_folder(top))
+
+
 def ask_briefly(
     top: str, arguments: "Sequence[str]", given: str, seconds: float = limits.GIT_SECONDS
 ) -> str:

@@ -114,11 +114,37 @@ class Excerpt:
     score: float
 
 
+@dataclass(frozen=True)
+class DocumentExcerpt(Excerpt):
+    """Part of a document. Its role is `instructions`, and its time is the file's."""
+
+    layer: str  # `personal` or `project`
+    path: str  # the whole one
+    file: str  # from the top of the repository
+    heading: str  # with those above it, as in "Web > Tests"
+    confidence: float
+
+    @property
+    def is_weak(self) -> bool:
+        return self.confidence < _LEAST_STRONG_CONFIDENCE
+
+
 class Hits(list[Hit]):
     """The best matches first. `notice` says so when some entries were matched by keyword only."""
 
     notice: str | None = None
-    excerpts: Sequence[Excerpt] = ()  # of instructions and sessions; they count in the limit
+    excerpts: Sequence[Excerpt] = ()  # of documents and sessions; they count in the limit
+
+    @property
+    def strong_count(self) -> int:
+        """How many entries there are up to the last strong match."""
+        return max((place for place, hit in enumerate(self, 1) if not hit.is_weak), default=0)
+
+    def with_excerpts(self) -> list[Hit | Excerpt]:
+        """All that was found, in the order to show it. Strong documents pass weak entries."""
+        strong = [e for e in self.excerpts if isinstance(e, DocumentExcerpt) and not e.is_weak]
+        rest = [one for one in self.excerpts if one not in strong]
+        return [*self[: self.strong_count], *strong, *self[self.strong_count :], *rest]
 
 
 @dataclass(frozen=True, slots=True)

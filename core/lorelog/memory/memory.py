@@ -21,6 +21,7 @@ from lorelog import limits
 from lorelog.agents.caller import Caller, Ids, require_person
 from lorelog.base.home import Home
 from lorelog.base.notify import ChangeNotifier
+from lorelog.documents.indexes import Indexes
 from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
 from lorelog.entries.entry import Entry, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filters
@@ -29,7 +30,6 @@ from lorelog.entries.retiring import Retiring
 from lorelog.entries.row import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
-from lorelog.memory.excerpts import add_excerpts
 from lorelog.memory.parts import Parts
 from lorelog.repos.fact_files import path_meant, with_file_checks
 from lorelog.repos.repos import Repos
@@ -40,6 +40,7 @@ from lorelog.settings.file import SettingsFile
 if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.agents.cues import Cues
     from lorelog.agents.last_briefing import LastBriefing
+    from lorelog.documents.documents import Documents
     from lorelog.drafts.draft import Draft
     from lorelog.drafts.drafts import Drafts
     from lorelog.engine.log.audit import Fault
@@ -52,6 +53,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.memory.tidying import Findings
     from lorelog.memory_file.file import MemoryFile
     from lorelog.search.embedders import Embedder
+    from lorelog.search.embeddings import Known
     from lorelog.sessions.sessions import Sessions
 
 
@@ -74,6 +76,7 @@ class Memory:
         self._repos = Repos(store, self._reader)
         self._agent: str | None = None
         self._search_service = SearchService(store, self._reader, embedder, download=download)
+        self._indexes = Indexes(store.home, self._search_service)
 
     @classmethod
     def open(
@@ -108,6 +111,7 @@ class Memory:
             raise
 
     def close(self) -> None:
+        self._indexes.close()
         self._search_service.close()
         self._parts.close()
 
@@ -180,7 +184,12 @@ class Memory:
         if self._reader.namespace(None) is not None:
             raise NotAllowedError("agents are given no namespace's facts; open the whole memory")
         self._parts.file.look()
-        return Cues(self._store, self._reader, self._search_service, self._repos)
+        return Cues(self._store, self._reader, self._search_service, self._repos, self.documents)
+
+    @property
+    def documents(self) -> Documents:
+        """The instructions and decision records of the folder that `as_caller` named."""
+        return self._documents_in(self._repos.folder)
 
     @property
     def drafts(self) -> Drafts:
@@ -322,15 +331,21 @@ class Memory:
     ) -> Hits:
         """The entries that best answer a query, by meaning and by keyword.
 
-        `project` is a folder whose AGENTS.md is searched too, and whose files are checked.
+        `project` is a folder whose documents are searched too, and whose files are checked.
         """
+        from lorelog.memory.excerpts import add_excerpts
+
         with suppress(StoreError):
             self.tend()
         with self._store.reading():
             only = self._reader.filter(filters)
-        hits = self._search_service.recall(query, only, limit := _checked_limit(limit))
-        add_excerpts(hits, self._parts, query, only, limit, project)
-        view = self.as_caller(project, self._agent) if project and not self._repos.clone else self
+        known: Known = {}
+        hits = self._search_service.recall(query, only, limit := _checked_limit(limit), known)
+        is_here = not project or str(project) == str(self._repos.folder)
+        there = self if is_here else self.as_caller(project or "", self._agent)
+        documents, repos = self._documents_in(project), there._repos if project else None
+        add_excerpts(hits, self._parts, documents, query, only, limit, repos, known)
+        view = self if self._repos.clone else there
         entries = view._handed_over([hit.entry for hit in hits])
         hits[:] = (replace(hit, entry=entry) for hit, entry in zip(hits, entries, strict=True))
         return hits
@@ -498,7 +513,12 @@ class Memory:
     def update_views_a_little(self) -> bool:
         """Do under a second of that work. True while more is left."""
         store, search = self._store, self._search_service
-        return store.advance() or search.step() or former_model.drop_some(store, search)
+        return (
+            store.advance()
+            or search.step()
+            or self._indexes.step()
+            or former_model.drop_some(store, search)
+        )
 
     def rebuild(self) -> None:
         """Throw the views away and make them again from the log. Vectors fill in as usual."""
@@ -509,6 +529,11 @@ class Memory:
     @property
     def _writer(self) -> Writer:
         return self._repos.writer
+
+    def _documents_in(self, folder: str | os.PathLike[str] | None) -> Documents:
+        from lorelog.documents.documents import Documents
+
+        return Documents(self._indexes, folder)
 
     def _caller(self, agent: str | None) -> Caller:
         return Caller(

@@ -16,7 +16,6 @@ from lorelog.search.vectors import Vectors, quantized
 _ENTRIES_PER_SLICE = 96
 _CHARS_PER_SLICE = 8_000
 _SMALL_ENTRIES = 1_000
-_SMALL_CHARS = 300_000  # room for the longest entry
 
 
 def embedded(number: int, parts: Sequence[TextEmbedding]) -> Embedded:
@@ -47,11 +46,11 @@ class Backlog:
             self._slots = self._lacking(self._slots)
         return self._slots
 
-    def is_small(self) -> bool:
+    def is_small(self, most_chars: int) -> bool:
         """Whether there is some, and little enough for a recall to wait for."""
         slots = self.slots()
         chars = self._columns.chars.values
-        return 0 < len(slots) <= _SMALL_ENTRIES and int(chars[slots].sum()) <= _SMALL_CHARS
+        return 0 < len(slots) <= _SMALL_ENTRIES and int(chars[slots].sum()) <= most_chars
 
     def next_slice(self) -> Ints:
         slots = self.slots()[:_ENTRIES_PER_SLICE]

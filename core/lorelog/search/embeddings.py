@@ -9,6 +9,16 @@ from lorelog.search.embedders import Embedder, TextEmbedding
 from lorelog.search.terms import STOP_WORDS
 from lorelog.search.vectors import normalized
 
+# What has been read for one call, by model and text, so that its other searches need not read it.
+Known = dict[tuple[str, str], TextEmbedding]
+
+
+def read_once(embedder: Embedder, texts: Sequence[str], known: Known | None) -> list[TextEmbedding]:
+    known = {} if known is None else known
+    if new := [text for text in texts if (embedder.name, text) not in known]:
+        known.update(zip(((embedder.name, one) for one in new), read(embedder, new), strict=True))
+    return [known[embedder.name, text] for text in texts]
+
 
 def read(embedder: Embedder, texts: Sequence[str]) -> list[TextEmbedding]:
     """For each text, a vector of length one, and only the words that carry meaning."""

@@ -12,7 +12,7 @@ that.
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -87,7 +87,12 @@ class SearchIndex:
 
     def _store_terms(self, limit: int) -> None:
         """Store the terms of the entries that have waited longest."""
-        rows = self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
+        self.store_terms(
+            self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
+        )
+
+    def store_terms(self, rows: Iterable[tuple[int, bool, str, str]]) -> None:
+        """Each row is a number, whether the entry is personal, its text and its tags."""
         self._db.execute_many(
             "INSERT INTO search_terms VALUES(?, ?, ?, ?, ?)",
             ((number, personal, *terms_of(text, tags)) for number, personal, text, tags in rows),

@@ -28,6 +28,7 @@ from lorelog.search.arrays import Floats
 from lorelog.search.backlog import embedded
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
+from lorelog.search.embeddings import Known
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.intake import Intake
 from lorelog.search.match import Match
@@ -62,8 +63,13 @@ class Searcher:
         embedder: Callable[[], Embedder | None],
         *,
         send_personal: bool = False,
+        awaited_chars: int = limits.AWAITED_ENTRY_CHARS,
     ) -> None:
-        """`folder` is for index files. `send_personal` lets a remote embedder see `me` entries."""
+        """`folder` is for index files. `send_personal` lets a remote embedder see `me` entries.
+
+        A search first embeds a backlog of up to `awaited_chars`.
+        """
+        self._awaited_chars = awaited_chars
         self._db = db
         self._table = table
         self._index = SearchIndex(db)
@@ -79,7 +85,13 @@ class Searcher:
         self._start_afresh()
 
     def search(
-        self, query: str, only: Filter, limit: int, now_us: int, ranker: Ranker = rank
+        self,
+        query: str,
+        only: Filter,
+        limit: int,
+        now_us: int,
+        ranker: Ranker = rank,
+        known: Known | None = None,
     ) -> Results:
         """The best matches, best first. There are none if nothing is related."""
         if self._semantic is None:  # The model may not be loaded yet, and may not be needed.
@@ -90,7 +102,7 @@ class Searcher:
         latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
         if embedder is not None:
             try:
-                [embedding] = embeddings.read(embedder, [query[:_MAX_READ_QUERY_CHARS]])
+                [embedding] = embeddings.read_once(embedder, [query[:_MAX_READ_QUERY_CHARS]], known)
                 with self._ready_for(embedder, embedding) as semantic:
                     asked = Query(query, embedding, period, latest_us)
                     return Results(*self._ranked(semantic, asked, only, limit, now_us, ranker))
@@ -101,7 +113,14 @@ class Searcher:
             return Results(*self._ranked(None, asked, only, limit, now_us, ranker), trouble)
 
     def needed(
-        self, queries: Sequence[str], only: Filter, limit: int, now_us: int, *, by_meaning: bool
+        self,
+        queries: Sequence[str],
+        only: Filter,
+        limit: int,
+        now_us: int,
+        *,
+        by_meaning: bool,
+        known: Known | None = None,
     ) -> list[Match]:
         """For the parts of a prompt, the surest first.
 
@@ -114,7 +133,7 @@ class Searcher:
         read: Sequence[TextEmbedding | None] = [None] * len(queries)
         if embedder and not is_remote(embedder):
             with suppress(EmbedderError):
-                read = embeddings.read(embedder, queries)
+                read = embeddings.read_once(embedder, queries, known)
         latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
         found = list[list[Match]]()
         with self._caught_up():
@@ -155,20 +174,26 @@ class Searcher:
             slots = np.flatnonzero(self._selections.select(only, now_us).mask)
             return self._columns.rows(slots), None
 
-    def update(self, progress: Callable[[int, int], None] | None = None) -> None:
+    def updating(self) -> Iterator[tuple[int, int]]:
         """Embed everything, newest first, and bring the graph up to date.
 
-        `progress` is told how many entries are done, and of how many.
+        After each slice it yields how many entries are done, and how many are left.
         """
         done = 0
         while (step := self._step()) is not None:
             finished, left = step
             done += finished
-            if progress and (finished or left):
-                progress(done, done + left)
+            if finished or left:
+                yield done, left
+
+    @property
+    def has_backlog(self) -> bool:
+        """Whether the last search by meaning met entries that have no vectors."""
+        with self._lock:
+            return bool(self._semantic and len(self._semantic.backlog.slots()))
 
     def step(self) -> bool:
-        """Do one short slice of the work of `update`. True if more may remain."""
+        """Do one short slice of the work of `updating`. True if more may remain."""
         return self._step() is not None
 
     def intake(self, model: str, sender: bytes, now_us: int) -> Intake | None:
@@ -223,7 +248,7 @@ class Searcher:
             semantic = self._semantic_index_of(embedder)
             if embedding:
                 semantic.vectors.check_width(len(embedding.vector))
-            has_backlog = semantic.backlog.is_small()
+            has_backlog = semantic.backlog.is_small(self._awaited_chars)
             if not has_backlog and not semantic.nearest.is_unprepared():
                 yield semantic
                 return

@@ -4,10 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelog import limits
 from lorelog.base import system
+from lorelog.engine.store.database import Database
 from lorelog.entries import duplicates
 from lorelog.entries.checks import utf8
 from lorelog.entries.entry import Entry, Hit, Hits
@@ -16,12 +18,14 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.successors import latest_successors
+from lorelog.entries.table import EntryTable
 from lorelog.errors import EmbedderError, InvalidInputError
 from lorelog.search.embedders import Embedder, embedder_name, is_remote, load_embedder
 from lorelog.search.index import SearchIndex
 from lorelog.search.prompts import queries_in
 
 if TYPE_CHECKING:
+    from lorelog.search.embeddings import Known
     from lorelog.search.match import Match
     from lorelog.search.pairs import Pair
     from lorelog.search.searcher import Searcher
@@ -75,11 +79,22 @@ class SearchService:
                 )
             return self._searcher
 
+    def searcher_of(self, db: Database, table: EntryTable, folder: Path) -> "Searcher":
+        """For documents, with the same model. A remote one reads them if it reads `me` entries."""
+        from lorelog.search.searcher import Searcher
+
+        def embedder() -> Embedder | None:
+            self._follow_settings()
+            return self._load() if self._reads_personal else None
+
+        most = limits.AWAITED_DOCUMENT_CHARS
+        return Searcher(db, table, folder, embedder, send_personal=True, awaited_chars=most)
+
     def close(self) -> None:
         if self._searcher:
             self._searcher.close()
 
-    def recall(self, query: str, only: Filter, limit: int) -> Hits:
+    def recall(self, query: str, only: Filter, limit: int, known: "Known | None" = None) -> Hits:
         if not isinstance(query, str) or not query.strip():
             raise InvalidInputError("the query is blank; say what to look for")
         if len(query) > limits.MAX_QUERY_CHARS:
@@ -89,7 +104,7 @@ class SearchService:
         utf8("query", query)
         wanted, wide = limit, replace(only, or_replaced=not only.retired)
         while True:  # Several matches may lead to one successor, and so leave places free.
-            results = self.searcher.search(query, wide, wanted, self._store.clock())
+            results = self.searcher.search(query, wide, wanted, self._store.clock(), known=known)
             with self._store.db.read():
                 matches = results.matches if only.retired else self._current(results.matches, only)
                 if len(matches) >= limit or len(results.matches) < wanted:
@@ -99,12 +114,16 @@ class SearchService:
         hits.notice = self._notice(results.unembedded, self.failure or results.trouble)
         return hits
 
-    def bearing_on(self, text: str, only: Filter, limit: int, *, by_meaning: bool) -> Hits:
+    def bearing_on(
+        self, text: str, only: Filter, limit: int, *, by_meaning: bool, known: "Known | None" = None
+    ) -> Hits:
         """The facts that an agent should have for a prompt, a task or a failure. Mostly none."""
         if not (queries := queries_in(text)):
             return Hits()
         wide, now_us = replace(only, or_replaced=True), self._store.clock()
-        found = self.searcher.needed(queries, wide, limit, now_us, by_meaning=by_meaning)
+        found = self.searcher.needed(
+            queries, wide, limit, now_us, by_meaning=by_meaning, known=known
+        )
         with self._store.db.read():
             return self._hits(self._current(found, only)[:limit])
 
@@ -155,14 +174,20 @@ class SearchService:
     def unembedded(self) -> int:
         """Needs an open transaction."""
         model = self.model
-        remote = is_remote(self._embedder) if self._embedder else str(model).startswith("remote:")
-        personal = self._send_personal or not remote
-        return self._index.unembedded(model, personal=personal) if model else 0
+        return self._index.unembedded(model, personal=self._reads_personal) if model else 0
+
+    @property
+    def _reads_personal(self) -> bool:
+        embedder = self._embedder
+        remote = is_remote(embedder) if embedder else str(self.model).startswith("remote:")
+        return self._send_personal or not remote
 
     def update(self, progress: Progress | None) -> str | None:
         self.failure = None  # The model may have been fetched since.
         try:
-            self.searcher.update(progress)
+            for done, left in self.searcher.updating():
+                if progress:
+                    progress(done, done + left)
         except EmbedderError as error:
             return str(error)
         return self.failure

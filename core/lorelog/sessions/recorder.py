@@ -135,7 +135,8 @@ class Recorder:
         self, event: Spooled, given: Sequence[tuple[str, int, str, str | None]]
     ) -> None:
         new = DeliveryTable(self._local.db).add(event, given)
-        GivenTable(self._local.db).note(filter(None, new), event.at_us, needed=event.kind == GIVEN)
+        entries = (id for id in new if id and ":" not in id)  # and not sections of documents
+        GivenTable(self._local.db).note(entries, event.at_us, needed=event.kind == GIVEN)
 
     def _record(self, name: str, event: Spooled, repo: str | None, settings: Settings) -> None:
         local = self._local

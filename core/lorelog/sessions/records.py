@@ -80,6 +80,6 @@ class Delivery:
     cue: str  # start, prompt, task, file or failure; for the reminder, correction or fix
     file: str | None
     subagent: str | None
-    id: str | None
-    text: str | None  # as it is now
+    id: str | None  # A section's is its document's path, a colon and a hash.
+    text: str | None  # of an entry, as it is now
     has_changed: bool

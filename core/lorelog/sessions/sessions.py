@@ -67,10 +67,11 @@ class Sessions:
         with self._recorder.reading():
             listed = DeliveryTable(self._local.db).of(session)
         with self._store.reading():
-            rows = self._store.entries.with_ids([bytes.fromhex(one.id) for one in listed])
+            ids = [bytes.fromhex(one.id) for one in listed if ":" not in one.id]
+            rows = {id.hex(): row for id, row in self._store.entries.with_ids(ids).items()}
         found = []
         for at_us, id, changed_us, cue, file, subagent in listed:
-            row = rows.get(bytes.fromhex(id))
+            row = rows.get(id)
             text, has_changed = (row.text, row.changed_us != changed_us) if row else (None, False)
             at = to_datetime(at_us)
             found.append(Delivery(at, cue, file, subagent, id or None, text, has_changed))

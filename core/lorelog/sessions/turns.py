@@ -21,9 +21,9 @@ from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable
-from lorelog.search import index, terms
+from lorelog.search import index
 from lorelog.search.index import SearchIndex
-from lorelog.search.passages import passages
+from lorelog.search.passages import best_part
 from lorelog.sessions.records import Spooled
 
 if TYPE_CHECKING:
@@ -93,12 +93,3 @@ class Turns:
         number = self._table.position().number + 1
         content_key = content_key_of(ME, Content(text, 0))
         self._table.add([row._replace(number=number, content_key=content_key, text=text)])
-
-
-def best_part(text: str, query: str) -> str:
-    """A short text whole, or the passage of a long one that has most of the query."""
-    if len(text) <= limits.MAX_EXCERPT_CHARS:
-        return text
-    asked = set(map(terms.word_code, terms.words(query)))
-    best = max(passages(text), key=lambda p: len(asked & set(map(terms.word_code, terms.words(p)))))
-    return f"…{best.strip()}…"

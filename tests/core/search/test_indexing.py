@@ -105,7 +105,7 @@ def test_personal_text_goes_to_a_remote_model_only_with_consent(
         lambda: model,
         send_personal=consent,
     )
-    searcher.update()
+    list(searcher.updating())
     results = searcher.search("salary", Filter(), 10, 0)
     searcher.related(results.matches[0].row, Filter(), 0)
     searcher.with_vectors(Filter(), 0)
@@ -133,7 +133,7 @@ def test_keywords_still_answer_when_the_embedder_goes_wrong(
     assert [match.row.text for match in results.matches] == [FACTS[1]]
     assert "watched" in (results.trouble or "")
     with pytest.raises(LorelogError, match="watched"):
-        searcher.update()
+        list(searcher.updating())
 
 
 @pytest.mark.parametrize("pragma", ["query_only=ON", "max_page_count=1"], ids=["read-only", "full"])

@@ -155,6 +155,13 @@ class Database:
         value = int(value) if isinstance(value, bool) else value  # as SQLite gives it back
         self.execute("REPLACE INTO facts VALUES(?, ?, ?)", name, value, checksum(name, value))
 
+    def fill_from(self, other: "Database") -> None:
+        """Replace all that this holds with a copy of the other. Call it outside a transaction."""
+        with self._lock, self._explained():
+            backup = self.connection.backup("main", other.connection, "main")
+            with backup:
+                backup.step()
+
     def stamp(self) -> tuple[int, int]:
         """Equal at two moments only if nothing was written or undone between them."""
         return self.value("PRAGMA data_version"), self.connection.total_changes() + self._undone
