@@ -14,6 +14,7 @@ from lorelog_cli.commands.terminal import complain, remark
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Getting started": {"init": ("init",)},
     "Memory": {
         "writing": ("remember", "edit", "share", "forget"),
         "retiring": ("retire", "unretire", "confirm", "tidy"),
@@ -89,7 +90,8 @@ class _Commands(click.Group):
 def lorelog(context: click.Context) -> None:
     """Long-term memory for AI agents that a team owns.
 
-    State lives in $LORELOG_HOME (default ~/.lorelog). Try `lorelog demo`.
+    State lives in $LORELOG_HOME (default ~/.lorelog). Start with `lorelog init` in a repository,
+    or try `lorelog demo`.
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
@@ -105,7 +107,7 @@ def lorelog(context: click.Context) -> None:
 @lorelog.result_callback()
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
-    if context.invoked_subcommand in _WRITING and not invocation.current.get():
+    if context.invoked_subcommand in _WRITING | {"init"} and not invocation.current.get():
         from lorelog_replication import jobs
 
         failures = jobs.run_once()

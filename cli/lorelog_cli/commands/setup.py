@@ -13,10 +13,13 @@ if TYPE_CHECKING:  # The work is slow to import, and `--help` loads this module.
     from lorelog_cli.setup.editing import EditOutcome
 
 
-@click.command()
-@click.option(
+model_option = click.option(
     "--model/--no-model", default=None, help="Whether to download the model. This is remembered."
 )
+
+
+@click.command()
+@model_option
 @click.option("--undo", is_flag=True, help="Remove what setup added. Your memory stays.")
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @options.yes
@@ -38,7 +41,11 @@ def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: boo
 
     def run(*, dry_run: bool) -> "EditOutcome":
         procedure = Procedure(installation, dry_run=dry_run)
-        return procedure.undo() if undo else procedure.set_up(model=model, script_for=_completion)
+        return (
+            procedure.undo()
+            if undo
+            else procedure.set_up(model=model, script_for=completion_script)
+        )
 
     if not (dry_run or yes) and is_interactive() and (planned := run(dry_run=True)).changes:
         remark(wording.changes(planned))
@@ -46,8 +53,7 @@ def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: boo
             raise NotAllowedError("nothing was changed")
     outcome = run(dry_run=dry_run)
     report(as_json, outcome, wording.outcome(outcome))
-    if outcome.failures:
-        raise LorelogError(f"{'; '.join(outcome.failures)}; mend that and run this again")
+    require_success(outcome)
 
 
 @click.command()
@@ -58,14 +64,19 @@ def doctor(as_json: bool) -> None:
     from lorelog_cli.setup.diagnosis import diagnose
     from lorelog_cli.setup.installation import Installation
 
-    diagnosis = diagnose(Installation.find(), _completion)
+    diagnosis = diagnose(Installation.find(), completion_script)
     report(as_json, diagnosis, wording.diagnosis(diagnosis))
     if faults := [check for check in diagnosis.checks if check.state == "fault"]:
         first = f"{faults[0].subject}: {faults[0].finding}. {faults[0].remedy}"
         raise LorelogError(f"found {counted(len(faults), 'fault')}. {first}")
 
 
-def _completion(shell: str) -> str:
+def require_success(outcome: "EditOutcome") -> None:
+    if outcome.failures:
+        raise LorelogError(f"{'; '.join(outcome.failures)}; mend that and run this again")
+
+
+def completion_script(shell: str) -> str:
     from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
     kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]

@@ -17,6 +17,7 @@ from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.target import LeftAloneError, Target
 
 NO_AGENT = "Install one that `lorelog setup --help` names, then run `lorelog setup`."
+_DEFAULT_MODEL = "the models for search by meaning, 340 MB"
 
 
 def service_target(supervisor: Supervisor, installation: Installation) -> Target:
@@ -81,13 +82,14 @@ class Procedure:
 
     def _fetch_model(self) -> None:
         spec = self._settings.read().embedder
+        size = [_DEFAULT_MODEL] if spec == "local" else []
         try:
             load_embedder(spec, download=False)
         except EmbedderError:
             try:
                 if self._is_real:
                     load_embedder(spec, download=True)
-                self._outcome.note("Lorelog", "fetch", str(embedder_name(spec)))
+                self._outcome.note("Lorelog", "fetch", str(embedder_name(spec)), *size)
             except EmbedderError as error:
                 self._outcome.steps.append(
                     f"Recall goes by keyword alone until `lorelog setup` has the model: {error}."

@@ -29,7 +29,7 @@ NAME = "codex"
 
 _GROUP = re.compile(r"(?im)^(?=# +Task Group\b)")
 _FOLDERS = re.compile(r"(?im)^applies_to:(.*?)(?:reuse_rule.*)?$")
-_FOLDER = re.compile(r"(?:^|[\s=`\"'])(~?/(?:(?! and | or | plus )[^,;`\"'\r])*)")
+_FOLDER = re.compile(r"(?:^|[\s=`\"'])(~?/(?:(?! and | or | plus )[^,;`\"'])*)")
 # These sections only help Codex to find its own files.
 _INDEX = re.compile(
     r"(?ims)^## +(?:Task \d|What.s in Memory).*?(?=^##? |\Z)"
@@ -57,7 +57,7 @@ def find(project: Project, found: Found) -> None:
 
 def _notes(path: Path, project: Project) -> Iterator[MemoryNote]:
     """What is in no group is about the user."""
-    general, *groups = _GROUP.split(text_of(path))
+    general, *groups = _GROUP.split(text_of(path).replace("\xa0", " "))
     ours = "".join(group for group in groups if _is_about(group, project))
     for text, is_global in ((general, True), (ours, False)):
         part = _INDEX.sub("", text)
@@ -100,7 +100,7 @@ def _steps(lines: Lines) -> Iterator[Step]:
         match item.get("type"):
             case "user_message" | "UserMessage":
                 parts = item.get("content") or [{"text": item["message"]}]
-                texts = (part.get("text", "").rpartition(_REQUEST)[2] for part in parts)
+                texts = ((part.get("text") or "").rpartition(_REQUEST)[2] for part in parts)
                 yield step._replace(kind=PROMPT, text=prompt_in(texts))
             case "agent_message" | "AgentMessage":
                 yield step._replace(kind=REPLY)
@@ -112,7 +112,7 @@ def _steps(lines: Lines) -> Iterator[Step]:
                 yield command._replace(success=_success(item["output"]))
             case "CommandExecution":
                 commands.pop(item["id"], None)
-                success = None if item.get("exit_code") is None else item["exit_code"] == 0
+                success = None if item.get("exit_code") is None else int(item["exit_code"]) == 0
                 yield step._replace(tool="shell", text=_command(item["command"]), success=success)
 
     return lines.read(_MARKERS, take)

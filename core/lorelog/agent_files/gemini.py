@@ -30,7 +30,7 @@ def find(project: Project, found: Found) -> None:
         facts = (path for path in notes if not path.is_relative_to(folder / "memory/skills"))
         found.add_notes(NAME, facts, is_global=False)
         for path in found.within(folder / "chats"):  # A subagent's are in a folder further down.
-            if path.name.startswith("session-") and path.suffix in (".json", ".jsonl"):
+            if path.name.startswith("session-") and path.suffix.lower() in (".json", ".jsonl"):
                 with found.reading(path):
                     found.transcripts += _transcript(path)
 
@@ -50,7 +50,7 @@ def _folders_of(project: Project, own: Path, found: Found) -> Iterator[Path]:
 
 
 def _transcript(path: Path) -> list[Transcript]:
-    is_whole = path.suffix == ".json"
+    is_whole = path.suffix.lower() == ".json"
     header = json_of(path) if is_whole else Lines(path).first(b'"sessionId"', lambda one: [one])
     if not header or header.get("kind") == "subagent":
         return []
@@ -60,12 +60,14 @@ def _transcript(path: Path) -> list[Transcript]:
 
 def _whole_steps(lines: Lines) -> Iterator[Step]:
     """Older versions wrote one object."""
-    seen = set[str]()
-    try:
-        for message in json_of(lines.path)["messages"]:
+    seen, messages = set[str](), json_of(lines.path).get("messages")
+    if not isinstance(messages, list):
+        raise UnreadableError("it has no list of messages")
+    for message in messages:
+        try:
             yield from _in_message(message, seen)
-    except MISFITS:
-        raise UnreadableError("its messages are not in Gemini CLI's format") from None
+        except MISFITS:
+            lines.lost += 1
 
 
 def _steps(lines: Lines) -> Iterator[Step]:
@@ -110,7 +112,7 @@ def _prompt(content: Any) -> str:
     parts = content if isinstance(content, list) else [content]
     if any("functionResponse" in part for part in parts if isinstance(part, dict)):
         return ""
-    return prompt_in(part if isinstance(part, str) else part.get("text", "") for part in parts)
+    return prompt_in(part if isinstance(part, str) else part.get("text") or "" for part in parts)
 
 
 def _success(call: Any) -> bool | None:

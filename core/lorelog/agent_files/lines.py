@@ -60,7 +60,7 @@ def text_of(path: Path) -> str:
         data = file.read(limits.MAX_AGENT_FILE_BYTES + 1)
     if len(data) > limits.MAX_AGENT_FILE_BYTES:
         raise UnreadableError(f"it is larger than {limits.MAX_AGENT_FILE_BYTES // limits.MIB} MiB")
-    return data.decode("utf-8-sig")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
 
 
 def json_of(path: Path) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         raise UnreadableError("it is not a file")
     with path.open("rb", buffering=64 * limits.KIB) as file:
         try:
-            if path.suffix == ".zst":
+            if path.suffix.lower() == ".zst":
                 reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
                 yield io.BufferedReader(reader, 64 * limits.KIB)
             else:

@@ -112,7 +112,7 @@ class Review:
         if events:
             yield self._session(transcript, events[-1].at), events
         if lines.lost:
-            reason = f"{lines.lost:,} of its lines are damaged or too long; the others were read"
+            reason = f"{lines.lost:,} of its records (damaged or too long); the others were read"
             self._found.skipped.append((transcript.path, reason))
 
     def _is_new(self, step: Step) -> bool:

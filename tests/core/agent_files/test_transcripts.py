@@ -146,7 +146,7 @@ def test_damage_is_named_and_the_rest_goes_on(memory, user, shop, take):
         "rollout-bad.jsonl.zst",
         "session-cut.json",
     }
-    assert skipped["one.jsonl"].startswith("3 of its lines")
+    assert skipped["one.jsonl"].startswith("3 of its records")
     assert drafts(memory) == [FACT]
 
 
