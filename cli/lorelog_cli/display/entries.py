@@ -51,6 +51,7 @@ def whole(entry: Entry, *more: tuple[str, object]) -> str:
             ("session", entry.session),
             ("tags", ", ".join(entry.tags)),
             ("metadata", entry.metadata and json.dumps(entry.metadata, ensure_ascii=False)),
+            ("source", entry.source),
             ("paths", ", ".join(entry.paths)),
             ("confirmed", entry.confirmed and "yes"),
             ("pinned", entry.pinned and "yes"),

@@ -15,6 +15,7 @@ from lorelog.entries.file_paths import KEY_PREFIX, given
 from lorelog.secrets import find_secret_in
 
 EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the words that show it
+SOURCE = "lorelog.source"  # the key for the name of the file that an entry was imported from
 
 Label = Annotated[str, Meta(min_length=1, max_length=limits.MAX_LABEL_CHARS)]
 Moment = Annotated[int, Meta(ge=MIN_US, le=MAX_US)]
@@ -114,9 +115,15 @@ def parse_metadata(text: str) -> dict[str, Any]:
 def metadata_and_paths(text: str) -> tuple[dict[str, Any], list[str]]:
     """The metadata that callers see, and the paths that are stored with it."""
     stored = parse_metadata(text)
+    stored.pop(SOURCE, None)
     if KEY_PREFIX not in text:
         return stored, []
     return {k: v for k, v in stored.items() if not k.startswith(KEY_PREFIX)}, given(stored)
+
+
+def source_in(metadata: str) -> str | None:
+    name = parse_metadata(metadata).get(SOURCE) if SOURCE in metadata else None
+    return name if isinstance(name, str) else None
 
 
 def format_metadata(metadata: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lorelog.base.times import iso
 
-_SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors"}
+_SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors", "source"}
 _LEAST_STRONG_CONFIDENCE = 0.3
 
 
@@ -60,6 +60,7 @@ class Entry:
     last_agent: str | None = None  # the agent that wrote its present text, unless a person did
     conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
     editors: tuple[str, ...] = ()  # those besides its author who have changed its text
+    source: str | None = None  # the name of the file that it was imported from
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -72,6 +73,8 @@ class Entry:
         shown = {name: getattr(self, name) for name in self.__slots__ if name not in _SELDOM_SET}
         shown["created_at"], shown["updated_at"] = iso(self.created_at), iso(self.updated_at)
         shown["expires_at"] = self.expires_at and iso(self.expires_at)
+        if self.source:
+            shown["source"] = self.source
         if self.renamed_paths:
             shown["renamed_paths"] = self.renamed_paths
         if self.last_agent != self.agent:

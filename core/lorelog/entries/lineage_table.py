@@ -1,8 +1,9 @@
-"""Which entries were made from which: by sharing, and by importing an export. It holds only ids.
+"""Which entries were made from which: by sharing, and by importing. It holds no text.
 
 It also notes the links and entries that `sharing` and `rebasing` have yet to look at.
 """
 
+import json
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
@@ -27,6 +28,9 @@ CREATE TABLE origins(origin BLOB, id BLOB, PRIMARY KEY(origin, id)) WITHOUT ROWI
 VERSION_2 = """
 CREATE TABLE rebases_due(entry BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE rewritten(id BLOB PRIMARY KEY, original BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE imported(
+    file BLOB, place INTEGER, id BLOB NOT NULL, length INTEGER NOT NULL, PRIMARY KEY(file, place)
+) WITHOUT ROWID;
 """
 
 GONE = b""  # in place of an entry that was forgotten in a scope which is no longer held
@@ -99,6 +103,11 @@ class LineageTable:
         earlier = self._db.rows("SELECT origin, id FROM origins")
         self.add_origins([(origin, ids[id]) for origin, id in earlier if id in ids])
         self.add_origins([(origin_of(old), new) for old, new in ids.items()])
+        given = self._db.rows("SELECT id, file, place FROM imported")
+        self._db.execute_many(
+            "UPDATE imported SET id = ? WHERE file = ? AND place = ?",
+            ((ids[id], *where) for id, *where in given if id in ids),
+        )
 
     def note_rewritten(self, originals: Mapping[bytes, Ref]) -> None:
         """Record which lost entries a repair has written again, by their new ids."""
@@ -111,6 +120,25 @@ class LineageTable:
 
     def imported_from(self, origin: bytes) -> list[bytes]:
         return self._db.column("SELECT id FROM origins WHERE origin = ?", origin)
+
+    def given_by(self, files: list[bytes]) -> list[tuple[bytes, int]]:
+        """The entries that a file gave, under any of its keys, each with the length of its text."""
+        query = "SELECT id, length FROM imported WHERE file = ? ORDER BY place"
+        return [(id, length) for file in files for id, length in self._db.rows(query, file)]
+
+    def set_given(self, files: list[bytes], entries: list[tuple[bytes, int]]) -> None:
+        """They are kept under the first of the file's keys."""
+        self._db.execute_many("DELETE FROM imported WHERE file = ?", ((one,) for one in files))
+        rows = ((files[0], place, *entry) for place, entry in enumerate(entries))
+        self._db.execute_many("INSERT INTO imported VALUES(?, ?, ?, ?)", rows)
+
+    def given_by_others(self, ids: list[bytes], files: list[bytes]) -> list[bytes]:
+        """Those of the entries that a file with none of these keys gave too."""
+        listed = "(SELECT unhex(value) FROM json_each(?))"
+        return self._db.column(
+            f"SELECT id FROM imported WHERE id IN {listed} AND file NOT IN {listed}",
+            *(json.dumps([one.hex() for one in some]) for some in (ids, files)),
+        )
 
     def _select(self, where: str, *values: Any) -> list[Link]:
         links = self._db.column(f"SELECT link FROM links WHERE {where}", *values)

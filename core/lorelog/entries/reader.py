@@ -22,7 +22,7 @@ from lorelog.entries.checks import (
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import Content, metadata_and_paths
+from lorelog.entries.content import Content, metadata_and_paths, source_in
 from lorelog.entries.entry import Claim, Entry, Retirement, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
@@ -254,6 +254,7 @@ class Reader:
             last_agent=row.last_agent,
             conflicts=self._conflicts(row, access) if row.contested else (),
             editors=other_people(row.editor_list(), author, access) if row.editors else (),
+            source=source_in(row.metadata),
         )
 
     def _retirements(self, row: Row, access: AccessState) -> tuple[Retirement, ...]:
