@@ -8,7 +8,7 @@ default:
 # Make the virtual environment, with all that tests, checks and `bench sync` need
 install:
     python3 -m venv {{ parent_directory(bin) }}
-    {{ bin }}/pip install -c constraints.txt -e '.[test,lint,bench]'
+    HNSWLIB_NO_NATIVE=1 {{ bin }}/pip install --no-cache-dir -c constraints.txt -e '.[test,lint,bench]'
 
 # Run the tests
 test *arguments:
@@ -46,6 +46,33 @@ corrupt seeds="1000" *arguments:
 faults *arguments:
     {{ bin }}/python -m bench.faults {{ arguments }}
 
-# Pin every dependency in constraints.txt (needs uv)
+# Pin every dependency in constraints.txt
 pin:
-    uv pip compile pyproject.toml --extra test --extra lint --extra bench --universal --python-version 3.11 --no-header --no-annotate --quiet -o constraints.txt
+    #!/usr/bin/env bash
+    set -euo pipefail
+    # The pins have no markers, since `pip download --platform` would read them for the computer
+    # that runs it. Three are upper bounds, because some Macs need older releases of those.
+    sed -i.bak 's/<=/==/' constraints.txt
+    {{ bin }}/uv pip compile pyproject.toml --extra test --extra lint --extra bench --python-version 3.11 \
+        --python-platform linux --no-header --no-annotate --quiet -o constraints.txt
+    sed -i.bak -E 's/^(cryptography|onnxruntime|zeroconf)==/\1<=/' constraints.txt
+    rm constraints.txt.bak
+
+# Check that every supported platform and Python gets wheels of all but hnswlib
+wheels:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    export MACOSX_DEPLOYMENT_TARGET=13.0 HNSWLIB_NO_NATIVE=1
+    resolve() { {{ bin }}/uv pip compile pyproject.toml --no-header --no-annotate --no-progress "$@"; }
+    # An installer prefers a newer source release to an older wheel, so the two must agree.
+    check() {
+        usual=$(resolve "$@") && wheels=$(resolve "$@" --offline --only-binary :all: --no-binary hnswlib) &&
+            diff <(echo "$usual") <(echo "$wheels") && echo "ok: $*" || { echo "FAILED: $*"; exit 1; }
+    }
+    export -f resolve check
+    for platform in {x86_64,aarch64}-{manylinux_2_28,apple-darwin}; do
+        for python in 3.11 3.12 3.13 3.14; do
+            echo "--python-platform $platform --python-version $python"
+            echo "--python-platform $platform --python-version $python -c constraints.txt --extra test"
+        done
+    done | xargs -L 1 -P 8 bash -c 'check "$@"' _

@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 
-from lorelog_cli.service.forwarding import sending
-
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("lorelog: Windows itself is not supported; install and run Lorelog inside WSL")
+    from lorelog_cli.service.forwarding import sending
+
     if done := sending.send(sys.argv[1:]):
         code, output, remarks = done
         for stream, text in ((sys.stderr, remarks), (sys.stdout, output)):

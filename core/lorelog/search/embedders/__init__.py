@@ -54,11 +54,13 @@ def load_embedder(spec: str, *, download: bool) -> Embedder | None:
     """The embedder for `spec`, or None for `keyword`. Only `download` lets a model be fetched."""
     if spec == "keyword":
         return None
+    kind, _, argument = spec.partition(":")
+    if kind == "local":
+        _require_runtime()
     if spec == "local":
         from lorelog.search.embedders.default import DefaultEmbedder
 
         return DefaultEmbedder(download=download)
-    kind, _, argument = spec.partition(":")
     if kind == "local":
         from lorelog.search.embedders.local import LocalEmbedder
         from lorelog.search.embedders.model_files import find_model
@@ -69,6 +71,17 @@ def load_embedder(spec: str, *, download: bool) -> Embedder | None:
 
         return RemoteEmbedder(spec, argument)
     return _Plugin(spec, kind, argument, download=download)
+
+
+def _require_runtime() -> None:
+    """Lorelog is installed without it where it has no wheel, and no model is fetched there."""
+    from importlib.util import find_spec
+
+    if find_spec("onnxruntime") is None:
+        raise EmbedderError(
+            "the models need onnxruntime, which Python 3.14 lacks on Intel Macs and on macOS 13; "
+            "install Lorelog again with `--python 3.13`, or set LORELOG_EMBEDDER=keyword"
+        )
 
 
 class _Plugin:
