@@ -65,3 +65,11 @@ def test_a_terminal_shows_how_far_an_import_is(a, tmp_path):
     os.close(screen)
 
     assert b"Importing" in shown and b"100%" in shown
+
+
+def test_several_paths_are_imported_less_what_is_excluded(a, tmp_path):
+    folder_of(tmp_path, {"n/a.md": "- one", "n/b.md": "- two", "n/c.md": "- 3", "d.txt": "four"})
+
+    a.run("import", "n", "d.txt", "--exclude", "b.md", "--exclude", "c.*")
+
+    assert sorted(a.texts()) == ["four", "one"]

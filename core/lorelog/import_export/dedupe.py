@@ -1,7 +1,8 @@
 """Whether a row of an import is new, here already, or forgotten since.
 
 A row is known by what it says, even if its entry has been edited or shared since. Once the entry
-is forgotten nothing of what it said remains, so only a row with an id of its own is still known.
+is forgotten nothing of what it said remains, so only a row with an id of its own is still known
+here. `reimport` knows more of a row that comes from the same file as before.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,14 @@ from functools import cached_property
 
 from lorelog.engine.log.operation import Kind, Ref
 from lorelog.engine.roster.access import ME, TEAM
-from lorelog.entries.content import Content, EntryKind, read_body
+from lorelog.entries.content import (
+    SOURCE,
+    Content,
+    EntryKind,
+    format_metadata,
+    parse_metadata,
+    read_body,
+)
 from lorelog.entries.derivation import content_key_of
 from lorelog.entries.duplicates import other_key
 from lorelog.entries.lineage_table import GONE, origin_of
@@ -20,6 +28,8 @@ from lorelog.entries.writer import Writer
 from lorelog.import_export.results import ImportedRecord
 
 Essence = tuple[object, ...]
+
+DROPPED = "Its file no longer says this."  # the reason for which an import retires an entry
 
 
 class DedupeResult(Enum):
@@ -35,16 +45,26 @@ class Arrival:
     record: ImportedRecord
     scope: str
     content: Content
+    key: tuple[Essence, bool]  # equal for the copies within one import
 
     @property
     def is_retired(self) -> bool:
-        return bool(self.record.state and self.record.state.retired)
+        return self.key[1]
 
 
 def essence(scope: str, content: Content) -> Essence:
     """The fields that a person set. Entries that agree in these are copies, whatever their age."""
-    c = content
-    return (content_key_of(scope, c), frozenset(c.tags), c.metadata, c.pinned, c.expires_us)
+    c, metadata = content, content.metadata
+    if SOURCE in metadata:
+        metadata = format_metadata(
+            {k: v for k, v in parse_metadata(metadata).items() if k != SOURCE}
+        )
+    return (content_key_of(scope, c), frozenset(c.tags), metadata, c.pinned, c.expires_us)
+
+
+def was_dropped(row: Row) -> bool:
+    """Whether only an import retired it, so that it holds again once a file says so."""
+    return bool(row.retired) and all(one.reason == DROPPED for one in row.retirement_list())
 
 
 class Deduplicator:
@@ -56,13 +76,20 @@ class Deduplicator:
         self._lineage = store.projection.lineage
         self._writer = writer
         self._team = team
-        self._seen: set[tuple[Essence, bool]] = set()
+        self._ids: dict[tuple[Essence, bool], bytes | None] = {}  # of the rows seen so far
         self._matches: list[tuple[bytes, bytes]] = []
         self._duplicates: dict[int, dict[Essence, Row]] = {}  # as they were before this batch
 
     def judge(self, batch: list[Arrival]) -> list[DedupeResult]:
         self._duplicates.clear()
         return list(map(self._result, batch))
+
+    def id_of(self, one: Arrival) -> bytes | None:
+        """The entry that a row matched or became."""
+        return self._ids.get(one.key)
+
+    def note_id(self, one: Arrival, id: bytes) -> None:
+        self._ids[one.key] = id
 
     def count_maybe_forgotten(self, new: list[Arrival]) -> int:
         """How many new rows have no id. Any of them may be a forgotten entry, if there is one."""
@@ -86,31 +113,38 @@ class Deduplicator:
         self._matches = []
 
     def _result(self, one: Arrival) -> DedupeResult:
-        own, record = (essence(one.scope, one.content), one.is_retired), one.record
-        if own in self._seen:
+        if one.key in self._ids:
             return DedupeResult.HERE
-        self._seen.add(own)
+        self._ids[one.key], record = None, one.record
         origin = origin_of(record.id) if record.id else record.origin
         ids = self._lineage.imported_from(origin) if origin else []
         ids += [record.id] if record.id else []
-        if any(self._is_still_here(id, one) for id in ids):
+        if id := next((id for id in ids if self._is_still_here(id, one)), None):
+            self.note_id(one, id)
             return DedupeResult.HERE
-        if any(map(self._is_forgotten, ids)):
+        if any(map(self.is_forgotten, ids)):
             return DedupeResult.FORGOTTEN
         # A personal copy of what the team has adds nothing, unless an export of ours has both.
         scopes = (one.scope, TEAM) if one.scope == ME and not record.id else (one.scope,)
         if id := next(filter(None, (self._copy(scope, one) for scope in scopes)), None):
             self._matches += [(record.origin, id)] if record.origin else []
+            self.note_id(one, id)
             return DedupeResult.HERE
         return DedupeResult.NEW
 
     def _copy(self, scope: str, one: Arrival) -> bytes | None:
         """Only an export of ours can say that a text which was retired here holds again."""
-        own = essence(scope, one.content)
+        own = one.key[0] if scope == one.scope else essence(scope, one.content)
         for retired in (one.is_retired,) if one.record.id else (False, True):
-            if duplicate := self._duplicates_of(scope, one.content, retired=retired).get(own):
+            duplicate = self._duplicates_of(scope, one.content, retired=retired).get(own)
+            if duplicate and (one.is_retired or not was_dropped(duplicate)):
                 return duplicate.id
-        return self._originals.get(own)
+        id = self._originals.get(own)
+        return None if id and self._is_dropped(id) else id
+
+    def _is_dropped(self, id: bytes) -> bool:
+        copies = (link.copy.id for link in self._lineage.links_from_ids_between(id, id))
+        return any(map(was_dropped, self._store.entries.with_ids([id, *copies]).values()))
 
     def _duplicates_of(self, scope: str, content: Content, *, retired: bool) -> dict[Essence, Row]:
         """Read once a batch, since thousands of rows may differ only in their metadata."""
@@ -118,7 +152,8 @@ class Deduplicator:
         if (
             content_key := other_key(content_key) if retired else content_key
         ) not in self._duplicates:
-            rows = reversed(self._store.entries.with_content_key(content_key))
+            rows = self._store.entries.with_content_key(content_key)[::-1]
+            rows.sort(key=was_dropped, reverse=True)  # The last of each essence counts.
             self._duplicates[content_key] = {essence(row.scope, row.content()): row for row in rows}
         return self._duplicates[content_key]
 
@@ -137,7 +172,7 @@ class Deduplicator:
                     originals[essence(scope, content)] = header.ref.id
         return originals
 
-    def _is_forgotten(self, id: bytes) -> bool:
+    def is_forgotten(self, id: bytes) -> bool:
         forgets = self._headers.naming_id(id)
         return id == GONE or any(map(self._store.projection.derivation.withdraws, forgets))
 
@@ -146,7 +181,9 @@ class Deduplicator:
         row = self._store.entries.with_id(id)
         if row is None:
             is_shared = self._lineage.links_from_ids_between(id, id)
-            return bool(is_shared) and not self._is_forgotten(id)
+            return bool(is_shared) and not self.is_forgotten(id)
+        if not one.record.id and was_dropped(row):
+            return False
         is_edited = bool(row.editors) if row.retired else row.changed_us != row.created_us
         if not one.record.id and not is_edited and row.text != one.content.text:
             return False  # The other tool has changed the row, so it is imported as a new entry.

@@ -5,6 +5,7 @@ Plain lines are the last resort, and never that of a file which looks like damag
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 from lorelog import limits
@@ -13,6 +14,7 @@ from lorelog.import_export.documents import Document
 from lorelog.import_export.formats import (
     basic_memory,
     claude_code,
+    codex,
     engram,
     jsonl,
     lightbulb,
@@ -28,7 +30,7 @@ from lorelog.import_export.formats import (
     spreadsheet,
 )
 from lorelog.import_export.json_rows import JsonRows
-from lorelog.import_export.notes import header_text
+from lorelog.import_export.notes import header_of
 from lorelog.import_export.results import Finding
 from lorelog.import_export.rows import SourceRow
 
@@ -43,6 +45,8 @@ _JSON_READERS: dict[str, Callable[[JsonRows], Iterator[Finding]]] = {
 }
 _TEXT_READERS: dict[str, Callable[[Document], Iterator[Finding]]] = {
     "claude-code": claude_code.read,
+    "codex": codex.read,
+    "gemini": partial(claude_code.read, agent="gemini"),
     "basic-memory": basic_memory.read,
     "lvis": lvis.read,
     "markdown": markdown.read,
@@ -51,7 +55,7 @@ _TEXT_READERS: dict[str, Callable[[Document], Iterator[Finding]]] = {
     "memory-file": memory_file.read,
 }
 FORMATS = (*_JSON_READERS, *_TEXT_READERS)
-NOTE_SUFFIXES = (".md", ".markdown")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 20
@@ -64,12 +68,11 @@ _JSON_LINE = re.compile(r'^(\{|\[\s*(\{|"|\]?$)|"[^"]*"\s*:|[\]}],?$)')
 # Prose has a space after its commas, and a word processor puts a tab after a bullet.
 _TABLE_LINE = re.compile(r"(?<!^[\u2022*-])\t|[,;](?! |\d{3}\b|$)")
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
-_PERMALINK = re.compile(r"^permalink: *[^/\s]", re.I | re.MULTILINE)
 _OBSERVATIONS = re.compile(r"^#{1,6} +observations *$", re.I | re.MULTILINE)
 _OBSERVATION = re.compile(r"^[-*+] +\[\w{2,100}\] ", re.MULTILINE)
-_CLAUDE_CODE_KEY = re.compile(
-    r"^ *(originSessionId:|type:\W*(user|feedback|project|reference)\b)", re.I | re.MULTILINE
-)
+_CLAUDE_CODE_TYPES = ("user", "feedback", "project", "reference")
+_CLAUDE_CODE_FOLDER = re.compile(r"/projects/-[^/]*/memory/")
+_GEMINI_FOLDER = re.compile(r"/\.gemini/tmp/[^/]+/memory/")
 
 
 def read(document: Document, format: str | None) -> tuple[str, Iterator[Finding]]:
@@ -86,16 +89,23 @@ def read(document: Document, format: str | None) -> tuple[str, Iterator[Finding]
 
 def note_format(document: Document) -> str | None:
     """The tool that wrote a Markdown file, if the file shows it."""
-    header = header_text(document)
+    header, path = header_of(document), str(document.path.absolute())
     if document.text.lstrip().startswith(lvis.MARK):
         return "lvis"
+    if _GEMINI_FOLDER.search(path):
+        return "gemini"
+    if _CLAUDE_CODE_FOLDER.search(path):
+        return "claude-code"
+    if document.path.name == codex.SUMMARY or f"\n# {codex.GROUP}" in f"\n{document.text}":
+        return "codex"
     if markdown.is_index(document):
         return "lvis" if "\n## Saved Memories" in document.text else "claude-code"
-    if _CLAUDE_CODE_KEY.search(header) and re.search(r"(?im)^name:", header):
+    is_typed = header.text("origin_session_id") or header.text("type").lower() in _CLAUDE_CODE_TYPES
+    if is_typed and header.text("name"):
         return "claude-code"
     # Any note may have one of these, such as a `- [WIP]` bullet or Obsidian's `type`.
-    has_permalink = _PERMALINK.search(header)
-    if has_permalink and re.search(r"(?im)^type:", header):
+    has_permalink = header.text("permalink")[:1] not in ("", "/")
+    if has_permalink and "type" in header.header:
         return "basic-memory"
     is_likely = has_permalink or _OBSERVATIONS.search(document.text)
     return "basic-memory" if is_likely and _OBSERVATION.search(document.text) else None
@@ -125,7 +135,7 @@ def _by_outline(document: Document) -> str | None:
         raise InvalidInputError(
             f"cannot tell the format of a {document.suffix} file; name one with --format"
         )
-    if header_text(document) or (not document.suffix and _HEADING.search(text)):
+    if header_of(document).header or (not document.suffix and _HEADING.search(text)):
         return note_format(document) or "markdown"
     return "csv" if len(sample) > 1 and _share(sample, _TABLE_LINE) > 0.5 else "lines"
 
@@ -140,6 +150,8 @@ def _json_format(file: JsonRows) -> str:
     def has(*names: str) -> bool:
         return any(row.has(*names) for row in outer + items)
 
+    if has("observations", "name"):
+        return "mcp-memory"
     if has("text") and not has("memory"):
         return "jsonl"
     if has("op", "seq"):

@@ -1,14 +1,12 @@
-"""The text of what is imported: a file, a stream, or the notes in a folder.
+"""The text of what is imported: a file or a stream."""
 
-A walk never leaves its folder, and enters no hidden one.
-"""
-
-import os
+import gzip
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -33,7 +31,7 @@ class Document:
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
     def prose(self) -> str:
         """Without spaces at line ends. Almost anything parses as prose, so binary is refused."""
@@ -75,40 +73,28 @@ def read_stream(file: TextIO, path: Path = Path()) -> Document:
 def read_file(path: Path) -> Document:
     try:
         require_room([path])
-        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding="utf-8", errors="surrogateescape", newline="") as file:
             return read_stream(file, path)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise DamagedFileError(1, "the compressed file is damaged or cut short") from None
     except OSError as error:
-        _refuse_path(error)
+        raise unreadable(error) from None
 
 
 def require_room(paths: list[Path]) -> None:
-    if sum(path.stat().st_size for path in paths) > limits.MAX_IMPORT_BYTES:
+    size = 0
+    for path in paths:
+        with suppress(OSError):  # It is named when it is read.
+            size += path.stat().st_size
+    if size > limits.MAX_IMPORT_BYTES:
         _refuse_size()
 
 
-def files_in(folder: Path) -> list[Path]:
-    found = list(islice(_walk(folder), limits.MAX_IMPORT_FILES + 1))
-    if len(found) > limits.MAX_IMPORT_FILES:
-        raise InvalidInputError(
-            f"the folder has more than {limits.MAX_IMPORT_FILES:,} files; import a part of it"
-        )
-    return found
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, onerror=_refuse_path):
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
-        for name in sorted(names):
-            # What a link inside the folder leads to is found under its own name.
-            path = Path(parent, name)
-            if not name.startswith(".") and not path.is_symlink() and path.is_file():
-                yield path
-
-
-def _refuse_path(error: OSError) -> NoReturn:
-    raise InvalidInputError(
+def unreadable(error: OSError) -> InvalidInputError:
+    return InvalidInputError(
         f"cannot read {error.filename or 'the file'}: {error.strerror}; check the path"
-    ) from None
+    )
 
 
 def _refuse_size() -> NoReturn:

@@ -53,6 +53,9 @@ class JsonRows:
         names = [name for name in self.lists if _OBJECTS.match(self._members[name])]
         return names if len(names) <= _MAX_OBJECT_LISTS else []
 
+    def has(self, name: str) -> bool:
+        return name in self._members
+
     def text(self, name: str) -> str:
         """A string that stands beside the lists."""
         try:

@@ -29,13 +29,15 @@ class ImportedRecord:
     is_local: bool = False  # about the repository in which the import runs
     is_private: bool = False  # its source would never have shown it to a team
     state: EntryState | None = None
+    own_text: str = ""  # without the headings and lines that lead it, if it may have any
+    is_whole_file: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class ImportProblem:
     line: int
     reason: str
-    file: str | None = None  # within the folder, when a folder is imported
+    file: str | None = None  # when a folder or several paths are imported
 
     def __str__(self) -> str:
         return f"{f'{self.file}, ' if self.file else ''}line {self.line}: {self.reason}"
@@ -53,12 +55,14 @@ class Remark:
     """Something that whoever imports should know about the file as a whole."""
 
     text: str
+    is_partial: bool = False  # It says that rows may be missing from the file.
 
 
 Finding = ImportedRecord | ImportProblem | LeftOut | Remark
 
 DELETED = LeftOut("deleted")
 REPLACED = LeftOut("replaced")
+SUPERSEDED = LeftOut("superseded")
 CANDIDATE = LeftOut("unconfirmed")
 GENERATED = LeftOut("generated")
 
@@ -73,4 +77,7 @@ def titled(title: str, text: str) -> str:
     follows = text[len(title) : len(title) + 1]  # "Annual leave" does not start with "Ann".
     if not (text and title) or (text.startswith(title) and not follows.isalnum()):
         return text or title
-    return f"{title[: limits.MAX_TITLE_CHARS]}: {text}"
+    if len(title) > limits.MAX_TITLE_CHARS:  # Its end is nearest to the text, and may matter most.
+        half = limits.MAX_TITLE_CHARS // 2
+        title = f"{title[:half]} ... {title[-half:]}"
+    return f"{title}{' ' if title.endswith(':') else ': '}{text}"

@@ -81,6 +81,10 @@ class SourceRow:
     def part(self, name: str) -> "SourceRow":
         return SourceRow(self.line, self.mapping(name))
 
+    def over(self, earlier: "SourceRow", *names: str) -> "SourceRow":
+        """This row, with those of these values that it lacks taken from an earlier version."""
+        return SourceRow(self.line, self._values | earlier.some(*names) | self.some(*names))
+
     def some(self, *names: str) -> dict[str, Any]:
         """Those of these values that are set."""
         return {name: value for name in names if (value := self.get(name)) is not None}

@@ -36,7 +36,15 @@ UNKNOWN_KIND = 0  # of the last operation of a log whose end is lost
 _MAX_ROW_NUMBER = 2**40  # far more rows than a home ever adds
 
 # No log holds what these tables do, and no checksum covers it.
-_COPIED_TABLES = ("clones", "clone_names", "clone_entries", "file_lines", "file_saves", "rewritten")
+_COPIED_TABLES = (
+    "clones",
+    "clone_names",
+    "clone_entries",
+    "file_lines",
+    "file_saves",
+    "rewritten",
+    "imported",
+)
 _DERIVED_META = ("entries ", "erasure ", "checksum of ", "identity", "standing ", "verdicts")
 
 

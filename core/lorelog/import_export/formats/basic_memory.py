@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lorelog.import_export.documents import Document
 from lorelog.import_export.formats import markdown
 from lorelog.import_export.notes import read_note
-from lorelog.import_export.results import Finding, ImportedRecord, Remark, titled
+from lorelog.import_export.pieces import Piece
+from lorelog.import_export.results import SUPERSEDED, Finding, Remark
 
 _CATEGORY = re.compile(r"\[(?![ xX-]\])([^\[\]()\n]{1,100})\]\s+")  # no checkbox, and no link
 _RELATION = re.compile(r"([\w ]{0,100})\[\[([^\[\]]+)\]\](\s*\(.*\))?")
@@ -16,22 +18,28 @@ _SECTIONS = ("observations", "relations")  # headings that say nothing of the su
 
 def read(document: Document) -> Iterator[Finding]:
     note = read_note(document)
-    details, title = markdown.header_details(note), note.header.text("title") or document.path.stem
+    if note.is_superseded:
+        yield SUPERSEDED
+        return
+    (details, remarks), title = (
+        markdown.header_details(note),
+        note.text("title") or document.path.stem,
+    )
+    yield from remarks
     for piece in note.pieces():
-        if isinstance(piece, Remark):
-            continue  # Its notes start with empty sections.
+        if not isinstance(piece, Piece):
+            yield from () if isinstance(piece, Remark) else (piece,)  # It has empty sections.
+            continue
         headings = (h for h in piece.headings if h.lower() not in _SECTIONS)
         context = " > ".join(filter(None, dict.fromkeys([title, *headings])))
         text, tags = piece.text, list[str]()
         if piece.is_bullet and (relation := _RELATION.fullmatch(text)):
             verb = relation[1].replace("_", " ").strip() or "links to"
             text = f"{title} {verb} {relation[2]}{relation[3] or ''}"
-        else:
-            if piece.is_bullet:
-                text, tags = _observation(text)
-            text = titled(context, f"{piece.lead} {text}".lstrip())
-        fields = details | {"text": text, "tags": [*details["tags"], *tags]}
-        yield ImportedRecord(piece.line, fields)
+        elif piece.is_bullet:
+            text, tags = _observation(text)
+        tagged = details | {"tags": [*details["tags"], *tags]}
+        yield markdown.record(replace(piece, text=text), context, tagged)
 
 
 def _observation(text: str) -> tuple[str, list[str]]:

@@ -12,24 +12,22 @@ from lorelog.import_export.notes import read_note
 from lorelog.import_export.results import Finding, ImportedRecord, titled
 
 
-def read(document: Document) -> Iterator[Finding]:
+def read(document: Document, agent: str = "claude-code") -> Iterator[Finding]:
+    """Gemini CLI lays out its folder in the same way."""
     note = read_note(document)
-    header, body = note.header, note.body.strip()
-    if not header.get("name", "description"):
+    name, description, body = note.text("name"), note.text("description"), note.body.strip()
+    if not (name or description) or markdown.is_index(document):
         for found in markdown.read(document):
             yield replace(found, is_local=True) if isinstance(found, ImportedRecord) else found
         return
-
-    def detail(name: str) -> str | None:
-        return header.part("metadata").text(name) or header.text(name) or None
-
-    description = header.text("description")
+    date, remarks = note.date("modified")
     fields = {
-        "text": titled(header.text("name"), body or description),
-        "tags": [(detail("type") or "").lower(), *header.tags("tags")],
+        "text": titled(name, body or description),
+        "tags": [note.text("type").lower(), *note.tags()],
         "metadata": {"description": description} if description and body else None,
-        "agent": "claude-code",
-        "session": detail("origin_session_id"),
-        "created_at": detail("modified"),
+        "agent": agent,
+        "session": note.text("origin_session_id") or None,
+        "created_at": date,
     }
-    yield ImportedRecord(1, fields, is_local=True)
+    yield ImportedRecord(1, fields, is_local=True, is_whole_file=True)
+    yield from remarks

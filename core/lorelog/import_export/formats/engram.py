@@ -12,12 +12,12 @@ _WITHOUT_ZONE = re.compile(r".*[ T]\d\d?:[\d:.]+")
 
 def read(file: JsonRows) -> Iterator[Finding]:
     # An export with no observations has null for the list.
-    is_empty = file.text("version") and "observations" not in file.lists
-    return each(() if is_empty else file.rows("observations"), _record)
+    is_empty = (file.text("version") or file.has("sessions")) and "observations" not in file.lists
+    return each(() if is_empty else file.rows("observations"), record)
 
 
-def _record(row: SourceRow) -> Finding:
-    if row.get("deleted_at"):
+def record(row: SourceRow) -> Finding:
+    if row.get("deleted_at") or row.get("deleted") is True:
         return DELETED
     created, session = row.text("created_at"), row.text("session_id")
     fields = {
@@ -30,7 +30,9 @@ def _record(row: SourceRow) -> Finding:
     return ImportedRecord(
         row.line,
         fields,
-        origin=origin_in("engram", row.text("id"), session, created),  # An id is a row's number.
+        # An id is a row's number. A row that came as a mutation has only its random `sync_id`.
+        origin=origin_in("engram", row.text("id"), session, created)
+        or origin_in("engram", row.text("sync_id")),
         project=row.text("project"),
         is_private=row.keyword("scope") not in ("project", ""),
     )

@@ -10,6 +10,7 @@ from typing import TextIO
 import msgspec
 
 from lorelog import limits
+from lorelog.entries.content import SOURCE
 from lorelog.entries.entry import Entry
 from lorelog.entries.file_paths import candidates
 from lorelog.entries.lineage_table import origin_of
@@ -32,7 +33,7 @@ CREATED = ("created_at", "created", "date", "timestamp")
 EXPIRES = ("expires_at", "expires")
 LABELS = ("namespace", "agent", "repo", "session")
 _OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
-STATE = ("paths", "confirmed", "retired", "replaced_by", "reason", "last_agent")
+STATE = ("paths", "confirmed", "retired", "replaced_by", "reason", "last_agent", "source")
 KNOWN = set(map(letters, (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS, *STATE)))
 
 _WRAPPERS = ("memories", "results", "data")
@@ -81,6 +82,8 @@ def record(row: SourceRow) -> Finding:
     id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None
     # Only our exports name a device. Another tool's id of this form may be a hash of the text.
     origin = origin_of(id) if id and row.has("device") else None
+    if origin and (source := row.text("source")):
+        fields["metadata"] = row.mapping("metadata") | {SOURCE: source}
     return ImportedRecord(row.line, fields, id, origin, state=_state(row))
 
 

@@ -13,11 +13,15 @@ _DEFAULT_PAGE_ITEMS = 20
 def read(file: JsonRows) -> Iterator[Finding]:
     rows = list(file.rows("results", "data"))
     if file.text("next"):
-        yield Remark("This is one page of mem0's list, and more follow; import those too.")
+        text = "This is one page of mem0's list, and more follow; import those too."
+        yield Remark(text, is_partial=True)
+    elif file.text("previous"):
+        yield Remark("This is the last page of mem0's list.", is_partial=True)
     elif len(rows) == _DEFAULT_PAGE_ITEMS:
         yield Remark(
             f"The file has exactly {_DEFAULT_PAGE_ITEMS} memories, which is where mem0's get_all() "
-            "stops by default; if you have more, raise its limit and import again."
+            "stops by default; if you have more, raise its limit and import again.",
+            is_partial=True,
         )
     yield from each(rows, _record)
 

@@ -108,6 +108,7 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
             **{name: "true" * getattr(entry, name) for name in ("pinned", "confirmed", "retired")},
             **{name: "\n".join(getattr(entry, name)) for name in ("paths", "replaced_by")},
             "last_agent": entry.last_agent,
+            "source": entry.source,
             "reason": " ".join(r.reason for r in entry.retirements if r.reason and entry.retired),
             "metadata": format_metadata(entry.metadata),
         }
