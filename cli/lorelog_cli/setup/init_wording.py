@@ -31,7 +31,9 @@ def plan(plan: Plan) -> str:
     if there:
         name = there.name if has_host(there.name) else there.top.name
         rows = [("Repository", name), *_findings(there), *rows]
-    return "\n\n".join(filter(None, [rows and fields(rows), skipped(skipped_in(plan))]))
+    return "\n\n".join(
+        filter(None, [fields(rows) if any(v for _, v in rows) else "", skipped(skipped_in(plan))])
+    )
 
 
 def skipped_in(plan: Plan) -> list[tuple[Path, str]]:
@@ -53,8 +55,8 @@ def outcome(setup: EditOutcome, taken: Taken, sections_left: int) -> str:
         lines.append(f"Connected {_listed(agents)}.")
     if taken.entries:
         lines.append(f"Imported {counted(taken.entries, 'personal entry')}.")
-    if taken.maybe_forgotten:
-        lines.append("Some may repeat what you have forgotten here; see `lorelog list --me`.")
+    if taken.retired:
+        lines.append(f"Retired {taken.retired:,} that your agents have changed or dropped.")
     if taken.drafts:
         lines.append(f"Made {counted(taken.drafts, 'draft')}. Review with `lorelog drafts`.")
     if taken.has_more_drafts:
@@ -79,11 +81,13 @@ def _computer(setup: EditOutcome) -> list[tuple[str, object]]:
         "the background service": any(_is_service(one.owner, one.subject) for one in setup.changes),
         "shell completion": any(one.owner in completion.SHELLS for one in setup.changes),
     }
+    settings = (one.subject for one in setup.changes if one.action == "set")
     download = next((one for one in setup.changes if one.action == "fetch"), None)
     return [
         ("Agents", f"connect {_listed(agents)}" if agents else not setup.agents and "none found"),
         ("Install", _listed([name for name, is_due in others.items() if is_due])),
         ("Download", download and ", ".join(download.details or [download.subject])),
+        ("Settings", ", ".join(one for one in settings if not one.startswith("autostart"))),
     ]
 
 

@@ -93,7 +93,7 @@ def _steps(lines: Lines) -> Iterator[Step]:
             return
         at, id, folder = moment(record["timestamp"]), record.get("uuid"), record.get("cwd")
         content = record["message"]["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content
         results = [block for block in blocks if block["type"] == "tool_result"]
         if record["type"] == "assistant":
             yield Step(REPLY, at, id, folder=folder)

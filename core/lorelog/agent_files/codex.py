@@ -27,14 +27,9 @@ from lorelog.sessions.capture import PROMPT, REPLY, TOOL
 
 NAME = "codex"
 
-_GROUP = re.compile(r"(?im)^(?=# +Task Group\b)")
+_GROUP = re.compile(r"(?im)^(?=#+ +Task Group\b)")
 _FOLDERS = re.compile(r"(?im)^applies_to:(.*?)(?:reuse_rule.*)?$")
 _FOLDER = re.compile(r"(?:^|[\s=`\"'])(~?/(?:(?! and | or | plus )[^,;`\"'])*)")
-# These sections only help Codex to find its own files.
-_INDEX = re.compile(
-    r"(?ims)^## +(?:Task \d|What.s in Memory).*?(?=^##? |\Z)"
-    r"|^(?:scope|applies_to):[^\n]*|\Av\d+\s*$"
-)
 _MARKERS = (b'"event_msg"', b"_call", b'"turn_context"', b'"session_meta"')
 _SHELLS = ("shell", "shell_command", "exec_command")
 _EXIT_CODE = re.compile(
@@ -58,10 +53,11 @@ def find(project: Project, found: Found) -> None:
 def _notes(path: Path, project: Project) -> Iterator[MemoryNote]:
     """What is in no group is about the user."""
     general, *groups = _GROUP.split(text_of(path).replace("\xa0", " "))
+    if _FOLDERS.search(general):  # It is a group with a heading of another form.
+        general, groups = "", [*re.split(r"(?m)^(?=# )", general), *groups]
     ours = "".join(group for group in groups if _is_about(group, project))
     for text, is_global in ((general, True), (ours, False)):
-        part = _INDEX.sub("", text)
-        if any(line.strip() and not line.startswith("#") for line in part.splitlines()):
+        if part := _FOLDERS.sub("", text).strip():  # The import would file by the first folder.
             yield MemoryNote(NAME, path, is_global, part)
 
 

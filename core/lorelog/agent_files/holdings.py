@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from lorelog.agent_files import claude_code, codex, gemini
 from lorelog.agent_files.found import Found, MemoryNote, Transcript
@@ -27,7 +26,7 @@ Progress = Callable[[int, int], None]
 @dataclass
 class Taken:
     entries: int = 0
-    maybe_forgotten: int = 0  # of those entries, as an import counts them
+    retired: int = 0  # entries that their files no longer hold
     drafts: int = 0
     has_more_drafts: bool = False  # Another run finds them, once there is room.
     skipped: list[tuple[Path, str]] = field(default_factory=list)  # each with the reason
@@ -64,15 +63,19 @@ class Holdings:
         for done, note in enumerate(self.notes):
             progress(done, len(self.notes))
             source = note.path if note.part is None else io.StringIO(note.part)
-            options: dict[str, Any] = {"repo": None if note.is_global else repo}
-            options["format"] = "claude-code" if note.agent == claude_code.NAME else "markdown"
             try:
-                report = memory.import_file(source, mask_secrets=True, **options)
+                report = memory.import_file(
+                    source,
+                    format=note.agent,
+                    repo=None if note.is_global else repo,
+                    part_of=note.path,
+                    mask_secrets=True,
+                )
             except InvalidInputError as error:
                 taken.skipped.append((note.path, str(error)))
             else:
                 taken.entries += report.imported
-                taken.maybe_forgotten += report.maybe_forgotten
+                taken.retired += report.retired
                 taken.skipped += ((note.path, str(problem)) for problem in report.problems)
             _note(memory, [self._stamps[note]])
         _note(memory, [self._visit])

@@ -1,6 +1,6 @@
 import json
 
-from lorelog.agent_files import Holdings
+from lorelog.agent_files import Holdings, Taken
 from tests.agent_files import claude, claude_folder, gemini_folder, write
 from tests.repositories import git, needs_git, repository
 
@@ -82,3 +82,14 @@ def test_a_second_run_finds_nothing_and_revives_nothing(memory, user, shop, take
     write(claude_folder(user, shop) / "memory/new.md", "- The queue is birch")
     take()
     assert filed(memory) == {"birch": SHOP}
+
+
+def test_two_repositories_each_follow_their_part_of_codexs_file(memory, user, shop, tmp_path, take):
+    admin = repository(tmp_path / "admin", origin="https://example.org/acme/admin.git")
+    path = write(user / ".codex/memories/MEMORY.md", group(admin, "aspen") + group(shop, "cedar"))
+    take()
+    there = memory.as_caller(admin)
+    Holdings(there).import_notes(there, Taken(), lambda done, total: None)
+    write(path, group(admin, "aspen") + group(shop, "hawthorn"))
+    assert take().retired == 1
+    assert filed(memory) == {"aspen": "example.org/acme/admin", "hawthorn": SHOP}
