@@ -14,6 +14,8 @@ Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
 Bytes64 = Annotated[bytes, msgspec.Meta(min_length=64, max_length=64)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
+_MSGPACK_MAX_DEPTH = 1_024  # Fewer bytes cannot be nested more deeply.
+
 
 class Record(msgspec.Struct, array_like=True, frozen=True):
     """Encoded as an array of its fields. Readers ignore fields that a later version appends."""
@@ -32,10 +34,19 @@ def decode(data: bytes, shape: type[T]) -> T:
     """It builds only what the shape has a place for, so a few bytes cannot become many objects."""
     try:
         value: T = _decoder(shape).decode(data)
+        _check_depth(data)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         # The library's own message may quote the bytes.
         raise MalformedError(type(error).__name__) from None
     return value
+
+
+def _check_depth(data: bytes) -> None:
+    """How deeply msgspec goes into an ignored field varies with Python, so msgpack sets a bound."""
+    if len(data) > _MSGPACK_MAX_DEPTH:
+        unpacker = msgpack.Unpacker(read_size=len(data), max_buffer_size=0)
+        unpacker.feed(data)
+        unpacker.skip()
 
 
 _decoder: "Callable[[Any], msgspec.msgpack.Decoder[Any]]" = cache(msgspec.msgpack.Decoder)
