@@ -48,6 +48,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.entries.changes import ChangeFeed
     from lorelog.entries.stored_secrets import StoredSecret
     from lorelog.import_export.importer import ImportOptions, ImportReport
+    from lorelog.import_export.sources import Source
     from lorelog.memory.network import Network
     from lorelog.memory.status import Status
     from lorelog.memory.tidying import Findings
@@ -452,14 +453,14 @@ class Memory:
         return export(self._store, everything, file, format)
 
     def import_file(
-        self, source: str | os.PathLike[str] | TextIO, **options: Unpack[ImportOptions]
+        self, source: Source | Iterable[Source], *more: Source, **options: Unpack[ImportOptions]
     ) -> ImportReport:
-        """Read a file or folder in any known format. A bad row is reported and the rest go in."""
+        """Read files or folders in any known format. A bad row is reported and the rest go in."""
         from lorelog.import_export.importer import Importer
 
         require_person(self._agent, "import entries")
         with self._parts.file.around():
-            return Importer(self._store, self._reader, self._writer, options).run(source)
+            return Importer(self._store, self._reader, self._writer, options).run(source, *more)
 
     # Maintenance
 
