@@ -13,6 +13,7 @@ _HEADER = re.compile(
     re.MULTILINE,
 )
 _KEY = re.compile(r"^[\"']?([\w$][\w .-]*)[\"']?:", re.MULTILINE)
+_MOST_BRACKETS = 400  # in one value. The parser takes quadratic time for nested ones.
 _FREE_TEXT = ("name", "title", "description")  # A `#` or a bracket in these is part of the text.
 
 _STATUS = (
@@ -123,6 +124,8 @@ def _value(key: str, raw: str, depth: int) -> Any:
         return written
     if not below and first[:1] not in "\"'[{|>":
         return re.sub(r"(?:^|\s)#\s.*", "", first).strip()  # `#ops` is a tag, and no comment.
+    if raw.count("[") + raw.count("{") > _MOST_BRACKETS:
+        return written
     import yaml
 
     try:

@@ -17,6 +17,10 @@ from lorelog import limits
 TAG = re.compile(r"<(/?)([^\W\d][\w-]*)((?:\s[^<>]*)?)>")
 
 _TITLED = re.compile(r"(?i)(?:<details[^<>]*>\s*)?<(h[1-6]|summary)\b[^<>]*>(.*)</\1>")
+# A word processor or an input method may put these after a mark, which then is none to Markdown.
+_WIDE_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-*+]))[\xa0\u202f\u3000]", re.MULTILINE)
+_CLOSING = re.compile(r"</([\w-]+)>$", re.MULTILINE)
+_MOST_OPEN_TAGS = 16
 _VERBATIM = re.compile(r"(?i)<(?:!--|(?:pre|script|style|textarea)\b)")
 _COMMENTS = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 
@@ -42,8 +46,35 @@ class Block(NamedTuple):
     level: int = 0
 
 
-def blocks_of(body: str, lines: list[str]) -> Iterator[Block]:
-    tokens = _PARSER.parse(body)
+def unindented(body: str) -> list[str]:
+    """The lines, less the indentation that only shows what is inside which tag.
+
+    Markdown would take it for code, or take a closing tag for a part of the last bullet.
+    """
+    body = _WIDE_SPACE.sub(r"\1 ", body)
+    lines, closed = body.split("\n"), set(_CLOSING.findall(body)) - {"pre"}
+    names, indents, fence = list[str](), list[int](), ""
+    for number, line in enumerate(lines if closed else ()):
+        if not (bare := line.lstrip()):
+            continue
+        tag, indent = None if fence else TAG.fullmatch(bare), len(line) - len(bare)
+        if len(indents) < len(names):
+            indents.append(indent)  # The first line inside a tag sets the margin.
+        margin = min(indent, indents[-1]) if indents else 0
+        if tag and tag[1] and tag[2] in names[-_MOST_OPEN_TAGS:]:
+            margin = indent
+            depth = next(n for n in reversed(range(len(names))) if names[n] == tag[2])
+            del names[depth:], indents[depth:]
+        elif tag and not tag[1] and tag[2] in closed and indent == margin:
+            names.append(tag[2])
+        elif bare.startswith(fence or ("```", "~~~")) and "`" not in bare.lstrip("`"):
+            fence = "" if fence else bare[:3]
+        lines[number] = line[margin:]
+    return lines
+
+
+def blocks_of(lines: list[str]) -> Iterator[Block]:
+    tokens = _PARSER.parse("\n".join(lines))
     for index, token in enumerate(tokens):
         is_item = token.tag == "li" and token.markup in "-*+"
         if token.map is None or token.level > is_item or token.tag == "ul":

@@ -10,7 +10,7 @@ from markdown_it.common.html_blocks import block_names
 
 from lorelog.base.note_headers import is_superseded
 from lorelog.import_export import leads
-from lorelog.import_export.blocks import TAG, Block, Kind, blocks_of
+from lorelog.import_export.blocks import Block, Kind, blocks_of, unindented
 from lorelog.import_export.leads import Lead
 from lorelog.import_export.results import SUPERSEDED, LeftOut, Remark
 
@@ -55,8 +55,8 @@ class _Frame:
 
 class Cutter:
     def __init__(self, body: str) -> None:
-        self._lines = body.split("\n")
-        self._blocks = list(blocks_of(body, self._lines))
+        self._lines = unindented(body)
+        self._blocks = list(blocks_of(self._lines))
         self._closed = {_tag_name(b) for b in self._blocks if b.kind is Kind.CLOSING}
         self._frames = [_Frame(0, "", 0)]
         self._leads: list[Lead] = []  # those of the last list
@@ -179,9 +179,10 @@ class Cutter:
         for block in blocks:
             if lead := self._lead_in(block, before_list and block is blocks[-1]):
                 new.append(lead)
+                del new[1:-_MOST_FRAMES]
             elif block.kind is not Kind.PARAGRAPH:  # What came before has introduced this block.
-                in_force = leads.after(self._leads, self._pending + new)
-                outer = in_force if outer is None else outer
+                if outer is None:
+                    outer = leads.after(self._leads, self._pending + new)
                 if block.kind is Kind.STEPS or any(one.is_explicit for one in new):
                     new = [one for one in new if one.is_label or (one.governs and before_list)]
         outer = self._pending if outer is None else outer
@@ -259,9 +260,7 @@ def _line_between(first: int, lines: list[str]) -> Lead | None:
 
 
 def _bullet_text(lines: list[str]) -> str:
-    below = [line for line in lines[1:] if not re.fullmatch(r" {0,3}</[\w-]+>", line)]
-    is_code = any("```" in line or TAG.match(line.strip()) for line in below)
-    rest = dedent("\n".join(lines[1:] if is_code else below)) if lines[1:] else ""
+    rest = dedent("\n".join(lines[1:])) if lines[1:] else ""
     return f"{_BULLET.sub('', lines[0], 1)}\n{rest}".strip()
 
 

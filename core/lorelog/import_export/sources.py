@@ -142,6 +142,7 @@ class SourceReader:
                     raise _TooMuchError(f"an import can have {most} MiB unpacked; split it")
                 if problems := list[Finding](chunks.add(document)):
                     parts.append(Part(problems, name))
+        folder = folder.parent if folder.name == "chunks" else folder
         if file := self._files.at(folder):
             file.is_partial = is_partial or len(parts) > start
         self._add_part("engram", chunks.findings(), folder.name, file)

@@ -28,7 +28,9 @@ class Chunks:
     def add(self, document: Document) -> Iterator[ImportProblem]:
         file = JsonRows(document)
         if not any(map(file.has, ("observations", "sessions", "mutations"))):
-            raise InvalidInputError("it is not a chunk of engram's; import it by its name")
+            raise InvalidInputError(
+                "it is damaged, or is not engram's; to import another tool's file, name it"
+            )
         for name in (name for name in ("observations", "mutations") if name in file.lists):
             for row in file.rows(name):
                 try:

@@ -68,7 +68,7 @@ def header_details(note: Note) -> tuple[dict[str, Any], list[Remark]]:
 def _titles(document: Document, note: Note) -> list[str]:
     """What governs the whole note from outside its body. A first heading can say it instead."""
     title, description = note.text("title"), note.text("description")
-    has_heading = re.search(r"(?m)^# ", note.body)
+    has_heading = re.search(r"(?m)^#\s", note.body)
     titles = [title or (description if _is_rule(note) else "")] * (not has_heading)
     name = re.sub(r"[_-]", " ", document.path.stem) if not (title or has_heading) else ""
     titles += filter(leads.forbids, (name, title, description))
