@@ -5,7 +5,6 @@ A person is named by a letter and their devices by the letter and a number: `a`,
 """
 
 import shutil
-from functools import cache
 from random import Random
 
 from lorelog import Memory, load_embedder
@@ -20,6 +19,8 @@ from lorelog_replication.protocol.messages import Bye, InviteQuery
 from lorelog_replication.protocol.swarm import Swarm
 
 QUICK_MODEL = "local:Xenova/all-MiniLM-L6-v2"  # where any real model will do
+
+_models = {}
 
 
 class Homes:
@@ -58,17 +59,29 @@ class Homes:
 
 
 def loaded_once(spec, *, download):
-    """As `load_embedder`, but all homes share the default model, which is slow to load."""
-    if spec != "local":
+    """As `load_embedder`, but all homes share the two usual models, which are slow to load."""
+    if spec not in ("local", QUICK_MODEL):
         return load_embedder(spec, download=download)
     from huggingface_hub import constants
 
-    return _default_model(constants.HF_HUB_CACHE, download)
+    key = spec, constants.HF_HUB_CACHE
+    if key not in _models:
+        model = load_embedder(spec, download=download)
+        _models[key] = _reading_once(model) if spec == "local" else model
+    return _models[key]
 
 
-@cache
-def _default_model(_from_folder, download):
-    return load_embedder("local", download=download)
+def _reading_once(model):
+    """A text's vector depends on that text alone, and tests use the same texts many times."""
+    read, readings = model.read, {}
+
+    def read_new(texts):
+        new = [text for text in dict.fromkeys(texts) if text not in readings]
+        readings.update(zip(new, read(new), strict=True))
+        return [readings[text] for text in texts]
+
+    model.read = read_new
+    return model
 
 
 class RefusedError(Exception):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests import program
 from tests.builders import Homes, loaded_once
 from tests.replication.outside.services import aws, relayer  # noqa: F401
 from tests.storages import (  # noqa: F401
@@ -25,6 +26,8 @@ settings.load_profile("seeded")
 AGENT_MARKERS = ("AI_AGENT", "CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE_")
 ACCOUNTS = ("AWS_", "S3_", "LIGHTHOUSE_", "MEMWAL_")
 SOURCES = ("core", "replication", "cli", "bench")
+# Slow files that would come late, when the other workers have nothing left to do
+SLOW_FILES = ("test_rules.py", "test_namespaces.py", "test_mixed_versions.py", "test_s3.py")
 
 
 def pytest_configure(config):
@@ -58,6 +61,18 @@ def pytest_collection():
         gc.enable()
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _first_uses(request, tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    of_run = own.parent if hasattr(request.config, "workerinput") else own
+    program.started_afresh = of_run / "started-afresh"
+    program.started_afresh.mkdir(exist_ok=True)
+
+
 def seal(monkeypatch, folder):
     """No test sees the real home, the user's settings or accounts, or an agent shell's marks."""
     for name in list(os.environ):
@@ -80,6 +95,7 @@ def _sealed_environment(monkeypatch, tmp_path):
 @pytest.fixture
 def shared_model(monkeypatch):
     monkeypatch.setattr("lorelog.search.service.load_embedder", loaded_once)
+    monkeypatch.setattr("lorelog_cli.setup.diagnosis.load_embedder", loaded_once)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import json
 import os
 import pkgutil
 import runpy
+import select
 import signal
 import socket
 import subprocess
@@ -46,25 +47,32 @@ class Fork:
         os.umask(umask := os.umask(0o022))
         request = [list(map(str, arguments)), variables, str(Path(cwd).absolute()), umask]
         self._socket.sendall(json.dumps(request).encode() + b"\n")
-        self._answers = self._socket.makefile("rb")
+        self._answers = self._socket.makefile("rb", buffering=0)
         self._pid = int(self._answers.readline())
 
-    def communicate(self, input, timeout):
+    def communicate(self, input=None, timeout=None):
         pool = ThreadPoolExecutor()
         pool.submit(self._give, input or "")
         works = [pool.submit(work) for work in (self.stdout.read, self.stderr.read, self.wait)]
         pool.shutdown(wait=False)
         return [work.result(timeout) for work in works][:2]
 
-    def wait(self):
+    def wait(self, timeout=None):
+        if self.returncode is None and not select.select([self._socket], [], [], timeout)[0]:
+            raise TimeoutError
         if self.returncode is None and (line := self._answers.readline()):
             self.returncode = int(line)
+        return self.returncode
 
     def terminate(self):
-        self._signal(signal.SIGTERM)
+        self.send_signal(signal.SIGTERM)
 
     def kill(self):
-        self._signal(signal.SIGKILL)
+        self.send_signal(signal.SIGKILL)
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            os.kill(self._pid, number)
 
     def __enter__(self):
         return self
@@ -79,10 +87,6 @@ class Fork:
     def _give(self, text):
         with suppress(BrokenPipeError), self.stdin:
             self.stdin.write(text)
-
-    def _signal(self, number):
-        if self.returncode is None:
-            os.kill(self._pid, number)
 
 
 def _parent_for(variables):

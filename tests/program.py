@@ -4,6 +4,7 @@ The first use of each command starts a new interpreter, which shows that it impo
 Later ones are forked, which is several times as quick.
 """
 
+import hashlib
 import json
 import os
 import subprocess
@@ -15,7 +16,8 @@ from tests import forking
 
 PROGRAM = (sys.executable, "-m", "lorelog_cli")
 
-_started_afresh = set()
+# A folder with a file for each command that has had its new interpreter. All workers share it.
+started_afresh = None
 
 
 class Computer:
@@ -79,9 +81,12 @@ class Computer:
             return False
         if "PYTHONPATH" in self.variables:  # It runs the released version, whose imports are known.
             return True
-        is_first = arguments[:1] not in _started_afresh
-        _started_afresh.add(arguments[:1])
-        return not is_first
+        try:
+            name = hashlib.sha256(repr(arguments[:1]).encode()).hexdigest()
+            (started_afresh / name).touch(exist_ok=False)
+        except FileExistsError:
+            return True
+        return False
 
     @contextmanager
     def serving(self, *arguments):

@@ -49,7 +49,7 @@ def test_a_restore_says_that_a_computer_kept_its_personal_text_out(tmp_path, hom
 def test_a_teammate_joins_and_syncs_through_a_bucket_with_no_port_open(tmp_path, bucket):
     a, b = Computer(tmp_path, "a1"), Computer(tmp_path, "b1")
     a.run("remember", "from a", "--team")
-    with a.start("invite", "--via", bucket, "--json") as inviter:
+    with a.start_quickly("invite", "--via", bucket, "--json") as inviter:
         try:
             b.run("join", json.loads(inviter.stdout.readline())["code"])
             assert "b1 has joined" in inviter.communicate(timeout=60)[1]
@@ -110,7 +110,7 @@ def test_ctrl_c_ends_a_command_whose_storage_hangs(tmp_path, lighthouse):
 
 def test_removing_a_lost_computer_does_not_void_the_one_restored_in_its_place(tmp_path):
     a, b, x = (Computer(tmp_path, name) for name in ("a1", "b1", "x1"))
-    with a.start("invite", "--via", folder := tmp_path / "archive", "--json") as inviter:
+    with a.start_quickly("invite", "--via", folder := tmp_path / "archive", "--json") as inviter:
         b.run("join", json.loads(inviter.stdout.readline())["code"])
     x.run("restore", b.run("recovery-key")["key"], "--from", folder)
 

@@ -25,8 +25,20 @@ TOOLS = ["remember", "recall", "get", "list", "edit", "retire", "forget", "statu
 
 
 @asynccontextmanager
-async def connected(computer, transport="stdio", **options):
-    if transport == "stdio":
+async def connected(computer, transport="forked stdio", **options):
+    if transport == "forked stdio" and sys.platform == "linux":
+        # The client must start a process, so it gets one that copies to and from the fork's pipes.
+        with computer.start_quickly("mcp", stderr=None) as process:
+            pipes = f"/proc/{os.getpid()}/fd"
+            copy = f"cat {pipes}/{process.stdout.fileno()} & cat >{pipes}/{process.stdin.fileno()}"
+            try:
+                relay = StdioServerParameters(command="sh", args=["-c", copy])
+                async with Client(relay, **options) as client:
+                    yield Tools(client)
+            finally:
+                process.communicate(timeout=60)
+        return
+    if transport != "http":
         command, *arguments = PROGRAM
         environment = os.environ | computer.variables
         server = StdioServerParameters(
@@ -35,7 +47,8 @@ async def connected(computer, transport="stdio", **options):
         async with Client(server, **options) as client:
             yield Tools(client)
         return
-    with computer.start("mcp", "--http", "127.0.0.1:0", "--json", stderr=None) as process:
+    arguments = ("mcp", "--http", "127.0.0.1:0", "--json")
+    with computer.start_quickly(*arguments, stderr=None) as process:
         try:
             ready = json.loads(process.stdout.readline())
             async with (

@@ -21,7 +21,7 @@ def test_without_a_service_invite_waits_until_the_joiner_has_synced(a, b):
     a.run("remember", "team fact", "--team")
     a.run("remember", "personal fact")
 
-    with a.start("invite", "--json") as invite:
+    with a.start_quickly("invite", "--json") as invite:
         joined = b.run("join", json.loads(invite.stdout.readline())["code"])
         _, remarks = invite.communicate(timeout=60)
 

@@ -42,7 +42,7 @@ class Archived:
         self.hub, self.storage = hub, storage
 
     def admit(self, joiner, *options):
-        with self.hub.start("invite", "--via", self.storage, "--json", *options) as invite:
+        with self.hub.start_quickly("invite", "--via", self.storage, "--json", *options) as invite:
             try:
                 joiner.run("join", json.loads(invite.stdout.readline())["code"], "--yes")
                 assert invite.wait(timeout=60) == 0

@@ -31,7 +31,7 @@ class Ui:
 
 @contextmanager
 def running_ui(computer, arguments=("--no-open",)):
-    with computer.start("ui", "--json", *arguments) as process:
+    with computer.start_quickly("ui", "--json", *arguments) as process:
         try:
             yield Ui(process)
         finally:

@@ -7,6 +7,7 @@ import pytest
 from lorelog import Memory
 from lorelog.search.embedders import Embedder, load_embedder
 from lorelog.search.embedders.model_files import MINILM
+from tests.builders import loaded_once
 from tests.core.search.stores import Opener
 
 
@@ -20,9 +21,7 @@ def minilm() -> Embedder:
 
 @pytest.fixture(scope="session")
 def default_model() -> Embedder:
-    embedder = load_embedder("local", download=True)
-    assert embedder is not None
-    return embedder
+    return loaded_once("local", download=True)
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ def shell(homes):
 
 @contextmanager
 def running(computer, *arguments, **options):
-    with computer.start(*arguments, **options) as process:
+    with computer.start_quickly(*arguments, **options) as process:
         try:
             yield process
         finally:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from lorelog.errors import EmbedderError
-from lorelog.search.embedders import embedder_name
+from lorelog.search.embedders import embedder_name, load_embedder
 from lorelog.search.embedders.byte_pairs import BytePairs
 from lorelog.search.embedders.granite import Granite
 from lorelog.search.embedders.granite_models import ENGLISH, MULTILINGUAL
@@ -24,6 +24,12 @@ REFERENCE = [
     ("Dienstags wird ausgeliefert", 0, [0.061, 0.011, -0.054, 0.009, -0.047, 0.073, 0.028, 0.017]),
     (LONG, 0, [-0.12, 0.059, 0.079, 0.019, -0.025, -0.019, 0.023, -0.036]),
 ]
+
+
+@pytest.fixture(scope="module")
+def default_model():
+    """Not the one that other tests share, which reads each text only once."""
+    return load_embedder("local", download=True)
 
 
 @pytest.mark.parametrize(("text", "half", "start"), REFERENCE, ids=range(len(REFERENCE)))
