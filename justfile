@@ -62,7 +62,7 @@ pin:
 wheels:
     #!/usr/bin/env bash
     set -euo pipefail
-    export MACOSX_DEPLOYMENT_TARGET=13.0 HNSWLIB_NO_NATIVE=1
+    export MACOSX_DEPLOYMENT_TARGET=13.0 HNSWLIB_NO_NATIVE=1 UV_PYTHON_DOWNLOADS=never
     resolve() { {{ bin }}/uv pip compile pyproject.toml --no-header --no-annotate --no-progress "$@"; }
     # An installer prefers a newer source release to an older wheel, so the two must agree.
     check() {
