@@ -1,4 +1,4 @@
-"""`python -m bench documents`: `init` and recall in a large repository, with and without documents."""
+"""`python -m bench documents`: `init` and recall in a large repository with many documents."""
 
 import os
 import subprocess
@@ -44,7 +44,7 @@ def command(
         (user := folder / "user").mkdir()
         models = os.environ.get("HF_HOME") or Path("~/.cache/huggingface").expanduser()
         alone = {"HOME": str(user), "HF_HOME": str(models), "LORELOG_AUTOSTART": "off"}
-        init = [str(PROGRAMS / "lorelog"), "init", "--yes", "--no-service"]
+        init = [str(PROGRAMS / "lorelog"), "init", "--yes"]
         run = partial(subprocess.run, init, cwd=rig.project, env=rig.environment | alone)
         rig.time("command", "init", run).check_returncode()
         _time_recalls(rig, "with documents")

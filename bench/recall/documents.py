@@ -1,4 +1,4 @@
-"""Scores recall, and what is given unasked, when a team's facts are in documents and not entries."""
+"""Scores recall, and what is given unasked, when a team's facts are in documents."""
 
 import argparse
 import subprocess

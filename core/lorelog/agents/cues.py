@@ -88,7 +88,8 @@ class Cues:
         with suppress(StoreError):
             # A hook drops those that its host has loaded, and keeps the best of the rest.
             sections = self._documents.bearing_on(text, most, known, by_meaning=by_meaning)
-            offers += (self._section(cue, None, one) for one in sections if not one.excerpt.is_weak)
+            sections = [one for one in sections if cue != FAILURE or not one.excerpt.is_weak]
+            offers += (self._section(cue, None, one) for one in sections)
         return offers[:most] if cue == FAILURE else offers
 
     def for_files(self, files: Sequence[str], folder: str | None) -> list[Offer]:

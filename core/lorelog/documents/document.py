@@ -9,9 +9,8 @@ from lorelog import limits
 from lorelog.base.note_headers import is_superseded
 from lorelog.documents import sections
 from lorelog.documents.kinds import DECISION, INSTRUCTIONS, RULE, folder_governed, kind_of
-from lorelog.search.passages import MAX_WHOLE_CHARS
 
-_LEAST_PART_CHARS = 300  # however long its heading is
+_LEAST_PART_CHARS = 100  # Items that are shorter together are matched together.
 _MAX_PATTERNS = 64
 _NUMBER = r"(?i)(?:adr)?[-_ ]?(\d{1,5})\b"
 _SUPERSEDES = re.compile(r"(?im)^\W{0,8}super[sc]edes\W{0,8}((?:adr\W?|record )?\d.{0,300})")
@@ -19,12 +18,13 @@ _IS_UNDECIDED = re.compile(r"(?im)^\W{0,8}status\W{1,12}(?:proposed|draft)\b\W{0
 
 
 class Part(NamedTuple):
-    """What is searched and shown: a section, or some paragraphs or list items of a longer one."""
+    """A paragraph or list item. It is matched by itself, since its neighbours would blur it."""
 
     id: bytes  # which changes with its file's path, its heading and its text
     section: int
     heading: str
     text: str
+    context: str  # what is shown for it: its section, or that much of a long one
 
     @property
     def whole(self) -> str:
@@ -78,10 +78,10 @@ def _parts(path: str, found: list[sections.Section], title: str) -> dict[bytes, 
     for number, section in enumerate(found):
         heading = section.title if title in section.title else f"{title} > {section.title}"
         heading = heading.removesuffix(" > ")
-        chars = max(MAX_WHOLE_CHARS - len(heading), _LEAST_PART_CHARS)
-        for text in filter(_says_something, sections.parts(section.text, chars)):
-            id = hashlib.sha256(f"{path}\0{heading}\0{text}".encode(errors="replace")).digest()
-            parts[id] = Part(id, number, heading, text)
+        for context in sections.parts(section.text, limits.MAX_EXCERPT_CHARS):
+            for text in filter(_says_something, sections.parts(context, _LEAST_PART_CHARS)):
+                id = hashlib.sha256(f"{path}\0{heading}\0{text}".encode(errors="replace")).digest()
+                parts[id] = Part(id, number, heading, text, context)
     return parts
 
 

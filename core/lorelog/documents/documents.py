@@ -4,8 +4,9 @@ Every call first looks at the files, so its answer is of the working tree as it 
 ranked as entries are, but among themselves. A superseded decision record is never found.
 """
 
+import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -28,9 +29,10 @@ if TYPE_CHECKING:
     from lorelog.search.embeddings import Known
     from lorelog.search.match import Match
 
-_SPARE = 10  # matches, for those in records that others supersede
+_SPARE = 10  # matches, for those in one section or in records that others supersede
+_TELLING_WORDS = 3
 _LEAST_COVERAGE = 0.45  # about half of the query
-_LEAST_CONFIDENCE = 0.1
+_LEAST_CONFIDENCE, _LEAST_CONFIDENCE_UNASKED = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,12 @@ class Documents:
                 s for s in index.sources if s.layer == PROJECT and s.path not in index.superseded
             )
             ordered = sorted(ours, key=lambda s: (kind_of(s.path) == DECISION, s.path.count("/")))
-            for source in ordered:
+            for source in (one for one in ordered if one.summary.ids):
                 parts = [index.part(id) for id in source.summary.ids]
-                for part in sorted(parts, key=lambda one: " > " not in one.heading):
-                    titles = part.heading.split(" > ")
-                    title = titles[0 if kind_of(source.path) == DECISION else -1]
-                    return title.lstrip("0123456789.: ") or " ".join(part.text.split()[:8])
+                titles = [title for part in parts for title in reversed(part.heading.split(" > "))]
+                # A title of several words says more than "Context" or "Tests" does.
+                title = next((one for one in titles if len(one.split()) >= _TELLING_WORDS), None)
+                return " ".join((title or parts[0].text).lstrip("0123456789.:-* ").split()[:8])
             return None
 
         return self._indexes.using(self._top, of)
@@ -119,7 +121,7 @@ class Documents:
         def work(index: DocumentIndex) -> tuple[list[DocumentExcerpt], str | None]:
             only = Filter(scopes=tuple(layers))
             results = index.searcher.search(query, only, limit + _SPARE, 0, known=known)
-            telling = filter(_is_telling, _current(index, results.matches))
+            telling = _current(index, _telling(results.matches, _LEAST_CONFIDENCE))
             found = [_excerpt(index, m.row.id, m, query) for m in islice(telling, limit)]
             found.sort(key=lambda excerpt: (excerpt.is_weak, excerpt.layer != PERSONAL))
             if results.unembedded:
@@ -144,7 +146,7 @@ class Documents:
             )
             if index.searcher.has_backlog:
                 self._indexes.leave_to_service(index)
-            best = islice(_current(index, matches), limit)
+            best = islice(_current(index, _telling(matches, _LEAST_CONFIDENCE_UNASKED)), limit)
             return [_found(index, match.row.id, match, text) for match in best]
 
         queries = queries_in(text)
@@ -154,24 +156,39 @@ class Documents:
         """For each of the project's files, a few parts that name it or govern it."""
 
         def work(index: DocumentIndex) -> list[tuple[str, Found]]:
-            return [
-                (path, replace(_found(index, id, None, path), is_governing=is_governing))
-                for path in paths
-                for id, is_governing in islice(index.tied_to(path), limits.MAX_SECTIONS_FOR_FILE)
-                if index.source_of(id).path != path  # The agent has just read that.
-            ]
+            found = []
+            for path in paths:
+                tied = dict(index.tied_to(path))
+                for id in islice(_distinct(index, tied), limits.MAX_SECTIONS_FOR_FILE):
+                    one = replace(_found(index, id, None, path), is_governing=tied[id])
+                    found.append((path, one))
+            return found
 
         return self._indexes.using(self._top, work) or []
 
 
 def _current(index: DocumentIndex, matches: Iterable["Match"]) -> Iterable["Match"]:
-    return (one for one in matches if index.source_of(one.row.id).path not in index.superseded)
+    by_id = {m.row.id: m for m in matches if index.source_of(m.row.id).path not in index.superseded}
+    return (by_id[id] for id in _distinct(index, by_id))
 
 
-def _is_telling(match: "Match") -> bool:
+def _distinct(index: DocumentIndex, ids: Iterable[bytes]) -> Iterator[bytes]:
+    """The first of the parts that are shown as the same text."""
+    seen = set[tuple[str, str]]()
+    for part in map(index.part, ids):
+        if (shown := (part.heading, part.context)) not in seen:
+            seen.add(shown)
+            yield part.id
+
+
+def _telling(matches: Iterable["Match"], least_confidence: float) -> Iterator["Match"]:
     """Some part of a long document shares a word with nearly any query."""
-    is_by_meaning = match.cosine != 0 and match.confidence >= _LEAST_CONFIDENCE
-    return is_by_meaning or match.coverage >= _LEAST_COVERAGE
+    for match in matches:
+        is_by_meaning = match.cosine != 0
+        if match.coverage >= _LEAST_COVERAGE or (
+            is_by_meaning and match.confidence >= least_confidence
+        ):
+            yield match
 
 
 def _found(index: DocumentIndex, id: bytes, match: "Match | None", query: str) -> Found:
@@ -182,9 +199,10 @@ def _found(index: DocumentIndex, id: bytes, match: "Match | None", query: str) -
 
 def _excerpt(index: DocumentIndex, id: bytes, match: "Match | None", query: str) -> DocumentExcerpt:
     source, part = index.source_of(id), index.part(id)
+    text = f"{part.heading}\n{part.context}"
     return DocumentExcerpt(
-        id=f"{source.name}:{id[:6].hex()}",
-        text="\n".join(filter(None, (part.heading, _shown(part.text, query)))),
+        id=f"{source.name}:{hashlib.sha256(text.encode()).hexdigest()[:12]}",
+        text="\n".join(filter(None, (part.heading, _shown(part.context, query)))),
         role="instructions",
         session=None,
         agent=None,

@@ -96,6 +96,7 @@ class DocumentIndex:
         Each comes with whether its document governs the file.
         """
         current = [s for s in self.sources if s.layer == PROJECT and s.path not in self.superseded]
+        current = [one for one in current if one.path != path]  # The agent has just read that.
         governing = [one for one in current if one.summary.patterns and _governs(one, path)]
         for source in current:
             for named, ids in source.summary.named.items():

@@ -1,8 +1,8 @@
 """BM25, given as coverage: a text's score over that of an average text with each query term once.
 
 Near 1 a text holds the whole query, and near 0 a stray word, among any number of texts. rank-bm25
-scores texts that have no index: the sections of instructions, and the passages of a long entry. It
-visits every text for every term, so whole entries are scored from the inverted index instead.
+scores the passages of a long entry, which have no index. It visits every text for every term, so
+whole entries are scored from the inverted index instead.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,13 +31,13 @@ def term_coverage(share: float, counts: Floats, lengths: Floats, mean_length: fl
 def coverage(
     texts: Sequence[Sequence[int]],
     weights: Mapping[int, float],
-    mean_length: float | None = None,
-    max_length: float = np.inf,
+    mean_length: float,
+    max_length: float,
 ) -> list[float]:
-    """For each text, given as the codes of its terms. The default `mean_length` is their own."""
+    """For each text, given as the codes of its terms."""
     # Counting terms that are not in the query would be most of the work, so they are left out,
     # and the true lengths are given afterwards. rank-bm25 fails if no text has any term.
     scorer = BM25Okapi([[*filter(weights.__contains__, text)] or [0] for text in texts], k1=K1, b=B)
     scorer.idf, scorer.doc_len = weights, np.minimum(list(map(len, texts)), max_length)
-    scorer.avgdl = mean_length or scorer.doc_len.mean()
+    scorer.avgdl = mean_length
     return list(map(float, scorer.get_scores(list(weights)) / (sum(weights.values()) or 1)))

@@ -17,7 +17,7 @@ def read(tmp_path):
 
 
 def shown(found):
-    return [(part.heading, part.text) for part in found.parts.values()]
+    return list(dict.fromkeys((part.heading, part.context) for part in found.parts.values()))
 
 
 @pytest.mark.parametrize(
@@ -127,4 +127,4 @@ def test_secrets_are_masked_and_a_huge_file_is_cut(read):
     found = read(f"Publish with {github_token()}\n\n" + "More words.\n\n" * 100_000)
 
     assert github_token() not in str(shown(found))
-    assert sum(len(part.text) for part in found.parts.values()) <= limits.MAX_INSTRUCTIONS_BYTES
+    assert sum(len(text) for _, text in shown(found)) <= limits.MAX_INSTRUCTIONS_BYTES
