@@ -171,7 +171,7 @@ def _sdk() -> Any:
         import memwal  # slow to import
     except ImportError:
         raise OutsideError(
-            "MemWal needs its SDK; install it with: pip install 'lorelog[memwal]'"
+            "MemWal needs its SDK; install Lorelog again as lorelog[memwal]"
         ) from None
     return memwal
 

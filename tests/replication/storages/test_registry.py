@@ -69,4 +69,4 @@ def test_a_folder_needs_no_client_library_and_s3_says_which_it_needs():
 
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
 
-    assert done.stderr.endswith("pip install 'lorelog[s3]'\n")
+    assert done.stderr.endswith("install Lorelog again as lorelog[s3]\n")

@@ -16,7 +16,7 @@ try:
     from botocore.config import Config
 except ImportError as error:
     raise OutsideError(
-        "AgentCore needs boto3; install it with: pip install 'lorelog[agentcore]'"
+        "AgentCore needs boto3; install Lorelog again as lorelog[agentcore]"
     ) from error
 
 PAGE_SIZE = 100

@@ -20,7 +20,7 @@ try:
     from botocore.parsers import ResponseParserError
     from urllib3.exceptions import HTTPError
 except ImportError as error:
-    raise ArchiveError("S3 needs boto3; install it with: pip install 'lorelog[s3]'") from error
+    raise ArchiveError("S3 needs boto3; install Lorelog again as lorelog[s3]") from error
 
 _CHECK_KEYS = "check AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 _ADVICE = {
