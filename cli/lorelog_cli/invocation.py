@@ -43,6 +43,9 @@ class _CurrentFolder(os.PathLike[str]):
         return folder()
 
 
+FOLDER = _CurrentFolder()
+
+
 def environment() -> Mapping[str, str]:
     invocation = current.get()
     return invocation.environment if invocation else os.environ
@@ -57,4 +60,4 @@ def open_memory(agent: str | None = None) -> Iterator["Memory"]:
     from lorelog import Memory
 
     with Memory.open() as memory:
-        yield memory.as_caller(_CurrentFolder(), agent)
+        yield memory.as_caller(FOLDER, agent)

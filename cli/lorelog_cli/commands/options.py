@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import click
 
 from lorelog import Filters, Memory
+from lorelog_cli import invocation
 
 Command = Callable[..., None]
 
@@ -21,6 +23,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 all_namespaces = click.option(
     "--all-namespaces", is_flag=True, help="From every namespace, and from none."
+)
+in_team = click.option(
+    "--in", "in_team", metavar="TEAM", help="The team. Default: the current repository's."
 )
 listen = click.option("--listen", metavar="HOST:PORT", help="Where to listen.")
 recovery_key = click.option(
@@ -98,6 +103,22 @@ class FilterOptions:
         elif typed := given.get("repo"):
             given["repo"] = memory.repos.meant(typed)
         return given
+
+
+@contextmanager
+def open_team(name: str | None, **how: Any) -> Iterator[Memory]:
+    """The home of the team that `--in` names, or else of the current repository's team.
+
+    It holds only that team. `how` is passed on to `Memory.open`.
+    """
+    with Memory.open(**how) as first:
+        teams = first.as_caller(invocation.FOLDER).teams
+        team = teams.here() if name is None else teams.named(name)
+        if team.home == first.home:
+            yield first
+        else:
+            with Memory.open(team.home, **how) as memory:
+                yield memory
 
 
 def refuse_both(one: tuple[str, object], other: tuple[str, object]) -> None:

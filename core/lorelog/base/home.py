@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Self
 
-from lorelog.base import paths, system
+from lorelog.base import notify, paths, system
 
 _OURS = (
     paths.DATABASE,
@@ -23,6 +23,7 @@ _OURS = (
     "workspace.db",
     "mirror-",
     paths.INSTRUCTIONS,
+    paths.TEAMS,
 )
 
 
@@ -40,6 +41,9 @@ class Home:
         self.memory_file = folder / "file"  # This folder exists while the memory file is on.
         self.notifiers = folder / "bells"
         self.service = folder / "service.lock"
+        # The home of a second team lies inside the first home, and is named after its team.
+        self.first = folder.parent.parent if folder.parent.name == paths.TEAMS else None
+        self.team = folder.name if self.first else paths.FIRST_TEAM
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None) -> Self:
@@ -51,6 +55,10 @@ class Home:
             if all(path.name.startswith(_OURS) for path in home.folder.iterdir()):
                 system.close_to_others(home.folder)
         return home
+
+    def notify(self) -> None:
+        """Wake the processes that wait for a change in this home."""
+        notify.notify_all(self.notifiers)
 
     @property
     def has_lost_database(self) -> bool:

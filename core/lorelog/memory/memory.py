@@ -51,6 +51,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.import_export.sources import Source
     from lorelog.memory.network import Network
     from lorelog.memory.status import Status
+    from lorelog.memory.teams import Teams
     from lorelog.memory.tidying import Findings
     from lorelog.memory_file.file import MemoryFile
     from lorelog.search.embedders import Embedder
@@ -164,6 +165,13 @@ class Memory:
     def repos(self) -> Repos:
         """Which repository a folder or a typed name stands for, and repositories' marks."""
         return self._repos
+
+    @property
+    def teams(self) -> Teams:
+        """The teams that this computer is in, and which of them a repository belongs to."""
+        from lorelog.memory.teams import Teams
+
+        return Teams(self._parts, self._repos, self._agent, None, lambda _: None)
 
     @property
     def network(self) -> Network:

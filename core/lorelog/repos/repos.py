@@ -20,6 +20,7 @@ from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Origin, RepoRules, Writer
 from lorelog.errors import InvalidInputError, StoreError
 from lorelog.repos import typed
+from lorelog.repos.assignments import SETTING, Assignments
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
 from lorelog.repos.never_share import NeverShare
@@ -145,6 +146,48 @@ class Repos(RepoRules):
         """Replace the marks by a list with commas between. Those that stay are left as they are."""
         stored, items = self._stored(setting), filter(None, map(str.strip, given.split(",")))
         self._save(setting, [one if one in stored else self._to_mark(one)[1] for one in items])
+
+    # Teams
+
+    def assignments(self) -> Assignments:
+        stored = self._stored(SETTING)
+        return Assignments(stored, self.known() if stored else None)
+
+    def team_here(self) -> str:
+        """The team of the folder's repository. One that was renamed keeps its team."""
+        if not (self.folder and (assigned := self.assignments())):
+            return self._store.home.team
+        if self.clone and self.clone_name not in assigned.teams:
+            if team := assigned.by_own_names(self.clone):
+                with suppress(StoreError):  # This is for other clones, which know only that name.
+                    self._store.settings.set(SETTING, assigned.stored_with(team, [self.clone.name]))
+        return assigned.of_clone(self.clone)
+
+    def team_of(self, repo: str) -> str:
+        clone, assigned = self._clone_called(repo), self.assignments()
+        return assigned.of_clone(clone) if clone else assigned.of_name(repo)
+
+    def own_name(self, repo: str) -> str:
+        """A name for use in another team's home, which knows nothing of this one's aliases."""
+        return names.canonical(clone.name) if (clone := self._clone_called(repo)) else repo
+
+    def assign(self, team: str, given: str | None = None) -> str:
+        """Returns the repository. The names that its clone has had go along with it."""
+        clone, name = self._to_mark(given)
+        known = self.known()
+        had = known.former.get(clone.key, ()) if clone else ()
+        same = [old for old in had if known.current(old) == known.current(name)]
+        self._store.settings.set(SETTING, self.assignments().stored_with(team, [*same, name]))
+        return name
+
+    def unassign(self, team: str) -> None:
+        stored = self._stored(SETTING)
+        if (kept := [one for one in stored if not one.startswith(f"{team}=")]) != list(stored):
+            self._store.settings.set(SETTING, kept)
+
+    def _clone_called(self, repo: str) -> git.Clone | None:
+        current, clones = self.known().current, filter(None, (self.clone, *self._named))
+        return next((one for one in clones if current(one.name) == current(repo)), None)
 
     # For the writer
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from lorelog import limits
 from lorelog.base import system
@@ -32,10 +33,17 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]  # how many are done, of how many
 
+_models: "dict[Path, WeakSet[SearchService]]" = {}  # those that have loaded one, by first home
+
 
 class SearchService:
     def __init__(
-        self, store: EntryStore, reader: Reader, embedder: str | Embedder | None, *, download: bool
+        self,
+        store: EntryStore,
+        reader: Reader,
+        embedder: str | Embedder | None,
+        *,
+        download: bool,
     ) -> None:
         """With no `embedder`, it follows the setting, even when that changes."""
         self._store = store
@@ -229,6 +237,20 @@ class SearchService:
             )
         return None
 
+    def for_team(self, store: EntryStore, reader: Reader) -> "SearchService":
+        return SearchService(store, reader, self._given, download=self._download)
+
+    def _shared_model(self, choice: str, download: bool) -> Embedder:
+        """The homes of one computer's teams use one copy, for as long as any of them holds it."""
+        home = self._store.home
+        others = _models.setdefault(home.first or home.folder, WeakSet())
+        others.add(self)
+        for other in list(others):
+            if other._store.home.team != home.team and other._choice == choice:
+                if embedder := other._embedder:
+                    return embedder
+        return load_embedder(choice, download=download)
+
     def _load(self) -> Embedder | None:
         """Loading has a lock of its own, so that a search by keyword need not wait for it."""
         with self._load_lock:
@@ -240,7 +262,7 @@ class SearchService:
                     return self._embedder
             download = self._download and self._store.settings.read().download_model
             try:
-                embedder, failure = load_embedder(choice, download=download), None
+                embedder, failure = self._shared_model(choice, download), None
             except EmbedderError as error:
                 embedder, failure = None, str(error)
             with self._lock:

@@ -27,6 +27,7 @@ class Settings:
     mdns: bool = True
     team: bool = True
     never_share: tuple[str, ...] = ()  # repositories
+    team_repos: tuple[str, ...] = ()  # each is TEAM=REPOSITORY
     turns: bool = True  # whether prompts and replies are recorded and recalled
     no_capture: tuple[str, ...] = ()  # repositories
     unasked: bool = True  # whether hooks give facts and a reminder after the memory block
@@ -53,6 +54,9 @@ class Settings:
 
 
 NAMES: tuple[str, ...] = tuple(Settings.__annotations__)
+# Each team has these for itself. For all the others, a second team's home follows the first home.
+_PER_TEAM = ("listen", "archive", "workspace", "engine", "memwal")
+TEAMS_OWN = frozenset(name for name in NAMES if name.startswith(_PER_TEAM))
 
 
 def variable(name: str) -> str:

@@ -2,6 +2,9 @@
 
 An empty file is valid TOML, and would quietly lift every never-share mark. So an empty or missing
 file counts as damage, and a copy of the last good one is kept to mend it from.
+
+A second team's home stores only the settings that are a team's own, and no variable overrides
+those, since it would give two teams one archive or one port. The rest are the first home's.
 """
 
 import os
@@ -9,10 +12,19 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from lorelog.base import notify, system
+from lorelog.base import paths, system
 from lorelog.base.home import Home
 from lorelog.errors import DamagedError, LorelogError
-from lorelog.settings import NAMES, Settings, in_force, not_toml, parse, stored_in, variable
+from lorelog.settings import (
+    NAMES,
+    TEAMS_OWN,
+    Settings,
+    in_force,
+    not_toml,
+    parse,
+    stored_in,
+    variable,
+)
 from lorelog.settings.embedder_kinds import check_kind
 
 _VARIABLES = tuple(map(variable, NAMES))
@@ -24,23 +36,34 @@ class SettingsFile:
         self._copy = path.with_name(f"{path.name}.copy")
         self._copied = ""  # the text that the copy is known to have
         self._home = Home(path.parent)
+        self._first = SettingsFile(first / paths.SETTINGS) if (first := self._home.first) else None
 
     def read(self) -> Settings:
         """The settings as they are now, since another process may have changed them."""
+        if self._first:
+            stored = _teams_own(self._path, text := self._text())
+            self._keep_copy(text)
+            shared = {n: v for n, v in vars(self._first.read()).items() if n not in TEAMS_OWN}
+            return Settings(**shared, **stored)
         variables = tuple(map(os.environ.get, _VARIABLES))
         values = _values(self._path, text := self._text(), variables)
         self._keep_copy(text)
         return Settings(**values)
 
     def is_overridden(self, name: str) -> bool:
-        return bool(os.environ.get(variable(name)))
+        return bool(os.environ.get(variable(name))) and not (self._first and name in TEAMS_OWN)
 
     def is_chosen(self, name: str) -> bool:
         """Whether the user has given it a value, even if that is the default."""
+        if self._first and name not in TEAMS_OWN:
+            return self._first.is_chosen(name)
         return self.is_overridden(name) or name in _checked(self._path, self._text())
 
     def set(self, name: str, value: object) -> None:
         """Store a setting, or with None go back to its default. Comments in the file are kept."""
+        if self._first and name not in TEAMS_OWN:
+            self._first.set(name, value)
+            return
         import tomlkit  # slow to import, and seldom needed
 
         given = getattr(Settings, name, "") if value is None else value
@@ -53,7 +76,7 @@ class SettingsFile:
             document[name] = list(checked) if isinstance(checked, tuple) else checked
             system.write_private_file(self._path, (text := tomlkit.dumps(document)).encode())
             self._keep_copy(text)
-        notify.notify_all(self._home.notifiers)
+        self._home.notify()
 
     def check(self) -> None:
         """Raise if the file cannot be used, whatever the variables say."""
@@ -113,6 +136,12 @@ def _values(path: Path, text: str, _variables: tuple[str | None, ...]) -> dict[s
     """Most calls read the settings, and parsing is slow, so it is done only after a change."""
     stored = _checked(path, text)
     return {name: in_force(name, stored, path) for name in NAMES}
+
+
+@lru_cache(maxsize=16)
+def _teams_own(path: Path, text: str) -> dict[str, object]:
+    stored = _checked(path, text)
+    return {name: stored.get(name, getattr(Settings, name)) for name in TEAMS_OWN}
 
 
 def _checked(path: Path, text: str) -> dict[str, object]:

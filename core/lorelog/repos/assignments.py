@@ -1,0 +1,73 @@
+"""Which team each repository belongs to. Hooks import this, so it imports little.
+
+The `team_repos` setting lists the assignments as `TEAM=REPOSITORY`. Only that setting and this
+computer's own record of its clones count. Aliases do not, since a teammate can write one.
+"""
+
+from lorelog.base import git, paths
+from lorelog.base import repo_names as names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from lorelog.entries.repo_table import Names
+
+SETTING = "team_repos"
+
+
+class Assignments:
+    """It needs no transaction. `known` is None for a home that has no database yet."""
+
+    def __init__(self, stored: "Iterable[str]", known: "Names | None" = None) -> None:
+        pairs = (one.partition("=") for one in stored)
+        self.teams = {names.canonical(repo): team for team, _, repo in pairs}  # by repository
+        self._known = known
+
+    def __bool__(self) -> bool:
+        return bool(self.teams)
+
+    def stored_with(self, team: str, repos: "Iterable[str]") -> list[str]:
+        """The setting's value once these repositories belong to a team."""
+        teams = self.teams | dict.fromkeys(map(names.canonical, repos), team)
+        return [f"{team}={repo}" for repo, team in teams.items()]
+
+    def of_name(self, repo: str) -> str:
+        name = names.canonical(repo)
+        if name in self.teams or not self._known:
+            return self.teams.get(name, paths.FIRST_TEAM)
+        keys = [key for key, clone in self._known.clones.items() if clone.name == name]
+        had = [old for key in keys for old in self._known.former.get(key, ())]
+        return self._among(had, name) or paths.FIRST_TEAM
+
+    def of_clone(self, clone: git.Clone | None) -> str:
+        """By its name, its earlier names, its other remotes, and then its superproject's."""
+        for one in git.clones_around(clone) if self.teams else ():
+            source = one.source and one.config.name_of(one.source)
+            others = [*one.remotes, *one.remotes.values()]
+            if source and not names.is_template_of(source, one.name):
+                others.append(source)
+            if team := self.by_own_names(one) or self._among(others, one.name):
+                return team
+        return paths.FIRST_TEAM
+
+    def by_own_names(self, clone: git.Clone) -> str | None:
+        """The team of its present name, or else of the latest names that it has had."""
+        seen = self._known.clones.get(clone.key) if self._known else None
+        former = self._known.former.get(clone.key, ()) if self._known else ()
+        spellings = [repo for repo in self.teams if clone.config.is_same(repo, clone.name)]
+        for repos in ([clone.name], spellings, [seen.name] if seen else [], former):
+            if team := self._among(repos, clone.name):
+                return team
+        return None
+
+    def _among(self, repos: "Iterable[str]", name: str) -> str | None:
+        found = {self.teams[one] for one in map(names.canonical, repos) if one in self.teams}
+        if len(found) > 1:
+            from lorelog.errors import AmbiguousError
+
+            raise AmbiguousError(
+                f"{name} could belong to the team {' or '.join(sorted(found))}; "
+                "choose one with `lorelog team use NAME`"
+            )
+        return min(found, default=None)
