@@ -15,9 +15,11 @@ from tests.storages import (  # noqa: F401
     NO_AWS_ACCOUNT,
     bucket,
     early_seaweed,
+    http_git,
     lighthouse,
     new_seaweed,
     seaweed,
+    sshd,
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)

@@ -110,6 +110,7 @@ VECTOR_PART_BYTES = 4 * MIB
 MAX_FETCHES_AT_ONCE = 8
 ARCHIVE_GRACE_SECONDS = 24 * 3600.0  # for which a replaced object stays beside its successor
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
+MAX_BATCH_ROUNDS = 12  # of a flush to git, while others replace the blobs that it has read
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
 ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
 JOB_RETRY_SECONDS = 60.0

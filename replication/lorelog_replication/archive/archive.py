@@ -1,6 +1,7 @@
 """`Archive`: the front. Its calls block, and may come from any thread or process of a home."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ from lorelog_replication.storages.folder import FolderStorage
 
 StorageSpec = str | os.PathLike[str] | Storage
 
+_CACHE = "archive.cache"  # in the home
 _NONE = "there is no archive; `lorelog archive add STORAGE` starts one"
 
 
@@ -34,7 +36,9 @@ class Archive(ArchiveBase):
         settings = memory.settings.read()
         if storage is None and not settings.archive:
             raise ArchiveError(_NONE)
-        opened = open_storage(settings.archive if storage is None else storage)
+        opened = open_storage(
+            settings.archive if storage is None else storage, memory.home / _CACHE
+        )
         if include_me is None:
             include_me = settings.archive_personal == opened.name
         return cls(memory, opened, include_me=include_me)
@@ -72,6 +76,7 @@ class Archive(ArchiveBase):
             raise ArchiveError(_NONE)
         settings.set("archive", None)
         settings.set("archive_personal", None)
+        shutil.rmtree(memory.home / _CACHE, ignore_errors=True)  # No forget would reach it.
         return name
 
     def pull(self, progress: Progress | None = None) -> Report:
@@ -113,7 +118,8 @@ class Archive(ArchiveBase):
             raise ArchiveError(f"there are no vectors to keep: {failure}")
         with self.lock():
             found = self.archive_pass(Step.THOROUGH, most_small=1).problems
-            return snapshots.make(self, found, with_vectors=vectors)
+            with self.batched() as work, work.sending():
+                return snapshots.make(work, found, with_vectors=vectors)
 
     def tend(self, *, polls: bool = True) -> float | None:
         """Flush or poll if that is due. Returns the seconds until there may be more to do.
@@ -186,9 +192,11 @@ class Archive(ArchiveBase):
         large, so only a caller that can wait for them asks for a pass `with_vectors`.
         """
         most_small = most_small or limits.MAX_SMALL_BLOBS
-        report = ArchivePass(self, progress, reread, most_small, with_vectors).run(step)
-        if step is Step.THOROUGH and self.state.notes.snapshot:
-            snapshots.delete_outdated(self)
+        with self.batched() as work:
+            report = ArchivePass(work, progress, reread, most_small, with_vectors).run(step)
+            if step is Step.THOROUGH and work.state.notes.snapshot:
+                with work.sending():
+                    snapshots.delete_outdated(work)
         return report
 
     def _due(self, polls: bool) -> tuple[Step, float] | None:

@@ -32,17 +32,24 @@ class ArchivePass:
         self._puller = Puller(archive, progress)
         self._packer = Packer(archive)
         self._responder = InviteResponder(archive)
+        self._losses: list[str] = []
 
     def run(self, step: Step) -> Report:
-        for _ in range(limits.MAX_PULL_ROUNDS - 1):
+        rounds = limits.MAX_BATCH_ROUNDS if self._archive.batch else limits.MAX_PULL_ROUNDS
+        for _ in range(rounds - 1):
             with suppress(OvertakenError):
                 return self._attempt(step)
             step = Step.THOROUGH
         return self._attempt(step)
 
     def _attempt(self, step: Step) -> Report:
-        archive, packer = self._archive, self._packer
+        archive = self._archive
         state, now = archive.state, archive.replica.clock()
+        if archive.batch:
+            archive.batch.start()
+            self._packer = Packer(archive)  # What an earlier attempt wrote was never sent.
+            if loss := archive.batch.has_lost_objects():
+                self._losses, step = [loss], Step.THOROUGH
         relist = self._reread or step is Step.THOROUGH
         if relist:
             state.check_again(archive.storage.name)
@@ -50,26 +57,14 @@ class ArchivePass:
         found = self._puller.pull(relist=relist, reread=self._reread)
         if step is Step.THOROUGH:
             state.note(flushed_change_seq=0, thorough_us=now)
-        answers = self._responder.answer()
-        if step is Step.PULL and not answers:
-            packer.pass_on_keys(self._writable())
-        else:
-            only_own = step is Step.BATCH and not answers  # A joiner must find everything there.
-            packer.flush(self._writable, only_own=only_own, most_small=self._most_small)
-            for personal in (c for c in self._writable() if c.name == ME and c.is_open):
-                for scope in outgrown(archive.replica.read_access()):
-                    packer.retire(scope, personal)
-            state.note(flushed_us=now, failure=None, command_failed_us=0, scheduler_failed_us=0)
-        is_whole = step in (Step.SYNC, Step.THOROUGH)
-        if self._vectors and (is_whole or answers):
-            self._vectors.put(look_again=bool(answers))
-        for prefix, letter in answers:
-            archive.layout.put(prefix, letter)
-        removal_notices.archive_pass(archive, self._puller.listed)
-        receipts.archive_pass(archive, self._puller.listed)
-        found += dict.fromkeys(packer.problems)
+        with archive.sending():
+            self._write(step)
+        packer = self._packer
+        found += dict.fromkeys(packer.problems + self._losses)
         state.note(pulled_us=now, problems=tuple(found))
-        if self._vectors and (is_whole or self._puller.received >= limits.MIN_TRAVELLING_VECTORS):
+        if self._vectors and (
+            step.is_whole or self._puller.received >= limits.MIN_TRAVELLING_VECTORS
+        ):
             self._vectors.take()
         return Report(
             storage=archive.storage.name,
@@ -80,6 +75,28 @@ class ArchivePass:
             may_remain=archive.storage.traits.may_remain if packer.cleansed else None,
             problems=found,
         )
+
+    def _write(self, step: Step) -> None:
+        archive, packer = self._archive, self._packer
+        state, now = archive.state, archive.replica.clock()
+        answers = self._responder.answer()
+        if step is Step.PULL and not answers:
+            packer.pass_on_keys(self._writable())
+        else:
+            only_own = step is Step.BATCH and not answers  # A joiner must find everything there.
+            packer.flush(self._writable, only_own=only_own, most_small=self._most_small)
+            for personal in (c for c in self._writable() if c.name == ME and c.is_open):
+                for scope in outgrown(archive.replica.read_access()):
+                    packer.retire(scope, personal)
+            state.note(flushed_us=now, failure=None, command_failed_us=0, scheduler_failed_us=0)
+        if self._vectors and (step.is_whole or answers):
+            self._vectors.put(look_again=bool(answers))
+        for prefix, letter in answers:
+            archive.layout.put(prefix, letter)
+        removal_notices.archive_pass(archive, self._puller.listed)
+        # A push by every device for each flush that it reads would pass the hosts' rate limits.
+        writes = not (archive.batch and step is Step.PULL)
+        receipts.archive_pass(archive, self._puller.listed, writes=writes)
 
     def _writable(self) -> list[ReaderGroup]:
         """A device that has resigned still writes the roster, so that the others hear of it."""

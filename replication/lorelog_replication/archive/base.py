@@ -1,12 +1,18 @@
 """The parts of an open archive, which are all that the rest of this package needs of it."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from copy import copy
+from typing import Self
+
 from lorelog import Memory
 from lorelog.engine.log.keys import Key
 from lorelog.memory.internals import replica_of
-from lorelog_replication.archive.object_layout import ObjectLayout
+from lorelog_replication.archive.object_layout import BLOBS, ObjectLayout
 from lorelog_replication.archive.reader_groups import ReaderGroup, groups
 from lorelog_replication.archive.state import ArchiveState
 from lorelog_replication.storages import Storage
+from lorelog_replication.storages.storage import Batch, Batching
 
 
 class ArchiveBase:
@@ -15,6 +21,35 @@ class ArchiveBase:
         self.storage, self.layout = storage, ObjectLayout(storage)
         self.include_me = include_me
         self.state = ArchiveState(self.replica.home)
+        self.batch: Batch | None = None
+
+    @contextmanager
+    def batched(self) -> Iterator[Self]:
+        """This archive on a batch, if its storage has those. It sees the last contact's state.
+
+        It has its own connection to `archive.db`, so that its long transaction holds up no thread.
+        """
+        if not isinstance(self.storage, Batching):
+            yield self
+            return
+        work = copy(self)
+        work.state = ArchiveState(self.replica.home)
+        with closing(work.state.db), self.storage.batch() as batch:
+            work.batch, work.storage, work.layout = batch, batch, ObjectLayout(batch)
+            yield work
+
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        """On a batch, what is written within is sent at the end, and only then recorded.
+
+        It needs the archive's lock, which keeps all other writers away from `archive.db`.
+        """
+        if self.batch is None:
+            yield
+            return
+        with self.state.db.write(durable=False):
+            yield
+            self.batch.send(guarded=BLOBS)
 
     def groups(self) -> list[ReaderGroup]:
         return groups(self.replica.read_access(), include_me=self.include_me)

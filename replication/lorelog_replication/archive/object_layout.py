@@ -20,16 +20,14 @@ from lorelog_replication.detached import detach
 from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
 from lorelog_replication.storages.folder import FolderStorage
+from lorelog_replication.storages.storage import OvertakenError as OvertakenError
 
 T = TypeVar("T")
 
+BLOBS = "blobs-"
 HEADS = "heads/"
 SNAPSHOTS = "snapshots/"
 INVITES = "mail/"
-
-
-class OvertakenError(ArchiveError):
-    """What was just written is not there. Most likely another device has replaced it already."""
 
 
 def heads_of(scope: bytes) -> str:
@@ -37,7 +35,7 @@ def heads_of(scope: bytes) -> str:
 
 
 def blobs_of(scope: bytes) -> str:
-    return f"blobs-{_tag(scope)}/"
+    return f"{BLOBS}{_tag(scope)}/"
 
 
 def pointers_of(person: bytes) -> str:

@@ -43,6 +43,7 @@ class Pruner:
         self._catalog = archive.state.catalog
         self._heads = Heads(archive)
         self._group = group
+        self._is_atomic = archive.batch is not None
         self._erasures = Erasures(archive.replica, archive.state, group.scope)
         self._fetched: dict[str, Contents] = {}
         self._is_refused = False
@@ -73,7 +74,16 @@ class Pruner:
                 self.problems.append(problems.of_stuck(name))
 
     def delete_superseded(self) -> None:
-        """Those whose successors have been there for the grace period."""
+        """Those whose successors have been there for the grace period.
+
+        A batch needs none, since nobody can see its deletions without its new blobs.
+        """
+        if self._is_atomic:
+            sound = self._blobs(BlobState.SOUND)
+            for name in self._blobs(BlobState.SUPERSEDED):
+                if not self._delete(name, sound):
+                    self._state.set_state([name], BlobState.SOUND)
+            return
         state, folder = self._state, blobs_of(self._group.scope)
         present = self._blobs(BlobState.SOUND, BlobState.SUPERSEDED)
         old = {name for name, age in state.ages(folder, present).items() if age >= 1}

@@ -17,7 +17,7 @@ from lorelog_replication.archive.object_layout import heads_of, readable
 _TRIED = "receipts tried"  # for each object's name, whether it opened
 
 
-def archive_pass(archive: ArchiveBase, listed: Collection[str]) -> None:
+def archive_pass(archive: ArchiveBase, listed: Collection[str], *, writes: bool) -> None:
     """After a pull, under the archive's lock. `listed` are the names in the folder of heads."""
     replica, state = archive.replica, archive.state
     with replica.db.read(), state.db.read():
@@ -33,7 +33,7 @@ def archive_pass(archive: ArchiveBase, listed: Collection[str]) -> None:
             names = [name for name in listed if name.startswith(places)]
             tried |= _read(archive, [name for name in names if name not in tried])
             # Without consent, a teammate must not see on the storage when `me` is written to.
-            if group.is_open:
+            if group.is_open and writes:
                 opened = [name for name in names if tried[name]]
                 tried |= dict.fromkeys(_write(archive, group.scope, devices, opened), True)
     if tried != before:

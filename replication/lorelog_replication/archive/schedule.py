@@ -15,6 +15,10 @@ class Step(Enum):
     SYNC = "sync"  # also flush others'
     THOROUGH = "thorough"  # also look for blobs that have come or gone unannounced
 
+    @property
+    def is_whole(self) -> bool:
+        return self in (Step.SYNC, Step.THOROUGH)
+
 
 def pace_of(traits: Traits, settings: Settings) -> Traits:
     """A storage's traits, with the batch and the quiet time that the settings ask for."""

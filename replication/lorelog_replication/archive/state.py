@@ -1,7 +1,8 @@
 """`archive.db`: what this home knows of its archive.
 
 Losing it costs only reading the blobs again, so it is emptied if anything in it fails its checksum.
-A transaction here may be opened inside one on `state.db`, and never the other way round.
+A transaction here may be opened inside one on `state.db`, and never the other way round,
+except by the holder of the `lock` on a connection that no other thread uses.
 """
 
 from collections.abc import Collection, Iterable, Iterator

@@ -1,13 +1,18 @@
 """What an archive needs of a place to keep bytes. A storage is trusted with nothing."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from lorelog.errors import ArchiveError
 
 
 class MissingError(ArchiveError):
     """The storage works, and has nothing by that name."""
+
+
+class OvertakenError(ArchiveError):
+    """What the work relied on has changed, most likely by another device. It can start again."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,28 @@ class Storage(Protocol):
         """The whole name and the size in bytes of each object in a folder."""
 
     def whereabouts(self, name: str) -> Whereabouts: ...
+
+
+class Batch(Storage, Protocol):
+    """A storage as it was at `start`, with changes that reach it only at `send`, all or none."""
+
+    def start(self) -> None:
+        """See the storage as it is now, and drop the changes that were not sent."""
+
+    def has_lost_objects(self) -> str | None:
+        """A line for people, once, if the storage has gone back on what it held."""
+
+    def send(self, guarded: str | None = None) -> None:
+        """Durable on return. Others' changes since `start` are kept.
+
+        It raises `OvertakenError`, and changes nothing, if they have deleted an object that was
+        read here and whose name starts with `guarded`.
+        """
+
+
+@runtime_checkable
+class Batching(Protocol):
+    """A storage that can make many changes at once, and for which each request is costly."""
+
+    def batch(self) -> AbstractContextManager[Batch]:
+        """While it is open, the storage's own calls wait."""

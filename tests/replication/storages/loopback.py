@@ -92,6 +92,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.headers.get("Transfer-Encoding") == "chunked":
+            while size := int(self.rfile.readline() or b"0", 16):
+                body += self.rfile.read(size + 2)[:size]
+            self.rfile.readline()
         answer = self.server.respond(Request(self.command, self.path, self.headers, body))
         headers = {"Content-Length": len(answer.body), **answer.headers, "Connection": "close"}
         with suppress(ConnectionError):

@@ -36,7 +36,7 @@ def test_a_storage_has_one_name_however_it_was_typed(typed, name, tmp_path, monk
     ("typed", "complaint"),
     [
         (" ", "name a storage"),
-        ("ftp://a:hidden@host/x", "no storage is called ftp; use filecoin, s3, walrus"),
+        ("ftp://a:hidden@host/x", "no storage is called ftp; use filecoin, git.URL, s3, walrus"),
         ("s3", "s3://BUCKET/PREFIX"),
         ("s3://a:hidden@bucket/x", "s3://BUCKET/PREFIX"),
         ("s3://bucket/../x", "s3://BUCKET/PREFIX"),

@@ -1,0 +1,120 @@
+"""Running the user's own git: with their credentials, without their hooks, and never prompting."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lorelog.errors import ArchiveError
+
+Setting = tuple[str, str]
+
+_OVERRIDES = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=",
+    "core.logAllRefUpdates=false",
+    "credential.interactive=false",
+    "protocol.version=2",  # Only this version lets a host list one ref and not all.
+    "protocol.ext.allow=never",
+    # All objects stay loose, so that one can be erased without repacking the others.
+    "fetch.unpackLimit=2000000000",
+    "fetch.fsckObjects=false",
+    "fetch.writeCommitGraph=false",
+    "fetch.bundleURI=",
+    "fetch.negotiationAlgorithm=default",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "push.negotiate=false",
+    "push.pushOption=",
+    "push.useForceIfIncludes=false",
+)
+# These would lead git to another repository. A hook's process has some of them.
+_ELSEWHERE = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",  # Being empty, it also overrules core.askPass and SSH_ASKPASS.
+    "SSH_ASKPASS": "false",  # for an ssh that is too old to know the next variable
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_CHECK_SECONDS = 1.0
+
+
+def run(
+    repository: Path,
+    arguments: Sequence[str],
+    *,
+    folder: Path,
+    access: Sequence[Setting],
+    check: Callable[[], None],
+) -> tuple[bool, str]:
+    """Returns whether git succeeded, and all that it said. `check` raises when time is up."""
+    variables = _variables() | {"GIT_DIR": str(repository)}
+    # Other users can see a command's arguments, so what may be secret goes in variables.
+    first = int(variables.get("GIT_CONFIG_COUNT") or 0)
+    for number, (key, value) in enumerate(access, first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    variables["GIT_CONFIG_COUNT"] = str(first + len(access))
+    overrides = [part for setting in _OVERRIDES for part in ("-c", setting)]
+    with _start([*overrides, *arguments], folder, variables, subprocess.STDOUT) as process:
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    said = process.communicate(timeout=_CHECK_SECONDS)[0]
+                    return process.returncode == 0, said
+                check()
+        except BaseException:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+def output(project: Path | None, *arguments: str) -> str:
+    """What a local command prints in a project, or outside any."""
+    variables = _variables() | ({} if project else {"GIT_DIR": os.devnull})
+    with _start(arguments, project, variables, subprocess.DEVNULL) as process:
+        return process.communicate()[0]
+
+
+def settings(project: Path | None, pattern: str) -> list[Setting]:
+    listed = output(project, "config", "--null", "--get-regexp", pattern)
+    items = (item.partition("\n") for item in listed.split("\0") if item)
+    return [(key, value if has_value else "true") for key, has_value, value in items]
+
+
+def _variables() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
+    return kept | _NO_PROMPTS | {"LC_ALL": "C"}  # Failures are told apart by their English words.
+
+
+def _start(
+    arguments: Sequence[str], folder: Path | None, variables: dict[str, str], errors: int
+) -> "subprocess.Popen[str]":
+    try:
+        return subprocess.Popen(
+            ["git", *arguments],
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            encoding="utf-8",
+            errors="surrogateescape",
+            start_new_session=True,  # It then has no terminal, on which ssh would ask.
+        )
+    except OSError as error:
+        raise ArchiveError(f"cannot run git: {error.strerror}; install it on the PATH") from error
