@@ -52,8 +52,13 @@ class Team:
     def reset(self):
         for setting in (*MARK_SETTINGS, "team", "agent_drafts"):
             self.a.settings.set(setting, None)
-        for draft in self.a.drafts.pending():
-            self.a.drafts.approve(draft.id)  # A dismissed one would never be suggested again.
+        drafts = self.a.as_caller(self.folder).drafts
+        for draft in drafts.pending():
+            drafts.approve(draft.id)  # A dismissed one would never be suggested again.
+        for other in self.a.teams.list()[1:]:
+            there = self.a.as_caller(self.folder, team=other.name)
+            there.forget_matching(scope="team")
+            self.a.teams.discard(other.name)
         self.a.forget(*(entry.id for entry in self.a.list(all_namespaces=True)))
         sync(self.a, self.b)
 
@@ -71,6 +76,14 @@ def team_off(team):
 
 def agent_drafts(team):
     team.a.settings.set("agent_drafts", "on")
+
+
+def second_team(team):
+    team.a.teams.use(team.a.teams.create("acme").name, ORIGIN)
+
+
+def second_teams_entry(team):
+    team.id = team.a.as_caller(team.folder).remember(OLD, scope="team").id
 
 
 def personal_entry(team):
@@ -122,6 +135,7 @@ class Rule:
     left: dict = field(default_factory=dict)  # each text that shows afterwards, with its scope
     drafts: int = 0
     editors: tuple = ()
+    in_first: tuple | None = None  # the texts that the first team has afterwards, if it matters
 
 
 TO_TEAM, TO_ME = ("remember", NEW, "team"), ("remember", NEW, "me")
@@ -169,6 +183,21 @@ RULES = {
     "a secret is not edited in": Rule(
         [teammates_entry], ("edit", SECRET), refusal="looks like a secret", left={OLD: "team"}
     ),
+    "a second team gets its repository's entry": Rule(
+        [team_entry, second_team], TO_TEAM, left={NEW: "team"}, in_first=(OLD,)
+    ),
+    "a second team's repository has personal entries": Rule([second_team], TO_ME, left={NEW: "me"}),
+    "a person shares with a second team": Rule(
+        [personal_entry, second_team], SHARE, (PERSON,), left={OLD: "team"}, in_first=()
+    ),
+    "a second team's entry is edited": Rule(
+        [second_team, second_teams_entry], EDIT, left={NEW: "team"}, in_first=()
+    ),
+    "a second team's entry is forgotten": Rule([second_team, second_teams_entry], FORGET),
+    "another team's id is refused": Rule(
+        [team_entry, second_team], EDIT, refusal="--in first", in_first=(OLD,)
+    ),
+    "never-share holds in a second team": Rule([never_share, second_team], TO_TEAM, refusal=MARKED),
     "a namespace does not show": Rule([team_entry, namespaced_entry], left={OLD: "team"}),
     "an editor is named": Rule([team_entry, teammates_edit], left={NEW: "team"}, editors=("b",)),
     "a rejected editor is not named": Rule([team_entry, rejected_edit], left={OLD: "team"}),
@@ -355,6 +384,8 @@ def test_a_rule_holds_whichever_front_end_is_used(running, rule, kind, agent):
 
     assert Library(team, PERSON).shown() == expected
     assert len(team.a.drafts.pending()) == rule.drafts
+    if rule.in_first is not None:
+        assert tuple(entry.text for entry in team.a.list(scope="team")) == rule.in_first
     if kind is Library:  # The others have left the same entries, so once is enough.
         here = [] if entry_under_another_remote in rule.given else expected
         assert in_lines(start_block(team.a.home, team.folder)) == here

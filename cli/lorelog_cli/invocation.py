@@ -52,12 +52,15 @@ def environment() -> Mapping[str, str]:
 
 
 @contextmanager
-def open_memory(agent: str | None = None) -> Iterator["Memory"]:
-    """The memory as a person, or the named agent, uses it from the command's folder."""
+def open_memory(agent: str | None = None, team: str | None = None) -> Iterator["Memory"]:
+    """The memory as a person, or the named agent, uses it from the command's folder.
+
+    `team` is the one that `--in` names.
+    """
     if invocation := current.get():
-        yield invocation.memory.as_caller(invocation.folder, agent)
+        yield invocation.memory.as_caller(invocation.folder, agent, team)
         return
     from lorelog import Memory
 
     with Memory.open() as memory:
-        yield memory.as_caller(FOLDER, agent)
+        yield memory.as_caller(FOLDER, agent, team)

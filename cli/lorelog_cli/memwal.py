@@ -23,7 +23,8 @@ def announcement(*, is_seen: bool = True) -> str | None:
 def may_remain(memory: Memory, ids: Iterable[str]) -> str | None:
     """What a forget cannot reach."""
     try:
-        sent = offsite.sent_to_memwal(memory, ids)
+        ids = list(ids)
+        sent = {id for home in memory.homes for id in offsite.sent_to_memwal(home, ids)}
     except StoreError as error:
         return f"If it was sent there, it may remain in MemWal: {error}."
     return display.remaining(len(sent)) if sent else None

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from lorelog.errors import SyncError as SyncError
     from lorelog.memory.memory import Memory as Memory
     from lorelog.memory.status import Status as Status
+    from lorelog.memory.teams import Team as Team
     from lorelog.memory.tidying import Finding as Finding
     from lorelog.search.embedders import Embedder as Embedder
     from lorelog.search.embedders import embedder_name as embedder_name
@@ -72,6 +73,7 @@ _MODULES = {
     "Status": "memory.status",
     "StoreError": "errors",
     "SyncError": "errors",
+    "Team": "memory.teams",
     "Version": "entries.entry",
     "embedder_name": "search.embedders",
     "load_embedder": "search.embedders",

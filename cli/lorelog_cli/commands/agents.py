@@ -9,6 +9,7 @@ import click
 from lorelog import InvalidInputError, Memory, NotFoundError
 from lorelog.base.addresses import Address
 from lorelog.base.home import Home
+from lorelog_cli import hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display.agents import timeline
@@ -47,10 +48,11 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
 
 
 @click.command()
+@options.in_team
 @options.as_json
-def last(as_json: bool) -> None:
+def last(in_team: str | None, as_json: bool) -> None:
     """Show the memory block that the last agent session opened with, and what it got later."""
-    with Memory.open() as memory:
+    with invocation.open_memory(hosts.agent_and_session()[0], in_team) as memory:
         briefing = memory.last_briefing()
     if briefing is None:
         raise NotFoundError("no agent session has started yet; `lorelog doctor` checks the hooks")

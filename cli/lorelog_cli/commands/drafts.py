@@ -3,16 +3,18 @@
 import click
 
 from lorelog import Draft, ExtractorError, Memory, NotAllowedError, SyncError
+from lorelog.base.paths import FIRST_TEAM
 from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
 from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
+from lorelog_cli.commands.writing import erase_from_archives
 from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
+from lorelog_cli.display.teams import in_team as in_the_team
 from lorelog_cli.display.text import counted, short
-from lorelog_replication import offsite
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")
@@ -26,7 +28,8 @@ def drafts(all_namespaces: bool, as_json: bool) -> None:
 
     None of them is recalled or synced until you approve it.
     """
-    with Memory.open(all_namespaces=all_namespaces) as memory:
+    with Memory.open(all_namespaces=all_namespaces) as home:
+        memory = home.as_caller(invocation.FOLDER, team=FIRST_TEAM)  # It lists those of all teams.
         try:
             memory.tend(remote=True)
         except ExtractorError as error:
@@ -44,9 +47,16 @@ def drafts(all_namespaces: bool, as_json: bool) -> None:
 @click.option("--team", is_flag=True, help="Share a suggested memory. It is personal otherwise.")
 @click.option("--text", help="Approve it in these words instead.")
 @options.yes
+@options.in_team
 @options.as_json
 def approve(
-    ids: tuple[str, ...], every: bool, team: bool, text: str | None, yes: bool, as_json: bool
+    ids: tuple[str, ...],
+    every: bool,
+    team: bool,
+    text: str | None,
+    yes: bool,
+    in_team: str | None,
+    as_json: bool,
 ) -> None:
     """Save a suggested memory, or carry out a request.
 
@@ -54,12 +64,16 @@ def approve(
       lorelog approve 7c01d2 --team
     """
     options.refuse_both(("--text", text), ("several drafts", every or len(ids) > 1))
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(team=in_team) as memory:
         if team:
             memory.repos.require_sharing()
         chosen = _chosen(memory, ids, every)
-        doomed = [draft.entry.id for draft in chosen if draft.entry and draft.kind == FORGET]
-        theirs = [entry for id in doomed if not yes for entry in memory.check_forget(id)]
+        doomed = [draft.entry for draft in chosen if draft.entry and draft.kind == FORGET]
+        teams = {
+            name: memory.as_caller(invocation.FOLDER, team=name or FIRST_TEAM)
+            for name in {entry.team for entry in doomed}
+        }
+        theirs = [one for e in doomed if not yes for one in teams[e.team].check_forget(e.id)]
         # A person may have had the draft's id from an agent, and never seen the entry.
         if (every and chosen) or (theirs and is_interactive()):
             if theirs:
@@ -74,9 +88,10 @@ def approve(
             else:
                 has_forgotten |= one.kind == FORGET
                 data = {"approved": one.id, "entry": one.entry and one.entry.id}
+                data |= {"team": one.entry.team} if one.entry and one.entry.team else {}
                 report(as_json, data, _approved(one))
         if has_forgotten:
-            _finish_forgetting(memory)
+            _finish_forgetting([home for one in teams.values() for home in one.homes])
         _tell_workspace(memory, chosen)
     if refused:
         first, more = refused[0], len(refused) - 1
@@ -91,7 +106,7 @@ def approve(
 @options.as_json
 def dismiss(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None:
     """Drop a draft. A dismissed suggestion does not come back."""
-    with Memory.open() as memory:
+    with invocation.open_memory(team=FIRST_TEAM) as memory:
         chosen = _chosen(memory, ids, every)
         if every and chosen:
             confirm(f"dismiss {counted(len(chosen), 'draft')}", yes)
@@ -108,17 +123,17 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
     return list({draft.id: draft for draft in found}.values())
 
 
-def _finish_forgetting(memory: Memory) -> None:
-    if memory.erasure_pending:
-        remark(erasure_notice(memory.unchecked_files))
-    if archived := offsite.carry_out_forget(memory):
+def _finish_forgetting(homes: list[Memory]) -> None:
+    if any(home.erasure_pending for home in homes):
+        remark(erasure_notice(homes[-1].unchecked_files))
+    if archived := erase_from_archives({home.home: home for home in homes}.values()):
         remark(archive.forgetting(*archived))
 
 
 def _tell_workspace(memory: Memory, decided: list[Draft]) -> None:
     if any(draft.source == Source.WORKSPACE for draft in decided):
         try:
-            with_node(memory, lambda node: node.workspace.visit())
+            with_node(memory.homes[-1], lambda node: node.workspace.visit())
         except SyncError as error:
             remark(f"The workspace hears of it at the next sync: {error}.")
 
@@ -128,4 +143,4 @@ def _approved(draft: Draft) -> str:
         return f"Approved {short(draft.id)} for your own part of the workspace."
     if draft.kind == REMEMBER:
         return entries.remembered(draft.entry)
-    return f"Approved the {draft.kind} of {short(draft.entry.id)}."
+    return f"Approved the {draft.kind} of {short(draft.entry.id)}{in_the_team([draft.entry])}."

@@ -6,11 +6,11 @@ from typing import TextIO
 
 import click
 
-from lorelog import InvalidInputError, Memory
+from lorelog import InvalidInputError
 from lorelog.import_export.detect import FORMATS
 from lorelog.import_export.exporter import WRITERS
 from lorelog.import_export.importer import ImportReport
-from lorelog_cli import invocation
+from lorelog_cli import hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import progress, remark, report
 from lorelog_cli.display.text import counted, plain
@@ -29,9 +29,16 @@ _PROBLEMS_SHOWN = 20
     help=f"In place of the one that is recognised: {', '.join(FORMATS)}.",
 )
 @click.option("--repo", help="The repository of entries that name none.")
+@options.in_team
 @options.as_json
 def import_file(
-    path: str, team: bool, dry_run: bool, format: str | None, repo: str | None, as_json: bool
+    path: str,
+    team: bool,
+    dry_run: bool,
+    format: str | None,
+    repo: str | None,
+    in_team: str | None,
+    as_json: bool,
 ) -> None:
     """Bring in memories from a file, a folder, or with - standard input.
 
@@ -43,7 +50,7 @@ def import_file(
       lorelog import memories.json --dry-run
       lorelog import decisions.md --team
     """
-    with invocation.open_memory() as memory, progress("Importing") as advance:
+    with invocation.open_memory(team=in_team) as memory, progress("Importing") as advance:
         result = memory.import_file(
             _standard_input() if path == "-" else path,
             team=team,
@@ -66,10 +73,11 @@ def import_file(
 
 @click.command()
 @click.option("--format", type=click.Choice(list(WRITERS), case_sensitive=False), default="jsonl")
+@options.in_team
 @click.option("--json", "_json", is_flag=True, hidden=True)
-def export(format: str, _json: bool) -> None:
+def export(format: str, in_team: str | None, _json: bool) -> None:
     """Print every entry, oldest first, as JSON Lines, Markdown or CSV."""
-    with Memory.open() as memory:
+    with invocation.open_memory(hosts.agent_and_session()[0], in_team) as memory:
         memory.export(sys.stdout, format)
     sys.stdout.flush()
 
@@ -85,6 +93,8 @@ def _standard_input() -> TextIO:
 def _summary(result: ImportReport, dry_run: bool) -> str:
     verb, formats = "Would import" if dry_run else "Imported", ", ".join(result.formats)
     parts = [f"{verb} {counted(result.imported, 'entry')}{formats and f' ({formats})'}."]
+    if result.team:
+        parts.append(f"They are for the team {result.team}.")
     if len(result.repos) == 1:
         ((repo, count),) = result.repos.items()
         parts.append(f"Filed {count:,} under {repo}.")

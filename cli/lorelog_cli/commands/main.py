@@ -38,7 +38,8 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Archive": {"archive": ("archive", "restore"), "memwal": ("engine",)},
     "This computer": {
         "maintenance": ("status", "verify", "repair", "rebuild", "demo"),
-        "settings": ("config", "team", "repo"),
+        "settings": ("config", "repo"),
+        "teams": ("team",),
     },
 }
 _MODULES = {

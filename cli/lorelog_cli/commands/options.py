@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from lorelog import Filters, Memory
-from lorelog_cli import invocation
+from lorelog_cli import hosts, invocation
 
 Command = Callable[..., None]
 
@@ -112,8 +112,7 @@ def open_team(name: str | None, **how: Any) -> Iterator[Memory]:
     It holds only that team. `how` is passed on to `Memory.open`.
     """
     with Memory.open(**how) as first:
-        teams = first.as_caller(invocation.FOLDER).teams
-        team = teams.here() if name is None else teams.named(name)
+        team = first.as_caller(invocation.FOLDER, hosts.agent_and_session()[0], name).teams.here()
         if team.home == first.home:
             yield first
         else:

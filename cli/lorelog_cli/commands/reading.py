@@ -25,6 +25,7 @@ _CID_START = "bafk"  # which no id has, being hexadecimal
 @click.option("--max-distance", type=float, help="With MemWal, leave out what is this far or more.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @options.filters
+@options.in_team
 @options.as_json
 def recall(
     query: str,
@@ -32,6 +33,7 @@ def recall(
     max_distance: float | None,
     explain: bool,
     selection: FilterOptions,
+    in_team: str | None,
     as_json: bool,
 ) -> None:
     """Find the entries that answer a question, by meaning and by keyword.
@@ -40,7 +42,7 @@ def recall(
       lorelog recall "when is the release?"
       lorelog recall --team -- --no-verify
     """
-    with _open_memory() as memory:
+    with _open_memory(in_team) as memory:
         hits, far = offsite.recall(
             memory,
             text_from(query),
@@ -69,11 +71,14 @@ def recall(
 @click.command("list")
 @click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
 @options.filters
+@options.in_team
 @options.as_json
-def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
+def list_entries(
+    limit: int | None, selection: FilterOptions, in_team: str | None, as_json: bool
+) -> None:
     """List entries, newest first."""
     cut = not (limit or as_json)
-    with _open_memory() as memory:
+    with _open_memory(in_team) as memory:
         entries = memory.list(
             limit=_LISTED_BY_DEFAULT + 1 if cut else limit, **selection.resolved(memory)
         )
@@ -87,20 +92,26 @@ def list_entries(limit: int | None, selection: FilterOptions, as_json: bool) -> 
 @click.command()
 @click.argument("id")
 @click.option("--history", is_flag=True, help="Show every version.")
+@options.in_team
 @options.as_json
-def show(id: str, history: bool, as_json: bool) -> None:
+def show(id: str, history: bool, in_team: str | None, as_json: bool) -> None:
     """Show one entry whole, or those in a blob of the archive. Any unique start of ID will do."""
-    with _open_memory() as memory, offsite.archive_if_any(memory) as archive:
-        if archive and id.strip().lower().startswith(_CID_START):
-            location, entries = archive.locate(id), archive.entries_in(id)
-            blob = {**vars(location), "entries": [entry.to_json() for entry in entries]}
-            return report(as_json, blob, f"{whereabouts(location)}\n\n{display.listing(entries)}")
+    with _open_memory(in_team) as memory:
+        if id.strip().lower().startswith(_CID_START):
+            with offsite.archive_if_any(memory) as archive:
+                if archive:
+                    location, entries = archive.locate(id), archive.entries_in(id)
+                    blob = {**vars(location), "entries": [entry.to_json() for entry in entries]}
+                    text = f"{whereabouts(location)}\n\n{display.listing(entries)}"
+                    return report(as_json, blob, text)
         entry = memory.get(id)
-        data, more = entry.to_json(), []
-        if archive:
-            data["cid"] = cid = archive.cid_of(id)
-            more = [("archive", cid or "not there")]
-        if (blob_ids := offsite.blob_ids(memory, entry)) is not None:
+        data, more = entry.to_json(), [("team", entry.team)] if entry.team else []
+        home = memory.homes[-1 if entry.scope == "me" else 0]
+        with offsite.archive_if_any(home) as holder:
+            if holder:
+                data["cid"] = cid = holder.cid_of(entry.id)
+                more.append(("archive", cid or "not there"))
+        if (blob_ids := offsite.blob_ids(home, entry)) is not None:
             data["blob_ids"] = blob_ids
             more.append(("memwal", ", ".join(blob_ids) or "not there"))
         text = display.whole(entry, *more)
@@ -113,15 +124,18 @@ def show(id: str, history: bool, as_json: bool) -> None:
 @click.command()
 @click.option("--limit", type=click.IntRange(min=1), help="Default: 50, or all with --json.")
 @options.filters
+@options.in_team
 @options.as_json
-def activity(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
+def activity(
+    limit: int | None, selection: FilterOptions, in_team: str | None, as_json: bool
+) -> None:
     """List who added, changed, retired or forgot what, newest first.
 
     --author, --agent, --session, --since and --until go by the action, and other filters by its
     entry.
     """
     cut = not (limit or as_json)
-    with _open_memory() as memory:
+    with _open_memory(in_team) as memory:
         wanted = _LISTED_BY_DEFAULT + 1 if cut else limit
         events = memory.activity(limit=wanted, **selection.resolved(memory))
     shown = events[:_LISTED_BY_DEFAULT] if cut else events
@@ -133,8 +147,8 @@ def activity(limit: int | None, selection: FilterOptions, as_json: bool) -> None
         remark("Nothing found.")
 
 
-def _open_memory() -> AbstractContextManager[Memory]:
-    return invocation.open_memory(hosts.agent_and_session()[0])
+def _open_memory(team: str | None) -> AbstractContextManager[Memory]:
+    return invocation.open_memory(hosts.agent_and_session()[0], team)
 
 
 def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
@@ -145,7 +159,10 @@ def _report_entries(as_json: bool, entries: Sequence[Entry]) -> None:
 def _remark_nothing(memory: Memory, selection: FilterOptions) -> None:
     given = selection.given
     names_one = given.get("namespace") or given.get("all_namespaces")
-    if selection.is_here_only and memory.list(limit=1, **given):
+    repo = selection.resolved(memory).get("repo")
+    if repo and (team := memory.repos.team_of(repo)) != memory.teams.here().name:
+        remark(f"Nothing found; {repo} belongs to the team {team}, so add --in {team}.")
+    elif selection.is_here_only and memory.list(limit=1, **given):
         remark("Nothing found here; --all-repos looks everywhere.")
     elif not names_one and _has_namespaced(memory, selection):
         remark("Nothing found outside namespaces; add --namespace NAME or --all-namespaces.")

@@ -25,6 +25,7 @@ _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--replaced-by", metavar="ID", help="The entry that holds instead.")
 @options.filters
 @options.yes
+@options.in_team
 @options.as_json
 def retire(
     ids: tuple[str, ...],
@@ -32,6 +33,7 @@ def retire(
     replaced_by: str | None,
     selection: FilterOptions,
     yes: bool,
+    in_team: str | None,
     as_json: bool,
 ) -> None:
     """Take entries that no longer hold out of recall. `unretire` brings them back.
@@ -44,7 +46,7 @@ def retire(
     if not ids:
         hosts.require_person("retire in bulk")
     agent, session = hosts.agent_and_session()
-    with invocation.open_memory(agent) as memory:
+    with invocation.open_memory(agent, in_team) as memory:
         if not ids:
             matching = [e for e in memory.matching(**selection.resolved(memory)) if not e.retired]
             if matching and not yes:
@@ -62,10 +64,11 @@ def retire(
 
 @click.command()
 @_ids
+@options.in_team
 @options.as_json
-def unretire(ids: tuple[str, ...], as_json: bool) -> None:
+def unretire(ids: tuple[str, ...], in_team: str | None, as_json: bool) -> None:
     """Bring retired entries back. What replaced them stays too."""
-    with invocation.open_memory() as memory, memory.transaction():
+    with invocation.open_memory(team=in_team) as memory, memory.transaction():
         before = [memory.get(id) for id in ids]
         entries = memory.unretire(*ids)
     _report(as_json, entries, display.unretired(before))
@@ -73,14 +76,15 @@ def unretire(ids: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @_ids
+@options.in_team
 @options.as_json
-def confirm(ids: tuple[str, ...], as_json: bool) -> None:
+def confirm(ids: tuple[str, ...], in_team: str | None, as_json: bool) -> None:
     """Say that entries hold as they are.
 
     Agents are then told that a person stands behind them, and can only dispute them. Confirming
     either side of a dispute retires the other.
     """
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(team=in_team) as memory:
         _report(as_json, *_confirm(memory, ids))
 
 
@@ -89,13 +93,16 @@ def confirm(ids: tuple[str, ...], as_json: bool) -> None:
     "--limit", type=click.IntRange(min=1), help="Of each kind. Default: 50, or all with --json."
 )
 @options.filters
+@options.in_team
 @options.as_json
-def tidy(limit: int | None, selection: FilterOptions, as_json: bool) -> None:
+def tidy(limit: int | None, selection: FilterOptions, in_team: str | None, as_json: bool) -> None:
     """List disputes, duplicates, contradictions, and facts that seem outdated or unused.
 
     These are guesses, so it changes nothing by itself. At a terminal it asks about each.
     """
-    with invocation.open_memory() as memory:
+    if in_team is not None:
+        hosts.require_person("tidy another team")
+    with invocation.open_memory(team=in_team) as memory:
         limit = limit or (None if as_json else _LISTED_BY_DEFAULT)
         found = memory.tidy(limit=limit, **selection.resolved(memory))
         if found.notice:

@@ -72,16 +72,6 @@ def config_unset(name: str) -> None:
     store(name, None)
 
 
-@click.command()
-@click.argument("switch", type=click.Choice(["on", "off"]))
-@options.as_json
-def team(switch: str, as_json: bool) -> None:
-    """Allow or stop this computer's writing of team entries. It receives them either way."""
-    store("team", switch)
-    allowed = _file().read().team
-    report(as_json, {"team": allowed}, f"Team writes are {spell(allowed)} on this computer.")
-
-
 @click.group(invoke_without_command=True)
 @options.as_json
 @click.pass_context

@@ -1,6 +1,6 @@
 """remember, edit, share and forget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +10,7 @@ from lorelog_cli import hosts, invocation, memwal
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import confirm, preview, remark, report, text_from
-from lorelog_cli.display import archive, drafts, retiring
+from lorelog_cli.display import archive, drafts, retiring, teams
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, short
@@ -43,6 +43,7 @@ _expires = click.option("--expires", metavar="WHEN", help="Hide it after a date,
 @_expires
 @click.option("--agent", help="The agent that writes. Default: the one whose shell this is.")
 @click.option("--session", help="The session that it comes from.")
+@options.in_team
 @options.as_json
 def remember(
     *,
@@ -59,6 +60,7 @@ def remember(
     expires: str | None,
     agent: str | None,
     session: str | None,
+    in_team: str | None,
     as_json: bool,
 ) -> None:
     """Store a fact. With - for TEXT it is read from standard input.
@@ -69,7 +71,7 @@ def remember(
     """
     options.refuse_both(("--repo", repo), ("--global", everywhere))
     host, host_session = hosts.agent_and_session()
-    with invocation.open_memory(agent or host) as memory:
+    with invocation.open_memory(agent or host, in_team) as memory:
         details = Details(
             scope="team" if team else "me",
             tags=tags,
@@ -110,6 +112,7 @@ def remember(
 @click.option("--expires", metavar="WHEN", help="A date, a span such as 30d, or never.")
 @click.option("--repo", help="Move it to this repository.")
 @click.option("--global", "everywhere", is_flag=True, help="Make it about no one repository.")
+@options.in_team
 @options.as_json
 def edit(
     *,
@@ -125,6 +128,7 @@ def edit(
     expires: str | None,
     repo: str | None,
     everywhere: bool,
+    in_team: str | None,
     as_json: bool,
 ) -> None:
     """Correct an entry. It keeps its id, and its earlier versions stay in its history.
@@ -144,7 +148,7 @@ def edit(
     )
     if expires is not None:
         changes["expires_at"] = expires
-    with invocation.open_memory(agent) as memory:
+    with invocation.open_memory(agent, in_team) as memory:
         text = text and text_from(text)
         changes["paths"] = [memory.path_meant(path) for path in paths]
         changes["unpath"] = [memory.path_meant(path) for path in unpath]
@@ -153,15 +157,18 @@ def edit(
         if request := memory.caller.edit(id, text, **changes).request:
             return _report_request(as_json, request)
         entry = memory.get(id)
-    return report(as_json, entry.to_json(), f"Edited {short(entry.id)}.")
+    return report(as_json, entry.to_json(), f"Edited {short(entry.id)}{teams.in_team([entry])}.")
 
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @options.filters
 @options.yes
+@options.in_team
 @options.as_json
-def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bool) -> None:
+def share(
+    ids: tuple[str, ...], selection: FilterOptions, yes: bool, in_team: str | None, as_json: bool
+) -> None:
     """Turn personal entries into team entries, by id or by filter.
 
     \b
@@ -169,7 +176,7 @@ def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bo
       lorelog share --tag ops
     """
     options.refuse_both(("ids", ids), ("filters", selection.given))
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(team=in_team) as memory:
         if not ids:
             matching = memory.unshared(memory.matching(**selection.resolved(memory)))
             if matching and not yes:
@@ -178,7 +185,7 @@ def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bo
             ids = tuple(entry.id for entry in matching)
         shared = list({entry.id: entry for entry in memory.share(*ids)}.values())
     as_ids = f" as {short(shared[0].id)}" if len(shared) == 1 else ""
-    text = f"Shared {counted(len(shared), 'entry')} with the team{as_ids}."
+    text = f"Shared {counted(len(shared), 'entry')} with {teams.the_team(shared)}{as_ids}."
     report(as_json, [entry.to_json() for entry in shared], text)
 
 
@@ -186,8 +193,11 @@ def share(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bo
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @options.filters
 @options.yes
+@options.in_team
 @options.as_json
-def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: bool) -> None:
+def forget(
+    ids: tuple[str, ...], selection: FilterOptions, yes: bool, in_team: str | None, as_json: bool
+) -> None:
     """Erase entries, here at once and on every device as it syncs. There is no undo.
 
     For a fact that is merely out of date, use `retire`.
@@ -201,10 +211,11 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
     if not ids:  # Refuse an agent before it is shown the entries and asked to confirm.
         hosts.require_person("forget in bulk")
     agent, session = hosts.agent_and_session()
-    with invocation.open_memory(agent) as memory:
+    with invocation.open_memory(agent, in_team) as memory:
         if ids:
             if theirs := memory.caller.check_forget(*ids):
                 _confirm_forget([], theirs, yes, as_json)
+            matching = [*map(memory.get, ids)] if len(memory.teams.list()) > 1 else []
             outcome = memory.caller.forget(*ids, agent=agent, session=session)
             if outcome.request:
                 return _report_request(as_json, outcome.request)
@@ -218,10 +229,12 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
             here = filters.get("repos")
             if here and any(e.repo not in here for e in memory.matching(**selection.given)):
                 remark("Other repositories have matching entries; --all-repos includes them.")
-        archived = offsite.carry_out_forget(memory) if gone else None
+        archived = erase_from_archives(memory.homes) if gone else None
         remaining = memwal.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
-    text = f"Forgot {counted(len(gone), 'entry')}."
+    text = f"Forgot {counted(len(gone), 'entry')}{teams.in_team(matching)}."
+    if team := next((entry.team for entry in matching if entry.team), None):
+        data["team"] = team
     if archived:
         data["archive"] = {"erased": archived[0], "may_remain": archived[1]}
         text += f" {archive.forgetting(*archived)}"
@@ -233,6 +246,12 @@ def forget(ids: tuple[str, ...], selection: FilterOptions, yes: bool, as_json: b
     if gone.erasure_pending:
         remark(erasure_notice(gone.unchecked_files))
     return report(as_json, data, text)
+
+
+def erase_from_archives(homes: Iterable[Memory]) -> tuple[bool, str | None] | None:
+    """As `offsite.carry_out_forget`, for several homes. The worst of their outcomes counts."""
+    outcomes = filter(None, map(offsite.carry_out_forget, homes))
+    return min(outcomes, key=lambda one: (one[0], not one[1]), default=None)
 
 
 def _report_remembered(

@@ -6,6 +6,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from lorelog import DocumentExcerpt, Entry, Excerpt, Hit, Hits, Version
+from lorelog_cli.display import teams
 from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ _RECALLED_CHARS = 2000
 
 def remembered(entry: Entry) -> str:
     audience = "for you only" if entry.scope == "me" else f"for the {entry.scope}"
+    if entry.team:
+        audience += f" {entry.team}" if entry.scope == "team" else teams.in_team([entry])
     place = f"in {entry.repo}" if entry.repo else "globally"
     until = f", until {local_time(entry.expires_at)}" if entry.expires_at else ""
     return f"Remembered {short(entry.id)} {audience}, {place}{until}."

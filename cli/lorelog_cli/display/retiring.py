@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from lorelog import Entry
 from lorelog_cli.display.entries import listing
+from lorelog_cli.display.teams import in_team
 from lorelog_cli.display.text import clipped, counted, local_time, short
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ _TITLES = {
 
 def retired(entries: Sequence[Entry]) -> str:
     done, disputed = [e for e in entries if e.retired], [e for e in entries if not e.retired]
-    lines = [f"Retired {_named(done)}; `lorelog unretire` undoes that."] if done else []
+    lines = (
+        [f"Retired {_named(done)}{in_team(done)}; `lorelog unretire` undoes that."] if done else []
+    )
     lines += (
         f"{short(entry.id)} is pinned or confirmed, so it shows as disputed until a person runs "
         f"`lorelog retire {short(entry.id)}` or `lorelog confirm {short(entry.id)}`."
@@ -39,7 +42,7 @@ def unretired(before: Sequence[Entry]) -> str:
     for entry in before:
         done = "Unretired" if entry.retired else "Ended the dispute of"
         line = (
-            f"{done} {short(entry.id)}."
+            f"{done} {short(entry.id)}{in_team([entry])}."
             if entry.retirements
             else f"{short(entry.id)} is not retired."
         )
@@ -50,7 +53,7 @@ def unretired(before: Sequence[Entry]) -> str:
 
 def confirmed(entries: Sequence[Entry], other_sides: Sequence[Entry]) -> str:
     settled = f" That settles a dispute, and retires {_named(other_sides)}." * bool(other_sides)
-    return f"Confirmed {_named(entries)}.{settled}"
+    return f"Confirmed {_named(entries)}{in_team(entries)}.{settled}"
 
 
 def proposals(entry: Entry) -> list[str]:

@@ -74,8 +74,8 @@ def _block(home: str, capture: Capture, event: Event, delivery: Delivery | None)
     """A session that is resumed with its context gets only what it does not have yet."""
     from lorelog.agents import briefing
 
-    repo, now_us = _repo(home, capture), time.time_ns() // 1000
-    chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder)
+    (repo, team), now_us = _place(home, capture), time.time_ns() // 1000
+    chosen = briefing.choose(home, repo, now_us, str(event["agent"]), capture.folder, team)
     listed = [(fact.id, fact.changed_us) for fact in chosen.facts]
     trouble = f"{event['agent']}: {_NO_FACTS}"
     if had := delivery and _attempt(home, trouble, lambda: delivery.mark_block(listed)):
@@ -85,20 +85,26 @@ def _block(home: str, capture: Capture, event: Event, delivery: Delivery | None)
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out
     event["waiting"] = chosen.drafts, chosen.disputes
-    return briefing.render(chosen, repo, now_us)
+    return briefing.render(chosen, team[1] if team else repo, now_us)
 
 
-def _repo(home: str, capture: Capture) -> str | None:
-    """Opening a `Memory` is slow, so it is done only when the stored names cannot answer."""
+def _place(home: str, capture: Capture) -> tuple[str | None, tuple[str, str | None] | None]:
+    """The repository, and a second team as `briefing.choose` takes it.
+
+    Opening a `Memory` is slow, so it is done only when the stored names cannot answer.
+    """
     from lorelog.repos.for_hooks import OutdatedNamesError
 
     try:
-        return capture.repo()
+        return capture.repo(), capture.second_team()
     except OutdatedNamesError:
         from lorelog import Memory
 
         with Memory.open(home, embedder="keyword") as memory:
-            return memory.as_caller(capture.folder).repos.here() if capture.folder else None
+            if not capture.folder:
+                return None, None
+            *teams, own = memory.as_caller(capture.folder).homes
+            return own.repos.here(), next(((str(t.home), t.repos.here()) for t in teams), None)
 
 
 def _attempt(home: str, failure: str, work: "Callable[[], Result]") -> "Result | None":

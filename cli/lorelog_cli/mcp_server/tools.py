@@ -27,6 +27,7 @@ from lorelog_cli import hosts, memwal
 from lorelog_cli.display import drafts, retiring
 from lorelog_cli.display import entries as display
 from lorelog_cli.display.erasure import erasure_notice
+from lorelog_cli.display.teams import in_team
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import client, replies
 from lorelog_cli.mcp_server.client import Client, repo_meant
@@ -132,7 +133,7 @@ class Tools:
         filters |= Filters(since=since or None, until=until or None)
         hits, _ = offsite.recall(memory, query, limit, who.folder, **filters)
         if hits.notice:
-            self._runner.start(jobs.indexing_unless_served(self._memory))
+            self._runner.start(jobs.indexing_unless_served(memory))
         return replies.found(hits, placed=filters["repos"] is None)
 
     def get(self, who: Who, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
@@ -169,12 +170,14 @@ class Tools:
         For a teammate's entry this leaves a request for the user to confirm."""
         if (text, pinned) == (None, None) and not (tags or untag or expires_at):
             raise ToolError("give a new text, or something else to change")
-        self._entry(memory := self._memory_for(who), id)  # It must be one that the agent may see.
+        entry = self._entry(
+            memory := self._memory_for(who), id
+        )  # The agent must be able to see it.
         agent, session = self._provenance(who, memory)
         changes = Changes(tags=tags, untag=untag, pinned=pinned, agent=agent, session=session)
         if expires_at:
             changes["expires_at"] = expires_at
-        return _told(memory.caller.edit(id, text, **changes), "Edited")
+        return _told(memory.caller.edit(id, text, **changes), "Edited", entry)
 
     def retire(
         self,
@@ -200,17 +203,18 @@ class Tools:
         For a teammate's entry this leaves a request for the user to confirm."""
         memory = self._memory_for(who)
         agent, session = self._provenance(who, memory)
-        outcome = memory.caller.forget(self._entry(memory, id).id, agent=agent, session=session)
-        reply = _told(outcome, "Forgot")
-        if remaining := memwal.may_remain(self._memory, outcome.done):
+        entry = self._entry(memory, id)
+        outcome = memory.caller.forget(entry.id, agent=agent, session=session)
+        reply = _told(outcome, "Forgot", entry)
+        if remaining := memwal.may_remain(memory, outcome.done):
             reply += f" {remaining}"
-        if self._memory.erasure_pending:
-            reply += f" {erasure_notice(self._memory.unchecked_files)}"
+        if memory.erasure_pending:
+            reply += f" {erasure_notice(memory.unchecked_files)}"
         return reply
 
-    def status(self) -> str:
+    def status(self, who: Who) -> str:
         """Show what this computer holds, and whether teammates' computers are up to date."""
-        return replies.status(self._memory.status())
+        return replies.status(self._memory_for(who).status())
 
     def close(self) -> None:
         self._runner.close()
@@ -308,7 +312,7 @@ def _listed(given: Several) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _told(outcome: Outcome, verb: str) -> str:
-    done = [f"{verb} {short(outcome.done[0])}."] if outcome.done else []
+def _told(outcome: Outcome, verb: str, entry: Entry) -> str:
+    done = [f"{verb} {short(outcome.done[0])}{in_team([entry])}."] if outcome.done else []
     asked = [drafts.waiting(outcome.request)] if outcome.request else []
     return " ".join(done + asked) or "It says that already."

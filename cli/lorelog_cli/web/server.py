@@ -60,7 +60,7 @@ def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) 
         access.origin = origin
         ready(access.link)
 
-    with closing(ChangeStream(memory)) as change_stream:
+    with closing(ChangeStream(memory.as_caller(folder))) as change_stream:
         calls = [_post(name, _answering(call, memory, folder)) for name, call in CALLS.items()]
         api = Router([*calls, _post("changes", _waiting(change_stream))])
         app = Starlette(
@@ -95,7 +95,9 @@ def _admitting(access: Access, renewed: Announce) -> Endpoint:
 def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
     async def answer(request: Request) -> Response:
         call = msgspec.json.decode(await request.body(), type=kind)
-        return _json(await run_in_threadpool(call.answer, memory.as_caller(folder)))
+        team = request.query_params.get("team")  # By default it is the team of the page's folder.
+        answered = await run_in_threadpool(lambda: call.answer(memory.as_caller(folder, team=team)))
+        return _json(answered)
 
     return answer
 

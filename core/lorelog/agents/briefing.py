@@ -78,8 +78,20 @@ class _Budget:
         return total
 
 
-def choose(home: str, repo: str | None, now_us: int, agent: str, folder: str | None) -> Briefing:
-    found, total, disputes = _candidates(home, repo, now_us, folder)
+def choose(
+    home: str,
+    repo: str | None,
+    now_us: int,
+    agent: str,
+    folder: str | None,
+    team: tuple[str, str | None] | None = None,
+) -> Briefing:
+    """`team` is the home of a second team and its name for the repository, if that is its own."""
+    found, total, disputes = _candidates(home, repo, now_us, folder, only_personal=bool(team))
+    if team:
+        theirs, count, disputed = _candidates(*team, now_us, folder, first=home)
+        found = Candidates(*map(in_turn, zip(theirs, found, strict=True)))
+        total, disputes = total + count, disputes + disputed
     # A date in the future is wrong, and must not keep a fact at the top until that day.
     latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
     prominent, *kinds = (sorted(facts, key=lambda f: f.changed_us > latest_us) for facts in found)
@@ -163,7 +175,13 @@ def _agents_by_author(kinds: list[list[Fact]]) -> list[list[Fact]]:
 
 
 def _candidates(
-    home: str, repo: str | None, now_us: int, folder: str | None
+    home: str,
+    repo: str | None,
+    now_us: int,
+    folder: str | None,
+    *,
+    only_personal: bool = False,
+    first: str | None = None,
 ) -> tuple[Candidates, int, int]:
     if not has_database(home):
         return Candidates([], [], [], [], []), 0, 0
@@ -173,10 +191,11 @@ def _candidates(
         has_paths = repo and path_index.has_paths(db, repo)
     # An open transaction would keep a forget from clearing the files for as long as git takes.
     files = _changed_files(folder) if folder and has_paths else []
-    needed = often_needed.ids(home, now_us)
+    needed = often_needed.ids(first or home, now_us)
     with Transaction(home) as db:
-        found = briefing_query.candidates(db, repo, now_us, files, needed)
-        return found, *briefing_query.counts(db, repo, now_us)
+        seen = briefing_query.OnlyPersonal(db) if only_personal else db
+        found = briefing_query.candidates(seen, repo, now_us, files, needed)
+        return found, *briefing_query.counts(seen, repo, now_us)
 
 
 def _changed_files(folder: str) -> list[str]:

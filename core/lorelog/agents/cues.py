@@ -53,10 +53,16 @@ class Cues:
         reader: Reader,
         search: SearchService,
         repos: Repos,
-        documents: Documents,
+        documents: Documents | None,
     ) -> None:
+        self._team: Cues | None = None
         self._documents = documents
         self._store, self._reader, self._search, self._repos = store, reader, search, repos
+
+    def along_with(self, team: "Cues") -> "Cues":
+        """Add the facts of a second team's home, which has no documents."""
+        self._team = team
+        return self
 
     @property
     def would_load_model(self) -> bool:
@@ -70,7 +76,9 @@ class Cues:
     def for_text(self, cue: str, text: str, *, by_meaning: bool) -> list[Offer]:
         """`cue` says whether the text is a prompt, a task or a failure."""
         most = 1 if cue == FAILURE else limits.MAX_FACTS_FOR_TEXT
-        only = Filter(repos=self._places, namespace=NO_NAMESPACE, retired=False)
+        only = Filter(
+            self._reader.scopes, repos=self._places, namespace=NO_NAMESPACE, retired=False
+        )
         with self._store.reading():
             pass  # This brings the entries up to date with the logs, which a search does not.
         known: Known = {}
@@ -85,6 +93,10 @@ class Cues:
         # Weaker matches must not crowd out the best, whoever wrote them.
         chosen = chosen[:1] + sorted(chosen[1:], key=_precedence)[: most - 1]
         offers = self._offers(cue, [(hit, None) for hit in sorted(chosen, key=_precedence)])
+        if self._team:
+            offers = in_turn([self._team.for_text(cue, text, by_meaning=by_meaning), offers])[:most]
+        if not self._documents:
+            return offers
         with suppress(StoreError):
             # A hook drops those that its host has loaded, and keeps the best of the rest.
             sections = self._documents.bearing_on(text, most, known, by_meaning=by_meaning)
@@ -116,6 +128,10 @@ class Cues:
         ]
         hits.sort(key=lambda one: (one[0], _precedence(one[1])))
         offers = self._offers(FILE, [(hit, file) for _, hit, file in hits])
+        if self._team:
+            offers = in_turn([self._team.for_files(files, folder), offers])
+        if not self._documents:
+            return offers
         with suppress(StoreError):
             offers += (self._section(FILE, *one) for one in self._documents.tied_to(inside))
         return offers
@@ -151,6 +167,8 @@ class Cues:
         return next(filter(self._may_be_given, current), None)
 
     def _may_be_given(self, row: Row) -> bool:
+        if not self._reader.sees_scope(row.scope):
+            return False
         if row.repo or row.scope == ME or not row.last_agent or row.confirmed_us is not None:
             return True
         return self._store.access().is_mine(row.device)

@@ -24,16 +24,25 @@ class LastBriefing:
     later: list[Delivery]  # what the session has been given since
 
 
-def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> LastBriefing | None:
+def last_briefing(
+    stores: list[EntryStore], namespace: str | None, sessions: Sessions
+) -> LastBriefing | None:
+    """`stores` are those of all teams, the first home's first."""
     start = sessions.last_start()
     if start is None:
         return None
-    with store.reading():
-        facts = [
-            instruction_block.as_it_was(str(store.home.folder), start.cwd, *listed)
-            or _as_it_was(store, reader, *listed, start.at_us)
-            for listed in start.briefing or ()
-        ]
+
+    def fact(id: str, changed_us: int) -> Fact:
+        for store in stores:
+            with store.reading():
+                if found := _as_it_was(store, namespace, id, changed_us, start.at_us):
+                    return found
+        return Fact._make([id] + [None] * (len(Fact._fields) - 1))
+
+    facts = [
+        instruction_block.as_it_was(str(stores[0].home.folder), start.cwd, *listed) or fact(*listed)
+        for listed in start.briefing or ()
+    ]
     facts = [with_files(one, start.cwd) if isinstance(one, Fact) else one for one in facts]
     block = render(Briefing(facts, start.left_out, *start.waiting), start.repo, start.at_us)
     at = to_datetime(start.at_us)
@@ -41,10 +50,12 @@ def last_briefing(store: EntryStore, reader: Reader, sessions: Sessions) -> Last
     return LastBriefing(start.agent, start.session, start.repo, at, block, later)
 
 
-def _as_it_was(store: EntryStore, reader: Reader, id: str, changed_us: int, given_us: int) -> Fact:
-    row = store.entries.with_id(bytes.fromhex(id))
-    if row is None or reader.namespace(None) not in (None, row.namespace):
-        return Fact._make([id] + [None] * (len(Fact._fields) - 1))
+def _as_it_was(
+    store: EntryStore, namespace: str | None, id: str, changed_us: int, given_us: int
+) -> Fact | None:
+    row, reader = store.entries.with_id(bytes.fromhex(id)), Reader(store, namespace)
+    if row is None or namespace not in (None, row.namespace):
+        return None
     access, editors, agent = store.access(), row.editor_list(), row.last_agent
     author, _ = access.display_names(row.device)
     revisions = reader.revisions(row) if row.changed_us != changed_us else []

@@ -23,11 +23,16 @@ def notify_all(folder: Path) -> None:
 class ChangeNotifier:
     """Readable, as a file descriptor, from when it is notified until it is drained."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *others: Path) -> None:
+        """It also hears of writes in the homes of `others`, by a link to its pipe in each."""
         self._path = folder / os.urandom(8).hex()
         with system.explained(folder.parent):
             system.make_private_folder(folder)
             self._descriptor = system.open_notifier(self._path)
+            self._links = [other / self._path.name for other in others]
+            for link in self._links:
+                system.make_private_folder(link.parent)
+                link.hardlink_to(self._path)
 
     def fileno(self) -> int:
         return self._descriptor
@@ -51,4 +56,5 @@ class ChangeNotifier:
         if descriptor >= 0:  # By a second call, that number may be another file's.
             os.close(descriptor)
             with suppress(OSError):  # The next writer clears away a pipe that nobody listens to.
-                self._path.unlink()
+                for path in (self._path, *self._links):
+                    path.unlink()

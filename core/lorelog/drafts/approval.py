@@ -10,6 +10,7 @@ from typing import Any, cast
 from lorelog.base.times import to_datetime
 from lorelog.drafts.draft import (
     RETIRE,
+    TEAM_DETAIL,
     Draft,
     Source,
 )
@@ -32,6 +33,7 @@ class Approval:
 
     def remember(self, draft: Draft, scope: str, text: str | None) -> Entry:
         details: Any = draft.details | {"scope": scope}
+        details.pop(TEAM_DETAIL, None)
         expiry = details.get("expires_at")
         if expiry and datetime.fromisoformat(expiry) <= to_datetime(self._store.clock()):
             raise NotAllowedError("it has expired while it waited; dismiss it")

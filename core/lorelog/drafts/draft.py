@@ -12,6 +12,7 @@ from lorelog.base.encoding import Record
 from lorelog.entries.entry import Entry
 
 REMEMBER, EDIT, RETIRE, FORGET = "remember", "edit", "retire", "forget"
+TEAM_DETAIL = "team"  # A draft about no repository has the team that it was made in.
 
 
 class Source(StrEnum):

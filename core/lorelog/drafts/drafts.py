@@ -16,6 +16,7 @@ from lorelog.drafts.draft import (
     FORGET,
     REMEMBER,
     RETIRE,
+    TEAM_DETAIL,
     Draft,
     DraftDecision,
     Evidence,
@@ -91,12 +92,14 @@ class Drafts:
         grounds: Collection[str] = (),
         id: str | None = None,
         replaces: Iterable[str] | str | None = None,
+        team: str | None = None,
         **details: Unpack[Details],
     ) -> Draft | None:
         """None if it is remembered already, or was dismissed and the user does not ask again.
 
         `grounds` name what it was drawn from. Nothing is drawn from one of them a second time,
         whatever becomes of the draft, so a name must say nothing of the text. `id` is for a copy.
+        `team` is the one that it is made in, on a computer that is in several.
         """
         self._file.look()
         with self._store.reading():
@@ -106,6 +109,7 @@ class Drafts:
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         replaced = {"replaces": [row.id.hex() for row in old]} if old else {}
         asked = {**details_of(scope, content), **replaced}
+        asked |= {TEAM_DETAIL: team} if team and not content.repo else {}
         new = self._new(REMEMBER, source, text, asked, mark_of(text))
         new = new._replace(
             id=id or new.id, evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE])

@@ -43,8 +43,9 @@ _FOR_A_SHARE = 60  # of the other kinds, which the latest leave only a part of t
 _LEAST_PER_DEVICE = 8
 _MAX_TEXT_BYTES = 4 * limits.BRIEFING_TOKENS
 _MOST_COUNTED_EXACTLY = 5_000  # Beyond this, finding the duplicates would take too long.
+_ANY_SCOPE = "/* in any scope */"  # `OnlyPersonal` puts a condition in its place.
 # An entry in a namespace belongs to some application, and is not for agents.
-_SHOWS = f"namespace IS NULL AND retired = 0 AND {duplicates.UNEXPIRED}"
+_SHOWS = f"namespace IS NULL AND retired = 0 AND {duplicates.UNEXPIRED} {_ANY_SCOPE}"
 _HERE = "coalesce(repo, '') IN (?, '')"
 # Who else has changed its text, a name a line.
 _EDITORS = (
@@ -91,6 +92,16 @@ _DISPUTES = (
     f"SELECT {duplicates.COUNT} FROM entries INDEXED BY entries_disputed "
     f"WHERE {DISPUTED} AND {_HERE} AND {_SHOWS}"
 )
+
+
+class OnlyPersonal:
+    """A connection to the first home, for a block in which another team takes the first's place."""
+
+    def __init__(self, db: "Connection") -> None:
+        self._db = db
+
+    def rows(self, sql: str, *values: "Any") -> "list[Any]":
+        return self._db.rows(sql.replace(_ANY_SCOPE, "AND scope = 'me'"), *values)
 
 
 def candidates(
@@ -199,5 +210,5 @@ def _disputes(db: "Connection", retirements: str) -> list[tuple[str, str | None]
 
 
 def _text_of(db: "Connection", id: str | None) -> str | None:
-    rows = db.rows("SELECT text, * FROM entries WHERE id = unhex(?)", id)
+    rows = db.rows(f"SELECT text, * FROM entries WHERE id = unhex(?) {_ANY_SCOPE}", id)
     return next((row[0] for row in rows if is_unchanged(row[1:])), None)

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from lorelog import limits
 from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.entry import Entry
+from lorelog.entries.filters import Filter
 from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 
@@ -27,19 +28,17 @@ class ChangeFeed:
     """The changes from now on. An entry that comes and goes between two looks is only `removed`."""
 
     def __init__(
-        self, store: EntryStore, reader: Reader, before_look: Callable[[], None] = lambda: None
+        self,
+        homes: Sequence[tuple[EntryStore, Reader]],
+        before_look: Callable[[], None] = lambda: None,
     ) -> None:
         """`before_look` takes in what was changed outside the log, such as in the memory file."""
         self._before_look = before_look
-        self._store = store
-        self._reader = reader
         self._ready: deque[Change] = deque()
-        self._replaced: set[bytes] = set()
         self._is_closed = False
         self._getting = threading.RLock()
-        self.notifier = ChangeNotifier(store.home.notifiers)
-        with store.reading():
-            self._position = store.entries.position()
+        self.notifier = ChangeNotifier(*(store.home.notifiers for store, _ in homes))
+        self._followers = [_Follower(*home, self._ready) for home in homes]
 
     def __enter__(self) -> Self:
         return self
@@ -71,23 +70,45 @@ class ChangeFeed:
             return None if self._is_closed else self._ready.popleft()
 
     def _look(self) -> bool:
-        """Queue the next batch of changes. False if there were none at all."""
         self._before_look()
+        return sum(follower.look() for follower in self._followers) > 0
+
+
+class _Follower:
+    """How far the feed has come in one home."""
+
+    def __init__(self, store: EntryStore, reader: Reader, ready: deque[Change]) -> None:
+        self._store, self._reader, self._ready = store, reader, ready
+        self._replaced: set[bytes] = set()
+        with store.reading():
+            self._position, self._ids = store.entries.position(), self._ids_in_scopes()
+
+    def _ids_in_scopes(self) -> set[bytes] | None:
+        """The table does not say which scope a removed entry was in. None if all are seen."""
+        if self._reader.scopes is None:
+            return None
+        return {r.id for r in self._store.entries.newest_first(Filter(scopes=self._reader.scopes))}
+
+    def look(self) -> bool:
+        """Queue the next batch of changes. False if there were none at all."""
         table, seen = self._store.entries, self._position
         with self._store.reading():
             now = table.position()
             if now.generation != seen.generation:
                 self._ready.append(Change("reset"))
-                self._position = now
+                self._position, self._ids = now, self._ids_in_scopes()
                 return True
             removed = table.ids_removed_after(seen.change_seq, self._reader.namespaces_seen())
             for id in dict.fromkeys(removed):
                 if table.with_id(id):
                     self._replaced.add(id)
-                else:
+                elif self._ids is None or id in self._ids:
                     self._ready.append(Change("removed", id.hex()))
             rows = table.after(seen.number, limits.VIEW_BATCH_OPERATIONS)
             ours = [row for row in rows if self._reader.sees(row.namespace)]
+            if self._ids is not None:
+                ours = [row for row in ours if self._reader.sees_scope(row.scope)]
+                self._ids.update(row.id for row in ours)
             for row, entry in zip(ours, self._reader.entries(ours), strict=True):
                 self._ready.append(
                     Change("edited" if row.id in self._replaced else "added", entry.id, entry)

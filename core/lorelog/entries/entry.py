@@ -8,6 +8,7 @@ from typing import Any
 from lorelog.base.times import iso
 
 _SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors", "source"}
+_SELDOM_SET |= {"team"}
 _LEAST_STRONG_CONFIDENCE = 0.3
 
 
@@ -61,6 +62,7 @@ class Entry:
     conflicts: tuple[tuple[Claim, ...], ...] = ()  # the claims on each contested line
     editors: tuple[str, ...] = ()  # those besides its author who have changed its text
     source: str | None = None  # the name of the file that it was imported from
+    team: str | None = None  # the team that has it, on a computer that is in several
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -73,6 +75,8 @@ class Entry:
         shown = {name: getattr(self, name) for name in self.__slots__ if name not in _SELDOM_SET}
         shown["created_at"], shown["updated_at"] = iso(self.created_at), iso(self.updated_at)
         shown["expires_at"] = self.expires_at and iso(self.expires_at)
+        if self.team:
+            shown["team"] = self.team
         if self.source:
             shown["source"] = self.source
         if self.renamed_paths:

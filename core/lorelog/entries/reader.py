@@ -34,8 +34,14 @@ from lorelog.errors import DamagedError, InvalidInputError, NotAllowedError, Not
 
 
 class Reader:
-    def __init__(self, store: EntryStore, namespace: str | None) -> None:
-        """`namespace` is as in a `Filter`. If it is a name, the reader sees no entry outside it."""
+    def __init__(
+        self, store: EntryStore, namespace: str | None, scopes: tuple[str, ...] | None = None
+    ) -> None:
+        """`namespace` is as in a `Filter`. If it is a name, the reader sees no entry outside it.
+
+        Nor does it see any outside `scopes`, if they are given.
+        """
+        self.scopes = scopes
         self._store = store
         self._namespace = namespace
 
@@ -57,13 +63,17 @@ class Reader:
     def sees(self, namespace: str | None) -> bool:
         return self._namespace in (None, namespace or NO_NAMESPACE)
 
+    def sees_scope(self, scope: str) -> bool:
+        return self.scopes is None or scope in self.scopes
+
     def filter(self, given: Filters, *, or_retired: bool = False) -> Filter:
         """Unless `or_retired`, retired entries match only if they are asked for."""
         if unknown := given.keys() - Filters.__annotations__.keys():
             raise InvalidInputError(f"there is no filter {min(unknown)!r}; remove it")
         _refuse_blanks(given)
         scope, since, until = given.get("scope"), given.get("since"), given.get("until")
-        scopes = None if scope is None else SHARED if scope == TEAM else (checked_scope(scope),)
+        asked = None if scope is None else SHARED if scope == TEAM else (checked_scope(scope),)
+        scopes = self.scopes if asked is None else tuple(filter(self.sees_scope, asked))
         repos = given.get("repos")
         repos = [repos] if isinstance(repos, str) else repos
         if (repo := checked_label("repository", given.get("repo"))) is not None:
@@ -101,7 +111,7 @@ class Reader:
         hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
         copies = filter(None, map(self._shown_for, hidden))
         rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
-        found = list({row.id: row for row in rows}.values())
+        found = list({row.id: row for row in rows if self.sees_scope(row.scope)}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
         if not found and not self._namespace:
             if_none = self._forget_behind(prefix, low, high) or if_none
@@ -131,13 +141,15 @@ class Reader:
         narrowing = dataclasses.replace(
             only, repos=repos, namespace=only.namespace or None, retired=only.retired or None
         )
-        if narrowing == Filter(namespace=self.namespace(None)):
+        is_empty = narrowing == Filter(scopes=self.scopes, namespace=self.namespace(None))
+        if is_empty and filters.get("scope") is None:
             raise InvalidInputError("an empty filter would match everything; give ids or a filter")
         return self.shown(only, None, expired=True)
 
     def contested(self) -> list[Row]:
         """The entries that wait to be settled, oldest first, with duplicates once."""
         seen = (row for row in self._store.entries.contested() if self.sees(row.namespace))
+        seen = (row for row in seen if self.sees_scope(row.scope))
         return sorted(duplicates.once(duplicates.unexpired(seen, self._store.clock())))
 
     def duplicates(self, row: Row) -> list[Row]:
@@ -261,6 +273,7 @@ class Reader:
         found = []
         for one in row.retirement_list():
             new = successor_called(self._store, one.successor, row) if one.successor else None
+            new = new if new and self.sees_scope(new.scope) else None
             author, _ = access.display_names(bytes.fromhex(one.device))
             id, text = (new.id.hex(), new.text) if new else (one.successor, None)
             at = to_datetime(one.at_us)

@@ -23,6 +23,17 @@ from lorelog.entries.writer import Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, SecretError
 from lorelog.secrets import find_secret_in
 
+# Links cannot lead from one home to another, so such an original is retired with this reason.
+SHARED_WITH_ANOTHER_TEAM = "It was shared with a team."
+
+
+def copy_in_another_team(row: Row) -> bytes | None:
+    """The id of the copy, if this personal entry was shared with a second team."""
+    for one in row.retirement_list() if row.retired and row.scope == ME else ():
+        if one.reason == SHARED_WITH_ANOTHER_TEAM and one.successor:
+            return bytes.fromhex(one.successor)
+    return None
+
 
 class Retiring:
     def __init__(self, store: EntryStore, reader: Reader, writer: Writer) -> None:
@@ -54,7 +65,7 @@ class Retiring:
         scope, content = checks.checked_entry(given, self._store.clock(), self._reader.namespace)
         repo = self._reader.current_name(content.repo) if content.repo and old else None
         for row in old:
-            self._require_fit(row, scope, repo, content.namespace)
+            self.require_fit(row, scope, repo, content.namespace)
         return scope, content, old
 
     def remember(self, scope: str, content: Content, old: Sequence[Row], agent: str | None) -> Row:
@@ -86,7 +97,7 @@ class Retiring:
         for row in rows:
             if row.content_key == successor.content_key:
                 raise InvalidInputError("an entry cannot replace itself; name another")
-            self._require_fit(row, self._audience(successor), successor.repo, successor.namespace)
+            self.require_fit(row, self._audience(successor), successor.repo, successor.namespace)
         return replace(body, successor=successor.id, successor_existed=True)
 
     def retire(self, rows: Sequence[Row], body: Retire) -> None:
@@ -105,6 +116,10 @@ class Retiring:
                 self._retire([row], replace(body, successor=new.id, successor_existed=True))
             plain += [] if proposed else [row]
         self._retire(plain, body)
+
+    def retire_for(self, successor: bytes, rows: Sequence[Row], body: Retire) -> None:
+        """Retire personal entries in favour of an entry in another team's home."""
+        self._object(self._writer.with_duplicates(rows), replace(body, successor=successor))
 
     def unretire(self, rows: Iterable[Row]) -> None:
         """It ends disputes too. The entries that were to replace these stay."""
@@ -141,14 +156,17 @@ class Retiring:
         self._append((r, lifecycle.confirmation(r.text, now)) for r in unconfirmed if r.last_agent)
 
     def _retire(self, rows: Sequence[Row], body: Retire) -> None:
+        self._object(rows, body)
+        if rows and body.successor and not body.agent:
+            self._back(body.successor, rows)
+
+    def _object(self, rows: Sequence[Row], body: Retire) -> None:
         protected = {row.content_key for row in rows if lifecycle.is_protected(row)}
         self._append(
             (row, replace(body, is_dispute=bool(body.agent) and row.content_key in protected))
             for row in rows
             if _adds_to(row, body)
         )
-        if rows and body.successor and not body.agent:
-            self._back(body.successor, rows)
 
     def _back(self, successor: bytes, old: Sequence[Row]) -> None:
         """A person's choice of a successor ends a dispute the other way, and passes on a pin."""
@@ -186,7 +204,7 @@ class Retiring:
         """An entry from an earlier network reaches nobody here, like a personal one."""
         return row.scope if self._writer.is_shared(row) else ME
 
-    def _require_fit(self, old: Row, scope: str, repo: str | None, namespace: str | None) -> None:
+    def require_fit(self, old: Row, scope: str, repo: str | None, namespace: str | None) -> None:
         """Whoever loses the old entry must get the new one."""
         audience = self._audience(old)
         if audience != ME and scope in (ME, WORKSPACE) and scope != audience:

@@ -19,6 +19,7 @@ from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.path_index import PathIndex
 from lorelog.entries.projection import Projection
+from lorelog.entries.repo_table import Names
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable, Index
 from lorelog.entries.versions import Revision, read_revision
@@ -67,8 +68,11 @@ class EntryStore:
         *,
         has_local_data: Callable[[], bool],
         visited_repos: Callable[[str | None], list[str]],
+        first_names: Callable[[], Names | None] = lambda: None,
     ) -> None:
-        """The two callbacks ask about drafts and captured sessions, which are outside the log."""
+        """The callbacks ask about what is outside the log: drafts, captured sessions and, for a
+        second team's home, the names of repositories as the first home knows them."""
+        self.first_names = first_names
         self._has_local_data, self.visited_repos = has_local_data, visited_repos
         self.erase_listeners: list[Callable[[Erased], None]] = []
         self.sync_listeners: list[Callable[[], None]] = []

@@ -90,6 +90,8 @@ class Writer:
         refs = {}
         for scope in sorted({scope for scope, _ in entries}):
             contents = self._with_recorded_names([one for of, one in entries if of == scope])
+            if not self._reader.sees_scope(scope):
+                raise NotAllowedError("that entry belongs in another team's home")
             if scope not in self._store.access().scopes:
                 raise NotAllowedError("this computer is not signed in; run `lorelog login`")
             if scope in SHARED:
@@ -154,15 +156,7 @@ class Writer:
         scopes = self._store.access().scopes
         private = {row.content_key: row for row in self._unshared(rows)}
         groups = [self._unshared(self._reader.duplicates(row)) for row in private.values()]
-        if retired := next((row for row in private.values() if row.retired), None):
-            raise NotAllowedError(f"{retired.id.hex()[:12]} is retired; unretire it to share it")
-        pooled = [self._pooled(row) for row in private.values()]
-        copies = self.remember([(TEAM, _for_others(row)) for row in pooled], new_text=False)
-        # A dispute stays behind, since its reason and its proposal are personal.
-        states = zip((row._replace(retirements="") for row in pooled), copies, strict=True)
-        self._store.replica.append(
-            scopes[TEAM], [one for state in states for one in lifecycle.restated(*state)]
-        )
+        copies = self.write_copies(self.to_share(private.values()))
         links = [
             Link(*self._reader.ref(duplicate), scopes[TEAM], copy, self._edit_ids(duplicate))
             for group, copy in zip(groups, copies, strict=True)
@@ -173,6 +167,21 @@ class Writer:
         )
         made = dict(zip(private, copies, strict=True))
         return [made[row.content_key].id if row.content_key in made else row.id for row in rows]
+
+    def to_share(self, rows: Collection[Row]) -> list[Row]:
+        """The rows as their copies are to be."""
+        if retired := next((row for row in rows if row.retired), None):
+            raise NotAllowedError(f"{retired.id.hex()[:12]} is retired; unretire it to share it")
+        return [self._pooled(row) for row in rows]
+
+    def write_copies(self, rows: Sequence[Row]) -> list[Ref]:
+        """Give the team what `to_share` returned, in this home or in the first."""
+        copies = self.remember([(TEAM, _for_others(row)) for row in rows], new_text=False)
+        # A dispute stays behind, since its reason and its proposal are personal.
+        states = zip((row._replace(retirements="") for row in rows), copies, strict=True)
+        restated = [one for state in states for one in lifecycle.restated(*state)]
+        self._store.replica.append(self._store.access().scopes[TEAM], restated)
+        return copies
 
     def with_duplicates(self, rows: Iterable[Row]) -> list[Row]:
         distinct = {(row.content_key, row.text): row for row in rows}.values()

@@ -72,6 +72,7 @@ class ImportReport:
     kept_personal: int = 0  # imported, but not for the team as the file had them
     kept_private: int = 0  # imported, but not for the team as was asked: the source says private
     repos: dict[str, int] = field(default_factory=dict)  # how many were imported into each
+    team: str | None = None  # the one that got them, on a computer that is in several
     remarks: list[str] = field(default_factory=list)
     problems: list[ImportProblem] = field(default_factory=list)
 
@@ -159,7 +160,7 @@ class Importer:
         report, now = self._report, self._store.clock()
         is_alone = len(self._store.replica.read_access().roster.members) <= 1
         is_barred = not self._settings.team or self._writer.repos.is_never_share()
-        may_keep_team = is_alone and not is_barred
+        may_keep_team = is_alone and not is_barred and self._reader.sees_scope(TEAM)
         for part, history, finding in rows:
             if isinstance(finding, ImportedRecord):
                 try:
@@ -186,6 +187,8 @@ class Importer:
             if rule := find_secret(utf8("reason", record.state.reason).decode()):
                 raise SecretError(rule)
         scope = TEAM if is_for_team and not record.is_private else ME
+        if not self._reader.sees_scope(scope):  # A second team's home has no personal entries.
+            raise NotAllowedError("it is not for the team; import it without --team")
         fields: dict[str, Any] = record.fields | {
             "scope": scope,
             "repo": self._repo_of(record, part),
@@ -205,6 +208,11 @@ class Importer:
             content = structs.replace(content, repo=self._current_name(content.repo))
         if scope == TEAM:
             self._require_sharing(content.repo, content.session)
+        if not self._reader.sees_scope(ME) and EVIDENCE in (
+            kept := parse_metadata(content.metadata)
+        ):
+            del kept[EVIDENCE]  # It quotes a prompt, and no personal original can keep it.
+            content = structs.replace(content, metadata=format_metadata(kept))
         if record.origin:
             content = structs.replace(content, origin=record.origin)
         is_retired = bool(record.state and record.state.retired)

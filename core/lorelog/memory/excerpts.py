@@ -1,5 +1,6 @@
 """What a recall finds beside entries: sections of documents, then parts of captured turns."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ def add_excerpts(
     limit: int,
     project: Repos | None,
     known: "Known",
+    is_readable: Callable[[Excerpt], bool],
 ) -> None:
     """Excerpts fill the places that entries leave, and take at most one in five from them.
 
@@ -43,7 +45,7 @@ def add_excerpts(
         notice = f"documents were not searched: {error}"
     if parts.local.is_in_use:
         try:
-            found += parts.sessions().excerpts(query, only)
+            found += filter(is_readable, parts.sessions().excerpts(query, only))
         except StoreError as error:
             notice = f"captured sessions were not searched: {error}"
     hits.excerpts = found[:room]

@@ -8,7 +8,8 @@ neither and must start quickly.
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,11 +19,14 @@ from lorelog.base.home import Home
 from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
+from lorelog.engine.roster.access import ME
 from lorelog.engine.store.database import Database
 from lorelog.entries import lineage_table, path_index, repo_table, table
-from lorelog.entries.filters import NO_NAMESPACE
+from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.reader import Reader
+from lorelog.entries.repo_table import Names
+from lorelog.entries.retiring import copy_in_another_team
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.entries.writer import Writer
 from lorelog.errors import StoreError
@@ -50,8 +54,10 @@ class Parts:
         random: Randomness = os.urandom,
         policy: BodyPolicy | None = None,
         in_memory: bool = False,
+        first: Parts | None = None,
     ) -> None:
-        """The arguments are those of `Replica`."""
+        """`first` is the first home, if it is open already. The rest are those of `Replica`."""
+        self._first, self._owns_first, self._first_lock = first, first is None, threading.Lock()
         self.replica = Replica(
             home,
             policy or SecretPolicy(),
@@ -74,10 +80,13 @@ class Parts:
             self.replica,
             self.search_index,
             has_local_data=lambda: self.local.is_in_use,
-            visited_repos=self._visited_repos,
+            visited_repos=lambda session: self.first._visited_repos(session),
+            first_names=lambda: self.first._names() if home.first else None,
         )
         self.file = Watch(self.store, self.local, self._own_drafts)
         self.store.erase_listeners += [self.file.note_erased, self._erase_local]
+        if home.first:
+            self.store.erase_listeners.append(lambda erased: self.first._erase_copies(erased))
         self.store.sync_listeners.append(self.file.look)
 
     def close(self) -> None:
@@ -85,20 +94,33 @@ class Parts:
             self.file.close()
         self.local.close()
         self.replica.close()
+        if self._first and self._owns_first:
+            self._first.close()
+
+    @property
+    def first(self) -> Parts:
+        """The first home, which has the personal entries, sessions and drafts. It may be this."""
+        if not (folder := self.store.home.first):
+            return self
+        with self._first_lock:
+            self._first = self._first or Parts(Home(folder), clock=self.store.clock)
+            return self._first
 
     @property
     def erasure_pending(self) -> bool:
         return any(part.erasure_pending for part in (self.replica.db, self.local, self.file))
 
-    def drafts(self, reader: Reader, writer: Writer) -> Drafts:
+    def drafts(self, reader: Reader, writer: Writer, keeper: Parts | None = None) -> Drafts:
+        """Drafts about this home's entries. `keeper` is the home that stores them, if another."""
         from lorelog.drafts.drafts import Drafts
 
-        return Drafts(self.store, self.local, reader, writer, file=self.file, tend=self.tend)
+        keeper = keeper or self
+        return Drafts(self.store, keeper.local, reader, writer, file=keeper.file, tend=keeper.tend)
 
-    def sessions(self) -> Sessions:
+    def sessions(self, other_stores: Callable[[], list[EntryStore]] = list) -> Sessions:
         from lorelog.sessions.sessions import Sessions
 
-        return Sessions(self.store, self.local, on_forget=self._discard_drafts_of)
+        return Sessions(self.store, self.local, self._discard_drafts_of, other_stores)
 
     def tend(self, *, remote: bool = False) -> None:
         """See `Memory.tend`."""
@@ -127,6 +149,23 @@ class Parts:
             from lorelog.memory.local_erasure import erase
 
             erase(self.store, self.local, erased)
+
+    def _erase_copies(self, erased: Erased) -> None:
+        """For another team's forget, which reaches this home's copies and shared originals."""
+        self.file.note_erased(erased)
+        self._erase_local(erased)
+        ids, store = set(erased.ids), self.store
+        with store.reading():
+            retired = store.entries.newest_first(Filter(scopes=(ME,), retired=True))
+            originals = [row for row in retired if copy_in_another_team(row) in ids]
+        if originals:
+            with store.writing():
+                Writer(store, Reader(store, None)).forget_exactly(originals)
+        self.file.look()
+
+    def _names(self) -> Names:
+        with self.store.db.read():
+            return self.store.projection.aliases.known()
 
     def _visited_repos(self, session: str | None) -> list[str]:
         """The repositories that a captured session worked in, or with None those of all."""

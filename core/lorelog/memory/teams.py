@@ -6,15 +6,19 @@ The first team is the home itself. Every other team is a home inside it, with ke
 import builtins
 import re
 import shutil
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lorelog import limits
 from lorelog.agents.caller import require_person
 from lorelog.base import paths, system
 from lorelog.base.home import Home
+from lorelog.engine.roster.access import TEAM
+from lorelog.entries.reader import Reader
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, StoreError
+from lorelog.memory.other_homes import OtherHomes
 from lorelog.memory.parts import Parts
 from lorelog.repos.repos import Repos
 
@@ -36,11 +40,11 @@ class Teams:
         repos: Repos,
         agent: str | None,
         chosen: str | None,
-        close: Callable[[str], None],
+        others: OtherHomes[Any],
     ) -> None:
-        """`chosen` is the team that the caller named. `close` closes a team's home."""
+        """`chosen` is the team that the caller named."""
         self._parts, self._repos, self._agent = parts, repos, agent
-        self._chosen, self._close = chosen, close
+        self._chosen, self._others = chosen, others
         self._first = parts.store.home.first or parts.store.home.folder
         self._folder = self._first / paths.TEAMS
 
@@ -111,11 +115,13 @@ class Teams:
             parts.close()
         if not is_unused:
             raise NotAllowedError(f"the team {team.name} has entries or other members, so it stays")
-        self._close(team.name)
+        self._others.close(team.name)
         self._repos.unassign(team.name)
         with system.explained(self._first), system.locked(self._folder):
             shutil.rmtree(discarded := self._folder / ".new", ignore_errors=True)
             shutil.rmtree(team.home.rename(discarded))
+            with suppress(OSError):  # It stays while there is another team.
+                self._folder.rmdir()
         self._parts.store.home.notify()
 
     def use(self, name: str, repo: str | None = None) -> Team:
@@ -123,6 +129,18 @@ class Teams:
         require_person(self._agent, "assign repositories")
         self._repos.assign(self.named(name).name, repo)
         return self.named(name)
+
+    def left_behind(self, repo: str) -> dict[str, int]:
+        """How many entries about a repository each team has that it does not belong to."""
+        own, counts = self._repos.team_of(repo), {}
+        for team in self.list():
+            with suppress(StoreError):  # A team that cannot be opened says so when it is used.
+                parts = self._parts.first if team.is_first else self._others.open(team.name)._parts
+                with parts.store.reading():
+                    only = Reader(parts.store, None).filter({"scope": TEAM, "repo": repo})
+                    found = parts.store.entries.count_by_scope(only, parts.store.clock())
+                counts[team.name] = sum(found.values())
+        return {team: count for team, count in counts.items() if count and team != own}
 
 
 def _spelled(name: str) -> str:

@@ -60,6 +60,16 @@ class Findings(list[Finding]):
     notice: str | None = None  # says so if entries were compared by keyword only
     has_more: bool = False  # whether the limit has cut a kind short
 
+    def take_in(self, other: "Findings", limit: int | None) -> None:
+        """Add those of another home, keeping each kind together and within the limit."""
+        kinds: dict[str, list[Finding]] = {DISPUTED: []}
+        for finding in (*self, *other):
+            kinds.setdefault(finding.kind, []).append(finding)
+        count = len(self) + len(other)
+        self[:] = (finding for some in kinds.values() for finding in some[:limit])
+        self.has_more |= other.has_more or len(self) < count
+        self.notice = self.notice or other.notice
+
 
 class Tidying:
     def __init__(self, parts: Parts, reader: Reader, repos: Repos) -> None:
@@ -92,7 +102,7 @@ class Tidying:
 
     def _unused(self, rows: list[Row]) -> list[Row]:
         """An entry has had its chance once agents have been given others, or after a month."""
-        given = self._parts.sessions().last_given()
+        given = self._parts.first.sessions().last_given()
         long_ago_us = self._parts.store.clock() - limits.UNUSED_DAYS * 86_400 * 10**6
         chance_us = max([long_ago_us, *given.values()])
         unused = (row for row in rows if row.changed_us < chance_us and row.id.hex() not in given)

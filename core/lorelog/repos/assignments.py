@@ -4,6 +4,8 @@ The `team_repos` setting lists the assignments as `TEAM=REPOSITORY`. Only that s
 computer's own record of its clones count. Aliases do not, since a teammate can write one.
 """
 
+import os
+
 from lorelog.base import git, paths
 from lorelog.base import repo_names as names
 
@@ -33,12 +35,17 @@ class Assignments:
         return [f"{team}={repo}" for repo, team in teams.items()]
 
     def of_name(self, repo: str) -> str:
+        """A name that was not assigned has the team of the clones that are known by it."""
         name = names.canonical(repo)
         if name in self.teams or not self._known:
             return self.teams.get(name, paths.FIRST_TEAM)
-        keys = [key for key, clone in self._known.clones.items() if clone.name == name]
-        had = [old for key in keys for old in self._known.former.get(key, ())]
-        return self._among(had, name) or paths.FIRST_TEAM
+        found = set[str | None]()
+        for seen in (one for one in self._known.clones.values() if one.name == name):
+            folder = os.fsdecode(seen.folder)
+            clone = git.clone_at(folder) if os.path.isdir(folder) else None  # noqa: PTH112
+            had = self._known.former.get(seen.key, ())
+            found.add(self.of_clone(clone) if clone else self._among(had, name))
+        return _only(set(filter(None, found)), name) or paths.FIRST_TEAM
 
     def of_clone(self, clone: git.Clone | None) -> str:
         """By its name, its earlier names, its other remotes, and then its superproject's."""
@@ -62,12 +69,16 @@ class Assignments:
         return None
 
     def _among(self, repos: "Iterable[str]", name: str) -> str | None:
-        found = {self.teams[one] for one in map(names.canonical, repos) if one in self.teams}
-        if len(found) > 1:
-            from lorelog.errors import AmbiguousError
+        assigned = self.teams.keys() & set(map(names.canonical, repos))
+        return _only({self.teams[repo] for repo in assigned}, name)
 
-            raise AmbiguousError(
-                f"{name} could belong to the team {' or '.join(sorted(found))}; "
-                "choose one with `lorelog team use NAME`"
-            )
-        return min(found, default=None)
+
+def _only(teams: set[str], repo: str) -> str | None:
+    if len(teams) > 1:
+        from lorelog.errors import AmbiguousError
+
+        raise AmbiguousError(
+            f"{repo} could belong to the team {' or '.join(sorted(teams))}; "
+            "choose one with `lorelog team use NAME`"
+        )
+    return min(teams, default=None)

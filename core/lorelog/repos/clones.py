@@ -23,8 +23,9 @@ from lorelog.entries.reader import Reader
 from lorelog.entries.repo_table import KnownClone, Names, as_known
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Writer
-from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
+from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, StoreError
 from lorelog.repos import former
+from lorelog.repos.assignments import Assignments
 from lorelog.repos.marks import Marks
 from lorelog.secrets import find_secret_in
 
@@ -65,7 +66,8 @@ class Clones:
         """Tell the team the current name of each name that its own entries are filed under.
 
         Also of the remote's address as it is written, if teammates may have it and reach another
-        host by it. No other name reaches the team, and none of a never-share repository.
+        host by it. No other name reaches the team, and none of a repository that is marked
+        never-share or belongs to another team.
         """
         known = self.known()
         seen, now = known.clones.get(clone.key), known.current(clone.name)
@@ -73,7 +75,16 @@ class Clones:
         if not (seen and untold):
             return
         settings = self._store.settings.read()
-        if not settings.team or Marks(settings.never_share, known).around(clone):
+        first = self._store.first_names()
+        if not settings.team or Marks(settings.never_share, known, first).around(clone):
+            return
+        try:
+            if (
+                Assignments(settings.team_repos, first or known).of_clone(clone)
+                != self._store.home.team
+            ):
+                return
+        except AmbiguousError:
             return
         with self._store.reading():
             last = self._store.entries.position().number

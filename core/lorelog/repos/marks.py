@@ -13,9 +13,13 @@ if TYPE_CHECKING:
 class Marks:
     """It needs no transaction. `known` is None for a home that has no database yet."""
 
-    def __init__(self, marked: "Iterable[str]", known: "Names | None") -> None:
+    def __init__(
+        self, marked: "Iterable[str]", known: "Names | None", first: "Names | None" = None
+    ) -> None:
+        """`first` is what the first home knows, if `known` is of a second team's home."""
         self._marked = {mark: names.repository_name(mark) for mark in marked if mark.strip()}
         self._known = known
+        self._first = Marks(self._marked, first) if first else None
         self._answers: dict[str, list[str]] = {}
 
     def __bool__(self) -> bool:
@@ -27,7 +31,7 @@ class Marks:
             return []
         if repo not in self._answers:
             self._answers[repo] = self._matching([repo], git.Config(None))
-        return self._answers[repo]
+        return self._answers[repo] + (self._first.on(repo) if self._first else [])
 
     def on_clone(self, clone: git.Clone) -> list[str]:
         """Also by its other remotes, by what it was cloned from, and by its earlier names."""
@@ -47,7 +51,8 @@ class Marks:
         ]
         if source and not names.is_template_of(source, clone.name):
             own.append(source)
-        return list(dict.fromkeys(self._matching(own, clone.config) + roots))
+        also = self._first.on_clone(clone) if self._first else []
+        return list(dict.fromkeys(self._matching(own, clone.config) + roots + also))
 
     def around(self, clone: git.Clone | None) -> list[str]:
         """A repository's marks hold in its submodules too."""

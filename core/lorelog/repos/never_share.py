@@ -13,11 +13,12 @@ class NeverShare:
     def __init__(self, store: EntryStore) -> None:
         self._visited_repos = store.visited_repos
         self._settings = store.settings.read()
-        known = None
+        known = first = None
         if self._settings.never_share:
             with store.db.read():
                 known = store.projection.aliases.known()
-        self.marks = Marks(self._settings.never_share, known)
+            first = store.first_names()
+        self.marks = Marks(self._settings.never_share, known, first)
 
     def on(self, repo: str | None, session: str | None = None) -> list[str]:
         """The marks that hold for an entry.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lorelog.base import git
 from lorelog.base import repo_names as names
+from lorelog.base.paths import FIRST_TEAM
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.checks import checked_label
@@ -18,7 +19,7 @@ from lorelog.entries.repo_table import Names
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Origin, RepoRules, Writer
-from lorelog.errors import InvalidInputError, StoreError
+from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, StoreError
 from lorelog.repos import typed
 from lorelog.repos.assignments import SETTING, Assignments
 from lorelog.repos.clones import Clones
@@ -47,6 +48,7 @@ class Repos(RepoRules):
         self._clones = Clones(store, reader, self.writer)
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
+        self._teams: dict[str, str] = {}  # by repository
 
     @cached_property
     def clone(self) -> git.Clone | None:
@@ -96,6 +98,7 @@ class Repos(RepoRules):
         """Make another name one of this repository's."""
         here, other = self._required(self.here()), self.meant(given)
         if other != here:
+            self._bring_into_team(other)
             with self._store.writing():
                 if self.known().all_of(other) == [other]:
                     self._take_back(other)  # Aliases that contradict it would void this one too.
@@ -137,7 +140,7 @@ class Repos(RepoRules):
         """Lift every mark that holds for a repository, but for a superproject's."""
         # A mark that is only the end of a name may stand for no known repository.
         clone, name = (None, given) if given in self._stored(setting) else self._to_mark(given)
-        marks = Marks(self._stored(setting), self.known())
+        marks = Marks(self._stored(setting), self.known(), self._store.first_names())
         lifted = {name, *(marks.on_clone(clone) if clone else marks.on(name))}
         self._save(setting, [mark for mark in self._stored(setting) if mark not in lifted])
         return self._described(clone, name)
@@ -151,21 +154,29 @@ class Repos(RepoRules):
 
     def assignments(self) -> Assignments:
         stored = self._stored(SETTING)
-        return Assignments(stored, self.known() if stored else None)
+        return Assignments(stored, (self._store.first_names() or self.known()) if stored else None)
 
     def team_here(self) -> str:
         """The team of the folder's repository. One that was renamed keeps its team."""
         if not (self.folder and (assigned := self.assignments())):
             return self._store.home.team
-        if self.clone and self.clone_name not in assigned.teams:
-            if team := assigned.by_own_names(self.clone):
-                with suppress(StoreError):  # This is for other clones, which know only that name.
-                    self._store.settings.set(SETTING, assigned.stored_with(team, [self.clone.name]))
+        clone = self.clone if self.clone_name not in assigned.teams else None
+        if clone and (team := assigned.by_own_names(clone)):
+            with suppress(StoreError):  # This is for other clones, which know only the new name.
+                self._store.settings.set(SETTING, assigned.stored_with(team, [clone.name]))
         return assigned.of_clone(self.clone)
 
     def team_of(self, repo: str) -> str:
-        clone, assigned = self._clone_called(repo), self.assignments()
-        return assigned.of_clone(clone) if clone else assigned.of_name(repo)
+        if not (assigned := self.assignments()):
+            return FIRST_TEAM
+        if clone := self._clone_called(repo):
+            return assigned.of_clone(clone)
+        return self._team_by_name(repo)
+
+    def _team_by_name(self, repo: str) -> str:
+        if repo not in self._teams:  # It may take calls of git.
+            self._teams[repo] = self.assignments().of_name(repo)
+        return self._teams[repo]
 
     def own_name(self, repo: str) -> str:
         """A name for use in another team's home, which knows nothing of this one's aliases."""
@@ -178,6 +189,7 @@ class Repos(RepoRules):
         had = known.former.get(clone.key, ()) if clone else ()
         same = [old for old in had if known.current(old) == known.current(name)]
         self._store.settings.set(SETTING, self.assignments().stored_with(team, [*same, name]))
+        self._teams.clear()
         return name
 
     def unassign(self, team: str) -> None:
@@ -196,6 +208,49 @@ class Repos(RepoRules):
 
         From a never-share folder no new text goes to the team, whatever it is filed under.
         """
+        origins = set(origins)
+        self._require_unmarked(origins, new_text=new_text)
+        self._require_this_team(origins)
+
+    def is_of_this_team(self, session: str) -> bool:
+        """Whether a captured session worked in this home's team, and in no other."""
+        with suppress(AmbiguousError):
+            return (self._teams_visited(session) or {FIRST_TEAM}) == {self._store.home.team}
+        return False
+
+    def _teams_visited(self, session: str) -> set[str]:
+        if not self._stored(SETTING):
+            return set()
+        return set(map(self._team_by_name, self._store.visited_repos(session)))
+
+    def _require_this_team(self, origins: Iterable[Origin]) -> None:
+        """An entry about no repository is held by those that its session worked in."""
+        own = self._store.home.team
+        if not (self._store.home.first or self._stored(SETTING)):
+            return
+        for repo in {repo for repo, _ in origins if repo}:
+            if (team := self.team_of(repo)) != own:
+                raise NotAllowedError(
+                    f"{repo} belongs to the team {team}, so the team {own} gets nothing about it; "
+                    f"keep it personal, add `--in {team}`, or see `lorelog team use`"
+                )
+        for session in {session for repo, session in origins if session and not repo}:
+            teams = self._teams_visited(session)
+            if teams and own not in teams | {self.team_here() if self.clone else None}:
+                raise NotAllowedError(
+                    f"that comes from a session in the team {min(teams)}, so the team {own} does "
+                    f"not get it; keep it personal, or add `--in {min(teams)}`"
+                )
+
+    def _bring_into_team(self, name: str) -> None:
+        """Two names of one repository cannot belong to two teams."""
+        assigned, team = self.assignments(), self.team_here()
+        if (other := assigned.teams.get(name, team)) != team:
+            raise NotAllowedError(f"{name} belongs to the team {other}; see `lorelog team use`")
+        if team != FIRST_TEAM:
+            self._store.settings.set(SETTING, assigned.stored_with(team, [name]))
+
+    def _require_unmarked(self, origins: Iterable[Origin], *, new_text: bool) -> None:
         rule = NeverShare(self._store)
         marks = [mark for origin in set(origins) for mark in self._marks_on(rule, *origin)]
         if new_text and rule.marks:
@@ -212,7 +267,9 @@ class Repos(RepoRules):
     def require_edit(self, row: Row, repo: str | None, *, new_text: bool) -> None:
         """Refuse an edit that leaves an entry under `repo`, if it would get round a setting."""
         if row.scope in SHARED:
-            self.require_sharing([(row.repo, None), (repo, None)], new_text=new_text)
+            self._require_unmarked([(row.repo, None), (repo, None)], new_text=new_text)
+            if repo != row.repo:  # An entry may be corrected in the team that has it already.
+                self._require_this_team([(repo, None)])
         elif repo != row.repo:
             rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
@@ -242,8 +299,8 @@ class Repos(RepoRules):
             self._clones.write(TEAM if is_told else ME, [(name, None)])
 
     def _described(self, clone: git.Clone | None, name: str | None) -> Repository:
-        known = self.known()
-        marks = (Marks(self._stored(setting), known) for setting in MARK_SETTINGS)
+        known, first = self.known(), self._store.first_names()
+        marks = (Marks(self._stored(setting), known, first) for setting in MARK_SETTINGS)
         never_share, no_capture = (bool(one.around(clone) or one.on(name)) for one in marks)
         current, *others = known.all_of(name) if name else [None]
         return Repository(current, [*filter(None, others)], never_share, no_capture)
@@ -299,7 +356,7 @@ class Repos(RepoRules):
             table = self._aliases.table
             found = table.all_with_entries() | table.current_names().keys()
             found |= {clone.name for clone in self._aliases.known().clones.values()}
-        found.update(self._store.visited_repos(None))
+        found.update(self._store.visited_repos(None), self.assignments().teams)
         marked = (names.repository_name(one) for s in MARK_SETTINGS for one in self._stored(s))
         return found.union(filter(names.has_host, marked))
 

@@ -38,12 +38,7 @@ _models: "dict[Path, WeakSet[SearchService]]" = {}  # those that have loaded one
 
 class SearchService:
     def __init__(
-        self,
-        store: EntryStore,
-        reader: Reader,
-        embedder: str | Embedder | None,
-        *,
-        download: bool,
+        self, store: EntryStore, reader: Reader, embedder: str | Embedder | None, *, download: bool
     ) -> None:
         """With no `embedder`, it follows the setting, even when that changes."""
         self._store = store
@@ -135,12 +130,17 @@ class SearchService:
         with self._store.db.read():
             return self._hits(self._current(found, only)[:limit])
 
-    def related(self, id: str, *, least_cosine: float = -1) -> list[Entry]:
+    def related(
+        self, id: str, scopes: tuple[str, ...] | None = None, *, least_cosine: float = -1
+    ) -> list[Entry]:
         """The current entries that are most like one, of those that show wherever it does."""
         with self._store.reading():
             row = self._reader.find(id)
         only = Filter(
-            repos=(row.repo, None), namespace=row.namespace or NO_NAMESPACE, retired=False
+            scopes=scopes,
+            repos=(row.repo, None),
+            namespace=row.namespace or NO_NAMESPACE,
+            retired=False,
         )
         found = self.searcher.related(row, only, self._store.clock())
         with self._store.db.read():
@@ -237,19 +237,17 @@ class SearchService:
             )
         return None
 
-    def for_team(self, store: EntryStore, reader: Reader) -> "SearchService":
-        return SearchService(store, reader, self._given, download=self._download)
-
-    def _shared_model(self, choice: str, download: bool) -> Embedder:
+    def _shared_model(self, choice: str, download: bool) -> Embedder | None:
         """The homes of one computer's teams use one copy, for as long as any of them holds it."""
         home = self._store.home
         others = _models.setdefault(home.first or home.folder, WeakSet())
         others.add(self)
-        for other in list(others):
-            if other._store.home.team != home.team and other._choice == choice:
-                if embedder := other._embedder:
-                    return embedder
-        return load_embedder(choice, download=download)
+        held = (
+            other._embedder
+            for other in list(others)
+            if other._store.home.team != home.team and other._choice == choice
+        )
+        return next(filter(None, held), None) or load_embedder(choice, download=download)
 
     def _load(self) -> Embedder | None:
         """Loading has a lock of its own, so that a search by keyword need not wait for it."""

@@ -53,6 +53,17 @@ class Capture:
 
         return current_name(self._home, self._clone)
 
+    def second_team(self) -> tuple[str, str | None] | None:
+        """The home of the project's team and its name for the repository, unless it is the first.
+
+        With no other team's home here, settings that cannot be read cannot hide an assignment.
+        """
+        from lorelog.repos.for_hooks import second_team
+
+        has_others = os.path.exists(os.path.join(self._home, paths.TEAMS))
+        assigned = self.setting("team_repos", None if has_others else ())
+        return second_team(self._home, self._clone, assigned) if assigned else None
+
     def record(self, event: Event) -> "PromptScan | None":
         """Returns what the scan of a prompt found, if it was scanned."""
         turns, extract = self.setting("turns", False), self.setting("extract", "off")

@@ -14,6 +14,7 @@ from lorelog.base.times import to_datetime
 from lorelog.engine.roster.access import ME
 from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
+from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.sessions import contexts
@@ -31,9 +32,17 @@ class Sessions:
     """An id may be cut to a unique prefix."""
 
     def __init__(
-        self, store: EntryStore, local: LocalDatabase, on_forget: Callable[[list[str]], None]
+        self,
+        store: EntryStore,
+        local: LocalDatabase,
+        on_forget: Callable[[list[str]], None],
+        other_stores: Callable[[], list[EntryStore]] = list,
     ) -> None:
-        """`on_forget` erases what was drawn from sessions, in the transaction that erases them."""
+        """`on_forget` erases what was drawn from sessions, in the transaction that erases them.
+
+        `other_stores` are those of the other teams, whose entries sessions may have been given.
+        """
+        self._other_stores = other_stores
         self._store = store
         self._local = local
         self._on_forget = on_forget
@@ -66,9 +75,11 @@ class Sessions:
             return []
         with self._recorder.reading():
             listed = DeliveryTable(self._local.db).of(session)
-        with self._store.reading():
-            ids = [bytes.fromhex(one.id) for one in listed if ":" not in one.id]
-            rows = {id.hex(): row for id, row in self._store.entries.with_ids(ids).items()}
+        ids = [bytes.fromhex(one.id) for one in listed if ":" not in one.id]
+        rows = dict[str, Row]()
+        for store in (self._store, *self._other_stores()):
+            with store.reading():
+                rows |= {id.hex(): row for id, row in store.entries.with_ids(ids).items()}
         found = []
         for at_us, id, changed_us, cue, file, subagent in listed:
             row = rows.get(id)

@@ -11,9 +11,11 @@ from lorelog import limits
 from lorelog.base.encoding import Record, decode, encode
 from lorelog.base.times import to_us
 from lorelog.engine.roster.access import WORKSPACE
+from lorelog.entries.reader import Reader
 from lorelog.errors import NotAllowedError
 from lorelog.memory.parts import Parts
 from lorelog.repos.never_share import NeverShare
+from lorelog.repos.repos import Repos
 from lorelog.sessions.capture import TOOL
 from lorelog.sessions.records import Session
 from lorelog.workspace.requests import Upload, UploadedCall
@@ -32,7 +34,10 @@ class _Consent(Record, frozen=True):
 
 class Uploads:
     def __init__(self, parts: Parts) -> None:
-        self._store, self._local, self._sessions = parts.store, parts.local, parts.sessions()
+        """The first home has the sessions, and the consent for each team's workspace."""
+        self._store, self._local = parts.store, parts.first.local
+        self._sessions, home = parts.first.sessions(), parts.store.home
+        self._key = f"{_CONSENT} {home.team}" if home.first else _CONSENT
 
     @property
     def mode(self) -> Mode | None:
@@ -49,13 +54,13 @@ class Uploads:
         full_since_us = old.full_since_us if old and old.mode == "full" else now
         consent = _Consent(scope, mode, since_us, full_since_us)
         with self._local.db.write():
-            self._local.db.set_meta(_CONSENT, encode(consent))
+            self._local.db.set_meta(self._key, encode(consent))
 
     def withdraw(self) -> None:
         """Drop the consent on signing in or out, so that uploads never resume without a new one."""
         if self._local.is_in_use:
             with self._local.db.write():
-                self._local.db.set_meta(_CONSENT, None)
+                self._local.db.set_meta(self._key, None)
 
     def due(self) -> list[Upload]:
         """The next sessions to upload, as many as fit in one request."""
@@ -63,12 +68,13 @@ class Uploads:
         if consent is None or consent.mode == "off":
             return []
         self._sessions.update()
-        never_share = NeverShare(self._store)
+        never_share, repos = NeverShare(self._store), Repos(self._store, Reader(self._store, None))
+        self._store.catch_up()  # It must not have to while `local.db` is being read.
         idle_us = self._store.clock() - int(limits.SESSION_IDLE_SECONDS * 10**6)
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES
         with local.db.read():
             for session in local.sessions.not_uploaded(consent.since_us, idle_us):
-                if not never_share.on(None, session.id):
+                if not never_share.on(None, session.id) and repos.is_of_this_team(session.id):
                     upload = self._upload(session, consent)
                     if (room := room - len(encode(upload))) < 0:
                         break
@@ -108,6 +114,6 @@ class Uploads:
         if not self._local.is_in_use:
             return None
         with self._local.db.read():
-            stored = self._local.db.get_meta(_CONSENT)
+            stored = self._local.db.get_meta(self._key)
         consent = decode(stored, _Consent) if stored else None
         return consent if consent and consent.scope == self._scope() else None

@@ -40,6 +40,7 @@ _ABOUT = {
     "mdns": _About("Team", "Find members on the local network", "From the service's next start."),
     "autostart": _About("This computer", "Let agents start the service"),
     "download_model": _About("This computer", "Download the search model when it is needed"),
+    "team_repos": _by_command("team_repos", "Repositories' teams", command="team use NAME"),
     "listen": _by_command("listen", "Address for sync"),
     "embedder": _by_command("embedder", "Search model", "A remote one is sent entries' text."),
     "embed_personal": _by_command("embed_personal", "Send personal entries to a remote model"),

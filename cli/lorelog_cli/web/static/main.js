@@ -32,8 +32,9 @@ const updateView = coalesced(async () => {
 });
 
 const updateOverview = coalesced(async () => {
-  const { author, device, waiting } = await call("overview");
-  document.getElementById("whoami").textContent = `${author} on ${device}`;
+  const { author, device, team, waiting } = await call("overview");
+  const inTeam = team ? `, in the team ${team}` : "";
+  document.getElementById("whoami").textContent = `${author} on ${device}${inTeam}`;
   for (const [name, count] of Object.entries(waiting)) {
     document.getElementById(`${name}-count`).textContent = count ? count.toLocaleString() : "";
   }

@@ -1,0 +1,293 @@
+"""Writing on a computer that is in several teams: each call goes to the home that `Routing` picks.
+
+Only a personal entry is ever linked to an entry of another home. It is retired in favour of that
+one, when it is replaced or shared. The link is in the personal log, so no team learns of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Unpack
+
+from lorelog import limits
+from lorelog.agents.caller import Caller, Ids, Outcome, require_person
+from lorelog.base.paths import FIRST_TEAM
+from lorelog.drafts.draft import TEAM_DETAIL, Draft, Refusal, Source
+from lorelog.drafts.drafts import Drafts
+from lorelog.drafts.table import StoredDraft
+from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.checks import Details, checked_ids, checked_repo
+from lorelog.entries.entry import Entry
+from lorelog.entries.lifecycle import Retire
+from lorelog.entries.retiring import SHARED_WITH_ANOTHER_TEAM
+from lorelog.entries.row import Row
+from lorelog.entries.writer import Changes
+from lorelog.errors import (
+    AmbiguousError,
+    InvalidInputError,
+    NotAllowedError,
+    NotFoundError,
+    StoreError,
+)
+from lorelog.memory.one_home import OneHome
+from lorelog.memory.routing import Routing
+
+
+class RoutedCaller(Caller):
+    def __init__(self, routing: Routing, agent: str | None) -> None:
+        self._routing, self._agent = routing, agent
+
+    def remember(
+        self, text: str, *, replaces: Ids = None, **details: Unpack[Details]
+    ) -> Entry | Draft | None:
+        side, details, old, personal = self._placed(replaces, details)
+        saved = self._in(side).remember(text, replaces=old, **details)
+        if personal and isinstance(saved, Entry):
+            self._replace(personal, saved.id, None, details.get("agent"), details.get("session"))
+        elif saved:  # They wait for a person, as the new entry does.
+            for id in personal:
+                self._in(self._routing.own).retire(id, session=details.get("session"))
+        return saved
+
+    def save(self, text: str, replaces: Ids, details: Details) -> Entry:
+        side, details, old, personal = self._placed(replaces, details)
+        saved = self._in(side).save(text, old, details)
+        if personal:
+            self._replace(personal, saved.id, None, None, details.get("session"))
+        return saved
+
+    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Outcome:
+        side, row = self._routing.holder(id)
+        return self._in(side).edit(row.id.hex(), text, **self._routing.translated(changes, side))
+
+    def retire(
+        self,
+        *ids: str,
+        reason: str | None = None,
+        replaced_by: str | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+    ) -> Outcome:
+        routing = self._routing
+        held = routing.by_holder(ids)
+        if len(held) > 1 or len(ids) > limits.MAX_RETIRED_BY_AGENT:
+            require_person(self._agent, "retire in bulk")
+        holder, new = routing.holder(replaced_by) if replaced_by is not None else (None, None)
+        for side, some in held.items() if new else ():
+            if new and side is not holder:
+                _require_fit(side, some, new.scope, new.repo, new.namespace, routing)
+
+        def retire(side: OneHome, some: list[str]) -> Outcome:
+            caller = self._in(side)
+            if new and side is not holder and not (self._agent and caller._needs_drafts):
+                return self._replace(some, new.id.hex(), reason, agent, session)
+            by = new.id.hex() if new and side is holder else None
+            return caller.retire(*some, reason=reason, replaced_by=by, agent=agent, session=session)
+
+        return _combined(retire(side, held[side]) for side in routing.sides if side in held)
+
+    def check_forget(self, *ids: str) -> list[Entry]:
+        held = self._to_be_forgotten(ids)
+        return [one for side, some in held.items() for one in self._in(side).check_forget(*some)]
+
+    def forget(self, *ids: str, agent: str | None = None, session: str | None = None) -> Outcome:
+        held = self._to_be_forgotten(ids)
+        return _combined(  # Only the team's side can refuse, so it goes first.
+            self._in(side).forget(*held[side], agent=agent, session=session)
+            for side in self._routing.sides
+            if side in held
+        )
+
+    def _to_be_forgotten(self, ids: Sequence[str]) -> dict[OneHome, list[str]]:
+        if len(ids) != 1:
+            require_person(self._agent, "forget in bulk")
+        return self._routing.by_holder(ids)
+
+    def _in(self, side: OneHome) -> Caller:
+        return side._caller(self._agent, lambda: RoutedDrafts(self._routing, side))
+
+    def _placed(
+        self, replaces: Ids, details: Details
+    ) -> tuple[OneHome, Details, list[str], list[str]]:
+        """The side and the details, the ids to replace there, and those in the first home."""
+        routing = self._routing
+        held = routing.by_holder(checked_ids(replaces))
+        side, details = routing.placed(details)
+        old = held.pop(side, [])
+        for other, ids in held.items():
+            if "repo" not in details and not old:
+                repos = {entry.repo for entry in map(other.get, ids)}
+                is_here = None not in repos and all(map(other.repos.is_here, map(str, repos)))
+                if not is_here and repos != {None} and other is routing.own:
+                    raise InvalidInputError(
+                        f"{ids[0][:12]} is about another repository; say which the team is to get"
+                    )
+                details["repo"] = routing.team.repos.here() if is_here else None
+            where = checked_repo(details.get("repo")), details.get("namespace")
+            _require_fit(other, ids, details.get("scope") or ME, *where, routing)
+        return side, details, old, [id for ids in held.values() for id in ids]
+
+    def _replace(
+        self, ids: list[str], by: str, reason: str | None, agent: str | None, session: str | None
+    ) -> Outcome:
+        own = self._routing.own
+        who = {"agent": self._agent and (agent or self._agent), "session": session}
+        with own.transaction():
+            rows = own._reader.find_each(ids)
+            body = own._retiring.checked_retirement(rows, reason, None, who)
+            own._retiring.retire_for(bytes.fromhex(by), rows, body)
+        return Outcome(ids, None)
+
+
+class RoutedDrafts(Drafts):
+    """The first home keeps all drafts. Each is decided in the team that it is about."""
+
+    def __init__(self, routing: Routing, side: OneHome | None = None) -> None:
+        """`side` is the one for new drafts, if the caller has chosen it already."""
+        self._routing, self._side = routing, side
+        vars(self).update(vars(self._of(routing.first)))
+
+    def suggest(self, text: str, source: Source, **given: Any) -> Draft | None:
+        side, given = (self._side, given) if self._side else self._routing.placed(given)
+        return self._of(side).suggest(text, source, team=self._routing.name, **given)
+
+    def request(self, *asked: Any, **named: Any) -> Draft:
+        return self._of(self._side or self._routing.team).request(*asked, **named)
+
+    def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
+        draft = self.get(id)
+        side = self._deciding(draft, team)
+        done = self._of(side).approve(draft.id, team=team, text=text)
+        if done.entry and not draft.entry and side is not self._routing.first:
+            self._retire_personal(draft, done.entry)
+        return _presented(done, side)
+
+    def approve_each(
+        self, drafts: Iterable[Draft], *, team: bool = False, text: str | None = None
+    ) -> Iterator[Draft | Refusal]:
+        requests: dict[OneHome, list[Draft]] = {}
+        for draft in drafts:
+            try:
+                if draft.entry:
+                    requests.setdefault(self._deciding(draft, team), []).append(draft)
+                elif [*self._still_waiting([draft])]:
+                    yield self.approve(draft.id, team=team, text=text)
+            except (AmbiguousError, InvalidInputError, NotAllowedError, StoreError) as error:
+                yield Refusal(draft, str(error))
+        for side, some in requests.items():
+            for one in self._of(side).approve_each(some, team=team, text=text):
+                yield _presented(one, side) if isinstance(one, Draft) else one
+
+    def _of(self, side: OneHome) -> Drafts:
+        return side._parts.drafts(side._reader, side._writer, keeper=self._routing.first._parts)
+
+    def _shown(self, stored: StoredDraft) -> Draft | None:
+        if not stored.entry:
+            return super()._shown(stored)
+        shown = ((side, self._of(side)._shown(stored)) for _, side in self._routing.every_side())
+        return next((_presented(draft, side) for side, draft in shown if draft), None)
+
+    def _deciding(self, draft: Draft, for_team: bool) -> OneHome:
+        routing = self._routing
+        if draft.entry:
+            return routing.side(draft.entry.team or FIRST_TEAM)
+        if draft.source == Source.WORKSPACE:
+            return routing.first
+        if for_team:
+            return routing.side(routing.chosen or self._team_about(draft))
+        for _, side in routing.every_side() if draft.details.get("replaces") else ():
+            if side is not routing.first and side.among(ids=draft.details["replaces"]):
+                return side  # It will say that a personal entry cannot replace a team's.
+        return routing.first
+
+    def _team_about(self, draft: Draft) -> str:
+        """That of its repository, or else the one that it was made in."""
+        first = self._routing.first
+        if repo := draft.details.get("repo"):
+            return first.repos.team_of(repo)
+        if team := draft.details.get(TEAM_DETAIL):
+            return str(team)
+        sessions = {draft.details.get("session"), *(one.session for one in draft.evidence)}
+        repos = [repo for one in sessions if one for repo in first._store.visited_repos(one)]
+        if len(teams := sorted(set(map(first.repos.team_of, repos)))) > 1:
+            raise AmbiguousError(
+                f"it was drawn from work for the teams {' and '.join(teams)}; choose with --in"
+            )
+        return teams[0] if teams else FIRST_TEAM
+
+    def _retire_personal(self, draft: Draft, new: Entry) -> None:
+        first = self._routing.first
+        with first.transaction():
+            for id in draft.details.get("replaces", ()):
+                with suppress(NotFoundError):
+                    if (row := first._reader.find(id)).scope == ME:
+                        body = Retire(first._store.clock())
+                        first._retiring.retire_for(bytes.fromhex(new.id), [row], body)
+
+
+def share(routing: Routing, ids: Sequence[str]) -> list[Entry]:
+    """Each personal entry goes to its team. All of them do, or none if one is refused."""
+    held = [routing.holder(id) for id in ids]
+    moves: dict[tuple[OneHome, OneHome], list[Row]] = {}
+    for side, row in held:
+        team = routing.team_for(row.repo) if row.scope == ME else routing.name
+        moves.setdefault((side, routing.side(team)), []).append(row)
+    for (_, to), rows in moves.items():
+        personal = (row for row in rows if row.scope == ME)
+        to.repos.here()  # A change of its remote may bring entries under a mark.
+        to.repos.require_sharing([(row.repo, row.session) for row in personal], new_text=False)
+    shared: dict[bytes, Entry] = {}
+    for (side, to), rows in moves.items():
+        whole_ids = (row.id.hex() for row in rows)
+        entries = to.share(*whole_ids) if to is side else _hand_over(rows, side, to)
+        shared |= zip((row.id for row in rows), entries, strict=True)
+    return [shared[row.id] for _, row in held]
+
+
+def _hand_over(rows: list[Row], own: OneHome, team: OneHome) -> list[Entry]:
+    """The copies are stored before the originals are retired, so a crash loses nothing."""
+    distinct = {row.content_key: row for row in rows}
+    with own._reading():
+        pooled = own._writer.to_share(distinct.values())
+        pooled = [row._replace(repo=row.repo and own.repos.own_name(row.repo)) for row in pooled]
+    with team.transaction():
+        ids = [ref.id for ref in team._writer.write_copies(pooled)]
+        copies = dict(zip(distinct, team._entries_now(ids), strict=True))
+    with own.transaction():
+        body = Retire(own._store.clock(), reason=SHARED_WITH_ANOTHER_TEAM)
+        for row, id in zip(distinct.values(), ids, strict=True):
+            own._retiring.retire_for(id, [row], body)
+    return [copies[row.content_key] for row in rows]
+
+
+def _require_fit(
+    side: OneHome,
+    ids: list[str],
+    scope: str,
+    repo: str | None,
+    namespace: str | None,
+    routing: Routing,
+) -> None:
+    """Refuse unless an entry of another home may replace these."""
+    if repo:
+        repo = side._reader.current_name(routing.team.repos.own_name(repo))
+    with side._reading():
+        for row in side._reader.find_each(ids):
+            side._retiring.require_fit(row, scope, repo, side._reader.namespace(namespace))
+            if row.scope != ME:
+                raise NotAllowedError(
+                    f"{row.id.hex()[:12]} is the {TEAM}'s, and what replaces it is not; "
+                    "retire it by itself"
+                )
+
+
+def _presented(draft: Draft, side: OneHome) -> Draft:
+    return replace(draft, entry=side._with_team([draft.entry])[0]) if draft.entry else draft
+
+
+def _combined(outcomes: Iterable[Outcome]) -> Outcome:
+    each = list(outcomes)
+    request = next((one.request for one in each if one.request), None)
+    return Outcome([id for one in each for id in one.done], request)

@@ -1,0 +1,290 @@
+"""The memory as a caller has it on a computer that is in several teams.
+
+It is the caller's team's home, so its network, settings and archive are that team's. The calls
+below add the person's own entries from the first home: a read asks both and merges the answers,
+and a write goes to the one that `Routing` picks.
+"""
+
+from __future__ import annotations
+
+import builtins
+import heapq
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
+
+from lorelog.agents.caller import Caller, require_person
+from lorelog.base.notify import ChangeNotifier
+from lorelog.base.paths import FIRST_TEAM
+from lorelog.base.times import to_us
+from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.checks import checked_entry
+from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
+from lorelog.entries.filters import Filters
+from lorelog.entries.writer import Changes
+from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
+from lorelog.memory.one_home import OneHome
+from lorelog.memory.routing import Routing
+
+if TYPE_CHECKING:
+    from lorelog.agents.cues import Cues
+    from lorelog.agents.last_briefing import LastBriefing
+    from lorelog.drafts.drafts import Drafts
+    from lorelog.entries.activity import Activity
+    from lorelog.import_export.importer import ImportOptions, ImportReport
+    from lorelog.import_export.sources import Source
+    from lorelog.memory.status import Status
+    from lorelog.memory.teams import Teams
+    from lorelog.memory.tidying import Findings
+    from lorelog.search.embeddings import Known
+    from lorelog.search.service import Progress
+
+_Item = TypeVar("_Item")
+
+
+class SeveralTeams(OneHome):
+    def __init__(self, routing: Routing) -> None:
+        vars(self).update(vars(routing.team))
+        self._routing = routing
+        self._indexes = routing.first._indexes
+
+    def close(self) -> None:
+        self._routing.home.close()
+
+    def as_caller(
+        self, folder: str | os.PathLike[str], agent: str | None = None, team: str | None = None
+    ) -> Self:
+        return cast(Self, self._routing.home.as_caller(folder, agent, team))
+
+    @property
+    def homes(self) -> builtins.list[Self]:
+        return cast(builtins.list[Self], self._routing.sides)
+
+    @property
+    def teams(self) -> Teams:
+        return self._routing.first._teams(self._routing.chosen)
+
+    @property
+    def drafts(self) -> Drafts:
+        from lorelog.memory.routed_writes import RoutedDrafts
+
+        return RoutedDrafts(self._routing)
+
+    @property
+    def cues(self) -> Cues:
+        own, team = self._routing.own, self._routing.team
+        return own.cues if own is team else own.cues.along_with(team.cues)
+
+    def last_briefing(self) -> LastBriefing | None:
+        routing = self._routing
+        if last := routing.first.last_briefing():
+            team = routing.first.repos.team_of(last.repo) if last.repo else FIRST_TEAM
+            if team != routing.team_for(last.repo):
+                raise NotAllowedError(f"the last session was in the team {team}; add `--in {team}`")
+        return last
+
+    # Writing
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A team's home is always locked before the first, as it is by a forget that arrives."""
+        with ExitStack() as stack:
+            for side in self.homes:
+                stack.enter_context(side.transaction())
+            yield
+
+    def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
+        require_person(self._agent, "store entries directly")
+        if not isinstance(entries, Iterable):
+            raise InvalidInputError("give the entries as a list")
+        given = builtins.list(entries)
+        for one in given:
+            checked_entry(one, self._store.clock(), self._reader.namespace)
+        placed = [self._routing.placed(one) for one in given]
+        with ExitStack() as stack:
+            saved = {}
+            for side in sorted({side for side, _ in placed}, key=lambda s: s.home, reverse=True):
+                stack.enter_context(side.transaction())
+                saved[side] = iter(side.remember_many(one for to, one in placed if to is side))
+        return [next(saved[side]) for side, _ in placed]
+
+    def edit(self, id: str, text: str | None = None, **changes: Unpack[Changes]) -> Entry:
+        side, row = self._routing.holder(id)
+        return side.edit(row.id.hex(), text, **self._routing.translated(changes, side))
+
+    def retire(
+        self, *ids: str, reason: str | None = None, replaced_by: str | None = None
+    ) -> builtins.list[Entry]:
+        person = self._as_person("retire entries directly")
+        return [*map(self.get, person.retire(*ids, reason=reason, replaced_by=replaced_by).done)]
+
+    def unretire(self, *ids: str) -> builtins.list[Entry]:
+        held = self._routing.by_holder(ids)
+        return [entry for side, some in held.items() for entry in side.unretire(*some)]
+
+    def confirm(self, *ids: str) -> builtins.list[Entry]:
+        held = self._routing.by_holder(ids)
+        return [entry for side, some in held.items() for entry in side.confirm(*some)]
+
+    def share(self, *ids: str) -> builtins.list[Entry]:
+        from lorelog.memory.routed_writes import share
+
+        require_person(self._agent, "share entries")
+        return share(self._routing, ids)
+
+    def forget_matching(
+        self, *, among: Iterable[str] | None = None, **filters: Unpack[Filters]
+    ) -> Forgotten:
+        ids = None if among is None else set(among)
+        each = self._ask(filters, lambda side, only: side.forget_matching(among=ids, **only))
+        return self._forgotten([id for gone in each for id in gone.ids])
+
+    def check_forget(self, *ids: str, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        if ids and not filters:
+            return self._caller(None).check_forget(*ids)
+        team = self._routing.team  # Teammates write in no other home.
+        return team.check_forget(*ids, **self._routing.translated(filters, team))
+
+    def import_file(
+        self, source: Source | Iterable[Source], *more: Source, **options: Unpack[ImportOptions]
+    ) -> ImportReport:
+        routing, scope = self._routing, TEAM if options.get("team") else ME
+        side, named = routing.placed({"scope": scope, "repo": options.get("repo")})
+        here = routing.translated({"repo": options.get("current_repo")}, side)["repo"]
+        if scope == TEAM and (routing.is_away or side is not routing.team):
+            here = None  # It is another team's repository.
+        options |= {"repo": named["repo"], "current_repo": here}
+        report = side.import_file(source, *more, **options)
+        report.team = side._team if scope == TEAM else None
+        return report
+
+    # Reading
+
+    def get(self, id: str) -> Entry:
+        side, row = self._routing.holder(id)
+        return side.get(row.id.hex())
+
+    def history(self, id: str) -> builtins.list[Version]:
+        side, row = self._routing.holder(id)
+        return side.history(row.id.hex())
+
+    def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        each = self._ask(filters, lambda side, only: side.list(limit=limit, **only))
+        return _merged(each, _age, limit)
+
+    def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
+        return _merged(self._ask(filters, lambda side, only: side.matching(**only)), _age)
+
+    def contested(self) -> builtins.list[Entry]:
+        return _merged([side.contested() for side in self.homes], lambda entry: -_age(entry))
+
+    def among(
+        self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
+    ) -> builtins.list[Entry]:
+        ids, texts = [*ids], [*texts]
+        each = self._ask(filters, lambda side, only: side.among(ids=ids, texts=texts, **only))
+        return _merged(each, _age)
+
+    def unshared(self, entries: Iterable[Entry]) -> builtins.list[Entry]:
+        entries = [*entries]
+        ids = {entry.id for side in self.homes for entry in side.unshared(entries)}
+        return [entry for entry in entries if entry.id in ids]
+
+    def related(self, entry: Entry) -> builtins.list[Entry]:
+        return side.related(entry) if (side := self._holder_of(entry)) else []
+
+    def similar(self, entry: Entry) -> Entry | None:
+        return side.similar(entry) if (side := self._holder_of(entry)) else None
+
+    def activity(
+        self, *, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> builtins.list[Activity]:
+        each = self._ask(filters, lambda side, only: side.activity(limit=limit, **only))
+        return _merged(each, lambda one: -to_us(one.at, 0) if one.at else 0, limit)
+
+    def tidy(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Findings:
+        found, *others = self._ask(filters, lambda side, only: side.tidy(limit=limit, **only))
+        for other in others:
+            found.take_in(other, limit)
+        return found
+
+    def notifier(self) -> ChangeNotifier:
+        """It hears of writes in every team, since the drafts are about all of them."""
+        return ChangeNotifier(*(s._store.home.notifiers for _, s in self._routing.every_side()))
+
+    # Maintenance
+
+    def status(self) -> Status:
+        state, own = self._routing.team.status(), self._routing.own
+        if own is self._routing.team:
+            return state
+        personal = own.status()
+        counts = state.entries_by_scope | {ME: personal.entries_by_scope[ME]}
+        return replace(
+            state,
+            entries=sum(counts.values()),
+            entries_by_scope=counts,
+            single_copy=personal.single_copy,
+            erasure_pending=self.erasure_pending,
+            unchecked_files=personal.unchecked_files,
+        )
+
+    def tend(self, *, remote: bool = False) -> None:
+        self._routing.first.tend(remote=remote)
+
+    def update_views(self, progress: Progress | None = None) -> str | None:
+        failures = [side.update_views(progress) for side in self.homes]
+        return next(filter(None, failures), None)
+
+    def update_views_a_little(self) -> bool:
+        return any(side.update_views_a_little() for side in self.homes)
+
+    def _caller(self, agent: str | None, drafts: Callable[[], Drafts] | None = None) -> Caller:
+        from lorelog.memory.routed_writes import RoutedCaller
+
+        return RoutedCaller(self._routing, agent)
+
+    def _hits(self, query: str, filters: Filters, limit: int, known: Known) -> Hits:
+        """A score depends on a home's other entries. A confidence is a chance, so it compares."""
+        each = self._ask(filters, lambda side, only: side._hits(query, only, limit, known))
+        hits = Hits(_merged(each, lambda hit: -hit.confidence, limit))
+        hits.notice = next((some.notice for some in each if some.notice), None)
+        return hits
+
+    def _is_readable(self, excerpt: Excerpt) -> bool:
+        """A session in another team's repository may quote that team's entries."""
+        team = self._routing.first.repos.team_of(excerpt.repo) if excerpt.repo else FIRST_TEAM
+        return team == self._routing.name
+
+    def _ask(
+        self, filters: Filters, call: Callable[[OneHome, Filters], _Item]
+    ) -> builtins.list[_Item]:
+        """Each side's answer. A side may not know the author whom a filter names."""
+        answers, failures = [], []
+        for side in self.homes:
+            try:
+                answers.append(call(side, self._routing.translated(filters, side)))
+            except NotFoundError as error:
+                failures.append(error)
+        if not answers:
+            raise failures[0]
+        return answers
+
+    def _holder_of(self, entry: Entry) -> OneHome | None:
+        if entry.scope == ME:
+            return self._routing.own
+        return self._routing.team if entry.team in (None, self._routing.name) else None
+
+
+def _merged(
+    lists: Iterable[Iterable[_Item]], key: Callable[[_Item], float], limit: int | None = None
+) -> list[_Item]:
+    """The lowest key first. Each list keeps its own order."""
+    return list(islice(heapq.merge(*lists, key=key), limit and min(limit, 2**31)))
+
+
+def _age(entry: Entry) -> float:
+    return -entry.created_at.timestamp()

@@ -1,0 +1,282 @@
+"""One computer in two teams: the first has `shop`, and acme has `site`, with a contractor."""
+
+import io
+import json
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from lorelog import AmbiguousError, Memory, NotAllowedError, NotFoundError, StoreError
+from lorelog.agents.unasked import PROMPT
+from lorelog.memory.internals import store_of
+from lorelog.repos.repos import Repos
+from lorelog_replication.archive import Archive
+from tests.builders import files_holding, join, sync, texts
+from tests.hooks import Agent, start_block
+from tests.program import Computer
+from tests.repositories import git, needs_git, remember_in, repository, set_url
+
+pytestmark = needs_git
+
+SHOP, SITE = "example.org/us/shop", "example.org/acme/site"
+OURS, GLOBAL = "The shop deploys through zebrapipe", "Everyone deploys with okapitool"
+THEIRS, MINE = "The site deploys through lemurhost", "I deploy only after tapirtea"
+
+
+@pytest.fixture
+def two(homes):
+    a, colleague = homes.team("a", "b")
+    shop = repository(homes.folder / "shop", origin=f"https://{SHOP}")
+    site = repository(homes.folder / "site", origin=f"https://{SITE}")
+    team = a.teams.use(a.teams.create("Acme").name, SITE)
+    with Memory.open(team.home, embedder="keyword") as acme:
+        join(contractor := homes.open("c"), acme)
+        yield SimpleNamespace(**locals())
+
+
+@pytest.fixture
+def facts(two):
+    return SimpleNamespace(
+        ours=remember_in(two.a, two.shop, OURS, scope="team"),
+        everyones=two.a.as_caller(two.shop).remember(GLOBAL, scope="team", pinned=True),
+        theirs=remember_in(two.a, two.site, THEIRS, scope="team"),
+        mine=two.a.as_caller(two.site).remember(MINE),
+    )
+
+
+def in_site(two, agent=None):
+    return two.a.as_caller(two.site, agent)
+
+
+def test_every_read_covers_one_team_and_the_persons_own_entries(two, facts):
+    for folder, expected in ((two.site, {THEIRS, MINE}), (two.shop, {OURS, GLOBAL, MINE})):
+        there, exported = two.a.as_caller(folder), io.StringIO()
+        there.export(exported)
+        offers = there.cues.for_text(
+            PROMPT, " ".join([OURS, GLOBAL, THEIRS, MINE]), by_meaning=False
+        )
+        told = start_block(two.a.home, folder)
+
+        assert set(texts(there)) == expected
+        assert {hit.entry.text for hit in there.recall("deploy")} == expected
+        assert {one.text for one in there.activity()} == expected
+        assert {json.loads(line)["text"] for line in exported.getvalue().splitlines()} == expected
+        assert {text for text in (OURS, GLOBAL, THEIRS, MINE) if text in told} == expected
+        assert {there.get(offer.id).text for offer in offers} <= expected
+        assert there.last_briefing().block == told
+        assert there.status().entries == len(expected)
+        assert {e.text for e in there.related(facts.mine)} <= expected
+        assert texts(there, scope="me") == [MINE]
+    assert (facts.ours.team, facts.theirs.team, facts.mine.team) == ("first", "acme", None)
+    assert (texts(two.acme), texts(two.a, scope="me")) == ([THEIRS], [MINE])
+
+
+def test_a_prompt_and_a_file_bring_the_second_teams_facts(two):
+    fact = remember_in(two.a, two.site, "Never edit src/lemur.py by hand", scope="team")
+    two.a.remember("Always lint src/lemur.py first", scope="team")
+
+    cues = in_site(two).cues
+
+    assert [one.id for one in cues.for_files(["src/lemur.py"], str(two.site))] == [fact.id]
+    asked = cues.for_text(PROMPT, "Can I edit src/lemur.py by hand?", by_meaning=False)
+    assert [one.id for one in asked] == [fact.id]
+
+
+def test_a_contractor_holds_no_byte_of_the_other_team(two, facts, tmp_path):
+    there = in_site(two)
+    there.retire(facts.mine.id, reason="Since the gnuparty", replaced_by=None)
+    two.a.as_caller(two.shop).retire(facts.ours.id, reason="Since the yakmove")
+    set_url(two.shop, "https://example.org/us/bazaar")
+    remember_in(two.a, two.shop, "It has moved", scope="team")
+    two.a.as_caller(two.shop, team="acme").remember(
+        "Hello", scope="team", repo="example.org/us/bazaar"
+    )
+    set_url(two.site, "https://example.org/acme/portal")
+    remember_in(two.a, two.site, "It is the portal now", scope="team")
+    (tmp_path / "blobs").mkdir()
+    with Archive.open(two.acme, str(tmp_path / "blobs")) as archive:
+        archive.flush()
+    with Archive.open(two.contractor, str(tmp_path / "blobs")) as archive:
+        archive.pull()
+    assert texts(two.contractor) == ["Hello", "It is the portal now", THEIRS]
+    sync(two.acme, two.contractor)
+    sync(two.a, two.colleague)
+
+    assert files_holding(two.contractor.home, "lemurhost")
+    for word in ("zebrapipe", "okapitool", "tapirtea", "gnuparty", "yakmove", "us/shop", "bazaar"):
+        assert not files_holding(two.contractor.home, word), word
+    assert files_holding(two.colleague.home, "zebrapipe")
+    for word in ("lemurhost", "tapirtea", "acme/site", "portal"):
+        assert not files_holding(two.colleague.home, word), word
+
+
+def test_a_write_cannot_name_another_teams_repository(two, facts):
+    there, rows = in_site(two), io.StringIO(json.dumps({"text": "A row", "repo": SHOP}))
+
+    for write in (
+        lambda: there.remember("No", scope="team", repo=SHOP),
+        lambda: there.edit(facts.theirs.id, repo=SHOP),
+        lambda: there.share(there.remember("Mine", repo=SHOP).id),
+        lambda: two.a.remember("No", scope="team", repo=SITE),
+        lambda: two.a.as_caller(two.shop).edit(facts.ours.id, repo=SITE),
+        lambda: two.a.as_caller(two.shop, "codex").caller.remember("No", scope="team", repo=SITE),
+    ):
+        with pytest.raises(NotAllowedError, match="belongs to the team"):
+            write()
+    assert there.import_file(rows, team=True).problems
+    with pytest.raises(NotAllowedError, match="another team"):
+        two.a.as_caller(two.site, "codex", team="first")
+
+    assert there.remember("Global here", scope="team").team == "acme"
+    assert two.a.as_caller(two.shop).remember("Named", scope="team", repo=SITE).team == "acme"
+    assert there.import_file(io.StringIO("For them\n"), team=True, repo=SITE).team == "acme"
+    assert there.import_file(io.StringIO("For me\n"), repo=SITE).imported == 1
+    assert texts(two.acme) == ["For them", "Global here", "Named", THEIRS]
+
+
+def test_a_forget_that_arrives_erases_the_copies_and_the_shared_original(two):
+    two.a.file.update()
+    original = remember_in(two.a, two.site, THEIRS)
+    Agent(two.a.home, cwd=two.site).hears(f"Is it true that {THEIRS}?")
+    in_site(two).propose(f"{THEIRS}, I think")
+    [copy] = in_site(two).share(original.id)
+    assert in_site(two).get(original.id).id == copy.id
+    assert texts(in_site(two)) == [THEIRS]
+    sync(two.acme, two.contractor)
+
+    two.contractor.forget(copy.id)
+    sync(two.acme, two.contractor)
+
+    assert not files_holding(two.a.home, "lemurhost")
+
+
+def test_a_team_entry_replaces_a_personal_one_but_not_the_reverse(two, facts):
+    there, old = in_site(two), remember_in(two.a, two.site, "It runs on a laptop")
+
+    new = there.remember("It runs in a rack", scope="team", replaces=old.id)
+
+    assert (new.repo, there.get(old.id).replaced_by) == (SITE, [new.id])
+    with pytest.raises(NotAllowedError, match="would not see what replaces it"):
+        there.remember("It runs at home", replaces=new.id)
+    with pytest.raises(NotFoundError, match="--in first"):
+        there.remember("It runs anywhere", scope="team", replaces=facts.everyones.id)
+    assert there.retire(facts.mine.id, replaced_by=there.remember("Hi", scope="team").id)[0].retired
+
+
+def test_a_draft_is_approved_for_the_team_that_it_is_about(two):
+    theirs = two.contractor.remember("Written by the contractor", scope="team", repo=SITE)
+    sync(two.acme, two.contractor)
+    in_site(two, "codex").caller.forget(theirs.id)
+    in_site(two).propose(THEIRS, repo=SITE)
+    in_site(two).propose("Global, and said in the site")
+    in_site(two).propose(OURS, repo=SHOP)
+
+    drafts = two.a.as_caller(two.shop).drafts
+    done = list(drafts.approve_each(drafts.pending(), team=True))
+
+    assert (len(done), drafts.pending()) == (4, [])
+    assert texts(two.acme) == ["Global, and said in the site", THEIRS]
+    assert texts(two.a) == [OURS]
+
+
+def test_the_change_feed_follows_the_team_and_the_person(two, facts):
+    with in_site(two).changes() as feed:
+        two.a.forget(facts.ours.id)
+        two.a.remember("Unseen", scope="team")
+        assert feed.get(0) is None
+        added = two.acme.remember("Seen", scope="team")
+        assert feed.notifier.wait(0)
+        two.a.forget(facts.mine.id)
+
+        changes = {(one.kind, one.id) for one in iter(lambda: feed.get(0), None)}
+
+    assert changes == {("added", added.id), ("removed", facts.mine.id)}
+
+
+def test_a_team_follows_a_rename_a_fork_and_a_submodule(two, homes):
+    remember_in(two.a, two.site, THEIRS, scope="team")
+    set_url(two.site, "https://example.org/acme/portal")
+    assert THEIRS in start_block(two.a.home, two.site)
+    fresh = repository(homes.folder / "fresh", origin="git@example.org:acme/portal.git")
+    fork = repository(homes.folder / "fork", origin="https://example.org/a/x", up=f"https://{SITE}")
+    library = repository(homes.folder / "library")
+    git(two.site, "-c", "protocol.file.allow=always", "submodule", "add", library, "library")
+
+    for folder in (two.site, fresh, fork, two.site / "library"):
+        assert two.a.as_caller(folder).teams.here().name == "acme"
+    assert two.a.repos.team_of("example.org/a/x") == "acme"
+
+
+def test_a_teammates_alias_assigns_nothing(two):
+    store = store_of(two.colleague)
+    with store.writing():
+        Repos(store, two.colleague._reader)._clones.write("team", [(SHOP, SITE)])
+    sync(two.a, two.colleague)
+
+    assert remember_in(two.a, two.shop, OURS, scope="team").team == "first"
+    assert remember_in(two.a, two.site, THEIRS, scope="team").team == "acme"
+
+
+def test_a_mark_from_before_a_rename_holds_in_the_second_team(two):
+    two.a.as_caller(two.shop).repos.mark("never_share")
+    set_url(two.shop, "https://example.org/us/bazaar")
+    two.a.as_caller(two.shop).teams.use("acme")
+
+    with pytest.raises(NotAllowedError, match="never-share"):
+        remember_in(two.a, two.shop, OURS, scope="team")
+
+
+def test_a_session_counts_for_a_team_only_if_it_stayed_there(two):
+    for session, folders in {
+        "s1": [two.site],
+        "s2": [two.shop],
+        "s3": [two.shop, two.site],
+    }.items():
+        for folder in folders:
+            Agent(two.a.home, session, cwd=folder).hears(f"What about the wombat in {session}?")
+    two.a.tend()
+
+    for memory, expected in ((two.acme, ["s1"]), (two.a, ["s2"])):
+        assert [*filter(memory.repos.is_of_this_team, ("s1", "s2", "s3"))] == expected
+    assert "s2" not in {one.session for one in in_site(two).recall("wombat").excerpts}
+
+
+def test_a_team_that_cannot_be_opened_or_told_is_refused(two, facts, homes):
+    two.a.teams.use(two.a.teams.create("other").name, "example.org/other/app")
+    remotes = {"origin": "example.org/a/x", "one": SITE, "two": "example.org/other/app"}
+    both = repository(homes.folder / "both", **{k: f"https://{v}" for k, v in remotes.items()})
+    with pytest.raises(AmbiguousError, match="acme or other"):
+        two.a.as_caller(both)
+
+    shutil.rmtree(two.team.home)
+
+    with pytest.raises(StoreError, match="the team acme is missing"):
+        in_site(two)
+    assert two.a.as_caller(two.site, team="first").teams.use("first").repos == (SITE,)
+
+
+def test_a_second_home_follows_the_first_except_for_its_own_settings(two, monkeypatch):
+    monkeypatch.setenv("LORELOG_ARCHIVE", "dir:/first")
+    two.a.settings.set("team", "off")
+    two.acme.settings.set("listen", "127.0.0.1:1")
+
+    theirs = two.acme.settings.read()
+
+    assert (theirs.team, theirs.archive) == (False, "")
+    assert theirs.listen == "127.0.0.1:1" != two.a.settings.read().listen
+    with pytest.raises(NotAllowedError, match="so it stays"):
+        two.a.teams.discard("acme")
+
+
+def test_the_commands_name_the_team(two, facts, homes):
+    computer = Computer(homes.folder, "a1")
+    computer.cwd = two.shop
+
+    assert "for the team acme," in computer.say("remember", "Hi", "--team", cwd=two.site)
+    assert "--in acme" in computer.refusal("show", facts.theirs.id)
+    assert "no team 'nope'" in computer.refusal("list", "--in", "nope")
+    assert computer.texts("--team", "--in", "acme") == ["Hi", THEIRS]
+    assert computer.run("forget", facts.theirs.id, "--in", "acme")["team"] == "acme"
+    assert "The team first keeps its 1 entry" in computer.say("team", "use", "acme")
+    assert [one["current"] for one in computer.run("team", "list")] == [False, True]
