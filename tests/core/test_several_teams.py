@@ -216,6 +216,12 @@ def test_a_teammates_alias_assigns_nothing(two):
 
     assert remember_in(two.a, two.shop, OURS, scope="team").team == "first"
     assert remember_in(two.a, two.site, THEIRS, scope="team").team == "acme"
+    shop, elsewhere = two.a.as_caller(two.shop), two.a.as_caller(two.a.home)
+    draft = shop.propose("A draft in the shop", repo=shop.repos.here())
+    assert elsewhere.drafts.approve(draft.id, team=True).entry.team == "first"
+    with pytest.raises(NotAllowedError, match="belongs to the team"):
+        elsewhere.share(remember_in(two.a, two.shop, MINE).id)
+    assert texts(two.acme) == [THEIRS]
 
 
 def test_a_mark_from_before_a_rename_holds_in_the_second_team(two):
@@ -247,6 +253,10 @@ def test_a_team_that_cannot_be_opened_or_told_is_refused(two, facts, homes):
     remotes = {"origin": "example.org/a/x", "one": SITE, "two": "example.org/other/app"}
     both = repository(homes.folder / "both", **{k: f"https://{v}" for k, v in remotes.items()})
     with pytest.raises(AmbiguousError, match="acme or other"):
+        two.a.as_caller(both)
+
+    (both / ".git" / "config").write_text("[broken")
+    with pytest.raises(AmbiguousError, match="git cannot read"):
         two.a.as_caller(both)
 
     shutil.rmtree(two.team.home)

@@ -105,11 +105,12 @@ class Drafts:
         with self._store.reading():
             given = {"text": text, **details}
             scope, content, old = self._retiring.checked_successor(given, replaces)
-        content = self._reader.with_current_name(content)
+        given_repo, content = content.repo, self._reader.with_current_name(content)
         quotes = [Evidence(cut_turn(one.quote), one.session) for one in evidence]
         replaced = {"replaces": [row.id.hex() for row in old]} if old else {}
         asked = {**details_of(scope, content), **replaced}
-        asked |= {TEAM_DETAIL: team} if team and not content.repo else {}
+        if team:  # The name must decide the team later, whatever aliases this one has by then.
+            asked |= {"repo": given_repo} if given_repo else {TEAM_DETAIL: team}
         new = self._new(REMEMBER, source, text, asked, mark_of(text))
         new = new._replace(
             id=id or new.id, evidence_json=msgspec.json.encode(quotes[: limits.MAX_EVIDENCE])

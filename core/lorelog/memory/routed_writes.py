@@ -151,6 +151,8 @@ class RoutedDrafts(Drafts):
 
     def suggest(self, text: str, source: Source, **given: Any) -> Draft | None:
         side, given = (self._side, given) if self._side else self._routing.placed(given)
+        if isinstance(repo := given.get("repo"), str) and repo:
+            given["repo"] = side.repos.own_name(repo)
         return self._of(side).suggest(text, source, team=self._routing.name, **given)
 
     def request(self, *asked: Any, **named: Any) -> Draft:
@@ -232,6 +234,7 @@ def share(routing: Routing, ids: Sequence[str]) -> list[Entry]:
     held = [routing.holder(id) for id in ids]
     moves: dict[tuple[OneHome, OneHome], list[Row]] = {}
     for side, row in held:
+        row = _as_written(side, row) if row.scope == ME else row
         team = routing.team_for(row.repo) if row.scope == ME else routing.name
         moves.setdefault((side, routing.side(team)), []).append(row)
     for (_, to), rows in moves.items():
@@ -246,12 +249,26 @@ def share(routing: Routing, ids: Sequence[str]) -> list[Entry]:
     return [shared[row.id] for _, row in held]
 
 
+def _as_written(own: OneHome, row: Row) -> Row:
+    """With a name for its repository that no alias from the first team has put in another team."""
+    with own._reading():
+        written = own._reader.current(row).content.repo
+    if not (row.repo and written):
+        return row
+    now = own.repos.own_name(row.repo)
+    return row._replace(
+        repo=now if own.repos.team_of(now) == own.repos.team_of(written) else written
+    )
+
+
 def _hand_over(rows: list[Row], own: OneHome, team: OneHome) -> list[Entry]:
     """The copies are stored before the originals are retired, so a crash loses nothing."""
     distinct = {row.content_key: row for row in rows}
     with own._reading():
         pooled = own._writer.to_share(distinct.values())
-        pooled = [row._replace(repo=row.repo and own.repos.own_name(row.repo)) for row in pooled]
+    pooled = [
+        new._replace(repo=old.repo) for new, old in zip(pooled, distinct.values(), strict=True)
+    ]
     with team.transaction():
         ids = [ref.id for ref in team._writer.write_copies(pooled)]
         copies = dict(zip(distinct, team._entries_now(ids), strict=True))

@@ -47,6 +47,17 @@ class Assignments:
             found.add(self.of_clone(clone) if clone else self._among(had, name))
         return _only(set(filter(None, found)), name) or paths.FIRST_TEAM
 
+    def of_folder(self, folder: git.Folder, clone: git.Clone | None) -> str:
+        """`clone` is the folder's."""
+        if clone is None and (top := git.top_of(folder)):
+            from lorelog.errors import AmbiguousError
+
+            raise AmbiguousError(
+                f"git cannot read the repository in {top}, so its team is unknown; "
+                "see what `git status` says there, or name the team with --in"
+            )
+        return self.of_clone(clone)
+
     def of_clone(self, clone: git.Clone | None) -> str:
         """By its name, its earlier names, its other remotes, and then its superproject's."""
         for one in git.clones_around(clone) if self.teams else ():

@@ -85,17 +85,17 @@ def current_name(home: str, clone: git.Clone | None) -> str | None:
 
 
 def second_team(
-    home: str, clone: git.Clone | None, assigned: tuple[str, ...]
+    home: str, folder: str, clone: git.Clone | None, assigned: tuple[str, ...]
 ) -> tuple[str, str | None] | None:
     """The home of the clone's team and its name for the repository, unless that is the first."""
     from lorelog.repos.assignments import Assignments
 
-    team = Assignments(assigned, known_names(home)).of_clone(clone)
+    team = Assignments(assigned, known_names(home)).of_folder(folder, clone)
     if team == paths.FIRST_TEAM:
         return None
-    if not has_database(folder := paths.team_home(home, team)):
+    if not has_database(its_home := paths.team_home(home, team)):
         raise FileNotFoundError(0, f"the home of the team {team} is missing")
-    return folder, current_name(folder, clone)
+    return its_home, current_name(its_home, clone)
 
 
 def _note(home: str, clone: KnownClone) -> None:

@@ -164,7 +164,7 @@ class Repos(RepoRules):
         if clone and (team := assigned.by_own_names(clone)):
             with suppress(StoreError):  # This is for other clones, which know only the new name.
                 self._store.settings.set(SETTING, assigned.stored_with(team, [clone.name]))
-        return assigned.of_clone(self.clone)
+        return assigned.of_folder(self.folder, self.clone)
 
     def team_of(self, repo: str) -> str:
         if not (assigned := self.assignments()):

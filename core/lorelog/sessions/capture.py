@@ -61,8 +61,13 @@ class Capture:
         from lorelog.repos.for_hooks import second_team
 
         has_others = os.path.exists(os.path.join(self._home, paths.TEAMS))
+        has_copy = has_others and os.path.exists(os.path.join(self._home, f"{paths.SETTINGS}.copy"))
+        if has_copy and not self._stored_settings:
+            raise FileNotFoundError(0, f"{paths.SETTINGS} is missing or empty")
         assigned = self.setting("team_repos", None if has_others else ())
-        return second_team(self._home, self._clone, assigned) if assigned else None
+        if not (assigned and self.folder):
+            return None
+        return second_team(self._home, self.folder, self._clone, assigned)
 
     def record(self, event: Event) -> "PromptScan | None":
         """Returns what the scan of a prompt found, if it was scanned."""
