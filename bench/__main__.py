@@ -11,7 +11,9 @@ import click
 from bench import results
 from bench.cluster.command import command as cluster
 from bench.documents import command as documents
+from bench.git_storage import command as git_storage
 from bench.hooks import command as hooks
+from bench.readers import command as readers
 from bench.interfaces.command import command as interfaces
 from bench.search.command import command as searchable
 from bench.spread.command import command as spread
@@ -33,7 +35,9 @@ _COUNT = click.IntRange(min=1)
         interfaces,
         hooks,
         documents,
+        git_storage,
         upkeep,
+        readers,
         vectors,
         workspace,
     ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import ArchiveError, Memory
+from lorelog import ArchiveError
 from lorelog_cli.archiving import service_warning
 from lorelog_cli.commands import options
 from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, report
@@ -26,6 +26,7 @@ def archive() -> None:
     """Keep the memory on a storage, encrypted: a backup, and a way to sync without meeting.
 
     \b
+      lorelog archive add git
       lorelog archive add /mnt/team/lorelog
       lorelog archive add s3://BUCKET/PREFIX --include-me
     """
@@ -35,15 +36,19 @@ def archive() -> None:
 @click.argument("storage")
 @_include_me
 @options.yes
+@options.in_team
 @options.as_json
-def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
-    """Start archiving to a folder, s3://BUCKET/PREFIX, filecoin or walrus.
+def add(storage: str, include_me: bool, yes: bool, in_team: str | None, as_json: bool) -> None:
+    """Start archiving to git, a folder, s3://BUCKET/PREFIX, filecoin or walrus.
+
+    `git` is this repository's remote, and git+URL is any other. No branch or tag is touched.
 
     \b
+      lorelog archive add git
       lorelog archive add ~/Dropbox/lorelog --include-me
     """
     # Adding it again does not take back an earlier consent.
-    with _opened(storage, include_me or None) as opened, progress("Archiving") as advance:
+    with _opened(in_team, storage, include_me or None) as opened, progress("Archiving") as advance:
         opened.add()
         done = opened.flush(advance)
         state, warning = opened.status(), service_warning(opened.memory)
@@ -57,32 +62,35 @@ def add(storage: str, include_me: bool, yes: bool, as_json: bool) -> None:
 
 @archive.command()
 @options.yes
+@options.in_team
 @options.as_json
-def remove(yes: bool, as_json: bool) -> None:
+def remove(yes: bool, in_team: str | None, as_json: bool) -> None:
     """Stop using the archive on this computer. Nothing is deleted from the storage."""
     from lorelog_replication.archive import Archive
 
-    with Memory.open() as memory:
+    with options.open_team(in_team) as memory:
         name = Archive.remove(memory)
     report(as_json, {"removed": name}, f"No longer using {name}.")
     remark("What is there stays, and what you forget from now on does not reach it from here.")
 
 
 @archive.command()
+@options.in_team
 @options.as_json
-def flush(as_json: bool) -> None:
+def flush(in_team: str | None, as_json: bool) -> None:
     """Write all that is pending now, and erase what has been forgotten."""
-    with _opened() as opened, progress("Archiving") as advance:
+    with _opened(in_team) as opened, progress("Archiving") as advance:
         done = opened.flush(advance)
     report(as_json, done, display.report(done))
     _fail_on(done.problems)
 
 
 @archive.command()
+@options.in_team
 @options.as_json
-def pull(as_json: bool) -> None:
+def pull(in_team: str | None, as_json: bool) -> None:
     """Take in what other devices have flushed."""
-    with _opened() as opened, progress("Pulling") as advance:
+    with _opened(in_team) as opened, progress("Pulling") as advance:
         done = opened.pull(advance)
     report(as_json, done, f"Received {counted(done.received, 'operation')}.")
     _fail_on(done.problems)
@@ -90,10 +98,11 @@ def pull(as_json: bool) -> None:
 
 @archive.command()
 @click.option("--vectors", is_flag=True, help="Keep the vectors too, so a restore need not embed.")
+@options.in_team
 @options.as_json
-def snapshot(vectors: bool, as_json: bool) -> None:
+def snapshot(vectors: bool, in_team: str | None, as_json: bool) -> None:
     """Print one CID for all that you have archived."""
-    with _opened() as opened, progress("Making a snapshot") as advance:
+    with _opened(in_team) as opened, progress("Making a snapshot") as advance:
         made = opened.snapshot(vectors=vectors, progress=advance)
     report(as_json, made, made.cid)
     remark(display.snapshot(made))
@@ -101,10 +110,11 @@ def snapshot(vectors: bool, as_json: bool) -> None:
 
 
 @archive.command()
+@options.in_team
 @options.as_json
-def verify(as_json: bool) -> None:
+def verify(in_team: str | None, as_json: bool) -> None:
     """Fetch and check every blob, and your newest snapshot."""
-    with _opened() as opened, progress("Verifying") as advance:
+    with _opened(in_team) as opened, progress("Verifying") as advance:
         found, blobs = opened.verify(advance).problems, opened.status().blobs
     text = "" if found else f"Every hash, link and signature in {counted(blobs, 'blob')} is right."
     report(as_json, {"ok": not found, "blobs": blobs, "problems": found}, text)
@@ -112,10 +122,11 @@ def verify(as_json: bool) -> None:
 
 
 @archive.command()
+@options.in_team
 @options.as_json
-def status(as_json: bool) -> None:
+def status(in_team: str | None, as_json: bool) -> None:
     """Show what is archived and what is pending. It makes no request."""
-    with _opened() as opened:
+    with _opened(in_team) as opened:
         state = opened.status()
     report(as_json, state, display.status(state))
 
@@ -126,9 +137,16 @@ def status(as_json: bool) -> None:
 @click.option("--snapshot", metavar="CID", help="Insist on all that this snapshot names.")
 @_include_me
 @options.yes
+@options.in_team
 @options.as_json
 def restore(
-    key: str, storage: str, snapshot: str | None, include_me: bool, yes: bool, as_json: bool
+    key: str,
+    storage: str,
+    snapshot: str | None,
+    include_me: bool,
+    yes: bool,
+    in_team: str | None,
+    as_json: bool,
 ) -> None:
     """Make this computer yours with your recovery key, and bring everything back.
 
@@ -141,7 +159,7 @@ def restore(
     from lorelog_replication import archive as archiving
 
     key = key_from(key) or ""
-    with Memory.open() as memory:
+    with options.open_team(in_team) as memory:
         if archiving.would_change_hands(memory, key):
             confirm("give this computer's personal entries to that key's person", yes)
         with progress("Restoring") as advance:
@@ -164,10 +182,15 @@ def restore(
 
 
 @contextmanager
-def _opened(storage: str | None = None, include_me: bool | None = None) -> Iterator["Archive"]:
+def _opened(
+    team: str | None, storage: str | None = None, include_me: bool | None = None
+) -> Iterator["Archive"]:
     from lorelog_replication.archive import Archive
 
-    with Memory.open() as memory, Archive.open(memory, storage, include_me=include_me) as opened:
+    with (
+        options.open_team(team) as memory,
+        Archive.open(memory, storage, include_me=include_me) as opened,
+    ):
         yield opened
         memory.catch_up()  # Index what arrived now, so that the next recall is quick.
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import Hits, Memory, limits
+from lorelog.base.repo_names import has_host
 from lorelog.errors import NotAllowedError
 from lorelog_cli import invocation
 from lorelog_cli.commands import options
@@ -82,7 +83,8 @@ def init(model: bool | None, yes: bool, as_json: bool) -> None:
         say(wording.recall(question, display.hits(hits, explain=False)))
     else:
         say(wording.NOTHING_TO_RECALL if plan.repository else wording.OUTSIDE)
-    steps = [*setup.steps, wording.INVITING]
+    has_remote = plan.repository and has_host(plan.repository.name)
+    steps = [*setup.steps, wording.INVITING_THROUGH_GIT if has_remote else wording.INVITING]
     result = _as_json(plan, setup, taken) | {"sections_left": left, "question": question}
     report(as_json, result, wording.next_steps(steps))
     require_success(setup)

@@ -59,7 +59,10 @@ def missing(variables: list[str]) -> str:
 def remedy(variables: list[str]) -> str:
     """For a service that lacks these variables, or that fails for some other reason."""
     if not variables:
-        return "If `lorelog archive flush` works, give the service the same access and restart it."
+        return (
+            "If `lorelog archive flush` works, give the service the same access and restart it. "
+            "For git over SSH, that is usually the variable SSH_AUTH_SOCK."
+        )
     in_files = "Put those settings in ~/.aws, or pass" if "AWS" in variables[0] else "Pass"
     return (
         f"{in_files} them on with `systemctl --user import-environment {' '.join(variables)}` "

@@ -8,7 +8,7 @@ from typing import Literal
 from lorelog import LorelogError, Memory, embedder_name, load_embedder
 from lorelog.base.home import Home
 from lorelog.base.times import to_datetime
-from lorelog.errors import EmbedderError
+from lorelog.errors import ArchiveError, EmbedderError
 from lorelog.repair.report import unseen_repairs
 from lorelog.sessions.spool import Spool
 from lorelog.settings import Settings
@@ -50,7 +50,7 @@ def diagnose(installation: Installation, script_for: completion.ScriptFor) -> Di
     try:
         with Memory.open(home.folder, download=False) as memory:
             last_events = memory.sessions.last_events()
-            of_home = list(_store(memory))
+            of_home = [*_store(memory), *_archives(memory)]
         settings = SettingsFile(home.settings).read()
         of_home += [_model(settings), *_service(installation, settings)]
     except LorelogError as error:
@@ -139,9 +139,6 @@ def _store(memory: Memory) -> Iterator[SetupCheck]:
     if status.erasure_pending:
         advice = erasure_notice(status.unchecked_files)
         yield SetupCheck("store", "warning", "an erasure is not finished", advice)
-    if trouble := archiving.service_trouble(memory):
-        has_failed, finding, remedy = trouble
-        yield SetupCheck("archive", "fault" if has_failed else "warning", finding, remedy)
     if status.removed:
         remedy = "Run `lorelog leave` to go on with its entries, or join with a new invite."
         yield SetupCheck(
@@ -152,6 +149,29 @@ def _store(memory: Memory) -> Iterator[SetupCheck]:
     if status.recovery_key_unsaved:
         remedy = "Run `lorelog recovery-key` and keep it elsewhere."
         yield SetupCheck("recovery key", "warning", "it is only on this computer", remedy)
+
+
+def _archives(memory: Memory) -> Iterator[SetupCheck]:
+    for team in memory.teams.list():
+        subject = "archive" if team.is_first else f"archive of {team.name}"
+        with Memory.open(team.home, download=False) as own:
+            if own.settings.read().archive.startswith("git+"):
+                yield _git_access(own, subject)
+            if trouble := archiving.service_trouble(own):
+                has_failed, finding, remedy = trouble
+                yield SetupCheck(subject, "fault" if has_failed else "warning", finding, remedy)
+
+
+def _git_access(memory: Memory, subject: str) -> SetupCheck:
+    """Git may work for a person who is asked for a password, and fail in the background."""
+    from lorelog_replication.archive.scheduler import briefly
+
+    try:
+        briefly(memory, lambda archive: archive.check_access())
+    except ArchiveError as error:
+        finding, _, remedy = str(error).rpartition("; ")
+        return SetupCheck(subject, "fault", finding, f"{remedy[:1].upper()}{remedy[1:]}.")
+    return SetupCheck(subject, "ok", "git can fetch and push without a prompt")
 
 
 def _model(settings: Settings) -> SetupCheck:

@@ -24,6 +24,10 @@ NOTHING_TO_RECALL = (
     '  lorelog remember "We deploy on Tuesdays" --team'
 )
 INVITING = "To add a teammate, run `lorelog invite`. They then run `lorelog join CODE`."
+INVITING_THROUGH_GIT = (
+    "To sync through this repository's remote, encrypted and outside its branches, run "
+    "`lorelog invite --via git`. A teammate then runs `lorelog join CODE`."
+)
 
 
 def plan(plan: Plan) -> str:

@@ -20,10 +20,14 @@ _OURS = (
     "repairs.log",
     "setup.json",
     "archive.db",
+    "archive.cache",
     "workspace.db",
     "mirror-",
     paths.INSTRUCTIONS,
     paths.TEAMS,
+    "join",
+    paths.READERS,
+    "reader.",
 )
 
 
@@ -41,6 +45,7 @@ class Home:
         self.memory_file = folder / "file"  # This folder exists while the memory file is on.
         self.notifiers = folder / "bells"
         self.service = folder / "service.lock"
+        self.is_readers = paths.is_readers(folder)
         # The home of a second team lies inside the first home, and is named after its team.
         self.first = folder.parent.parent if folder.parent.name == paths.TEAMS else None
         self.team = folder.name if self.first else paths.FIRST_TEAM
@@ -49,6 +54,10 @@ class Home:
     def open(cls, folder: str | os.PathLike[str] | None) -> Self:
         """Create the home if need be. The default is `$LORELOG_HOME`, or else `~/.lorelog`."""
         home = cls(Path(paths.home(folder)))
+        if home.is_readers and paths.reader_key():
+            from lorelog.base import reader_key
+
+            reader_key.given()  # A mistyped key gets no home.
         with system.explained(home.folder):
             system.make_private_folder(home.folder)
             # A folder that also holds other things is not ours to lock; our files are private.

@@ -9,9 +9,11 @@ from dataclasses import replace
 from typing import Self
 
 from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
+from lorelog.memory.internals import store_of
+from lorelog.base.home import Home
 from lorelog_replication.archive import comparison, queries, snapshots
 from lorelog_replication.archive.archive_pass import ArchivePass
-from lorelog_replication.archive.base import ArchiveBase
+from lorelog_replication.archive.base import CACHE, ArchiveBase
 from lorelog_replication.archive.object_layout import HEADS
 from lorelog_replication.archive.offline_invites import InviteResponder
 from lorelog_replication.archive.puller import Progress
@@ -23,7 +25,6 @@ from lorelog_replication.storages.folder import FolderStorage
 
 StorageSpec = str | os.PathLike[str] | Storage
 
-_CACHE = "archive.cache"  # in the home
 _NONE = "there is no archive; `lorelog archive add STORAGE` starts one"
 
 
@@ -33,14 +34,15 @@ class Archive(ArchiveBase):
         cls, memory: Memory, storage: StorageSpec | None = None, *, include_me: bool | None = None
     ) -> Self:
         """The home's archive, or the one on `storage`. Personal entries go in with consent only."""
+        store_of(memory).require_member()
         settings = memory.settings.read()
         if storage is None and not settings.archive:
             raise ArchiveError(_NONE)
-        opened = open_storage(
-            settings.archive if storage is None else storage, memory.home / _CACHE
-        )
+        opened = open_storage(settings.archive if storage is None else storage, memory.home / CACHE)
         if include_me is None:
             include_me = settings.archive_personal == opened.name
+        if include_me and Home(memory.home).first:
+            raise NotAllowedError("personal entries go only into the first team's archive")
         return cls(memory, opened, include_me=include_me)
 
     def close(self) -> None:
@@ -61,6 +63,13 @@ class Archive(ArchiveBase):
         self.replica.settings.set("archive_personal", self.storage.name * self.include_me)
         self.replica.settings.set("archive", self.storage.name)
 
+    def check_access(self) -> None:
+        """Raises unless a git storage lets this process fetch and push. It changes nothing."""
+        from lorelog_replication.storages.git import GitStorage
+
+        if isinstance(self.storage, GitStorage):
+            self.storage.check_access()
+
     def check_is_only_one(self) -> None:
         present = self.replica.settings.read().archive
         if present and open_storage(present).name != self.storage.name:
@@ -76,8 +85,14 @@ class Archive(ArchiveBase):
             raise ArchiveError(_NONE)
         settings.set("archive", None)
         settings.set("archive_personal", None)
-        shutil.rmtree(memory.home / _CACHE, ignore_errors=True)  # No forget would reach it.
+        shutil.rmtree(memory.home / CACHE, ignore_errors=True)  # No forget would reach it.
         return name
+
+    @staticmethod
+    def clear_cache(memory: Memory) -> None:
+        """Delete the local copy of a storage that was tried, and did not become the archive."""
+        if not memory.settings.read().archive:
+            shutil.rmtree(memory.home / _CACHE, ignore_errors=True)
 
     def pull(self, progress: Progress | None = None) -> Report:
         """Take in what other devices have flushed."""

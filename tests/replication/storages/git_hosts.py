@@ -26,6 +26,13 @@ def bare_repository(folder, *options):
     return folder
 
 
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
 def has_http_backend():
     return Path(git("/", "--exec-path"), "git-http-backend").exists()
 
@@ -43,9 +50,12 @@ class HttpHost(LoopbackServer):
     def pushes(self):
         return self.count("POST /team.git/git-receive-pack")
 
+    @property
+    def authorization(self):
+        return f"Basic {base64.b64encode(self.login.encode()).decode()}"
+
     def answer(self, request):
-        wanted = self.login and f"Basic {base64.b64encode(self.login.encode()).decode()}"
-        if wanted and request.headers.get_all("Authorization") != [wanted]:
+        if self.login and request.headers.get_all("Authorization") != [self.authorization]:
             return Answer(401, headers={"WWW-Authenticate": 'Basic realm="git"'})
         path, _, query = request.path.partition("?")
         variables = {
@@ -88,6 +98,10 @@ def started_sshd(folder):
     """`folder` needs a short path, since it holds a socket."""
     for key in ("host", "user"):
         subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+    for suffix in ("", ".pub"):  # The user's key again, under a passphrase.
+        shutil.copy(folder / f"user{suffix}", folder / f"locked{suffix}")
+    lock = ["ssh-keygen", "-qpa1", "-P", "", "-N", "passphrase", "-f", folder / "locked"]
+    subprocess.run(lock, check=True, capture_output=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")

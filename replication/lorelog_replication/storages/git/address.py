@@ -17,7 +17,7 @@ _USER = r"(?:\w[\w.+@-]*@)?"
 _SHAPES = (
     rf"(?:https?|git)://{_HOST}(?::\d+)?(?:/.*)?",
     rf"ssh://{_USER}{_HOST}(?::\d*)?/(?!-).+",
-    rf"{_USER}{_HOST}:(?![-:]|//).+",  # as in git@example.com:team/project.git
+    rf"{_USER}{_HOST}:(?![-:]|//|[^/]*@.*:).+",  # as in git@example.com:team/project.git
     r"(?:file://)?/.+",
 )
 _CREDENTIALS = re.compile(
