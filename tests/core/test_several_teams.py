@@ -13,7 +13,7 @@ from lorelog.memory.internals import store_of
 from lorelog.repos.repos import Repos
 from lorelog_replication.archive import Archive
 from tests.builders import files_holding, join, sync, texts
-from tests.hooks import Agent, start_block
+from tests.hooks import Agent, run_hook, start_block
 from tests.program import Computer
 from tests.repositories import git, needs_git, remember_in, repository, set_url
 
@@ -157,6 +157,7 @@ def test_a_team_entry_replaces_a_personal_one_but_not_the_reverse(two, facts):
     new = there.remember("It runs in a rack", scope="team", replaces=old.id)
 
     assert (new.repo, there.get(old.id).replaced_by) == (SITE, [new.id])
+    assert there.list(retired=True)[0].retirements[0].proposed_text == new.text
     with pytest.raises(NotAllowedError, match="would not see what replaces it"):
         there.remember("It runs at home", replaces=new.id)
     with pytest.raises(NotFoundError, match="--in first"):
@@ -263,6 +264,8 @@ def test_a_team_that_cannot_be_opened_or_told_is_refused(two, facts, homes):
 
     with pytest.raises(StoreError, match="the team acme is missing"):
         in_site(two)
+    event = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(two.site)}
+    assert GLOBAL not in run_hook(two.a.home, "claude-code", event)
     assert two.a.as_caller(two.site, team="first").teams.use("first").repos == (SITE,)
 
 

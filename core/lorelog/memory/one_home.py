@@ -51,6 +51,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.entries.stored_secrets import StoredSecret
     from lorelog.import_export.importer import ImportOptions, ImportReport
     from lorelog.import_export.sources import Source
+    from lorelog.memory.following import Following
     from lorelog.memory.network import Network
     from lorelog.memory.status import Status
     from lorelog.memory.teams import Teams
@@ -82,6 +83,11 @@ class OneHome:
         self._search_service = SearchService(store, self._reader, embedder, download=download)
         self._indexes = Indexes(store.home, self._search_service)
         self._team: str | None = None  # Entries name their team only if there are several.
+        self.following: Following | None = None  # Only a reader's home follows an archive.
+        if store.home.is_readers:
+            from lorelog.memory import following
+
+            self.following = following.Following(parts.replica, self)
         self._others: OtherHomes[OneHome] = OtherHomes(
             store.home.folder,
             lambda folder: type(self)(
@@ -197,6 +203,7 @@ class OneHome:
     def network(self) -> Network:
         from lorelog.memory.network import Network
 
+        self._keep_up()
         return Network(self._store, self._parts.file)
 
     @property
@@ -259,6 +266,7 @@ class OneHome:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make several calls on entries as one, so that no other write comes between them."""
+        self._store.require_member()
         with self._parts.file.around(), self._store.writing():
             yield
 
@@ -282,8 +290,13 @@ class OneHome:
         """Suggest a fact, for the user to approve. None if it is known, or was dismissed before."""
         from lorelog.drafts.draft import Evidence, Source
 
+        self._store.require_member()
         quotes = [Evidence(checked_text(evidence), details.get("session"))] if evidence else []
         return self.drafts.suggest(text, Source.PLUGIN, evidence=quotes, **details)
+
+    def require_member(self) -> None:
+        """Refuse if this memory was opened with a reader key, as every write then does."""
+        self._store.require_member()
 
     def check_sharing(self, repo: str | None) -> None:
         """Refuse unless the team may be written to about a repository."""
@@ -371,6 +384,7 @@ class OneHome:
         """
         from lorelog.memory.excerpts import add_excerpts
 
+        self._keep_up(with_vectors=True)
         with suppress(StoreError):
             self.tend()
         known: Known = {}
@@ -411,12 +425,12 @@ class OneHome:
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """What `forget_matching` would take: what `list` shows, and expired and retired entries."""
         with self._reading():
-            return self._reader.entries(self._reader.matching(filters))
+            return self._with_team(self._reader.entries(self._reader.matching(filters)))
 
     def contested(self) -> builtins.list[Entry]:
         """The entries that wait to be settled, oldest first."""
         with self._reading():
-            return self._reader.entries(self._reader.contested())
+            return self._with_team(self._reader.entries(self._reader.contested()))
 
     def among(
         self, *, ids: Iterable[str] = (), texts: Iterable[str] = (), **filters: Unpack[Filters]
@@ -491,6 +505,7 @@ class OneHome:
         from lorelog.import_export.exporter import export
 
         self.homes[-1]._parts.file.look()
+        self._keep_up()
         namespace = self._reader.namespace(None)
         sources = [(m._store, Reader(m._store, namespace, m._reader.scopes)) for m in self.homes]
         return export(sources, file, format)
@@ -502,6 +517,7 @@ class OneHome:
         from lorelog.import_export.importer import Importer
 
         require_person(self._agent, "import entries")
+        self._store.require_member()
         with self._parts.file.around():
             return Importer(self._store, self._reader, self._writer, options).run(source, *more)
 
@@ -604,7 +620,10 @@ class OneHome:
     def _hits(self, query: str, filters: Filters, limit: int, known: Known) -> Hits:
         with self._store.reading():
             only = self._reader.filter(filters)
-        return self._search_service.recall(query, only, limit, known)
+        hits = self._search_service.recall(query, only, limit, known)
+        if self.following:
+            hits.notice = "; ".join(filter(None, (self.following.notice, hits.notice))) or None
+        return hits
 
     def _is_readable(self, excerpt: Excerpt) -> bool:
         return True
@@ -615,6 +634,7 @@ class OneHome:
         return Documents(self._indexes, folder)
 
     def _caller(self, agent: str | None, drafts: Callable[[], Drafts] | None = None) -> Caller:
+        self._store.require_member()
         return Caller(
             self._store,
             self._reader,
@@ -647,7 +667,12 @@ class OneHome:
             return entries
         return [one if one.scope == ME else replace(one, team=self._team) for one in entries]
 
+    def _keep_up(self, *, with_vectors: bool = False) -> None:
+        if self.following:
+            self.following.keep_up(with_vectors=with_vectors)
+
     def _reading(self) -> AbstractContextManager[None]:
+        self._keep_up()
         self._parts.file.look()
         return self._store.reading()
 

@@ -165,7 +165,7 @@ class SeveralTeams(OneHome):
 
     def get(self, id: str) -> Entry:
         side, row = self._routing.holder(id)
-        return side.get(row.id.hex())
+        return self._with_successors(side.get(row.id.hex()))
 
     def history(self, id: str) -> builtins.list[Version]:
         side, row = self._routing.holder(id)
@@ -173,7 +173,7 @@ class SeveralTeams(OneHome):
 
     def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         each = self._ask(filters, lambda side, only: side.list(limit=limit, **only))
-        return _merged(each, _age, limit)
+        return [*map(self._with_successors, _merged(each, _age, limit))]
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         return _merged(self._ask(filters, lambda side, only: side.matching(**only)), _age)
@@ -272,6 +272,19 @@ class SeveralTeams(OneHome):
         if not answers:
             raise failures[0]
         return answers
+
+    def _with_successors(self, entry: Entry) -> Entry:
+        """The first home does not have the text of a second team's entry that replaces its own."""
+        ids = [one.replaced_by for one in entry.retirements if not one.proposed_text]
+        if entry.scope != ME or not any(ids):
+            return entry
+        found = self._routing.team.among(ids=filter(None, ids), all_namespaces=True)
+        texts: dict[str | None, str] = {new.id: new.text for new in found}
+        filled = (
+            replace(one, proposed_text=one.proposed_text or texts.get(one.replaced_by))
+            for one in entry.retirements
+        )
+        return replace(entry, retirements=tuple(filled))
 
     def _holder_of(self, entry: Entry) -> OneHome | None:
         if entry.scope == ME:
