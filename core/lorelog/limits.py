@@ -100,6 +100,8 @@ MAX_RUN_BYTES = 256 * KIB  # one larger operation is a run by itself
 MAX_NAME_CHARS = 64
 MAX_REVIEWED_PER_OPERATION = 2_000
 INVITE_LIFETIME_SECONDS = 24 * 3600
+# The joiner and then the inviter must each be online within this, and either may be on holiday.
+STORAGE_INVITE_LIFETIME_SECONDS = 14 * 24 * 3600
 
 # The archive
 MAX_BLOB_BYTES = 64 * MIB  # as stored, and once decompressed
@@ -113,12 +115,16 @@ MAX_PULL_ROUNDS = 3  # while others keep changing the storage
 MAX_BATCH_ROUNDS = 12  # of a flush to git, while others replace the blobs that it has read
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
 ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
+READER_FIRST_START_SECONDS = 4.0  # for which a session's start waits in a reader's empty home
+READER_START_SECONDS = 0.9  # for which it waits for a poll later
+READER_STALE_SECONDS = 45.0  # after a reader's last poll, when a hook has another one made
+READER_IDLE_SECONDS = 600.0  # after the last hook, when the service that it started ends
 JOB_RETRY_SECONDS = 60.0
 # in which more writes gather, before a background job looks at what is pending
 JOB_CALM_SECONDS = 0.3
 INVITE_EAGER_SECONDS = 900.0  # after an invite, for which the storage is polled more often
 INVITE_POLL_SECONDS = 2.0  # while someone waits to join through a storage
-INVITE_WAIT_SECONDS = 60.0  # of the joiner, for the inviter's answer
+INVITE_WAIT_SECONDS = 8.0  # of the joiner, for the inviter's answer
 
 # Vectors from other computers
 MIN_TRAVELLING_VECTORS = 64  # entries; fewer are as cheap to embed as to fetch and check

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lorelog_replication.archive import Archive as Archive
+    from lorelog_replication.archive import create_reader_key as create_reader_key
     from lorelog_replication.archive import restore as restore
     from lorelog_replication.background import BackgroundNode as BackgroundNode
     from lorelog_replication.node import Node as Node
@@ -25,6 +26,7 @@ _MODULES = {
     "PeerResult": "transport.sync_round",
     "SyncNode": "transport.sync_node",
     "SyncReport": "transport.sync_round",
+    "create_reader_key": "archive",
     "repair": "repairing",
     "restore": "archive",
 }

@@ -6,13 +6,16 @@ from loading their code.
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from lorelog import Entry, Filters, Hits, Memory
+from lorelog.base import paths
 from lorelog.base.home import Home
 from lorelog.errors import ArchiveError, InvalidInputError, LorelogError, StoreError
+from lorelog.memory.internals import replica_of
 from lorelog.settings import Settings
 from lorelog.settings.file import SettingsFile
 from lorelog_replication.transport import service_state
@@ -21,15 +24,32 @@ if TYPE_CHECKING:
     from lorelog import Status
     from lorelog_replication.archive import Archive
     from lorelog_replication.archive.reports import ArchiveStatus
+    from lorelog_replication.join_record import JoinStatus
     from lorelog_replication.outside.engine import Engine
 
 # How the names of the variables start from which each kind of storage takes its settings.
 _VARIABLES = {"s3": "AWS_", "filecoin": "LIGHTHOUSE_", "walrus": "LIGHTHOUSE_"}
 
 
-def read_settings() -> Settings:
-    """The default home's, which is much quicker than opening its memory."""
-    return SettingsFile(Home.open(None).settings).read()
+def read_settings(home: Path | None = None) -> Settings:
+    """A home's, or the default home's. This is much quicker than opening its memory."""
+    return SettingsFile((Home(home) if home else Home.open(None)).settings).read()
+
+
+def team_homes(home: Path) -> list[Path]:
+    """This home, and if it is the first, those of the other teams. It opens none of them."""
+    return [home, *sorted(keys.parent for keys in (home / paths.TEAMS).glob("[!.]*/keys"))]
+
+
+def other_team_in(memory: Memory, network: bytes) -> str | None:
+    """The name under which another of this computer's homes is a member of that network."""
+    for home in team_homes(Home(memory.home).first or memory.home):
+        if home != memory.home:
+            with suppress(LorelogError), Memory.open(home) as other:
+                is_there = replica_of(other).read_access().identity.network == network
+                if is_there and not other.network.is_removed():
+                    return Home(home).team
+    return None
 
 
 def archive_if_any(memory: Memory) -> AbstractContextManager["Archive | None"]:
@@ -49,10 +69,27 @@ def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
     return state, archived
 
 
+def joins(memory: Memory) -> list["JoinStatus"]:
+    """The joins through a storage that wait or have failed, for all teams."""
+    first = Home(memory.home).first or memory.home
+    if not (first / paths.JOINS).exists():
+        return []
+    from lorelog_replication.join_record import unfinished
+
+    return unfinished(first)
+
+
 def archive_has_failed(memory: Memory) -> bool:
-    """Whether the last try to reach the storage, by any process, failed."""
-    with archive_if_any(memory) as archive:
-        return bool(archive and archive.state.notes.failure)
+    """Whether the last try to reach any team's storage, by any process, failed."""
+    for home in team_homes(memory.home):
+        with suppress(LorelogError):  # A damaged team does not hold up the others.
+            if read_settings(home).archive:
+                from lorelog_replication.archive.state import ArchiveState
+
+                with closing((state := ArchiveState(Home(home))).db):
+                    if state.notes.failure:
+                        return True
+    return False
 
 
 def service_trouble(memory: Memory) -> tuple[str | None, list[str]]:
@@ -76,6 +113,14 @@ def pull_briefly(memory: Memory) -> None:
 
         with suppress(ArchiveError):
             briefly(memory, lambda archive: archive.pull())
+
+
+def flush_briefly(memory: Memory) -> None:
+    """After a change that the others must hear of at once. Raises `ArchiveError`."""
+    if memory.settings.read().archive:
+        from lorelog_replication.archive.scheduler import briefly
+
+        briefly(memory, lambda archive: archive.sync())
 
 
 def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:

@@ -7,6 +7,7 @@ from contextlib import closing
 import click
 
 from lorelog import InvalidInputError, Memory, NotFoundError
+from lorelog.base import paths
 from lorelog.base.addresses import Address
 from lorelog.base.home import Home
 from lorelog_cli import hosts, invocation
@@ -29,10 +30,11 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     from lorelog_cli.mcp_server import serving
     from lorelog_cli.mcp_server.tools import Tools, server_of
     from lorelog_cli.service import on_demand
-    from lorelog_replication.job_runner import running_jobs
+    from lorelog_replication.every_team import running_jobs
 
     with (
-        Memory.open(download=False) as memory,
+        # A reader's container has had no set-up in which to fetch the model.
+        Memory.open(download=bool(paths.reader_key())) as memory,
         closing(Tools(memory, agent)) as tools,
         running_jobs(memory),
     ):

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from lorelog.base import paths
 from lorelog.errors import DamagedError, InvalidInputError, LorelogError
 from lorelog_cli import hosts, invocation
 from lorelog_cli.commands.terminal import complain, remark
@@ -31,8 +32,10 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "sessions": ("sessions",),
     },
     "Network": {
-        "syncing": ("invite", "join", "serve", "sync", "leave"),
+        "joining": ("invite", "join"),
+        "syncing": ("serve", "sync", "leave"),
         "members": ("members", "admin", "remove", "review", "recovery-key"),
+        "reader_keys": ("reader-key",),
     },
     "Workspace": {"workspace": ("login", "logout", "workspace")},
     "Archive": {"archive": ("archive", "restore"), "memwal": ("engine",)},
@@ -54,7 +57,12 @@ _FOR_AGENTS |= {"export", "last", "members", "verify", "doctor", "demo", "sync",
 _WRITING = {"remember", "edit", "share", "import", "file", "approve", "admin", "remove", "review"}
 _WRITING |= {"retire", "unretire", "confirm", "tidy"}
 # These are of no use without their output, and `recovery-key` would delete a key that nobody saw.
-_PRINTING = {"export", "invite", "mcp", "recovery-key"}
+_PRINTING = {"export", "invite", "mcp", "recovery-key", "reader-key"}
+# With a reader key, these answer from the archive, and end by saying if that may be out of date.
+_FROM_THE_ARCHIVE = {"list", "show", "activity", "export", "status", "members", "sync"}
+# All others are then refused before they can ask a question or touch a member's files.
+_FOR_READERS = _FROM_THE_ARCHIVE | {"recall", "mcp", "serve", "ui", "setup", "config"}
+_FOR_READERS |= {"verify", "rebuild", "last"}
 
 
 class _Commands(click.Group):
@@ -64,7 +72,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        members = vars(import_module(f"lorelog_cli.commands.{_MODULES[cmd_name]}")).values()
+        is_readers = cmd_name in ("sync", "serve") and paths.is_readers(paths.home())
+        module = "as_reader" if is_readers else _MODULES[cmd_name]
+        members = vars(import_module(f"lorelog_cli.commands.{module}")).values()
         command = next(c for c in members if isinstance(c, click.Command) and c.name == cmd_name)
         for one in (command, *getattr(command, "commands", {}).values()):
             one.short_help = one.get_short_help_str(200)  # Click would cut the sentence off.
@@ -96,6 +106,12 @@ def lorelog(context: click.Context) -> None:
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")
+    if context.invoked_subcommand not in _FOR_READERS and paths.is_readers(paths.home()):
+        from lorelog import Memory
+
+        if not {"-h", "--help"} & set(sys.argv[2:]):
+            with Memory.open() as memory:
+                memory.require_member()
     if sys.stdout is None and context.invoked_subcommand in _PRINTING:
         raise InvalidInputError("standard output is closed; send it to a file or a pipe")
     if context.invoked_subcommand in _WRITING | {"recall", "sync", "serve", "mcp"}:
@@ -108,14 +124,16 @@ def lorelog(context: click.Context) -> None:
 @lorelog.result_callback()
 @click.pass_context
 def _after_command(context: click.Context, _result: object) -> None:
+    if context.invoked_subcommand in _FROM_THE_ARCHIVE and paths.is_readers(paths.home()):
+        with invocation.open_memory() as memory:
+            if memory.following and (notice := memory.following.notice):
+                remark(f"Note that {notice}.")
     if context.invoked_subcommand in _WRITING | {"init"} and not invocation.current.get():
-        from lorelog_replication import jobs
+        from lorelog_replication import every_team, jobs
 
-        failures = jobs.run_once()
-        if failure := failures.get(jobs.ARCHIVING):
-            remark(f"Not archived yet: {failure}.")
-        if failure := failures.get(jobs.MIRRORING):
-            remark(f"Not sent to MemWal yet: {failure}.")
+        for team, job, failure in every_team.run_once():
+            what = "Not archived yet" if job == jobs.ARCHIVING else "Not sent to MemWal yet"
+            remark(f"{what} in the team {team}: {failure}." if team else f"{what}: {failure}.")
 
 
 def run() -> None:

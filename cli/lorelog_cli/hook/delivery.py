@@ -8,6 +8,7 @@ import time
 
 from lorelog import limits
 from lorelog.agents.reminder import Reminder
+from lorelog.base import paths
 from lorelog.sessions import contexts
 from lorelog.sessions.capture import GIVEN, PROMPT, START, Capture, cut_summary
 from lorelog.sessions.contexts import SessionState
@@ -56,7 +57,7 @@ class Delivery:
         with SessionState(self._home, self._session) as state:
             if self._event["kind"] == "compact":
                 state.clear_context(self._subagent)
-            can_tell = bool(self._cue and not self._subagent)
+            can_tell = bool(self._cue and not self._subagent and not paths.is_readers(self._home))
             due = Reminder(state).after(self._event, None if has_draft else sign, can_tell=can_tell)
             if due:
                 from lorelog.agents import reminder

@@ -25,7 +25,8 @@ _NO_FACTS = "no facts were given unasked"
 def main() -> None:
     arguments = sys.argv[1:]
     host = arguments[0] if arguments else ""
-    home = paths.home(arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None)
+    named = arguments[2] if len(arguments) == 3 and arguments[1] == "--home" else None
+    home = paths.home_in_use(named)
     if host not in payloads.HOSTS:
         print(f"usage: lorelog-hook {'|'.join(payloads.HOSTS)} [--home PATH]", file=sys.stderr)
     else:
@@ -46,17 +47,26 @@ def respond(host: str, home: str, payload: dict[str, object]) -> str:
     if event is None:
         return payloads.answer(host, payload, None)
 
+    is_start = event["kind"] == START
+
     def attempt(failure: str, work: "Callable[[], Result]") -> "Result | None":
         return _attempt(home, f"{host}: {failure}", work)
 
+    if is_readers := paths.is_readers(home):
+        from lorelog_cli.hook import as_reader
+
+        if not as_reader.is_usable():
+            return payloads.answer(host, payload, None)
+        attempt("nothing was fetched", lambda: as_reader.refresh(home, is_start=is_start))
     capture, to_user, texts = Capture(home, payloads.folders_in(payload)), None, []
     is_on = attempt(_NO_FACTS, lambda: capture.setting("unasked", False))
     delivery = Delivery(home, capture, event, cue) if is_on else None
     if delivery:
         attempt(_NO_FACTS, delivery.ask)
-    if event["kind"] == START:
+    if is_start:
         texts.append(attempt("no memory block", lambda: _block(home, capture, event, delivery)))
-    is_recorded = event["kind"] in RECORDED
+        texts.append(as_reader.notice(home) if is_readers else None)
+    is_recorded = event["kind"] in RECORDED and not is_readers
     heard = attempt("an event was lost", lambda: capture.record(event)) if is_recorded else None
     if heard and (heard.asked or heard.refused) and event["agent"] != "cursor":
         from lorelog_cli.hook.announcement import announcement
@@ -66,7 +76,8 @@ def respond(host: str, home: str, payload: dict[str, object]) -> str:
     if delivery:
         said, has_draft = "".join(filter(None, texts)), bool(heard and heard.asked)
         texts += attempt(_NO_FACTS, lambda: delivery.context(said, has_draft=has_draft)) or ()
-        attempt("what was given was not recorded", delivery.record)
+        if not is_readers:
+            attempt("what was given was not recorded", delivery.record)
     return payloads.answer(host, payload, "\n".join(filter(None, texts)) or None, to_user)
 
 

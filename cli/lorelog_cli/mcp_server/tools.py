@@ -154,7 +154,9 @@ class Tools:
         filters = _filters(memory := self._memory_for(who), scope, tags, repo)
         filters |= Filters(since=since or None, until=until or None)
         entries = memory.list(limit=limit, **filters)
-        return replies.listed(entries, placed=filters["repos"] is None)
+        notice = memory.following and memory.following.notice
+        reply = replies.listed(entries, placed=filters["repos"] is None)
+        return f"{reply}\nNote: {notice}." if notice else reply
 
     def edit(
         self,

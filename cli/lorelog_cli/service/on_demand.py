@@ -14,6 +14,8 @@ from lorelog.settings.file import SettingsFile
 from lorelog_cli import hosts
 from lorelog_cli.service import watchdog
 
+PROGRAM = (sys.executable, "-P", "-m", "lorelog_cli")
+
 _STOP_SECONDS = 30
 
 
@@ -22,17 +24,21 @@ def start_if_wanted(home: Home) -> None:
     with suppress(OSError, LorelogError):
         if not SettingsFile(home.settings).read().autostart or home.is_served or is_running(home):
             return
-        service = watchdog.command(home, [sys.executable, "-P", "-m", "lorelog_cli", "serve"])
-        # The shell leaves at once, so an agent that ends its descendants does not find this one.
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", *service],
-            env=hosts.without_markers(os.environ) | {"LORELOG_HOME": str(home.folder)},
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        if not home.is_readers:  # There, hooks start one that ends by itself.
+            detach(home, watchdog.command(home, [*PROGRAM, "serve"]))
+
+
+def detach(home: Home, command: list[str], folder: str = "/") -> None:
+    """The shell leaves at once, so an agent that ends its descendants does not find the command."""
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *command],
+        env=hosts.without_markers(os.environ) | {"LORELOG_HOME": str(home.folder)},
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def is_running(home: Home) -> bool:

@@ -27,7 +27,7 @@ class Installation:
     @classmethod
     def find(cls) -> Self:
         """Creates nothing, not even the home."""
-        home = Home(Path(paths.home()))
+        home = Home(Path(paths.member_home()))
         started = Path(sys.argv[0])
         folders = [started.resolve().parent] if started.name == PROGRAM else []
         for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")):

@@ -13,11 +13,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Protocol
 
-from lorelog.base import notify, times
+from lorelog.base import notify, reader_key, times
 from lorelog.base.encoding import encode
 from lorelog.base.home import Home
 from lorelog.base.times import Clock
 from lorelog.engine.log import ledger
+from lorelog.engine.log.keys import Key
 from lorelog.engine.log.ledger import BodyPolicy, Ledger, Randomness, Refusals
 from lorelog.engine.log.operation import Header, Kind, NewOperation, Ref
 from lorelog.engine.log.run import Run
@@ -170,7 +171,11 @@ class Replica:
     def _begin(self, name: str | None, device_name: str | None) -> None:
         with self.db.read():
             is_new, self._saved = not self.authority.has_identity, self._identity_stamp()
-        if is_new:
+        if is_new and self.home.is_readers:
+            key = reader_key.given()
+            with self.db.write():
+                self.admission.begin_reading(Key(key.seed), key.network)
+        elif is_new:
             self._found(*names.first_names(name, device_name))
         if self.db.was_migrated:
             with suppress(DamagedError):
@@ -199,6 +204,8 @@ class Replica:
 
     def save_identity(self) -> None:
         """Bring the identity file up to date. A home that cannot take it works all the same."""
+        if self.home.is_readers:  # All that it holds can be fetched again.
+            return
         with suppress(OSError, StoreError), self.db.read():
             identity = self.access().identity
             rosters = (run for one in identity.networks for run in self.admission.roster_runs(one))

@@ -115,6 +115,12 @@ class EntryStore:
             yield
             self.catch_up()
 
+    def require_member(self) -> None:
+        """Refuse a change in a reader's home, even one that would stay on this computer."""
+        if self.home.is_readers:
+            with self.db.read():
+                self.replica.membership.require_member()
+
     def catch_up(self) -> None:
         while self.advance():
             pass

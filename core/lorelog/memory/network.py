@@ -1,13 +1,14 @@
 """Seeing and changing who is in the network."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lorelog.engine.peer_status import PeerStatus, peer_views
+from lorelog.engine.roster import readers
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.access import shared_scopes
 from lorelog.engine.roster.removal_notice import REMOVED as REMOVED  # for the front ends to show
-from lorelog.engine.roster.roster import Device, Person, Roster
+from lorelog.engine.roster.roster import Device, Person, Reader, Roster
 from lorelog.entries.review import Quarantined, Reviews
 from lorelog.entries.store import EntryStore
 from lorelog.errors import InvalidInputError, NotFoundError
@@ -31,6 +32,16 @@ class Member:
     you: bool
     removed: bool
     devices: list[MemberDevice]
+    reader: bool = False  # whether it stands for a reader key, and no person
+
+
+@dataclass(frozen=True)
+class ReaderInfo:
+    name: str
+    id: str
+    made_by: str
+    made_on: str  # the device, with whose removal the key ends
+    revoked: bool
 
 
 class _Reviews(Reviews):
@@ -76,10 +87,23 @@ class Network:
             for person in (roster.people.values() if removed else roster.members)
         ]
 
+    def readers(self, *, revoked: bool = False) -> list[ReaderInfo]:
+        """The reader keys, oldest first. With `revoked`, also those that have ended."""
+        roster = self._store.replica.read_access().roster
+        return [self._info(one) for one in (roster.readers if revoked else roster.active_readers)]
+
+    def revoke_reader(self, who: str) -> ReaderInfo:
+        """The person who made a reader key may revoke it, and so may any admin."""
+        with self._store.writing():
+            reader = readers.revoke(self._membership, who, self._store.replica.random)
+        return self._info(replace(reader, active=False))
+
     def own_names(self) -> tuple[str, str]:
         """What this computer's person and the computer itself are called."""
         access = self._store.replica.read_access()
         roster, identity = access.roster, access.identity
+        if identity.is_reader:
+            return access.display_names(identity.device)
         return roster.people[identity.person].name, roster.devices[identity.device].name
 
     def peers(self) -> list[PeerStatus]:
@@ -108,6 +132,7 @@ class Network:
         """The recovery key makes the removal prevail over any that the removed device signs."""
         recovery = None if recovery_key is None else spelling.read(recovery_key)
         with self._file.around(), self._store.writing():
+            self._membership.require_member()
             self._membership.remove(self._store.access().roster.find(who), recovery)
 
     def set_admin(self, who: str, admin: bool) -> None:
@@ -134,6 +159,7 @@ class Network:
         """Become a network of one. `erase` deletes the team entries from this computer only."""
         store = self._store
         with self._file.around(), store.writing():
+            self._membership.require_member()
             before = store.access()
             old_key = before.identity.device
             if _has_had_company(before.roster):
@@ -159,6 +185,10 @@ class Network:
     def discard_recovery_key(self) -> None:
         """Delete the key from the home, once it is safe elsewhere."""
         self._store.replica.keyring.discard_recovery_key(self._person())
+
+    def _info(self, reader: Reader) -> ReaderInfo:
+        maker = self._store.replica.read_access().display_names(reader.maker)
+        return ReaderInfo(reader.name, reader.key.hex(), *maker, revoked=not reader.active)
 
     def _person(self) -> bytes:
         return self._store.replica.read_access().identity.person

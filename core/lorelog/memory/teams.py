@@ -88,6 +88,7 @@ class Teams:
                 "dashes and underscores, and starts with a letter or a digit"
             )
         access = self._parts.replica.read_access()
+        self._parts.store.require_member()
         person = access.roster.people[access.identity.person].name
         device = access.roster.devices[access.identity.device].name
         with system.explained(self._first):

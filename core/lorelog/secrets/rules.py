@@ -71,6 +71,7 @@ PHRASE_SIGNS = (":", "=", "--", "</")
 TOKEN_RULES = (
     Rule("Lorelog invite code", "lorelog1", "[a-z2-7]{60,}"),
     Rule("Lorelog recovery key", "lorelog-key-", "[a-z2-7-]{40,}", check="recovery"),
+    Rule("Lorelog reader key", "lorelog-reader-", "[a-z2-7]{52,}"),
     Rule("Lorelog workspace token", "lorelog_ws_", _HEX + "{48,}"),
     # Clouds and hosting
     Rule("AWS access key", "AKIA|ASIA|ABIA|ACCA", "[A-Z2-7]{16,}"),

@@ -46,9 +46,11 @@ Read in this order:
     snapshots        one CID for all that a person has archived, with `vectors` if asked
     restoring        from a recovery key to a computer that has everything
     offline_invites  joining through the storage
+    reader_keys      making a reader key, with `reading` for what its holder does
 """
 
 from lorelog_replication.archive.archive import Archive
+from lorelog_replication.archive.reader_keys import create_reader_key
 from lorelog_replication.archive.restoring import restore, would_change_hands
 
-__all__ = ["Archive", "restore", "would_change_hands"]
+__all__ = ["Archive", "create_reader_key", "restore", "would_change_hands"]

@@ -14,6 +14,8 @@ from lorelog_replication.archive.state import ArchiveState
 from lorelog_replication.storages import Storage
 from lorelog_replication.storages.storage import Batch, Batching
 
+CACHE = "archive.cache"  # in the home
+
 
 class ArchiveBase:
     def __init__(self, memory: Memory, storage: Storage, *, include_me: bool) -> None:

@@ -7,6 +7,7 @@ from lorelog.base.encoding import encode
 from lorelog.engine.roster.access import (
     ME,
     ROSTER,
+    TEAM,
     WORKSPACE,
     AccessState,
     personal_scope,
@@ -20,7 +21,7 @@ EARLIER = "earlier"
 class ReaderGroup:
     name: str
     scope: bytes
-    readers: tuple[bytes, ...]  # devices and recovery keys
+    readers: tuple[bytes, ...]  # devices, recovery keys and reader keys
     epoch: bytes  # changes when anyone stops being a reader, and a content key with it
     is_open: bool  # whether new text goes in; forgets reach what is there in any case
 
@@ -29,11 +30,14 @@ def groups(access: AccessState, *, include_me: bool) -> list[ReaderGroup]:
     """The roster first, since the other scopes' authors must be known before their operations."""
     roster = access.roster
     gone = sorted(key for key in roster.devices if not roster.is_active(key))
+    gone += sorted(reader.key for reader in roster.readers if not reader.active)
 
     def group(name: str, scope: bytes, is_open: bool) -> ReaderGroup:
         audience = access.scopes[ME] if name == EARLIER else scope
         devices = (d for d in roster.active if audience in access.visible_to(d.key))
         readers = {key for device in devices for key in (device.key, device.person)}
+        if name in (ROSTER, TEAM):
+            readers |= {reader.key for reader in roster.active_readers}
         departures = roster.workspace.departures if roster.workspace and name == WORKSPACE else 0
         epoch = sha256(encode((roster.network, gone, departures))).digest()
         return ReaderGroup(name, scope, tuple(sorted(readers)), epoch, is_open)

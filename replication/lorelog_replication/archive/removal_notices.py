@@ -1,7 +1,7 @@
 """Telling a device of its removal through the storage, where it can open no new head or blob.
 
 A member leaves the notice as a letter to that device alone. It lies beside the heads, so that the
-one listing of a poll shows whether it is there.
+one listing of a poll shows whether it is there. A revoked reader gets an empty one.
 """
 
 from collections.abc import Collection
@@ -25,6 +25,16 @@ def archive_pass(archive: ArchiveBase, listed: Collection[str]) -> None:
     _write(archive, listed)
 
 
+def is_left_for(archive: ArchiveBase, listed: Collection[str]) -> bool:
+    """For a reader, which may have no roster to check it by.
+
+    Whoever could forge this notice could as well delete what the reader came for.
+    """
+    key, network = archive.device_key(), archive.replica.read_access().identity.network
+    names = [name for name in listed if name.startswith(_place(network, key.public))]
+    return any(readable(archive.layout.read_letters(names, key, bytes)))
+
+
 def _write(archive: ArchiveBase, listed: Collection[str]) -> None:
     """Leave one for each removed device that has used this storage and has none there."""
     replica, state = archive.replica, archive.state
@@ -40,6 +50,10 @@ def _write(archive: ArchiveBase, listed: Collection[str]) -> None:
             with replica.db.read():
                 key, notice = replica.membership.key, replica.admission.removal_notice(device.key)
             archive.layout.put(place, sealing.write_letter(key, [device.key], notice))
+    for reader in roster.readers:
+        place = _place(roster.network, reader.key)
+        if not reader.active and not any(name.startswith(place) for name in listed):
+            archive.layout.put(place, sealing.write_letter(archive.device_key(), [reader.key], b""))
 
 
 def _place(network: bytes, device: bytes) -> str:

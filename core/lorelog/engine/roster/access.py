@@ -50,6 +50,11 @@ class Identity(Record, frozen=True):
     def network(self) -> bytes:
         return self.networks[-1]
 
+    @property
+    def is_reader(self) -> bool:
+        """A reader's home has no person, and its reader key stands in both places."""
+        return self.device == self.person
+
     def entering(
         self, network: bytes, *, device: bytes, person: bytes, network_epoch: int
     ) -> "Identity":
@@ -87,7 +92,7 @@ class AccessState:
 
     @property
     def alone(self) -> bool:
-        return len(self.roster.active) <= 1
+        return len(self.roster.active) <= 1 and not self.identity.is_reader
 
     @property
     def is_active(self) -> bool:
@@ -137,7 +142,8 @@ class AccessState:
         """What a device's person and the device itself are shown as."""
         found = self.author_of(device)
         if found is None:
-            return "unknown", device.hex()[:8]
+            names = (("reader", one.name) for one in self.roster.readers if one.key == device)
+            return next(names, ("unknown", device.hex()[:8]))
         roster, known = found
         return roster.handles.get(known.person, known.person.hex()[:8]), roster.handles[device]
 

@@ -72,6 +72,10 @@ class Admission:
         )
         self._authority.become(self._ledger, Identity(key.public, recovery.public, (network,), 0))
 
+    def begin_reading(self, key: Key, network: bytes) -> None:
+        """Make a new home a reader's. It keeps no key, and accepts only that network's founding."""
+        self._authority.become(self._ledger, Identity(key.public, key.public, (network,), 0))
+
     def set_out_alone(self, key: Key | None = None) -> None:
         """Found a network of one. The key is new, since the network left may have removed it."""
         identity, key = self._access().identity, key or Key(self._random(SEED_BYTES))
@@ -226,6 +230,7 @@ class Admission:
         return DeviceConsent.give(key, person, self._this_device().name)
 
     def _this_device(self) -> Device:
+        self._membership.require_member()
         access = self._access()
         return access.roster.devices[access.identity.device]
 

@@ -118,9 +118,20 @@ class WipeWorkspace(Record, frozen=True, tag="wipe"):
     tips: tuple[Ref, ...]
 
 
+class AddReader(Record, frozen=True, tag="reader"):
+    """Any member lets a key read the team's entries in the archive."""
+
+    key: Bytes32
+    name: Name
+
+
+class RevokeReader(Record, frozen=True, tag="revoke"):
+    key: Bytes32
+
+
 RosterEvent = (
     Admit | AddDevice | Recover | Remove | Promote | Demote | Rename | Review | Cutoff
-) | (HostWorkspace | SetWorkspaceRole | SignIn | WipeWorkspace)
+) | (HostWorkspace | SetWorkspaceRole | SignIn | WipeWorkspace | AddReader | RevokeReader)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,11 @@ from lorelog.engine.roster.removal_notice import REMOVED, proves_removal
 from lorelog.engine.roster.roster import Device, Person, Roster
 from lorelog.errors import InvalidInputError, NotAllowedError
 
+READ_ONLY = (
+    "a reader key can only read the team's memory; ask a member to make this change, "
+    "or unset LORELOG_READER_KEY to act as one"
+)
+
 
 class Membership:
     def __init__(
@@ -44,12 +49,15 @@ class Membership:
 
     @property
     def key(self) -> Key:
+        self.require_member()
         return self._keyring.device_key(self.access().identity.device)
 
     @property
     def is_removed(self) -> bool:
         """Whether this device's roster, or a notice from a member, shows that it is out."""
         access, notice = self.access(), self._peers.removal_notice()
+        if access.identity.is_reader:
+            return False
         if not (notice and access.is_active):
             return not access.is_active
         roster, last = access.roster, self._last_reading
@@ -64,7 +72,12 @@ class Membership:
         if not self.is_removed and proves_removal(notice, access.identity.device, access.roster):
             self._peers.keep_removal_notice(notice)
 
+    def require_member(self) -> None:
+        if self.access().identity.is_reader:
+            raise NotAllowedError(READ_ONLY)
+
     def require_active(self) -> None:
+        self.require_member()
         if self.is_removed:
             raise NotAllowedError(REMOVED)
 
@@ -101,6 +114,7 @@ class Membership:
 
     def resign(self) -> None:
         """Remove this device."""
+        self.require_member()
         access = self.access()
         if access.alone or not access.is_active:
             return

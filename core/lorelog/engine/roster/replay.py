@@ -7,11 +7,13 @@ removed device counts only if every removal of that device had seen it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from lorelog.engine.log.keys import is_signed
 from lorelog.engine.roster.credentials import FormerDevice, Grant, PersonCredential
 from lorelog.engine.roster.events import (
     AddDevice,
+    AddReader,
     Admit,
     Demote,
     HostWorkspace,
@@ -20,11 +22,13 @@ from lorelog.engine.roster.events import (
     Remove,
     Rename,
     Review,
+    RevokeReader,
     SetWorkspaceRole,
     SignedEvent,
     SignIn,
 )
 from lorelog.engine.roster.replay_state import DeviceState, MemberState, Rank, Revocation, Vertex
+from lorelog.engine.roster.roster import Reader
 from lorelog.engine.roster.workspace_members import WorkspaceMembers
 
 
@@ -35,6 +39,7 @@ class Replay:
         self._network = network
         self.members: dict[bytes, MemberState] = {}
         self.devices: dict[bytes, DeviceState] = {}
+        self.readers: dict[bytes, Reader] = {}
         self.former: dict[bytes, FormerDevice] = {}
         self.workspaces: dict[bytes, WorkspaceMembers] = {}
         self.removals = defaultdict[bytes, list[Vertex]](list)  # by device or person
@@ -124,6 +129,8 @@ class Replay:
             return
         if state is None:
             return
+        if isinstance(signed.event, RevokeReader):
+            self._revoke_reader(vertex, signed.event.key, state.member)
         if not self._within_cutoff(vertex):
             verdict = self.reviewed.get((signed.author, signed.id))
             if signed.grants and verdict is None:
@@ -157,9 +164,19 @@ class Replay:
                     self.workspaces[state.member.key].set_role(self.members[person], role)
             case SignIn(workspace, is_in) if workspace in self.workspaces:
                 self.workspaces[workspace].sign(signed.author, state.member, is_in=is_in)
+            case AddReader(key, name):
+                is_active = not self.removals[signed.author]  # Its maker may have kept a copy.
+                self.readers.setdefault(key, Reader(key, name, signed.author, is_active))
             case Rename(person_name, device_name):
                 state.member.name = person_name or state.member.name
                 state.grant = state.grant.named(device_name or state.grant.consent.name)
+
+    def _revoke_reader(self, vertex: Vertex, key: bytes, author: MemberState) -> None:
+        """No removal or demotion of its author undoes this, since the key may have been leaked."""
+        if reader := self.readers.get(key):
+            is_own = self.devices[reader.maker].member is author
+            if is_own or any(map(vertex.saw, author.promotions)):
+                self.readers[key] = replace(reader, active=False)
 
     def _admit(self, vertex: Vertex, credential: PersonCredential) -> None:
         member = self.members.get(credential.person)

@@ -95,7 +95,8 @@ def _roster(
     history = frozenset(vertex.signed.id for vertex in vertices)
     waiting = {grant.device for e in events if e.id not in history for grant in e.grants}
     for event in sorted(events, key=lambda event: event.id):
-        for grant in event.grants:
+        # A device that is its own person is a decoy; see `readers.py`.
+        for grant in (grant for grant in event.grants if grant.device != grant.person):
             void = Device(grant, _UNRANKED, void=True, pending=grant.device in waiting)
             devices.setdefault(grant.device, void)
     return Roster(
@@ -109,6 +110,7 @@ def _roster(
             for key, member in replay.members.items()
         },
         devices=devices,
+        readers=tuple(replay.readers.values()),
         workspaces=tuple(one.result(replay.members) for one in replay.workspaces.values()),
         reviewed=replay.reviewed,
         void_admissions=tuple(replay.void_admissions),

@@ -57,12 +57,21 @@ class Device:
 
 
 @dataclass(frozen=True)
+class Reader:
+    key: bytes
+    name: str
+    maker: bytes  # a device
+    active: bool  # until it is revoked or its maker is removed
+
+
+@dataclass(frozen=True)
 class Roster:
     network: bytes
     heads: tuple[bytes, ...]
     history: frozenset[bytes]  # the ids of the heads and of all events before them
     people: Mapping[bytes, Person]  # most senior first
     devices: Mapping[bytes, Device]  # all that any event names, whether or not it counts
+    readers: tuple[Reader, ...]  # all that there have been
     workspaces: tuple[Workspace, ...]  # all that there have been
     reviewed: Mapping[tuple[bytes, bytes], bool]  # accepted or not, by device and operation id
     void_admissions: tuple[SignedEvent, ...]  # beyond a cutoff, and not yet reviewed
@@ -85,6 +94,10 @@ class Roster:
     @cached_property
     def active(self) -> list[Device]:
         return [device for device in self.devices.values() if device.active]
+
+    @cached_property
+    def active_readers(self) -> list[Reader]:
+        return [reader for reader in self.readers if reader.active]
 
     @cached_property
     def members(self) -> list[Person]:
