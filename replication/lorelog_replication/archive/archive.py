@@ -92,7 +92,7 @@ class Archive(ArchiveBase):
     def clear_cache(memory: Memory) -> None:
         """Delete the local copy of a storage that was tried, and did not become the archive."""
         if not memory.settings.read().archive:
-            shutil.rmtree(memory.home / _CACHE, ignore_errors=True)
+            shutil.rmtree(memory.home / CACHE, ignore_errors=True)
 
     def pull(self, progress: Progress | None = None) -> Report:
         """Take in what other devices have flushed."""

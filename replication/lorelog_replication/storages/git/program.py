@@ -25,6 +25,9 @@ _OVERRIDES = (
     "fetch.bundleURI=",
     "fetch.negotiationAlgorithm=default",
     "gc.auto=0",
+    # A git that outlives a killed command has no deadline, and should not wait for ever.
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=120",
     "maintenance.auto=false",
     "push.negotiate=false",
     "push.pushOption=",

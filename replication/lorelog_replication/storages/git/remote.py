@@ -111,7 +111,7 @@ class Remote:
         )
 
     def _failure(self, said: str) -> ArchiveError:
-        name = f"git+{self._url}"
+        name, said = f"git+{self._url}", said.replace(self._url, "")  # A URL can hold any word.
         if re.search(_OTHER_HASH, said):
             self._copy.empty()
             self._copy.note(hash="sha256" if self._copy.notes.hash == "sha1" else "sha1")
