@@ -53,13 +53,13 @@ def without_credentials(url: str) -> str:
 def remote_of(project: Path | None) -> str:
     """The URL of a project's `origin`, or else of its `upstream` or its only remote."""
     urls = _remotes(program.settings(project, _ACCESS)) if project else {}
-    name = next((n for n in ("origin", "upstream") if n in urls), None)
-    if project is None or (name is None and len(urls) != 1):
+    names = [name for name in urls if name in ("origin", "upstream") or len(urls) == 1]
+    if project is None or not names:
         raise ArchiveError(
             "this folder is in no repository with a remote called origin; "
             "run this in one, or name the remote as git+URL"
         )
-    name = name or next(iter(urls))
+    name = min(names)  # So `origin` comes before `upstream`.
     url = urls[name]
     if "://" not in url and "@" not in url:  # It may be an abbreviation that others do not have.
         url = program.output(project, "remote", "get-url", "--", name).strip()
