@@ -259,6 +259,7 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
         "Quarantined",
         "Retirement",
         "Status",
+        "Team",
         "Version",
         "embedder_name",
         "load_embedder",
