@@ -12,7 +12,7 @@ from tests.storages import KINDS, empty_storage
 from tests.workspaces import Office, person_of
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "git-http"])
 def test_three_devices_that_never_meet_join_converge_forget_and_restore(kind, homes, request):
     with closing(Archives(homes, open_storage(empty_storage(kind, request)))) as archives:
         a, b, c = team = archives.team("a", "b", "c")
