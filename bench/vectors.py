@@ -6,7 +6,7 @@ It imports Lorelog only when it runs.
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -103,14 +103,24 @@ def _enter(memory: "Memory", code: str) -> None:
     """The first half of a join through a storage. A sync is the second."""
     import trio
 
+    from lorelog.errors import JoinWaitingError
     from lorelog.memory.internals import replica_of
-    from lorelog_replication import archive_peer
+    from lorelog_replication import storage_join
     from lorelog_replication.protocol.invites import Code
     from lorelog_replication.transport.joining import Joining
 
-    parsed = Code.parse(code)
-    joining = Joining(replica_of(memory), parsed, None, lambda name: True, lambda *_: nullcontext())
-    trio.run(archive_peer.join, memory, joining, parsed.storage or "")
+    joining = Joining(
+        replica_of(memory),
+        Code.parse(code),
+        recovery=None,
+        confirm=lambda name: True,
+        check=lambda *_: trio.sleep(0),
+        parting=lambda *_: nullcontext(),
+    )
+    join = partial(storage_join.join, memory, joining, None, share_earlier=False, adds_team=False)
+    while not memory.settings.read().archive:
+        with suppress(JoinWaitingError):  # Many vectors take the inviter longer than a join waits.
+            trio.run(join)
 
 
 def _sync(memory: "Memory") -> None:

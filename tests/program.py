@@ -99,6 +99,19 @@ class Computer:
         assert service.returncode == 0
 
 
+def joined_while_syncing(joiner, code, inviter, *options):
+    """Join with a code through a storage, while the inviter syncs until it has answered."""
+    members = inviter.run("members")
+    with joiner.start_quickly("join", code, "--json", *options) as join:
+        try:
+            eventually(lambda: inviter.run("sync") and inviter.run("members") != members)
+            join.communicate(timeout=120)
+        finally:
+            join.kill()
+    assert join.returncode == 0
+    joiner.run("sync")  # A busy machine may have taken longer than `join` waits.
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

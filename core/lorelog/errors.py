@@ -65,3 +65,7 @@ class ArchiveError(LorelogError):
 
 class SyncError(LorelogError):
     """A peer could not be reached, refused us, or broke the protocol."""
+
+
+class JoinWaitingError(SyncError):
+    """The inviter has not answered through the storage yet. The join finishes by itself later."""

@@ -1,16 +1,12 @@
-"""A node's use of the archive as one more peer: syncing with it, and joining through it."""
+"""A node's use of the archive as one more peer."""
 
 from functools import partial
 
-import trio
 from trio.to_thread import run_sync
 
-from lorelog import ArchiveError, Memory, SyncError, limits
+from lorelog import ArchiveError, Memory
 from lorelog.memory.internals import replica_of
 from lorelog_replication.archive import Archive
-from lorelog_replication.archive.offline_invites import InviteRedeemer
-from lorelog_replication.protocol.messages import Redeem, Welcome
-from lorelog_replication.transport.joining import Joining
 from lorelog_replication.transport.sync_round import PeerResult
 
 # A call to a storage can be given up at any point, as a crash would.
@@ -43,27 +39,6 @@ def reaches_nobody(memory: Memory, peer: PeerResult) -> bool:
     others = {device.key for device in access.roster.active} - {access.identity.device}
     with Archive.open(memory) as archive, archive.state.db.read():
         return others.isdisjoint(seen.device for seen in archive.state.heads.seen(""))
-
-
-async def join(memory: Memory, joining: Joining, storage: str) -> None:
-    """Enter the inviter's network, and make that storage this home's archive."""
-    with await run_sync(Archive.open, memory, storage) as archive:
-        await run_sync(archive.check_is_only_one)
-        caller = InviteRedeemer(archive.replica, archive.layout, joining.code)
-
-        async def ask(request: Redeem) -> Welcome:
-            with trio.move_on_after(limits.INVITE_WAIT_SECONDS):
-                while (welcome := await _blocking(caller.ask, request)) is None:  # noqa: ASYNC110
-                    await trio.sleep(limits.INVITE_POLL_SECONDS / 2)
-                return welcome
-            raise SyncError(
-                "the inviter has not answered yet; once their computer has synced with the "
-                "storage, within a day of the invite, run the same `lorelog join` again"
-            )
-
-        await joining.accept(await _blocking(caller.offer), ask)
-        await _blocking(archive.add)
-        await _blocking(caller.clear_away)
 
 
 def _label(storage: str | None) -> str:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import Literal, ParamSpec, Self, TypeVar
 
 import trio
@@ -21,14 +21,14 @@ _CLOSED = "this node is closed; open it again"
 class BackgroundNode:
     """Its methods are `Node`'s, but block. From asyncio, call them with `asyncio.to_thread`."""
 
-    def __init__(self, memory: Memory, listen: str | Literal[False] | None, gossip: bool) -> None:
+    def __init__(self, opening: AbstractAsyncContextManager[Node]) -> None:
         self._stop = trio.Event()
         self._calls: dict[trio.CancelScope, trio.Event] = {}  # each with the sign that it has ended
         started = Future[tuple[Node, trio.lowlevel.TrioToken]]()
 
         async def run() -> None:
             try:
-                async with Node.open(memory, listen=listen, gossip=gossip) as node:
+                async with opening as node:
                     started.set_result((node, trio.lowlevel.current_trio_token()))
                     await self._stop.wait()
                     await self._end_calls()
@@ -45,7 +45,7 @@ class BackgroundNode:
     def open(
         cls, memory: Memory, *, listen: str | Literal[False] | None = None, gossip: bool = True
     ) -> Self:
-        return cls(memory, listen, gossip)
+        return cls(Node.open(memory, listen=listen, gossip=gossip))
 
     def close(self) -> None:
         """A call that another thread has under way fails with `SyncError`."""
@@ -63,6 +63,10 @@ class BackgroundNode:
     def address(self) -> str | None:
         return self._node.address
 
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
     def invite(
         self, *, device: bool = False, workspace: bool = False, address: str | None = None
     ) -> str:
@@ -75,8 +79,16 @@ class BackgroundNode:
         confirm: Callable[[str], bool] | None = None,
         recovery_key: str | None = None,
         via: str | None = None,
+        share_earlier: bool = False,
     ) -> SyncReport:
-        return self._run(self._node.join, code, confirm=confirm, recovery_key=recovery_key, via=via)
+        return self._run(
+            self._node.join,
+            code,
+            confirm=confirm,
+            recovery_key=recovery_key,
+            via=via,
+            share_earlier=share_earlier,
+        )
 
     def sync(self, address: str | None = None) -> SyncReport:
         return self._run(self._node.sync, address)

@@ -4,14 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
 from typing import Self
 
 from lorelog import LorelogError, Memory, limits
 from lorelog.base.backoff import backoff_seconds
 from lorelog.base.notify import ChangeNotifier
 from lorelog.memory.internals import replica_of
-from lorelog_replication.jobs import Job, offsite
+from lorelog_replication.jobs import Job
 
 logger = logging.getLogger("lorelog.jobs")
 
@@ -87,8 +86,3 @@ class JobRunner:
             writes.drain()
             if self._stopping.is_set() or not writes.wait(limits.VIEW_LULL_SECONDS):
                 break
-
-
-def running_jobs(memory: Memory) -> "closing[JobRunner]":
-    """For a program with no node, which keeps the archive and the mirror current as it runs."""
-    return closing(JobRunner(memory).start(*offsite(memory)))

@@ -2,8 +2,10 @@
 
     indexing          every node, and an MCP server that has found entries without vectors
     of_the_service    the service alone: repairs, the memory file, captured sessions, a new model
+    of_a_reader       the service in a reader's home: polling the archive, and vectors
     of_the_workspace  a workspace's server: deleting, extracting and its own mirror
     offsite           every program that stays running: the archive and the MemWal mirror
+    joining           the same programs: a join through a storage that waits for its answer
 
 A `JobRunner` keeps jobs going. A command that has written calls `run_once` instead, so the imports
 inside functions here keep a home without an archive or a mirror from loading their code.
@@ -11,9 +13,11 @@ inside functions here keep a home without an archive or a mirror from loading th
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorelog import DamagedError, LorelogError, Memory, limits
+from lorelog.base import paths
 from lorelog.base.backoff import backoff_seconds
 from lorelog.base.home import Home
 from lorelog.base.notify import notify_all
@@ -24,6 +28,7 @@ from lorelog_replication.offsite import brief_engine, read_settings
 if TYPE_CHECKING:
     from lorelog.workspace.host import WorkspaceHost
     from lorelog_replication.archive import Archive
+    from lorelog_replication.join_record import JoinRecord
 
 ARCHIVING, MIRRORING = "archiving", "mirroring to MemWal"
 
@@ -63,7 +68,8 @@ def indexing(memory: Memory, is_catching_up: Callable[[], bool], *, embed: bool)
 def indexing_unless_served(memory: Memory) -> Job:
     """Work off a backlog of vectors, except while a service is doing that."""
     job = indexing(memory, lambda: False, embed=True)
-    return job._replace(run=lambda: None if memory.is_served else job.run())
+    name = f"{job.name} in {memory.home}"  # A runner may have one for each team.
+    return job._replace(name=name, run=lambda: None if memory.is_served else job.run())
 
 
 def of_the_service(memory: Memory) -> list[Job]:
@@ -76,7 +82,8 @@ def of_the_service(memory: Memory) -> list[Job]:
 
     def take_in_sessions() -> None:
         try:
-            memory.tend(remote=True)
+            if not replica_of(memory).home.first:  # The first home has every team's sessions.
+                memory.tend(remote=True)
         finally:
             memory.unload_model(idle_seconds=_MODEL_IDLE_SECONDS)
 
@@ -92,6 +99,17 @@ def of_the_service(memory: Memory) -> list[Job]:
             ("taking in captured sessions", take_in_sessions, limits.ABSORB_SECONDS),
         )
     ]
+
+
+def of_a_reader(memory: Memory) -> list[Job]:
+    """For a reader's service. Vectors are fetched first, so that few are left to embed."""
+
+    def follow() -> float:
+        assert memory.following
+        memory.following.keep_up(with_vectors=True)
+        return 0 if memory.update_views_a_little() else _FILE_POLL_SECONDS
+
+    return [Job("following the archive", follow, 0)]
 
 
 def of_the_workspace(host: "WorkspaceHost", mirror: Callable[[], float | None] | None) -> list[Job]:
@@ -136,20 +154,53 @@ def offsite(memory: Memory) -> list[Job]:
     ]
 
 
-def run_once() -> dict[str, str]:
-    """Give the default home's `offsite` jobs one brief turn. Returns the failures, by job."""
-    settings, failures = read_settings(), {}
+def joining(memory: Memory, advance: Callable[[], None]) -> Job:
+    """It looks less often as the application ages, and not at every write."""
+    due, applied_us = 0.0, 0
+
+    def run() -> float | None:
+        nonlocal due, applied_us
+        if not (record := _waiting_join(memory.home)):
+            return None
+        if time.monotonic() >= due or record.applied_us != applied_us:
+            from lorelog_replication.storages import open_storage
+
+            age_seconds = abs(replica_of(memory).clock() - record.applied_us) / 10**6
+            usual = open_storage(record.storage).traits.poll_seconds
+            due = time.monotonic() + min(usual, limits.INVITE_POLL_SECONDS + age_seconds / 10)
+            applied_us = record.applied_us
+            advance()
+        return max(0, due - time.monotonic())
+
+    return Job("joining", run, limits.JOB_CALM_SECONDS)
+
+
+def is_joining(home: Path) -> bool:
+    return _waiting_join(home) is not None
+
+
+def run_once(home: Path) -> dict[str, str]:
+    """Give a home's `offsite` jobs one brief turn. Returns the failures, by job."""
+    settings, failures = read_settings(home), {}
     for name, is_on, run in (
         (ARCHIVING, settings.archive, _archive_once),
         (MIRRORING, settings.engine == "memwal", _mirror_once),
     ):
         try:
             if is_on:
-                with Memory.open() as memory:
+                with Memory.open(home) as memory:
                     run(memory)
         except LorelogError as error:
             failures[name] = str(error)
     return failures
+
+
+def _waiting_join(home: Path) -> "JoinRecord | None":
+    if not ((Home(home).first or home) / paths.JOINS).exists():
+        return None
+    from lorelog_replication.join_record import JoinFile
+
+    return JoinFile(home).waiting()
 
 
 def _until_done(step: Callable[[], bool]) -> Callable[[], float | None]:

@@ -4,8 +4,8 @@ It is a `SyncNode` that also syncs with the archive, exchanges vectors, visits t
 runs background jobs.
 """
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from typing import Literal, Self
 
@@ -15,12 +15,12 @@ from trio.to_thread import run_sync
 from lorelog import Change, Memory
 from lorelog.engine.peer_status import has_undelivered
 from lorelog.entries.changes import ChangeFeed
-from lorelog.errors import SyncError
+from lorelog.errors import LorelogError, NotAllowedError, SyncError
 from lorelog.memory.internals import exchange_of, parts_of, replica_of
 from lorelog.workspace.host import WorkspaceHost
-from lorelog_replication import archive_peer, jobs
+from lorelog_replication import archive_peer, jobs, offsite, storage_join
 from lorelog_replication.job_runner import JobRunner
-from lorelog_replication.transport.joining import Joining
+from lorelog_replication.join_record import JoinFile
 from lorelog_replication.transport.sync_node import SyncNode
 from lorelog_replication.transport.sync_round import PeerResult, SyncReport
 from lorelog_replication.vector_fetcher import VectorFetcher
@@ -30,6 +30,7 @@ from lorelog_replication.workspace.client import WorkspaceClient
 
 class Node(SyncNode):
     def __init__(self, memory: Memory) -> None:
+        parts_of(memory).store.require_member()
         super().__init__(replica_of(memory), exchange_of(memory).held)
         self.memory = memory
         self.workspace = WorkspaceClient(memory, self.sync)
@@ -44,6 +45,7 @@ class Node(SyncNode):
         gossip: bool = True,
         as_service: bool = False,
         workspace_host: WorkspaceHost | None = None,
+        first_listen: str | None = None,
     ) -> AsyncIterator[Self]:
         """Run a node for as long as the block lasts. `SyncNode.running` explains the options.
 
@@ -52,7 +54,13 @@ class Node(SyncNode):
         """
         node, runner = cls(memory), JobRunner(memory)
         handler = partial(calls.answer, workspace_host) if workspace_host else None
-        running = node.running(listen=listen, gossip=gossip, as_service=as_service, handler=handler)
+        running = node.running(
+            listen=listen,
+            gossip=gossip,
+            as_service=as_service,
+            handler=handler,
+            first_listen=first_listen,
+        )
         async with running:
             node._cleanup.push_async_callback(_stop, runner)
             runner.start(
@@ -61,10 +69,49 @@ class Node(SyncNode):
             if as_service:
                 runner.start(*jobs.of_the_service(memory))
             if gossip:
-                runner.start(*jobs.offsite(memory))
+                runner.start(
+                    *jobs.offsite(memory), jobs.joining(memory, partial(advance_join, memory))
+                )
                 node._nursery.start_soon(node.workspace.keep_visiting)
                 node._nursery.start_soon(node._vector_fetcher().keep_fetching)
             yield node
+
+    async def join(
+        self,
+        code: str,
+        *,
+        confirm: Callable[[str], bool] | None = None,
+        recovery_key: str | None = None,
+        via: str | None = None,
+        share_earlier: bool = False,
+        adds_team: bool = False,
+    ) -> SyncReport:
+        """As `SyncNode.join`. The last three options are for a code that joins through a storage.
+
+        If the inviter does not answer soon, it raises `JoinWaitingError`, and a later `sync` or any
+        node that gossips finishes the join. `via` is what the storage is called here, if not the
+        same. `share_earlier` gives the new team the team entries from before. With `adds_team`,
+        this home was made for the join, and is discarded if that fails later.
+        """
+        joiner = self._joiner(code, confirm, recovery_key)
+        # Joining may give personal entries new ids, which a saved memory file would not know.
+        await run_sync(parts_of(self.memory).file.look)
+        if joiner.code.storage:
+            await storage_join.join(
+                self.memory, joiner, via, share_earlier=share_earlier, adds_team=adds_team
+            )
+            return await self._first_sync(None)
+        address = await joiner.by_dialling()
+        await self._end_earlier_join()
+        return await self._first_sync(str(address))
+
+    async def sync(self, address: str | None = None) -> SyncReport:
+        """It first finishes a join through a storage, if the inviter has answered."""
+        if address is None and await run_sync(jobs.is_joining, self.memory.home):
+            with suppress(LorelogError):  # The join's record has the reason, and the sync goes on.
+                if await run_sync(storage_join.look, self.memory, abandon_on_cancel=True):
+                    await storage_join.enter(self.memory, self._parting)
+        return await super().sync(address)
 
     async def leave(self, *, erase: bool = False) -> bool:
         """Hand over what is new, tell the others, and become a network of one.
@@ -81,6 +128,7 @@ class Node(SyncNode):
             await run_sync(self._resign)
             await self._sync_with_all()
         await run_sync(partial(self.memory.network.leave, erase=erase))
+        await self._end_earlier_join()
         return told
 
     @asynccontextmanager
@@ -89,13 +137,14 @@ class Node(SyncNode):
         with await run_sync(self.memory.changes) as feed, closing(_Changes(feed)) as changes:
             yield changes
 
-    async def _enter(self, joiner: Joining, via: str | None) -> str | None:
-        # Joining may give personal entries new ids, which a saved memory file would not know.
-        await run_sync(parts_of(self.memory).file.look)
-        if not joiner.code.storage:
-            return await super()._enter(joiner, via)
-        await archive_peer.join(self.memory, joiner, via or joiner.code.storage)
-        return None
+    async def _end_earlier_join(self) -> None:
+        if await run_sync(JoinFile(self.memory.home).read):
+            await run_sync(storage_join.call_off, self.memory, abandon_on_cancel=True)
+
+    async def _check_move(self, network: bytes, device: bytes) -> None:
+        if team := await run_sync(offsite.other_team_in, self.memory, network):
+            raise NotAllowedError(f"this computer is in that team already, under the name {team}")
+        await super()._check_move(network, device)
 
     async def _sync_with_all(self) -> SyncReport:
         archived = await archive_peer.sync(self.memory)
@@ -112,6 +161,17 @@ class Node(SyncNode):
 
     def _reaches_a_member(self, peer: PeerResult) -> bool:
         return not archive_peer.reaches_nobody(self.memory, peer)
+
+
+def advance_join(memory: Memory) -> None:
+    """Look for the answer to a join through a storage, and finish it if there is one. It blocks."""
+
+    async def finish() -> None:
+        async with Node.open(memory, listen=False, gossip=False) as node:
+            await node.sync()
+
+    if storage_join.look(memory):
+        trio.run(finish)
 
 
 async def _stop(runner: JobRunner) -> None:

@@ -1,10 +1,9 @@
-import json
 import signal
 from contextlib import closing
 
 from tests.archives import Archives, Watched
 from tests.builders import files_holding
-from tests.program import Computer, eventually
+from tests.program import Computer, eventually, joined_while_syncing
 from tests.replication.storages.loopback import Answer
 
 
@@ -49,12 +48,8 @@ def test_a_restore_says_that_a_computer_kept_its_personal_text_out(tmp_path, hom
 def test_a_teammate_joins_and_syncs_through_a_bucket_with_no_port_open(tmp_path, bucket):
     a, b = Computer(tmp_path, "a1"), Computer(tmp_path, "b1")
     a.run("remember", "from a", "--team")
-    with a.start_quickly("invite", "--via", bucket, "--json") as inviter:
-        try:
-            b.run("join", json.loads(inviter.stdout.readline())["code"])
-            assert "b1 has joined" in inviter.communicate(timeout=60)[1]
-        finally:
-            inviter.kill()
+    code = a.run("invite", "--via", bucket)["code"]
+    joined_while_syncing(b, code, a)
 
     b.run("remember", "from b", "--team")
     b.run("sync")
@@ -110,8 +105,7 @@ def test_ctrl_c_ends_a_command_whose_storage_hangs(tmp_path, lighthouse):
 
 def test_removing_a_lost_computer_does_not_void_the_one_restored_in_its_place(tmp_path):
     a, b, x = (Computer(tmp_path, name) for name in ("a1", "b1", "x1"))
-    with a.start_quickly("invite", "--via", folder := tmp_path / "archive", "--json") as inviter:
-        b.run("join", json.loads(inviter.stdout.readline())["code"])
+    joined_while_syncing(b, a.run("invite", "--via", folder := tmp_path / "archive")["code"], a)
     x.run("restore", b.run("recovery-key")["key"], "--from", folder)
 
     a.run("remove", "b1", "--yes")

@@ -3,7 +3,7 @@
 import json
 from contextlib import contextmanager
 
-from tests.program import Computer
+from tests.program import Computer, joined_while_syncing
 
 
 class Versioned(Computer):
@@ -44,7 +44,8 @@ class Archived:
     def admit(self, joiner, *options):
         with self.hub.start_quickly("invite", "--via", self.storage, "--json", *options) as invite:
             try:
-                joiner.run("join", json.loads(invite.stdout.readline())["code"], "--yes")
+                code = json.loads(invite.stdout.readline())["code"]
+                joined_while_syncing(joiner, code, self.hub, "--yes")
                 assert invite.wait(timeout=60) == 0
             finally:
                 invite.kill()

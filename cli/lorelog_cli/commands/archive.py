@@ -8,7 +8,7 @@ import click
 
 from lorelog import ArchiveError
 from lorelog_cli.archiving import service_warning
-from lorelog_cli.commands import options
+from lorelog_cli.commands import each_team, options
 from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, report
 from lorelog_cli.display import archive as display
 from lorelog_cli.display.text import counted
@@ -138,6 +138,7 @@ def status(in_team: str | None, as_json: bool) -> None:
 @_include_me
 @options.yes
 @options.in_team
+@each_team.as_team
 @options.as_json
 def restore(
     key: str,
@@ -146,6 +147,7 @@ def restore(
     include_me: bool,
     yes: bool,
     in_team: str | None,
+    as_team: str | None,
     as_json: bool,
 ) -> None:
     """Make this computer yours with your recovery key, and bring everything back.
@@ -159,7 +161,7 @@ def restore(
     from lorelog_replication import archive as archiving
 
     key = key_from(key) or ""
-    with options.open_team(in_team) as memory:
+    with each_team.to_restore(in_team, as_team) as memory:
         if archiving.would_change_hands(memory, key):
             confirm("give this computer's personal entries to that key's person", yes)
         with progress("Restoring") as advance:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog.errors import LorelogError, NotAllowedError
-from lorelog_cli.commands import options
+from lorelog_cli.commands import each_team, options
 from lorelog_cli.commands.terminal import agrees, is_interactive, remark, report
 from lorelog_cli.display.text import counted
 
@@ -57,14 +57,15 @@ def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: boo
 
 
 @click.command()
+@each_team.in_team
 @options.as_json
-def doctor(as_json: bool) -> None:
+def doctor(in_team: str | None, as_json: bool) -> None:
     """Check the set-up, and say how to mend each fault."""
     from lorelog_cli.setup import wording
     from lorelog_cli.setup.diagnosis import diagnose
     from lorelog_cli.setup.installation import Installation
 
-    diagnosis = diagnose(Installation.find(), completion_script)
+    diagnosis = diagnose(Installation.find(), completion_script, in_team)
     report(as_json, diagnosis, wording.diagnosis(diagnosis))
     if faults := [check for check in diagnosis.checks if check.state == "fault"]:
         first = f"{faults[0].subject}: {faults[0].finding}. {faults[0].remedy}"

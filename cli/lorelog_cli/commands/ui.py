@@ -23,7 +23,7 @@ def ui(listen: str | None, no_open: bool, all_namespaces: bool, as_json: bool) -
     """
     from lorelog_cli.web import server  # Starlette and uvicorn are slow to import.
     from lorelog_cli.web.sign_in import opened_in_browser
-    from lorelog_replication.job_runner import running_jobs
+    from lorelog_replication.every_team import running_jobs
 
     def ready(link: str) -> None:
         report(as_json, {"url": link}, link)

@@ -1,12 +1,23 @@
 """Members, reviews, syncs and the status."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lorelog import PeerStatus, Quarantined
+from lorelog import PeerStatus, Quarantined, limits
+from lorelog.base.paths import FIRST_TEAM
 from lorelog.memory.network import REMOVED, Member
 from lorelog.memory.status import Status
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import clipped, counted, fields, local_time, short
+
+if TYPE_CHECKING:
+    from lorelog.memory.teams import Team
+    from lorelog_replication.join_record import JoinStatus
+
+_TEAM_COMMANDS = "archive|invite|leave|recovery-key|remove|repair|review|share|show|forget|sync"
+_ADVICE = re.compile(rf"`(lorelog (?:{_TEAM_COMMANDS})\b(?:(?!--in )[^`])*)`")
 
 SAVE_RECOVERY_KEY = (
     "Your recovery key is only on this computer. Run `lorelog recovery-key` and keep it elsewhere."
@@ -57,6 +68,97 @@ def status(state: Status) -> str:
     )
     peers = "" if state.removed else "\n".join(map(_peer, state.peers))
     return "\n\n".join(filter(None, (summary, peers, "\n".join(_warnings(state)))))
+
+
+def for_team(text: str, team: str) -> str:
+    """The text with each command that it advises made to act on that team, from any folder."""
+    return _ADVICE.sub(lambda found: f"`{found[1]} --in {team}`", text)
+
+
+def save_key_of(team: str) -> str:
+    return for_team(f"Each team has a recovery key of its own. {SAVE_RECOVERY_KEY}", team)
+
+
+def how_to_assign(team: str) -> str:
+    return f"Run `lorelog team use {team}` in each repository that belongs to this team."
+
+
+def kept_here(count: int, team: str | None) -> str:
+    text = (
+        f"Kept on this computer only: {counted(count, 'team entry')} from before. "
+        "`lorelog share --team --all-repos --all-namespaces` shares them."
+    )
+    return for_team(text, team) if team else text
+
+
+def invited_through_storage(*, is_served: bool) -> str:
+    days = limits.STORAGE_INVITE_LIFETIME_SECONDS // 86400
+    when = (
+        "The service lets them in, whenever this computer is online."
+        if is_served
+        else "They are let in at your next `lorelog sync`, write or agent session after they apply."
+    )
+    return f"The code works once, within {days} days, and you need not be online together. {when}"
+
+
+def applied(join: "JoinStatus", *, is_served: bool, has_teammates: bool) -> str:
+    when = "in the service" if is_served else "at your next `lorelog sync`, write or agent session"
+    meanwhile = (
+        "Until then you stay in your present team, which gets your team entries."
+        if has_teammates
+        else "Team entries that you write until then go to that team too."
+    )
+    return (
+        f"Applied to {join.inviter}, who has not answered yet. Once their computer has been "
+        f"online, the join finishes by itself {when}. You do not need the code again.\n"
+        f"{meanwhile}\n"
+        "`lorelog status` shows how it stands, and `lorelog join --cancel` calls it off."
+    )
+
+
+def join_finding(join: "JoinStatus") -> str:
+    name = "" if join.team == FIRST_TEAM else f" as the team {join.team}"
+    what = f"the join of {join.inviter}'s team{name}"
+    if join.state == "failed":
+        return f"{what} has failed: {join.error}"
+    waiting = f"{what} has been waiting in {join.storage} since {local_time(join.since)}"
+    return f"{waiting}: {join.error}" if join.error else waiting
+
+
+def join_remedy(join: "JoinStatus") -> str:
+    cancel = "`lorelog join --cancel" + ("`" if join.team == FIRST_TEAM else f" --in {join.team}`")
+    if join.state == "failed":
+        return f"{cancel} dismisses this."
+    then = "`lorelog sync` tries again" if join.error else "It finishes by itself"
+    return f"{then}, and {cancel} calls it off."
+
+
+def join_line(join: "JoinStatus") -> str:
+    return f"T{join_finding(join)[1:]}. {join_remedy(join)}"
+
+
+def serving(home: Path, addresses: Mapping[str, str | None]) -> str:
+    """The first team's address comes first."""
+    closed = "with no port open until you invite someone"
+    where = {team: f"on {address}" if address else closed for team, address in addresses.items()}
+    first, *others = where
+    lines = (f"Serving the team {team} {where[team]}." for team in others)
+    return "\n".join([f"Serving {home} {where[first]}.", *lines])
+
+
+def left(team: "Team", *, erased: bool, is_gone: bool) -> str:
+    """What has become of a second team's entries and repositories."""
+    lines = [f"This computer has left the team {team.name}."]
+    if is_gone:
+        return f"{lines[0]} Nothing of it is left here."
+    if not erased:
+        lines.append(f"Its entries stay here until `lorelog leave --erase --in {team.name}`.")
+    if team.repos:
+        lines.append(
+            f"What you write for the team in {', '.join(team.repos)} now stays on this computer. "
+            f"Run `lorelog team use {FIRST_TEAM}` there to send later writes to the first team."
+        )
+    return "\n".join(lines)
 
 
 def _peer(peer: PeerStatus) -> str:

@@ -1,7 +1,7 @@
 """Checks all that setup does, and the store. Whatever is not well comes with a way to mend it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -14,6 +14,7 @@ from lorelog.sessions.spool import Spool
 from lorelog.settings import Settings
 from lorelog.settings.file import SettingsFile
 from lorelog_cli import archiving
+from lorelog_cli.display import network
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.text import counted, local_time
 from lorelog_cli.service import supervisors, watchdog
@@ -23,6 +24,7 @@ from lorelog_cli.setup.installation import Installation
 from lorelog_cli.setup.json_settings import JsonSettings
 from lorelog_cli.setup.procedure import NO_AGENT, service_target
 from lorelog_cli.setup.target import LeftAloneError, Target
+from lorelog_replication import offsite
 from lorelog_replication.offline_repair import find_faults
 
 _SET_UP = "Run `lorelog setup`."
@@ -44,13 +46,15 @@ class Diagnosis:
     last_events: dict[str, datetime]  # by agent
 
 
-def diagnose(installation: Installation, script_for: completion.ScriptFor) -> Diagnosis:
+def diagnose(
+    installation: Installation, script_for: completion.ScriptFor, only: str | None = None
+) -> Diagnosis:
     home = installation.home
     last_events: dict[str, datetime] = {}
     try:
         with Memory.open(home.folder, download=False) as memory:
             last_events = memory.sessions.last_events()
-            of_home = [*_store(memory), *_archives(memory)]
+            of_home = [*_teams(memory, only)]
         settings = SettingsFile(home.settings).read()
         of_home += [_model(settings), *_service(installation, settings)]
     except LorelogError as error:
@@ -151,15 +155,35 @@ def _store(memory: Memory) -> Iterator[SetupCheck]:
         yield SetupCheck("recovery key", "warning", "it is only on this computer", remedy)
 
 
-def _archives(memory: Memory) -> Iterator[SetupCheck]:
-    for team in memory.teams.list():
-        subject = "archive" if team.is_first else f"archive of {team.name}"
-        with Memory.open(team.home, download=False) as own:
-            if own.settings.read().archive.startswith("git+"):
-                yield _git_access(own, subject)
-            if trouble := archiving.service_trouble(own):
-                has_failed, finding, remedy = trouble
-                yield SetupCheck(subject, "fault" if has_failed else "warning", finding, remedy)
+def _teams(first: Memory, only: str | None) -> Iterator[SetupCheck]:
+    """Each team's home, or that of the one named. One that cannot be opened hides no other."""
+    teams = first.teams.list() if only is None else [first.teams.named(only)]
+    for team in teams:
+        try:
+            with Memory.open(team.home, download=False) as memory:
+                checks = [*_store(memory), *_archive(memory)]
+        except LorelogError as error:
+            checks = [SetupCheck("store", "fault", str(error), "Then run `lorelog doctor` again.")]
+        for check in checks:
+            if team.is_first:
+                yield check
+            else:
+                remedy = check.remedy and network.for_team(check.remedy, team.name)
+                yield replace(check, subject=f"{check.subject} of {team.name}", remedy=remedy)
+    for join in offsite.joins(first):
+        if only is None or join.team == teams[0].name:
+            finding, remedy = network.join_finding(join), network.join_remedy(join)
+            yield SetupCheck(
+                "join", "fault" if join.state == "failed" else "warning", finding, remedy
+            )
+
+
+def _archive(memory: Memory) -> Iterator[SetupCheck]:
+    if memory.settings.read().archive.startswith("git+"):
+        yield _git_access(memory, "archive")
+    if trouble := archiving.service_trouble(memory):
+        has_failed, finding, remedy = trouble
+        yield SetupCheck("archive", "fault" if has_failed else "warning", finding, remedy)
 
 
 def _git_access(memory: Memory, subject: str) -> SetupCheck:

@@ -26,6 +26,10 @@ Reply = Welcome | Bye
 Answer = tuple[str, bytes]  # the prefix of its name on the storage, and the letter
 
 
+class InviteGoneError(NotAllowedError):
+    """The storage does not have the invite. Nobody has refused the application."""
+
+
 class InviteResponder:
     """The inviter's side. It needs the archive's lock."""
 
@@ -105,7 +109,7 @@ class InviteRedeemer:
         for _, offer in readable(self._layout.read_each(names, read)):
             if fingerprint(encode(offer)) == self._code.fingerprint:
                 return offer
-        raise NotAllowedError(
+        raise InviteGoneError(
             f"that invite is not in {self._layout.storage.name}: it has been used, has expired or "
             "has not arrived yet; run `lorelog sync` if this computer has used it, or give the "
             "storage's name with --via if that differs here"
@@ -115,14 +119,16 @@ class InviteRedeemer:
         """Leave the application if it is not there, and look for the answer."""
         with self._replica.db.read():
             key = departure.applying_key(self._replica)
-        ask = invite_prefix(
-            self._invite, f"ask-{sha256(self._invite + key.public).hexdigest()[:16]}"
-        )
-        names = self._layout.list(invite_prefix(self._invite))
+        ask, names = self._ask_of(request), self._layout.list(invite_prefix(self._invite))
         asked = [name for name in names if name.startswith(ask)]
-        if not asked:
-            self._layout.put(ask, sealing.seal(_key(self._invite), request))
         answers = [name for name in names if name.startswith(_answer_to(ask))]
+        if not answers and not any(
+            n.startswith(invite_prefix(self._invite, _OFFER)) for n in names
+        ):
+            self._layout.discard(asked)
+            raise InviteGoneError("that invite has been used or has expired; ask for a new one")
+        if not (asked or answers):
+            self._layout.put(ask, sealing.seal(_key(self._invite), request))
         letters = self._layout.read_letters(answers, key, cast(type[Reply], Reply))
         for _, (_, reply) in readable(letters):
             if isinstance(reply, Welcome):
@@ -131,8 +137,20 @@ class InviteRedeemer:
             raise NotAllowedError(printable(reply.reason))
         return None
 
+    def withdraw(self, request: Redeem) -> bool:
+        """Take the application back. False if it has been answered already."""
+        ask, names = self._ask_of(request), self._layout.list(invite_prefix(self._invite))
+        for name in names:
+            if name.startswith(ask):
+                self._layout.storage.delete(name)
+        return not any(name.startswith(_answer_to(ask)) for name in names)
+
     def clear_away(self) -> None:
         self._layout.discard(self._layout.list(invite_prefix(self._invite)))
+
+    def _ask_of(self, request: Redeem) -> str:
+        device, _ = applicant(request.application)
+        return invite_prefix(self._invite, f"ask-{sha256(self._invite + device).hexdigest()[:16]}")
 
 
 def _key(invite: bytes) -> bytes:

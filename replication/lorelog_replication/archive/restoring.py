@@ -51,7 +51,8 @@ def restore(
     if snapshot is not None and not is_cid(snapshot := snapshot.strip().lower()):
         raise InvalidInputError("that is not a snapshot's CID; `archive snapshot` printed one")
     parts_of(memory).file.look()  # now, since personal entries may get new ids
-    with Archive.open(memory, storage) as archive, ExitStack() as lock:
+    opened = Archive.open(memory, storage, include_me=include_me or None)
+    with opened as archive, ExitStack() as lock:
         archive.check_is_only_one()  # first, since locking another storage empties the state
         lock.enter_context(archive.lock())
         layout, found = archive.layout, list[str]()
@@ -63,7 +64,7 @@ def restore(
         listed = dict(readable(layout.read_letters(layout.list(HEADS), recovery, Head)))
         heads = [*parts, *listed.values()]
         _enter(replica, layout, recovery, parts if snapshot else heads, [head for _, head in heads])
-        _adopt(archive, parts, listed, include_me=include_me)
+        _adopt(archive, parts, listed)
         report = archive.archive_pass(Step.THOROUGH, progress=progress)
         roster = replica.read_access().roster
         is_trusted = {cid: snapshot or roster.is_active(by) for cid, (by, _) in named.items()}
@@ -153,9 +154,7 @@ def _likeliest_first(claims: list[Signed], person: bytes) -> list[Signed]:
     return sorted(claims, key=rank)
 
 
-def _adopt(
-    archive: Archive, parts: list[Signed], listed: dict[str, Signed], *, include_me: bool
-) -> None:
+def _adopt(archive: Archive, parts: list[Signed], listed: dict[str, Signed]) -> None:
     """Make it the home's archive, with the keys and the heads that the recovery key has opened.
 
     This device cannot open those heads itself, and they tell a pull what it must find.
@@ -168,7 +167,8 @@ def _adopt(
         return head.scope != personal or by in access.roster.devices
 
     ours = [head for by, head in (*parts, *listed.values()) if is_ours(by, head)]
-    archive.include_me |= include_me or any(head.scope == personal for head in ours)
+    if not archive.replica.home.first:  # A second team's archive gets no personal entries.
+        archive.include_me |= any(head.scope == personal for head in ours)
     archive.add()
     with archive.state.db.write():
         for head in ours:

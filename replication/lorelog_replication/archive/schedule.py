@@ -44,6 +44,8 @@ def next_step(
         poll_seconds = limits.INVITE_POLL_SECONDS if awaits_joiner else pace.poll_seconds
         due[Step.THOROUGH] = after(notes.thorough_us, limits.THOROUGH_SECONDS)
         due[Step.PULL] = after(notes.pulled_us, poll_seconds)
+    elif notes.invited_us:  # A command looks for a joiner, since nothing else may be running.
+        due[Step.PULL] = after(notes.pulled_us, limits.INVITE_POLL_SECONDS)
     if is_urgent or waiting >= pace.batch_entries:
         due[Step.BATCH] = 0.0
     elif waiting:
@@ -51,6 +53,6 @@ def next_step(
     if notes.failure and due:  # Whatever was cut short is taken up again, but not at every write.
         failed_us = notes.scheduler_failed_us if polls else notes.command_failed_us
         retry = after(failed_us, limits.JOB_RETRY_SECONDS)
-        return Step.THOROUGH, retry if polls else max(retry, due[Step.BATCH])
+        return Step.THOROUGH, retry if polls else max(retry, min(due.values()))
     order = (Step.THOROUGH, Step.BATCH, Step.PULL)
     return min(((s, due[s]) for s in order if s in due), key=lambda one: one[1], default=None)

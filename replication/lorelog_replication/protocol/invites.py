@@ -18,7 +18,8 @@ from lorelog_replication.protocol.messages import AddressList, InviteKind
 _PREFIX = "lorelog1"
 _CHECK_BYTES = 2
 _INVITES = "invites"
-_LIFETIME_US = limits.INVITE_LIFETIME_SECONDS * 10**6
+_EXPIRED_KEPT_SECONDS = 6 * 24 * 3600  # so that a late joiner hears why
+_ANSWER_KEPT_SECONDS = 90 * 24 * 3600  # on a storage, for a joiner who is long away
 
 
 def fingerprint(certificate: bytes) -> bytes:
@@ -60,6 +61,19 @@ class Invite(Record, frozen=True):
     is_dialled: bool  # and not answered through a storage
     used_by: bytes | None = None
 
+    @property
+    def lifetime_us(self) -> int:
+        if self.is_dialled:
+            return limits.INVITE_LIFETIME_SECONDS * 10**6
+        return limits.STORAGE_INVITE_LIFETIME_SECONDS * 10**6
+
+    @property
+    def kept_us(self) -> int:
+        """For how long the inviter remembers it."""
+        is_answered = self.used_by and not self.is_dialled
+        longer = _ANSWER_KEPT_SECONDS if is_answered else _EXPIRED_KEPT_SECONDS
+        return self.lifetime_us + longer * 10**6
+
 
 class Invites:
     """Kept in the home, so that any of its processes can honour one. Calls need a transaction."""
@@ -84,7 +98,7 @@ class Invites:
     def recent(self) -> set[bytes]:
         """By their secrets' hashes. Expired ones stay a while, so that a late joiner hears why."""
         now = self._replica.clock()
-        return {one.secret_hash for one in self._all() if now - one.made_us < 7 * _LIFETIME_US}
+        return {one.secret_hash for one in self._all() if now - one.made_us < one.kept_us}
 
     def unused(self) -> set[bytes]:
         return {one.secret_hash for one in self._all() if not one.used_by and self._is_current(one)}
@@ -113,7 +127,7 @@ class Invites:
         self._keep([replace(one, used_by=device) if one == invite else one for one in self._all()])
 
     def _is_current(self, invite: Invite) -> bool:
-        fresh = abs(self._replica.clock() - invite.made_us) < _LIFETIME_US
+        fresh = abs(self._replica.clock() - invite.made_us) < invite.lifetime_us
         return fresh and invite.network == self._replica.access().identity.network
 
     def _all(self) -> list[Invite]:

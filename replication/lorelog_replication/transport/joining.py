@@ -36,7 +36,9 @@ class Joining:
     code: Code
     recovery: Key | None
     confirm: Callable[[str], bool] | None
-    # Given the new network and device key, it tells the old team if its block ends without error.
+    # Given the new network and device key, it raises if this computer could not make that move.
+    check: Callable[[bytes, bytes], Awaitable[None]]
+    # Given the same, it tells the old team if its block ends without error.
     parting: Callable[[bytes, bytes], AbstractAsyncContextManager[None]]
 
     async def by_dialling(self) -> Address:
@@ -69,20 +71,23 @@ class Joining:
                 "code made with `--address HOST:PORT`, such as an address on a VPN that you share, "
                 "or with `--via STORAGE`"
             ) from None
-        await self.accept(offer, redeem)
-        return address
-
-    async def accept(self, offer: Message, redeem: Callable[[Redeem], Awaitable[Message]]) -> None:
         if not isinstance(offer, Offer):
             raise ProtocolError(_NONSENSE)
-        replica = self.replica
-        apply = partial(handshake.apply, replica, offer, self.recovery, self.confirm)
+        await self._accept(offer, redeem)
+        return address
+
+    async def request(self, offer: Offer) -> Redeem:
+        """The application for an offer, once `confirm` has agreed to it."""
+        apply = partial(handshake.apply, self.replica, offer, self.recovery, self.confirm)
         # It may be waiting for a person who has just pressed Ctrl-C.
         application = await run_sync(apply, abandon_on_cancel=True)
+        secret = self.code.secret
+        return await run_sync(handshake.redemption, self.replica, secret, offer, application)
+
+    async def _accept(self, offer: Offer, redeem: Callable[[Redeem], Awaitable[Message]]) -> None:
+        replica, request = self.replica, await self.request(offer)
+        application = request.application
         async with self.parting(offer.network, applicant(application)[0]):
-            request = await run_sync(
-                handshake.redemption, replica, self.code.secret, offer, application
-            )
             try:
                 welcome = await redeem(request)
                 if not isinstance(welcome, Welcome):

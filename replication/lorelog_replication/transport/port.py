@@ -3,17 +3,22 @@
 An address that was asked for is listened on at once. The default one is open only while there is
 someone to listen for: another device, or the holder of an invite. If the home has a service, a
 fixed port is the service's, and other nodes send peers there.
+
+A second team's default is a free port, which it keeps, on the interface that the first team uses.
 """
 
 import logging
+from pathlib import Path
 from typing import Literal
 
 import trio
 from trio.to_thread import run_sync
 
 from lorelog.base.addresses import DEFAULT_PORT, Address
+from lorelog.base.home import Home
 from lorelog.engine.replica import Replica
-from lorelog.errors import InvalidInputError, LorelogError
+from lorelog.errors import InvalidInputError, LorelogError, SyncError
+from lorelog.settings.file import SettingsFile
 from lorelog_replication.protocol.invites import Invites
 from lorelog_replication.transport.peering import Peering
 from lorelog_replication.transport.service_state import wait_for_addresses
@@ -22,6 +27,7 @@ from lorelog_replication.transport.tasks import Signal
 logger = logging.getLogger("lorelog.sync")
 
 _EVERYWHERE = Address("0.0.0.0", DEFAULT_PORT)
+_KEPT_PORT = "port"
 
 
 class Port:
@@ -32,12 +38,14 @@ class Port:
         nursery: trio.Nursery,
         listen: str | Literal[False] | None,
         setting: str,
+        first_listen: str | None,
     ) -> None:
         self._replica = replica
         self._peering = peering
         self._nursery = nursery
         self._listen = listen
         self._given = Address.parse(text) if (text := listen or setting) else None
+        self._first_listen = first_listen
         self._changing = trio.Lock()
         self._complaint: str | None = None
 
@@ -79,20 +87,46 @@ class Port:
             await self.reconsider()
 
     async def _adjust(self) -> None:
-        listener, address = self._peering.listener, self._given or _EVERYWHERE
+        listener = self._peering.listener
         async with self._changing:
             wanted = self._listen is not False and (self._given or await run_sync(self._is_needed))
             if listener.address and not wanted:
                 listener.stop()
                 logger.info("no longer listening, since there is nobody to listen for")
                 await self._peering.advertise()
-            elif wanted and not listener.address and not self._is_the_services(address):
-                await listener.start(address, self._nursery)
+            elif wanted and not listener.address and not self._is_the_services():
+                if self._given or not self._replica.home.first:
+                    await listener.start(self._given or _EVERYWHERE, self._nursery)
+                else:
+                    await self._open_second_teams()
                 logger.info("listening on %s", listener.address)
                 await self._peering.advertise()
 
-    def _is_the_services(self, address: Address) -> bool:
-        return not self._listen and address.port != 0 and self._peering.has_service_elsewhere
+    async def _open_second_teams(self) -> None:
+        listener, db = self._peering.listener, self._replica.db
+
+        def usual() -> Address:
+            first = SettingsFile(Home(self._replica.home.first or Path()).settings)
+            listen = self._first_listen or first.read().listen
+            with db.read():
+                port = db.get_meta(_KEPT_PORT) or 0
+            return Address((Address.parse(listen) if listen else _EVERYWHERE).host, port)
+
+        def keep(port: int) -> None:
+            with db.write():
+                db.set_meta(_KEPT_PORT, port)
+
+        address = await run_sync(usual)
+        try:
+            await listener.start(address, self._nursery)
+        except SyncError:  # Another program has taken it. Peers hear of the new one when we dial.
+            await listener.start(Address(address.host, 0), self._nursery)
+        if listener.address and listener.address.port != address.port:
+            await run_sync(keep, listener.address.port)
+
+    def _is_the_services(self) -> bool:
+        is_fixed = not self._given or self._given.port != 0
+        return not self._listen and is_fixed and self._peering.has_service_elsewhere
 
     def _is_needed(self) -> bool:
         with self._replica.db.read():

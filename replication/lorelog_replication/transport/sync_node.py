@@ -47,13 +47,15 @@ class SyncNode:
         gossip: bool = True,
         as_service: bool = False,
         handler: RequestHandler | None = None,
+        first_listen: str | None = None,
     ) -> AsyncIterator[Self]:
         """Run the node for as long as the block lasts.
 
         `listen` defaults to the setting, and failing that to a fixed port that opens only once
         there is someone to listen for. With `gossip` the node keeps its neighbours up to date;
         without, it does so only in `sync`. With `as_service` it is the home's one service.
-        A `handler` answers members' signed calls.
+        A `handler` answers members' signed calls. On a second team's home, `first_listen` is where
+        the first team listens, if not where its setting says.
         """
         replica = self._replica
         settings = await run_sync(replica.settings.read)
@@ -74,7 +76,7 @@ class SyncNode:
             peering.listener.handler = handler
             async with background() as nursery:
                 self._nursery, start = nursery, nursery.start_soon
-                self._port = Port(replica, peering, nursery, listen, settings.listen)
+                self._port = Port(replica, peering, nursery, listen, settings.listen, first_listen)
                 for_port, for_requests = signals = Signal(), Signal()
                 await self._port.start(for_port)
                 start(peering.driver.run)
@@ -117,17 +119,26 @@ class SyncNode:
         *,
         confirm: Callable[[str], bool] | None = None,
         recovery_key: str | None = None,
-        via: str | None = None,
     ) -> SyncReport:
         """Enter the inviter's network and sync with the inviter.
 
         A device invite makes this computer the inviter's own, so `confirm` is asked first, with
-        their name. With `recovery_key`, this computer joins as that key's person. For a code that
-        joins through a storage, `via` is what that storage is called here, if not the same.
+        their name. With `recovery_key`, this computer joins as that key's person.
         """
+        joiner = self._joiner(code, confirm, recovery_key)
+        if joiner.code.storage:
+            raise InvalidInputError("that code joins through a storage; use it with a `Node`")
+        return await self._first_sync(str(await joiner.by_dialling()))
+
+    def _joiner(
+        self, code: str, confirm: Callable[[str], bool] | None, recovery_key: str | None
+    ) -> joining.Joining:
         recovery = None if recovery_key is None else spelling.read(recovery_key)
-        joiner = joining.Joining(self._replica, Code.parse(code), recovery, confirm, self._parting)
-        address = await self._enter(joiner, via)
+        return joining.Joining(
+            self._replica, Code.parse(code), recovery, confirm, self._check_move, self._parting
+        )
+
+    async def _first_sync(self, address: str | None) -> SyncReport:
         await self._port.reconsider()
         try:
             report = await self.sync(address)
@@ -159,13 +170,7 @@ class SyncNode:
     async def _before_hanging_up(self) -> None:
         """The logs are in step, and the peers are still connected. `Node` fetches vectors here."""
 
-    # `Node` extends these three with its archive.
-
-    async def _enter(self, joiner: joining.Joining, via: str | None) -> str | None:
-        """Returns the address at which the inviter answered, if it was dialled."""
-        if joiner.code.storage:
-            raise InvalidInputError("that code joins through a storage; use it with a `Node`")
-        return str(await joiner.by_dialling())
+    # `Node` extends these two with its archive.
 
     async def _sync_with_all(self) -> SyncReport:
         report = await self._round(None)
@@ -187,13 +192,16 @@ class SyncNode:
             )
         return bool(reached), told
 
+    async def _check_move(self, network: bytes, device: bytes) -> None:
+        if device != (await run_sync(self._replica.read_access)).identity.device:
+            await self._prepare_to_leave()
+
     @asynccontextmanager
     async def _parting(self, network: bytes, device: bytes) -> AsyncIterator[None]:
         """Tell the present team of a move, once the block has won a place in that network."""
         access = await run_sync(self._replica.read_access)
         is_leaving = device != access.identity.device
-        if is_leaving:
-            await self._prepare_to_leave()
+        await self._check_move(network, device)
         yield
         if is_leaving:
             await run_sync(self._resign)
