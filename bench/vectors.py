@@ -109,12 +109,15 @@ def _enter(memory: "Memory", code: str) -> None:
     from lorelog_replication.protocol.invites import Code
     from lorelog_replication.transport.joining import Joining
 
+    async def allow(network: bytes, device: bytes) -> None:
+        """A new home has no team to leave."""
+
     joining = Joining(
         replica_of(memory),
         Code.parse(code),
         recovery=None,
         confirm=lambda name: True,
-        check=lambda *_: trio.sleep(0),
+        check=allow,
         parting=lambda *_: nullcontext(),
     )
     join = partial(storage_join.join, memory, joining, None, share_earlier=False, adds_team=False)

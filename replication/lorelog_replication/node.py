@@ -139,7 +139,8 @@ class Node(SyncNode):
 
     async def _end_earlier_join(self) -> None:
         if await run_sync(JoinFile(self.memory.home).read):
-            await run_sync(storage_join.call_off, self.memory, abandon_on_cancel=True)
+            with suppress(NotAllowedError):  # It was to this same team, and a sync finishes it.
+                await run_sync(storage_join.call_off, self.memory, abandon_on_cancel=True)
 
     async def _check_move(self, network: bytes, device: bytes) -> None:
         if team := await run_sync(offsite.other_team_in, self.memory, network):

@@ -230,7 +230,7 @@ def _standing(replica: Replica) -> tuple[tuple[bytes, bytes, bytes], bool]:
 
 def _has_entered(replica: Replica, application: Application) -> bool:
     wanted = (*applicant(application.request.application), application.offer.network)
-    return _standing(replica)[0] == wanted != application.identity
+    return bool(application.welcome) and _standing(replica)[0] == wanted != application.identity
 
 
 def _require_same_standing(replica: Replica, application: Application) -> None:

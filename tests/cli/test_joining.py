@@ -142,6 +142,16 @@ def test_a_join_can_be_called_off_and_the_code_still_works(computers):
     assert c.run("join", code)["joined"]
 
 
+def test_a_direct_join_takes_the_place_of_one_that_waits(computers):
+    a, b, _ = computers
+    b.run("join", invite(a))
+
+    with Memory.open(a.home, embedder="keyword") as memory, BackgroundNode.open(memory) as node:
+        assert b.run("join", node.invite())["joined"]
+
+    assert (b.members(), b.run("status")["joins"]) == (["a", "b"], [])
+
+
 def test_a_later_refusal_shows_in_one_line_and_leaves_no_team(computers):
     a, b, c = computers
     c.run("join", code := invite(a))
