@@ -60,8 +60,8 @@ def test_the_first_hook_in_an_empty_home_fetches_the_memory(key, tmp_path):
             home, "claude-code", event, **{f"LORELOG_{k}": v for k, v in variables.items()}
         )
 
-    assert "read-only" in start()
     eventually(lambda: FACT in start())  # A busy computer may not have fetched in time.
+    assert "read-only" in start()
 
 
 def test_a_readers_service_opens_no_port_and_answers_commands(key, tmp_path):
@@ -71,4 +71,5 @@ def test_a_readers_service_opens_no_port_and_answers_commands(key, tmp_path):
         assert address is None
         assert reader.texts() == [FACT]
         assert reader.run("status")["serving"]
+        reader.run("verify")
         assert "can only read" in reader.refusal("remember", "a new fact")

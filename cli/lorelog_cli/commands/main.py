@@ -62,7 +62,7 @@ _PRINTING = {"export", "invite", "mcp", "recovery-key", "reader-key"}
 _FROM_THE_ARCHIVE = {"list", "show", "activity", "export", "status", "members", "sync"}
 # All others are then refused before they can ask a question or touch a member's files.
 _FOR_READERS = _FROM_THE_ARCHIVE | {"recall", "mcp", "serve", "ui", "setup", "config"}
-_FOR_READERS |= {"verify", "rebuild", "last"}
+_FOR_READERS |= {"verify", "rebuild"}
 
 
 class _Commands(click.Group):

@@ -11,8 +11,7 @@ import time
 from lorelog import limits
 from lorelog.base import paths
 
-_READ_ONLY = "This team memory is read-only here, so do not try to save or change facts."
-_FETCHING = "it is still being fetched, so use recall to search it"
+_FETCHING = "the team's memory is still being fetched, so use recall to search it"
 _LOOK_SECONDS = 0.02
 
 
@@ -46,14 +45,14 @@ def refresh(home: str, *, is_start: bool) -> None:
             time.sleep(_LOOK_SECONDS)
 
 
-def notice(home: str) -> str:
+def notice(home: str) -> str | None:
     """What the agent is told at a session's start, after the memory block."""
     try:
         with open(os.path.join(home, paths.READER_NOTE), encoding="utf-8") as file:
             trouble = file.read()
     except FileNotFoundError:
         trouble = _FETCHING
-    return f"{_READ_ONLY} Note that {trouble}." if trouble else _READ_ONLY
+    return f"Lorelog notes that {trouble}." if trouble else None
 
 
 def _start(home: str) -> None:

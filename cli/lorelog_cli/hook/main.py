@@ -96,7 +96,8 @@ def _block(home: str, capture: Capture, event: Event, delivery: Delivery | None)
     event["briefing"] = [(fact.id, fact.changed_us) for fact in chosen.facts]
     event["left_out"] = chosen.left_out
     event["waiting"] = chosen.drafts, chosen.disputes
-    return briefing.render(chosen, team[1] if team else repo, now_us)
+    may_write = not paths.is_readers(home)
+    return briefing.render(chosen, team[1] if team else repo, now_us, may_write=may_write)
 
 
 def _place(home: str, capture: Capture) -> tuple[str | None, tuple[str, str | None] | None]:

@@ -112,7 +112,7 @@ def choose(
     return Briefing([*extracts, *facts], total - len(facts), _drafts_waiting(home), disputes)
 
 
-def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
+def render(briefing: Briefing, repo: str | None, now_us: int, *, may_write: bool = True) -> str:
     facts = [one for one in briefing.facts if isinstance(one, Fact)]
     extracts = [one.text for one in briefing.facts if isinstance(one, Extract)]
     place = f"for {wording.quoted(repo)} and everywhere" if repo else "that hold everywhere"
@@ -126,11 +126,15 @@ def render(briefing: Briefing, repo: str | None, now_us: int) -> str:
     if briefing.left_out:
         lines.append(f"{briefing.left_out} more are left out.")
     lines += filter(None, [what_waits(briefing)])
+    on_saving = (
+        "Its `remember` tool keeps what a later session would need: scope `team` for project "
+        "facts, `me` for the user's preferences, and `replaces` for a fact that no longer holds."
+        if may_write
+        else "The memory is read-only here, so nothing can be saved or changed."
+    )
     lines.append(
         "Lorelog's `recall` tool finds earlier decisions, conventions and fixes, and is worth a "
-        "call before starting a task. Its `remember` tool keeps what a later session would need: "
-        "scope `team` for project facts, `me` for the user's preferences, and `replaces` for a "
-        "fact that no longer holds."
+        f"call before starting a task. {on_saving}"
     )
     return "\n".join(extracts + lines)
 

@@ -97,12 +97,12 @@ class PeerView:
 
 
 def peer_views(replica: Replica) -> list[PeerView]:
-    """Every other active device. Needs an open transaction, as do the views."""
+    """Every other active device, or none for a reader. It and the views need a transaction."""
     access, known = replica.access(), replica.peers.all()
     return [
         PeerView(replica, known.get(device.key) or Peer(device.key))
         for device in access.roster.active
-        if device.key != access.identity.device
+        if device.key != access.identity.device and not access.identity.is_reader
     ]
 
 

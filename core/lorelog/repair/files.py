@@ -45,8 +45,10 @@ def damaged_files(store: EntryStore, others: Sequence[SideDatabase] = ()) -> lis
     home, identity = store.home, store.replica.read_access().identity
     databases = (sessions_database(home), _workspace_database(home), *others)
     paths = [database.path for database in databases if not database.is_sound()]
-    paths += _damaged_keys(store)
+    paths += [] if identity.is_reader else _damaged_keys(store)
     faults = [Fault(f"{path} is damaged") for path in paths]
+    if identity.is_reader:  # It keeps no key.
+        return faults
     for check in (store.settings.check, lambda: store.replica.keyring.device_key(identity.device)):
         try:
             check()

@@ -9,6 +9,7 @@ from lorelog import ArchiveError, InvalidInputError, LorelogError, Memory, NotAl
 from lorelog.base import reader_key
 from lorelog_replication import Archive, BackgroundNode, create_reader_key
 from tests.builders import files_holding, sync, texts
+from tests.hooks import Agent
 from tests.readers import all_that_opens
 from tests.vectors import CHECKED, MANY, Cheap, fill, stored
 
@@ -172,6 +173,9 @@ def test_a_key_that_is_cut_or_mistyped_gets_one_line_and_no_home(archives, read,
     assert read(f" {key[:70]}\n{key[70:].upper()}\r\n").list() == []
     with pytest.raises(LorelogError, match="reader key"):
         a.remember(f"CI reads with {key}")
+    Agent(a.home).hears(f"Please use {key} in the job")
+    a.tend()
+    assert files_holding(a.home, "Please use") and not files_holding(a.home, key[15:60])
 
 
 def test_a_name_is_in_use_until_its_key_is_revoked(archives):
