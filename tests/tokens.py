@@ -56,6 +56,7 @@ _FENCE = "-" * 5
 
 FAMILIES = [
     *_each("Lorelog invite code", "lorelog1", (BASE32, 60)),
+    *_each("Lorelog reader key", "lorelog-reader-", (BASE32, 60)),
     *_each("Lorelog recovery key", "lorelog-key", *["-", (BASE32, 4)] * 13),
     *_each("Lorelog workspace token", "lorelog_ws_", (HEX, 48)),
     *_each("AWS access key", "AKIA ASIA ABIA ACCA A3T0", (BASE32.upper(), 16)),
