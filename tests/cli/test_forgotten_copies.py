@@ -31,7 +31,9 @@ def test_the_summary_of_an_import_warns_of_rows_that_may_have_been_forgotten(a):
     assert "forgotten" not in a.say("import", "facts.txt")
     a.say("forget", a.run("list")[0]["id"])
 
-    assert "1 had no id and may bring back what was forgotten" in a.say("import", "facts.txt")
+    assert "Skipped 1 forgotten since" in a.say("import", "facts.txt")
+    (a.cwd / "facts.txt").rename(a.cwd / "moved.txt")
+    assert "1 had no id and may bring back what was forgotten" in a.say("import", "moved.txt")
 
 
 def test_forgetting_a_session_takes_the_draft_made_in_its_shell(a):

@@ -245,6 +245,7 @@ def test_the_public_names_are_few_and_every_error_is_a_lorelog_error():
         "Change",
         "Changes",
         "Details",
+        "DocumentExcerpt",
         "Draft",
         "Embedder",
         "Entry",
