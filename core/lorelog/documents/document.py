@@ -2,19 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from lorelog import limits
-from lorelog.base.note_headers import is_superseded
-from lorelog.documents import sections
+from lorelog.documents import records, sections
 from lorelog.documents.kinds import DECISION, INSTRUCTIONS, RULE, folder_governed, kind_of
 
 _LEAST_PART_CHARS = 100  # Items that are shorter together are matched together.
 _MAX_PATTERNS = 64
-_NUMBER = r"(?i)(?:adr)?[-_ ]?(\d{1,5})\b"
-_SUPERSEDES = re.compile(r"(?im)^\W{0,8}super[sc]edes\W{0,8}((?:adr\W?|record )?\d.{0,300})")
-_IS_UNDECIDED = re.compile(r"(?im)^\W{0,8}status\W{1,12}(?:proposed|draft)\b\W{0,4}$")
 
 
 class Part(NamedTuple):
@@ -35,7 +31,7 @@ class Document(NamedTuple):
     parts: dict[bytes, Part]  # by id, in order; a superseded record has none
     problem: str | None = None  # why it could not be read
     is_superseded: bool = False
-    supersedes: tuple[int, ...] = ()  # the numbers of records in the same folder
+    supersedes: tuple[records.Reference, ...] = ()
     patterns: tuple[str, ...] = ()  # of the files that it governs, within `folder_governed`
     always_applies: bool = False  # says a rule file of itself
 
@@ -53,65 +49,33 @@ def read(file: str, path: str, layer: str) -> Document:
         patterns = _patterns(header) if kind == RULE else ()
         is_nested = kind == INSTRUCTIONS and bool(folder_governed(path))
         return Document(
-            _parts(f"{layer}:{path}", found, _title(header, "description")),
+            _parts(f"{layer}:{path}", found, _title(header, "description"), _has_words),
             patterns=patterns or ("*",) * is_nested,
             always_applies=_always_applies(path, header, patterns),
         )
-    if is_superseded(header, text := "\n".join(text.splitlines())):
-        return Document({}, is_superseded=True)
-    title = _title(header, "title")
-    if _IS_UNDECIDED.search(text):
-        found = [one._replace(title=f"{one.title} (only proposed)") for one in found]
-        return Document(_parts(path, found, title))
-    return Document(_parts(path, _current(found), title), supersedes=_superseded_numbers(text))
+    held, is_superseded, supersedes = records.standing(path, text, header, found)
+    parts = _parts(path, held, _title(header, "title"), records.says_something)
+    return Document(parts, is_superseded=is_superseded, supersedes=supersedes)
 
 
-def number_of(path: str) -> int | None:
-    """A decision record's, as in `0007-use-queues.md`."""
-    name = path.rpartition("/")[2].replace("_", "-")
-    found = None if re.match(r"\d{4}-\d\d-\d\d", name) else re.match(_NUMBER, name)
-    return int(found[1]) if found else None
-
-
-def _parts(path: str, found: list[sections.Section], title: str) -> dict[bytes, Part]:
+def _parts(
+    path: str, found: list[sections.Section], title: str, is_wanted: Callable[[str], bool]
+) -> dict[bytes, Part]:
     parts = {}
     for number, section in enumerate(found):
         heading = section.title if title in section.title else f"{title} > {section.title}"
         heading = heading.removesuffix(" > ")
         for context in sections.parts(section.text, limits.MAX_EXCERPT_CHARS):
-            for text in filter(_says_something, sections.parts(context, _LEAST_PART_CHARS)):
+            for text in filter(is_wanted, sections.parts(context, _LEAST_PART_CHARS)):
                 id = hashlib.sha256(f"{path}\0{heading}\0{text}".encode(errors="replace")).digest()
-                parts[id] = Part(id, number, heading, text, context)
+                if heading or text:
+                    parts[id] = Part(id, number, heading, text, context)
     return parts
 
 
-def _says_something(text: str) -> bool:
-    """A record's date and status would otherwise be found by its title, ahead of its decision."""
-    said = re.sub(
-        r"(?im)^\W*(?:date|status|deciders|accepted|proposed|approved)\b.{0,40}$", "", text
-    )
-    return bool(re.search(r"\w", said))
-
-
-def _current(found: list[sections.Section]) -> list[sections.Section]:
-    """A file may hold many records, each under its own heading and with its own status."""
-    ended = set[str]()
-    for title, text in found:
-        record, _, last = title.rpartition(" > ")
-        if re.fullmatch(r"(?i)\W*status\W*", last) and is_superseded({}, f"## Status\n{text}"):
-            ended.add(record)
-        elif " > " in title and is_superseded({}, f"# {last}\n{text}"):
-            ended.add(title)
-    return [one for one in found if not any(f"{one.title} > ".startswith(f"{e} > ") for e in ended)]
-
-
-def _superseded_numbers(text: str) -> tuple[int, ...]:
-    """People often say so only in the new record, and leave the old one as it was."""
-    lines = (
-        line for line in _SUPERSEDES.findall(text) if not re.search(r"(?i)\bpart|section", line)
-    )
-    lists = (re.match(r"(?i)(?:adr|record|and|[\d\s,&#\[\]-])*", line) for line in lines)
-    return tuple(int(n) for listed in lists if listed for n in re.findall(r"\d{1,5}", listed[0]))
+def _has_words(text: str) -> bool:
+    """With no text at all, the heading is the instruction."""
+    return not text or bool(re.search(r"\w", text))
 
 
 def _title(header: Mapping[str, object], key: str) -> str:

@@ -4,9 +4,10 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorelog.documents import document, kinds
+from lorelog.documents import document, kinds, records
 from lorelog.documents.document import Document, Part
 from lorelog.documents.layers import PERSONAL, PROJECT
 from lorelog.documents.listing import Stamp
@@ -109,14 +110,20 @@ class DocumentIndex:
         if summaries is self._summaries:
             return
         sources = [Source(p, os.path.join(self._top, p), summaries[p]) for p in sorted(summaries)]
-        ended = {(os.path.dirname(s.file), n) for s in sources for n in s.summary.supersedes}
+        ended = set[object]()
+        for one in sources:
+            named = {
+                (os.path.dirname(one.path), to) if isinstance(to, int) else to
+                for to in one.summary.supersedes
+            }
+            ended |= named - {*_names_of(one.path)}
         self.superseded = {
             one.path
             for one in sources
             if one.summary.is_superseded
             or (
-                (os.path.dirname(one.file), number := document.number_of(one.path)) in ended
-                and number not in one.summary.supersedes
+                not ended.isdisjoint(_names_of(one.path))
+                and kinds.kind_of(one.path) == kinds.DECISION
             )
         }
         self._sources = {id: source for source in sources for id in source.summary.ids}
@@ -149,7 +156,24 @@ class DocumentIndex:
 def _governs(source: Source, path: str) -> bool:
     folder, patterns = kinds.folder_governed(source.path), source.summary.patterns
     within = path.removeprefix(folder)
-    return path.startswith(folder) and any(file_paths.covers(one, within) for one in patterns)
+    return path.startswith(folder) and any(_matches(one, within) for one in patterns)
+
+
+def _matches(pattern: str, path: str) -> bool:
+    """As in `.gitignore`, only a pattern without a slash matches at any depth."""
+    wanted, names = pattern.rstrip("/").replace("[", "[[]").split("/"), path.split("/")
+    reached = {0}  # how many of the names the pattern can have matched so far
+    for part in ["**"] * (len(wanted) == 1) + wanted:
+        if part == "**":
+            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
+    return bool(reached)
+
+
+def _names_of(path: str) -> tuple[str, tuple[str, int | None]]:
+    """The two ways in which one record refers to another."""
+    return path, (os.path.dirname(path), records.number_of(path))
 
 
 def _layer_of(path: str) -> str:

@@ -9,14 +9,17 @@ _RECORDS_FOLDER = (
     r"\.?(?:\d+[-_ ])?(?:adrs?|madr|(?:(?:architecture|architectural|arch|design|tech)[-_ ])?"
     r"decisions?(?:[-_ ]?(?:records?|logs?))?)"
 )
-_NO_RECORD = r"(?!(?:m?adr|decision|[\W_0xn])*template|_?(?:readme|index|toc|summary)\.)"
+_NO_RECORD = (
+    r"(?!(?:m?adr|decision|[\W_0xn])*template|_?(?:readme|index|toc|summary)\."
+    r"|(?:requirements[^/]*|cmakelists)\.txt)"
+)
 # In the order in which they are embedded
 _PATTERNS = {
     INSTRUCTIONS: r"(?:agents|claude|gemini)(?:\.(?:local|override))?\.md"
     r"|\.cursorrules|\.github/copilot-instructions\.md",
     RULE: r"\.(?:cursor|claude)/rules/.+\.mdc?|\.github/instructions/.+\.instructions\.md",
     CONTRIBUTING: rf"contributing(?:{_PROSE})?",
-    DECISION: rf"{_RECORDS_FOLDER}/(?:.+/)?{_NO_RECORD}[^/]+{_PROSE}"
+    DECISION: rf"{_RECORDS_FOLDER}/(?:(?!_?templates?/)[^/]+/)*{_NO_RECORD}[^/]+{_PROSE}"
     rf"|{_NO_RECORD}adr[-_ ]?\d[^/]*{_PROSE}|decisions{_PROSE}",
 }
 KINDS = tuple(_PATTERNS)

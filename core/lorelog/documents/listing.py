@@ -7,6 +7,7 @@ each document.
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -78,19 +79,20 @@ class Listing:
             folders = self._unignored(below)
         asked = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         files = self._ask(asked) if is_in_git else []
-        self._choose(set(files or filter(may_be_document, self._folders[self._top][1])))
+        at_top = list(filter(may_be_document, self._folders[self._top][1]))
+        self._choose(set(files or (self._unignored(at_top) if is_in_git else at_top)))
         self._of_git = of_git
 
     def _watch(self, folder: str) -> set[str]:
         self._folders[folder] = stamp_of(folder), (names := _names_in(folder))
         return names
 
-    def _unignored(self, folders: list[str]) -> list[str]:
-        if not folders:
+    def _unignored(self, paths: list[str]) -> list[str]:
+        if not paths:
             return []
-        paths = [f"./{folder[:-1]}" for folder in folders]  # A colon would start a pattern.
-        ignored = set(self._ask(("check-ignore", "-z", "--no-index", "--stdin"), paths))
-        return [folder for folder, path in zip(folders, paths, strict=True) if path not in ignored]
+        asked = [f"./{path.rstrip('/')}" for path in paths]  # A colon would start a pattern.
+        ignored = set(self._ask(("check-ignore", "-z", "--no-index", "--stdin"), asked))
+        return [path for path, one in zip(paths, asked, strict=True) if one not in ignored]
 
     def _ask(self, arguments: tuple[str, ...], paths: Iterable[str] = ()) -> list[str]:
         given = "".join(f"{path}\0" for path in paths)
@@ -102,7 +104,11 @@ class Listing:
         for path in sorted(kinds, key=lambda one: (KINDS.index(kinds[one]), one.count("/"), one)):
             whole = self._top + path
             target = os.path.realpath(whole).removeprefix(self._top)
-            if target not in files:
+            if re.search("[\\ud800-\\udfff]", path) or (
+                "\ufffd" in path and not os.path.exists(whole)
+            ):
+                self.skipped[path] = "its name is not UTF-8"
+            elif target not in files:
                 self.skipped[path] = "it links to a file that is ignored or outside the repository"
             elif (target == path or target not in kinds) and os.path.isfile(whole):
                 room_bytes -= min(os.path.getsize(whole), limits.MAX_INSTRUCTIONS_BYTES)

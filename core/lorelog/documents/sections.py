@@ -15,10 +15,13 @@ Section = namedtuple("Section", "title text")  # The title has those above it: "
 _PART_CHARS = 600
 _TITLE_CHARS = 200
 _LEAD_CHARS = 300
-_HEADING = r" {0,3}(#{1,6}|={1,6})[ \t]+(\S.*?)(?:[ \t]+#+)?"  # The second kind is AsciiDoc's.
+_MAX_LEADS = 4
+_HEADING = r" {0,3}(#{1,6}|={1,6})[ \t]+(\S.*)"  # The second kind is AsciiDoc's.
 _UNDERLINE = r"([-=~^])\1{2,}"
 _FENCE = r"\s*(`{3,}+(?!.*`)|~{3,})"
 _ITEM = r" ?(?:[-*+•]|\d+[.)])\s"
+_LABEL = r"[^\w*]{0,4}(\*\*|__)[^*\n]{1,200}\1\W{0,4}"  # a line that is all bold
+_ENDS_OPEN = r"(?i)(?:[:\uff1a]|\b(?:the following|of these|below)\b[^.\n]{0,40}\.?)[*_]{0,3}$"
 
 
 def start_of(path: str) -> bytes:
@@ -52,19 +55,27 @@ def header_and_sections(text: str) -> tuple[dict[str, object], list[Section]]:
 def parts(text: str, chars: int) -> list[str]:
     """Divided between paragraphs and list items, into parts of about that length.
 
-    What leads up to a list, such as "Never do any of these:", opens every part that has an item.
+    The lines that govern a paragraph or an item, such as "Never do any of these:", open its part.
     """
-    found, lead, is_in_list = [""], "", False
+    found, leads, new = [""], list[str](), list[str]()  # `new` are leads that nothing follows yet.
+    paragraph, is_in_list = "", False  # A list keeps the paragraph before it, whatever that says.
     for block in _blocks(text):
-        is_item = bool(re.match(_ITEM, block))
-        is_led = is_item or block.lstrip().startswith(("```", "~~~", "|", ">"))
-        holds_only_lead = is_led and not is_in_list and found[-1].endswith(lead)
-        if found[-1] and len(found[-1]) + len(block) > chars and not holds_only_lead:
-            found.append(lead * is_led)
-        found[-1] += block
-        if not is_led:
-            lead = block if len(block) <= _LEAD_CHARS else f"…{block[-_LEAD_CHARS:]}"
-        is_in_list = is_led
+        is_led = bool(re.match(_ITEM, block)) or block.lstrip().startswith(("```", "~~~", "|", ">"))
+        if not is_led and _announces(block):
+            new.append(block)
+            continue
+        if new:
+            leads, paragraph = _outlasting(leads, new), ""
+        elif is_in_list and not is_led and leads and not _is_label(leads[-1]):
+            leads.pop()  # It was about the list that has now ended.
+        is_first_item = is_led and paragraph and not is_in_list
+        if found[-1] and len(found[-1]) + len(block) > chars and not is_first_item:
+            found.append("".join(leads) + paragraph * is_led)
+        found[-1] += "".join(new) + block
+        leads += map(_shortened, new)
+        del leads[1 : 1 - _MAX_LEADS]
+        paragraph, new, is_in_list = paragraph if is_led else _shortened(block), [], is_led
+    found[-1] += "".join(new)
     return [part.strip("\n") for part in found]
 
 
@@ -82,8 +93,44 @@ def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
             fence = ""
 
 
+def _outlasting(leads: list[str], new: list[str]) -> list[str]:
+    """New leads replace as many of the innermost. A label, like a heading, lasts until another."""
+    labels, kept = (
+        [at for at, one in enumerate(leads) if _is_label(one)],
+        max(len(leads) - len(new), 0),
+    )
+    if labels:
+        kept = min(kept, labels[-1]) if any(map(_is_label, new)) else max(kept, labels[-1] + 1)
+    return leads[:kept]
+
+
+def _announces(text: str) -> bool:
+    """Whether a paragraph is about what follows it."""
+    return _ends_open(text) or _is_label(text)
+
+
+def _ends_open(text: str) -> bool:
+    return bool(re.search(_ENDS_OPEN, text.rstrip()[-80:]))
+
+
+def _is_label(text: str) -> bool:
+    return bool(re.fullmatch(_LABEL, text.strip()))
+
+
+def _shortened(lead: str) -> str:
+    """Either end may hold the word that forbids."""
+    half = _LEAD_CHARS // 2
+    return lead if len(lead) <= _LEAD_CHARS + 1 else f"{lead[:half]}…{lead[-half:]}"
+
+
 def _sections(text: str) -> Iterator[Section]:
-    titles: dict[int, str] = {}  # by level
+    """A line that announces the sections under its own opens each of them."""
+
+    def section() -> Section:
+        own = "\n".join(lines).strip("\n")
+        return Section(" > ".join(titles.values()), "".join(leads.values()) * bool(own) + own)
+
+    titles, leads = dict[int, str](), dict[int, str]()  # by level
     lines: list[str] = []
     for level, line in _headings_and_lines(text):
         if not level:
@@ -91,11 +138,14 @@ def _sections(text: str) -> Iterator[Section]:
             continue
         # A heading with nothing under it is kept only if no later title will repeat it.
         if any(lines) or level <= max(titles, default=0):
-            yield Section(" > ".join(titles.values()), "\n".join(lines).strip("\n"))
+            yield section()
+        if titles and _ends_open(last := next(filter(None, reversed(lines)), "")):
+            leads[max(titles)] = f"{_shortened(last)}\n\n"
         titles = {above: title for above, title in titles.items() if above < level}
+        leads = {above: lead for above, lead in leads.items() if above < level}
         titles[level], lines = line[:_TITLE_CHARS], []
     if titles or any(lines):
-        yield Section(" > ".join(titles.values()), "\n".join(lines).strip("\n"))
+        yield section()
 
 
 def _headings_and_lines(text: str) -> list[tuple[int, str]]:
@@ -109,7 +159,7 @@ def _headings_and_lines(text: str) -> list[tuple[int, str]]:
         if is_code or line.lstrip()[:1] not in ("#", "=", "-", "~", "^"):
             found.append((0, line))
         elif heading := re.fullmatch(_HEADING, line):
-            found.append((len(heading[1]), heading[2]))
+            found.append((len(heading[1]), re.sub(r"[ \t]#++$", "", heading[2]).rstrip()))
         elif re.fullmatch(_UNDERLINE, line) and _may_be_title(found[-2], found[-1], line):
             found[-2:] = [found[-2] if found[-2][0] else (0, ""), _underlined(found[-1][1], line)]
         else:
@@ -133,7 +183,13 @@ def _blocks(text: str) -> list[str]:
     was_code = False
     for line, is_code in marked_lines(text):
         before = blocks[-1]
-        is_new = re.match(_ITEM, line) or (line[:1].strip() and before and not before[-1])
+        is_new = bool(re.match(_ITEM, line))
+        if before and line[:1].strip() and not is_new:
+            is_after_item = bool(re.match(_ITEM, before[0]))
+            if is_code:  # It stays with an item, which may say what not to run.
+                is_new = not (before[-1] or is_after_item)
+            else:  # A list's lead may come straight after the last item of another.
+                is_new = not before[-1] or (is_after_item and _announces(line))
         if before and is_new and not (is_code and was_code):
             blocks.append([])
         blocks[-1].append(line)

@@ -30,7 +30,7 @@ class Summary(msgspec.Struct, array_like=True, frozen=True):
     named: dict[str, list[bytes]]  # the parts that name each path
     problem: str | None
     is_superseded: bool
-    supersedes: tuple[int, ...]
+    supersedes: tuple[int | str, ...]
     patterns: tuple[str, ...]
     always_applies: bool
 

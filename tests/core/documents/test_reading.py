@@ -38,6 +38,8 @@ def shown(found):
         ("docs/adr/0005-email-templates.md", kinds.DECISION),
         ("notes/ADR-012-queues.md", kinds.DECISION),
         ("docs/adr/README.md", None),
+        ("docs/adr/templates/short.md", None),
+        ("src/decisions/requirements.txt", None),
         ("docs/adr/0000-template.md", None),
         ("docs/adr/adr-template-minimal.md", None),
         ("README.md", None),
@@ -128,3 +130,76 @@ def test_secrets_are_masked_and_a_huge_file_is_cut(read):
 
     assert github_token() not in str(shown(found))
     assert sum(len(text) for _, text in shown(found)) <= limits.MAX_INSTRUCTIONS_BYTES
+
+
+ITEMS = "".join(f"- Touch the table number {n} by hand\n" for n in range(30))
+PROSE = "".join(f"Touch the table number {n} by hand.\n\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Always:\n- Sign tags\nNever:\n{ITEMS}- Drop orders",
+        f"Never do the following.\n\n{PROSE}Drop orders.",
+        f"Never:\n\n**Git**\n\n{ITEMS}\n**Data**\n\n{ITEMS}- Drop orders",
+        f"**Always**\n\nIn git:\n- Sign tags\n\n**Never**\n\n{PROSE}In SQL:\n{ITEMS}- Drop orders",
+        f"{PROSE}- Never run this\n\n```\n{'SELECT 1;' * 70}\nDrop orders\n```",
+        f"Never {'ever ' * 99}do this.\n{ITEMS}- Drop orders",
+        "# Rules\nNever do any of these:\n## Git\nRebase.\n## Data\nDrop orders.",
+    ],
+    ids=range(7),
+)
+def test_a_prohibition_stays_with_what_it_forbids(read, text):
+    (part,) = (one for one in read(text).parts.values() if "Drop orders" in one.text)
+
+    assert "Never" in part.context
+    assert "Always" not in part.context.partition("Never")[2]
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", "adr/1.md"])
+def test_a_sentence_that_begins_like_a_date_or_a_status_is_kept(read, path):
+    for text in ("Date columns are in UTC.", "Approved vendors only."):
+        assert shown(read(text, path)) == [("", text)]
+
+
+def test_a_heading_with_nothing_under_it_is_an_instruction(read):
+    assert shown(read("# Never use npm\n# Tests\nRun them."))[0] == ("Never use npm", "")
+
+
+@pytest.mark.parametrize(
+    ("said", "replaced"),
+    [
+        (
+            "Supersedes [1. Partitions](0001-a.md), [Cron](../old/b.md)",
+            ("adr/0001-a.md", "old/b.md"),
+        ),
+        ("Supersedes [ADR-1](https://example.org/adr/1)", (1,)),
+        ("This record supersedes ADR-0001.", (1,)),
+        ("**Supersedes:** 1, 2 and 5", (1, 2, 5)),
+        ("Supersedes ADR-1 - 3 tiers", (1,)),
+        ("Supersedes ADR-1 and 3 older notes", (1,)),
+        ("Supersedes 2024-01-03 meeting notes", ()),
+        ("Supersedes ADR-1 for phones only", ()),
+        ("<!--\nSupersedes ADR-1\n-->", ()),
+        ("Status: Proposed (2026-01-02)\n\nSupersedes ADR-1", ()),
+        ("Status: Rejected\n\nSupersedes ADR-1", ()),
+        ("Status: Superseded by ADR-12\n\nSupersedes ADR-1", (1,)),
+    ],
+)
+def test_a_record_replaces_just_those_that_it_names(read, said, replaced):
+    assert read(f"# Queue\n\n{said}\n\n## Decision\nUse one.", "adr/9.md").supersedes == replaced
+
+
+def test_each_record_in_a_file_has_its_own_standing(read):
+    text = (
+        "## ADR-1 Cron\nStatus: accepted\n\nUse cron.\n"
+        "## ADR-2 Queue\nStatus: accepted\nSupersedes ADR-1\n\nUse a queue.\n"
+        "## ADR-3 Rust\nStatus: proposed\nSupersedes ADR-2\n\nUse Rust.\n"
+        "## ADR-4 Go\nStatus: rejected\n\nUse Go.\n"
+    )
+    headings = [heading for heading, _ in shown(read(text, "DECISIONS.md"))]
+    assert headings == ["ADR-2 Queue", "ADR-3 Rust (only proposed)"]
+
+
+def test_a_record_that_was_moved_to_a_folder_for_old_ones_is_superseded(read):
+    assert read("# Cron\nStatus: accepted\n\nUse cron.", "adr/superseded/1.md").is_superseded

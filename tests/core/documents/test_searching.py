@@ -180,3 +180,26 @@ def test_search_is_by_meaning_and_a_large_backlog_is_left_to_the_service(homes, 
     for folder in (shop, shop.parent / "second"):
         hits = memory.recall(question, project=folder)
         assert ([one.heading for one in hits.excerpts], hits.notice) == (["Money"], None)
+
+
+def test_a_file_stays_out_when_git_ignores_every_file(memory, shop):
+    write(shop, {".gitignore": "*", "AGENTS.md": "This is private."})
+
+    assert files(memory, shop, "private") == []
+
+
+def test_a_rules_pattern_with_a_slash_starts_at_its_folder(memory, shop):
+    write(shop, {"web/.cursor/rules/a.mdc": "---\nglobs: src/*.ts, db/**/*.sql, *.css\n---\nTabs."})
+    governed = ["web/src/a.ts", "web/db/a.sql", "web/db/b/c/a.sql", "web/b/a.css"]
+    others = ["src/a.ts", "web/lib/src/a.ts", "web/src/b/a.ts", "a.css"]
+
+    tied = memory.as_caller(shop).documents.tied_to([*governed, *others])
+
+    assert [path for path, _ in tied] == governed
+
+
+def test_documents_are_searched_where_their_index_cannot_be_stored(memory, shop):
+    write(shop, {"adr/0002-queue.md": QUEUE})
+    write(memory.home, {"views/documents": "A file is in the folder's place."})
+
+    assert files(memory, shop, "invoices") == ["adr/0002-queue.md"]

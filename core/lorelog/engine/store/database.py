@@ -9,7 +9,7 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -236,7 +236,8 @@ class Database:
             f"PRAGMA journal_size_limit={64 * limits.MIB}"
         )
         if version == 0:
-            with system.locked(self._home):  # SQLite does not wait its turn to change modes.
+            # SQLite does not wait its turn to change modes. One in memory may have no folder.
+            with system.locked(self._home) if self.connection.filename else nullcontext():
                 self.rows(NEW_FILE)
         if version < newest:
             try:
