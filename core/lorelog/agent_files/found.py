@@ -89,6 +89,8 @@ def own_folder(variable: str, default: str) -> Path:
 
 def moment(written: str) -> datetime:
     read = datetime.fromisoformat(written)
+    if not 1970 < read.year < 9999:
+        raise ValueError("no transcript was written then")
     return read if read.tzinfo else read.replace(tzinfo=UTC)
 
 

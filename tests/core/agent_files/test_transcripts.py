@@ -176,3 +176,10 @@ def test_a_long_history_is_suggested_in_parts(memory, user, shop, take, monkeypa
         (2, True),
         (1, False),
     ]
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+05:00", "9999-12-31T23:59:59-05:00"])
+def test_a_record_with_an_impossible_time_is_passed_over(memory, user, shop, take, time):
+    path = claude(user, shop, "one", [claude_line(shop, "user", STRAY, timestamp=time), ASKED])
+    assert [skipped for skipped, _ in take().skipped] == [path]
+    assert drafts(memory) == [FACT]
