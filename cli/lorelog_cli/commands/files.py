@@ -19,7 +19,13 @@ _PROBLEMS_SHOWN = 20
 
 
 @click.command("import")
-@click.argument("path")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option(
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave out files and folders with this name or path, as in 'drafts/*'. Repeatable.",
+)
 @click.option("--team", is_flag=True, help="Share the entries with the team.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
 @click.option(
@@ -29,23 +35,36 @@ _PROBLEMS_SHOWN = 20
     help=f"In place of the one that is recognised: {', '.join(FORMATS)}.",
 )
 @click.option("--repo", help="The repository of entries that name none.")
+@click.option(
+    "--include-forgotten", is_flag=True, help="Also import rows that were taken for forgotten ones."
+)
 @options.as_json
 def import_file(
-    path: str, team: bool, dry_run: bool, format: str | None, repo: str | None, as_json: bool
+    paths: tuple[str, ...],
+    exclude: tuple[str, ...],
+    team: bool,
+    dry_run: bool,
+    format: str | None,
+    repo: str | None,
+    include_forgotten: bool,
+    as_json: bool,
 ) -> None:
-    """Bring in memories from a file, a folder, or with - standard input.
+    """Bring in memories from files, folders, or with - standard input.
 
     It reads other memory tools' files, our own exports, Markdown, CSV and plain lines. A bad row is
-    reported and the rest go in. Importing again doubles nothing, and an export of ours revives
-    nothing that was forgotten since.
+    reported and the rest go in. Importing again doubles nothing, skips what was forgotten since,
+    and retires what the file no longer says.
 
     \b
       lorelog import memories.json --dry-run
       lorelog import decisions.md --team
+      lorelog import notes/ todo.md --exclude drafts
     """
     with invocation.open_memory() as memory, progress("Importing") as advance:
         result = memory.import_file(
-            _standard_input() if path == "-" else path,
+            [_standard_input() if path == "-" else path for path in paths],
+            exclude=exclude,
+            include_forgotten=include_forgotten,
             team=team,
             dry_run=dry_run,
             format=format,
@@ -90,6 +109,9 @@ def _summary(result: ImportReport, dry_run: bool) -> str:
         parts.append(f"Filed {count:,} under {repo}.")
     if result.duplicates:
         parts.append(f"Skipped {result.duplicates:,} already here.")
+    if result.retired:
+        verb = "Would retire" if dry_run else "Retired"
+        parts.append(f"{verb} {result.retired:,} that the source no longer says.")
     if result.forgotten:
         parts.append(f"Skipped {result.forgotten:,} forgotten since.")
     if result.maybe_forgotten:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_READER_VERSION = "1"  # Raise it when a file that has not changed would be read differently.
 _MAX_OPEN = 16  # working trees
 _RETRIES = 2
 _DATABASE, _TOP, _WAITING = "index.db", "top", "waiting"
@@ -39,7 +40,7 @@ class Indexes:
 
     def __init__(self, home: Home, search: SearchService) -> None:
         self._home, self._search = home, search
-        self._folder = home.views / "documents"
+        self._folder = home.views / "documents" / _READER_VERSION
         self._lock = threading.Lock()
         self._listings: dict[str, Listing] = {}  # the least recently used first
         self._open: dict[str, DocumentIndex] = {}
@@ -122,7 +123,7 @@ class Indexes:
         if not (in_memory or folder.exists()):
             with system.explained(self._home.folder):
                 self._drop_abandoned()
-                for one in (self._home.views, self._folder, folder):
+                for one in (self._home.views, self._folder.parent, self._folder, folder):
                     system.make_private_folder(one)
                 system.write_private_file(folder / _TOP, os.fsencode(top))
             self._copy_main_trees(top)
@@ -139,6 +140,9 @@ class Indexes:
                 new.fill_from(old)
 
     def _drop_abandoned(self) -> None:
+        """Those of another version, and those of working trees that have gone."""
+        for version in set(self._folder.parent.glob("*")) - {self._folder}:
+            shutil.rmtree(version, ignore_errors=True)
         for file in self._folder.glob(f"*/{_TOP}"):
             if (top := file.read_bytes()) and not os.path.isdir(top):
                 shutil.rmtree(file.parent, ignore_errors=True)

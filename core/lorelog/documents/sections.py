@@ -8,6 +8,7 @@ from collections import namedtuple
 from collections.abc import Iterator
 
 from lorelog import limits
+from lorelog.documents.leads import Lead, after
 from lorelog.secrets import mask_secrets
 
 Section = namedtuple("Section", "title text")  # The title has those above it: "Web > Tests".
@@ -15,13 +16,10 @@ Section = namedtuple("Section", "title text")  # The title has those above it: "
 _PART_CHARS = 600
 _TITLE_CHARS = 200
 _LEAD_CHARS = 300
-_MAX_LEADS = 4
 _HEADING = r" {0,3}(#{1,6}|={1,6})[ \t]+(\S.*)"  # The second kind is AsciiDoc's.
 _UNDERLINE = r"([-=~^])\1{2,}"
 _FENCE = r"\s*(`{3,}+(?!.*`)|~{3,})"
 _ITEM = r" ?(?:[-*+•]|\d+[.)])\s"
-_LABEL = r"[^\w*]{0,4}(\*\*|__)[^*\n]{1,200}\1\W{0,4}"  # a line that is all bold
-_ENDS_OPEN = r"(?i)(?:[:\uff1a]|\b(?:the following|of these|below)\b[^.\n]{0,40}\.?)[*_]{0,3}$"
 
 
 def start_of(path: str) -> bytes:
@@ -57,7 +55,7 @@ def parts(text: str, chars: int) -> list[str]:
 
     The lines that govern a paragraph or an item, such as "Never do any of these:", open its part.
     """
-    found, leads, new = [""], list[str](), list[str]()  # `new` are leads that nothing follows yet.
+    found, leads, new = [""], list[Lead](), list[str]()  # `new` are leads that nothing follows yet.
     paragraph, is_in_list = "", False  # A list keeps the paragraph before it, whatever that says.
     for block in _blocks(text):
         is_led = bool(re.match(_ITEM, block)) or block.lstrip().startswith(("```", "~~~", "|", ">"))
@@ -65,15 +63,14 @@ def parts(text: str, chars: int) -> list[str]:
             new.append(block)
             continue
         if new:
-            leads, paragraph = _outlasting(leads, new), ""
-        elif is_in_list and not is_led and leads and not _is_label(leads[-1]):
+            leads, paragraph = after(leads, [Lead(0, _shortened(one.strip())) for one in new]), ""
+        elif is_in_list and not is_led and leads and not leads[-1].is_label:
             leads.pop()  # It was about the list that has now ended.
         is_first_item = is_led and paragraph and not is_in_list
         if found[-1] and len(found[-1]) + len(block) > chars and not is_first_item:
-            found.append("".join(leads) + paragraph * is_led)
+            earlier = leads[: max(len(leads) - len(new), 0)]
+            found.append("".join(f"{one.text}\n" for one in earlier) + paragraph * is_led)
         found[-1] += "".join(new) + block
-        leads += map(_shortened, new)
-        del leads[1 : 1 - _MAX_LEADS]
         paragraph, new, is_in_list = paragraph if is_led else _shortened(block), [], is_led
     found[-1] += "".join(new)
     return [part.strip("\n") for part in found]
@@ -93,28 +90,10 @@ def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
             fence = ""
 
 
-def _outlasting(leads: list[str], new: list[str]) -> list[str]:
-    """New leads replace as many of the innermost. A label, like a heading, lasts until another."""
-    labels, kept = (
-        [at for at, one in enumerate(leads) if _is_label(one)],
-        max(len(leads) - len(new), 0),
-    )
-    if labels:
-        kept = min(kept, labels[-1]) if any(map(_is_label, new)) else max(kept, labels[-1] + 1)
-    return leads[:kept]
-
-
 def _announces(text: str) -> bool:
-    """Whether a paragraph is about what follows it."""
-    return _ends_open(text) or _is_label(text)
-
-
-def _ends_open(text: str) -> bool:
-    return bool(re.search(_ENDS_OPEN, text.rstrip()[-80:]))
-
-
-def _is_label(text: str) -> bool:
-    return bool(re.fullmatch(_LABEL, text.strip()))
+    """Whether a paragraph is about what follows it. A long one is if its last sentence is."""
+    lead = Lead(0, re.split(r"(?<=\w\.) +(?=\w)", text.strip()[-_LEAD_CHARS:])[-1])
+    return lead.is_explicit or (lead.is_short and bool(re.search(r"(?i)\bthis\W*$", lead.text)))
 
 
 def _shortened(lead: str) -> str:
@@ -139,7 +118,8 @@ def _sections(text: str) -> Iterator[Section]:
         # A heading with nothing under it is kept only if no later title will repeat it.
         if any(lines) or level <= max(titles, default=0):
             yield section()
-        if titles and _ends_open(last := next(filter(None, reversed(lines)), "")):
+        last = next(filter(None, reversed(lines)), "")
+        if titles and level > max(titles) and last and _announces(last):
             leads[max(titles)] = f"{_shortened(last)}\n\n"
         titles = {above: title for above, title in titles.items() if above < level}
         leads = {above: lead for above, lead in leads.items() if above < level}

@@ -9,9 +9,9 @@ from textwrap import dedent
 from markdown_it.common.html_blocks import block_names
 
 from lorelog.base.note_headers import is_superseded
-from lorelog.import_export import leads
+from lorelog.documents import leads
+from lorelog.documents.leads import Lead
 from lorelog.import_export.blocks import Block, Kind, blocks_of, unindented
-from lorelog.import_export.leads import Lead
 from lorelog.import_export.results import SUPERSEDED, LeftOut, Remark
 
 _BULLET = re.compile(r"\s*[-*+][ \t]*")

@@ -150,7 +150,7 @@ def test_a_damaged_or_deleted_index_is_made_again(homes, memory, shop):
     assert files(memory, shop, "invoices")
 
     memory.close()
-    for file in memory.home.glob("views/documents/*/index.db*"):
+    for file in memory.home.glob("views/documents/*/*/index.db*"):
         file.write_bytes(b"damaged" * 1000)
     assert files(homes.open("a"), shop, "invoices")
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from lorelog.import_export import leads
+from lorelog.documents import leads
 from lorelog.import_export.documents import Document
 from lorelog.import_export.results import Finding, ImportedRecord, Remark
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from lorelog import limits
+from lorelog.documents import leads
 from lorelog.entries.checks import checked_path
 from lorelog.errors import InvalidInputError
-from lorelog.import_export import leads
 from lorelog.import_export.documents import Document
 from lorelog.import_export.notes import Note, read_note
 from lorelog.import_export.pieces import Piece

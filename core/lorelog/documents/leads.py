@@ -2,10 +2,11 @@
 
 An item that lost such a line could say the opposite of what its file says. So in any language, a
 list keeps the paragraph before it. The words here only tell which lines reach further than that.
+Imports and documents both go by these rules. Hooks import this, so it imports little.
 """
 
 import re
-from dataclasses import dataclass
+from collections import namedtuple
 
 from lorelog import limits
 from lorelog.secrets import find_secret, mask_secrets
@@ -38,11 +39,7 @@ _SENTENCE_CHARS = 120
 _MOST_LEADS = 4  # that one item carries
 
 
-@dataclass(frozen=True, slots=True)
-class Lead:
-    line: int
-    text: str
-
+class Lead(namedtuple("Lead", "line text")):
     @property
     def is_label(self) -> bool:
         """Whether it serves as a heading, as a line that is all bold or all capitals does."""
@@ -105,16 +102,22 @@ def after(earlier: list[Lead], new: list[Lead]) -> list[Lead]:
     """
     if not new:
         return earlier
-    if not (
-        new[0].is_explicit or new[0].is_title
-    ):  # A remark between two lists ends no label or outer line.
+    if not (new[0].is_explicit or new[0].is_title):
+        # A remark between two lists ends no label or outer line.
         kept = earlier if earlier and earlier[-1].is_label else earlier[:-1]
     else:
         place = max(len(earlier) - len(new), 0)
         alike = [at for at, one in enumerate(earlier[: place + 1]) if _is_like(one, new[0])]
+        if not alike and not new[0].is_label and _is_only_a_place(new[0]):
+            place = len(earlier)
         kept = earlier[: alike[-1] if alike else place]
     leads = kept + new
     return leads if len(leads) <= _MOST_LEADS else leads[:1] + leads[1 - _MOST_LEADS :]
+
+
+def _is_only_a_place(lead: Lead) -> bool:
+    """As "In SQL:" is. It narrows the label before it, and says nothing of its own."""
+    return lead.is_short and bool(re.match(r"(?i)\W*(?:in|on|for|with|when|during)\b", lead.text))
 
 
 def _is_like(one: Lead, other: Lead) -> bool:
