@@ -28,5 +28,5 @@ def test_every_whole_example_runs(name, tmp_path):
 def test_every_link_between_pages_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w/.]+\.md)(?:#([\w-]+))?\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.M)
-        anchors = [heading.lower().replace(" ", "-").replace("`", "") for heading in headings]
+        anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
         assert not anchor or anchor in anchors
