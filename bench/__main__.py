@@ -13,8 +13,8 @@ from bench.cluster.command import command as cluster
 from bench.documents import command as documents
 from bench.git_storage import command as git_storage
 from bench.hooks import command as hooks
-from bench.readers import command as readers
 from bench.interfaces.command import command as interfaces
+from bench.readers import command as readers
 from bench.search.command import command as searchable
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync

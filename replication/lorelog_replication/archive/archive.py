@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Self
 
 from lorelog import ArchiveError, Entry, Memory, NotAllowedError, StoreError, limits
-from lorelog.memory.internals import store_of
 from lorelog.base.home import Home
+from lorelog.memory.internals import store_of
 from lorelog_replication.archive import comparison, queries, snapshots
 from lorelog_replication.archive.archive_pass import ArchivePass
 from lorelog_replication.archive.base import CACHE, ArchiveBase
