@@ -5,7 +5,6 @@ reaches another's peers or storage, and one team's failure stops no other.
 """
 
 import logging
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
@@ -82,27 +81,22 @@ class OtherTeams(Generic[T]):
 
     def _try(self, home: Path, work: _Work[T]) -> None:
         try:
-            with system.locked(
-                home.parent
-            ):  # Opening a team that was just discarded would make it.
+            with system.locked(home.parent):  # No team is discarded or made anew meanwhile.
                 if not Home(home).keys.exists():
                     return
                 memory = work.stack.enter_context(self._open(home))
-            work.running = work.stack.enter_context(self._start(memory))
-            work.database, work.complaint = _database(home), ""
+                work.database = _database(home)
+            work.running, work.complaint = work.stack.enter_context(self._start(memory)), ""
         except Exception as error:
             self._stop(home, work)
             self._note_failure(home, work, str(error))
 
     def _stop(self, home: Path, work: _Work[T]) -> None:
-        was_running, work.running = work.running, None
+        work.running = None
         try:
             work.stack.close()
         except Exception as error:
             logger.warning("the team %s did not stop cleanly: %s", home.name, error)
-        if was_running and _database(home) is None and not Home(home).keys.exists():
-            # The team was discarded while its work ran, which may have made empty folders again.
-            shutil.rmtree(home, ignore_errors=True)
 
     def _note_failure(self, home: Path, work: _Work[T], complaint: str) -> None:
         if complaint != work.complaint:

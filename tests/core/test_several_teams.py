@@ -293,3 +293,16 @@ def test_the_commands_name_the_team(two, facts, homes):
     assert computer.run("forget", facts.theirs.id, "--in", "acme")["team"] == "acme"
     assert "The team first keeps its 1 entry" in computer.say("team", "use", "acme")
     assert [one["current"] for one in computer.run("team", "list")] == [False, True]
+
+
+def test_a_program_that_still_has_a_discarded_team_open_does_not_make_it_again(memory):
+    team = memory.teams.create("acme")
+    with Memory.open(team.home, embedder="keyword") as stale:
+        memory.teams.discard("acme")
+
+        for late in (stale.notifier, lambda: Memory.open(team.home)):
+            with pytest.raises(StoreError):
+                late()
+
+    assert [one.name for one in memory.teams.list()] == ["first"]
+    assert memory.teams.create("acme") == team

@@ -59,7 +59,9 @@ class Home:
 
             reader_key.given()  # A mistyped key gets no home.
         with system.explained(home.folder):
-            system.make_private_folder(home.folder)
+            if not home.first:  # Only `Teams.create` makes a second team's home.
+                home.folder.parent.mkdir(parents=True, exist_ok=True)
+                system.make_private_folder(home.folder)
             # A folder that also holds other things is not ours to lock; our files are private.
             if all(path.name.startswith(_OURS) for path in home.folder.iterdir()):
                 system.close_to_others(home.folder)

@@ -98,7 +98,8 @@ class Teams:
                     raise InvalidInputError(f"there is a team {name} already; choose another name")
                 # It gets its name once it is whole, so no other process opens half a home.
                 shutil.rmtree(unfinished := self._folder / ".new", ignore_errors=True)
-                Parts(Home.open(unfinished), name=person, device_name=device).close()
+                system.make_private_folder(unfinished)
+                Parts(Home(unfinished), name=person, device_name=device).close()
                 unfinished.rename(self._folder / name)
         self._parts.store.home.notify()
         return self.named(name)
