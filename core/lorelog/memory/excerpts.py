@@ -8,7 +8,7 @@ from lorelog import limits
 from lorelog.documents.documents import Documents
 from lorelog.documents.layers import PERSONAL, PROJECT
 from lorelog.engine.roster.access import ME
-from lorelog.entries.entry import Excerpt, Hits
+from lorelog.entries.entry import DocumentExcerpt, Excerpt, Hits
 from lorelog.entries.filters import Filter
 from lorelog.errors import StoreError
 from lorelog.memory.parts import Parts
@@ -28,29 +28,38 @@ def add_excerpts(
     project: Repos | None,
     known: "Known",
     is_readable: Callable[[Excerpt], bool],
+    *,
+    offset: int = 0,
+    min_confidence: float = 0,
 ) -> None:
-    """Excerpts fill the places that entries leave, and take at most one in five from them.
-
-    A section that is a strong match also takes the place of an entry that is a weak one.
-    """
-    found, room = list[Excerpt](), max(limit - len(hits), limit // 5)
+    """Cut `hits` to one page, of `limit` places after the first `offset`, and add its excerpts."""
+    end, notice = offset + limit, None
+    sections, turns = list[DocumentExcerpt](), list[Excerpt]()
     try:
-        sections, notice = documents.search(
-            query, _layers(only, project), min(limit, limits.MAX_SECTIONS), known
-        )
-        strong = sum(not one.is_weak for one in sections)
-        room = max(room, min(strong, limit - hits.strong_count))
-        found += sections[:room]
+        layers = _layers(only, project) if limit else []
+        sections, notice = documents.search(query, layers, limits.MAX_SECTIONS, known)
+        sections = [one for one in sections if one.confidence >= min_confidence]
     except StoreError as error:
         notice = f"documents were not searched: {error}"
-    if parts.local.is_in_use:
+    if parts.local.is_in_use and not min_confidence:  # A captured turn has no confidence.
         try:
-            found += filter(is_readable, parts.sessions().excerpts(query, only))
+            turns += filter(is_readable, parts.sessions().excerpts(query, only))
         except StoreError as error:
             notice = f"captured sessions were not searched: {error}"
-    hits.excerpts = found[:room]
+    found, strong = [*sections, *turns], sum(not one.is_weak for one in sections)
+    first, last = (min(_room(Hits(hits[:n]), strong, n), len(found)) for n in (offset, end))
+    hits.excerpts = found[first:last]
     hits.notice = ". Also, ".join(filter(None, (hits.notice, notice))) or None
-    del hits[limit - len(hits.excerpts) :]
+    hits[:] = hits[offset - first : end - last]
+
+
+def _room(hits: Hits, strong_sections: int, places: int) -> int:
+    """Excerpts fill the places that entries leave, and take at most one in five from them.
+
+    A section that is a strong match also takes the place of an entry that is a weak one. One more
+    place adds at most one to the room, so pages neither lose nor repeat anything.
+    """
+    return max(places - len(hits), places // 5, min(strong_sections, places - hits.strong_count))
 
 
 def _layers(only: Filter, project: Repos | None) -> list[str]:
