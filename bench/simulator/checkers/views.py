@@ -27,6 +27,6 @@ def _views_of(computer: Computer) -> tuple[dict[Row, object], int]:
     """Each entry, with the terms by which a keyword search finds it."""
     with computer.store.reading():
         rows = map(Row._make, computer.store.entries.columns_after(0, *Row._fields))
-        terms = parts_of(computer.memory).search_index.terms_after(0)
+        terms = [held[-4:] for held in parts_of(computer.memory).search_index.entries_after(0, -1)]
     by_row = zip((row._replace(number=0) for row in rows), terms, strict=False)
     return dict(by_row), len(terms)

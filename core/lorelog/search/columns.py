@@ -5,7 +5,7 @@ depends on them. Catching up costs in proportion to what changed.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,26 +21,23 @@ from lorelog.search.terms import CODE_BYTES
 
 MAX_LENGTH_TERMS = 64  # about a passage; a longer entry is not marked down any further
 _ROWS_PER_READ = 131_072  # As Python's objects, rows take ten times the memory of the arrays.
-_FIELDS: tuple[str, ...] = (
-    "number",
-    "created_us",
-    "seq",
-    "id",
-    "content_key",
-    "pinned",
-    "expires_us",
-    "session",
-)
-_FIELDS += ("changed_us",)
+
+# Some of the entries. Given a row's number, it gives those of its own later rows, in any order.
+Part = Callable[[int], list[int]]
 
 
 class EntryColumns:
     """One generation of the table. `catch_up` and `rows` need an open transaction."""
 
-    def __init__(self, table: EntryTable, index: SearchIndex, generation: int) -> None:
+    def __init__(
+        self, table: EntryTable, index: SearchIndex, position: Position, part: Part | None = None
+    ) -> None:
+        """It will hold the rows after `position`: those of `part`, or else all."""
         self._table = table
         self._index = index
-        self.position = Position(generation, 0, 0)
+        self._part = part
+        self.is_whole = part is None
+        self.position = position
         self.numbers = Column(np.int64)
         self.alive = Column(bool)
         self.created_us = Column(np.int64)
@@ -72,11 +69,16 @@ class EntryColumns:
                     self.alive.values[slot] = False
                     self.sessions.remove(slot)
         number = self.position.number
-        while number < position.number and (
-            rows := self._table.columns_after(number, *_FIELDS, limit=_ROWS_PER_READ)
-        ):
-            self._add(rows)
-            number = rows[-1][0]
+        if self._part:
+            numbers = sorted(self._part(number)) if number < position.number else []
+            for start in range(0, len(numbers), _ROWS_PER_READ):
+                self._add(self._index.entries_numbered(numbers[start : start + _ROWS_PER_READ]))
+        else:
+            while number < position.number and (
+                rows := self._index.entries_after(number, _ROWS_PER_READ)
+            ):
+                self._add(rows)
+                number = rows[-1][0]
         self.position = position
 
     def slots(self, numbers: ArrayLike) -> Ints:
@@ -86,7 +88,8 @@ class EntryColumns:
     def containing(self, phrase: str) -> Ints:
         """The slots of the entries that have a phrase as whole words, in any letter case."""
         pattern = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
-        texts = self._table.texts_containing(phrase)
+        among = None if self.is_whole else self.numbers.values.tolist()
+        texts = self._index.texts_containing(phrase, among)
         return self.slots([number for number, text in texts if pattern.search(text)])
 
     def rows(self, slots: Ints) -> list[Row]:
@@ -113,11 +116,9 @@ class EntryColumns:
         return np.concatenate([*chosen, tied[:count]])
 
     def _add(self, rows: Sequence[Any]) -> None:
-        numbers, created, seqs, ids, content_keys, pinned, expiries, sessions, changed = zip(
-            *rows, strict=True
-        )
-        terms = self._index.terms_after(numbers[0] - 1, numbers[-1])
-        personal, asks, chars, packed = zip(*terms, strict=True)
+        fields = list(zip(*rows, strict=True))
+        numbers, created, seqs, ids, content_keys, pinned, expiries, sessions, changed = fields[:9]
+        personal, asks, chars, packed = fields[9:]
         first = len(self)
         self.numbers.extend(numbers)
         self.alive.pad(len(self), True)

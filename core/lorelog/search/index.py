@@ -11,11 +11,10 @@ that.
 """
 
 import json
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lorelog import limits
 from lorelog.engine.store.database import Database
@@ -42,10 +41,19 @@ CREATE TABLE search_vectors(
 );
 CREATE TABLE search_words(turn INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """
-VERSION_2 = "ALTER TABLE search_vectors ADD sender BLOB;"  # NULL for those that were made here
+VERSION_2 = """
+ALTER TABLE search_vectors ADD sender BLOB; -- NULL for those that were made here
+CREATE INDEX search_vectors_by_model ON search_vectors(model);
+"""
 
 _IS_LACKING = "NOT EXISTS(SELECT 1 FROM search_vectors WHERE number = entries.number AND model = ?)"
 _IN_LOGS = "log IN (SELECT value FROM json_each(?))"
+_NUMBERED = "json_each(?) CROSS JOIN entries ON entries.number = value"
+# The last four are NULL while an entry's terms wait.
+_ENTRY_FIELDS = (
+    "entries.number, created_us, seq, entries.id, twin, pinned, expires_us, "
+    "coalesce(namespace, '') || char(0) || session, changed_us, personal, asks, chars, codes"
+)
 
 
 class Embedded(NamedTuple):
@@ -126,16 +134,41 @@ class SearchIndex:
         )
         return count
 
-    def terms_after(
-        self, number: int, last: int = sys.maxsize
-    ) -> list[tuple[int, int, int, bytes]]:
-        """All but the number, of each entry after `number` and up to `last`, in order."""
-        span = "WHERE number > ? AND number <= ? ORDER BY number"
-        stored, waiting = (
-            self._db.rows(f"SELECT personal, {rest} {span}", number, last)
-            for rest in ("asks, chars, codes FROM search_terms", "text, tags FROM search_waiting")
-        )
-        return stored + [(personal, *terms_of(text, tags)) for personal, text, tags in waiting]
+    def last_with_terms(self) -> int:
+        """The number of the row after which terms wait."""
+        return self._db.value("SELECT max(number) FROM search_terms") or 0
+
+    def entries_after(self, number: int, limit: int) -> list[Any]:
+        """What `columns.py` holds of each entry after `number`, in order."""
+        rest = "WHERE entries.number > ? ORDER BY entries.number LIMIT ?"
+        return self._with_terms("entries", rest, number, limit)
+
+    def entries_numbered(self, numbers: Sequence[int]) -> list[Any]:
+        """The same for these entries, in the order given."""
+        return self._with_terms(_NUMBERED, "", json.dumps(numbers))
+
+    def _with_terms(self, source: str, rest: str, *values: Any) -> list[Any]:
+        joined = "LEFT JOIN search_terms ON search_terms.number = entries.number"
+        rows = self._db.rows(f"SELECT {_ENTRY_FIELDS} FROM {source} {joined} {rest}", *values)
+        if waiting := [at for at, row in enumerate(rows) if row[-1] is None]:
+            texts = self._db.rows(
+                f"SELECT scope = '{PERSONAL_SCOPE}', text, tags FROM {_NUMBERED}",
+                json.dumps([rows[at][0] for at in waiting]),
+            )
+            for at, (personal, text, tags) in zip(waiting, texts, strict=True):
+                rows[at] = (*rows[at][:-4], personal, *terms_of(text, tags))
+        return rows
+
+    def texts_containing(self, part: str, among: Sequence[int] | None) -> list[tuple[int, str]]:
+        """Each with its row's number. The case of ASCII letters does not matter."""
+        source, values = ("entries", []) if among is None else (_NUMBERED, [json.dumps(among)])
+        query = f"SELECT number, text FROM {source} WHERE instr(lower(text), lower(?))"
+        return self._db.rows(query, *values, part)
+
+    def is_mostly_namespaces(self) -> bool:
+        """Whether most entries are in one. The cost is in proportion to those that are not."""
+        outside = self._db.value("SELECT count(*) FROM entries WHERE namespace IS NULL")
+        return bool(self._db.value("SELECT 1 FROM entries LIMIT 1 OFFSET ?", 2 * outside))
 
     def add_vectors(
         self, model: str, entries: Sequence[Embedded], sender: bytes | None = None
@@ -158,11 +191,27 @@ class SearchIndex:
         """The change and row numbers, passages and vectors of entries embedded later, in order."""
         return self._db.rows(
             "SELECT turn, number, passages, vectors FROM search_vectors "
-            "WHERE turn > ? AND model = ? ORDER BY turn LIMIT ?",
+            "WHERE turn > ? AND +model = ? ORDER BY turn LIMIT ?",  # The plus spares the index.
             change_seq,
             model,
             limit,
         )
+
+    def vectors_of(self, model: str, numbers: Sequence[int]) -> list[tuple[int, int, int, bytes]]:
+        """As `vectors_after`, for those of these entries that have some."""
+        return self._db.rows(
+            "SELECT turn, number, passages, vectors FROM json_each(?) "
+            "CROSS JOIN search_vectors ON number = value AND model = ?",
+            json.dumps(numbers),
+            model,
+        )
+
+    def width(self, model: str) -> int | None:
+        """How many dimensions a model's stored vectors have."""
+        width: int | None = self._db.value(
+            "SELECT length(vectors) / passages FROM search_vectors WHERE model = ? LIMIT 1", model
+        )
+        return width
 
     def batches(self, model: str) -> Iterator[list[Embedded]]:
         """All of a model's vectors, in the order in which they were stored."""
@@ -203,6 +252,11 @@ class SearchIndex:
             f"AND {_IS_LACKING} ORDER BY number LIMIT ?",
             after, json.dumps(logs), model, limit,
         )  # fmt: skip
+
+    def numbers_lacking(self, model: str, after: int) -> list[int]:
+        """Of all the entries after that row that have no vectors."""
+        query = f"SELECT number FROM entries WHERE number > ? AND {_IS_LACKING}"
+        return self._db.column(query, after, model)
 
     def unembedded_texts(
         self, model: str, numbers: Sequence[int], *, personal: bool

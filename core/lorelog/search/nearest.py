@@ -10,6 +10,7 @@ A point is the vector of one passage. There are three ways to search them:
 - The HNSW graph (`graph.py`) proposes more points when the quantized scan proves too coarse. It
   cannot serve alone, since a search follows links between similar points and often misses an entry
   that is like no other. While it is missing or behind, the quantized scan proposes more instead.
+  So it does for a part of a home, such as a namespace, which has no graph.
 """
 
 from typing import Any
@@ -31,18 +32,36 @@ _PROPOSED_PER_ENTRY = 8  # points proposed for each entry wanted
 _MAX_LATE_SHARE = 1 / 8
 _SAVE_SHARE = 1 / 16  # of the graph unsaved, so that saving costs a constant per point
 _MAX_DEAD_SHARE = 1 / 4
+_MAX_KEPT_ANSWERS = 32
 
 
 class Nearest:
-    def __init__(self, vectors: Vectors, file: GraphFile) -> None:
+    def __init__(self, vectors: Vectors, file: GraphFile | None) -> None:
+        """Without a file there is no graph."""
         self._vectors = vectors
         self._file = file
         self._quantized = QuantizedScan(vectors)
         self._graph: Graph | None = None
         self._is_reused = False  # whether it has searched, or been kept up, before
+        self._answers = dict[tuple[bytes, int, int], tuple[Mask, Ints]]()  # the oldest first
 
     def slots(self, query: Floats, eligible: Mask, count: int) -> Ints:
-        """The eligible entries that own the nearest points: `count` or more, if there are."""
+        """The eligible entries that own the nearest points: `count` or more, if there are.
+
+        The ways to search differ a little in what they find. So a recent query gets the answer that
+        it got before, while nothing has changed, and its next page follows on from the last.
+        """
+        key = query.tobytes(), count, len(self._vectors)
+        if (known := self._answers.get(key)) and known[0] is eligible:
+            return known[1]
+        found = self._search(query, eligible, count)
+        if len(self._vectors) >= MIN_GRAPH_POINTS:
+            self._answers[key] = eligible, found
+            if len(self._answers) > _MAX_KEPT_ANSWERS:
+                del self._answers[next(iter(self._answers))]
+        return found
+
+    def _search(self, query: Floats, eligible: Mask, count: int) -> Ints:
         vectors, owners = self._vectors, self._vectors.slots.values
         # Quantizing costs many exact scans, so a process that searches once does without.
         may_quantize = len(vectors) >= MIN_GRAPH_POINTS and self._is_reused
@@ -67,6 +86,8 @@ class Nearest:
 
     def is_unprepared(self) -> bool:
         """Whether `prepare` has work to do before the next search."""
+        if self._file is None:
+            return False
         if self._graph is not None:
             waiting = len(self._graph.waiting())
             is_due = waiting > _MAX_UNLINKED_POINTS or self._file.was_touched()
@@ -77,19 +98,21 @@ class Nearest:
 
     def prepare(self, alive: Mask) -> None:
         """Load the graph, and link in what it lacks if that is quick. Not inside a transaction."""
-        if self._graph is None and not self._is_reused and self._file.read():
+        if not (file := self._file) or (
+            self._graph is None and not self._is_reused and file.read()
+        ):
             return
-        graph = self._opened()
+        graph = self._opened(file)
         if len(graph.waiting()) <= _QUICK_POINTS:
-            self._link(graph, _QUICK_POINTS, alive)
+            self._link(graph, file, _QUICK_POINTS, alive)
 
     def step(self, alive: Mask) -> bool:
         """Do a slice of the work of bringing the graph and its file up to date. True if more."""
-        if len(self._vectors) < MIN_GRAPH_POINTS:
+        if not (file := self._file) or len(self._vectors) < MIN_GRAPH_POINTS:
             return False
         self._is_reused = True
         self._quantized.catch_up()
-        graph = self._opened()
+        graph = self._opened(file)
         # A graph with many removed points is built again. Entries are quicker to count than
         # points, and each has at least one, so they are counted first.
         least_living = (1 - _MAX_DEAD_SHARE) * len(graph)
@@ -98,7 +121,7 @@ class Nearest:
             and self._vectors.counts.values.sum(where=alive) < least_living
         ):
             graph = self._graph = Graph(self._vectors)
-        return self._link(graph, _POINTS_PER_STEP, alive)
+        return self._link(graph, file, _POINTS_PER_STEP, alive)
 
     def _walked(self, query: Floats, count: int) -> Ints:
         """The points that the graph proposes, or none if it cannot tell."""
@@ -106,19 +129,19 @@ class Nearest:
             return np.empty(0, np.intp)
         return np.append(walked, self._graph.waiting()[-_MAX_UNLINKED_POINTS:])
 
-    def _opened(self) -> Graph:
+    def _opened(self, file: GraphFile) -> Graph:
         if self._graph is None:
-            self._graph = Graph(self._vectors, self._file.read())
+            self._graph = Graph(self._vectors, file.read())
         return self._graph
 
-    def _link(self, graph: Graph, count: int, alive: Mask) -> bool:
+    def _link(self, graph: Graph, file: GraphFile, count: int, alive: Mask) -> bool:
         if len(graph.waiting()) > _MAX_UNLINKED_POINTS:
             graph.link(count, alive)
         if len(graph.waiting()) > _MAX_UNLINKED_POINTS:
             return True
-        is_lost = self._file.was_touched() and self._file.read() is None
+        is_lost = file.was_touched() and file.read() is None
         if is_lost or graph.unsaved > _SAVE_SHARE * len(graph):
-            self._file.write(graph)
+            file.write(graph)
         return False
 
     def _best(

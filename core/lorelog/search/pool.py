@@ -83,8 +83,9 @@ def gather(
 
 
 def _session_codes(rows: list[Row]) -> Ints:
-    codes: dict[str | None, int] = {None: NONE}
-    return np.array([codes.setdefault(row.session, len(codes) - 1) for row in rows])
+    codes: dict[object, int] = {None: NONE}
+    sessions = (row.session and (row.namespace, row.session) for row in rows)
+    return np.array([codes.setdefault(session, len(codes) - 1) for session in sessions])
 
 
 def _within_passages(

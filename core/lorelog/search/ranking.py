@@ -37,12 +37,14 @@ def rank(
     selection: Selection,
     query: Query,
     limit: int,
+    min_confidence: float = 0,
 ) -> list[Match]:
     """Call this in the transaction in which the columns caught up.
 
     A score depends a little on which other candidates there are. So the first twenty places are
     always filled from the same candidates, and each further stretch from its own, larger set. The
-    results for one limit are then the start of those for any larger one.
+    results for one limit are then the start of those for any larger one. A stretch with no match
+    of `min_confidence` is the last.
     """
     if query.period and query.period.is_all:
         return _from_that_time(columns, selection, query.period, limit)
@@ -53,7 +55,8 @@ def rank(
         return []
     scored, found = _scored(pool, weights)
     matches = newer_first(pool, scored, found[:places], weights.outdating)
-    while len(found) >= places and len(matches) < limit:
+    before, confident = 0, [match for match in matches if match.confidence >= min_confidence]
+    while len(found) >= places and before < len(confident) < limit:
         places *= _GROWTH
         scored, found = _scored(
             gather(columns, semantic, selection, query, places) or pool, weights
@@ -62,7 +65,8 @@ def rank(
         for match in (scored[at] for at in found[:places] if scored[at].row.number not in placed):
             excess = match.score - matches[-1].score
             matches.append(match.with_part("depth", -excess) if excess > 0 else match)
-    return matches[:limit]
+        before, confident = len(confident), [m for m in matches if m.confidence >= min_confidence]
+    return confident[:limit]
 
 
 def needed(

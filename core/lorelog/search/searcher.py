@@ -21,7 +21,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable
-from lorelog.errors import DamagedError, EmbedderError, StoreError
+from lorelog.errors import EmbedderError, StoreError
 from lorelog.search import embeddings, refusals
 from lorelog.search.adoption import adopt_unhashed
 from lorelog.search.arrays import Floats
@@ -31,12 +31,13 @@ from lorelog.search.embedders import Embedder, TextEmbedding, is_remote
 from lorelog.search.embeddings import Known
 from lorelog.search.index import PERSONAL_SCOPE, SearchIndex
 from lorelog.search.intake import Intake
+from lorelog.search.loaded import Choice, LoadedIndex, LoadedIndexes
 from lorelog.search.match import Match
 from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import most_alike, needed, rank
-from lorelog.search.selection import Selection, Selections
+from lorelog.search.selection import Selection
 from lorelog.search.semantic_index import SemanticIndex
 
 _MAX_SLICES_PER_SEARCH = 100  # in case others write as fast as we embed
@@ -80,9 +81,7 @@ class Searcher:
         # Locks are taken in this order, and the database's last.
         self._backlog_lock = threading.Lock()
         self._lock = threading.RLock()
-        self._semantic: SemanticIndex | None = None
-        self._stamp: object  # the database's, when all was last up to date
-        self._start_afresh()
+        self._loaded = LoadedIndexes(db, table, folder)
 
     def search(
         self,
@@ -94,23 +93,22 @@ class Searcher:
         known: Known | None = None,
     ) -> Results:
         """The best matches, best first. There are none if nothing is related."""
-        if self._semantic is None:  # The model may not be loaded yet, and may not be needed.
-            with self._caught_up():
-                if not self._selections.select(only, now_us).size:
-                    return Results([])
+        choice = self._covering(only)
+        if self._tidied_for is None and self._is_empty(choice, only, now_us):
+            return Results([])  # The model may not be loaded yet, and is not needed.
         period, embedder, trouble = period_in(query, now_us), self._embedder(), None
         latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
         if embedder is not None:
             try:
                 [embedding] = embeddings.read_once(embedder, [query[:_MAX_READ_QUERY_CHARS]], known)
-                with self._ready_for(embedder, embedding) as semantic:
+                with self._ready_for(choice, embedder, embedding) as (loaded, semantic):
                     asked = Query(query, embedding, period, latest_us)
-                    return Results(*self._ranked(semantic, asked, only, limit, now_us, ranker))
+                    return Results(*_ranked(loaded, semantic, asked, only, limit, now_us, ranker))
             except EmbedderError as error:
                 trouble = str(error)
-        with self._caught_up():
+        with self._caught_up(choice) as loaded:
             asked = Query(query, None, period, latest_us)
-            return Results(*self._ranked(None, asked, only, limit, now_us, ranker), trouble)
+            return Results(*_ranked(loaded, None, asked, only, limit, now_us, ranker), trouble)
 
     def needed(
         self,
@@ -126,9 +124,8 @@ class Searcher:
 
         It waits for no backlog, and sends nothing to a remote embedder.
         """
-        with self._caught_up():
-            if not self._selections.select(only, now_us).size:
-                return []
+        if self._is_empty(choice := self._covering(only), only, now_us):
+            return []
         embedder = self._embedder() if by_meaning else None
         read: Sequence[TextEmbedding | None] = [None] * len(queries)
         if embedder and not is_remote(embedder):
@@ -136,43 +133,46 @@ class Searcher:
                 read = embeddings.read_once(embedder, queries, known)
         latest_us = now_us + limits.CLOCK_SKEW_SECONDS * 10**6
         found = list[list[Match]]()
-        with self._caught_up():
-            semantic = self._semantic_index_of(embedder) if embedder and any(read) else None
+        with self._caught_up(choice) as loaded:
+            semantic = self._semantic_index(loaded, embedder) if embedder and any(read) else None
             for text, embedding in zip(queries, read, strict=True):
                 query = Query(text, embedding, None, latest_us)
-                found.append(self._ranked(semantic, query, only, limit, now_us, needed)[0])
+                found.append(_ranked(loaded, semantic, query, only, limit, now_us, needed)[0])
         found.sort(key=lambda matches: -matches[0].confidence if matches else 0)
         return list({match.row.number: match for match in in_turn(found)}.values())
 
     def related(self, row: Row, only: Filter, now_us: int) -> list[Match]:
         """The entries that are most like this one, but for its duplicates."""
         embedder, text = self._embedder(), row.text[:_MAX_READ_QUERY_CHARS]
+        choice = self._covering(only)
         if embedder and (row.scope != PERSONAL_SCOPE or self._sees_personal(embedder)):
             with suppress(EmbedderError):
                 [embedding] = embeddings.read(embedder, [text])
                 if len(row.text) <= MAX_WHOLE_CHARS:
                     with self._lock:  # Keep the vector, so that it need not be made again.
-                        with self._caught_up():
-                            semantic = self._semantic_index_of(embedder)
+                        with self._caught_up(choice) as loaded:
+                            semantic = self._semantic_index(loaded, embedder)
                         semantic.keep([embedded(row.number, [embedding])])
-                with self._ready_for(embedder, embedding) as semantic:
-                    selection = self._selections.select(only, now_us)
-                    return most_alike(self._columns, semantic, selection, row, embedding)
-        with self._caught_up():
-            selection = self._selections.select(only, now_us)
-            return most_alike(self._columns, None, selection, row, None)
+                with self._ready_for(choice, embedder, embedding) as (loaded, semantic):
+                    selection = loaded.selections.select(only, now_us)
+                    return most_alike(loaded.columns, semantic, selection, row, embedding)
+        with self._caught_up(choice) as loaded:
+            selection = loaded.selections.select(only, now_us)
+            return most_alike(loaded.columns, None, selection, row, None)
 
     def with_vectors(self, only: Filter, now_us: int) -> tuple[list[Row], Floats | None]:
         """The entries that a search may return, and a vector for each, unless some have none."""
-        with self._caught_up():
-            is_empty = not self._selections.select(only, now_us).size
-        if not is_empty and (embedder := self._embedder()):
-            with suppress(EmbedderError), self._ready_for(embedder, None) as semantic:
-                slots = np.flatnonzero(self._selections.select(only, now_us).mask)
-                return self._columns.rows(slots), semantic.vectors.first_passages(slots)
-        with self._caught_up():
-            slots = np.flatnonzero(self._selections.select(only, now_us).mask)
-            return self._columns.rows(slots), None
+        choice = self._covering(only)
+        if not self._is_empty(choice, only, now_us) and (embedder := self._embedder()):
+            with (
+                suppress(EmbedderError),
+                self._ready_for(choice, embedder, None) as (loaded, semantic),
+            ):
+                slots = np.flatnonzero(loaded.selections.select(only, now_us).mask)
+                return loaded.columns.rows(slots), semantic.vectors.first_passages(slots)
+        with self._caught_up(choice) as loaded:
+            slots = np.flatnonzero(loaded.selections.select(only, now_us).mask)
+            return loaded.columns.rows(slots), None
 
     def updating(self) -> Iterator[tuple[int, int]]:
         """Embed everything, newest first, and bring the graph up to date.
@@ -188,9 +188,10 @@ class Searcher:
 
     @property
     def has_backlog(self) -> bool:
-        """Whether the last search by meaning met entries that have no vectors."""
+        """Whether the last search of everything by meaning met entries that have no vectors."""
         with self._lock:
-            return bool(self._semantic and len(self._semantic.backlog.slots()))
+            semantic = self._loaded.whole.semantic
+            return bool(semantic and len(semantic.backlog.slots()))
 
     def step(self) -> bool:
         """Do one short slice of the work of `updating`. True if more may remain."""
@@ -206,7 +207,7 @@ class Searcher:
     def close(self) -> None:
         """Free the memory. There is nothing to save."""
         with self._lock:
-            self._start_afresh()
+            self._loaded = LoadedIndexes(self._db, self._table, self._folder)
 
     def _embedder(self) -> Embedder | None:
         embedder = self._load()
@@ -223,45 +224,36 @@ class Searcher:
         personal = self._sees_personal(embedder)
         return Intake(self._db, self._table, embedder, sender, now_us, personal=personal)
 
-    def _ranked(
-        self,
-        semantic: SemanticIndex | None,
-        query: Query,
-        only: Filter,
-        limit: int,
-        now_us: int,
-        ranker: Ranker,
-    ) -> tuple[list[Match], int]:
-        """The matches, and how many of the entries searched await their vectors."""
-        selection = self._selections.select(only, now_us)
-        if not selection.size:
-            return [], 0
-        waiting = int(np.count_nonzero(selection.mask[semantic.backlog.slots()])) if semantic else 0
-        return ranker(self._columns, semantic, selection, query, limit), waiting
+    def _covering(self, only: Filter) -> Choice:
+        return lambda: self._loaded.covering(only)
+
+    def _is_empty(self, choice: Choice, only: Filter, now_us: int) -> bool:
+        with self._caught_up(choice) as loaded:
+            return not loaded.selections.select(only, now_us).size
 
     @contextmanager
     def _ready_for(
-        self, embedder: Embedder, embedding: TextEmbedding | None
-    ) -> Iterator[SemanticIndex]:
+        self, choice: Choice, embedder: Embedder, embedding: TextEmbedding | None
+    ) -> Iterator[tuple[LoadedIndex, SemanticIndex]]:
         """Be caught up, with a small backlog embedded and the graph at hand if it is worth it."""
-        with self._caught_up():
-            semantic = self._semantic_index_of(embedder)
+        with self._caught_up(choice) as loaded:
+            semantic = self._semantic_index(loaded, embedder)
             if embedding:
                 semantic.vectors.check_width(len(embedding.vector))
             has_backlog = semantic.backlog.is_small(self._awaited_chars)
             if not has_backlog and not semantic.nearest.is_unprepared():
-                yield semantic
+                yield loaded, semantic
                 return
         for _ in range(_MAX_SLICES_PER_SEARCH if has_backlog else 0):
-            if not self._embed_slice(embedder)[1]:
+            if not self._embed_slice(choice, embedder)[1]:
                 break
         with self._lock:
-            with self._caught_up():
-                semantic = self._semantic_index_of(embedder)
+            with self._caught_up(choice) as loaded:
+                semantic = self._semantic_index(loaded, embedder)
             if semantic.nearest.is_unprepared():
-                semantic.nearest.prepare(self._columns.alive.values)
-            with self._caught_up():
-                yield self._semantic_index_of(embedder)
+                semantic.nearest.prepare(loaded.columns.alive.values)
+            with self._caught_up(choice) as loaded:
+                yield loaded, self._semantic_index(loaded, embedder)
 
     def _step(self) -> tuple[int, int] | None:
         """How many entries this slice embedded and how many are left, or None if all is done."""
@@ -270,75 +262,88 @@ class Searcher:
         if system.is_claimed(self._index.receiving_lock):  # What is arriving need not be embedded.
             time.sleep(limits.VECTOR_WAIT_SECONDS)
             return 0, 0
+        with self._lock, self._db.read():
+            is_in_parts = not self._loaded.whole.semantic and self._loaded.is_divided
+        return self._step_in_parts() if is_in_parts else self._step_whole()
+
+    def _step_whole(self) -> tuple[int, int] | None:
+        choice = self._covering(Filter())
         with self._lock:
-            with self._caught_up():
-                semantic, alive = self._semantic, self._columns.alive.values
+            with self._caught_up(choice) as loaded:
+                semantic, alive = loaded.semantic, loaded.columns.alive.values
             if semantic and not len(semantic.backlog.slots()):
                 return (0, 0) if semantic.nearest.step(alive) else None
             if not alive.any():
                 return None
         embedder = self._embedder()
-        return None if embedder is None else self._embed_slice(embedder)
+        return None if embedder is None else self._embed_slice(choice, embedder)
 
-    def _embed_slice(self, embedder: Embedder) -> tuple[int, int]:
+    def _step_in_parts(self) -> tuple[int, int] | None:
+        """While only namespaces are searched, nothing needs the graph or all of the vectors."""
+        if model := self._tidied_for:  # An idle model is not loaded again unless there is work.
+            with self._caught_up(lambda: self._loaded.unembedded(model)) as loaded:
+                if not len(loaded.columns):
+                    return None
+                if loaded.semantic and not len(loaded.semantic.backlog.slots()):
+                    loaded.start_afresh(loaded.columns.position)
+                    return None
+        if (embedder := self._embedder()) is None:
+            return None
+        return self._embed_slice(lambda: self._loaded.unembedded(embedder.name), embedder)
+
+    def _embed_slice(self, choice: Choice, embedder: Embedder) -> tuple[int, int]:
         """How many entries it completed, and how many are left."""
         with self._backlog_lock:
-            with self._caught_up():
-                semantic = self._semantic_index_of(embedder)
+            with self._caught_up(choice) as loaded:
+                semantic = self._semantic_index(loaded, embedder)
                 waiting = len(semantic.backlog.slots())
-                rows = self._columns.rows(semantic.backlog.next_slice())
+                rows = loaded.columns.rows(semantic.backlog.next_slice())
             done = semantic.backlog.embed(embedder, rows) if rows else []
             with self._lock:
                 semantic.keep(done)
             return len(done), waiting - len(done)
 
     @contextmanager
-    def _caught_up(self) -> Iterator[None]:
-        """Hold the lock and a read transaction, with all that is in memory up to date."""
+    def _caught_up(self, choice: Choice) -> Iterator[LoadedIndex]:
+        """Hold the lock and a read transaction, with the chosen index up to date."""
         with self._lock, self._db.read():
-            stamp = self._db.stamp()
-            if stamp != self._stamp and not self._index.behind:
-                self._catch_up()
-                self._stamp = stamp
-            if stamp == self._stamp:
-                yield
+            loaded, stamp = choice(), self._db.stamp()
+            if stamp != loaded.stamp and not loaded.awaits_terms:
+                self._catch_up(loaded)
+                loaded.stamp = stamp
+            if stamp == loaded.stamp:
+                yield loaded
                 return
         while self._index.store_waiting():
             pass
         with self._lock, self._db.read():
-            self._catch_up()
-            yield
+            self._catch_up(loaded := choice())
+            yield loaded
 
-    def _catch_up(self) -> None:
-        position = self._table.position()
-        if position.generation != self._columns.position.generation:
-            self._start_afresh(position.generation)
-        if self._semantic and self._semantic.is_stale:
-            self._semantic = self._tidied_for = None
-        try:
-            self._columns.catch_up(position)
-            if self._semantic:
-                self._semantic.catch_up()
-        except BaseException as error:  # Interrupted halfway, the arrays no longer agree.
-            self._start_afresh()
-            if isinstance(error, (TypeError, ValueError)):  # SQLite does not check what rows hold.
-                raise DamagedError("the search index is damaged") from error
-            raise
+    def _catch_up(self, loaded: LoadedIndex) -> None:
+        if loaded.semantic and loaded.semantic.is_stale:
+            loaded.semantic = self._tidied_for = None
+        loaded.catch_up()
 
-    def _semantic_index_of(self, embedder: Embedder) -> SemanticIndex:
-        if self._semantic is None or self._semantic.model != embedder.name:
-            personal = self._sees_personal(embedder)
-            self._semantic = SemanticIndex(
-                self._db, self._folder, self._columns, embedder.name, personal=personal
-            )
-            self._catch_up()
-        return self._semantic
+    def _semantic_index(self, loaded: LoadedIndex, embedder: Embedder) -> SemanticIndex:
+        return loaded.semantic_index_of(embedder.name, personal=self._sees_personal(embedder))
 
     def _sees_personal(self, embedder: Embedder) -> bool:
         return self._send_personal or not is_remote(embedder)
 
-    def _start_afresh(self, generation: int = 0) -> None:
-        self._columns = EntryColumns(self._table, self._index, generation)
-        self._selections = Selections(self._columns, self._table)
-        self._semantic = None
-        self._stamp = None
+
+def _ranked(
+    loaded: LoadedIndex,
+    semantic: SemanticIndex | None,
+    query: Query,
+    only: Filter,
+    limit: int,
+    now_us: int,
+    ranker: Ranker,
+) -> tuple[list[Match], int]:
+    """The matches, and how many of the entries searched await their vectors."""
+    selection = loaded.selections.select(only, now_us)
+    if not selection.size:
+        return [], 0
+    waiting = int(np.count_nonzero(selection.mask[semantic.backlog.slots()])) if semantic else 0
+    return ranker(loaded.columns, semantic, selection, query, limit), waiting

@@ -26,7 +26,8 @@ class SemanticIndex:
         self.vectors = Vectors(model, columns)
         self.backlog = Backlog(columns, self.vectors, personal=personal)
         # A graph that was linked before a drop is of other vectors, as after a new generation.
-        file = GraphFile(db, folder, model, columns.position.generation + self._drops)
+        generation = columns.position.generation + self._drops
+        file = GraphFile(db, folder, model, generation) if columns.is_whole else None
         self.nearest = Nearest(self.vectors, file)
         self._unstored_words = dict[int, bytes]()
 
@@ -38,6 +39,8 @@ class SemanticIndex:
     def catch_up(self) -> None:
         """Call this in the transaction in which the columns caught up."""
         self.vectors.catch_up(self._index)
+        if not self.vectors.width and (width := self._index.width(self.model)):
+            self.vectors.check_width(width)  # Those of a part must agree with all the others.
 
     def keep(self, entries: Sequence[Embedded]) -> None:
         """Store new vectors, for the next catch-up to find. If the home cannot, just hold them."""

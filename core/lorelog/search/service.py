@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakSet
@@ -97,7 +98,17 @@ class SearchService:
         if self._searcher:
             self._searcher.close()
 
-    def recall(self, query: str, only: Filter, limit: int, known: "Known | None" = None) -> Hits:
+    def recall(
+        self,
+        query: str,
+        only: Filter,
+        limit: int,
+        known: "Known | None" = None,
+        min_confidence: float = 0,
+    ) -> Hits:
+        """The hits for one limit are the start of those for any larger one."""
+        from lorelog.search.ranking import rank  # loads numpy
+
         if not isinstance(query, str) or not query.strip():
             raise InvalidInputError("the query is blank; say what to look for")
         if len(query) > limits.MAX_QUERY_CHARS:
@@ -106,8 +117,9 @@ class SearchService:
             )
         utf8("query", query)
         wanted, wide = limit, replace(only, or_replaced=not only.retired)
+        ranker = partial(rank, min_confidence=min_confidence)
         while True:  # Several matches may lead to one successor, and so leave places free.
-            results = self.searcher.search(query, wide, wanted, self._store.clock(), known=known)
+            results = self.searcher.search(query, wide, wanted, self._store.clock(), ranker, known)
             with self._store.db.read():
                 matches = results.matches if only.retired else self._current(results.matches, only)
                 if len(matches) >= limit or len(results.matches) < wanted:

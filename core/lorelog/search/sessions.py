@@ -1,4 +1,7 @@
-"""The order of entries within their sessions, as links between slots."""
+"""The order of entries within their sessions, as links between slots.
+
+Two namespaces may use one name for a session, and those are two sessions.
+"""
 
 from collections.abc import Callable, Sequence
 

@@ -44,13 +44,31 @@ class Vectors:
 
     def catch_up(self, index: SearchIndex) -> None:
         """Read the vectors stored since last time, in the transaction that updated the columns."""
+        held = len(self.counts)
         for column in (self.counts, self.change_seqs, self._firsts):
             column.pad(len(self._columns), 0)
+        if not self._columns.is_whole:
+            self._catch_up_part(index, held)
+            return
         while rows := index.vectors_after(self._change_seq, self.model, _ROWS_PER_READ):
             self.add(rows)
             self._change_seq = rows[-1][0]
             if len(rows) < _ROWS_PER_READ:  # A damaged table could give the same rows for ever.
                 break
+
+    def _catch_up_part(self, index: SearchIndex, held: int) -> None:
+        """Most new vectors may be of other entries, so it asks for its own if those are fewer."""
+        last, columns = index.last_change_seq(), self._columns
+        lacking = np.flatnonzero(columns.alive.values & (self.counts.values == 0))
+        if last - self._change_seq < min(len(lacking), _ROWS_PER_READ):
+            if rows := index.vectors_after(self._change_seq, self.model, _ROWS_PER_READ):
+                self.add(rows)
+            lacking = lacking[lacking >= held]
+        numbers = columns.numbers.values[lacking].tolist()
+        for start in range(0, len(numbers), _ROWS_PER_READ):
+            if rows := index.vectors_of(self.model, numbers[start : start + _ROWS_PER_READ]):
+                self.add(rows)
+        self._change_seq = last
 
     def add(self, entries: Sequence[tuple[int, int, int, bytes]]) -> None:
         """Take in the vectors of those entries that the columns hold and that have none yet."""
