@@ -14,6 +14,7 @@ from bench.documents import command as documents
 from bench.git_storage import command as git_storage
 from bench.hooks import command as hooks
 from bench.interfaces.command import command as interfaces
+from bench.namespaces import command as namespaces
 from bench.readers import command as readers
 from bench.search.command import command as searchable
 from bench.spread.command import command as spread
@@ -30,6 +31,7 @@ _COUNT = click.IntRange(min=1)
     commands=[
         sync,
         searchable,
+        namespaces,
         cluster,
         spread,
         interfaces,

@@ -9,8 +9,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lorelog.search.embedders import TextEmbedding
+from lorelog import Memory
+from lorelog.memory.internals import store_of
+from lorelog.search import embeddings
+from lorelog.search.backlog import embedded
+from lorelog.search.embedders import Embedder, TextEmbedding
 from lorelog.search.embedders.default import DefaultEmbedder
+from lorelog.search.index import Embedded, SearchIndex
+
+_ENTRIES_PER_TRANSACTION = 20_000
 
 
 class CachingEmbedder:
@@ -45,6 +52,26 @@ class CachingEmbedder:
 
 def caching_default_model(folder: Path) -> CachingEmbedder:
     return CachingEmbedder(DefaultEmbedder(download=True), folder)
+
+
+def store_vectors(memory: Memory, embedder: Embedder) -> None:
+    """Store what `update_views` would for texts of one passage, but read a repeated text once."""
+    store, made, number = store_of(memory), dict[str, Embedded](), 0
+    index = SearchIndex(store.db)
+    while index.store_waiting():
+        pass
+    while True:
+        with store.db.write(durable=False):
+            rows = store.entries.columns_after(
+                number, "number", "text", limit=_ENTRIES_PER_TRANSACTION
+            )
+            if not rows:
+                return
+            if new := list({text for _, text in rows} - made.keys()):
+                read = embeddings.read(embedder, new)
+                made.update(zip(new, (embedded(0, [one]) for one in read), strict=True))
+            index.add_vectors(embedder.name, [Embedded(n, *made[text][1:]) for n, text in rows])
+        number = rows[-1][0]
 
 
 def _packed(reading: TextEmbedding) -> bytes:
