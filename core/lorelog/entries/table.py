@@ -18,7 +18,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries import duplicates, file_paths
 from lorelog.entries.briefing_query import AGENTS_DEVICE, DISPUTED
 from lorelog.entries.content import parse_metadata
-from lorelog.entries.filters import Filter
+from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.forget_notes import name_hash
 from lorelog.entries.row import Row
 from lorelog.errors import DamagedError
@@ -60,6 +60,9 @@ CREATE INDEX entries_by_place ON entries(
 ) WHERE namespace IS NULL;
 CREATE INDEX entries_confirmed ON entries(coalesce(repo, ''), confirmed_us, seq)
     WHERE confirmed_us IS NOT NULL;
+CREATE INDEX entries_by_namespace ON entries(namespace) WHERE namespace IS NOT NULL;
+CREATE INDEX entries_by_namespace_and_time ON entries(namespace, created_us, seq)
+    WHERE namespace IS NOT NULL;
 CREATE INDEX entries_disputed ON entries(number) WHERE {DISPUTED};
 ALTER TABLE bylines ADD COLUMN is_mine INTEGER NOT NULL DEFAULT false;
 DELETE FROM facts WHERE name = 'entries turn';
@@ -162,8 +165,8 @@ class EntryTable:
 
     def with_ids_between(self, low: bytes, high: bytes, namespace: str | None) -> list[Row]:
         """At most two, which is enough to tell whether a prefix is ambiguous."""
-        where, values = _conditions(Filter(namespace=namespace), self._clock())
-        return list(self._select(f"id BETWEEN ? AND ? AND {where} LIMIT 2", low, high, *values))
+        where = "id BETWEEN ?1 AND ?2 AND (?3 IS NULL OR coalesce(namespace, '') = ?3) LIMIT 2"
+        return list(self._select(where, low, high, namespace))
 
     def with_numbers(self, numbers: Sequence[int]) -> list[Row]:
         """The rows that still exist, in no particular order."""
@@ -175,7 +178,8 @@ class EntryTable:
         named = "id IN (SELECT unhex(value) FROM json_each(?))"
         named += f" OR text IN ({_marks(texts)})" * bool(texts)
         listed = json.dumps([id.hex() for id in ids])
-        return list(self._select(f"({named}) AND {where}", listed, *texts, *values))
+        # The plus keeps SQLite from walking a whole namespace for a few ids.
+        return list(self._select(f"({named}) AND +({where})", listed, *texts, *values))
 
     def with_content_key(self, content_key: int) -> list[Row]:
         return list(self._select(f"twin = ? ORDER BY {duplicates.OLDEST_FIRST}", content_key))
@@ -272,9 +276,11 @@ _IS_REPLACED = """retirements GLOB '*"successor":"*'"""
 
 
 def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
-    clauses, values = ["true"], list[Any]()
+    # The plus keeps SQLite from the briefing's index, whose order suits no other query.
+    clauses = ["+namespace IS NULL" if only.namespace == NO_NAMESPACE else "true"]
+    values = list[Any]()
     for clause, value in (
-        ("coalesce(namespace, '') = ?", only.namespace),
+        ("namespace = ?", only.namespace or None),
         ("agent = ?", only.agent),
         ("session = ?", only.session),
         ("changed_us >= ?", only.since_us),
