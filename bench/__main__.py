@@ -53,8 +53,9 @@ def main() -> None:
 @click.option("--entries", type=click.IntRange(min=200), default=100_000)
 @click.option("--queries", type=_COUNT, default=300, help="Distinct ones, for each kind of recall.")
 @click.option("--cache", type=_FOLDER, help="Keep entries' vectors and Chroma's store here.")
+@results.embedder_option
 @results.output_option
-def search(entries: int, queries: int, cache: Path | None, output: Path) -> None:
+def search(entries: int, queries: int, cache: Path | None, spec: str, output: Path) -> None:
     """Recall, with the query's embedding included, beside Chroma."""
     from bench.search import report
     from bench.search.contest import contest
@@ -62,7 +63,7 @@ def search(entries: int, queries: int, cache: Path | None, output: Path) -> None
     installed = results.installed({"lorelog", "chromadb"}, extra="bench-search")
     with results.scratch(output) as folder:
         cache = cache or folder / "cache"
-        rounds = contest(installed, entries, queries, folder, cache, results.progress)
+        rounds = contest(installed, entries, queries, folder, cache, results.progress, spec)
     click.echo(f"\nRecall of the top ten among {entries:,} entries\n")
     click.echo(report.describe(rounds))
     results.finish(output, "search", {*installed, "onnxruntime"}, {entries: rounds})

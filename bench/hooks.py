@@ -44,9 +44,9 @@ class _CopyingEmbedder:
     def __init__(self, texts: list[str], cache: Path) -> None:
         import numpy as np
 
-        from bench.search.cache import caching_default_model
+        from bench.search.cache import caching_model
 
-        model = caching_default_model(cache)
+        model = caching_model(cache)
         self.name = model.name
         self._real = dict(zip(texts, model.read(texts), strict=True))
         self._originals, self._random = cycle(self._real.values()), np.random.default_rng(0)

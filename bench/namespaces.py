@@ -70,9 +70,9 @@ def command(namespaces: int, entries: int, asked: int, cache: Path | None, outpu
 
 
 def measure(namespaces: int, entries: int, asked: int, folder: Path, cache: Path) -> Figures:
-    from bench.search.cache import caching_default_model
+    from bench.search.cache import caching_model
 
-    embedder, pool, random = caching_default_model(cache), facts(10 * entries), Random(0)
+    embedder, pool, random = caching_model(cache), facts(10 * entries), Random(0)
     held = {f"user-{n}": random.sample(pool, entries) for n in range(namespaces)}
     timed = {name: held[name] for name in random.sample(list(held), min(asked, namespaces - 1))}
     results.progress(f"writing {namespaces * entries:,} entries")

@@ -37,13 +37,13 @@ def command(entries: int, cache: Path | None, output: Path) -> None:
 def measure(count: int, folder: Path, cache: Path) -> dict[str, float]:
     """Each step is a new process. The model's files are on the computer already."""
     from bench.interfaces.rig import PROGRAMS, Rig, expect
-    from bench.search.cache import caching_default_model
+    from bench.search.cache import caching_model
     from lorelog import Memory
     from lorelog_replication import Archive, create_reader_key
 
     rig, seconds = Rig(folder, "local", repeat=1), {}
     results.progress(f"embedding {count:,} entries")
-    with Memory.open(rig.home, embedder=caching_default_model(cache)) as memory:
+    with Memory.open(rig.home, embedder=caching_model(cache)) as memory:
         memory.remember_many({"text": t, "scope": "team"} for t in islice(rig.fresh, count - 1))
         memory.remember(_FACT, scope="team", pinned=True)
         with Archive.open(memory, folder / "storage") as archive:

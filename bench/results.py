@@ -23,6 +23,9 @@ output_option = click.option(
     default="bench-results",
     help="Where the JSON, plots and scratch files go.",
 )
+embedder_option = click.option(
+    "--embedder", "spec", default="local", help="The local model that every store embeds with."
+)
 
 
 class WrongResultError(Exception):

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import click
 import msgspec
 import numpy as np
 
@@ -13,8 +14,9 @@ from lorelog import Memory
 from lorelog.memory.internals import store_of
 from lorelog.search import embeddings
 from lorelog.search.backlog import embedded
-from lorelog.search.embedders import Embedder, TextEmbedding
+from lorelog.search.embedders import Embedder, TextEmbedding, load_embedder
 from lorelog.search.embedders.default import DefaultEmbedder
+from lorelog.search.embedders.local import LocalEmbedder
 from lorelog.search.index import Embedded, SearchIndex
 
 _ENTRIES_PER_TRANSACTION = 20_000
@@ -23,7 +25,7 @@ _ENTRIES_PER_TRANSACTION = 20_000
 class CachingEmbedder:
     """Once `caching` is turned off it is the model itself. Nothing may be timed before that."""
 
-    def __init__(self, model: DefaultEmbedder, folder: Path) -> None:
+    def __init__(self, model: DefaultEmbedder | LocalEmbedder, folder: Path) -> None:
         self.name = model.name
         self.caching = True
         self.model = model
@@ -50,8 +52,11 @@ class CachingEmbedder:
         return [_unpacked(kept[text]) for text in texts]
 
 
-def caching_default_model(folder: Path) -> CachingEmbedder:
-    return CachingEmbedder(DefaultEmbedder(download=True), folder)
+def caching_model(folder: Path, spec: str = "local") -> CachingEmbedder:
+    model = load_embedder(spec, download=True)
+    if not isinstance(model, DefaultEmbedder | LocalEmbedder):
+        raise click.BadParameter("it must be a local model", param_hint="--embedder")
+    return CachingEmbedder(model, folder)
 
 
 def store_vectors(memory: Memory, embedder: Embedder) -> None:

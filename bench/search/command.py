@@ -15,8 +15,9 @@ from bench import results
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep entries' vectors and the peers' stores here.",
 )
+@results.embedder_option
 @results.output_option
-def command(entries: int, writes: int, cache: Path | None, output: Path) -> None:
+def command(entries: int, writes: int, cache: Path | None, spec: str, output: Path) -> None:
     """One remember until it is searchable by meaning, beside Chroma and mem0."""
     from bench.search import report
     from bench.search.writes import time_writes
@@ -24,7 +25,7 @@ def command(entries: int, writes: int, cache: Path | None, output: Path) -> None
     installed = results.installed({"lorelog", "chromadb", "mem0ai"}, extra="bench-search")
     with results.scratch(output) as folder:
         cache = cache or folder / "cache"
-        timed = time_writes(installed, entries, writes, folder, cache, results.progress)
+        timed = time_writes(installed, entries, writes, folder, cache, results.progress, spec)
     click.echo(f"\nOne remember until it is searchable by meaning, among {entries:,} entries\n")
     click.echo(report.describe_writes(timed))
     results.finish(output, "searchable", {*installed, "onnxruntime"}, {entries: timed})

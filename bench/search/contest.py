@@ -14,7 +14,7 @@ import numpy as np
 
 from bench.facts import Fact, facts
 from bench.results import WrongResultError
-from bench.search.cache import caching_default_model
+from bench.search.cache import caching_model
 from bench.search.stores import LIMIT, Found, Store, opened
 from lorelog.search.embedders import Embedder
 
@@ -52,8 +52,9 @@ def contest(
     folder: Path,
     cache: Path,
     progress: Callable[[str], None],
+    spec: str = "local",
 ) -> list[Round]:
-    embedder = caching_default_model(cache)
+    embedder = caching_model(cache, spec)
     written = facts(count + min(queries, _MAX_WRITES))
     stored, later = written[:count], written[count:]
     distinct = {fact.question: fact for fact in stored}

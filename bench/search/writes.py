@@ -11,7 +11,7 @@ from time import perf_counter
 
 from bench.facts import Fact, facts
 from bench.results import WrongResultError
-from bench.search.cache import caching_default_model
+from bench.search.cache import caching_model
 from bench.search.stores import LorelogStore, Store, opened
 
 _WARM_UP_WRITES = 10
@@ -33,8 +33,9 @@ def time_writes(
     folder: Path,
     cache: Path,
     progress: Callable[[str], None],
+    spec: str = "local",
 ) -> list[Writes]:
-    embedder = caching_default_model(cache)
+    embedder = caching_model(cache, spec)
     written = facts(count + _WARM_UP_WRITES + writes)
     with opened(packages, written[:count], embedder, folder, cache, progress) as stores:
         embedder.caching = False

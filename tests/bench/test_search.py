@@ -22,7 +22,7 @@ from tests.builders import QUICK_MODEL, loaded_once
 @pytest.fixture(autouse=True)
 def _quick_model(monkeypatch):
     model = loaded_once(QUICK_MODEL, download=True)
-    monkeypatch.setattr("bench.search.cache.DefaultEmbedder", lambda download: model)
+    monkeypatch.setattr("bench.search.cache.load_embedder", lambda spec, download: model)
 
 
 @pytest.fixture(scope="module")
