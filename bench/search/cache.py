@@ -1,9 +1,11 @@
 """An embedder that keeps what the model made of the entries, so that each is embedded once."""
 
+import hashlib
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -57,6 +59,15 @@ def caching_model(folder: Path, spec: str = "local") -> CachingEmbedder:
     if not isinstance(model, DefaultEmbedder | LocalEmbedder):
         raise click.BadParameter("it must be a local model", param_hint="--embedder")
     return CachingEmbedder(model, folder)
+
+
+def fingerprint(*inputs: object) -> str:
+    """A name for a filled home, which changes with the inputs and with Lorelog's tables."""
+    with TemporaryDirectory() as folder, Memory.open(folder, embedder="keyword") as memory:
+        db = store_of(memory).db
+        with db.read():
+            tables = db.column("SELECT sql FROM sqlite_schema")
+    return hashlib.sha256(msgspec.msgpack.encode((tables, inputs))).hexdigest()[:16]
 
 
 def store_vectors(memory: Memory, embedder: Embedder) -> None:
