@@ -148,7 +148,7 @@ class Searcher:
         if embedder and (row.scope != PERSONAL_SCOPE or self._sees_personal(embedder)):
             with suppress(EmbedderError):
                 [embedding] = embeddings.read(embedder, [text])
-                if len(row.text) <= MAX_WHOLE_CHARS:
+                if row.number and len(row.text) <= MAX_WHOLE_CHARS:
                     with self._lock:  # Keep the vector, so that it need not be made again.
                         with self._caught_up(choice) as loaded:
                             semantic = self._semantic_index(loaded, embedder)

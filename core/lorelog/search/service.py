@@ -143,11 +143,14 @@ class SearchService:
             return self._hits(self._current(found, only)[:limit])
 
     def related(
-        self, id: str, scopes: tuple[str, ...] | None = None, *, least_cosine: float = -1
+        self, id: str | Row, scopes: tuple[str, ...] | None = None, *, least_cosine: float = -1
     ) -> list[Entry]:
-        """The current entries that are most like one, of those that show wherever it does."""
+        """The current entries that are most like one, of those that show wherever it does.
+
+        An entry of another home is given as a row with the number 0.
+        """
         with self._store.reading():
-            row = self._reader.find(id)
+            row = self._reader.find(id) if isinstance(id, str) else id
         only = Filter(
             scopes=scopes,
             repos=(row.repo, None),
