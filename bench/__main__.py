@@ -14,6 +14,7 @@ from bench.documents import command as documents
 from bench.git_storage import command as git_storage
 from bench.hooks import command as hooks
 from bench.interfaces.command import command as interfaces
+from bench.loop_lag import command as loop_lag
 from bench.namespaces import command as namespaces
 from bench.readers import command as readers
 from bench.search.command import command as searchable
@@ -39,6 +40,7 @@ _COUNT = click.IntRange(min=1)
         documents,
         git_storage,
         upkeep,
+        loop_lag,
         readers,
         vectors,
         workspace,

@@ -5,6 +5,7 @@ Names load when first used, so that importing one small part of the package stay
 
 TYPE_CHECKING = False  # as `typing` has it, without the cost of importing that
 if TYPE_CHECKING:
+    from lorelog.async_memory.memory import AsyncMemory as AsyncMemory
     from lorelog.drafts.draft import Draft as Draft
     from lorelog.engine.peer_status import PeerStatus as PeerStatus
     from lorelog.entries.activity import Activity as Activity
@@ -45,6 +46,7 @@ _MODULES = {
     "Activity": "entries.activity",
     "AmbiguousError": "errors",
     "ArchiveError": "errors",
+    "AsyncMemory": "async_memory.memory",
     "Change": "entries.changes",
     "Changes": "entries.writer",
     "DamagedError": "errors",
@@ -78,12 +80,13 @@ _MODULES = {
     "embedder_name": "search.embedders",
     "load_embedder": "search.embedders",
 }
-__all__ = list(_MODULES)
 
+if not TYPE_CHECKING:  # A type checker that saw this would accept any name, even a mistyped one.
+    __all__ = list(_MODULES)
 
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'lorelog' has no attribute {name!r}")
-    from importlib import import_module
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'lorelog' has no attribute {name!r}")
+        from importlib import import_module
 
-    return getattr(import_module(f"lorelog.{_MODULES[name]}"), name)
+        return getattr(import_module(f"lorelog.{_MODULES[name]}"), name)

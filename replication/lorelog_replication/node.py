@@ -5,7 +5,7 @@ runs background jobs.
 """
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Literal, Self
 
@@ -14,7 +14,6 @@ from trio.to_thread import run_sync
 
 from lorelog import Change, Memory
 from lorelog.engine.peer_status import has_undelivered
-from lorelog.entries.changes import ChangeFeed
 from lorelog.errors import LorelogError, NotAllowedError, SyncError
 from lorelog.memory.internals import exchange_of, parts_of, replica_of
 from lorelog.workspace.host import WorkspaceHost
@@ -134,8 +133,15 @@ class Node(SyncNode):
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Change]]:
         """Subscribe to what is added, edited and removed, by this process, another, or a peer."""
-        with await run_sync(self.memory.changes) as feed, closing(_Changes(feed)) as changes:
-            yield changes
+        from lorelog.async_memory.changes import subscribed
+        from lorelog.async_memory.workers import Workers, finish
+
+        workers = Workers()
+        try:
+            async with subscribed(workers, self.memory.changes) as changes:
+                yield changes
+        finally:
+            await finish(workers.close)
 
     async def _end_earlier_join(self) -> None:
         if await run_sync(JoinFile(self.memory.home).read):
@@ -178,21 +184,3 @@ def advance_join(memory: Memory) -> None:
 async def _stop(runner: JobRunner) -> None:
     with trio.CancelScope(shield=True):
         await run_sync(runner.close)
-
-
-class _Changes(AsyncIterator[Change]):
-    """Not a generator, which would end for good once a wait in it had timed out."""
-
-    def __init__(self, feed: ChangeFeed) -> None:
-        self._feed = feed
-        self._is_open = True
-
-    def close(self) -> None:
-        self._is_open = False
-
-    async def __anext__(self) -> Change:
-        if not self._is_open:
-            raise StopAsyncIteration
-        while (change := await run_sync(self._feed.get, 0)) is None:
-            await trio.lowlevel.wait_readable(self._feed.notifier)
-        return change

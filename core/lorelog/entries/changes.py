@@ -1,13 +1,12 @@
 """A subscription to changes in the entries, whichever process or peer made them."""
 
-import threading
-import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
 
 from lorelog import limits
+from lorelog.base.feed import Feed
 from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.entry import Entry
 from lorelog.entries.filters import Filter
@@ -17,14 +16,14 @@ from lorelog.entries.store import EntryStore
 
 @dataclass(frozen=True)
 class Change:
-    """`reset` says that the views were rebuilt, and that anything may have changed."""
+    """What happened to an entry. After a `reset` of the views, anything may have changed."""
 
     kind: Literal["added", "edited", "removed", "reset"]
     id: str | None = None
     entry: Entry | None = None
 
 
-class ChangeFeed:
+class ChangeFeed(Feed[Change]):
     """The changes from now on. An entry that comes and goes between two looks is only `removed`."""
 
     def __init__(
@@ -33,41 +32,9 @@ class ChangeFeed:
         before_look: Callable[[], None] = lambda: None,
     ) -> None:
         """`before_look` takes in what was changed outside the log, such as in the memory file."""
+        super().__init__(ChangeNotifier(*(store.home.notifiers for store, _ in homes)))
         self._before_look = before_look
-        self._ready: deque[Change] = deque()
-        self._is_closed = False
-        self._getting = threading.RLock()
-        self.notifier = ChangeNotifier(*(store.home.notifiers for store, _ in homes))
         self._followers = [_Follower(*home, self._ready) for home in homes]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __iter__(self) -> Iterator[Change]:
-        while change := self.get():
-            yield change
-
-    def close(self) -> None:
-        """Any thread may. One that is waiting gets no more, and so its loop ends."""
-        self._is_closed = True
-        self.notifier.notify()
-        with self._getting:
-            self.notifier.close()
-
-    def get(self, timeout: float | None = None) -> Change | None:
-        """The next change, or None if there is none within `timeout` seconds."""
-        deadline = None if timeout is None else time.monotonic() + timeout
-        with self._getting:
-            while not (self._ready or self._is_closed):
-                self.notifier.drain()
-                if not (self._look() or self._is_closed):
-                    left = None if deadline is None else max(0, deadline - time.monotonic())
-                    if not self.notifier.wait(left):
-                        return None
-            return None if self._is_closed else self._ready.popleft()
 
     def _look(self) -> bool:
         self._before_look()
