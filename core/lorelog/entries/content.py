@@ -36,6 +36,7 @@ class EntryKind(IntEnum):
     UNRETIRE = 9
     CONFIRM = 10
     FORGET_NOTE = 11  # Its body is a `forget_notes.ForgetNote`.
+    ASSIGNMENTS = 12  # It is in `me`, and its body is an `own_devices.Assigned`.
 
 
 class Content(Record, frozen=True, omit_defaults=True):

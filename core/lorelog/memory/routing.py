@@ -21,6 +21,7 @@ from lorelog.entries.retiring import copy_in_another_team
 from lorelog.entries.row import Row
 from lorelog.errors import AmbiguousError, InvalidInputError, LorelogError, NotFoundError
 from lorelog.memory.one_home import OneHome
+from lorelog.repos import own_devices
 
 _Given = TypeVar("_Given", bound=Mapping[str, Any])
 
@@ -32,6 +33,7 @@ class Routing:
         """`home` is the first home, and `chosen` is the team that the caller named, if any."""
         self.home, self._folder, self._agent = home, folder, agent
         self.first = home._view(folder, agent, team=FIRST_TEAM)
+        own_devices.tell(home._store)  # The setting may have been edited by hand.
         teams = self.first.teams
         self.chosen = None if chosen is None else teams.named(chosen).name
         self.name = self.chosen or teams.here().name
@@ -41,15 +43,20 @@ class Routing:
         self._sides = {FIRST_TEAM: self.first}
         self.team = self.own = self.side(self.name)
         if self.name != FIRST_TEAM:
-            self.own = home._view(folder, agent, scopes=(ME,))
+            self.own = self._view_of(home, (ME,))
             self.first.repos.here()  # The first home's record of a clone carries its team along.
         self.sides = [self.team] if self.own is self.team else [self.team, self.own]
 
     def side(self, team: str) -> OneHome:
         if team not in self._sides:
             opened = self.home._others.open(self.first.teams.named(team).name)
-            self._sides[team] = opened._view(self._folder, self._agent, scopes=SHARED, team=team)
+            self._sides[team] = self._view_of(opened, SHARED, team)
         return self._sides[team]
+
+    def _view_of(self, home: OneHome, scopes: tuple[str, ...], team: str | None = None) -> OneHome:
+        view = home._view(self._folder, self._agent, scopes=scopes, team=team)
+        view.repos.same_folder_as = self.first.repos
+        return view
 
     def every_side(self) -> Iterator[tuple[str, OneHome]]:
         """Those of all teams. One that cannot be opened is left out."""
@@ -82,20 +89,19 @@ class Routing:
 
     def translated(self, given: _Given, to: OneHome) -> _Given:
         """Details or filters for a side, which has other aliases than the caller's team has."""
-
-        def name(repo: object) -> object:
-            return self.team.repos.own_name(repo) if repo and isinstance(repo, str) else repo
-
         changed, repos = dict(given), given.get("repos")
-        if to is not self.team and "repo" in given:
-            changed["repo"] = name(given["repo"])
+        if "repo" in given:
+            changed["repo"] = self.name_in(to, given["repo"])
         if repos is not None and not isinstance(repos, str):
-            changed["repos"] = repos = tuple(repos)
-            if to is not self.team:
-                changed["repos"] = tuple(map(name, repos))
-            elif self.is_away and set(repos) == {self.team.repos.here(), None}:
+            changed["repos"] = repos = tuple(self.name_in(to, repo) for repo in repos)
+            if to is self.team and self.is_away and set(repos) == {self.team.repos.here(), None}:
                 del changed["repos"]  # No repository of this team is the current one.
         return cast(_Given, changed)
+
+    def name_in(self, side: OneHome, repo: str | None) -> str | None:
+        if side is self.team or not (repo and isinstance(repo, str)):
+            return repo
+        return self.team.repos.own_name(repo)
 
     # Ids
 

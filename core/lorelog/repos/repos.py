@@ -20,7 +20,7 @@ from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Origin, RepoRules, Writer
 from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, StoreError
-from lorelog.repos import typed
+from lorelog.repos import own_devices, typed
 from lorelog.repos.assignments import SETTING, Assignments
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
@@ -46,12 +46,15 @@ class Repos(RepoRules):
         self._aliases = store.projection.aliases
         self.folder = folder
         self._clones = Clones(store, reader, self.writer)
+        self.same_folder_as: Repos | None = None  # Another home's, so that git is asked only once.
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
-        self._teams: dict[str, str] = {}  # by repository
+        self._teams: dict[tuple[str, tuple[str, ...]], str] = {}  # by repository and setting
 
     @cached_property
     def clone(self) -> git.Clone | None:
+        if self.same_folder_as:
+            return self.same_folder_as.clone
         return git.clone_at(self.folder) if self.folder else None
 
     @property
@@ -93,6 +96,7 @@ class Repos(RepoRules):
         with suppress(StoreError):  # Damage is for the work that needs the home to report.
             for clone in self._known_clones():
                 self._follow(clone)
+        own_devices.tell(self._store)
 
     def join(self, given: str) -> Repository:
         """Make another name one of this repository's."""
@@ -163,7 +167,7 @@ class Repos(RepoRules):
         clone = self.clone if self.clone_name not in assigned.teams else None
         if clone and (team := assigned.by_own_names(clone)):
             with suppress(StoreError):  # This is for other clones, which know only the new name.
-                self._store.settings.set(SETTING, assigned.stored_with(team, [clone.name]))
+                self._save_teams(assigned.stored_with(team, [clone.name]))
         return assigned.of_folder(self.folder, self.clone)
 
     def team_of(self, repo: str) -> str:
@@ -174,9 +178,9 @@ class Repos(RepoRules):
         return self._team_by_name(repo)
 
     def _team_by_name(self, repo: str) -> str:
-        if repo not in self._teams:  # It may take calls of git.
-            self._teams[repo] = self.assignments().of_name(repo)
-        return self._teams[repo]
+        if (key := (repo, self._stored(SETTING))) not in self._teams:  # It may take calls of git.
+            self._teams[key] = self.assignments().of_name(repo)
+        return self._teams[key]
 
     def own_name(self, repo: str) -> str:
         """A name for use in another team's home, which knows nothing of this one's aliases."""
@@ -188,14 +192,17 @@ class Repos(RepoRules):
         known = self.known()
         had = known.former.get(clone.key, ()) if clone else ()
         same = [old for old in had if known.current(old) == known.current(name)]
-        self._store.settings.set(SETTING, self.assignments().stored_with(team, [*same, name]))
-        self._teams.clear()
+        self._save_teams(self.assignments().stored_with(team, [*same, name]))
         return name
 
     def unassign(self, team: str) -> None:
         stored = self._stored(SETTING)
         if (kept := [one for one in stored if not one.startswith(f"{team}=")]) != list(stored):
-            self._store.settings.set(SETTING, kept)
+            self._save_teams(kept)
+
+    def _save_teams(self, stored: list[str]) -> None:
+        self._store.settings.set(SETTING, stored)
+        own_devices.tell(self._store)
 
     def _clone_called(self, repo: str) -> git.Clone | None:
         current, clones = self.known().current, filter(None, (self.clone, *self._named))
@@ -211,10 +218,12 @@ class Repos(RepoRules):
         origins = set(origins)
         self._require_unmarked(origins, new_text=new_text)
         self._require_this_team(origins)
+        self._require_no_team_elsewhere(origins, self.clone if new_text else None)
 
     def is_of_this_team(self, session: str) -> bool:
         """Whether a captured session worked in this home's team, and in no other."""
-        with suppress(AmbiguousError):
+        with suppress(AmbiguousError, NotAllowedError):
+            self._require_no_team_elsewhere([(None, session)])
             return (self._teams_visited(session) or {FIRST_TEAM}) == {self._store.home.team}
         return False
 
@@ -242,13 +251,33 @@ class Repos(RepoRules):
                     f"not get it; keep it personal, or add `--in {min(teams)}`"
                 )
 
+    def _require_no_team_elsewhere(
+        self, origins: Iterable[Origin], here: git.Clone | None = None
+    ) -> None:
+        """The first team does not get by default what another of one's computers keeps from it."""
+        if self._store.home.first or not (theirs := own_devices.assigned_elsewhere(self._store)):
+            return
+        repos = [repo for repo, _ in origins if repo]
+        for session in {session for repo, session in origins if session and not repo}:
+            repos += self._store.visited_repos(session)
+        ours = self._stored(SETTING)
+        both = Assignments([*(f"{t}={repo}" for repo, t in theirs.items()), *ours], self.known())
+        for repo in dict.fromkeys([*repos, *([here.name] if here else [])]):
+            clone = self._clone_called(repo)
+            team = both.of_clone(clone) if clone else both.of_name(repo)
+            if team != FIRST_TEAM == self.team_of(repo):
+                raise NotAllowedError(
+                    f"another of your computers has given {repo} to the team {team}; keep this "
+                    f"personal, or choose its team on this one with `lorelog team use NAME`"
+                )
+
     def _bring_into_team(self, name: str) -> None:
         """Two names of one repository cannot belong to two teams."""
         assigned, team = self.assignments(), self.team_here()
         if (other := assigned.teams.get(name, team)) != team:
             raise NotAllowedError(f"{name} belongs to the team {other}; see `lorelog team use`")
         if team != FIRST_TEAM:
-            self._store.settings.set(SETTING, assigned.stored_with(team, [name]))
+            self._save_teams(assigned.stored_with(team, [name]))
 
     def _require_unmarked(self, origins: Iterable[Origin], *, new_text: bool) -> None:
         rule = NeverShare(self._store)
@@ -270,6 +299,7 @@ class Repos(RepoRules):
             self._require_unmarked([(row.repo, None), (repo, None)], new_text=new_text)
             if repo != row.repo:  # An entry may be corrected in the team that has it already.
                 self._require_this_team([(repo, None)])
+                self._require_no_team_elsewhere([(repo, None)])
         elif repo != row.repo:
             rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
