@@ -278,6 +278,8 @@ def test_a_second_home_follows_the_first_except_for_its_own_settings(two, monkey
 
     assert (theirs.team, theirs.archive) == (False, "")
     assert theirs.listen == "127.0.0.1:1" != two.a.settings.read().listen
+    with pytest.raises(NotAllowedError, match="belongs in another team's home"):
+        two.acme.remember(MINE)
     with pytest.raises(NotAllowedError, match="so it stays"):
         two.a.teams.discard("acme")
 
@@ -306,3 +308,72 @@ def test_a_program_that_still_has_a_discarded_team_open_does_not_make_it_again(m
 
     assert [one.name for one in memory.teams.list()] == ["first"]
     assert memory.teams.create("acme") == team
+
+
+def test_ones_other_computer_gives_the_first_team_nothing_until_it_is_told_the_team(two, homes):
+    join(laptop := homes.open("a2"), two.a, device=True)
+    sync(laptop, two.a)
+    there = laptop.as_caller(two.site)
+    personal = there.remember(MINE, repo=SITE)
+
+    for write in (
+        lambda: there.remember(THEIRS, scope="team"),
+        lambda: laptop.as_caller(two.shop).remember(THEIRS, scope="team", repo=SITE),
+        lambda: there.share(personal.id),
+    ):
+        with pytest.raises(NotAllowedError, match=f"has given {SITE} to the team acme"):
+            write()
+    assert remember_in(laptop, two.shop, OURS, scope="team")
+
+    laptop.teams.use("first", SITE)
+    assert remember_in(laptop, two.site, "The site is ours", scope="team")
+    sync(laptop, two.a)
+    assert in_site(two).teams.here().name == "acme"
+
+
+def test_a_memory_that_stays_open_follows_an_assignment_by_another_process(two):
+    two.a.remember(OURS, scope="team", repo=SHOP)
+    with Memory.open(two.a.home, embedder="keyword") as other:
+        other.teams.use("acme", SHOP)
+
+    with pytest.raises(NotAllowedError, match="belongs to the team acme"):
+        two.a.remember(THEIRS, scope="team", repo=SHOP)
+
+
+def test_status_and_config_are_those_of_the_repositorys_team(two, facts, homes):
+    computer = Computer(homes.folder, "a1")
+    computer.cwd = two.site
+
+    assert computer.run("status", "--in", "acme")["entries_by_scope"] == {"team": 1, "me": 1}
+    assert "in the team acme" in computer.say("config", "set", "archive_batch", "7")
+    assert computer.run("config", "get", "archive_batch", "--in", "first") == 0
+    assert two.acme.settings.read().archive_batch == 7
+    assert "no team 'nope'" in computer.refusal("config", "set", "mdns", "off", "--in", "nope")
+
+
+def test_tidy_compares_a_second_teams_entries_with_ones_own(two):
+    mine = in_site(two).remember("The staging database is on port 5433")
+    theirs = in_site(two).remember("The staging database is on port 6543", scope="team")
+    two.a.as_caller(two.shop).remember("The staging database is on port 7654", scope="team")
+
+    [found] = [one for one in in_site(two).tidy() if one.other]
+
+    assert (found.entry, found.other) == (mine, theirs)
+    assert in_site(two).retire(mine.id, replaced_by=found.replaced_by)[0].retired
+
+
+def test_an_import_for_a_second_team_keeps_private_rows_in_the_first_home(two, tmp_path):
+    def imported(*rows):
+        notes = [
+            {"id": n, "sync_id": text, "type": "note", "title": "", "content": text, "scope": s}
+            for n, (text, s) in enumerate(rows, 1)
+        ]
+        (tmp_path / "engram.json").write_text(json.dumps({"version": "1", "observations": notes}))
+        return in_site(two).import_file(tmp_path / "engram.json", team=True)
+
+    report = imported((THEIRS, "project"), (MINE, "personal"))
+
+    assert (report.imported, report.kept_private, report.problems) == (2, 1, [])
+    assert (texts(two.a), texts(two.acme)) == ([MINE], [THEIRS])
+    again = imported((THEIRS, "project"), (MINE, "personal"))
+    assert (again.imported, again.duplicates, again.retired) == (0, 2, 0)

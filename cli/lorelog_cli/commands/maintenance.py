@@ -1,5 +1,6 @@
 """status, verify, repair, rebuild and demo."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -29,6 +30,9 @@ def status(all_namespaces: bool, in_team: str | None, as_json: bool) -> None:
     def work(team: "Team") -> Outcome:
         with each_team.opened(first, team, all_namespaces=all_namespaces) as memory:
             state, archived = offsite.status(memory)
+        if not team.is_first:  # Its repositories show the personal entries too.
+            counts = state.entries_by_scope | {"me": first.status().entries_by_scope["me"]}
+            state = replace(state, entries=sum(counts.values()), entries_by_scope=counts)
         # A team that was added for a join which failed is gone, so the first tells of that.
         joins = [
             one

@@ -1,12 +1,15 @@
-"""config, team and repo."""
+"""config and repo."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
 from lorelog import InvalidInputError, Memory, settings
+from lorelog.base import paths
 from lorelog.base.home import Home
+from lorelog.base.paths import FIRST_TEAM
 from lorelog.repos.repos import MARK_SETTINGS, Repository
 from lorelog.settings.file import SettingsFile
 from lorelog_cli import configuration, hosts, invocation
@@ -16,10 +19,13 @@ from lorelog_cli.configuration import spell
 
 
 @click.group(invoke_without_command=True)
+@options.in_team
 @options.as_json
 @click.pass_context
-def config(context: click.Context, as_json: bool) -> None:
+def config(context: click.Context, in_team: str | None, as_json: bool) -> None:
     """Show or change settings. A LORELOG_* variable overrides each.
+
+    Each team has its own names, port, archive, workspace and mirror. All else is for every team.
 
     \b
       lorelog config
@@ -27,49 +33,53 @@ def config(context: click.Context, as_json: bool) -> None:
       lorelog config set device_name work-laptop
     """
     if context.invoked_subcommand is None:
-        values = _values()
+        values = _values(in_team)
         report(as_json, values, "\n".join(f"{name} = {spell(v)}" for name, v in values.items()))
 
 
 @config.command("get")
 @click.argument("name")
+@options.in_team
 @options.as_json
-def config_get(name: str, as_json: bool) -> None:
+def config_get(name: str, in_team: str | None, as_json: bool) -> None:
     """Print one setting."""
-    value = _values()[_known(name)]
+    value = _values(_team_for(name := _known(name), in_team))[name]
     report(as_json, value, spell(value))
 
 
 @config.command("set")
 @click.argument("name")
 @click.argument("value")
+@options.in_team
 @options.as_json
-def config_set(name: str, value: str, as_json: bool) -> None:
+def config_set(name: str, value: str, in_team: str | None, as_json: bool) -> None:
     """Change one setting. A running service takes a new `listen` or `mdns` when it restarts.
 
     \b
       lorelog config set mdns off
     """
     hosts.require_person("change settings")
-    if (name := _known(name)) in configuration.OWN_NAMES:
-        with Memory.open() as memory:
+    team = _team_for(name := _known(name), in_team)
+    if name in configuration.OWN_NAMES:
+        with options.open_team(team) as memory:
             configuration.rename(memory, name, value)
     elif name in MARK_SETTINGS:
         with _changing(name) as memory:
             memory.repos.set_marks(name, value)
     else:
-        store(name, value)
-    now = _values()[name]
-    report(as_json, {name: now}, f"{name} = {spell(now)}")
+        store(name, value, team)
+    now, where = _values(team)[name], f" in the team {team}" * (team != FIRST_TEAM)
+    report(as_json, {name: now}, f"{name} = {spell(now)}{where}")
 
 
 @config.command("unset")
 @click.argument("name")
-def config_unset(name: str) -> None:
+@options.in_team
+def config_unset(name: str, in_team: str | None) -> None:
     """Put one setting back to its default."""
     if (name := _known(name)) in configuration.OWN_NAMES:
         raise InvalidInputError(f"{name} has no default to go back to; set it instead")
-    store(name, None)
+    store(name, None, _team_for(name, in_team))
 
 
 @click.group(invoke_without_command=True)
@@ -139,23 +149,32 @@ def _changing(marks: str) -> Iterator[Memory]:
     _remark_override(marks)
 
 
-def _file() -> SettingsFile:
-    return SettingsFile(Home.open(None).settings)
+def _team_for(name: str, given: str | None) -> str:
+    """The team whose home has a setting. A shared one can be mended even if no home will open."""
+    is_a_teams = name in settings.TEAMS_OWN or name in configuration.OWN_NAMES
+    if not (given or (is_a_teams and (Home.open(None).folder / paths.TEAMS).exists())):
+        return FIRST_TEAM
+    with invocation.open_memory(hosts.agent_and_session()[0], given) as memory:
+        return memory.teams.here().name if is_a_teams else FIRST_TEAM
 
 
-def store(name: str, value: object) -> None:
+def _file(team: str = FIRST_TEAM) -> SettingsFile:
+    return SettingsFile(Path(paths.team_home(str(Home.open(None).folder), team), paths.SETTINGS))
+
+
+def store(name: str, value: object, team: str = FIRST_TEAM) -> None:
     hosts.require_person("change settings")
-    _file().set(name, value)
-    _remark_override(name)
+    _file(team).set(name, value)
+    _remark_override(name, team)
 
 
-def _remark_override(name: str) -> None:
-    if _file().is_overridden(name):
+def _remark_override(name: str, team: str = FIRST_TEAM) -> None:
+    if _file(team).is_overridden(name):
         remark(f"Note: {settings.variable(name)} is set, and overrides this.")
 
 
-def _values() -> dict[str, object]:
-    with Memory.open() as memory:
+def _values(team: str | None) -> dict[str, object]:
+    with Memory.open() if team == FIRST_TEAM else options.open_team(team) as memory:
         return configuration.values(memory)
 
 

@@ -79,15 +79,25 @@ class ImportReport:
 
 class Importer:
     def __init__(
-        self, store: EntryStore, reader: Reader, writer: Writer, options: ImportOptions
+        self,
+        store: EntryStore,
+        reader: Reader,
+        writer: Writer,
+        options: ImportOptions,
+        personal: "Importer | None" = None,
     ) -> None:
+        """A second team's home has no personal entries, so `personal` takes the rows that are."""
         if unknown := options.keys() - ImportOptions.__annotations__.keys():
             raise InvalidInputError(f"an import has no option {min(unknown)!r}; remove it")
         self._store = store
         self._reader = reader
         self._writer = writer
         self._options = options
+        self._personal = personal
+        self._passed_on: set[int] = set()
+        self._stores: Callable[[Finding], bool] = lambda _: True
         self._team = options.get("team", False)
+        self._is_asked_for_team = self._team
         self._dry_run = options.get("dry_run", False)
         self._masks = options.get("mask_secrets", False)
         self._repo = checked_repo(options.get("repo"))
@@ -121,12 +131,24 @@ class Importer:
                 f"{_some(names)} need not be imported: a repository's instructions and decision "
                 "records are searched where they are."
             )
+        self._import(contents.parts, options.get("progress") or _no_progress)
+        if self._personal:
+            self._personal.take_over(contents.parts, self._passed_on, self._report)
+        return self._report
+
+    def take_over(self, parts: list[Part], records: set[int], report: ImportReport) -> None:
+        """Store the records, known by their `id()`, that an import for a team has passed on.
+
+        It reads the others too, or it would retire those of them that it has from before.
+        """
+        self._report, self._stores = report, lambda finding: id(finding) in records
+        self._is_asked_for_team = True
+        self._import(parts, _no_progress)
+
+    def _import(self, parts: list[Part], progress: Callable[[int, int], None]) -> None:
         with self._store.reading():
-            histories = [self._history_of(part) for part in contents.parts]
-        rows = [
-            (p, h, f) for p, h in zip(contents.parts, histories, strict=True) for f in p.findings
-        ]
-        progress = options.get("progress") or (lambda done, total: None)
+            histories = [self._history_of(part) for part in parts]
+        rows = [(p, h, f) for p, h in zip(parts, histories, strict=True) for f in p.findings]
         for start in range(0, len(rows), limits.VIEW_BATCH_OPERATIONS):
             progress(start, len(rows))
             batch = list(self._checked(rows[start : start + limits.VIEW_BATCH_OPERATIONS]))
@@ -136,7 +158,6 @@ class Importer:
             with self._transaction():
                 self._follow(known)
         progress(len(rows), len(rows))
-        return self._report
 
     def _transaction(self) -> AbstractContextManager[object]:
         return self._store.reading() if self._dry_run else self._store.writing()
@@ -162,13 +183,17 @@ class Importer:
         is_barred = not self._settings.team or self._writer.repos.is_never_share()
         may_keep_team = is_alone and not is_barred and self._reader.sees_scope(TEAM)
         for part, history, finding in rows:
+            is_reported = self._stores(finding)
             if isinstance(finding, ImportedRecord):
                 try:
-                    yield self._arrival(finding, part, now, may_keep_team), history
+                    if arrival := self._arrival(finding, part, now, may_keep_team):
+                        yield arrival, history
                     continue
                 except (InvalidInputError, NotAllowedError) as error:
                     finding = ImportProblem(finding.line, str(error))
             match finding:
+                case _ if not is_reported:
+                    pass  # The import for the team has told of it.
                 case ImportProblem():
                     report.problems.append(replace(finding, file=part.name))
                 case LeftOut(reason):
@@ -180,14 +205,17 @@ class Importer:
 
     def _arrival(
         self, record: ImportedRecord, part: Part, now_us: int, may_keep_team: bool
-    ) -> Arrival:
+    ) -> Arrival | None:
         is_for_team = self._team or (may_keep_team and _was_shared(record))
         if record.state and record.state.retired:
             is_for_team &= _was_shared(record) or not record.id  # as `share` leaves those out
             if rule := find_secret(utf8("reason", record.state.reason).decode()):
                 raise SecretError(rule)
         scope = TEAM if is_for_team and not record.is_private else ME
-        if not self._reader.sees_scope(scope):  # A second team's home has no personal entries.
+        if scope == ME and self._personal:
+            self._passed_on.add(id(record))
+            return None
+        if not self._reader.sees_scope(scope):
             raise NotAllowedError("it is not for the team; import it without --team")
         fields: dict[str, Any] = record.fields | {
             "scope": scope,
@@ -198,7 +226,7 @@ class Importer:
         if self._masks:
             said = {name: fields.get(name) for name in ("text", "tags", "metadata")}
             fields |= (masked := _masked(said))
-            self._report.masked += masked != said
+            self._report.masked += masked != said and self._stores(record)
         if record.project:
             fields["metadata"] = fields.get("metadata", {}) | {"project": record.project}
         # An export of ours is a backup, and must come back whole whatever rules were added since.
@@ -237,6 +265,8 @@ class Importer:
         for (one, history), result in zip(batch, results, strict=True):
             if history:
                 history.said.append(one)
+            if not self._stores(one.record):
+                continue
             if result is DedupeResult.FORGOTTEN:
                 self._report.forgotten += 1
             elif result is DedupeResult.HERE:
@@ -305,7 +335,7 @@ class Importer:
         report.imported += len(new)
         for one in new:
             report.kept_personal += one.scope == ME and _was_shared(one.record)
-            report.kept_private += self._team and one.record.is_private
+            report.kept_private += self._is_asked_for_team and one.record.is_private
             if repo := one.content.repo:
                 report.repos[repo] = report.repos.get(repo, 0) + 1
 
@@ -345,6 +375,10 @@ class Importer:
                 by_scope[one.scope] += (lifecycle.operation(body, ref) for body in bodies)
         for scope, operations in by_scope.items():
             self._store.replica.append(self._store.access().scopes[scope], operations)
+
+
+def _no_progress(done: int, total: int) -> None:
+    pass
 
 
 def _with_source(one: Arrival, history: FileHistory) -> Arrival:

@@ -5,12 +5,22 @@ homes: that of its team, and the first.
 """
 
 import os
-from typing import Self, cast
+from typing import Any, Self, cast
 
+from lorelog.engine.roster.access import SHARED
+from lorelog.entries.reader import Reader
 from lorelog.memory.one_home import OneHome
+from lorelog.memory.parts import Parts
+from lorelog.repos.repos import Repos
 
 
 class Memory(OneHome):
+    def __init__(self, parts: Parts, **options: Any) -> None:
+        super().__init__(parts, **options)
+        if parts.store.home.first:  # A person has one personal memory, in the first home.
+            self._reader = Reader(self._store, self._reader.namespaces_seen(), SHARED)
+            self._repos = Repos(self._store, self._reader)
+
     def as_caller(
         self, folder: str | os.PathLike[str], agent: str | None = None, team: str | None = None
     ) -> Self:

@@ -23,10 +23,10 @@ from lorelog.base.times import to_us
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries.checks import checked_entry
 from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
-from lorelog.entries.filters import Filters
+from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.writer import Changes
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.memory.one_home import OneHome
+from lorelog.memory.one_home import OneHome, _checked_limit
 from lorelog.memory.routing import Routing
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from lorelog.memory.teams import Teams
     from lorelog.memory.tidying import Findings
     from lorelog.search.embeddings import Known
-    from lorelog.search.service import Progress
+    from lorelog.search.service import Progress, SearchService
 
 _Item = TypeVar("_Item")
 
@@ -151,14 +151,28 @@ class SeveralTeams(OneHome):
     def import_file(
         self, source: Source | Iterable[Source], *more: Source, **options: Unpack[ImportOptions]
     ) -> ImportReport:
-        routing, scope = self._routing, TEAM if options.get("team") else ME
-        side, named = routing.placed({"scope": scope, "repo": options.get("repo")})
-        here = routing.translated({"repo": options.get("current_repo")}, side)["repo"]
-        if scope == TEAM and (routing.is_away or side is not routing.team):
+        from lorelog.import_export.importer import Importer
+
+        routing, own = self._routing, self._routing.own
+        repo, here = options.get("repo"), options.get("current_repo")
+        personal = options | {
+            "team": False,
+            "repo": routing.name_in(own, repo),
+            "current_repo": routing.name_in(own, here),
+        }
+        if not options.get("team"):
+            return own.import_file(source, *more, **personal)
+        require_person(self._agent, "import entries")
+        side, named = routing.placed({"scope": TEAM, "repo": repo})
+        if routing.is_away or side is not routing.team:
             here = None  # It is another team's repository.
         options |= {"repo": named["repo"], "current_repo": here}
-        report = side.import_file(source, *more, **options)
-        report.team = side._team if scope == TEAM else None
+        rest = None if side is own else Importer(own._store, own._reader, own._writer, personal)
+        with own._parts.file.around():
+            report = Importer(side._store, side._reader, side._writer, options, rest).run(
+                source, *more
+            )
+        report.team = side._team
         return report
 
     # Reading
@@ -206,10 +220,17 @@ class SeveralTeams(OneHome):
         return _merged(each, lambda one: -to_us(one.at, 0) if one.at else 0, limit)
 
     def tidy(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Findings:
-        found, *others = self._ask(filters, lambda side, only: side.tidy(limit=limit, **only))
-        for other in others:
-            found.take_in(other, limit)
-        return found
+        from lorelog.memory.tidying import Tidying
+
+        def prepared(side: OneHome, given: Filters) -> tuple[Tidying, SearchService, Filter]:
+            with side._reading():
+                only = replace(side._reader.filter(given), retired=False)
+            tidying = Tidying(side._parts, side._reader, side._repos, side._team)
+            return tidying, side._search_service, only
+
+        limit = None if limit is None else _checked_limit(limit)
+        (tidying, search, only), *personal = self._ask(filters, prepared)
+        return tidying.findings(search, only, limit, *personal)
 
     def notifier(self) -> ChangeNotifier:
         """It hears of writes in every team, since the drafts are about all of them."""

@@ -9,7 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from lorelog import limits
+from lorelog.base.times import now_us
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries import file_paths
 from lorelog.entries.entry import Entry
@@ -20,7 +23,7 @@ from lorelog.memory.parts import Parts
 from lorelog.repos.fact_files import with_file_checks
 from lorelog.repos.repos import Repos
 from lorelog.search.comparison import Relation, relation
-from lorelog.search.pairs import Pair
+from lorelog.search.pairs import Pair, nearest_pairs
 from lorelog.search.service import SearchService
 
 DISPUTED, MISSING_FILE, UNUSED = "disputed", "missing file", "never shown"
@@ -60,28 +63,27 @@ class Findings(list[Finding]):
     notice: str | None = None  # says so if entries were compared by keyword only
     has_more: bool = False  # whether the limit has cut a kind short
 
-    def take_in(self, other: "Findings", limit: int | None) -> None:
-        """Add those of another home, keeping each kind together and within the limit."""
-        kinds: dict[str, list[Finding]] = {DISPUTED: []}
-        for finding in (*self, *other):
-            kinds.setdefault(finding.kind, []).append(finding)
-        count = len(self) + len(other)
-        self[:] = (finding for some in kinds.values() for finding in some[:limit])
-        self.has_more |= other.has_more or len(self) < count
-        self.notice = self.notice or other.notice
-
 
 class Tidying:
-    def __init__(self, parts: Parts, reader: Reader, repos: Repos) -> None:
-        self._parts = parts
-        self._reader = reader
-        self._repos = repos
+    """The entries of one home, or those of a team's home together with the personal ones."""
 
-    def findings(self, search: SearchService, only: Filter, limit: int | None) -> Findings:
-        found = Findings()
-        rows, pairs, found.notice = search.pairs(only)
-        with self._parts.store.reading():
-            disputed = self._reader.shown(replace(only, contested=True), None)
+    def __init__(self, parts: Parts, reader: Reader, repos: Repos, team: str | None = None) -> None:
+        """`team` is the home's, on a computer that is in several."""
+        self._parts, self._reader, self._repos, self._team = parts, reader, repos, team
+        self._personal = self
+
+    def findings(
+        self,
+        search: SearchService,
+        only: Filter,
+        limit: int | None,
+        personal: "tuple[Tidying, SearchService, Filter] | None" = None,
+    ) -> Findings:
+        """`personal` is for the first home, if this one is a second team's."""
+        found, homes = Findings(), [(self, search, only), *filter(None, [personal])]
+        self._personal = homes[-1][0]
+        rows, pairs, found.notice = _pairs([(search, only) for _, search, only in homes])
+        disputed = [row for home, _, only in homes for row in home._contested(only)]
         with_paths = self._entries(row for row in rows if row.repo and _may_have_paths(row))
         for of_one_kind in (
             (Finding(DISPUTED, entry) for entry in self._entries(disputed) if entry.disputed),
@@ -92,6 +94,10 @@ class Tidying:
             found += islice(of_one_kind, limit)
             found.has_more |= any(of_one_kind)
         return found
+
+    def _contested(self, only: Filter) -> list[Row]:
+        with self._parts.store.reading():
+            return self._reader.shown(replace(only, contested=True), None)
 
     def _paired(self, kind: Relation, pairs: list[Pair]) -> Iterator[Finding]:
         both = self._entries(row for pair in pairs for row in (pair.older, pair.newer))
@@ -113,9 +119,28 @@ class Tidying:
         """A few at a time, so that a limit saves the work on the rest."""
         left = iter(rows)
         while batch := list(islice(left, _ROWS_AT_ONCE)):
-            with self._parts.store.db.read():
-                entries = self._reader.entries(batch)
-            yield from with_file_checks(self._repos, entries)
+            own = iter(self._personal._of_this_home(row for row in batch if row.scope == ME))
+            shared = iter(self._of_this_home(row for row in batch if row.scope != ME))
+            for row in batch:
+                yield next(own) if row.scope == ME else replace(next(shared), team=self._team)
+
+    def _of_this_home(self, rows: Iterable[Row]) -> list[Entry]:
+        with self._parts.store.db.read():
+            entries = self._reader.entries(rows)
+        return with_file_checks(self._repos, entries)
+
+
+def _pairs(
+    homes: list[tuple[SearchService, Filter]],
+) -> tuple[list[Row], Iterator[Pair], str | None]:
+    """As `SearchService.pairs`, among the entries of all these homes."""
+    each = [search.pairs(only) for search, only in homes]
+    if len(filled := [one for one in each if one[0]]) < 2:
+        return (filled or each)[0]
+    notice = next((notice for _, _, notice in each if notice), None)
+    (shared, theirs), (own, mine) = (s.searcher.with_vectors(only, now_us()) for s, only in homes)
+    vectors = None if theirs is None or mine is None else np.concatenate([theirs, mine])
+    return shared + own, nearest_pairs(shared + own, vectors), notice
 
 
 def _judged(pairs: Iterable[Pair]) -> dict[Relation, list[Pair]]:
