@@ -143,12 +143,24 @@ def clone_at(folder: Folder) -> Clone | None:
 
 
 def clones_around(clone: Clone | None) -> "Iterator[Clone]":
-    """The clone, and then each one of which it is a submodule."""
-    while clone:
-        yield clone
-        is_nested = top_of(os.path.dirname(clone.top))  # spares most a process
-        above = is_nested and _git(clone.top, "rev-parse", "--show-superproject-working-tree")
-        clone = clone_at(above) if above else None
+    """The clone, and then each one on this computer of which it is a submodule or a copy."""
+    waiting, seen = [clone], set()
+    for one in waiting:
+        if one and one.top not in seen:
+            seen.add(one.top)
+            yield one
+            is_nested = top_of(os.path.dirname(one.top))  # spares most a process
+            if above := is_nested and _git(
+                one.top, "rev-parse", "--show-superproject-working-tree"
+            ):
+                waiting.append(clone_at(above))
+            waiting.append(_original_of(one))
+
+
+def _original_of(clone: Clone) -> Clone | None:
+    """The working tree that it was cloned from, until it gets a remote of its own."""
+    source = "" if clone.remotes else (clone.source or "").removeprefix("file://")
+    return clone_at(source) if os.path.isabs(source) and os.path.isdir(source) else None
 
 
 def repository_at(folder: Folder) -> str | None:

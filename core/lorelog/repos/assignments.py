@@ -59,15 +59,21 @@ class Assignments:
         return self.of_clone(clone)
 
     def of_clone(self, clone: git.Clone | None) -> str:
-        """By its name, its earlier names, its other remotes, and then its superproject's."""
-        for one in git.clones_around(clone) if self.teams else ():
+        """By its name, its earlier names, its other remotes, and then the clones around it."""
+        if not (clone and self.teams):
+            return paths.FIRST_TEAM
+        for one in git.clones_around(clone):
             source = one.source and one.config.name_of(one.source)
             others = [*one.remotes, *one.remotes.values()]
             if source and not names.is_template_of(source, one.name):
                 others.append(source)
             if team := self.by_own_names(one) or self._among(others, one.name):
                 return team
-        return paths.FIRST_TEAM
+        # A home folder that is kept in git says nothing about the projects in it.
+        above = git.top_of(os.path.dirname(clone.top))  # noqa: PTH120
+        if above in (None, clone.top, os.path.realpath(os.path.expanduser("~"))):  # noqa: PTH111
+            return paths.FIRST_TEAM
+        return self.of_clone(git.clone_at(str(above)))
 
     def by_own_names(self, clone: git.Clone) -> str | None:
         """The team of its present name, or else of the latest names that it has had."""

@@ -55,7 +55,7 @@ class Marks:
         return list(dict.fromkeys(self._matching(own, clone.config) + roots + also))
 
     def around(self, clone: git.Clone | None) -> list[str]:
-        """A repository's marks hold in its submodules too."""
+        """A repository's marks hold in its submodules too, and in local copies of it."""
         clones = git.clones_around(clone) if self._marked else ()
         return [mark for one in clones for mark in self.on_clone(one)]
 
