@@ -30,6 +30,7 @@ def status(all_namespaces: bool, in_team: str | None, as_json: bool) -> None:
     def work(team: "Team") -> Outcome:
         with each_team.opened(first, team, all_namespaces=all_namespaces) as memory:
             state, archived = offsite.status(memory)
+            is_reader = bool(memory.following)
         if not team.is_first:  # Its repositories show the personal entries too.
             counts = state.entries_by_scope | {"me": first.status().entries_by_scope["me"]}
             state = replace(state, entries=sum(counts.values()), entries_by_scope=counts)
@@ -39,7 +40,10 @@ def status(all_namespaces: bool, in_team: str | None, as_json: bool) -> None:
             for one in offsite.joins(first)
             if one.team == team.name or (team.is_first and one.team not in names)
         ]
-        parts = [display.status(state), archive.summary(archived) if archived else ""]
+        parts = [
+            display.status(state, is_reader=is_reader),
+            archive.summary(archived) if archived else "",
+        ]
         text = "\n\n".join(filter(None, [*parts, "\n".join(map(display.join_line, joins))]))
         return Outcome({**vars(state), "archive": archived, "joins": joins}, text)
 

@@ -66,6 +66,10 @@ def config_set(name: str, value: str, in_team: str | None, as_json: bool) -> Non
     elif name in MARK_SETTINGS:
         with _changing(name) as memory:
             memory.repos.set_marks(name, value)
+    elif name in ("archive", "archive_personal") and value.strip():
+        from lorelog_replication.storages import open_storage  # slow to import
+
+        store(name, open_storage(value).name, team)  # A whole name, with no password in it.
     else:
         store(name, value, team)
     now, where = _values(team)[name], f" in the team {team}" * (team != FIRST_TEAM)

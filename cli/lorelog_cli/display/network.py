@@ -51,7 +51,7 @@ def quarantined(operations: Iterable[Quarantined]) -> str:
     )
 
 
-def status(state: Status) -> str:
+def status(state: Status, *, is_reader: bool = False) -> str:
     personal = state.entries_by_scope["me"]
     shared = state.entries - personal
     backlog = f", {counted(state.unembedded, 'entry')} to embed" if state.unembedded else ""
@@ -63,7 +63,7 @@ def status(state: Status) -> str:
             ("search", "keyword only" if state.embedder == "keyword" else state.embedder + backlog),
             ("service", "running" if state.serving else "not running"),
             ("digests", ", ".join(f"{name} {short(hex)}" for name, hex in state.digests.items())),
-            ("peers", "" if state.peers else "none; `lorelog invite` adds one"),
+            ("peers", "" if state.peers or is_reader else "none; `lorelog invite` adds one"),
         ]
     )
     peers = "" if state.removed else "\n".join(map(_peer, state.peers))

@@ -31,6 +31,7 @@ class Code(Record, frozen=True, omit_defaults=True):
     fingerprint: bytes  # of the inviter's certificate, or of the offer that it left on a storage
     addresses: AddressList
     storage: str | None = None
+    is_bare: bool = False  # whether the inviter is a bare replica, whose network no memory may join
 
     def __str__(self) -> str:
         data = encode(self)
