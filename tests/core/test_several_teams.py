@@ -11,6 +11,8 @@ from lorelog import AmbiguousError, Memory, NotAllowedError, NotFoundError, Stor
 from lorelog.agents.unasked import PROMPT
 from lorelog.memory.internals import store_of
 from lorelog.repos.repos import Repos
+from lorelog.workspace import suggestions
+from lorelog.workspace.requests import Suggestion
 from lorelog_replication.archive import Archive
 from tests.builders import files_holding, join, sync, texts
 from tests.hooks import Agent, run_hook, start_block
@@ -195,7 +197,7 @@ def test_the_change_feed_follows_the_team_and_the_person(two, facts):
     assert changes == {("added", added.id), ("removed", facts.mine.id)}
 
 
-def test_a_team_follows_a_rename_a_fork_and_a_submodule(two, homes):
+def test_a_team_follows_a_rename_a_fork_a_copy_and_a_nested_repository(two, homes):
     remember_in(two.a, two.site, THEIRS, scope="team")
     set_url(two.site, "https://example.org/acme/portal")
     assert THEIRS in start_block(two.a.home, two.site)
@@ -203,10 +205,20 @@ def test_a_team_follows_a_rename_a_fork_and_a_submodule(two, homes):
     fork = repository(homes.folder / "fork", origin="https://example.org/a/x", up=f"https://{SITE}")
     library = repository(homes.folder / "library")
     git(two.site, "-c", "protocol.file.allow=always", "submodule", "add", library, "library")
+    nested = repository(two.site / "vendor", origin="https://example.org/acme/tools")
+    git(homes.folder, "clone", two.site, copy := homes.folder / "copy")
 
-    for folder in (two.site, fresh, fork, two.site / "library"):
+    for folder in (two.site, fresh, fork, two.site / "library", nested, copy):
         assert two.a.as_caller(folder).teams.here().name == "acme"
     assert two.a.repos.team_of("example.org/a/x") == "acme"
+
+
+def test_a_never_share_mark_holds_in_a_copy_of_the_folder(two, homes):
+    two.a.as_caller(two.shop).repos.mark("never_share")
+    git(homes.folder, "clone", two.shop, copy := homes.folder / "copy")
+
+    with pytest.raises(NotAllowedError, match="never-share"):
+        remember_in(two.a, copy, OURS, scope="team")
 
 
 def test_a_teammates_alias_assigns_nothing(two):
@@ -348,6 +360,11 @@ def test_status_and_config_are_those_of_the_repositorys_team(two, facts, homes):
     assert "in the team acme" in computer.say("config", "set", "archive_batch", "7")
     assert computer.run("config", "get", "archive_batch", "--in", "first") == 0
     assert two.acme.settings.read().archive_batch == 7
+    assert (
+        "hunter"
+        not in computer.attempt("config", "set", "archive", "git+https://a:hunter@x/y").stdout
+    )
+    assert not files_holding(two.a.home, "hunter")
     assert "no team 'nope'" in computer.refusal("config", "set", "mdns", "off", "--in", "nope")
 
 
@@ -360,6 +377,31 @@ def test_tidy_compares_a_second_teams_entries_with_ones_own(two):
 
     assert (found.entry, found.other) == (mine, theirs)
     assert in_site(two).retire(mine.id, replaced_by=found.replaced_by)[0].retired
+
+
+def test_what_is_related_to_a_new_entry_is_found_in_both_homes(two):
+    two.a.as_caller(two.shop).remember("The staging database is on port 7654", scope="team")
+    mine = in_site(two).remember("The staging database is on port 5433")
+    theirs = in_site(two).remember("The staging database is on port 6543", scope="team")
+
+    assert (in_site(two).related(theirs), in_site(two).related(mine)) == ([mine], [theirs])
+
+
+def test_a_second_teams_lessons_are_listed_and_decided_in_its_home(two):
+    lessons = [
+        Suggestion(id=letter * 32, text=text, repo=SITE, evidence=())
+        for letter, text in (("a", THEIRS), ("b", "Run make"))
+    ]
+    suggestions.follow(two.acme, lessons, ())
+    drafts = two.a.as_caller(two.shop).drafts
+
+    kept, dropped = drafts.pending()
+    assert [one.id for one in drafts.approve_each([drafts.get(kept.id[:6])])] == [kept.id]
+    drafts.dismiss(dropped.id)
+
+    assert kept.details["team"] == "acme"
+    assert [one.keep for one in suggestions.verdicts(two.acme)] == [True, False]
+    assert not (drafts.pending() or suggestions.verdicts(two.a))
 
 
 def test_an_import_for_a_second_team_keeps_private_rows_in_the_first_home(two, tmp_path):

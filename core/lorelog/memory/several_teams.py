@@ -16,7 +16,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
+from lorelog import limits
 from lorelog.agents.caller import Caller, require_person
+from lorelog.base.interleaving import in_turn
 from lorelog.base.notify import ChangeNotifier
 from lorelog.base.paths import FIRST_TEAM
 from lorelog.base.times import to_us
@@ -69,7 +71,7 @@ class SeveralTeams(OneHome):
 
     @property
     def drafts(self) -> Drafts:
-        from lorelog.memory.routed_writes import RoutedDrafts
+        from lorelog.memory.routed_drafts import RoutedDrafts
 
         return RoutedDrafts(self._routing)
 
@@ -208,10 +210,17 @@ class SeveralTeams(OneHome):
         return [entry for entry in entries if entry.id in ids]
 
     def related(self, entry: Entry) -> builtins.list[Entry]:
-        return side.related(entry) if (side := self._holder_of(entry)) else []
+        if not (side := self._holder_of(entry)):
+            return []
+        found = in_turn([side.related(entry), self._alike_beyond(side, entry)])
+        return found[: limits.MAX_RELATED]
 
     def similar(self, entry: Entry) -> Entry | None:
-        return side.similar(entry) if (side := self._holder_of(entry)) else None
+        if not (side := self._holder_of(entry)):
+            return None
+        if (found := side.similar(entry)) or not side._search_service.is_loaded:
+            return found
+        return next(iter(self._alike_beyond(side, entry, least_cosine=0.8)), None)
 
     def activity(
         self, *, limit: int | None = None, **filters: Unpack[Filters]
@@ -306,6 +315,19 @@ class SeveralTeams(OneHome):
             for one in entry.retirements
         )
         return replace(entry, retirements=tuple(filled))
+
+    def _alike_beyond(
+        self, side: OneHome, entry: Entry, least_cosine: float = -1
+    ) -> builtins.list[Entry]:
+        """The entries of the other side that are most like one of this side."""
+        other = next((one for one in self.homes if one is not side), None)
+        if other is None:
+            return []
+        with side._reading():
+            row = side._reader.find(entry.id)
+        row = row._replace(number=0, repo=self._routing.name_in(other, row.repo))
+        found = other._search_service.related(row, other._reader.scopes, least_cosine=least_cosine)
+        return other._handed_over(found[: limits.MAX_RELATED])
 
     def _holder_of(self, entry: Entry) -> OneHome | None:
         if entry.scope == ME:
