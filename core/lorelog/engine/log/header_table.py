@@ -16,6 +16,11 @@ CREATE INDEX headers_by_kind ON headers(scope, kind, device);
 CREATE INDEX headers_by_target ON headers(target);
 CREATE INDEX headers_by_target_id ON headers(substr(target, 41));
 """
+# With the kind in the index, finding a forget takes no longer if its target has many edits.
+VERSION_2 = """
+DROP INDEX headers_by_target;
+CREATE INDEX headers_by_target ON headers(target, kind);
+"""
 
 
 class HeaderTable:
@@ -41,6 +46,32 @@ class HeaderTable:
 
     def naming(self, scope: bytes, target: Ref) -> list[Header]:
         return self._select("target = ? AND +scope = ?", target.encode(), scope)
+
+    def naming_of_kinds(self, scope: bytes, target: Ref, *kinds: int) -> list[Header]:
+        where = f"target = ? AND kind IN ({', '.join('?' * len(kinds))}) AND +scope = ?"
+        return self._select(where, target.encode(), *kinds, scope)
+
+    def naming_since(self, scope: bytes, target: Ref, kind: int, number: int) -> dict[int, Header]:
+        """Those that were stored after the header with that number, in order, by their numbers."""
+        rows = self._db.execute(
+            "SELECT rowid, * FROM headers WHERE target = ? AND kind = ? AND rowid > ? "
+            "AND +scope = ? ORDER BY rowid",
+            target.encode(), kind, number, scope,
+        )  # fmt: skip
+        return {row[0]: header_from(row[1:]) for row in rows}
+
+    def targets_near(self, run: Run, start: int, stop: int) -> list[Ref]:
+        """What is named between two indexes of the run, or there on another branch.
+
+        It steps from one target to the next, since thousands of operations may name each.
+        """
+        targets = self._db.column(
+            "WITH RECURSIVE named(one) AS (SELECT ?1 UNION ALL "
+            "SELECT (SELECT min(target) FROM headers WHERE target > one) FROM named WHERE one < ?2"
+            ") SELECT one FROM named WHERE one > ?1 AND one < ?2",
+            *run.span(start, stop),
+        )
+        return list(map(Ref.decode, targets))
 
     def naming_any_of(self, run: Run, start: int, stop: int) -> list[Header]:
         """Those that name the run's operations between two indexes."""

@@ -34,7 +34,7 @@ from lorelog.engine.store.database import Database
 from lorelog.errors import DamagedError, InvalidOperationError
 
 SCHEMA = run_table.SCHEMA + header_table.SCHEMA + missing_bodies.SCHEMA
-VERSION_2 = run_table.VERSION_2 + damage_table.VERSION_2
+VERSION_2 = run_table.VERSION_2 + header_table.VERSION_2 + damage_table.VERSION_2
 
 Randomness = Callable[[int], bytes]
 Refusals = Mapping[int, str]  # the name of the rule that each unwanted body breaks, by its index
@@ -149,7 +149,7 @@ class Ledger:
         )
 
     def is_forgotten(self, scope: bytes, ref: Ref) -> bool:
-        return any(map(self._erases, self.headers.naming(scope, ref)))
+        return any(map(self._erases, self.headers.naming_of_kinds(scope, ref, Kind.FORGET)))
 
     def reconsider(self, scope: bytes, device: bytes) -> None:
         """Act on a change in which of a device's operations count."""
