@@ -89,7 +89,7 @@ class Replica:
         schema = ledger.SCHEMA + schema + peer_table.SCHEMA
         migrations = [ledger.VERSION_2 + migration + peer_table.VERSION_2]
         self.db = db = Database(home.database, schema, on_commit, migrations, in_memory=in_memory)
-        self.authority = RosterAuthority(db)
+        self.authority = RosterAuthority(db, syncs_personal=not home.first)
         self.access = self.authority.access
         self.peers = PeerTable(db)
         self.ledger = Ledger(db, random, self.authority, policy, self._on_erase)

@@ -68,6 +68,7 @@ class AccessState:
     rosters: Mapping[bytes, Roster]  # by network
     personal_events: Sequence[SignedEvent]
     workspace_events: Sequence[SignedEvent]  # those that a workspace wrote in its own scope
+    syncs_personal: bool = True  # A second team's home does not: a person has one personal memory.
 
     @cached_property
     def roster(self) -> Roster:
@@ -119,6 +120,7 @@ class AccessState:
         if not self.roster.is_active(device):
             return ()
         own = self.roster.devices[device].person == self.identity.person
+        own &= self.syncs_personal or device == self.identity.device
         private = {ME: own, WORKSPACE: self.is_signed_in(device)}
         return tuple(scope for name, scope in self.scopes.items() if private.get(name, True))
 

@@ -43,8 +43,9 @@ class Verdict(Enum):
 
 
 class RosterAuthority:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, *, syncs_personal: bool = True) -> None:
         self._db = db
+        self._syncs_personal = syncs_personal
         self._runs = RunTable(db)
         self._headers = HeaderTable(db)
         self._stamp = b""
@@ -149,7 +150,9 @@ class RosterAuthority:
             for header, payload in self._governing(me)
         }
         hosted = [event for roster in rosters.values() for event in self._hosted(roster)]
-        self._access = AccessState(identity, rosters, list(personal.values()), hosted)
+        self._access = AccessState(
+            identity, rosters, list(personal.values()), hosted, self._syncs_personal
+        )
         self._ancestries = {}
         self._reviewed = {
             scope: dict(roster.reviewed)
