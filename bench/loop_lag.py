@@ -56,9 +56,7 @@ async def measure(tasks: int, rounds: int, folder: Path) -> dict[str, Phase]:
     written = facts(tasks * rounds)
 
     async def all_at_once() -> None:
-        async with asyncio.TaskGroup() as group:
-            for number in range(tasks):
-                group.create_task(_work(memory, written[number::tasks]))
+        await asyncio.gather(*(_work(memory, written[n::tasks]) for n in range(tasks)))
 
     async with AsyncMemory.open(folder / "home", embedder="local") as memory:
         phases = {
@@ -66,6 +64,8 @@ async def measure(tasks: int, rounds: int, folder: Path) -> dict[str, Phase]:
             _LOADING: await _watched(memory.load_model()),
             _WORKING: await _watched(all_at_once()),
         }
+        if failure := await memory.update_views():
+            raise results.WrongResultError(failure)
     async with AsyncMemory.open(folder / "home", embedder="keyword") as memory:
         stored = sorted(entry.text for entry in await memory.list())
         if stored != sorted(fact.text for fact in written) or await memory.verify():
@@ -77,8 +77,8 @@ async def _work(memory: "AsyncMemory", own: list[Fact]) -> None:
     for fact in own:
         entry = await memory.remember(fact.text)
         hits = await memory.recall(fact.text)
-        if hits.notice or entry.id not in [hit.entry.id for hit in hits]:
-            raise results.WrongResultError(hits.notice or "a recall missed the write before it")
+        if entry.id not in [hit.entry.id for hit in hits]:
+            raise results.WrongResultError("a recall missed the write before it")
 
 
 async def _watched(work: Coroutine[object, object, object]) -> Phase:
