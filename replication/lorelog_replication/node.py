@@ -13,8 +13,8 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import Change, Memory
-from lorelog.engine.peer_status import has_undelivered
-from lorelog.errors import LorelogError, NotAllowedError, SyncError
+from lorelog.engine.network import Network
+from lorelog.errors import LorelogError, NotAllowedError
 from lorelog.memory.internals import exchange_of, parts_of, replica_of
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import archive_peer, jobs, offsite, storage_join
@@ -28,11 +28,13 @@ from lorelog_replication.workspace.client import WorkspaceClient
 
 
 class Node(SyncNode):
+    """A memory on the network, under trio: `async with Node.open(memory) as node`."""
+
     def __init__(self, memory: Memory) -> None:
         parts_of(memory).store.require_member()
         super().__init__(replica_of(memory), exchange_of(memory).held)
-        self.memory = memory
-        self.workspace = WorkspaceClient(memory, self.sync)
+        self.memory: Memory = memory
+        self.workspace: WorkspaceClient = WorkspaceClient(memory, self.sync)
 
     @classmethod
     @asynccontextmanager
@@ -113,20 +115,8 @@ class Node(SyncNode):
         return await super().sync(address)
 
     async def leave(self, *, erase: bool = False) -> bool:
-        """Hand over what is new, tell the others, and become a network of one.
-
-        Returns whether anyone was told. `erase` deletes the team's entries from this computer only.
-        """
-        reached, told = await self._prepare_to_leave()
-        if erase and not told and await run_sync(has_undelivered, self._replica):
-            raise SyncError(
-                "no peer can be reached, and none has this computer's latest team writes; try "
-                "again when one can be, or to give those up, leave first and erase afterwards"
-            )
-        if reached:
-            await run_sync(self._resign)
-            await self._sync_with_all()
-        await run_sync(partial(self.memory.network.leave, erase=erase))
+        """As `SyncNode.leave`. It also ends a join through a storage that is still waiting."""
+        told = await super().leave(erase=erase)
         await self._end_earlier_join()
         return told
 
@@ -162,6 +152,9 @@ class Node(SyncNode):
 
     async def _before_hanging_up(self) -> None:
         await self._vector_fetcher().fetch()
+
+    def _network(self) -> Network:
+        return self.memory.network
 
     def _vector_fetcher(self) -> VectorFetcher:
         return VectorFetcher(exchange_of(self.memory), self._peering.driver)

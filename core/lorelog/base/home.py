@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from lorelog.base import notify, paths, system
+from lorelog.errors import InvalidInputError
 
 _OURS = (
     paths.DATABASE,
@@ -31,7 +32,12 @@ _OURS = (
 )
 
 
+_BARE_MARK = "bare"
+
+
 class Home:
+    is_bare = False
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = folder / paths.DATABASE
@@ -59,6 +65,10 @@ class Home:
 
             reader_key.given()  # A mistyped key gets no home.
         with system.explained(home.folder):
+            if (home.folder / _BARE_MARK).exists():
+                raise InvalidInputError(
+                    f"{home.folder} holds a bare replica, not a memory; choose another folder"
+                )
             if not home.first:  # Only `Teams.create` makes a second team's home.
                 home.folder.parent.mkdir(parents=True, exist_ok=True)
                 system.make_private_folder(home.folder)
@@ -82,3 +92,32 @@ class Home:
     def is_served(self) -> bool:
         """Whether `lorelog serve` is running on this home."""
         return system.is_claimed(self.service)
+
+
+class BareHome(Home):
+    """The folder of a replica that holds no memory. A mark in it keeps the two kinds apart."""
+
+    is_bare = True
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.is_readers, self.first, self.team = False, None, paths.FIRST_TEAM
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] | None) -> Self:
+        """Create the home if need be. There is no default, and a reader key does not apply."""
+        if not folder:
+            raise InvalidInputError("name a folder for the replica")
+        home = cls(Path(paths.member_home(folder)))
+        mark = home.folder / _BARE_MARK
+        with system.explained(home.folder):
+            home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The mark is read last, since another process may be making the home.
+            if any(home.folder.iterdir()) and not mark.exists():
+                raise InvalidInputError(
+                    f"{home.folder} holds a memory or other files; choose an empty folder"
+                )
+            if not mark.exists():
+                system.close_to_others(home.folder)
+                mark.touch(mode=0o600)
+        return home

@@ -4,7 +4,7 @@ Rules that came after the first release apply only to what is being written. An 
 stored by its author, perhaps before they existed, so refusing it would lose it at a restore.
 """
 
-from lorelog import limits
+from lorelog.engine.log.ledger import too_large
 from lorelog.engine.log.operation import Kind
 from lorelog.engine.log.run import Run
 from lorelog.entries.content import Content, Edit, EntryKind, parse_metadata, read_body
@@ -20,10 +20,7 @@ class SecretPolicy:
     version = RULES_VERSION
 
     def refusals(self, run: Run) -> dict[int, str]:
-        if len(run.packed) <= limits.MAX_BODY_BYTES:
-            return secrets_in(run, stored=True)
-        bodies = enumerate(run.columns.bodies)
-        large = {i: "too large" for i, body in bodies if len(body) > limits.MAX_BODY_BYTES}
+        large = too_large(run)
         return large | secrets_in(run.without_bodies(large) if large else run, stored=True)
 
 

@@ -9,11 +9,15 @@ from random import SystemRandom
 from typing import Literal, Self
 
 import trio
+from msgspec.structs import replace
 from trio.to_thread import run_sync
 
 from lorelog import limits
 from lorelog.base.addresses import Address
 from lorelog.base.notify import ChangeNotifier
+from lorelog.engine import bare
+from lorelog.engine.network import Network
+from lorelog.engine.peer_status import has_undelivered
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster import recovery_key as spelling
 from lorelog.engine.roster.removal_notice import REMOVED
@@ -33,10 +37,12 @@ logger = logging.getLogger("lorelog.sync")
 
 
 class SyncNode:
-    """Use it as `async with SyncNode(replica).running() as node`."""
+    """A replica on the network, under trio: `async with SyncNode(replica).running() as node`."""
 
-    def __init__(self, replica: Replica, vector_source: VectorSource | None = None) -> None:
-        self._replica = replica
+    def __init__(
+        self, replica: bare.Replica | Replica, vector_source: VectorSource | None = None
+    ) -> None:
+        self._replica = bare.inner(replica) if isinstance(replica, bare.Replica) else replica
         self._vector_source = vector_source
 
     @asynccontextmanager
@@ -107,7 +113,8 @@ class SyncNode:
         self._port.check_can_invite()
         listening_at = partial(trio.from_thread.run, self._port.addresses_for_joiner)
         kind = kind_of(device=device, workspace=workspace)
-        return await run_sync(make_code, self._replica, kind, address, listening_at)
+        code = await run_sync(make_code, self._replica, kind, address, listening_at)
+        return str(replace(Code.parse(code), is_bare=self._replica.home.is_bare))
 
     async def wait_for_joiner(self, code: str) -> str:
         """Wait for an invite's use and the first sync. Returns the new device's name."""
@@ -134,8 +141,14 @@ class SyncNode:
         self, code: str, confirm: Callable[[str], bool] | None, recovery_key: str | None
     ) -> joining.Joining:
         recovery = None if recovery_key is None else spelling.read(recovery_key)
+        parsed = Code.parse(code)
+        if parsed.is_bare != self._replica.home.is_bare:
+            raise InvalidInputError(
+                "a memory and a bare replica cannot be in one network; ask for an invite from "
+                + ("a memory" if parsed.is_bare else "a bare replica")
+            )
         return joining.Joining(
-            self._replica, Code.parse(code), recovery, confirm, self._check_move, self._parting
+            self._replica, parsed, recovery, confirm, self._check_move, self._parting
         )
 
     async def _first_sync(self, address: str | None) -> SyncReport:
@@ -163,6 +176,26 @@ class SyncNode:
         if address and not report.reached:
             raise SyncError(f"the sync failed ({report.peers[0].error})")
         return report
+
+    async def leave(self, *, erase: bool = False) -> bool:
+        """Hand over what is new, tell the others, and become a network of one.
+
+        Returns whether anyone was told. `erase` deletes this computer's copy of the team's data.
+        """
+        reached, told = await self._prepare_to_leave()
+        if erase and not told and await run_sync(has_undelivered, self._replica):
+            raise SyncError(
+                "no peer can be reached, and none has this computer's latest team writes; try "
+                "again when one can be, or to give those up, leave first and erase afterwards"
+            )
+        if reached:
+            await run_sync(self._resign)
+            await self._sync_with_all()
+        await run_sync(lambda: self._network().leave(erase=erase))
+        return told
+
+    def _network(self) -> Network:
+        return Network(self._replica)
 
     async def _round(self, address: str | None) -> SyncReport:
         return await SyncRound(self._peering).run(address, self._nursery, self._before_hanging_up)

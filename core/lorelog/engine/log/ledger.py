@@ -8,6 +8,7 @@ except those that only read.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
+from lorelog import limits
 from lorelog.engine.log import damage_table, header_table, missing_bodies, run_table
 from lorelog.engine.log.damage_table import DamageTable
 from lorelog.engine.log.header_table import HeaderTable, indexed_headers
@@ -60,6 +61,12 @@ class BodyPolicy(Protocol):
 
     def refusals(self, run: Run) -> Refusals:
         """Any thread may ask, outside a transaction."""
+
+
+def too_large(run: Run) -> dict[int, str]:
+    """The refusals that every policy makes."""
+    bodies = enumerate(run.columns.bodies if len(run.packed) > limits.MAX_BODY_BYTES else ())
+    return {index: "too large" for index, body in bodies if len(body) > limits.MAX_BODY_BYTES}
 
 
 class Ledger:
