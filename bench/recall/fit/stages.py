@@ -92,12 +92,12 @@ def _fit_outdating(scored: Scored) -> dict[str, float]:
 
 def _pairs(example: Example, scores: Floats) -> Group | None:
     best = best_first(example.pool, scores)[:CHECKED].tolist()
-    if not (found := list(suspects(example.pool, best))):
+    if not (found := suspects(example.pool, best)):
         return None
     items = example.items
     return Group(
-        {name: np.array([one.features[name] for one in found]) for name in found[0].features},
-        np.array([items[one.older].replaced_by in items[one.newer].stands_for for one in found]),
+        found.features,
+        np.array([items[old].replaced_by in items[new].stands_for for old, new in found.pairs]),
         example.weight,
     )
 

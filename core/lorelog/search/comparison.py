@@ -32,6 +32,7 @@ _PATH = re.compile(r"(?<!\S)[^\s/]*/\S+")
 _WITH_DIGIT = re.compile(r"\d+(?:[.:,-]\d+)*")
 _NEGATED = re.compile(r"(?i)\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
 
+_MAX_CACHED_TEXTS = 4_096
 _REWORDED_COSINE = 0.9
 _SAME_COSINE = 0.85
 _CHANGED_COSINE = 0.5
@@ -103,7 +104,7 @@ def repeats(older: str, newer: str) -> bool:
 
 def differ_in_several_numbers(older: str, newer: str) -> bool:
     """As `shard 1 is on port 7001` and `shard 2 is on port 7002`, which are about two things."""
-    old, new = ({*_WITH_DIGIT.findall(text)} for text in (older, newer))
+    old, new = _numbers(older), _numbers(newer)
     return min(len(old - new), len(new - old)) > 1 and not tells_of_change(newer)
 
 
@@ -121,11 +122,17 @@ def have_one_form(one: str, other: str) -> bool:
     return _have_one_form(_words(one)[0], _words(other)[0])
 
 
+@lru_cache(_MAX_CACHED_TEXTS)
 def tells_of_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(_MAX_CACHED_TEXTS)
+def _numbers(text: str) -> frozenset[str]:
+    return frozenset(_WITH_DIGIT.findall(text))
+
+
+@lru_cache(_MAX_CACHED_TEXTS)
 def _words(text: str) -> tuple[list[int], list[int]]:
     """The codes of its telling words in order, and apart from them those of its values."""
     words, values = list[int](), list[int]()

@@ -48,8 +48,10 @@ def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[F
         kept |= confidence >= np.where(is_among_best, _LEAST_AMONG_BEST, _LEAST_CONFIDENCE)
     if pool.query.embedding and not pool.query.embedding.words:  # German gives any noun a capital.
         return confidence, kept
-    is_another = are_about_another(pool.query.text, [row.text for row in pool.rows])
-    return np.where(is_another, confidence.clip(max=_MOST_FOR_ANOTHER_NAME), confidence), kept
+    sure = np.flatnonzero(confidence > _MOST_FOR_ANOTHER_NAME)
+    is_another = are_about_another(pool.query.text, [pool.rows[at].text for at in sure])
+    confidence[sure.compress(is_another)] = _MOST_FOR_ANOTHER_NAME
+    return confidence, kept
 
 
 def is_needed(pool: Pool, scores: Floats, weights: Weights) -> bool:

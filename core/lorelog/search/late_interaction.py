@@ -5,16 +5,18 @@ the entry. An entry's word vectors are kept as one bit a dimension, which ranks 
 """
 
 from collections.abc import Sequence
+from math import gcd
 
 import msgpack
 import numpy as np
 
-from lorelog.search.arrays import Floats
+from lorelog.search.arrays import Floats, Ints
 from lorelog.search.embedders import TextEmbedding
 from lorelog.search.vectors import normalized
 
 # A word's match is the tanh of this times a cosine, so a synonym counts nearly as the word does.
 _STEEPNESS = 3
+_WORDS_PER_BLOCK = 256
 
 
 def pack(passages: Sequence[TextEmbedding]) -> bytes:
@@ -38,23 +40,41 @@ def likeness(query: TextEmbedding, weights: Floats, entries: Sequence[bytes]) ->
     width = asked.shape[1]
     word_bytes = -(-width // 8)
     packed = np.frombuffer(b"".join(entries), np.uint8).reshape(-1, word_bytes)
-    bits = np.unpackbits(packed, axis=1, count=width).astype(np.float32)
+    products = np.empty((len(asked), len(packed)), np.float32)
+    # BLAS would wake its threads for a product of matrices, or for one with a large matrix.
+    for start in range(0, len(packed), _WORDS_PER_BLOCK):
+        block = slice(start, start + _WORDS_PER_BLOCK)
+        bits = np.unpackbits(packed[block], axis=1, count=width).astype(np.float32)
+        np.matvec(bits, asked, out=products[:, block])
     counts = np.fromiter(map(len, entries), np.intp) // word_bytes
-    # One product for each word, since BLAS would wake its threads for a product of matrices.
-    best = np.maximum.reduceat(np.matvec(bits, asked), counts.cumsum() - counts, axis=1)
+    best = np.maximum.reduceat(products, counts.cumsum() - counts, axis=1)
     cosines = (2 * best - asked.sum(axis=1, keepdims=True)) / width**0.5  # bits stand for -1 and 1
     mean: Floats = weights @ np.tanh(_STEEPNESS * cosines) / weights.sum()
     return mean
 
 
-def matched(one: bytes, other: bytes, sample: TextEmbedding | None) -> float:
-    """The mean of the best matches of one entry's words in another, or 0 if either has none.
+def matched(pairs: Sequence[tuple[bytes, bytes]], sample: TextEmbedding | None) -> Floats:
+    """For each pair, the mean of the first's words' best matches in the second, if both have any.
 
     `sample` is any text as the same model read it, and tells how wide a word's vector is.
     """
-    if not (one and other and sample and sample.words):
-        return 0
-    width = sample.word_vectors.shape[1]
-    rows, columns = (np.frombuffer(s, np.uint8).reshape(-1, -(-width // 8)) for s in (one, other))
-    differing = np.bitwise_count(rows[:, None] ^ columns).sum(axis=2).min(axis=1)
-    return float(np.tanh(_STEEPNESS * (1 - 2 * differing / width)).mean())
+    means = np.zeros(len(pairs), np.float32)
+    having = [at for at, pair in enumerate(pairs) if all(pair)]
+    if having and sample and sample.words:
+        width = sample.word_vectors.shape[1]
+        fewest = [_fewest_differing(*pairs[at], -(-width // 8)) for at in having]
+        counts = np.fromiter(map(len, fewest), np.intp)
+        matches = np.tanh(_STEEPNESS * (1 - np.concatenate(fewest) * (2 / width)))
+        means[having] = np.add.reduceat(matches, counts.cumsum() - counts) / counts
+    return means
+
+
+def _fewest_differing(one: bytes, other: bytes, word_bytes: int) -> Ints:
+    """For each word of one, in how many bits it differs from the closest word of the other."""
+    unit = gcd(word_bytes, 8)  # bytes that are compared at once
+    rows, columns = (
+        np.frombuffer(signs, f"u{unit}").reshape(-1, word_bytes // unit).T for signs in (one, other)
+    )
+    differing = np.bitwise_count(np.bitwise_xor(rows[:, None], columns[:, :, None], order="C"))
+    fewest: Ints = differing.sum(axis=0, dtype=np.int32).min(axis=0)
+    return fewest

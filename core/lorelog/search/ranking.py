@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lorelog.entries.row import Row
 from lorelog.search import terms
-from lorelog.search.arrays import NONE, Floats, Ints
+from lorelog.search.arrays import NONE, Floats, Ints, Mask
 from lorelog.search.columns import EntryColumns
 from lorelog.search.confidence import is_needed, judged
 from lorelog.search.embedders import TextEmbedding
@@ -54,7 +54,7 @@ def rank(
     if (pool := gather(columns, semantic, selection, query, places)) is None:
         return []
     scored, found = _scored(pool, weights)
-    matches = newer_first(pool, scored, found[:places], weights.outdating)
+    matches = newer_first(pool, scored.match, found[:places], weights.outdating)
     before, confident = 0, [match for match in matches if match.confidence >= min_confidence]
     while len(found) >= places and before < len(confident) < limit:
         places *= _GROWTH
@@ -62,7 +62,7 @@ def rank(
             gather(columns, semantic, selection, query, places) or pool, weights
         )
         placed = {match.row.number for match in matches}
-        for match in (scored[at] for at in found[:places] if scored[at].row.number not in placed):
+        for match in (m for m in map(scored.match, found[:places]) if m.row.number not in placed):
             excess = match.score - matches[-1].score
             matches.append(match.with_part("depth", -excess) if excess > 0 else match)
         before, confident = len(confident), [m for m in matches if m.confidence >= min_confidence]
@@ -81,12 +81,12 @@ def needed(
     if (pool := gather(columns, semantic, selection, query, FIRST_PLACES)) is None:
         return []
     scored, _ = _scored(pool, weights)
-    scores = np.array([match.score for match in scored], np.float32)
+    scores = scored.scores.astype(np.float32)
     if not is_needed(pool, scores, weights):
         return []
     best = best_first(pool, scores)[:limit]
     close = best[scores[best] >= scores.max() - _MAX_GAP_TO_BEST].tolist()
-    return newer_first(pool, scored, close, weights.outdating)[:limit]
+    return newer_first(pool, scored.match, close, weights.outdating)[:limit]
 
 
 def most_alike(
@@ -103,13 +103,13 @@ def most_alike(
     if not others.size or not (pool := gather(columns, semantic, others, query, FIRST_PLACES)):
         return []
     parts = parts_of(text_features(pool), _weights(semantic).score)
-    matches, order = _matches(pool, parts, np.zeros(len(pool.rows), np.float32))
+    scored = _Scored(pool, parts, np.zeros(len(pool.rows), np.float32))
     is_alike = np.where(
         pool.found.passages == NONE,
         pool.found.coverage >= _LEAST_ALIKE_COVERAGE,
-        np.array([match.score for match in matches]) >= _LEAST_ALIKE_SCORE,
+        scored.scores >= _LEAST_ALIKE_SCORE,
     )
-    return [matches[at] for at in order[is_alike[order]].tolist()]
+    return list(map(scored.match, scored.best_first(is_alike)))
 
 
 def best_first(pool: Pool, scores: Floats) -> Ints:
@@ -122,26 +122,32 @@ def _weights(semantic: SemanticIndex | None) -> Weights:
     return fitted()[kind_of(semantic.model if semantic else None)]
 
 
-def _scored(pool: Pool, weights: Weights) -> tuple[list[Match], list[int]]:
-    """A match for each candidate, and the positions of those worth returning, the best first."""
+class _Scored:
+    """A pool with its scores. Few candidates are returned, so a match is made when asked for."""
+
+    def __init__(self, pool: Pool, parts: dict[str, Floats], confidence: Floats) -> None:
+        self._pool, self._names, found = pool, list(parts), pool.found
+        table = np.array(list(parts.values()), np.float64)
+        self.scores = table.sum(axis=0)
+        self._table = np.vstack([self.scores, confidence, found.cosines, found.coverage, table]).T
+
+    def best_first(self, kept: Mask) -> list[int]:
+        order = best_first(self._pool, self.scores)
+        return list(order[kept[order]].tolist())
+
+    def match(self, at: int) -> Match:
+        score, confidence, cosine, coverage, *values = self._table[at].tolist()
+        parts = {name: value for name, value in zip(self._names, values, strict=True) if value}
+        return Match(self._pool.rows[at], score, parts, confidence, cosine, coverage)
+
+
+def _scored(pool: Pool, weights: Weights) -> tuple[_Scored, list[int]]:
+    """It also gives the positions of the candidates that are worth returning, the best first."""
     parts = parts_of(features_of(pool, weights.score), weights.score)
     scores = np.sum(list(parts.values()), axis=0)
     confidence, kept = judged(pool, scores, parts["path"] > 0, weights)
-    matches, order = _matches(pool, parts, confidence)
-    return matches, order[kept[order]].tolist()
-
-
-def _matches(pool: Pool, parts: dict[str, Floats], confidence: Floats) -> tuple[list[Match], Ints]:
-    table = np.array(list(parts.values()), np.float64)
-    scores = table.sum(axis=0)
-    columns = (scores, confidence, pool.found.cosines, pool.found.coverage, table.T)
-    matches = [
-        Match(row, score, {n: v for n, v in zip(parts, values, strict=True) if v}, *measures)
-        for row, score, *measures, values in zip(
-            pool.rows, *(column.tolist() for column in columns), strict=True
-        )
-    ]
-    return matches, best_first(pool, scores)
+    scored = _Scored(pool, parts, confidence)
+    return scored, scored.best_first(kept)
 
 
 def _from_that_time(

@@ -51,7 +51,8 @@ def parts_of(features: Features, weights: Mapping[str, float]) -> dict[str, Floa
 
 
 def total(features: Features, weights: Mapping[str, float]) -> Floats:
-    return np.asarray(sum(parts_of(features, weights).values()), np.float32)
+    factors = np.array([[weights.get(name, 0)] for name in features], np.float32)
+    return np.asarray((factors * np.array(list(features.values()))).sum(axis=0), np.float32)
 
 
 def chance(features: Features, weights: Mapping[str, float]) -> Floats:
