@@ -135,6 +135,12 @@ def carry_out_forget(memory: Memory) -> tuple[bool, str | None] | None:
         return False, str(error)
 
 
+def erase_from_archives(homes: Iterable[Memory]) -> tuple[bool, str | None] | None:
+    """As `carry_out_forget`, for several homes. The worst of their outcomes counts."""
+    outcomes = filter(None, map(carry_out_forget, homes))
+    return min(outcomes, key=lambda one: (one[0], not one[1]), default=None)
+
+
 def recall(
     memory: Memory,
     query: str,

@@ -4,17 +4,17 @@ import click
 
 from lorelog import Draft, ExtractorError, Memory, NotAllowedError, SyncError
 from lorelog.base.paths import FIRST_TEAM
-from lorelog.drafts.draft import FORGET, REMEMBER, Refusal, Source
+from lorelog.drafts.draft import FORGET, REMEMBER, TEAM_DETAIL, Refusal, Source
 from lorelog_cli import invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
-from lorelog_cli.commands.writing import erase_from_archives
 from lorelog_cli.display import archive, entries
 from lorelog_cli.display import drafts as display
 from lorelog_cli.display.erasure import erasure_notice
 from lorelog_cli.display.teams import in_team as in_the_team
 from lorelog_cli.display.text import counted, short
+from lorelog_replication import offsite
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _every = click.option("--all", "every", is_flag=True, help="Every draft that waits.")
@@ -126,14 +126,16 @@ def _chosen(memory: Memory, ids: tuple[str, ...], every: bool) -> list[Draft]:
 def _finish_forgetting(homes: list[Memory]) -> None:
     if any(home.erasure_pending for home in homes):
         remark(erasure_notice(homes[-1].unchecked_files))
-    if archived := erase_from_archives({home.home: home for home in homes}.values()):
+    if archived := offsite.erase_from_archives({home.home: home for home in homes}.values()):
         remark(archive.forgetting(*archived))
 
 
 def _tell_workspace(memory: Memory, decided: list[Draft]) -> None:
-    if any(draft.source == Source.WORKSPACE for draft in decided):
+    lessons = (draft for draft in decided if draft.source == Source.WORKSPACE)
+    for team in {lesson.details.get(TEAM_DETAIL, FIRST_TEAM) for lesson in lessons}:
         try:
-            with_node(memory.homes[-1], lambda node: node.workspace.visit())
+            home = memory.as_caller(invocation.FOLDER, team=team).homes[0]
+            with_node(home, lambda node: node.workspace.visit())
         except SyncError as error:
             remark(f"The workspace hears of it at the next sync: {error}.")
 

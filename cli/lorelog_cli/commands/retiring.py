@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from lorelog import Entry, Finding, LorelogError, Memory
-from lorelog_cli import hosts, invocation
+from lorelog_cli import confirming, hosts, invocation
 from lorelog_cli.commands import options, terminal
 from lorelog_cli.commands.options import FilterOptions
 from lorelog_cli.commands.terminal import is_interactive, preview, remark, report
@@ -149,11 +149,7 @@ def _settle(memory: Memory, finding: Finding, *, retires: bool) -> str:
 
 def _confirm(memory: Memory, ids: Sequence[str]) -> tuple[list[Entry], str]:
     """The entries, and what to say, which names the other sides of their disputes."""
-    disputed = [e for e in memory.list(contested=True, all_namespaces=True) if e.disputed]
-    sides = {id for entry in disputed for id in (entry.id, *display.proposals(entry))}
-    sides = {entry.id for entry in memory.among(ids=sides, all_namespaces=True)}
-    entries = memory.confirm(*ids)
-    retired = memory.among(ids=sides, retired=True, all_namespaces=True)
+    entries, retired = confirming.confirm(memory, ids)
     return entries, display.confirmed(entries, retired)
 
 

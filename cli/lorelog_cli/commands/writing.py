@@ -1,6 +1,6 @@
 """remember, edit, share and forget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -229,7 +229,7 @@ def forget(
             here = filters.get("repos")
             if here and any(e.repo not in here for e in memory.matching(**selection.given)):
                 remark("Other repositories have matching entries; --all-repos includes them.")
-        archived = erase_from_archives(memory.homes) if gone else None
+        archived = offsite.erase_from_archives(memory.homes) if gone else None
         remaining = memwal.may_remain(memory, gone.ids)
     data = {"forgotten": len(gone), "ids": gone.ids, "erasure_pending": gone.erasure_pending}
     text = f"Forgot {counted(len(gone), 'entry')}{teams.in_team(matching)}."
@@ -246,12 +246,6 @@ def forget(
     if gone.erasure_pending:
         remark(erasure_notice(gone.unchecked_files))
     return report(as_json, data, text)
-
-
-def erase_from_archives(homes: Iterable[Memory]) -> tuple[bool, str | None] | None:
-    """As `offsite.carry_out_forget`, for several homes. The worst of their outcomes counts."""
-    outcomes = filter(None, map(offsite.carry_out_forget, homes))
-    return min(outcomes, key=lambda one: (one[0], not one[1]), default=None)
 
 
 def _report_remembered(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lorelog.sessions.records import Delivery, Session, SessionEvent
 
 _SHOWN_CHARS = 200
-_REASONS = {
+REASONS = {
     "start": "given in the memory block",
     "prompt": "given for the prompt",
     "task": "given for its task",
@@ -35,19 +35,21 @@ def session(one: "Session") -> str:
 
 def timeline(events: Sequence["SessionEvent"], given: Sequence["Delivery"]) -> list[str]:
     timed = [(one.at, _event(one)) for one in events]
-    timed += (
-        (at, _given(list(together)))
-        for (at, *_), together in groupby(given, lambda one: (one.at, one.cue, one.file))
-    )
+    timed += ((together[0].at, _given(together)) for together in given_together(given))
     return [
         f"{at.astimezone():%H:%M:%S}  {indent(text, ' ' * 10).lstrip()}"
         for at, text in sorted(timed, key=lambda one: one[0])
     ]
 
 
+def given_together(given: Sequence["Delivery"]) -> list[list["Delivery"]]:
+    """Those of one moment and for one reason."""
+    return [list(some) for _, some in groupby(given, lambda one: (one.at, one.cue, one.file))]
+
+
 def _given(together: list["Delivery"]) -> str:
     first = together[0]
-    words = [first.subagent and f"subagent {first.subagent}", _REASONS[first.cue], first.file]
+    words = [first.subagent and f"subagent {first.subagent}", REASONS[first.cue], first.file]
     lines = [" ".join(filter(None, words))]
     for one in together:
         if one.id and one.text:

@@ -1,9 +1,11 @@
 """Drafts, as cards."""
 
+import json
+from datetime import datetime
 from textwrap import indent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from lorelog_cli.display.text import clipped, short
+from lorelog_cli.display.text import clipped, local_time, short
 
 if TYPE_CHECKING:
     from lorelog.drafts.draft import Draft
@@ -11,6 +13,13 @@ if TYPE_CHECKING:
 _SHOWN_CHARS = 2000
 _QUOTED_CHARS = 200
 _PROVENANCE = ("agent", "session", "created_at", "scope")
+_LABELS = {
+    "expires_at": "expires",
+    "replaced_by": "replaced by",
+    "repo": "repository",
+    "unpath": "paths to remove",
+    "untag": "tags to remove",
+}
 _SUGGESTED = {
     "agent": "{} suggests",
     "plugin": "{} suggests",
@@ -46,7 +55,7 @@ def settings(draft: "Draft") -> dict[str, str]:
     # In an edit, unpinning, ending an expiry and making it global are changes too.
     cleared = [("pinned", False), ("expires_at", None), ("repo", None)] if draft.entry else []
     return {
-        name: ", ".join(value) if isinstance(value, list) else str(value or _none(name))
+        _LABELS.get(name, name): _spelled(name, value)
         for name, value in draft.details.items()
         if name not in _PROVENANCE and (value or (name, value) in cleared)
     }
@@ -62,5 +71,18 @@ def waiting(draft: "Draft | None") -> str:
     )
 
 
-def _none(name: str) -> str:
-    return {"expires_at": "never", "repo": "global"}.get(name, "no")
+def _spelled(name: str, value: Any) -> str:
+    match name, value:
+        case _, None | False:
+            return {"expires_at": "never", "repo": "global"}.get(name, "no")
+        case _, True:
+            return "yes"
+        case "expires_at", _:
+            return local_time(datetime.fromisoformat(value))
+        case "replaces", _:
+            return ", ".join(map(short, value))
+        case "replaced_by", _:
+            return short(value)
+        case _, dict():
+            return json.dumps(value, ensure_ascii=False)
+    return ", ".join(value) if isinstance(value, list) else str(value)

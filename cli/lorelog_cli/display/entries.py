@@ -18,12 +18,16 @@ _RECALLED_CHARS = 2000
 
 
 def remembered(entry: Entry) -> str:
+    return f"Remembered {short(entry.id)} {audience_and_place(entry)}."
+
+
+def audience_and_place(entry: Entry) -> str:
     audience = "for you only" if entry.scope == "me" else f"for the {entry.scope}"
     if entry.team:
         audience += f" {entry.team}" if entry.scope == "team" else teams.in_team([entry])
     place = f"in {entry.repo}" if entry.repo else "globally"
     until = f", until {local_time(entry.expires_at)}" if entry.expires_at else ""
-    return f"Remembered {short(entry.id)} {audience}, {place}{until}."
+    return f"{audience}, {place}{until}"
 
 
 def listing(entries: Iterable[Entry]) -> str:
@@ -46,6 +50,7 @@ def whole(entry: Entry, *more: tuple[str, object]) -> str:
             ("id", entry.id),
             ("scope", entry.scope),
             ("author", f"{entry.author} on {entry.device}"),
+            ("edited by", ", ".join(entry.editors)),
             ("created", local_time(entry.created_at)),
             ("changed", entry.updated_at != entry.created_at and local_time(entry.updated_at)),
             ("repository", entry.repo),
@@ -102,7 +107,8 @@ def _excerpt(excerpt: Excerpt) -> str:
 
 
 def _summary(entry: Entry, text: str) -> str:
-    author = f"{entry.author} with {entry.last_agent}" if entry.last_agent else entry.author
+    author = entry.author + f", edited by {' and '.join(entry.editors)}" * bool(entry.editors)
+    author += f" with {entry.last_agent}" * bool(entry.last_agent)
     facts = [entry.scope, author, local_time(entry.updated_at)[:10]]
     facts += filter(None, (entry.repo, " ".join(f"#{tag}" for tag in entry.tags)))
     facts += [f"namespace {entry.namespace}"] if entry.namespace else []

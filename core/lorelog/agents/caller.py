@@ -113,7 +113,7 @@ class Caller:
         if self._agent:
             changes["agent"] = changes.get("agent") or self._agent
         with self._transaction():
-            allowed, other = self._divided(self._reader.duplicates(self._reader.find(id)))
+            allowed, other = self._divided(self._reader.edited_with(self._reader.find(id), text))
             pins = [row for row in allowed if changes.get("pinned") and not row.pinned]
             held = _for_a_person(allowed, changes) if self._agent else {}
             at_once = cast(Changes, {name: v for name, v in changes.items() if name not in held})

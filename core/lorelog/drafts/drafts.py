@@ -23,6 +23,7 @@ from lorelog.drafts.draft import (
     Refusal,
     Source,
 )
+from lorelog.drafts.erasure import sessions_of
 from lorelog.drafts.likeness import mark_of, restatement
 from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
@@ -144,6 +145,19 @@ class Drafts:
                 asked += 1
         return asked
 
+    def check_approval(self, draft: Draft, *, team: bool = False) -> str:
+        """Refuse a suggestion as `approve` would, or name the team whose home would store it."""
+        with self._store.reading():
+            self._approval.checked(draft, _scope(draft, team), None)
+        return self._store.home.team
+
+    def sessions_of(self, draft: Draft) -> list[str]:
+        """The captured sessions that it was made in or quotes. Forgetting one discards it."""
+        with self._local.db.read():
+            stored = self._table.starting_with(draft.id)
+            ids = {id for one in stored for id in sessions_of(self._store, self._local, one)}
+            return sorted(filter(self._local.sessions.has, ids))
+
     def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
         """A suggestion becomes personal unless `team`. `text` is a better wording of it.
 
@@ -164,8 +178,7 @@ class Drafts:
                     f"a lesson has at most {limits.MAX_LESSON_CHARS:,} characters"
                 )
         elif draft.entry is None:
-            scope = ME if not team else WORKSPACE if is_copy else TEAM
-            draft = replace(draft, entry=self._approval.remember(draft, scope, text))
+            draft = replace(draft, entry=self._approval.remember(draft, _scope(draft, team), text))
         elif draft.is_stale:
             raise NotAllowedError(
                 "the entry has changed since this was asked; dismiss it, and edit or forget the "
@@ -361,6 +374,10 @@ class Drafts:
             agent=details.get("agent"),
             created_at=to_datetime(stored.created_us),
         )
+
+
+def _scope(draft: Draft, for_team: bool) -> str:
+    return ME if not for_team else WORKSPACE if draft.source == Source.WORKSPACE else TEAM
 
 
 def _place(draft: StoredDraft) -> tuple[object, ...]:

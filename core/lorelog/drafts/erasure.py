@@ -1,4 +1,4 @@
-"""Which drafts go when an entry or a session is forgotten. Both need a write on `local.db`."""
+"""Which drafts go with a forgotten entry or session. All need a transaction on `local.db`."""
 
 from collections.abc import Collection
 from functools import cache
@@ -38,17 +38,18 @@ def discard_copies(local: LocalDatabase, erased: Erased, copies: Copies) -> None
 
 def discard_from_sessions(store: EntryStore, local: LocalDatabase, ids: Collection[str]) -> None:
     """Discard the drafts that quote one of these sessions, or were made in one."""
-    table, recorder = DraftTable(local.db), Recorder(store, local)
-
-    def sessions_of(draft: StoredDraft) -> set[str | None]:
-        made_in, agent = draft.details.get("session"), draft.details.get("agent")
-        if made_in is None and agent and draft.source == Source.AGENT:
-            calls = (*WRITE_CALLS, FORGET_CALL)
-            made_in = recorder.session_that_wrote(agent, draft.created_us, calls)
-            candidates = local.sessions.open_at(agent, draft.created_us)
-            if made_in is None and len(candidates) == 1:
-                made_in = candidates[0]
-        return {made_in, *(quote.session for quote in draft.evidence)}
-
-    table.discard(draft for draft in table.all() if sessions_of(draft).intersection(ids))
+    table, gone = DraftTable(local.db), set(ids)
+    table.discard(draft for draft in table.all() if sessions_of(store, local, draft) & gone)
     table.note_grounds([*map(table.ground_of, ids)])
+
+
+def sessions_of(store: EntryStore, local: LocalDatabase, draft: StoredDraft) -> set[str]:
+    """An MCP server may not know its session, which is then told from the captured calls."""
+    made_in, agent = draft.details.get("session"), draft.details.get("agent")
+    if made_in is None and agent and draft.source == Source.AGENT:
+        calls = (*WRITE_CALLS, FORGET_CALL)
+        made_in = Recorder(store, local).session_that_wrote(agent, draft.created_us, calls)
+        candidates = local.sessions.open_at(agent, draft.created_us)
+        if made_in is None and len(candidates) == 1:
+            made_in = candidates[0]
+    return set(filter(None, (made_in, *(quote.session for quote in draft.evidence))))

@@ -157,6 +157,19 @@ class Reader:
         alike = self._store.entries.with_content_key(row.content_key)
         return [other for other in alike if other.text == row.text]
 
+    def edited_with(self, row: Row, text: str | None) -> list[Row]:
+        """An entry, and the duplicates that must get its edit so that the old text does not show.
+
+        Going back to an earlier text is different: it leaves alone those that never had that text.
+        """
+
+        def once_had_it(one: Row) -> bool:
+            return any(revision.content.text == text for revision in self.revisions(one))
+
+        alike = self.duplicates(row)
+        goes_back = len(alike) > 1 and text not in (None, row.text) and once_had_it(row)
+        return list(filter(once_had_it, alike)) if goes_back else alike
+
     def written(self, ids: Sequence[bytes]) -> list[Row]:
         """Entries as they are after the writes of the open transaction."""
         self._store.catch_up()

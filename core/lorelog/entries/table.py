@@ -252,6 +252,12 @@ class EntryTable:
         sql = f"{counted} AND {duplicates.UNEXPIRED} GROUP BY scope"
         return dict(self._db.rows(sql, *values, now_us))
 
+    def count_by_labels(self, only: Filter) -> list[tuple[str, str | None, bytes, str | None, int]]:
+        where, values = _conditions(only, self._clock())
+        labels = "tags, repo, device, agent"
+        counted = f"SELECT {labels}, count(*) FROM entries WHERE {where} GROUP BY {labels}"
+        return self._db.rows(counted, *values)
+
     def _select(self, where: str, *values: Any) -> Iterator[Row]:
         return map(self._checked, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
 

@@ -72,19 +72,19 @@ def _extract_remotely(
         settings = store.settings.read()
         if settings.extract == "off" or settings.extractor == BUILTIN or not suggestions.has_room():
             return
-        if settings.extract_remotely != settings.extractor:
-            raise ExtractorError(
-                "the remote extractor may not be sent prompts yet; "
-                f"allow that with `lorelog extract {settings.extract}`"
-            )
         with local.db.read():
             if not local.waiting.holds(turn):
                 continue
         try:
+            if settings.extract_remotely != settings.extractor:
+                raise ExtractorError(
+                    "the remote extractor may not be sent prompts yet; "
+                    f"allow that with `lorelog extract {settings.extract}`"
+                )
             is_others = author_of(turn) == Author.OTHER
             facts = [] if is_others else load_extractor(settings.extractor).extract(turn.typed)
-        except ExtractorError:
+        except ExtractorError as error:
             with local.db.write():
-                local.waiting.note_failure(turn)
+                local.waiting.note_failure(turn, str(error))
             raise
         suggestions.keep([(turn, facts)], limits.LOCK_WAIT_SECONDS)

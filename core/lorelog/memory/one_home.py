@@ -10,6 +10,7 @@ from __future__ import annotations
 import builtins
 import copy
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
@@ -47,6 +48,7 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
     from lorelog.engine.log.audit import Fault
     from lorelog.entries.activity import Activity
     from lorelog.entries.changes import ChangeFeed
+    from lorelog.entries.labels import Label
     from lorelog.entries.store import EntryStore
     from lorelog.entries.stored_secrets import StoredSecret
     from lorelog.import_export.importer import ImportOptions, ImportReport
@@ -476,6 +478,16 @@ class OneHome:
         limit = None if limit is None else _checked_limit(limit)
         with self._reading():
             return activity(self._store, self._reader.filter(filters, or_retired=True), limit)
+
+    def labels(self) -> builtins.list[Label]:
+        """The tags, repositories, authors and agents of current entries, the commonest first."""
+        from lorelog.entries.labels import labels
+
+        found: Counter[Label] = Counter()
+        for one in self.homes:
+            with one._reading():
+                found += labels(one._store, one._reader.filter({}))
+        return [label for label, _ in found.most_common()]
 
     def tidy(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Findings:
         """The entries that may be outdated or needless, up to `limit` of each kind of doubt."""

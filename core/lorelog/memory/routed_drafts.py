@@ -55,6 +55,9 @@ class RoutedDrafts(Drafts):
     def request(self, *asked: Any, **named: Any) -> Draft:
         return self._of(self._side or self._routing.team).request(*asked, **named)
 
+    def check_approval(self, draft: Draft, *, team: bool = False) -> str:
+        return self._of(self._deciding(draft, team), draft).check_approval(draft, team=team)
+
     def approve(self, id: str, *, team: bool = False, text: str | None = None) -> Draft:
         draft = self.get(id)
         side = self._deciding(draft, team)

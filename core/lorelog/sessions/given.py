@@ -29,5 +29,9 @@ class GivenTable:
     def last_times(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT id, last_us FROM given"))
 
+    def counts(self, ids: Iterable[str]) -> dict[str, int]:
+        select = "SELECT id, times FROM given WHERE id = ?"
+        return dict(row for id in ids for row in self._db.rows(select, id))
+
     def remove(self, ids: Iterable[str]) -> None:
         self._db.execute_many("DELETE FROM given WHERE id = ?", ((id,) for id in ids))

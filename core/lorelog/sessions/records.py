@@ -83,3 +83,9 @@ class Delivery:
     id: str | None  # A section's is its document's path, a colon and a hash.
     text: str | None  # of an entry, as it is now
     has_changed: bool
+
+
+@dataclass(frozen=True)
+class Backlog:
+    prompts: int
+    failure: str | None  # the extractor's latest, while a prompt on which it failed still waits

@@ -16,16 +16,18 @@ from lorelog.entries.entry import Excerpt
 from lorelog.entries.filters import Filter
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
-from lorelog.errors import StoreError
+from lorelog.errors import InvalidInputError, StoreError
 from lorelog.sessions import contexts
 from lorelog.sessions.authorship import prompts_by_others
 from lorelog.sessions.deliveries import DeliveryTable
 from lorelog.sessions.given import GivenTable
 from lorelog.sessions.local_database import LocalDatabase
 from lorelog.sessions.recorder import LAST_BRIEFING, Recorder
-from lorelog.sessions.records import Delivery, Session, SessionEvent, Spooled
+from lorelog.sessions.records import Backlog, Delivery, Session, SessionEvent, Spooled
 from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
+
+_MAX_SEARCHED_WORDS = 20  # Each costs a scan of all that is captured.
 
 
 class Sessions:
@@ -54,6 +56,32 @@ class Sessions:
         self.update(count_all=True)
         with self._local.db.read():
             return self._local.sessions.sessions(prefix=prefix, limit=min(limit or -1, sys.maxsize))
+
+    def search(self, query: str, limit: int) -> list[Session]:
+        """The latest that have every word in a prompt or reply, or in their agent or repository."""
+        if not (query.strip() and self._local.is_in_use):
+            return self.latest(limit)
+        if len(words := set(query.split())) > _MAX_SEARCHED_WORDS:
+            raise InvalidInputError(
+                f"sessions are searched for at most {_MAX_SEARCHED_WORDS} words"
+            )
+        table, turns = self._local.sessions, self._local.turns
+        with self._recorder.reading():
+            found = (turns.sessions_containing(one).union(table.labelled(one)) for one in words)
+            return table.with_ids(set.intersection(*found), limit)
+
+    def first_prompt(self, session: str) -> str | None:
+        """The first whose text is still stored, in the session with this whole id."""
+        with self._local.db.read():
+            first = self._local.sessions.first_prompt(session)
+            return self._local.turns.text(first[0].turn) if first else None
+
+    def backlog(self) -> Backlog:
+        """The prompts that wait for an extractor."""
+        if not self._local.is_in_use:
+            return Backlog(0, None)
+        with self._recorder.reading():
+            return self._local.waiting.backlog()
 
     def get(self, id: str) -> tuple[Session, list[SessionEvent]]:
         self.update(count_all=True)
@@ -155,6 +183,13 @@ class Sessions:
             return {}
         with self._recorder.reading():
             return GivenTable(self._local.db).last_times()
+
+    def times_given(self, ids: Iterable[str]) -> dict[str, int]:
+        """How often agents here have got each of these entries. Those never given are left out."""
+        if not self._local.is_in_use:
+            return {}
+        with self._recorder.reading():
+            return GivenTable(self._local.db).counts(ids)
 
     def current(self, agent: str, repo: str | None, started_in: str | None) -> str | None:
         """The session that a long-lived MCP server now serves, where that can be told."""

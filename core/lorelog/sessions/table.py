@@ -134,6 +134,20 @@ class SessionTable:
         where = "id BETWEEN ?1 AND ?1 || char(1114111) ORDER BY last_us DESC LIMIT ?2"
         return self._sessions(where, prefix, limit)
 
+    def with_ids(self, ids: Iterable[str], limit: int) -> list[Session]:
+        where = "id IN (SELECT value FROM json_each(?)) ORDER BY last_us DESC LIMIT ?"
+        return self._sessions(where, msgspec.json.encode(list(ids)).decode(), limit)
+
+    def labelled(self, part: str) -> list[str]:
+        """Those with this in their id, agent, repository or branch, in either case of ASCII."""
+        labels = "concat_ws(' ', id, agent, repo, branch)"
+        select = f"SELECT id FROM sessions WHERE instr(lower({labels}), lower(?))"
+        return self._db.column(select, part)
+
+    def first_prompt(self, session: str) -> list[Stored]:
+        where = "session = ? AND kind = 'prompt' AND turn IS NOT NULL ORDER BY at_us LIMIT 1"
+        return self._events(where, session)
+
     def not_uploaded(self, after_us: int, idle_us: int) -> list[Session]:
         """Those that finished after a moment, by ending or by having no event since `idle_us`."""
         where = "last_us > max(?, uploaded_us) AND (ended OR last_us < ?) ORDER BY last_us"
@@ -168,6 +182,9 @@ class SessionTable:
             "ORDER BY last_us DESC",
             since_us, agent, repo,
         )  # fmt: skip
+
+    def has(self, session: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM sessions WHERE id = ?", session))
 
     def has_ended(self, session: str) -> bool:
         return bool(self._db.value("SELECT ended FROM sessions WHERE id = ?", session))

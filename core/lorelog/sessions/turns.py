@@ -57,6 +57,10 @@ class Turns:
         row = self._table.with_id(id) if id else None
         return row.text if row else None
 
+    def sessions_containing(self, part: str) -> set[str]:
+        numbers = [number for number, _ in self._table.texts_containing(part)]
+        return {row.session for row in self._table.with_numbers(numbers) if row.session}
+
     def erase(self, ids: Iterable[bytes | None]) -> None:
         self._table.remove(list(self._table.with_ids([id for id in ids if id]).values()))
 

@@ -7,7 +7,7 @@ import msgspec
 
 from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, is_older
-from lorelog.sessions.records import DUPLICATE_HOOK_US, Spooled
+from lorelog.sessions.records import DUPLICATE_HOOK_US, Backlog, Spooled
 
 # A number is never used twice, so a process can tell whether the row that it read is still there.
 SCHEMA = """
@@ -20,6 +20,7 @@ CREATE INDEX waiting_by_session ON waiting(session, at_us);
 CREATE TRIGGER waiting_goes_with_its_session AFTER DELETE ON sessions
 BEGIN DELETE FROM waiting WHERE session = old.id; END;
 """
+_LAST_FAILURE = "extractor failure"
 _COLUMNS = "number, session, at_us, agent, repo, key, transcript, may_save, asked, typed, failures"
 
 
@@ -79,7 +80,13 @@ class WaitingTable:
     def older_than(self, days: int) -> list[WaitingTurn]:
         return self._select(is_older("at_us", "?1"), days)
 
-    def note_failure(self, turn: WaitingTurn) -> None:
+    def backlog(self) -> Backlog:
+        select = "SELECT count(*), max(failures) FROM waiting WHERE asked IS NULL"
+        [(count, failures)] = self._db.rows(select)
+        return Backlog(count, self._db.get_meta(_LAST_FAILURE) if failures else None)
+
+    def note_failure(self, turn: WaitingTurn, reason: str) -> None:
+        self._db.set_meta(_LAST_FAILURE, reason)
         self._db.execute("UPDATE waiting SET failures = failures + 1 WHERE number = ?", turn.number)
 
     def discard(self, turns: Iterable[WaitingTurn]) -> None:

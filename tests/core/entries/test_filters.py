@@ -90,3 +90,16 @@ def test_filters_tell_expiry_by_the_clock_that_list_uses(homes):
 
     assert agreed(memory, tags=["one", "two"]) == ["fact"]
     assert agreed(memory, pinned=False) == []
+
+
+def test_the_labels_to_filter_by_are_those_of_current_entries_the_commonest_first(memory):
+    memory.remember("one", tags=["db", "ops"], repo="host.org/x/api")
+    memory.remember("two", tags=["ops"], agent="codex")
+    memory.remember("three")
+    memory.remember("elsewhere", tags=["hidden"], namespace="ann")
+    memory.retire(memory.remember("retired", tags=["old"]).id)
+
+    labels = memory.labels()
+
+    assert labels[:2] == [("author", "a"), ("tag", "ops")]
+    assert sorted(labels[2:]) == [("agent", "codex"), ("repo", "host.org/x/api"), ("tag", "db")]
