@@ -368,6 +368,19 @@ def test_status_and_config_are_those_of_the_repositorys_team(two, facts, homes):
     assert "no team 'nope'" in computer.refusal("config", "set", "mdns", "off", "--in", "nope")
 
 
+def test_the_workspace_and_the_mirror_are_those_of_the_repositorys_team(two, homes):
+    join(homes.open("w"), two.acme, workspace=True)
+    two.a.settings.set("engine", "memwal")
+    computer = Computer(homes.folder, "a1")
+    computer.cwd = two.site
+
+    assert computer.run("workspace", "status")["name"] == "w"
+    assert "no workspace" in computer.refusal("workspace", "status", "--in", "first")
+    computer.run("engine", "off")
+    assert two.a.settings.read().engine == "memwal"
+    assert two.acme.settings.read().memwal_namespace != two.a.settings.read().memwal_namespace
+
+
 def test_tidy_compares_a_second_teams_entries_with_ones_own(two):
     mine = in_site(two).remember("The staging database is on port 5433")
     theirs = in_site(two).remember("The staging database is on port 6543", scope="team")

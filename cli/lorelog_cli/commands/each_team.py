@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import LorelogError, Memory, NotFoundError
+from lorelog.base.home import Home
 from lorelog_cli import hosts, invocation
 from lorelog_cli.commands import options
 from lorelog_cli.commands.nodes import StoppedError
@@ -17,8 +18,19 @@ from lorelog_cli.display import network as display
 if TYPE_CHECKING:
     from lorelog.memory.teams import Team
 
+_CHOSEN, _NAMED = "lorelog.team", "lorelog.team_was_named"  # in click's `Context.meta`
+
 in_team = click.option("--in", "in_team", metavar="TEAM", help="Only this team. Default: all.")
 as_team = click.option("--as", "as_team", metavar="NAME", help="Add it as another team, so named.")
+
+# As `options.in_team`, for commands that leave it to `chosen` and `open_chosen`.
+choice = click.option(
+    "--in",
+    metavar="TEAM",
+    help="The team. Default: this repository's.",
+    expose_value=False,
+    callback=lambda context, _, name: context.meta.update({_CHOSEN: name}),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,22 @@ class Outcome:
     data: Mapping[str, object]
     text: str
     error: LorelogError | None = None
+
+
+def chosen() -> str | None:
+    name: str | None = click.get_current_context().meta.get(_CHOSEN)
+    return name
+
+
+@contextmanager
+def open_chosen() -> Iterator[Memory]:
+    """That team's home. If there are several, the command says once which it is."""
+    with options.open_team(chosen()) as memory:
+        yield memory
+        said = click.get_current_context().meta
+        if _NAMED not in said and len(memory.teams.list()) > 1:
+            said[_NAMED] = True
+            remark(f"That is in the team {Home(memory.home).team}.")
 
 
 def meant(first: Memory, name: str | None, *, only_one: bool = False) -> "list[Team]":

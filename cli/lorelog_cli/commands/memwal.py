@@ -9,7 +9,7 @@ import click
 
 from lorelog import Entry, LorelogError, Memory, NotAllowedError
 from lorelog_cli import invocation
-from lorelog_cli.commands import options
+from lorelog_cli.commands import each_team, options
 from lorelog_cli.commands.terminal import confirm, remark, report, text_from
 from lorelog_cli.display import memwal as display
 from lorelog_cli.display.entries import listing
@@ -40,6 +40,7 @@ def engine() -> None:
     "--pin", type=click.Choice(_PINS), help="Keep an encrypted archive on Lighthouse too."
 )
 @options.yes
+@each_team.choice
 @options.as_json
 def on(
     include_me: bool,
@@ -53,7 +54,7 @@ def on(
     from lorelog_replication.archive import Archive
     from lorelog_replication.outside.engine import Engine
 
-    with Memory.open() as memory, Engine(memory) as opened:
+    with each_team.open_chosen() as memory, Engine(memory) as opened:
         remark(opened.disclosure)
         confirm("turn MemWal on", yes)
         opened.memwal.search("lorelog", 1)  # so that a wrong key shows now
@@ -70,13 +71,14 @@ def on(
     "--clear-index", is_flag=True, help="Also make the whole namespace unsearchable in MemWal."
 )
 @options.yes
+@each_team.choice
 @options.as_json
 def off(clear_index: bool, yes: bool, as_json: bool) -> None:
     """Stop using MemWal. What it was sent stays there."""
     from lorelog_replication.outside.accounts import turn_off
     from lorelog_replication.outside.memwal import MemWal, MemWalAccount
 
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         turn_off(memory)  # first, so that nothing more is sent, whatever follows
         _remark_override(memory, "local")
         if not clear_index:
@@ -89,10 +91,11 @@ def off(clear_index: bool, yes: bool, as_json: bool) -> None:
 
 
 @engine.command()
+@each_team.choice
 @options.as_json
 def status(as_json: bool) -> None:
     """Show what is mirrored and what is pending. It makes no request."""
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         if memory.settings.read().engine == "local":
             return report(as_json, {"engine": "local"}, display.OFF)
     with _opened() as (memory, opened):
@@ -103,6 +106,7 @@ def status(as_json: bool) -> None:
 @click.option(
     "--wait", type=click.IntRange(min=1), default=60, metavar="SECONDS", show_default=True
 )
+@each_team.choice
 @options.as_json
 def sync(wait: int, as_json: bool) -> None:
     """Send all that is pending, and wait until MemWal has stored it."""
@@ -128,6 +132,7 @@ def sync(wait: int, as_json: bool) -> None:
 @click.argument("text")
 @click.option("--team", is_flag=True, help="The facts are for the team, not personal.")
 @click.option("--save", is_flag=True, help="Remember them at once. They are drafts otherwise.")
+@each_team.choice
 @options.as_json
 def analyze(text: str, team: bool, save: bool, as_json: bool) -> None:
     """Have MemWal find the facts in a text. It keeps them all, even those that you dismiss."""
@@ -144,6 +149,7 @@ def analyze(text: str, team: bool, save: bool, as_json: bool) -> None:
 @engine.command()
 @click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True)
 @click.option("--resend", is_flag=True, help="Queue what is missing to be sent again.")
+@each_team.choice
 @options.as_json
 def verify(limit: int, resend: bool, as_json: bool) -> None:
     """Check that MemWal really finds the newest mirrored entries, at one request each."""
@@ -163,6 +169,7 @@ def verify(limit: int, resend: bool, as_json: bool) -> None:
 
 @engine.command()
 @click.option("--limit", type=click.IntRange(min=1), default=100, show_default=True)
+@each_team.choice
 @options.as_json
 def restore(limit: int, as_json: bool) -> None:
     """Have the relayer rebuild its index from Walrus. No entry here changes."""
@@ -175,7 +182,7 @@ def restore(limit: int, as_json: bool) -> None:
 def _opened() -> Iterator[tuple[Memory, "Engine"]]:
     from lorelog_replication.outside.engine import Engine
 
-    with invocation.open_memory() as memory:
+    with invocation.open_memory(team=each_team.chosen()) as memory:
         if memory.settings.read().engine != "memwal":
             raise NotAllowedError("MemWal is off; run `lorelog engine on` first")
         with Engine(memory) as opened:

@@ -5,7 +5,7 @@ import click
 from lorelog import Memory, lessons
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.uploads import Mode
-from lorelog_cli.commands import options, settings
+from lorelog_cli.commands import each_team, options, settings
 from lorelog_cli.commands.terminal import remark, report
 from lorelog_cli.display import agents as display
 from lorelog_cli.display import drafts
@@ -87,13 +87,14 @@ def turns(switch: str, as_json: bool) -> None:
 @sessions.command()
 @click.argument("mode", type=click.Choice(list(UPLOADS)), required=False)
 @options.yes
+@each_team.choice
 @options.as_json
 def upload(mode: Mode | None, yes: bool, as_json: bool) -> None:
     """Show or choose what the workspace gets of the sessions that finish from now on.
 
     It never gets prompts, replies, file contents, diffs or output.
     """
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         uploads = WorkspaceMembership(memory).uploads
         if mode and (mode != "off" or uploads.mode):
             uploads.set_mode(mode)

@@ -5,13 +5,12 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from lorelog import Memory
 from lorelog.workspace import requests
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog.workspace.requests import Request
 from lorelog.workspace.tokens import Token
 from lorelog.workspace.uploads import Mode
-from lorelog_cli.commands import options
+from lorelog_cli.commands import each_team, options
 from lorelog_cli.commands.nodes import with_node
 from lorelog_cli.commands.terminal import confirm, is_interactive, remark, report
 from lorelog_cli.commands.workspace_serving import serve
@@ -26,10 +25,11 @@ _MODES = click.Choice[Mode](get_args(Mode))
 @click.command()
 @click.option("--upload", type=_MODES, help="What the workspace gets of your sessions.")
 @options.yes
+@each_team.choice
 @options.as_json
 def login(upload: Mode | None, yes: bool, as_json: bool) -> None:
     """Sign this computer in to the workspace, once one of its admins has added you."""
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         if not with_node(memory, lambda node: node.workspace.login()):
             remark("The workspace cannot be reached now, so its entries come with a later sync.")
         membership = WorkspaceMembership(memory)
@@ -47,10 +47,11 @@ def login(upload: Mode | None, yes: bool, as_json: bool) -> None:
 
 @click.command()
 @options.yes
+@each_team.choice
 @options.as_json
 def logout(yes: bool, as_json: bool) -> None:
     """Stop this computer's uploads and its sync of the workspace's entries. Those here stay."""
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         with_node(memory, lambda node: node.workspace.logout())
         state = WorkspaceMembership(memory).status()
     report(as_json, state, f"Signed out of {state.name}.")
@@ -68,10 +69,11 @@ workspace.add_command(serve)
 
 
 @workspace.command()
+@each_team.choice
 @options.as_json
 def status(as_json: bool) -> None:
     """Show its members, and whether this computer is signed in."""
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         state = WorkspaceMembership(memory).status()
     report(as_json, state, display.status(state))
 
@@ -82,6 +84,7 @@ def status(as_json: bool) -> None:
     "--admin", is_flag=True, help="Let them manage it. Without this an admin stops being one."
 )
 @options.yes
+@each_team.choice
 @options.as_json
 def add(who: str, admin: bool, yes: bool, as_json: bool) -> None:
     """Make a person in the network a member. They then run `lorelog login`."""
@@ -100,6 +103,7 @@ def add(who: str, admin: bool, yes: bool, as_json: bool) -> None:
 @click.argument("who", required=False)
 @click.option("--delete-account", is_flag=True, help="Also erase the lessons that they shared.")
 @options.yes
+@each_team.choice
 @options.as_json
 def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> None:
     """End a membership, or without WHO your own. Team memory stays.
@@ -118,6 +122,7 @@ def remove(who: str | None, delete_account: bool, yes: bool, as_json: bool) -> N
 
 @workspace.command()
 @click.option("--forget", metavar="ID", help="Erase one.")
+@each_team.choice
 @options.as_json
 def lessons(forget: str | None, as_json: bool) -> None:
     """List your own part of the workspace: approved lessons, and facts from direct rooms."""
@@ -132,13 +137,16 @@ def lessons(forget: str | None, as_json: bool) -> None:
 
 @workspace.command()
 @options.yes
+@each_team.choice
 @options.as_json
 def wipe(yes: bool, as_json: bool) -> None:
     """Delete all of the workspace's memory, uploads and drafts.
 
     Archives lose the workspace's entries too. Members' computers keep theirs until forgotten.
     """
-    confirm("delete all memory, uploads and drafts on the workspace, for good", yes)
+    with options.open_team(each_team.chosen()) as memory:
+        name = WorkspaceMembership(memory).status().name
+    confirm(f"delete all memory, uploads and drafts on the workspace {name}, for good", yes)
     _call(requests.Wipe(), object)
     report(as_json, {"wiped": True}, "The workspace is empty. Its members and tokens stay.")
 
@@ -151,6 +159,7 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @click.option("--personal", is_flag=True, help="It also reads your own part, in direct messages.")
+@each_team.choice
 @options.as_json
 def create(name: str, personal: bool, as_json: bool) -> None:
     """Print a new token for the agent called NAME. Without --personal it takes an admin."""
@@ -160,6 +169,7 @@ def create(name: str, personal: bool, as_json: bool) -> None:
 
 
 @token.command("list")
+@each_team.choice
 @options.as_json
 def list_tokens(as_json: bool) -> None:
     """List your tokens or, for an admin, everyone's."""
@@ -170,6 +180,7 @@ def list_tokens(as_json: bool) -> None:
 @token.command()
 @click.argument("id")
 @options.yes
+@each_team.choice
 @options.as_json
 def revoke(id: str, yes: bool, as_json: bool) -> None:
     """End a token at once."""
@@ -178,13 +189,13 @@ def revoke(id: str, yes: bool, as_json: bool) -> None:
 
 
 def _call(request: Request, reply: type[T]) -> T:
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         return with_node(memory, lambda node: node.workspace.call(request, reply))
 
 
 def _about(who: str | None, request: Callable[[bytes, str, bool], Request]) -> str:
     """Change someone's membership, syncing the roster before and after. Returns their name."""
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         with_node(memory, lambda node: node.workspace.sync())
         membership = WorkspaceMembership(memory)
         person, name = membership.person(who)
@@ -194,6 +205,6 @@ def _about(who: str | None, request: Callable[[bytes, str, bool], Request]) -> s
 
 
 def _shown(tokens: list[Token]) -> list[dict[str, object]]:
-    with Memory.open() as memory:
+    with each_team.open_chosen() as memory:
         names = {bytes.fromhex(one.id): one.name for one in memory.network.members(removed=True)}
     return [display.token_as_json(one, names) for one in tokens]

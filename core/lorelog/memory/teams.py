@@ -21,6 +21,7 @@ from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError, St
 from lorelog.memory.other_homes import OtherHomes
 from lorelog.memory.parts import Parts
 from lorelog.repos.repos import Repos
+from lorelog.settings.file import SettingsFile
 
 _NAME = re.compile(rf"[^\W_][\w.-]{{0,{limits.MAX_TEAM_NAME_CHARS - 1}}}")
 
@@ -100,6 +101,8 @@ class Teams:
                 shutil.rmtree(unfinished := self._folder / ".new", ignore_errors=True)
                 system.make_private_folder(unfinished)
                 Parts(Home(unfinished), name=person, device_name=device).close()
+                # Teams share the computer's MemWal account, and must not recall each other's.
+                SettingsFile(Home(unfinished).settings).set("memwal_namespace", f"lorelog-{name}")
                 unfinished.rename(self._folder / name)
         self._parts.store.home.notify()
         return self.named(name)
