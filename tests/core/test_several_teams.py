@@ -343,6 +343,20 @@ def test_ones_other_computer_gives_the_first_team_nothing_until_it_is_told_the_t
     assert in_site(two).teams.here().name == "acme"
 
 
+def test_a_repository_that_only_a_second_team_knows_is_not_the_firsts_by_default(two, facts, homes):
+    app = repository(homes.folder / "app", origin="https://example.org/acme/app")
+    for repo in ("example.org/acme/app", SHOP):
+        two.contractor.remember("It needs Node 22", scope="team", repo=repo)
+    sync(two.acme, two.contractor)
+
+    with pytest.raises(NotAllowedError, match="the team acme has entries about"):
+        remember_in(two.a, app, "It needs pnpm", scope="team")
+
+    assert remember_in(two.a, two.shop, "It needs pnpm", scope="team").team == "first"
+    two.a.teams.use("first", "example.org/acme/app")
+    assert remember_in(two.a, app, "It needs pnpm", scope="team").team == "first"
+
+
 def test_a_memory_that_stays_open_follows_an_assignment_by_another_process(two):
     two.a.remember(OURS, scope="team", repo=SHOP)
     with Memory.open(two.a.home, embedder="keyword") as other:

@@ -66,6 +66,8 @@ def config_set(name: str, value: str, in_team: str | None, as_json: bool) -> Non
     elif name in MARK_SETTINGS:
         with _changing(name) as memory:
             memory.repos.set_marks(name, value)
+    elif name == "team_repos":  # A mistake in it would quietly give repositories to the first team.
+        raise InvalidInputError("assign each repository with `lorelog team use NAME`")
     elif name in ("archive", "archive_personal") and value.strip():
         from lorelog_replication.storages import open_storage  # slow to import
 

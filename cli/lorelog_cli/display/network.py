@@ -153,6 +153,8 @@ def left(team: "Team", *, erased: bool, is_gone: bool) -> str:
         return f"{lines[0]} Nothing of it is left here."
     if not erased:
         lines.append(f"Its entries stay here until `lorelog leave --erase --in {team.name}`.")
+    elif not team.repos:
+        lines.append("It stays as a team of one, since entries in it have no other copy.")
     if team.repos:
         lines.append(
             f"What you write for the team in {', '.join(team.repos)} now stays on this computer. "

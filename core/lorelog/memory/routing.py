@@ -11,6 +11,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from lorelog.agents.caller import require_person
@@ -19,7 +20,14 @@ from lorelog.engine.roster.access import ME, SHARED
 from lorelog.entries.checks import checked_repo
 from lorelog.entries.retiring import copy_in_another_team
 from lorelog.entries.row import Row
-from lorelog.errors import AmbiguousError, InvalidInputError, LorelogError, NotFoundError
+from lorelog.entries.store import EntryStore
+from lorelog.errors import (
+    AmbiguousError,
+    InvalidInputError,
+    LorelogError,
+    NotFoundError,
+    StoreError,
+)
 from lorelog.memory.one_home import OneHome
 from lorelog.repos import own_devices
 
@@ -33,6 +41,7 @@ class Routing:
         """`home` is the first home, and `chosen` is the team that the caller named, if any."""
         self.home, self._folder, self._agent = home, folder, agent
         self.first = home._view(folder, agent, team=FIRST_TEAM)
+        self.first.repos.known_to_other_teams = self._repos_of_second_teams
         own_devices.tell(home._store)  # The setting may have been edited by hand.
         teams = self.first.teams
         self.chosen = None if chosen is None else teams.named(chosen).name
@@ -82,6 +91,9 @@ class Routing:
         if details.get("scope") not in SHARED:
             return self.own, self.translated(details, self.own)
         side, repo = self.side(self.team_for(details.get("repo"))), details.get("repo")
+        for store in self._second_stores.values() if side is self.first else ():
+            with suppress(StoreError):  # What has arrived may show that it is their repository.
+                store.catch_up()
         if self.is_away and isinstance(repo, str) and self.team.repos.is_here(repo):
             # The folder's repository is another team's, and this team must not learn its name.
             return side, cast(_Given, {**details, "repo": None})
@@ -140,6 +152,18 @@ class Routing:
                         f"add `--in {team}`, or work in one of that team's repositories"
                     )
         return None
+
+    def _repos_of_second_teams(self) -> dict[str, str]:
+        """The first home may be locked, and is always locked last, so this only reads."""
+        found: dict[str, str] = {}
+        for team, store in self._second_stores.items():
+            with suppress(StoreError), store.db.read():
+                found |= dict.fromkeys(store.projection.aliases.table.with_entries(), team)
+        return found
+
+    @cached_property
+    def _second_stores(self) -> dict[str, EntryStore]:
+        return {team: side._store for team, side in self.every_side() if team != FIRST_TEAM}
 
     def _team_of_folder(self) -> str | None:
         with suppress(AmbiguousError):  # A caller who names a team is not held up by that.

@@ -1,7 +1,7 @@
 """`Memory.repos`: which repository a folder or a typed name stands for, and its marks."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +47,8 @@ class Repos(RepoRules):
         self.folder = folder
         self._clones = Clones(store, reader, self.writer)
         self.same_folder_as: Repos | None = None  # Another home's, so that git is asked only once.
+        # By repository, a second team on this computer that has entries about it.
+        self.known_to_other_teams: Callable[[], dict[str, str]] = dict
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
         self._teams: dict[tuple[str, tuple[str, ...]], str] = {}  # by repository and setting
@@ -218,12 +220,12 @@ class Repos(RepoRules):
         origins = set(origins)
         self._require_unmarked(origins, new_text=new_text)
         self._require_this_team(origins)
-        self._require_no_team_elsewhere(origins, self.clone if new_text else None)
+        self._require_no_doubt(origins, self.clone if new_text else None)
 
     def is_of_this_team(self, session: str) -> bool:
         """Whether a captured session worked in this home's team, and in no other."""
         with suppress(AmbiguousError, NotAllowedError):
-            self._require_no_team_elsewhere([(None, session)])
+            self._require_no_doubt([(None, session)])
             return (self._teams_visited(session) or {FIRST_TEAM}) == {self._store.home.team}
         return False
 
@@ -251,25 +253,38 @@ class Repos(RepoRules):
                     f"not get it; keep it personal, or add `--in {min(teams)}`"
                 )
 
-    def _require_no_team_elsewhere(
-        self, origins: Iterable[Origin], here: git.Clone | None = None
-    ) -> None:
-        """The first team does not get by default what another of one's computers keeps from it."""
-        if self._store.home.first or not (theirs := own_devices.assigned_elsewhere(self._store)):
+    def _require_no_doubt(self, origins: Iterable[Origin], here: git.Clone | None = None) -> None:
+        """The first team is only a default, which does not hold if there are signs of another."""
+        if self._store.home.first:
             return
-        repos = [repo for repo, _ in origins if repo]
+        given, written = own_devices.assigned_elsewhere(self._store), self.known_to_other_teams()
+        if not (given or written):
+            return
+        repos = [repo for repo, _ in origins if repo] + ([here.name] if here else [])
         for session in {session for repo, session in origins if session and not repo}:
             repos += self._store.visited_repos(session)
-        ours = self._stored(SETTING)
-        both = Assignments([*(f"{t}={repo}" for repo, t in theirs.items()), *ours], self.known())
-        for repo in dict.fromkeys([*repos, *([here.name] if here else [])]):
-            clone = self._clone_called(repo)
-            team = both.of_clone(clone) if clone else both.of_name(repo)
-            if team != FIRST_TEAM == self.team_of(repo):
-                raise NotAllowedError(
-                    f"another of your computers has given {repo} to the team {team}; keep this "
-                    f"personal, or choose its team on this one with `lorelog team use NAME`"
-                )
+        for repo in dict.fromkeys(repos):
+            if team := self._team_if(given, repo):
+                sign = f"another of your computers has given {repo} to the team {team}"
+            elif (team := self._team_if(written, repo)) and not self._has_team_entries(repo):
+                sign = f"the team {team} has entries about {repo}, and the first team has none"
+            else:
+                continue
+            raise NotAllowedError(
+                f"{sign}; keep this personal, or choose its team with `lorelog team use NAME`"
+            )
+
+    def _team_if(self, teams: dict[str, str], repo: str) -> str | None:
+        """The second team that a repository would have, had these been assigned before all else."""
+        earlier = [f"{team}={name}" for name, team in teams.items()]
+        both = Assignments([*earlier, *self._stored(SETTING)], self.known())
+        clone = self._clone_called(repo)
+        team = both.of_clone(clone) if clone else both.of_name(repo)
+        return team if team != FIRST_TEAM == self.team_of(repo) else None
+
+    def _has_team_entries(self, repo: str) -> bool:
+        with self._store.reading():
+            return bool(self._aliases.table.team_entries_after(0, self.known().current(repo)))
 
     def _bring_into_team(self, name: str) -> None:
         """Two names of one repository cannot belong to two teams."""
@@ -299,7 +314,7 @@ class Repos(RepoRules):
             self._require_unmarked([(row.repo, None), (repo, None)], new_text=new_text)
             if repo != row.repo:  # An entry may be corrected in the team that has it already.
                 self._require_this_team([(repo, None)])
-                self._require_no_team_elsewhere([(repo, None)])
+                self._require_no_doubt([(repo, None)])
         elif repo != row.repo:
             rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)
