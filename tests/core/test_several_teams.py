@@ -257,7 +257,7 @@ def test_a_session_counts_for_a_team_only_if_it_stayed_there(two):
     two.a.tend()
 
     for memory, expected in ((two.acme, ["s1"]), (two.a, ["s2"])):
-        assert [*filter(memory.repos.is_of_this_team, ("s1", "s2", "s3"))] == expected
+        assert [*filter(memory.repos.team_check.has_stayed, ("s1", "s2", "s3"))] == expected
     assert "s2" not in {one.session for one in in_site(two).recall("wombat").excerpts}
 
 

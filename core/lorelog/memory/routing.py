@@ -3,7 +3,7 @@
 A caller works in one team. Its `team` side is that team's home, and its `own` side is the first
 home. Each is an ordinary `OneHome` whose reader sees only that side's entries. In the first team
 the two are the same. Choosing wrongly here cannot leak an entry, since every write to a team is
-checked again by `Repos.require_sharing`.
+checked again by `repos/team_check.py`.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class Routing:
         """`home` is the first home, and `chosen` is the team that the caller named, if any."""
         self.home, self._folder, self._agent = home, folder, agent
         self.first = home._view(folder, agent, team=FIRST_TEAM)
-        self.first.repos.known_to_other_teams = self._repos_of_second_teams
+        self.first.repos.team_check.known_to_other_teams = self._repos_of_second_teams
         own_devices.tell(home._store)  # The setting may have been edited by hand.
         teams = self.first.teams
         self.chosen = None if chosen is None else teams.named(chosen).name

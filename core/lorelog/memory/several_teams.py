@@ -132,7 +132,7 @@ class SeveralTeams(OneHome):
         return [entry for side, some in held.items() for entry in side.confirm(*some)]
 
     def share(self, *ids: str) -> builtins.list[Entry]:
-        from lorelog.memory.routed_writes import share
+        from lorelog.memory.routed_sharing import share
 
         require_person(self._agent, "share entries")
         return share(self._routing, ids)

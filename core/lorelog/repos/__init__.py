@@ -5,6 +5,6 @@ repository. A host's other spellings of an address are known by rule (`base.repo
 else, such as a rename, is an alias in the log (`entries.aliases`), which `clones` writes when it
 sees that a clone's name has changed. The table of entries holds each repository's current name.
 
-Read `repos` first, then `never_share`, which decides what may reach the team. Hooks import `marks`,
-`former`, `for_hooks` and `branch_changes`, which therefore import little.
+Read `repos` first, then `never_share` and `team_check`, which decide what may reach the team. Hooks
+import `marks`, `former`, `for_hooks` and `branch_changes`, which therefore import little.
 """

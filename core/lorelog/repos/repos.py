@@ -1,7 +1,7 @@
 """`Memory.repos`: which repository a folder or a typed name stands for, and its marks."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,12 +19,13 @@ from lorelog.entries.repo_table import Names
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Origin, RepoRules, Writer
-from lorelog.errors import AmbiguousError, InvalidInputError, NotAllowedError, StoreError
+from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
 from lorelog.repos import own_devices, typed
 from lorelog.repos.assignments import SETTING, Assignments
 from lorelog.repos.clones import Clones
 from lorelog.repos.marks import Marks
 from lorelog.repos.never_share import NeverShare
+from lorelog.repos.team_check import TeamCheck
 
 MARK_SETTINGS = ("never_share", "no_capture")
 
@@ -47,8 +48,7 @@ class Repos(RepoRules):
         self.folder = folder
         self._clones = Clones(store, reader, self.writer)
         self.same_folder_as: Repos | None = None  # Another home's, so that git is asked only once.
-        # By repository, a second team on this computer that has entries about it.
-        self.known_to_other_teams: Callable[[], dict[str, str]] = dict
+        self.team_check = TeamCheck(store, self)
         self._followed: git.Clone | None = None
         self._named: list[git.Clone] = []  # those that were given as paths
         self._teams: dict[tuple[str, tuple[str, ...]], str] = {}  # by repository and setting
@@ -175,18 +175,15 @@ class Repos(RepoRules):
     def team_of(self, repo: str) -> str:
         if not (assigned := self.assignments()):
             return FIRST_TEAM
-        if clone := self._clone_called(repo):
+        if clone := self.clone_called(repo):
             return assigned.of_clone(clone)
-        return self._team_by_name(repo)
-
-    def _team_by_name(self, repo: str) -> str:
         if (key := (repo, self._stored(SETTING))) not in self._teams:  # It may take calls of git.
-            self._teams[key] = self.assignments().of_name(repo)
+            self._teams[key] = assigned.of_name(repo)
         return self._teams[key]
 
     def own_name(self, repo: str) -> str:
         """A name for use in another team's home, which knows nothing of this one's aliases."""
-        return names.canonical(clone.name) if (clone := self._clone_called(repo)) else repo
+        return names.canonical(clone.name) if (clone := self.clone_called(repo)) else repo
 
     def assign(self, team: str, given: str | None = None) -> str:
         """Returns the repository. The names that its clone has had go along with it."""
@@ -206,7 +203,7 @@ class Repos(RepoRules):
         self._store.settings.set(SETTING, stored)
         own_devices.tell(self._store)
 
-    def _clone_called(self, repo: str) -> git.Clone | None:
+    def clone_called(self, repo: str) -> git.Clone | None:
         current, clones = self.known().current, filter(None, (self.clone, *self._named))
         return next((one for one in clones if current(one.name) == current(repo)), None)
 
@@ -219,72 +216,7 @@ class Repos(RepoRules):
         """
         origins = set(origins)
         self._require_unmarked(origins, new_text=new_text)
-        self._require_this_team(origins)
-        self._require_no_doubt(origins, self.clone if new_text else None)
-
-    def is_of_this_team(self, session: str) -> bool:
-        """Whether a captured session worked in this home's team, and in no other."""
-        with suppress(AmbiguousError, NotAllowedError):
-            self._require_no_doubt([(None, session)])
-            return (self._teams_visited(session) or {FIRST_TEAM}) == {self._store.home.team}
-        return False
-
-    def _teams_visited(self, session: str) -> set[str]:
-        if not self._stored(SETTING):
-            return set()
-        return set(map(self._team_by_name, self._store.visited_repos(session)))
-
-    def _require_this_team(self, origins: Iterable[Origin]) -> None:
-        """An entry about no repository is held by those that its session worked in."""
-        own = self._store.home.team
-        if not (self._store.home.first or self._stored(SETTING)):
-            return
-        for repo in {repo for repo, _ in origins if repo}:
-            if (team := self.team_of(repo)) != own:
-                raise NotAllowedError(
-                    f"{repo} belongs to the team {team}, so the team {own} gets nothing about it; "
-                    f"keep it personal, add `--in {team}`, or see `lorelog team use`"
-                )
-        for session in {session for repo, session in origins if session and not repo}:
-            teams = self._teams_visited(session)
-            if teams and own not in teams | {self.team_here() if self.clone else None}:
-                raise NotAllowedError(
-                    f"that comes from a session in the team {min(teams)}, so the team {own} does "
-                    f"not get it; keep it personal, or add `--in {min(teams)}`"
-                )
-
-    def _require_no_doubt(self, origins: Iterable[Origin], here: git.Clone | None = None) -> None:
-        """The first team is only a default, which does not hold if there are signs of another."""
-        if self._store.home.first:
-            return
-        given, written = own_devices.assigned_elsewhere(self._store), self.known_to_other_teams()
-        if not (given or written):
-            return
-        repos = [repo for repo, _ in origins if repo] + ([here.name] if here else [])
-        for session in {session for repo, session in origins if session and not repo}:
-            repos += self._store.visited_repos(session)
-        for repo in dict.fromkeys(repos):
-            if team := self._team_if(given, repo):
-                sign = f"another of your computers has given {repo} to the team {team}"
-            elif (team := self._team_if(written, repo)) and not self._has_team_entries(repo):
-                sign = f"the team {team} has entries about {repo}, and the first team has none"
-            else:
-                continue
-            raise NotAllowedError(
-                f"{sign}; keep this personal, or choose its team with `lorelog team use NAME`"
-            )
-
-    def _team_if(self, teams: dict[str, str], repo: str) -> str | None:
-        """The second team that a repository would have, had these been assigned before all else."""
-        earlier = [f"{team}={name}" for name, team in teams.items()]
-        both = Assignments([*earlier, *self._stored(SETTING)], self.known())
-        clone = self._clone_called(repo)
-        team = both.of_clone(clone) if clone else both.of_name(repo)
-        return team if team != FIRST_TEAM == self.team_of(repo) else None
-
-    def _has_team_entries(self, repo: str) -> bool:
-        with self._store.reading():
-            return bool(self._aliases.table.team_entries_after(0, self.known().current(repo)))
+        self.team_check.require(origins, self.clone if new_text else None)
 
     def _bring_into_team(self, name: str) -> None:
         """Two names of one repository cannot belong to two teams."""
@@ -313,8 +245,7 @@ class Repos(RepoRules):
         if row.scope in SHARED:
             self._require_unmarked([(row.repo, None), (repo, None)], new_text=new_text)
             if repo != row.repo:  # An entry may be corrected in the team that has it already.
-                self._require_this_team([(repo, None)])
-                self._require_no_doubt([(repo, None)])
+                self.team_check.require([(repo, None)])
         elif repo != row.repo:
             rule = NeverShare(self._store)
             rule.require_move(self._marks_on(rule, row.repo, row.session), repo)

@@ -74,7 +74,7 @@ class Uploads:
         uploads, room = list[Upload](), limits.MAX_UPLOAD_BYTES
         with local.db.read():
             for session in local.sessions.not_uploaded(consent.since_us, idle_us):
-                if not never_share.on(None, session.id) and repos.is_of_this_team(session.id):
+                if not never_share.on(None, session.id) and repos.team_check.has_stayed(session.id):
                     upload = self._upload(session, consent)
                     if (room := room - len(encode(upload))) < 0:
                         break
