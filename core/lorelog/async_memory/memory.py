@@ -162,6 +162,7 @@ class AsyncMemory:
     related = _reads(Memory.related)
     similar = _reads(Memory.similar)
     activity = _reads(Memory.activity)
+    labels = _reads(Memory.labels)
     tidy = _reads(Memory.tidy)
     last_briefing = _reads(Memory.last_briefing)
     path_meant = _reads(Memory.path_meant)

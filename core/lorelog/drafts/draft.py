@@ -43,6 +43,8 @@ class DraftDecision(Record, frozen=True):
 
 @dataclass(frozen=True)
 class Draft:
+    """A suggested change, which waits for a person to approve or dismiss it."""
+
     id: str
     kind: str
     source: Source
@@ -55,6 +57,7 @@ class Draft:
     created_at: datetime
 
     def to_json(self) -> dict[str, Any]:
+        """As `lorelog drafts --json` prints it."""
         return {**vars(self), "entry": self.entry and self.entry.to_json()}
 
 

@@ -30,6 +30,8 @@ _ACTIONS: dict[int, str] = {
 
 @dataclass(frozen=True, slots=True)
 class Activity:
+    """One thing that someone did to an entry."""
+
     action: str  # added, edited, retired, disputed, unretired, confirmed or forgot
     id: str
     author: str
@@ -42,6 +44,7 @@ class Activity:
     replaced_by: str | None
 
     def to_json(self) -> dict[str, Any]:
+        """As `lorelog activity --json` prints it."""
         return asdict(self) | {"at": self.at and iso(self.at)}
 
 
