@@ -7,7 +7,7 @@ from typing import Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from anyio.lowlevel import checkpoint_if_cancelled
 
-from lorelog import AsyncMemory, Change
+from lorelog import AsyncMemory, Change, Memory
 from lorelog.async_memory.workers import finish, outcome
 from lorelog_replication.node import Node
 from lorelog_replication.node_thread import NodeThread
@@ -27,30 +27,34 @@ def _awaited(
 
 
 class AsyncNode:
-    """An `AsyncMemory` on the network: `async with AsyncNode.open(memory) as node`.
+    """A memory on the network, for asyncio and trio. Use `open` in `async with`.
 
     Its calls are `Node`'s. A cancelled one has stopped by the time that the task sees that, and
     what it had stored until then stays.
     """
 
-    def __init__(self, memory: AsyncMemory, thread: NodeThread) -> None:
-        self.memory: AsyncMemory = memory
+    def __init__(self, thread: NodeThread) -> None:
         self._thread = thread
 
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, memory: AsyncMemory, *, listen: str | Literal[False] | None = None, gossip: bool = True
+        cls,
+        memory: AsyncMemory | Memory,
+        *,
+        listen: str | Literal[False] | None = None,
+        gossip: bool = True,
     ) -> AsyncGenerator[Self]:
         """Run a node for as long as the block lasts. `SyncNode.running` explains the options."""
+        blocking = memory.blocking if isinstance(memory, AsyncMemory) else memory
         stack = ExitStack()
 
         def start() -> NodeThread:
-            opening = Node.open(memory.blocking, listen=listen, gossip=gossip)
+            opening = Node.open(blocking, listen=listen, gossip=gossip)
             return stack.enter_context(closing(NodeThread(opening)))
 
         try:
-            yield cls(memory, await finish(start))
+            yield cls(await finish(start))
         finally:
             await finish(stack.close)
 
@@ -66,7 +70,7 @@ class AsyncNode:
 
     def changes(self) -> AbstractAsyncContextManager[AsyncIterator[Change]]:
         """Subscribe to what is added, edited and removed, by this process, another, or a peer."""
-        return self.memory.changes()
+        return self._thread.node.changes()  # It runs in the caller's loop, whichever that is.
 
     invite = _awaited(Node.invite)
     wait_for_joiner = _awaited(Node.wait_for_joiner)

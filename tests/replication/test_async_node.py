@@ -38,7 +38,7 @@ async def test_a_teammates_write_arrives_in_the_feed(homes):
 @on_both_loops
 async def test_a_cancelled_sync_hangs_up_and_the_node_goes_on(memory):
     with socket.create_server(("127.0.0.1", 0)) as mute:
-        async with AsyncMemory(memory) as wrapped, AsyncNode.open(wrapped) as node:
+        async with AsyncNode.open(memory) as node:
             async with anyio.create_task_group() as group:
                 group.start_soon(node.sync, f"127.0.0.1:{mute.getsockname()[1]}")
                 connection, _ = await anyio.to_thread.run_sync(mute.accept)
