@@ -14,6 +14,8 @@ from lorelog.engine.roster.peer_table import Peer
 
 @dataclass(frozen=True)
 class PeerStatus:
+    """Another device, and how far it is known to have come."""
+
     device: str
     author: str
     addresses: list[str]

@@ -18,6 +18,8 @@ from lorelog_replication.transport.peering import Peering
 
 @dataclass(frozen=True)
 class PeerResult:
+    """What moved in a sync with one peer or with the archive, or what went wrong."""
+
     device: str
     received: int = 0  # operations
     sent: int = 0
@@ -28,18 +30,23 @@ class PeerResult:
 
 @dataclass(frozen=True)
 class SyncReport:
+    """The outcome of a sync, for each peer that was tried."""
+
     peers: list[PeerResult]
 
     @property
     def reached(self) -> list[PeerResult]:
+        """Those with which the sync succeeded."""
         return [peer for peer in self.peers if peer.error is None]
 
     @property
     def received(self) -> int:
+        """How many operations came, from all peers together."""
         return sum(peer.received for peer in self.peers)
 
     @property
     def sent(self) -> int:
+        """How many operations went, to all peers together."""
         return sum(peer.sent for peer in self.peers)
 
 
