@@ -1,8 +1,18 @@
-"""What other commands say about a service that cannot use the archive."""
+"""What several commands say about the archive: who sees it, and if the service can use it."""
 
 from lorelog import Memory
 from lorelog_cli.display import archive as display
 from lorelog_replication import offsite
+
+
+def exposure(storage: str) -> str | None:
+    """For a command that puts an archive there. A repository may be public, or somebody else's."""
+    if not storage.startswith("git+"):
+        return None
+    return (
+        f"The team's memory goes to {storage}, encrypted and outside its branches. Whoever can "
+        "read that repository can keep the encrypted data, and sees when and how much you write."
+    )
 
 
 def service_trouble(memory: Memory) -> tuple[bool, str, str] | None:

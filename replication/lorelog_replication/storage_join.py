@@ -37,9 +37,12 @@ from lorelog_replication.join_record import Application, JoinFile, JoinRecord
 from lorelog_replication.protocol import departure, handshake
 from lorelog_replication.protocol.frames import ProtocolError
 from lorelog_replication.protocol.messages import Welcome, printable
+from lorelog_replication.storages.registry import name_here
 from lorelog_replication.transport.joining import Joining
 
 Parting = Callable[[bytes, bytes], AbstractAsyncContextManager[None]]
+
+_OTHER_URL = "If you reach that repository by another URL, add --via git+URL"
 
 # A call to a storage can be given up at any point, as a crash would.
 _blocking = partial(run_sync, abandon_on_cancel=True)
@@ -56,7 +59,7 @@ async def join(
     if record and _is_same_join(record, joining):
         await _blocking(_amend, memory, via, share_earlier)
     else:
-        await _apply(memory, joining, via or str(joining.code.storage), share_earlier, adds_team)
+        await _apply(memory, joining, via, share_earlier, adds_team)
     deadline = trio.current_time() + limits.INVITE_WAIT_SECONDS
     while True:
         with suppress(ArchiveError):  # The record has it, and a later try may get through.
@@ -125,7 +128,7 @@ async def enter(memory: Memory, parting: Parting) -> None:
                     async with parting(offer.network, applicant(applied)[0]):
                         await run_sync(_require_same_standing, replica, application)
                     await run_sync(handshake.enter, replica, offer, applied, application.welcome)
-                await _blocking(archive.add)
+                await run_sync(archive.adopt)
                 await run_sync(_share, memory, record, application)
                 await run_sync(file.write, replace(record, application=None, error=None))
                 with suppress(ArchiveError):  # The inviter clears it away too, in time.
@@ -155,16 +158,19 @@ def call_off(memory: Memory) -> bool:
 
 
 async def _apply(
-    memory: Memory, joining: Joining, storage: str, share_earlier: bool, adds_team: bool
+    memory: Memory, joining: Joining, via: str | None, share_earlier: bool, adds_team: bool
 ) -> None:
     replica, code = replica_of(memory), joining.code
+    storage = via or await run_sync(name_here, str(code.storage))
     with await run_sync(Archive.open, memory, storage) as archive:
         await run_sync(archive.check_is_only_one)
         try:
             offer = await _blocking(InviteRedeemer(replica, archive.layout, code).offer)
             request = await joining.request(offer)
-        except LorelogError:
+        except LorelogError as error:
             await run_sync(Archive.clear_cache, memory)
+            if isinstance(error, ArchiveError) and not via and storage.startswith("git+"):
+                raise ArchiveError(f"{error}. {_OTHER_URL}") from error
             raise
         storage = archive.storage.name
 

@@ -111,7 +111,7 @@ def test_a_join_does_not_take_a_computer_out_of_a_team_that_it_has_since_founded
     assert b.members() == ["b", "c"]
 
 
-@pytest.mark.parametrize("step", [(handshake, "enter"), (Archive, "add"), (JoinFile, "write")])
+@pytest.mark.parametrize("step", [(handshake, "enter"), (Archive, "adopt"), (JoinFile, "write")])
 def test_a_join_that_is_cut_off_as_it_finishes_is_taken_up_again(computers, monkeypatch, step):
     a, b, _ = computers
     b.run("join", invite(a))

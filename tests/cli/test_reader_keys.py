@@ -1,7 +1,10 @@
 """Reader keys, through the commands, the MCP server and hooks."""
 
+import os
+
 import pytest
 
+from lorelog.base import paths
 from lorelog_replication import Archive, create_reader_key
 from tests.cli.test_mcp import connected
 from tests.hooks import run_hook
@@ -36,8 +39,14 @@ def test_a_key_is_made_used_through_git_and_revoked_beside_a_members_home(tmp_pa
     assert "can only read" in reader.refusal("leave", "--erase", "--yes")
     assert [(one["name"], one["reader"]) for one in member.run("members")][1:] == [("ci", True)]
 
+    reader.variables["HOME"] = str(tmp_path)
+    assert {"archive", "store"} <= {
+        check["subject"] for check in reader.run("doctor")["checks"] if check["state"] == "ok"
+    }
+
     member.run("reader-key", "revoke", "ci")
 
+    assert "revoked" in reader.refusal("doctor")
     assert "revoked" in reader.refusal("sync")
     assert "revoked" in reader.attempt("list").stderr
     assert member.run("reader-key", "list") == []
@@ -62,6 +71,22 @@ def test_the_first_hook_in_an_empty_home_fetches_the_memory(key, tmp_path):
 
     eventually(lambda: FACT in start())  # A busy computer may not have fetched in time.
     assert "read-only" in start()
+
+
+def test_the_service_that_hooks_start_ends_once_they_have_stopped(key, tmp_path):
+    reader = Computer(tmp_path, "container", reader_key=key)
+    used = tmp_path / reader.run("status")["home"] / paths.READER_USE
+    used.touch()
+
+    with reader.start_quickly("serve", "--while-used") as service:
+        try:
+            eventually(lambda: reader.run("status")["serving"])
+            os.utime(used, (0, 0))
+            service.communicate(timeout=60)
+        finally:
+            service.kill()
+
+    assert service.returncode == 0
 
 
 def test_a_readers_service_opens_no_port_and_answers_commands(key, tmp_path):

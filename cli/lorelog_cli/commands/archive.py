@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lorelog import ArchiveError
-from lorelog_cli.archiving import service_warning
+from lorelog_cli.archiving import exposure, service_warning
 from lorelog_cli.commands import each_team, options
 from lorelog_cli.commands.terminal import confirm, key_from, progress, remark, report
 from lorelog_cli.display import archive as display
@@ -53,8 +53,8 @@ def add(storage: str, include_me: bool, yes: bool, in_team: str | None, as_json:
         done = opened.flush(advance)
         state, warning = opened.status(), service_warning(opened.memory)
     report(as_json, state, display.status(state))
-    if warning:
-        remark(warning)
+    for line in filter(None, (exposure(state.storage), warning)):
+        remark(line)
     if as_json and state.recovery_key_unsaved:
         remark(display.SAVE_RECOVERY_KEY)
     _fail_on(done.problems)

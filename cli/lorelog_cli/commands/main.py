@@ -62,7 +62,9 @@ _PRINTING = {"export", "invite", "mcp", "recovery-key", "reader-key"}
 _FROM_THE_ARCHIVE = {"list", "show", "activity", "export", "status", "members", "sync"}
 # All others are then refused before they can ask a question or touch a member's files.
 _FOR_READERS = _FROM_THE_ARCHIVE | {"recall", "mcp", "serve", "ui", "setup", "config"}
-_FOR_READERS |= {"verify", "rebuild"}
+_FOR_READERS |= {"verify", "rebuild", "doctor"}
+# These wait for the archive's storage for as long as it takes, so git may ask for credentials.
+_USING_STORAGE = {"archive", "restore", "invite", "join", "sync", "reader-key"}
 
 
 class _Commands(click.Group):
@@ -114,6 +116,10 @@ def lorelog(context: click.Context) -> None:
                 memory.require_member()
     if sys.stdout is None and context.invoked_subcommand in _PRINTING:
         raise InvalidInputError("standard output is closed; send it to a file or a pipe")
+    if context.invoked_subcommand in _USING_STORAGE:
+        from lorelog_cli.commands.using_storage import attended
+
+        context.with_resource(attended())
     if context.invoked_subcommand in _WRITING | {"recall", "sync", "serve", "mcp"}:
         from lorelog_cli import memwal
 

@@ -14,9 +14,13 @@ from lorelog_cli import invocation
 from lorelog_cli.display.text import plain, plain_json
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from lorelog import Entry
 
 _PREVIEWED = 10
+
+_bars: "list[Progress]" = []  # those on the screen
 
 
 def is_interactive() -> bool:
@@ -89,7 +93,21 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        _bars.append(bar)
+        try:
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        finally:
+            _bars.remove(bar)
+
+
+@contextmanager
+def without_progress() -> Iterator[None]:
+    """While another program asks a question, which a bar would draw over."""
+    for bar in _bars:
+        bar.stop()
+    yield
+    for bar in _bars:
+        bar.start()
 
 
 def _echo(text: str, *, is_remark: bool = False) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
-from lorelog import LorelogError, Memory, embedder_name, load_embedder
+from lorelog import LorelogError, Memory, embedder_name, limits, load_embedder
+from lorelog.base import paths
 from lorelog.base.home import Home
 from lorelog.base.times import to_datetime
 from lorelog.errors import ArchiveError, EmbedderError
@@ -49,14 +51,16 @@ class Diagnosis:
 def diagnose(
     installation: Installation, script_for: completion.ScriptFor, only: str | None = None
 ) -> Diagnosis:
-    home = installation.home
+    home = Home(Path(paths.home_in_use(str(installation.home.folder))))  # It may be a reader's.
     last_events: dict[str, datetime] = {}
     try:
         with Memory.open(home.folder, download=False) as memory:
             last_events = memory.sessions.last_events()
-            of_home = [*_teams(memory, only)]
+            of_home = [*(_reader(memory) if home.is_readers else _teams(memory, only))]
         settings = SettingsFile(home.settings).read()
-        of_home += [_model(settings), *_service(installation, settings)]
+        of_home.append(_model(settings))
+        if not home.is_readers:  # There, hooks start a service when they need one.
+            of_home += _service(installation, settings)
     except LorelogError as error:
         of_home = [SetupCheck("store", "fault", str(error), "Then run `lorelog doctor` again.")]
     agents = [agent for agent in known_agents(installation) if agent.is_installed]
@@ -180,22 +184,47 @@ def _teams(first: Memory, only: str | None) -> Iterator[SetupCheck]:
 
 def _archive(memory: Memory) -> Iterator[SetupCheck]:
     if memory.settings.read().archive.startswith("git+"):
-        yield _git_access(memory, "archive")
+        yield _git_access(memory)
     if trouble := archiving.service_trouble(memory):
         has_failed, finding, remedy = trouble
         yield SetupCheck("archive", "fault" if has_failed else "warning", finding, remedy)
 
 
-def _git_access(memory: Memory, subject: str) -> SetupCheck:
+def _git_access(memory: Memory) -> SetupCheck:
     """Git may work for a person who is asked for a password, and fail in the background."""
     from lorelog_replication.archive.scheduler import briefly
 
     try:
         briefly(memory, lambda archive: archive.check_access())
     except ArchiveError as error:
-        finding, _, remedy = str(error).rpartition("; ")
-        return SetupCheck(subject, "fault", finding, f"{remedy[:1].upper()}{remedy[1:]}.")
-    return SetupCheck(subject, "ok", "git can fetch and push without a prompt")
+        return _archive_fault(error)
+    return SetupCheck("archive", "ok", "git can fetch and push without a prompt")
+
+
+def _reader(memory: Memory) -> Iterator[SetupCheck]:
+    """Whether the key opens the team's archive now, and whether what it has fetched is sound."""
+    assert memory.following
+    try:
+        memory.following.sync(limits.ARCHIVE_BRIEF_SECONDS)
+    except ArchiveError as error:
+        yield _archive_fault(error)
+        return
+    if notice := memory.following.notice:
+        yield replace(_archive_fault(notice), state="warning")
+    else:
+        yield SetupCheck("archive", "ok", "the reader key opens it")
+    if faults := find_faults(memory):
+        yield SetupCheck("store", "fault", str(faults[0]), f"Delete {memory.home} to fetch anew.")
+    else:
+        finding = f"{counted(memory.status().entries, 'entry')} in {memory.home}, verified"
+        yield SetupCheck("store", "ok", finding)
+
+
+def _archive_fault(trouble: ArchiveError | str) -> SetupCheck:
+    """Most messages give the next step after a semicolon."""
+    finding, _, remedy = str(trouble).partition("; ")
+    remedy = remedy or "run `lorelog sync`, which waits for longer"
+    return SetupCheck("archive", "fault", finding, f"{remedy[:1].upper()}{remedy[1:]}.")
 
 
 def _model(settings: Settings) -> SetupCheck:

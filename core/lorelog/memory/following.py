@@ -60,10 +60,10 @@ class Following:
                 self._may_lack_vectors = False
                 self._source().take_vectors()
 
-    def sync(self) -> None:
-        """Poll now, however long it takes, and raise if that fails."""
+    def sync(self, wait_seconds: float | None = None) -> None:
+        """Poll now, by default however long it takes, and raise if that fails."""
         with self._lock:
-            self._poll(None)
+            self._poll(wait_seconds)
             if self._failure:
                 raise ArchiveError(self._failure)
 

@@ -22,6 +22,8 @@ from lorelog_replication.archive.schedule import Step, next_step, pace_of
 from lorelog_replication.protocol.invites import Code, Invites
 from lorelog_replication.storages import Storage, open_storage
 from lorelog_replication.storages.folder import FolderStorage
+from lorelog_replication.storages.registry import name_here
+from lorelog_replication.storages.storage import Batching
 
 StorageSpec = str | os.PathLike[str] | Storage
 
@@ -39,6 +41,8 @@ class Archive(ArchiveBase):
         if storage is None and not settings.archive:
             raise ArchiveError(_NONE)
         opened = open_storage(settings.archive if storage is None else storage, memory.home / CACHE)
+        if storage == "git" and name_here(settings.archive) == opened.name:
+            opened = open_storage(settings.archive, memory.home / CACHE)  # by its other URL
         if include_me is None:
             include_me = settings.archive_personal == opened.name
         if include_me and Home(memory.home).first:
@@ -55,13 +59,16 @@ class Archive(ArchiveBase):
         self.close()
 
     def add(self) -> None:
-        """Make this the home's archive, once its storage has answered."""
+        """Make this the home's archive, once its storage has answered. Git must take a push."""
         self.check_is_only_one()
-        if isinstance(self.storage, FolderStorage):
-            self.storage.create()
-        self.layout.list(HEADS)
-        self.replica.settings.set("archive_personal", self.storage.name * self.include_me)
-        self.replica.settings.set("archive", self.storage.name)
+        try:
+            if isinstance(self.storage, FolderStorage | Batching):
+                self.storage.create()
+            self.layout.list(HEADS)
+        except ArchiveError:
+            self.clear_cache(self.memory)
+            raise
+        self.adopt()
 
     def check_access(self) -> None:
         """Raises unless a git storage lets this process fetch and push. It changes nothing."""
@@ -74,7 +81,8 @@ class Archive(ArchiveBase):
         present = self.replica.settings.read().archive
         if present and open_storage(present).name != self.storage.name:
             raise NotAllowedError(
-                f"this computer archives to {present} already; run `lorelog archive remove` first"
+                f"this computer archives to {present} already; "
+                "use that, or run `lorelog archive remove` first"
             )
 
     @staticmethod
@@ -186,6 +194,12 @@ class Archive(ArchiveBase):
         return queries.locate(self, cid)
 
     # For the other parts of this package
+
+    def adopt(self) -> None:
+        """As `add`, for a storage that has just been used. It makes no request."""
+        self.check_is_only_one()
+        self.replica.settings.set("archive_personal", self.storage.name * self.include_me)
+        self.replica.settings.set("archive", self.storage.name)
 
     @contextmanager
     def lock(self) -> Iterator[None]:

@@ -1,8 +1,12 @@
 """One contact with the storage. It pulls first, so that a removal is known before any write."""
 
+import logging
+import random
+import time
 from contextlib import suppress
 
 from lorelog import limits
+from lorelog.base.backoff import backoff_seconds
 from lorelog.engine.roster.access import ME, ROSTER
 from lorelog_replication.archive import receipts, removal_notices
 from lorelog_replication.archive.base import ArchiveBase
@@ -14,6 +18,11 @@ from lorelog_replication.archive.reader_groups import ReaderGroup, outgrown
 from lorelog_replication.archive.reports import Report
 from lorelog_replication.archive.schedule import Step
 from lorelog_replication.archive.shared_vectors import SharedVectors
+
+logger = logging.getLogger("lorelog.archive")
+
+# Before a batch starts again. Writers who keep overtaking each other must spread out.
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
 
 
 class ArchivePass:
@@ -36,10 +45,13 @@ class ArchivePass:
 
     def run(self, step: Step) -> Report:
         rounds = limits.MAX_BATCH_ROUNDS if self._archive.batch else limits.MAX_PULL_ROUNDS
-        for _ in range(rounds - 1):
+        for retries in range(rounds - 1):
             with suppress(OvertakenError):
                 return self._attempt(step)
             step = Step.THOROUGH
+            if self._archive.batch:
+                pause = backoff_seconds(retries, _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+                time.sleep(random.uniform(0, pause))
         return self._attempt(step)
 
     def _attempt(self, step: Step) -> Report:
@@ -60,8 +72,10 @@ class ArchivePass:
         with archive.sending():
             self._write(step)
         packer = self._packer
-        found += dict.fromkeys(packer.problems + self._losses)
-        state.note(pulled_us=now, problems=tuple(found))
+        found += dict.fromkeys(packer.problems)
+        for loss in self._losses:  # It has been mended, so it is told and fails nothing.
+            logger.warning("%s", loss)
+        state.note(pulled_us=now, problems=(*found, *self._losses))
         if self._vectors and (
             step.is_whole or self._puller.received >= limits.MIN_TRAVELLING_VECTORS
         ):

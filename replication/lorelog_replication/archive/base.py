@@ -49,9 +49,10 @@ class ArchiveBase:
         if self.batch is None:
             yield
             return
+        self.batch.guard(BLOBS)
         with self.state.db.write(durable=False):
             yield
-            self.batch.send(guarded=BLOBS)
+            self.batch.send()
 
     def groups(self) -> list[ReaderGroup]:
         return groups(self.replica.read_access(), include_me=self.include_me)

@@ -14,6 +14,7 @@ from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.state import ArchiveState
 
 _RUNS_PER_READ = 64
+_BLOBS_PER_READ = 64
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,16 @@ def appraise(replica: Replica, state: ArchiveState, scope: bytes) -> Iterator[Ap
     with state.db.read():
         blobs = [b for b in state.catalog.blobs(scope).values() if b.state != BlobState.GONE]
     erasures = Erasures(replica, state, scope)
-    for blob in blobs:
+
+    def appraised(blob: Blob) -> Appraisal:
+        spans = state.catalog.spans(blob.name)
+        has_news = any(_has_news(replica, span) for span in spans)
+        return Appraisal(blob, has_news, any(map(erasures.in_span, spans)))
+
+    for start in range(0, len(blobs), _BLOBS_PER_READ):
         with replica.db.read(), state.db.read():
-            spans = state.catalog.spans(blob.name)
-            has_news = any(_has_news(replica, span) for span in spans)
-            has_forgotten = any(map(erasures.in_span, spans))
-        yield Appraisal(blob, has_news, has_forgotten)
+            some = [appraised(blob) for blob in blobs[start : start + _BLOBS_PER_READ]]
+        yield from some
 
 
 def _has_news(replica: Replica, span: Span) -> bool:

@@ -5,7 +5,7 @@ so it keeps the bodies that this computer lacks, refuses or holds damaged. Every
 checked before it is put. Deleting is left to the pruner.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from lorelog import limits
 from lorelog.engine.log.operation import Kind
@@ -87,7 +87,6 @@ class Packer:
         if doomed:
             self._write(group, _without_repeats(doomed.values()))
             self._state.set_state(doomed, BlobState.REPLACED)
-            self._state.note(cleansed_us=self._replica.clock())
             self.cleansed += len(doomed)
 
     def _compact(self, group: ReaderGroup, most_small: int) -> None:
@@ -96,14 +95,15 @@ class Packer:
         if group.name == ROSTER or self._may_be_removed():
             return
         with self._state.db.read():
-            blobs = self._state.catalog.blobs(group.scope).values()
-        sound = (one for one in blobs if one.state == BlobState.SOUND)
+            blobs = self._state.catalog.blobs(group.scope)
+        sound = (one for one in blobs.values() if one.state == BlobState.SOUND)
         small = [one.name for one in sound if one.size < limits.SMALL_BLOB_BYTES]
         if len(small) > most_small:
             small = Pruner(self._archive, group).supersede(small)
         if len(small) > most_small:
-            self._write(group, _without_repeats(self._read(group, small).values()))
-            Pruner(self._archive, group).supersede(small)
+            merged = _worth_merging({name: blobs[name].size for name in small}, most_small // 4)
+            self._write(group, _without_repeats(self._read(group, merged).values()))
+            Pruner(self._archive, group).supersede(merged)
 
     def _prune(self, group: ReaderGroup) -> None:
         pruner = Pruner(self._archive, group)
@@ -166,6 +166,18 @@ class Packer:
             state.set_state(unread, BlobState.DAMAGED)
             raise OvertakenError(problems.of_objects(unread)[0])
         return {name: runs for name, runs in each.items() if isinstance(runs, list)}
+
+
+def _worth_merging(sizes: Mapping[str, int], most_left: int) -> list[str]:
+    """A blob that outweighs all the smaller ones is left as it is.
+
+    Otherwise each merge would write all earlier entries again, for every member to fetch.
+    """
+    names = sorted(sizes, key=sizes.__getitem__)
+    for _ in range(most_left):
+        if sizes[names[-1]] > sum(sizes[name] for name in names[:-1]):
+            names.pop()
+    return names
 
 
 def _without_repeats(blobs: Iterable[list[Run]]) -> Iterator[Run]:

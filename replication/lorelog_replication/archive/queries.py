@@ -16,8 +16,6 @@ from lorelog_replication.archive.object_layout import blobs_of, cid_in, heads_of
 from lorelog_replication.archive.reader_groups import outgrown
 from lorelog_replication.archive.reports import ArchiveStatus, Location
 
-_JUST_NOW_US = 60 * 10**6
-
 
 def status(archive: ArchiveBase) -> ArchiveStatus:
     replica, state, storage = archive.replica, archive.state, archive.storage
@@ -79,9 +77,8 @@ def erasure(archive: ArchiveBase, found: list[str]) -> tuple[bool, str | None]:
         return True, "the personal blobs from before this computer changed hands are out of reach"
     if has_locked or _holding_forgotten(archive, left):
         return True, "the blobs of a former team, or of a computer that has left, are out of reach"
-    # The service may have been quicker than our own flush.
-    is_fresh = replica.clock() - notes.cleansed_us < _JUST_NOW_US
-    return True, archive.storage.traits.may_remain if is_fresh else None
+    # Even if this computer rewrote nothing: a teammate may have, or a refused push carried it.
+    return True, archive.storage.traits.may_remain
 
 
 def cid_of(archive: ArchiveBase, id: str) -> str | None:

@@ -1,6 +1,7 @@
 """The archive as a reader key sees it: pulled and checked as by a member, and never written."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
@@ -17,10 +18,11 @@ from lorelog_replication.archive.reader_groups import ReaderGroup
 from lorelog_replication.archive.shared_vectors import SharedVectors
 from lorelog_replication.detached import detach
 from lorelog_replication.storages import open_storage
+from lorelog_replication.storages.registry import name_here
 
 STORAGE_VARIABLE = "LORELOG_READER_STORAGE"
 
-_REVOKED = "this reader key has been revoked and gets nothing new, so ask a member for another"
+_REVOKED = "this reader key has been revoked and gets nothing new; ask a member for another"
 _INCOMPLETE = (
     "a part of the team's archive is missing, damaged or not yet open to readers; "
     "a member's `lorelog archive flush` mends that"
@@ -31,8 +33,8 @@ class _ReadersArchive(ArchiveBase):
     def __init__(self, memory: Memory) -> None:
         key = reader_key.given()
         self._key = Key(key.seed)
-        storage = open_storage(os.environ.get(STORAGE_VARIABLE) or key.storage, memory.home / CACHE)
-        super().__init__(memory, storage, include_me=False)
+        name = os.environ.get(STORAGE_VARIABLE) or name_here(key.storage)
+        super().__init__(memory, open_storage(name, memory.home / CACHE), include_me=False)
 
     def groups(self) -> list[ReaderGroup]:
         return [group for group in super().groups() if group.name in (ROSTER, TEAM)]
@@ -67,7 +69,10 @@ class ReaderSource:
 @contextmanager
 def _contact(memory: Memory) -> Iterator[ArchiveBase]:
     archive = _ReadersArchive(memory)
-    with closing(archive.state.db), archive.state.lock(archive.storage.name):  # noqa: SIM117
+    name, former = archive.storage.name, archive.state.notes.storage
+    with closing(archive.state.db), archive.state.lock(name):
+        if former and former != name:  # No forget would reach the copy under that name.
+            shutil.rmtree(memory.home / CACHE, ignore_errors=True)
         with archive.batched() as work:
             if work.batch:
                 work.batch.start()
@@ -76,12 +81,13 @@ def _contact(memory: Memory) -> Iterator[ArchiveBase]:
 
 def _pull(archive: ArchiveBase) -> str | None:
     """Returns what is amiss. It never lists again in full, since that renames copies of blobs."""
-    if removal_notices.is_left_for(archive, archive.layout.list(HEADS)):
+    heads = archive.layout.list(HEADS)
+    if removal_notices.is_left_for(archive, heads):
         raise NotAllowedError(_REVOKED)
     problems = Puller(archive, None).pull(relist=False, reread=False)
     archive.memory.catch_up()
     roster, key = archive.replica.read_access().roster, archive.device_key().public
-    if not roster.people:
+    if not (heads and roster.people):
         raise ArchiveError(
             f"nothing in {archive.storage.name} is for this reader key; "
             f"if the team's archive has another name here, set {STORAGE_VARIABLE} to it"

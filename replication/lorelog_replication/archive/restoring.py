@@ -169,7 +169,7 @@ def _adopt(archive: Archive, parts: list[Signed], listed: dict[str, Signed]) -> 
     ours = [head for by, head in (*parts, *listed.values()) if is_ours(by, head)]
     if not archive.replica.home.first:  # A second team's archive gets no personal entries.
         archive.include_me |= any(head.scope == personal for head in ours)
-    archive.add()
+    archive.adopt()
     with archive.state.db.write():
         for head in ours:
             table.add_keys(head.scope, head.keys)

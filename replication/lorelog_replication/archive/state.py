@@ -49,7 +49,6 @@ class Notes(msgspec.Struct, frozen=True):
     pulled_us: int = 0
     flushed_us: int = 0
     thorough_us: int = 0
-    cleansed_us: int = 0
     waiting: int = 0  # how many of this device's operations were last seen to be pending
     waiting_us: int = 0
     contact_us: int = 0

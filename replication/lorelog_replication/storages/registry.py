@@ -28,7 +28,7 @@ def open_storage(spec: str | os.PathLike[str] | Storage, cache: Path | None = No
         from lorelog_replication.storages.git import GitStorage
 
         return GitStorage(spec, cache=cache)
-    if re.match(r"[\w.-]+@[\w.-]+:", spec):  # as a host gives it, and surely meant as no folder
+    if re.match(r"[\w.-]+@[\w.-]+:|(https?|ssh)://.*\.git/?$", spec):  # as a host gives it
         raise ArchiveError("that looks like a git remote; write git+ before it")
     kind, colon, rest = spec.partition(":")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+._-]*", kind):
@@ -47,3 +47,12 @@ def open_storage(spec: str | os.PathLike[str] | Storage, cache: Path | None = No
         known = ", ".join(sorted({*kinds.names, "git+URL"}))
         raise ArchiveError(f"no storage is called {kind}; use {known} or a folder's path")
     return FolderStorage(spec)
+
+
+def name_here(name: str) -> str:
+    """Another computer's name for a storage. Its git URL gives way to the current clone's."""
+    if not name.startswith("git+"):
+        return name
+    from lorelog_replication.storages.git import GitStorage
+
+    return GitStorage(name).name_here()

@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -70,6 +71,13 @@ class StorageCall:
 
     def allow_for(self, size_bytes: int) -> None:
         self._deadline += size_bytes / self._retry_policy.slowest_bytes_per_second
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The time that a person takes to answer does not count."""
+        seconds_left = self._seconds_left
+        yield
+        self._deadline = time.monotonic() + seconds_left
 
     def check(self) -> None:
         if self._seconds_left <= 0:

@@ -71,17 +71,22 @@ class Batch(Storage, Protocol):
     def has_lost_objects(self) -> str | None:
         """A line for people, once, if the storage has gone back on what it held."""
 
-    def send(self, guarded: str | None = None) -> None:
+    def guard(self, prefix: str) -> None:
+        """The next `send` relies on the objects with this prefix that are read from now on."""
+
+    def send(self) -> None:
         """Durable on return. Others' changes since `start` are kept.
 
-        It raises `OvertakenError`, and changes nothing, if they have deleted an object that was
-        read here and whose name starts with `guarded`.
+        It raises `OvertakenError`, and changes nothing, if they have deleted a guarded object.
         """
 
 
 @runtime_checkable
 class Batching(Protocol):
     """A storage that can make many changes at once, and for which each request is costly."""
+
+    def create(self) -> None:
+        """Raises unless the storage takes and keeps what is sent to it."""
 
     def batch(self) -> AbstractContextManager[Batch]:
         """While it is open, the storage's own calls wait."""

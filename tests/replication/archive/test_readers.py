@@ -1,15 +1,18 @@
 """Reader keys, through the library."""
 
 import shutil
+import threading
 from contextlib import ExitStack
 
 import pytest
 
-from lorelog import ArchiveError, InvalidInputError, LorelogError, Memory, NotAllowedError
+from lorelog import ArchiveError, InvalidInputError, LorelogError, Memory, NotAllowedError, limits
 from lorelog.base import reader_key
 from lorelog_replication import Archive, BackgroundNode, create_reader_key
+from lorelog_replication.storages.folder import FolderStorage
 from tests.builders import files_holding, sync, texts
 from tests.hooks import Agent
+from tests.program import eventually
 from tests.readers import all_that_opens
 from tests.vectors import CHECKED, MANY, Cheap, fill, stored
 
@@ -126,6 +129,44 @@ def test_an_ended_key_opens_nothing_new_and_is_told(archives, read, end):
         read(key, "empty").list()
     assert len(read(other).list()) == 3
     assert [one.name for one in c.network.readers()] == ["nightly"]
+
+
+def test_a_reader_waits_once_for_a_storage_that_hangs_and_answers_with_a_note(
+    archives, read, monkeypatch
+):
+    (a,) = archives.team("a")
+    a.remember("We deploy on Tuesdays", scope="team")
+    key = key_from(archives, a)
+    assert read(key).recall("deploy")
+    listings, has_ended = [], threading.Event()
+
+    def hang(_, folder):
+        listings.append(folder)
+        has_ended.wait()
+        raise ArchiveError("it is away")
+
+    monkeypatch.setattr(FolderStorage, "list", hang)
+    monkeypatch.setattr(limits, "ARCHIVE_BRIEF_SECONDS", 0.05)
+    try:
+        first = read(key).recall("deploy")
+        eventually(lambda: listings)
+        monkeypatch.setattr(limits, "ARCHIVE_BRIEF_SECONDS", 3600)
+        for hits in (first, read(key).recall("deploy")):
+            assert hits[0].entry.text == "We deploy on Tuesdays"
+            assert "slow or not answering; answers may be out of date" in hits.notice
+    finally:
+        has_ended.set()
+
+
+def test_a_reader_says_so_when_the_storage_has_lost_the_archive(archives, read):
+    (a,) = archives.team("a")
+    a.remember("We deploy on Tuesdays", scope="team")
+    key = key_from(archives, a)
+    assert read(key).recall("deploy")
+
+    shutil.rmtree(archives.storage.root / "heads")
+
+    assert "answers may be out of date" in read(key).recall("deploy").notice
 
 
 def test_a_revocation_outlasts_a_removal_of_its_author_that_had_not_seen_it(archives):

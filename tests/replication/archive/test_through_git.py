@@ -1,11 +1,14 @@
 """An archive on a git remote."""
 
+import os
+import pty
 import shutil
 
 import pytest
 
-from lorelog import ArchiveError, Memory
-from lorelog_replication import Archive
+from lorelog import ArchiveError, Memory, limits
+from lorelog.errors import JoinWaitingError
+from lorelog_replication import Archive, BackgroundNode, create_reader_key, offsite
 from lorelog_replication.protocol.invites import Code
 from lorelog_replication.storages.git import GitStorage
 from lorelog_replication.storages.git.local_copy import REF
@@ -30,6 +33,7 @@ def test_a_flush_is_one_push_and_counts_only_once_that_has_succeeded(homes, http
     entry = a.remember("a wombat", scope="team")
     with Archive.open(a, GitStorage(http_git.name, HASTY)) as archive:
         archive.add()
+        http_git.requests = []
         archive.flush()
         assert http_git.pushes == 1
         with Archive.open(b, http_git.name) as other:
@@ -48,7 +52,8 @@ def test_a_flush_is_one_push_and_counts_only_once_that_has_succeeded(homes, http
             http_git.requests = []
             is_gone, may_remain = archive.confirm_forgets()
             assert other.pull().received == before.pending
-    assert (is_gone, http_git.pushes) == (True, 1)
+            assert (is_gone, http_git.pushes) == (True, 1)
+            assert other.confirm_forgets() == (True, may_remain)  # though it rewrote nothing
     assert "git host may keep" in may_remain
     held = bodies_in(next(b.home.glob("archive.cache/*")), a)
     assert (b"numbat" in held, b"wombat" in held) == (True, False)
@@ -65,18 +70,19 @@ def test_a_host_that_refuses_or_drops_a_push_loses_nothing(hook, action, complai
     memory.remember("a wombat", scope="team")
     script(remote / "hooks" / hook, action)
     with Archive.open(memory, f"git+{remote}") as archive:
-        archive.add()
-        with pytest.raises(ArchiveError, match=complaint):
-            archive.flush()
-        assert archive.status().blobs == 0
+        for attempt in (archive.add, archive.flush):
+            with pytest.raises(ArchiveError, match=complaint):
+                attempt()
+        assert (memory.settings.read().archive, archive.status().blobs) == ("", 0)
 
         shutil.rmtree(remote / "hooks")
+        archive.add()
         assert archive.flush().problems == []
     assert b"wombat" in bodies_in(remote, memory)
 
 
 @pytest.mark.parametrize("how", ["dropped", "set back", "pointed at code"])
-def test_a_member_puts_back_what_a_host_has_lost_and_says_so_once(how, memory, remote):
+def test_a_member_puts_back_what_a_host_has_lost_and_says_so_once(how, memory, remote, caplog):
     with Archive.open(memory, f"git+{remote}") as archive:
         archive.add()
         archive.flush()
@@ -88,10 +94,70 @@ def test_a_member_puts_back_what_a_host_has_lost_and_says_so_once(how, memory, r
         git(remote, "update-ref", *changes.get(how, (REF, code)))
         git(remote, "gc", "--prune=now")
 
-        (line,) = archive.pull().problems
-        assert "has dropped or rewritten" in line
+        assert archive.pull().problems == []
+        assert "has dropped or rewritten" in archive.status().problems[0]
         assert archive.verify().problems == []
+        (line,) = caplog.messages
+        assert "has dropped or rewritten" in line
     assert b"wombat" in bodies_in(remote, memory)
+
+
+def test_a_remote_that_may_only_be_read_does_not_become_the_archive(memory, http_git):
+    GitStorage(http_git.name).put("heads/of-others", b"1")
+    http_git.fail("git-receive-pack", Answer(403))
+
+    with (
+        Archive.open(memory, http_git.name) as archive,
+        pytest.raises(ArchiveError, match="denies"),
+    ):
+        archive.add()
+
+    assert memory.settings.read().archive == ""
+    assert not (memory.home / "archive.cache").exists()
+
+
+def test_merging_leaves_a_larger_blob_alone(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SMALL_BLOBS", 4)
+    with Archive.open(memory, tmp_path / "storage") as archive:
+        archive.add()
+        ids = [memory.remember(f"Port {7**n}", scope="team").id for n in range(100, 150)]
+        archive.flush()
+        large = archive.cid_of(ids[0])
+        later = []
+        for number in range(4):
+            later.append(memory.remember(f"Job {number}", scope="team").id)
+            archive.flush()
+
+        assert archive.cid_of(ids[0]) == large
+        assert len({archive.cid_of(id) for id in later} - {large}) == 1
+
+
+def test_a_joiner_and_a_reader_reach_the_repository_as_their_own_clone_does(
+    homes, http_git, tmp_path, monkeypatch
+):
+    theirs, own = "ssh://git@127.0.0.1/team.git", http_git.name.removeprefix("git+")
+    a, b = homes.open("a"), homes.open("b")
+    a.remember("a wombat", scope="team")
+    git(tmp_path, "init", "--template=", "project")
+    git(tmp_path / "project", "remote", "add", "origin", own)
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("GIT_SSH_COMMAND", "false")
+    monkeypatch.setattr(limits, "INVITE_WAIT_SECONDS", 0)
+    with monkeypatch.context() as inviter:
+        inviter.setenv("GIT_CONFIG_PARAMETERS", f"'url.{own}.insteadOf={theirs}'")
+        with Archive.open(a, f"git+{theirs}") as archive:
+            archive.add()
+            code, key = archive.invite(), create_reader_key(a, "ci").key
+        with Archive.open(a, "git") as archive:
+            assert archive.storage.name == f"git+{theirs}"
+
+    node = BackgroundNode.open(b, listen=False, gossip=False)
+    with node, pytest.raises(JoinWaitingError):
+        node.join(code)
+    assert [join.storage for join in offsite.joins(b)] == [http_git.name]
+    monkeypatch.setenv("LORELOG_READER_KEY", key)
+    with Memory.open(tmp_path / "container", embedder="keyword") as reader:
+        assert [entry.text for entry in reader.list()] == ["a wombat"]
 
 
 def test_the_commands_name_the_remote_and_doctor_says_when_git_lacks_credentials(
@@ -114,8 +180,19 @@ def test_the_commands_name_the_remote_and_doctor_says_when_git_lacks_credentials
     assert "no git URL" in b.refusal(
         "join", Code(code.secret, code.fingerprint, [], "git+ext::false")
     )
-    http_git.login = "me:other"
+    http_git.login = "me:me"
+    a.variables["GIT_ASKPASS"] = str(script(tmp_path / "ask", "echo me"))
     assert "no credentials" in a.attempt("doctor").stdout
+    assert "no credentials" in a.refusal("archive", "pull")
+
+    git(http_git.repository, "update-ref", "-d", REF)
+    ours, theirs = pty.openpty()
+    with a.start("sync", stdin=theirs, stderr=theirs) as at_terminal:
+        at_terminal.communicate(timeout=120)
+    shown = os.read(ours, 4096)
+    os.close(theirs)
+    os.close(ours)
+    assert (at_terminal.returncode, b"has dropped or rewritten" in shown) == (0, True)
 
     a.say("archive", "remove")
     assert not (a.home / "archive.cache").exists()

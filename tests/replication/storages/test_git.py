@@ -2,14 +2,19 @@
 
 import os
 import shutil
+import socket
+import subprocess
+import sys
+from contextlib import nullcontext
 from random import Random
 
 import pytest
 
 from lorelog.errors import ArchiveError
-from lorelog_replication.storages import open_storage
+from lorelog_replication.storages import open_storage, prompts
 from lorelog_replication.storages.git import GitStorage
 from lorelog_replication.storages.git.local_copy import REF
+from lorelog_replication.storages.registry import name_here
 from lorelog_replication.storages.retry import RetryPolicy
 from lorelog_replication.storages.storage import OvertakenError
 from tests.replication.storages.git_hosts import bare_repository, git, script
@@ -57,6 +62,8 @@ def test_writers_who_push_at_once_keep_each_others_changes_and_no_history(remote
     one.put("blobs/old", b"old")
     with one.batch() as batch:
         batch.start()
+        batch.get("blobs/old")
+        batch.guard("blobs")
         batch.put("blobs/a", b"a")
         other.put("blobs/b", b"b")
         other.delete("blobs/old")
@@ -74,11 +81,12 @@ def test_two_writers_cannot_each_delete_a_blob_in_favour_of_the_other(remote):
     one.put("blobs/b", b"same")
     with one.batch() as batch:
         batch.start()
+        batch.guard("blobs")
         batch.get("blobs/b")
         batch.delete("blobs/a")
         other.delete("blobs/b")
         with pytest.raises(OvertakenError):
-            batch.send(guarded="blobs")
+            batch.send()
 
     assert other.list("blobs") == {"blobs/a": 4}
 
@@ -165,6 +173,60 @@ def test_missing_credentials_are_reported_and_never_asked_for(
         with pytest.raises(ArchiveError, match="no credentials"):
             open_storage(name).list("heads")
     assert not (tmp_path / "asked").exists()
+
+
+def test_a_person_at_a_terminal_is_asked_once_and_not_again_after_a_wrong_answer(
+    http_git, sshd, tmp_path, monkeypatch
+):
+    asker = script(tmp_path / "ask", f'echo "$1" >> {tmp_path}/asked; echo passphrase')
+    for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
+        monkeypatch.setenv(name, str(asker))
+    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")
+    monkeypatch.setenv("GIT_SSH_COMMAND", sshd.command("locked", shared=False))
+    monkeypatch.setattr("lorelog_replication.storages.git.program._ANSWER_SECONDS", 5)
+    http_git.login, said = "passphrase:passphrase", []
+
+    def questions():
+        return [line.split()[0] for line in (tmp_path / "asked").read_text().splitlines()]
+
+    with prompts.allowed(said.append, nullcontext):
+        open_storage(http_git.name).put("blobs/a", b"a")
+        assert open_storage(f"git+{sshd.url}{http_git.repository}").list("blobs")
+        assert open_storage(f"git+{sshd.url}{http_git.repository}").list("blobs")
+    assert (questions(), len(said)) == (["Username", "Password", "Enter"], 2)
+
+    http_git.login = "me:other"
+    with prompts.allowed(said.append, nullcontext):
+        for _ in range(2):
+            with pytest.raises(ArchiveError, match="no credentials"):
+                open_storage(http_git.name).list("blobs")
+    assert questions()[3:] == ["Username", "Password"]
+
+
+def test_a_program_that_stops_waiting_leaves_no_git_behind():
+    source = (
+        "import sys; from lorelog_replication import detached, storages; "
+        "detached.detach(lambda: storages.open_storage(sys.argv[1]).list('heads')); input()"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        command = [sys.executable, "-c", source, f"git+git://127.0.0.1:{silent.getsockname()[1]}/a"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as program:
+            connection, _ = silent.accept()
+            connection.settimeout(60)
+            with connection, connection.makefile("rb") as request:
+                assert b"git-upload-pack" in request.read(int(request.read(4), 16) - 4)
+                program.communicate(b"\n")
+                assert request.read() == b""  # This returns once git has gone.
+
+
+def test_another_computers_url_gives_way_to_the_clones_for_the_same_repository(project):
+    git(project, "remote", "add", "origin", "https://host.example/me/fork.git")
+    git(project, "remote", "add", "upstream", "https://me:hidden@host.example/Team/app")
+
+    assert name_here("git+git@host.example:team/app.git") == "git+https://host.example/Team/app"
+    for name in ("git+git@host.example:team/memory.git", "git+git@other.example:team/app", "/a"):
+        assert name_here(name) == name
 
 
 @pytest.mark.parametrize(

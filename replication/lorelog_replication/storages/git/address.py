@@ -5,6 +5,7 @@ No message here repeats a URL, since it may hold a password.
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -32,7 +33,7 @@ def checked(url: str) -> str:
         url = os.path.abspath(os.path.expanduser(url))  # noqa: PTH100, PTH111
     if without_credentials(url) != url:
         raise ArchiveError(
-            "that git URL holds a user name, password or token, which would end up in invites; "
+            "that git URL holds a user name, password or token, and Lorelog shows and shares URLs; "
             "leave it out, and let git's credential helper or an SSH key supply it"
         )
     spellings = (url, unquote(url))
@@ -60,15 +61,19 @@ def remote_of(project: Path | None) -> str:
             "run this in one, or name the remote as git+URL"
         )
     name = min(names)  # So `origin` comes before `upstream`.
-    url = urls[name]
-    if "://" not in url and "@" not in url:  # It may be an abbreviation that others do not have.
-        url = program.output(project, "remote", "get-url", "--", name).strip()
-    is_path = ":" not in url.partition("/")[0]
-    return checked(
-        os.path.normpath(project / os.path.expanduser(url))  # noqa: PTH111
-        if is_path
-        else without_credentials(url)
-    )
+    return checked(_shareable(project, name, urls[name]))
+
+
+def as_cloned(project: Path | None, url: str) -> str:
+    """The project's own URL for the same repository, if it has one, as HTTPS in place of SSH."""
+    if project is None:
+        return url
+    urls = _remotes(program.settings(project, _ACCESS))
+    own = (_shareable(project, name, urls[name]) for name in sorted(urls))
+    same = [one for one in own if _place(one) == _place(url)]
+    with suppress(ArchiveError):
+        return checked(same[0]) if same and url not in same else url
+    return url
 
 
 def access_in(project: Path, url: str) -> list[program.Setting] | None:
@@ -96,6 +101,15 @@ def access_in(project: Path, url: str) -> list[program.Setting] | None:
     return settings
 
 
+def _shareable(project: Path, remote: str, url: str) -> str:
+    """A remote's URL in a form that holds no secret, and means the same in any folder."""
+    if "://" not in url and "@" not in url:  # It may be an abbreviation that others do not have.
+        url = program.output(project, "remote", "get-url", "--", remote).strip()
+    if ":" in url.partition("/")[0]:
+        return without_credentials(url)
+    return os.path.normpath(project / os.path.expanduser(url))  # noqa: PTH111
+
+
 def _remotes(settings: list[program.Setting]) -> dict[str, str]:
     named = ((re.fullmatch(r"remote\.(.*)\.url", key), url) for key, url in reversed(settings))
     return {found[1]: url for found, url in named if found}
@@ -106,4 +120,4 @@ def _expansions(url: str, rules: list[tuple[str, str]]) -> list[str]:
 
 
 def _place(url: str) -> str:
-    return repo_names.remote_name(without_credentials(url)) or url
+    return repo_names.canonical(repo_names.remote_name(without_credentials(url)) or url)

@@ -27,13 +27,15 @@ class GitBatch:
         self.name, self.traits = name, traits
         self._copy, self._remote, self._policy = copy, remote, policy
         self._changes: dict[str, str | None] = {}  # git's id for a name, or None to delete it
-        self._read: set[str] = set()
+        self._guarded: str | None = None
+        self._read: set[str] = set()  # since `guard`
+        self._needs_ref = False  # even if it would hold no object
         self._base = Commit()
         with suppress(DamagedCopyError), self._mending():
             self._base = copy.commit(copy.notes.tip)
 
     def start(self) -> None:
-        self._changes, self._read = {}, set()
+        self._changes, self._guarded = {}, None
         if not self._copy.notes.tip:  # The copy has been emptied.
             self._base = Commit()
         call = self._call()
@@ -44,7 +46,7 @@ class GitBatch:
         if not self._copy.notes.was_set_back:
             return None
         self._copy.note(was_set_back=False)
-        return f"{self.name} has dropped or rewritten {REF}; members put back what they hold"
+        return f"{self.name} has dropped or rewritten {REF}, so members put back what they hold"
 
     def put(self, name: str, data: bytes) -> None:
         objects.check_name(name)
@@ -76,16 +78,25 @@ class GitBatch:
         objects.check_name(name)
         return Whereabouts()
 
-    def send(self, guarded: str | None = None) -> None:
+    def guard(self, prefix: str) -> None:
+        self._guarded, self._read = prefix, set()
+
+    def send(self) -> None:
         call = self._call()
         with self._mending():
             for races in count():
-                if call.retried(lambda: self._push(call, guarded)):
+                if call.retried(lambda: self._push(call)):
                     break
                 doublings = min(races, _MOST_DOUBLINGS)
                 time.sleep(backoff_seconds(doublings, _FIRST_PAUSE_SECONDS, jitter=random.uniform))
                 call.retried(lambda: self._fetch(call))
-        self._changes, self._read = {}, set()
+        self._changes, self._guarded = {}, None
+
+    def create(self) -> None:
+        if self._base.id:
+            self.try_pushing()
+        else:
+            self._needs_ref = True
 
     def try_pushing(self) -> None:
         self._remote.try_pushing(self._call())
@@ -93,14 +104,14 @@ class GitBatch:
     def close(self) -> None:
         self._copy.keep_only(self._base.parts)
 
-    def _push(self, call: StorageCall, guarded: str | None) -> bool:
+    def _push(self, call: StorageCall) -> bool:
         """Returns False if another writer came first."""
-        base, files = self._base, self._files()
+        base, files, guarded = self._base, self._files(), self._guarded
         if self._changes and guarded is not None:
             gone = self._read - base.files.keys()
             if any(name.startswith(guarded) for name in gone) or self._copy.notes.was_set_back:
                 raise OvertakenError(f"others keep changing {self.name}; try again")
-        if files == base.files:
+        if files == base.files and (base.id or not self._needs_ref):
             return True
         new = self._copy.write_commit(files, base.number + 1)
         try:

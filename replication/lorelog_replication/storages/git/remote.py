@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lorelog.errors import ArchiveError
+from lorelog_replication.storages import prompts
 from lorelog_replication.storages.git import program
 from lorelog_replication.storages.git.local_copy import REF, Commit, DamagedCopyError, LocalCopy
 from lorelog_replication.storages.retry import StorageCall, TransientError
@@ -21,6 +22,15 @@ _PUSH = (
 )
 _OTHER_HASH = r"mismatched algorithms|does not support this repository's hash algorithm"
 _DAMAGE = r"(?m)^(error|fatal): .*(corrupt|bad object|bad tree|inflate|unable to read|is empty)"
+_UNKNOWN_HOST = r"Host key verification failed"
+_NO_CREDENTIALS = (
+    r"could not read (Username|Password)|unable to get password|Authentication failed"
+    r"|Permission denied \(|error: 401|HTTP 401"
+)
+_ASKING = (
+    "git has a question about {}. Syncing in the background cannot ask, "
+    "so run `lorelog doctor` afterwards to see if git has kept the answer."
+)
 # What git says, whether another try may help, and what we say. The first that matches counts.
 _FAILURES = (
     (
@@ -34,15 +44,14 @@ _FAILURES = (
         f"{{}} refused the push; check its size limits, and that you may force-push to {REF}",
     ),
     (
-        r"Host key verification failed",
+        _UNKNOWN_HOST,
         False,
         "ssh does not trust the host of {}; connect once with `git ls-remote` and check its key",
     ),
     (
-        r"could not read (Username|Password)|unable to get password|Authentication failed"
-        r"|Permission denied \(|error: 401|HTTP 401",
+        _NO_CREDENTIALS,
         False,
-        "git has no credentials that {} accepts, and Lorelog never prompts for them; "
+        "git has no credentials that {} accepts; "
         "store them with a credential helper, or load your SSH key into an agent",
     ),
     (
@@ -97,6 +106,31 @@ class Remote:
             raise self._failure(said)
 
     def _run(self, call: StorageCall, base: Commit, *arguments: str) -> tuple[bool, str]:
+        """Git may prompt only at a terminal, and only once it has failed for lack of an answer."""
+        self._copy.prepare(base)
+        name, terminal = f"git+{self._url}", prompts.terminal.get()
+        if terminal is None or terminal.has_given_up:
+            code, said = self._run_unattended(call, arguments)
+            return code == 0, said
+        if is_first := name not in terminal.asking:
+            code, said = self._run_unattended(call, arguments)
+            if code == 0 or not _lacks_answer(said):
+                return code == 0, said
+            terminal.asking.add(name)
+        with terminal.cleared(), call.paused():
+            if is_first:
+                terminal.say(_ASKING.format(name))
+            code, said = program.run_at_terminal(
+                self._copy.folder,
+                arguments,
+                folder=self._folder,
+                access=self._access,
+                sockets=terminal.sockets,
+            )
+        terminal.has_given_up = code < 0 or (code > 0 and _lacks_answer(said))
+        return code == 0, said
+
+    def _run_unattended(self, call: StorageCall, arguments: Sequence[str]) -> tuple[int, str]:
         copy, counted = self._copy, list[int]()
 
         def check() -> None:
@@ -105,7 +139,6 @@ class Remote:
             call.allow_for(max(0, counted[-1] - counted[-2]) if len(counted) > 1 else 0)
             call.check()
 
-        copy.prepare(base)
         return program.run(
             copy.folder, arguments, folder=self._folder, access=self._access, check=check
         )
@@ -120,3 +153,7 @@ class Remote:
             return DamagedCopyError()
         _, may_pass, message = next(one for one in _FAILURES if re.search(one[0], said))
         return (TransientError if may_pass else ArchiveError)(message.format(name))
+
+
+def _lacks_answer(said: str) -> bool:
+    return bool(re.search(f"{_UNKNOWN_HOST}|{_NO_CREDENTIALS}", said))

@@ -92,6 +92,14 @@ class GitStorage:
         objects.check_name(name)
         return Whereabouts()
 
+    def create(self) -> None:
+        """Raises unless the host takes and keeps our pushes. It makes the ref if there is none."""
+        self._alone(GitBatch.create)
+
+    def name_here(self) -> str:
+        """Its name by the URL that the current folder's clone uses for the same repository."""
+        return f"git+{address.as_cloned(self._here, self._url)}"
+
     def check_access(self) -> None:
         """Raises unless git may fetch and push without asking anybody."""
         self._alone(GitBatch.try_pushing)
