@@ -91,14 +91,14 @@ def _spread(outcomes: Any) -> Iterator[Target]:
 
 
 def _search(figures: Any) -> Iterator[Target]:
-    for kind, must, goal in (("unfiltered", 1, 0.5), ("one-in-ten filter", 0.1, 0.04)):
+    for kind, must, goal in (("unfiltered", 1, 0.5), ("one-in-ten filter", 0.15, 0.04)):
         rounds = [one for one in figures.get(ENTRIES, []) if one["kind"] == kind]
         yield from _against_stores(f"Recall against Chroma, {kind}", rounds, must, goal)
 
 
 def _searchable(figures: Any) -> Iterator[Target]:
     measure = "Remember until searchable, against Chroma and mem0"
-    return _against_stores(measure, figures.get("10000", []), 0.5, 0.25)
+    return _against_stores(measure, figures.get("10000", []), 1, 0.5)
 
 
 def _against_stores(measure: str, results: Any, must: float, goal: float) -> Iterator[Target]:

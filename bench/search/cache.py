@@ -35,7 +35,8 @@ class CachingEmbedder:
         folder.mkdir(parents=True, exist_ok=True)
 
     def embed(self, texts: Sequence[str]) -> list[Any]:
-        return [reading.vector for reading in self.read(texts)]
+        """The other stores call this, and must not wait for word vectors that they do not use."""
+        return [one.vector for one in self.read(texts)] if self.caching else self.model.embed(texts)
 
     def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
         if not self.caching:

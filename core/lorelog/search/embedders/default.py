@@ -6,7 +6,7 @@ words, and gives the word vectors. A text in another language has zeros there, a
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,14 +43,20 @@ class DefaultEmbedder:
         self._multilingual = Granite(MULTILINGUAL, download=download)
 
     def embed(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        return [reading.vector for reading in self.read(texts)]
+        """MiniLM is not run, since it gives only word vectors."""
+        return [reading.vector for reading in self._read(texts, lambda _: TextEmbedding(None))]
 
     def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
+        return self._read(texts, self._minilm.read_one)
+
+    def _read(
+        self, texts: Sequence[str], read_words: Callable[[str], TextEmbedding]
+    ) -> list[TextEmbedding]:
         english = [text for text in texts if self._is_english(text)]
         with threads() as pool:
             firsts = pool.map(self._multilingual.vector, texts)
             seconds = pool.map(self._english.vector, english)
-            words = pool.map(self._minilm.read_one, english)
+            words = pool.map(read_words, english)
         of_english = dict(zip(english, zip(seconds, words, strict=True), strict=True))
         readings = []
         for text, first in zip(texts, firsts, strict=True):
