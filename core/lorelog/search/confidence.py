@@ -5,6 +5,7 @@ than the best of a few. So a candidate's chance depends on the whole search as w
 score.
 """
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -25,6 +26,8 @@ _TYPICAL_PLACE = 10
 _MAX_LEAD = 8
 # Labelled questions are seldom outside these lengths, so a query counts as within them.
 _MAX_QUERY_CHARS, _MIN_QUERY_WORDS, _MAX_QUERY_WORDS = 120, 3, 12
+# Labelled stores are no larger than this. Carried further, the penalty for size hides true answers.
+_MAX_FITTED_ENTRIES = 3_000
 _MOST_FOR_ANOTHER_NAME = 0.2
 
 
@@ -34,7 +37,8 @@ def judged(pool: Pool, scores: Floats, named: Mask, weights: Weights) -> tuple[F
     Whoever looks for words or a file gets all that has them, however little each one stands out.
     `named` tells which candidates name the query's file.
     """
-    of_query, found = answered_features(pool, scores), pool.found
+    as_fitted = replace(pool, entries=min(pool.entries, _MAX_FITTED_ENTRIES))
+    of_query, found = answered_features(as_fitted, scores), pool.found
     features = confidence_features(scores, float(total(of_query, weights.answered)[0]))
     confidence = chance(features, weights.confidence)
     kept: Mask = (

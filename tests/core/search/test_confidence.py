@@ -1,7 +1,10 @@
 """How sure each hit is, and what is left out, with the default model."""
 
+from dataclasses import replace
+
 import pytest
 
+from lorelog.search import ranking
 from tests.core.search.stores import FACTS, remember_all, texts
 
 RUSSIAN = ["Логи хранятся 30 дней", "Платежи проходят через Stripe", "Тесты запускает pytest"]
@@ -65,3 +68,15 @@ def test_entries_that_differ_in_several_numbers_do_not_outdate_one_another(opene
     for number in range(12):
         memory.remember(f"Service {number} listens on port {7000 + number}")
     assert not any(hit.possibly_outdated_by for hit in memory.recall("which port has service 3"))
+
+
+def test_a_million_entries_do_not_hide_an_answer_that_three_thousand_show(opened, monkeypatch):
+    memory, gather = opened(), ranking.gather
+    remember_all(memory, FACTS)
+
+    def found_among(entries):
+        monkeypatch.setattr(ranking, "gather", lambda *a: replace(gather(*a), entries=entries))
+        return memory.recall("which day is the release?")
+
+    assert found_among(3_000)[0].entry.text == FACTS[0]
+    assert found_among(1_000_000) == found_among(3_000)
