@@ -7,8 +7,10 @@ MIB = 1024 * KIB
 MAX_TEXT_BYTES = 256 * KIB
 MAX_TAGS = 64
 MAX_LABEL_CHARS = 256  # a tag, namespace, agent, repository or session
+MAX_KEY_CHARS = 1_024
 MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 16
+MAX_FILTERED_KEYS = 256  # of the metadata, in one filter
 MAX_PATHS = 64  # given with an entry; as many again are looked for in its text
 MAX_PATH_CHARS = 512
 MAX_REASON_TO_RETIRE_CHARS = 2_000
@@ -112,7 +114,7 @@ VECTOR_PART_BYTES = 4 * MIB
 MAX_FETCHES_AT_ONCE = 8
 ARCHIVE_GRACE_SECONDS = 24 * 3600.0  # for which a replaced object stays beside its successor
 MAX_PULL_ROUNDS = 3  # while others keep changing the storage
-MAX_BATCH_ROUNDS = 12  # of a flush to git, while others replace the blobs that it has read
+MAX_BATCH_ROUNDS = 32  # of a flush to git, while others replace the blobs that it has read
 THOROUGH_SECONDS = 600.0  # between turns at the work that other members may have left undone
 ARCHIVE_BRIEF_SECONDS = 15.0  # for which another command waits for the archive
 READER_FIRST_START_SECONDS = 4.0  # for which a session's start waits in a reader's empty home
@@ -158,6 +160,7 @@ MAX_FORWARDED_BYTES = 8 * MIB  # a command's arguments and variables, on their w
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
 DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole home
+FORGET_BATCH_ENTRIES = 2_048  # per transaction, when a namespace is erased
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
 
 # Frames

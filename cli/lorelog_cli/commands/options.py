@@ -1,13 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import click
 
-from lorelog import Filters, Memory
+from lorelog import Filters, InvalidInputError, Memory
 from lorelog_cli import hosts, invocation
 
 Command = Callable[..., None]
@@ -17,6 +17,13 @@ def split_tags(
     _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
 ) -> tuple[str, ...]:
     return tuple(tag for value in given for tag in value.split(","))
+
+
+def metadata_from(pairs: Sequence[str]) -> dict[str, str]:
+    split = [pair.partition("=") for pair in pairs]
+    if not all(key and equals for key, equals, _ in split):
+        raise InvalidInputError("--meta takes KEY=VALUE; add the key or the equals sign")
+    return {key: value for key, _, value in split}
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -41,6 +48,12 @@ _FILTERS = (
         multiple=True,
         callback=split_tags,
         help="Only with this tag. Can be repeated.",
+    ),
+    click.option(
+        "--meta",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="Only with this metadata. Can be repeated.",
     ),
     click.option("--repo", help="Only this repository's. Default: the current one's and global."),
     click.option("--all-repos", is_flag=True, help="From every repository."),
@@ -76,6 +89,8 @@ def filters(command: Command) -> Command:
             chosen["all_namespaces"] = True
         if tags := rest.pop("tags"):
             chosen["tags"] = tags
+        if pairs := rest.pop("meta"):
+            chosen["metadata"] = metadata_from(pairs)
         if team or me:
             chosen["scope"] = "team" if team else "me"
         command(selection=FilterOptions(chosen, all_repos), **rest)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lorelog import Changes, Details, Entry, Forgotten, InvalidInputError, Memory
+from lorelog import Changes, Details, Entry, Forgotten, Memory
 from lorelog_cli import hosts, invocation, memwal
 from lorelog_cli.commands import options
 from lorelog_cli.commands.options import FilterOptions
@@ -75,7 +75,7 @@ def remember(
         details = Details(
             scope="team" if team else "me",
             tags=tags,
-            metadata=_metadata(meta),
+            metadata=options.metadata_from(meta),
             paths=[memory.path_meant(path) for path in paths],
             namespace=namespace,
             pinned=pin,
@@ -142,7 +142,7 @@ def edit(
     if (text, pin, expires) == (None, None, None) and not any(others):
         raise click.UsageError("give a new text, or something else to change")
     agent, session = hosts.agent_and_session()
-    metadata = {**dict.fromkeys(unmeta), **_metadata(meta)}
+    metadata = {**dict.fromkeys(unmeta), **options.metadata_from(meta)}
     changes = Changes(
         tags=tags, untag=untag, metadata=metadata, pinned=pin, agent=agent, session=session
     )
@@ -285,10 +285,3 @@ def _confirm_forget(
         some = f"{len(theirs):,} of them " if matching else ""
         action += f", {some}written by {authors}"
     confirm(action, yes)
-
-
-def _metadata(pairs: Sequence[str]) -> dict[str, str]:
-    split = [pair.partition("=") for pair in pairs]
-    if not all(key and equals for key, equals, _ in split):
-        raise InvalidInputError("--meta takes KEY=VALUE; add the key or the equals sign")
-    return {key: value for key, _, value in split}

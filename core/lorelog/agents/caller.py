@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from lorelog import limits
 from lorelog.base.times import iso_or_none
-from lorelog.engine.roster.access import SHARED, TEAM
+from lorelog.engine.roster.access import ME, SHARED, TEAM
 from lorelog.entries.checks import (
     Details,
     checked_expiry,
@@ -85,7 +85,7 @@ class Caller:
         if details.get("scope") == TEAM:  # A draft could be approved from another folder.
             self._writer.repos.require_sharing()
         saved: Entry | Draft | None
-        if self._needs_drafts:
+        if self._needs_drafts or self._is_others_key(details):
             saved = self._drafts().suggest(text, Source.AGENT, replaces=replaces, **details)
         elif checked_switch("pinned", details.get("pinned")) and details.get("scope") in SHARED:
             saved = self.save(text, replaces, details | {"pinned": False})
@@ -178,6 +178,17 @@ class Caller:
     @property
     def _needs_drafts(self) -> bool:
         return self._store.settings.read().agent_drafts
+
+    def _is_others_key(self, details: Details) -> bool:
+        """Whether writing this would overwrite a teammate's entry, or unpin one of the team's."""
+        if (key := details.get("key")) is None:
+            return False
+        with self._store.reading():
+            where = details.get("scope") or ME, details.get("namespace"), details.get("repo")
+            if not (row := self._reader.with_key(key, *where)):
+                return False
+            is_pinned = bool(row.pinned) and row.scope in SHARED
+            return is_pinned or not self._store.access().is_mine(row.device)
 
     def _request(
         self, entry: bytes, changes: Mapping[str, object], agent: str | None, session: str | None

@@ -146,6 +146,7 @@ class AsyncMemory:
     share = _writes(Memory.share)
     forget = _writes(Memory.forget)
     forget_matching = _writes(Memory.forget_matching)
+    forget_namespace = _writes(Memory.forget_namespace)
     import_file = _writes(Memory.import_file)
     export = _writes(Memory.export)  # It writes to the caller's file.
     tend = _writes(Memory.tend)
@@ -153,6 +154,7 @@ class AsyncMemory:
 
     recall = _reads(Memory.recall)
     get = _reads(Memory.get)
+    get_by_key = _reads(Memory.get_by_key)
     history = _reads(Memory.history)
     list = _reads(Memory.list)
     matching = _reads(Memory.matching)

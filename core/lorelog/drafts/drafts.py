@@ -330,7 +330,7 @@ class Drafts:
         keys = (content_key_of(s, one) for s in (ME, *SHARED) for one in (content, anywhere))
         with self._store.reading():
             rows = [row for key in keys for row in self._store.entries.with_content_key(key)]
-        return any(not row.has_expired(now) for row in rows)
+        return any(row.text == content.text and not row.has_expired(now) for row in rows)
 
     def _version(self, entry: bytes) -> str:
         """Changes when it is edited, or said again, since a request would apply to that too."""

@@ -11,7 +11,15 @@ from lorelog import limits
 from lorelog.base.repo_names import repository_name
 from lorelog.base.times import When, iso_or_none, to_us
 from lorelog.engine.roster.access import ME, SHARED, TEAM
-from lorelog.entries.content import Content, format_metadata, metadata_and_paths, parse_metadata
+from lorelog.entries import metadata_filter
+from lorelog.entries.content import (
+    KEY,
+    Content,
+    format_metadata,
+    metadata_and_paths,
+    nesting,
+    parse_metadata,
+)
 from lorelog.entries.file_paths import KEY_PREFIX
 from lorelog.errors import InvalidInputError, SecretError
 
@@ -21,6 +29,7 @@ Tags = Iterable[str] | str
 class Details(TypedDict, total=False):
     """All that an entry may have besides its text."""
 
+    key: str | None  # names the entry within its scope, namespace and repository
     scope: str
     tags: Tags | None
     metadata: Mapping[str, Any] | None
@@ -55,7 +64,7 @@ def checked_entry(
         text=checked_text(given.get("text")),
         created_us=now_us if created is None else to_us(created, now_us),
         tags=checked_tags(given.get("tags")),
-        metadata=_with_paths(checked_metadata(given.get("metadata")), given.get("paths")),
+        metadata=_stored_metadata(given),
         agent=checked_label("agent", given.get("agent")),
         repo=checked_repo(given.get("repo")),
         session=checked_label("session", given.get("session")),
@@ -69,7 +78,7 @@ def checked_entry(
 def details_of(scope: str, content: Content) -> Details:
     """The reverse of `checked_entry`, in what JSON can hold."""
     metadata, paths = metadata_and_paths(content.metadata)
-    return Details(
+    details = Details(
         scope=scope,
         tags=content.tags,
         metadata=metadata,
@@ -80,7 +89,9 @@ def details_of(scope: str, content: Content) -> Details:
         created_at=iso_or_none(content.created_us),
         pinned=content.pinned,
         expires_at=iso_or_none(content.expires_us),
-    ) | (Details(paths=paths) if paths else {})
+    )
+    details |= Details(paths=paths) if paths else {}
+    return details | (Details(key=content.key) if content.key else {})
 
 
 def checked_content(*, stored: bool = False, **fields: Any) -> Content:
@@ -161,6 +172,16 @@ def checked_label(what: str, label: object) -> str | None:
     return label if utf8(what, label) else None
 
 
+def checked_key(key: object) -> str:
+    """Unlike a label it is kept exactly, since `a` and `a ` may name different things."""
+    if not isinstance(key, str) or not 0 < len(key) <= limits.MAX_KEY_CHARS:
+        raise InvalidInputError(
+            f"the key must be a string of 1 to {limits.MAX_KEY_CHARS:,} characters"
+        )
+    utf8("key", key)
+    return key
+
+
 def checked_repo(repo: object) -> str | None:
     return (name := checked_label("repository", repo)) and repository_name(name)
 
@@ -184,6 +205,17 @@ def checked_metadata(metadata: object) -> str:
     return text
 
 
+def checked_metadata_filter(wanted: object) -> tuple[metadata_filter.Condition, ...]:
+    """It has the limits of the metadata that it could match."""
+    if not (text := checked_metadata(wanted)):
+        return ()
+    if nesting(parsed := parse_metadata(text)) > limits.MAX_METADATA_DEPTH + 1:
+        raise _too_deep()
+    if len(found := tuple(metadata_filter.conditions(parsed))) > limits.MAX_FILTERED_KEYS:
+        raise InvalidInputError(f"a filter can name {limits.MAX_FILTERED_KEYS} keys; name fewer")
+    return found
+
+
 def checked_switch(what: str, value: object) -> bool:
     if value not in (None, True, False):
         raise InvalidInputError(f"{what} must be true or false")
@@ -194,6 +226,19 @@ def checked_expiry(when: When | None, now_us: int) -> int | None:
     if when is None or str(when).strip().lower() == "never":
         return None
     return to_us(when, now_us, future=True, day_end=True)
+
+
+def checked_limit(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise InvalidInputError("the limit must be a whole number of at least 1")
+    return min(limit, 2**31)
+
+
+def checked_page(limit: int | None, offset: int) -> slice:
+    if not isinstance(offset, int) or offset < 0:
+        raise InvalidInputError("the offset must be a whole number of at least 0")
+    start = min(offset, 2**31)
+    return slice(start, None if limit is None else start + checked_limit(limit))
 
 
 def utf8(what: str, text: str) -> bytes:
@@ -212,9 +257,13 @@ def _strings(what: str, given: object) -> list[str]:
     return listed
 
 
-def _with_paths(metadata: str, paths: object) -> str:
-    keys = {KEY_PREFIX + path: True for path in checked_paths(paths)} if paths else {}
-    return checked_metadata(parse_metadata(metadata) | keys) if keys else metadata
+def _stored_metadata(given: Mapping[str, Any]) -> str:
+    """An entry's paths and its key are kept among its metadata."""
+    metadata, paths = checked_metadata(given.get("metadata")), given.get("paths")
+    more: dict[str, Any] = {KEY_PREFIX + one: True for one in checked_paths(paths)} if paths else {}
+    if given.get("key") is not None:
+        more[KEY] = checked_key(given["key"])
+    return checked_metadata(parse_metadata(metadata) | more) if more else metadata
 
 
 def _too_deep() -> InvalidInputError:

@@ -16,6 +16,8 @@ from lorelog.secrets import find_secret_in
 
 EVIDENCE = "evidence"  # the key in the metadata of an extracted fact for the words that show it
 SOURCE = "lorelog.source"  # the key for the name of the file that an entry was imported from
+# The key for the entry's own key. With that word in it, the secret rules would refuse many values.
+KEY = "lorelog.name"
 
 Label = Annotated[str, Meta(min_length=1, max_length=limits.MAX_LABEL_CHARS)]
 Moment = Annotated[int, Meta(ge=MIN_US, le=MAX_US)]
@@ -55,8 +57,12 @@ class Content(Record, frozen=True, omit_defaults=True):
     origin: Bytes32 | None = None  # a hash of the id that an imported entry had in its export
 
     def __post_init__(self) -> None:
-        if self.metadata and _depth(parse_metadata(self.metadata)) > limits.MAX_METADATA_DEPTH:
+        if self.metadata and nesting(parse_metadata(self.metadata)) > limits.MAX_METADATA_DEPTH:
             raise ValueError("metadata is nested too deeply")
+
+    @property
+    def key(self) -> str | None:
+        return key_in(self.metadata)
 
     def secret(self, *, stored: bool = False) -> str | None:
         labels = (self.agent, self.repo, self.session, self.namespace)
@@ -117,6 +123,7 @@ def metadata_and_paths(text: str) -> tuple[dict[str, Any], list[str]]:
     """The metadata that callers see, and the paths that are stored with it."""
     stored = parse_metadata(text)
     stored.pop(SOURCE, None)
+    stored.pop(KEY, None)
     if KEY_PREFIX not in text:
         return stored, []
     return {k: v for k, v in stored.items() if not k.startswith(KEY_PREFIX)}, given(stored)
@@ -127,11 +134,21 @@ def source_in(metadata: str) -> str | None:
     return name if isinstance(name, str) else None
 
 
+class _Keyed(msgspec.Struct):
+    key: Any = msgspec.field(default=None, name=KEY)
+
+
+def key_in(metadata: str) -> str | None:
+    """A key is kept in the metadata, where an edit by the first release leaves it."""
+    key = msgspec.json.decode(metadata, type=_Keyed).key if KEY in metadata else None
+    return key if key and isinstance(key, str) else None
+
+
 def format_metadata(metadata: Mapping[str, Any]) -> str:
     return msgspec.json.encode(dict(metadata), order="sorted").decode() if metadata else ""
 
 
-def _depth(value: object) -> int:
+def nesting(value: object) -> int:
     depth, level = 0, [value]
     while nested := [v for v in level if isinstance(v, dict | list)]:
         depth += 1

@@ -1,7 +1,7 @@
 """What the log says that the entries are: adds, minus forgets, with their edits merged.
 
 The result depends on which operations are stored, and not on the order in which they arrived, so
-devices converge. This only reads. All calls need an open transaction.
+devices converge. It writes nothing but the short cuts in `heads`. All calls need a transaction.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -21,6 +21,7 @@ from lorelog.engine.store.database import Database
 from lorelog.entries import duplicates, lifecycle, sharing, versions
 from lorelog.entries.content import Content, EntryKind, read_body
 from lorelog.entries.cycles import Cycles, Place
+from lorelog.entries.heads import Heads
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.repo_table import RepoTable
 from lorelog.entries.row import TAG_SEPARATOR, Row
@@ -36,6 +37,7 @@ def content_key_of(scope: str, content: Content) -> int:
 
 class Derivation:
     def __init__(self, db: Database, authority: RosterAuthority) -> None:
+        self.heads = Heads(db, authority)
         self._runs = RunTable(db)
         self._headers = HeaderTable(db)
         self._lineage = LineageTable(db)
@@ -44,9 +46,12 @@ class Derivation:
         self._cycles: Cycles | None = None
 
     def rows(
-        self, run: Run, indexes: Collection[int]
+        self, run: Run, indexes: Collection[int], *, by_heads: bool = False
     ) -> tuple[dict[bytes, Fields | None], list[tuple[bytes, bytes]]]:
-        """By id, the row (if any) of each entry at these indexes; and each import's origin."""
+        """By id, the row (if any) of each entry at these indexes; and each import's origin.
+
+        `by_heads` uses and keeps up the short cuts, and needs a write transaction.
+        """
         access = self._authority.access()
         scope = access.entry_scopes.get(run.log.scope)
         if scope is None:
@@ -56,7 +61,7 @@ class Derivation:
         # An entry that no edit, forget or link points to, as most are, is just what its body says.
         cutoff = (run.log.scope, device) in access.cutoffs
         part = run, min(indexes), max(indexes) + 1
-        named = {header.target.id for header in self._headers.naming_any_of(*part) if header.target}
+        named = {target.id for target in self._headers.targets_near(*part)}
         named |= {link.source.id for link in self._lineage.links_near(*part)}
         rows: dict[bytes, Fields | None] = {}
         fields: Fields
@@ -66,7 +71,7 @@ class Derivation:
                 continue
             id, now = id_at(run.ids, index), None
             if cutoff or id in named:
-                now = self._current(run.header(index), run.payload(index))
+                now = self._current(run.header(index), run.payload(index), by_heads)
                 c = now.content if now else None
             else:
                 c = read_body(run.payload(index), Content)
@@ -80,7 +85,7 @@ class Derivation:
                 c.created_us,
                 c.expires_us, c.pinned, bool(now and now.conflicts), c.namespace, c.agent, c.repo,
                 c.session, TAG_SEPARATOR.join(c.tags), c.metadata, c.text,
-                max(head.edit.edited_us for head in now.heads) if now else c.created_us,
+                now.written_us if now else c.created_us,
                 b"".join(sorted(now.editors)) if now else b"",
                 now.last_agent if now else c.agent, None, False, "",
             )  # fmt: skip
@@ -93,7 +98,7 @@ class Derivation:
     def revisions(self, header: Header, payload: bytes) -> list[Revision]:
         """An entry's versions, less forgotten ones, whose bodies other devices may have erased."""
         scope = header.log.scope
-        refs = [h.ref for h in self._headers.naming(scope, header.ref) if h.kind == EntryKind.EDIT]
+        refs = [h.ref for h in self._headers.naming_of_kinds(scope, header.ref, EntryKind.EDIT)]
         edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
         found = [
             read_revision(*edit, is_authorized=self._authority.is_authorized(edit[0]))
@@ -103,6 +108,12 @@ class Derivation:
 
     def revisions_at(self, entry: Ref) -> list[Revision]:
         return [one for held in self._runs.read([entry]) for one in self.revisions(*held)]
+
+    def current_at(self, entry: Ref) -> versions.Current | None:
+        for header, payload in self._runs.read([entry]):
+            known = self.heads.current(header.log.scope, entry)
+            return known or versions.current(self.revisions(header, payload))
+        return None
 
     @contextmanager
     def unchanging_log(self) -> Iterator[Cycles]:
@@ -114,13 +125,13 @@ class Derivation:
             self._cycles = outer
 
     def has_rejected_edit(self, scope: bytes, entry: Ref) -> bool:
-        return bool(self._authority.access().cutoffs) and any(
-            header.kind == EntryKind.EDIT and self._authority.verdict(header) is Verdict.REJECTED
-            for header in self._headers.naming(scope, entry)
-        )
+        if not self._authority.access().cutoffs or self.heads.has(entry):
+            return False
+        edits = self._headers.naming_of_kinds(scope, entry, EntryKind.EDIT)
+        return Verdict.REJECTED in map(self._authority.verdict, edits)
 
     def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
-        return any(map(self.withdraws, self._headers.naming(scope, ref)))
+        return any(map(self.withdraws, self._headers.naming_of_kinds(scope, ref, Kind.FORGET)))
 
     def withdraws(self, header: Header) -> bool:
         """A forget hides its target even while it waits for a review."""
@@ -134,16 +145,23 @@ class Derivation:
         held = self._runs.read(sharing.copies_of(entry, ids - {entry.id}, self._lineage))
         return any(self._hides_original(*copy) for copy in held)
 
-    def _current(self, header: Header, payload: bytes) -> versions.Current | None:
-        is_authorized = self._authority.is_authorized(header)
-        if not is_authorized or self.is_withdrawn(header.log.scope, header.ref):
+    def _current(self, header: Header, payload: bytes, by_heads: bool) -> versions.Current | None:
+        scope, entry = header.log.scope, header.ref
+        if not self._authority.is_authorized(header) or self.is_withdrawn(scope, entry):
             return None
+        is_source = any(link.source == entry for link in self._lineage.links_of(entry))
+        if by_heads and not is_source and (now := self.heads.current(scope, entry, advance=True)):
+            return now
         revisions = self.revisions(header, payload)
-        return None if self.is_behind_copy(header.ref, revisions) else versions.current(revisions)
+        now = None if self.is_behind_copy(entry, revisions) else versions.current(revisions)
+        if by_heads:
+            self.heads.note(scope, entry, revisions, now)
+        return now
 
     def _with_state(self, row: Row, header: Header) -> Row:
         scope = header.log.scope
-        if not (held := self._lifecycle_of(scope, self._headers.naming(scope, header.ref))):
+        headers = self._headers.naming_of_kinds(scope, header.ref, *lifecycle.SHAPES)
+        if not (held := self._lifecycle_of(scope, headers)):
             return row
 
         cycles = self._cycles or Cycles(self._open_retirements)

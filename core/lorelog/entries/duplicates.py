@@ -30,8 +30,12 @@ if TYPE_CHECKING:
 
 
 def identity(scope: str, entry: "Content | Entry") -> str:
-    """What duplicates have in common. A row's `content_key` is a hash of it."""
-    return f"{scope}\0{entry.namespace or ''}\0{entry.repo or ''}\0{entry.text}"
+    """What duplicates have in common. A row's `content_key` is a hash of it.
+
+    An entry with a key is known by that and not by its text, so it has no duplicates. See `keys`.
+    """
+    place = f"{scope}\0{entry.namespace or ''}\0{entry.repo or ''}"
+    return f"key\0{place}\0{key}" if (key := entry.key) else f"{place}\0{entry.text}"
 
 
 def other_key(content_key: int) -> int:

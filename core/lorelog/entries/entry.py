@@ -8,7 +8,7 @@ from typing import Any
 from lorelog.base.times import iso
 
 _SELDOM_SET = {"renamed_paths", "retirements", "last_agent", "conflicts", "editors", "source"}
-_SELDOM_SET |= {"team"}
+_SELDOM_SET |= {"team", "key"}
 _LEAST_STRONG_CONFIDENCE = 0.3
 
 
@@ -35,6 +35,8 @@ class Retirement:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One remembered text, as it was when the call that returned it was made."""
+
     id: str
     text: str
     scope: str
@@ -63,18 +65,23 @@ class Entry:
     editors: tuple[str, ...] = ()  # those besides its author who have changed its text
     source: str | None = None  # the name of the file that it was imported from
     team: str | None = None  # the team that has it, on a computer that is in several
+    key: str | None = None  # as given to `remember`
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     @property
     def disputed(self) -> bool:
+        """Whether someone has said that it no longer holds, and a person has yet to decide."""
         return bool(self.retirements) and not self.retired
 
     def to_json(self) -> dict[str, Any]:
+        """The entry as `--json` prints it. Fields that are seldom set are there only if set."""
         shown = {name: getattr(self, name) for name in self.__slots__ if name not in _SELDOM_SET}
         shown["created_at"], shown["updated_at"] = iso(self.created_at), iso(self.updated_at)
         shown["expires_at"] = self.expires_at and iso(self.expires_at)
+        if self.key:
+            shown["key"] = self.key
         if self.team:
             shown["team"] = self.team
         if self.source:
@@ -96,6 +103,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """An entry that a recall found. A higher score is a better match for that query."""
+
     entry: Entry
     score: float
     parts: dict[str, float] = field(default_factory=dict)  # what the score is the sum of
@@ -104,6 +113,7 @@ class Hit:
 
     @property
     def is_weak(self) -> bool:
+        """Whether it is unlikely to answer the query."""
         return self.confidence < _LEAST_STRONG_CONFIDENCE
 
 
@@ -133,6 +143,7 @@ class DocumentExcerpt(Excerpt):
 
     @property
     def is_weak(self) -> bool:
+        """Whether it is unlikely to answer the query."""
         return self.confidence < _LEAST_STRONG_CONFIDENCE
 
 

@@ -1,8 +1,8 @@
 """Which entries a call is about."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from lorelog.base.times import When
 
@@ -14,9 +14,11 @@ class Filters(TypedDict, total=False):
 
     scope: str | None
     tags: Iterable[str] | str | None  # all of them
+    metadata: Mapping[str, Any] | None  # these values, or operators as in {"stars": {"$gte": 3}}
     repo: str | None  # that repository alone
     repos: Iterable[str | None] | None  # any of these; None among them stands for global entries
     namespace: str | None  # without it, only the entries that have none
+    under: str | None  # this namespace and those below it: `users.1` covers `users.1.notes`
     all_namespaces: bool | None
     author: str | None  # a person or a device
     agent: str | None
@@ -35,8 +37,10 @@ class Filter:
 
     scopes: tuple[str, ...] | None = None
     tags: tuple[str, ...] = ()
+    metadata: tuple[tuple[str, str], ...] = ()  # the conditions of `metadata_filter`
     repos: tuple[str | None, ...] | None = None  # None among them stands for global entries
     namespace: str | None = None  # `NO_NAMESPACE` for the entries that have none; None for any
+    under: str | None = None  # that namespace, and those whose names go on from it with a dot
     devices: tuple[bytes, ...] | None = None
     agent: str | None = None
     session: str | None = None

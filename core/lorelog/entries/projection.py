@@ -4,7 +4,7 @@ Storing a run does not update the table. The projection later reads the runs tha
 Erasure is the exception: it reaches the table in the transaction that erases the body.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from lorelog import limits
 from lorelog.engine.log.audit import Fault
@@ -15,16 +15,18 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority
 from lorelog.engine.store.database import Database
-from lorelog.entries import lifecycle, sharing
+from lorelog.entries import duplicates, lifecycle, sharing
 from lorelog.entries.aliases import Aliases
-from lorelog.entries.content import EntryKind
+from lorelog.entries.content import EntryKind, key_in
 from lorelog.entries.cycles import Place
-from lorelog.entries.derivation import Derivation
+from lorelog.entries.derivation import Derivation, Fields
+from lorelog.entries.keys import KeyClaim, KeyTable, losers
 from lorelog.entries.lineage_table import LineageTable
 from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable
 
 _CURSOR = "entries turn"
+_METADATA = Row._fields.index("metadata") - 1  # among an entry's `Fields`
 _ABOUT_AN_ENTRY = {EntryKind.EDIT, *lifecycle.SHAPES}
 _BEARING_ON_CYCLES = {EntryKind.RETIRE, EntryKind.UNRETIRE, Kind.FORGET}
 
@@ -36,6 +38,7 @@ class Projection:
         self.derivation = Derivation(db, authority)
         self.lineage = LineageTable(db)
         self.aliases = Aliases(db, authority)
+        self.keys = KeyTable(db)
         self._db = db
         self._authority = authority
         self._runs = RunTable(db)
@@ -53,16 +56,24 @@ class Projection:
         budget, governed = limits.VIEW_BATCH_OPERATIONS, False
         changed = self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget)
         touched: list[Place] = []
+        concerned: list[Ref] = []
+        edited: dict[Ref, bytes] = {}
         with self.derivation.unchanging_log() as cycles:
             for change_seq, number in changed:
                 run = self._runs.get(number)
-                self._project(run)
+                concerned += self._project(run)
+                edited |= dict.fromkeys(_edited_in(run), run.log.scope)
                 self._db.set_meta(_CURSOR, change_seq)
                 governed |= Kind.GOVERN in run.columns.kinds
                 touched += self._places_touched(run)
                 budget -= len(run)
                 if budget <= 0:
                     break
+            self._refresh(concerned)  # once, however many of the runs edit one entry
+            for entry, scope in edited.items():
+                self.lineage.mark_due(entry)
+                if self.derivation.has_rejected_edit(scope, entry):
+                    self.lineage.mark_rebase_due(entry)
             if touched:  # Other entries may have come onto a cycle, or off one.
                 self._refresh(self._on_cycles() + cycles.near(touched))
         if governed:
@@ -75,6 +86,8 @@ class Projection:
 
     def reset(self) -> None:
         self._table.clear()
+        self.keys.clear()
+        self.derivation.heads.clear()
         self.lineage.clear_links()
         self.aliases.project()
         self._db.set_meta(_CURSOR, 0)
@@ -82,6 +95,7 @@ class Projection:
     def on_erase(self, headers: list[Header]) -> None:
         # An entry that damage has taken out of the log has a row, and no operation to refresh.
         self._table.remove(list(self._table.unchecked([h.ref.id for h in headers]).values()))
+        self.derivation.heads.discard({header.target or header.ref for header in headers})
         if any(header.kind == EntryKind.ALIAS for header in headers):
             self._refresh(self.aliases.project())
         concerned = [ref for header in headers for ref in self._concerned(header, b"")]
@@ -101,6 +115,11 @@ class Projection:
         for log_id in self._runs.log_ids():
             for run in self._runs.after(log_id):
                 rows, _ = self.derivation.rows(run, range(len(run)))
+                claims = self._claims(run, rows)
+                if not waiting and claims != self.keys.claims(rows):
+                    yield Fault("the table of keys differs from the log")
+                lost = losers(self.keys.claimants(one.content_key for one in claims.values()))
+                rows |= {ref.id: None for ref in lost if ref.id in rows}
                 held = self._table.unchecked([id for id in rows if id not in waiting])
                 expected += len(held)
                 for id, fields in rows.items():
@@ -120,24 +139,18 @@ class Projection:
                     return Row(row.number, *fields)
         return None
 
-    def _project(self, run: Run) -> None:
+    def _project(self, run: Run) -> list[Ref]:
+        """Take in a run's own entries. Returns the others on which it bears."""
         if EntryKind.ALIAS in run.columns.kinds:
             self._refresh(self.aliases.project())
         self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for source in concerned:  # A rejection stops a cascade, and may just have been undone.
             self.lineage.mark_due(source)
-        edited: list[Ref] = []
         for index, kind in enumerate(run.columns.kinds):
             if kind != EntryKind.ENTRY:
-                header = run.header(index)
-                concerned += self._concerned(header, run.payload(index))
-                edited += [header.target] if kind == EntryKind.EDIT and header.target else []
-        self._refresh(concerned)
-        for entry in dict.fromkeys(edited):
-            self.lineage.mark_due(entry)
-            if self.derivation.has_rejected_edit(run.log.scope, entry):
-                self.lineage.mark_rebase_due(entry)
+                concerned += self._concerned(run.header(index), run.payload(index))
+        return concerned
 
     def _places_touched(self, run: Run) -> list[Place]:
         """The entries whose replacements a run may have changed."""
@@ -172,13 +185,15 @@ class Projection:
             self._update(run, found)
             edits = (run.header(i) for i in found if run.columns.kinds[i] in _ABOUT_AN_ENTRY)
             edited |= {edit.target: None for edit in edits if edit.target}
+        self.derivation.heads.discard(edited)
         for _, run, found in self._runs.holding(edited):
             self._update(run, found)
 
     def _update(self, run: Run, indexes: Collection[int]) -> None:
-        rows, origins = self.derivation.rows(run, indexes)
+        rows, origins = self.derivation.rows(run, indexes, by_heads=True)
         if not rows:
             return
+        rivals = self._settle_keys(run, rows)
         held = self._table.unchecked(list(rows))
         differing = (row for id, row in held.items() if row[1:] != rows[id])
         stale = {row.id: row for row in differing if not self._awaits_good_copy(run, row)}
@@ -187,6 +202,40 @@ class Projection:
         first = self._table.position().number + 1
         self._table.add([Row(number, *fields) for number, fields in enumerate(fresh, first)])
         self.lineage.add_origins(origins)
+        if rivals:
+            self._refresh(rivals)
+
+    def _settle_keys(self, run: Run, rows: dict[bytes, Fields | None]) -> list[Ref]:
+        """Record these entries' claims, and blank the rows of those that have lost their keys.
+
+        Returns the other entries that may have won or lost one by that.
+        """
+        before, now = self.keys.claims(rows), self._claims(run, rows)
+        if not (before or now):
+            return []
+        changed = {
+            id: now.get(id)
+            for id in before | now
+            if now.get(id) != before.get(id) and not (id in before and self._damage.concerning(id))
+        }
+        self.keys.set(changed)
+        claimants = self.keys.claimants({c.content_key for c in (*before.values(), *now.values())})
+        rows |= {ref.id: None for ref in losers(claimants) if ref.id in rows}
+        at_stake = {c.content_key for id in changed for c in (before.get(id), now.get(id)) if c}
+        return [ref for key in at_stake for ref in claimants.get(key, ()) if ref.id not in rows]
+
+    def _claims(self, run: Run, rows: Mapping[bytes, Fields | None]) -> dict[bytes, KeyClaim]:
+        claims = {}
+        for fields in rows.values():
+            if fields and fields[_METADATA] and key_in(fields[_METADATA]):
+                row = Row(0, *fields)
+                ref, scope = Ref(run.log_id, row.seq, row.id), run.log.scope
+                content_key, written_us = row.content_key, row.changed_us
+                # A retirement changes both of these in the row, but is no write of the key.
+                if row.retired and (now := self.derivation.current_at(ref)):
+                    content_key, written_us = duplicates.other_key(content_key), now.written_us
+                claims[row.id] = KeyClaim(content_key, written_us, ref.encode(), scope)
+        return claims
 
     def _awaits_good_copy(self, run: Run, row: Row) -> bool:
         """A damaged entry shows as it last was, unless a removal, forget or team copy hides it."""
@@ -199,3 +248,10 @@ class Projection:
             return False
         revisions = self.derivation.revisions(header, b"")
         return not self.derivation.is_behind_copy(header.ref, revisions, damaged)
+
+
+def _edited_in(run: Run) -> list[Ref]:
+    kinds, targets, _, _ = run.columns
+    pairs = zip(kinds, targets, strict=True) if EntryKind.EDIT in kinds else ()
+    edited = dict.fromkeys(target for kind, target in pairs if kind == EntryKind.EDIT and target)
+    return list(map(Ref.decode, edited))

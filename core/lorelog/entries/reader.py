@@ -13,16 +13,19 @@ from lorelog.base.times import to_datetime, to_datetime_or_none, to_us
 from lorelog.engine.log.operation import ID_BYTES, Kind, Ref
 from lorelog.engine.roster.access import SHARED, TEAM, AccessState
 from lorelog.engine.roster.authority import Verdict
-from lorelog.entries import duplicates, file_paths, sharing, versions
+from lorelog.entries import duplicates, file_paths, keys, sharing, versions
 from lorelog.entries.checks import (
+    checked_key,
     checked_label,
+    checked_metadata_filter,
     checked_path,
     checked_repo,
     checked_scope,
     checked_switch,
     checked_tags,
 )
-from lorelog.entries.content import Content, metadata_and_paths, source_in
+from lorelog.entries.content import KEY, Content, format_metadata, metadata_and_paths, source_in
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.entry import Claim, Entry, Retirement, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.history import history_of
@@ -80,11 +83,15 @@ class Reader:
             repos = [repo]
         author, now = checked_label("author", given.get("author")), self._store.clock()
         retired, contested, path = given.get("retired"), given.get("contested"), given.get("path")
+        named, under = given.get("namespace"), checked_label("namespace", given.get("under"))
+        every = given.get("all_namespaces") or (under is not None and named is None)
         return Filter(
             scopes=scopes,
             tags=checked_tags(given.get("tags")),
+            metadata=checked_metadata_filter(given.get("metadata")),
             repos=None if repos is None else self._every_name(repos),
-            namespace=self.namespaces_seen(given.get("namespace"), given.get("all_namespaces")),
+            namespace=self.namespaces_seen(named, every),
+            under=under,
             devices=None if author is None else self._store.access().devices_called(author),
             agent=checked_label("agent", given.get("agent")),
             session=checked_label("session", given.get("session")),
@@ -97,7 +104,11 @@ class Reader:
         )
 
     def find(self, id: str) -> Row:
-        """The entry whose id starts so. The old id of a shared entry leads to its team copy."""
+        """The entry whose id starts so.
+
+        The old id of a shared entry leads to its team copy, and that of an entry which has lost its
+        key leads to the one that has it now.
+        """
         prefix = id.strip().lower() if isinstance(id, str) else ""
         if not re.fullmatch(f"[0-9a-f]{{1,{2 * ID_BYTES}}}", prefix):
             raise NotFoundError("that is not an entry's id; see `lorelog list` for ids")
@@ -109,7 +120,8 @@ class Reader:
         rows = self._store.entries.with_ids_between(low, high, namespace)
         links = self._store.projection.lineage.links_from_ids_between(low, high)
         hidden = [link.source for link in links if all(row.id != link.source.id for row in rows)]
-        copies = filter(None, map(self._shown_for, hidden))
+        claimed = self._store.projection.keys.claimed_by_ids_between(low, high)
+        copies = filter(None, [*map(self._shown_for, hidden), *map(self.holder_of, claimed)])
         rows += (row for row in copies if namespace in (None, row.namespace or NO_NAMESPACE))
         found = list({row.id: row for row in rows if self.sees_scope(row.scope)}.values())
         if_none = f"no entry has the id {prefix}; see `lorelog list` for ids"
@@ -126,6 +138,25 @@ class Reader:
         """An entry that is named twice comes once."""
         return list({row.id: row for row in map(self.find, ids)}.values())
 
+    def with_key(self, key: str, scope: str, namespace: str | None, repo: str | None) -> Row | None:
+        """The entry that `remember` would update, given the same."""
+        metadata, place = format_metadata({KEY: checked_key(key)}), self.namespace(namespace)
+        wanted = Content("", 0, metadata=metadata, repo=checked_repo(repo), namespace=place)
+        name = content_key_of(checked_scope(scope), self.with_current_name(wanted))
+        return self.holder_of(name) if self.sees_scope(scope) else None
+
+    def holder_of(self, content_key: int) -> Row | None:
+        """The entry that has a key, even if it is retired or has expired."""
+        either = (content_key, duplicates.other_key(content_key))
+        rows = (row for one in either for row in self._store.entries.with_content_key(one))
+        return next(rows, None)
+
+    def losers_to(self, rows: Iterable[Row]) -> dict[Ref, bytes]:
+        """The hidden entries whose keys these have won, each with its scope."""
+        keyed = (row for row in rows if row.key)
+        won = [duplicates.other_key(r.content_key) if r.retired else r.content_key for r in keyed]
+        return keys.losers(self._store.projection.keys.claimants(won)) if won else {}
+
     def shown(self, only: Filter, limit: int | None, *, expired: bool = False) -> list[Row]:
         """Newest first, with duplicates once."""
         rows = self._store.entries.newest_first(only)
@@ -137,6 +168,8 @@ class Reader:
         only = self.filter(filters, or_retired=True)
         if filters.get("tags") is not None and not only.tags:
             raise InvalidInputError("the list of tags is empty; name one, or leave it out")
+        if filters.get("metadata") is not None and not only.metadata:
+            raise InvalidInputError("the filter on metadata is empty; name a key, or leave it out")
         repos = None if only.repos and None in only.repos else only.repos
         narrowing = dataclasses.replace(
             only, repos=repos, namespace=only.namespace or None, retired=only.retired or None
@@ -190,7 +223,8 @@ class Reader:
 
     def current(self, row: Row) -> versions.Current:
         """What the log says that an entry is. A row can outlive a body that was damaged."""
-        current = versions.current(self.revisions(row))  # Reading is what finds the damage.
+        # Reading is what finds the damage.
+        current = self._store.projection.derivation.current_at(self.ref(row)[1])
         if current is None or self.has_damage(row):
             raise _damaged(row)
         return current
@@ -216,7 +250,7 @@ class Reader:
             return self._store.projection.aliases.known().current(repo)
 
     def with_current_name(self, content: Content) -> Content:
-        return replace(content, repo=content.repo and self.current_name(content.repo))
+        return replace(content, repo=self.current_name(content.repo)) if content.repo else content
 
     def entries(self, rows: Iterable[Row]) -> list[Entry]:
         """Each with what its duplicates add to it, so that a repeat hides no tag or pin."""
@@ -238,7 +272,8 @@ class Reader:
 
     def history(self, row: Row) -> list[Version]:
         if history := history_of(self._store, self.ref(row)[1]):
-            return history
+            lost = (history_of(self._store, ref) for ref in self.losers_to([row]))
+            return [*(version for some in lost for version in some), *history]
         raise _damaged(row)
 
     def _every_name(self, repos: Iterable[str | None]) -> tuple[str | None, ...]:
@@ -280,6 +315,7 @@ class Reader:
             conflicts=self._conflicts(row, access) if row.contested else (),
             editors=other_people(row.editor_list(), author, access) if row.editors else (),
             source=source_in(row.metadata),
+            key=row.key,
         )
 
     def _retirements(self, row: Row, access: AccessState) -> tuple[Retirement, ...]:

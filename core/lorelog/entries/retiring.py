@@ -72,7 +72,7 @@ class Retiring:
         """Write an entry, and retire those that it replaces. `agent` is the caller, if one is."""
         copies = self._writer.with_duplicates(old)  # first, since the new text may be the same
         [ref] = self._writer.remember([(scope, content)])
-        if copies:
+        if copies := [row for row in copies if row.id != ref.id]:  # A key's entry keeps its id.
             self._retire(copies, Retire(self._store.clock(), agent, content.session, ref.id))
         return self._reader.written([ref.id])[0]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lorelog.entries.content import Content
+from lorelog.entries.content import Content, key_in
 
 TAG_SEPARATOR = "\n"
 _KEY_BYTES = 32
@@ -82,6 +82,10 @@ class Row(NamedTuple):
 
     def with_tags(self, tags: Iterable[str]) -> "Row":
         return self._replace(tags=TAG_SEPARATOR.join(tags))
+
+    @property
+    def key(self) -> str | None:
+        return key_in(self.metadata)
 
     @property
     def worded_us(self) -> int:

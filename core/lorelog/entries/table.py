@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from lorelog.base.checksum import checksum, is_unchanged
 from lorelog.base.times import Clock, now_us
 from lorelog.engine.store.database import Database
-from lorelog.entries import duplicates, file_paths
+from lorelog.entries import duplicates, file_paths, metadata_filter
 from lorelog.entries.briefing_query import AGENTS_DEVICE, DISPUTED
 from lorelog.entries.content import parse_metadata
 from lorelog.entries.filters import NO_NAMESPACE, Filter
@@ -101,6 +101,7 @@ class EntryTable:
         self._clock = clock
         self._indexes = (index, *more)
         db.define("is_about", _is_about)
+        db.define("holds", metadata_filter.holds)
         self.derive_again: Callable[[Row], Row | None] = lambda row: None  # for a damaged row
 
     def position(self) -> Position:
@@ -242,6 +243,11 @@ class EntryTable:
         where, values = _conditions(only, self._clock())
         return self._select(f"{where} ORDER BY {duplicates.NEWEST_FIRST}", *values)
 
+    def ids_matching(self, only: Filter) -> list[bytes]:
+        """In the order of the logs, so that neighbours in this list share their runs."""
+        where, values = _conditions(only, self._clock())
+        return self._db.column(f"SELECT id FROM entries WHERE {where} ORDER BY log, seq", *values)
+
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM entries"))
 
@@ -298,6 +304,9 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if value is not None:
             clauses.append(clause)
             values.append(value)
+    if under := only.under:  # A slash is the character after a dot.
+        clauses.append("namespace >= ? AND namespace < ? AND (+namespace = ? OR +namespace >= ?)")
+        values += [under, f"{under}/", under, f"{under}."]
     # Pins and tags are pooled, but the duplicate that shows must itself have the pin or a tag.
     if only.pinned is not None:
         clauses.append("pinned" if only.pinned else f"NOT {duplicates.when_pooled('pinned')}")
@@ -315,6 +324,9 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if choices is not None:
             clauses.append(f"{column} IN ({_marks(choices)})")
             values.extend(choices)
+    for condition in only.metadata:
+        clauses.append("holds(nullif(metadata, '') -> ?, ?)")
+        values += condition
     return " AND ".join(clauses), values
 
 

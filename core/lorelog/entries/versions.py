@@ -35,6 +35,17 @@ class Current:
     editors: frozenset[bytes] = frozenset()  # the devices that changed the text on the way here
     last_agent: str | None = None  # the agent that wrote the text, unless a person did
 
+    def followed_by(self, new: Revision) -> "Current":
+        """What `current` gives once an edit has been made on top of the only head."""
+        if new.content.text == self.content.text:
+            return Current(new.content, (new,), (), self.editors, self.last_agent)
+        editors = self.editors | {new.header.log.device}
+        return Current(new.content, (new,), (), editors, new.edit.agent)
+
+    @property
+    def written_us(self) -> int:
+        return max(head.edit.edited_us for head in self.heads)
+
     def edits(
         self, change: Callable[[Content], Content], now_us: int, *, keeps_text: bool
     ) -> list[Edit]:
@@ -78,7 +89,10 @@ def in_order(revisions: Sequence[Revision]) -> list[Revision]:
 
 
 def current(revisions: Sequence[Revision]) -> Current | None:
-    """The same on every device that holds the same versions, whatever their clocks say."""
+    """The same on every device that holds the same versions, whatever their clocks say.
+
+    The values of a key are not merged. The head that claims the latest time is taken whole.
+    """
     ordered = in_order(revisions)
     superseded: set[bytes] = set()
     heads = []
@@ -90,8 +104,11 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     # Every edit comes after the original, even if the edits in between are missing.
     heads = sorted([head for head in heads if head.header.target] or heads, key=lambda r: r.id)
     past = [r for r in ordered if r.id in superseded or r in heads]
-    if len(heads) <= 1:
-        return Current(heads[0].content, tuple(heads), (), *_writers(past)) if heads else None
+    if not heads:
+        return None
+    latest = max(heads, key=lambda head: (head.edit.edited_us, head.id))
+    if len(heads) == 1 or latest.content.key:
+        return Current(latest.content, tuple(heads), (), *_writers(past))
 
     from lorelog.entries.merging import merge  # loads Automerge, which is seldom needed
 

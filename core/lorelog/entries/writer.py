@@ -7,13 +7,14 @@ from msgspec.structs import asdict, replace
 
 from lorelog import limits
 from lorelog.base.encoding import encode
-from lorelog.base.times import When
+from lorelog.base.times import MAX_US, When
 from lorelog.engine.log.operation import Kind, NewOperation, Ref
 from lorelog.engine.roster.access import ME, SHARED, TEAM, WORKSPACE
-from lorelog.entries import checks, duplicates, forget_notes, lifecycle, sharing
+from lorelog.entries import checks, delta, duplicates, forget_notes, lifecycle, sharing
 from lorelog.entries.checks import Tags
 from lorelog.entries.content import (
     EVIDENCE,
+    KEY,
     Content,
     Edit,
     EntryKind,
@@ -22,6 +23,7 @@ from lorelog.entries.content import (
     metadata_and_paths,
     parse_metadata,
 )
+from lorelog.entries.derivation import content_key_of
 from lorelog.entries.file_paths import KEY_PREFIX
 from lorelog.entries.policy import secret_added
 from lorelog.entries.reader import Reader
@@ -83,7 +85,7 @@ class Writer:
     def remember(
         self, entries: Sequence[tuple[str, Content]], *, new_text: bool = True
     ) -> list[Ref]:
-        """Append checked entries.
+        """Append checked entries. One whose key is in use becomes an edit of that entry.
 
         A duplicate is appended too, because a forget of the earlier one may be on its way here.
         """
@@ -97,11 +99,8 @@ class Writer:
             if scope in SHARED:
                 origins = ((content.repo, content.session) for content in contents)
                 self.repos.require_sharing(origins, new_text=new_text)
-            operations = [NewOperation(EntryKind.ENTRY, encode(content)) for content in contents]
-            scope_id = self._store.access().scopes[scope]
-            written = self._store.replica.append(scope_id, operations)
-            self.repos.note_written(written, contents)
-            refs[scope] = iter(written)
+            is_keyed = any(content.key for content in contents)
+            refs[scope] = iter((self._put if is_keyed else self._add)(scope, contents))
         return [next(refs[scope]) for scope, _ in entries]
 
     def edit(
@@ -113,7 +112,8 @@ class Writer:
         """
         edits = [(row, edit) for row in rows for edit in self.checked_edit(row, text, changes)]
         for row, edit in edits:
-            edit = replace(edit, edited_us=asked_us or edit.edited_us)
+            if asked_us and not row.key:  # The time of a key's edit decides which value shows.
+                edit = replace(edit, edited_us=asked_us)
             scope, ref = self._reader.ref(row)
             self._store.replica.append(scope, [NewOperation(EntryKind.EDIT, encode(edit), ref)])
         return bool(edits)
@@ -128,13 +128,19 @@ class Writer:
             )
         repo = checks.checked_repo(changes["repo"]) if "repo" in changes else row.repo
         self.repos.require_edit(row, repo, new_text=bool(text))
-        now = self._store.clock()
+        now = self._now_after(row) if row.key else self._store.clock()
         agent = checks.checked_label("agent", changes.get("agent"))
         session = checks.checked_label("session", changes.get("session"))
         # Tags may come from an iterator, and are needed once for each side of a contest.
         changes = changes.copy()
         if "repo" in changes:
             changes["repo"] = self.repos.recorded_name(repo)
+        is_moved = row.key and (repo and self._reader.current_name(repo)) != row.repo
+        if is_moved or KEY in parse_metadata(checks.checked_metadata(changes.get("metadata"))):
+            raise NotAllowedError(
+                "an edit cannot change an entry's key, or the repository that it is in; "
+                "remember it anew and forget this one"
+            )
         changes["tags"] = checks.checked_tags(changes.get("tags"))
         changes["untag"] = checks.checked_tags(changes.get("untag"))
         changes["paths"] = checks.checked_paths(changes.get("paths"))
@@ -158,9 +164,9 @@ class Writer:
         groups = [self._unshared(self._reader.duplicates(row)) for row in private.values()]
         copies = self.write_copies(self.to_share(private.values()))
         links = [
-            Link(*self._reader.ref(duplicate), scopes[TEAM], copy, self._edit_ids(duplicate))
+            Link(scope, ref, scopes[TEAM], copy, self._edit_ids(ref))
             for group, copy in zip(groups, copies, strict=True)
-            for duplicate in group
+            for ref, scope in self._with_losers(group).items()
         ]
         self._store.replica.append(
             scopes[ME], [NewOperation(EntryKind.LINK, encode(one)) for one in links]
@@ -219,7 +225,7 @@ class Writer:
         store, access = self._store, self._store.access()
         me = access.scopes[ME]
         rows = list(rows)
-        named = {ref: scope for scope, ref in map(self._reader.ref, rows)}
+        named = self._with_losers(rows)
         scopes = {ref.id: scope for ref, scope in named.items()}
         doomed, apart = sharing.linked(named, store.projection.lineage, store.entries)
         # The links are removed first, so that no device cascades a forget to an entry that stays.
@@ -234,6 +240,56 @@ class Writer:
             store.replica.append(scope, forgets + forget_notes.about(own, agent, store.clock()))
         return [ref.id for ref in doomed]
 
+    def _add(self, scope: str, contents: Sequence[Content]) -> list[Ref]:
+        operations = [NewOperation(EntryKind.ENTRY, encode(content)) for content in contents]
+        written = self._store.replica.append(self._store.access().scopes[scope], operations)
+        self.repos.note_written(written, contents)
+        return written
+
+    def _put(self, scope: str, contents: Sequence[Content]) -> list[Ref]:
+        """As `_add`, where some have keys. Of those with one key, only the last is written."""
+        self._store.catch_up()
+        named = [
+            content_key_of(scope, self._reader.with_current_name(one)) if one.key else str(place)
+            for place, one in enumerate(contents)
+        ]
+        scope_id = self._store.access().scopes[scope]
+        refs, new, updates = (
+            dict[int | str, Ref](),
+            dict[int | str, Content](),
+            list[NewOperation](),
+        )
+        for name, content in dict(zip(named, contents, strict=True)).items():
+            if isinstance(name, str) or not (row := self._reader.holder_of(name)):
+                new[name] = content
+            elif (place := self._reader.ref(row))[0] == scope_id:
+                refs[name] = place[1]
+                updates += self._update(row, place[1], content)
+            else:  # Its entry is from an earlier network, where we write no edits.
+                new[name] = replace(content, created_us=self._now_after(row))
+        self._store.replica.append(scope_id, updates)
+        refs |= zip(new, self._add(scope, list(new.values())), strict=True)
+        return [refs[name] for name in named]
+
+    def _update(self, row: Row, entry: Ref, new: Content) -> list[NewOperation]:
+        """Even the same value is written, since it must beat an earlier one on its way here."""
+        current, now = self._reader.current(row), self._now_after(row)
+        old, parents = current.content, tuple(head.id for head in current.heads)
+        new = replace(new, created_us=old.created_us, origin=new.origin or old.origin)
+        edit = Edit(parents, new, now, new.agent, new.session, delta.between([old], new))
+        operations = [NewOperation(EntryKind.EDIT, encode(edit), entry)]
+        if objections := tuple(bytes.fromhex(one.id) for one in row.retirement_list()):
+            operations.append(lifecycle.operation(lifecycle.Unretire(now, objections), entry))
+        return operations
+
+    def _now_after(self, row: Row) -> int:
+        return min(max(self._store.clock(), row.changed_us + 1), MAX_US)
+
+    def _with_losers(self, rows: Sequence[Row]) -> dict[Ref, bytes]:
+        """These entries and the hidden ones whose keys they have won, each with its scope."""
+        own = {ref: scope for scope, ref in map(self._reader.ref, rows)}
+        return own | self._reader.losers_to(rows)
+
     def _unshared(self, rows: Iterable[Row]) -> list[Row]:
         return [row for row in rows if not self.is_shared(row)]
 
@@ -244,10 +300,9 @@ class Writer:
         pooled = duplicates.pooled([*duplicates.unexpired(alike, self._store.clock()), own])
         return pooled._replace(expires_us=duplicates.last_expiry(self._unshared([own, *alike])))
 
-    def _edit_ids(self, row: Row) -> tuple[bytes, ...]:
-        return tuple(
-            revision.id for revision in self._reader.revisions(row) if revision.id != row.id
-        )
+    def _edit_ids(self, entry: Ref) -> tuple[bytes, ...]:
+        revisions = self._store.projection.derivation.revisions_at(entry)
+        return tuple(revision.id for revision in revisions if revision.id != entry.id)
 
     def _with_recorded_names(self, contents: Sequence[Content]) -> list[Content]:
         recorded = {repo: self.repos.recorded_name(repo) for repo in {one.repo for one in contents}}
@@ -258,9 +313,13 @@ class Writer:
 
 
 def _for_others(row: Row) -> Content:
-    """Drop the quotation from a prompt, which may hold words since edited out of the text."""
+    """Drop the quotation from a prompt, which may hold words since edited out of the text.
+
+    The key stays behind too. It is personal, and among the team's it might name another entry.
+    """
     content, metadata = row.content(), parse_metadata(row.metadata)
-    if content.session and metadata.pop(EVIDENCE, None):
+    had_key = metadata.pop(KEY, None)
+    if (content.session and metadata.pop(EVIDENCE, None)) or had_key:
         content = replace(content, metadata=format_metadata(metadata))
     if rule := content.secret():  # It was stored before that rule existed.
         raise InvalidInputError(

@@ -59,7 +59,8 @@ def essence(scope: str, content: Content) -> Essence:
         metadata = format_metadata(
             {k: v for k, v in parse_metadata(metadata).items() if k != SOURCE}
         )
-    return (content_key_of(scope, c), frozenset(c.tags), metadata, c.pinned, c.expires_us)
+    value = c.text if c.key else None  # The content key covers a key in place of the text.
+    return (content_key_of(scope, c), value, frozenset(c.tags), metadata, c.pinned, c.expires_us)
 
 
 def was_dropped(row: Row) -> bool:
@@ -99,7 +100,7 @@ class Deduplicator:
 
     def personal_copy(self, one: Arrival) -> Row | None:
         """The personal entry to share in place of a row for the team, if the two say the same."""
-        if one.is_retired or not (self._team and one.scope == TEAM):
+        if one.is_retired or one.content.key or not (self._team and one.scope == TEAM):
             return None
         duplicates = self._duplicates_of(ME, one.content, retired=False)
         if len(duplicates) != 1 or not (row := duplicates.get(essence(ME, one.content))):

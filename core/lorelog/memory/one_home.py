@@ -22,10 +22,17 @@ from lorelog.agents.caller import Caller, Ids, require_person
 from lorelog.base.home import Home
 from lorelog.base.notify import ChangeNotifier
 from lorelog.documents.indexes import Indexes
-from lorelog.engine.roster.access import ME
-from lorelog.entries.checks import Details, checked_entry, checked_label, checked_text
+from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.checks import (
+    Details,
+    checked_entry,
+    checked_label,
+    checked_limit,
+    checked_page,
+    checked_text,
+)
 from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
-from lorelog.entries.filters import NO_NAMESPACE, Filters
+from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
 from lorelog.entries.retiring import Retiring
 from lorelog.entries.row import Row
@@ -65,6 +72,8 @@ if TYPE_CHECKING:  # The parts that few calls need are imported by those calls.
 
 
 class OneHome:
+    """The calls of `Memory`, on one home. Start with `open`."""
+
     def __init__(
         self,
         parts: Parts,
@@ -134,6 +143,7 @@ class OneHome:
             raise
 
     def close(self) -> None:
+        """Close the home, and free the model and the indexes. Nothing is left to be saved."""
         self._others.close()
         self._indexes.close()
         self._search_service.close()
@@ -147,10 +157,12 @@ class OneHome:
 
     @property
     def home(self) -> Path:
+        """The folder that holds this memory."""
         return self._store.home.folder
 
     @property
     def settings(self) -> SettingsFile:
+        """The home's `config.toml`, to read and to change."""
         return self._store.settings
 
     @property
@@ -203,6 +215,7 @@ class OneHome:
 
     @property
     def network(self) -> Network:
+        """The team's members, their devices, and what waits for a review."""
         from lorelog.memory.network import Network
 
         self._keep_up()
@@ -210,6 +223,7 @@ class OneHome:
 
     @property
     def sessions(self) -> Sessions:
+        """What agents did on this computer, as their hooks captured it."""
         if self._reader.namespace(None) is not None:
             raise NotAllowedError("captured sessions are in no namespace; open the whole memory")
         return self.homes[-1]._parts.sessions(self._other_stores)
@@ -232,6 +246,7 @@ class OneHome:
 
     @property
     def drafts(self) -> Drafts:
+        """The suggestions and requests that wait for the user's consent."""
         keeper = self._parts.first if self._team else self._parts
         return self._parts.drafts(self._reader, self._writer, keeper=keeper)
 
@@ -273,7 +288,12 @@ class OneHome:
             yield
 
     def remember(self, text: str, *, replaces: Ids = None, **details: Unpack[Details]) -> Entry:
-        """Store a fact. It is personal unless `scope="team"`. It retires what it `replaces`."""
+        """Store a fact. It is personal unless `scope="team"`. It retires what it `replaces`.
+
+        With a `key`, it takes the place of all that the entry with that key holds, if there is one
+        in the same scope, namespace and repository. That entry keeps its id and its history. If
+        devices write one key while they are apart, the later value wins whole on all of them.
+        """
         return self._as_person("store entries directly").save(text, replaces, details)
 
     def remember_many(self, entries: Iterable[Mapping[str, Any]]) -> builtins.list[Entry]:
@@ -355,6 +375,20 @@ class OneHome:
             gone = self._writer.forget(self._matched(filters, among))
         return self._forgotten([id.hex() for id in gone])
 
+    def forget_namespace(self, name: str) -> Forgotten:
+        """Erase all that a namespace holds: entries of every kind, their versions, and drafts.
+
+        Other devices erase the same entries as they sync, with any updates that they made to them
+        meanwhile. An entry that has not reached this device yet stays, so sync first.
+        It commits in batches, so that other writers get a turn. If it is cut short, call it again.
+        """
+        require_person(self._agent, "forget in bulk")
+        if not (namespace := checked_label("namespace", name) and self._reader.namespace(name)):
+            raise InvalidInputError("the namespace is blank; name the one to erase")
+        gone = [id.hex() for one in self.homes for id in one._forget_all_in(namespace)]
+        self.homes[-1]._parts.discard_drafts_in(namespace)
+        return self._forgotten(gone)
+
     def check_forget(self, *ids: str, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """The entries by teammates that a forget of these ids, or else by this filter, would erase.
 
@@ -377,20 +411,27 @@ class OneHome:
         query: str,
         *,
         limit: int = 10,
+        offset: int = 0,
+        min_confidence: float = 0,
         project: str | os.PathLike[str] | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
         """The entries that best answer a query, by meaning and by keyword.
 
+        `offset` passes over that many results, excerpts included, so the next page starts at
+        `offset + limit`. `min_confidence` leaves out those that are less likely to answer.
         `project` is a folder whose documents are searched too, and whose files are checked.
         """
         from lorelog.memory.excerpts import add_excerpts
 
+        limit, offset = checked_limit(limit), checked_page(limit, offset).start
+        if not isinstance(min_confidence, int | float) or not 0 <= min_confidence <= 1:
+            raise InvalidInputError("the least confidence must be a number from 0 to 1")
         self._keep_up(with_vectors=True)
         with suppress(StoreError):
             self.tend()
         known: Known = {}
-        hits = self._hits(query, filters, limit := _checked_limit(limit), known)
+        hits = self._hits(query, filters, offset + limit, known, min_confidence)
         own = self.homes[-1]
         with own._store.reading():  # Excerpts are in no scope, and have no author.
             wanted = cast(Filters, {name: v for name, v in filters.items() if name != "author"})
@@ -400,28 +441,55 @@ class OneHome:
         there = self if is_here else self._view(project or "", self._agent)
         documents, repos = self._documents_in(project), there._repos if project else None
         add_excerpts(
-            hits, own._parts, documents, query, only, limit, repos, known, self._is_readable
-        )
+            hits, own._parts, documents, query, only, limit, repos, known, self._is_readable,
+            offset=offset, min_confidence=min_confidence,
+        )  # fmt: skip
         view = self if self._repos.clone else there
         entries = view._handed_over([hit.entry for hit in hits])
         hits[:] = (replace(hit, entry=entry) for hit, entry in zip(hits, entries, strict=True))
         return hits
 
     def get(self, id: str) -> Entry:
+        """The entry whose id starts so, even a retired one. Without one, `NotFoundError`."""
         with self._reading():
             found = self._reader.entries([self._reader.find(id)])
         return self._handed_over(found)[0]
+
+    def get_by_key(
+        self,
+        key: str,
+        *,
+        scope: str | None = None,
+        namespace: str | None = None,
+        repo: str | None = None,
+    ) -> Entry | None:
+        """The entry that was remembered with a key. None if there is none, or it no longer holds.
+
+        Without a `scope`, a personal entry comes before the team's.
+        """
+        for asked in (ME, TEAM) if scope is None else (scope,):
+            one = self.homes[-1 if asked == ME else 0]
+            with one._reading():
+                row = one._reader.with_key(key, asked, namespace, repo)
+                is_current = row and row.is_current(one._store.clock())
+                found = one._reader.entries_apart([row] if row and is_current else [])
+            if found:
+                return one._handed_over(found)[0]
+        return None
 
     def history(self, id: str) -> builtins.list[Version]:
         """Every version of an entry, each after those that it replaced."""
         with self._reading():
             return self._reader.history(self._reader.find(id))
 
-    def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
-        """The entries that match, newest first."""
-        limit = None if limit is None else _checked_limit(limit)
+    def list(
+        self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
+    ) -> builtins.list[Entry]:
+        """The entries that match, newest first. `offset` passes over that many of them."""
+        page = checked_page(limit, offset)
         with self._reading():
-            found = self._reader.entries(self._reader.shown(self._reader.filter(filters), limit))
+            rows = self._reader.shown(self._reader.filter(filters), page.stop)
+            found = self._reader.entries(rows[page])
         return self._handed_over(found)
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
@@ -475,7 +543,7 @@ class OneHome:
         """Who added, changed, retired or forgot what, newest first."""
         from lorelog.entries.activity import activity
 
-        limit = None if limit is None else _checked_limit(limit)
+        limit = None if limit is None else checked_limit(limit)
         with self._reading():
             return activity(self._store, self._reader.filter(filters, or_retired=True), limit)
 
@@ -493,7 +561,7 @@ class OneHome:
         """The entries that may be outdated or needless, up to `limit` of each kind of doubt."""
         from lorelog.memory.tidying import Tidying
 
-        limit = None if limit is None else _checked_limit(limit)
+        limit = None if limit is None else checked_limit(limit)
         with self._reading():
             only = replace(self._reader.filter(filters), retired=False)
         tidying = Tidying(self._parts, self._reader, self._repos)
@@ -536,6 +604,7 @@ class OneHome:
     # Maintenance
 
     def status(self) -> Status:
+        """Counts of entries, and the state of the search, the peers and any pending erasure."""
         from lorelog.memory.status import status
 
         with self._reading():
@@ -629,10 +698,12 @@ class OneHome:
         teams = first.teams.list()[1:] if first._others.exist else []
         return [first._others.open(team.name)._store for team in teams]
 
-    def _hits(self, query: str, filters: Filters, limit: int, known: Known) -> Hits:
+    def _hits(
+        self, query: str, filters: Filters, limit: int, known: Known, min_confidence: float = 0
+    ) -> Hits:
         with self._store.reading():
             only = self._reader.filter(filters)
-        hits = self._search_service.recall(query, only, limit, known)
+        hits = self._search_service.recall(query, only, limit, known, min_confidence)
         if self.following:
             hits.notice = "; ".join(filter(None, (self.following.notice, hits.notice))) or None
         return hits
@@ -696,14 +767,21 @@ class OneHome:
         # A filter for one author leaves what others wrote in the same words.
         return self._writer.to_forget(rows, self._reader.filter(filters).devices)
 
+    def _forget_all_in(self, namespace: str) -> builtins.list[bytes]:
+        table, gone = self._store.entries, builtins.list[bytes]()
+        self._store.require_member()
+        with self._reading():
+            only = Filter(scopes=self._reader.scopes, namespace=namespace)
+            self._writer.check_forget(table.newest_first(only))  # before any of it is erased
+            ids = table.ids_matching(only)
+        for start in range(0, len(ids), limits.FORGET_BATCH_ENTRIES):
+            with self.transaction():
+                rows = table.with_ids(ids[start : start + limits.FORGET_BATCH_ENTRIES])
+                gone += self._writer.forget_exactly(rows.values())
+        return gone
+
     def _forgotten(self, ids: builtins.list[str]) -> Forgotten:
         return Forgotten(ids, self.erasure_pending, self.unchecked_files)
 
     def _entries_now(self, ids: builtins.list[bytes]) -> builtins.list[Entry]:
         return self._presented(self._reader.entries(self._reader.written(ids)))
-
-
-def _checked_limit(limit: int) -> int:
-    if not isinstance(limit, int) or limit < 1:
-        raise InvalidInputError("the limit must be a whole number of at least 1")
-    return min(limit, 2**31)

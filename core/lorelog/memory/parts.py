@@ -21,7 +21,7 @@ from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
 from lorelog.engine.store.database import Database
-from lorelog.entries import lineage_table, path_index, repo_table, table
+from lorelog.entries import heads, keys, lineage_table, path_index, repo_table, table
 from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.reader import Reader
@@ -63,6 +63,8 @@ class Parts:
             policy or SecretPolicy(),
             schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
             migration=table.VERSION_2
+            + heads.VERSION_2
+            + keys.VERSION_2
             + lineage_table.VERSION_2
             + path_index.VERSION_2
             + repo_table.VERSION_2
@@ -133,6 +135,14 @@ class Parts:
                 extract_waiting(self.store, self.local, self._own_drafts, remote=remote)
             finally:
                 self.file.look()  # Extraction may have saved entries.
+
+    def discard_drafts_in(self, namespace: str) -> None:
+        """Dismissals go too, since each keeps a hash of its text."""
+        if self.local.is_in_use:
+            from lorelog.drafts.table import DraftTable
+
+            with self.local.db.write():
+                DraftTable(self.local.db).discard_all_in(namespace)
 
     def _own_drafts(self) -> Drafts:
         """For the memory file and extraction, which no caller's namespace or folder confines."""

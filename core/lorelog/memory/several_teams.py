@@ -23,12 +23,12 @@ from lorelog.base.notify import ChangeNotifier
 from lorelog.base.paths import FIRST_TEAM
 from lorelog.base.times import to_us
 from lorelog.engine.roster.access import ME, TEAM
-from lorelog.entries.checks import checked_entry
+from lorelog.entries.checks import checked_entry, checked_limit, checked_page
 from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
 from lorelog.entries.filters import Filter, Filters
 from lorelog.entries.writer import Changes
 from lorelog.errors import InvalidInputError, NotAllowedError, NotFoundError
-from lorelog.memory.one_home import OneHome, _checked_limit
+from lorelog.memory.one_home import OneHome
 from lorelog.memory.routing import Routing
 
 if TYPE_CHECKING:
@@ -187,9 +187,12 @@ class SeveralTeams(OneHome):
         side, row = self._routing.holder(id)
         return side.history(row.id.hex())
 
-    def list(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> builtins.list[Entry]:
-        each = self._ask(filters, lambda side, only: side.list(limit=limit, **only))
-        return [*map(self._with_successors, _merged(each, _age, limit))]
+    def list(
+        self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]
+    ) -> builtins.list[Entry]:
+        page = checked_page(limit, offset)
+        each = self._ask(filters, lambda side, only: side.list(limit=page.stop, **only))
+        return [*map(self._with_successors, _merged(each, _age, page.stop)[page])]
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         return _merged(self._ask(filters, lambda side, only: side.matching(**only)), _age)
@@ -237,7 +240,7 @@ class SeveralTeams(OneHome):
             tidying = Tidying(side._parts, side._reader, side._repos, side._team)
             return tidying, side._search_service, only
 
-        limit = None if limit is None else _checked_limit(limit)
+        limit = None if limit is None else checked_limit(limit)
         (tidying, search, only), *personal = self._ask(filters, prepared)
         return tidying.findings(search, only, limit, *personal)
 
@@ -277,9 +280,13 @@ class SeveralTeams(OneHome):
 
         return RoutedCaller(self._routing, agent)
 
-    def _hits(self, query: str, filters: Filters, limit: int, known: Known) -> Hits:
+    def _hits(
+        self, query: str, filters: Filters, limit: int, known: Known, min_confidence: float = 0
+    ) -> Hits:
         """A score depends on a home's other entries. A confidence is a chance, so it compares."""
-        each = self._ask(filters, lambda side, only: side._hits(query, only, limit, known))
+        each = self._ask(
+            filters, lambda side, only: side._hits(query, only, limit, known, min_confidence)
+        )
         hits = Hits(_merged(each, lambda hit: -hit.confidence, limit))
         hits.notice = next((some.notice for some in each if some.notice), None)
         return hits

@@ -51,6 +51,7 @@ def settle(store: EntryStore, report: Repaired | None = None) -> Repaired:
         losses = [one for one in plan(store) if not one.is_awaited]
         losses = [one for one in losses if _can_settle(store, one)]
         store.replica.ledger.damage.remove(header.ref for one in losses for header in one.damaged)
+        store.projection.derivation.heads.discard(one.ref for one in losses)
         unheld = [one for one in losses if one.row and not store.replica.runs.holds(one.ref)]
         for loss in losses:
             if link := store.projection.lineage.link(loss.ref.id):

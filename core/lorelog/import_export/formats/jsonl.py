@@ -33,7 +33,7 @@ CREATED = ("created_at", "created", "date", "timestamp")
 EXPIRES = ("expires_at", "expires")
 LABELS = ("namespace", "agent", "repo", "session")
 _OTHERS = ("scope", "pinned", "metadata", "deleted_at", "author", "device", "id")
-STATE = ("paths", "confirmed", "retired", "replaced_by", "reason", "last_agent", "source")
+STATE = ("paths", "confirmed", "retired", "replaced_by", "reason", "last_agent", "source", "key")
 KNOWN = set(map(letters, (*TEXT, *TAGS, *CREATED, *EXPIRES, *LABELS, *_OTHERS, *STATE)))
 
 _WRAPPERS = ("memories", "results", "data")
@@ -82,6 +82,8 @@ def record(row: SourceRow) -> Finding:
     id = bytes.fromhex(given) if _ID.fullmatch(given := row.text("id").lower()) else None
     # Only our exports name a device. Another tool's id of this form may be a hash of the text.
     origin = origin_of(id) if id and row.has("device") else None
+    if origin:  # In another tool's file, a field of this name may mean anything.
+        fields["key"] = row.get("key")
     if origin and (source := row.text("source")):
         fields["metadata"] = row.mapping("metadata") | {SOURCE: source}
     return ImportedRecord(row.line, fields, id, origin, state=_state(row))

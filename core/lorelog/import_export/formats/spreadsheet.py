@@ -109,6 +109,7 @@ def write(entries: Iterable[Entry], file: TextIO) -> None:
             **{name: "\n".join(getattr(entry, name)) for name in ("paths", "replaced_by")},
             "last_agent": entry.last_agent,
             "source": entry.source,
+            "key": entry.key,
             "reason": " ".join(r.reason for r in entry.retirements if r.reason and entry.retired),
             "metadata": format_metadata(entry.metadata),
         }
