@@ -7,6 +7,7 @@ from typing import Self
 
 from lorelog import Memory
 from lorelog.engine.log.keys import Key
+from lorelog.engine.roster.access import ME
 from lorelog.memory.internals import replica_of
 from lorelog_replication.archive.object_layout import BLOBS, ObjectLayout
 from lorelog_replication.archive.reader_groups import ReaderGroup, groups
@@ -55,7 +56,9 @@ class ArchiveBase:
             self.batch.send()
 
     def groups(self) -> list[ReaderGroup]:
-        return groups(self.replica.read_access(), include_me=self.include_me)
+        every = groups(self.replica.read_access(), include_me=self.include_me)
+        # A second team's home takes in no personal entries, even if the storage has some for it.
+        return [one for one in every if one.name != ME or not self.replica.home.first]
 
     def device_key(self) -> Key:
         with self.replica.db.read():

@@ -22,6 +22,7 @@ from lorelog_replication.archive.archive import Archive, StorageSpec
 from lorelog_replication.archive.head_table import Head, SeenHead
 from lorelog_replication.archive.object_layout import HEADS, ObjectLayout, blobs_of, readable
 from lorelog_replication.archive.puller import Progress, admissible
+from lorelog_replication.archive.reader_groups import EARLIER
 from lorelog_replication.archive.reports import Restored
 from lorelog_replication.archive.schedule import Step
 from lorelog_replication.archive.sealing import UnreadableError
@@ -206,9 +207,10 @@ def _admitting(replica: Replica, recovery: Key, network: bytes, runs: list[Run])
 def _hold_to(archive: Archive, writer: bytes, snapshot: Snapshot, found: list[str]) -> int:
     """Check that all that it names has come, and take in its vectors. Returns for how many."""
     replica, embedding = archive.replica, snapshot.embedding
+    scopes = {group.name: group.scope for group in archive.groups() if group.name != EARLIER}
     with replica.db.read():
         access = replica.access()
-        for name, scope in access.scopes.items():
+        for name, scope in scopes.items():
             tips = (tip for part in snapshot.parts if part.scope == scope for tip in part.tips)
             found += [] if all(map(replica.runs.holds, tips)) else [problems.of_snapshot(name)]
     memory, exchange = archive.memory, exchange_of(archive.memory)
@@ -218,7 +220,7 @@ def _hold_to(archive: Archive, writer: bytes, snapshot: Snapshot, found: list[st
     # A name with no hash may stand for other files, which is no fault of the snapshot's writer.
     sender = writer if embedding.model == model else embedding.model.encode()
     with suppress(EmbedderError), exchange.receiving():  # With no model, nothing can check them.
-        vectors = BoxedVectors(memory, embedding.model, access.scopes.values())
+        vectors = BoxedVectors(memory, embedding.model, scopes.values())
         parts = snapshots.vector_parts(archive.layout, access.identity.person, embedding, found)
         return 0 if exchange.is_refused(sender) else vectors.take_in(parts, sender, model)
     return 0

@@ -66,7 +66,8 @@ def make(archive: ArchiveBase, found: list[str], *, with_vectors: bool) -> Snaps
     found_before = dict(layout.read_letters(listed, key, Pointer))
     numbers = (one[1].number for one in found_before.values() if isinstance(one, tuple))
     embedding, count = _put_vectors(archive, person) if with_vectors else (None, 0)
-    letter = partial(sealing.write_letter, key, groups[ME].readers)
+    own = groups[ME].readers if ME in groups else (key.public, person)
+    letter = partial(sealing.write_letter, key, own)
     name = layout.put(SNAPSHOTS, letter(Snapshot(tuple(parts.values()), embedding)))
     if faults := _faults(layout, key, person, cid_in(name)):
         raise ArchiveError(f"the new snapshot cannot be read back, so the last stays: {faults[0]}")
