@@ -31,6 +31,8 @@ _NONE = "there is no archive; `lorelog archive add STORAGE` starts one"
 
 
 class Archive(ArchiveBase):
+    """A memory's logs, encrypted on a storage: a backup, and a way for devices to sync."""
+
     @classmethod
     def open(
         cls, memory: Memory, storage: StorageSpec | None = None, *, include_me: bool | None = None
@@ -50,6 +52,7 @@ class Archive(ArchiveBase):
         return cls(memory, opened, include_me=include_me)
 
     def close(self) -> None:
+        """Close its database. The memory stays open."""
         self.state.db.close()
 
     def __enter__(self) -> Self:
@@ -78,6 +81,7 @@ class Archive(ArchiveBase):
             self.storage.check_access()
 
     def check_is_only_one(self) -> None:
+        """Raises `NotAllowedError` if the home has another archive."""
         present = self.replica.settings.read().archive
         if present and open_storage(present).name != self.storage.name:
             raise NotAllowedError(
@@ -180,6 +184,7 @@ class Archive(ArchiveBase):
             time.sleep(min(seconds or 0, limits.INVITE_POLL_SECONDS))
 
     def status(self) -> ArchiveStatus:
+        """What is archived and what is pending. It makes no request."""
         return queries.status(self)
 
     def cid_of(self, id: str) -> str | None:
@@ -187,6 +192,7 @@ class Archive(ArchiveBase):
         return queries.cid_of(self, id)
 
     def entries_in(self, cid: str) -> list[Entry]:
+        """The entries in a blob that still show, as they are now."""
         return queries.entries_in(self, cid)
 
     def locate(self, cid: str) -> Location:
@@ -203,6 +209,7 @@ class Archive(ArchiveBase):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
+        """Be the home's only user of the storage, and note a failure for `status`."""
         with self.state.lock(self.storage.name), self._noting_failure():
             yield
 

@@ -56,10 +56,12 @@ class ArchiveBase:
             self.batch.send()
 
     def groups(self) -> list[ReaderGroup]:
+        """The scopes that are archived, each with who may read it."""
         every = groups(self.replica.read_access(), include_me=self.include_me)
         # A second team's home takes in no personal entries, even if the storage has some for it.
         return [one for one in every if one.name != ME or not self.replica.home.first]
 
     def device_key(self) -> Key:
+        """The key that signs this computer's letters, and opens those to it."""
         with self.replica.db.read():
             return self.replica.membership.key

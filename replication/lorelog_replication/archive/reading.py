@@ -44,7 +44,7 @@ class _ReadersArchive(ArchiveBase):
 
 
 class ReaderSource:
-    """What `lorelog.memory.following` polls."""
+    """The `Source` that `lorelog.memory.following` polls. That module finds it by this name."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
