@@ -1,7 +1,7 @@
 """The indexes that a process holds in memory: one of the whole home, and others of parts of it.
 
-A search in a namespace loads that namespace alone. So its cost, and its results, are those of a
-home that holds nothing else. All calls need an open transaction.
+A search in a namespace, or in all those under one, loads them alone. So its cost, and its results,
+are those of a home that holds nothing else. All calls need an open transaction.
 """
 
 from collections.abc import Callable
@@ -98,7 +98,7 @@ class LoadedIndexes:
 
     def covering(self, only: Filter) -> LoadedIndex:
         """One that has all the entries that a filter matches, once it has caught up."""
-        key = Filter(namespace=only.namespace)
+        key = Filter(namespace=only.namespace, under=None if only.namespace else only.under)
         if key == Filter() or (only.namespace == NO_NAMESPACE and not self.is_divided):
             return self.whole
         loaded = self._parts.pop(key, None)

@@ -75,3 +75,16 @@ def test_a_recall_embeds_its_own_namespace_and_upkeep_the_rest_once(
     assert memory.update_views() is None
     assert sorted(model.seen) == sorted([*FACTS, "release day", *jobs(5), "Lunch is at noon"])
     assert memory.status().unembedded == 0
+
+
+def test_a_search_under_a_namespace_covers_and_embeds_only_those_below_it(
+    opened: Opener, minilm: Embedder
+) -> None:
+    model = Watched(minilm)
+    memory = opened(embedder=model)
+    for name in ("users.1", "users.10", "users.1.notes", "users", None):
+        memory.remember(f"A parcel of {name} is late", namespace=name)
+        found = texts(memory, "parcel", under="users.1")
+
+    assert {*found} == {"A parcel of users.1 is late", "A parcel of users.1.notes is late"}
+    assert {*model.seen} == {*found, "parcel"}
