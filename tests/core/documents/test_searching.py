@@ -165,6 +165,22 @@ def test_a_strong_section_takes_the_place_of_a_weak_entry(memory, shop):
     assert (first.file, second.is_weak) == ("adr/0002-queue.md", True)
 
 
+@pytest.mark.parametrize("limit", [1, 4, 10])
+@pytest.mark.parametrize("query", ["sent", "are invoices sent through RabbitMQ?"])
+def test_pages_with_sections_neither_lose_nor_repeat_a_result(memory, shop, query, limit):
+    write(shop, {"adr/0002-queue.md": QUEUE, "AGENTS.md": "Invoices are sent on Mondays."})
+    memory.remember_many({"text": f"The parcel number {n} was sent"} for n in range(23))
+    whole = memory.recall(query, project=shop, limit=30)
+
+    starts = range(0, 30, limit)
+    pages = [memory.recall(query, project=shop, limit=limit, offset=at) for at in starts]
+
+    assert (len(whole), len(whole.excerpts)) == (23, 2)
+    assert [hit for page in pages for hit in page] == whole
+    assert [one for page in pages for one in page.excerpts] == whole.excerpts
+    assert all(len(page.with_excerpts()) == limit for page in pages[: 25 // limit])
+
+
 def test_search_is_by_meaning_and_a_large_backlog_is_left_to_the_service(homes, shop, monkeypatch):
     monkeypatch.setattr(limits, "AWAITED_DOCUMENT_CHARS", 60)
     memory, service = (homes.open("a", embedder=QUICK_MODEL) for _ in range(2))
