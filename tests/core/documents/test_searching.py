@@ -168,7 +168,7 @@ def test_a_strong_section_takes_the_place_of_a_weak_entry(memory, shop):
 @pytest.mark.parametrize("limit", [1, 4, 10])
 @pytest.mark.parametrize("query", ["sent", "are invoices sent through RabbitMQ?"])
 def test_pages_with_sections_neither_lose_nor_repeat_a_result(memory, shop, query, limit):
-    write(shop, {"adr/0002-queue.md": QUEUE, "AGENTS.md": "Invoices are sent on Mondays."})
+    write(shop, {"adr/0002-queue.md": QUEUE, "AGENTS.md": "RabbitMQ has sent invoices."})
     memory.remember_many({"text": f"The parcel number {n} was sent"} for n in range(23))
     whole = memory.recall(query, project=shop, limit=30)
 

@@ -204,7 +204,7 @@ def test_the_results_for_a_limit_are_the_start_of_those_for_a_larger_one(opened:
         assert [hit.score for hit in most] == sorted((hit.score for hit in most), reverse=True)
         for limit in (1, 10, 21, 100):
             assert memory.recall(query, limit=limit) == most[:limit]
-        least = most[12].confidence
+        least = min(hit.confidence for hit in most[:12])
         sure = memory.recall(query, limit=150, min_confidence=least)
         assert len(sure) > 10
         assert sure == [hit for hit in most if hit.confidence >= least][: len(sure)]
