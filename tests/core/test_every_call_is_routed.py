@@ -14,7 +14,9 @@ from lorelog.memory.several_teams import SeveralTeams
 
 MEMORY = {
     "It goes through a routed caller or routed drafts": "caller delegate forget propose remember",
-    "It asks `homes`": "changes erasure_pending export file labels recall sessions unchecked_files",
+    "It asks `homes`": """
+        changes erasure_pending export file forget_namespace labels recall sessions unchecked_files
+    """,
     "It is about the team's home, which the commands open for each team": """
         catch_up check_sharing home is_served network rebuild repos require_member settings
         stored_secrets verify

@@ -395,6 +395,57 @@ def test_the_workspace_and_the_mirror_are_those_of_the_repositorys_team(two, hom
     assert two.acme.settings.read().memwal_namespace != two.a.settings.read().memwal_namespace
 
 
+def test_a_key_names_one_entry_in_the_home_that_it_was_written_to(two):
+    there, shop = in_site(two), two.a.as_caller(two.shop)
+    shop.remember(OURS, scope="team", key="deploy")
+    old = there.remember("It is unknown", scope="team", key="deploy", repo=SITE)
+    mine = there.remember(MINE, key="deploy")
+
+    new = shop.remember(THEIRS, scope="team", key="deploy", repo=SITE)
+
+    assert (new.id, texts(two.acme)) == (old.id, [THEIRS])
+    for caller in (there, shop):
+        assert caller.get_by_key("deploy", repo=SITE) == new
+        assert caller.get_by_key("deploy") == mine
+    assert there.get_by_key("deploy", scope="team") is None
+
+
+def test_a_key_is_free_again_once_its_entry_is_shared_with_a_second_team(two):
+    there = in_site(two)
+    [shared] = there.share(there.remember(THEIRS, key="deploy").id)
+
+    again = there.remember(MINE, key="deploy")
+
+    assert there.get(again.id).text == there.get_by_key("deploy").text == MINE
+    assert (shared.key, texts(two.acme)) == (None, [THEIRS])
+
+
+def test_pages_and_filters_run_through_both_homes(two, facts):
+    there = in_site(two)
+    for n in range(7):
+        scope = "team" if n % 3 else "me"
+        there.remember(f"Backup {n} runs at night", scope=scope, metadata={"n": n})
+    whole, found = there.list(), there.recall("backup at night")
+
+    assert [one for at in range(0, 10, 2) for one in there.list(limit=2, offset=at)] == whole
+    pages = (there.recall("backup at night", limit=2, offset=at) for at in range(0, 10, 2))
+    assert [hit.entry for page in pages for hit in page] == [hit.entry for hit in found]
+    assert (len(whole), len(found)) == (9, 7)
+    assert [one.metadata["n"] for one in there.list(metadata={"n": {"$gte": 5}})] == [6, 5]
+    assert not there.recall("backup at night", min_confidence=1)
+
+
+def test_forgetting_a_namespace_covers_the_team_and_the_person_and_no_other_team(two):
+    kept = two.a.as_caller(two.shop).remember(OURS, scope="team", namespace="app")
+    for scope, text in (("team", THEIRS), ("me", MINE)):
+        in_site(two).remember(text, scope=scope, namespace="app")
+
+    assert len(in_site(two).forget_namespace("app").ids) == 2
+
+    assert two.a.as_caller(two.shop).list(namespace="app") == [kept]
+    assert not (files_holding(two.a.home, "lemurhost") or files_holding(two.a.home, "tapirtea"))
+
+
 def test_tidy_compares_a_second_teams_entries_with_ones_own(two):
     mine = in_site(two).remember("The staging database is on port 5433")
     theirs = in_site(two).remember("The staging database is on port 6543", scope="team")
@@ -446,3 +497,24 @@ def test_an_import_for_a_second_team_keeps_private_rows_in_the_first_home(two, t
     assert (texts(two.a), texts(two.acme)) == ([MINE], [THEIRS])
     again = imported((THEIRS, "project"), (MINE, "personal"))
     assert (again.imported, again.duplicates, again.retired) == (0, 2, 0)
+
+
+def test_a_second_teams_home_takes_no_personal_entries_from_ones_other_computer(
+    two, homes, tmp_path
+):
+    laptop = homes.open("a2")  # which has acme as its only team
+    laptop.remember(MINE)
+    join(laptop, two.acme, device=True)
+    laptop.remember(THEIRS, scope="team")
+
+    sync(laptop, two.acme)
+    with Archive.open(laptop, tmp_path / "storage", include_me=True) as archive:
+        archive.add()
+        archive.flush()
+    with Archive.open(two.acme, tmp_path / "storage") as archive:
+        archive.add()
+        assert not archive.pull().problems
+
+    assert texts(two.acme) == [THEIRS]
+    assert not files_holding(two.a.home, MINE)
+    assert laptop.status().single_copy == 1

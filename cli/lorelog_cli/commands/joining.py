@@ -88,6 +88,8 @@ def invite(
             with Archive.open(memory, via) as archive:
                 archive.add()
                 show(archive.invite(device=bool(device)))
+                if exposure := archiving.exposure(archive.storage.name):
+                    remark(exposure)
             remark(display.invited_through_storage(is_served=service.is_serving(memory)))
             if warning := archiving.service_warning(memory):
                 remark(warning)

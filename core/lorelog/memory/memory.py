@@ -15,6 +15,8 @@ from lorelog.repos.repos import Repos
 
 
 class Memory(OneHome):
+    """Long-term memory in a folder, which threads and processes may share. Start with `open`."""
+
     def __init__(self, parts: Parts, **options: Any) -> None:
         super().__init__(parts, **options)
         if parts.store.home.first:  # A person has one personal memory, in the first home.

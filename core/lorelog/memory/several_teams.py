@@ -183,6 +183,21 @@ class SeveralTeams(OneHome):
         side, row = self._routing.holder(id)
         return self._with_successors(side.get(row.id.hex()))
 
+    def get_by_key(
+        self,
+        key: str,
+        *,
+        scope: str | None = None,
+        namespace: str | None = None,
+        repo: str | None = None,
+    ) -> Entry | None:
+        """It looks where `remember` would put an entry with that scope and repository."""
+        for asked in (ME, TEAM) if scope is None else (scope,):
+            side, placed = self._routing.placed({"scope": asked, "repo": repo})
+            if found := side.get_by_key(key, scope=asked, namespace=namespace, repo=placed["repo"]):
+                return found
+        return None
+
     def history(self, id: str) -> builtins.list[Version]:
         side, row = self._routing.holder(id)
         return side.history(row.id.hex())

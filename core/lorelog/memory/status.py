@@ -26,6 +26,8 @@ class Fork:
 
 @dataclass(frozen=True)
 class Status:
+    """What a home holds, and how its search and its sync stand."""
+
     home: str
     author: str
     device: str

@@ -28,6 +28,8 @@ _NAME = re.compile(rf"[^\W_][\w.-]{{0,{limits.MAX_TEAM_NAME_CHARS - 1}}}")
 
 @dataclass(frozen=True)
 class Team:
+    """A team that this computer is in."""
+
     name: str
     home: Path
     is_first: bool

@@ -52,6 +52,7 @@ class Finding:
         return f"lorelog retire {self.entry.id[:_ID_CHARS]}{by}"
 
     def to_json(self) -> dict[str, Any]:
+        """As `lorelog tidy --json` prints it."""
         entries = [one.to_json() for one in (self.entry, self.other) if one]
         ids = [one["id"] for one in entries]
         return {"kind": self.kind, "ids": ids, "entries": entries, "command": self.command}
