@@ -70,6 +70,7 @@ DELETE FROM facts WHERE name = 'entries turn';
 
 _COLUMNS = {"content_key": "twin"}  # where a column is not named as its field is
 _IDS_PER_QUERY = 256
+_FEW_NEW_ROWS = 256
 
 
 def _checksum(row: Row) -> int:
@@ -230,8 +231,11 @@ class EntryTable:
 
     def numbers_matching(self, only: Filter, after: int = 0) -> list[int]:
         where, values = _conditions(only, self._clock())
+        # Otherwise SQLite reads a whole range of namespaces to find the few rows that are new.
+        is_recent = after and self.position().number - after <= _FEW_NEW_ROWS
+        source = "entries NOT INDEXED" if is_recent else "entries"
         return self._db.column(
-            f"SELECT number FROM entries WHERE number > ? AND {where}", after, *values
+            f"SELECT number FROM {source} WHERE number > ? AND {where}", after, *values
         )
 
     def texts_containing(self, part: str) -> Iterator[tuple[int, str]]:
@@ -242,6 +246,27 @@ class EntryTable:
     def newest_first(self, only: Filter) -> Iterator[Row]:
         where, values = _conditions(only, self._clock())
         return self._select(f"{where} ORDER BY {duplicates.NEWEST_FIRST}", *values)
+
+    def oldest_first_in(self, namespaces: Iterable[str], only: Filter) -> Iterator[Row]:
+        """One namespace after another. Nothing is read of one until it is reached."""
+        where, values = _conditions(replace(only, under=None), self._clock())
+        where = f"namespace = ? AND {where} ORDER BY {duplicates.OLDEST_FIRST}"
+        return (row for name in namespaces for row in self._select(where, name, *values))
+
+    def namespaces(self, only: Filter) -> list[str]:
+        """Those with a row that matches, by the age of the oldest. It reads little of each."""
+        where, values = _conditions(only, self._clock())
+        following = "SELECT min(namespace) FROM entries WHERE namespace"
+        oldest = f"namespace = name AND +({where}) ORDER BY created_us, seq LIMIT 1"
+        return self._db.column(
+            f"WITH RECURSIVE names(name) AS ({following} >= ? UNION ALL "
+            f"SELECT ({following} > name) FROM names WHERE name < ?) "
+            "SELECT name FROM names CROSS JOIN entries AS first "
+            f"ON first.number = (SELECT number FROM entries WHERE {oldest}) "
+            "ORDER BY first.created_us, first.seq, name",
+            # SQLite sorts any blob after every text.
+            only.under or "", f"{only.under}/" if only.under else b"", *values,
+        )  # fmt: skip
 
     def ids_matching(self, only: Filter) -> list[bytes]:
         """In the order of the logs, so that neighbours in this list share their runs."""
@@ -282,6 +307,7 @@ class EntryTable:
         raise DamagedError(f"{self._db.path} holds a damaged text")
 
 
+_METADATA_AT = "(nullif(metadata, '') -> ?)"
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
 _IS_ON_CYCLE = """retirements GLOB '*"on_cycle":true*'"""
 _IS_REPLACED = """retirements GLOB '*"successor":"*'"""
@@ -324,9 +350,11 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if choices is not None:
             clauses.append(f"{column} IN ({_marks(choices)})")
             values.extend(choices)
-    for condition in only.metadata:
-        clauses.append("holds(nullif(metadata, '') -> ?, ?)")
-        values += condition
+    for path, wanted in only.metadata:
+        # A string or a switch has one spelling in stored metadata, so SQLite can compare it.
+        is_plain = wanted.startswith(('"', "true", "false"))
+        clauses.append(f"{_METADATA_AT} = ?" if is_plain else f"holds({_METADATA_AT}, ?)")
+        values += path, wanted
     return " AND ".join(clauses), values
 
 

@@ -1,9 +1,10 @@
-"""Access to a memory's parts, for replication, repair, the workspace, benchmarks and tests.
+"""Access to a memory's parts, for the packages above it, benchmarks and tests.
 
 Front ends may not import this module, since a call on a part skips the rules that `Memory` applies.
 """
 
 from lorelog.engine.replica import Replica
+from lorelog.entries.reader import Reader
 from lorelog.entries.store import EntryStore
 from lorelog.memory.memory import Memory
 from lorelog.memory.parts import Parts
@@ -21,6 +22,10 @@ def replica_of(memory: Memory) -> Replica:
 
 def store_of(memory: Memory) -> EntryStore:
     return memory._parts.store
+
+
+def reader_of(memory: Memory) -> Reader:
+    return memory._reader
 
 
 def search_of(memory: Memory) -> SearchService:

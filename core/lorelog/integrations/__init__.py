@@ -1,0 +1,1 @@
+"""Lorelog behind the interfaces of other frameworks. Each module needs the extra of its name."""
