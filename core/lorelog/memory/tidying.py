@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from lorelog import limits
-from lorelog.base.times import now_us
 from lorelog.engine.roster.access import ME, TEAM
 from lorelog.entries import file_paths
 from lorelog.entries.entry import Entry
@@ -83,7 +82,8 @@ class Tidying:
         """`personal` is for the first home, if this one is a second team's."""
         found, homes = Findings(), [(self, search, only), *filter(None, [personal])]
         self._personal = homes[-1][0]
-        rows, pairs, found.notice = _pairs([(search, only) for _, search, only in homes])
+        searched = [(search, only) for _, search, only in homes]
+        rows, pairs, found.notice = _pairs(searched, self._parts.store.clock())
         disputed = [row for home, _, only in homes for row in home._contested(only)]
         with_paths = self._entries(row for row in rows if row.repo and _may_have_paths(row))
         for of_one_kind in (
@@ -132,14 +132,14 @@ class Tidying:
 
 
 def _pairs(
-    homes: list[tuple[SearchService, Filter]],
+    homes: list[tuple[SearchService, Filter]], now_us: int
 ) -> tuple[list[Row], Iterator[Pair], str | None]:
     """As `SearchService.pairs`, among the entries of all these homes."""
     each = [search.pairs(only) for search, only in homes]
     if len(filled := [one for one in each if one[0]]) < 2:
         return (filled or each)[0]
     notice = next((notice for _, _, notice in each if notice), None)
-    (shared, theirs), (own, mine) = (s.searcher.with_vectors(only, now_us()) for s, only in homes)
+    (shared, theirs), (own, mine) = (s.searcher.with_vectors(only, now_us) for s, only in homes)
     vectors = None if theirs is None or mine is None else np.concatenate([theirs, mine])
     return shared + own, nearest_pairs(shared + own, vectors), notice
 
