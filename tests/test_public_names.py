@@ -1,6 +1,8 @@
 """Programs outside the project rely on these names. Adding one is a promise, so it is made here."""
 
 import ast
+import inspect
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,6 +18,7 @@ PUBLIC = {
         embedder_name load_embedder
     """,
     "lorelog.engine": "Change Member Network Operation Replica Subscription",
+    "lorelog.integrations.langgraph": "LorelogStore",
     "lorelog_replication": """
         Archive AsyncNode BackgroundNode Node PeerResult SyncNode SyncReport create_reader_key
         repair restore
@@ -44,9 +47,33 @@ def imported_by(path):
     return [(node.module, alias) for node in nodes for alias in node.names]
 
 
+def with_members(name, value):
+    yield name, value
+    ours = (one for one in getattr(value, "__mro__", ()) if one.__module__.startswith("lorelog"))
+    for attribute, member in (item for one in ours for item in vars(one).items()):
+        is_call = inspect.isroutine(member) or isinstance(member, property | cached_property)
+        if is_call and not attribute.startswith("_") and attribute not in vars(tuple):
+            yield f"{name}.{attribute}", getattr(value, attribute)
+
+
+def is_documented(value):
+    """A dataclass is given its signature as a docstring, and a class would inherit its base's."""
+    if inspect.isclass(value):
+        return bool(ast.get_docstring(ast.parse(inspect.getsource(value)).body[0]))
+    return bool(inspect.getdoc(value))
+
+
 @pytest.mark.parametrize("module", PUBLIC)
 def test_the_public_names_are_these(module):
     assert sorted(import_module(module).__all__) == sorted(PUBLIC[module].split())
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_every_public_name_and_method_has_a_docstring(module):
+    named = ((name, getattr(import_module(module), name)) for name in PUBLIC[module].split())
+    everything = dict(member for one in named for member in with_members(*one))
+
+    assert " ".join(name for name, value in everything.items() if not is_documented(value)) == ""
 
 
 @pytest.mark.parametrize("module", PUBLIC)

@@ -48,6 +48,7 @@ from lorelog import (
 )
 from lorelog.engine import Change as OperationChange
 from lorelog.engine import Member, Network, Operation, Replica, Subscription
+from lorelog.integrations.langgraph import LorelogStore
 from lorelog_replication import (
     Archive,
     AsyncNode,
@@ -81,6 +82,7 @@ def blocking(details: Details, changes: Changes, filters: Filters) -> None:
         assert_type(memory.network.peers(), list[PeerStatus])
         assert_type(memory.network.reviews.pending(), list[Quarantined])
         assert_type(memory.changes().get(0), Change | None)
+        assert_type(LorelogStore(memory).list_namespaces(), list[tuple[str, ...]])
         assert_type(node.sync().reached, list[PeerResult])
         node.sync(adress="host")  # type: ignore[call-arg]
 
@@ -96,6 +98,7 @@ async def awaiting() -> None:
         entry = assert_type(await memory.remember("A fact", tags=["ops"]), Entry)
         assert_type(await memory.recall("fact", limit=3), Hits)
         assert_type(await memory.list(scope="team"), list[Entry])
+        assert_type(await memory.get_by_key("city"), Entry | None)
         assert_type(await memory.forget(entry.id), Forgotten)
         assert_type(await memory.transaction(lambda blocking: blocking.status()), Status)
         assert_type(await node.join(await node.invite(device=True)), SyncReport)
