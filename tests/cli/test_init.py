@@ -51,7 +51,7 @@ def test_it_asks_once_and_ends_with_a_recall_and_how_to_invite(desktop):
     for found in ("connect Claude Code", "AGENTS.md", "0001-mysql.md", "Memories", "Transcripts"):
         assert found in plan
     assert "Use `pnpm test`." in outcome
-    assert "lorelog invite" in outcome.splitlines()[-1]
+    assert "lorelog invite --via git" in outcome.splitlines()[-1]
     assert "lorelog" in desktop.settings(".claude.json")["mcpServers"]
     assert desktop.texts("--me") == ["The build host is alder"]
     assert [draft["text"] for draft in desktop.run("drafts")] == ["staging is on port 5433."]

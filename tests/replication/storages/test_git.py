@@ -34,6 +34,17 @@ def project(tmp_path, monkeypatch):
     return tmp_path / "project"
 
 
+@pytest.fixture
+def asked(sshd, tmp_path, monkeypatch):
+    """The file of the questions that git and ssh ask. Each is answered with `passphrase`."""
+    asker = script(tmp_path / "ask", f'echo "$1" >> {tmp_path}/asked; echo passphrase')
+    for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
+        monkeypatch.setenv(name, str(asker))
+    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")
+    monkeypatch.setenv("GIT_SSH_COMMAND", sshd.command("locked", shared=False))
+    return tmp_path / "asked"
+
+
 def test_only_what_is_new_moves_and_an_idle_poll_lists_one_ref(http_git):
     writer, reader = open_storage(http_git.name), open_storage(http_git.name)
     writer.put("blobs/large", Random(0).randbytes(500_000))
@@ -159,35 +170,23 @@ def test_access_that_only_the_project_has_is_used_and_never_stored(
     assert not any(secret.encode() in data for data in kept)
 
 
-def test_missing_credentials_are_reported_and_never_asked_for(
-    http_git, sshd, tmp_path, monkeypatch
-):
-    asker = script(tmp_path / "ask", f"touch {tmp_path}/asked")
-    for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
-        monkeypatch.setenv(name, str(asker))
-    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")
-    monkeypatch.setenv("GIT_SSH_COMMAND", sshd.command("locked", shared=False))
+def test_missing_credentials_are_reported_and_never_asked_for(http_git, sshd, asked):
     http_git.login = "me:other"
 
     for name in (http_git.name, f"git+{sshd.url}{http_git.repository}"):
         with pytest.raises(ArchiveError, match="no credentials"):
             open_storage(name).list("heads")
-    assert not (tmp_path / "asked").exists()
+    assert not asked.exists()
 
 
 def test_a_person_at_a_terminal_is_asked_once_and_not_again_after_a_wrong_answer(
-    http_git, sshd, tmp_path, monkeypatch
+    http_git, sshd, asked, monkeypatch
 ):
-    asker = script(tmp_path / "ask", f'echo "$1" >> {tmp_path}/asked; echo passphrase')
-    for name in ("GIT_ASKPASS", "SSH_ASKPASS"):
-        monkeypatch.setenv(name, str(asker))
-    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")
-    monkeypatch.setenv("GIT_SSH_COMMAND", sshd.command("locked", shared=False))
     monkeypatch.setattr("lorelog_replication.storages.git.program._ANSWER_SECONDS", 5)
     http_git.login, said = "passphrase:passphrase", []
 
     def questions():
-        return [line.split()[0] for line in (tmp_path / "asked").read_text().splitlines()]
+        return [line.split()[0] for line in asked.read_text().splitlines()]
 
     with prompts.allowed(said.append, nullcontext):
         open_storage(http_git.name).put("blobs/a", b"a")
