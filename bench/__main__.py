@@ -18,6 +18,7 @@ from bench.loop_lag import command as loop_lag
 from bench.namespaces import command as namespaces
 from bench.readers import command as readers
 from bench.search.command import command as searchable
+from bench.search.langgraph_command import command as langgraph
 from bench.spread.command import command as spread
 from bench.sync.command import command as sync
 from bench.upkeep.command import command as upkeep
@@ -33,6 +34,7 @@ _COUNT = click.IntRange(min=1)
         sync,
         searchable,
         namespaces,
+        langgraph,
         cluster,
         spread,
         interfaces,

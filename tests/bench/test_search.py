@@ -27,7 +27,7 @@ def _quick_model(monkeypatch):
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    """The two contests have the same entries, which are so embedded once."""
+    """The contests have the same entries, which are so embedded once."""
     return tmp_path_factory.mktemp("cache")
 
 
@@ -72,6 +72,18 @@ def test_a_write_that_leaves_its_vector_for_later_fails_the_contest(tmp_path, mo
 
     with pytest.raises(WrongResultError, match="before its vector was stored"):
         time_writes({"lorelog"}, 20, 5, tmp_path, tmp_path / "cache", print)
+
+
+def test_each_installed_langgraph_store_finds_its_items(tmp_path, cache):
+    options = ["--items", "200", "--namespaces", "4", "--calls", "4", "--cache", cache]
+
+    done = CliRunner().invoke(main, ["langgraph", *options, "--output", tmp_path])
+
+    assert done.exit_code == 0, done.output
+    (path,) = tmp_path.iterdir()
+    rounds = json.loads(path.read_text())["figures"]["200"]["4"]
+    assert len(rounds) == 6 * (1 + bool(find_spec("sqlite_vec")))
+    assert all(each["found"] == 1 for each in rounds)
 
 
 def test_lorelog_stores_the_same_from_the_cache_as_from_the_model(tmp_path, monkeypatch):
