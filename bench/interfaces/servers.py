@@ -64,7 +64,7 @@ def _page(rig: Rig) -> None:
             for question in rig.questions():
                 found = call("search", "entries", query=question)["items"]
                 expect(question in [entry["text"] for entry in found], "the page's search")
-                entry = call("add", "remember", text=next(rig.fresh))
+                entry = call("add", "remember", text=next(rig.fresh))["result"]
                 expect(call("list", "entries")["items"][0] == entry, "the page's list")
                 call("refresh the counts", "overview")
                 call("forget", "forget", id=entry["id"], seen=entry["seen"])

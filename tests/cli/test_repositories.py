@@ -66,11 +66,13 @@ def test_the_page_resolves_or_refuses_what_is_typed(a, shop):
     a.run("remember", "known", cwd=shop)
 
     with running_ui(a) as ui, ui.client() as api:
-        assert api.post("/remember", json={"text": "x", "repo": "acme/shop"}).json()["repo"] == NAME
+        added = api.post("/remember", json={"text": "x", "repo": "acme/shop"})
+        assert added.json()["result"]["repo"] == NAME
         refusals = [api.post("/remember", json={"text": "x", "repo": "blog"})]
         for name in ("never_share", "no_capture"):
             refusals.append(api.post("/set", json={"name": name, "value": "blog", "seen": ""}))
-            assert api.post("/set", json={"name": name, "value": "shop", "seen": ""}).json() == NAME
+            saved = api.post("/set", json={"name": name, "value": "shop", "seen": ""})
+            assert saved.json()["result"] == NAME
 
     assert all(one.is_client_error and NAME in one.text for one in refusals)
 

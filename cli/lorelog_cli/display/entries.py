@@ -18,16 +18,12 @@ _RECALLED_CHARS = 2000
 
 
 def remembered(entry: Entry) -> str:
-    return f"Remembered {short(entry.id)} {audience_and_place(entry)}."
-
-
-def audience_and_place(entry: Entry) -> str:
     audience = "for you only" if entry.scope == "me" else f"for the {entry.scope}"
     if entry.team:
         audience += f" {entry.team}" if entry.scope == "team" else teams.in_team([entry])
     place = f"in {entry.repo}" if entry.repo else "globally"
     until = f", until {local_time(entry.expires_at)}" if entry.expires_at else ""
-    return f"{audience}, {place}{until}"
+    return f"Remembered {short(entry.id)} {audience}, {place}{until}."
 
 
 def listing(entries: Iterable[Entry]) -> str:

@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.base.addresses import Address
 from lorelog_cli import invocation, loopback
+from lorelog_cli.web.background import Background
 from lorelog_cli.web.calls import CALLS
 from lorelog_cli.web.calls.call import Call, StaleViewError
 from lorelog_cli.web.change_stream import ChangeStream
@@ -46,6 +47,7 @@ _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, StaleViewError: 409
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 Announce = Callable[[str], None]
+Caller = Callable[[Request], Memory]
 
 
 class _Wait(msgspec.Struct):
@@ -60,9 +62,16 @@ def serve(memory: Memory, address: Address, ready: Announce, renewed: Announce) 
         access.origin = origin
         ready(access.link)
 
-    with closing(ChangeStream(memory.as_caller(folder))) as change_stream:
-        calls = [_post(name, _answering(call, memory, folder)) for name, call in CALLS.items()]
-        api = Router([*calls, _post("changes", _waiting(change_stream))])
+    def caller(request: Request) -> Memory:
+        """By default it is in the team of the page's folder."""
+        return memory.as_caller(folder, team=request.query_params.get("team"))
+
+    with (
+        closing(ChangeStream(memory.as_caller(folder))) as change_stream,
+        closing(Background()) as background,
+    ):
+        calls = [_post(name, _answering(call, caller)) for name, call in CALLS.items()]
+        api = Router([*calls, _post("changes", _waiting(change_stream, background, caller))])
         app = Starlette(
             routes=[
                 _post("token", _admitting(access, renewed)),
@@ -92,21 +101,22 @@ def _admitting(access: Access, renewed: Announce) -> Endpoint:
     return admit
 
 
-def _answering(kind: type[Call], memory: Memory, folder: str) -> Endpoint:
+def _answering(kind: type[Call], caller: Caller) -> Endpoint:
     async def answer(request: Request) -> Response:
         call = msgspec.json.decode(await request.body(), type=kind)
-        team = request.query_params.get("team")  # By default it is the team of the page's folder.
-        answered = await run_in_threadpool(lambda: call.answer(memory.as_caller(folder, team=team)))
-        return _json(answered)
+        return _json(await run_in_threadpool(lambda: call.answer(caller(request))))
 
     return answer
 
 
-def _waiting(change_stream: ChangeStream) -> Endpoint:
+def _waiting(change_stream: ChangeStream, background: Background, caller: Caller) -> Endpoint:
     async def wait(request: Request) -> Response:
-        return _json(
-            await change_stream.after(msgspec.json.decode(await request.body(), type=_Wait).count)
-        )
+        count = msgspec.json.decode(await request.body(), type=_Wait).count
+        if count is None:  # The page has just been opened.
+            memory = await run_in_threadpool(caller, request)
+            change_stream.listen(memory)
+            background.attend(memory)
+        return _json(await change_stream.after(count))
 
     return wait
 

@@ -1,18 +1,16 @@
 import os
 import shutil
 from contextlib import closing
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bench.facts import facts
 from tests.builders import Homes
+from tests.cli.web.driving import opened
 from tests.cli.web.serving import running_ui
 from tests.conftest import AGENT_MARKERS
 from tests.program import Computer
 
-LOADED_ENTRIES = 10_000
 PATIENCE_MS = 60_000
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -30,16 +28,25 @@ def sealed():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("LORELOG_", *AGENT_MARKERS))]:
             patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         yield
 
 
 @pytest.fixture(scope="module")
 def team(sealed, tmp_path_factory):
-    """a and b. The page is a's, whose home is loaded."""
+    """a and b. The page is a's."""
     with closing(Homes(tmp_path_factory.mktemp("team"))) as homes:
-        a, b = homes.team("a", "b")
-        a.remember_many(fact.for_lorelog() | {"scope": "me"} for fact in facts(LOADED_ENTRIES))
-        yield a, b
+        yield homes.team("a", "b")
+
+
+@pytest.fixture
+def a(team):
+    return team[0]
+
+
+@pytest.fixture
+def b(team):
+    return team[1]
 
 
 @pytest.fixture(scope="module")
@@ -68,13 +75,5 @@ def browser():
 
 @pytest.fixture
 def page(browser, ui):
-    """Open on the entries. Whatever a test does, no script may fail and no request may leave."""
-    page, errors, hosts = browser.new_page(), [], set()
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-    page.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
-    ui.take_link(page.goto)
-    expect(page.locator(".entry").first).to_be_visible()
-    yield page
-    page.close()
-    assert (errors, hosts) == ([], {urlsplit(ui.origin).netloc})
+    with opened(browser, ui) as page:
+        yield page

@@ -30,11 +30,13 @@ class Ui:
 
 
 @contextmanager
-def running_ui(computer, arguments=("--no-open",)):
+def running_ui(computer, arguments=("--no-open",), may_log=()):
+    """It must end well, with no line on stderr but those that start as in `may_log`."""
     with computer.start_quickly("ui", "--json", *arguments) as process:
         try:
             yield Ui(process)
         finally:
             process.terminate()
         complaints = process.communicate(timeout=60)[1]
-    assert (process.returncode, complaints) == (0, "")
+    unexpected = [line for line in complaints.splitlines() if not line.startswith(may_log)]
+    assert (process.returncode, unexpected) == (0, [])

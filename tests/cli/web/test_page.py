@@ -7,49 +7,23 @@ from queue import SimpleQueue
 import pytest
 from playwright.sync_api import expect
 
+from bench.facts import facts
 from lorelog import NotFoundError
 from lorelog.drafts.draft import Evidence, Source
 from lorelog.memory.internals import replica_of
 from lorelog_cli.web.sign_in import opened_in_browser
 from tests.builders import files_holding, sync, texts
+from tests.cli.web.driving import choose, contest, go, hears, item, key, press, visit
 from tests.hooks import Agent
 from tests.program import eventually
 from tests.tokens import github_token
 
-
-@pytest.fixture
-def a(team):
-    return team[0]
+LOADED_ENTRIES = 10_000
 
 
-@pytest.fixture
-def b(team):
-    return team[1]
-
-
-def item(page, text):
-    return page.locator("section:visible .item", has_text=text)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def go(page, view):
-    page.get_by_role("navigation").get_by_role("link", name=view).click()
-
-
-def hears(page, message):
-    expect(page.get_by_role("status")).to_contain_text(message)
-
-
-def contest(a, b, text, by_a, by_b):
-    entry = a.remember(text, scope="team")
-    sync(a, b)
-    a.edit(entry.id, by_a)
-    b.edit(entry.id, by_b)
-    sync(a, b)
-    return entry.id
+@pytest.fixture(scope="module", autouse=True)
+def _loaded(team):
+    team[0].remember_many(fact.for_lorelog() | {"scope": "me"} for fact in facts(LOADED_ENTRIES))
 
 
 def test_the_link_is_not_left_in_the_address_and_no_cookie_is_set(page, ui):
@@ -82,9 +56,9 @@ def test_a_line_is_added_found_pinned_and_shared(page, a):
 
     page.get_by_role("searchbox").fill("kilns")
     expect(page.locator(".entry .text")).to_have_text(["The kiln cools overnight"])
-    press(item(page, "kiln"), "Pin")
+    choose(item(page, "kiln"), "Pin")
     expect(item(page, "kiln")).to_contain_text("Pinned")
-    press(item(page, "kiln"), "Share")
+    choose(item(page, "kiln"), "Share")
     press(page.get_by_role("dialog"), "Share")
     hears(page, "Shared")
 
@@ -123,12 +97,11 @@ def test_a_long_entry_is_edited_whole_and_an_earlier_version_can_be_put_back(pag
     page.get_by_label("Text", exact=True).fill("Ferry leaves at nine")
     page.get_by_label("Tags", exact=True).fill("new")
     press(page, "Save")
-    item(page, "Ferry leaves").get_by_role("link", name="History").click()
+    item(page, "Ferry leaves").get_by_role("link", name="Open").click()
     expect(page.locator(".timeline .text")).to_have_text(["Ferry leaves at nine", text])
     assert a.get(id).tags == ["new"]
 
     press(page, "Use this text")
-    press(page, "Save")
     eventually(lambda: a.get(id).text == text)
 
 
@@ -149,10 +122,10 @@ def test_an_edit_from_a_stale_view_shows_the_newer_text_before_replacing_it(page
 def test_forgetting_asks_first_and_leaves_the_text_nowhere(page, a):
     id = a.remember("The walrus knows the way").id
 
-    press(item(page, "walrus"), "Forget")
+    choose(item(page, "walrus"), "Forget")
     press(page.get_by_role("dialog"), "Cancel")
     assert a.get(id)
-    press(item(page, "walrus"), "Forget")
+    choose(item(page, "walrus"), "Forget")
     press(page.get_by_role("dialog"), "Forget")
 
     hears(page, "Forgotten")
@@ -237,18 +210,18 @@ def test_a_session_shows_as_it_is_captured_and_can_be_forgotten(page, a):
     Agent(a.home, "live/1").hears("Why does the heron wait?")
 
     item(page, "live/1").get_by_role("link").click()
-    expect(item(page, "Why does the heron wait?")).to_be_visible()
+    expect(page.locator(".prompt", has_text="Why does the heron wait?")).to_be_visible()
     press(page, "Forget")
     press(page.get_by_role("dialog"), "Forget")
 
-    expect(page.get_by_text("This session is gone")).to_be_visible()
+    expect(page.get_by_text("There is no such session")).to_be_visible()
     assert files_holding(a.home, "heron wait") == []
 
 
 def test_a_hand_typed_address_with_a_bare_percent_sign_finds_no_session(page):
-    page.evaluate("() => { location.hash = '/session/%' }")
+    visit(page, "session/%")
 
-    expect(page.get_by_text("This session is gone")).to_be_visible()
+    expect(page.get_by_text("There is no such session")).to_be_visible()
 
 
 def test_the_network_shows_a_devices_lag_until_it_syncs(page, a, b):
@@ -265,7 +238,7 @@ def test_the_network_shows_a_devices_lag_until_it_syncs(page, a, b):
 def test_settings_change_unless_a_command_or_a_variable_decides_them(page, a):
     go(page, "Settings")
 
-    page.get_by_label("Let agents start the service").check()
+    page.get_by_label("Let agents start the service").click()
     page.get_by_label("Never share from").fill("example.com/x/y, example.com/x/z")
     page.keyboard.press("Enter")
 
@@ -281,7 +254,7 @@ def test_the_keyboard_alone_adds_finds_edits_and_forgets(page, a):
     keys.press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Next and previous item")
     keys.press("Escape")
-    keys.press("5")
+    keys.press("7")
     expect(page.get_by_role("heading", name="Network")).to_be_focused()
 
     keys.type("nQuinces ripen late\n")
@@ -289,10 +262,13 @@ def test_the_keyboard_alone_adds_finds_edits_and_forgets(page, a):
     keys.press("Escape")
     keys.type("/quince")
     expect(page.locator(".entry")).to_have_count(1)
-    keys.type("\ne in autumn\n")
+    keys.press("Enter")
+    expect(item(page, "Quinces")).to_be_focused()
+    key(page, "e")
+    keys.type(" in autumn\n")
     expect(item(page, "Quinces ripen late in autumn")).to_be_focused()
 
-    keys.press("x")
+    key(page, "x")
     expect(page.get_by_role("dialog")).to_contain_text("Forget this entry?")
     keys.press("Tab")
     keys.press("Enter")
@@ -317,13 +293,13 @@ def test_markup_in_any_stored_field_stays_text_and_fits_a_narrow_screen(page, a,
     page.set_viewport_size({"width": 380, "height": 700})
 
     session = "session/" + markup.replace("/", "%2F")
-    views = ["entries", f"history/{id}", "drafts", "contested", "sessions", session, "network"]
-    for view in [*views, "settings"]:
-        page.evaluate("view => { location.hash = `/${view}` }", view)
+    views = ["entries", f"entry/{id}", "drafts", "contested", "activity", "sessions", session]
+    for view in [*views, "network", "settings"]:
+        visit(page, view)
         expect(page).to_have_title(
             re.compile(view.partition("/")[0].replace("entries", "memory"), re.I)
         )
-        expect(page.locator("section:visible")).to_contain_text(markup[:8])
+        expect(page.locator("section")).to_contain_text(markup[:8])
         expect(page.locator("main :is(img, i)")).to_have_count(0)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 380, view
 

@@ -82,14 +82,14 @@ def test_a_bad_request_is_refused_in_one_line(api, body):
     assert (answer.status_code, len(answer.text.splitlines())) == (400, 1)
 
 
-@pytest.mark.parametrize("call", ["edit", "share", "forget"])
+@pytest.mark.parametrize("call", ["edit", "share", "retire", "unretire", "confirm", "forget"])
 def test_nothing_is_done_to_an_entry_that_has_changed_since_it_was_seen(api, call):
-    entry = api.post("remember", json={"text": f"Seen before the {call}"}).json()
+    entry = api.post("remember", json={"text": f"Seen before the {call}"}).json()["result"]
     seen = {"id": entry["id"], "seen": entry["seen"]}
     newer = api.post("edit", json=seen | {"text": f"Changed before the {call}"}).json()
 
     assert api.post(call, json=seen).status_code == 409
-    assert api.post("entry", json={"id": entry["id"]}).json()["seen"] == newer["seen"]
+    assert api.post("entry", json={"id": entry["id"]}).json()["seen"] == newer["result"]["seen"]
 
 
 def test_consents_overridden_settings_and_stale_values_are_not_changed(api):
@@ -120,7 +120,8 @@ def test_looking_at_a_home_does_not_wake_the_page_again(computer, api):
     api.post("drafts", json={})
     count = api.post("changes", json={}).json()
 
-    for view in ("overview", "entries", "drafts", "contested", "sessions", "network", "settings"):
+    views = "overview labels entries drafts contested tidy activity sessions network settings"
+    for view in views.split():
         assert api.post(view, json={}).status_code == 200
 
     assert api.post("changes", json={"count": count}).json() == count
@@ -130,8 +131,8 @@ def test_it_listens_on_loopback_only(computer):
     assert "loopback" in computer.refusal("ui", "--no-open", "--listen", ":0")
 
 
-def test_the_browser_gets_a_private_file_and_ctrl_c_ends_a_waiting_page_cleanly(a, api, tmp_path):
-    browser, noted = tmp_path / "browser", tmp_path / "arguments"
+def test_the_browser_gets_a_private_file_and_ctrl_c_ends_a_waiting_page_cleanly(api, tmp_path):
+    a, browser, noted = Computer(tmp_path, "a1"), tmp_path / "browser", tmp_path / "arguments"
     browser.write_text(f'#!/bin/sh\necho "$@" > {noted}\n')
     browser.chmod(0o700)
     a.variables["BROWSER"] = str(browser)
@@ -159,4 +160,4 @@ def test_a_path_in_the_repository_field_is_filed_under_its_name(api, tmp_path):
 
     added = api.post("/remember", json={"text": "Filed by its path", "repo": str(shop)}).json()
 
-    assert added["repo"] == "host.org/acme/shop"
+    assert added["result"]["repo"] == "host.org/acme/shop"

@@ -1,19 +1,11 @@
-"""Finding and changing entries.
+"""Finding entries, and showing one."""
 
-Each entry is sent with a `seen` mark of its text and scope. An edit, share or forget brings the
-mark back, and is refused if the entry has changed in between.
-"""
+from functools import partial
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from hashlib import sha256
-
-from lorelog import Entry, Filters, Memory
-from lorelog_cli.display.erasure import erasure_notice
-from lorelog_cli.display.text import clipped
-from lorelog_cli.web.calls.call import Call, PagedCall, StaleViewError
-
-LISTED_CHARS = 600
+from lorelog import Excerpt, Filters, Hit, Memory
+from lorelog_cli.display.entries import excerpt_as_json
+from lorelog_cli.web.calls.call import PAGE_ITEMS, Call, PagedCall
+from lorelog_cli.web.calls.shown import listed, whole
 
 
 class Find(PagedCall, frozen=True):
@@ -21,21 +13,42 @@ class Find(PagedCall, frozen=True):
 
     query: str = ""
     scope: str | None = None
-    pinned: bool | None = None
-    tag: str | None = None
+    tags: tuple[str, ...] = ()
     repo: str | None = None
     author: str | None = None
+    agent: str | None = None
+    path: str | None = None
+    since: str | None = None
+    pinned: bool | None = None
+    retired: bool | None = None
+    contested: bool | None = None
 
     def answer(self, memory: Memory) -> object:
-        tags = [self.tag] if self.tag else None
         only = Filters(
-            scope=self.scope, pinned=self.pinned, tags=tags, repo=self.repo, author=self.author
+            scope=self.scope,
+            tags=self.tags,
+            repo=self.repo and memory.repos.meant(self.repo),
+            author=self.author,
+            agent=self.agent,
+            path=self.path and memory.path_meant(self.path),
+            since=self.since,
+            pinned=self.pinned,
+            retired=self.retired,
+            contested=self.contested,
         )
         if not self.query.strip():
-            return self.page_of(memory.list(limit=self.needed, **only), listed)
-        # Excerpts take places from entries, and would make a full page look like the last.
-        hits = memory.recall(self.query, limit=2 * self.needed, **only)
-        return self.page_of([hit.entry for hit in hits], listed) | {"notice": hits.notice}
+            return self.page_of(memory.list(limit=self.needed, **only), partial(listed, memory))
+        hits = memory.recall(self.query, limit=PAGE_ITEMS, offset=self.start, **only)
+        entries = iter(listed(memory, [hit.entry for hit in hits]))
+
+        def shown(one: Hit | Excerpt) -> dict[str, object]:
+            if isinstance(one, Excerpt):
+                return excerpt_as_json(one)
+            return next(entries) | {"is_weak": one.is_weak, "outdated_by": one.possibly_outdated_by}
+
+        items = [*map(shown, hits.with_excerpts())]
+        has_more = len(items) == PAGE_ITEMS
+        return {"items": items, "start": self.start, "has_more": has_more, "notice": hits.notice}
 
 
 class WarmUp(Call, frozen=True):
@@ -49,7 +62,7 @@ class ShowEntry(Call, frozen=True):
     id: str
 
     def answer(self, memory: Memory) -> object:
-        return whole(memory.get(self.id))
+        return whole(memory, [memory.get(self.id)])[0]
 
 
 class EntryHistory(PagedCall, frozen=True, kw_only=True):
@@ -57,94 +70,4 @@ class EntryHistory(PagedCall, frozen=True, kw_only=True):
 
     def answer(self, memory: Memory) -> object:
         versions = memory.history(self.id)[::-1]
-        return self.page_of(versions) | {"entry": whole(memory.get(self.id))}
-
-
-class Contested(PagedCall, frozen=True):
-    def answer(self, memory: Memory) -> object:
-        return self.page_of(memory.contested(), whole)
-
-
-class Remember(Call, frozen=True):
-    text: str
-    scope: str = "me"
-    tags: str = ""
-    repo: str | None = None
-
-    def answer(self, memory: Memory) -> object:
-        named = (self.repo or "").strip()
-        repo = memory.repos.meant(named) if named else None
-        return listed(memory.remember(self.text, scope=self.scope, tags=self.tags, repo=repo))
-
-
-class Pin(Call, frozen=True):
-    id: str
-    pinned: bool
-
-    def answer(self, memory: Memory) -> object:
-        return listed(memory.edit(self.id, pinned=self.pinned))
-
-
-class _AboutSeen(Call, frozen=True):
-    id: str
-    seen: str
-
-    @contextmanager
-    def unchanged(self, memory: Memory) -> Iterator[None]:
-        """One transaction, so that no write slips in between the check and the change."""
-        with memory.transaction():
-            if _mark(memory.get(self.id)) != self.seen:
-                raise StaleViewError("this entry has changed meanwhile; look at it again first")
-            yield
-
-
-class EditEntry(_AboutSeen, frozen=True):
-    text: str | None = None
-    tags: tuple[str, ...] = ()
-    untag: tuple[str, ...] = ()
-
-    def answer(self, memory: Memory) -> object:
-        with self.unchanged(memory):
-            return listed(memory.edit(self.id, self.text, tags=self.tags, untag=self.untag))
-
-
-class Share(_AboutSeen, frozen=True):
-    def answer(self, memory: Memory) -> object:
-        with self.unchanged(memory):
-            return listed(memory.share(self.id)[0])
-
-
-class OtherAuthors(Call, frozen=True):
-    """The teammates whose entries a forget would erase, for the question before it."""
-
-    id: str
-
-    def answer(self, memory: Memory) -> object:
-        return [entry.author for entry in memory.check_forget(self.id)]
-
-
-class ForgetEntry(_AboutSeen, frozen=True):
-    def answer(self, memory: Memory) -> object:
-        with self.unchanged(memory):
-            memory.forget(self.id)
-        return erasure_report(memory)
-
-
-def erasure_report(memory: Memory) -> dict[str, str | None]:
-    notice = erasure_notice(memory.unchecked_files)
-    return {"notice": notice if memory.erasure_pending else None}
-
-
-def whole(entry: Entry) -> dict[str, object]:
-    return entry.to_json() | {"seen": _mark(entry)}
-
-
-def listed(entry: Entry) -> dict[str, object]:
-    """An entry for a list, without the parts that can be large."""
-    shown = {k: value for k, value in whole(entry).items() if k not in ("metadata", "conflicts")}
-    text = clipped(entry.text, LISTED_CHARS)
-    return shown | {"text": text, "is_clipped": text != entry.text}
-
-
-def _mark(entry: Entry) -> str:
-    return sha256(f"{entry.scope} {entry.contested} {entry.text}".encode()).hexdigest()
+        return self.page_of(versions) | {"entry": ShowEntry(self.id).answer(memory)}

@@ -11,6 +11,7 @@ export class Refusal extends Error {
   constructor(status, message) {
     super(OWN_WORDS[status] ?? message);
     this.isGone = status === 404;
+    this.isAboutRequest = status === 400 || this.isGone;
     this.isStale = status === 409;
   }
 }
@@ -19,7 +20,7 @@ export class Refusal extends Error {
 export async function redeemTicket() {
   const ticket = location.hash.match(/^#ticket=(.*)/)?.[1];
   if (!ticket) return;
-  history.replaceState(null, "", "/");
+  history.replaceState(null, "", `/${location.search}`);
   // A used link is no trouble to a browser that has the token, and any other hears at its first call.
   await post("token", ticket).then(
     (token) => localStorage.setItem(TOKEN, token),
@@ -27,9 +28,10 @@ export async function redeemTicket() {
   );
 }
 
+/** The query part of the page's address names the team, if another has been chosen. */
 export async function call(name, fields = {}) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(TOKEN)}` };
-  return JSON.parse(await post(`api/${name}`, JSON.stringify(fields), headers));
+  return JSON.parse(await post(`api/${name}${location.search}`, JSON.stringify(fields), headers));
 }
 
 async function post(path, body, headers) {

@@ -1,6 +1,6 @@
 // Building and updating elements. A string only ever becomes a text node or an attribute's value.
 
-const CONTROLS = "a, button, input, select, textarea";
+const CONTROLS = "a, button, input, select, summary, textarea";
 const drawnFrom = new WeakMap();
 
 /** `h("p.note", {title: "…", onclick}, "text", child)`. Absent attributes and children are skipped. */
@@ -22,13 +22,13 @@ function fill(element, classes, parts) {
     else if (value != null && value !== false)
       element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...parts.flat(Infinity).filter(Boolean));
+  for (const child of parts.flat(Infinity)) if (child) element.append(child);
   return element;
 }
 
 /**
  * Make a container show these items. An item that has not changed keeps its element, and so does
- * one that is `data-busy` with the user's typing, even if it has gone. The focus stays where it was.
+ * one that is `data-typing`. The focus stays where it was.
  */
 export function reconcile(container, items, draw, keyOf = (item) => item.id) {
   const before = [...container.children];
@@ -37,15 +37,12 @@ export function reconcile(container, items, draw, keyOf = (item) => item.id) {
     const key = keyOf(item, place);
     const state = JSON.stringify(item);
     const old = known.get(key);
-    known.delete(key);
-    if (old && ("busy" in old.dataset || drawnFrom.get(old).state === state)) return old;
+    known.delete(key); // Two items may have one key.
+    if (old && ("typing" in old.dataset || drawnFrom.get(old).state === state)) return old;
     const element = draw(item);
-    drawnFrom.set(element, { key, state });
+    drawnFrom.set(element, { key, state, item });
     return element;
   });
-  for (const gone of known.values()) {
-    if ("busy" in gone.dataset) wanted.splice(before.indexOf(gone), 0, gone);
-  }
 
   const refocus = rememberFocus(before);
   before.filter((element) => !wanted.includes(element)).forEach((element) => element.remove());
@@ -53,7 +50,7 @@ export function reconcile(container, items, draw, keyOf = (item) => item.id) {
     const there = container.children[place] ?? null;
     if (there !== element) container.insertBefore(element, there);
   });
-  refocus(wanted, container);
+  refocus(wanted);
 }
 
 /** Make a container show one thing, with the same care. */
@@ -61,22 +58,28 @@ export function reconcileOne(container, item, draw) {
   reconcile(container, item ? [item] : [], draw, (one) => one.id ?? "");
 }
 
-/** Returns a function that gives the focus back: to the same control, or else to a neighbour. */
+/** The `key` and `item` that an element of such a container shows. */
+export const sourceOf = (element) => drawnFrom.get(element);
+
+/**
+ * Returns a function that gives the focus back: to the same control, or else to the item that has
+ * taken this one's place, or to the one that followed it.
+ */
 function rememberFocus(elements) {
   const focused = document.activeElement;
   const place = elements.findIndex((element) => element.contains(focused));
   if (place < 0) return () => {};
-  const { key } = drawnFrom.get(elements[place]);
-  const control = [...elements[place].querySelectorAll(CONTROLS)].indexOf(focused);
-  const controls = elements[place].querySelectorAll(CONTROLS).length;
-  return (now, container) => {
-    const same = now.find((element) => drawnFrom.get(element).key === key);
+  const keys = elements.map((element) => drawnFrom.get(element).key);
+  const controls = [...elements[place].querySelectorAll(CONTROLS)];
+  return (now) => {
+    if (focused.isConnected) return focused.focus({ preventScroll: true });
+    const byKey = new Map(now.map((element) => [drawnFrom.get(element).key, element]));
+    const [same, ...later] = keys.slice(place).map((key) => byKey.get(key));
     const its = same?.querySelectorAll(CONTROLS);
-    const heir =
-      same ?? now[place] ?? now.at(-1) ?? container.closest("section").querySelector("h1");
-    const target = focused.isConnected
-      ? focused
-      : (its?.length === controls && its[control]) || heir;
-    target.focus({ preventScroll: true });
+    const control = its?.length === controls.length && its[controls.indexOf(focused)];
+    if (same) return (control || same).focus({ preventScroll: true });
+    const isNew = now[place] && !keys.includes(drawnFrom.get(now[place]).key);
+    const heir = isNew ? now[place] : (later.find(Boolean) ?? now.at(-1));
+    (heir ?? document.querySelector("h1")).focus();
   };
 }

@@ -6,6 +6,8 @@ const MIN_PAUSE_MS = 150;
 const MAX_PAUSE_MS = 2400;
 const LULL_MS = 500;
 
+let updateView;
+
 /** Calls `changed` after writes and `quiet` every few seconds without any, while the tab is seen. */
 export async function follow({ changed, quiet, trouble }) {
   let count = null;
@@ -50,9 +52,11 @@ export function coalesced(work) {
   };
 }
 
-/** Ask for the view to be drawn again now. */
-export function refresh() {
-  document.dispatchEvent(new Event("refresh"));
+/** Resolves once the view shows what is stored now. */
+export const refresh = () => updateView();
+
+export function refreshWith(update) {
+  updateView = coalesced(update);
 }
 
 const event = (name) =>

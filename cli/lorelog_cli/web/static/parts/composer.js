@@ -1,9 +1,10 @@
 // Adding an entry.
 
-import { call } from "../api.js";
+import { change } from "../actions.js";
 import { h } from "../dom.js";
-import { toast } from "./feedback.js";
-import { form, input, segments, textarea } from "./forms.js";
+import { overview } from "../overview.js";
+import { form, input, segments, tagsIn, textarea } from "./forms.js";
+import { showSentence } from "./listing.js";
 
 export function composer(added) {
   const text = textarea({
@@ -12,24 +13,29 @@ export function composer(added) {
     placeholder: "Add a memory…",
   });
   const tags = input({ "aria-label": "Tags of the new memory", placeholder: "Tags" });
-  const repo = input({ "aria-label": "Repository of the new memory", placeholder: "Repository" });
+  const repo = input({
+    "aria-label": "Repository of the new memory",
+    placeholder: "Repository",
+    list: "repositories",
+  });
+  const noSharing = h("p.note");
 
   async function submit() {
     const sent = text.value;
     const { scope } = element.elements;
-    const entry = await call("remember", {
-      text: sent,
-      scope: scope.value,
-      tags: tags.value,
-      repo: repo.value,
-    });
+    const fields = { scope: scope.value, tags: tagsIn(tags.value), repo: repo.value };
+    await change("remember", { text: sent, ...fields });
     // The next line may have been begun already.
     if (text.value.startsWith(sent)) text.value = text.value.slice(sent.length);
     tags.value = repo.value = "";
     scope.value = "me"; // Sharing is chosen each time.
-    const audience = entry.scope === "me" ? "for you only" : "for the team";
-    toast(`Remembered ${audience}, ${entry.repo ? `in ${entry.repo}` : "globally"}`);
     added();
+  }
+
+  function offerSharing() {
+    element.querySelector("[value=team]").disabled = Boolean(overview.no_sharing);
+    if (overview.no_sharing) element.elements.scope.value = "me";
+    showSentence(noSharing, overview.no_sharing);
   }
 
   const element = form(
@@ -43,8 +49,11 @@ export function composer(added) {
       repo,
       h("button.primary", "Remember"),
     ),
+    noSharing,
   );
   // It stays open, since closing on a click elsewhere would move what was being clicked.
   element.addEventListener("focusin", () => element.classList.add("open"));
+  document.addEventListener("overview", offerSharing);
+  offerSharing();
   return element;
 }

@@ -1,98 +1,107 @@
-// Editing an entry in place, without overwriting a version that the user has not seen.
+// Changing an entry in place, without overwriting a version that the user has not seen.
 
+import { change } from "../actions.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { refresh } from "../live.js";
-import { toast } from "./feedback.js";
-import { button, form, input, textarea } from "./forms.js";
+import { button, form, input, labelled, tagsIn, textarea } from "./forms.js";
 
-/** Returns a function that saves changes. After a stale refusal, a second save does overwrite. */
-export function saver(entry) {
-  let seen = entry.seen;
-  return async (changes) => {
+/** A list has only the start of a long entry. */
+export const whole = (entry) => (entry.is_clipped ? call("entry", { id: entry.id }) : entry);
+
+export const stillExists = ({ id }) =>
+  call("entry", { id }).then(
+    () => true,
+    (error) => !error.isGone,
+  );
+
+/**
+ * Returns a function that makes a change. If the entry has changed meanwhile, that shows how it is
+ * now, and a second try goes ahead. `fieldsFor` is given the entry as the user last saw it.
+ */
+export function saver(entry, name, fieldsFor) {
+  let known = entry;
+  return async () => {
     try {
-      await call("edit", { id: entry.id, seen, ...changes });
+      await change(name, { id: known.id, seen: known.seen, ...fieldsFor(known) });
     } catch (error) {
       if (!error.isStale) throw error;
-      const now = await call("entry", { id: entry.id });
-      seen = now.seen;
-      const whose = now.scope === entry.scope ? "" : ", and is now the team's";
-      error.message = `This entry has changed meanwhile${whose}. Save again to replace what it says now.`;
-      error.detail = h("blockquote.text", now.text);
+      known = await call("entry", { id: known.id });
+      const whose = known.scope === entry.scope ? "" : ", and is now the team's";
+      error.message = `This entry has changed meanwhile${whose}. Do it again to go ahead with yours. It now says this`;
+      error.detail = h("blockquote.text", known.text);
       throw error;
     }
   };
 }
 
-/** Show a form in place of an item's content, until Escape or the function that is returned. */
-export function overlay(item, editor) {
+/** Show a form in place of an item's text and actions, until it is submitted or cancelled. */
+export function overlay(item, { note, text, controls, verb, submit, focus = text }) {
   function close() {
-    delete item.dataset.busy;
-    delete item.dataset.overlaid;
+    delete item.dataset.typing;
     if (editor.contains(document.activeElement)) item.focus();
     editor.remove();
     refresh();
   }
+  const editor = form(
+    text ? "form.editor.rewords" : "form.editor",
+    () => submit().then(close),
+    note && h("p.note", note),
+    text,
+    h("div.controls", controls, button("button", "Cancel", close), h("button.primary", verb)),
+  );
   editor.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.isComposing) return;
     event.preventDefault();
     close();
   });
-  item.dataset.busy = item.dataset.overlaid = "";
+  item.dataset.typing = "";
   item.append(editor);
-  const field = editor.querySelector("textarea");
-  field.focus();
-  field.setSelectionRange(field.value.length, field.value.length);
-  return close;
+  focus.focus();
+  focus.setSelectionRange(focus === text ? text.value.length : 0, focus.value.length);
 }
 
-/** `wording` replaces the entry's own text as the start. */
-export async function edit(item, shown, wording) {
-  if ("busy" in item.dataset) return;
-  item.dataset.busy = "";
-  let entry = shown;
-  try {
-    if (shown.is_clipped) entry = await call("entry", { id: shown.id });
-  } catch (error) {
-    delete item.dataset.busy;
-    return toast(error.message, { stays: true });
-  }
+export async function edit(item, shown) {
+  const entry = await whole(shown);
   const text = textarea({ "aria-label": "Text" }, entry.text);
-  const tags = input({ placeholder: "With commas between", value: entry.tags.join(", ") });
   const untouched = text.value; // not the entry's text, since a field changes line endings
-  text.value = wording ?? untouched;
-  const save = saver(entry);
+  const tags = input({ placeholder: "With commas between", value: entry.tags.join(", ") });
 
-  async function submit() {
-    const before = split(tags.defaultValue);
-    const now = split(tags.value);
-    await save({
-      text: text.value === untouched ? null : text.value,
+  function changes(known) {
+    const [before, now] = [tagsIn(tags.defaultValue), tagsIn(tags.value)];
+    return {
+      text: text.value === untouched && known.text === entry.text ? null : text.value,
       tags: now.filter((tag) => !before.includes(tag)),
-      untag: entry.tags.filter((tag) => !split(tag).every((part) => now.includes(part))),
-    });
-    close();
-    toast("Saved");
+      untag: entry.tags.filter((tag) => !tagsIn(tag).every((part) => now.includes(part))),
+    };
   }
-
-  const close = overlay(
-    item,
-    form(
-      "form.editor",
-      submit,
-      text,
-      h(
-        "div.controls",
-        h("label", h("span.note", "Tags"), tags),
-        button("button", "Cancel", () => close()),
-        h("button.primary", "Save"),
-      ),
-    ),
-  );
+  const submit = saver(entry, "edit", changes);
+  overlay(item, { text, controls: labelled("Tags", tags), verb: "Save", submit });
 }
 
-const split = (tags) =>
-  tags
-    .split(",")
-    .map((tag) => tag.trim())
-    .filter(Boolean);
+export async function replace(item, shown) {
+  const entry = await whole(shown);
+  const text = textarea({ "aria-label": "What holds now" }, entry.text);
+  overlay(item, {
+    note: "Write what holds now. The old entry is retired, and leads to the new one.",
+    text,
+    verb: "Replace",
+    submit: saver(entry, "replace", () => ({ text: text.value })),
+  });
+}
+
+export function move(item, entry) {
+  const repo = input({
+    list: "repositories",
+    placeholder: "None: it holds everywhere",
+    value: entry.repo,
+  });
+  const submit = saver(entry, "edit", () => ({ repo: repo.value }));
+  overlay(item, { controls: labelled("Repository", repo), focus: repo, verb: "Move", submit });
+}
+
+export function retireWithReason(item, entry) {
+  const reason = input({ placeholder: "Why it no longer holds" });
+  const submit = saver(entry, "retire", () => ({ reason: reason.value }));
+  overlay(item, { controls: labelled("Reason", reason), focus: reason, verb: "Retire", submit });
+}

@@ -1,74 +1,69 @@
 // One entry, with what can be done to it.
 
-import { call } from "../api.js";
+import { change } from "../actions.js";
 import { h } from "../dom.js";
-import { byline, day } from "../words.js";
-import { edit } from "./editor.js";
-import { attempt, confirm, confirmForgetting } from "./feedback.js";
-import { button } from "./forms.js";
+import { theTeam } from "../overview.js";
+import { entryAddress } from "../words.js";
+import { edit, move, replace, retireWithReason, whole } from "./editor.js";
+import { action, menu } from "./forms.js";
 import { item } from "./listing.js";
+import { files, marks, objections } from "./marks.js";
+import { ask, askToForget } from "./questions.js";
 
-/** With `narrow`, the entry is one of many: its labels filter the list, and it links to its history. */
+/** What binds a change to the entry as it was shown. */
+export const seen = ({ id, seen }) => ({ id, seen });
+
+/** With `narrow`, the entry is one of many: its labels filter the list, and it can be opened. */
 export function entryItem(entry, narrow) {
-  const { id, seen } = entry;
-  const label = (filter, value, text = value) =>
-    value &&
-    (narrow
-      ? button("button.link", text, () => narrow(filter, value), {
-          title: `Show only this ${filter}`,
-        })
-      : text);
+  const offer = (label, key, work) => action("button.quiet", label, work, key);
+  const changing = (name, fields) => () => change(name, { ...seen(entry), ...fields });
+  const editing = (open) => () => open(element, entry);
 
   async function share() {
-    const agreed = await confirm({
-      question: "Share this with the team?",
-      quote: entry.text,
+    const now = await whole(entry);
+    const agreed = await ask({
+      question: `Share this with ${theTeam()}?`,
+      quote: now.text,
       consequence: "Every member and their agents can then read, edit and forget it.",
       action: "Share",
     });
-    if (agreed) attempt(call("share", { id, seen }), "Shared with the team");
+    if (agreed) await change("share", seen(now));
   }
 
   async function forget() {
-    if (await confirmForgetting(entry)) attempt(call("forget", { id, seen }), "Forgotten");
+    const now = await whole(entry);
+    if (await askToForget(now)) await change("forget", seen(now));
   }
 
-  function pin() {
-    attempt(call("pin", { id, pinned: !entry.pinned }), entry.pinned ? "Unpinned" : "Pinned");
-  }
+  const usual = entry.retired
+    ? [offer("Bring back", "r", changing("unretire"))]
+    : [
+        offer("Edit", "e", editing(edit)),
+        offer("Replace", "w", editing(replace)),
+        offer("Retire", "r", changing("retire")),
+      ];
+  const others = [
+    !entry.retired && [
+      (!entry.confirmed || entry.disputes) && offer("Confirm", "c", changing("confirm")),
+      offer(entry.pinned ? "Unpin" : "Pin", "p", changing("edit", { pinned: !entry.pinned })),
+      entry.scope === "me" && offer("Share", "s", share),
+      offer("Move", "m", editing(move)),
+      offer("Retire with a reason", null, editing(retireWithReason)),
+    ],
+    action("button.quiet.destructive", "Forget", forget, "x"),
+  ];
+  const open = h("a.quiet", { href: entryAddress(entry.id), "data-key": "o" }, "Open");
 
-  const writer = "last_agent" in entry ? entry.last_agent : entry.agent;
   const element = item(
-    "li.entry",
+    entry.retired ? "li.entry.retired" : "li.entry",
     h("p.text", entry.text),
+    objections(entry),
+    files(entry, narrow),
     h(
       "div.about",
-      byline(
-        entry.scope === "me" ? h("span.badge", "Only me") : h("span.badge.team", "Team"),
-        entry.pinned && h("span.badge", "Pinned"),
-        entry.contested && h("a.badge.warning", { href: "#/contested" }, "Contested"),
-        entry.retired && h("span.badge.warning", "Retired"),
-        entry.disputes && h("span.badge.warning", "Disputed"),
-        entry.missing_paths.map((path) => h("span.badge.warning", missing(entry, path))),
-        h("span", label("author", entry.author), writer && ` with ${writer}`),
-        day(entry.updated_at),
-        label("repo", entry.repo),
-        entry.tags.map((tag) => label("tag", tag, `#${tag}`)),
-      ),
-      h(
-        "div.actions",
-        button("button.quiet", "Edit", () => edit(element, entry), { "data-key": "e" }),
-        button("button.quiet", entry.pinned ? "Unpin" : "Pin", pin),
-        entry.scope === "me" && button("button.quiet", "Share", share),
-        narrow && h("a.quiet", { href: `#/history/${id}`, "data-key": "o" }, "History"),
-        button("button.quiet", "Forget", forget, { "data-key": "x" }),
-      ),
+      marks(entry, narrow),
+      h("div.actions", usual, narrow ? [open, menu("More", others)] : others),
     ),
   );
   return element;
-}
-
-function missing(entry, path) {
-  const renamed = entry.renamed_paths?.[path];
-  return renamed ? `${path} is now ${renamed}` : `${path} is missing`;
 }

@@ -1,80 +1,47 @@
 // Searching, listing and adding entries.
 
 import { call } from "../api.js";
-import { h, reconcile } from "../dom.js";
-import { refresh } from "../live.js";
+import { h } from "../dom.js";
 import { composer } from "../parts/composer.js";
+import { stillExists } from "../parts/editor.js";
 import { entryItem } from "../parts/entry.js";
-import { button, input, segments } from "../parts/forms.js";
-import { Listing, view } from "../parts/listing.js";
-import { sentence } from "../words.js";
+import { Finder } from "../parts/finder.js";
+import { Listing, item, showSentence, view } from "../parts/listing.js";
+import { badge, byline, moment, sessionAddress } from "../words.js";
 
-const KINDS = { all: {}, team: { scope: "team" }, me: { scope: "me" }, pinned: { pinned: true } };
 const NOTHING_YET = {
   title: "Nothing is remembered yet",
   hint: "Add a line above, connect your agents with `lorelog setup`, or bring notes with `lorelog import`",
 };
 const NO_MATCH = { title: "Nothing matches", hint: "Try other words, or fewer filters" };
 
-const labels = new Map(); // the tag, repository and author that the list is narrowed to
-const search = input({
-  id: "search",
-  type: "search",
-  "aria-label": "Search",
-  placeholder: "Search by meaning or keyword",
-});
-const finder = h(
-  "form.finder",
-  { role: "search", oninput: refresh, onsubmit: goToResults },
-  h("div.search", search, h("kbd", { "aria-hidden": "true" }, "/")),
-  segments("kind", "Show", { all: "All", team: "Team", me: "Only me", pinned: "Pinned" }, "all"),
-);
-const chips = h("div.chips");
-const notice = h("p.note");
-const listing = new Listing("ul.rows", (entry) => entryItem(entry, narrow));
+export function open({ kept }) {
+  const finder = (kept.finder ??= new Finder());
+  kept.composer ??= composer(() => {
+    finder.clear(); // so that the new entry is in sight
+    kept.page = 0;
+  });
+  const draw = (one) =>
+    one.excerpt ? excerptItem(one) : entryItem(one, (filter) => finder.narrow(filter));
+  const listing = new Listing("ul.rows", { draw, kept, stillExists });
+  const notice = h("p.note");
 
-export const element = view(
-  "Memory",
-  "What you, your team and your agents know.",
-  finder,
-  chips,
-  composer(showNewest),
-  notice,
-  listing.element,
-);
+  async function update() {
+    const { asked } = finder;
+    const ifEmpty = Object.values(asked).some(Boolean) ? NO_MATCH : NOTHING_YET;
+    const found = await listing.update((fields) => call("entries", fields), asked, ifEmpty);
+    showSentence(notice, found.notice);
+  }
 
-export async function update() {
-  const only = { ...KINDS[finder.elements.kind.value], ...Object.fromEntries(labels) };
-  const asked = { query: search.value.trim(), ...only };
-  const found = await call("entries", { ...asked, page: listing.pageOf(JSON.stringify(asked)) });
-  listing.show(found, asked.query || Object.keys(only).length ? NO_MATCH : NOTHING_YET);
-  notice.replaceChildren(...(found.notice ? sentence(found.notice) : []));
+  const lead = "What you, your team and your agents know.";
+  const parts = [finder.element, kept.composer, notice, listing.element];
+  return { element: view("Memory", lead, parts), update };
 }
 
-function goToResults(event) {
-  event.preventDefault();
-  listing.list.firstChild?.focus();
-}
-
-function narrow(filter, value) {
-  if (value) labels.set(filter, value);
-  else labels.delete(filter);
-  showChips();
-  refresh();
-}
-
-function showChips() {
-  const chip = ([filter, value]) =>
-    button("button.chip", `${filter}: ${value} ×`, () => narrow(filter, null), {
-      "aria-label": `Stop filtering by ${filter} ${value}`,
-    });
-  reconcile(chips, [...labels], chip, ([filter]) => filter);
-}
-
-/** So that an entry just added is in sight. */
-function showNewest() {
-  finder.reset();
-  labels.clear();
-  showChips();
-  listing.page = 0;
+/** Part of a session or of a document. It is what was once said, and no entry. */
+function excerptItem({ text, role, session, agent, path, created_at: at }) {
+  const origin = session
+    ? h("a", { href: sessionAddress(session), "data-key": "o" }, `From a ${role} in a session`)
+    : path;
+  return item("li", h("p.text", text), byline(badge("Excerpt"), origin, agent, moment(at)));
 }

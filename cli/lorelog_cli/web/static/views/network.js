@@ -1,9 +1,9 @@
 // The other devices, as a picture and as a list, each with its lag.
 
 import { call } from "../api.js";
-import { h, reconcileOne, svg } from "../dom.js";
+import { h, reconcile, reconcileOne, svg } from "../dom.js";
 import { Listing, item, view } from "../parts/listing.js";
-import { byline, clipped, counted, moment, sentence } from "../words.js";
+import { badge, byline, counted, moment, sentence } from "../words.js";
 
 const ALONE = {
   title: "Only this device so far",
@@ -15,28 +15,36 @@ const NOT_KNOWN =
 const NOT_SERVING =
   "The service is not running, so nothing syncs by itself. Start it with `lorelog serve`";
 const MAX_DRAWN = 8;
-const LABEL_CHARS = 14;
+const LINE_HEIGHT = 14;
 
-const picture = h("div");
-const banner = h("p.banner");
-const listing = new Listing("ul.rows", peerItem, (_, place) => place);
+export function open() {
+  const picture = h("div");
+  const banners = h("div.stack");
+  const listing = new Listing("ul.rows", { draw: peerItem, keyOf: (_, place) => place });
 
-export const changesSilently = true; // What peers report is noted without ringing a bell.
-export const element = view(
-  "Network",
-  "Each device's lag, going by what it last said that it holds.",
-  banner,
-  picture,
-  listing.element,
-);
+  async function update() {
+    const network = await call("network");
+    const { peers, removal, serving } = network;
+    const warnings = [removal ?? (!serving && peers.length && NOT_SERVING), unconfirmed(peers)];
+    reconcile(banners, warnings.filter(Boolean), (text) => h("p.banner", sentence(text)), String);
+    reconcileOne(picture, network, draw);
+    await listing.update(async () => ({ items: peers }), {}, removal ? REMOVED : ALONE);
+  }
 
-export async function update() {
-  const network = await call("network");
-  const warning = network.removal ?? (!network.serving && network.peers.length && NOT_SERVING);
-  banner.replaceChildren(...(warning ? sentence(warning) : []));
-  reconcileOne(picture, network, draw);
-  listing.show({ items: network.peers }, network.removal ? REMOVED : ALONE);
+  const lead = "Each device's lag, going by what it last said that it holds.";
+  const element = view("Network", lead, banners, picture, listing.element);
+  return { element, update, changesSilently: true }; // What peers report wakes no page.
 }
+
+function unconfirmed(peers) {
+  const names = peers.filter((peer) => peer.unapplied_forgets).map((peer) => peer.device);
+  return names.length && `Forgotten text may still be on ${names.join(", ")}, until the next sync`;
+}
+
+const isAbove = (y) => y < -1;
+
+/** A name in lines. It is never cut short, since two may differ anywhere. */
+const wrapped = (name) => name.match(/.{1,14}$|.{0,13}[-_. ]|.{14}/gu);
 
 function lagOf({ behind, ahead, progress_known: known }) {
   const gaps = [
@@ -54,13 +62,15 @@ function draw({ author, device, peers }) {
     peers.length > MAX_DRAWN
       ? peers.toSorted((a, b) => b.behind - a.behind).slice(0, MAX_DRAWN)
       : peers;
+  const lines = Math.max(...[{ device }, ...drawn].map((one) => wrapped(one.device).length));
+  const taller = (lines - 1) * LINE_HEIGHT;
   const places = drawn.map((peer, place) => {
     const angle = 2 * Math.PI * ((place + 0.5) / drawn.length + 0.25); // None is straight below.
-    return { peer, x: 140 * Math.cos(angle), y: 104 * Math.sin(angle) };
+    return { peer, x: 140 * Math.cos(angle), y: (104 + 2 * taller) * Math.sin(angle) };
   });
   const heights = [0, ...places.map(({ y }) => y)];
-  const top = Math.min(...heights) - 60;
-  const height = Math.max(...heights) + 62 - top;
+  const top = Math.min(-30, ...heights.filter(isAbove).map((y) => y - 60 - taller));
+  const height = Math.max(...heights) + 62 + taller - top;
   return h(
     "figure.picture",
     svg(
@@ -89,14 +99,15 @@ function draw({ author, device, peers }) {
 }
 
 function node({ x, y }, author, device, { state, words }) {
-  const labelTop = y < -1 ? -40 : 35; // away from the line
+  const lines = wrapped(device);
+  const labelTop = isAbove(y) ? -26 - lines.length * LINE_HEIGHT : 35; // away from the line
   return svg(
     `g.${state}`,
     { transform: `translate(${x} ${y})` },
     svg("circle", { r: 19 }),
     svg("text.initial", { y: 5 }, [...author][0].toUpperCase()),
-    svg("text.name", { y: labelTop }, clipped(device, LABEL_CHARS)),
-    svg("text.lag", { y: labelTop + 14 }, words),
+    lines.map((line, place) => svg("text.name", { y: labelTop + place * LINE_HEIGHT }, line)),
+    svg("text.lag", { y: labelTop + lines.length * LINE_HEIGHT }, words),
   );
 }
 
@@ -108,21 +119,19 @@ function lastHeard({ last_success: direct, last_receipt: receipt }) {
 
 function peerItem(peer) {
   const { state, words } = lagOf(peer);
+  const forgets = peer.unapplied_forgets;
   return item(
     "li",
     h(
-      "div.about",
+      "div.about.peer",
       h("p.text", peer.device),
-      h(`span.badge.${{ current: "team", lagging: "warning" }[state] ?? "plain"}`, words),
+      byline(
+        forgets > 0 && badge(`${counted(forgets, "forget")} not confirmed`, "danger"),
+        peer.must_upgrade && badge("must upgrade Lorelog", "warning"),
+        badge(words, { current: "team", lagging: "warning" }[state]),
+      ),
     ),
-    byline(
-      peer.author,
-      peer.connected && "connected",
-      lastHeard(peer),
-      peer.unapplied_forgets > 0 &&
-        `has not confirmed ${counted(peer.unapplied_forgets, "forget")}`,
-      peer.must_upgrade && "must upgrade Lorelog",
-    ),
+    byline(peer.author, peer.connected && "connected", lastHeard(peer)),
     !peer.progress_known && h("p.note", NOT_KNOWN),
     peer.last_error && h("p.note", "Last error: ", peer.last_error),
   );
