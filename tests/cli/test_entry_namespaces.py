@@ -28,6 +28,15 @@ def test_commands_leave_namespaces_alone_unless_asked(a, memory, anns):
     assert texts(memory, all_namespaces=True) == []
 
 
+def test_meta_filters_a_command(a, memory, anns):
+    memory.remember("a paid fact", namespace="bob", metadata={"plan": "paid=yes", "by": "bob"})
+    wanted = "--all-namespaces", "--meta", "plan=paid=yes", "--meta", "by=bob"
+
+    assert a.texts(*wanted) == ["a paid fact"]
+    assert "KEY=VALUE" in a.refusal("forget", "--meta", "plan", "--yes")
+    assert a.run("forget", *wanted, "--yes")["forgotten"] == 1
+
+
 async def test_no_tool_reaches_into_a_namespace(a, memory, anns):
     async with connected(a) as tools:
         for reply in (await tools.call("list"), await tools.call("recall", query="fact")):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorelog import Memory
 from tests.builders import files_holding
 from tests.mixed_versions.teams import Versioned, linked
 
@@ -25,6 +26,21 @@ def test_a_tag_leaves_an_entry_contested_on_both(pair):
     ours, theirs = new.run("show", id), old.run("show", id)
     assert (ours["contested"], ours["tags"]) == (True, ["ops"])
     assert all(ours[field] == value for field, value in theirs.items())
+
+
+def test_the_released_version_shows_a_keys_value_and_its_edit_keeps_the_key(pair):
+    old, new = pair
+    with linked("direct", old) as link:
+        link.admit(new)
+        with Memory.open(new.home) as memory:
+            for text in ("port 1", "port 2"):
+                id = memory.remember(text, key="port", scope="team").id
+        link.sync(new)
+        assert list(old.entries()) == ["port 2"]
+        old.run("edit", id, "port 3")
+        link.sync(new)
+
+    assert [(text, entry["key"]) for text, entry in new.entries().items()] == [("port 3", "port")]
 
 
 def test_the_released_version_does_not_follow_a_forget_between_rows_that_show_apart(pair):

@@ -125,6 +125,9 @@ class Deduplicator:
             return DedupeResult.HERE
         if any(map(self.is_forgotten, ids)):
             return DedupeResult.FORGOTTEN
+        if one.content.key and (holder := self._holder_of_key(one)):
+            self.note_id(one, holder.id)  # A file must not undo a later write of the key.
+            return DedupeResult.HERE
         # A personal copy of what the team has adds nothing, unless an export of ours has both.
         scopes = (one.scope, TEAM) if one.scope == ME and not record.id else (one.scope,)
         if id := next(filter(None, (self._copy(scope, one) for scope in scopes)), None):
@@ -132,6 +135,10 @@ class Deduplicator:
             self.note_id(one, id)
             return DedupeResult.HERE
         return DedupeResult.NEW
+
+    def _holder_of_key(self, one: Arrival) -> Row | None:
+        each = (self._duplicates_of(one.scope, one.content, retired=r) for r in (False, True))
+        return next((row for rows in each for row in rows.values()), None)
 
     def _copy(self, scope: str, one: Arrival) -> bytes | None:
         """Only an export of ours can say that a text which was retired here holds again."""

@@ -221,6 +221,8 @@ class Importer:
             "scope": scope,
             "repo": self._repo_of(record, part),
         }
+        if scope == TEAM and not _was_shared(record):
+            fields.pop("key", None)  # A personal key stays behind, as it does in `share`.
         if not record.id and isinstance(text := fields["text"], str):
             fields["text"] = unicodedata.normalize("NFC", text)  # macOS may store accents apart.
         if self._masks:

@@ -153,6 +153,18 @@ def test_keys_survive_an_export_and_an_import(homes, format):
     assert texts(target) == ["changed", *["same"] * 4]
 
 
+def test_an_import_neither_overwrites_a_key_nor_gives_the_team_a_personal_one(homes):
+    source, target, file = homes.open("a"), homes.open("b"), io.StringIO()
+    source.remember("old", key="k"), source.export(file), target.remember("new", key="k")
+
+    assert target.import_file(io.StringIO(file.getvalue())).duplicates == 1
+    target.import_file(io.StringIO(file.getvalue()), team=True)
+    assert {(e.text, e.key, e.scope) for e in target.list()} == {
+        ("new", "k", "me"),
+        ("old", None, "team"),
+    }
+
+
 def test_bad_keys_and_changes_of_a_key_are_refused(memory):
     for key in ("", 7, "k" * 1025, "\ud800"):
         with pytest.raises(InvalidInputError, match="the key"):
