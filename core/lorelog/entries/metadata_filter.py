@@ -37,6 +37,14 @@ def conditions(wanted: Mapping[str, Any], path: str = "$") -> Iterator[Condition
             yield inner, msgspec.json.encode(value).decode()
 
 
+def spellings(wanted: str) -> list[str]:
+    """The few ways in which a plain value is stored, for SQLite to compare without `holds`."""
+    value = _decoded(wanted)
+    if isinstance(value, str | bool):
+        return [wanted]
+    return [wanted, f"{wanted}.0"] if isinstance(value, int) and 0 < abs(value) < 10**15 else []
+
+
 def holds(found: str | None, wanted: str) -> bool:
     """For SQL to call. Both are JSON, and `found` is None for a key that is absent."""
     return _matches(found and msgspec.json.decode(found), _decoded(wanted))

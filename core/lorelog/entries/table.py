@@ -350,11 +350,13 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         if choices is not None:
             clauses.append(f"{column} IN ({_marks(choices)})")
             values.extend(choices)
-    for path, wanted in only.metadata:
-        # A string or a switch has one spelling in stored metadata, so SQLite can compare it.
-        is_plain = wanted.startswith(('"', "true", "false"))
-        clauses.append(f"{_METADATA_AT} = ?" if is_plain else f"holds({_METADATA_AT}, ?)")
-        values += path, wanted
+    # A long path is likelier to rule a row out, and then the others are not read.
+    for path, wanted in sorted(only.metadata, key=lambda condition: -len(condition[0])):
+        if spellings := metadata_filter.spellings(wanted):
+            clauses.append(f"{_METADATA_AT} IN ({_marks(spellings)})")
+        else:
+            clauses.append(f"holds({_METADATA_AT}, ?)")
+        values += path, *(spellings or [wanted])
     return " AND ".join(clauses), values
 
 

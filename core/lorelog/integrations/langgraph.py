@@ -5,10 +5,10 @@ text is the part of the value that is searched.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import accumulate, chain, islice
+from itertools import accumulate, islice
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 
@@ -114,8 +114,7 @@ class LorelogStore(BaseStore):
         page, where = checked_page(op.limit, op.offset), self._under(op.namespace_prefix)
         wanted = {_IS_ITEM: True, _VALUE: op.filter} if op.filter else {_IS_ITEM: True}
         if not (op.query and op.query.strip()):
-            with self._store.reading():
-                return self._items(islice(self._in_order(where, wanted), page.start, page.stop))
+            return self._in_order(where, [wanted], page)
         indexed, others = (wanted | {_IS_INDEXED: answer} for answer in (True, False))
         hits = self._memory.recall(op.query, limit=page.stop, **where | Filters(metadata=indexed))
         scores = accumulate((hit.confidence for hit in hits), min)
@@ -123,11 +122,8 @@ class LorelogStore(BaseStore):
         items = [SearchItem(**_fields_of(e), score=score) for e, score in scored[page] if e.key]
         if len(hits) < page.stop:
             ids = {bytes.fromhex(hit.entry.id) for hit in hits}
-            with self._store.reading():
-                rows = chain(self._in_order(where, indexed), self._in_order(where, others))
-                rest = (row for row in rows if row.id not in ids)
-                start, stop = max(page.start - len(hits), 0), page.stop - len(hits)
-                items += self._items(islice(rest, start, stop))
+            rest = slice(max(page.start - len(hits), 0), page.stop - len(hits))
+            items += self._in_order(where, [indexed, others], rest, without=ids)
         return items
 
     def _list_namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
@@ -175,14 +171,26 @@ class LorelogStore(BaseStore):
             self._listed = listed = asked, self._store.entries.namespaces(only)
         return listed[1]
 
-    def _in_order(self, where: Filters, wanted: Mapping[str, Any]) -> Iterator[Row]:
-        """Namespace by namespace, and the oldest first in each. It needs a transaction."""
-        only, now = self._reader.filter(where | Filters(metadata=wanted)), self._store.clock()
-        rows = self._store.entries.oldest_first_in(self._namespaces(where), only)
-        yield from (row for row in rows if row.key and not row.has_expired(now))
+    def _in_order(
+        self,
+        where: Filters,
+        groups: Sequence[Mapping[str, Any]],
+        page: slice,
+        without: Container[bytes] = (),
+    ) -> list[SearchItem]:
+        """The items with each group's metadata in turn: by namespace, and then the oldest first."""
 
-    def _items(self, rows: Iterable[Row]) -> list[SearchItem]:
-        return [SearchItem(**_fields_of(entry)) for entry in self._reader.entries_apart(rows)]
+        def rows() -> Iterator[Row]:
+            names, now = self._namespaces(where), self._store.clock()
+            for wanted in groups:
+                only = self._reader.filter(where | Filters(metadata=wanted))
+                for row in self._store.entries.oldest_first_in(names, only):
+                    if row.key and row.id not in without and not row.has_expired(now):
+                        yield row
+
+        with self._store.reading():
+            entries = self._reader.entries_apart(islice(rows(), page.start, page.stop))
+        return [SearchItem(**_fields_of(entry)) for entry in entries]
 
 
 def _checked_value(given: Mapping[str, Any]) -> dict[str, Any]:
