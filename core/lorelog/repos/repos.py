@@ -216,7 +216,7 @@ class Repos(RepoRules):
         """
         origins = set(origins)
         self._require_unmarked(origins, new_text=new_text)
-        self.team_check.require(origins, self.clone if new_text else None)
+        self.team_check.require(origins, new_text=new_text)
 
     def _bring_into_team(self, name: str) -> None:
         """Two names of one repository cannot belong to two teams."""

@@ -34,12 +34,12 @@ class TeamCheck:
         # By repository, a second team on this computer that has entries about it.
         self.known_to_other_teams: Callable[[], dict[str, str]] = dict
 
-    def require(self, origins: Collection[Origin], here: git.Clone | None = None) -> None:
-        """`here` is the clone in which a new text is written."""
+    def require(self, origins: Collection[Origin], *, new_text: bool = False) -> None:
+        """A new text may also be about the clone in which it is written."""
         if self._store.home.first or self._store.settings.read().team_repos:
             self._require_assigned(origins)
         if not self._store.home.first:
-            self._require_no_doubt(origins, here)
+            self._require_no_doubt(origins, new_text)
 
     def has_stayed(self, session: str) -> bool:
         """Whether a captured session worked in this home's team, and in no other."""
@@ -65,11 +65,12 @@ class TeamCheck:
                     f"not get it; keep it personal, or add `--in {min(teams)}`"
                 )
 
-    def _require_no_doubt(self, origins: Collection[Origin], here: git.Clone | None) -> None:
+    def _require_no_doubt(self, origins: Collection[Origin], new_text: bool) -> None:
         """The first team is only a default, which does not hold if there are signs of another."""
         given, written = own_devices.assigned_elsewhere(self._store), self.known_to_other_teams()
         if not (given or written):
             return
+        here = self._places.clone if new_text else None
         repos = [repo for repo, _ in origins if repo] + ([here.name] if here else [])
         for session in _sessions_with_no_repo(origins):
             repos += self._store.visited_repos(session)
