@@ -3,6 +3,7 @@
 import multiprocessing
 import subprocess
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
@@ -65,7 +66,7 @@ def _lives(home, lives, steps):
     told, random = [], Random(home.name)
     for life in range(lives):
         ours, theirs = _processes.Pipe(duplex=False)
-        process = _processes.Process(target=_work, args=(home, life, steps, theirs))
+        process = _processes.Process(target=_live, args=(home, life, steps, theirs))
         process.start()
         theirs.close()
         flushes_left = random.randint(1, steps) if life < lives - 1 else steps + 1
@@ -78,8 +79,18 @@ def _lives(home, lives, steps):
                     time.sleep(random.uniform(0, 0.3))
                     process.kill()
         process.join()
-        assert process.exitcode in (0, -9)
+    # Exit codes are of no use, since one thread's start of a process may read another's.
+    assert [trace for done, trace in told if done == "crashed"] == []
+    assert told[-1][0] == "finished"
     return told
+
+
+def _live(home, life, steps, pipe):
+    try:
+        _work(home, life, steps, pipe)
+        pipe.send(("finished", None))
+    except Exception:
+        pipe.send(("crashed", traceback.format_exc()))
 
 
 def _work(home, life, steps, pipe):
