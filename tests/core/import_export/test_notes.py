@@ -63,6 +63,7 @@ def test_claude_code_s_memory_belongs_to_the_repository_of_the_import(memory, tm
     ]
     (entry,) = memory.list(tags=["feedback"])
     assert (entry.to_json()["created_at"], entry.session) == (DATE, "s1")
+    assert {entry.agent for entry in memory.list()} == {"claude-code"}
 
 
 def test_the_memory_of_several_projects_is_not_filed_under_one(memory, tmp_path):

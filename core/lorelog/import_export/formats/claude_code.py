@@ -18,7 +18,9 @@ def read(document: Document, agent: str = "claude-code") -> Iterator[Finding]:
     name, description, body = note.text("name"), note.text("description"), note.body.strip()
     if not (name or description) or markdown.is_index(document):
         for found in markdown.read(document):
-            yield replace(found, is_local=True) if isinstance(found, ImportedRecord) else found
+            if isinstance(found, ImportedRecord):
+                found = replace(found, fields={**found.fields, "agent": agent}, is_local=True)
+            yield found
         return
     date, remarks = note.date("modified")
     fields = {
