@@ -31,6 +31,8 @@ class LocalEmbedder:
         return [reading.vector for reading in self.read(texts)]
 
     def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
+        if len(texts) == 1:  # Starting a thread would be much of a query's time.
+            return [self.read_one(texts[0])]
         with threads() as pool:
             return list(pool.map(self.read_one, texts))
 
