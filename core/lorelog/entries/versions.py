@@ -1,6 +1,6 @@
 """An entry's versions, and the one that they add up to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
@@ -41,6 +41,14 @@ class Current:
             return Current(new.content, (new,), (), self.editors, self.last_agent)
         editors = self.editors | {new.header.log.device}
         return Current(new.content, (new,), (), editors, new.edit.agent)
+
+    def joined_by(self, new: Revision, parents: Iterable[Revision]) -> "Current":
+        """The same for an edit on top of any versions, if all have a key and name one agent."""
+        others = (head for head in self.heads if head.id not in new.edit.parents)
+        heads = tuple(sorted([*others, new], key=lambda head: head.id))
+        changes = _changes_text(new, {parent.id: parent.content.text for parent in parents})
+        editors = self.editors | {new.header.log.device} if changes else self.editors
+        return Current(latest_of(heads).content, heads, (), editors, self.last_agent)
 
     @property
     def written_us(self) -> int:
@@ -106,7 +114,7 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     past = [r for r in ordered if r.id in superseded or r in heads]
     if not heads:
         return None
-    latest = max(heads, key=lambda head: (head.edit.edited_us, head.id))
+    latest = latest_of(heads)
     if len(heads) == 1 or latest.content.key:
         return Current(latest.content, tuple(heads), (), *_writers(past))
 
@@ -118,24 +126,26 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     return Current(content, tuple(heads), conflicts, *_writers(past))
 
 
+def latest_of(heads: Iterable[Revision]) -> Revision:
+    return max(heads, key=lambda head: (head.edit.edited_us, head.id))
+
+
+def _changes_text(edit: Revision, texts: Mapping[bytes, str]) -> bool:
+    """Every edit holds the whole text, so only one that differs from its parents counts."""
+    before = [texts[parent] for parent in edit.edit.parents if parent in texts]
+    if len(before) == 1:
+        return edit.content.text != before[0]
+    known = {line for text in before for line in text.split("\n")}
+    return not known.issuperset(edit.content.text.split("\n"))
+
+
 def _writers(past: Sequence[Revision]) -> tuple[frozenset[bytes], str | None]:
-    """The devices that changed the text, and an agent whose change no later one has replaced.
-
-    Every edit holds the whole text, so only one that differs from its parents counts.
-    """
+    """The devices that changed the text, and an agent whose change no later one has replaced."""
     texts = {revision.id: revision.content.text for revision in past}
-
-    def changes_text(edit: Revision) -> bool:
-        before = [texts[parent] for parent in edit.edit.parents if parent in texts]
-        if len(before) == 1:
-            return edit.content.text != before[0]
-        known = {line for text in before for line in text.split("\n")}
-        return not known.issuperset(edit.content.text.split("\n"))
-
     editors, agents = set[bytes](), dict[bytes, str | None]()
     for revision in past:
         is_edit = revision.header.target is not None
-        if is_edit and not changes_text(revision):
+        if is_edit and not _changes_text(revision, texts):
             agents[revision.id] = next(filter(None, map(agents.get, revision.edit.parents)), None)
         else:
             agents[revision.id] = revision.edit.agent

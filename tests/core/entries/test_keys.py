@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from lorelog import Draft, InvalidInputError, NotAllowedError, SecretError
+from lorelog.engine.log.run_table import RunTable
 from lorelog.memory.internals import replica_of
 from tests import tokens
 from tests.builders import files_holding, join, sync, sync_all, texts
@@ -218,3 +219,36 @@ def test_an_update_reads_no_more_rows_after_many_versions(memory, key):
     replica_of(memory).db.connection.row_trace = lambda _, row: (next(rows), row)[1]
     _, early, _, late = map(update, (3, 1, 30, 1))
     assert late == early
+
+
+def test_updates_at_once_on_two_devices_read_no_more_versions_later(homes, monkeypatch):
+    a, b = homes.team("a", "b", clock=ticking())
+    reads, read = count(), RunTable.read
+
+    def counted(self, refs):
+        return [(next(reads), found)[1] for found in read(self, refs)]
+
+    def update(times):
+        before = next(reads)
+        for number in range(times):
+            for memory in (a, b):
+                memory.remember(f"v{number}", key="k", scope="team", agent="server")
+            sync(a, b)
+        return next(reads) - before
+
+    monkeypatch.setattr(RunTable, "read", counted)
+    _, early, _, late = map(update, (3, 1, 8, 1))
+    assert late == early
+
+
+@pytest.mark.parametrize("agents", [[None], ["server"], [None] * 9 + ["server"]])
+def test_a_keys_branches_add_up_to_the_same_one_by_one_as_all_at_once(homes, agents):
+    random, team = Random(1), homes.team("a", "b", "c", clock=ticking())
+    team[0].remember("0", key="k", scope="team", agent=agents[0])
+    sync_all(*team)
+    for _ in range(20):
+        for memory in random.sample(team, 2):
+            text = random.choices("01", [9, 1])[0]
+            memory.remember(text, key="k", scope="team", agent=random.choice(agents))
+        sync(*(pair := random.sample(team, 2)))
+        assert pair[0].verify() == []

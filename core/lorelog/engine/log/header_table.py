@@ -60,6 +60,13 @@ class HeaderTable:
         )  # fmt: skip
         return {row[0]: header_from(row[1:]) for row in rows}
 
+    def naming_with_id(self, scope: bytes, target: Ref, kind: int, id: bytes) -> list[Header]:
+        """The one with that id, if it is held. A recent one is found soonest."""
+        where = "target = ? AND kind = ? AND +scope = ? AND substr(ref, 41) = ?"
+        return self._select(
+            f"{where} ORDER BY rowid DESC LIMIT 1", target.encode(), kind, scope, id
+        )
+
     def targets_near(self, run: Run, start: int, stop: int) -> list[Ref]:
         """What is named between two indexes of the run, or there on another branch.
 
