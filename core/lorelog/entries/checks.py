@@ -1,6 +1,7 @@
 """From what a caller passes to content that may be stored, or to one clear refusal."""
 
 import contextlib
+import json
 import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict, cast
@@ -209,6 +210,10 @@ def checked_metadata_filter(wanted: object) -> tuple[metadata_filter.Condition, 
     """It has the limits of the metadata that it could match."""
     if not (text := checked_metadata(wanted)):
         return ()
+    try:  # They would be encoded as null, which matches every entry that lacks the key.
+        json.dumps(msgspec.to_builtins(dict(cast(Mapping[str, Any], wanted))), allow_nan=False)
+    except ValueError:
+        raise InvalidInputError("a filter cannot hold NaN or infinity; give a number") from None
     if nesting(parsed := parse_metadata(text)) > limits.MAX_METADATA_DEPTH + 1:
         raise _too_deep()
     if len(found := tuple(metadata_filter.conditions(parsed))) > limits.MAX_FILTERED_KEYS:

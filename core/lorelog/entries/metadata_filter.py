@@ -69,13 +69,21 @@ def _matches(found: Any, wanted: Any) -> bool:
 
 def _equals(found: Any, wanted: Any) -> bool:
     """In JSON, true is not the number 1."""
-    return bool(found == wanted) and isinstance(found, bool) == isinstance(wanted, bool)
+    if found != wanted:
+        return False
+    if isinstance(wanted, dict):
+        return all(_equals(found[key], value) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        return all(map(_equals, found, wanted))
+    return isinstance(found, bool) == isinstance(wanted, bool)
 
 
 def _compares(found: Any, name: str, wanted: Any) -> bool:
     """Numbers are ordered as numbers, even if written as strings. Other strings are text."""
     if name not in _ORDERINGS:
         return _equals(found, wanted) == (name == "$eq")
+    if isinstance(found, bool) != isinstance(wanted, bool):
+        return False
     with suppress(TypeError, ValueError, OverflowError):
         return _ORDERINGS[name](*(v if isinstance(v, int) else float(v) for v in (found, wanted)))
     return isinstance(found, str) and isinstance(wanted, str) and _ORDERINGS[name](found, wanted)

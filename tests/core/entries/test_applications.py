@@ -20,6 +20,9 @@ METADATA = {
         ({"kind": "note", "n": 2}, "two"),
         ({"n": 10}, ""),
         ({"on": True}, "one"),
+        ({"on": {"$gt": 0}}, "ten"),
+        ({"list": {"$eq": [True, {"a": 2}]}}, ""),
+        ({"list": {"$eq": [1, {"a": 2}]}}, "two"),
         ({"on": None}, "bare two"),
         ({"who": {"name": "Ann"}}, "one"),
         ({"who": {"pet": None}}, "one"),
@@ -44,6 +47,9 @@ def test_bad_filters_and_pages_are_refused(memory):
     for wanted in ("kind", {"n": {"$in": [1]}}, {"n": object()}, {str(n): n for n in range(999)}):
         with pytest.raises(InvalidInputError):
             memory.list(metadata=wanted)
+    for number in (float("nan"), {"$lt": float("inf")}):
+        with pytest.raises(InvalidInputError, match="NaN or infinity"):
+            memory.forget_matching(metadata={"n": number})
     with pytest.raises(InvalidInputError, match="metadata is empty"):
         memory.forget_matching(metadata={}, scope="me")
     for bad in ({"offset": -1}, {"offset": "1"}, {"min_confidence": 2}, {"min_confidence": "1"}):
