@@ -26,12 +26,13 @@ from langgraph.store.base import (
     SearchItem,
     SearchOp,
     get_text_at_path,
-    validate_op_namespace,
 )
 
+from lorelog.async_memory.memory import AsyncMemory
 from lorelog.async_memory.workers import Workers
 from lorelog.engine.roster.access import ME
 from lorelog.entries.checks import checked_page, checked_scope
+from lorelog.entries.content import parse_metadata
 from lorelog.entries.entry import Entry
 from lorelog.entries.filters import Filters
 from lorelog.entries.row import Row
@@ -57,7 +58,7 @@ class LorelogStore(BaseStore):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Memory | AsyncMemory,
         *,
         fields: Sequence[str] = ("$",),
         scope: Literal["team", "me"] = "team",
@@ -67,6 +68,7 @@ class LorelogStore(BaseStore):
         Items reach every member of the home's team, or with `scope="me"` one person's devices.
         The memory stays yours to close.
         """
+        memory = memory.blocking if isinstance(memory, AsyncMemory) else memory
         self._memory, self._scope = memory, checked_scope(scope)
         self._fields = [fields] if isinstance(fields, str) else list(fields)
         home = memory.homes[-1 if scope == ME else 0]
@@ -77,10 +79,8 @@ class LorelogStore(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Reads see the store as it was before the batch. Its puts are stored all or none."""
         ops = list(ops)
-        for op in ops:
-            validate_op_namespace(op)
         results = [self._answer(op) for op in ops]
-        if puts := {(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}:
+        if puts := {(_name_of(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}:
             self._write(list(puts.values()))
         return results
 
@@ -142,7 +142,8 @@ class LorelogStore(BaseStore):
             self._memory.remember_many(entries)  # first, since not all of a forget can be undone
             find = self._reader.with_key
             rows = (find(op.key, self._scope, _name_of(op.namespace), None) for op in deleted)
-            if ids := [row.id.hex() for row in rows if row]:
+            items = (row for row in rows if row and _IS_ITEM in parse_metadata(row.metadata))
+            if ids := [row.id.hex() for row in items]:
                 self._memory.forget(*ids)
 
     def _entry_for(self, op: PutOp, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -216,6 +217,8 @@ def _fields_of(entry: Entry) -> dict[str, Any]:
 
 def _name_of(namespace: Namespace) -> str:
     """The labels joined by dots. What a name cannot hold is percent-encoded."""
+    if not all(isinstance(label, str) and re.fullmatch(r"[^.\0]+", label) for label in namespace):
+        raise InvalidNamespaceError("a label must be a string, not empty, with no dot or NUL")
     return ".".join(_UNFIT.sub(lambda found: quote(found[0]), label) for label in namespace)
 
 

@@ -11,7 +11,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.store.base import BaseStore, GetOp, InvalidNamespaceError, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from lorelog import InvalidInputError, SecretError
+from lorelog import AsyncMemory, InvalidInputError, SecretError
 from lorelog.integrations.langgraph import LorelogStore
 from tests import tokens
 from tests.builders import QUICK_MODEL, files_holding, sync
@@ -124,9 +124,17 @@ def test_a_refused_value_leaves_its_whole_batch_unwritten(store, value, error, w
     assert [item.key for item in store.search(())] == ["kept"]
 
 
-def test_a_label_cannot_reach_another_namespace(store):
-    with pytest.raises(InvalidNamespaceError):
-        store.batch([SearchOp(("users.ann",))])
+@pytest.mark.parametrize("label", ["users.ann", "", "a\0", 7])
+def test_a_label_cannot_reach_another_namespace(store, label):
+    for op in (SearchOp((label,)), GetOp((label,), "k"), PutOp((label,), "k", None)):
+        with pytest.raises(InvalidNamespaceError):
+            store.batch([op])
+
+
+def test_it_takes_an_async_memory_too(memory):
+    LorelogStore(AsyncMemory(memory)).put(("n",), "k", {"n": 1})
+
+    assert LorelogStore(memory).get(("n",), "k").value == {"n": 1}
 
 
 def test_entries_that_are_no_items_stay_out_of_the_store(memory, store):
@@ -135,6 +143,8 @@ def test_entries_that_are_no_items_stay_out_of_the_store(memory, store):
 
     assert store.search(()) == store.search((), query="pizza") == store.list_namespaces() == []
     assert store.get(("n",), "k") is store.get(("m",), "k") is None
+    store.delete(("n",), "k")
+    assert memory.get_by_key("k", namespace="n").text == "pizza"
 
 
 def test_a_query_ranks_the_indexed_fields_by_meaning_and_pages_cover_every_item(homes):
