@@ -8,7 +8,7 @@ import threading
 import anyio
 import pytest
 
-from lorelog import AsyncMemory, Memory, NotAllowedError, SecretError, StoreError
+from lorelog import AsyncMemory, InvalidInputError, Memory, NotAllowedError, SecretError, StoreError
 from lorelog.engine.store.database import Database
 from lorelog.memory.parts import Parts
 from tests.builders import texts
@@ -251,3 +251,28 @@ async def test_leaving_the_block_ends_every_loop_over_the_feed(tmp_path):
 
     assert seen == ["added"]
     assert not any((memory.home / "bells").iterdir())
+
+
+@on_both_loops
+async def test_closing_the_memory_stops_a_task_that_waits_for_a_change(tmp_path):
+    async def follow(task_status):
+        async with memory.changes() as changes:
+            task_status.started()
+            with pytest.raises(StoreError, match="closed"):
+                await anext(changes)
+
+    with anyio.fail_after(30):
+        async with anyio.create_task_group() as group, opened(tmp_path) as memory:
+            await group.start(follow)
+            await anyio.sleep(0.02)
+
+
+@on_both_loops
+async def test_a_function_that_would_have_to_be_awaited_is_refused(tmp_path):
+    async def write(blocking):
+        blocking.remember("never stored")
+
+    async with opened(tmp_path) as memory:
+        for call in (memory.run, memory.transaction):
+            with pytest.raises(InvalidInputError, match="without `async`"):
+                await call(write)

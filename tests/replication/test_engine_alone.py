@@ -1,8 +1,17 @@
 from contextlib import ExitStack, asynccontextmanager
 
 import pytest
+import trio
 
-from lorelog import InvalidInputError, Memory, NotAllowedError, NotFoundError, SyncError, limits
+from lorelog import (
+    InvalidInputError,
+    Memory,
+    NotAllowedError,
+    NotFoundError,
+    StoreError,
+    SyncError,
+    limits,
+)
 from lorelog.engine import Change, Replica
 from lorelog_replication import Node, SyncNode, repair
 from tests.builders import files_holding, texts
@@ -187,3 +196,23 @@ def test_a_folders_name_and_a_reader_key_mean_nothing_to_it(tmp_path, monkeypatc
     for parent in ("team-homes", "reader-homes"):
         with Replica.open(tmp_path / parent / "one") as replica:
             assert [replica.append(b"bytes", scope="me")] == replica.read()
+
+
+def test_closing_a_replica_wakes_its_subscriptions(replicas):
+    [replica] = replicas("a1")
+    with replica.subscribe() as subscription:
+        assert heard(subscription) == []
+        replica.close()
+
+        assert subscription.notifier.wait(0)
+        with pytest.raises(StoreError, match="closed"):
+            subscription.get()
+
+
+async def test_a_sync_of_a_closed_replica_fails_at_once(replicas):
+    [replica] = replicas("a1")
+    with pytest.raises(StoreError, match="closed"):
+        async with SyncNode(replica).running(listen=False, gossip=False) as node:
+            replica.close()
+            with trio.fail_after(30):
+                await node.sync()

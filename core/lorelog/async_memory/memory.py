@@ -1,5 +1,6 @@
 """`AsyncMemory`. Each call takes its signature and its docstring from the one of `Memory`."""
 
+import inspect
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
 from contextlib import AbstractAsyncContextManager, ExitStack
@@ -11,6 +12,7 @@ from typing import Concatenate, ParamSpec, Self, TypeAlias, TypeVar
 from lorelog.async_memory.changes import subscribed
 from lorelog.async_memory.workers import Workers, finish
 from lorelog.entries.changes import Change
+from lorelog.errors import InvalidInputError
 from lorelog.memory.memory import Memory
 
 P = ParamSpec("P")
@@ -37,6 +39,13 @@ def _made_by(
         return await worker(self._workers, partial(own, *args, **kwargs))
 
     return call
+
+
+def _result_of(function: Callable[[Memory], T], memory: Memory) -> T:
+    if inspect.iscoroutine(result := function(memory)):  # Its writes would never be made.
+        result.close()
+        raise InvalidInputError("the function runs on a thread; define it without `async`")
+    return result
 
 
 class Opening:
@@ -110,7 +119,7 @@ class AsyncMemory:
 
     async def run(self, function: Callable[[Memory], T]) -> T:
         """Call a function with the blocking memory, as a write. It reaches `drafts` and such."""
-        return await self._workers.write(partial(function, self._memory))
+        return await self._workers.write(partial(_result_of, function, self._memory))
 
     async def transaction(self, function: Callable[[Memory], T]) -> T:
         """As `run`, with the function's calls on entries made as one. An error undoes them all.
@@ -120,7 +129,7 @@ class AsyncMemory:
 
         def as_one(memory: Memory) -> T:
             with memory.transaction():
-                return function(memory)
+                return _result_of(function, memory)
 
         return await self.run(as_one)
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from lorelog.base.feed import Feed
-from lorelog.base.notify import ChangeNotifier
 from lorelog.engine.log.operation import Header, Kind, Ref
 from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
@@ -81,7 +80,7 @@ class Subscription(Feed[Change]):
     """
 
     def __init__(self, replica: Replica, scope: Scope | None) -> None:
-        super().__init__(ChangeNotifier(replica.home.notifiers))
+        super().__init__(replica.feed_notifier())
         self._replica, self._operations = replica, Operations(replica, scope)
         self._told: dict[str, Scope] = {}
         self._change_seq = 0

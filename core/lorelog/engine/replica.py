@@ -88,6 +88,7 @@ class Replica:
         on_commit = (lambda: None) if in_memory else self._on_commit
         schema = ledger.SCHEMA + schema + peer_table.SCHEMA
         migrations = [ledger.VERSION_2 + migration + peer_table.VERSION_2]
+        self._has_feeds = False
         self.db = db = Database(home.database, schema, on_commit, migrations, in_memory=in_memory)
         self.authority = RosterAuthority(db, syncs_personal=not home.first)
         self.access = self.authority.access
@@ -107,6 +108,13 @@ class Replica:
 
     def close(self) -> None:
         self.db.close()
+        if self._has_feeds:
+            notify.notify_all(self.home.notifiers)
+
+    def feed_notifier(self, *others: "Replica") -> notify.ChangeNotifier:
+        """It hears of writes here and in `others`, and of `close`, so that no feed waits on."""
+        self._has_feeds = True
+        return notify.ChangeNotifier(*(one.home.notifiers for one in (self, *others)))
 
     def read_access(self) -> AccessState:
         """`access()`, for a caller with no transaction open."""

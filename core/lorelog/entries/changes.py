@@ -7,7 +7,6 @@ from typing import Literal
 
 from lorelog import limits
 from lorelog.base.feed import Feed
-from lorelog.base.notify import ChangeNotifier
 from lorelog.entries.entry import Entry
 from lorelog.entries.filters import Filter
 from lorelog.entries.reader import Reader
@@ -32,7 +31,8 @@ class ChangeFeed(Feed[Change]):
         before_look: Callable[[], None] = lambda: None,
     ) -> None:
         """`before_look` takes in what was changed outside the log, such as in the memory file."""
-        super().__init__(ChangeNotifier(*(store.home.notifiers for store, _ in homes)))
+        first, *others = (store.replica for store, _ in homes)
+        super().__init__(first.feed_notifier(*others))
         self._before_look = before_look
         self._followers = [_Follower(*home, self._ready) for home in homes]
 

@@ -167,6 +167,7 @@ class SyncNode:
         One that cannot be reached is in the report. With an `address`, it is an error.
         On a removed computer it is an error too, but only after trying, in case that was undone.
         """
+        await run_sync(self._replica.read_access)  # A round would wait for a closed store for ever.
         if address:
             report = await self._round(str(Address.parse(address)))
         else:
