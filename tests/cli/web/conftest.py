@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.builders import Homes
-from tests.cli.web.driving import opened
+from tests.cli.web import driving
 from tests.cli.web.serving import running_ui
 from tests.conftest import AGENT_MARKERS
 from tests.program import Computer
@@ -75,5 +75,36 @@ def browser():
 
 @pytest.fixture
 def page(browser, ui):
-    with opened(browser, ui) as page:
+    with driving.opened(browser, ui) as page:
         yield page
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["plain", "slow and doubled"])
+def is_clumsy(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def tab(browser, ui, is_clumsy):
+    with driving.opened(browser, ui, driving.SLOW_REPLIES * is_clumsy) as page:
+        yield page
+
+
+@pytest.fixture
+def emptied_tab(tab, a, b):
+    """One tab for a whole module, over a memory that is emptied after each test."""
+    driving.go(tab, "Memory")
+    yield tab
+    tab.get_by_role("status").evaluate("toast => toast.replaceChildren()")
+    driving.visit(tab, "entry/0")
+    driving.empty(a, b)
+
+
+@pytest.fixture
+def press(tab, is_clumsy):
+    def press(within, name):
+        driving.press(within, name)
+        if is_clumsy:
+            driving.click_again(tab)
+
+    return press

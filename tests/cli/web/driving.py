@@ -49,9 +49,19 @@ def choose(row, name, press=press):
     press(row, name)
 
 
+def click_again(page):
+    """The second half of a double click, on whatever is under the pointer by now."""
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
+def at_rest(page):
+    expect(page.locator("[data-held]")).to_have_count(0)
+
+
 def key(page, name):
     """Keys do nothing while a change is under way, or just after items have moved."""
-    expect(page.locator("[data-held]")).to_have_count(0)
+    at_rest(page)
     page.keyboard.press(name)
 
 

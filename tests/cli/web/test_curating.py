@@ -1,11 +1,14 @@
-"""Keeping a team's memory true: retiring, replacing, tidying, and seeing who did what."""
+"""Keeping a team's memory true: retiring, replacing, tidying, and seeing who did what.
+
+Each test runs twice: as it is, and with slow replies and a double click on every button.
+"""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.builders import sync, texts
 from tests.cli.test_unasked import Session
-from tests.cli.web.driving import choose, empty, go, hears, item, key, opened, press, visit
+from tests.cli.web.driving import at_rest, choose, go, hears, item, key, visit
 from tests.program import Computer
 from tests.repositories import needs_git, repository, write
 
@@ -22,22 +25,15 @@ def computer(team):
     return computer
 
 
-@pytest.fixture(scope="module")
-def tab(browser, ui):
-    with opened(browser, ui) as page:
-        yield page
-
-
 @pytest.fixture
-def page(tab, a, b):
-    go(tab, "Memory")
-    yield tab
-    visit(tab, "entry/0")
-    empty(a, b)
+def page(emptied_tab):
+    return emptied_tab
 
 
 def test_one_key_retires_an_entry_and_another_brings_it_back(page, a):
     id = a.remember("We use the old wiki", scope="team").id
+    a.remember("The next one", created_at="1d")
+    expect(page.locator(".entry")).to_have_count(2)
     item(page, "old wiki").focus()
 
     key(page, "r")
@@ -45,13 +41,29 @@ def test_one_key_retires_an_entry_and_another_brings_it_back(page, a):
     assert a.get(id).retired
     key(page, "u")
 
-    expect(item(page, "old wiki")).to_be_visible()
+    expect(item(page, "old wiki")).to_be_focused()
     assert not a.get(id).retired
 
 
-def test_a_retired_entry_is_found_with_its_reason_and_can_be_brought_back(page, a):
+def test_an_edit_is_undone_and_the_entry_is_confirmed(page, a, press):
+    id = a.remember("Lunch is at noon", tags=["food"]).id
+    press(item(page, "Lunch"), "Edit")
+    page.get_by_label("Text", exact=True).fill("Lunch is at one")
+    page.get_by_label("Tags", exact=True).fill("office")
+    press(page, "Save")
+    hears(page, "Saved")
+
+    press(page, "Undo")
+    hears(page, "The edit is undone")
+    choose(item(page, "at noon"), "Confirm", press)
+
+    expect(item(page, "at noon")).to_contain_text("Confirmed")
+    assert (a.get(id).tags, a.get(id).confirmed) == (["food"], True)
+
+
+def test_a_retired_entry_is_found_with_its_reason_and_can_be_brought_back(page, a, press):
     a.remember("We use the old wiki")
-    choose(item(page, "old wiki"), "Retire with a reason")
+    choose(item(page, "old wiki"), "Retire with a reason", press)
     page.get_by_label("Reason").fill("It was shut down")
     press(page.locator(".editor"), "Retire")
 
@@ -65,7 +77,7 @@ def test_a_retired_entry_is_found_with_its_reason_and_can_be_brought_back(page, 
     press(page, "Stop filtering by is:retired")
 
 
-def test_a_replacement_keeps_the_audience_and_labels_and_can_be_undone(page, a):
+def test_a_replacement_keeps_the_audience_and_labels_and_can_be_undone(page, a, press):
     old = a.remember("We build with Node 20", scope="team", tags=["build"], repo=SHOP)
     press(item(page, "Node 20"), "Replace")
     page.get_by_label("What holds now").fill("We build with Node 22")
@@ -138,7 +150,7 @@ def test_tidy_shows_pairs_side_by_side_and_each_takes_one_key(page, a):
     expect(item(page, "src/gone.py is missing")).to_be_focused()
     assert a.get(older.id).replaced_by == [newer.id]
     key(page, "u")
-    item(page, "The cache").focus()
+    expect(item(page, "The cache")).to_be_focused()
     key(page, "c")
     expect(item(page, "src/gone.py is missing")).to_be_focused()
     key(page, "r")
@@ -179,22 +191,23 @@ def test_an_entry_shows_its_files_and_use_and_a_session_what_it_was_given(page, 
     expect(item(page, "Given for the file")).to_contain_text("Never edit src/rates.py by hand")
 
 
-def test_the_team_switch_shows_and_writes_to_the_chosen_team_alone(page, a, computer):
-    a.teams.create("client")
-    client = a.as_caller(computer.cwd, team="client")
+def test_the_team_switch_shows_and_writes_to_the_chosen_team_alone(page, a, computer, press):
+    name = f"client{len(a.teams.list())}"  # The home keeps the team of an earlier run.
+    a.teams.create(name)
+    client = a.as_caller(computer.cwd, team=name)
     client.remember("The client's fact", scope="team")
     a.remember("Our fact", scope="team")
     a.remember("My note")
     rows = page.locator(".entry > .text")
     expect(rows).to_have_text(["My note", "Our fact"])
 
-    page.get_by_role("combobox", name="Team").select_option("client")
+    page.get_by_role("combobox", name="Team").select_option(name)
     expect(rows).to_have_text(["My note", "The client's fact"])
-    choose(item(page, "My note"), "Share")
-    expect(page.get_by_role("dialog")).to_contain_text("Share this with the team “client”?")
+    choose(item(page, "My note"), "Share", press)
+    expect(page.get_by_role("dialog")).to_contain_text(f"Share this with the team “{name}”?")
     press(page.get_by_role("dialog"), "Share")
-    hears(page, "Shared with the team “client”")
-    expect(page.locator("[data-held]")).to_have_count(0)
+    hears(page, f"Shared with the team “{name}”")
+    at_rest(page)
     client.remember("Written meanwhile", scope="team")
 
     expect(item(page, "Written meanwhile")).to_be_visible()

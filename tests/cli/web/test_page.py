@@ -53,6 +53,7 @@ def test_a_line_is_added_found_pinned_and_shared(page, a):
     page.get_by_label("Tags of the new memory").fill("pottery, safety")
     press(page, "Remember")
     hears(page, "Remembered for you only, globally")
+    expect(page.get_by_label("New memory", exact=True)).to_be_focused()
 
     page.get_by_role("searchbox").fill("kilns")
     expect(page.locator(".entry .text")).to_have_text(["The kiln cools overnight"])

@@ -11,8 +11,18 @@ from playwright.sync_api import expect
 from lorelog import Memory, load_embedder
 from lorelog_cli import configuration
 from tests.builders import QUICK_MODEL, files_holding, sync, texts
-from tests.cli.web import driving
-from tests.cli.web.driving import button, choose, contest, go, hears, item, key, visit
+from tests.cli.web.driving import (
+    at_rest,
+    button,
+    choose,
+    click_again,
+    contest,
+    go,
+    hears,
+    item,
+    key,
+    visit,
+)
 from tests.cli.web.serving import running_ui
 from tests.hooks import Agent
 from tests.program import Computer, eventually
@@ -38,34 +48,9 @@ def ui(computer):
         yield ui
 
 
-@pytest.fixture(scope="module", params=[False, True], ids=["plain", "slow and doubled"])
-def is_clumsy(request):
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def tab(browser, ui, is_clumsy):
-    with driving.opened(browser, ui, driving.SLOW_REPLIES * is_clumsy) as page:
-        yield page
-
-
 @pytest.fixture
-def page(tab, a, b):
-    go(tab, "Memory")
-    yield tab
-    tab.get_by_role("status").evaluate("toast => toast.replaceChildren()")
-    visit(tab, "entry/0")
-    driving.empty(a, b)
-
-
-@pytest.fixture
-def press(tab, is_clumsy):
-    def press(within, name):
-        driving.press(within, name)
-        if is_clumsy:
-            click_again(tab)
-
-    return press
+def page(emptied_tab):
+    return emptied_tab
 
 
 @pytest.fixture
@@ -73,16 +58,6 @@ def never_share(a):
     a.repos.set_marks("never_share", SHOP)
     yield
     a.repos.set_marks("never_share", "")
-
-
-def click_again(page):
-    """The second half of a double click, on whatever is under the pointer by now."""
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-
-
-def at_rest(page):
-    expect(page.locator("[data-held]")).to_have_count(0)
 
 
 @pytest.mark.parametrize("decision", ["Approve for the team", "Dismiss"])
@@ -198,6 +173,20 @@ def test_settling_needs_a_choice_for_every_line_and_a_choice_wipes_no_typing(pag
     assert (a.get(id).text, a.get(id).contested) == ("port 4\nand\nuser z", False)
 
 
+def test_settling_never_changes_other_lines_that_read_like_the_contested_ones(page, a, b, press):
+    id = contest(a, b, *(f"on\noff\non\nnow:\n{last}" for last in ("unknown", "on", "off")))
+    go(page, "Contested")
+    expect(page.locator(".card")).to_contain_text("b wrote: off")
+    expect(page.get_by_role("radio")).to_have_count(0)
+
+    press(page, "Edit")
+    page.get_by_label("Text", exact=True).fill("on\noff\non\nnow:\noff")
+    press(page, "Save")
+
+    hears(page, "Settled")
+    assert (a.get(id).text, a.get(id).contested) == ("on\noff\non\nnow:\noff", False)
+
+
 def test_a_forgotten_entry_leaves_the_page_even_while_it_is_typed_in(page, a, b, press):
     plain = a.remember("Wombat one").id
     press(item(page, "Wombat one"), "Edit")
@@ -290,7 +279,7 @@ def test_drafts_lead_to_their_session_and_go_when_it_is_forgotten(page, a, press
     press(page, "Forget")
     press(page.get_by_role("dialog"), "Forget")
 
-    hears(page, "Forgot the session and its 2 drafts")
+    hears(page, "Forgot the session and 2 drafts")
     expect(page.locator("#drafts-count")).to_be_empty()
     assert files_holding(a.home, "latch is loose") == files_holding(a.home, "gate sticks") == []
 
@@ -331,6 +320,9 @@ def test_a_rewrite_is_credited_to_its_writer(page, a, b, computer):
 
     expect(item(page, "As b has it")).to_contain_text("a, edited by b")
     assert "a, edited by b" in computer.say("list")
+    go(page, "Activity")
+    events = page.locator(".event", has_text="As b has it").locator(".byline")
+    expect(events).to_have_text(["b edited", "a addedEdited since"])
 
 
 def test_filters_are_typed_with_suggestions_and_add_up(page, a, press):

@@ -35,7 +35,7 @@ _GROUPS = {
         ("no_capture", "Never record in", "Repositories, with commas between."),
         ("autostart", "Let agents start the service", "It syncs, and keeps the model loaded."),
         ("extract", "Find memories in prompts", "Review makes drafts, and Auto saves them."),
-        ("extractor", "Extractor", "It finds those memories."),
+        ("extractor", "Extractor", "It finds the memories in prompts."),
         ("extract_remotely", "Extractor that may be sent prompts", "No other gets any."),
     ],
     "Team": [
@@ -48,7 +48,11 @@ _GROUPS = {
     "Search": [
         ("download_model", "Download the model when it is needed", "This page never does."),
         ("embedder", "Search model", "A remote one is sent entries' text."),
-        ("embed_personal", "Send personal entries there", "If not, they are found by keyword."),
+        (
+            "embed_personal",
+            "Send personal entries to a remote model",
+            "If not, keywords find them.",
+        ),
     ],
     "Archive": [
         ("archive", "Storage", "It keeps an encrypted copy of the team's entries."),

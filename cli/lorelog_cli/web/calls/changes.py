@@ -28,6 +28,7 @@ class EditEntry(Seen, frozen=True):
     untag: tuple[str, ...] = ()
     pinned: bool | None = None
     repo: str | None = None  # empty to make it global
+    is_undo: bool = False
 
     def answer(self, memory: Memory) -> Outcome:
         changes = Changes(tags=self.tags, untag=self.untag, pinned=self.pinned)
@@ -44,9 +45,13 @@ class EditEntry(Seen, frozen=True):
             message = f"Moved to {new.repo}." if new.repo else "Made global."
         elif "pinned" in back:
             message = "Pinned." if new.pinned else "Unpinned."
+        elif self.is_undo:
+            message = "The edit is undone."
         else:
             message = "Saved." if "text" in back else "Saved the tags."
-        return Outcome(message, shown, ("edit", EditEntry.of(new, **back)))
+        return Outcome(
+            message, shown, ("edit", EditEntry.of(new, is_undo=not self.is_undo, **back))
+        )
 
 
 class Share(Seen, frozen=True):

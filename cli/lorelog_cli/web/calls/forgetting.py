@@ -36,7 +36,7 @@ class ForgetSession(Call, frozen=True):
         before = {draft.id for draft in memory.drafts.pending()}
         memory.sessions.forget(self.id)
         drafts = len(before.difference(draft.id for draft in memory.drafts.pending()))
-        message = "Forgot the session" + f" and its {counted(drafts, 'draft')}" * bool(drafts)
+        message = "Forgot the session" + f" and {counted(drafts, 'draft')}" * bool(drafts)
         return _with_warnings(f"{message}.", _on_this_computer(memory))
 
 

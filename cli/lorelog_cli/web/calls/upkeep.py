@@ -50,6 +50,7 @@ class RecentActivity(PagedCall, frozen=True):
 
     def answer(self, memory: Memory) -> object:
         events = memory.activity(since=self.since)
+        last_edits = {one.id: one for one in reversed(events) if one.action == "edited"}
         if self.by != "everyone":
             events = [one for one in events if bool(one.agent) == (self.by == "agents")]
         counts = defaultdict[tuple[str, str | None], Counter[str]](Counter)
@@ -58,7 +59,7 @@ class RecentActivity(PagedCall, frozen=True):
         busiest = sorted(counts.items(), key=lambda pair: -pair[1].total())
         actors = [{"author": who, "agent": agent, "counts": did} for (who, agent), did in busiest]
         chosen = [one for one in events if self.actor in (None, (one.author, one.agent))]
-        return self.page_of(chosen, _events) | {"actors": actors}
+        return self.page_of(chosen, partial(_events, last_edits)) | {"actors": actors}
 
 
 def _finding(memory: Memory, finding: Finding) -> dict[str, object]:
@@ -77,5 +78,14 @@ def _finding(memory: Memory, finding: Finding) -> dict[str, object]:
     }
 
 
-def _events(events: Sequence[Activity]) -> list[Activity]:
-    return [replace(one, text=one.text and clipped(one.text, LISTED_CHARS)) for one in events]
+def _events(last_edits: dict[str, Activity], events: Sequence[Activity]) -> list[object]:
+    """An event has its entry's present text, which someone else may have written later."""
+
+    def shown(one: Activity) -> dict[str, object]:
+        edit = last_edits.get(one.id)
+        return one.to_json() | {
+            "text": one.text and clipped(one.text, LISTED_CHARS),
+            "is_edited_since": bool(edit and edit.at and one.at and edit.at > one.at),
+        }
+
+    return [*map(shown, events)]

@@ -4,7 +4,7 @@
 // the result is on show, and a list for a moment after its items have moved.
 
 import { call } from "./api.js";
-import { h } from "./dom.js";
+import { h, wayBackTo } from "./dom.js";
 import { refresh } from "./live.js";
 import { sentence } from "./words.js";
 
@@ -38,21 +38,29 @@ export function act(control, work, refused = (error) => say(error.message, { isW
 
 /** Make a change, and show the server's account of it. Resolves to what was changed. */
 export async function change(name, fields) {
+  const refocus = wayBackTo(document.activeElement.closest(".item"));
   const { message, result, undo, is_warning: isWarning } = await call(name, fields);
-  say(message, { undo, isWarning });
+  say(message, { isWarning, undo: undo && (() => takeBack(undo, refocus)) });
   return result;
+}
+
+/** The focus has moved on to the next item, which the next key is not meant for. */
+async function takeBack([name, fields], refocus) {
+  await change(name, fields);
+  await refresh();
+  if (document.activeElement.matches("body, h1, .item")) refocus(); // A control may be in use.
 }
 
 /** A warning stays until it is closed or replaced. */
 export function say(message, { undo, isWarning = false } = {}) {
   const place = document.getElementById("toast");
   const clear = () => place.replaceChildren();
-  const takeBack = ({ currentTarget }) => act(currentTarget, () => change(...undo));
+  const onclick = () => act(document.body, undo); // It may change any item, so all are held.
   place.replaceChildren(
     h(
       isWarning ? "p.warning" : "p",
       h("span", sentence(message)),
-      undo && h("button", { onclick: takeBack, "data-key": "u" }, "Undo"),
+      undo && h("button", { onclick, "data-key": "u" }, "Undo"),
       isWarning && h("button", { onclick: clear }, "Close"),
     ),
   );

@@ -61,6 +61,13 @@ export function reconcileOne(container, item, draw) {
 /** The `key` and `item` that an element of such a container shows. */
 export const sourceOf = (element) => drawnFrom.get(element);
 
+/** Returns a function that focuses this item again, even if it has gone and come back. */
+export function wayBackTo(item) {
+  const list = item?.parentElement;
+  const isSame = (element) => sourceOf(element).key === sourceOf(item).key;
+  return () => list && [...list.children].find(isSame)?.focus();
+}
+
 /**
  * Returns a function that gives the focus back: to the same control, or else to the item that has
  * taken this one's place, or to the one that followed it.

@@ -29,6 +29,7 @@ export function composer(added) {
     if (text.value.startsWith(sent)) text.value = text.value.slice(sent.length);
     tags.value = repo.value = "";
     scope.value = "me"; // Sharing is chosen each time.
+    if (element.contains(document.activeElement)) text.focus();
     added();
   }
 

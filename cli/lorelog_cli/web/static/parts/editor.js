@@ -28,7 +28,7 @@ export function saver(entry, name, fieldsFor) {
       if (!error.isStale) throw error;
       known = await call("entry", { id: known.id });
       const whose = known.scope === entry.scope ? "" : ", and is now the team's";
-      error.message = `This entry has changed meanwhile${whose}. Do it again to go ahead with yours. It now says this`;
+      error.message = `This entry has changed meanwhile${whose}. Its text is below. To go ahead with your change, submit it again`;
       error.detail = h("blockquote.text", known.text);
       throw error;
     }

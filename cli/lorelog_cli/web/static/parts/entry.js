@@ -2,7 +2,7 @@
 
 import { change } from "../actions.js";
 import { h } from "../dom.js";
-import { theTeam } from "../overview.js";
+import { theTeam, updateOverview } from "../overview.js";
 import { entryAddress } from "../words.js";
 import { edit, move, replace, retireWithReason, whole } from "./editor.js";
 import { action, menu } from "./forms.js";
@@ -20,7 +20,8 @@ export function entryItem(entry, narrow) {
   const editing = (open) => () => open(element, entry);
 
   async function share() {
-    const now = await whole(entry);
+    // Just after a switch of teams, the page may not know the team's name yet.
+    const [now] = await Promise.all([whole(entry), updateOverview()]);
     const agreed = await ask({
       question: `Share this with ${theTeam()}?`,
       quote: now.text,

@@ -57,7 +57,7 @@ export function open({ kept }) {
     segments("by", "By", DOERS, asked.by),
     segments("since", "In the last", PERIODS, asked.since),
   );
-  const lead = "What has changed lately, and by whom.";
+  const lead = "What has changed lately, and by whom. Each entry is shown as it is now.";
   return { element: view("Activity", lead, choices, actors, listing.element), update };
 }
 
@@ -79,6 +79,7 @@ function eventItem(event) {
         byline(
           h("span", who(event), " ", h(`span.verb.${TONES[action] ?? "plain"}`, verb(action))),
           event.scope === "me" && badge("Only me"),
+          event.is_edited_since && badge("Edited since"),
           successor && h("a", { href: entryAddress(successor) }, "What takes its place"),
         ),
         text

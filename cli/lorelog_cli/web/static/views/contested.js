@@ -3,7 +3,7 @@
 import { change } from "../actions.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { saver, stillExists } from "../parts/editor.js";
+import { edit, saver, stillExists } from "../parts/editor.js";
 import { seen } from "../parts/entry.js";
 import { action, form, textarea } from "../parts/forms.js";
 import { Listing, item, view } from "../parts/listing.js";
@@ -16,12 +16,16 @@ const NONE = {
 };
 
 export function open({ kept }) {
-  const draw = (entry) => (entry.contested ? contest(entry) : dispute(entry));
-  const listing = new Listing("ul.cards", { draw, kept, stillExists });
+  const listing = new Listing("ul.cards", { draw: card, kept, stillExists });
   return {
     element: view("Contested", "Agents see both sides until someone settles it.", listing.element),
     update: () => listing.update((fields) => call("contested", fields), {}, NONE),
   };
+}
+
+function card(entry) {
+  if (!entry.contested) return dispute(entry);
+  return repeatsClaims(entry) ? contestToEdit(entry) : contest(entry);
 }
 
 const opener = ({ id }) => h("a.quiet", { href: entryAddress(id), "data-key": "o" }, "Open");
@@ -94,6 +98,21 @@ function contest(entry) {
   return shown;
 }
 
+function contestToEdit(entry) {
+  const shown = item(
+    "li.card",
+    byline(h("strong", "Edit the text, and leave only what holds"), entry.repo),
+    h("p.text", entry.text),
+    entry.conflicts.flat().map(({ text, author }) => h("p.text.note", `${author} wrote: ${text}`)),
+    h(
+      "div.controls",
+      action("button.primary", "Edit", () => edit(shown, entry), "e"),
+      opener(entry),
+    ),
+  );
+  return shown;
+}
+
 /** What is typed has a field of its own, so that looking at a side does not wipe it. */
 function contestedLine(claims, number) {
   const radio = (attributes) =>
@@ -126,11 +145,20 @@ function contestedLine(claims, number) {
 }
 
 /** An entry's text has each conflict's claims on adjacent lines, in order. */
+const linesOf = (claims) => claims.map((claim) => claim.text).join("\n");
+
+/** If the same lines stand in two places, nothing says which of them are the contested ones. */
+function repeatsClaims({ text, conflicts }) {
+  const all = `\n${text}\n`;
+  const sought = conflicts.map((claims) => `\n${linesOf(claims)}\n`);
+  return sought.some((lines) => all.indexOf(lines) !== all.lastIndexOf(lines));
+}
+
 function withChoices({ text, conflicts }, chosen) {
   let done = "";
   let rest = `\n${text}\n`;
   conflicts.forEach((claims, line) => {
-    const both = claims.map((claim) => claim.text).join("\n");
+    const both = linesOf(claims);
     const at = rest.indexOf(`\n${both}\n`) + 1;
     done += rest.slice(0, at) + (chosen[line] ?? "…");
     rest = rest.slice(at + both.length);
