@@ -19,6 +19,7 @@ class Claim:
     text: str
     author: str
     device: str
+    line: int  # where it starts in the entry's text, from 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ Choices = list[tuple[bytes, str]]  # a line's different texts, each with the ver
 
 
 def merge(ordered: Mapping[bytes, Edit], heads: Sequence[bytes]) -> tuple[Content, list[Choices]]:
-    """The merged content, and the choices on each line that the heads disagree about.
+    """The merged content, and each line's choices. If there are several, the text has them all.
 
     `ordered` has, by id, the heads and all their ancestors at hand, parents first.
     """
@@ -61,7 +61,7 @@ def merge(ordered: Mapping[bytes, Edit], heads: Sequence[bytes]) -> tuple[Conten
         choices = [_choices(_whole_texts(ordered, heads))]
         text = "\n".join(text for _, text in choices[0])
     content = with_keys(replace(ordered[heads[0]].content, text=text), _read_keys(whole))
-    return content, [choice for choice in choices if len(choice) > 1]
+    return content, choices
 
 
 def _whole_texts(ordered: Mapping[bytes, Edit], heads: Sequence[bytes]) -> Line:

@@ -347,7 +347,10 @@ class Reader:
         # A row may have been replaced since a search found it.
         now = self._store.entries.with_id(row.id) and versions.current(self.revisions(row))
         return tuple(
-            tuple(Claim(text, *access.display_names(r.header.log.device)) for r, text in conflict)
+            tuple(
+                Claim(text, *access.display_names(revision.header.log.device), line)
+                for revision, text, line in conflict
+            )
             for conflict in (now.conflicts if now else ())
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from itertools import accumulate
 
 from lorelog.engine.log.operation import Header
 from lorelog.entries import delta
@@ -24,7 +25,8 @@ class Revision:
         return self.edit.content
 
 
-Conflict = tuple[tuple[Revision, str], ...]  # the different texts that one line has been given
+# The different texts that one line has been given, each with its line's index in the merged text
+Conflict = tuple[tuple[Revision, str, int], ...]
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,10 @@ def current(revisions: Sequence[Revision]) -> Current | None:
     from lorelog.entries.merging import merge  # loads Automerge, which is seldom needed
 
     by_id = {revision.id: revision for revision in past}
-    content, contested = merge({r.id: r.edit for r in past}, [head.id for head in heads])
-    conflicts = tuple(tuple((by_id[id], text) for id, text in line) for line in contested)
+    content, lines = merge({r.id: r.edit for r in past}, [head.id for head in heads])
+    starts = accumulate((1 + text.count("\n") for line in lines for _, text in line), initial=0)
+    placed = (tuple((by_id[id], text, next(starts)) for id, text in line) for line in lines)
+    conflicts = tuple(line for line in placed if len(line) > 1)
     return Current(content, tuple(heads), conflicts, *_writers(past))
 
 

@@ -176,12 +176,9 @@ def test_settling_needs_a_choice_for_every_line_and_a_choice_wipes_no_typing(pag
 def test_settling_never_changes_other_lines_that_read_like_the_contested_ones(page, a, b, press):
     id = contest(a, b, *(f"on\noff\non\nnow:\n{last}" for last in ("unknown", "on", "off")))
     go(page, "Contested")
-    expect(page.locator(".card")).to_contain_text("b wrote: off")
-    expect(page.get_by_role("radio")).to_have_count(0)
 
-    press(page, "Edit")
-    page.get_by_label("Text", exact=True).fill("on\noff\non\nnow:\noff")
-    press(page, "Save")
+    page.get_by_role("radio", name="off").check()
+    press(page, "Settle")
 
     hears(page, "Settled")
     assert (a.get(id).text, a.get(id).contested) == ("on\noff\non\nnow:\noff", False)

@@ -6,6 +6,7 @@ entry has changed in between.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from hashlib import sha256
 from typing import Self
 
@@ -50,6 +51,7 @@ def whole(memory: Memory, entries: Sequence[Entry]) -> list[dict[str, object]]:
         entry.to_json()
         | {
             "seen": mark(entry),
+            "conflicts": [[*map(asdict, claims)] for claims in entry.conflicts],
             "editors": entry.editors,
             "last_agent": entry.last_agent,
             "times_given": given.get(entry.id, 0),

@@ -3,7 +3,7 @@
 import { change } from "../actions.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { edit, saver, stillExists } from "../parts/editor.js";
+import { saver, stillExists } from "../parts/editor.js";
 import { seen } from "../parts/entry.js";
 import { action, form, textarea } from "../parts/forms.js";
 import { Listing, item, view } from "../parts/listing.js";
@@ -24,8 +24,7 @@ export function open({ kept }) {
 }
 
 function card(entry) {
-  if (!entry.contested) return dispute(entry);
-  return repeatsClaims(entry) ? contestToEdit(entry) : contest(entry);
+  return entry.contested ? contest(entry) : dispute(entry);
 }
 
 const opener = ({ id }) => h("a.quiet", { href: entryAddress(id), "data-key": "o" }, "Open");
@@ -98,21 +97,6 @@ function contest(entry) {
   return shown;
 }
 
-function contestToEdit(entry) {
-  const shown = item(
-    "li.card",
-    byline(h("strong", "Edit the text, and leave only what holds"), entry.repo),
-    h("p.text", entry.text),
-    entry.conflicts.flat().map(({ text, author }) => h("p.text.note", `${author} wrote: ${text}`)),
-    h(
-      "div.controls",
-      action("button.primary", "Edit", () => edit(shown, entry), "e"),
-      opener(entry),
-    ),
-  );
-  return shown;
-}
-
 /** What is typed has a field of its own, so that looking at a side does not wipe it. */
 function contestedLine(claims, number) {
   const radio = (attributes) =>
@@ -144,24 +128,12 @@ function contestedLine(claims, number) {
   return { element, chosen };
 }
 
-/** An entry's text has each conflict's claims on adjacent lines, in order. */
-const linesOf = (claims) => claims.map((claim) => claim.text).join("\n");
-
-/** If the same lines stand in two places, nothing says which of them are the contested ones. */
-function repeatsClaims({ text, conflicts }) {
-  const all = `\n${text}\n`;
-  const sought = conflicts.map((claims) => `\n${linesOf(claims)}\n`);
-  return sought.some((lines) => all.indexOf(lines) !== all.lastIndexOf(lines));
-}
-
+/** The text with each choice in place of a conflict's claims, which are on adjacent lines. */
 function withChoices({ text, conflicts }, chosen) {
-  let done = "";
-  let rest = `\n${text}\n`;
-  conflicts.forEach((claims, line) => {
-    const both = linesOf(claims);
-    const at = rest.indexOf(`\n${both}\n`) + 1;
-    done += rest.slice(0, at) + (chosen[line] ?? "…");
-    rest = rest.slice(at + both.length);
-  });
-  return (done + rest).slice(1, -1);
+  const lines = text.split("\n");
+  for (const [number, claims] of [...conflicts.entries()].reverse()) {
+    const count = claims.flatMap((claim) => claim.text.split("\n")).length;
+    lines.splice(claims[0].line, count, chosen[number] ?? "…");
+  }
+  return lines.join("\n");
 }
