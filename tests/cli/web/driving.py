@@ -67,10 +67,14 @@ def key(page, name):
 
 def go(page, view):
     page.get_by_role("navigation").get_by_role("link", name=view).click()
+    expect(page).to_have_title(f"{view} · Lorelog")
 
 
 def visit(page, address):
+    """Another view. It waits for the present one to go, so that no locator finds a part of it."""
+    page.locator("main > section").evaluate("view => { view.dataset.left = '' }")
     page.evaluate("address => { location.hash = `/${address}` }", address)
+    expect(page.locator("[data-left]")).to_have_count(0)
 
 
 def hears(page, message):

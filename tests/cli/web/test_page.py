@@ -294,7 +294,7 @@ def test_markup_in_any_stored_field_stays_text_and_fits_a_narrow_screen(page, a,
     page.set_viewport_size({"width": 380, "height": 700})
 
     session = "session/" + markup.replace("/", "%2F")
-    views = ["entries", f"entry/{id}", "drafts", "contested", "activity", "sessions", session]
+    views = [f"entry/{id}", "entries", "drafts", "contested", "activity", "sessions", session]
     for view in [*views, "network", "settings"]:
         visit(page, view)
         expect(page).to_have_title(
