@@ -1,6 +1,7 @@
 """The recall benchmark at a tiny size: what it checks and reports, never how fast."""
 
 import json
+from importlib.metadata import distributions
 from importlib.util import find_spec
 
 import numpy as np
@@ -82,7 +83,7 @@ def test_each_installed_langgraph_store_finds_its_items(tmp_path, cache):
     assert done.exit_code == 0, done.output
     (path,) = tmp_path.iterdir()
     rounds = json.loads(path.read_text())["figures"]["200"]["4"]
-    assert len(rounds) == 6 * (1 + bool(find_spec("sqlite_vec")))
+    assert len(rounds) == 6 * (1 + any(distributions(name="langgraph-checkpoint-sqlite")))
     assert all(each["found"] == 1 for each in rounds)
 
 
