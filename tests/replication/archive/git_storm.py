@@ -2,8 +2,8 @@
 
 import multiprocessing
 import subprocess
+import threading
 import time
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
@@ -16,6 +16,8 @@ from tests.replication.storages.git_hosts import git
 
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload([__name__, "lorelog_replication.storages.git"])
+# Starting a process polls all the others, and so could take the exit code that a join waits for.
+_polling = threading.Lock()
 
 
 def storm(team, name, remote, *, lives, steps):
@@ -66,8 +68,9 @@ def _lives(home, lives, steps):
     told, random = [], Random(home.name)
     for life in range(lives):
         ours, theirs = _processes.Pipe(duplex=False)
-        process = _processes.Process(target=_live, args=(home, life, steps, theirs))
-        process.start()
+        process = _processes.Process(target=_work, args=(home, life, steps, theirs))
+        with _polling:
+            process.start()
         theirs.close()
         flushes_left = random.randint(1, steps) if life < lives - 1 else steps + 1
         with ours, suppress(EOFError):
@@ -78,19 +81,10 @@ def _lives(home, lives, steps):
                     flushes_left = -1
                     time.sleep(random.uniform(0, 0.3))
                     process.kill()
-        process.join()
-    # Exit codes are of no use, since one thread's start of a process may read another's.
-    assert [trace for done, trace in told if done == "crashed"] == []
-    assert told[-1][0] == "finished"
+        with _polling:
+            process.join()
+        assert process.exitcode in (0, -9), process.exitcode
     return told
-
-
-def _live(home, life, steps, pipe):
-    try:
-        _work(home, life, steps, pipe)
-        pipe.send(("finished", None))
-    except Exception:
-        pipe.send(("crashed", traceback.format_exc()))
 
 
 def _work(home, life, steps, pipe):
