@@ -31,7 +31,7 @@ class LocalEmbedder:
         return [reading.vector for reading in self.read(texts)]
 
     def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
-        if len(texts) == 1:  # Starting a thread would be much of a query's time.
+        if len(texts) == 1:  # Starting a thread would add about a quarter to a query's time.
             return [self.read_one(texts[0])]
         with threads() as pool:
             return list(pool.map(self.read_one, texts))

@@ -16,15 +16,12 @@ const NONE = {
 };
 
 export function open({ kept }) {
-  const listing = new Listing("ul.cards", { draw: card, kept, stillExists });
+  const draw = (entry) => (entry.contested ? contest(entry) : dispute(entry));
+  const listing = new Listing("ul.cards", { draw, kept, stillExists });
   return {
     element: view("Contested", "Agents see both sides until someone settles it.", listing.element),
     update: () => listing.update((fields) => call("contested", fields), {}, NONE),
   };
-}
-
-function card(entry) {
-  return entry.contested ? contest(entry) : dispute(entry);
 }
 
 const opener = ({ id }) => h("a.quiet", { href: entryAddress(id), "data-key": "o" }, "Open");
