@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import closing
+from functools import partial
 
 import click
 
@@ -28,17 +29,20 @@ def mcp(http: str | None, agent: str | None, as_json: bool) -> None:
     parent = os.getppid()
     # The SDK takes most of a second to import.
     from lorelog_cli.mcp_server import serving
+    from lorelog_cli.mcp_server.searches import Searches
     from lorelog_cli.mcp_server.tools import Tools, server_of
     from lorelog_cli.service import on_demand
+    from lorelog_cli.service.forwarding import sending
     from lorelog_replication.every_team import running_jobs
 
     with (
         # A reader's container has had no set-up in which to fetch the model.
         Memory.open(download=bool(paths.reader_key())) as memory,
-        closing(Tools(memory, agent)) as tools,
+        closing(Searches(memory, partial(sending.offer_search, str(memory.home)))) as searches,
         running_jobs(memory),
     ):
         on_demand.start_if_wanted(Home(memory.home))
+        tools = Tools(memory, agent, searches)
         if http is None:
             return serving.serve_stdio(server_of(tools), parent)
         token = serving.http_token(Home(memory.home))

@@ -1,6 +1,7 @@
 """The tools. A docstring here is what the model reads, so each says when to use its tool."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from importlib.metadata import version
 from inspect import getdoc
@@ -18,7 +19,7 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from lorelog import Changes, Details, Entry, Filters, LorelogError, Memory, limits
+from lorelog import Changes, Details, Entry, Filters, LorelogError, Memory, NotFoundError, limits
 from lorelog.agents.caller import Outcome
 from lorelog.agents.wording import quoted
 from lorelog.base import git
@@ -31,8 +32,7 @@ from lorelog_cli.display.teams import in_team
 from lorelog_cli.display.text import short
 from lorelog_cli.mcp_server import client, replies
 from lorelog_cli.mcp_server.client import Client, repo_meant
-from lorelog_replication import jobs, offsite
-from lorelog_replication.job_runner import JobRunner
+from lorelog_cli.mcp_server.searches import Searches
 
 INSTRUCTIONS = (
     "Lorelog is long-term memory shared by the user's agents and their team. Call recall before "
@@ -69,10 +69,10 @@ Where = Annotated[
 
 
 class Tools:
-    def __init__(self, memory: Memory, agent: str | None) -> None:
+    def __init__(self, memory: Memory, agent: str | None, searches: Searches) -> None:
         self._memory = memory
         self._agent = agent
-        self._runner = JobRunner(memory)
+        self._searches = searches
 
     def remember(
         self,
@@ -112,8 +112,9 @@ class Tools:
         lines = [display.remembered(entry)]
         lines += [retiring.retired([memory.get(id) for id in old])] if old else []
         lines += [retiring.pin_waits(entry)] if pinned and not entry.pinned else []
-        if related := [other for other in memory.related(entry) if other.id not in old]:
-            lines.append(replies.related(entry, related))
+        with suppress(NotFoundError):  # Another process has forgotten it already.
+            if related := self._searches.related(who.folder, self._name_of(who), entry.id, old):
+                lines.append(related)
         return "\n".join(lines)
 
     def recall(
@@ -129,12 +130,9 @@ class Tools:
     ) -> str:
         """Search memory by meaning and keyword, with a plain question. Use it before starting a
         task, and before asking the user something that they may have said before."""
-        filters = _filters(memory := self._memory_for(who), scope, tags, repo)
+        filters = _filters(self._memory_for(who), scope, tags, repo)
         filters |= Filters(since=since or None, until=until or None)
-        hits, _ = offsite.recall(memory, query, limit, who.folder, **filters)
-        if hits.notice:
-            self._runner.start(jobs.indexing_unless_served(memory))
-        return replies.found(hits, placed=filters["repos"] is None)
+        return self._searches.recall(who.folder, self._name_of(who), query, limit, filters)
 
     def get(self, who: Who, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """Show one entry whole."""
@@ -218,12 +216,12 @@ class Tools:
         """Show what this computer holds, and whether teammates' computers are up to date."""
         return replies.status(self._memory_for(who).status())
 
-    def close(self) -> None:
-        self._runner.close()
+    def _name_of(self, who: Client) -> str:
+        """A client is an agent even if it gives no name."""
+        return self._agent or who.agent or "MCP"
 
     def _memory_for(self, who: Client) -> Memory:
-        """A client is an agent even if it gives no name."""
-        return self._memory.as_caller(who.folder, self._agent or who.agent or "MCP")
+        return self._memory.as_caller(who.folder, self._name_of(who))
 
     def _entry(self, memory: Memory, id: str) -> Entry:
         """Namespaces belong to applications, so an entry in one is refused even by its whole id."""

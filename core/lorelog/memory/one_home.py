@@ -635,9 +635,11 @@ class OneHome:
         """Load it now, if there is to be one. False if that fails; a recall then says why."""
         return self._search_service.load()
 
-    def unload_model(self, *, idle_seconds: float = 0) -> None:
+    def unload_model(self, *, idle_seconds: float = 0, with_indexes: bool = False) -> None:
         """Free its memory, unless it was needed within that time. The next need loads it again."""
         for memory in (self, *self._others.opened()):
+            if with_indexes:
+                memory._search_service.close()
             memory._search_service.unload(idle_seconds)
 
     def catch_up(self) -> None:

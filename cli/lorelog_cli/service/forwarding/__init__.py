@@ -1,6 +1,6 @@
 """Having the service run a command, since it has the code, the index and the model loaded.
 
-    sending    in the command's process; it imports next to nothing
+    sending    in the process of a command or an MCP server; it imports next to nothing
     asking     the same for a hook, which wants the facts that bear on an event
     running    in the service
     answering  what a hook is told, by the service or else by its own process

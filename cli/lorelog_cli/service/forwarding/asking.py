@@ -34,7 +34,7 @@ class Request:
         self.is_over = False  # With no answer, it means that no service runs, or it has declined.
         # In the form of a command, which a service of an earlier version declines.
         environment = {"PATH": os.environ.get("PATH", os.defpath)}
-        request = (sending.__file__, [HOOK, question], "", environment, False)
+        request = (sending.PROGRAM, [HOOK, question], "", environment, False)
         try:
             self._wait_until(deadline)
             self._connection.connect(f"{home}/{paths.SERVICE_SOCKET}")

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from io import StringIO
+from typing import Any
 
 import trio
 from trio.to_thread import run_sync
@@ -15,6 +16,7 @@ from lorelog import Memory, limits, settings
 from lorelog.base import paths
 from lorelog_cli import invocation
 from lorelog_cli.invocation import Invocation
+from lorelog_cli.mcp_server import searches
 from lorelog_cli.service.forwarding import asking, sending
 from lorelog_cli.service.forwarding.answering import Answering
 from lorelog_cli.service.forwarding.sending import Done
@@ -85,13 +87,14 @@ def _answer_hook(memory: Memory, question: asking.Question, stream: trio.SocketS
     answering.prepare()
 
 
-def _run(run: Run, program: str, arguments: list[str], ours: Invocation) -> Done | None:
-    if not _is_alike(program, ours.environment) or arguments[0] not in sending.COMMANDS:
+def _run(run: Run, program: str, arguments: list[Any], ours: Invocation) -> Done | str | None:
+    name = arguments[0]
+    if not _is_alike(program, ours.environment) or name not in (*sending.COMMANDS, sending.SEARCH):
         return None
-    if _bearing(ours.environment) != _bearing(os.environ):
+    if _bearing(ours.environment) != _bearing(os.environ) or not _is_able(ours.memory, name):
         return None
-    if not _is_able(ours.memory, arguments[0]):
-        return None
+    if name == sending.SEARCH:
+        return searches.answer(ours.memory, ours.folder, *arguments[1:])
     invocation.current.set(ours)  # in this call's own copy of the context
     code = run(arguments)
     output, remarks = (one.getvalue().encode(errors="backslashreplace") for one in ours[3:5])
@@ -100,7 +103,7 @@ def _run(run: Run, program: str, arguments: list[str], ours: Invocation) -> Done
 
 def _is_alike(program: str, environment: Mapping[str, str]) -> bool:
     """Both must be the same Lorelog, and agree on git, without which no folder is a repository."""
-    return program == sending.__file__ and _has_git(environment) == _has_git(os.environ)
+    return program == sending.PROGRAM and _has_git(environment) == _has_git(os.environ)
 
 
 def _is_able(memory: Memory, command: str) -> bool:
@@ -109,7 +112,7 @@ def _is_able(memory: Memory, command: str) -> bool:
         return False
     if command == "remember":
         return not offsite.archive_has_failed(memory)
-    return command != "recall" or memory.load_model()
+    return command == "list" or memory.load_model()
 
 
 def _has_git(environment: Mapping[str, str]) -> bool:
