@@ -142,6 +142,27 @@ def clone_at(folder: Folder) -> Clone | None:
     return None
 
 
+def is_unreadable(folder: Folder, clone: Clone | None) -> bool:
+    """Whether a folder is in a repository although `clone_at` gave None for it.
+
+    That is so if git is missing, or refuses a repository because another user owns it.
+    """
+    if clone or not (top := top_of(folder)):
+        return False
+    return any(os.path.isfile(os.path.join(top, name)) for name in (".git", ".git/HEAD"))
+
+
+def require_readable(folder: Folder, clone: Clone | None) -> None:
+    """Taking such a folder for no repository would lose its facts, its marks and its team."""
+    if is_unreadable(folder, clone):
+        from lorelog.errors import AmbiguousError
+
+        raise AmbiguousError(
+            f"git cannot read the repository in {top_of(folder)}, so its name is unknown; "
+            "see what `git status` says there, or run this in another folder"
+        )
+
+
 def clones_around(clone: Clone | None) -> "Iterator[Clone]":
     """The clone, and then each one on this computer of which it is a submodule or a copy."""
     waiting, seen = [clone], set()

@@ -49,13 +49,7 @@ class Assignments:
 
     def of_folder(self, folder: git.Folder, clone: git.Clone | None) -> str:
         """`clone` is the folder's."""
-        if clone is None and (top := git.top_of(folder)):
-            from lorelog.errors import AmbiguousError
-
-            raise AmbiguousError(
-                f"git cannot read the repository in {top}, so its team is unknown; "
-                "see what `git status` says there, or name the team with --in"
-            )
+        git.require_readable(folder, clone)
         return self.of_clone(clone)
 
     def of_clone(self, clone: git.Clone | None) -> str:

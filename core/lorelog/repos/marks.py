@@ -60,7 +60,11 @@ class Marks:
         return [mark for one in clones for mark in self.on_clone(one)]
 
     def at(self, folder: git.Folder) -> list[str]:
-        return self.around(git.clone_at(folder)) if self._marked else []
+        """Every mark holds in a repository that git cannot read."""
+        if not self._marked:
+            return []
+        clone = git.clone_at(folder)
+        return list(self._marked) if git.is_unreadable(folder, clone) else self.around(clone)
 
     def are_same(self, one: str, other: str) -> bool:
         current = self._known.current if self._known else names.canonical

@@ -71,6 +71,7 @@ class Repos(RepoRules):
 
     def here(self) -> str | None:
         """The current name of the folder's repository, after noting any change of its remote."""
+        self._require_readable()
         if self.clone and not self._followed:
             if self.clone.key not in self.known().clones:
                 self._note_changes()  # It may be a fresh clone of one that has changed its name.
@@ -83,7 +84,8 @@ class Repos(RepoRules):
 
     def meant(self, given: str) -> str:
         """The repository for a path, a URL, a whole name, or the end of a known name."""
-        self.here()
+        if self.clone:
+            self.here()
         ending, seen = names.repository_name(given), self.known().clones.values()
         if not any(names.ends_with(f"/{one.name}", ending) for one in seen):
             self._note_changes()  # It may be the new name of a clone elsewhere.
@@ -230,6 +232,7 @@ class Repos(RepoRules):
         rule = NeverShare(self._store)
         marks = [mark for origin in set(origins) for mark in self._marks_on(rule, *origin)]
         if new_text and rule.marks:
+            self._require_readable()
             marks += rule.marks.around(self.clone)
         rule.require_none(marks)
 
@@ -288,6 +291,10 @@ class Repos(RepoRules):
             if any(rule.marks.are_same(str(repo), one) for one in (clone.name, *clone.remotes)):
                 marks += rule.marks.around(clone)
         return marks
+
+    def _require_readable(self) -> None:
+        if self.folder:
+            git.require_readable(self.folder, self.clone)
 
     def _follow(self, clone: git.Clone | None) -> None:
         if clone:

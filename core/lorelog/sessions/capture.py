@@ -106,9 +106,9 @@ class Capture:
         from lorelog.repos.for_hooks import known_names
         from lorelog.repos.marks import Marks
 
-        clones = [*filter(None, (self._clone, *map(git.clone_at, self._folders[1:])))]
-        marks = Marks(no_capture, known_names(self._home) if clones else None)
-        if is_unseen := any(map(marks.around, clones)):
+        folders = [*filter(git.top_of, self._folders)]
+        marks = Marks(no_capture, known_names(self._home) if folders else None)
+        if is_unseen := any(map(marks.at, folders)):
             self._spool.write(marker, "!")
         return is_unseen
 

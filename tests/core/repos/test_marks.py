@@ -208,3 +208,19 @@ def test_no_reason_to_retire_goes_from_a_marked_folder_to_the_team(memory, shop)
         there.retire(entry.id, reason="The shop does it otherwise")
 
     assert there.retire(entry.id)[0].retired
+
+
+def test_a_repository_that_git_cannot_read_is_not_taken_for_none(memory, shop):
+    repos = memory.as_caller(shop).repos
+    repos.mark("never_share"), repos.mark("no_capture")
+    (shop / ".git" / "config").write_text("[broken")
+    there = memory.as_caller(shop)
+
+    with pytest.raises(AmbiguousError, match="git cannot read"):
+        remember_in(memory, shop, "This would be global")
+    with pytest.raises(AmbiguousError, match="git cannot read"):
+        there.remember("This would get round the mark", scope="team")
+    Agent(memory.home, cwd=shop).hears("A prompt about a wombat")
+
+    assert there.remember("Elsewhere", repo=there.repos.meant("example.org/a/b")).repo
+    assert not files_holding(memory.home, "wombat")
