@@ -134,4 +134,7 @@ def test_the_demo_passes_and_leaves_the_users_home_alone(tmp_path):
     shown = user.say("demo")
 
     assert "which day do releases go live?" in shown and "Every check passed" in shown
+    assert shown.index('person): "The staging database listens') < shown.index(
+        'person): "The staging database has'
+    )
     assert not user.home.exists()

@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_LINES = 10  # of progress, where there is no terminal
 @options.yes
 @options.as_json
 def init(model: bool | None, yes: bool, as_json: bool) -> None:
-    """Start here: connect your agents, and bring in what this repository and they know.
+    """Connect your agents, and bring in what this repository and they know.
 
     It does what `lorelog setup` has not yet done, and makes the repository's instructions and
     decision records searchable. It imports the memories of Claude Code, Codex and Gemini CLI for

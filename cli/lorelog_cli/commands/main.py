@@ -15,14 +15,20 @@ from lorelog_cli.commands.terminal import complain, remark
 
 # A command's module is imported only when it runs, so that `remember` does not pay for trio.
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Getting started": {"init": ("init",)},
-    "Memory": {
-        "writing": ("remember", "edit", "share", "forget"),
+    "Start with these": {
+        "init": ("init",),
+        "writing": ("remember",),
+        "reading": ("recall",),
+        "ui": ("ui",),
+        "joining": ("invite", "join"),
+        "maintenance": ("demo",),
+    },
+    "Entries": {
+        "reading": ("list", "show", "activity"),
+        "writing": ("edit", "share", "forget"),
         "retiring": ("retire", "unretire", "confirm", "tidy"),
-        "reading": ("recall", "list", "show", "activity"),
         "files": ("import", "export"),
         "memory_file": ("file",),
-        "ui": ("ui",),
     },
     "Agents": {
         "setup": ("setup", "doctor"),
@@ -31,19 +37,18 @@ _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "extraction": ("extract",),
         "sessions": ("sessions",),
     },
-    "Network": {
-        "joining": ("invite", "join"),
+    "Team": {
         "syncing": ("serve", "sync", "leave"),
         "members": ("members", "admin", "remove", "review", "recovery-key"),
-        "reader_keys": ("reader-key",),
-    },
-    "Workspace": {"workspace": ("login", "logout", "workspace")},
-    "Archive": {"archive": ("archive", "restore"), "memwal": ("engine",)},
-    "This computer": {
-        "maintenance": ("status", "verify", "repair", "rebuild", "demo"),
-        "settings": ("config", "repo"),
         "teams": ("team",),
+        "reader_keys": ("reader-key",),
+        "archive": ("archive", "restore"),
     },
+    "This computer": {
+        "maintenance": ("status", "verify", "repair", "rebuild"),
+        "settings": ("config", "repo"),
+    },
+    "Hosted services": {"workspace": ("login", "logout", "workspace"), "memwal": ("engine",)},
 }
 _MODULES = {
     name: module for part in _SECTIONS.values() for module, names in part.items() for name in names
@@ -103,8 +108,8 @@ class _Commands(click.Group):
 def lorelog(context: click.Context) -> None:
     """Long-term memory for AI agents that a team owns.
 
-    State lives in $LORELOG_HOME (default ~/.lorelog). Start with `lorelog init` in a repository,
-    or try `lorelog demo`.
+    Run `lorelog init` in a repository to start. `lorelog COMMAND --help` explains a command.
+    Everything is kept in $LORELOG_HOME, which is ~/.lorelog by default.
     """
     if context.invoked_subcommand not in _FOR_AGENTS and sys.argv[2:] not in (["-h"], ["--help"]):
         hosts.require_person(f"run `lorelog {context.invoked_subcommand}`")

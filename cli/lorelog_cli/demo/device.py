@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from lorelog import LorelogError
 from lorelog_cli import hosts
 
 _PROGRAM = (sys.executable, "-m", "lorelog_cli")
+_HOOK = (sys.executable, "-c", "from lorelog_cli.hook.main import main; main()", "claude-code")
 
 
 class DemoError(LorelogError):
@@ -37,20 +40,21 @@ class DemoDevice:
         }
 
     def attempt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [*_PROGRAM, *arguments, "--json"],
-            env=self._environment,
-            cwd=self._folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        return self._call([*_PROGRAM, *arguments, "--json"])
 
     def run(self, *arguments: str) -> Any:
         done = self.attempt(*arguments)
         if done.returncode != 0:
             raise DemoError(f"`{arguments[0]}` on {self.name} said: {done.stderr.strip()}")
         return json.loads(done.stdout)
+
+    def given_for(self, prompt: str) -> list[str]:
+        """The lines with facts that the hook adds to a prompt, in a new session of Claude Code."""
+        session = {"session_id": str(uuid.uuid4()), "cwd": str(self._folder)}
+        event = session | {"hook_event_name": "UserPromptSubmit", "prompt": prompt}
+        answer = json.loads(self._call(_HOOK, json.dumps(event)).stdout or "{}")
+        context: str = answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+        return [line for line in context.splitlines() if line.startswith("- ")]
 
     def start(self) -> str:
         """Returns the service's address, which stays the same when it is started again."""
@@ -82,3 +86,13 @@ class DemoDevice:
         """A search of every byte of every file in the home."""
         files = (path for path in self._home.rglob("*") if path.is_file())
         return any(text.encode() in path.read_bytes() for path in files)
+
+    def _call(self, command: Sequence[str], given: str = "") -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
+            env=self._environment,
+            cwd=self._folder,
+            input=given,
+            capture_output=True,
+            encoding="utf-8",
+        )
