@@ -15,6 +15,7 @@ from lorelog_cli.display.text import counted
 
 if TYPE_CHECKING:  # The archive is slow to import, and `--help` loads this module.
     from lorelog_replication.archive import Archive
+    from lorelog_replication.archive.reports import ArchiveStatus
 
 _include_me = click.option(
     "--include-me", is_flag=True, help="Also keep personal entries there, encrypted for you alone."
@@ -51,8 +52,7 @@ def add(storage: str, include_me: bool, yes: bool, in_team: str | None, as_json:
     with _opened(in_team, storage, include_me or None) as opened, progress("Archiving") as advance:
         opened.add()
         done = opened.flush(advance)
-        state, warning = opened.status(), service_warning(opened.memory)
-    report(as_json, state, display.status(state))
+        state, warning = _report_status(opened, as_json), service_warning(opened.memory)
     for line in filter(None, (exposure(state.storage), warning)):
         remark(line)
     if as_json and state.recovery_key_unsaved:
@@ -127,8 +127,13 @@ def verify(in_team: str | None, as_json: bool) -> None:
 def status(in_team: str | None, as_json: bool) -> None:
     """Show what is archived and what is pending. It makes no request."""
     with _opened(in_team) as opened:
-        state = opened.status()
-    report(as_json, state, display.status(state))
+        _report_status(opened, as_json)
+
+
+def _report_status(opened: "Archive", as_json: bool) -> "ArchiveStatus":
+    state = opened.status()
+    report(as_json, state, display.status(state, is_first_team=opened.memory.teams.here().is_first))
+    return state
 
 
 @click.command()

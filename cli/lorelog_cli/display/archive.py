@@ -19,8 +19,10 @@ SAVE_RECOVERY_KEY = (
 )
 
 
-def status(state: "ArchiveStatus") -> str:
-    personal = "included" if state.include_me else "left out; `add --include-me` includes them"
+def status(state: "ArchiveStatus", *, is_first_team: bool) -> str:
+    """Only the first team's archive can take personal entries."""
+    remedy = "; `add --include-me` includes them" if is_first_team else ""
+    personal = "included" if state.include_me else f"left out{remedy}"
     summary = fields(
         [
             ("storage", state.storage),
@@ -101,8 +103,8 @@ def snapshot(made: "SnapshotReport") -> str:
 
 
 def restored(done: "Restored", entries: int) -> str:
-    source = f"the snapshot {done.snapshot} and what came after" if done.snapshot else "the blobs"
-    return f"This computer is {done.author}'s, and has {counted(entries, 'entry')}, from {source}."
+    source = f", from the snapshot {done.snapshot} and what came after" if done.snapshot else ""
+    return f"This computer belongs to {done.author}, and has {counted(entries, 'entry')}{source}."
 
 
 def textless(operations: int) -> str:
