@@ -77,7 +77,8 @@ def test_the_tutorial_works_as_it_is_written(url, shell, tmp_path):
         output = run(shell, commands)
         for line in shown.splitlines():
             parts = (re.escape(part).replace(r"\.\.\.", ".*") for part in re.split(ID, line))
-            assert (found := re.search(f"({ID})".join(parts), output)), output
+            found = re.search(f"({ID})".join(parts), output)
+            assert found, output
             for written, real in zip(re.findall(ID, line), found.groups(), strict=True):
                 assert typed.setdefault(written, real) == real
 

@@ -1,4 +1,4 @@
-"""`python -m bench.real_agents`: see docs/setup.md."""
+"""`python -m bench.real_agents`: runs real agent programs, to see which facts reach their model."""
 
 import shutil
 import socket

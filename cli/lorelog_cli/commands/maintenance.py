@@ -128,7 +128,10 @@ def rebuild(vectors: bool, in_team: str | None, as_json: bool) -> None:
 
 @click.command()
 def demo() -> None:
-    """Watch a fact reach a teammate's agent, be replaced and be erased. Your own memory is not touched."""
+    """Watch a fact reach a teammate's agent, be replaced and be erased.
+
+    It runs three devices in temporary homes. Your own memory is not touched.
+    """
     from lorelog_cli.demo.story import tell  # No other command needs it.
 
     tell(click.echo)
