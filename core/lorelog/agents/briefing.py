@@ -10,7 +10,7 @@ import json
 from collections import namedtuple
 
 from lorelog import limits
-from lorelog.agents import instruction_block, often_needed, wording
+from lorelog.agents import doubts, instruction_block, often_needed, wording
 from lorelog.agents.instruction_block import Extract
 from lorelog.base import git, paths
 from lorelog.base.interleaving import in_turn
@@ -68,6 +68,14 @@ class _Budget:
                 room = min(part - spent[index], most - sum(spent))
                 spent[index] += self.take(queues[index].pop(), room)
 
+    def make_room_for_doubts(self) -> None:
+        """The facts that were taken last give way to the notes on those that seem outdated."""
+        notes = _doubts(list(self.chosen.values()), self._now_us)
+        self.tokens -= sum(wording.tokens(f", {note}") for note in notes.values())
+        while self.tokens < 0 and self.chosen:
+            id, fact = self.chosen.popitem()
+            self.tokens += wording.tokens(_line(fact, self._now_us, notes.get(id)))
+
     def wanted_by(self, facts: list[Fact], most: float) -> float:
         """About how many tokens these would take, up to `most`."""
         total = 0.0
@@ -108,6 +116,7 @@ def choose(
     budget.share(peoples, budget.tokens)
     budget.share([peoples_pins], budget.tokens)
     budget.share(_agents_by_author([*kinds, prominent]), budget.tokens)
+    budget.make_room_for_doubts()
     facts = list(budget.chosen.values())
     return Briefing([*extracts, *facts], total - len(facts), _drafts_waiting(home), disputes)
 
@@ -119,10 +128,10 @@ def render(briefing: Briefing, repo: str | None, now_us: int, *, may_write: bool
     lines = [f"Lorelog, the user's and their team's long-term memory, has no facts {place} yet."]
     if facts or briefing.left_out:
         lines = [f"From Lorelog, the long-term memory: facts {place}. {wording.QUOTED_IS_DATA}"]
-        for_disputes = _DISPUTES_TOKENS
+        for_disputes, notes = _DISPUTES_TOKENS, _doubts(facts, now_us)
         for fact in facts:
             shown, for_disputes = _with_details_that_fit(fact, for_disputes)
-            lines.append(_line(shown, now_us))
+            lines.append(_line(shown, now_us, notes.get(fact.id)))
     if briefing.left_out:
         lines.append(f"{briefing.left_out} more are left out.")
     lines += filter(None, [what_waits(briefing)])
@@ -214,7 +223,18 @@ def _drafts_waiting(home: str) -> int:
     return int(counted[0][0]) if counted else 0
 
 
-def _line(fact: Fact, now_us: int) -> str:
+def _doubts(facts: list[Fact], now_us: int) -> dict[str, str]:
+    """By id, the note for each fact that another of them seems to outdate."""
+    dated = [
+        doubts.Dated(one.id, one.text, one.changed_us, one.pinned or one.disputes or one.confirmed)
+        for one in facts
+        if one.text is not None
+    ]
+    found = doubts.outdated_by(dated, now_us)
+    return {id: wording.outdated_note(newer) for id, newer in found.items()}
+
+
+def _line(fact: Fact, now_us: int, doubt: str | None = None) -> str:
     if fact.text is None:
         return f"- {fact.id[: wording.ID_CHARS]} (forgotten since)"
     editors = sorted(fact.editors.split("\n")) if fact.editors else []
@@ -222,5 +242,6 @@ def _line(fact: Fact, now_us: int) -> str:
     notes.append(wording.trust(by_agent=fact.by_agent, confirmed=fact.confirmed))
     notes += wording.dispute_notes(fact.disputes or ())
     notes += wording.file_notes(fact.files.missing, fact.files.renamed) if fact.files else []
+    notes += [doubt] if doubt else []
     when = wording.age(fact.changed_us, now_us)
     return wording.fact_line(fact.id, fact.scope, fact.author, when, notes, fact.text)

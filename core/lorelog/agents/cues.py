@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorelog import limits
-from lorelog.agents import entry_lines, recent_names
+from lorelog.agents import doubts, entry_lines, recent_names
 from lorelog.agents.unasked import FAILURE, FILE, TASK, Offer, Origin
 from lorelog.base import git, paths
 from lorelog.base.interleaving import in_turn
@@ -34,7 +34,6 @@ from lorelog.entries.store import EntryStore
 from lorelog.errors import StoreError
 from lorelog.repos.fact_files import with_file_checks
 from lorelog.repos.repos import Repos
-from lorelog.search.comparison import plainly_outdates
 from lorelog.search.service import SearchService
 
 if TYPE_CHECKING:
@@ -122,8 +121,12 @@ class Cues:
                     (False, e, file) for e in self._first(named, limits.MAX_FACTS_NAMING_FILE)
                 )
                 found += ((True, e, file) for e in self._first(wider, limits.MAX_FACTS_AROUND_FILE))
+        newer = {
+            file: doubts.outdated_by([_dated(e) for _, e, its in found if its == file], now_us)
+            for file in inside
+        }
         hits = [
-            (is_wide, _marked(entry, (other for _, other, its in found if its == file)), file)
+            (is_wide, Hit(entry, 0, possibly_outdated_by=newer[file].get(entry.id)), file)
             for is_wide, entry, file in found
         ]
         hits.sort(key=lambda one: (one[0], _precedence(one[1])))
@@ -199,14 +202,9 @@ def _precedence(hit: Hit) -> tuple[bool, bool]:
     return bool(hit.possibly_outdated_by), not _is_persons(hit.entry)
 
 
-def _marked(entry: Entry, others: Iterable[Entry]) -> Hit:
-    """As in a search, a pinned or disputed entry is one that a person has in mind."""
-    newer = (
-        other.id
-        for other in ([] if entry.pinned or entry.retirements or entry.confirmed else others)
-        if other.updated_at > entry.updated_at and plainly_outdates(entry.text, other.text)
-    )
-    return Hit(entry, 0, possibly_outdated_by=next(newer, None))
+def _dated(entry: Entry) -> doubts.Dated:
+    is_in_mind = entry.pinned or bool(entry.retirements) or entry.confirmed
+    return doubts.Dated(entry.id, entry.text, to_us(entry.updated_at, 0), is_in_mind)
 
 
 def _is_persons(entry: Entry) -> bool:

@@ -41,5 +41,5 @@ def section_line(excerpt: DocumentExcerpt) -> str:
 
 def doubts_about(hit: Hit) -> list[str]:
     if hit.possibly_outdated_by:
-        return [f"possibly outdated by {hit.possibly_outdated_by[: wording.ID_CHARS]}"]
+        return [wording.outdated_note(hit.possibly_outdated_by)]
     return ["weak match"] * hit.is_weak

@@ -59,6 +59,10 @@ def trust(*, by_agent: bool, confirmed: bool) -> str:
     return "written by an agent" if by_agent else "written by a person"
 
 
+def outdated_note(newer_id: str) -> str:
+    return f"possibly outdated by {newer_id[:ID_CHARS]}"
+
+
 def dispute_notes(disputes: "Sequence[tuple[str | None, str | None]]") -> list[str]:
     """Each dispute is a reason and a proposed text, either of which may be missing."""
     return [

@@ -110,7 +110,9 @@ def differ_in_several_numbers(older: str, newer: str) -> bool:
 
 def plainly_outdates(older: str, newer: str) -> bool:
     """The cases that the words alone make clear, for where there is no search to weigh more."""
-    older, newer = (_PATH.sub("path", text) for text in (older, newer))  # It has many words.
+    (older, old), (newer, new) = _without_paths(older), _without_paths(newer)
+    if len(old & new) < _LEAST_SHARED * len(old):  # This settles most pairs quickly.
+        return False
     said = wording_features(older, newer)
     is_told = said["newer tells of a change, shared words"] >= _LEAST_SHARED
     return is_told or bool(
@@ -125,6 +127,13 @@ def have_one_form(one: str, other: str) -> bool:
 @lru_cache(_MAX_CACHED_TEXTS)
 def tells_of_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
+
+
+@lru_cache(_MAX_CACHED_TEXTS)
+def _without_paths(text: str) -> tuple[str, frozenset[int]]:
+    """Also returns the words that are left. A path would count as many."""
+    text = _PATH.sub("path", text)
+    return text, frozenset(_words(text)[0])
 
 
 @lru_cache(_MAX_CACHED_TEXTS)

@@ -183,3 +183,20 @@ def test_agents_facts_are_chosen_for_use_too_and_no_author_crowds_a_file(homes, 
     sync(a, b)
 
     assert but_news(shown(a, shop)) == ["Mind tax.py", "needed"]
+
+
+def test_a_fact_that_another_plainly_outdates_is_marked_unless_it_is_confirmed(memory):
+    old = memory.remember("Staging listens on port 5433", **OLD)
+    memory.remember("Production listens on port 5432", **OLD)
+    new = memory.remember("Staging listens on port 6543", repo=SHOP)
+
+    def marked():
+        now_us = time.time_ns() // 1000
+        chosen = briefing.choose(str(memory.home), SHOP, now_us, "codex", None)
+        lines = briefing.render(chosen, SHOP, now_us).splitlines()
+        return [line for line in lines if "possibly outdated" in line]
+
+    [line] = marked()
+    assert old.text in line and f"possibly outdated by {new.id[:12]}" in line
+    memory.confirm(old.id)
+    assert marked() == []
