@@ -482,6 +482,19 @@ def test_a_second_teams_lessons_are_listed_and_decided_in_its_home(two):
     assert not (drafts.pending() or suggestions.verdicts(two.a))
 
 
+def test_a_forget_erases_a_second_teams_lesson_that_repeats_it_for_good(two):
+    mine = two.a.remember("Deploy the site with the wombat script")
+    lessons = [Suggestion(id="a" * 32, text=mine.text, repo=SITE, evidence=())]
+    suggestions.follow(two.acme, lessons, ())
+    assert files_holding(two.acme.home, "wombat")
+
+    two.a.forget(mine.id)
+    suggestions.follow(two.acme, lessons, ())
+
+    assert files_holding(two.a.home, "wombat") == []
+    assert [one.keep for one in suggestions.verdicts(two.acme)] == [False]
+
+
 def test_an_import_for_a_second_team_keeps_private_rows_in_the_first_home(two, tmp_path):
     def imported(*rows):
         notes = [

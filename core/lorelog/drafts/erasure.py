@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 
-from lorelog.drafts.draft import Source
+from lorelog.drafts.draft import DraftDecision, Source
 from lorelog.drafts.table import DraftTable, StoredDraft
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.sessions.capture import WRITE_CALLS
@@ -31,7 +31,10 @@ def discard_copies(local: LocalDatabase, erased: Erased, copies: Copies) -> None
             map(copies_in(draft.namespace).is_in, draft.texts())
         )
 
-    table.discard(draft for draft in table.all() if draft.entry in ids or is_copy(draft))
+    table.discard(gone := [one for one in table.all() if one.entry in ids or is_copy(one)])
+    for draft in gone:
+        if draft.source == Source.WORKSPACE:  # The workspace would otherwise offer it again.
+            table.add_verdict(DraftDecision(draft.id, keep=False))
     for namespace, own in texts.items():
         table.erase_dismissals(own, namespace)
 

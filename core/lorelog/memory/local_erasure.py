@@ -16,7 +16,7 @@ def erase(store: EntryStore, local: LocalDatabase, erased: Erased) -> None:
     except Exception:
         from lorelog.memory.local_contents import mend_local
 
-        if not mend_local(store.home):
+        if not mend_local(local.home):
             raise
         _erase(store, local, erased)
 

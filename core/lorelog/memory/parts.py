@@ -10,11 +10,11 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorelog.base import times
+from lorelog.base import paths, times
 from lorelog.base.home import Home
 from lorelog.base.times import Clock
 from lorelog.engine.log.ledger import BodyPolicy, Randomness
@@ -155,10 +155,17 @@ class Parts:
         discard_from_sessions(self.store, self.local, sessions)
 
     def _erase_local(self, erased: Erased) -> None:
-        if self.local.is_in_use:
+        """A second team's home keeps the lessons of its workspace, which quote our sessions."""
+        self._erase_in(self.local, erased)
+        for file in self.store.home.folder.glob(f"{paths.TEAMS}/*/{paths.LOCAL_DATABASE}"):
+            with closing(LocalDatabase(Home(file.parent), _open_local)) as local:
+                self._erase_in(local, erased)
+
+    def _erase_in(self, local: LocalDatabase, erased: Erased) -> None:
+        if local.is_in_use:
             from lorelog.memory.local_erasure import erase
 
-            erase(self.store, self.local, erased)
+            erase(self.store, local, erased)
 
     def _erase_copies(self, erased: Erased) -> None:
         """For another team's forget, which reaches this home's copies and shared originals."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # A home with no sessions and no drafts never imports these.
 class LocalDatabase:
     def __init__(self, home: Home, open: Callable[[Path], Database]) -> None:
         """`open` knows the whole schema, which includes tables of the packages above this one."""
-        self._home = home
+        self.home = home
         self._open = open
         self._lock = threading.Lock()
         self._db: Database | None = None
@@ -29,19 +29,19 @@ class LocalDatabase:
 
     @property
     def is_in_use(self) -> bool:
-        return self._home.local_database.exists() or bool(self.spool.waiting())
+        return self.home.local_database.exists() or bool(self.spool.waiting())
 
     @property
     def erasure_pending(self) -> bool:
         with suppress(StoreError):  # The calls that need a damaged file report the damage.
-            return self._home.local_database.exists() and self.db.erasure_pending
+            return self.home.local_database.exists() and self.db.erasure_pending
         return False
 
     @property
     def db(self) -> Database:
         with self._lock:
             if self._db is None:
-                self._db = self._open(self._home.local_database)
+                self._db = self._open(self.home.local_database)
             return self._db
 
     @cached_property
@@ -54,7 +54,7 @@ class LocalDatabase:
     def turns(self) -> "Turns":
         from lorelog.sessions.turns import Turns
 
-        return Turns(self.db, self._home.views)
+        return Turns(self.db, self.home.views)
 
     @cached_property
     def waiting(self) -> "WaitingTable":
