@@ -47,7 +47,9 @@ class Find(PagedCall, frozen=True):
             return next(entries) | {"is_weak": one.is_weak, "outdated_by": one.possibly_outdated_by}
 
         items = [*map(shown, hits.with_excerpts())]
-        has_more = len(items) == PAGE_ITEMS
+        is_full = len(items) == PAGE_ITEMS
+        after = self.start + PAGE_ITEMS
+        has_more = is_full and bool(memory.recall(self.query, limit=1, offset=after, **only))
         return {"items": items, "start": self.start, "has_more": has_more, "notice": hits.notice}
 
 
