@@ -1,6 +1,6 @@
 """How `stored.tar.xz` and `expected.json` were made. The keys in it were never anyone's.
 
-Run `python -m tests.first_release.write FOLDER` only to add a pair for a new format.
+They are never written again. `tests/second_release/write.py` builds on this for the next format.
 """
 
 import sys
@@ -49,7 +49,7 @@ def write(folder):
     with closing(Homes(folder)) as homes, closing(Office(homes, "a", "b", "c")) as office:
         a, b, _ = office.people
         office.add_member(a, upload="full")
-        _fill(office, a, b)
+        fill(office, a, b)
         embedding = homes.open("a", embedder="local")
         with Archive.open(embedding, storage_in(folder), include_me=True) as archive:
             archive.storage.create()
@@ -58,7 +58,7 @@ def write(folder):
         return {"written_us": now_us(), "snapshot": snapshot, "homes": homes}
 
 
-def _fill(office, a, b):
+def fill(office, a, b):
     a.remember(
         "We deploy on Tuesdays",
         scope="team",
@@ -93,10 +93,13 @@ def _anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False) if is_kept else None
 
 
-if __name__ == "__main__":
-    target = Path(sys.argv[1])
+def store(target, write, parts):
     with TemporaryDirectory() as scratch, tarfile.open(target / "stored.tar.xz", "x:xz") as tar:
         expected = msgspec.json.encode(write(Path(scratch)))
         (target / "expected.json").write_bytes(msgspec.json.format(expected, indent=1) + b"\n")
-        for part in PARTS:
+        for part in parts:
             tar.add(Path(scratch) / part, part, filter=_anonymous)
+
+
+if __name__ == "__main__":
+    store(Path(sys.argv[1]), write, PARTS)
