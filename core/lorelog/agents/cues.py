@@ -23,8 +23,8 @@ from lorelog.base import git, paths
 from lorelog.base.interleaving import in_turn
 from lorelog.base.times import to_us
 from lorelog.documents.documents import Documents, Found
-from lorelog.engine.roster.access import ME
 from lorelog.entries import duplicates
+from lorelog.entries.briefing_query import may_be_given
 from lorelog.entries.entry import Entry, Hit
 from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.path_index import FactsAbout
@@ -85,8 +85,7 @@ class Cues:
             text, only, most + _SPARE_HITS, by_meaning=by_meaning, known=known
         )
         with self._store.db.read():
-            rows = self._store.entries.with_ids([bytes.fromhex(hit.entry.id) for hit in hits])
-            allowed = {row.id.hex() for row in rows.values() if self._may_be_given(row)}
+            allowed = may_be_given(self._store.db, [hit.entry.id for hit in hits])
         chosen = [hit for hit in hits if hit.entry.id in allowed]
         chosen = [hit for hit in chosen if cue != FAILURE or by_meaning or not hit.is_weak]
         # Weaker matches must not crowd out the best, whoever wrote them.
@@ -167,14 +166,9 @@ class Cues:
     def _newest_with(self, content_key: int) -> Row | None:
         alike = self._store.entries.with_content_key(content_key)
         current = duplicates.unexpired(reversed(alike), self._store.clock())
-        return next(filter(self._may_be_given, current), None)
-
-    def _may_be_given(self, row: Row) -> bool:
-        if not self._reader.sees_scope(row.scope):
-            return False
-        if row.repo or row.scope == ME or not row.last_agent or row.confirmed_us is not None:
-            return True
-        return self._store.access().is_mine(row.device)
+        seen = [row for row in current if self._reader.sees_scope(row.scope)]
+        allowed = may_be_given(self._store.db, [row.id.hex() for row in seen])
+        return next((row for row in seen if row.id.hex() in allowed), None)
 
     def _offers(self, cue: str, found: Sequence[tuple[Hit, str | None]]) -> list[Offer]:
         entries = with_file_checks(self._repos, [hit.entry for hit, _ in found])

@@ -52,7 +52,7 @@ _EDITORS = (
     "SELECT group_concat(name, char(10)) FROM (SELECT DISTINCT editor.author AS name FROM bylines "
     "AS editor WHERE instr(e.editors, editor.device) AND editor.author IS NOT bylines.author)"
 )
-_MAY_BE_PUSHED = f"({AGENTS_DEVICE} = x'' OR repo IS NOT NULL OR is_mine OR scope = 'me')"
+_MAY_BE_GIVEN = f"({AGENTS_DEVICE} = x'' OR repo IS NOT NULL OR is_mine OR scope = 'me')"
 _SELECT = (
     f"SELECT e.*, coalesce(author, 'unknown'), iif(editors = x'', NULL, ({_EDITORS})) "
     "FROM entries AS e {index} LEFT JOIN bylines USING(device) "
@@ -61,7 +61,7 @@ _SELECT = (
 )
 _PROMINENT = _SELECT.format(
     index="INDEXED BY entries_standing_out",
-    where=f"(pinned OR contested) AND {_HERE} AND ({AGENTS_DEVICE} = x'') = ? AND {_MAY_BE_PUSHED}",
+    where=f"(pinned OR contested) AND {_HERE} AND ({AGENTS_DEVICE} = x'') = ? AND {_MAY_BE_GIVEN}",
     newest="changed_us",
 )
 _CONFIRMED = _SELECT.format(
@@ -80,12 +80,16 @@ _WITH_CONTENT_KEYS = _SELECT.format(
     index="NOT INDEXED",
     where="number IN (SELECT (SELECT number FROM entries INDEXED BY entries_by_twin "
     f"WHERE twin = value AND {duplicates.UNEXPIRED} ORDER BY {AGENTS_DEVICE} != x'', number DESC) "
-    f"FROM json_each(?)) AND {_MAY_BE_PUSHED}",
+    f"FROM json_each(?)) AND {_MAY_BE_GIVEN}",
     newest="changed_us",
 )
 _CONTENT_KEYS = (
     f"SELECT twin, {AGENTS_DEVICE} FROM json_each(?) AS asked CROSS JOIN entries "
     f"ON entries.id = unhex(value) WHERE {_HERE} AND {_SHOWS} ORDER BY asked.key"
+)
+_TO_BE_GIVEN = (
+    "SELECT entries.id FROM json_each(?) CROSS JOIN entries ON entries.id = unhex(value) "
+    f"LEFT JOIN bylines USING(device) WHERE {_MAY_BE_GIVEN}"
 )
 _COUNT = f"SELECT {{}} FROM entries INDEXED BY entries_by_place WHERE {_HERE} AND {_SHOWS}"
 _DISPUTES = (
@@ -125,6 +129,11 @@ def counts(db: "Connection", repo: str | None, now_us: int) -> tuple[int, int]:
     if total <= _MOST_COUNTED_EXACTLY:
         [(total,)] = db.rows(_COUNT.format(duplicates.COUNT), repo or "", now_us)
     return total, db.rows(_DISPUTES, repo or "", now_us)[0][0]
+
+
+def may_be_given(db: "Connection", ids: "Sequence[str]") -> set[str]:
+    """Those of the entries that an agent may be given without asking for them."""
+    return {id.hex() for (id,) in db.rows(_TO_BE_GIVEN, json.dumps(ids))}
 
 
 class _Query:
