@@ -13,7 +13,7 @@ from bench import results
 @click.option(
     "--cache",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Keep entries' vectors and the peers' stores here.",
+    help="Keep entries' vectors and the filled stores here.",
 )
 @results.embedder_option
 @results.output_option

@@ -14,6 +14,7 @@ import msgspec
 
 from bench.facts import AUTHOR, Fact
 from bench.results import WrongResultError
+from bench.search.cache import fingerprint
 from lorelog import Memory
 from lorelog.search.embedders import Embedder
 
@@ -34,10 +35,15 @@ class Store(Protocol):
 
 
 class LorelogStore:
-    def __init__(self, facts: Sequence[Fact], embedder: Embedder, folder: Path) -> None:
-        with Memory.open(folder, embedder=embedder) as memory:
-            memory.remember_many(fact.for_lorelog() for fact in facts)
-            memory.update_views()
+    def __init__(
+        self, facts: Sequence[Fact], embedder: Embedder, folder: Path, cache: Path
+    ) -> None:
+        def fill() -> None:
+            with Memory.open(folder, embedder=embedder) as memory:
+                memory.remember_many(fact.for_lorelog() for fact in facts)
+                memory.update_views()
+
+        _fill_once(folder, fill, cache / f"lorelog-{fingerprint(embedder.name, facts)}")
         self._memory = Memory.open(folder, embedder=embedder)
 
     def remember(self, fact: Fact) -> None:
@@ -179,7 +185,7 @@ def opened(
     with ExitStack() as stack:
         progress("loading lorelog")
         stores: dict[str, Store] = {}
-        stores["lorelog"] = LorelogStore(facts, embedder, folder / "lorelog")
+        stores["lorelog"] = LorelogStore(facts, embedder, folder / "lorelog", cache)
         stack.callback(stores["lorelog"].close)
         for name, peer in (("chromadb", ChromaStore), ("mem0ai", Mem0Store)):
             if name in packages:
@@ -205,7 +211,7 @@ def _name(package: str, embedder: Embedder, facts: Sequence[Fact]) -> str:
 
 
 def _fill_once(folder: Path, fill: Callable[[], None], kept: Path) -> None:
-    """A peer's store is slow to fill, so a copy is kept for later runs."""
+    """A store is slow to fill, so a copy is kept for later runs."""
     if kept.exists():
         shutil.copytree(kept, folder)
     else:
