@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
 from lorelog import limits
 from lorelog.agents.caller import Caller, Ids, require_person
@@ -422,32 +422,17 @@ class OneHome:
         `offset + limit`. `min_confidence` leaves out those that are less likely to answer.
         `project` is a folder whose documents are searched too, and whose files are checked.
         """
-        from lorelog.memory.excerpts import add_excerpts
+        from lorelog.memory.recalling import Recalling
 
-        limit, offset = checked_limit(limit), checked_page(limit, offset).start
-        if not isinstance(min_confidence, int | float) or not 0 <= min_confidence <= 1:
-            raise InvalidInputError("the least confidence must be a number from 0 to 1")
+        recalling = Recalling(query, filters, limit, offset, min_confidence)
         self._keep_up(with_vectors=True)
         with suppress(StoreError):
             self.tend()
-        known: Known = {}
-        hits = self._hits(query, filters, offset + limit, known, min_confidence)
-        own = self.homes[-1]
-        with own._store.reading():  # Excerpts are in no scope, and have no author.
-            wanted = cast(Filters, {name: v for name, v in filters.items() if name != "author"})
-            only = Reader(own._store, own._reader.namespaces_seen()).filter(wanted)
-        only = only if filters.get("author") is None else replace(only, devices=())
-        is_here = not project or str(project) == str(self._repos.folder)
-        there = self if is_here else self._view(project or "", self._agent)
-        documents, repos = self._documents_in(project), there._repos if project else None
-        add_excerpts(
-            hits, own._parts, documents, query, only, limit, repos, known, self._is_readable,
-            offset=offset, min_confidence=min_confidence,
-        )  # fmt: skip
-        view = self if self._repos.clone else there
-        entries = view._handed_over([hit.entry for hit in hits])
-        hits[:] = (replace(hit, entry=entry) for hit, entry in zip(hits, entries, strict=True))
-        return hits
+        recalling.find_entries(self._hits)
+        own, there, documents = self.homes[-1], self._in(project), self._documents_in(project)
+        repos = there._repos if project else None
+        recalling.find_excerpts(own._parts, own._reader, documents, repos, self._is_readable)
+        return recalling.page((self if self._repos.clone else there)._handed_over)
 
     def get(self, id: str) -> Entry:
         """The entry whose id starts so, even a retired one. Without one, `NotFoundError`."""
@@ -689,6 +674,10 @@ class OneHome:
         view._repos, view._agent = Repos(self._store, view._reader, folder), agent
         view._team = team or self._team
         return view
+
+    def _in(self, folder: str | os.PathLike[str] | None) -> Self:
+        is_here = not folder or str(folder) == str(self._repos.folder)
+        return self if is_here else self._view(folder or "", self._agent)
 
     def _teams(self, chosen: str | None) -> Teams:
         from lorelog.memory.teams import Teams
