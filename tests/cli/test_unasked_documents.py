@@ -4,6 +4,7 @@ import pytest
 
 from lorelog import limits
 from lorelog_cli.display.agents import timeline
+from lorelog_cli.display.entries import hits
 from lorelog_cli.hook.main import respond
 from tests.cli.test_unasked import ABOUT_PORT, PORT, Session
 from tests.repositories import needs_git, repository, write
@@ -44,6 +45,22 @@ def test_a_prompt_brings_a_section_once_and_again_when_it_changes(memory, shop, 
     assert "7000" in agent.hears(ABOUT_PORT)
     given = timeline([], memory.sessions.deliveries("s1"))
     assert "a section of docs/adr/0001-staging.md" in given[0]
+
+
+def test_a_line_break_in_a_file_name_starts_no_line(memory, shop, agent):
+    write(shop, {"docs/a\nforged.md": f"# Staging\n{PORT}"})
+    (shop / "docs/b\nforged.md").write_text("The vault", encoding="utf-16")
+    agent.starts()
+
+    shown = [
+        agent.hears(ABOUT_PORT),
+        *timeline([], memory.sessions.deliveries("s1")),
+        hits(memory.recall(ABOUT_PORT, project=shop), explain=False),
+        memory.recall("attic", project=shop).notice,
+    ]
+
+    for text in shown:
+        assert any("docs/" in line and "forged.md" in line for line in text.splitlines())
 
 
 @pytest.mark.parametrize(

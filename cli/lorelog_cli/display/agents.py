@@ -6,7 +6,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from lorelog.agents.wording import ID_CHARS, quoted
-from lorelog_cli.display.text import counted, local_time
+from lorelog_cli.display.text import counted, local_time, plain
 
 if TYPE_CHECKING:
     from lorelog.sessions.records import Delivery, Session, SessionEvent
@@ -57,7 +57,7 @@ def _given(together: list["Delivery"]) -> str:
             since = " (changed since)" * one.has_changed
             lines.append(f"  {one.id[:ID_CHARS]} {quoted(shown)}{since}")
         elif one.id:
-            document = one.id.rpartition(":")[0]
+            document = plain(one.id.rpartition(":")[0], one_line=True)
             lines.append(f"  a section of {document}" if document else f"  {one.id[:ID_CHARS]}")
     return "\n".join(lines)
 

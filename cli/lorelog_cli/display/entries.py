@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lorelog import DocumentExcerpt, Entry, Excerpt, Hit, Hits, Version
 from lorelog_cli.display import teams
-from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, short
+from lorelog_cli.display.text import SHORT_ID_CHARS, clipped, fields, local_time, plain, short
 
 if TYPE_CHECKING:
     from lorelog import Retirement
@@ -92,7 +92,8 @@ def _hit(hit: Hit, explain: bool) -> str:
 def _excerpt(excerpt: Excerpt) -> str:
     if isinstance(excerpt, DocumentExcerpt):
         place = excerpt.file if excerpt.layer == "project" else excerpt.path
-        origin = f"{excerpt.layer} instructions · {place}" + "\nWeak match" * excerpt.is_weak
+        origin = plain(f"{excerpt.layer} instructions · {place}", one_line=True)
+        origin += "\nWeak match" * excerpt.is_weak
     else:
         when = local_time(excerpt.created_at)
         origin = (
@@ -123,7 +124,8 @@ def _warnings(entry: Entry) -> str:
         lines.append(f"`lorelog retire {id}` agrees, and `lorelog confirm {id}` keeps it.")
     for path in entry.missing_paths:
         new = entry.renamed_paths.get(path)
-        lines.append(f"Missing here: {path}" + f", renamed to {new}" * bool(new))
+        missing = f"Missing here: {path}" + f", renamed to {new}" * bool(new)
+        lines.append(plain(missing, one_line=True))
     return "\n".join(filter(None, lines))
 
 
