@@ -85,7 +85,8 @@ class Tidying:
         searched = [(search, only) for _, search, only in homes]
         rows, pairs, found.notice = _pairs(searched, self._parts.store.clock())
         disputed = [row for home, _, only in homes for row in home._contested(only)]
-        with_paths = self._entries(row for row in rows if row.repo and _may_have_paths(row))
+        checked = rows if self._repos.folder else []  # Files are looked for in a working tree.
+        with_paths = self._entries(row for row in checked if row.repo and _may_have_paths(row))
         for of_one_kind in (
             (Finding(DISPUTED, entry) for entry in self._entries(disputed) if entry.disputed),
             *(self._paired(kind, some) for kind, some in _judged(pairs).items()),
@@ -150,9 +151,8 @@ def _judged(pairs: Iterable[Pair]) -> dict[Relation, list[Pair]]:
     taken = set()
     for pair in sorted(pairs, key=lambda pair: -pair.cosine):
         older, newer, cosine, lead = pair
-        is_apart = older.namespace != newer.namespace or len({older.repo, newer.repo} - {None}) > 1
         is_settled = older.retirements or (older.confirmed_us or 0) >= max(newer.worded_us, 1)
-        if not (is_apart or is_settled or older.id in taken) and (
+        if not (is_settled or older.id in taken) and (
             kind := relation(older.text, newer.text, cosine, lead)
         ):
             judged[kind].append(pair)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorelog.search import pairs
 from tests.hooks import start_block
 from tests.repositories import needs_git, remember_in, repository
 
@@ -82,3 +83,17 @@ def test_it_lists_disputes_missing_files_and_what_no_agent_was_given(memory, tmp
         ("disputed", "Use pnpm", None),
         ("never shown", "Invoices go out monthly", None),
     ]
+
+
+@pytest.mark.parametrize("most_compared_exactly", [0, 100])
+def test_copies_in_other_repositories_hide_no_contradiction(
+    memory, monkeypatch, most_compared_exactly
+):
+    monkeypatch.setattr(pairs, "_MAX_COMPARED_EXACTLY", most_compared_exactly)
+    old, new = PAIRS["contradiction"]
+    for number in range(5):
+        memory.remember(old, repo=f"example.org/acme/old{number}")
+        memory.remember(new, repo=f"example.org/acme/new{number}")
+    memory.remember(new, repo="example.org/acme/old0")
+
+    assert listed(memory) == [("contradiction", old, new)]
