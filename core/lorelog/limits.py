@@ -162,6 +162,7 @@ ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
 DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole home
 FORGET_BATCH_ENTRIES = 2_048  # per transaction, when a namespace is erased
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
+TERMS_BATCH_CHARS = 200_000  # that are cut into search terms in one transaction, for that reason
 
 # Frames
 MAX_FRAME_BYTES = 2 * MIB  # before and after decompression

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorelog import limits
 from lorelog.documents import document, kinds, records
 from lorelog.documents.document import Document, Part
 from lorelog.documents.layers import PERSONAL, PROJECT
@@ -65,12 +66,17 @@ class DocumentIndex:
                 known = self._table.summaries()
             changed = [file for file in known if file not in stamps]
             changed += (f for f, now in stamps.items() if f not in known or known[f].stamp != now)
-            for start in range(0, len(changed), _FILES_PER_TRANSACTION):
-                files = changed[start : start + _FILES_PER_TRANSACTION]
-                prepared = [self._prepared(file, stamps.get(file)) for file in files]
-                with self.db.write(durable=False):
-                    for file, (summary, parts) in zip(files, prepared, strict=True):
-                        self._table.put(file, summary, _layer_of(file), parts)
+            batch, chars = [], 0
+            for file in changed:
+                summary, parts = self._prepared(file, stamps.get(file))
+                batch.append((file, summary, _layer_of(file), parts))
+                chars += sum(len(text) for text, _ in parts)
+                is_full = len(batch) == _FILES_PER_TRANSACTION or chars >= limits.TERMS_BATCH_CHARS
+                if is_full or file == changed[-1]:
+                    with self.db.write(durable=False):
+                        for one in batch:
+                            self._table.put(*one)
+                    batch, chars = [], 0
             with self.db.read():
                 self._take(self._table.summaries())
 

@@ -94,10 +94,15 @@ class SearchIndex:
         return False
 
     def _store_terms(self, limit: int) -> None:
-        """Store the terms of the entries that have waited longest."""
-        self.store_terms(
-            self._db.rows("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
-        )
+        """Store the terms of the entries that have waited longest, and of fewer if they are long."""
+        rows, chars = [], 0
+        waiting = self._db.execute("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
+        for row in waiting:
+            rows.append(row)
+            if (chars := chars + len(row[2])) >= limits.TERMS_BATCH_CHARS:
+                break
+        waiting.close()
+        self.store_terms(rows)
 
     def store_terms(self, rows: Iterable[tuple[int, bool, str, str]]) -> None:
         """Each row is a number, whether the entry is personal, its text and its tags."""

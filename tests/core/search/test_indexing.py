@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from lorelog import LorelogError, Memory
+from lorelog import LorelogError, Memory, limits
 from lorelog.entries.filters import Filter
 from lorelog.errors import StoreError
 from lorelog.memory.internals import parts_of, replica_of, store_of
@@ -223,6 +223,16 @@ def test_the_terms_of_many_entries_wait_for_a_search(opened: Opener, minilm: Emb
     }
     assert not terms_wait(memory)
     assert packed_codes("A numbat lives here") not in all_bytes(memory.home)
+
+
+def test_a_transaction_makes_the_terms_of_few_long_entries(opened: Opener, monkeypatch) -> None:
+    monkeypatch.setattr(limits, "TERMS_BATCH_CHARS", 100)
+    memory = opened(embedder="keyword")
+    remember_all(memory, [f"{'long ' * 20}{name}" for name in ("wombat", "numbat", "quokka")])
+
+    assert terms_wait(memory)
+    assert parts_of(memory).search_index.store_waiting() and terms_wait(memory)
+    assert len(texts(memory, "quokka")) == 1 and not terms_wait(memory)
 
 
 def test_updating_the_views_stores_the_terms_that_wait(opened: Opener) -> None:
