@@ -1,5 +1,6 @@
 """The array types of search, and an array that grows at its end."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,8 @@ def contenders(values: NDArray[Any], count: int, above: float = -np.inf) -> Ints
     """
     rank = 3 * count // _SAMPLE_STRIDE + 8
     if len(values) > 4 * rank * _SAMPLE_STRIDE:
-        sample = values[::_SAMPLE_STRIDE].astype(np.float32)  # Bytes are slow to partition.
-        cut = max(np.partition(sample, -rank)[-rank], above)
+        # Sorting floats is quicker than a partition of bytes, or of values with many ties.
+        cut = max(np.sort(values[::_SAMPLE_STRIDE].astype(np.float32))[-rank], above)
         at = np.flatnonzero(values > values.dtype.type(cut))
         if len(at) >= count or cut == above:
             return at
@@ -75,6 +76,12 @@ def largest(values: NDArray[Any], count: int) -> Ints:
     """The positions of the `count` largest values, the largest last. Ties go to the later one."""
     at = contenders(values, count)
     return at[values[at].argsort(kind="stable")[-count:]]
+
+
+def coded(values: Iterable[object]) -> Ints:
+    """A number from 0 on for each value, the same for equal ones, and NONE for None."""
+    codes: dict[object, int] = {None: NONE}
+    return np.array([codes.setdefault(value, len(codes) - 1) for value in values], np.intp)
 
 
 def distinct(values: Ints) -> Ints:

@@ -9,10 +9,12 @@ import re
 from enum import StrEnum
 from functools import lru_cache
 from math import log
+from typing import NamedTuple
 
 from lorelog.search import terms
 
 _WORD = re.compile(rf"[{terms.UNSPACED}]|[^\W_{terms.UNSPACED}]+")
+_ASCII_WORD = re.compile("[a-z0-9]+")  # the same for a text in ASCII, and far quicker
 _VALUE_WORDS = """
 zero one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty once twice
 ms second minute hour day week month quarter year hourly daily nightly weekly monthly quarterly
@@ -24,15 +26,15 @@ VALUES = frozenset(map(terms.word_code, _VALUE_WORDS.split()))
 _DENIALS = frozenset(map(terms.word_code, ("never", "not", "no", "off")))
 _UNIMPORTANT = terms.STOP_WORDS - {"no", "not", "once"} | {"now", "s", "currently"}
 _CHANGE = re.compile(
-    r"(?i)\b(?:no (?:longer|more)|any ?more|used to|instead of|from now on|now|these days|formerly"
+    r"\b(?:no (?:longer|more)|any ?more|used to|instead of|from now on|now|these days|formerly"
     r"|previously|is gone|(?:re)?moved|migrated|switched|swapped|replace[ds]|dropped|stopped"
     r"|changed|renamed|upgraded|raised|lowered|deprecated|decommissioned|retired|superseded)\b"
 )
 _PATH = re.compile(r"(?<!\S)[^\s/]*/\S+")
 _WITH_DIGIT = re.compile(r"\d+(?:[.:,-]\d+)*")
-_NEGATED = re.compile(r"(?i)\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
+_NEGATED = re.compile(r"\b(?:can|won|\w+n)['\u2019]t\b|\bcannot\b")
 
-_MAX_CACHED_TEXTS = 4_096
+_MAX_CACHED_TEXTS, _MAX_CACHED_WORDS = 4_096, 16_384
 _REWORDED_COSINE = 0.9
 _SAME_COSINE = 0.85
 _CHANGED_COSINE = 0.5
@@ -49,22 +51,33 @@ class Relation(StrEnum):
     SAME_SUBJECT = "same subject"  # in other words, so that they may or may not agree
 
 
+class _Wording(NamedTuple):
+    """Words and values are given by their codes."""
+
+    words: list[int]  # the telling ones but for the values, in order
+    distinct: frozenset[int]  # of those
+    values: frozenset[int]
+    numbers: frozenset[str]
+    tells_of_change: bool
+
+
 def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | None:
     """`lead` is how much nearer the two are to each other than to their next nearest entries."""
     if cosine < _NEAR_COSINE:
         return None
-    (old, old_values), (new, new_values) = _words(older), _words(newer)
-    values_differ, is_close = _disagree(old_values, new_values), cosine >= _SAME_COSINE
+    old, new = _wording(older), _wording(newer)
+    values_differ, is_close = _values_differ(old, new), cosine >= _SAME_COSINE
     if is_close and not values_differ and _one_includes_other(old, new):
         return Relation.DUPLICATE
-    if cosine >= _CHANGED_COSINE and tells_of_change(newer) and not tells_of_change(older):
+    if cosine >= _CHANGED_COSINE and new.tells_of_change and not old.tells_of_change:
         return Relation.CONTRADICTION
-    if {*old} == {*new} or (is_close and not _have_one_form(old, new)):
+    one_form = _have_one_form(old, new)
+    if old.distinct == new.distinct or (is_close and not one_form):
         return Relation.CONTRADICTION if values_differ else Relation.DUPLICATE
-    if not _have_one_form(old, new):
-        stands_out = lead >= _LEAST_LEAD and not {*old}.isdisjoint(new)
+    if not one_form:
+        stands_out = lead >= _LEAST_LEAD and not old.distinct.isdisjoint(new.distinct)
         return Relation.SAME_SUBJECT if stands_out else None
-    if not values_differ and _one_part_is_replaced(old, new):
+    if not values_differ and _one_part_is_replaced(old.words, new.words):
         return Relation.CONTRADICTION
     # Sentences of one form about two subjects are close, but seldom as close as this.
     return Relation.SAME_SUBJECT if cosine >= _REWORDED_COSINE else None
@@ -72,40 +85,35 @@ def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | N
 
 def wording_features(older: str, newer: str) -> dict[str, float]:
     """What their words say about whether one has outdated the other."""
-    (old, old_values), (new, new_values) = _words(older), _words(newer)
-    one_form, values_differ = _have_one_form(old, new), _disagree(old_values, new_values)
-    words_differ, shared = {*old} != {*new}, len({*old} & {*new}) / max(len({*old}), 1)
-    longer = max(0, min(log(len(newer) / len(older)), _MUCH_LONGER))
-    is_told = tells_of_change(newer)
-    if_untold = {
+    old, new = _wording(older), _wording(newer)
+    is_told, is_untold = new.tells_of_change, not new.tells_of_change
+    one_form = is_untold and _have_one_form(old, new)
+    values_differ = is_untold and _values_differ(old, new)
+    words_differ = old.distinct != new.distinct
+    shared = len(old.distinct & new.distinct) / max(len(old.distinct), 1)
+    return {
         "values differ": values_differ,
         "only values differ": values_differ and not words_differ,
         "one form, other words": one_form and words_differ,
         "one form, other words and values": one_form and words_differ and values_differ,
         "one form, other ending": one_form
         and not values_differ
-        and _one_part_is_replaced(old, new),
-        "two forms, shared words": shared * (not one_form),
-        "newer is longer": longer,
-    }
-    return {name: value * (not is_told) for name, value in if_untold.items()} | {
-        "older tells of a change": tells_of_change(older),
+        and _one_part_is_replaced(old.words, new.words),
+        "two forms, shared words": shared * (is_untold and not one_form),
+        "newer is longer": max(0, min(log(len(newer) / len(older)), _MUCH_LONGER)) * is_untold,
+        "older tells of a change": old.tells_of_change,
         "newer tells of a change": is_told,
         "newer tells of a change, shared words": shared * is_told,
     }
 
 
-def repeats(older: str, newer: str) -> bool:
-    """Whether one says all that the other does, and neither says anything against it."""
-    (old, old_values), (new, new_values) = _words(older), _words(newer)
-    is_against = _disagree(old_values, new_values) or tells_of_change(newer)
-    return _one_includes_other(old, new) and not is_against
-
-
-def differ_in_several_numbers(older: str, newer: str) -> bool:
-    """As `shard 1 is on port 7001` and `shard 2 is on port 7002`, which are about two things."""
-    old, new = _numbers(older), _numbers(newer)
-    return min(len(old - new), len(new - old)) > 1 and not tells_of_change(newer)
+def may_outdate(older: str, newer: str) -> bool:
+    """Not if they are about two things, nor if one says all that the other does and they agree."""
+    old, new = _wording(older), _wording(newer)
+    return new.tells_of_change or not (
+        _differ_in_several_numbers(old, new)
+        or (_one_includes_other(old, new) and not _values_differ(old, new))
+    )
 
 
 def plainly_outdates(older: str, newer: str) -> bool:
@@ -115,58 +123,75 @@ def plainly_outdates(older: str, newer: str) -> bool:
         return False
     said = wording_features(older, newer)
     is_told = said["newer tells of a change, shared words"] >= _LEAST_SHARED
-    return is_told or bool(
-        said["only values differ"] and not differ_in_several_numbers(older, newer)
-    )
+    return is_told or bool(said["only values differ"] and may_outdate(older, newer))
 
 
 def have_one_form(one: str, other: str) -> bool:
-    return _have_one_form(_words(one)[0], _words(other)[0])
+    return _have_one_form(_wording(one), _wording(other))
 
 
-@lru_cache(_MAX_CACHED_TEXTS)
 def tells_of_change(text: str) -> bool:
-    return bool(_CHANGE.search(text))
+    return _wording(text).tells_of_change
 
 
 @lru_cache(_MAX_CACHED_TEXTS)
 def _without_paths(text: str) -> tuple[str, frozenset[int]]:
     """Also returns the words that are left. A path would count as many."""
     text = _PATH.sub("path", text)
-    return text, frozenset(_words(text)[0])
+    return text, _wording(text).distinct
 
 
 @lru_cache(_MAX_CACHED_TEXTS)
-def _numbers(text: str) -> frozenset[str]:
-    return frozenset(_WITH_DIGIT.findall(text))
+def _wording(text: str) -> _Wording:
+    folded = text.casefold()
+    if "n't" in folded or "n\u2019t" in folded or "cannot" in folded:  # The pattern is slow.
+        folded = _NEGATED.sub("not", folded)
+    found = (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    codes = [*filter(None, map(_signed_code, found))]
+    words = [code for code in codes if code > 0]
+    return _Wording(
+        words,
+        frozenset(words),
+        frozenset([-code for code in codes if code < 0]),
+        frozenset(_WITH_DIGIT.findall(text)),
+        bool(_CHANGE.search(folded)),
+    )
 
 
-@lru_cache(_MAX_CACHED_TEXTS)
-def _words(text: str) -> tuple[list[int], list[int]]:
-    """The codes of its telling words in order, and apart from them those of its values."""
-    words, values = list[int](), list[int]()
-    for word in _WORD.findall(_NEGATED.sub("not", text).casefold()):
-        if word not in _UNIMPORTANT:
-            code = terms.word_code(word)
-            (values if code in VALUES or word.lstrip("v")[:1].isdigit() else words).append(code)
-    return words, values
+@lru_cache(_MAX_CACHED_WORDS)
+def _signed_code(word: str) -> int:
+    """It is negative for a value, and 0 for a word that tells nothing."""
+    if word in _UNIMPORTANT:
+        return 0
+    code = terms.word_code(word)
+    return -code if code in VALUES or word.lstrip("v")[:1].isdigit() else code
 
 
-def _disagree(old: list[int], new: list[int]) -> bool:
+def _values_differ(old: _Wording, new: _Wording) -> bool:
     """A value that only one of them gives adds to the other, unless it is a denial."""
-    only_old, only_new = {*old} - {*new}, {*new} - {*old}
+    only_old, only_new = old.values - new.values, new.values - old.values
     return bool(only_old and only_new) or not _DENIALS.isdisjoint(only_old | only_new)
 
 
-def _have_one_form(one: list[int], other: list[int]) -> bool:
+def _differ_in_several_numbers(old: _Wording, new: _Wording) -> bool:
+    """As `shard 1 is on port 7001` and `shard 2 is on port 7002`, which are about two things."""
+    return len(old.numbers - new.numbers) > 1 and len(new.numbers - old.numbers) > 1
+
+
+def _have_one_form(one: _Wording, other: _Wording) -> bool:
     """Whether they share much of their wording, and in the same order."""
-    shared = {*one} & {*other}
-    in_one, in_other = ([w for w in dict.fromkeys(words) if w in shared] for words in (one, other))
-    return in_one == in_other and len(shared) >= _LEAST_SHARED * min(len({*one}), len({*other}))
+    shared = one.distinct & other.distinct
+    if len(shared) < _LEAST_SHARED * min(len(one.distinct), len(other.distinct)):
+        return False
+    in_one, in_other = (
+        filter(shared.__contains__, one.words),
+        filter(shared.__contains__, other.words),
+    )
+    return [*dict.fromkeys(in_one)] == [*dict.fromkeys(in_other)]
 
 
-def _one_includes_other(one: list[int], other: list[int]) -> bool:
-    return {*one} <= {*other} or {*other} <= {*one}
+def _one_includes_other(one: _Wording, other: _Wording) -> bool:
+    return one.distinct <= other.distinct or other.distinct <= one.distinct
 
 
 def _one_part_is_replaced(old: list[int], new: list[int]) -> bool:

@@ -13,14 +13,8 @@ import numpy as np
 
 from lorelog.entries.row import Row
 from lorelog.search import late_interaction, terms
-from lorelog.search.arrays import NONE, Floats, Ints
-from lorelog.search.comparison import (
-    differ_in_several_numbers,
-    have_one_form,
-    repeats,
-    tells_of_change,
-    wording_features,
-)
+from lorelog.search.arrays import NONE, Floats, Ints, Mask, coded
+from lorelog.search.comparison import have_one_form, may_outdate, tells_of_change, wording_features
 from lorelog.search.match import Match
 from lorelog.search.pairs import UNRELATED_COSINE, keyword_vectors
 from lorelog.search.pool import Pool
@@ -35,6 +29,7 @@ _MAX_LEAD = 0.3
 _USUAL_CANDIDATES = 32
 _LEAST_CHANCE = 0.25
 _JUST_ABOVE = 1e-3
+_EARLIEST_US, _LATEST_US = -(2**62), 2**62
 
 
 class Suspects(NamedTuple):
@@ -67,16 +62,11 @@ def newer_first(
 
 def suspects(pool: Pool, positions: Sequence[int]) -> Suspects | None:
     """Each of those candidates with the newer ones that are nearest to it, if there are any."""
-    if pool.query.period or len(pool.rows) < 2:  # A question about a time asks what held then.
-        return None
+    if pool.query.period or len(pool.rows) < 2 or not positions:
+        return None  # A question about a time asks what held then.
     by_meaning = (pool.found.passages != NONE).all()
     vectors = pool.vectors if by_meaning else keyword_vectors(pool.rows)
-    times = np.array([_time(row, pool.query) for row in pool.rows])
-    pairs = [
-        (older, newer)
-        for older, cosines in zip(positions, _cosines(vectors, positions), strict=True)
-        for newer in islice(_later(pool.rows, times, older, cosines), _PARTNERS)
-    ]
+    pairs = list(_pairs(pool, np.array(positions, np.intp), _cosines(vectors, positions)))
     if not pairs:
         return None
     olders, newers = np.array(pairs).T
@@ -111,17 +101,38 @@ def _cosines(vectors: Floats, positions: Sequence[int] | Ints) -> Floats:
     return cosines
 
 
-def _later(rows: Sequence[Row], times: Ints, older: int, cosines: Floats) -> Iterator[int]:
-    """A pin, a dispute or a later confirmation shows that a person has the entry in mind."""
-    row = rows[older]
-    if row.pinned or row.retirements:
-        return
-    since_us = max(times[older], row.confirmed_us or 0)
-    nearest = np.argsort(-cosines)
-    is_near = cosines >= cosines[nearest[0]] - _MAX_COSINE_GAP
-    for at in nearest[(is_near & (times > since_us))[nearest]].tolist():
-        if _may_replace(rows[at], row):
-            yield at
+def _pairs(pool: Pool, olders: Ints, cosines: Floats) -> Iterator[tuple[int, int]]:
+    """Each of those candidates with the nearest that may have outdated it."""
+    is_near = cosines >= cosines.max(axis=1, keepdims=True) - _MAX_COSINE_GAP
+    is_suspect = is_near & _may_replace(pool, olders)
+    nearest = np.argsort(np.where(is_suspect, -cosines, np.inf), kind="stable").tolist()
+    for older, newers, count in zip(olders.tolist(), nearest, is_suspect.sum(axis=1), strict=True):
+        text = pool.rows[older].text
+        found = ((older, at) for at in newers[:count] if may_outdate(text, pool.rows[at].text))
+        yield from islice(found, _PARTNERS)
+
+
+def _may_replace(pool: Pool, olders: Ints) -> Mask:
+    """For each of those, the current candidates that are later and show in the same place.
+
+    A pin, a dispute or a later confirmation shows that a person has the entry in mind.
+    """
+    rows = pool.rows
+    times = np.array([_EARLIEST_US if row.retired else _time(row, pool.query) for row in rows])
+    since_us = [
+        _LATEST_US
+        if row.pinned or row.retirements
+        else max(_time(row, pool.query), row.confirmed_us or 0)
+        for row in map(rows.__getitem__, olders.tolist())
+    ]
+    namespaces, repos = coded(row.namespace for row in rows), coded(row.repo for row in rows)
+    own_repos = repos[olders, None]
+    may: Mask = (
+        (times > np.array(since_us)[:, None])
+        & (namespaces == namespaces[olders, None])
+        & ((repos == own_repos) | (repos == NONE) | (own_repos == NONE))
+    )
+    return may
 
 
 def _leads(vectors: Floats, ones: Ints, others: Ints) -> Floats:
@@ -147,15 +158,9 @@ def _passed(older: Match, newer: Match, odds: float) -> tuple[Match, Match]:
     )
 
 
-def _may_replace(new: Row, old: Row) -> bool:
-    if new.retired or new.namespace != old.namespace or len({new.repo, old.repo} - {None}) > 1:
-        return False
-    return not (differ_in_several_numbers(old.text, new.text) or repeats(old.text, new.text))
-
-
 def _time(row: Row, query: Query) -> int:
     """A date in the future is wrong, so any entry with a true one may correct it."""
-    return row.worded_us if row.worded_us <= query.latest_us else -(2**62)
+    return row.worded_us if row.worded_us <= query.latest_us else _EARLIEST_US
 
 
 def _asks_for(older: Match, newer: Match, query: Query) -> bool:

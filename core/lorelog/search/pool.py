@@ -6,7 +6,7 @@ import numpy as np
 
 from lorelog.entries.row import Row
 from lorelog.search import late_interaction, terms
-from lorelog.search.arrays import NONE, Floats, Ints, locate
+from lorelog.search.arrays import Floats, Ints, coded, locate
 from lorelog.search.candidates import Candidates, find_candidates
 from lorelog.search.columns import EntryColumns
 from lorelog.search.keywords import Keywords
@@ -77,15 +77,9 @@ def gather(
         np.array([code in keywords.weights for code in subjects], np.float32),
         columns.asks.values[slots].astype(np.float32),
         locate(slots, columns.sessions.around(slots).ravel()).reshape(-1, len(slots)),
-        _session_codes(rows),
+        coded(row.session and (row.namespace, row.session) for row in rows),
         columns.age_keys(slots),
     )
-
-
-def _session_codes(rows: list[Row]) -> Ints:
-    codes: dict[object, int] = {None: NONE}
-    sessions = (row.session and (row.namespace, row.session) for row in rows)
-    return np.array([codes.setdefault(session, len(codes) - 1) for session in sessions])
 
 
 def _within_passages(
