@@ -94,7 +94,7 @@ class SearchIndex:
         return False
 
     def _store_terms(self, limit: int) -> None:
-        """Store the terms of the entries that have waited longest, and of fewer if they are long."""
+        """Store the terms of the entries that have waited longest, and of fewer long ones."""
         rows, chars = [], 0
         waiting = self._db.execute("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
         for row in waiting:
