@@ -48,13 +48,13 @@ def test_a_prompt_brings_a_section_once_and_again_when_it_changes(memory, shop, 
 
 
 def test_a_line_break_in_a_file_name_starts_no_line(memory, shop, agent):
-    write(shop, {"docs/a\nforged.md": f"# Staging\n{PORT}"})
-    (shop / "docs/b\nforged.md").write_text("The vault", encoding="utf-16")
+    write(shop, {"docs/adr/a\nforged.md": f"# Staging\n{PORT}"})
+    (shop / "docs/adr/b\nforged.md").write_text("The vault", encoding="utf-16")
     agent.starts()
 
     shown = [
         agent.hears(ABOUT_PORT),
-        *timeline([], memory.sessions.deliveries("s1")),
+        "\n".join(timeline([], memory.sessions.deliveries("s1"))),
         hits(memory.recall(ABOUT_PORT, project=shop), explain=False),
         memory.recall("attic", project=shop).notice,
     ]
