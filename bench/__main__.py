@@ -10,6 +10,7 @@ import click
 
 from bench import results
 from bench.cluster.command import command as cluster
+from bench.cluster.frozen import command as frozen
 from bench.documents import command as documents
 from bench.git_storage import command as git_storage
 from bench.hooks import command as hooks
@@ -36,6 +37,7 @@ _COUNT = click.IntRange(min=1)
         namespaces,
         langgraph,
         cluster,
+        frozen,
         spread,
         interfaces,
         hooks,

@@ -39,6 +39,10 @@ class StoreError(LorelogError):
     """The home cannot be read or written. What it held is unchanged."""
 
 
+class ClosedError(StoreError):
+    """The memory has been closed in this process."""
+
+
 class DamagedError(StoreError):
     """A file in the home no longer holds what was written to it."""
 

@@ -12,6 +12,7 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import LorelogError, limits
+from lorelog.errors import ClosedError
 from lorelog.search.exchange import Lacking, VectorExchange
 from lorelog.search.index import Embedded
 from lorelog_replication.protocol.messages import WantVectors
@@ -52,8 +53,11 @@ class VectorFetcher:
             return has_news and not self._driver.swarm.is_catching_up
 
         while True:
-            with trio.move_on_at(retry_at):
-                await self._driver.until(is_due)
+            try:
+                with trio.move_on_at(retry_at):
+                    await self._driver.until(is_due)
+            except ClosedError:
+                return
             received = self._received()
             still_lacks = await self.fetch()
             retry_at = (

@@ -118,6 +118,12 @@ class Vectors(Record, frozen=True, tag=21):
     entries: Annotated[list[HeldVectors | None], Meta(max_length=limits.MAX_VECTORS_PER_REQUEST)]
 
 
+class Alive(Record, frozen=True, tag=22):
+    """The sender's process runs. The transport says it, at any point, if TLS has agreed on that."""
+
+    received_bytes: Count  # of frames, so that the other side sees how its sending gets on
+
+
 # The handshake
 
 
@@ -192,6 +198,7 @@ Message = (
     | Bye
     | WantVectors
     | Vectors
+    | Alive
 ) | (
     InviteQuery
     | Offer

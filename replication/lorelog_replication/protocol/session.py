@@ -22,6 +22,7 @@ from lorelog_replication.protocol.inventory import Holdings
 from lorelog_replication.protocol.known_addresses import KnownAddresses
 from lorelog_replication.protocol.messages import (
     Addresses,
+    Alive,
     AskIntroduction,
     Bodies,
     Bye,
@@ -80,6 +81,7 @@ class SyncSession:
         self.reconciler: Reconciler | None = None
         self.their_hello: Hello | None = None
         self.ending: Ending | None = None
+        self.delivered_bytes = 0  # of ours, as the peer last said
 
         replica, access = local.replica, local.holdings.access
         self._access = access  # the latest in which the peer may see the same scopes
@@ -214,6 +216,8 @@ class SyncSession:
                         replica.membership.hear_of_removal(notice)
                 error = f"it said: {messages.printable(reason)}" if reason else None
                 self.ending = Ending(error, redial=not reason and not self.in_step)
+            case Alive(received_bytes):
+                self.delivered_bytes = received_bytes
             case Hello() if self.their_hello is None:
                 self.their_hello = message
                 with replica.db.read():

@@ -1,5 +1,6 @@
 """Reaching a device: trying its addresses, proving who each side is, and introducing a newcomer."""
 
+import math
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -25,6 +26,7 @@ from lorelog_replication.protocol.messages import (
     printable,
 )
 from lorelog_replication.transport import tls
+from lorelog_replication.transport.pulse import FROZEN
 from lorelog_replication.transport.tls import Contexts, Stream
 from lorelog_replication.transport.wire import BROKEN, Wire
 
@@ -49,15 +51,20 @@ class Dialler:
         self._replica = replica
         self._contexts = contexts
 
-    async def reach(self, addresses: Sequence[str], device: bytes | None) -> Connection:
+    async def reach(
+        self, addresses: Sequence[str], device: bytes | None, *, is_awaited: bool
+    ) -> Connection:
         """Connect to that device or, with None, to whichever member is there."""
-        attempt = partial(self._reach_at, wanted=device)
+        attempt = partial(self._reach_at, wanted=device, is_awaited=is_awaited)
         return await first_that_works(addresses, attempt, discard=Connection.abandon)
 
-    async def _reach_at(self, address: Address, wanted: bytes | None) -> Connection:
+    async def _reach_at(
+        self, address: Address, wanted: bytes | None, is_awaited: bool
+    ) -> Connection:
         asked = introduced = False
         while True:
-            stream = await _connect(address, await run_sync(self._contexts.for_dialling))
+            context = await run_sync(self._contexts.for_dialling)
+            stream = await _connect(address, context, is_awaited=is_awaited)
             try:
                 certificate = tls.certificate_of_peer(stream)
                 found = (await run_sync(self._contexts.roster)).by_certificate.get(certificate)
@@ -115,7 +122,7 @@ async def ask_first(
 
 
 async def _connect_to_expected(is_expected: Callable[[bytes], bool], address: Address) -> Stream:
-    stream = await _connect(address, tls.anonymous())
+    stream = await _connect(address, tls.anonymous(), is_awaited=True)
     if not is_expected(tls.certificate_of_peer(stream)):
         await trio.aclose_forcefully(stream)
         raise SyncError("another device is there")
@@ -171,7 +178,8 @@ async def first_that_works(
     raise SyncError("; ".join(f"{a}: {errors[a]}" for a in addresses[:3]) or "it has no address")
 
 
-async def _connect(address: Address, context: ssl.SSLContext) -> Stream:
+async def _connect(address: Address, context: ssl.SSLContext, *, is_awaited: bool) -> Stream:
+    """A frozen process's port still accepts. If somebody waits, its silence soon ends the try."""
     try:
         with trio.fail_after(limits.CONNECT_SECONDS):
             socket = await trio.open_tcp_stream(*address)
@@ -184,9 +192,9 @@ async def _connect(address: Address, context: ssl.SSLContext) -> Stream:
         if isinstance(cause, ConnectionRefusedError):
             raise SyncError("nothing listens there") from None
         raise SyncError(f"cannot be reached{system.local_network_advice(cause)}") from None
-    stream = trio.SSLStream(socket, context, https_compatible=True)
+    stream = tls.secured(socket, context)
     try:
-        await stream.do_handshake()
+        await tls.shake_hands(stream, limits.FROZEN_SECONDS if is_awaited else math.inf)
     except BaseException:
         await trio.aclose_forcefully(stream)
         raise
@@ -207,6 +215,6 @@ async def _deadline() -> AsyncIterator[None]:
         with trio.fail_after(limits.CONNECT_SECONDS + limits.HANDSHAKE_SECONDS):
             yield
     except trio.TooSlowError:
-        raise SyncError("it stopped answering") from None
+        raise SyncError(FROZEN) from None
     except BROKEN:
         raise SyncError("the connection broke, or that is not Lorelog") from None

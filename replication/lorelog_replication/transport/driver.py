@@ -14,11 +14,14 @@ from typing import TypeVar
 import trio
 
 from lorelog import limits
-from lorelog.errors import LorelogError
+from lorelog.errors import ClosedError, LorelogError
+from lorelog_replication.protocol.frames import frame
+from lorelog_replication.protocol.messages import Alive
 from lorelog_replication.protocol.session import SyncSession
 from lorelog_replication.protocol.swarm import Swarm
+from lorelog_replication.transport.pulse import FROZEN, Pulse
 from lorelog_replication.transport.tasks import Signal
-from lorelog_replication.transport.tls import Stream
+from lorelog_replication.transport.tls import Stream, says_alive
 from lorelog_replication.transport.wire import BROKEN
 
 T = TypeVar("T")
@@ -40,6 +43,7 @@ class PeerConnection:
     lost: str | None = None  # why the connection went, once it has
     bytes_in: int = 0
     bytes_out: int = 0
+    pulse: Pulse = field(default_factory=Pulse)
     has_room: Signal = field(default_factory=Signal)
     has_output: Signal = field(default_factory=Signal)
     over: trio.Event = field(default_factory=trio.Event)
@@ -55,6 +59,7 @@ class Driver:
         self.links: list[PeerConnection] = []
         self.wake = Signal()
         self.is_closing = False
+        self._closed: ClosedError | None = None
         self._one_at_a_time = trio.CapacityLimiter(1)
         self._watchers: dict[trio.Event, Callable[[], bool]] = {}
         self._planner: Callable[[float], float | None] | None = None
@@ -71,7 +76,10 @@ class Driver:
         link.over.set()
 
     async def until(self, condition: Callable[[], bool]) -> None:
-        """Wait for a condition on the swarm, which is tested in its thread after every step."""
+        """Wait for a condition on the swarm, which is tested in its thread after every step.
+
+        It raises `ClosedError` if the store is closed first.
+        """
         met = trio.Event()
         self._watchers[met] = condition
         self.wake.set()
@@ -79,6 +87,8 @@ class Driver:
             await met.wait()
         finally:
             del self._watchers[met]
+        if self._closed:
+            raise ClosedError(*self._closed.args)
 
     @contextmanager
     def planning(self, planner: Callable[[float], float | None]) -> Iterator[None]:
@@ -102,6 +112,13 @@ class Driver:
                 output, met, deadline = await trio.to_thread.run_sync(
                     step, limiter=self._one_at_a_time
                 )
+            except ClosedError as error:
+                self._closed, deadline = error, None
+                for link in links:
+                    self.hang_up(link, str(error))
+                for event in self._watchers:
+                    event.set()
+                continue
             except Exception as error:  # The store is in trouble, or there is a bug. Start afresh.
                 logger.error("sync failed: %s", error, exc_info=not isinstance(error, LorelogError))
                 for link in links:
@@ -114,10 +131,17 @@ class Driver:
             for event in met:
                 event.set()
 
+    async def keep_pulse(self) -> None:
+        while True:
+            await trio.sleep(limits.BEAT_SECONDS)
+            for link in self.links:
+                if says_alive(link.stream) and not link.over.is_set():
+                    self._beat(link)
+
     async def say_goodbye(self) -> None:
         """End every session, and note how each peer stood."""
         swarm, self.is_closing = self.swarm, True
-        with trio.move_on_after(limits.GOODBYE_SECONDS):
+        with suppress(ClosedError), trio.move_on_after(limits.GOODBYE_SECONDS):
             await self.until(lambda: not swarm.sessions)
         await self.call(lambda: swarm.notes.save([]))
 
@@ -143,7 +167,8 @@ class Driver:
                     nursery.start_soon(self._write, link)
                     nursery.start_soon(self._read, link)
                     await link.over.wait()
-                    nursery.cancel_scope.deadline = trio.current_time() + limits.GOODBYE_SECONDS
+                    grace = 0 if link.pulse.has_stopped else limits.GOODBYE_SECONDS
+                    nursery.cancel_scope.deadline = trio.current_time() + grace
                     link.has_output.set()
                     link.has_room.set()
             finally:
@@ -173,6 +198,15 @@ class Driver:
         times = [time for time in (planned, self.swarm.next_step_at) if time is not None]
         return output, met, min(times, default=None)
 
+    def _beat(self, link: PeerConnection) -> None:
+        received = link.stream.transport_stream.received_bytes
+        is_due = link.pulse.beat(received, has_unread=bool(link.inbox))
+        if link.pulse.has_stopped:
+            self.hang_up(link, FROZEN)
+        elif is_due and not (link.outbox or link.sending):
+            link.outbox = frame(Alive(link.bytes_in))
+            link.has_output.set()
+
     def _take_input(self, link: PeerConnection) -> bytes:
         if not link.session.has_room:
             return b""
@@ -184,6 +218,7 @@ class Driver:
     def _hand_over(self, link: PeerConnection, output: bytes) -> None:
         if output:
             link.outbox += output
+            link.pulse.has_spoken = True
             link.has_output.set()
         drained = not (link.inbox or link.session.has_backlog)
         if link.session.has_ended or (link.lost and drained):
@@ -215,4 +250,4 @@ class Driver:
                 link.sending = False
                 link.bytes_out += len(data)
                 self.wake.set()
-            await link.stream.transport_stream.send_eof()
+            await link.stream.transport_stream.tcp.send_eof()

@@ -1,6 +1,7 @@
 """Answering connections. Whatever a client does, it ends only its own connection."""
 
 import logging
+import math
 import ssl
 from collections.abc import Awaitable, Callable
 
@@ -31,6 +32,7 @@ class Listener:
         self._members = 0
         self._handshake = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
         self._accepting = trio.CancelScope()
+        self._context: ssl.SSLContext | None = None
         self.address: Address | None = None
         self.handler: handshake.RequestHandler | None = None  # on a workspace
 
@@ -87,8 +89,7 @@ class Listener:
         with trio.move_on_after(limits.HANDSHAKE_SECONDS) as scope:
             self._strangers[scope] = None
             try:
-                context = await run_sync(self._contexts.for_serving)
-                stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
+                stream = tls.secured(socket, await self._latest_context(), server=True)
                 await stream.do_handshake()
                 if certificate := tls.certificate_of_peer(stream):
                     roster = await run_sync(self._contexts.roster)
@@ -107,6 +108,13 @@ class Listener:
             finally:
                 self._strangers.pop(scope, None)
         raise SyncError("it did not say who it is in time")
+
+    async def _latest_context(self) -> ssl.SSLContext:
+        """A locked store must not make us look frozen. The roster is asked again in any case."""
+        with trio.move_on_after(limits.BEAT_SECONDS if self._context else math.inf):
+            self._context = await run_sync(self._contexts.for_serving, abandon_on_cancel=True)
+        assert self._context
+        return self._context
 
 
 def _why_broken(cause: BaseException | None) -> str:

@@ -75,7 +75,7 @@ class Peering:
         elif self._leading_here.issuperset(addresses):
             raise SyncError("that address is this computer's own; give another member's")
         try:
-            made = await self._dialler.reach(addresses, device)
+            made = await self._dialler.reach(addresses, device, is_awaited=brief)
             return await self.driver.attach(
                 made.stream, opener, made.first_bytes, task_status=task_status
             )
@@ -88,7 +88,7 @@ class Peering:
     def hang_up_from(self, own_hosts: Collection[str]) -> None:
         for link in self.driver.links:
             with suppress(OSError):
-                if link.stream.transport_stream.socket.getsockname()[0] in own_hosts:
+                if link.stream.transport_stream.tcp.socket.getsockname()[0] in own_hosts:
                     self.driver.hang_up(link, "this computer's address changed")
 
     async def _answer(self, stream: Stream, device: bytes, host: str) -> None:

@@ -47,6 +47,13 @@ async def answer_requests(
                 await run_sync(answer, number, report)
 
 
+async def forewarn(replica: Replica) -> None:
+    """If a sync takes a while, the service looks for frozen peers meanwhile, and not afterwards."""
+    await trio.sleep(limits.HEAD_START_SECONDS)
+    with suppress(StoreError):
+        await run_sync(_ask, replica)
+
+
 async def complete(replica: Replica, report: SyncReport) -> SyncReport:
     """Add to a report the peers that it did not reach, and that the service is connected to."""
     reached = {peer.device for peer in report.reached}
@@ -56,12 +63,6 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
             devices = (peer.device for peer in replica.peers.all().values() if peer.connected)
             return {replica.access().display_names(device)[1] for device in devices}
 
-    def ask() -> int:
-        with replica.db.write():
-            number: int = (replica.db.get_meta(_ASKED) or 0) + 1
-            replica.db.set_meta(_ASKED, number)
-        return number
-
     def answer_to(number: int) -> SyncReport | None:
         with replica.db.read():
             if (replica.db.get_meta(_ANSWERED) or 0) >= number:
@@ -70,10 +71,17 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
 
     results = {peer.device: peer for peer in report.peers}
     if others := sorted(await run_sync(connected) - reached):
-        results |= {name: PeerResult(name, error=_UNFINISHED) for name in others}
-        number = await run_sync(ask)
+        results |= {n: PeerResult(n, error=_UNFINISHED) for n in others if n not in results}
+        number = await run_sync(_ask, replica)
         with trio.move_on_after(2 * limits.SYNC_STALL_SECONDS):
             while (theirs := await run_sync(answer_to, number)) is None:  # noqa: ASYNC110
                 await trio.sleep(limits.SERVICE_POLL_SECONDS)
             results |= {peer.device: peer for peer in theirs.peers if peer.device not in reached}
     return SyncReport(list(results.values()))
+
+
+def _ask(replica: Replica) -> int:
+    with replica.db.write():
+        number: int = (replica.db.get_meta(_ASKED) or 0) + 1
+        replica.db.set_meta(_ASKED, number)
+    return number

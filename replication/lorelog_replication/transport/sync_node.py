@@ -14,7 +14,6 @@ from trio.to_thread import run_sync
 
 from lorelog import limits
 from lorelog.base.addresses import Address
-from lorelog.base.notify import ChangeNotifier
 from lorelog.engine import bare
 from lorelog.engine.network import Network
 from lorelog.engine.peer_status import has_undelivered
@@ -69,7 +68,7 @@ class SyncNode:
             self._cleanup = stack  # runs after the goodbyes, but while this is still the service
             if as_service:
                 await run_sync(stack.enter_context, service_state.as_service(replica))
-            notifier = stack.enter_context(closing(ChangeNotifier(replica.home.notifiers)))
+            notifier = stack.enter_context(closing(replica.feed_notifier()))
             threads = stack.enter_context(ThreadPoolExecutor(limits.CHECKING_THREADS))
             try:  # This comes first, so that the first sync asks for any damaged bodies.
                 await run_sync(replica.scrub)
@@ -86,6 +85,7 @@ class SyncNode:
                 for_port, for_requests = signals = Signal(), Signal()
                 await self._port.start(for_port)
                 start(peering.driver.run)
+                start(peering.driver.keep_pulse)
                 start(signal_writes, notifier, peering.driver.wake, signals)
                 if as_service:
                     start(service_sync.answer_requests, replica, peering, nursery, for_requests)
@@ -167,7 +167,6 @@ class SyncNode:
         One that cannot be reached is in the report. With an `address`, it is an error.
         On a removed computer it is an error too, but only after trying, in case that was undone.
         """
-        await run_sync(self._replica.read_access)  # A round would wait for a closed store for ever.
         if address:
             report = await self._round(str(Address.parse(address)))
         else:
@@ -207,10 +206,12 @@ class SyncNode:
     # `Node` extends these two with its archive.
 
     async def _sync_with_all(self) -> SyncReport:
-        report = await self._round(None)
-        if self._peering.has_service_elsewhere:
-            report = await service_sync.complete(self._replica, report)
-        return report
+        if not self._peering.has_service_elsewhere:
+            return await self._round(None)
+        async with background() as nursery:
+            nursery.start_soon(service_sync.forewarn, self._replica)
+            report = await self._round(None)
+        return await service_sync.complete(self._replica, report)
 
     def _reaches_a_member(self, peer: PeerResult) -> bool:
         return True

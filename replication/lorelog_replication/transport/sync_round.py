@@ -85,6 +85,8 @@ class SyncRound:
             if before_hanging_up:
                 await before_hanging_up()
         finally:
+            for part in self._parts:
+                part.link.pulse.waiters -= 1
             with trio.CancelScope(shield=True), trio.move_on_after(limits.GOODBYE_SECONDS):
                 await self._hang_up()
         return SyncReport([self._result(who, error) for who, error in self._outcomes.items()])
@@ -128,10 +130,13 @@ class SyncRound:
                 error = str(failure)
                 break
             self._parts.append(part)
+            part.link.pulse.waiters += 1
             session = part.link.session
             who = session.device
             error = await self._wait_for(part.link)
-            if error is None or (part.ours and not (session.ending and session.ending.redial)):
+            # An open connection may have died unnoticed, but whoever asked the service has dialled.
+            is_final = part.ours or self._connected_only
+            if error is None or (is_final and not (session.ending and session.ending.redial)):
                 break
         self._outcomes[who] = error
 
@@ -223,7 +228,8 @@ def _is_done(session: SyncSession) -> bool:
 
 
 def _bytes_moved(link: PeerConnection) -> int:
-    return link.bytes_in + link.bytes_out
+    """Buffers on the way may take megabytes at once, so what the peer has got counts too."""
+    return link.bytes_in + link.bytes_out + min(link.session.delivered_bytes, link.bytes_out)
 
 
 def _counts(link: PeerConnection) -> tuple[int, int, int, int]:

@@ -1,6 +1,7 @@
 """TLS contexts. No authority is involved: a certificate is good if the roster has those bytes."""
 
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
 
 import trio
@@ -8,7 +9,34 @@ import trio
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.roster import Roster
 
-Stream = trio.SSLStream[trio.SocketStream]
+_SAYS_ALIVE = "lorelog-alive"  # offered by ALPN, of which the first version knows nothing
+
+
+class CountedSocket(trio.abc.Stream):
+    """On a slow link a TLS record takes seconds to come, so arrivals are counted beneath TLS."""
+
+    def __init__(self, tcp: trio.SocketStream) -> None:
+        self.tcp = tcp
+        self.received_bytes = 0
+        self.on_arrival: Callable[[], None] = lambda: None
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        data = await self.tcp.receive_some(max_bytes)
+        self.received_bytes += len(data)
+        self.on_arrival()
+        return data
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        await self.tcp.send_all(data)
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await self.tcp.wait_send_all_might_not_block()
+
+    async def aclose(self) -> None:
+        await self.tcp.aclose()
+
+
+Stream = trio.SSLStream[CountedSocket]
 
 
 class Contexts:
@@ -37,6 +65,7 @@ class Contexts:
         context = _serving(roster) if server else anonymous()
         certificate = roster.devices[key.public].certificate
         context.load_cert_chain(self._replica.keyring.tls_file(key.public, certificate))
+        context.set_alpn_protocols([_SAYS_ALIVE])
         self._made[server] = roster, context
         return context
 
@@ -48,6 +77,27 @@ def anonymous() -> ssl.SSLContext:
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
     return context
+
+
+def secured(tcp: trio.SocketStream, context: ssl.SSLContext, *, server: bool = False) -> Stream:
+    return trio.SSLStream(CountedSocket(tcp), context, server_side=server, https_compatible=True)
+
+
+async def shake_hands(stream: Stream, silence_seconds: float) -> None:
+    """Raises `trio.TooSlowError` if no byte comes for that long."""
+
+    def extend() -> None:
+        waiting.deadline = trio.current_time() + silence_seconds
+
+    with trio.fail_after(silence_seconds) as waiting:
+        stream.transport_stream.on_arrival = extend
+        await stream.do_handshake()
+    stream.transport_stream.on_arrival = lambda: None
+
+
+def says_alive(stream: Stream) -> bool:
+    """Whether both sides know that message."""
+    return bool(stream.selected_alpn_protocol() == _SAYS_ALIVE)
 
 
 def certificate_of_peer(stream: Stream) -> bytes:

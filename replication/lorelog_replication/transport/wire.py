@@ -4,7 +4,7 @@ import trio
 
 from lorelog.errors import SyncError
 from lorelog_replication.protocol.frames import FrameReader, frame
-from lorelog_replication.protocol.messages import Message
+from lorelog_replication.protocol.messages import Alive, Message
 from lorelog_replication.transport.tls import Stream
 
 BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
@@ -19,7 +19,9 @@ class Wire:
         await self._stream.send_all(frame(message))
 
     async def receive(self) -> Message:
-        while (message := self._reader.next()) is None:
+        while (message := self._reader.next()) is None or isinstance(message, Alive):
+            if message is not None:
+                continue
             data = await self._stream.receive_some()
             if not data:
                 raise SyncError("it closed the connection")

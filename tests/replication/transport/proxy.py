@@ -18,7 +18,8 @@ class CountingProxy:
     async def start(self, nursery):
         serve = partial(trio.serve_tcp, self._relay, 0, host="127.0.0.1")
         (listener,) = await nursery.start(serve)
-        return f"127.0.0.1:{listener.socket.getsockname()[1]}"
+        self.address = f"127.0.0.1:{listener.socket.getsockname()[1]}"
+        return self.address
 
     async def _relay(self, client):
         self.connections += 1

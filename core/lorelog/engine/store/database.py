@@ -20,7 +20,7 @@ from lorelog import limits
 from lorelog.base import paths, system
 from lorelog.base.checksum import checksum
 from lorelog.engine.store.schema import Schema
-from lorelog.errors import DamagedError, LorelogError, StoreError
+from lorelog.errors import ClosedError, DamagedError, LorelogError, StoreError
 
 _ERASURE_MARK = "erasure pending"
 _MAX_VERSION = 255  # A larger number in the file is damage, not the work of a later release.
@@ -319,7 +319,7 @@ class Database:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         if self._closed:
-            raise StoreError("this memory is closed; open it again")
+            raise ClosedError("this memory is closed; open it again")
         try:
             yield
         except (apsw.Error, UnicodeDecodeError, DamagedError) as error:
