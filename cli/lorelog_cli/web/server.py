@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorelog import LorelogError, Memory, NotFoundError, limits
 from lorelog.base.addresses import Address
+from lorelog.base.encoding import prepared
 from lorelog_cli import invocation, loopback
 from lorelog_cli.web.background import Background
 from lorelog_cli.web.calls import CALLS
@@ -103,7 +104,7 @@ def _admitting(access: Access, renewed: Announce) -> Endpoint:
 
 def _answering(kind: type[Call], caller: Caller) -> Endpoint:
     async def answer(request: Request) -> Response:
-        call = msgspec.json.decode(await request.body(), type=kind)
+        call = msgspec.json.decode(await request.body(), type=prepared(kind))
         return _json(await run_in_threadpool(lambda: call.answer(caller(request))))
 
     return answer
@@ -111,7 +112,7 @@ def _answering(kind: type[Call], caller: Caller) -> Endpoint:
 
 def _waiting(change_stream: ChangeStream, background: Background, caller: Caller) -> Endpoint:
     async def wait(request: Request) -> Response:
-        count = msgspec.json.decode(await request.body(), type=_Wait).count
+        count = msgspec.json.decode(await request.body(), type=prepared(_Wait)).count
         if count is None:  # The page has just been opened.
             memory = await run_in_threadpool(caller, request)
             change_stream.listen(memory)

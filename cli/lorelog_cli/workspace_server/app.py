@@ -15,6 +15,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp
 
 from lorelog import InvalidInputError, LorelogError, NotAllowedError, limits
+from lorelog.base.encoding import prepared
 from lorelog.secrets import mask_secrets
 from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.reading import Search
@@ -89,7 +90,9 @@ def app_of(
 
 def _parsed(body: bytes) -> _Post:
     try:
-        post = msgspec.json.decode(body, type=cast(type[_Post | list[Turn]], _Post | list[Turn]))
+        post = msgspec.json.decode(
+            body, type=prepared(cast(type[_Post | list[Turn]], _Post | list[Turn]))
+        )
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InvalidInputError(
             f"cannot read the body ({mask_secrets(str(error))[:200]}); send JSON such as "

@@ -1,6 +1,6 @@
 """Typed values to MessagePack and back. Decoding checks the shape and is safe on any bytes."""
 
-from collections.abc import Callable
+import threading
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -15,6 +15,7 @@ Bytes64 = Annotated[bytes, msgspec.Meta(min_length=64, max_length=64)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 _MSGPACK_MAX_DEPTH = 1_024  # Fewer bytes cannot be nested more deeply.
+_preparing = threading.RLock()
 
 
 class Record(msgspec.Struct, array_like=True, frozen=True):
@@ -49,4 +50,17 @@ def _check_depth(data: bytes) -> None:
         unpacker.skip()
 
 
-_decoder: "Callable[[Any], msgspec.msgpack.Decoder[Any]]" = cache(msgspec.msgpack.Decoder)
+def prepared(shape: T) -> T:
+    """A shape with classes in it must pass through here on its way to msgspec.
+
+    msgspec studies a class when it first meets it, and a thread that decodes one meanwhile crashes
+    the process.
+    """
+    _decoder(shape)
+    return shape
+
+
+@cache
+def _decoder(shape: Any) -> "msgspec.msgpack.Decoder[Any]":
+    with _preparing:
+        return msgspec.msgpack.Decoder(shape)

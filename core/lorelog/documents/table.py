@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.engine.store.database import Database
 from lorelog.entries import table
 from lorelog.entries.content import Content
@@ -56,7 +57,7 @@ class PartTable(EntryTable):
     def summaries(self) -> dict[str, Summary]:
         """By the file's path. The same object comes back until a summary changes."""
         if (changes := self._db.get_meta(_CHANGES) or 0) != self._changes:
-            decode = msgspec.msgpack.Decoder(Summary).decode
+            decode = msgspec.msgpack.Decoder(prepared(Summary)).decode
             stored = self._db.rows("SELECT file, summary FROM files")
             self._summaries = {file.decode(): decode(summary) for file, summary in stored}
             self._changes = changes
@@ -67,7 +68,7 @@ class PartTable(EntryTable):
     ) -> None:
         """`parts` has the text and the importance of each. Those that stay keep their vectors."""
         stored = self._db.value("SELECT summary FROM files WHERE file = ?", file.encode())
-        before = msgspec.msgpack.decode(stored, type=Summary).ids if stored else []
+        before = msgspec.msgpack.decode(stored, type=prepared(Summary)).ids if stored else []
         ids = summary.ids if summary else []
         self.remove(list(self.unchecked(list({*before} - {*ids})).values()))
         held, first = self.unchecked(ids), self.position().number + 1

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lorelog import limits
+from lorelog.base.encoding import prepared
 from lorelog.drafts.draft import DraftDecision, Evidence, Source
 from lorelog.drafts.likeness import mark_of
 from lorelog.engine.store.database import Database
@@ -43,7 +44,7 @@ class StoredDraft(NamedTuple):
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
-        return msgspec.json.decode(self.evidence_json, type=tuple[Evidence, ...])
+        return msgspec.json.decode(self.evidence_json, type=prepared(tuple[Evidence, ...]))
 
     def texts(self) -> Iterator[str]:
         """Each place in it where an entry may be quoted."""

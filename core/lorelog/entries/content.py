@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from lorelog import limits
-from lorelog.base.encoding import Bytes32, MalformedError, Record, decode
+from lorelog.base.encoding import Bytes32, MalformedError, Record, decode, prepared
 from lorelog.base.times import MAX_US, MIN_US
 from lorelog.engine.log.operation import Ref
 from lorelog.entries.file_paths import KEY_PREFIX, given
@@ -140,7 +140,7 @@ class _Keyed(msgspec.Struct):
 
 def key_in(metadata: str) -> str | None:
     """A key is kept in the metadata, where an edit by the first release leaves it."""
-    key = msgspec.json.decode(metadata, type=_Keyed).key if KEY in metadata else None
+    key = msgspec.json.decode(metadata, type=prepared(_Keyed)).key if KEY in metadata else None
     return key if key and isinstance(key, str) else None
 
 

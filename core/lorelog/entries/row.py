@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.entries.content import Content, key_in
 
 TAG_SEPARATOR = "\n"
@@ -50,7 +51,7 @@ class Row(NamedTuple):
     retirements: str = ""  # as JSON, or empty. If it is not retired, they are disputes.
 
     def retirement_list(self) -> list[OpenRetirement]:
-        return msgspec.json.decode(self.retirements or "[]", type=list[OpenRetirement])
+        return msgspec.json.decode(self.retirements or "[]", type=prepared(list[OpenRetirement]))
 
     def tag_list(self) -> list[str]:
         return self.tags.split(TAG_SEPARATOR) if self.tags else []

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.base.endpoint import Endpoint
 from lorelog.errors import ExtractorError
 from lorelog.extraction.facts import Fact, Kind, PersonalKind
@@ -64,7 +65,7 @@ def _facts(answer: Any) -> list[Fact]:
     facts = []
     for item in msgspec.convert(items, list[object]):
         with suppress(msgspec.ValidationError):
-            facts.append(Fact(**msgspec.structs.asdict(msgspec.convert(item, _Claim))))
+            facts.append(Fact(**msgspec.structs.asdict(msgspec.convert(item, prepared(_Claim)))))
     return facts
 
 

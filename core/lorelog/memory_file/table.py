@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.base.times import MIN_US
 from lorelog.engine.store.database import Database
 from lorelog.entries.lineage_table import LineageTable, origin_of
@@ -78,7 +79,7 @@ class LineTable:
 
     def state(self) -> FileState:
         stored = self._db.get_meta(_STATE)
-        return msgspec.json.decode(stored, type=FileState) if stored else FileState()
+        return msgspec.json.decode(stored, type=prepared(FileState)) if stored else FileState()
 
     def create(self) -> None:
         if not self._db.get_meta(_STATE):

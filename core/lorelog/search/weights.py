@@ -12,6 +12,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from lorelog.base.encoding import prepared
 from lorelog.search.arrays import Floats
 from lorelog.search.embedders.model_files import default_name
 
@@ -38,7 +39,7 @@ def kind_of(model: str | None) -> Kind:
 
 @cache
 def fitted() -> dict[Kind, Weights]:
-    return msgspec.json.decode(FILE.read_bytes(), type=dict[Kind, Weights])
+    return msgspec.json.decode(FILE.read_bytes(), type=prepared(dict[Kind, Weights]))
 
 
 def parts_of(features: Features, weights: Mapping[str, float]) -> dict[str, Floats]:

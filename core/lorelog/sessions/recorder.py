@@ -10,6 +10,7 @@ import msgspec
 
 from lorelog import limits
 from lorelog.base import git, system
+from lorelog.base.encoding import prepared
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.errors import StoreError
 from lorelog.repos.marks import Marks
@@ -185,6 +186,6 @@ class Recorder:
 
 def _parsed(text: str) -> Spooled | None:
     try:
-        return msgspec.json.decode(text, type=Spooled)
+        return msgspec.json.decode(text, type=prepared(Spooled))
     except msgspec.DecodeError:
         return None  # Another process has absorbed it, or its hook was killed.

@@ -9,6 +9,7 @@ from datetime import datetime
 import msgspec
 
 from lorelog import limits
+from lorelog.base.encoding import prepared
 from lorelog.base.prefixes import only_match
 from lorelog.base.times import to_datetime
 from lorelog.engine.roster.access import ME
@@ -230,7 +231,7 @@ class Sessions:
 
     def _last_start(self) -> Spooled | None:
         stored = self._local.db.get_meta(LAST_BRIEFING)
-        return msgspec.json.decode(stored, type=Spooled) if stored else None
+        return msgspec.json.decode(stored, type=prepared(Spooled)) if stored else None
 
     def _find(self, id: str) -> Session:
         found = self._local.sessions.sessions(prefix=id.encode(errors="replace").decode())

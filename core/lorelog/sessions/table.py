@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.base.times import to_datetime
 from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, Elapsed, is_older
@@ -242,7 +243,7 @@ class SessionTable:
                 ended=bool(ended),
                 prompts=prompts,
                 tool_calls=calls,
-                tokens=msgspec.json.decode(tokens, type=TokenUsage) if tokens else None,
+                tokens=msgspec.json.decode(tokens, type=prepared(TokenUsage)) if tokens else None,
             )
             for id, agent, repo, branch, started_us, last_us, ended, tokens, prompts, calls in rows
         ]

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.sessions.records import TokenUsage
 
 Counts = tuple[object, TokenUsage]  # Of those with the same key, only the largest counts.
@@ -63,7 +64,9 @@ def _gemini(line: Any) -> Counts:
 
 
 def _tokens(fresh: object, output: object, cached: object) -> TokenUsage:
-    return msgspec.convert({"input": fresh, "output": output, "cached": cached or 0}, TokenUsage)
+    return msgspec.convert(
+        {"input": fresh, "output": output, "cached": cached or 0}, prepared(TokenUsage)
+    )
 
 
 def _total(tokens: TokenUsage) -> int:

@@ -10,6 +10,7 @@ import trio
 from trio.to_thread import run_sync
 
 from lorelog import LorelogError, Memory, NotAllowedError, SyncError, limits
+from lorelog.base.encoding import prepared
 from lorelog.engine.roster.access import WORKSPACE
 from lorelog.memory.internals import replica_of
 from lorelog.workspace import suggestions
@@ -81,7 +82,7 @@ class WorkspaceClient:
         is_here = access.is_workspace(access.identity.device)
         data = await (run_sync(self._answer_here, request) if is_here else self._send(request))
         try:
-            return msgspec.json.decode(data, type=reply)
+            return msgspec.json.decode(data, type=prepared(reply))
         except msgspec.DecodeError:
             raise ProtocolError(_NONSENSE) from None
 

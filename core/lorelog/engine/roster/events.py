@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from lorelog.base.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode
+from lorelog.base.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode, prepared
 from lorelog.engine.log.keys import Key, is_signed
 from lorelog.engine.log.operation import Ref
 from lorelog.engine.roster.credentials import Grant, Name, PersonCredential
@@ -161,7 +161,7 @@ def read(network: bytes, id: bytes, author: bytes, payload: bytes) -> SignedEven
     heads: tuple[bytes, ...] = ()
     try:
         heads, plain = decode(payload, tuple[tuple[Bytes32, ...], Any])
-        event: RosterEvent = msgspec.convert(plain, RosterEvent, builtin_types=(bytes,))
+        event: RosterEvent = msgspec.convert(plain, prepared(RosterEvent), builtin_types=(bytes,))
     except (MalformedError, msgspec.ValidationError):
         return SignedEvent(id, author, heads, None)
     return SignedEvent(id, author, heads, event if is_genuine(event, network) else None)

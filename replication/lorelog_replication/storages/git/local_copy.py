@@ -19,6 +19,7 @@ from pathlib import Path
 import msgspec
 
 from lorelog import limits
+from lorelog.base.encoding import prepared
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.storage import OvertakenError
 
@@ -62,7 +63,9 @@ class LocalCopy:
         self.folder = folder
         self.notes = CopyNotes()
         with suppress(FileNotFoundError, msgspec.DecodeError):
-            self.notes = msgspec.json.decode((folder / "notes").read_bytes(), type=CopyNotes)
+            self.notes = msgspec.json.decode(
+                (folder / "notes").read_bytes(), type=prepared(CopyNotes)
+            )
 
     def note(self, **changes: str | bool) -> None:
         if (notes := msgspec.structs.replace(self.notes, **changes)) != self.notes:

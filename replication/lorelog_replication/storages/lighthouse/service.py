@@ -14,6 +14,7 @@ from typing import TypeVar
 import httpx2
 import msgspec
 
+from lorelog.base.encoding import prepared
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
 from lorelog_replication.storages.retry import RetryPolicy, SilentError, StorageCall, TransientError
@@ -121,7 +122,7 @@ class LighthouseService:
 
 def parse(host: ServiceHost, answer: bytes, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(answer, type=shape, strict=False)
+        return msgspec.json.decode(answer, type=prepared(shape), strict=False)
     except (ValueError, RecursionError, msgspec.DecodeError):
         raise ArchiveError(
             f"{host.url} did not answer as Lighthouse does; check {host.variable}"
