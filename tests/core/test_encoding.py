@@ -13,7 +13,8 @@ class Outer(Record, frozen=True):
     inner: Inner
 
 def hold(frame, event, _):
-    if event == "call" and any(value is Inner for value in frame.f_locals.values()):
+    is_studying = event == "call" and frame.f_code.co_name == "get_class_annotations"
+    if is_studying and any(value is Inner for value in frame.f_locals.values()):
         sys.setprofile(None)
         other.start()
         other.join(0.1)

@@ -531,3 +531,4 @@ def test_a_second_teams_home_takes_no_personal_entries_from_ones_other_computer(
     assert texts(two.acme) == [THEIRS]
     assert not files_holding(two.a.home, MINE)
     assert laptop.status().single_copy == 1
+    assert {one.device: one.behind for one in laptop.status().peers}["a1"] == 0

@@ -60,6 +60,23 @@ def test_through_a_third_member_it_is_behind_until_it_has_really_caught_up(star)
     assert "b1 (b): up to date, last heard from through others" in display.status(a.status())
 
 
+def test_a_receipt_for_the_roster_lists_no_logs_and_still_shows_what_is_lacking(star):
+    a, hub, b = star
+    for memory in (a, b):
+        memory.network.rename(person=f"{memory.network.own_names()[0]}x")
+    for spoke in (b, a):
+        sync(spoke, hub)
+    assert lag(a, "b1") == (1, 0)
+
+    for spoke in (b, a):
+        sync(spoke, hub)
+
+    assert lag(a, "b1") == (0, 0)
+    with replica_of(a).db.read():
+        receipts = replica_of(a).peers.receipts_of(device_of(b))
+    assert [(one.tips, len(one.heads)) for one, _ in receipts if one.heads] == [((), 2)]
+
+
 def test_services_pass_receipts_on_unasked(star):
     a, hub, b = star
     with online(hub) as relay, online(a, listen=False), online(b, listen=False):
@@ -91,7 +108,8 @@ def test_a_relay_cannot_vouch_for_another(star, monkeypatch, forgery):
     sync(a, hub)
     with replica_of(hub).db.read():
         team = scope_id(hub, "team")
-        own = Receipt.sign(replica_of(hub).membership.key, team, replica_of(hub).runs.tips_in(team))
+        key, access = replica_of(hub).membership.key, replica_of(hub).access()
+        own = Receipt.sign(key, access, team, replica_of(hub).runs.tips_in(team))
         (real,) = [r for r, _ in replica_of(hub).peers.receipts_of(device_of(b)) if r.scope == team]
     forged = {
         "another's signature": replace(own, device=device_of(b)),

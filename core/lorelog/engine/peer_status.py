@@ -1,6 +1,6 @@
 """How far each peer has come, going only by what it has said itself: directly, or in a receipt."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from lorelog.base.times import to_datetime_or_none
 from lorelog.engine.log.difference import Coverage
 from lorelog.engine.log.operation import Kind, LogName, Ref
 from lorelog.engine.replica import Replica
-from lorelog.engine.roster.access import SHARED
+from lorelog.engine.roster.access import ME, SHARED
 from lorelog.engine.roster.peer_table import Peer
 
 
@@ -36,19 +36,26 @@ class PeerStatus:
 class PeerView:
     """One peer's last word on what it holds, set against the logs here."""
 
-    def __init__(self, replica: Replica, known: Peer) -> None:
+    def __init__(self, replica: Replica, known: Peer, events: Mapping[bytes, Ref]) -> None:
+        """`events` are the roster's operations, by id."""
         self.known = known
         self._replica = replica
-        self._scopes = replica.access().visible_to(known.device)
+        access = replica.access()
         receipts = [
-            one
-            for one in replica.peers.receipts_of(known.device)
-            if one[0].is_valid(replica.access())
+            one for one in replica.peers.receipts_of(known.device) if one[0].is_valid(access)
         ]
         self._receipt_us = max((received_us for _, received_us in receipts), default=None)
         self._receipted = [tip for receipt, _ in receipts for tip in receipt.tips]
+        self._scopes = [
+            scope
+            for scope in access.visible_to(known.device)
+            if scope != access.scopes[ME] or all(receipt.syncs_personal for receipt, _ in receipts)
+        ]
+        heads = {head for receipt, _ in receipts for head in receipt.heads}
+        self._unknown_heads = len(heads - events.keys())
+        implied = (events[id] for id in access.roster.past_of(heads))
         self._theirs: dict[bytes, list[Ref]] = {}
-        for tip in (*known.tips, *self._receipted):
+        for tip in {*known.tips, *self._receipted, *implied}:
             self._theirs.setdefault(tip.log, []).append(tip)
         self._coverage = {
             log.id: Coverage(replica.runs, log.id, self._held_of(log, ours))
@@ -72,7 +79,9 @@ class PeerView:
             addresses=list(known.addresses),
             connected=connected,
             behind=behind,
-            ahead=max(self._ahead_by(known.tips), self._ahead_by(self._receipted)),
+            ahead=max(
+                self._ahead_by(known.tips), self._ahead_by(self._receipted) + self._unknown_heads
+            ),
             unapplied_forgets=sum(not self.holds(forget.ref) for forget in forgets),
             progress_known=is_reported and not replica.membership.is_removed,
             last_success=to_datetime_or_none(known.success_us),
@@ -101,8 +110,10 @@ class PeerView:
 def peer_views(replica: Replica) -> list[PeerView]:
     """Every other active device, or none for a reader. It and the views need a transaction."""
     access, known = replica.access(), replica.peers.all()
+    governing = replica.ledger.headers.of_kind(access.identity.network, Kind.GOVERN)
+    events = {header.ref.id: header.ref for header in governing}
     return [
-        PeerView(replica, known.get(device.key) or Peer(device.key))
+        PeerView(replica, known.get(device.key) or Peer(device.key), events)
         for device in access.roster.active
         if device.key != access.identity.device and not access.identity.is_reader
     ]

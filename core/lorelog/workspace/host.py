@@ -71,7 +71,7 @@ class WorkspaceHost:
 
     def count_connected(self) -> int:
         with self._store.db.read():
-            return sum(peer.connected for peer in self._store.replica.peers.all().values())
+            return len(self._store.replica.peers.connected())
 
     def account(self, person: bytes) -> Account:
         return Account(self.memory, self.db, person)

@@ -60,7 +60,7 @@ def _write(
     replica, layout = archive.replica, archive.layout
     with replica.db.write(durable=False):
         key = replica.membership.key
-        own = Receipt.sign(key, scope, replica.runs.tips_in(scope))
+        own = Receipt.sign(key, replica.access(), scope, replica.runs.tips_in(scope))
         replica.peers.keep_receipts([own], replica.clock())
         held = [receipt for device in devices for receipt, _ in replica.peers.receipts_of(device)]
     written = []

@@ -32,7 +32,8 @@ class Holdings:
         since = self._change_seq if access is self.access and self._change_seq >= 0 else None
         self.access, self._change_seq, before = access, change_seq, self.by_scope
         read = {s: self._replica.runs.tips_in(s, since) for s in access.scopes.values()}
-        self.by_scope = {s: read[s] if since is None else {**before[s], **read[s]} for s in read}
+        grown = {s: {**before[s], **read[s]} for s in read if since is not None and read[s]}
+        self.by_scope = read if since is None else before | grown
         return [
             log
             for scope, logs in read.items()

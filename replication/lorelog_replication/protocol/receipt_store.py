@@ -43,7 +43,8 @@ class ReceiptStore:
         for scope, logs in self._holdings.by_scope.items():
             if logs is not self._signed_for.get(scope):
                 self._signed_for[scope] = logs
-                self._adopt(Receipt.sign(self._replica.membership.key, scope, logs))
+                key, access = self._replica.membership.key, self._holdings.access
+                self._adopt(Receipt.sign(key, access, scope, logs))
 
     def of(self, scopes: Collection[bytes]) -> Receipts:
         """Those of the devices that may see these scopes now, this one's included."""

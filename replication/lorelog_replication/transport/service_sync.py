@@ -60,7 +60,7 @@ async def complete(replica: Replica, report: SyncReport) -> SyncReport:
 
     def connected() -> set[str]:
         with replica.db.read():
-            devices = (peer.device for peer in replica.peers.all().values() if peer.connected)
+            devices = replica.peers.connected()
             return {replica.access().display_names(device)[1] for device in devices}
 
     def answer_to(number: int) -> SyncReport | None:

@@ -1,7 +1,5 @@
 """Which peers a sync gives up on. The rule is tested in beats, and then with real nodes."""
 
-from itertools import count
-
 import pytest
 import trio
 from trio.to_thread import run_sync
@@ -19,10 +17,11 @@ PATIENCE_BEATS = limits.FROZEN_SECONDS / limits.BEAT_SECONDS
 
 
 def beats_until_stopped(pulse, received_bytes):
-    for beats in count(1):
+    beats = 0
+    while not pulse.has_stopped:
         pulse.beat(received_bytes, has_unread=False)
-        if pulse.has_stopped:
-            return beats
+        beats += 1
+    return beats
 
 
 def test_a_peer_with_nothing_to_say_answers_while_it_is_waited_for_and_no_longer():

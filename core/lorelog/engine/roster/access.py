@@ -117,8 +117,13 @@ class AccessState:
 
     def visible_to(self, device: bytes) -> tuple[bytes, ...]:
         """The scopes of which a peer may learn anything at all. Nothing else decides this."""
-        if not self.roster.is_active(device):
-            return ()
+        return self._visible.get(device, ())
+
+    @cached_property
+    def _visible(self) -> dict[bytes, tuple[bytes, ...]]:
+        return {device.key: self._visible_to_active(device.key) for device in self.roster.active}
+
+    def _visible_to_active(self, device: bytes) -> tuple[bytes, ...]:
         own = self.roster.devices[device].person == self.identity.person
         own &= self.syncs_personal or device == self.identity.device
         private = {ME: own, WORKSPACE: self.is_signed_in(device)}

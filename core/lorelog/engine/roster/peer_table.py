@@ -55,6 +55,9 @@ class PeerTable:
             for device, addresses, tips, *rest in self._db.execute("SELECT * FROM peers")
         }
 
+    def connected(self) -> list[bytes]:
+        return self._db.column("SELECT device FROM peers WHERE connected")
+
     def addresses(self) -> dict[bytes, list[str]]:
         rows = self._db.execute("SELECT device, addresses FROM peers")
         return {device: addresses.split() for device, addresses in rows}
@@ -88,9 +91,8 @@ class PeerTable:
         self._set(device, upgrade=who)
 
     def note_connected(self, devices: Collection[bytes]) -> None:
-        self._db.execute("UPDATE peers SET connected = false WHERE connected")
-        for device in devices:
-            self._set(device, connected=True)
+        for device in sorted({*devices} ^ {*self.connected()}):
+            self._set(device, connected=device in devices)
 
     def receipts_of(self, device: bytes) -> list[tuple[Receipt, int]]:
         """A device's latest receipt for each scope, with the time at which it came."""

@@ -1,7 +1,7 @@
 """A network's people and devices at one moment, as resolved from its events."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -87,6 +87,19 @@ class Roster:
     def is_heard(self, author: bytes) -> bool:
         """Whether a key is an active device's, or the recovery key of someone who has one."""
         return any(author in (device.key, device.person) for device in self.active)
+
+    def past_of(self, heads: Iterable[bytes]) -> set[bytes]:
+        """The ids of those of these events that are in the history, and of all before them."""
+        past, waiting = set[bytes](), [head for head in heads if head in self.history]
+        while waiting:
+            if (id := waiting.pop()) not in past:
+                past.add(id)
+                waiting += self._parents.get(id, ())
+        return past
+
+    @cached_property
+    def _parents(self) -> dict[bytes, tuple[bytes, ...]]:
+        return {event.id: event.heads for event in self.events[1:]}
 
     def devices_of(self, person: bytes) -> list[Device]:
         return [device for device in self.devices.values() if device.person == person]
