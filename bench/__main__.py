@@ -98,6 +98,8 @@ def everything(context: click.Context, cache: Path | None, output: Path) -> None
             ["search", *cached],
             ["searchable", *cached],
             ["cluster", "--idle-seconds", "60"],
+            ["frozen"],
+            ["workspace"],
             ["spread"],
             ["interfaces"],
         )

@@ -7,8 +7,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from bench.cluster.frozen import FROZEN_PEER
 from bench.interfaces import archive, library, processes
 from bench.results import figure, table
+from bench.workspace import CONNECTING
 
 ENTRIES, MORE_ENTRIES = "100000", "1000000"  # as keys in JSON
 
@@ -85,6 +87,17 @@ def _cluster(figures: Any) -> Iterator[Target]:
         yield Target("Idle service, % of a core", max(idle["core_shares"]) * 100, 1, "", 1, None)
 
 
+def _frozen(figures: Any) -> Iterator[Target]:
+    slowest = max(seconds for case, seconds in figures.items() if case.startswith(FROZEN_PEER))
+    yield Target("`lorelog sync` gives up on a frozen peer", slowest, 1, "s", 10, 5)
+
+
+def _workspace(figures: Any) -> Iterator[Target]:
+    if {"20", "200"} <= figures.keys():
+        many, few = (figures[size][f"{CONNECTING}, s"] for size in ("200", "20"))
+        yield Target("200 devices connect to a workspace, against 20", many, few, "s", 15, 10)
+
+
 def _spread(outcomes: Any) -> Iterator[Target]:
     if found := [one["duplicates_per_delivery"] for one in outcomes if one["case"]["nodes"] == 100]:
         yield Target("Duplicates per operation and node, 100 nodes", max(found), 1, "", 1, 0.2)
@@ -143,6 +156,8 @@ def _growth(measure: str, small: float, large: float, unit: str) -> Target:
 _JUDGES: dict[str, Callable[[Any], Iterator[Target]]] = {
     "sync": _sync,
     "cluster": _cluster,
+    "frozen": _frozen,
+    "workspace": _workspace,
     "spread": _spread,
     "searchable": _searchable,
     "search": _search,

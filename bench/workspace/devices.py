@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 import trio
@@ -17,7 +18,7 @@ from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog_replication import BackgroundNode, Node
 
-_DEVICES_PER_PROCESS = 50
+_PROCESSES = 4  # for any number of devices, so that few use as many cores as many do
 PUSHED = "beacon"  # in the text of each fact whose arrival is timed
 
 
@@ -57,22 +58,24 @@ def sync(home: Path, address: str) -> int:
 
 @contextmanager
 def connected(homes: Sequence[Path]) -> Iterator["Queue[float]"]:
-    """Yields a queue of the times at which a pushed fact showed on a device."""
+    """Yields, as all start to open their homes, a queue of the times at which a push showed."""
     context = multiprocessing.get_context("spawn")
     arrivals: Queue[float] = context.Queue()
+    ready = context.Barrier(_PROCESSES + 1, timeout=120)
     processes = [
-        context.Process(target=_hold, args=(homes[start : start + _DEVICES_PER_PROCESS], arrivals))
-        for start in range(0, len(homes), _DEVICES_PER_PROCESS)
+        context.Process(target=_hold, args=(homes[first::_PROCESSES], arrivals, ready))
+        for first in range(_PROCESSES)
     ]
     with ExitStack() as stack:
         for process in processes:
             process.start()
             stack.callback(process.join)
             stack.callback(process.kill)
+        ready.wait()
         yield arrivals
 
 
-def _hold(homes: Sequence[Path], arrivals: "Queue[float]") -> None:
+def _hold(homes: Sequence[Path], arrivals: "Queue[float]", ready: Barrier) -> None:
     async def stay(home: Path) -> None:
         with _opened(home) as memory:
             async with Node.open(memory, listen=False) as node, node.changes() as changes:
@@ -87,6 +90,7 @@ def _hold(homes: Sequence[Path], arrivals: "Queue[float]") -> None:
 
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8_192), most))
+    ready.wait()
     trio.run(stay_all)
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bench.results import WrongResultError, percentile, progress
-from bench.workspace import devices
+from bench.workspace import CONNECTING, devices
 from bench.workspace.server import Server, seconds_until, serving
 
 _RECALLS = 200
@@ -17,7 +17,8 @@ _CONNECTED, _CPU = "lorelog_connected_devices", "process_cpu_seconds_total"
 
 def scenario(folder: Path, device_count: int, facts: int, embedder: str) -> dict[str, float]:
     workspace, *homes = (folder / f"p{number}" for number in range(device_count + 2))
-    progress("Admitting")
+    folder.mkdir()
+    progress(f"Admitting {device_count} devices")
     token, members = devices.admit(workspace, homes), homes[1:]
     with serving(workspace, token, embedder) as server:
         trials = _Trials(server, facts)
@@ -56,7 +57,7 @@ class _Trials:
                 server.say([f"The {devices.PUSHED} service runs on port {number + 1_000}."])
                 return max(arrivals.get(timeout=900) for _ in members) - started
 
-            with self.timed("All connecting at once, and catching up"):
+            with self.timed(CONNECTING):
                 seconds_until(lambda: server.metric(_CONNECTED) == len(members))
                 push(0)
             with self.timed("Idling"):

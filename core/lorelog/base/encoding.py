@@ -2,7 +2,7 @@
 
 import threading
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import msgpack
 import msgspec
@@ -34,7 +34,7 @@ def encode(value: object) -> bytes:
 def decode(data: bytes, shape: type[T]) -> T:
     """It builds only what the shape has a place for, so a few bytes cannot become many objects."""
     try:
-        value: T = _decoder(shape).decode(data)
+        value: T = _decoder(cast(Any, shape)).decode(data)
         _check_depth(data)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         # The library's own message may quote the bytes.

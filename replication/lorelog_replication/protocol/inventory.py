@@ -33,7 +33,7 @@ class Holdings:
         self.access, self._change_seq, before = access, change_seq, self.by_scope
         read = {s: self._replica.runs.tips_in(s, since) for s in access.scopes.values()}
         grown = {s: {**before[s], **read[s]} for s in read if since is not None and read[s]}
-        self.by_scope = read if since is None else before | grown
+        self.by_scope = {**read} if since is None else {**before, **grown}
         return [
             log
             for scope, logs in read.items()
