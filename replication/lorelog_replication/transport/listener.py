@@ -28,7 +28,8 @@ class Listener:
         self._replica = replica
         self._contexts = contexts
         self._on_member = on_member
-        self._strangers: dict[trio.CancelScope, None] = {}  # the oldest first
+        self._unidentified: dict[trio.CancelScope, None] = {}  # the oldest first
+        self._strangers: dict[trio.CancelScope, None] = {}  # those of them with no certificate
         self._members = 0
         self._handshake = trio.CapacityLimiter(1)  # so that strangers cannot take every thread
         self._accepting = trio.CancelScope()
@@ -81,13 +82,10 @@ class Listener:
 
     async def _identify(self, socket: trio.SocketStream, host: str) -> tuple[Stream, bytes] | None:
         """Returns a known device's stream and key. A stranger is dealt with here."""
-        if len(self._strangers) >= limits.MAX_HANDSHAKES:
-            # The oldest unidentified connection is closed, so idle sockets cannot lock members out.
-            oldest = next(iter(self._strangers))
-            oldest.cancel()
-            del self._strangers[oldest]
         with trio.move_on_after(limits.HANDSHAKE_SECONDS) as scope:
-            self._strangers[scope] = None
+            # All of a workspace's devices may come at once.
+            most = limits.MAX_CONNECTIONS if self.handler else limits.MAX_HANDSHAKES
+            _enter(self._unidentified, scope, most)
             try:
                 stream = tls.secured(socket, await self._latest_context(), server=True)
                 await stream.do_handshake()
@@ -96,6 +94,9 @@ class Listener:
                     if certificate not in roster.by_certificate:
                         raise SyncError("an unknown device")
                     return stream, roster.by_certificate[certificate].key
+                _enter(
+                    self._strangers, scope, limits.MAX_HANDSHAKES
+                )  # Each may send a whole frame.
                 wire = Wire(stream)
                 request = await wire.receive()
                 answer = await run_sync(
@@ -106,6 +107,7 @@ class Listener:
                 await wire.send(answer)
                 return None
             finally:
+                self._unidentified.pop(scope, None)
                 self._strangers.pop(scope, None)
         raise SyncError("it did not say who it is in time")
 
@@ -115,6 +117,15 @@ class Listener:
             self._context = await run_sync(self._contexts.for_serving, abandon_on_cancel=True)
         assert self._context
         return self._context
+
+
+def _enter(waiting: dict[trio.CancelScope, None], scope: trio.CancelScope, most: int) -> None:
+    """The oldest connection makes room, so idle sockets cannot lock members out."""
+    if len(waiting) >= most:
+        oldest = next(iter(waiting))
+        oldest.cancel()
+        del waiting[oldest]
+    waiting[scope] = None
 
 
 def _why_broken(cause: BaseException | None) -> str:

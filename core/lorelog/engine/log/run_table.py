@@ -204,6 +204,10 @@ class RunTable:
         """The runs that go past `seq`, by their ends. Read them within the transaction."""
         return self._select("WHERE logs.id = ? AND last_seq > ? ORDER BY last_seq", log_id, seq)
 
+    def in_scope(self, scope: bytes) -> list[Run]:
+        """All the runs of a scope that is small enough to be read whole."""
+        return list(self._select("WHERE scope = ?", scope))
+
     def unchecked(self, log: int) -> Iterator[StoredRun]:
         """A log's rows as they are stored, for an audit."""
         return (stored for *_, stored in self._rows("WHERE logs.number = ?", log))

@@ -175,22 +175,29 @@ class RosterAuthority:
     def _roster(self, network: bytes) -> Roster:
         founding: SignedEvent | None = None
         others = []
-        for header, payload in self._governing(network):
-            if self._founds(header):
-                founding = events.read(FOUNDING, header.ref.id, header.log.device, payload)
-            else:
-                others.append(events.read(network, header.ref.id, header.log.device, payload))
+        awaited = {header.ref for header in self._headers.of_kind(network, Kind.GOVERN)}
+        for run in self._runs.in_scope(network):
+            for index in range(len(run)):
+                if (ref := run.ref(index)) in awaited:
+                    awaited.remove(ref)
+                    signed = ref.id, run.log.device, run.payload(index)
+                    if ref.seq == 1 and run.founds_its_scope:
+                        founding = events.read(FOUNDING, *signed)
+                    else:
+                        others.append(events.read(network, *signed))
+        if awaited:
+            raise self._lost()
         return resolve(network, founding, others)
-
-    def _founds(self, header: Header) -> bool:
-        held = self._runs.holding([header.ref] if header.ref.seq == 1 else [])
-        return any(run.founds_its_scope for _, run, _ in held)
 
     def _governing(self, scope: bytes) -> list[tuple[Header, bytes]]:
         refs = [header.ref for header in self._headers.of_kind(scope, Kind.GOVERN)]
-        if len(found := self._runs.read(refs)) != len(refs):  # It might be a removal.
-            raise DamagedError(f"{self._db.path} has lost a part of the roster")
+        if len(found := self._runs.read(refs)) != len(refs):
+            raise self._lost()
         return found
+
+    def _lost(self) -> DamagedError:
+        """What is missing might be a removal."""
+        return DamagedError(f"{self._db.path} has lost a part of the roster")
 
     def _pass_on_changes(self, ledger: Ledger) -> None:
         access = self.access()
