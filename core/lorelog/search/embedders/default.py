@@ -7,6 +7,7 @@ words, and gives the word vectors. A text in another language has zeros there, a
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from lorelog.search.embedders.granite import Granite
 from lorelog.search.embedders.granite_models import ENGLISH, MULTILINGUAL
 from lorelog.search.embedders.local import LocalEmbedder
 from lorelog.search.embedders.model_files import MINILM, default_name, find_model
-from lorelog.search.embedders.onnx_model import threads
+from lorelog.search.embedders.onnx_model import standing_threads, threads
 from lorelog.search.terms import STOP_WORDS, UNSPACED
 
 # The words that tell a language, which identifiers and paths do not
@@ -53,10 +54,12 @@ class DefaultEmbedder:
         self, texts: Sequence[str], read_words: Callable[[str], TextEmbedding]
     ) -> list[TextEmbedding]:
         english = [text for text in texts if self._is_english(text)]
-        with threads() as pool:
+        is_one = len(texts) == 1
+        with nullcontext(standing_threads()) if is_one else threads() as pool:
             firsts = pool.map(self._multilingual.vector, texts)
             seconds = pool.map(self._english.vector, english)
-            words = pool.map(read_words, english)
+            # This thread reads a single text's words meanwhile, so that no model waits its turn.
+            words = [*map(read_words, english)] if is_one else pool.map(read_words, english)
         of_english = dict(zip(english, zip(seconds, words, strict=True), strict=True))
         readings = []
         for text, first in zip(texts, firsts, strict=True):

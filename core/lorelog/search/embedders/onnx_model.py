@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,16 @@ _MAX_THREADS = 4
 def threads() -> ThreadPoolExecutor:
     """For running several texts or models at once."""
     return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+
+
+def standing_threads() -> ThreadPoolExecutor:
+    """For the models of a single text, which take longer on a new thread. Bulk work has its own."""
+    return _threads_of(os.getpid())  # A forked process does not have its parent's.
+
+
+@cache
+def _threads_of(_process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor()
 
 
 class OnnxModel:
