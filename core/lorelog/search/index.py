@@ -8,6 +8,9 @@ numpy nor a model. All calls need an open transaction, except `store_waiting`, `
 Cutting text into terms is most of the work of taking in entries, and only a search needs them. So
 when many entries come at once, their terms wait for maintenance or a search. No answer depends on
 that.
+
+The statements that follow every write say `LIMIT +?`. Without the plus, SQLite compiles them anew
+each time that they run.
 """
 
 import json
@@ -96,7 +99,7 @@ class SearchIndex:
     def _store_terms(self, limit: int) -> None:
         """Store the terms of the entries that have waited longest, and of fewer long ones."""
         rows, chars = [], 0
-        waiting = self._db.execute("SELECT * FROM search_waiting ORDER BY number LIMIT ?", limit)
+        waiting = self._db.execute("SELECT * FROM search_waiting ORDER BY number LIMIT +?", limit)
         for row in waiting:
             rows.append(row)
             if (chars := chars + len(row[2])) >= limits.TERMS_BATCH_CHARS:
@@ -145,7 +148,7 @@ class SearchIndex:
 
     def entries_after(self, number: int, limit: int) -> list[Any]:
         """What `columns.py` holds of each entry after `number`, in order."""
-        rest = "WHERE entries.number > ? ORDER BY entries.number LIMIT ?"
+        rest = "WHERE entries.number > ? ORDER BY entries.number LIMIT +?"
         return self._with_terms("entries", rest, number, limit)
 
     def entries_numbered(self, numbers: Sequence[int]) -> list[Any]:
@@ -196,7 +199,7 @@ class SearchIndex:
         """The change and row numbers, passages and vectors of entries embedded later, in order."""
         return self._db.rows(
             "SELECT turn, number, passages, vectors FROM search_vectors "
-            "WHERE turn > ? AND +model = ? ORDER BY turn LIMIT ?",  # The plus spares the index.
+            "WHERE turn > ? AND +model = ? ORDER BY turn LIMIT +?",  # The plus spares the index.
             change_seq,
             model,
             limit,

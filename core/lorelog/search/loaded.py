@@ -128,12 +128,12 @@ class LoadedIndexes:
         return self._unembedded[2]
 
     def _make_room(self) -> None:
-        sizes = {key: len(loaded.columns) for key, loaded in self._parts.items()}
-        if sizes:
-            del sizes[max(sizes, key=sizes.__getitem__)]
-        entries = sum(sizes.values())
-        for key, size in sizes.items():
+        sizes = [loaded.columns.numbers.values.size for loaded in self._parts.values()]
+        largest = max(sizes, default=0)
+        entries, spared = sum(sizes) - largest, sizes.index(largest) if sizes else None
+        for at, key in enumerate(list(self._parts)):
             if len(self._parts) < _MAX_KEPT_PARTS and entries <= _MAX_KEPT_ENTRIES:
                 break
-            del self._parts[key]
-            entries -= size
+            if at != spared:
+                del self._parts[key]
+                entries -= sizes[at]
