@@ -11,8 +11,10 @@ A few words that directly follow a denial are no copy: "never use Python 3.12" i
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import compress, repeat
 from typing import NamedTuple
+from zlib import crc32
 
 from lorelog import limits
 from lorelog.sessions.words import (
@@ -65,8 +67,19 @@ class Copies:
         self._is_own = [False]  # the same: it is no stock word, and no later part of a path
         self._runs: dict[int, int] = {}  # by hash, where a run of the least weight starts
         self._least_weight = _LEAST_WEIGHT  # of any copy
+        # Every copy has one of these runs, or else one of these words of the shortest texts.
+        self.run_hashes, self._keywords = set[int](), set[str]()
         for text in sorted(set(texts), key=lambda text: (len(text), text)):
             self._add(text)
+
+    @property
+    def has_tiny_texts(self) -> bool:
+        """Whether a text is too short to have a run, so that `run_hashes` cannot find it."""
+        return bool(self._keywords)
+
+    def may_have_tiny_text(self, text: str) -> bool:
+        folded = text.casefold().replace(",", "")
+        return any(word in folded for word in self._keywords)
 
     def is_in(self, text: str) -> bool:
         """For a text that is kept or deleted whole, and so is a short one's copy only whole."""
@@ -94,6 +107,10 @@ class Copies:
         for word in words:
             self._openings.setdefault(opening := hash((opening, word)), False)
         self._openings[opening] = True
+        for wording in (words, said_back):
+            self.run_hashes.update(_hashes(wording, self._weigh(wording)))
+        if sum(self._weigh(words)) < _LEAST_WEIGHT:
+            self._keywords.add(max(filter(str.isascii, words), key=len, default=""))
         self._least_weight = min(self._least_weight, sum(self._weigh(words)))
         if not self._is_short(words, range(len(words))):
             self._add_runs(text, words)
@@ -230,6 +247,21 @@ class Copies:
     def _weigh(self, words: list[str]) -> bytes:
         """A word that no forgotten text has weighs nothing."""
         return bytes(map(self._weights.get, words, repeat(0)))
+
+
+def run_hashes(text: str) -> Iterator[int]:
+    """Those of the text's shortest runs that could be part of a copy."""
+    words = words_in(text)
+    return _hashes(words, bytes(map(_known_weight, words)))
+
+
+_known_weight = lru_cache(4_096)(weight_of)
+
+
+def _hashes(words: list[str], weights: bytes) -> Iterator[int]:
+    """SQLite stores each in four bytes."""
+    runs = _shortest_runs(weights, range(len(words)))
+    return (crc32(" ".join(words[start:stop]).encode()) >> 1 for start, stop in runs)
 
 
 def _shortest_runs(weights: bytes, places: range) -> Iterator[tuple[int, int]]:

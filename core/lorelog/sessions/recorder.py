@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # It is slow to import, and only a forget needs it.
 
 LAST_BRIEFING = "last briefing"
 
+_BATCH_EVENTS = 256  # per transaction
 _SECOND_US = 10**6
 _CALL_US = 30 * _SECOND_US  # The hook for a write runs within this of the write.
 FORGET_CALL = f"{OWN_CALL} forget"
@@ -72,8 +73,8 @@ class Recorder:
                 local.sessions.never_upload(event.session)
 
         names = spool.waiting()
-        for start in range(0, len(names), limits.VIEW_BATCH_OPERATIONS):
-            batch = names[start : start + limits.VIEW_BATCH_OPERATIONS]
+        for start in range(0, len(names), _BATCH_EVENTS):
+            batch = names[start : start + _BATCH_EVENTS]
             with local.db.write(patience_seconds=patience_seconds):
                 for name in batch:
                     event = _parsed(spool.read(name))
@@ -81,6 +82,8 @@ class Recorder:
                         take(name, event)
             for name in batch:
                 spool.discard(name)
+            self._index_some(patience_seconds)
+        self._index_some(patience_seconds)  # An upgrade or a repair leaves all to be indexed.
         local.sessions.elapsed.note_clock(now_us, patience_seconds)
         self._erase_old_turns(patience_seconds)
 
@@ -95,22 +98,36 @@ class Recorder:
         for edit in (one.edit for one in erased.revisions if one.header.log.device == own):
             if session := edit.session or self.session_that_wrote(edit.agent, edit.edited_us):
                 self._erase_turn(session, edit.edited_us)
-        local.turns.rewrite(copies.erased_from_turn)
+        local.turns.erase_copies(copies)
         owner = namespaces[0] if access.is_workspace(own) and len(namespaces) == 1 else ""
-        for number, summary in local.sessions.summaries(prefix=owner):
-            if (clean := copies.erased_from_turn(summary)) != summary:
-                local.sessions.set_summary(number, clean)
+        summaries = local.sessions.summaries(local.sessions.runs.suspects(copies), prefix=owner)
+        local.sessions.set_summaries(
+            [(n, new) for n, old in summaries if (new := copies.erased_from_turn(old)) != old]
+        )
         local.waiting.discard_where(lambda text: copies.erased_from(text) != text)
 
     def _erase_old_turns(self, patience_seconds: float) -> None:
         local, days = self._local, limits.TURN_LIFETIME_DAYS
+        while True:
+            with local.db.read():
+                old = local.sessions.with_turns_older_than(days, _BATCH_EVENTS)
+                stale = local.waiting.older_than(days)
+            if old or stale:
+                with local.db.write(patience_seconds=patience_seconds):
+                    local.turns.erase(event.turn for event in old)
+                    local.sessions.drop_turns(old)
+                    local.waiting.discard(stale)
+            if len(old) < _BATCH_EVENTS:
+                return
+
+    def _index_some(self, patience_seconds: float) -> None:
+        local = self._local
         with local.db.read():
-            old, stale = local.sessions.with_turns_older_than(days), local.waiting.older_than(days)
-        if old or stale:
-            with local.db.write(patience_seconds=patience_seconds):
-                local.turns.erase(event.turn for event in old)
-                local.sessions.drop_turns(old)
-                local.waiting.discard(stale)
+            due = [index for index in (local.turns.runs, local.sessions.runs) if index.is_due]
+        if due:
+            with local.db.write(durable=False, patience_seconds=patience_seconds):
+                for index in due:
+                    index.advance(_BATCH_EVENTS)
 
     def _erase_turn(self, session: str, moment_us: int) -> None:
         local = self._local

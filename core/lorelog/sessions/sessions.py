@@ -28,6 +28,7 @@ from lorelog.sessions.records import Backlog, Delivery, Session, SessionEvent, S
 from lorelog.sessions.table import ACTIVE_US
 from lorelog.sessions.usage import count_tokens
 
+_BATCH_SESSIONS = 8  # that one transaction erases
 _MAX_SEARCHED_WORDS = 20  # Each costs a scan of all that is captured.
 
 
@@ -134,16 +135,18 @@ class Sessions:
         """Erase sessions with their prompts, replies and drafts. Entries saved in them stay."""
         local = self._local
         self._recorder.absorb()
-        with local.db.write():
+        with local.db.read():
             found = list(dict.fromkeys(self._find(id).id for id in ids))
-            self._on_forget(found)
-            for id in found:
-                local.turns.erase(event.turn for event in local.sessions.events(id))
-                local.sessions.delete(id)
-            if (start := self._last_start()) and start.session in found:
-                local.db.set_meta(LAST_BRIEFING, None)
-        for id in found:
-            contexts.discard(str(self._store.home.folder), id)
+        for at in range(0, len(found), _BATCH_SESSIONS):
+            with local.db.write():
+                self._on_forget(some := found[at : at + _BATCH_SESSIONS])
+                local.turns.erase(event.turn for id in some for event in local.sessions.events(id))
+                for id in some:
+                    local.sessions.delete(id)
+                if (start := self._last_start()) and start.session in some:
+                    local.db.set_meta(LAST_BRIEFING, None)
+            for id in some:
+                contexts.discard(str(self._store.home.folder), id)
         return found
 
     def update(self, *, count_all: bool = False) -> None:

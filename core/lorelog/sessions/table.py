@@ -1,6 +1,6 @@
 """Sessions and events in `local.db`. The text of a turn is not here, but in `turns`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -10,6 +10,7 @@ from lorelog.base.times import to_datetime
 from lorelog.engine.store.database import Database
 from lorelog.sessions.elapsed import STORED_NOW, Elapsed, is_older
 from lorelog.sessions.records import Session, Spooled, TokenUsage
+from lorelog.sessions.run_index import SUMMARIES, RunIndex
 
 SCHEMA = """
 CREATE TABLE sessions(
@@ -59,6 +60,7 @@ class SessionTable:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.elapsed = Elapsed(db)
+        self.runs = RunIndex(db, SUMMARIES, "SELECT number, summary FROM events")
 
     def note(self, event: Spooled, repo: str | None, branch: str | None) -> str | None:
         """Start a session, or bring it up to date. Returns the repository that it began in."""
@@ -114,21 +116,27 @@ class SessionTable:
             moment_us,
         )
 
-    def with_turns_older_than(self, days: int) -> list[Stored]:
-        return self._events(f"turn IS NOT NULL AND {is_older('at_us', '?1')}", days)
+    def with_turns_older_than(self, days: int, limit: int) -> list[Stored]:
+        return self._events(f"turn IS NOT NULL AND {is_older('at_us', '?1')} LIMIT ?2", days, limit)
 
     def drop_turns(self, events: Iterable[Stored]) -> None:
         numbers = ((event.number,) for event in events)
         self._db.execute_many("UPDATE events SET turn = NULL WHERE number = ?", numbers)
 
-    def summaries(self, *, prefix: str) -> list[tuple[int, str]]:
-        """Those of the sessions whose ids start with `prefix`."""
-        where = "summary IS NOT NULL AND substr(session, 1, length(?1)) = ?1"
-        return self._db.rows(f"SELECT number, summary FROM events WHERE {where}", prefix)
+    def summaries(self, numbers: Sequence[int], *, prefix: str) -> list[tuple[int, str]]:
+        """Those of some events, in the sessions whose ids start with `prefix`."""
+        return self._db.rows(
+            "SELECT number, summary FROM json_each(?2) CROSS JOIN events ON number = value "
+            "WHERE summary IS NOT NULL AND substr(session, 1, length(?1)) = ?1",
+            prefix, msgspec.json.encode(numbers).decode(),
+        )  # fmt: skip
 
-    def set_summary(self, number: int, summary: str) -> None:
-        self._db.mark_erasure()
-        self._db.execute("UPDATE events SET summary = ? WHERE number = ?", summary, number)
+    def set_summaries(self, summaries: Sequence[tuple[int, str]]) -> None:
+        if summaries:
+            self._db.mark_erasure()
+            self._db.execute_many("UPDATE events SET summary = ?2 WHERE number = ?1", summaries)
+            self.runs.remove(number for number, _ in summaries)
+            self.runs.add(summaries)
 
     def sessions(self, *, prefix: str = "", limit: int = -1) -> list[Session]:
         """The latest first."""
@@ -210,8 +218,11 @@ class SessionTable:
     def delete(self, session: str) -> None:
         if self._db.rows("DELETE FROM sessions WHERE id = ? RETURNING 1", session):
             self._db.mark_erasure()
+            self.runs.remove(event.number for event in self.events(session))
             for table in ("events", "session_repos", "deliveries"):
                 self._db.execute(f"DELETE FROM {table} WHERE session = ?", session)
+            last = self._db.value("SELECT coalesce(max(number), 0) FROM events")
+            self.runs.set_end(min(self.runs.end, last))  # Later numbers will be used again.
 
     def note_repos(self, session: str, repos: Iterable[str]) -> None:
         self._db.execute_many(

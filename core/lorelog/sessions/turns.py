@@ -5,7 +5,7 @@ prompt is ever sent to a remote embedder.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,9 +25,11 @@ from lorelog.search import index
 from lorelog.search.index import SearchIndex
 from lorelog.search.passages import best_part
 from lorelog.sessions.records import Spooled
+from lorelog.sessions.run_index import TURNS, RunIndex
 
 if TYPE_CHECKING:
     from lorelog.search.searcher import Searcher
+    from lorelog.sessions.copies import Copies
 
 SCHEMA = table.SCHEMA + index.SCHEMA
 
@@ -41,6 +43,7 @@ class Turns:
         self._db = db
         self._views = views
         self._table = EntryTable(db, SearchIndex(db))
+        self.runs = RunIndex(db, TURNS, "SELECT number, text FROM entries")
         self._searcher: Searcher | None = None
 
     def add(self, event: Spooled, text: str, repo: str | None) -> bytes:
@@ -62,12 +65,13 @@ class Turns:
         return {row.session for row in self._table.with_numbers(numbers) if row.session}
 
     def erase(self, ids: Iterable[bytes | None]) -> None:
-        self._table.remove(list(self._table.with_ids([id for id in ids if id]).values()))
+        self._remove(list(self._table.with_ids([id for id in ids if id]).values()))
 
-    def rewrite(self, change: Callable[[str], str]) -> None:
-        rows = self._table.newest_first(Filter())
-        for row, text in [(row, new) for row in rows if (new := change(row.text)) != row.text]:
-            self._table.remove([row])
+    def erase_copies(self, copies: "Copies") -> None:
+        rows = self._table.with_numbers(self.runs.suspects(copies))
+        changed = {r: new for r in rows if (new := copies.erased_from_turn(r.text)) != r.text}
+        self._remove(list(changed))
+        for row, text in changed.items():
             self._add(row, text)
 
     def search(self, query: str, only: Filter, now_us: int) -> list[Excerpt]:
@@ -92,6 +96,10 @@ class Turns:
             for match in found.matches
             if match.coverage >= _LEAST_COVERAGE
         ]
+
+    def _remove(self, rows: list[Row]) -> None:
+        self._table.remove(rows)
+        self.runs.remove(row.number for row in rows)
 
     def _add(self, row: Row, text: str) -> None:
         number = self._table.position().number + 1

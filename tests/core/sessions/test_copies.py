@@ -2,8 +2,11 @@
 
 import pytest
 
-from lorelog.sessions import copies
+from lorelog.base.times import now_us
+from lorelog.memory.internals import parts_of
+from lorelog.sessions import copies, run_index
 from lorelog.sessions.copies import Copies
+from lorelog.sessions.spool import Spool
 from tests.builders import files_holding, sync
 from tests.core.memory_file.editors import Editor
 from tests.hooks import Agent
@@ -211,3 +214,38 @@ def test_the_work_grows_only_with_the_text_even_if_it_repeats_itself(monkeypatch
         return len(hashed)
 
     assert work(2_000) < 2.2 * work(1_000)
+
+
+def test_a_forget_reads_only_the_captured_texts_that_may_hold_a_copy(memory, monkeypatch):
+    monkeypatch.setattr(run_index, "_MOST_WAITING", 0)
+    monkeypatch.setattr(run_index, "_PART_ROWS", 2)
+    spool, read, erased_from_turn = Spool(str(memory.home)), [], Copies.erased_from_turn
+    monkeypatch.setattr(
+        Copies, "erased_from_turn", lambda *all: (read.append(all[1]), erased_from_turn(*all))[1]
+    )
+
+    def capture(session, *texts):
+        for text in texts:
+            event = {"agent": "codex", "session": session, "at_us": now_us()}
+            spool.put(event | {"kind": "prompt", "text": text})
+            spool.put(event | {"kind": "tool", "tool": "Bash", "summary": text})
+        memory.tend()
+
+    capture("s1", "The weather is pleasant in Lisbon")
+    capture("gone", "The harbour is closed in winter", "So is the lighthouse at Sagres")
+    memory.sessions.forget("gone")  # The numbers of its events are used again.
+    capture(
+        "s1", "Your salary is 91,000 at Acme Corporation. Wombats dig burrows at night. Use YARN"
+    )
+    for text, word in (
+        (SALARY, "salary"),
+        ("Wombats dig burrows at night", "Wombats"),
+        ("use yarn", "YARN"),
+    ):
+        read.clear()
+        memory.forget(memory.remember(text).id)
+        assert len(read) == 2 and files_holding(memory.home, word) == []
+
+    memory.sessions.forget("s1")
+    with (db := parts_of(memory).local.db).read():
+        assert db.rows("SELECT * FROM captured_runs") == []

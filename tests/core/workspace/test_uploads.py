@@ -270,7 +270,9 @@ def test_forgetting_a_lesson_leaves_other_peoples_uploads_and_dismissals_whole(o
     office.visit(a)
 
     with parts_of(office.memory).local.db.read():
-        kept = parts_of(office.memory).local.sessions.summaries(prefix=person_of(a).hex())
+        kept = parts_of(office.memory).local.sessions.summaries(
+            [*range(1_000)], prefix=person_of(a).hex()
+        )
     assert [summary for _, summary in kept].count("uv run wombat tests") == 2
     assert a.drafts.pending() == []
 
