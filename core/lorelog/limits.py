@@ -160,7 +160,7 @@ MAX_FORWARDED_BYTES = 8 * MIB  # a command's arguments and variables, on their w
 LOCK_WAIT_SECONDS = 60.0
 ERASURE_WAIT_SECONDS = 2.0  # for other processes' reads to end
 DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole home
-FORGET_BATCH_ENTRIES = 2_048  # per transaction, when a namespace is erased
+BULK_BATCH_ENTRIES = 512  # per transaction, when many are changed or erased
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
 TERMS_BATCH_CHARS = 200_000  # that are cut into search terms in one transaction, for that reason
 

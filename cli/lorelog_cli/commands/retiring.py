@@ -68,7 +68,7 @@ def retire(
 @options.as_json
 def unretire(ids: tuple[str, ...], in_team: str | None, as_json: bool) -> None:
     """Bring retired entries back. What replaced them stays too."""
-    with invocation.open_memory(team=in_team) as memory, memory.transaction():
+    with invocation.open_memory(team=in_team) as memory:
         before = [memory.get(id) for id in ids]
         entries = memory.unretire(*ids)
     _report(as_json, entries, display.unretired(before))

@@ -11,11 +11,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from lorelog import limits
 from lorelog.base.times import iso_or_none
 from lorelog.engine.roster.access import ME, SHARED, TEAM
+from lorelog.entries.bulk import Bulk
 from lorelog.entries.checks import (
     Details,
     checked_expiry,
@@ -69,6 +71,7 @@ class Caller:
         self._writer = writer
         self._retiring = Retiring(store, reader, writer)
         self._transaction = transaction
+        self._bulk = Bulk(store, transaction)
         self._drafts = drafts
         self._present = present
         self._agent = agent
@@ -145,12 +148,24 @@ class Caller:
         if len(ids) > (1 if self._agent and self._needs_drafts else limits.MAX_RETIRED_BY_AGENT):
             require_person(self._agent, "retire in bulk")
         by = {"agent": self._agent and (agent or self._agent), "session": session}
+        select = partial(self._reader.find_each, ids)
+
+        def check(rows: list[Row]) -> None:
+            self._retiring.require_changeable(rows, new_text=bool(reason))
+            with self._store.reading():
+                self._retiring.checked_retirement(rows, reason, replaced_by, by)
+
+        def retire(rows: list[Row]) -> list[str]:
+            body = self._retiring.checked_retirement(rows, reason, replaced_by, by)
+            self._retiring.retire(rows, body)
+            return [row.id.hex() for row in rows]
+
+        if not (ids and self._agent and self._needs_drafts):
+            return Outcome(self._bulk.change(len(ids), select, check, retire), None)
         with self._transaction():
-            rows = self._reader.find_each(ids)
-            retirement = self._retiring.checked_retirement(rows, reason, replaced_by, by)
-            if not (rows and self._agent and self._needs_drafts):
-                self._retiring.retire(rows, retirement)
-                return Outcome([row.id.hex() for row in rows], None)
+            retirement = self._retiring.checked_retirement(
+                rows := select(), reason, replaced_by, by
+            )
         from lorelog.drafts.draft import RETIRE, Source
 
         successor = retirement.successor and retirement.successor.hex()
@@ -163,10 +178,14 @@ class Caller:
             return self._reader.entries(self._writer.check_forget(self._to_forget(ids)[0]))
 
     def forget(self, *ids: str, agent: str | None = None, session: str | None = None) -> Outcome:
-        agent = agent or self._agent
-        with self._transaction():
+        agent, other = agent or self._agent, None
+
+        def select() -> list[Row]:
+            nonlocal other
             allowed, other = self._to_forget(ids)
-            gone = self._writer.forget(allowed, agent)
+            return allowed
+
+        gone = self._bulk.forget(len(ids), select, self._writer, agent)
         request = None
         if other:
             from lorelog.drafts.draft import FORGET, Source

@@ -173,6 +173,7 @@ class AsyncMemory:
     related = _reads(Memory.related)
     similar = _reads(Memory.similar)
     activity = _reads(Memory.activity)
+    activity_counts = _reads(Memory.activity_counts)
     labels = _reads(Memory.labels)
     tidy = _reads(Memory.tidy)
     last_briefing = _reads(Memory.last_briefing)

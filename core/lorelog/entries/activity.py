@@ -5,10 +5,11 @@ A forget erases an entry's past with its text, so only the forget itself is list
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lorelog.base.times import MIN_US, iso, to_datetime_or_none
@@ -63,8 +64,7 @@ class _Event(NamedTuple):
 
 def activity(store: EntryStore, only: Filter, limit: int | None) -> list[Activity]:
     """Newest first."""
-    entries = replace(only, devices=None, agent=None, session=None, since_us=None, until_us=None)
-    later = sorted([*_changes(store, entries), *_forgets(store, entries)], key=_time, reverse=True)
+    later = sorted(_later(store, only), key=_time, reverse=True)
     added = map(_added, store.entries.newest_first(replace(only, until_us=None)))
     events = heapq.merge(later, added, key=_time, reverse=True)
     access = store.access()
@@ -82,6 +82,23 @@ def activity(store: EntryStore, only: Filter, limit: int | None) -> list[Activit
         )
         for one in islice((event for event in events if _matches(event, only)), limit)
     ]
+
+
+def counts(store: EntryStore, only: Filter) -> Counter[tuple[str, str | None, str]]:
+    """How many of those there are for each author, agent and action."""
+    later = Counter((one.device, one.agent, one.action) for one in _later(store, only))
+    added = {(device, agent, "added"): n for device, agent, n in store.entries.count_added(only)}
+    found, access = Counter[tuple[str, str | None, str]](), store.access()
+    for (device, agent, action), count in (added | later).items():
+        found[access.display_names(device)[0], agent, action] += count
+    return found
+
+
+def _later(store: EntryStore, only: Filter) -> Iterator[_Event]:
+    """All but the additions."""
+    entries = replace(only, devices=None, agent=None, session=None, since_us=None, until_us=None)
+    events = chain(_changes(store, entries), _forgets(store, entries))
+    return (event for event in events if _matches(event, only))
 
 
 def _time(event: _Event) -> tuple[int, int]:

@@ -120,7 +120,8 @@ class Derivation:
         """While the caller appends nothing, all the rows share one search for cycles."""
         outer, self._cycles = self._cycles, Cycles(self._open_retirements)
         try:
-            yield self._cycles
+            with self._runs.unchanging():
+                yield self._cycles
         finally:
             self._cycles = outer
 

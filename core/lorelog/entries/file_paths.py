@@ -79,6 +79,14 @@ def covers(path: str, file: str) -> bool:
     return fnmatchcase(f"/{file}/", f"*/{pattern}/*")
 
 
+def telling_parts(path: str) -> list[str]:
+    """A plain path has one of these in it, if it covers this one or is covered by it.
+
+    There are none for a pattern that has no plain piece.
+    """
+    return [part for part in re.split(r"[*?/]", path) if part]
+
+
 def _bare(chunk: str) -> str:
     """Without the punctuation of the sentence around it."""
     if "://" in chunk or "\\" in chunk:

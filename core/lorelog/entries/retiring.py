@@ -130,8 +130,7 @@ class Retiring:
 
         A proposal stays if it is more than an agent's word, or if other people get it.
         """
-        if retired := next((row for row in rows if row.retired), None):
-            raise NotAllowedError(f"{_short(retired)} is retired; `lorelog unretire` it first")
+        require_current(rows)
         now, copies = self._store.clock(), self._writer.with_duplicates(rows)
         kept = {row.id for row in copies}
         losers = {
@@ -154,6 +153,14 @@ class Retiring:
         """Confirm what an agent wrote and a person has now seen, and leave any dispute open."""
         now, unconfirmed = self._store.clock(), (row for row in rows if row.confirmed_us is None)
         self._append((r, lifecycle.confirmation(r.text, now)) for r in unconfirmed if r.last_agent)
+
+    def require_changeable(self, rows: Sequence[Row], *, new_text: bool = False) -> None:
+        """Unlike the other calls, this needs no transaction."""
+        for row in {(row.scope, row.repo): row for row in rows}.values():
+            self._writer.repos.require_edit(row, row.repo, new_text=new_text)
+        with self._store.db.read(), self._store.replica.runs.unchanging():
+            for row in rows:
+                self._reader.require_sound(row)
 
     def _retire(self, rows: Sequence[Row], body: Retire) -> None:
         self._object(rows, body)
@@ -188,13 +195,10 @@ class Retiring:
         )
 
     def _append(self, bodies: Iterable[tuple[Row, lifecycle.Body]]) -> None:
-        by_scope, checked = defaultdict[bytes, list[NewOperation]](list), set()
+        by_scope, bodies = defaultdict[bytes, list[NewOperation]](list), list(bodies)
+        has_text = any(isinstance(body, Retire) and body.reason for _, body in bodies)
+        self.require_changeable([row for row, _ in bodies], new_text=has_text)
         for row, body in bodies:
-            if (row.scope, row.repo) not in checked:
-                checked.add((row.scope, row.repo))
-                has_text = isinstance(body, Retire) and bool(body.reason)
-                self._writer.repos.require_edit(row, row.repo, new_text=has_text)
-            self._reader.require_sound(row)
             scope, ref = self._reader.ref(row)
             by_scope[scope].append(lifecycle.operation(body, ref))
         for scope, operations in by_scope.items():
@@ -219,6 +223,11 @@ class Retiring:
                 f"{_short(old)} holds {f'in {old.repo}' if old.repo else 'everywhere'}, where its "
                 f"replacement in {repo} would not show; file the new entry there too, or globally"
             )
+
+
+def require_current(rows: Iterable[Row]) -> None:
+    if retired := next((row for row in rows if row.retired), None):
+        raise NotAllowedError(f"{_short(retired)} is retired; `lorelog unretire` it first")
 
 
 def _adds_to(row: Row, body: Retire) -> bool:

@@ -15,6 +15,7 @@ from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
 from lorelog.entries import lifecycle, rebasing, sharing
 from lorelog.entries.content import Content, EntryKind
+from lorelog.entries.counts import Counts
 from lorelog.entries.filters import Filter
 from lorelog.entries.lineage_table import GONE
 from lorelog.entries.path_index import PathIndex
@@ -26,6 +27,7 @@ from lorelog.entries.versions import Revision, read_revision
 from lorelog.errors import StoreError
 
 _MAX_BATCHES_PER_COMMIT = 4
+_COUNTED_PER_COMMIT = 50_000  # rows
 
 
 class Erased:
@@ -80,7 +82,8 @@ class EntryStore:
         self.db, self.home, self.settings = replica.db, replica.home, replica.settings
         self.clock, self.access = replica.clock, replica.access
         self._paths = PathIndex(self.db)
-        self.entries = EntryTable(self.db, index, self.clock, self._paths)
+        self._counts = Counts(self.db)
+        self.entries = EntryTable(self.db, index, self.clock, self._paths, self._counts)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
         self._stamp: object = None  # the database's, when the entries were last found current
@@ -114,6 +117,22 @@ class EntryStore:
             self.catch_up()
             yield
             self.catch_up()
+
+    def count_by_scope(self, namespace: str | None) -> dict[str, int]:
+        """How many entries show. `namespace` is as in a `Filter`. Needs an open transaction."""
+        if namespace:
+            return self.entries.count_by_scope(Filter(namespace=namespace), self.clock())
+        return self._counts.by_scope(self.clock(), in_namespaces_too=namespace is None)
+
+    def keep_counts(self) -> None:
+        """Make that count quick from now on, unless the home is busy or cannot be written."""
+        with suppress(StoreError):
+            while True:
+                with self.db.read():
+                    if not self._counts.is_due(self.entries.position().number):
+                        return
+                with self.db.write(durable=False, patience_seconds=0):
+                    self._counts.advance(self.entries.position().number, _COUNTED_PER_COMMIT)
 
     def require_member(self) -> None:
         """Refuse a change in a reader's home, even one that would stay on this computer."""

@@ -268,11 +268,6 @@ class EntryTable:
             only.under or "", f"{only.under}/" if only.under else b"", *values,
         )  # fmt: skip
 
-    def ids_matching(self, only: Filter) -> list[bytes]:
-        """In the order of the logs, so that neighbours in this list share their runs."""
-        where, values = _conditions(only, self._clock())
-        return self._db.column(f"SELECT id FROM entries WHERE {where} ORDER BY log, seq", *values)
-
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM entries"))
 
@@ -282,6 +277,13 @@ class EntryTable:
         counted = f"SELECT scope, {duplicates.COUNT} FROM entries WHERE {where}"
         sql = f"{counted} AND {duplicates.UNEXPIRED} GROUP BY scope"
         return dict(self._db.rows(sql, *values, now_us))
+
+    def count_added(self, only: Filter) -> list[tuple[bytes, str | None, int]]:
+        """For each device and agent. Here the filter's times go by when an entry was written."""
+        where, values = _conditions(replace(only, since_us=None, until_us=None), self._clock())
+        period = "+created_us >= coalesce(?, created_us) AND coalesce(created_us < ?, true)"
+        counted = f"SELECT device, agent, count(*) FROM entries WHERE {period} AND {where}"
+        return self._db.rows(f"{counted} GROUP BY 1, 2", only.since_us, only.until_us, *values)
 
     def count_by_labels(self, only: Filter) -> list[tuple[str, str | None, bytes, str | None, int]]:
         where, values = _conditions(only, self._clock())
@@ -309,6 +311,7 @@ class EntryTable:
 
 _METADATA_AT = "(nullif(metadata, '') -> ?)"
 _HAS_TAG = "instr(char(10) || tags || char(10), ?)"
+_MAY_HAVE_OTHER_PATHS = f"instr(text, '*') OR instr(metadata, '{file_paths.KEY_PREFIX}')"
 _IS_ON_CYCLE = """retirements GLOB '*"on_cycle":true*'"""
 _IS_REPLACED = """retirements GLOB '*"successor":"*'"""
 
@@ -325,11 +328,22 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
         ("changed_us < ?", only.until_us),
         (f"(contested OR {DISPUTED}) = ?", only.contested),
         (f"(retired = ? OR {_IS_REPLACED})" if only.or_replaced else "retired = ?", only.retired),
-        ("is_about(text, metadata, ?)", only.path),
     ):
         if value is not None:
             clauses.append(clause)
             values.append(value)
+    if only.path is not None:
+        parts = file_paths.telling_parts(only.path)
+        # Finding the paths in a text is slow, and a plain search rules most rows out.
+        named = " OR ".join(["instr(text, ?)"] * len(parts) + [_MAY_HAVE_OTHER_PATHS])
+        clauses.append(
+            f"CASE WHEN {named if parts else 'true'} THEN is_about(text, metadata, ?) END"
+        )
+        values += *parts, only.path
+    if only.contested:  # Two partial indexes have these few rows.
+        standing_out = "entries INDEXED BY entries_standing_out WHERE pinned OR contested"
+        few = f"SELECT number FROM {standing_out} UNION SELECT number FROM entries WHERE {DISPUTED}"
+        clauses.append(f"number IN ({few})")
     if under := only.under:  # A slash is the character after a dot.
         clauses.append("namespace >= ? AND namespace < ? AND (+namespace = ? OR +namespace >= ?)")
         values += [under, f"{under}/", under, f"{under}."]

@@ -163,11 +163,12 @@ class Writer:
         private = {row.content_key: row for row in self._unshared(rows)}
         groups = [self._unshared(self._reader.duplicates(row)) for row in private.values()]
         copies = self.write_copies(self.to_share(private.values()))
-        links = [
-            Link(scope, ref, scopes[TEAM], copy, self._edit_ids(ref))
-            for group, copy in zip(groups, copies, strict=True)
-            for ref, scope in self._with_losers(group).items()
-        ]
+        with self._store.projection.derivation.unchanging_log():
+            links = [
+                Link(scope, ref, scopes[TEAM], copy, self._edit_ids(ref))
+                for group, copy in zip(groups, copies, strict=True)
+                for ref, scope in self._with_losers(group).items()
+            ]
         self._store.replica.append(
             scopes[ME], [NewOperation(EntryKind.LINK, encode(one)) for one in links]
         )
@@ -178,7 +179,15 @@ class Writer:
         """The rows as their copies are to be."""
         if retired := next((row for row in rows if row.retired), None):
             raise NotAllowedError(f"{retired.id.hex()[:12]} is retired; unretire it to share it")
-        return [self._pooled(row) for row in rows]
+        with self._store.projection.derivation.unchanging_log():
+            return [self._pooled(row) for row in rows]
+
+    def check_share(self, rows: Iterable[Row]) -> None:
+        """Refuse what `share` would refuse. Unlike the other calls, this needs no transaction."""
+        with self._store.reading():
+            copies = [_for_others(row) for row in self.to_share(self._unshared(rows))]
+        if copies:
+            self.repos.require_sharing(((c.repo, c.session) for c in copies), new_text=False)
 
     def write_copies(self, rows: Sequence[Row]) -> list[Ref]:
         """Give the team what `to_share` returned, in this home or in the first."""
@@ -296,7 +305,10 @@ class Writer:
     def _pooled(self, row: Row) -> Row:
         """A copy replaces all the duplicates, so it shows what they show, and for as long."""
         own = self._reader.from_log(row)
-        alike = [self._reader.from_log(one) for one in self._reader.duplicates(row)]
+        alike = [
+            own if one == row else self._reader.from_log(one)
+            for one in self._reader.duplicates(row)
+        ]
         pooled = duplicates.pooled([*duplicates.unexpired(alike, self._store.clock()), own])
         return pooled._replace(expires_us=duplicates.last_expiry(self._unshared([own, *alike])))
 

@@ -155,8 +155,7 @@ class Importer:
             with self._transaction():  # One for each batch, so that other writers get a turn.
                 self._write_rows(self._new_among(batch))
         if known := [history for history in histories if history]:
-            with self._transaction():
-                self._follow(known)
+            self._follow(known)
         progress(len(rows), len(rows))
 
     def _transaction(self) -> AbstractContextManager[object]:
@@ -290,14 +289,23 @@ class Importer:
         """Settle what was forgotten of each file, and retire what it no longer says."""
         places, unread, others = list[str](), list[str](), list[str]()
         for history in histories:
-            forgotten, new = history.settle_doubts()
+            with self._store.reading():
+                forgotten, new = history.settle_doubts()
             self._report.forgotten += len(forgotten)
             places += (f"{history.file.name} line {one.record.line}" for one in forgotten)
-            if new:
-                self._write_rows([(one, history) for one in new])
-        said = {id for h in histories for one in h.said if (id := self._deduplicator.id_of(one))}
+            for start in range(0, len(new), limits.VIEW_BATCH_OPERATIONS):
+                with self._transaction():
+                    self._write_rows(
+                        [
+                            (one, history)
+                            for one in new[start : start + limits.VIEW_BATCH_OPERATIONS]
+                        ]
+                    )
+        with self._store.reading():
+            said = {id for h in histories for a in h.said if (id := self._deduplicator.id_of(a))}
         for history in histories:
-            changes, name = history.changes(said), history.file.name
+            with self._store.reading():
+                changes, name = history.changes(said), history.file.name
             is_compared = not (history.file.is_partial or changes.is_other_file)
             others += [name] * changes.is_other_file
             unread += [name] * bool(changes.stale and history.file.is_partial)
@@ -311,7 +319,8 @@ class Importer:
                 self._report.problems.append(ImportProblem(1, str(error), name))
                 is_compared = False
             if not self._dry_run:
-                history.keep(replaces=is_compared or changes.is_other_file)
+                with self._store.db.write():
+                    history.keep(replaces=is_compared or changes.is_other_file)
         for names, text in (
             (
                 places,

@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+from lorelog import limits
 from lorelog.engine.log.operation import NewOperation
 from lorelog.engine.roster.access import ME
 from lorelog.entries import lifecycle
@@ -130,9 +131,14 @@ class FileHistory:
 
     def retire(self, stale: list[tuple[Row, Arrival | None]], writer: Writer) -> None:
         """Only these rows, and not their duplicates, which may be a teammate's."""
-        now, by_scope = self._store.clock(), defaultdict[bytes, list[NewOperation]](list)
-        for row, _ in stale:
+        for row in {(row.scope, row.repo): row for row, _ in stale}.values():
             writer.repos.require_edit(row, row.repo, new_text=False)
+        for start in range(0, len(stale), limits.BULK_BATCH_ENTRIES):
+            with self._store.writing():
+                self._retire(stale[start : start + limits.BULK_BATCH_ENTRIES])
+
+    def _retire(self, stale: list[tuple[Row, Arrival | None]]) -> None:
+        now, by_scope = self._store.clock(), defaultdict[bytes, list[NewOperation]](list)
         for row, new in stale:
             scope, ref = self._reader.ref(row)
             successor = self._deduplicator.id_of(new) if new else None

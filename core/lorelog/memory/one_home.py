@@ -14,6 +14,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO, Unpack
 
@@ -23,6 +25,7 @@ from lorelog.base.home import Home
 from lorelog.base.notify import ChangeNotifier
 from lorelog.documents.indexes import Indexes
 from lorelog.engine.roster.access import ME, TEAM
+from lorelog.entries.bulk import Bulk
 from lorelog.entries.checks import (
     Details,
     checked_entry,
@@ -34,7 +37,7 @@ from lorelog.entries.checks import (
 from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
-from lorelog.entries.retiring import Retiring
+from lorelog.entries.retiring import Retiring, require_current
 from lorelog.entries.row import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
@@ -334,33 +337,59 @@ class OneHome:
         self, *ids: str, reason: str | None = None, replaced_by: str | None = None
     ) -> builtins.list[Entry]:
         """Take entries that no longer hold out of recall, on every device. Nothing is erased."""
-        with self.transaction():
-            person = self._as_person("retire entries directly")
-            done, _ = person.retire(*ids, reason=reason, replaced_by=replaced_by)
-            return self._entries_now([*map(bytes.fromhex, done)])
+        person = self._as_person("retire entries directly")
+        done, _ = person.retire(*ids, reason=reason, replaced_by=replaced_by)
+        return self._entries_left(map(bytes.fromhex, done))
 
     def unretire(self, *ids: str) -> builtins.list[Entry]:
         """Bring retired entries back, or end the disputes of entries."""
         require_person(self._agent, "unretire entries")
-        with self.transaction():
-            self._retiring.unretire(rows := self._reader.find_each(ids))
-            return self._entries_now([row.id for row in rows])
+        retiring = self._retiring
+
+        def check(rows: builtins.list[Row]) -> None:
+            retiring.require_changeable([row for row in rows if row.retirements])
+
+        def unretire(rows: builtins.list[Row]) -> builtins.list[bytes]:
+            retiring.unretire(rows)
+            return [row.id for row in rows]
+
+        select = partial(self._reader.find_each, ids)
+        return self._entries_left(self._bulk.change(len(ids), select, check, unretire))
 
     def confirm(self, *ids: str) -> builtins.list[Entry]:
         """Say that entries hold as they are. It settles their disputes, and grants waiting pins."""
         require_person(self._agent, "confirm entries")
-        with self.transaction():
-            self._retiring.confirm(rows := self._reader.find_each(ids))
-            copies = {row.id for row in self._writer.with_duplicates(rows)}
+        retiring, copies = self._retiring, set[bytes]()
+
+        def check(rows: builtins.list[Row]) -> None:
+            require_current(rows)
+            retiring.require_changeable(rows)
+
+        def confirm(rows: builtins.list[Row]) -> builtins.list[bytes]:
+            retiring.confirm(rows)
+            copies.update(row.id for row in self._writer.with_duplicates(rows))
+            return [row.id for row in rows]
+
+        done = self._bulk.change(len(ids), partial(self._reader.find_each, ids), check, confirm)
         self.drafts.grant_pins(copies)
-        return [self.get(row.id.hex()) for row in rows]
+        return self._entries_left(done)
 
     def share(self, *ids: str) -> builtins.list[Entry]:
         """Turn personal entries, or those from an earlier network, into this team's."""
         require_person(self._agent, "share entries")
         self.repos.here()  # A change of its remote may bring entries under a mark.
-        with self.transaction():
-            return self._entries_now(self._writer.share([self._reader.find(id) for id in ids]))
+        named = builtins.list[Row]()
+
+        def select() -> builtins.list[Row]:
+            named.extend(map(self._reader.find, ids))
+            return named
+
+        def share(rows: builtins.list[Row]) -> builtins.list[tuple[bytes, Entry]]:
+            shared = self._entries_now(self._writer.share(rows))
+            return [(row.id, entry) for row, entry in zip(rows, shared, strict=True)]
+
+        copies = dict(self._bulk.change(len(ids), select, self._writer.check_share, share))
+        return [copies[row.id] for row in named if row.id in copies]
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
@@ -371,8 +400,7 @@ class OneHome:
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
         require_person(self._agent, "forget in bulk")
-        with self.transaction():
-            gone = self._writer.forget(self._matched(filters, among))
+        gone = self._bulk.forget(None, partial(self._matched, filters, among), self._writer)
         return self._forgotten([id.hex() for id in gone])
 
     def forget_namespace(self, name: str) -> Forgotten:
@@ -532,6 +560,13 @@ class OneHome:
         with self._reading():
             return activity(self._store, self._reader.filter(filters, or_retired=True), limit)
 
+    def activity_counts(self, **filters: Unpack[Filters]) -> Counter[tuple[str, str | None, str]]:
+        """How much of that there is for each author, agent and action."""
+        from lorelog.entries.activity import counts
+
+        with self._reading():
+            return counts(self._store, self._reader.filter(filters, or_retired=True))
+
     def labels(self) -> builtins.list[Label]:
         """The tags, repositories, authors and agents of current entries, the commonest first."""
         from lorelog.entries.labels import labels
@@ -592,6 +627,7 @@ class OneHome:
         """Counts of entries, and the state of the search, the peers and any pending erasure."""
         from lorelog.memory.status import status
 
+        self._store.keep_counts()
         with self._reading():
             return status(self._parts, self._search_service, self._reader.namespaces_seen())
 
@@ -724,6 +760,10 @@ class OneHome:
         return self._caller(None)
 
     @property
+    def _bulk(self) -> Bulk:
+        return Bulk(self._store, self.transaction)
+
+    @property
     def _retiring(self) -> Retiring:
         return Retiring(self._store, self._reader, self._writer)
 
@@ -759,17 +799,19 @@ class OneHome:
         return self._writer.to_forget(rows, self._reader.filter(filters).devices)
 
     def _forget_all_in(self, namespace: str) -> builtins.list[bytes]:
-        table, gone = self._store.entries, builtins.list[bytes]()
-        self._store.require_member()
-        with self._reading():
+        def select() -> builtins.list[Row]:
+            """In the order of the logs, so that a batch rewrites few of their runs."""
             only = Filter(scopes=self._reader.scopes, namespace=namespace)
-            self._writer.check_forget(table.newest_first(only))  # before any of it is erased
-            ids = table.ids_matching(only)
-        for start in range(0, len(ids), limits.FORGET_BATCH_ENTRIES):
-            with self.transaction():
-                rows = table.with_ids(ids[start : start + limits.FORGET_BATCH_ENTRIES])
-                gone += self._writer.forget_exactly(rows.values())
-        return gone
+            return sorted(self._store.entries.newest_first(only), key=attrgetter("log", "seq"))
+
+        return self._bulk.forget(None, select, self._writer)
+
+    def _entries_left(self, ids: Iterable[bytes]) -> builtins.list[Entry]:
+        """After a commit, so another process may have forgotten some."""
+        with self._store.reading():
+            rows = self._store.entries.with_ids(ids := [*ids])
+            found = self._reader.entries(rows[id] for id in ids if id in rows)
+        return self._presented(found)
 
     def _forgotten(self, ids: builtins.list[str]) -> Forgotten:
         return Forgotten(ids, self.erasure_pending, self.unchecked_files)

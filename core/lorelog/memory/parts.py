@@ -21,7 +21,7 @@ from lorelog.engine.log.ledger import BodyPolicy, Randomness
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME
 from lorelog.engine.store.database import Database
-from lorelog.entries import heads, keys, lineage_table, path_index, repo_table, table
+from lorelog.entries import counts, heads, keys, lineage_table, path_index, repo_table, table
 from lorelog.entries.filters import NO_NAMESPACE, Filter
 from lorelog.entries.policy import SecretPolicy
 from lorelog.entries.reader import Reader
@@ -63,6 +63,7 @@ class Parts:
             policy or SecretPolicy(),
             schema=table.SCHEMA + lineage_table.SCHEMA + index.SCHEMA,
             migration=table.VERSION_2
+            + counts.VERSION_2
             + heads.VERSION_2
             + keys.VERSION_2
             + lineage_table.VERSION_2

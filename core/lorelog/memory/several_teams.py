@@ -10,6 +10,7 @@ from __future__ import annotations
 import builtins
 import heapq
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -245,6 +246,9 @@ class SeveralTeams(OneHome):
     ) -> builtins.list[Activity]:
         each = self._ask(filters, lambda side, only: side.activity(limit=limit, **only))
         return _merged(each, lambda one: -to_us(one.at, 0) if one.at else 0, limit)
+
+    def activity_counts(self, **filters: Unpack[Filters]) -> Counter[tuple[str, str | None, str]]:
+        return sum(self._ask(filters, lambda side, only: side.activity_counts(**only)), Counter())
 
     def tidy(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Findings:
         from lorelog.memory.tidying import Tidying

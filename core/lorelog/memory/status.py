@@ -63,7 +63,7 @@ def status(parts: Parts, search_service: SearchService, namespace: str | None) -
     author, device = access.display_names(identity.device)
     tips = {name: store.replica.runs.tips_in(scope) for name, scope in access.scopes.items()}
     peers = peer_views(store.replica)
-    counts = store.entries.count_by_scope(Filter(namespace=namespace), store.clock())
+    counts = store.count_by_scope(namespace)
     refusals = Counter(rule for _, rule in store.replica.ledger.missing_bodies.refusals())
     return Status(
         home=str(store.home.folder),
@@ -103,7 +103,7 @@ def _single_copies(store: EntryStore, peers: list[PeerView], namespace: str | No
     only, now = Filter(scopes=(ME,), namespace=namespace), store.clock()
     siblings = [peer for peer in peers if store.access().is_mine(peer.known.device)]
     if not siblings:
-        return store.entries.count_by_scope(only, now).get(ME, 0)
+        return store.count_by_scope(namespace).get(ME, 0)
     logs = store.replica.runs.tips_in(store.access().scopes[ME])
     log_ids = {store.replica.runs.number_of(log.id): log.id for log in logs}
     rows = [row for row in store.entries.newest_first(only) if row.is_current(now)]

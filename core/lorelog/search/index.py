@@ -132,6 +132,11 @@ class SearchIndex:
 
         Vectors that await the check in `adoption.py` are taken to be the model's.
         """
+        ends = "SELECT (SELECT min(model) FROM search_vectors), max(model) FROM search_vectors"
+        if personal and set(self._db.rows(ends)[0]) <= {model, None}:
+            # SQLite counts a whole table by its pages, without reading the rows.
+            whole = "SELECT (SELECT count(*) FROM entries) - (SELECT count(*) FROM search_vectors)"
+            return int(self._db.value(whole))
         count: int = self._db.value(
             "SELECT count(*) FROM (SELECT number, personal FROM search_terms UNION ALL "
             "SELECT number, personal FROM search_waiting) AS t WHERE (? OR NOT personal) AND NOT "

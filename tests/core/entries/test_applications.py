@@ -85,7 +85,7 @@ def test_a_least_confidence_leaves_out_the_weaker_hits(memory):
 
 
 def test_erasing_a_namespace_leaves_nothing_of_it_on_any_device(homes, monkeypatch):
-    monkeypatch.setattr(limits, "FORGET_BATCH_ENTRIES", 2)
+    monkeypatch.setattr(limits, "BULK_BATCH_ENTRIES", 2)
     a, b = homes.team("a", "a2")
     ann = {"namespace": "ann-lee"}
     a.edit(a.remember("quokka one", **ann).id, "quokka two")
@@ -113,7 +113,7 @@ def test_an_erasure_takes_updates_made_meanwhile_but_not_new_entries(homes):
 
 
 def test_a_refused_erasure_erases_nothing(homes, monkeypatch):
-    monkeypatch.setattr(limits, "FORGET_BATCH_ENTRIES", 2)
+    monkeypatch.setattr(limits, "BULK_BATCH_ENTRIES", 2)
     a, b = homes.team("a", "b")
     a.remember_many({"text": f"n{n}", "scope": "team", "namespace": "ann"} for n in range(11))
     sync(a, b)

@@ -49,16 +49,21 @@ class RecentActivity(PagedCall, frozen=True):
     actor: tuple[str, str | None] | None = None  # a person, and maybe an agent of theirs
 
     def answer(self, memory: Memory) -> object:
-        events = memory.activity(since=self.since)
-        last_edits = {one.id: one for one in reversed(events) if one.action == "edited"}
-        if self.by != "everyone":
-            events = [one for one in events if bool(one.agent) == (self.by == "agents")]
         counts = defaultdict[tuple[str, str | None], Counter[str]](Counter)
-        for one in events:
-            counts[one.author, one.agent][one.action] += 1
+        for (author, agent, action), count in memory.activity_counts(since=self.since).items():
+            if self.by == "everyone" or bool(agent) == (self.by == "agents"):
+                counts[author, agent][action] = count
         busiest = sorted(counts.items(), key=lambda pair: -pair[1].total())
         actors = [{"author": who, "agent": agent, "counts": did} for (who, agent), did in busiest]
-        chosen = [one for one in events if self.actor in (None, (one.author, one.agent))]
+        meant = {actor for actor in counts if self.actor in (None, actor)}
+        needed, limit = min(self.needed, sum(counts[one].total() for one in meant)), self.needed
+        while True:  # Others' events are read too, since they may have edited the same entries.
+            events = memory.activity(since=self.since, limit=limit)
+            chosen = [one for one in events if (one.author, one.agent) in meant]
+            if len(chosen) >= needed or len(events) < limit:
+                break
+            limit *= 16
+        last_edits = {one.id: one for one in reversed(events) if one.action == "edited"}
         return self.page_of(chosen, partial(_events, last_edits)) | {"actors": actors}
 
 

@@ -7,7 +7,9 @@ Every run is checked as it is read, so nothing damaged is shown, sent or archive
 left out and becomes wanted, like one that has not come yet. Worse damage raises `DamagedError`.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -38,6 +40,7 @@ CREATE TABLE journal(turn INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NUL
 """
 VERSION_2 = "ALTER TABLE runs ADD body_hashes BLOB; ALTER TABLE runs ADD checksum INTEGER;"
 
+_RECENT_RUNS = 6
 _LOG = "(SELECT number FROM logs WHERE id = ?)"
 _RUN = "first_seq, previous, signature, ids, operations, body_hashes, checksum"
 _RUNS = "runs JOIN logs ON logs.number = runs.log"
@@ -50,6 +53,16 @@ _CHANGED_IN_SCOPE = (  # The plus keeps SQLite from walking the whole scope.
 class RunTable:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._recent: deque[tuple[int, Run]] | None = None  # what `holding` read last
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """While the caller stores nothing, neighbouring operations share a reading of their run."""
+        outer, self._recent = self._recent, deque(maxlen=_RECENT_RUNS)
+        try:
+            yield
+        finally:
+            self._recent = outer
 
     # Logs
 
@@ -170,11 +183,16 @@ class RunTable:
     def holding(self, refs: Iterable[Ref]) -> Iterator[tuple[int, Run, dict[int, Ref]]]:
         """Each run that holds some of these operations: its number, itself, and them by index."""
         found: dict[int, list[Ref]] = {}
+        recent = dict(self._recent or ())
         for ref in refs:
-            if (number := self.find(ref)) is not None:
+            known = (number for number, run in recent.items() if run.holds(ref))
+            if (number := next(known, None) or self.find(ref)) is not None:
                 found.setdefault(number, []).append(ref)
         for number, held in found.items():
-            run = self.get(number)
+            if (run := recent.get(number)) is None:
+                run = self.get(number)
+                if self._recent is not None:
+                    self._recent.appendleft((number, run))
             yield number, run, {ref.seq - run.first_seq: ref for ref in held}
 
     def read(self, refs: Iterable[Ref]) -> list[tuple[Header, bytes]]:

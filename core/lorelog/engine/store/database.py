@@ -29,6 +29,8 @@ PAGE_BYTES = 16 * limits.KIB
 NEW_FILE = f"PRAGMA page_size={PAGE_BYTES}; PRAGMA journal_mode=WAL"
 _CACHE_BYTES = 8 * limits.MIB
 _MAX_CACHE_BYTES = 128 * limits.MIB
+_RETRY_SECONDS = 0.001  # between a writer's tries for the lock
+_LONG_WRITE_SECONDS = 0.05
 
 
 class Database:
@@ -99,6 +101,7 @@ class Database:
             self.is_writing, self._erasing, self._patience_seconds = True, False, patience_seconds
             try:
                 with self._transaction(f"PRAGMA synchronous={synchronous}; BEGIN IMMEDIATE"):
+                    began = time.monotonic()
                     yield
                     mark = self.get_meta(_ERASURE_MARK)
             finally:
@@ -107,6 +110,8 @@ class Database:
                 self._finish_erasure(mark, limits.ERASURE_WAIT_SECONDS if self._erasing else 0)
         if durable:
             self._on_commit()
+        if time.monotonic() - began > _LONG_WRITE_SECONDS:  # Let a waiting writer go next.
+            time.sleep(3 * _RETRY_SECONDS)
 
     @property
     def in_transaction(self) -> bool:
@@ -313,7 +318,7 @@ class Database:
             self._waiting_since = time.monotonic()
         if time.monotonic() - self._waiting_since >= self._patience_seconds:
             return False
-        time.sleep(0.001)
+        time.sleep(_RETRY_SECONDS)
         return True
 
     @contextmanager
