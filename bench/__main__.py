@@ -13,8 +13,10 @@ from bench.cluster.command import command as cluster
 from bench.cluster.frozen import command as frozen
 from bench.documents import command as documents
 from bench.git_storage import command as git_storage
+from bench.growth import command as growth
 from bench.hooks import command as hooks
 from bench.interfaces.command import command as interfaces
+from bench.locks import command as locks
 from bench.loop_lag import command as loop_lag
 from bench.namespaces import command as namespaces
 from bench.readers import command as readers
@@ -24,6 +26,7 @@ from bench.spread.command import command as spread
 from bench.sync.command import command as sync
 from bench.upkeep.command import command as upkeep
 from bench.vectors import command as vectors
+from bench.windows import command as windows
 from bench.workspace.command import command as workspace
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -47,6 +50,9 @@ _COUNT = click.IntRange(min=1)
         loop_lag,
         readers,
         vectors,
+        windows,
+        locks,
+        growth,
         workspace,
     ],
     context_settings={"show_default": True},
@@ -101,7 +107,10 @@ def everything(context: click.Context, cache: Path | None, output: Path) -> None
             ["frozen"],
             ["workspace"],
             ["spread"],
-            ["interfaces"],
+            ["interfaces", *cached],
+            ["windows", *cached],
+            ["locks", *cached],
+            ["growth", *cached],
         )
         if subprocess.call([sys.executable, "-m", "bench", *arguments, "--output", folder])
     ]

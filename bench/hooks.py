@@ -78,7 +78,7 @@ def command(
 
     with results.scratch(output) as folder:
         rig = Rig(folder, "local", repeat)
-        answerable = _fill(rig, entries, embedded, one_repo, cache or folder / "cache")
+        answerable = fill(rig, entries, embedded, one_repo, cache or folder / "cache")
         answered = _run(rig, answerable)
     seconds = {timing.feature: timing.seconds for timing in rig.timings}
     rows = [["Hook", "Median ms", "Slowest ms", "Times Python", "Target", "Gave facts"]]
@@ -93,7 +93,7 @@ def command(
     results.finish(output, "hooks", {"lorelog", "onnxruntime"}, {entries: seconds})
 
 
-def _fill(rig: "Rig", count: int, embedded: int, one_repo: bool, cache: Path) -> list["Fact"]:
+def fill(rig: "Rig", count: int, embedded: int, one_repo: bool, cache: Path) -> list["Fact"]:
     """Returns the facts of the project's repository that the model has embedded."""
     from bench.facts import REPOS, facts
     from lorelog import Memory, limits

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from bench import windows
 from bench.cluster.frozen import FROZEN_PEER
 from bench.interfaces import archive, library, processes
 from bench.results import figure, table
@@ -125,7 +126,7 @@ def _interfaces(figures: Any) -> Iterator[Target]:
         {(t["interface"], t["feature"]): median(t["seconds"]) * 1e3 for t in figures.get(size, ())}
         for size in (ENTRIES, MORE_ENTRIES)
     )
-    if not small:
+    if processes.BASELINE not in small:
         return
     bare, served = small[processes.BASELINE], processes.SERVED
     capture = max(small[processes.HOOK, feature] for feature in processes.CAPTURES)
@@ -149,6 +150,25 @@ def _interfaces(figures: Any) -> Iterator[Target]:
             yield _growth(f"one {name[1]}", small[name], large[name], "ms")
 
 
+def _windows(figures: Any) -> Iterator[Target]:
+    if used := figures.get(ENTRIES):
+        together, alone = (used[name]["Pss"] / 1e6 for name in (windows.TOGETHER, windows.ALONE))
+        measure = "Memory of the service and five agent windows, against the service alone"
+        yield Target(measure, together, alone, "MB", 2, 1.3)
+
+
+def _locks(figures: Any) -> Iterator[Target]:
+    if waits := {job: one["longest_wait_seconds"] for job, one in figures.get(ENTRIES, {}).items()}:
+        job = max(waits, key=waits.__getitem__)
+        yield Target(f"Longest wait for the write lock ({job})", waits[job], 1, "s", 1, None)
+
+
+def _small_calls(figures: Any) -> Iterator[Target]:
+    for measure, seconds in figures.get(ENTRIES, {}).items():
+        small, large = (one * 1e3 for one in seconds.values())
+        yield Target(measure, large, small, "ms", 2, 1)
+
+
 def _growth(measure: str, small: float, large: float, unit: str) -> Target:
     return Target(f"At 1,000,000 against 100,000: {measure}", large, small, unit, 2, 1)
 
@@ -162,4 +182,7 @@ _JUDGES: dict[str, Callable[[Any], Iterator[Target]]] = {
     "searchable": _searchable,
     "search": _search,
     "interfaces": _interfaces,
+    "windows": _windows,
+    "locks": _locks,
+    "growth": _small_calls,
 }

@@ -66,14 +66,15 @@ def _commands(rig: Rig, interface: str, question: str | None) -> None:
 
 
 def _timed(rig: Rig, name: tuple[str, str], command: list[str | Path], given: str = "") -> str:
-    return rig.time(
-        *name,
-        lambda: subprocess.check_output(
-            command,
-            input=given,
-            stderr=subprocess.DEVNULL,
-            cwd=rig.project,
-            env=rig.environment,
-            text=True,
-        ),
+    return rig.time(*name, lambda: output_of(rig, command, given))
+
+
+def output_of(rig: Rig, command: list[str | Path], given: str = "") -> str:
+    return subprocess.check_output(
+        command,
+        input=given,
+        stderr=subprocess.DEVNULL,
+        cwd=rig.project,
+        env=rig.environment,
+        text=True,
     )

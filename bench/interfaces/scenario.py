@@ -1,25 +1,39 @@
 """Running every interface at every size, and the table of the results."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from bench.interfaces import archive, library, processes, servers
+from bench.interfaces import archive, library, processes, servers, upkeep
 from bench.interfaces.rig import Rig, Timing
+from bench.large_home import large_home
 from bench.results import table
 
 MOST_EMBEDDED = 100_000  # A larger home is searched by keyword: embedding it takes too long.
+_MOST_UPKEEP_TURNS = 5
 
 Results = Mapping[int, list[Timing]]  # by the number of entries
 
 
-def measure(count: int, repeat: int, folder: Path, progress: Callable[[str], None]) -> list[Timing]:
-    rig = Rig(folder, "local" if count <= MOST_EMBEDDED else "keyword", repeat)
+def measure(
+    count: int, repeat: int, folder: Path, progress: Callable[[str], None], spec: str = "local"
+) -> list[Timing]:
+    rig = Rig(folder, spec if count <= MOST_EMBEDDED else "keyword", repeat)
     progress(f"loading {count:,} entries")
     rig.fill(count)
     for part in (library, processes, servers, archive):
         progress(f"{count:,} entries: {part.__name__.rpartition('.')[2]}")
         part.run(rig)
     return rig.timings
+
+
+def measure_upkeep(count: int, repeat: int, folder: Path, cache: Path) -> list[Timing]:
+    if count > MOST_EMBEDDED:
+        return []
+    rig = large_home(count, folder / "u", cache)
+    rig.repeat = min(repeat, _MOST_UPKEEP_TURNS)
+    upkeep.run(rig)
+    return [replace(one, interface=f"{one.interface}: upkeep") for one in rig.timings]
 
 
 def plot(results: Results, stem: Path) -> list[Path]:
