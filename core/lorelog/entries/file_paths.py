@@ -28,7 +28,7 @@ scss sh sol sql svelte svg swift tf tfvars tmpl toml tpl ts tsx txt vue xml yaml
 _ENDINGS = frozenset(_ENDING_NAMES.split())
 # Each pattern is compiled on its first use, since most commands and hooks need few or none.
 _WITHOUT_ENDING = r"[A-Z][a-z]+file|justfile|CODEOWNERS|LICENSE"
-_MAY_HAVE_ONE = r"/|\.[A-Za-z]|[a-z]file|CODEOWNERS|LICENSE"
+_MAY_HAVE_ONE = r"/|\.[A-Za-z]|file(?<=[a-z]file)|CODEOWNERS|LICENSE"  # Few letters start one.
 _CHUNK = r"""[^\s"'`,;|=\u2013\u2014\u2018-\u201d\u3000-\u303f\uff08-\uff1f]+"""
 # What follows a path to point into the file, as in a.py:12, a.py::test, a.md#top or a.py:main().
 _POINTER = r"[:#].*"
@@ -39,11 +39,14 @@ _PRODUCT = r"[A-Z]\w*/[A-Z]\w*\.js|\w+/(?i:node|next|nuxt|nest|vue|express|three
 
 def candidates(text: str) -> list[str]:
     """The words of a text that may be paths within its repository, in order and each once."""
+    may_have_one = re.compile(_MAY_HAVE_ONE).search
+    if not may_have_one(text):
+        return []
     found: dict[str, None] = {}
-    for chunk in re.findall(_CHUNK, text) if re.search(_MAY_HAVE_ONE, text) else ():
+    for chunk in filter(may_have_one, re.findall(_CHUNK, text)):
         if len(found) >= limits.MAX_PATHS:
             break
-        if len(chunk) <= limits.MAX_PATH_CHARS and re.search(_MAY_HAVE_ONE, chunk):
+        if len(chunk) <= limits.MAX_PATH_CHARS:
             found |= dict.fromkeys(filter(_may_be_path, map(_bare, chunk.split("]("))))
     return list(found)
 
