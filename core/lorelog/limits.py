@@ -163,6 +163,7 @@ DAMAGE_CHECK_SECONDS = 24 * 3600.0  # between the service's checks of the whole 
 BULK_BATCH_ENTRIES = 512  # per transaction, when many are changed or erased
 VIEW_BATCH_OPERATIONS = 4_096  # per transaction, so that other writers get a turn
 TERMS_BATCH_CHARS = 200_000  # that are cut into search terms in one transaction, for that reason
+VIEW_COST_OF_A_CHANGE = 4  # An entry that is edited or forgotten counts as this many more.
 
 # Frames
 MAX_FRAME_BYTES = 2 * MIB  # before and after decompression

@@ -59,8 +59,9 @@ class PathIndex:
         numbers = ((row.number,) for row in rows)
         self._db.execute_many("DELETE FROM entry_paths WHERE number = ?", numbers)
 
-    def clear(self) -> None:
-        self._db.execute("DELETE FROM entry_paths")
+    def clear(self, before: int | None = None) -> None:
+        where = "" if before is None else f"WHERE number < {before:d}"
+        self._db.execute(f"DELETE FROM entry_paths {where}")
 
     def fill_once(self, rows: "Iterable[Row]") -> None:
         """A home of the first release has rows that are older than this index."""

@@ -26,6 +26,8 @@ from lorelog.entries.row import Row
 from lorelog.entries.table import EntryTable
 
 _CURSOR = "entries turn"
+_IS_EMPTYING = "entries emptying"
+_BYTES_PER_OPERATION = limits.KIB  # Larger ones count as several in a batch.
 _METADATA = Row._fields.index("metadata") - 1  # among an entry's `Fields`
 _ABOUT_AN_ENTRY = {EntryKind.EDIT, *lifecycle.SHAPES}
 _BEARING_ON_CYCLES = {EntryKind.RETIRE, EntryKind.UNRETIRE, Kind.FORGET}
@@ -49,26 +51,51 @@ class Projection:
 
     @property
     def behind(self) -> bool:
-        return bool(self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, 1))
+        return bool(self.waiting(1))
+
+    @property
+    def far_behind(self) -> bool:
+        """Whether more than a batch is left to do."""
+        cursor = self._db.get_meta(_CURSOR) or 0
+        return self._runs.has_more_changed_after(cursor, limits.VIEW_BATCH_OPERATIONS)
+
+    def waiting(self, limit: int = -1) -> list[tuple[int, int]]:
+        """The `change_seq` and number of each run that has yet to be taken in."""
+        return self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, limit)
 
     def advance(self) -> None:
         """Take in the next batch of changed runs."""
-        budget, governed = limits.VIEW_BATCH_OPERATIONS, False
-        changed = self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, budget)
+        if not self._db.get_meta(_IS_EMPTYING):
+            self._take_in(self._next_batch())
+        elif not self._table.clear_some(limits.VIEW_BATCH_OPERATIONS):
+            self.reset()
+
+    def take_in_early(self, indexes: Mapping[int, Collection[int]]) -> None:
+        """Take in some operations of waiting runs, which are given by number and still wait."""
+        self._take_in((self._runs.get(number), some) for number, some in indexes.items())
+
+    def _next_batch(self) -> Iterator[tuple[Run, range]]:
+        budget = limits.VIEW_BATCH_OPERATIONS
+        for change_seq, number in self.waiting(budget):
+            run = self._runs.get(number)
+            yield run, range(len(run))
+            self._db.set_meta(_CURSOR, change_seq)
+            cost = len(run) + (len(set(run.columns.targets) - {b""}) * limits.VIEW_COST_OF_A_CHANGE)
+            budget -= max(cost, len(run.packed) // _BYTES_PER_OPERATION)
+            if budget <= 0:
+                break
+
+    def _take_in(self, parts: Iterable[tuple[Run, Collection[int]]]) -> None:
+        governed = False
         touched: list[Place] = []
         concerned: list[Ref] = []
         edited: dict[Ref, bytes] = {}
         with self.derivation.unchanging_log() as cycles:
-            for change_seq, number in changed:
-                run = self._runs.get(number)
-                concerned += self._project(run)
+            for run, indexes in parts:
+                concerned += self._project(run, indexes)
                 edited |= dict.fromkeys(_edited_in(run), run.log.scope)
-                self._db.set_meta(_CURSOR, change_seq)
                 governed |= Kind.GOVERN in run.columns.kinds
                 touched += self._places_touched(run)
-                budget -= len(run)
-                if budget <= 0:
-                    break
             self._refresh(concerned)  # once, however many of the runs edit one entry
             for entry, scope in edited.items():
                 self.lineage.mark_due(entry)
@@ -91,6 +118,12 @@ class Projection:
         self.lineage.clear_links()
         self.aliases.project()
         self._db.set_meta(_CURSOR, 0)
+        self._db.set_meta(_IS_EMPTYING, False)
+
+    def reset_in_batches(self) -> None:
+        """Have `advance` do the same, since a large table takes seconds to overwrite with zeros."""
+        self._db.set_meta(_CURSOR, 0)
+        self._db.set_meta(_IS_EMPTYING, True)
 
     def on_erase(self, headers: list[Header]) -> None:
         # An entry that damage has taken out of the log has a row, and no operation to refresh.
@@ -139,16 +172,17 @@ class Projection:
                     return Row(row.number, *fields)
         return None
 
-    def _project(self, run: Run) -> list[Ref]:
+    def _project(self, run: Run, indexes: Collection[int]) -> list[Ref]:
         """Take in a run's own entries. Returns the others on which it bears."""
         if EntryKind.ALIAS in run.columns.kinds:
             self._refresh(self.aliases.project())
-        self._update(run, range(len(run)))
+        self._update(run, indexes)
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for source in concerned:  # A rejection stops a cascade, and may just have been undone.
             self.lineage.mark_due(source)
-        for index, kind in enumerate(run.columns.kinds):
-            if kind != EntryKind.ENTRY:
+        kinds = run.columns.kinds
+        for index in () if run.columns.is_plain else indexes:
+            if kinds[index] != EntryKind.ENTRY:
                 concerned += self._concerned(run.header(index), run.payload(index))
         return concerned
 

@@ -5,8 +5,9 @@
 Storing a peer's run never waits for the view. Instead a reader or writer first lets it catch up.
 """
 
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 
 from lorelog.base.encoding import encode
@@ -28,6 +29,7 @@ from lorelog.errors import StoreError
 
 _MAX_BATCHES_PER_COMMIT = 4
 _COUNTED_PER_COMMIT = 50_000  # rows
+_LAST_BATCH_SECONDS = 0.3  # after which a commit begins no further batch, since others wait
 
 
 class Erased:
@@ -86,6 +88,7 @@ class EntryStore:
         self.entries = EntryTable(self.db, index, self.clock, self._paths, self._counts)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
+        self._has_previewed = False  # since the entries were last current
         self._stamp: object = None  # the database's, when the entries were last found current
         replica.observer = self
 
@@ -102,21 +105,32 @@ class EntryStore:
                 return
         with suppress(StoreError):
             self.catch_up()
-        with self.db.read():
-            self._has_tried = True
-            try:
-                yield
-            finally:
-                self._has_tried = False
+        with self.db.read(), self._as_they_are():
+            yield
+
+    @contextmanager
+    def reading_newest(self, newest: Callable[[], list[Row]], count: int) -> Iterator[None]:
+        """As `reading`, for a caller that needs only the rows of `newest`, at most `count`.
+
+        The first such read after a large catch-up need not wait for all of it: see `preview`.
+        """
+        with ExitStack() as stack:
+            if not self._begin_preview(stack, newest, count):
+                stack.enter_context(self.reading())
+            yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A durable transaction in which the entries are current, before and after."""
-        self.catch_up()
-        with self.db.write():
+        while True:
             self.catch_up()
-            yield
-            self.catch_up()
+            with self.db.write():
+                # A rebuild may have begun meanwhile, which must not run in one transaction.
+                if not (self._is_behind() and self.projection.far_behind):
+                    self.catch_up()
+                    yield
+                    self.catch_up()
+                    return
 
     def count_by_scope(self, namespace: str | None) -> dict[str, int]:
         """How many entries show. `namespace` is as in a `Filter`. Needs an open transaction."""
@@ -210,18 +224,48 @@ class EntryStore:
         )
         self.replica.ledger.drop(old_scope)
 
+    @contextmanager
+    def _as_they_are(self) -> Iterator[None]:
+        self._has_tried = True
+        try:
+            yield
+        finally:
+            self._has_tried = False
+
+    def _begin_preview(self, stack: ExitStack, newest: Callable[[], list[Row]], count: int) -> bool:
+        if self.db.in_transaction or self._has_previewed:
+            return False
+        with suppress(StoreError):
+            with self.db.read():
+                # After a removal, rows that the table already has may be wrong in any way.
+                if not (self._is_behind() and self.projection.far_behind) or self.access().cutoffs:
+                    return False
+                from lorelog.entries.preview import Preview  # seldom needed
+
+                self._has_previewed = True
+                preview = Preview(self.replica.runs, self.projection, self.entries)
+            with ExitStack() as trial:
+                trial.enter_context(self.db.trial())
+                trial.enter_context(self._as_they_are())
+                if preview.take_in(newest, count) and not self._has_follow_ups():
+                    stack.push(trial.pop_all())
+                    return True
+        return False
+
     def _project(self) -> None:
-        self._paths.fill_once(self.entries.sound_rows())
         """Ids are random, so each commit writes most of their index. A large home commits less."""
+        deadline = time.monotonic() + _LAST_BATCH_SECONDS
+        self._paths.fill_once(self.entries.sound_rows())
         self.projection.advance()
         if self.projection.behind:
             for _ in range(min(self.db.make_room(), _MAX_BATCHES_PER_COMMIT) - 1):
-                self.projection.advance()
+                if time.monotonic() < deadline:
+                    self.projection.advance()
 
     def _is_behind(self) -> bool:
         stamp = self.db.stamp()
         if stamp != self._stamp and not (self.projection.behind or self._has_follow_ups()):
-            self._stamp = stamp
+            self._stamp, self._has_previewed = stamp, False
         return stamp != self._stamp
 
     def _has_follow_ups(self) -> bool:

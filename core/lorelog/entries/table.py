@@ -91,7 +91,8 @@ class Index(Protocol):
 
     def add(self, rows: Sequence[Row]) -> None: ...
     def remove(self, rows: Sequence[Row]) -> None: ...
-    def clear(self) -> None: ...
+    def clear(self, before: int | None = None) -> None:
+        """With `before`, only what it has of the rows with lower numbers."""
 
 
 class EntryTable:
@@ -138,6 +139,16 @@ class EntryTable:
         self._db.set_meta("entries generation", self.position().generation + 1)
         for index in self._indexes:
             index.clear()
+
+    def clear_some(self, count: int) -> bool:
+        """A step towards `clear`. False, with nothing done, if no more than `count` are left."""
+        last = self._db.value("SELECT number FROM entries ORDER BY number LIMIT 1 OFFSET ?", count)
+        if last is not None:
+            self._db.execute("DELETE FROM entries WHERE number < ?", last)
+            self._db.set_meta("entries generation", self.position().generation + 1)
+            for index in self._indexes:
+                index.clear(before=last)
+        return last is not None
 
     def start_generation(self, number: int) -> None:
         """For a table that was made anew, so that readers of the old one start again."""

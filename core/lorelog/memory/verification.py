@@ -7,7 +7,7 @@ from lorelog.base import system
 from lorelog.engine.log.audit import Fault, audit
 from lorelog.engine.store.database import may_be_damage
 from lorelog.entries.store import EntryStore
-from lorelog.errors import StoreError
+from lorelog.errors import DamagedError, StoreError
 from lorelog.search import audit as search
 
 RESCUE = "run `lorelog repair`"
@@ -76,8 +76,13 @@ def rebuild_views(store: EntryStore) -> None:
     if faults := verify_logs(store):  # The views may hold the only good copy.
         raise StoreError(f"the log is damaged ({faults[0]}); {RESCUE}")
     with store.db.write():
-        store.projection.reset()
+        store.projection.reset_in_batches()
     with system.explained(store.home.folder):
         if store.home.views.exists():
             shutil.rmtree(store.home.views)
-    store.catch_up()
+    try:
+        store.catch_up()
+    except DamagedError:  # Rows whose index is damaged can only go all at once.
+        with store.db.write():
+            store.projection.reset()
+        store.catch_up()

@@ -122,9 +122,12 @@ class SearchIndex:
         ):
             self._db.execute_many(f"DELETE FROM {deletion}", ((row.number,) for row in rows))
 
-    def clear(self) -> None:
+    def clear(self, before: int | None = None) -> None:
+        where = "" if before is None else f"WHERE number < {before:d}"
+        of_those = where and f"WHERE turn IN (SELECT turn FROM search_vectors {where})"
         self._db.execute(
-            "DELETE FROM search_words; DELETE FROM search_vectors; DELETE FROM search_terms"
+            f"DELETE FROM search_words {of_those}; DELETE FROM search_vectors {where};"
+            f"DELETE FROM search_terms {where}"
         )
 
     def unembedded(self, model: str, *, personal: bool = True) -> int:

@@ -159,17 +159,20 @@ class RunTable:
 
     def check_after(self, number: int, limit: int) -> int | None:
         """Read some runs, only so that any damage is found. Returns the last one's number."""
-        numbers = self._db.column("SELECT number FROM runs WHERE number > ? LIMIT ?", number, limit)
+        numbers = self._db.column(
+            "SELECT number FROM runs WHERE number > ? LIMIT +?", number, limit
+        )
         for one in numbers:
             self.get(one)
         return max(numbers, default=None)
 
     def find(self, ref: Ref) -> int | None:
         """The number of the run that holds an operation."""
-        near = self._around(ref.log, ref.seq, ref.seq)
-        for number, first_seq, ids in near:
-            if id_at(ids, ref.seq - first_seq) == ref.id:
-                return int(number)
+        for limit in (1, -1):  # Only in a log that has forked can it be in another than the first.
+            near = self._around(ref.log, ref.seq, ref.seq, limit)
+            for number, first_seq, ids in near:
+                if id_at(ids, ref.seq - first_seq) == ref.id:
+                    return int(number)
         # Another id at its place is of another branch, or is damaged, which reading the run shows.
         return next((number for number, *_ in near if self.get(number).holds(ref)), None)
 
@@ -252,7 +255,13 @@ class RunTable:
 
     def changed_after(self, change_seq: int, limit: int) -> list[tuple[int, int]]:
         """The `change_seq` and number of each run."""
-        return self._db.rows("SELECT * FROM journal WHERE turn > ? LIMIT ?", change_seq, limit)
+        return self._db.rows("SELECT * FROM journal WHERE turn > ? LIMIT +?", change_seq, limit)
+
+    def has_more_changed_after(self, change_seq: int, operations: int) -> bool:
+        """Whether the runs that have changed since hold more than so many operations."""
+        sizes = "SELECT last_seq - first_seq + 1 AS size FROM journal JOIN runs ON number = run"
+        query = f"SELECT total(size) > ?2 FROM ({sizes} WHERE turn > ?1 LIMIT ?2 + 1)"
+        return bool(self._db.value(query, change_seq, operations))
 
     def is_consistent(self) -> bool:
         """Whether each run has a log, its last sequence number, and one place in the journal."""
@@ -304,16 +313,17 @@ class RunTable:
                 self._db.execute(f"DELETE FROM runs WHERE {place}", *span)
                 self._insert(log, whole)
 
-    def _around(self, log_id: bytes, low_seq: int, high_seq: int) -> list[Any]:
+    def _around(self, log_id: bytes, low_seq: int, high_seq: int, limit: int = -1) -> list[Any]:
         if high_seq >= 2**62:
             return []  # A target may name any number at all.
         return self._db.rows(
             f"SELECT number, first_seq, ids FROM runs WHERE log = {_LOG} "
-            "AND last_seq BETWEEN ? AND ? AND first_seq <= ?",
+            "AND last_seq BETWEEN ? AND ? AND first_seq <= ? LIMIT +?",
             log_id,
             low_seq,
             high_seq + limits.MAX_RUN_OPERATIONS,
             high_seq,
+            limit,
         )
 
     def _select(self, where: str, *values: Any) -> Iterator[Run]:
