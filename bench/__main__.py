@@ -12,6 +12,7 @@ from bench import results
 from bench.cluster.command import command as cluster
 from bench.cluster.frozen import command as frozen
 from bench.documents import command as documents
+from bench.edits import command as edits
 from bench.git_storage import command as git_storage
 from bench.growth import command as growth
 from bench.hooks import command as hooks
@@ -53,6 +54,7 @@ _COUNT = click.IntRange(min=1)
         windows,
         locks,
         growth,
+        edits,
         workspace,
     ],
     context_settings={"show_default": True},
@@ -101,6 +103,8 @@ def everything(context: click.Context, cache: Path | None, output: Path) -> None
         for arguments in (
             ["sync", "--repeat", "3"],
             ["sync", "--repeat", "1", "--entries", "1000000", "--only", "in bulk"],
+            ["vectors", *cached],
+            ["edits"],
             ["search", *cached],
             ["searchable", *cached],
             ["cluster", "--idle-seconds", "60"],

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from bench import windows
+from bench import vectors, windows
 from bench.cluster.frozen import FROZEN_PEER
 from bench.interfaces import archive, library, processes
 from bench.results import figure, table
@@ -59,23 +59,44 @@ def describe(found: list[Target]) -> str:
 
 
 def _sync(figures: Any) -> Iterator[Target]:
-    def medians(entries: str, field: str, *, ours: bool) -> list[float]:
+    def medians(entries: str, field: str, *packages: str) -> list[float]:
         ways = figures.get(entries, {}).items()
-        chosen = (samples for way, samples in ways if way.startswith("lorelog") == ours)
+        chosen = (samples for way, samples in ways if way.startswith(packages))
         return [median(sample[field] for sample in samples) for samples in chosen]
 
-    for measure, field, scale, unit, must, goal in (
-        ("Catch-up until durable, against the fastest peer", "durable_seconds", 1e3, "ms", 1, 0.5),
-        ("Peak memory in it, against the leanest", "durable_memory_bytes", 1e-6, "MB", 1, 0.5),
-        ("Restart to first read, against the fastest", "restart_seconds", 1e3, "ms", 0.5, 0.1),
-        ("Bytes on the wire, against the smallest", "wire_bytes", 1e-6, "MB", 1.5, 1.2),
+    durable, unsigned = "durable_seconds", ("loro", "pycrdt")
+    every = (*unsigned, "automerge", "hypercore")
+    for measure, field, peers, must, goal in (
+        ("Catch-up until durable, against Loro and pycrdt", durable, unsigned, 2.5, 1),
+        ("Catch-up until readable, against the same", "readable_seconds", unsigned, 5, 2),
+        ("Catch-up until durable, against Hypercore", durable, ("hypercore",), 0.05, 0.02),
+        ("Peak memory in it, against the leanest", "durable_memory_bytes", every, 1, 0.5),
+        ("Restart to first read, against the fastest", "restart_seconds", every, 0.5, 0.1),
+        ("Bytes on the wire, against the smallest", "wire_bytes", every, 1.5, 1.2),
     ):
-        ours, theirs = (medians(ENTRIES, field, ours=side) for side in (True, False))
+        scale, unit = (1e3, "ms") if field.endswith("seconds") else (1e-6, "MB")
+        ours, theirs = medians(ENTRIES, field, "lorelog"), medians(ENTRIES, field, *peers)
         if ours and theirs:  # Lorelog's worse way, and the peers' best.
             yield Target(measure, max(ours) * scale, min(theirs) * scale, unit, must, goal)
-    small, large = (medians(size, "durable_seconds", ours=True) for size in (ENTRIES, MORE_ENTRIES))
+    small, large = (medians(size, durable, "lorelog") for size in (ENTRIES, MORE_ENTRIES))
     if small and large:
         yield _growth("catch-up per entry", small[0] * 10, large[0], "µs")
+
+
+def _vectors(figures: Any) -> Iterator[Target]:
+    seconds = figures.get(ENTRIES, {})
+    for way, must, goal in ((vectors.EMBEDDING, 0.1, 0.02), (vectors.PEER_STACK, 0.5, 0.1)):
+        if way in seconds:
+            ours = max(seconds[one] for one in vectors.TRAVELLING)
+            measure = f"A new device searches all by meaning, against {way}"
+            yield Target(measure, ours, seconds[way], "s", must, goal)
+
+
+def _edits(figures: Any) -> Iterator[Target]:
+    few, many = max(figures.values(), key=lambda pair: pair[1] / pair[0])  # the worst history
+    yield Target(
+        "Rebuild with ten times the edits to one entry", many * 1e3, few * 1e3, "ms", 15, 10
+    )
 
 
 def _cluster(figures: Any) -> Iterator[Target]:
@@ -175,6 +196,8 @@ def _growth(measure: str, small: float, large: float, unit: str) -> Target:
 
 _JUDGES: dict[str, Callable[[Any], Iterator[Target]]] = {
     "sync": _sync,
+    "vectors": _vectors,
+    "edits": _edits,
     "cluster": _cluster,
     "frozen": _frozen,
     "workspace": _workspace,

@@ -15,13 +15,24 @@ _COUNT = click.IntRange(min=1)
 @click.option("--only", multiple=True, metavar="TEXT", help="Only ways with this in their name.")
 @results.output_option
 def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output: Path) -> None:
-    """A fresh replica catches up from another process, and restarts."""
-    from bench.sync import report
+    """A fresh replica catches up from another process, and restarts.
+
+    Lorelog is readable once `list(limit=1)` has given the newest entry, which does not wait for the
+    whole table of entries. The first search does. Hypercore 11 takes part if `node` can load it:
+    install it with npm in any folder, and set NODE_PATH to the `node_modules` there.
+    """
+    from bench.sync import hypercore_ends, report
     from bench.sync.race import race
-    from bench.sync.ways import WAYS
+    from bench.sync.ways import HYPERCORE, WAYS
 
     ways = [way for way in WAYS if any(t.lower() in way.name.lower() for t in only or [""])]
-    installed = results.installed({way.package for way in ways}, extra="bench")
+    wanted = {way.package for way in ways}
+    installed = results.installed(wanted - {HYPERCORE}, extra="bench")
+    packages = {*installed, "trio", "zstandard"}
+    if HYPERCORE in wanted:
+        version = hypercore_ends.version()
+        installed |= {HYPERCORE} if version else set()
+        results.progress(f"{HYPERCORE} {version or 'is left out; see `sync --help`'}")
     ways = [way for way in ways if way.package in installed]
     if not ways:
         raise click.UsageError(f"no way is left; there are: {'; '.join(w.name for w in WAYS)}")
@@ -32,5 +43,4 @@ def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output
         click.echo(f"\nCatch-up of {count:,} entries: median (range) of {repeat}\n")
         click.echo(report.describe(runs))
         figures[count] = {way.name: samples for way, samples in runs.items()}
-    packages = {*installed, "trio", "zstandard"}
     results.finish(output, "sync", packages, figures, lambda stem: report.plot(figures, stem))

@@ -13,7 +13,7 @@ from typing import Protocol, cast
 from bench.facts import Fact
 from bench.sync.sample import Sample
 
-LORELOG = "lorelog"
+LORELOG, HYPERCORE = "lorelog", "hypercore"
 LIST, MAP = "list", "map"
 IN_BULK, ONE_AT_A_TIME = "written in bulk", "written one at a time"
 
@@ -30,7 +30,7 @@ class Way:
 
     def ends(self) -> "Ends":
         """Imported on demand, so that a receiver's memory holds no other way's libraries."""
-        module = "lorelog_ends" if self.package == LORELOG else "peer_ends"
+        module = f"{self.package}_ends" if self.package in (LORELOG, HYPERCORE) else "peer_ends"
         return cast(Ends, import_module(f"bench.sync.{module}"))
 
 
@@ -63,4 +63,5 @@ WAYS = (
         )
         for layout in (LIST, MAP)
     ),
+    Way(HYPERCORE, "blocks"),
 )

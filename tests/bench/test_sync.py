@@ -14,7 +14,7 @@ from bench.facts import facts
 from bench.results import WrongResultError
 from bench.sync import race, report
 from bench.sync.sample import Sample, digest, record
-from bench.sync.ways import LORELOG, WAYS, Way
+from bench.sync.ways import HYPERCORE, LORELOG, WAYS, Way
 
 
 def test_facts_are_repeatable_distinct_and_compress_like_prose():
@@ -43,7 +43,9 @@ def test_the_command_prints_lorelogs_ways_and_saves_what_they_ran_on(tmp_path):
     assert [sample["digest"] for (sample,) in saved["figures"]["300"].values()] == [expected] * 2
 
 
-@pytest.mark.parametrize("way", [w for w in WAYS if w.package != LORELOG], ids=lambda w: w.name)
+@pytest.mark.parametrize(
+    "way", [w for w in WAYS if w.package not in (LORELOG, HYPERCORE)], ids=lambda w: w.name
+)
 def test_a_peers_export_carries_every_record(way):
     documents = pytest.importorskip(f"bench.sync.{way.package}_document")
     records = [record(fact, "author", "laptop") for fact in facts(50)]
