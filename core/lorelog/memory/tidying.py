@@ -6,6 +6,7 @@ and ends the doubt that any earlier entry has cast on it.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -21,7 +22,7 @@ from lorelog.entries.row import Row
 from lorelog.memory.parts import Parts
 from lorelog.repos.fact_files import with_file_checks
 from lorelog.repos.repos import Repos
-from lorelog.search.comparison import Relation, relation
+from lorelog.search.comparison import Relation, relation, wording_of
 from lorelog.search.pairs import Pair, nearest_pairs
 from lorelog.search.service import SearchService
 
@@ -148,12 +149,12 @@ def _pairs(
 def _judged(pairs: Iterable[Pair]) -> dict[Relation, list[Pair]]:
     """The closest first, and each entry in one pair at most as the older."""
     judged: dict[Relation, list[Pair]] = {kind: [] for kind in Relation}
-    taken = set()
+    taken, wording = set(), cache(wording_of)  # Its own cache is too small for a whole home.
     for pair in sorted(pairs, key=lambda pair: -pair.cosine):
         older, newer, cosine, lead = pair
         is_settled = older.retirements or (older.confirmed_us or 0) >= max(newer.worded_us, 1)
         if not (is_settled or older.id in taken) and (
-            kind := relation(older.text, newer.text, cosine, lead)
+            kind := relation(wording(older.text), wording(newer.text), cosine, lead)
         ):
             judged[kind].append(pair)
             taken.add(older.id)

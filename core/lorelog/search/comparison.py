@@ -51,7 +51,7 @@ class Relation(StrEnum):
     SAME_SUBJECT = "same subject"  # in other words, so that they may or may not agree
 
 
-class _Wording(NamedTuple):
+class Wording(NamedTuple):
     """Words and values are given by their codes."""
 
     words: list[int]  # the telling ones but for the values, in order
@@ -61,11 +61,10 @@ class _Wording(NamedTuple):
     tells_of_change: bool
 
 
-def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | None:
+def relation(old: Wording, new: Wording, cosine: float, lead: float) -> Relation | None:
     """`lead` is how much nearer the two are to each other than to their next nearest entries."""
     if cosine < _NEAR_COSINE:
         return None
-    old, new = _wording(older), _wording(newer)
     values_differ, is_close = _values_differ(old, new), cosine >= _SAME_COSINE
     if is_close and not values_differ and _one_includes_other(old, new):
         return Relation.DUPLICATE
@@ -85,7 +84,7 @@ def relation(older: str, newer: str, cosine: float, lead: float) -> Relation | N
 
 def wording_features(older: str, newer: str) -> dict[str, float]:
     """What their words say about whether one has outdated the other."""
-    old, new = _wording(older), _wording(newer)
+    old, new = wording_of(older), wording_of(newer)
     is_told, is_untold = new.tells_of_change, not new.tells_of_change
     one_form = is_untold and _have_one_form(old, new)
     values_differ = is_untold and _values_differ(old, new)
@@ -109,7 +108,7 @@ def wording_features(older: str, newer: str) -> dict[str, float]:
 
 def may_outdate(older: str, newer: str) -> bool:
     """Not if they are about two things, nor if one says all that the other does and they agree."""
-    old, new = _wording(older), _wording(newer)
+    old, new = wording_of(older), wording_of(newer)
     return new.tells_of_change or not (
         _differ_in_several_numbers(old, new)
         or (_one_includes_other(old, new) and not _values_differ(old, new))
@@ -127,29 +126,29 @@ def plainly_outdates(older: str, newer: str) -> bool:
 
 
 def have_one_form(one: str, other: str) -> bool:
-    return _have_one_form(_wording(one), _wording(other))
+    return _have_one_form(wording_of(one), wording_of(other))
 
 
 def tells_of_change(text: str) -> bool:
-    return _wording(text).tells_of_change
+    return wording_of(text).tells_of_change
 
 
 @lru_cache(_MAX_CACHED_TEXTS)
 def _without_paths(text: str) -> tuple[str, frozenset[int]]:
     """Also returns the words that are left. A path would count as many."""
     text = _PATH.sub("path", text)
-    return text, _wording(text).distinct
+    return text, wording_of(text).distinct
 
 
 @lru_cache(_MAX_CACHED_TEXTS)
-def _wording(text: str) -> _Wording:
+def wording_of(text: str) -> Wording:
     folded = text.casefold()
     if "n't" in folded or "n\u2019t" in folded or "cannot" in folded:  # The pattern is slow.
         folded = _NEGATED.sub("not", folded)
     found = (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
     codes = [*filter(None, map(_signed_code, found))]
     words = [code for code in codes if code > 0]
-    return _Wording(
+    return Wording(
         words,
         frozenset(words),
         frozenset([-code for code in codes if code < 0]),
@@ -167,18 +166,18 @@ def _signed_code(word: str) -> int:
     return -code if code in VALUES or word.lstrip("v")[:1].isdigit() else code
 
 
-def _values_differ(old: _Wording, new: _Wording) -> bool:
+def _values_differ(old: Wording, new: Wording) -> bool:
     """A value that only one of them gives adds to the other, unless it is a denial."""
     only_old, only_new = old.values - new.values, new.values - old.values
     return bool(only_old and only_new) or not _DENIALS.isdisjoint(only_old | only_new)
 
 
-def _differ_in_several_numbers(old: _Wording, new: _Wording) -> bool:
+def _differ_in_several_numbers(old: Wording, new: Wording) -> bool:
     """As `shard 1 is on port 7001` and `shard 2 is on port 7002`, which are about two things."""
     return len(old.numbers - new.numbers) > 1 and len(new.numbers - old.numbers) > 1
 
 
-def _have_one_form(one: _Wording, other: _Wording) -> bool:
+def _have_one_form(one: Wording, other: Wording) -> bool:
     """Whether they share much of their wording, and in the same order."""
     shared = one.distinct & other.distinct
     if len(shared) < _LEAST_SHARED * min(len(one.distinct), len(other.distinct)):
@@ -190,7 +189,7 @@ def _have_one_form(one: _Wording, other: _Wording) -> bool:
     return [*dict.fromkeys(in_one)] == [*dict.fromkeys(in_other)]
 
 
-def _one_includes_other(one: _Wording, other: _Wording) -> bool:
+def _one_includes_other(one: Wording, other: Wording) -> bool:
     return one.distinct <= other.distinct or other.distinct <= one.distinct
 
 
