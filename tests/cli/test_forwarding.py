@@ -30,6 +30,7 @@ def test_the_service_gives_the_same_answers_from_the_callers_folder_and_shell(a)
     (project / "AGENTS.md").write_text("# Ports\n\nThe wombat port is 5433.\n")
     a.say("remember", "elsewhere, a wombat", "--repo", "host.example/o/other")
     commands = [("recall", "wombat port"), ("list", "--json"), ("remember", github_token())]
+    commands.append(("activity", "--json"))
     with a.serving():
         a.cwd = project
         done = timed(a, "remember", "caf\u00e9 wombat", CODEX_THREAD_ID="s1")

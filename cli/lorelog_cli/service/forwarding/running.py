@@ -112,7 +112,7 @@ def _is_able(memory: Memory, command: str) -> bool:
         return False
     if command == "remember":
         return not offsite.archive_has_failed(memory)
-    return command == "list" or memory.load_model()
+    return command not in ("recall", sending.SEARCH) or memory.load_model()
 
 
 def _has_git(environment: Mapping[str, str]) -> bool:

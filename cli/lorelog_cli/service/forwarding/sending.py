@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-COMMANDS = ("remember", "recall", "list")
+COMMANDS = ("remember", "recall", "list", "activity")
 SEARCH = "search"  # in place of a command's name, for an MCP server
 READY = b"!"
 # An upgrade keeps the path, but writes the file anew.
