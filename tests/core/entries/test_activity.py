@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from tests.builders import files_holding, sync
@@ -63,3 +65,14 @@ def test_a_shared_entry_is_added_once_and_forgotten_once(memory):
     memory.forget(copy.id)
 
     assert [(one.action, one.id) for one in memory.activity()] == [("forgot", copy.id)]
+
+
+def test_the_counts_of_activity_are_those_of_its_list(memory):
+    old = memory.remember_many([{"text": "old", "created_at": "2020-01-01", "agent": "codex"}])[0]
+    memory.edit(old.id, "edited")
+    memory.retire(memory.remember("retired", agent="gemini").id)
+    memory.forget(memory.remember("forgotten").id)
+
+    for filters in ({}, {"since": "7d"}, {"until": "2021-01-01"}, {"agent": "codex"}):
+        listed = Counter((one.author, one.agent, one.action) for one in memory.activity(**filters))
+        assert memory.activity_counts(**filters) == listed != {}
