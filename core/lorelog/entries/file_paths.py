@@ -90,6 +90,13 @@ def telling_parts(path: str) -> list[str]:
     return [part for part in re.split(r"[*?/]", path) if part]
 
 
+def sign_of(path: str) -> "re.Pattern[str]":
+    """A text has this in it, if one of its candidates covers the path or is covered by it."""
+    *folders, last = map(re.escape, telling_parts(path) or [""])
+    # A candidate that lacks the last part is a pattern, or ends with the name of a folder above.
+    return re.compile("|".join([last, r"\*", *(f"{one}(?!/?[A-Za-z0-9])" for one in folders)]))
+
+
 def _bare(chunk: str) -> str:
     """Without the punctuation of the sentence around it."""
     if "://" in chunk or "\\" in chunk:

@@ -10,6 +10,7 @@ Each row has a checksum, so that a text that the disk has changed is neither sho
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from lorelog.base.checksum import checksum, is_unchanged
@@ -351,7 +352,7 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
             f"CASE WHEN {named if parts else 'true'} THEN is_about(text, metadata, ?) END"
         )
         values += *parts, only.path
-    if only.contested:  # Two partial indexes have these few rows.
+    if only.contested or only.pinned:  # Two partial indexes have these few rows.
         standing_out = "entries INDEXED BY entries_standing_out WHERE pinned OR contested"
         few = f"SELECT number FROM {standing_out} UNION SELECT number FROM entries WHERE {DISPUTED}"
         clauses.append(f"number IN ({few})")
@@ -385,9 +386,12 @@ def _conditions(only: Filter, now_us: int) -> tuple[str, list[Any]]:
     return " AND ".join(clauses), values
 
 
+_sign_of = lru_cache(maxsize=8)(file_paths.sign_of)
+
+
 def _is_about(text: str, metadata: str, asked: str) -> bool:
     """Either may be the wider: a fact about a folder bears on its files, and the reverse."""
-    paths = file_paths.candidates(text)
+    paths = file_paths.candidates(text) if _sign_of(asked).search(text) else []
     if file_paths.KEY_PREFIX in metadata:
         paths += file_paths.given(parse_metadata(metadata))
     return any(file_paths.covers(one, asked) or file_paths.covers(asked, one) for one in paths)

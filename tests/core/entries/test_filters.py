@@ -3,6 +3,7 @@ import time
 import pytest
 
 from lorelog import InvalidInputError
+from lorelog.entries.file_paths import candidates, covers
 from tests.builders import sync, texts
 
 
@@ -103,3 +104,18 @@ def test_the_labels_to_filter_by_are_those_of_current_entries_the_commonest_firs
 
     assert labels[:2] == [("author", "a"), ("tag", "ops")]
     assert sorted(labels[2:]) == [("agent", "codex"), ("repo", "host.org/x/api"), ("tag", "db")]
+
+
+def test_the_short_cuts_of_a_filter_by_path_lose_no_entry(memory):
+    named = ["src/", "src/pay", "src/pay/", "pay/rates.py", "rates.py", "src/pay/rates.py:12"]
+    named += ["src/**/*.py", "src/payroll/a.py", "app/[id]/page.tsx", "lib/src/pay/b.py", "docs/"]
+    every = [form.format(one) for one in named for form in ("See {}", "In `{}`.", "({}) holds")]
+    memory.remember_many({"text": text} for text in every)
+
+    for asked in ("src/pay/rates.py", "src/pay", "src/pay/*.py", "*.py", "app/[id]", "*/*"):
+        expected = [
+            text
+            for text in sorted(every)
+            if any(covers(one, asked) or covers(asked, one) for one in candidates(text))
+        ]
+        assert texts(memory, path=asked) == expected != []
