@@ -31,11 +31,15 @@ def encode(value: object) -> bytes:
     return packed
 
 
-def decode(data: bytes, shape: type[T]) -> T:
-    """It builds only what the shape has a place for, so a few bytes cannot become many objects."""
+def decode(data: bytes, shape: type[T], *, has_records: bool = True) -> T:
+    """It builds only what the shape has a place for, so a few bytes cannot become many objects.
+
+    A shape with no `Record` or `Any` in it ignores no field, and so bounds the depth by itself.
+    """
     try:
         value: T = _decoder(cast(Any, shape)).decode(data)
-        _check_depth(data)
+        if has_records:
+            _check_depth(data)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         # The library's own message may quote the bytes.
         raise MalformedError(type(error).__name__) from None

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import msgspec
 
 from lorelog import limits
+from lorelog.base.encoding import prepared
 from lorelog.engine.log.operation import SALT_BYTES
 from lorelog.engine.log.run import Run
 from lorelog.engine.log.run_table import RunTable
@@ -33,7 +34,7 @@ class _Start(msgspec.Struct, array_like=True, gc=False):
     created_us: int
 
 
-_decode = msgspec.msgpack.Decoder(_Start).decode
+_decode = msgspec.msgpack.Decoder(prepared(_Start)).decode
 _payload = itemgetter(slice(SALT_BYTES, None))
 
 

@@ -11,7 +11,6 @@ from functools import cache
 
 import re2
 
-from lorelog.secrets.forms import FORMS
 from lorelog.secrets.rules import PHRASE_RULES, TOKEN_RULES
 
 # A ceiling, not an allocation. RE2 builds states as the input calls for them, and falls back to
@@ -39,6 +38,8 @@ def _search(stored: bool) -> Callable[[bytes], object]:
 
 def _form_patterns() -> Iterator[str]:
     """Repeats lose their upper bounds, since encoding and escaping make a text longer."""
+    from lorelog.secrets.forms import FORMS  # slow to import, and a catch-up needs none
+
     for words in dict.fromkeys(form.words for form in FORMS):
         ends = "|".join(form.pattern for form in FORMS if form.words == words)
         pattern = f"(?i:{'|'.join(map(re.escape, words))})(?:{ends})"

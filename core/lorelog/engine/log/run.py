@@ -261,7 +261,7 @@ def _fits(operations: int, size_bytes: int) -> bool:
 
 def unpack(packed: bytes) -> Columns:
     try:
-        columns = decode(packed, Columns)
+        columns = decode(packed, Columns, has_records=False)
     except MalformedError:
         raise InvalidOperationError("a run is malformed") from None
     if len(set(map(len, columns))) != 1 or not columns.kinds:
