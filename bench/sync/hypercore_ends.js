@@ -36,7 +36,7 @@ async function receive (folder, address) {
   const socket = net.connect({ port, host: HOST, noDelay: true })
   socket.pipe(core.replicate(true)).pipe(socket)
   await core.update({ wait: true })
-  await core.download({ start: 0, end: core.length, linear: true }).done()
+  await core.download({ start: 0, end: core.length }).done()
   const durable = secondsSince(start)
   const durablePeak = peakBytes()
   await core.get(0, { wait: false })
