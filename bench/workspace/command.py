@@ -18,8 +18,9 @@ def command(sizes: tuple[int, ...], facts: int, embedder: str, output: Path) -> 
 
     For each number of devices, a real workspace runs on loopback. All its devices open their homes,
     connect and catch up at once, which is timed until each has shown a fact that was posted last.
-    They have their own homes, keys and connections, but share four processes and the workspace's
-    cores. So the time is the total work, and a process checks the roster's credentials only once.
+    They have their own homes, keys and connections, but all share the workspace's cores, so the
+    time is the total work. Ten share a process, which checks the roster's credentials only once.
+    Two hundred need about 4 GB.
     """
     from bench.workspace.scenario import scenario
 

@@ -1,5 +1,6 @@
 """The members' computers. Each has its own home, keys and TLS connection; they share processes."""
 
+import math
 import multiprocessing
 import resource
 import time
@@ -18,7 +19,8 @@ from lorelog.workspace.host import WorkspaceHost
 from lorelog.workspace.membership import WorkspaceMembership
 from lorelog_replication import BackgroundNode, Node
 
-_PROCESSES = 4  # for any number of devices, so that few use as many cores as many do
+# With more, their threads' contest for the interpreter is much of what is measured.
+_DEVICES_PER_PROCESS = 10
 PUSHED = "beacon"  # in the text of each fact whose arrival is timed
 
 
@@ -61,10 +63,11 @@ def connected(homes: Sequence[Path]) -> Iterator["Queue[float]"]:
     """Yields, as all start to open their homes, a queue of the times at which a push showed."""
     context = multiprocessing.get_context("spawn")
     arrivals: Queue[float] = context.Queue()
-    ready = context.Barrier(_PROCESSES + 1, timeout=120)
+    count = math.ceil(len(homes) / _DEVICES_PER_PROCESS)
+    ready = context.Barrier(count + 1, timeout=600)
     processes = [
-        context.Process(target=_hold, args=(homes[first::_PROCESSES], arrivals, ready))
-        for first in range(_PROCESSES)
+        context.Process(target=_hold, args=(homes[first::count], arrivals, ready))
+        for first in range(count)
     ]
     with ExitStack() as stack:
         for process in processes:
