@@ -83,6 +83,7 @@ class Replica:
         self.keyring = Keyring(home.keys)
         self.identity_file = IdentityFile(home.keys)
         self._saved: object = None  # the `_identity_stamp` when that file was last current
+        self._encoded_rosters: tuple[AccessState, list[bytes]] | None = None
         if home.has_lost_database and not in_memory:
             raise DamagedError(f"{home.database} is missing or empty")
         on_commit = (lambda: None) if in_memory else self._on_commit
@@ -215,9 +216,12 @@ class Replica:
         if self.home.is_readers:  # All that it holds can be fetched again.
             return
         with suppress(OSError, StoreError), self.db.read():
-            identity = self.access().identity
-            rosters = (run for one in identity.networks for run in self.admission.roster_runs(one))
-            encoded = [run.encode() for run in rosters]
+            access = self.access()
+            identity = access.identity
+            if not self._encoded_rosters or self._encoded_rosters[0] is not access:
+                runs = (run for one in identity.networks for run in self.admission.roster_runs(one))
+                self._encoded_rosters = access, [run.encode() for run in runs]
+            _, encoded = self._encoded_rosters
             saved = SavedIdentity(identity, encoded, self.runs.names(), self.peers.addresses())
             if saved != self.identity_file.read():
                 self.identity_file.write(saved)
