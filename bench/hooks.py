@@ -73,7 +73,11 @@ class _CopyingEmbedder:
 def command(
     entries: int, embedded: int, repeat: int, one_repo: bool, cache: Path | None, output: Path
 ) -> None:
-    """Hooks that give facts unasked, as whole processes, beside a bare Python."""
+    """Hooks that give facts unasked, as whole processes, beside a bare Python.
+
+    The service runs, and embeds every prompt with the default model. Only the first entries are
+    really embedded, and each of the others gets the vectors of one of those with a little noise.
+    """
     from bench.interfaces.rig import Rig
 
     with results.scratch(output) as folder:

@@ -69,7 +69,12 @@ class Round:
 def command(
     namespaces: int, entries: int, asked: int, cache: Path | None, spec: str, output: Path
 ) -> None:
-    """Recall in one namespace of many, against a home that holds only that namespace."""
+    """Recall in one namespace of many, against a home that holds only that namespace.
+
+    The namespaces are written in turns, from one pool of texts. Those that are timed also have a
+    home each, which must give the same hits, scores and confidences. At the default sizes the homes
+    take about 3 GB.
+    """
     with results.scratch(output) as folder:
         rounds = measure(namespaces, entries, asked, cache or folder, spec)
     rows = [["Embedder", "Recall", f"Among {namespaces:,}", "Alone", "Ratio"]]

@@ -25,7 +25,10 @@ _RECALL, _AGAIN, _START = "first recall", "second recall", "first session's star
 @click.option("--cache", type=click.Path(path_type=Path), help="Keep entries' vectors here.")
 @results.output_option
 def command(entries: int, cache: Path | None, output: Path) -> None:
-    """A reader key's time from an empty home to an answer by meaning, with a folder as storage."""
+    """A reader key's time from an empty home to an answer by meaning, with a folder as storage.
+
+    Each step is a new process, and the model is already downloaded.
+    """
     with results.scratch(output) as folder:
         seconds = measure(entries, folder, cache or folder / "cache")
     rows = [[step, results.figure(took)] for step, took in seconds.items()]

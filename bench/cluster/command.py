@@ -26,7 +26,18 @@ _COUNT = click.IntRange(min=1)
 )
 @results.output_option
 def command(output: Path, **options: Any) -> None:
-    """Real services on loopback: catch-up, latency, forgets, a partition, many writers, idling."""
+    """Real services on loopback: catch-up, latency, forgets, a partition, many writers, idling.
+
+    Each size is a new team of `lorelog serve` processes, with keyword search and no mDNS.
+    Percentiles are by nearest rank. Catch-up, the partition and many writers are one sample each.
+    With two nodes, each timed write alternates with a bare one of two commits and a round trip. A
+    busy machine slows that baseline more than it slows Lorelog, and so flatters the ratio.
+
+    All nodes share one machine, so with more nodes than cores the figures show the total work and
+    not the delay. The partition is made with SIGSTOP, which connections usually outlive, so
+    redialling is not timed. Idling needs Linux, and 60 seconds or more to be sure of including the
+    jobs that run once a minute.
+    """
     from bench.cluster.contest import cluster
 
     plan = Plan(**options)

@@ -1,4 +1,8 @@
-"""One trial: damage a file, go on working, repair, and check what everyone then holds."""
+"""One trial: damage a file, go on working, repair, and check what everyone then holds.
+
+It passes if no command gave a traceback, no wrong text was listed or reached the teammate or the
+archive, all that either held is back under the same identity, and any other loss was reported.
+"""
 
 import io
 import json

@@ -1,4 +1,8 @@
-"""Prints an extractor's precision and recall on a JSON Lines file of labelled turns."""
+"""Prints an extractor's precision and recall on a JSON Lines file of labelled turns.
+
+The files in tests/core/extraction were written and labelled by a model, and the built-in extractors
+were tuned on them. They guard against regressions, and are no measure of quality.
+"""
 
 import argparse
 from pathlib import Path

@@ -33,6 +33,10 @@ def command(
     The second is upkeep: replacing, retiring, filters, documents, `tidy` and `repair`. It has the
     default model, in a home with vectors made as for `hooks`. It takes at most five turns, and one
     for `tidy` and `repair`. A home of over 100,000 entries has only the first part, by keyword.
+
+    Quick features give their median, and work on the whole home is timed once. Hooks and commands
+    are whole processes, and hooks run with `unasked` off, since `hooks` times that. The page's
+    calls are over HTTP with no browser, and the archive is a local folder.
     """
     from bench.interfaces.scenario import describe, measure, measure_upkeep, plot
 

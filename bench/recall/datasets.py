@@ -1,4 +1,12 @@
-"""Reads labelled data into cases: the entries of one store, and the questions put to it."""
+"""Reads labelled data into cases: the entries of one store, and the questions put to it.
+
+Beside LoCoMo's own format, a file can be a team's. Those in `data` were invented and labelled by a
+model.
+
+    {"facts": [{"key": "a", "text": "...", "created_at": "2026-01-05", "replaced_by": "b"}, ...],
+     "questions": [{"query": "...", "answers": ["b"], "kind": "changed"}, ...],
+     "prompts": [{"prompt": "...", "needs": ["b"]}, ...]}
+"""
 
 import json
 import re

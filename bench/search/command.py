@@ -18,7 +18,12 @@ from bench import results
 @results.embedder_option
 @results.output_option
 def command(entries: int, writes: int, cache: Path | None, spec: str, output: Path) -> None:
-    """One remember until it is searchable by meaning, beside Chroma and mem0."""
+    """One remember until it is searchable by meaning, beside Chroma and mem0.
+
+    All embed with the same model, inside the timing, and must then find every fact. Chroma is a
+    persistent client, and mem0 has its local Qdrant and calls no language model. Lorelog's write is
+    also signed, screened and flushed to disk.
+    """
     from bench.search import report
     from bench.search.writes import time_writes
 

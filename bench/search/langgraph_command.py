@@ -23,7 +23,14 @@ _COUNT = click.IntRange(min=1)
 def command(
     items: int, layouts: list[int], calls: int, cache: Path | None, spec: str, output: Path
 ) -> None:
-    """The LangGraph store's search, get and put, beside LangGraph's own SQLite store."""
+    """The LangGraph store's search, get and put, beside LangGraph's own SQLite store.
+
+    Both embed with the same model, inside the timing, and each search is in one namespace. Lorelog
+    leaves the embedding to the next search, so compare "put, then search" and not only "put". It
+    also keeps which items match its recent filters, so the median is of filters that it has seen
+    and the 95th percentile shows a new one. The SQLite store has its default settings, and needs a
+    Python whose `sqlite3` can load extensions.
+    """
     from bench.search.langgraph_stores import PEER, contest
 
     installed = results.installed({"lorelog", PEER}, extra="bench-search")

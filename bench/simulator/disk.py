@@ -1,4 +1,7 @@
-"""What a killed process leaves on its disk, and what a failing disk does to a stored run."""
+"""What a killed process leaves on its disk, and what a failing disk does to a stored run.
+
+Only rows of the `runs` table get a flipped bit. `bench.corruption` damages the rest of a home.
+"""
 
 import shutil
 from collections.abc import Callable

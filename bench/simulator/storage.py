@@ -3,6 +3,10 @@
 Each computer reads and writes a view of its own. Every put and deletion goes from there to the
 server, and on to each other view, after a delay of its own, so changes arrive in any order. A
 change that is dropped never reaches the server, and the writer's view goes back on it.
+
+The archive's grace period is shrunk, but every change arrives or is taken back within half of it. A
+storage that is slower than that period, or that loses an object once the server has had it, is
+outside this model.
 """
 
 from collections import Counter

@@ -27,7 +27,17 @@ def command(
     seed: int,
     output: Path,
 ) -> None:
-    """Operations spread through simulated networks, under latency, loss and churn."""
+    """Operations spread through simulated networks, under latency, loss and churn.
+
+    Every node has a real home, log, roster and protocol, but the clock and the network are
+    simulated. All start as members who know each other's addresses, and five entries are then
+    written a second. `latency` is 5 to 150 ms each way. `loss` drops 5% of packets, for which the
+    stream waits as in TCP. `churn` kills 2% of the nodes each second, for 1 to 5 seconds. In the
+    end every node must show exactly what was written.
+
+    Bandwidth, handshakes, disk and CPU time are not modelled, and the roster does not change. A
+    thousand nodes need about 4 GB, half of it in /dev/shm, and 4,000 open files.
+    """
     from bench.spread.simulation import spread
 
     with results.explained():

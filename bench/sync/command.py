@@ -20,6 +20,11 @@ def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output
     Lorelog is readable once `list(limit=1)` has given the newest entry, which does not wait for the
     whole table of entries. The first search does. Hypercore 11 takes part if `node` can load it:
     install it with npm in any folder, and set NODE_PATH to the `node_modules` there.
+
+    All get the same generated facts over TLS on loopback. Time runs from connecting until the data
+    is flushed to disk and, for a peer, imported. For the restart, a further process opens what the
+    receiver left and reads one entry. The CRDT libraries do not sign, screen for secrets or index.
+    The facts have about three new words each, which is hard on Lorelog's first search.
     """
     from bench.sync import hypercore_ends, report
     from bench.sync.race import race

@@ -19,7 +19,10 @@ def command() -> None:
 @command.command()
 @click.argument("teams", nargs=-1, required=True, type=_EXISTING)
 def outdated(teams: tuple[Path, ...]) -> None:
-    """Score `remember`'s suggestions and `tidy` on files of labelled facts."""
+    """Score `remember`'s suggestions and `tidy` on files of labelled facts.
+
+    A team's facts are stored in order of date, and Lorelog is not told which replaces which.
+    """
     from bench.upkeep.outdated import score
 
     scores = [score(team) for team in teams]

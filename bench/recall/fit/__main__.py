@@ -1,4 +1,10 @@
-"""Fits one embedder's weights on labelled data, and prints the file of all the weights."""
+"""Fits one embedder's weights on labelled data, and prints the file of all the weights.
+
+The data needs some facts with `replaced_by`, and some questions with no answers. Score the result
+on other data than you fitted on. The weights that ship were fitted on bench/recall/data/fit, on two
+more teams and a coding set like those, and on LoCoMo's conversations 26, 41, 43, 47 and 49. No
+store had more than 3,000 entries. The weights for any other embedder were fitted with MiniLM.
+"""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Computers that accept each other end with equal digests and entries in each shared scope."""
+"""Computers that accept each other end with equal digests and entries in each shared scope.
+
+A removed device is not listened to. So if two devices remove each other and everyone hears the
+junior's removal first, the senior's never spreads, and the two groups need not converge. Where
+secret rules differ, or a flipped bit took an only copy, entries may differ but digests may not.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations

@@ -1,4 +1,8 @@
-"""No acknowledged write on a surviving disk is lost. Convergence then takes it to the others."""
+"""No acknowledged write on a surviving disk is lost. Convergence then takes it to the others.
+
+An edit or forget of a team's entry that was made after leaving that team is promised only until the
+computer returns. A write that a flipped bit took from its only copy may be lost.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -2,6 +2,9 @@
 
 A home's logs say which operations have reached it. Whether one of them may be without effect is
 decided by the simulator's history alone: the product can add to what is demanded, and never excuse.
+
+An entry and its shared copy need not go together if a review rejects one of them, if the entry has
+an edit that the sharer had not seen, or if it was shared twice.
 """
 
 from bench.simulator.checkers import stored

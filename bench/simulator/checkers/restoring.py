@@ -1,6 +1,11 @@
 """What the archive could once restore, and nobody forgot, it still can.
 
 After each change on the server, every member's recovery key is tried on the server's objects.
+
+Every operation and body that a key once restored must still be there. The exceptions are the bodies
+of an entry that someone tried to forget or reject, or that some computer's secret rules refuse, and
+links that may have been removed. `Auditor` also counts two kinds of deleted object as present,
+which the `archived` checker does not.
 """
 
 from collections import defaultdict
