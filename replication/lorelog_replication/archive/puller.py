@@ -1,7 +1,6 @@
 """Taking in what others have put in the archive. A poll that finds nothing is one listing."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
 
 from lorelog import limits
 from lorelog.engine.log.run import Run
@@ -111,12 +110,17 @@ class Puller:
     def _take_in(self, runs: Collection[Run]) -> None:
         replica = self._replica
         ready = admissible(replica, runs)
-        while True:
+        is_full = True
+        while is_full:
+            new, forgets, is_full = list[int](), 0, False
             with replica.db.write() if runs else replica.db.read():
-                new = [replica.receive(run) for run in islice(ready, _RUNS_PER_TRANSACTION)]
+                while not is_full and (run := next(ready, None)) is not None:
+                    new.append(replica.receive(run))
+                    forgets += run.columns.forgets
+                    is_full = (
+                        len(new) >= _RUNS_PER_TRANSACTION or forgets >= limits.BULK_BATCH_ENTRIES
+                    )
             self.received += sum(new)
-            if len(new) < _RUNS_PER_TRANSACTION:
-                return
 
     def _note_gone(self, scope: bytes, listed: Collection[str], *, has_locked: bool) -> None:
         """What a vanished blob held is pending again, unless its successor may be closed to us.

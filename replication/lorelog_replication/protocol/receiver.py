@@ -46,10 +46,19 @@ class Receiver:
         self._has_frames = True
 
     def take(self) -> list[Input]:
-        """A bounded batch of what has come."""
+        """A batch of what has come, which is bounded in bytes and in forgets."""
         self.prepare()
-        batch, self._batch = self._batch, []
-        return [item.result() if isinstance(item, Future) else item for item in batch]
+        waiting, self._batch = self._batch, []
+        batch = [item.result() if isinstance(item, Future) else item for item in waiting]
+        forgets = 0
+        for place, item in enumerate(batch):
+            runs = item.runs if isinstance(item, CheckedRuns) else []
+            for count, (run, _) in enumerate(runs):
+                if forgets >= limits.BULK_BATCH_ENTRIES:
+                    self._batch = [CheckedRuns(runs[count:]), *batch[place + 1 :]]
+                    return batch[:place] + [CheckedRuns(runs[:count])] * (count > 0)
+                forgets += run.columns.forgets
+        return batch
 
     def prepare(self) -> None:
         """Start on the next batch, unless that has been done."""

@@ -50,6 +50,11 @@ class Columns(NamedTuple):
         plain = self.kinds.count(Kind.DATA), self.targets.count(b""), self.body_hashes.count(b"")
         return min(plain) == len(self.kinds)
 
+    @property
+    def forgets(self) -> int:
+        """How many there are. Storing one takes about a hundred times as long as an entry."""
+        return self.kinds.count(Kind.FORGET)
+
     def cut(self, start: int, stop: int | None = None) -> "Columns":
         part = slice(start, stop)
         return Columns(
