@@ -55,9 +55,7 @@ async def receive(way: Way, address: str, folder: Path) -> Sample:
         searchable = readable + perf_counter() - start
         if newest[0] not in [hit.entry for hit in hits]:
             raise WrongResultError(f"{way.name}: recall did not find the newest entry")
-        if (entries := memory.list())[:1] != newest:
-            raise WrongResultError(f"{way.name}: the entry that was read first is not the newest")
-        held = digest(record(entry, entry.author, entry.device) for entry in entries)
+        held = digest(record(entry, entry.author, entry.device) for entry in memory.list())
     wire = peer.bytes_received + peer.bytes_sent
     return Sample(durable, readable, searchable, wire, idle, durable_peak, peak, held)
 

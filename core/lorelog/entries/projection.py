@@ -51,17 +51,13 @@ class Projection:
 
     @property
     def behind(self) -> bool:
-        return bool(self.waiting(1))
+        return bool(self._waiting(1))
 
     @property
     def far_behind(self) -> bool:
         """Whether more than a batch is left to do."""
         cursor = self._db.get_meta(_CURSOR) or 0
         return self._runs.has_more_changed_after(cursor, limits.VIEW_BATCH_OPERATIONS)
-
-    def waiting(self, limit: int = -1) -> list[tuple[int, int]]:
-        """The `change_seq` and number of each run that has yet to be taken in."""
-        return self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, limit)
 
     def advance(self) -> None:
         """Take in the next batch of changed runs."""
@@ -70,29 +66,29 @@ class Projection:
         elif not self._table.clear_some(limits.VIEW_BATCH_OPERATIONS):
             self.reset()
 
-    def take_in_early(self, indexes: Mapping[int, Collection[int]]) -> None:
-        """Take in some operations of waiting runs, which are given by number and still wait."""
-        self._take_in((self._runs.get(number), some) for number, some in indexes.items())
+    def _waiting(self, limit: int) -> list[tuple[int, int]]:
+        """The `change_seq` and number of the next runs to take in."""
+        return self._runs.changed_after(self._db.get_meta(_CURSOR) or 0, limit)
 
-    def _next_batch(self) -> Iterator[tuple[Run, range]]:
+    def _next_batch(self) -> Iterator[Run]:
         budget = limits.VIEW_BATCH_OPERATIONS
-        for change_seq, number in self.waiting(budget):
+        for change_seq, number in self._waiting(budget):
             run = self._runs.get(number)
-            yield run, range(len(run))
+            yield run
             self._db.set_meta(_CURSOR, change_seq)
             cost = len(run) + (len(set(run.columns.targets) - {b""}) * limits.VIEW_COST_OF_A_CHANGE)
             budget -= max(cost, len(run.packed) // _BYTES_PER_OPERATION)
             if budget <= 0:
                 break
 
-    def _take_in(self, parts: Iterable[tuple[Run, Collection[int]]]) -> None:
+    def _take_in(self, runs: Iterable[Run]) -> None:
         governed = False
         touched: list[Place] = []
         concerned: list[Ref] = []
         edited: dict[Ref, bytes] = {}
         with self.derivation.unchanging_log() as cycles:
-            for run, indexes in parts:
-                concerned += self._project(run, indexes)
+            for run in runs:
+                concerned += self._project(run)
                 edited |= dict.fromkeys(_edited_in(run), run.log.scope)
                 governed |= Kind.GOVERN in run.columns.kinds
                 touched += self._places_touched(run)
@@ -172,17 +168,16 @@ class Projection:
                     return Row(row.number, *fields)
         return None
 
-    def _project(self, run: Run, indexes: Collection[int]) -> list[Ref]:
+    def _project(self, run: Run) -> list[Ref]:
         """Take in a run's own entries. Returns the others on which it bears."""
         if EntryKind.ALIAS in run.columns.kinds:
             self._refresh(self.aliases.project())
-        self._update(run, indexes)
+        self._update(run, range(len(run)))
         concerned = [link.source for link in self.lineage.links_near(run, 0, len(run))]
         for source in concerned:  # A rejection stops a cascade, and may just have been undone.
             self.lineage.mark_due(source)
-        kinds = run.columns.kinds
-        for index in () if run.columns.is_plain else indexes:
-            if kinds[index] != EntryKind.ENTRY:
+        for index, kind in enumerate(b"" if run.columns.is_plain else run.columns.kinds):
+            if kind != EntryKind.ENTRY:
                 concerned += self._concerned(run.header(index), run.payload(index))
         return concerned
 

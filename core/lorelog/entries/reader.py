@@ -2,9 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -163,18 +162,6 @@ class Reader:
         rows = self._store.entries.newest_first(only)
         rows = rows if expired else duplicates.unexpired(rows, self._store.clock())
         return list(islice(duplicates.once(rows), limit))
-
-    def page(self, filters: Filters, page: slice) -> list[Entry]:
-        """A part of what is `shown`. It opens its own transaction."""
-        given: Any = {name: [*v] if isinstance(v, Iterator) else v for name, v in filters.items()}
-
-        def newest() -> list[Row]:
-            return self.shown(self.filter(given), page.stop)
-
-        # An entry may have one of several tags only through a duplicate, which could be any entry.
-        needs_all = not page.stop or len(checked_tags(given.get("tags"))) > 1
-        with self._store.reading() if needs_all else self._store.reading_newest(newest, page.stop):
-            return self.entries(newest()[page])
 
     def matching(self, filters: Filters) -> list[Row]:
         """What a bulk change applies to: expired and retired entries too, but never everything."""

@@ -7,7 +7,7 @@ Storing a peer's run never waits for the view. Instead a reader or writer first 
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 
 from lorelog.base.encoding import encode
@@ -88,7 +88,6 @@ class EntryStore:
         self.entries = EntryTable(self.db, index, self.clock, self._paths, self._counts)
         self.projection = Projection(self.db, replica.authority, self.entries)
         self._has_tried = False  # to catch up, for the open read; one nested in it cannot write
-        self._has_previewed = False  # since the entries were last current
         self._stamp: object = None  # the database's, when the entries were last found current
         replica.observer = self
 
@@ -105,19 +104,12 @@ class EntryStore:
                 return
         with suppress(StoreError):
             self.catch_up()
-        with self.db.read(), self._as_they_are():
-            yield
-
-    @contextmanager
-    def reading_newest(self, newest: Callable[[], list[Row]], count: int) -> Iterator[None]:
-        """As `reading`, for a caller that needs only the rows of `newest`, at most `count`.
-
-        The first such read after a large catch-up need not wait for all of it: see `preview`.
-        """
-        with ExitStack() as stack:
-            if not self._begin_preview(stack, newest, count):
-                stack.enter_context(self.reading())
-            yield
+        with self.db.read():
+            self._has_tried = True
+            try:
+                yield
+            finally:
+                self._has_tried = False
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -224,34 +216,6 @@ class EntryStore:
         )
         self.replica.ledger.drop(old_scope)
 
-    @contextmanager
-    def _as_they_are(self) -> Iterator[None]:
-        self._has_tried = True
-        try:
-            yield
-        finally:
-            self._has_tried = False
-
-    def _begin_preview(self, stack: ExitStack, newest: Callable[[], list[Row]], count: int) -> bool:
-        if self.db.in_transaction or self._has_previewed:
-            return False
-        with suppress(StoreError):
-            with self.db.read():
-                # After a removal, rows that the table already has may be wrong in any way.
-                if not (self._is_behind() and self.projection.far_behind) or self.access().cutoffs:
-                    return False
-                from lorelog.entries.preview import Preview  # seldom needed
-
-                self._has_previewed = True
-                preview = Preview(self.replica.runs, self.projection, self.entries)
-            with ExitStack() as trial:
-                trial.enter_context(self.db.trial())
-                trial.enter_context(self._as_they_are())
-                if preview.take_in(newest, count) and not self._has_follow_ups():
-                    stack.push(trial.pop_all())
-                    return True
-        return False
-
     def _project(self) -> None:
         """Ids are random, so each commit writes most of their index. A large home commits less."""
         deadline = time.monotonic() + _LAST_BATCH_SECONDS
@@ -265,7 +229,7 @@ class EntryStore:
     def _is_behind(self) -> bool:
         stamp = self.db.stamp()
         if stamp != self._stamp and not (self.projection.behind or self._has_follow_ups()):
-            self._stamp, self._has_previewed = stamp, False
+            self._stamp = stamp
         return stamp != self._stamp
 
     def _has_follow_ups(self) -> bool:

@@ -500,8 +500,10 @@ class OneHome:
     ) -> builtins.list[Entry]:
         """The entries that match, newest first. `offset` passes over that many of them."""
         page = checked_page(limit, offset)
-        self._look_for_news()
-        return self._handed_over(self._reader.page(filters, page))
+        with self._reading():
+            rows = self._reader.shown(self._reader.filter(filters), page.stop)
+            found = self._reader.entries(rows[page])
+        return self._handed_over(found)
 
     def matching(self, **filters: Unpack[Filters]) -> builtins.list[Entry]:
         """What `forget_matching` would take: what `list` shows, and expired and retired entries."""
@@ -783,12 +785,9 @@ class OneHome:
         if self.following:
             self.following.keep_up(with_vectors=with_vectors)
 
-    def _look_for_news(self) -> None:
+    def _reading(self) -> AbstractContextManager[None]:
         self._keep_up()
         self._parts.file.look()
-
-    def _reading(self) -> AbstractContextManager[None]:
-        self._look_for_news()
         return self._store.reading()
 
     def _matched(self, filters: Filters, among: Iterable[str] | None) -> builtins.list[Row]:

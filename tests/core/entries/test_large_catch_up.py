@@ -1,17 +1,17 @@
 """What happens while many operations have yet to reach the table of entries."""
 
+from collections import Counter
 from datetime import UTC, datetime, timedelta
-from random import Random
 
 import pytest
 
 from lorelog import limits
 from lorelog.entries.projection import Projection
 from lorelog.memory.internals import store_of
+from lorelog_replication import Archive
 from tests.builders import files_holding, sync, texts
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
-REPOS = ["example.org/team/one", "example.org/team/two"]
 
 
 @pytest.fixture(autouse=True)
@@ -34,81 +34,6 @@ def at(minutes):
 def rows_in(memory):
     with store_of(memory).db.read():
         return store_of(memory).entries.count()
-
-
-def first_list(memory, **options):
-    """As if from a new process."""
-    store_of(memory)._has_previewed = False
-    return memory.list(**options)
-
-
-def test_the_first_list_does_not_wait_for_the_table_and_the_second_fills_it(homes):
-    a, b = homes.team("a", "b")
-    a.remember_many(facts(200))
-    sync(a, b)
-    changes = store_of(b).entries
-
-    assert b.list(limit=3, offset=1) == a.list(limit=3, offset=1)
-    assert rows_in(b) == 0
-    assert b.list(limit=3) == a.list(limit=3)
-    with store_of(b).db.read():
-        assert [row.text for row in changes.after(0, 200)] == [f["text"] for f in facts(200)]
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_an_early_list_is_what_the_whole_table_gives(homes, seed):
-    random = Random(seed)
-    a, b, c = homes.team("a", "b", "c")
-
-    def write(memory, count):
-        return memory.remember_many(
-            {
-                "text": f"Fact {random.randrange(300)}",
-                "scope": "team",
-                "created_at": at(random.randrange(100)),
-                "repo": random.choice(REPOS),
-                "tags": random.sample(["x", "y"], random.randrange(2)),
-                "pinned": random.random() < 0.2,
-            }
-            for _ in range(count)
-        )
-
-    write(a, 30)
-    sync(a, c)
-    c.list()
-    write(a, 150)
-    write(b, 150)
-    for memory, day in ((a, 1), (b, 2)):
-        memory.remember(f"Day {day}", scope="team", key="day", created_at=at(300 - 290 * (day - 1)))
-    gone, edited, retired, *rest = a.list(limit=12, repo=REPOS[0])
-    a.forget(gone.id)
-    a.edit(edited.id, text=rest[0].text)
-    a.retire(retired.id)
-    sync(a, b)
-    sync(a, c)
-    held, early = rows_in(c), 0
-
-    for options in (
-        {"limit": 1},
-        {"limit": 6},
-        {"limit": 2, "repo": REPOS[0]},
-        {"limit": 2, "tags": ["x"]},
-        {"limit": 3, "pinned": False},
-        {"limit": 2, "author": "b"},
-        {"limit": 1, "retired": True},
-    ):
-        assert first_list(c, **options) == a.list(**options)
-        early += rows_in(c) == held
-    assert early >= 3
-
-
-def test_an_early_list_names_the_successor_of_a_retired_entry(homes):
-    a, b = homes.team("a", "b")
-    *_, newest = a.remember_many(facts(200))
-    a.remember("Its successor", scope="team", replaces=[newest.id], created_at=at(-1))
-    sync(a, b)
-
-    assert b.list(limit=1, retired=True) == a.list(limit=1, retired=True)
 
 
 def test_a_rebuild_empties_the_table_in_batches_that_any_process_goes_on_with(homes):
@@ -154,3 +79,28 @@ def test_a_write_that_meets_the_start_of_a_rebuild_does_not_do_it_all_at_once(ho
     with store.writing():
         assert store.entries.count() == 400
     assert max(steps_in_one) == 1
+
+
+@pytest.mark.parametrize("way", ["peer", "archive"])
+def test_many_forgets_that_arrive_together_are_stored_in_several_commits(homes, monkeypatch, way):
+    a, b = homes.team("a", "b")
+    entries = a.remember_many(facts(100))
+    sync(a, b)
+    assert len(b.list()) == 100
+    a.forget(*(entry.id for entry in entries))
+    monkeypatch.setattr(limits, "BULK_BATCH_ENTRIES", 10)
+    db, erased_in = store_of(b).db, Counter()
+    store_of(b).erase_listeners.append(lambda gone: erased_in.update([begun[-1]] * len(gone.ids)))
+    begun, transaction = [0], db._transaction
+    monkeypatch.setattr(
+        db, "_transaction", lambda how: begun.append(len(begun)) or transaction(how)
+    )
+
+    if way == "peer":
+        sync(a, b)
+    for memory in (a, b) if way == "archive" else ():
+        with Archive.open(memory, homes.folder / "storage") as archive:
+            archive.add()
+            archive.flush()
+
+    assert b.list() == [] and max(erased_in.values()) <= limits.MAX_RUN_OPERATIONS + 10

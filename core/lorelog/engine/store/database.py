@@ -113,15 +113,6 @@ class Database:
         if time.monotonic() - began > _LONG_WRITE_SECONDS:  # Let a waiting writer go next.
             time.sleep(3 * _RETRY_SECONDS)
 
-    @contextmanager
-    def trial(self) -> Iterator[None]:
-        """A write transaction whose changes are undone at its end. None may be open."""
-        with self.write(durable=False):
-            self.execute("SAVEPOINT trial")
-            yield
-            self.execute("ROLLBACK TO trial")
-            self._undone += 1
-
     @property
     def in_transaction(self) -> bool:
         """Whether this thread has one open. It waits for another thread's to end."""
