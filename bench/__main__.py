@@ -92,31 +92,42 @@ def recall(arguments: tuple[str, ...]) -> None:
 
 @main.command("all")
 @click.option("--cache", type=_FOLDER, help="Keep entries' vectors and the peers' stores here.")
+@click.option("--skip", multiple=True, metavar="SCENARIO", help="Leave this one out.")
+@results.embedder_option
 @results.output_option
 @click.pass_context
-def everything(context: click.Context, cache: Path | None, output: Path) -> None:
-    """Every scenario that has a target, one after another, and then the targets."""
+def everything(
+    context: click.Context, cache: Path | None, skip: tuple[str, ...], spec: str, output: Path
+) -> None:
+    """Every scenario that has a target, one after another, and then the targets.
+
+    `--embedder` is for the scenarios that embed every entry, which takes the default model hours.
+    Scratch homes go under `--output`, so put that on the disk that you want to judge. A scenario
+    whose result is wrong says why and saves nothing.
+    """
     folder = output / f"all-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     cached = ["--cache", str(cache)] if cache else []
+    embedding = [*cached, "--embedder", spec]
     failed = [
         arguments[0]
         for arguments in (
             ["sync", "--repeat", "3"],
             ["sync", "--repeat", "1", "--entries", "1000000", "--only", "in bulk"],
-            ["vectors", *cached],
+            ["vectors", *embedding],
             ["edits"],
-            ["search", *cached],
-            ["searchable", *cached],
+            ["search", *embedding],
+            ["searchable", *embedding],
             ["cluster", "--idle-seconds", "60"],
             ["frozen"],
             ["workspace"],
             ["spread"],
-            ["interfaces", *cached],
+            ["interfaces", *embedding],
             ["windows", *cached],
             ["locks", *cached],
             ["growth", *cached],
         )
-        if subprocess.call([sys.executable, "-m", "bench", *arguments, "--output", folder])
+        if arguments[0] not in skip
+        and subprocess.call([sys.executable, "-m", "bench", *arguments, "--output", folder])
     ]
     context.invoke(targets, folder=folder)
     if failed:

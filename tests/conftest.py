@@ -1,6 +1,7 @@
 import compileall
 import gc
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,8 @@ def pytest_configure(config):
         # Servers and hooks never fetch the models, and workers would each fetch them at once.
         fetch = "import lorelog; lorelog.load_embedder('local', download=True)"
         subprocess.run([sys.executable, "-c", fetch], check=False)
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # NumPy's threads spin as they start, which takes the cores from the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
