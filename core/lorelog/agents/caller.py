@@ -63,9 +63,11 @@ class Caller:
         transaction: Callable[[], AbstractContextManager[None]],
         drafts: Callable[[], Drafts],
         present: Callable[[list[Entry]], list[Entry]],
+        expect: Callable[[str], None],
         agent: str | None,
     ) -> None:
-        """`present` adds to entries what only the caller's folder can tell."""
+        """`present` adds to entries what only the caller's folder can tell. `expect` is told the
+        text of a new entry before it is written."""
         self._store = store
         self._reader = reader
         self._writer = writer
@@ -73,7 +75,7 @@ class Caller:
         self._transaction = transaction
         self._bulk = Bulk(store, transaction)
         self._drafts = drafts
-        self._present = present
+        self._present, self._expect = present, expect
         self._agent = agent
 
     def remember(
@@ -105,6 +107,7 @@ class Caller:
 
     def save(self, text: str, replaces: Ids, details: Details) -> Entry:
         """The step of `remember` that writes."""
+        self._expect(text)
         with self._transaction():
             checked = self._retiring.checked_successor({"text": text, **details}, replaces)
             row = self._retiring.remember(*checked, self._agent and details.get("agent"))

@@ -752,6 +752,7 @@ class OneHome:
             self.transaction,
             drafts or (lambda: self.drafts),
             self._presented,
+            self._search_service.expect,
             agent,
         )
 

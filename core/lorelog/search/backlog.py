@@ -9,6 +9,7 @@ from lorelog.search import embeddings, late_interaction
 from lorelog.search.arrays import Ints
 from lorelog.search.columns import EntryColumns
 from lorelog.search.embedders import Embedder, TextEmbedding
+from lorelog.search.embeddings import Known
 from lorelog.search.index import Embedded
 from lorelog.search.passages import passages
 from lorelog.search.vectors import Vectors, quantized
@@ -57,7 +58,7 @@ class Backlog:
         filled = self._columns.chars.values[slots].cumsum().searchsorted(_CHARS_PER_SLICE)
         return slots[: filled + 1]
 
-    def embed(self, embedder: Embedder, rows: Sequence[Row]) -> list[Embedded]:
+    def embed(self, embedder: Embedder, rows: Sequence[Row], known: Known) -> list[Embedded]:
         """Embed up to a slice's worth of `rows`, in order, and give the entries that it completes.
 
         This reads nothing that a search changes, so searches may go on meanwhile.
@@ -72,7 +73,8 @@ class Backlog:
                     texts.append(part)
                     owners.append(row.number)
                     room -= len(part)
-        for number, embedding in zip(owners, embeddings.read(embedder, texts), strict=True):
+        read = embeddings.read_once(embedder, texts, known)
+        for number, embedding in zip(owners, read, strict=True):
             self._begun.setdefault(number, []).append(embedding)
         return [
             embedded(number, self._begun.pop(number))

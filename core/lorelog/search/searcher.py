@@ -37,6 +37,7 @@ from lorelog.search.passages import MAX_WHOLE_CHARS
 from lorelog.search.periods import period_in
 from lorelog.search.query import Query
 from lorelog.search.ranking import most_alike, needed, rank
+from lorelog.search.read_ahead import ReadAhead
 from lorelog.search.selection import Selection
 from lorelog.search.semantic_index import SemanticIndex
 
@@ -82,6 +83,7 @@ class Searcher:
         self._backlog_lock = threading.Lock()
         self._lock = threading.RLock()
         self._loaded = LoadedIndexes(db, table, folder)
+        self.ahead = ReadAhead()
 
     def search(
         self,
@@ -147,7 +149,7 @@ class Searcher:
         choice = self._covering(only)
         if embedder and (row.scope != PERSONAL_SCOPE or self._sees_personal(embedder)):
             with suppress(EmbedderError):
-                [embedding] = embeddings.read(embedder, [text])
+                [embedding] = embeddings.read_once(embedder, [text], self.ahead.take())
                 if row.number and len(row.text) <= MAX_WHOLE_CHARS:
                     with self._lock:  # Keep the vector, so that it need not be made again.
                         with self._caught_up(choice) as loaded:
@@ -298,7 +300,7 @@ class Searcher:
                 semantic = self._semantic_index(loaded, embedder)
                 waiting = len(semantic.backlog.slots())
                 rows = loaded.columns.rows(semantic.backlog.next_slice())
-            done = semantic.backlog.embed(embedder, rows) if rows else []
+            done = semantic.backlog.embed(embedder, rows, self.ahead.take()) if rows else []
             with self._lock:
                 semantic.keep(done)
             return len(done), waiting - len(done)

@@ -94,6 +94,12 @@ class SearchService:
         most = limits.AWAITED_DOCUMENT_CHARS
         return Searcher(db, table, folder, embedder, send_personal=True, awaited_chars=most)
 
+    def expect(self, text: object) -> None:
+        """An entry with this text is about to be written. This never loads the model."""
+        embedder, searcher = self._embedder, self._searcher
+        if embedder and searcher and isinstance(text, str):
+            searcher.ahead.start(embedder, text)
+
     def close(self) -> None:
         if self._searcher:
             self._searcher.close()
