@@ -49,9 +49,10 @@ def add(storage: str, include_me: bool, yes: bool, in_team: str | None, as_json:
       lorelog archive add ~/Dropbox/lorelog --include-me
     """
     # Adding it again does not take back an earlier consent.
-    with _opened(in_team, storage, include_me or None) as opened, progress("Archiving") as advance:
-        opened.add()
-        done = opened.flush(advance)
+    with _opened(in_team, storage, include_me or None) as opened:
+        with progress("Archiving") as advance:
+            opened.add()
+            done = opened.flush(advance)
         state, warning = _report_status(opened, as_json), service_warning(opened.memory)
     for line in filter(None, (exposure(state.storage), warning)):
         remark(line)
