@@ -26,7 +26,7 @@ FROZEN_PEER = "A peer frozen"
 @click.command("frozen")
 @results.output_option
 def command(output: Path) -> None:
-    """The time until a whole `lorelog sync` gives up on a frozen peer or a silent git host.
+    """The time until a whole `lorelog sync` gives up on a frozen peer.
 
     The peer is a real service on loopback, stopped with SIGSTOP. One that is stopped in the middle
     of a sync is timed from that moment. A relay then limits the link to 8 kB/s, over which an
@@ -77,16 +77,10 @@ def _measure(folder: Path) -> dict[str, float]:
         with _relay(address, freeze_midway) as watched:
             _failing(own, watched)
         figures[f"{FROZEN_PEER} in the middle of the sync"] = time.monotonic() - frozen_at
-
-        peer.stop()
-        with socket.create_server((_HOST, 0)) as silent:
-            url = f"git+git://{_HOST}:{silent.getsockname()[1]}/archive"
-            (own.home / "config.toml").write_text(f'archive = "{url}"\n')
-            figures["A git host that says nothing"] = _failing(own, says="does not answer")
     return figures
 
 
-def _failing(member: "Member", *address: str, says: str = "stopped answering") -> float:
+def _failing(member: "Member", *address: str) -> float:
     from bench.faults.hosts import FailedError
 
     start = time.monotonic()
@@ -94,7 +88,7 @@ def _failing(member: "Member", *address: str, says: str = "stopped answering") -
         said = str(member.run("sync", *address))
     except FailedError as error:
         said = str(error)
-    if says not in said:
+    if "stopped answering" not in said:
         raise results.WrongResultError(f"the sync did not say what went wrong: {said}")
     return time.monotonic() - start
 

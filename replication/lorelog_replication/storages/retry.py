@@ -21,8 +21,6 @@ class RetryPolicy:
     call_seconds: float = 120.0
     slowest_bytes_per_second: float = 100 * limits.KIB  # A call gets more time for what it moves.
     silence_seconds: float = 25.0  # after which one request has failed
-    # For a server's first word. It cannot be a slow transfer yet, so there is no second try.
-    first_answer_seconds: float = 7.0
     attempts: int = 4
     first_wait_seconds: float = 0.5  # Each later wait is twice as long.
 
@@ -38,17 +36,12 @@ class TransientError(ArchiveError):
         self.wait_seconds = seconds_until(retry_after)
 
 
-class SilentError(ArchiveError):
-    def __init__(self, server: str) -> None:
-        super().__init__(f"{server} does not answer; check the network, or try again later")
-
-
 class StorageCall:
     """One call to a storage: all its requests share one deadline."""
 
     def __init__(self, storage: str, retry_policy: RetryPolicy) -> None:
         self._storage = storage
-        self.retry_policy = retry_policy
+        self._retry_policy = retry_policy
         self._deadline = time.monotonic() + retry_policy.call_seconds
 
     def run(self, work: Callable[["StorageCall"], T]) -> T:
@@ -62,12 +55,12 @@ class StorageCall:
         return outcome.result()
 
     def retried(self, request: Callable[[], T], *, attempts: int | None = None) -> T:
-        for failures in range((attempts or self.retry_policy.attempts) - 1):
+        for failures in range((attempts or self._retry_policy.attempts) - 1):
             self.check()
             try:
                 return request()
             except TransientError as error:
-                first = self.retry_policy.first_wait_seconds
+                first = self._retry_policy.first_wait_seconds
                 backoff = backoff_seconds(failures, first, jitter=random.uniform)
                 pause = max(backoff, error.wait_seconds)
                 if pause >= self._seconds_left:
@@ -77,7 +70,7 @@ class StorageCall:
         return request()
 
     def allow_for(self, size_bytes: int) -> None:
-        self._deadline += size_bytes / self.retry_policy.slowest_bytes_per_second
+        self._deadline += size_bytes / self._retry_policy.slowest_bytes_per_second
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -3,20 +3,16 @@
 Only `run_at_terminal` lets it prompt.
 """
 
-import math
 import os
-import re
 import shlex
 import signal
 import subprocess
-import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from lorelog.errors import ArchiveError
-from lorelog_replication.storages.retry import RetryPolicy
 
 Setting = tuple[str, str]
 
@@ -62,15 +58,7 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
-# Git's traces show whether the server has said anything. They are read from the pipe, and dropped.
-_TRACES = {"GIT_TRACE": "1", "GIT_TRACE_PACKET": "1", "GIT_TRACE_CURL": "1"}
-_TRACE_OPTIONS = {"GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_BARE": "0"}
-_TRACE_LINE = re.compile(r"\d\d:\d\d:\d\d\.\d{6} .*\n")
-_ANSWER = re.compile(rb"packet: +\S+< |<= Recv header")
-_THROUGH_SSH = re.compile(rb"run_command: .*git-(upload|receive)-pack")
-_SSH_URL = re.compile(r"ssh://|[^/]+:(?!//)")
-_SSH_TIMEOUT = re.compile(r"timed out during banner exchange|ssh: connect to host .* timed out")
-_CHECK_SECONDS = 0.5
+_CHECK_SECONDS = 1.0
 _ANSWER_SECONDS = 30  # without use, after which a typed password or a shared connection is dropped
 
 
@@ -78,21 +66,12 @@ def run(
     repository: Path,
     arguments: Sequence[str],
     *,
-    url: str,
     folder: Path,
     access: Sequence[Setting],
     check: Callable[[], None],
-    retry_policy: RetryPolicy,
-) -> tuple[int, str] | None:
-    """Returns git's exit code and all that it said, or None if the server never says a word.
-
-    `check` raises when time is up.
-    """
-    variables = _in(repository, access) | _NO_PROMPTS | _TRACES | _TRACE_OPTIONS
-    if _SSH_URL.match(url):
-        seconds = math.ceil(retry_policy.first_answer_seconds)
-        variables |= _ssh_with(folder, f"-oConnectTimeout={seconds}")
-    started = time.monotonic()
+) -> tuple[int, str]:
+    """Returns git's exit code, and all that it said. `check` raises when time is up."""
+    variables = _in(repository, access) | _NO_PROMPTS
     command = _overridden(["-c", "credential.interactive=false", *arguments])
     # In a session of its own it has no terminal, on which ssh would ask.
     with _start(command, folder, variables, start_new_session=True) as process:
@@ -100,26 +79,13 @@ def run(
         end = weakref.finalize(process, _kill_group, process.pid)
         try:
             while True:
-                try:
+                with suppress(subprocess.TimeoutExpired):
                     said = process.communicate(timeout=_CHECK_SECONDS)[0]
-                except subprocess.TimeoutExpired as running:
-                    if time.monotonic() - started > _patience(running.output or b"", retry_policy):
-                        return None
-                    check()
-                else:
                     end.detach()
-                    said = _TRACE_LINE.sub("", said)
-                    return None if _SSH_TIMEOUT.search(said) else (process.returncode, said)
+                    return process.returncode, said
+                check()
         finally:
             end()
-
-
-def _patience(traced: bytes, retry_policy: RetryPolicy) -> float:
-    """Before ssh has an answer, a person may have to touch a key or unlock an agent."""
-    if _ANSWER.search(traced):
-        return math.inf
-    is_ssh = _THROUGH_SSH.search(traced)
-    return retry_policy.silence_seconds if is_ssh else retry_policy.first_answer_seconds
 
 
 def run_at_terminal(
@@ -137,8 +103,16 @@ def run_at_terminal(
     """
     cache = f"cache --timeout={_ANSWER_SECONDS} --socket={shlex.quote(str(sockets / 'git'))}"
     variables = _in(repository, [*access, ("credential.helper", cache)])
-    shared = ("-S", f"{sockets}/{repository.name}", "-oControlMaster=auto")
-    variables |= _ssh_with(folder, *shared, f"-oControlPersist={_ANSWER_SECONDS}")
+    ssh = (
+        variables.get("GIT_SSH_COMMAND")
+        or dict(settings(folder, r"^core\.sshcommand$")).get("core.sshcommand")
+        or shlex.quote(variables.get("GIT_SSH") or "ssh")
+    )
+    if Path(ssh.partition(" ")[0]).name == "ssh":  # Another program may not know these options.
+        shared = ("-S", f"{sockets}/{repository.name}", "-oControlMaster=auto")
+        variables["GIT_SSH_COMMAND"] = (
+            f"{ssh} {shlex.join(shared)} -oControlPersist={_ANSWER_SECONDS}"
+        )
     with _start(_overridden(arguments), folder, variables) as process:
         said = process.communicate()[0]
         return process.returncode, said
@@ -155,17 +129,6 @@ def settings(project: Path | None, pattern: str) -> list[Setting]:
     listed = output(project, "config", "--null", "--get-regexp", pattern)
     items = (item.partition("\n") for item in listed.split("\0") if item)
     return [(key, value if has_value else "true") for key, has_value, value in items]
-
-
-def _ssh_with(folder: Path, *options: str) -> dict[str, str]:
-    """The variable that adds options to the user's ssh. Another program may not know them."""
-    ssh = (
-        os.environ.get("GIT_SSH_COMMAND")
-        or dict(settings(folder, r"^core\.sshcommand$")).get("core.sshcommand")
-        or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
-    )
-    is_ssh = Path(ssh.partition(" ")[0]).name == "ssh"
-    return {"GIT_SSH_COMMAND": f"{ssh} {shlex.join(options)}"} if is_ssh else {}
 
 
 def _variables() -> dict[str, str]:

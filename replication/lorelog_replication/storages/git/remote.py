@@ -8,7 +8,7 @@ from lorelog.errors import ArchiveError
 from lorelog_replication.storages import prompts
 from lorelog_replication.storages.git import program
 from lorelog_replication.storages.git.local_copy import REF, Commit, DamagedCopyError, LocalCopy
-from lorelog_replication.storages.retry import SilentError, StorageCall, TransientError
+from lorelog_replication.storages.retry import StorageCall, TransientError
 from lorelog_replication.storages.storage import OvertakenError
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--")
@@ -139,18 +139,9 @@ class Remote:
             call.allow_for(max(0, counted[-1] - counted[-2]) if len(counted) > 1 else 0)
             call.check()
 
-        outcome = program.run(
-            copy.folder,
-            arguments,
-            url=self._url,
-            folder=self._folder,
-            access=self._access,
-            check=check,
-            retry_policy=call.retry_policy,
+        return program.run(
+            copy.folder, arguments, folder=self._folder, access=self._access, check=check
         )
-        if outcome is None:
-            raise SilentError(f"git+{self._url}")
-        return outcome
 
     def _failure(self, said: str) -> ArchiveError:
         name, said = f"git+{self._url}", said.replace(self._url, "")  # A URL can hold any word.

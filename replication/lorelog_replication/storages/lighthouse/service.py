@@ -17,7 +17,7 @@ import msgspec
 from lorelog.base.encoding import prepared
 from lorelog.errors import ArchiveError
 from lorelog_replication.storages import objects
-from lorelog_replication.storages.retry import RetryPolicy, SilentError, StorageCall, TransientError
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 
 KEY_VARIABLE = "LIGHTHOUSE_API_KEY"
 MAX_REDIRECTS = 3
@@ -55,7 +55,6 @@ class LighthouseService:
     def __init__(self, retry_policy: RetryPolicy) -> None:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._silence_seconds = retry_policy.silence_seconds
-        self._has_answered = False
 
     def ask(
         self,
@@ -94,23 +93,15 @@ class LighthouseService:
     def _send(
         self, call: StorageCall, host: ServiceHost, request: httpx2.Request, *, keyed: bool
     ) -> bytes:
-        # Uploads take long, and a gateway may have to search for a file.
-        is_first = keyed and request.method == "GET" and not self._has_answered
-        if is_first:
-            patience = httpx2.Timeout(call.retry_policy.first_answer_seconds)
-            request.extensions["timeout"] = patience.as_dict()
         try:
             # Followed here, since httpx2 would read each redirect's body without a limit.
             for _ in range(1 + MAX_REDIRECTS):
                 with closing(self._client.send(request, stream=True)) as response:
-                    self._has_answered = True
                     body = _read(call, host, response)
                 if keyed or response.next_request is None:
                     break
                 request = response.next_request
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            if is_first and not self._has_answered and isinstance(error, httpx2.TimeoutException):
-                raise SilentError(host.url) from None
             raise TransientError(
                 f"the connection to {host.url} failed ({type(error).__name__}); "
                 f"check the network and {host.variable}"

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from lorelog.errors import ArchiveError
-from lorelog_replication.storages.retry import RetryPolicy, SilentError, StorageCall, TransientError
+from lorelog_replication.storages.retry import RetryPolicy, StorageCall, TransientError
 from lorelog_replication.storages.storage import MissingError
 
 try:
@@ -64,7 +64,7 @@ class Bucket:
     def __init__(self, name: str, retry_policy: RetryPolicy) -> None:
         self.name = name
         self._config = Config(
-            connect_timeout=retry_policy.first_answer_seconds,
+            connect_timeout=retry_policy.silence_seconds,
             read_timeout=retry_policy.silence_seconds,
             retries={"total_max_attempts": 1},  # Its own retries know nothing of the deadline.
             # By default it sends trailing checksums, which many services other than AWS reject.
@@ -72,8 +72,6 @@ class Bucket:
             response_checksum_validation="when_required",
         )
         self.soft_delete: str | None = None  # as a clause for people, once the host has answered
-        # None once the server has answered, or has been sent an object, which may take long.
-        self._first_answer_seconds: float | None = retry_policy.first_answer_seconds
         self._client: Any = None
         self._lock = threading.Lock()
 
@@ -101,11 +99,6 @@ class Bucket:
             exceptions.IncompleteReadError,
             HTTPError,
         ) as error:
-            is_silent = isinstance(
-                error, exceptions.ReadTimeoutError | exceptions.ConnectTimeoutError
-            )
-            if is_silent and self._first_answer_seconds:
-                raise SilentError(f"the server of bucket {self.name}") from None
             raise TransientError(
                 f"the connection to bucket {self.name} failed ({type(error).__name__}); "
                 "check the network and AWS_ENDPOINT_URL"
@@ -133,18 +126,7 @@ class Bucket:
                 if session.get_credentials() is None:
                     raise exceptions.NoCredentialsError
                 client = self._client = session.client("s3", config=self._config)
-                client.meta.events.register("before-call.s3", self._set_patience)
-                client.meta.events.register("after-call.s3", self._be_patient)
             return client
-
-    def _set_patience(self, model: Any, context: dict[str, Any], **_: object) -> None:
-        if model.has_streaming_input:
-            self._be_patient()
-        elif self._first_answer_seconds:
-            context["read_timeout"] = self._first_answer_seconds
-
-    def _be_patient(self, **_: object) -> None:
-        self._first_answer_seconds = None
 
     def _answered(self, response: dict[str, Any]) -> ArchiveError:
         code = response.get("Error", {}).get("Code")
