@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from lorelog import limits
-from lorelog.entries import duplicates
+from lorelog.engine.log.operation import Ref
+from lorelog.entries import duplicates, sharing
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Writer
@@ -30,23 +31,24 @@ class Bulk:
         check: Callable[[list[Row]], object],
         work: Callable[[list[Row]], list[T]],
     ) -> list[T]:
-        """`named` is how many ids the caller gave, if any. A few are one transaction.
+        """`named` is how many ids the caller gave, if any. A few rows are one transaction.
 
         `select` runs in a transaction, and `check` in none. `work` must make its checks too.
         """
-        if named is not None and named <= limits.BULK_BATCH_ENTRIES:
+        rows = []
+        if named is None or named > limits.BULK_BATCH_ENTRIES:
+            with self._transaction():
+                pass  # It refuses a reader, and takes in the memory file.
+            with self._store.reading():
+                rows = select()
+        if len(rows) <= limits.BULK_BATCH_ENTRIES:
             with self._transaction():
                 return work(select())
-        with self._transaction():
-            pass  # It refuses a reader, and takes in the memory file.
-        with self._store.reading():
-            rows = select()
         check(rows)
         done = list[T]()
-        for ids in _batches(rows):
+        for batch in _batches(rows):
             with self._transaction():
-                left = self._store.entries.with_ids(ids)  # Others may have forgotten some.
-                done += work([left[id] for id in ids if id in left])
+                done += work(self._as_they_are_now(batch))
         return done
 
     def forget(
@@ -64,15 +66,26 @@ class Bulk:
             named, permitted, lambda _: None, lambda rows: writer.forget_exactly(rows, agent)
         )
 
+    def _as_they_are_now(self, rows: list[Row]) -> list[Row]:
+        """Others may have forgotten some meanwhile, or shared them, which gives them new rows."""
+        store = self._store
+        left = store.entries.with_ids([row.id for row in rows])
 
-def _batches(rows: Sequence[Row]) -> Iterator[list[bytes]]:
-    alike: dict[int, list[bytes]] = {}
+        def shared(row: Row) -> Row | None:
+            ref = Ref(store.replica.runs.log_numbered(row.log)[0], row.seq, row.id)
+            return sharing.shown_for(ref, store.projection.lineage, store.entries)
+
+        return [now for row in rows if (now := left.get(row.id) or shared(row))]
+
+
+def _batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    alike: dict[int, list[Row]] = {}
     for row in rows:
         key = duplicates.other_key(row.content_key) if row.retired else row.content_key
-        alike.setdefault(key, []).append(row.id)
-    batch = list[bytes]()
-    for ids in alike.values():
-        batch += ids
+        alike.setdefault(key, []).append(row)
+    batch = list[Row]()
+    for same in alike.values():
+        batch += same
         if len(batch) >= limits.BULK_BATCH_ENTRIES:
             yield batch
             batch = []

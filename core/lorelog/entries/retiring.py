@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -125,10 +125,11 @@ class Retiring:
         """It ends disputes too. The entries that were to replace these stay."""
         self._undo(self._writer.with_duplicates(rows), lambda _: True)
 
-    def confirm(self, rows: Sequence[Row]) -> None:
+    def confirm(self, rows: Sequence[Row], along_with: Collection[int] = ()) -> None:
         """Confirming either side of a dispute settles it, and retires the other side.
 
         A proposal stays if it is more than an agent's word, or if other people get it.
+        So does a side whose content key is in `along_with`, which the same call confirms.
         """
         require_current(rows)
         now, copies = self._store.clock(), self._writer.with_duplicates(rows)
@@ -146,8 +147,9 @@ class Retiring:
                     losers[new.id] = new, old
         self.unretire(copies)
         self._append((row, lifecycle.confirmation(row.text, now)) for row in copies)
-        for loser, winner in (pair for id, pair in losers.items() if id not in kept):
-            self._retire([loser], Retire(now, successor=winner.id, successor_existed=True))
+        for loser, winner in losers.values():
+            if loser.id not in kept and loser.content_key not in along_with:
+                self._retire([loser], Retire(now, successor=winner.id, successor_existed=True))
 
     def vouch_for(self, rows: Iterable[Row]) -> None:
         """Confirm what an agent wrote and a person has now seen, and leave any dispute open."""

@@ -359,14 +359,15 @@ class OneHome:
     def confirm(self, *ids: str) -> builtins.list[Entry]:
         """Say that entries hold as they are. It settles their disputes, and grants waiting pins."""
         require_person(self._agent, "confirm entries")
-        retiring, copies = self._retiring, set[bytes]()
+        retiring, copies, named = self._retiring, set[bytes](), set[int]()
 
         def check(rows: builtins.list[Row]) -> None:
             require_current(rows)
             retiring.require_changeable(rows)
+            named.update(row.content_key for row in rows)
 
         def confirm(rows: builtins.list[Row]) -> builtins.list[bytes]:
-            retiring.confirm(rows)
+            retiring.confirm(rows, named)
             copies.update(row.id for row in self._writer.with_duplicates(rows))
             return [row.id for row in rows]
 
@@ -381,7 +382,7 @@ class OneHome:
         named = builtins.list[Row]()
 
         def select() -> builtins.list[Row]:
-            named.extend(map(self._reader.find, ids))
+            named[:] = map(self._reader.find, ids)
             return named
 
         def share(rows: builtins.list[Row]) -> builtins.list[tuple[bytes, Entry]]:
@@ -400,7 +401,10 @@ class OneHome:
     ) -> Forgotten:
         """Forget what a filter matches. `among` keeps it to the ids that a person has confirmed."""
         require_person(self._agent, "forget in bulk")
-        gone = self._bulk.forget(None, partial(self._matched, filters, among), self._writer)
+        # The entries may be selected twice, and an iterator can be read only once.
+        given: Any = {name: [*v] if isinstance(v, Iterator) else v for name, v in filters.items()}
+        select = partial(self._matched, given, None if among is None else set(among))
+        gone = self._bulk.forget(None, select, self._writer)
         return self._forgotten([id.hex() for id in gone])
 
     def forget_namespace(self, name: str) -> Forgotten:
@@ -791,11 +795,10 @@ class OneHome:
         self._parts.file.look()
         return self._store.reading()
 
-    def _matched(self, filters: Filters, among: Iterable[str] | None) -> builtins.list[Row]:
+    def _matched(self, filters: Filters, among: set[str] | None) -> builtins.list[Row]:
         rows = self._reader.matching(filters)
         if among is not None:
-            confirmed = set(among)
-            rows = [row for row in rows if row.id.hex() in confirmed]
+            rows = [row for row in rows if row.id.hex() in among]
         # A filter for one author leaves what others wrote in the same words.
         return self._writer.to_forget(rows, self._reader.filter(filters).devices)
 

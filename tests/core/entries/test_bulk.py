@@ -59,6 +59,34 @@ def test_a_forget_that_is_cut_short_leaves_no_duplicate_and_can_be_run_again(
     assert files_holding(memory.home, "quokka") == []
 
 
+def test_a_forget_reaches_an_entry_that_is_shared_between_its_batches(memory, ids, monkeypatch):
+    forget = Writer.forget_exactly
+
+    def share_and_forget(*given):
+        monkeypatch.setattr(Writer, "forget_exactly", forget)
+        memory.share(ids[0])  # The oldest is in the last batch.
+        return forget(*given)
+
+    monkeypatch.setattr(Writer, "forget_exactly", share_and_forget)
+    memory.forget_matching(scope="me")
+
+    assert files_holding(memory.home, "quokka") == []
+
+
+def test_a_forget_by_filter_takes_iterators(memory, ids):
+    gone = memory.remember("An old quokka", tags=["old"]).id
+
+    assert memory.forget_matching(tags=iter(["old"]), among=iter([gone, *ids])).ids == [gone]
+
+
+def test_confirming_both_sides_of_a_dispute_in_two_batches_keeps_both(memory, ids):
+    memory.confirm(ids[0])
+    agent = memory.as_caller(None, "codex").caller
+    proposal = agent.remember("A wombat", replaces=ids[0])
+
+    assert not any(entry.retired for entry in memory.confirm(*ids, proposal.id))
+
+
 def test_the_counts_equal_what_is_listed_after_any_change(memory, homes, monkeypatch):
     monkeypatch.setattr(counts, "_MOST_UNCOUNTED", 2)
     random, ids = Random(0), []
