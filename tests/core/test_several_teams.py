@@ -3,8 +3,10 @@
 import io
 import json
 import shutil
+from contextlib import closing
 from types import SimpleNamespace
 
+import apsw
 import pytest
 
 from lorelog import AmbiguousError, Memory, NotAllowedError, NotFoundError, StoreError
@@ -532,3 +534,11 @@ def test_a_second_teams_home_takes_no_personal_entries_from_ones_other_computer(
     assert not files_holding(two.a.home, MINE)
     assert laptop.status().single_copy == 1
     assert {one.device: one.behind for one in laptop.status().peers}["a1"] == 0
+
+
+def test_a_second_teams_drafts_that_cannot_be_opened_hold_up_no_forget(two):
+    suggestions.follow(two.acme, [Suggestion(id="a" * 32, text="x", repo=SITE, evidence=())], ())
+    with closing(apsw.Connection(str(two.acme.home / "local.db"))) as db:
+        db.pragma("user_version", 99)
+
+    assert two.a.forget(two.a.remember("A wombat").id).ids

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +29,7 @@ from lorelog.entries.repo_table import Names
 from lorelog.entries.retiring import copy_in_another_team
 from lorelog.entries.store import EntryStore, Erased
 from lorelog.entries.writer import Writer
-from lorelog.errors import StoreError
+from lorelog.errors import DamagedError, StoreError
 from lorelog.memory_file.watch import Watch
 from lorelog.repos.repos import Repos
 from lorelog.search import index
@@ -111,7 +111,8 @@ class Parts:
 
     @property
     def erasure_pending(self) -> bool:
-        return any(part.erasure_pending for part in (self.replica.db, self.local, self.file))
+        is_here = any(part.erasure_pending for part in (self.replica.db, self.local, self.file))
+        return is_here or any(local.erasure_pending for local in self._of_other_teams())
 
     def drafts(self, reader: Reader, writer: Writer, keeper: Parts | None = None) -> Drafts:
         """Drafts about this home's entries. `keeper` is the home that stores them, if another."""
@@ -156,11 +157,16 @@ class Parts:
         discard_from_sessions(self.store, self.local, sessions)
 
     def _erase_local(self, erased: Erased) -> None:
-        """A second team's home keeps the lessons of its workspace, which quote our sessions."""
         self._erase_in(self.local, erased)
+        for local in self._of_other_teams():
+            if _may_have_drafts(local):
+                self._erase_in(local, erased)
+
+    def _of_other_teams(self) -> Iterator[LocalDatabase]:
+        """A second team's home keeps the lessons of its workspace, which quote our sessions."""
         for file in self.store.home.folder.glob(f"{paths.TEAMS}/*/{paths.LOCAL_DATABASE}"):
             with closing(LocalDatabase(Home(file.parent), _open_local)) as local:
-                self._erase_in(local, erased)
+                yield local
 
     def _erase_in(self, local: LocalDatabase, erased: Erased) -> None:
         if local.is_in_use:
@@ -202,3 +208,14 @@ def _open_local(path: Path) -> Database:
     from lorelog.memory.local_schema import open_database
 
     return open_database(path)
+
+
+def _may_have_drafts(local: LocalDatabase) -> bool:
+    """One that cannot be opened must not hold up a forget. A damaged one is mended by it."""
+    from lorelog.drafts.table import DraftTable
+
+    try:
+        with local.db.read():
+            return any(DraftTable(local.db).all())
+    except StoreError as error:
+        return isinstance(error, DamagedError)
