@@ -13,6 +13,7 @@ from lorelog.memory import local_schema
 from lorelog.search import audit
 from lorelog.search.index import SearchIndex
 from lorelog.sessions.table import SessionTable
+from lorelog.sessions.turns import runs_of_turns
 from lorelog.sessions.waiting import WaitingTable
 
 
@@ -51,11 +52,13 @@ def _read_sessions(db: Database) -> None:
     table = SessionTable(db)
     for session in table.sessions():
         table.events(session.id)
+    table.runs.check()
 
 
 def _read_turns(db: Database) -> None:
     if EntryTable(db, SearchIndex(db)).has_damaged_rows() or any(audit.audit(db)):
         raise DamagedError(f"{db.path} holds a damaged text")
+    runs_of_turns(db).check()
 
 
 def _is_sound_turn(row: Values) -> bool:

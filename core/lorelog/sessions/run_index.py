@@ -7,9 +7,12 @@ All calls need an open transaction.
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
+from lorelog.base.checksum import checksum
 from lorelog.engine.store.database import Database
+from lorelog.errors import DamagedError
 
 if TYPE_CHECKING:
     from lorelog.sessions.copies import Copies
@@ -20,7 +23,9 @@ CREATE TABLE captured_runs(
     source INTEGER, part INTEGER, hash INTEGER, place INTEGER,
     PRIMARY KEY(source, part, hash, place)
 ) WITHOUT ROWID;
-CREATE TABLE captured_runs_ends(source INTEGER PRIMARY KEY, number INTEGER NOT NULL);
+CREATE TABLE captured_runs_ends(
+    source INTEGER PRIMARY KEY, number INTEGER NOT NULL, checksum INTEGER NOT NULL
+);
 """
 TURNS, SUMMARIES = 0, 1
 
@@ -38,8 +43,12 @@ class RunIndex:
     @property
     def end(self) -> int:
         """The rows after this number are not indexed."""
-        query = "SELECT number FROM captured_runs_ends WHERE source = ?"
-        return self._db.value(query, self._source) or 0
+        query = "SELECT number, checksum FROM captured_runs_ends WHERE source = ?"
+        for number, stored in self._db.rows(query, self._source):
+            if checksum(self._source, number) != stored:
+                raise self._damaged()
+            return int(number)
+        return 0
 
     @property
     def is_due(self) -> bool:
@@ -53,7 +62,19 @@ class RunIndex:
             self.set_end(texts[-1][0])
 
     def set_end(self, number: int) -> None:
-        self._db.execute("REPLACE INTO captured_runs_ends VALUES(?, ?)", self._source, number)
+        row = self._source, number
+        self._db.execute("REPLACE INTO captured_runs_ends VALUES(?, ?, ?)", *row, checksum(*row))
+
+    def check(self) -> None:
+        """Raise `DamagedError` if it lacks a run, since a forget could then miss a copy."""
+        from lorelog.sessions.copies import run_hashes
+
+        query = "SELECT hash, place FROM captured_runs WHERE source = ? AND part = ?"
+        texts = self._db.execute(f"{self._texts} WHERE number <= ? ORDER BY 1", self.end)
+        for part, rows in groupby(texts, lambda row: row[0] // _PART_ROWS):
+            wanted = ((one, n % _PART_ROWS) for n, text in rows for one in run_hashes(text or ""))
+            if not set(self._db.execute(query, self._source, part)).issuperset(wanted):
+                raise self._damaged()
 
     def add(self, texts: Sequence[tuple[int, str | None]]) -> None:
         from lorelog.sessions.copies import run_hashes  # slow to import
@@ -84,6 +105,9 @@ class RunIndex:
             if text and (number > end or copies.may_have_tiny_text(text)):
                 found.append(number)
         return sorted(set(found))
+
+    def _damaged(self) -> DamagedError:
+        return DamagedError(f"{self._db.path} holds a damaged index")
 
     def _after(self, number: int, limit: int) -> Iterable[tuple[int, str | None]]:
         return self._db.execute(f"{self._texts} WHERE number > ? ORDER BY 1 LIMIT ?", number, limit)

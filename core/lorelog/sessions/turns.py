@@ -36,6 +36,10 @@ SCHEMA = table.SCHEMA + index.SCHEMA
 _LEAST_COVERAGE = 0.3  # of the query, so one shared word of a long one is no match
 
 
+def runs_of_turns(db: Database) -> RunIndex:
+    return RunIndex(db, TURNS, "SELECT number, text FROM entries")
+
+
 class Turns:
     """All calls but `search` need an open transaction."""
 
@@ -43,7 +47,7 @@ class Turns:
         self._db = db
         self._views = views
         self._table = EntryTable(db, SearchIndex(db))
-        self.runs = RunIndex(db, TURNS, "SELECT number, text FROM entries")
+        self.runs = runs_of_turns(db)
         self._searcher: Searcher | None = None
 
     def add(self, event: Spooled, text: str, repo: str | None) -> bytes:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from lorelog.base.home import Home
 from lorelog.base.times import now_us
 from lorelog.memory.internals import parts_of
+from lorelog.memory.local_contents import sessions_database
 from lorelog.sessions import copies, run_index
 from lorelog.sessions.copies import Copies
 from lorelog.sessions.spool import Spool
@@ -249,3 +251,20 @@ def test_a_forget_reads_only_the_captured_texts_that_may_hold_a_copy(memory, mon
     memory.sessions.forget("s1")
     with (db := parts_of(memory).local.db).read():
         assert db.rows("SELECT * FROM captured_runs") == []
+
+
+@pytest.mark.parametrize(
+    "damage", ["UPDATE captured_runs_ends SET number = 64", "UPDATE captured_runs SET place = 64"]
+)
+def test_damage_to_the_index_of_captured_texts_is_found_and_mended(memory, monkeypatch, damage):
+    monkeypatch.setattr(run_index, "_MOST_WAITING", 0)
+    Agent(memory.home).hears(SALARY)
+    memory.tend()
+    assert sessions_database(Home(memory.home)).is_sound()
+    with (db := parts_of(memory).local.db).write():
+        db.execute(damage)
+
+    assert sessions_database(Home(memory.home)).mend()
+
+    memory.forget(memory.remember(SALARY).id)
+    assert captured(memory) == ["[forgotten]"] and files_holding(memory.home, "salary") == []
