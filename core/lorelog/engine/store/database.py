@@ -108,10 +108,11 @@ class Database:
                 self.is_writing, self._patience_seconds = False, limits.LOCK_WAIT_SECONDS
             if mark:
                 self._finish_erasure(mark, limits.ERASURE_WAIT_SECONDS if self._erasing else 0)
+            # Let another process's writer go next. The lock keeps our own threads back meanwhile.
+            if time.monotonic() - began > _LONG_WRITE_SECONDS:
+                time.sleep(3 * _RETRY_SECONDS)
         if durable:
             self._on_commit()
-        if time.monotonic() - began > _LONG_WRITE_SECONDS:  # Let a waiting writer go next.
-            time.sleep(3 * _RETRY_SECONDS)
 
     @property
     def in_transaction(self) -> bool:
