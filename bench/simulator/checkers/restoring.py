@@ -8,8 +8,6 @@ links that may have been removed. `Auditor` also counts two kinds of deleted obj
 which the `archived` checker does not.
 """
 
-from collections import defaultdict
-
 from bench.simulator.checkers import damage
 from bench.simulator.computer import Computer
 from bench.simulator.history import History, Item
@@ -30,8 +28,8 @@ class Auditor:
         # that its deleter could see has reached the server.
         self._awaited: dict[str, set[str]] = {}
         # A computer owes nothing to a person whom it has not heard of, or takes to be removed.
-        # For them, what it deletes still counts.
-        self._unowed = defaultdict[bytes, set[str]](set)
+        # For them, what it deletes still counts. Such a person may not even exist yet.
+        self._deletions: list[tuple[str, set[bytes]]] = []  # each with the people who are owed
         server.observer = self
 
     def on_put(self, view: View, name: str, data: bytes) -> None:
@@ -47,8 +45,7 @@ class Auditor:
         elif blob:
             self.server.world.tally["archive: blob deleted after its grace"] += 1
         roster = next(one for one in self._computers if one.name == view.owner).access.roster
-        for person in self._history.recovery_keys.keys() - {one.person for one in roster.active}:
-            self._unowed[person].add(name)
+        self._deletions.append((name, {one.person for one in roster.active}))
 
     def on_server_change(self) -> None:
         names, restorable = self.server.objects.keys(), self.objects.restorable
@@ -57,6 +54,7 @@ class Auditor:
             now = restorable(names, person)
             once = self._once[person] = self._once.get(person, set()) | now
             lost = self._history.owed(once - now)
-            if lost and (lost := lost - restorable(names | waiting | self._unowed[person], person)):
+            unowed = (name for name, owed in self._deletions if person not in owed)
+            if lost and (lost := lost - restorable({*names, *waiting, *unowed}, person)):
                 problem = f"the key of {person.hex()[:6]} no longer restores {min(lost)}"
                 raise ViolationError("restoring", problem)
