@@ -73,7 +73,7 @@ class Caller:
         self._writer = writer
         self._retiring = Retiring(store, reader, writer)
         self._transaction = transaction
-        self._bulk = Bulk(store, transaction)
+        self._bulk = Bulk(store, reader, writer, transaction)
         self._drafts = drafts
         self._present, self._expect = present, expect
         self._agent = agent
@@ -188,7 +188,7 @@ class Caller:
             allowed, other = self._to_forget(ids)
             return allowed
 
-        gone = self._bulk.forget(len(ids), select, self._writer, agent)
+        gone = self._bulk.forget(len(ids), select, agent)
         request = None
         if other:
             from lorelog.drafts.draft import FORGET, Source

@@ -37,7 +37,7 @@ from lorelog.entries.checks import (
 from lorelog.entries.entry import Entry, Excerpt, Forgotten, Hits, Version
 from lorelog.entries.filters import NO_NAMESPACE, Filter, Filters
 from lorelog.entries.reader import Reader
-from lorelog.entries.retiring import Retiring, require_current
+from lorelog.entries.retiring import Retiring
 from lorelog.entries.row import Row
 from lorelog.entries.writer import Changes, Writer
 from lorelog.errors import InvalidInputError, NotAllowedError, StoreError
@@ -344,34 +344,12 @@ class OneHome:
     def unretire(self, *ids: str) -> builtins.list[Entry]:
         """Bring retired entries back, or end the disputes of entries."""
         require_person(self._agent, "unretire entries")
-        retiring = self._retiring
-
-        def check(rows: builtins.list[Row]) -> None:
-            retiring.require_changeable([row for row in rows if row.retirements])
-
-        def unretire(rows: builtins.list[Row]) -> builtins.list[bytes]:
-            retiring.unretire(rows)
-            return [row.id for row in rows]
-
-        select = partial(self._reader.find_each, ids)
-        return self._entries_left(self._bulk.change(len(ids), select, check, unretire))
+        return self._entries_left(self._bulk.unretire(ids))
 
     def confirm(self, *ids: str) -> builtins.list[Entry]:
         """Say that entries hold as they are. It settles their disputes, and grants waiting pins."""
         require_person(self._agent, "confirm entries")
-        retiring, copies, named = self._retiring, set[bytes](), set[int]()
-
-        def check(rows: builtins.list[Row]) -> None:
-            require_current(rows)
-            retiring.require_changeable(rows)
-            named.update(row.content_key for row in rows)
-
-        def confirm(rows: builtins.list[Row]) -> builtins.list[bytes]:
-            retiring.confirm(rows, named)
-            copies.update(row.id for row in self._writer.with_duplicates(rows))
-            return [row.id for row in rows]
-
-        done = self._bulk.change(len(ids), partial(self._reader.find_each, ids), check, confirm)
+        done, copies = self._bulk.confirm(ids)
         self.drafts.grant_pins(copies)
         return self._entries_left(done)
 
@@ -379,18 +357,7 @@ class OneHome:
         """Turn personal entries, or those from an earlier network, into this team's."""
         require_person(self._agent, "share entries")
         self.repos.here()  # A change of its remote may bring entries under a mark.
-        named = builtins.list[Row]()
-
-        def select() -> builtins.list[Row]:
-            named[:] = map(self._reader.find, ids)
-            return named
-
-        def share(rows: builtins.list[Row]) -> builtins.list[tuple[bytes, Entry]]:
-            shared = self._entries_now(self._writer.share(rows))
-            return [(row.id, entry) for row, entry in zip(rows, shared, strict=True)]
-
-        copies = dict(self._bulk.change(len(ids), select, self._writer.check_share, share))
-        return [copies[row.id] for row in named if row.id in copies]
+        return self._bulk.share(ids, self._entries_now)
 
     def forget(self, *ids: str) -> Forgotten:
         """Erase entries with all their versions, here at once and on other devices as they sync."""
@@ -404,7 +371,7 @@ class OneHome:
         # The entries may be selected twice, and an iterator can be read only once.
         given: Any = {name: [*v] if isinstance(v, Iterator) else v for name, v in filters.items()}
         select = partial(self._matched, given, None if among is None else set(among))
-        gone = self._bulk.forget(None, select, self._writer)
+        gone = self._bulk.forget(None, select)
         return self._forgotten([id.hex() for id in gone])
 
     def forget_namespace(self, name: str) -> Forgotten:
@@ -766,7 +733,7 @@ class OneHome:
 
     @property
     def _bulk(self) -> Bulk:
-        return Bulk(self._store, self.transaction)
+        return Bulk(self._store, self._reader, self._writer, self.transaction)
 
     @property
     def _retiring(self) -> Retiring:
@@ -808,7 +775,7 @@ class OneHome:
             only = Filter(scopes=self._reader.scopes, namespace=namespace)
             return sorted(self._store.entries.newest_first(only), key=attrgetter("log", "seq"))
 
-        return self._bulk.forget(None, select, self._writer)
+        return self._bulk.forget(None, select)
 
     def _entries_left(self, ids: Iterable[bytes]) -> builtins.list[Entry]:
         """After a commit, so another process may have forgotten some."""
