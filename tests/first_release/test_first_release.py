@@ -1,7 +1,6 @@
 """What the first version stored opens whole. Later versions must keep this passing as it is."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from lorelog.search.embedders.model_files import MINILM
 from lorelog.workspace.host import WorkspaceHost
 from lorelog_replication import Archive, restore
 from tests.builders import sync, texts
-from tests.first_release.write import contents, storage_in
+from tests.first_release.write import contents, opener, storage_in
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text("utf-8"))
@@ -18,10 +17,7 @@ EXPECTED = json.loads((HERE / "expected.json").read_text("utf-8"))
 
 @pytest.fixture
 def stored(homes):
-    """Opens a stored home on the day that it was written, so that nothing has expired."""
-    with tarfile.open(HERE / "stored.tar.xz") as tar:
-        tar.extractall(homes.folder, filter="data")
-    return lambda name, **options: homes.open(name, clock=lambda: EXPECTED["written_us"], **options)
+    return opener(HERE, homes, EXPECTED)
 
 
 def covers(found, expected):

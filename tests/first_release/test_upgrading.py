@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tarfile
 
 import pytest
 
 from lorelog_replication import repair
 from tests.damage import flip
 from tests.first_release.test_first_release import EXPECTED, HERE
+from tests.first_release.write import unpack
 from tests.program import Computer
 
 FACT = "We deploy on Tuesdays"
@@ -16,8 +16,7 @@ FACT = "We deploy on Tuesdays"
 
 @pytest.fixture
 def home(tmp_path):
-    with tarfile.open(HERE / "stored.tar.xz") as tar:
-        tar.extractall(tmp_path, filter="data")
+    unpack(HERE, tmp_path)
     return tmp_path / "a1"
 
 

@@ -101,5 +101,16 @@ def store(target, write, parts):
             tar.add(Path(scratch) / part, part, filter=_anonymous)
 
 
+def unpack(source, folder):
+    with tarfile.open(source / "stored.tar.xz") as tar:
+        tar.extractall(folder, filter="data")
+
+
+def opener(source, homes, expected):
+    """It opens a stored home on the day that it was written, so that nothing has expired."""
+    unpack(source, homes.folder)
+    return lambda name, **options: homes.open(name, clock=lambda: expected["written_us"], **options)
+
+
 if __name__ == "__main__":
     store(Path(sys.argv[1]), write, PARTS)

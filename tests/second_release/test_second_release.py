@@ -1,7 +1,6 @@
 """What the second format stored opens whole. Later versions must keep this passing as it is."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from lorelog.memory.internals import replica_of
 from lorelog_replication import Archive, restore
 from tests.builders import texts
 from tests.first_release.test_first_release import covers
-from tests.first_release.write import storage_in
+from tests.first_release.write import opener, storage_in
 from tests.second_release.write import SECOND_TEAM, contents
 
 HERE = Path(__file__).parent
@@ -20,10 +19,7 @@ EXPECTED = json.loads((HERE / "expected.json").read_text("utf-8"))
 
 @pytest.fixture
 def stored(homes):
-    """Opens a stored home on the day that it was written, so that nothing has expired."""
-    with tarfile.open(HERE / "stored.tar.xz") as tar:
-        tar.extractall(homes.folder, filter="data")
-    return lambda name, **options: homes.open(name, clock=lambda: EXPECTED["written_us"], **options)
+    return opener(HERE, homes, EXPECTED)
 
 
 def entries_of(scopes, kind="entries"):
