@@ -8,6 +8,7 @@ A seed gives the same run, byte for byte, in any process. It goes through these 
 3. Faults stop, computers restart, and the network has about 17 simulated minutes to converge.
 4. Computers that archive flush until the storage stays as it is, and damaged homes are repaired.
 5. Every connection is made anew, and each home is searched, verified and rebuilt.
+6. Computers that are out of the team leave it, and their homes are searched again.
 
 A seed fails if a checker fires or an unexpected exception escapes the product. For each checker,
 a test in tests/bench/test_simulator.py takes something out of the product and sees it fire.

@@ -117,6 +117,8 @@ def _play(team: Team) -> None:
         retiring.check(team.history, computer)
     archiving.check(team)
     views.check(team)
+    for computer in team.computers:
+        forgetting.check_once_left(team.history, computer)
 
 
 def _found(team: Team) -> None:

@@ -4,7 +4,8 @@ A home's logs say which operations have reached it. Whether one of them may be w
 decided by the simulator's history alone: the product can add to what is demanded, and never excuse.
 
 An entry and its shared copy need not go together if a review rejects one of them, if the entry has
-an edit that the sharer had not seen, or if it was shared twice.
+an edit that the sharer had not seen, or if it was shared twice. A computer whose roster has it
+removed signs no forgets, so there the second of the two must go only once the computer has left.
 """
 
 from bench.simulator.checkers import stored
@@ -60,6 +61,13 @@ def check(history: History, computer: Computer) -> None:
             raise ViolationError("forgetting", f"{computer} has {min(left)!r} in {path.name}")
 
 
+def check_once_left(history: History, computer: Computer) -> None:
+    """The owner of a removed computer runs `lorelog leave`, as every refused command advises."""
+    if not computer.access.is_active:
+        computer.memory.network.leave()
+        check(history, computer)
+
+
 def erased_in(history: History, computer: Computer, operations: list[Stored]) -> set[bytes]:
     """The ids of the entries that must be gone from a home which holds these operations."""
 
@@ -68,6 +76,8 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
 
     forgets = _forgets(operations)
     erased = {id for op, id in forgets if stands(op)}
+    if not computer.access.is_active:
+        return erased
     asked = [(op, id) for op, id in forgets if (op.header.log.device, id) in history.forgets]
     meant = {id for op, id in asked if stands(op)}
     doubtful = {id for op, id in asked if not stands(op)}
