@@ -310,9 +310,10 @@ class Importer:
             others += [name] * changes.is_other_file
             unread += [name] * bool(changes.stale and history.file.is_partial)
             try:
-                if is_compared and not self._dry_run:
-                    history.retire(changes.stale, self._writer)
-                self._report.retired += len(changes.stale) * is_compared
+                if is_compared and self._dry_run:
+                    self._report.retired += len(changes.stale)
+                elif is_compared:
+                    self._report.retired += history.retire(changes.stale, self._writer)
                 if is_compared and not self._team and any(r.scope != ME for r, _ in changes.stale):
                     self._remark(_RETIRED_FOR_TEAM)
             except NotAllowedError as error:

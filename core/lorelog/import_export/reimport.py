@@ -108,10 +108,10 @@ class FileHistory:
         gone = {
             row.id: row
             for id, row in self._rows.items()
-            if not (row.retired or id in still_said or row.id in still_said)
+            if not (id in still_said or row.id in still_said)
             and is_mine(row.device)
             and (row.repo in repos and row.namespace in namespaces)
-            and not self._was_taken_over(row)
+            and self._is_as_imported(row)
         }
         if not gone:
             return Changes()
@@ -129,13 +129,20 @@ class FileHistory:
             return Changes(is_other_file=True)
         return Changes([(row, successors.get(row.id)) for row in gone.values()])
 
-    def retire(self, stale: list[tuple[Row, Arrival | None]], writer: Writer) -> None:
-        """Only these rows, and not their duplicates, which may be a teammate's."""
+    def retire(self, stale: list[tuple[Row, Arrival | None]], writer: Writer) -> int:
+        """Only these rows, and not their duplicates, which may be a teammate's. Returns a count."""
         for row in {(row.scope, row.repo): row for row, _ in stale}.values():
             writer.repos.require_edit(row, row.repo, new_text=False)
+        retired = 0
         for start in range(0, len(stale), limits.BULK_BATCH_ENTRIES):
+            batch = stale[start : start + limits.BULK_BATCH_ENTRIES]
             with self._store.writing():
-                self._retire(stale[start : start + limits.BULK_BATCH_ENTRIES])
+                # Someone may have edited or forgotten an entry since the comparison.
+                held = self._store.entries.with_ids([row.id for row, _ in batch]).values()
+                untouched = {row.id for row in held if self._is_as_imported(row)}
+                self._retire([(row, new) for row, new in batch if row.id in untouched])
+            retired += len(untouched)
+        return retired
 
     def _retire(self, stale: list[tuple[Row, Arrival | None]]) -> None:
         now, by_scope = self._store.clock(), defaultdict[bytes, list[NewOperation]](list)
@@ -173,11 +180,12 @@ class FileHistory:
                     rows[id] = copy
         return rows
 
-    def _was_taken_over(self, row: Row) -> bool:
-        """Whether a person wrote it, reworded it or unretired it, so that it is not the file's."""
+    def _is_as_imported(self, row: Row) -> bool:
+        """False if it is retired, or if a person wrote it, reworded it or unretired it."""
         acts = self._store.replica.ledger.headers.naming_id(row.id)
         is_unretired = any(header.kind == EntryKind.UNRETIRE for header in acts)
-        return source_in(row.metadata) is None or bool(row.editors) or is_unretired
+        is_changed = row.retired or row.editors or is_unretired
+        return source_in(row.metadata) is not None and not is_changed
 
     def _earlier_ids(self, one: Arrival) -> list[bytes]:
         ids = self._lineage.imported_from(one.record.origin) if one.record.origin else []

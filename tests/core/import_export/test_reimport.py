@@ -6,6 +6,7 @@ from io import StringIO
 
 import pytest
 
+from lorelog.import_export.reimport import FileHistory
 from tests.builders import files_holding, sync, texts
 from tests.core.import_export.files import engram, exported, folder_of, load, mem0
 from tests.repositories import needs_git, repository
@@ -53,6 +54,21 @@ def test_only_what_that_file_alone_gave_is_retired(memory, tmp_path):
 
     assert save(memory, file, "Stays").retired == 0
     assert save(memory, tmp_path / "b/rules.md", "In the other").retired == 1
+
+
+def test_an_entry_that_is_edited_during_an_import_is_not_retired(memory, tmp_path, monkeypatch):
+    save(memory, file := tmp_path / "rules.md", "Stays", "Dropped", "Reworded", "Forgotten")
+    retire = FileHistory.retire
+
+    def change_first(*arguments):
+        memory.edit(named(memory, "Reworded").id, "My words")
+        memory.forget(named(memory, "Forgotten").id)
+        return retire(*arguments)
+
+    monkeypatch.setattr(FileHistory, "retire", change_first)
+
+    assert save(memory, file, "Stays").retired == 1
+    assert texts(memory) == ["My words", "Stays"]
 
 
 @needs_git
