@@ -11,7 +11,7 @@ removed signs no forgets, so there the second of the two must go only once the c
 from bench.simulator.checkers import stored
 from bench.simulator.checkers.stored import Stored
 from bench.simulator.computer import Computer
-from bench.simulator.history import History, Share, words_in
+from bench.simulator.history import History, Share, family_of, words_in
 from bench.simulator.world import ViolationError
 from lorelog import Entry
 from lorelog.engine.log.operation import Kind
@@ -33,6 +33,7 @@ def note_share(history: History, computer: Computer, entry: Entry, before: list[
     if bytes.fromhex(entry.id) not in {share.source for share in shares.values()}:
         raise ViolationError("forgetting", f"{computer} did not link {entry.id[:6]} to its copy")
     history.shares |= shares
+    history.families |= {share.copy.hex(): family_of(entry.text) for share in shares.values()}
     history.unrecorded_shares -= 1
 
 
