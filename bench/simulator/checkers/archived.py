@@ -9,6 +9,7 @@ from bench.simulator.history import Item, family_in
 from bench.simulator.storage import View
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
+from lorelog import ArchiveError
 from lorelog.engine.roster.access import ME
 from lorelog_replication.archive import restore
 
@@ -45,7 +46,13 @@ def check_restore(team: Team, auditor: Auditor) -> None:
     try:
         fresh.start()
         view = View(server, fresh.name, lambda: None)
-        restore(fresh.memory, team.history.recovery_keys[person], view)
+        try:
+            restore(fresh.memory, team.history.recovery_keys[person], view)
+        except ArchiveError:
+            # A review can accept a removed person's new device, but their key admits no other.
+            if person in team.history.ousted and team.history.accepted:
+                return
+            raise
         team.world.happened("archive: restore", f"{fresh} with the key of {member}")
         if lacking := expected - stored.items(stored.operations(fresh)):
             raise ViolationError("archived", f"a restore by {fresh} lacks {min(lacking)}")
