@@ -38,6 +38,7 @@ class Objects:
 
     def __init__(self, history: History) -> None:
         self.blobs: dict[str, Blob] = {}
+        self.signers: dict[str, bytes] = {}  # the device that wrote each head
         self._history = history
         self._heads: dict[str, bytes] = {}
         self._keys: dict[tuple[str, bytes], set[bytes]] = {}  # ids, by head and reader
@@ -83,12 +84,12 @@ class Objects:
 
     def _keys_in(self, head: str, reader: Key) -> set[bytes]:
         if (head, reader.public) not in self._keys:
-            self._keys[head, reader.public] = self._open(self._heads[head], reader)
+            self._keys[head, reader.public] = self._open(head, reader)
         return self._keys[head, reader.public]
 
-    def _open(self, head: bytes, reader: Key) -> set[bytes]:
+    def _open(self, head: str, reader: Key) -> set[bytes]:
         try:
-            _, opened = sealing.read_letter(reader, head, Head)
+            self.signers[head], opened = sealing.read_letter(reader, self._heads[head], Head)
         except UnreadableError:  # It is for others, or is a letter of another kind.
             return set()
         secrets = {sealing.key_id(one.secret): one.secret for one in opened.keys}

@@ -41,7 +41,10 @@ def check_restore(team: Team, auditor: Auditor) -> None:
         return
     member = team.rng.choice(members)
     person, server = member.access.identity.person, auditor.server
-    expected = team.history.owed(auditor.objects.restorable(server.objects, person))
+    # A computer that has left writes its heads with a new key, which a restore does not trust.
+    outside = {n for n, by in auditor.objects.signers.items() if not member.access.roster.knows(by)}
+    trusted = [name for name in server.objects if name not in outside]
+    expected = team.history.owed(auditor.objects.restorable(trusted, person))
     fresh = team.add(member.name[0])
     try:
         fresh.start()
