@@ -10,8 +10,9 @@ from random import Random
 from lorelog import Memory, load_embedder
 from lorelog.base.home import Home
 from lorelog.engine.log.keys import Key
+from lorelog.engine.log.operation import Kind, NewOperation
 from lorelog.engine.roster import recovery_key
-from lorelog.memory.internals import replica_of
+from lorelog.memory.internals import replica_of, store_of
 from lorelog.memory.parts import Parts
 from lorelog_replication.protocol import handshake
 from lorelog_replication.protocol.invites import Invites, kind_of
@@ -170,6 +171,15 @@ def sync(one, other, **options):
 def sync_all(*memories):
     while sum(sync(a, b).moved for i, a in enumerate(memories) for b in memories[:i]):
         pass
+
+
+def forget_every(memory, scope, kind):
+    """For the kinds of operation that only the product itself forgets."""
+    replica = replica_of(memory)
+    with store_of(memory).writing():
+        id = replica.access().scopes[scope]
+        headers = replica.ledger.headers.of_kind(id, kind)
+        replica.append(id, [NewOperation(Kind.FORGET, target=one.ref) for one in headers])
 
 
 def texts(memory, **filters):

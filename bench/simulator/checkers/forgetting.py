@@ -49,8 +49,7 @@ def note_unknown_links(history: History, computer: Computer, named: list[bytes])
 def check(history: History, computer: Computer) -> None:
     shown, operations = stored.shown(computer), stored.operations(computer)
     erased = erased_in(history, computer, operations)
-    hidden = {id for op, id in _forgets(operations) if op.header.ref.id not in history.rejected}
-    if returned := shown.keys() & (erased | hidden):
+    if returned := shown.keys() & (erased | _withdrawn(history, operations)):
         raise ViolationError("forgetting", f"{computer} shows {shown[min(returned)]!r}")
 
     # The text of a damaged entry stays in the views, from which it may be saved.
@@ -83,13 +82,15 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
     meant = {id for op, id in asked if stands(op)}
     doubtful = {id for op, id in asked if not stands(op)}
     rejected = {op.header.ref.id for op in operations if not stands(op)} & history.rejected
+    withdrawn = _withdrawn(history, operations)
     for op in operations:
         share = history.shares.get(op.header.ref.id)
         if not (share and stands(op) and share.scope in computer.access.entry_scopes):
             continue
         # One review may reject a link, which erases it, while another accepts it.
         may_be_gone = history.may_unlink(share) or op.header.ref.id in history.rejected
-        if history.is_edited_apart(share) or (may_be_gone and not op.payload):
+        is_gone = not op.payload or op.header.ref.id in withdrawn
+        if history.is_edited_apart(share) or (may_be_gone and is_gone):
             continue
         crossing = erased - rejected
         # An original that went only in answer to its copy does not take that copy along. The copy
@@ -102,6 +103,11 @@ def erased_in(history: History, computer: Computer, operations: list[Stored]) ->
         if share.copy in crossing or (share.source in crossing and not is_answer):
             erased |= {share.source, share.copy}
     return erased
+
+
+def _withdrawn(history: History, operations: list[Stored]) -> set[bytes]:
+    """The ids that a forget names which nobody has rejected. It may still wait for a review."""
+    return {id for op, id in _forgets(operations) if op.header.ref.id not in history.rejected}
 
 
 def _forgets(operations: list[Stored]) -> list[tuple[Stored, bytes]]:

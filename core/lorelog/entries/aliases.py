@@ -111,13 +111,13 @@ class Aliases:
         ]
 
     def held(self) -> list[tuple[Alias, bytes]]:
-        """The authorized aliases, oldest first, each with its scope."""
+        """The aliases that have effect, oldest first, each with its scope."""
         return [(alias, scope) for _, _, alias, scope in sorted(self._read())]
 
     def _read(self) -> Iterator[tuple[int, bytes, Alias, bytes]]:
         for scope in self._authority.access().entry_scopes:
             headers = self._headers.of_kind(scope, EntryKind.ALIAS)
-            refs = (header.ref for header in headers if self._authority.is_authorized(header))
+            refs = (header.ref for header in headers if self._authority.has_effect(header))
             for header, payload in self._runs.read(refs):
                 try:
                     alias = decode(payload, Alias)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lorelog.base.repo_names import canonical
 from lorelog.engine.log.header_table import HeaderTable
-from lorelog.engine.log.operation import Header, Kind, Ref
+from lorelog.engine.log.operation import Header, Ref
 from lorelog.engine.log.run import Run, id_at
 from lorelog.engine.log.run_table import RunTable
 from lorelog.engine.roster.authority import RosterAuthority, Verdict
@@ -99,7 +99,7 @@ class Derivation:
         """An entry's versions, less forgotten ones, whose bodies other devices may have erased."""
         scope = header.log.scope
         refs = [h.ref for h in self._headers.naming_of_kinds(scope, header.ref, EntryKind.EDIT)]
-        edits = self._runs.read(ref for ref in refs if not self.is_withdrawn(scope, ref))
+        edits = self._runs.read(ref for ref in refs if not self._authority.is_withdrawn(scope, ref))
         found = [
             read_revision(*edit, is_authorized=self._authority.is_authorized(edit[0]))
             for edit in edits
@@ -131,13 +131,6 @@ class Derivation:
         edits = self._headers.naming_of_kinds(scope, entry, EntryKind.EDIT)
         return Verdict.REJECTED in map(self._authority.verdict, edits)
 
-    def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
-        return any(map(self.withdraws, self._headers.naming_of_kinds(scope, ref, Kind.FORGET)))
-
-    def withdraws(self, header: Header) -> bool:
-        """A forget hides its target even while it waits for a review."""
-        return header.kind == Kind.FORGET and self._authority.verdict(header) != Verdict.REJECTED
-
     def is_behind_copy(
         self, entry: Ref, revisions: list[Revision], damaged: Collection[Header] = ()
     ) -> bool:
@@ -148,7 +141,7 @@ class Derivation:
 
     def _current(self, header: Header, payload: bytes, by_heads: bool) -> versions.Current | None:
         scope, entry = header.log.scope, header.ref
-        if not self._authority.is_authorized(header) or self.is_withdrawn(scope, entry):
+        if not self._authority.has_effect(header):
             return None
         is_source = any(link.source == entry for link in self._lineage.links_of(entry))
         if by_heads and not is_source and (now := self.heads.current(scope, entry, advance=True)):
@@ -162,7 +155,7 @@ class Derivation:
     def _with_state(self, row: Row, header: Header) -> Row:
         scope = header.log.scope
         headers = self._headers.naming_of_kinds(scope, header.ref, *lifecycle.SHAPES)
-        if not (held := self._lifecycle_of(scope, headers)):
+        if not (held := self._lifecycle_of(headers)):
             return row
 
         cycles = self._cycles or Cycles(self._open_retirements)
@@ -173,15 +166,13 @@ class Derivation:
             row._replace(content_key=duplicates.other_key(row.content_key)) if row.retired else row
         )
 
-    def _lifecycle_of(self, scope: bytes, headers: Iterable[Header]) -> lifecycle.Held:
+    def _lifecycle_of(self, headers: Iterable[Header]) -> lifecycle.Held:
         """The retirements, their undoings and the confirmations among these that count."""
         return lifecycle.read(
             self._runs.read(
                 header.ref
                 for header in headers
-                if header.kind in lifecycle.SHAPES
-                if self._authority.is_authorized(header)
-                and not self.is_withdrawn(scope, header.ref)
+                if header.kind in lifecycle.SHAPES and self._authority.has_effect(header)
             )
         )
 
@@ -189,11 +180,11 @@ class Derivation:
         """A forgotten entry has none, even before a review: peers may have erased them."""
         scope, id = place
         headers = [header for header in self._headers.naming_id(id) if header.log.scope == scope]
-        if any(map(self.withdraws, headers)):
+        if any(map(self._authority.withdraws, headers)):
             return []
-        return lifecycle.open_retirements(self._lifecycle_of(scope, headers))
+        return lifecycle.open_retirements(self._lifecycle_of(headers))
 
     def _hides_original(self, copy: Header, payload: bytes) -> bool:
         """A valid copy hides its original, even once forgotten, unless its body has yet to come."""
-        is_settled = bool(payload) or self.is_withdrawn(copy.log.scope, copy.ref)
+        is_settled = bool(payload) or self._authority.is_withdrawn(copy.log.scope, copy.ref)
         return is_settled and self._authority.is_authorized(copy)

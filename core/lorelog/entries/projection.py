@@ -204,8 +204,20 @@ class Projection:
             return [either.source for either in (before, link) if either]
         if header.kind == Kind.FORGET and header.target:
             self.lineage.mark_due(header.target)
-            return [header.target, *(link.source for link in self.lineage.links_of(header.target))]
+            sources = [link.source for link in self.lineage.links_of(header.target)]
+            if not self._authority.is_authorized(header):
+                sources += self._project_again(header.target)
+            return [header.target, *sources]
         return [header.target or header.ref]
+
+    def _project_again(self, target: Ref) -> list[Ref]:
+        """A forget that does not count erases nothing, so `on_erase` is not told of its target."""
+        for header, payload in self._runs.read([target]):
+            if header.kind == EntryKind.ALIAS:
+                return self.aliases.project()
+            if header.kind == EntryKind.LINK:
+                return self._concerned(header, payload)
+        return []
 
     def _refresh(self, refs: Iterable[Ref]) -> None:
         """A forget may name an edit or a retirement. This then refreshes the entry of that."""
@@ -271,9 +283,7 @@ class Projection:
         if not (damaged := self._damage.concerning(row.id)):
             return False
         header = next(run.header(i) for i in range(len(run)) if run.ref(i).id == row.id)
-        if not self._authority.is_authorized(header):
-            return False
-        if self.derivation.is_withdrawn(header.log.scope, header.ref):
+        if not self._authority.has_effect(header):
             return False
         revisions = self.derivation.revisions(header, b"")
         return not self.derivation.is_behind_copy(header.ref, revisions, damaged)

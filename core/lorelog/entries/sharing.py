@@ -31,7 +31,7 @@ def link_in(header: Header, payload: bytes, authority: RosterAuthority) -> Link 
     not be hidden or forgotten because of a copy elsewhere.
     """
     scopes = authority.access().scopes
-    is_ours = header.log.scope == scopes[ME] and authority.is_authorized(header)
+    is_ours = header.log.scope == scopes[ME] and authority.has_effect(header)
     link = read_body(payload, Link) if is_ours else None
     return link if link and link.source_scope != scopes[TEAM] else None
 

@@ -182,7 +182,7 @@ class Deduplicator:
 
     def is_forgotten(self, id: bytes) -> bool:
         forgets = self._headers.naming_id(id)
-        return id == GONE or any(map(self._store.projection.derivation.withdraws, forgets))
+        return id == GONE or any(map(self._store.replica.authority.withdraws, forgets))
 
     def _is_still_here(self, id: bytes, one: Arrival) -> bool:
         """The entry may have been edited or shared since, which an old file must not undo."""

@@ -54,7 +54,7 @@ def _latest(store: EntryStore) -> dict[bytes, Assigned]:
     """By device. It needs an open transaction."""
     replica = store.replica
     headers = replica.ledger.headers.of_kind(store.access().scopes[ME], EntryKind.ASSIGNMENTS)
-    refs = (header.ref for header in headers if replica.authority.is_authorized(header))
+    refs = (header.ref for header in headers if replica.authority.has_effect(header))
     lists = [
         (header.log.device, body)
         for header, payload in replica.runs.read(refs)

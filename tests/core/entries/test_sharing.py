@@ -1,8 +1,9 @@
 import pytest
 
 from lorelog import NotAllowedError
+from lorelog.entries.content import EntryKind
 from lorelog.memory.internals import replica_of
-from tests.builders import files_holding, join, sync, sync_all, texts
+from tests.builders import files_holding, forget_every, join, sync, sync_all, texts
 from tests.policies import Refusing
 
 
@@ -176,6 +177,22 @@ def test_the_owners_own_forget_reaches_a_copy_though_their_other_computer_had_ca
     sync_all(a, b, b2)
 
     assert [files_holding(one.home, "quokka") for one in (a, b, b2)] == [[]] * 3
+
+
+def test_computers_agree_on_a_link_whose_forget_waits_for_a_review(homes):
+    a, a2, a3 = homes.team("a", "a2", "a3")
+    a.share(a.remember("Use pnpm").id)
+    sync_all(a, a2, a3)
+    a.network.remove("a2")
+    forget_every(a2, "me", EntryKind.LINK)
+    sync(a2, a3)
+    sync_all(a, a3)
+    assert [texts(one, scope="me") for one in (a, a3)] == [["Use pnpm"]] * 2
+
+    reject_all(a)
+    sync_all(a, a3)
+
+    assert [texts(one, scope="me") for one in (a, a3)] == [[]] * 2
 
 
 def test_rejecting_a_removed_devices_share_leaves_the_personal_entry(homes):

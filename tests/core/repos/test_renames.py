@@ -6,7 +6,7 @@ from lorelog import NotAllowedError
 from lorelog.engine.log.operation import NewOperation
 from lorelog.entries.content import EntryKind
 from lorelog.memory.internals import replica_of, store_of
-from tests.builders import files_holding, sync, sync_all, texts
+from tests.builders import files_holding, forget_every, sync, sync_all, texts
 from tests.repositories import clone, git, needs_git, remember_in, repository, set_url, texts_in
 
 pytestmark = needs_git
@@ -232,6 +232,22 @@ def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(hom
     texts_in(b, shop)
     sync(b, c)
     assert c.list()[0].repo == "github.com/acme/store"
+    sync(a, c)
+
+    assert a.list()[0].repo == c.list()[0].repo == "github.com/acme/shop"
+
+
+def test_computers_agree_on_an_alias_whose_forget_waits_for_a_review(homes, shop):
+    a, b, c = homes.team("a", "b", "c")
+    remember_in(a, shop, "fact", scope="team")
+    set_url(shop, STORE)
+    texts_in(a, shop)
+    sync_all(a, b, c)
+    assert c.list()[0].repo == "github.com/acme/store"
+    a.network.remove("b")
+
+    forget_every(b, "team", EntryKind.ALIAS)
+    sync(b, c)
     sync(a, c)
 
     assert a.list()[0].repo == c.list()[0].repo == "github.com/acme/shop"

@@ -97,6 +97,17 @@ class RosterAuthority:
         accepted = self._reviewed[header.log.scope].get((header.log.device, header.ref.id))
         return {True: Verdict.VALID, False: Verdict.REJECTED, None: Verdict.QUARANTINED}[accepted]
 
+    def has_effect(self, header: Header) -> bool:
+        """Whether it counts and no forget withdraws it."""
+        return self.is_authorized(header) and not self.is_withdrawn(header.log.scope, header.ref)
+
+    def is_withdrawn(self, scope: bytes, ref: Ref) -> bool:
+        return any(map(self.withdraws, self._headers.naming_of_kinds(scope, ref, Kind.FORGET)))
+
+    def withdraws(self, header: Header) -> bool:
+        """A forget does so even while it waits for a review, since peers may have obeyed it."""
+        return header.kind == Kind.FORGET and self.verdict(header) != Verdict.REJECTED
+
     def stored(self, ledger: Ledger, run: Run) -> None:
         if not self.has_identity:
             return  # A new home is founding its network.
