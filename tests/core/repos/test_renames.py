@@ -238,11 +238,11 @@ def test_a_removed_devices_later_alias_and_a_malformed_one_count_for_nothing(hom
 
 
 def test_computers_agree_on_an_alias_whose_forget_waits_for_a_review(homes, shop):
-    a, b, c = homes.team("a", "b", "c")
-    remember_in(a, shop, "fact", scope="team")
+    a, b, c, d = homes.team("a", "b", "c", "d")
+    remember_in(d, shop, "fact", scope="team")
     set_url(shop, STORE)
-    texts_in(a, shop)
-    sync_all(a, b, c)
+    texts_in(d, shop)
+    sync_all(a, b, c, d)
     assert c.list()[0].repo == "github.com/acme/store"
     a.network.remove("b")
 
