@@ -5,6 +5,7 @@ A real `restore` then gives what the `restoring` checker has worked out from the
 
 from bench.simulator.checkers import forgetting, stored
 from bench.simulator.checkers.restoring import Auditor
+from bench.simulator.computer import Computer
 from bench.simulator.history import Item, family_in
 from bench.simulator.storage import View
 from bench.simulator.team import Team
@@ -18,10 +19,9 @@ def check(team: Team, auditor: Auditor) -> None:
     names = auditor.server.objects.keys()
     for computer in filter(team.archives_as_member, team.computers):
         access, operations = computer.access, stored.operations(computer)
-        person = access.identity.person
         scopes = {s for name, s in access.scopes.items() if name != ME or computer.includes_me}
         held = stored.items([op for op in operations if op.header.log.scope in scopes])
-        if lacking := team.history.owed(held) - auditor.objects.restorable(names, person):
+        if lacking := team.history.owed(held) - _restorable_for(computer, auditor):
             raise ViolationError("archived", f"{computer} has not archived {min(lacking)}")
         erased = forgetting.erased_in(team.history, computer, operations)
         with computer.replica.db.read():
@@ -41,10 +41,7 @@ def check_restore(team: Team, auditor: Auditor) -> None:
         return
     member = team.rng.choice(members)
     person, server = member.access.identity.person, auditor.server
-    # A computer that has left writes its heads with a new key, which a restore does not trust.
-    outside = {n for n, by in auditor.objects.signers.items() if not member.access.roster.knows(by)}
-    trusted = [name for name in server.objects if name not in outside]
-    expected = team.history.owed(auditor.objects.restorable(trusted, person))
+    expected = team.history.owed(_restorable_for(member, auditor))
     fresh = team.add(member.name[0])
     try:
         fresh.start()
@@ -63,3 +60,11 @@ def check_restore(team: Team, auditor: Auditor) -> None:
     finally:
         fresh.stop()
         team.computers.remove(fresh)
+
+
+def _restorable_for(member: Computer, auditor: Auditor) -> set[Item]:
+    """A computer that has left writes its heads with a new key, which a restore does not trust."""
+    objects, access = auditor.objects, member.access
+    outside = {name for name, device in objects.signers.items() if not access.roster.knows(device)}
+    trusted = [name for name in auditor.server.objects if name not in outside]
+    return objects.restorable(trusted, access.identity.person)

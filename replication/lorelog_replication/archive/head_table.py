@@ -79,6 +79,10 @@ class HeadTable:
             ((*row, own_epoch, checksum(*row)) for row in rows),
         )
 
+    def keep_only(self, scope: bytes, secrets: set[bytes]) -> None:
+        others = ((scope, key.secret) for key in self.keys(scope) if key.secret not in secrets)
+        self._db.execute_many("DELETE FROM keys WHERE scope = ? AND secret = ?", others)
+
     def seen(self, prefix: str) -> list[SeenHead]:
         rows = self._db.execute(
             "SELECT name, device, head FROM heads WHERE name GLOB ? || '*'", prefix

@@ -18,7 +18,7 @@ from lorelog_replication.archive import problems, sealing
 from lorelog_replication.archive.base import ArchiveBase
 from lorelog_replication.archive.head_table import ContentKey, Head, SeenHead
 from lorelog_replication.archive.object_layout import OvertakenError, heads_of
-from lorelog_replication.archive.reader_groups import ReaderGroup
+from lorelog_replication.archive.reader_groups import ReaderGroup, left_behind
 from lorelog_replication.archive.sealing import LockedError, UnreadableError
 
 _KEY_COPIES = 2  # heads with the current keys, so that one can be lost
@@ -57,6 +57,25 @@ class Heads:
         with self._state.db.write(durable=False):
             self._table.remove((known - set(listed)) | (damaged.keys() - own))
         return damaged
+
+    def give_up_shared_keys(self, scope: bytes) -> None:
+        """After leaving, stop using the personal blobs that a computer left behind still uses.
+
+        They are its backup, and our forgets no longer count there. We archive our own copy anew.
+        """
+        access, state = self._replica.read_access(), self._state
+        if not (stayed := left_behind(access)):
+            return
+        heads = [(name, by, head) for name, by, head in self.seen(scope) if head]
+        earlier = access.identity.networks[:-1]
+        if not any(by in stayed and head.network in earlier for _, by, head in heads):
+            return
+        kept = {name: head for name, _, head in heads if head.network == access.identity.network}
+        with state.db.write():
+            self._table.keep_only(scope, {s for head in kept.values() for s in _secrets(head)})
+            self._table.remove(name for name, _, _ in heads if name not in kept)
+            state.catalog.remove(state.catalog.blobs(scope))
+            state.note(flushed_change_seq=0, settled=state.notes.settled - {scope})
 
     def may_miss_a_removal(self, scope: bytes) -> bool:
         """Whether a member has a key that was made after a part of the roster that has not come."""
@@ -129,7 +148,6 @@ class Heads:
     def head(self, group: ReaderGroup) -> Head:
         access = self._replica.read_access()
         identity = access.identity
-        own = access.roster.devices_of(identity.person)
         with self._state.db.read():
             keys, tips = self._table.keys(group.scope), self._state.catalog.tips(group.scope)
         readers, now = sha256(b"".join(group.readers)).digest(), self._replica.clock()
@@ -140,7 +158,7 @@ class Heads:
             tips,
             readers,
             identity.person,
-            tuple(device.key for device in own if device.former and not device.removals),
+            left_behind(access),
             identity.network_epoch,
             now,
         )

@@ -50,6 +50,8 @@ class Puller:
         self, group: ReaderGroup, listed: Iterable[str], relist: bool, reread: bool
     ) -> list[str]:
         state, scope = self._state, group.scope
+        if group.name == ME:
+            self._heads.give_up_shared_keys(scope)
         names = {name for name in listed if name.startswith(heads_of(scope))}
         is_known = names == {seen.name for seen in self._heads.seen(scope)}
         if is_known and scope in state.notes.settled and not relist:

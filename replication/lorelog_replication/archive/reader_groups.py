@@ -66,6 +66,12 @@ def outgrown(access: AccessState) -> list[bytes]:
     ]
 
 
+def left_behind(access: AccessState) -> tuple[bytes, ...]:
+    """The person's other devices that stayed in a network when this computer left it."""
+    own = access.roster.devices_of(access.identity.person)
+    return tuple(device.key for device in own if device.former and not device.removals)
+
+
 def has_parted(access: AccessState) -> bool:
     """Whether a computer of this person may have left the others, keeping their personal scope."""
     return not all(device.active for device in access.roster.devices_of(access.identity.person))

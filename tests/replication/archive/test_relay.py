@@ -268,6 +268,40 @@ def test_a_computer_that_leaves_neither_disturbs_the_other_nor_leads_a_restore(
     assert (archives.last.problems, texts(x)) == ([], ["personal", "shared"])
 
 
+@pytest.mark.parametrize("has_lost_one", [False, True])
+def test_a_forget_after_leaving_unheard_spares_the_other_computers_backup(
+    archives, storage, has_lost_one
+):
+    a, a2, _ = archives.team("a", "a2", "a3")
+    if has_lost_one:
+        a.network.remove("a3")
+    forgotten, _ = a.remember("a wombat"), a.remember("a quokka")
+    archives.of(a, include_me=True)
+    archives.of(a2, include_me=True)
+    archives.flush(a, a2, a)
+    a.network.leave()
+    archives.flush(a)
+
+    a.forget(forgotten.id)
+    archives.flush(a)
+
+    assert [archives.of(one).flush().written for one in (a2, a, a2)] == [[]] * 3
+    own = archives.bodies(a, "me")
+    assert b"quokka" in own and b"wombat" not in own
+    assert texts(archives.restored("x", a.network.recovery_key())) == ["a quokka", "a wombat"]
+
+
+def test_a_forget_after_leaving_reaches_the_blobs_that_no_other_computer_uses(homes, archives):
+    a, _ = homes.team("a", "a2")
+    entry = a.remember("a wombat")
+    archives.of(a, include_me=True).flush()
+    a.network.leave()
+
+    a.forget(entry.id)
+
+    assert archives.of(a).flush().cleansed == 1
+
+
 def test_the_workspaces_blobs_open_to_those_signed_in_alone(homes, archives):
     with closing(Office(homes, "a", "b", "c")) as office:
         a, b, c = office.people
