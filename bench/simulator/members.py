@@ -119,8 +119,9 @@ def _review(
         (history.accepted if accept else history.rejected).update(map(bytes.fromhex, ids))
         if not accept:
             history.doomed |= {family_of(held.text) for held in chosen if held.text}
-            # A computer may reject an entry whose body it does not hold.
-            history.doomed |= {history.families[i] for i in ids if i in history.families}
+            # A computer may reject an entry or an edit whose body it does not hold.
+            entries = {*ids, *(id.hex() for _, id in targets.values())}
+            history.doomed |= {history.families[i] for i in entries & history.families.keys()}
             history.doomed |= {LINKS for held in chosen if held.kind == "link"}
             history.with_rejected_edits |= {
                 id for kind, id in targets.values() if kind == EntryKind.EDIT
