@@ -141,13 +141,16 @@ async def test_what_a_removed_device_wrote_unseen_stops_counting(replicas):
         with c.subscribe() as changes:
             assert heard(changes) == [Change("added", late.id, late)]
             await third.sync(first.address)
-            assert Change("removed", late.id) in heard(changes)
+            assert set(heard(changes)) == {
+                Change("removed", late.id),
+                Change("added", kept.id, kept),
+            }
 
         with pytest.raises(SyncError, match="removed"):
             await second.sync(first.address)
     with pytest.raises(NotAllowedError):
         b.append(b"refused", scope="team")
-    assert data(a) == [b"in time"]
+    assert data(a) == data(c) == [b"in time"]
     assert [member.name for member in c.network.members()] == ["a", "c"]
 
 

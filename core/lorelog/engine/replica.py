@@ -91,7 +91,9 @@ class Replica:
         migrations = [ledger.VERSION_2 + migration + peer_table.VERSION_2]
         self._has_feeds = False
         self.db = db = Database(home.database, schema, on_commit, migrations, in_memory=in_memory)
-        self.authority = RosterAuthority(db, syncs_personal=not home.first)
+        self.authority = RosterAuthority(
+            db, syncs_personal=not home.first, has_reviews=not home.is_bare
+        )
         self.access = self.authority.access
         self.peers = PeerTable(db)
         self.ledger = Ledger(db, random, self.authority, policy, self._on_erase)

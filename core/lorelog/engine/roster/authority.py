@@ -43,9 +43,13 @@ class Verdict(Enum):
 
 
 class RosterAuthority:
-    def __init__(self, db: Database, *, syncs_personal: bool = True) -> None:
+    def __init__(
+        self, db: Database, *, syncs_personal: bool = True, has_reviews: bool = True
+    ) -> None:
+        """Without reviews, what lies beyond a cutoff is rejected at once."""
         self._db = db
         self._syncs_personal = syncs_personal
+        self._unreviewed = Verdict.QUARANTINED if has_reviews else Verdict.REJECTED
         self._runs = RunTable(db)
         self._headers = HeaderTable(db)
         self._stamp = b""
@@ -95,7 +99,7 @@ class RosterAuthority:
         if self._within_cutoffs(self.access(), header):
             return Verdict.VALID
         accepted = self._reviewed[header.log.scope].get((header.log.device, header.ref.id))
-        return {True: Verdict.VALID, False: Verdict.REJECTED, None: Verdict.QUARANTINED}[accepted]
+        return {True: Verdict.VALID, False: Verdict.REJECTED, None: self._unreviewed}[accepted]
 
     def has_effect(self, header: Header) -> bool:
         """Whether it counts and no forget withdraws it."""
