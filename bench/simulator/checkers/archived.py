@@ -10,8 +10,9 @@ from bench.simulator.history import Item, family_in
 from bench.simulator.storage import View
 from bench.simulator.team import Team
 from bench.simulator.world import ViolationError
-from lorelog import ArchiveError
+from lorelog import ArchiveError, NotAllowedError
 from lorelog.engine.roster.access import ME
+from lorelog.engine.roster.events import Remove
 from lorelog_replication.archive import restore
 
 
@@ -48,9 +49,9 @@ def check_restore(team: Team, auditor: Auditor) -> None:
         view = View(server, fresh.name, lambda: None)
         try:
             restore(fresh.memory, team.history.recovery_keys[person], view)
-        except ArchiveError:
-            # A review can accept a removed person's new device, but their key admits no other.
-            if person in team.history.ousted and team.history.accepted:
+        except ArchiveError as error:
+            is_refused = isinstance(error.__cause__, NotAllowedError)
+            if is_refused and _stays_by_review(member, team.history.accepted):
                 return
             raise
         team.world.happened("archive: restore", f"{fresh} with the key of {member}")
@@ -60,6 +61,14 @@ def check_restore(team: Team, auditor: Auditor) -> None:
     finally:
         fresh.stop()
         team.computers.remove(fresh)
+
+
+def _stays_by_review(member: Computer, accepted: set[bytes]) -> bool:
+    """A review can accept a removed person's new device, but their key admits no other."""
+    person, events = member.access.identity.person, member.access.roster.events
+    removed = {one.event.person for one in events if isinstance(one.event, Remove)}
+    admitted = {grant.person for one in events if one.id in accepted for grant in one.grants}
+    return person in removed & admitted
 
 
 def _restorable_for(member: Computer, auditor: Auditor) -> set[Item]:
