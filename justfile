@@ -7,7 +7,7 @@ default:
 
 # Make the virtual environment, with all that tests, checks and `bench sync` need
 install:
-    python3 -m venv {{ parent_directory(bin) }}
+    python3.14 -m venv {{ parent_directory(bin) }}
     HNSWLIB_NO_NATIVE=1 {{ bin }}/pip install --no-cache-dir -c constraints.txt -e '.[test,lint,bench]'
 
 # Run the tests
@@ -46,19 +46,18 @@ corrupt seeds="1000" *arguments:
 faults *arguments:
     {{ bin }}/python -m bench.faults {{ arguments }}
 
-# Pin every dependency in constraints.txt
+# Pin the latest release of every dependency in constraints.txt
 pin:
     #!/usr/bin/env bash
     set -euo pipefail
     # The pins have no markers, since `pip download --platform` would read them for the computer
-    # that runs it. Three are upper bounds, because some Macs need older releases of those.
-    sed -i.bak 's/<=/==/' constraints.txt
-    {{ bin }}/uv pip compile pyproject.toml --extra test --extra lint --extra bench --python-version 3.11 \
-        --python-platform linux --no-header --no-annotate --quiet -o constraints.txt
-    sed -i.bak -E 's/^(cryptography|onnxruntime|zeroconf)==/\1<=/' constraints.txt
+    # that runs it. Four are upper bounds, because some Macs need older releases of those.
+    {{ bin }}/uv pip compile pyproject.toml --extra test --extra lint --extra bench --python-version 3.14 \
+        --upgrade --python-platform x86_64-manylinux_2_28 --no-header --no-annotate --quiet -o constraints.txt
+    sed -i.bak -E 's/^(cryptography|google-re2|onnxruntime|zeroconf)==/\1<=/' constraints.txt
     rm constraints.txt.bak
 
-# Check that every supported platform and Python gets wheels of all but hnswlib
+# Check that every supported platform gets wheels of all but hnswlib
 wheels:
     #!/usr/bin/env bash
     set -euo pipefail
@@ -71,8 +70,6 @@ wheels:
     }
     export -f resolve check
     for platform in {x86_64,aarch64}-{manylinux_2_28,apple-darwin}; do
-        for python in 3.11 3.12 3.13 3.14; do
-            echo "--python-platform $platform --python-version $python"
-            echo "--python-platform $platform --python-version $python -c constraints.txt --extra test"
-        done
+        echo "--python-platform $platform"
+        echo "--python-platform $platform -c constraints.txt --extra test"
     done | xargs -L 1 -P 8 bash -c 'check "$@"' _

@@ -59,7 +59,7 @@ def _folder(number: int) -> str:
     return f"src/part_{leaf // 50}/module_{leaf % 50}"
 
 
-def _document(rig: "Rig", number: int, sentences: int) -> tuple[str, str]:
+def _document(rig: Rig, number: int, sentences: int) -> tuple[str, str]:
     parts = (f"## {title}\n\n{' '.join(islice(rig.fresh, sentences))}\n" for title in _HEADINGS)
     text = "\n".join([f"# {next(rig.fresh)[:40]}\n", *parts])
     if number % _ONE_NESTED_IN:
@@ -67,7 +67,7 @@ def _document(rig: "Rig", number: int, sentences: int) -> tuple[str, str]:
     return f"{_folder(number)}/AGENTS.md", text
 
 
-def _commit(rig: "Rig", texts: dict[str, str]) -> None:
+def _commit(rig: Rig, texts: dict[str, str]) -> None:
     for path, text in texts.items():
         (file := rig.project / path).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
@@ -76,7 +76,7 @@ def _commit(rig: "Rig", texts: dict[str, str]) -> None:
         subprocess.run(["git", "-C", rig.project, *settings, *step], check=True)
 
 
-def _time_recalls(rig: "Rig", state: str) -> None:
+def _time_recalls(rig: Rig, state: str) -> None:
     """A command with no service, the library, and a command that the service answers."""
     from bench.interfaces.rig import PROGRAMS
 

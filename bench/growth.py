@@ -64,7 +64,7 @@ def command(entries: int, events: int, repeat: int, cache: Path | None, output: 
     results.finish(output, "growth", {"lorelog", "apsw"}, {entries: found})
 
 
-def _prepared(rig: "Rig", memory: "Memory", events: int, versions: int) -> Callable[[], None]:
+def _prepared(rig: Rig, memory: Memory, events: int, versions: int) -> Callable[[], None]:
     from bench.captured import capture
     from bench.facts import facts
     from bench.interfaces.rig import expect

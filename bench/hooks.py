@@ -54,10 +54,10 @@ class _CopyingEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Any]:
         return [reading.vector for reading in self.read(texts)]
 
-    def read(self, texts: Sequence[str]) -> list["TextEmbedding"]:
+    def read(self, texts: Sequence[str]) -> list[TextEmbedding]:
         return [self._real.get(text) or self._copy() for text in texts]
 
-    def _copy(self) -> "TextEmbedding":
+    def _copy(self) -> TextEmbedding:
         original = next(self._originals)
         vector = original.vector + self._random.normal(0, _NOISE, len(original.vector))
         return original._replace(vector=(vector / (vector @ vector) ** 0.5).astype("float32"))
@@ -97,7 +97,7 @@ def command(
     results.finish(output, "hooks", {"lorelog", "onnxruntime"}, {entries: seconds})
 
 
-def fill(rig: "Rig", count: int, embedded: int, one_repo: bool, cache: Path) -> list["Fact"]:
+def fill(rig: Rig, count: int, embedded: int, one_repo: bool, cache: Path) -> list[Fact]:
     """Returns the facts of the project's repository that the model has embedded."""
     from bench.facts import REPOS, facts
     from lorelog import Memory, limits
@@ -133,7 +133,7 @@ def _file(number: int) -> str:
     return f"src/part_{number % 50}/module_{number % 1_000}.py"
 
 
-def _run(rig: "Rig", answerable: list["Fact"]) -> dict[str, int]:
+def _run(rig: Rig, answerable: list[Fact]) -> dict[str, int]:
     """Returns how many of each kind of hook gave facts."""
     import lorelog
     import lorelog_cli

@@ -73,7 +73,7 @@ async def measure(tasks: int, rounds: int, folder: Path) -> dict[str, Phase]:
     return phases
 
 
-async def _work(memory: "AsyncMemory", own: list[Fact]) -> None:
+async def _work(memory: AsyncMemory, own: list[Fact]) -> None:
     for fact in own:
         entry = await memory.remember(fact.text)
         hits = await memory.recall(fact.text)

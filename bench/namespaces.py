@@ -108,7 +108,7 @@ def measure(namespaces: int, entries: int, asked: int, cache: Path, spec: str) -
     return rounds
 
 
-def _fill(home: Path, held: dict[str, list[Fact]], embedder: "Embedder") -> None:
+def _fill(home: Path, held: dict[str, list[Fact]], embedder: Embedder) -> None:
     """The namespaces take turns, as users do, so that no two entries of one lie together."""
     from bench.search.cache import store_vectors
     from lorelog import Memory
@@ -126,7 +126,7 @@ def _fill(home: Path, held: dict[str, list[Fact]], embedder: "Embedder") -> None
 
 
 def _rounds(
-    folder: Path, timed: dict[str, list[Fact]], other: str, label: str, embedder: "str | Embedder"
+    folder: Path, timed: dict[str, list[Fact]], other: str, label: str, embedder: str | Embedder
 ) -> Iterator[Round]:
     """Only in the first round is a home that holds one namespace searched for the first time."""
     from lorelog import Memory
@@ -150,7 +150,7 @@ def _rounds(
             _check(name, answers)
         return done
 
-    def opened(name: str) -> "Memory":
+    def opened(name: str) -> Memory:
         return stack.enter_context(Memory.open(folder / name, embedder=embedder))
 
     with ExitStack() as stack:
@@ -187,7 +187,7 @@ def _commands(folder: Path, timed: dict[str, list[Fact]], spec: str) -> list[Rou
     return [times, peaks]
 
 
-def _check(name: str, answers: Sequence["Hits"]) -> None:
+def _check(name: str, answers: Sequence[Hits]) -> None:
     if any(hit.entry.namespace != name for hits in answers for hit in hits):
         raise WrongResultError("a recall returned an entry of another namespace")
     one, other = (

@@ -57,7 +57,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """Markdown that also lines up as plain text. The first row is the heading."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in ruled)
 
 
 def save(folder: Path, scenario: str, packages: Iterable[str], figures: Any) -> Path:

@@ -103,7 +103,7 @@ def measure(
     return {EMBEDDING: embedding} | {timing.feature: timing.median for timing in rig.timings}
 
 
-def _fill(rig: "Rig", count: int, cache: Path | None) -> None:
+def _fill(rig: Rig, count: int, cache: Path | None) -> None:
     from bench.interfaces import prose
     from bench.interfaces.archive import embed_everything
     from bench.search.cache import fingerprint
@@ -123,7 +123,7 @@ def _fill(rig: "Rig", count: int, cache: Path | None) -> None:
     rig.known = texts[-10:]
 
 
-def _embedding_seconds(rig: "Rig", sample: int) -> float:
+def _embedding_seconds(rig: Rig, sample: int) -> float:
     from lorelog import Memory
     from lorelog_replication import BackgroundNode
 
@@ -196,14 +196,14 @@ def _load_chroma(spec: str, folder: Path) -> float:
     return seconds
 
 
-def _join(code: str, memory: "Memory") -> None:
+def _join(code: str, memory: Memory) -> None:
     from lorelog_replication import BackgroundNode
 
     with BackgroundNode.open(memory, listen=False, gossip=False) as node:
         node.join(code, confirm=lambda name: True)
 
 
-def _time(rig: "Rig", way: str, count: int, arrive: Callable[["Memory"], object]) -> None:
+def _time(rig: Rig, way: str, count: int, arrive: Callable[[Memory], object]) -> None:
     from bench.interfaces.rig import expect
 
     def until_ready() -> None:
@@ -219,7 +219,7 @@ def _time(rig: "Rig", way: str, count: int, arrive: Callable[["Memory"], object]
     expect((state.entries, state.unembedded) == (count, 0), way)
 
 
-def _enter(memory: "Memory", code: str) -> None:
+def _enter(memory: Memory, code: str) -> None:
     """The first half of a join through a storage. A sync is the second."""
     import trio
 
@@ -246,7 +246,7 @@ def _enter(memory: "Memory", code: str) -> None:
             trio.run(join)
 
 
-def _sync(memory: "Memory") -> None:
+def _sync(memory: Memory) -> None:
     from lorelog_replication import Archive
 
     with Archive.open(memory) as archive:

@@ -42,7 +42,7 @@ def command(entries: int, windows: int, cache: Path | None, output: Path) -> Non
     results.finish(output, "windows", {"lorelog", "mcp", "onnxruntime"}, {entries: used})
 
 
-def _measure(rig: "Rig", windows: int) -> dict[str, dict[str, int]]:
+def _measure(rig: Rig, windows: int) -> dict[str, dict[str, int]]:
     from bench.facts import REPOS, facts
     from bench.interfaces.rig import expect
     from bench.interfaces.servers import HELLO, asking, call

@@ -24,4 +24,4 @@ def test_without_onnxruntime_recall_goes_by_keyword_and_names_the_remedy(tmp_pat
         hits = memory.recall("deploy")
 
     assert [hit.entry.text for hit in hits] == ["We deploy on Tuesdays"]
-    assert "keyword only" in hits.notice and "--python 3.13" in hits.notice
+    assert "keyword only" in hits.notice and "LORELOG_EMBEDDER" in hits.notice

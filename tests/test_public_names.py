@@ -77,6 +77,16 @@ def test_every_public_name_and_method_has_a_docstring(module):
 
 
 @pytest.mark.parametrize("module", PUBLIC)
+def test_every_public_call_has_a_signature_that_frameworks_can_read(module):
+    named = ((name, getattr(import_module(module), name)) for name in PUBLIC[module].split())
+    members = [value for one in named for _, value in with_members(*one)]
+
+    signatures = [inspect.signature(call) for call in members if inspect.isfunction(call)]
+
+    assert signatures and all(one.return_annotation is not one.empty for one in signatures)
+
+
+@pytest.mark.parametrize("module", PUBLIC)
 def test_the_program_that_mypy_checks_imports_every_public_name(module):
     imported = {alias.name for source, alias in imported_by(USERS_PROGRAM) if source == module}
 

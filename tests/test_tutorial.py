@@ -47,7 +47,6 @@ def shell(tmp_path):
         "UV_EXCLUDE": str(borrowed),
         "UV_NO_BUILD_ISOLATION": "1",
         "UV_OFFLINE": "1",
-        "UV_PYTHON": sys.executable,
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(["bash", "-e"], cwd=home, env=variables, text=True, **pipes) as bash:

@@ -80,7 +80,7 @@ def _measure(folder: Path) -> dict[str, float]:
     return figures
 
 
-def _failing(member: "Member", *address: str) -> float:
+def _failing(member: Member, *address: str) -> float:
     from bench.faults.hosts import FailedError
 
     start = time.monotonic()
@@ -94,7 +94,7 @@ def _failing(member: "Member", *address: str) -> float:
 
 
 @contextmanager
-def _frozen(member: "Member") -> Iterator[None]:
+def _frozen(member: Member) -> Iterator[None]:
     member.freeze()
     try:
         yield

@@ -18,7 +18,7 @@ class Promises:
     in_doubt: set[str]  # a forget was begun, so either outcome is right
 
     @classmethod
-    def read(cls, hosts: Sequence[Host]) -> "Promises":
+    def read(cls, hosts: Sequence[Host]) -> Promises:
         said: dict[str, set[str]] = defaultdict(set)
         for host in hosts:
             for line in host.writer.output.read_text().splitlines():

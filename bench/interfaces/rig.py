@@ -10,14 +10,11 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import TypeVar
 
 from bench.interfaces import prose
 from bench.results import WrongResultError
 from lorelog import Memory, limits
 from lorelog_cli import hosts
-
-T = TypeVar("T")
 
 PROGRAMS = Path(sys.executable).parent
 REPO = "example.org/team/service-0"
@@ -79,14 +76,14 @@ class Rig:
         for _ in range(self.repeat):
             yield self.known.pop() if len(self.known) > 1 else self.known[0]
 
-    def time(self, interface: str, feature: str, work: Callable[[], T]) -> T:
+    def time[T](self, interface: str, feature: str, work: Callable[[], T]) -> T:
         start = perf_counter()
         result = work()
         self._seconds.setdefault((interface, feature), []).append(perf_counter() - start)
         return result
 
     @contextmanager
-    def running(self, *arguments: str) -> Iterator["subprocess.Popen[str]"]:
+    def running(self, *arguments: str) -> Iterator[subprocess.Popen[str]]:
         with subprocess.Popen(
             [PROGRAMS / "lorelog", *arguments],
             stdin=subprocess.PIPE,

@@ -26,7 +26,7 @@ def run(rig: Rig) -> None:
     _page(rig)
 
 
-def asking(server: "Popen[str]") -> Callable[[str, dict[str, Any]], Any]:
+def asking(server: Popen[str]) -> Callable[[str, dict[str, Any]], Any]:
     """A function that sends an MCP server a request, and returns the result."""
     numbers = count()
 

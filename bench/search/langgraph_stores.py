@@ -6,6 +6,7 @@ They hold the same items and embed the same texts with the same model. They take
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from random import Random
 from time import perf_counter
@@ -137,8 +138,7 @@ def _filled(
 
 
 def _fill(store: BaseStore, items: Sequence[Item]) -> None:
-    for start in range(0, len(items), _ITEMS_PER_BATCH):
-        some = items[start : start + _ITEMS_PER_BATCH]
+    for some in batched(items, _ITEMS_PER_BATCH, strict=False):
         store.batch([PutOp(item.namespace, item.key, item.value, ["text"]) for item in some])
 
 

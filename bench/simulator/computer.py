@@ -65,7 +65,7 @@ class Image:
 
 
 class Computer:
-    def __init__(self, name: str, world: World, network: "Network") -> None:
+    def __init__(self, name: str, world: World, network: Network) -> None:
         self.name, self._world, self._network = name, world, network
         self.folder = world.folder / name
         self.address = network.plug_in(self)

@@ -104,7 +104,7 @@ class History:
     # The operations that a flipped bit may have cost some computer, with their payloads.
     damaged: dict[Header, bytes] = field(default_factory=dict)
     wrong: set[bytes] = field(default_factory=set)  # bodies as a flipped bit has left them
-    _numbers: "count[int]" = field(default_factory=count)
+    _numbers: count[int] = field(default_factory=count)
 
     def new_word(self) -> str:
         return f"fact{next(self._numbers):04}end"

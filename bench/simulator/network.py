@@ -108,7 +108,7 @@ class Network:
 class End:
     """One side of a connection, which does for its session what `transport/driver.py` does."""
 
-    peer: "End"
+    peer: End
 
     def __init__(
         self, network: Network, computer: Computer, session: SyncSession, on_end: OnEnd | None

@@ -5,14 +5,11 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from hashlib import blake2b, sha256
 from random import Random
-from typing import TypeVar
 from unittest import mock
 
 from nacl import bindings
 
 from lorelog_replication.archive import object_layout
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -32,7 +29,7 @@ def _seal(message: bytes, reader: bytes) -> bytes:
     return public + bindings.crypto_box(message, nonce, reader, secret)
 
 
-def _at_once(work: Callable[[], T]) -> Future[T]:
+def _at_once[T](work: Callable[[], T]) -> Future[T]:
     outcome = Future[T]()
     outcome.set_result(work())
     return outcome

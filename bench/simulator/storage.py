@@ -23,9 +23,9 @@ MAX_DELAY_SECONDS = 2 * max(_DELAYS_SECONDS)  # from one view to another
 
 
 class Observer(Protocol):
-    def on_put(self, view: "View", name: str, data: bytes) -> None: ...
+    def on_put(self, view: View, name: str, data: bytes) -> None: ...
 
-    def on_delete(self, view: "View", name: str) -> None: ...
+    def on_delete(self, view: View, name: str) -> None: ...
 
     def on_server_change(self) -> None: ...
 
@@ -50,11 +50,11 @@ class Server:
     def fails(self) -> bool:
         return not self._is_calm and self.world.odds(self._failure_odds)
 
-    def send(self, sender: "View", name: str, data: bytes | None) -> None:
+    def send(self, sender: View, name: str, data: bytes | None) -> None:
         """No data stands for a deletion."""
         self._later(partial(self._take, sender, name, data))
 
-    def _take(self, sender: "View", name: str, data: bytes | None) -> None:
+    def _take(self, sender: View, name: str, data: bytes | None) -> None:
         what = "deletion" if data is None else "put"
         if not self._is_calm and self.world.odds(self._drop_odds):
             self.world.happened(f"storage: dropped {what}", name)

@@ -35,7 +35,7 @@ class Team:
     def running(self) -> list[Computer]:
         return [computer for computer in self.computers if computer.is_up]
 
-    def soon(self, action: "Action", computer: Computer, seconds: float) -> None:
+    def soon(self, action: Action, computer: Computer, seconds: float) -> None:
         """Unless the computer is down by then, or the faults have stopped."""
 
         def event() -> None:

@@ -18,7 +18,7 @@ def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output
     """A fresh replica catches up from another process, and restarts.
 
     Lorelog is readable once `list(limit=1)` has given the newest entry, which does not wait for the
-    whole table of entries. The first search does. Hypercore 11 takes part if `node` can load it:
+    whole table of entries. The first search does. Hypercore 11 takes part if Node.js 26 loads it:
     install it with npm in any folder, and set NODE_PATH to the `node_modules` there.
 
     All get the same generated facts over TLS on loopback. Time runs from connecting until the data

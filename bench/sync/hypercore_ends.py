@@ -48,7 +48,7 @@ def restart(way: Way, folder: Path) -> float:
     return float(_run("restart", folder))
 
 
-def _serving(facts: Sequence[Fact], folder: Path) -> "subprocess.Popen[bytes]":
+def _serving(facts: Sequence[Fact], folder: Path) -> subprocess.Popen[bytes]:
     for end in ("source", "receiver"):
         (folder / end).mkdir(parents=True)
     records = (record(fact, AUTHOR, DEVICE).hex() for fact in facts)

@@ -28,7 +28,7 @@ class Way:
     def name(self) -> str:
         return ", ".join(filter(None, (self.package, self.form, self.layout)))
 
-    def ends(self) -> "Ends":
+    def ends(self) -> Ends:
         """Imported on demand, so that a receiver's memory holds no other way's libraries."""
         module = f"{self.package}_ends" if self.package in (LORELOG, HYPERCORE) else "peer_ends"
         return cast(Ends, import_module(f"bench.sync.{module}"))

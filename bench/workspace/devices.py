@@ -59,7 +59,7 @@ def sync(home: Path, address: str) -> int:
 
 
 @contextmanager
-def connected(homes: Sequence[Path]) -> Iterator["Queue[float]"]:
+def connected(homes: Sequence[Path]) -> Iterator[Queue[float]]:
     """Yields, as all start to open their homes, a queue of the times at which a push showed."""
     context = multiprocessing.get_context("spawn")
     arrivals: Queue[float] = context.Queue()
@@ -78,7 +78,7 @@ def connected(homes: Sequence[Path]) -> Iterator["Queue[float]"]:
         yield arrivals
 
 
-def _hold(homes: Sequence[Path], arrivals: "Queue[float]", ready: Barrier) -> None:
+def _hold(homes: Sequence[Path], arrivals: Queue[float], ready: Barrier) -> None:
     async def stay(home: Path) -> None:
         with _opened(home) as memory:
             async with Node.open(memory, listen=False) as node, node.changes() as changes:

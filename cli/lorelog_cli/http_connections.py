@@ -24,7 +24,7 @@ _PAUSE_SECONDS = 0.05
 
 
 class _Connection(H11Protocol):
-    def __init__(self, server: "BoundedServer", client: socket.socket) -> None:
+    def __init__(self, server: BoundedServer, client: socket.socket) -> None:
         super().__init__(server.config, server.server_state, server.lifespan.state)
         self.waiting_since = time.monotonic()
         self._socket = client

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Invocation(NamedTuple):
     """The surroundings of another process, on whose behalf the service runs a command."""
 
-    memory: "Memory"
+    memory: Memory
     folder: str
     environment: Mapping[str, str]
     output: StringIO
@@ -52,7 +52,7 @@ def environment() -> Mapping[str, str]:
 
 
 @contextmanager
-def open_memory(agent: str | None = None, team: str | None = None) -> Iterator["Memory"]:
+def open_memory(agent: str | None = None, team: str | None = None) -> Iterator[Memory]:
     """The memory as a person, or the named agent, uses it from the command's folder.
 
     `team` is the one that `--in` names.

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, closing
 from functools import wraps
-from typing import Concatenate, Literal, ParamSpec, Self, TypeVar
+from typing import Concatenate, Literal, Self
 
 from anyio.lowlevel import checkpoint_if_cancelled
 
@@ -12,15 +12,12 @@ from lorelog.async_memory.workers import finish, outcome
 from lorelog_replication.node import Node
 from lorelog_replication.node_thread import NodeThread
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def _awaited(
+def _awaited[**P, T](
     method: Callable[Concatenate[Node, P], Awaitable[T]],
-) -> Callable[Concatenate["AsyncNode", P], Coroutine[object, object, T]]:
+) -> Callable[Concatenate[AsyncNode, P], Coroutine[object, object, T]]:
     @wraps(method)
-    async def call(self: "AsyncNode", /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def call(self: AsyncNode, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.run(lambda node: method(node, *args, **kwargs))
 
     return call
@@ -63,7 +60,7 @@ class AsyncNode:
         """Where the node listens, if it does."""
         return self._thread.node.address
 
-    async def run(self, function: Callable[[Node], Awaitable[T]]) -> T:
+    async def run[T](self, function: Callable[[Node], Awaitable[T]]) -> T:
         """Await a function of the `Node` in the node's own trio loop. It reaches `workspace`."""
         await checkpoint_if_cancelled()
         return await outcome(*self._thread.start(function))

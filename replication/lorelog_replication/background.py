@@ -3,21 +3,18 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import wraps
-from typing import Concatenate, Literal, ParamSpec, Self, TypeVar
+from typing import Concatenate, Literal, Self
 
 from lorelog import Memory
 from lorelog_replication.node import Node
 from lorelog_replication.node_thread import NodeThread
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def _blocking(
+def _blocking[**P, T](
     method: Callable[Concatenate[Node, P], Awaitable[T]],
-) -> Callable[Concatenate["BackgroundNode", P], T]:
+) -> Callable[Concatenate[BackgroundNode, P], T]:
     @wraps(method)
-    def call(self: "BackgroundNode", /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call(self: BackgroundNode, /, *args: P.args, **kwargs: P.kwargs) -> T:
         future, _ = self._thread.start(lambda node: method(node, *args, **kwargs))
         return future.result()
 

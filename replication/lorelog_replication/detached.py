@@ -3,12 +3,9 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def detach(work: Callable[[], T]) -> Future[T]:
+def detach[T](work: Callable[[], T]) -> Future[T]:
     outcome: Future[T] = Future()
 
     def settle() -> None:

@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from lorelog import LorelogError, Memory, limits
 from lorelog.base import paths, system
@@ -23,13 +22,12 @@ from lorelog_replication.job_runner import JobRunner
 
 logger = logging.getLogger("lorelog.jobs")
 
-T = TypeVar("T")
 
 _LOOK_SECONDS = 2.0  # between looks at whether each team's work still runs
 
 
 @dataclass
-class _Work(Generic[T]):
+class _Work[T]:
     database: int | None  # its inode, which tells a team from an earlier one of the same name
     stack: ExitStack = field(default_factory=ExitStack)
     running: T | None = None
@@ -38,7 +36,7 @@ class _Work(Generic[T]):
     complaint: str = ""
 
 
-class OtherTeams(Generic[T]):
+class OtherTeams[T]:
     """Keeps some work running on the home of every team but the first, as teams come and go."""
 
     def __init__(
@@ -110,7 +108,7 @@ class OtherTeams(Generic[T]):
 def running_jobs(memory: Memory) -> Iterator[None]:
     """For a program with no node, which keeps the archives and mirrors current as it runs."""
 
-    def start(home: Memory) -> "closing[JobRunner]":
+    def start(home: Memory) -> closing[JobRunner]:
         joining = jobs.joining(home, partial(_advance_join, home))
         return closing(JobRunner(home).start(*jobs.offsite(home), joining))
 

@@ -112,7 +112,7 @@ def of_a_reader(memory: Memory) -> list[Job]:
     return [Job("following the archive", follow, 0)]
 
 
-def of_the_workspace(host: "WorkspaceHost", mirror: Callable[[], float | None] | None) -> list[Job]:
+def of_the_workspace(host: WorkspaceHost, mirror: Callable[[], float | None] | None) -> list[Job]:
     """Their names are labels in the workspace's metrics."""
     from lorelog.workspace.extraction_worker import ExtractionWorker
 
@@ -195,7 +195,7 @@ def run_once(home: Path) -> dict[str, str]:
     return failures
 
 
-def _waiting_join(home: Path) -> "JoinRecord | None":
+def _waiting_join(home: Path) -> JoinRecord | None:
     if not ((Home(home).first or home) / paths.JOINS).exists():
         return None
     from lorelog_replication.join_record import JoinFile
@@ -211,7 +211,7 @@ def _archive_once(memory: Memory) -> None:
     """A service does this unless it has failed to, since it may lack the shell's credentials."""
     from lorelog_replication.archive.scheduler import briefly
 
-    def tend(archive: "Archive") -> None:
+    def tend(archive: Archive) -> None:
         if archive.state.notes.failure or not memory.is_served:
             archive.tend(polls=False)
 

@@ -5,14 +5,11 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
-from typing import TypeVar
 
 import trio
 
 from lorelog.errors import SyncError
 from lorelog_replication.node import Node
-
-T = TypeVar("T")
 
 _CLOSED = "this node is closed; open it again"
 
@@ -53,7 +50,9 @@ class NodeThread:
     def is_running(self) -> bool:
         return self._thread.is_alive()
 
-    def start(self, call: Callable[[Node], Awaitable[T]]) -> tuple[Future[T], Callable[[], object]]:
+    def start[T](
+        self, call: Callable[[Node], Awaitable[T]]
+    ) -> tuple[Future[T], Callable[[], object]]:
         """Returns the call's future, and a function that cancels the call. Neither blocks."""
         future, scope = Future[T](), trio.CancelScope()
 

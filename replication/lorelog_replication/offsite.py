@@ -52,7 +52,7 @@ def other_team_in(memory: Memory, network: bytes) -> str | None:
     return None
 
 
-def archive_if_any(memory: Memory) -> AbstractContextManager["Archive | None"]:
+def archive_if_any(memory: Memory) -> AbstractContextManager[Archive | None]:
     if not memory.settings.read().archive:
         return nullcontext()
     from lorelog_replication.archive import Archive
@@ -60,7 +60,7 @@ def archive_if_any(memory: Memory) -> AbstractContextManager["Archive | None"]:
     return Archive.open(memory)
 
 
-def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
+def status(memory: Memory) -> tuple[Status, ArchiveStatus | None]:
     state = memory.status()
     with archive_if_any(memory) as archive:
         archived = archive.status() if archive else None
@@ -69,7 +69,7 @@ def status(memory: Memory) -> tuple["Status", "ArchiveStatus | None"]:
     return state, archived
 
 
-def joins(memory: Memory) -> list["JoinStatus"]:
+def joins(memory: Memory) -> list[JoinStatus]:
     """The joins through a storage that wait or have failed, for all teams."""
     first = Home(memory.home).first or memory.home
     if not (first / paths.JOINS).exists():
@@ -185,7 +185,7 @@ def sent_to_memwal(memory: Memory, ids: Iterable[str]) -> set[str]:
     return sent_among(memory, ids)
 
 
-def brief_engine(memory: Memory) -> "Engine":
+def brief_engine(memory: Memory) -> Engine:
     from lorelog_replication.outside.engine import BRIEF_SECONDS, Engine
 
     return Engine(memory, BRIEF_SECONDS)

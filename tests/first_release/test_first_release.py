@@ -25,7 +25,7 @@ def covers(found, expected):
     if isinstance(expected, dict):
         return all(covers(found[key], value) for key, value in expected.items())
     if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(covers, found, expected))
+        return len(found) == len(expected) and all(map(covers, found, expected, strict=True))
     return found == expected
 
 

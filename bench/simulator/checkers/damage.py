@@ -38,7 +38,7 @@ def report_put(writer: str, name: str, error: UnreadableError) -> None:
     raise ViolationError("damage", f"{writer} put {name}, which {error}")
 
 
-def not_back(team: "Team", *, from_archive: bool = False) -> str | None:
+def not_back(team: Team, *, from_archive: bool = False) -> str | None:
     """The first thing that a flipped bit took from a computer, and that another copy holds."""
     for computer in (one for one in team.computers if one.at_risk):
         check_shown(team.history, computer, stored.shown(computer).values())
@@ -51,7 +51,7 @@ def not_back(team: "Team", *, from_archive: bool = False) -> str | None:
     return None
 
 
-def _on_peers(team: "Team", computer: Computer) -> Iterator[tuple[str, set[Item]]]:
+def _on_peers(team: Team, computer: Computer) -> Iterator[tuple[str, set[Item]]]:
     ours = computer.access
     for other in team.computers:
         if not all(team.knows_its_removal(one) for one in (computer, other)):
@@ -61,7 +61,7 @@ def _on_peers(team: "Team", computer: Computer) -> Iterator[tuple[str, set[Item]
             yield other.name, stored.items(operations)
 
 
-def _in_archive(team: "Team", computer: Computer) -> Iterator[tuple[str, set[Item]]]:
+def _in_archive(team: Team, computer: Computer) -> Iterator[tuple[str, set[Item]]]:
     if team.auditor and team.archives_as_member(computer):
         with computer.replica.db.read():
             key = computer.replica.membership.key

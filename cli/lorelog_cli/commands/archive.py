@@ -131,7 +131,7 @@ def status(in_team: str | None, as_json: bool) -> None:
         _report_status(opened, as_json)
 
 
-def _report_status(opened: "Archive", as_json: bool) -> "ArchiveStatus":
+def _report_status(opened: Archive, as_json: bool) -> ArchiveStatus:
     state = opened.status()
     report(as_json, state, display.status(state, is_first_team=opened.memory.teams.here().is_first))
     return state
@@ -192,7 +192,7 @@ def restore(
 @contextmanager
 def _opened(
     team: str | None, storage: str | None = None, include_me: bool | None = None
-) -> Iterator["Archive"]:
+) -> Iterator[Archive]:
     from lorelog_replication.archive import Archive
 
     with (

@@ -56,7 +56,7 @@ def open_chosen() -> Iterator[Memory]:
             remark(f"That is in the team {Home(memory.home).team}.")
 
 
-def meant(first: Memory, name: str | None, *, only_one: bool = False) -> "list[Team]":
+def meant(first: Memory, name: str | None, *, only_one: bool = False) -> list[Team]:
     """The named team, or else all. An agent gets only the team of its repository."""
     agent, teams = hosts.agent_and_session()[0], first.teams.list()
     if name is None and (len(teams) == 1 or not (agent or only_one)):
@@ -67,7 +67,7 @@ def meant(first: Memory, name: str | None, *, only_one: bool = False) -> "list[T
 
 
 def report_each(
-    first: Memory, teams: "list[Team]", work: "Callable[[Team], Outcome]", as_json: bool
+    first: Memory, teams: list[Team], work: Callable[[Team], Outcome], as_json: bool
 ) -> None:
     """Do the work for every team, whichever of them fail.
 
@@ -107,7 +107,7 @@ def report_each(
 
 
 @contextmanager
-def opened(first: Memory, team: "Team", *, all_namespaces: bool = False) -> Iterator[Memory]:
+def opened(first: Memory, team: Team, *, all_namespaces: bool = False) -> Iterator[Memory]:
     if team.home == first.home:
         yield first
     else:

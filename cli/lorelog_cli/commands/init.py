@@ -46,7 +46,7 @@ def init(model: bool | None, yes: bool, as_json: bool) -> None:
     from lorelog_cli.setup.installation import Installation
     from lorelog_cli.setup.procedure import Procedure
 
-    def set_up(*, dry_run: bool) -> "EditOutcome":
+    def set_up(*, dry_run: bool) -> EditOutcome:
         return Procedure(installation, dry_run=dry_run).set_up(
             model=model, script_for=completion_script
         )
@@ -97,7 +97,7 @@ def _ask() -> None:
         raise NotAllowedError("nothing was changed")
 
 
-def _take_in(memory: Memory, there: "Repository", taken: "Taken", deadline: float) -> int:
+def _take_in(memory: Memory, there: Repository, taken: Taken, deadline: float) -> int:
     """Returns how many sections of documents are left for the service to embed."""
     with _stage("Importing memories") as advance:
         there.holdings.import_notes(memory, taken, advance)
@@ -116,7 +116,7 @@ def _first_recall(memory: Memory, folder: str) -> tuple[str | None, Hits | None]
     return None, None
 
 
-def _as_json(plan: "Plan", setup: "EditOutcome", taken: "Taken") -> dict[str, object]:
+def _as_json(plan: Plan, setup: EditOutcome, taken: Taken) -> dict[str, object]:
     from lorelog_cli.setup.init_wording import skipped_in
 
     there, skipped = plan.repository, [*skipped_in(plan), *taken.skipped]

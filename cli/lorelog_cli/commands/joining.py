@@ -78,7 +78,7 @@ def invite(
         remark(_NEXT_STEP[kind] + (f" --as {home.team}" if home.first and device else ""))
         _remind_of_key(memory)
 
-    async def wait(node: "Node") -> None:
+    async def wait(node: Node) -> None:
         show(code := await node.invite(device=bool(device), workspace=workspace, address=address))
         remark("Waiting for it to join. Ctrl-C stops.")
         remark(f"{await node.wait_for_joiner(code)} has joined. `lorelog serve` keeps you in sync.")
@@ -163,7 +163,7 @@ def join(
         # Through a storage, the person may be away when the join finishes.
         has_agreed = is_by_storage and (share_earlier if begun else shares())
 
-        def attempt(confirm_owner: Callable[[str], bool]) -> "SyncReport":
+        def attempt(confirm_owner: Callable[[str], bool]) -> SyncReport:
             return with_node(
                 memory,
                 lambda node: node.join(
@@ -206,8 +206,8 @@ def _agrees_to_share(memory: Memory, share_earlier: bool) -> bool:
 
 
 def _enter(
-    attempt: "Callable[[Callable[[str], bool]], SyncReport]", yes: bool, *, is_first: bool
-) -> "SyncReport":
+    attempt: Callable[[Callable[[str], bool]], SyncReport], yes: bool, *, is_first: bool
+) -> SyncReport:
     """Try to join, ask if need be, and try again: Ctrl-C cannot end a prompt on a node's thread."""
     owners: list[str] = []
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def status(all_namespaces: bool, in_team: str | None, as_json: bool) -> None:
     """Show what this computer holds, and how far each peer has come."""
 
-    def work(team: "Team") -> Outcome:
+    def work(team: Team) -> Outcome:
         with each_team.opened(first, team, all_namespaces=all_namespaces) as memory:
             state, archived = offsite.status(memory)
             is_reader = bool(memory.following)
@@ -59,7 +59,7 @@ def verify(in_team: str | None, as_json: bool) -> None:
     """Check every hash, link and signature in the store, and the home's other files."""
     from lorelog_replication.offline_repair import find_faults  # slow to import
 
-    def work(team: "Team") -> Outcome:
+    def work(team: Team) -> Outcome:
         with each_team.opened(first, team) as memory:
             faults = find_faults(memory)
         data = {"ok": not faults, "faults": faults}
@@ -83,7 +83,7 @@ def repair(yes: bool, in_team: str | None, as_json: bool) -> None:
     """
     import lorelog_replication  # slow to import
 
-    def mend(team: "Team | None") -> Outcome:
+    def mend(team: Team | None) -> Outcome:
         where = f"In the team {team.name}: " if team else ""
         done = lorelog_replication.repair(
             team.home if team else None,

@@ -179,7 +179,7 @@ def restore(limit: int, as_json: bool) -> None:
 
 
 @contextmanager
-def _opened() -> Iterator[tuple[Memory, "Engine"]]:
+def _opened() -> Iterator[tuple[Memory, Engine]]:
     from lorelog_replication.outside.engine import Engine
 
     with invocation.open_memory(team=each_team.chosen()) as memory:
@@ -202,7 +202,7 @@ def _remark_override(memory: Memory, wanted: str) -> None:
         remark("Note: LORELOG_ENGINE is set, and overrides this.")
 
 
-def _report_status(memory: Memory, opened: "Engine", as_json: bool) -> None:
+def _report_status(memory: Memory, opened: Engine, as_json: bool) -> None:
     state, account, consent = opened.mirror.status(), opened.account, opened.consent
     pin = archive if (archive := memory.settings.read().archive) in _PINS else None
     data = {"engine": "memwal", "url": account.url, "account": account.id, "pin": pin}

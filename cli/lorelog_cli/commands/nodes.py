@@ -3,15 +3,13 @@
 import logging
 import signal
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 from lorelog import Memory, SyncError
 
 if TYPE_CHECKING:  # Trio is slow to import, and `--help` loads this module.
     from lorelog.workspace.host import WorkspaceHost
     from lorelog_replication import Node
-
-T = TypeVar("T")
 
 
 class StoppedError(SyncError):
@@ -26,13 +24,13 @@ def log_to_stderr() -> None:
     logger.setLevel(logging.INFO)
 
 
-def with_node(
+def with_node[T](
     memory: Memory,
-    work: Callable[["Node"], Awaitable[T]],
+    work: Callable[[Node], Awaitable[T]],
     *,
     listen: str | Literal[False] | None = False,
     as_service: bool = False,
-    workspace_host: "WorkspaceHost | None" = None,
+    workspace_host: WorkspaceHost | None = None,
     if_stopped: str = "nothing is lost, so run the command again to finish",
 ) -> T:
     """Ctrl-C and SIGTERM stop the work, and the node says goodbye. A second one does not wait."""

@@ -39,7 +39,7 @@ def setup(model: bool | None, undo: bool, dry_run: bool, yes: bool, as_json: boo
     options.refuse_both(("--undo", undo), ("--model" if model else "--no-model", model is not None))
     installation = Installation.find()
 
-    def run(*, dry_run: bool) -> "EditOutcome":
+    def run(*, dry_run: bool) -> EditOutcome:
         procedure = Procedure(installation, dry_run=dry_run)
         return (
             procedure.undo()
@@ -72,7 +72,7 @@ def doctor(in_team: str | None, as_json: bool) -> None:
         raise LorelogError(f"found {counted(len(faults), 'fault')}. {first}")
 
 
-def require_success(outcome: "EditOutcome") -> None:
+def require_success(outcome: EditOutcome) -> None:
     if outcome.failures:
         raise LorelogError(f"{'; '.join(outcome.failures)}; mend that and run this again")
 

@@ -46,11 +46,11 @@ def serve(listen: str | None, in_team: str | None, as_json: bool) -> None:
     def listen_of(home: Memory) -> str | None:
         return listen if home.home == meant.home else None
 
-    def start(home: Memory) -> "BackgroundNode":
+    def start(home: Memory) -> BackgroundNode:
         own, first = listen_of(home), listen_of(memory)
         return BackgroundNode(Node.open(home, listen=own, as_service=True, first_listen=first))
 
-    async def stay(node: "Node") -> None:
+    async def stay(node: Node) -> None:
         await run_sync(others.follow)
         runner.start(others.job())
         addresses = {name: other.address for name, other in others.running().items()}
@@ -87,7 +87,7 @@ def sync(address: str | None, in_team: str | None, as_json: bool) -> None:
     """
     from lorelog_replication import every_team
 
-    def work(team: "Team") -> Outcome:
+    def work(team: Team) -> Outcome:
         with each_team.opened(first, team) as memory:
             return _sync(memory, address)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _PREVIEWED = 10
 
-_bars: "list[Progress]" = []  # those on the screen
+_bars: list[Progress] = []  # those on the screen
 
 
 def is_interactive() -> bool:
@@ -57,7 +57,7 @@ def confirm(action: str, yes: bool) -> None:
     raise NotAllowedError(f"this would {action}; add --yes to confirm")
 
 
-def preview(entries: "Sequence[Entry]", as_json: bool) -> None:
+def preview(entries: Sequence[Entry], as_json: bool) -> None:
     """Show the first few of the entries that a question is about."""
     from lorelog_cli.display.entries import listing  # `--help` has no need of entries.
 

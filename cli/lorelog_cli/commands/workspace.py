@@ -1,7 +1,7 @@
 """login, logout and workspace."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
@@ -16,8 +16,6 @@ from lorelog_cli.commands.terminal import confirm, is_interactive, remark, repor
 from lorelog_cli.commands.workspace_serving import serve
 from lorelog_cli.display import workspace as display
 from lorelog_cli.display.text import counted, short
-
-T = TypeVar("T")
 
 _MODES = click.Choice[Mode](get_args(Mode))
 
@@ -188,7 +186,7 @@ def revoke(id: str, yes: bool, as_json: bool) -> None:
     report(as_json, {"revoked": ended.id}, f"Revoked the token of {ended.name}.")
 
 
-def _call(request: Request, reply: type[T]) -> T:
+def _call[T](request: Request, reply: type[T]) -> T:
     with each_team.open_chosen() as memory:
         return with_node(memory, lambda node: node.workspace.call(request, reply))
 

@@ -57,7 +57,7 @@ def serve(
     http_options.check()
     serving.log_without_text()
 
-    async def stay(node: "Node") -> None:
+    async def stay(node: Node) -> None:
         with ExitStack() as stack:
             server = serving.serving(workspace_host, http_options, backend)
             # Whatever the MCP SDK makes on trio's thread would belong to trio.

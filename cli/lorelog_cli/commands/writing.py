@@ -265,7 +265,7 @@ def _report_remembered(
     report(as_json, data, "\n".join(lines))
 
 
-def _report_request(as_json: bool, request: "Draft | None") -> None:
+def _report_request(as_json: bool, request: Draft | None) -> None:
     report(as_json, {"requested": request and request.id}, drafts.waiting(request))
 
 

@@ -23,7 +23,7 @@ REASONS = {
 }
 
 
-def session(one: "Session") -> str:
+def session(one: Session) -> str:
     facts = [one.agent, local_time(one.started_at), *filter(None, (one.repo, one.branch))]
     facts += (counted(one.prompts, "prompt"), counted(one.tool_calls, "tool call"))
     if tokens := one.tokens:
@@ -33,7 +33,7 @@ def session(one: "Session") -> str:
     return f"{one.id}  {' · '.join(facts)}"
 
 
-def timeline(events: Sequence["SessionEvent"], given: Sequence["Delivery"]) -> list[str]:
+def timeline(events: Sequence[SessionEvent], given: Sequence[Delivery]) -> list[str]:
     timed = [(one.at, _event(one)) for one in events]
     timed += ((together[0].at, _given(together)) for together in given_together(given))
     return [
@@ -42,12 +42,12 @@ def timeline(events: Sequence["SessionEvent"], given: Sequence["Delivery"]) -> l
     ]
 
 
-def given_together(given: Sequence["Delivery"]) -> list[list["Delivery"]]:
+def given_together(given: Sequence[Delivery]) -> list[list[Delivery]]:
     """Those of one moment and for one reason."""
     return [list(some) for _, some in groupby(given, lambda one: (one.at, one.cue, one.file))]
 
 
-def _given(together: list["Delivery"]) -> str:
+def _given(together: list[Delivery]) -> str:
     first = together[0]
     words = [first.subagent and f"subagent {first.subagent}", REASONS[first.cue], first.file]
     lines = [" ".join(filter(None, words))]
@@ -62,7 +62,7 @@ def _given(together: list["Delivery"]) -> str:
     return "\n".join(lines)
 
 
-def _event(one: "SessionEvent") -> str:
+def _event(one: SessionEvent) -> str:
     words = [one.tool or one.kind + ":" * bool(one.text), one.summary, one.text]
     if one.duration_ms is not None:
         words.append(f"({one.duration_ms:,} ms)")

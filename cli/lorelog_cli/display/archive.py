@@ -19,7 +19,7 @@ SAVE_RECOVERY_KEY = (
 )
 
 
-def status(state: "ArchiveStatus", *, is_first_team: bool) -> str:
+def status(state: ArchiveStatus, *, is_first_team: bool) -> str:
     """Only the first team's archive can take personal entries."""
     remedy = "; `add --include-me` includes them" if is_first_team else ""
     personal = "included" if state.include_me else f"left out{remedy}"
@@ -42,7 +42,7 @@ def status(state: "ArchiveStatus", *, is_first_team: bool) -> str:
     return "\n\n".join(filter(None, (summary, "\n".join(warnings))))
 
 
-def summary(state: "ArchiveStatus") -> str:
+def summary(state: ArchiveStatus) -> str:
     trouble = state.last_error or next(iter(state.problems), None)
     facts = [f"{state.pending:,} pending"]
     facts += [f"last flushed {local_time(state.last_flush)}"] if state.last_flush else []
@@ -72,11 +72,11 @@ def remedy(variables: list[str]) -> str:
     )
 
 
-def whereabouts(blob: "Location") -> str:
+def whereabouts(blob: Location) -> str:
     return fields([("blob", blob.cid), ("url", blob.url), ("on Walrus", " ".join(blob.blob_ids))])
 
 
-def report(done: "Report") -> str:
+def report(done: Report) -> str:
     parts = [f"Received {counted(done.received, 'operation')}, and sent {done.sent:,}."]
     if done.cleansed:
         parts.append(f"Rewrote {counted(done.cleansed, 'blob')} that held forgotten text.")
@@ -96,13 +96,13 @@ def forgetting(is_done: bool, reason: str | None) -> str:
     return f"The archive may still have it, until a `lorelog archive flush` succeeds{cause}."
 
 
-def snapshot(made: "SnapshotReport") -> str:
+def snapshot(made: SnapshotReport) -> str:
     parts = ", ".join(f"{count:,} {scope}" for scope, count in made.parts.items())
     vectors = f", and the vectors of {counted(made.vectors, 'entry')}" * bool(made.vectors)
     return f"It names these operations: {parts}{vectors}."
 
 
-def restored(done: "Restored", entries: int) -> str:
+def restored(done: Restored, entries: int) -> str:
     source = f", from the snapshot {done.snapshot} and what came after" if done.snapshot else ""
     return f"This computer belongs to {done.author}, and has {counted(entries, 'entry')}{source}."
 

@@ -30,7 +30,7 @@ _SUGGESTED = {
 }
 
 
-def title(draft: "Draft") -> str:
+def title(draft: Draft) -> str:
     who = draft.agent or ("a plugin" if draft.source == "plugin" else "an agent")
     if draft.entry is None:
         audience = ", for the team" * (draft.details.get("scope") == "team")
@@ -39,7 +39,7 @@ def title(draft: "Draft") -> str:
     return f"{who} asks to {draft.kind} {short(draft.entry.id)} by {draft.entry.author}"
 
 
-def card(draft: "Draft") -> str:
+def card(draft: Draft) -> str:
     lines = [f"now: {clipped(draft.entry.text, _SHOWN_CHARS)}"] if draft.entry else []
     if draft.text:
         lines.append("new: " * bool(draft.entry) + clipped(draft.text, _SHOWN_CHARS))
@@ -50,7 +50,7 @@ def card(draft: "Draft") -> str:
     return f"{short(draft.id)}  {title(draft)}\n" + indent("\n".join(lines), "    ")
 
 
-def settings(draft: "Draft") -> dict[str, str]:
+def settings(draft: Draft) -> dict[str, str]:
     """What approving would set besides the text."""
     # In an edit, unpinning, ending an expiry and making it global are changes too.
     cleared = [("pinned", False), ("expires_at", None), ("repo", None)] if draft.entry else []
@@ -61,7 +61,7 @@ def settings(draft: "Draft") -> dict[str, str]:
     }
 
 
-def waiting(draft: "Draft | None") -> str:
+def waiting(draft: Draft | None) -> str:
     """What an agent hears when its write has become a draft."""
     if draft is None:
         return "Not saved: it is remembered already, or the user has dismissed it before."

@@ -129,7 +129,7 @@ def _warnings(entry: Entry) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _retirement(entry: Entry, one: "Retirement") -> str:
+def _retirement(entry: Entry, one: Retirement) -> str:
     who = f"{one.author}'s agent {one.agent}" if one.agent else one.author
     line = f"{'Retired' if entry.retired else 'Disputed'} by {who}, {local_time(one.at)[:10]}"
     line += f": {_one_line(one.reason)}" if one.reason else ""

@@ -18,14 +18,14 @@ TURNED_OFF = (
 )
 
 
-def turned_on(engine: "Engine") -> str:
+def turned_on(engine: Engine) -> str:
     more = (
         "" if engine.consent.personal else " Personal ones need `lorelog engine on --include-me`."
     )
     return f"{engine.disclosure}\nIt is sent {_chosen(engine.consent)}.{more}"
 
 
-def status(engine: "Engine", state: "MirrorStatus", pin: str | None) -> str:
+def status(engine: Engine, state: MirrorStatus, pin: str | None) -> str:
     return fields(
         [
             ("relayer", engine.account.url),
@@ -41,7 +41,7 @@ def status(engine: "Engine", state: "MirrorStatus", pin: str | None) -> str:
     )
 
 
-def restored(done: "MemWalRestored") -> str:
+def restored(done: MemWalRestored) -> str:
     text = f"Indexed {counted(done.restored, 'blob')} again; {done.skipped:,} needed nothing."
     text += f" {done.failed:,} failed." * bool(done.failed)
     return text + " There may be more; run it again." * done.truncated
@@ -69,7 +69,7 @@ def remaining(count: int) -> str:
     )
 
 
-def _chosen(consent: "MirrorConsent") -> str:
+def _chosen(consent: MirrorConsent) -> str:
     team = "everyone's team entries" if consent.teammates else "your team entries"
     since = f"created since {local_time(to_datetime(consent.since_us))}"
     personal = " and your personal ones" * consent.personal

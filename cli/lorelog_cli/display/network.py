@@ -101,7 +101,7 @@ def invited_through_storage(*, is_served: bool) -> str:
     return f"The code works once, within {days} days, and you need not be online together. {when}"
 
 
-def applied(join: "JoinStatus", *, is_served: bool, has_teammates: bool) -> str:
+def applied(join: JoinStatus, *, is_served: bool, has_teammates: bool) -> str:
     when = "in the service" if is_served else "at your next `lorelog sync`, write or agent session"
     meanwhile = (
         "Until then you stay in your present team, which gets your team entries."
@@ -116,7 +116,7 @@ def applied(join: "JoinStatus", *, is_served: bool, has_teammates: bool) -> str:
     )
 
 
-def join_finding(join: "JoinStatus") -> str:
+def join_finding(join: JoinStatus) -> str:
     name = "" if join.team == FIRST_TEAM else f" as the team {join.team}"
     what = f"the join of {join.inviter}'s team{name}"
     if join.state == "failed":
@@ -125,7 +125,7 @@ def join_finding(join: "JoinStatus") -> str:
     return f"{waiting}: {join.error}" if join.error else waiting
 
 
-def join_remedy(join: "JoinStatus") -> str:
+def join_remedy(join: JoinStatus) -> str:
     cancel = "`lorelog join --cancel" + ("`" if join.team == FIRST_TEAM else f" --in {join.team}`")
     if join.state == "failed":
         return f"{cancel} dismisses this."
@@ -133,7 +133,7 @@ def join_remedy(join: "JoinStatus") -> str:
     return f"{then}, and {cancel} calls it off."
 
 
-def join_line(join: "JoinStatus") -> str:
+def join_line(join: JoinStatus) -> str:
     return f"T{join_finding(join)[1:]}. {join_remedy(join)}"
 
 
@@ -146,7 +146,7 @@ def serving(home: Path, addresses: Mapping[str, str | None]) -> str:
     return "\n".join([f"Serving {home} {where[first]}.", *lines])
 
 
-def left(team: "Team", *, erased: bool, is_gone: bool) -> str:
+def left(team: Team, *, erased: bool, is_gone: bool) -> str:
     """What has become of a second team's entries and repositories."""
     lines = [f"This computer has left the team {team.name}."]
     if is_gone:

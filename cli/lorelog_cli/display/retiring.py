@@ -71,17 +71,17 @@ def pin_waits(entry: Entry) -> str:
     return f"The pin waits for the user to run `lorelog confirm {short(entry.id)}`."
 
 
-def findings(found: Iterable["Finding"]) -> str:
+def findings(found: Iterable[Finding]) -> str:
     return "\n\n".join(map(finding, found)) or "Nothing to tidy."
 
 
-def finding(one: "Finding") -> str:
+def finding(one: Finding) -> str:
     keeping = f"lorelog confirm {short(one.entry.id)}"
     lines = [listing(filter(None, (one.entry, one.other))), f"If it no longer holds: {one.command}"]
     return f"{_TITLES[one.kind]}:\n" + indent("\n".join([*lines, f"To keep it: {keeping}"]), "  ")
 
 
-def activity(events: Iterable["Activity"]) -> str:
+def activity(events: Iterable[Activity]) -> str:
     lines = []
     for event in events:
         when = local_time(event.at) if event.at else "at some time"

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from lorelog import Entry, Team
 
 
-def listing(teams: Sequence["Team"], here: str | None) -> str:
+def listing(teams: Sequence[Team], here: str | None) -> str:
     width, lines = max(len(team.name) for team in teams), []
     for team in teams:
         repos = [*team.repos, *["every repository that has no other team"] * team.is_first]
@@ -18,14 +18,14 @@ def listing(teams: Sequence["Team"], here: str | None) -> str:
     return "\n".join(lines)
 
 
-def created(team: "Team") -> str:
+def created(team: Team) -> str:
     return (
         f"Created the team {team.name}. Run `lorelog team use {team.name}` in each of its "
         "repositories, and `lorelog invite` there to add people."
     )
 
 
-def assigned(repo: str, team: "Team", left: Mapping[str, int]) -> str:
+def assigned(repo: str, team: Team, left: Mapping[str, int]) -> str:
     lines = [f"{repo} now belongs to the team {team.name}."]
     lines += (
         f"The team {other} keeps its {counted(count, 'entry')} about it, which will not show here. "
@@ -35,15 +35,15 @@ def assigned(repo: str, team: "Team", left: Mapping[str, int]) -> str:
     return "\n".join(lines)
 
 
-def the_team(entries: Iterable["Entry"]) -> str:
+def the_team(entries: Iterable[Entry]) -> str:
     """Those who are in one team need no name for it."""
     return f"the team {_names(entries)}".rstrip()
 
 
-def in_team(entries: Iterable["Entry"]) -> str:
+def in_team(entries: Iterable[Entry]) -> str:
     """The end of a sentence about a change. It is empty unless the entries name their team."""
     return f" in the team {names}" if (names := _names(entries)) else ""
 
 
-def _names(entries: Iterable["Entry"]) -> str:
+def _names(entries: Iterable[Entry]) -> str:
     return " and ".join(sorted({entry.team for entry in entries if entry.team}))

@@ -19,7 +19,7 @@ UPLOADS = {
 }
 
 
-def status(state: "WorkspaceStatus") -> str:
+def status(state: WorkspaceStatus) -> str:
     here = "signed in" if state.signed_in else "not signed in; `lorelog login` does that"
     summary = fields(
         [
@@ -36,7 +36,7 @@ def status(state: "WorkspaceStatus") -> str:
     return "\n".join([summary, "", *members]).rstrip()
 
 
-def token_as_json(token: "Token", names: Mapping[bytes, str]) -> dict[str, object]:
+def token_as_json(token: Token, names: Mapping[bytes, str]) -> dict[str, object]:
     return {
         "id": token.id,
         "name": token.name,

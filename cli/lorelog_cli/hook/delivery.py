@@ -25,7 +25,7 @@ _SHARE_FOR_OWN_SEARCH = 0.7  # of the wait
 class Delivery:
     """Call `ask`, record the event meanwhile, and then call `context` and `record`."""
 
-    def __init__(self, home: str, capture: Capture, event: Event, cue: "Question | None") -> None:
+    def __init__(self, home: str, capture: Capture, event: Event, cue: Question | None) -> None:
         self._home, self._capture, self._event, self._cue = home, capture, event, cue
         self._session = str(event["session"])
         self._subagent = str((cue or event).get("subagent") or "")
@@ -101,12 +101,12 @@ class Delivery:
         with SessionState(self._home, self._session) as state:
             return Reminder(state).is_looking_for_fix(self._event)
 
-    def _send(self, question: "Question") -> "Request":
+    def _send(self, question: Question) -> Request:
         from lorelog_cli.service.forwarding.asking import Request
 
         return Request(self._home, question, self._deadline)
 
-    def _answer(self) -> "Answer | None":
+    def _answer(self) -> Answer | None:
         if (question := self._question) is None:
             return None
         request = self._request or self._send(question)
@@ -119,7 +119,7 @@ class Delivery:
         finally:
             request.close()
 
-    def _best_answer(self, request: "Request", question: "Question") -> "Answer | None":
+    def _best_answer(self, request: Request, question: Question) -> Answer | None:
         """If the service is absent or slow, as while it loads, the hook searches by itself too."""
         if request.answer(self._deadline - limits.CUE_WAIT_SECONDS * _SHARE_FOR_OWN_SEARCH):
             return request.answer(self._deadline)

@@ -15,9 +15,7 @@ from lorelog_cli.hook.delivery import Delivery
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
 
-    Result = TypeVar("Result")
 
 _NO_FACTS = "no facts were given unasked"
 
@@ -49,7 +47,7 @@ def respond(host: str, home: str, payload: dict[str, object]) -> str:
 
     is_start = event["kind"] == START
 
-    def attempt(failure: str, work: "Callable[[], Result]") -> "Result | None":
+    def attempt[Result](failure: str, work: Callable[[], Result]) -> Result | None:
         return _attempt(home, f"{host}: {failure}", work)
 
     if is_readers := paths.is_readers(home):
@@ -119,7 +117,7 @@ def _place(home: str, capture: Capture) -> tuple[str | None, tuple[str, str | No
             return own.repos.here(), next(((str(t.home), t.repos.here()) for t in teams), None)
 
 
-def _attempt(home: str, failure: str, work: "Callable[[], Result]") -> "Result | None":
+def _attempt[Result](home: str, failure: str, work: Callable[[], Result]) -> Result | None:
     """A failure is noted for `lorelog doctor`, in words that hold nothing of the event."""
     try:
         return work()

@@ -20,11 +20,11 @@ class SetupReceipt(msgspec.Struct):
     folders: list[str] = []  # those that setup made
 
     @staticmethod
-    def of(home: Home) -> "SetupReceipt":
+    def of(home: Home) -> SetupReceipt:
         """The home's receipt. With none, undoing still removes our settings and what they empty."""
         try:
             return msgspec.json.decode(_path(home).read_bytes(), type=SetupReceipt)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return SetupReceipt()
 
     def save(self, home: Home) -> None:

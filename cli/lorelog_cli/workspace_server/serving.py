@@ -54,7 +54,7 @@ class HttpOptions:
 
 @contextmanager
 def serving(
-    workspace_host: WorkspaceHost, options: HttpOptions, backend: "AgentCoreBackend | None"
+    workspace_host: WorkspaceHost, options: HttpOptions, backend: AgentCoreBackend | None
 ) -> Iterator[str]:
     """Yields the origin, as in `https://HOST:PORT`. Requests under way get a moment to end."""
     metrics = Metrics(workspace_host)
@@ -96,7 +96,7 @@ def log_without_text() -> None:
     logging.getLogger("zeroconf").disabled = True
 
 
-def backend_of(workspace_host: WorkspaceHost) -> "AgentCoreBackend | None":
+def backend_of(workspace_host: WorkspaceHost) -> AgentCoreBackend | None:
     chosen = workspace_host.memory.settings.read().workspace_backend
     kind, _, memory_id = (part.strip() for part in chosen.partition(":"))
     match kind.lower(), bool(memory_id):

@@ -5,14 +5,12 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import msgspec
 import zstandard
 
 from lorelog import limits
-
-T = TypeVar("T")
 
 # No host promises its format, so a record may lack any field or have another type in it.
 MISFITS = (ValueError, LookupError, TypeError, AttributeError, RecursionError, msgspec.MsgspecError)
@@ -28,7 +26,7 @@ class Lines:
         self.number = 0  # of the line that is being read
         self.lost = 0  # how many lines were damaged or too long, so far
 
-    def read(self, markers: Iterable[bytes], take: Callable[[Any], Iterable[T]]) -> Iterator[T]:
+    def read[T](self, markers: Iterable[bytes], take: Callable[[Any], Iterable[T]]) -> Iterator[T]:
         """What `take` finds in each record. A line that has none of the markers is not parsed."""
         self.number = self.lost = 0
         with opened(self.path) as file:
@@ -46,7 +44,7 @@ class Lines:
                     except MISFITS:
                         self.lost += 1
 
-    def first(self, marker: bytes, take: Callable[[Any], Iterable[T]]) -> T | None:
+    def first[T](self, marker: bytes, take: Callable[[Any], Iterable[T]]) -> T | None:
         """None if no record has it. A file with damage in its place is unreadable."""
         found = next(self.read([marker], take), None)
         if found is None and self.lost:
@@ -66,7 +64,7 @@ def text_of(path: Path) -> str:
 def json_of(path: Path) -> dict[str, Any]:
     try:
         return msgspec.json.decode(text_of(path), type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise UnreadableError("it is damaged, or is not a JSON object") from None
 
 

@@ -7,8 +7,6 @@ that holds for any write. This prevents accidents. It is no security boundary, s
 claim to be a person.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial

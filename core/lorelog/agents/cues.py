@@ -58,7 +58,7 @@ class Cues:
         self._documents = documents
         self._store, self._reader, self._search, self._repos = store, reader, search, repos
 
-    def along_with(self, team: "Cues") -> "Cues":
+    def along_with(self, team: Cues) -> Cues:
         """Add the facts of a second team's home, which has no documents."""
         self._team = team
         return self

@@ -22,14 +22,14 @@ _SEEN = {
 
 
 class Reminder:
-    def __init__(self, state: "SessionState") -> None:
+    def __init__(self, state: SessionState) -> None:
         self._state = state.reminder
 
-    def is_looking_for_fix(self, event: "Event") -> bool:
+    def is_looking_for_fix(self, event: Event) -> bool:
         is_open = not (self._state.get("due") or self._state.get("told"))
         return bool(is_open and self._state.get("watched") and event.get("success"))
 
-    def after(self, event: "Event", sign: str | None, *, can_tell: bool) -> str | None:
+    def after(self, event: Event, sign: str | None, *, can_tell: bool) -> str | None:
         """Take note of an event, and of the sign in it. Returns the sign to tell of now, if any."""
         state = self._state
         if state.get("told"):

@@ -32,7 +32,7 @@ _HEADINGS = {
 
 
 def unread(
-    state: "SessionState", subagent: str, offers: "Iterable[Offer]", agent: str, folder: str | None
+    state: SessionState, subagent: str, offers: Iterable[Offer], agent: str, folder: str | None
 ) -> list[Offer]:
     """Without the sections that the host has loaded by itself or the memory block has given."""
     had, kept, for_text = state.facts.setdefault(subagent, {}), [], 0
@@ -46,7 +46,7 @@ def unread(
 
 
 def take(
-    state: "SessionState", subagent: str, offers: "Iterable[Offer]", room_bytes: int
+    state: SessionState, subagent: str, offers: Iterable[Offer], room_bytes: int
 ) -> tuple[list[Offer], str]:
     """Returns the offers that are now marked as given, and the text that gives them."""
     had, spent = state.facts.setdefault(subagent, {}), state.tokens.get(subagent, 0)

@@ -63,7 +63,7 @@ def outdated_note(newer_id: str) -> str:
     return f"possibly outdated by {newer_id[:ID_CHARS]}"
 
 
-def dispute_notes(disputes: "Sequence[tuple[str | None, str | None]]") -> list[str]:
+def dispute_notes(disputes: Sequence[tuple[str | None, str | None]]) -> list[str]:
     """Each dispute is a reason and a proposed text, either of which may be missing."""
     return [
         "disputed until a person decides"
@@ -73,7 +73,7 @@ def dispute_notes(disputes: "Sequence[tuple[str | None, str | None]]") -> list[s
     ]
 
 
-def file_notes(missing: "Sequence[str]", renamed: "Mapping[str, str]") -> list[str]:
+def file_notes(missing: Sequence[str], renamed: Mapping[str, str]) -> list[str]:
     return [
         f"{quoted(path)} is missing here"
         + (f" and was renamed to {quoted(renamed[path])}" if path in renamed else "")

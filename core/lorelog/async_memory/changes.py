@@ -3,18 +3,15 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
-from typing import TypeVar
 
 import anyio
 
 from lorelog.async_memory.workers import Workers, finish
 from lorelog.base.feed import Feed
 
-T = TypeVar("T")
-
 
 @asynccontextmanager
-async def subscribed(
+async def subscribed[T](
     workers: Workers, subscribe: Callable[[], Feed[T]]
 ) -> AsyncIterator[AsyncIterator[T]]:
     stack = ExitStack()
@@ -28,7 +25,7 @@ async def subscribed(
         await finish(stack.close)
 
 
-class _Changes(AsyncIterator[T]):
+class _Changes[T](AsyncIterator[T]):
     """Not a generator, which would end for good once a wait in it had timed out."""
 
     def __init__(self, workers: Workers, feed: Feed[T]) -> None:

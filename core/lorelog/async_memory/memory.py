@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, ExitStack
 from copy import copy
 from functools import partial, wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeAlias, TypeVar
+from typing import Concatenate, Self
 
 from lorelog.async_memory.changes import subscribed
 from lorelog.async_memory.workers import Workers, finish
@@ -15,33 +15,30 @@ from lorelog.entries.changes import Change
 from lorelog.errors import InvalidInputError
 from lorelog.memory.memory import Memory
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
-_Blocking: TypeAlias = Callable[Concatenate[Memory, P], T]
-_Awaited: TypeAlias = Callable[Concatenate["AsyncMemory", P], Coroutine[object, object, T]]
+type _Blocking[**P, T] = Callable[Concatenate[Memory, P], T]
+type _Awaited[**P, T] = Callable[Concatenate[AsyncMemory, P], Coroutine[object, object, T]]
 
 
-def _writes(method: _Blocking[P, T]) -> _Awaited[P, T]:
+def _writes[**P, T](method: _Blocking[P, T]) -> _Awaited[P, T]:
     return _made_by(Workers.write, method)
 
 
-def _reads(method: _Blocking[P, T]) -> _Awaited[P, T]:
+def _reads[**P, T](method: _Blocking[P, T]) -> _Awaited[P, T]:
     return _made_by(Workers.read, method)
 
 
-def _made_by(
+def _made_by[**P, T](
     worker: Callable[[Workers, Callable[[], T]], Awaitable[T]], method: _Blocking[P, T]
 ) -> _Awaited[P, T]:
     @wraps(method)
-    async def call(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def call(self: AsyncMemory, /, *args: P.args, **kwargs: P.kwargs) -> T:
         own = getattr(self.blocking, method.__name__)  # A caller's memory may override it.
         return await worker(self._workers, partial(own, *args, **kwargs))
 
     return call
 
 
-def _result_of(function: Callable[[Memory], T], memory: Memory) -> T:
+def _result_of[T](function: Callable[[Memory], T], memory: Memory) -> T:
     if inspect.iscoroutine(result := function(memory)):  # Its writes would never be made.
         result.close()
         raise InvalidInputError("the function runs on a thread; define it without `async`")
@@ -54,10 +51,10 @@ class Opening:
     def __init__(self, open: Callable[[], Memory]) -> None:
         self._open = open
 
-    def __await__(self) -> Generator[object, None, "AsyncMemory"]:
+    def __await__(self) -> Generator[object, None, AsyncMemory]:
         return self.__aenter__().__await__()
 
-    async def __aenter__(self) -> "AsyncMemory":
+    async def __aenter__(self) -> AsyncMemory:
         stack = ExitStack()
         try:
             self._memory = AsyncMemory(await finish(lambda: stack.enter_context(self._open())))
@@ -70,7 +67,7 @@ class Opening:
         await self._memory.close()
 
 
-def _opens(open: Callable[P, Memory]) -> "staticmethod[P, Opening]":
+def _opens[**P](open: Callable[P, Memory]) -> staticmethod[P, Opening]:
     @wraps(open)
     def opening(*args: P.args, **kwargs: P.kwargs) -> Opening:
         return Opening(partial(open, *args, **kwargs))
@@ -117,11 +114,11 @@ class AsyncMemory:
         """The same memory, for code that runs outside the event loop."""
         return self._memory
 
-    async def run(self, function: Callable[[Memory], T]) -> T:
+    async def run[T](self, function: Callable[[Memory], T]) -> T:
         """Call a function with the blocking memory, as a write. It reaches `drafts` and such."""
         return await self._workers.write(partial(_result_of, function, self._memory))
 
-    async def transaction(self, function: Callable[[Memory], T]) -> T:
+    async def transaction[T](self, function: Callable[[Memory], T]) -> T:
         """As `run`, with the function's calls on entries made as one. An error undoes them all.
 
         It takes a function so that no task can be suspended or cancelled with the home locked.

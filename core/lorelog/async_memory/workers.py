@@ -13,14 +13,12 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from anyio.lowlevel import checkpoint_if_cancelled, current_token
 
 from lorelog.errors import StoreError
-
-T = TypeVar("T")
 
 # Each thread that runs Python competes with the event loop for the GIL. `bench loop-lag` shows that
 # more threads add lag and no throughput.
@@ -35,7 +33,7 @@ class Workers:
         self._readers = ThreadPoolExecutor(_READING_THREADS, "lorelog-read")
         self._writers = ThreadPoolExecutor(_WRITING_THREADS, "lorelog-write")
 
-    async def read(self, call: Callable[[], T]) -> T:
+    async def read[T](self, call: Callable[[], T]) -> T:
         await checkpoint_if_cancelled()
         future = _submit(self._readers, call)
         try:
@@ -44,11 +42,11 @@ class Workers:
             future.cancel()
         return future.result()
 
-    async def read_to_end(self, call: Callable[[], T]) -> T:
+    async def read_to_end[T](self, call: Callable[[], T]) -> T:
         """A read that a cancelled task waits for, as it does for a write."""
         return await _to_end(self._readers, call)
 
-    async def write(self, call: Callable[[], T]) -> T:
+    async def write[T](self, call: Callable[[], T]) -> T:
         return await _to_end(self._writers, call)
 
     def close(self) -> None:
@@ -57,7 +55,7 @@ class Workers:
         self._readers.shutdown()
 
 
-async def outcome(future: Future[T], on_cancel: Callable[[], object] = lambda: None) -> T:
+async def outcome[T](future: Future[T], on_cancel: Callable[[], object] = lambda: None) -> T:
     """The future's result. A task that is cancelled calls `on_cancel`, and still waits for it."""
     done = _when_done(future)
     try:
@@ -72,19 +70,19 @@ async def outcome(future: Future[T], on_cancel: Callable[[], object] = lambda: N
     return future.result()
 
 
-async def finish(call: Callable[[], T]) -> T:
+async def finish[T](call: Callable[[], T]) -> T:
     """Make a call on a new thread, even if the task is cancelled. It is for opening and closing."""
     with ThreadPoolExecutor(1, "lorelog-finish") as thread:
         return await outcome(_submit(thread, call))
 
 
-async def _to_end(threads: ThreadPoolExecutor, call: Callable[[], T]) -> T:
+async def _to_end[T](threads: ThreadPoolExecutor, call: Callable[[], T]) -> T:
     await checkpoint_if_cancelled()
     future = _submit(threads, call)
     return await outcome(future, on_cancel=future.cancel)
 
 
-def _submit(threads: ThreadPoolExecutor, call: Callable[[], T]) -> Future[T]:
+def _submit[T](threads: ThreadPoolExecutor, call: Callable[[], T]) -> Future[T]:
     try:
         return threads.submit(copy_context().run, call)
     except RuntimeError as error:

@@ -32,5 +32,5 @@ def seconds_until(retry_after: str) -> float:
 
     try:
         return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0.0

@@ -2,12 +2,10 @@
 
 import threading
 from functools import cache
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 import msgpack
 import msgspec
-
-T = TypeVar("T")
 
 Bytes16 = Annotated[bytes, msgspec.Meta(min_length=16, max_length=16)]
 Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
@@ -31,7 +29,7 @@ def encode(value: object) -> bytes:
     return packed
 
 
-def decode(data: bytes, shape: type[T], *, has_records: bool = True) -> T:
+def decode[T](data: bytes, shape: type[T], *, has_records: bool = True) -> T:
     """It builds only what the shape has a place for, so a few bytes cannot become many objects.
 
     A shape with no `Record` or `Any` in it ignores no field, and so bounds the depth by itself.
@@ -54,7 +52,7 @@ def _check_depth(data: bytes) -> None:
         unpacker.skip()
 
 
-def prepared(shape: T) -> T:
+def prepared[T](shape: T) -> T:
     """A shape with classes in it must pass through here on its way to msgspec.
 
     msgspec studies a class when it first meets it, and a thread that decodes one meanwhile crashes
@@ -65,6 +63,6 @@ def prepared(shape: T) -> T:
 
 
 @cache
-def _decoder(shape: Any) -> "msgspec.msgpack.Decoder[Any]":
+def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
     with _preparing:
         return msgspec.msgpack.Decoder(shape)

@@ -9,7 +9,7 @@ import time
 import weakref
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from lorelog import limits
 from lorelog.base import system
@@ -29,8 +29,6 @@ _FIRST_WAIT_SECONDS = 0.5
 _MAX_WAIT_SECONDS = 10.0  # in one call, since a recall may be waiting for it
 _MAX_PAUSE_SECONDS = 3600.0
 
-T = TypeVar("T")
-
 
 class Endpoint:
     def __init__(self, name: str, role: str, path: str, error: type[LorelogError]) -> None:
@@ -46,7 +44,7 @@ class Endpoint:
         self._error = error
         self._paused_until = -math.inf
 
-    def ask(
+    def ask[T](
         self,
         fields: dict[str, object],
         wanted: str,
@@ -81,13 +79,13 @@ class Endpoint:
                 f"cannot reach {self.url} ({first_line(error)}{forbidden}); "
                 "check the address and connection"
             ) from error
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise self._error(
                 f"{self.url} gave no {wanted}; check that it is an OpenAI-compatible endpoint"
             ) from None
 
     @cached_property
-    def _client(self) -> "httpx2.Client":
+    def _client(self) -> httpx2.Client:
         """It follows no redirect. Proxies and certificates are those that Python itself uses."""
         import ssl
         from urllib.request import getproxies, proxy_bypass
@@ -99,7 +97,7 @@ class Endpoint:
         proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
         try:
             transport = httpx2.HTTPTransport(verify=ssl.create_default_context(), proxy=proxy)
-        except (ImportError, ValueError, httpx2.InvalidURL):
+        except ImportError, ValueError, httpx2.InvalidURL:
             raise self._error(f"cannot use the proxy; check {url.scheme.upper()}_PROXY") from None
         weakref.finalize(self, transport.close)
         return httpx2.Client(transport=transport, timeout=_REQUEST_SECONDS)

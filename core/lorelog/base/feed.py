@@ -5,14 +5,12 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from lorelog.base.notify import ChangeNotifier
 
-T = TypeVar("T")
 
-
-class Feed(ABC, Generic[T]):
+class Feed[T](ABC):
     """Iterate over it to wait for each change. Close it when done."""
 
     def __init__(self, notifier: ChangeNotifier) -> None:

@@ -163,7 +163,7 @@ def require_readable(folder: Folder, clone: Clone | None) -> None:
         )
 
 
-def clones_around(clone: Clone | None) -> "Iterator[Clone]":
+def clones_around(clone: Clone | None) -> Iterator[Clone]:
     """The clone, and then each one on this computer of which it is a submodule or a copy."""
     waiting, seen = [clone], set()
     for one in waiting:
@@ -248,7 +248,7 @@ def main_tree_of(top: str) -> str:
 
 
 def ask_briefly(
-    top: str, arguments: "Sequence[str]", given: str, seconds: float = limits.GIT_SECONDS
+    top: str, arguments: Sequence[str], given: str, seconds: float = limits.GIT_SECONDS
 ) -> str:
     """The output, or nothing if git fails or is slow. A partial clone fetches nothing for this."""
     safe = ("--no-optional-locks", "-c", "core.fsmonitor=")
@@ -300,6 +300,6 @@ def _git(
             encoding="utf-8",
             errors="replace",
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""  # Git is not installed, or is too slow.
     return done.stdout.strip() if done.returncode == 0 else ""

@@ -130,7 +130,7 @@ def _value(key: str, raw: str, depth: int) -> Any:
 
     try:
         return yaml.load(f"key: {first}\n{below}", yaml.BaseLoader)["key"] or _items(below) or ""
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         if first:
             return written
     return _items(below) or (depth == 0 and _mapping(below, 1)) or written

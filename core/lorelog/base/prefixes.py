@@ -1,14 +1,11 @@
 """Choosing among the things whose ids start as someone gave them."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from lorelog.errors import AmbiguousError, NotFoundError
 
-T = TypeVar("T")
 
-
-def only_match(found: Sequence[T], noun: str, prefix: str, *, if_none: str) -> T:
+def only_match[T](found: Sequence[T], noun: str, prefix: str, *, if_none: str) -> T:
     """A blank prefix, as from an unset shell variable, matches nothing."""
     if not (prefix and found):
         raise NotFoundError(if_none)

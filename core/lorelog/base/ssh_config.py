@@ -26,7 +26,7 @@ def real_host(alias: str, file: str | None = None) -> str:
     return alias
 
 
-def _host_names(alias: str, path: str, folder: str, read: set[str]) -> "Iterator[str]":
+def _host_names(alias: str, path: str, folder: str, read: set[str]) -> Iterator[str]:
     """`folder` is where relative includes start. A file that has been `read` has no answer."""
     if path in read or not os.path.isfile(path):
         return

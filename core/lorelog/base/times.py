@@ -58,7 +58,7 @@ def to_us(when: When, now: int, *, future: bool = False, day_end: bool = False) 
         moment = ((read if read.tzinfo else read.astimezone()) - _EPOCH) // _MICROSECOND
     except InvalidInputError:
         raise
-    except (ValueError, OverflowError, TypeError, OSError):
+    except ValueError, OverflowError, TypeError, OSError:
         raise InvalidInputError(
             "that is not a date; write it as 2027-03-01, 2027-03-01T14:00 or a span such as 30d"
         ) from None

@@ -114,7 +114,7 @@ class Documents:
         return self._indexes.using(self._top, of)
 
     def search(
-        self, query: str, layers: Sequence[str], limit: int, known: "Known"
+        self, query: str, layers: Sequence[str], limit: int, known: Known
     ) -> tuple[list[DocumentExcerpt], str | None]:
         """The best parts, with the user's own first, and a notice if some were searched in part."""
 
@@ -137,7 +137,7 @@ class Documents:
 
         return (self._indexes.using(self._top, work) if layers and limit else None) or ([], None)
 
-    def bearing_on(self, text: str, limit: int, known: "Known", *, by_meaning: bool) -> list[Found]:
+    def bearing_on(self, text: str, limit: int, known: Known, *, by_meaning: bool) -> list[Found]:
         """As `SearchService.bearing_on`."""
 
         def work(index: DocumentIndex) -> list[Found]:
@@ -167,7 +167,7 @@ class Documents:
         return self._indexes.using(self._top, work) or []
 
 
-def _current(index: DocumentIndex, matches: Iterable["Match"]) -> Iterable["Match"]:
+def _current(index: DocumentIndex, matches: Iterable[Match]) -> Iterable[Match]:
     by_id = {m.row.id: m for m in matches if index.source_of(m.row.id).path not in index.superseded}
     return (by_id[id] for id in _distinct(index, by_id))
 
@@ -181,7 +181,7 @@ def _distinct(index: DocumentIndex, ids: Iterable[bytes]) -> Iterator[bytes]:
             yield part.id
 
 
-def _telling(matches: Iterable["Match"], least_confidence: float) -> Iterator["Match"]:
+def _telling(matches: Iterable[Match], least_confidence: float) -> Iterator[Match]:
     """Some part of a long document shares a word with nearly any query."""
     for match in matches:
         is_by_meaning = match.cosine != 0
@@ -191,13 +191,13 @@ def _telling(matches: Iterable["Match"], least_confidence: float) -> Iterator["M
             yield match
 
 
-def _found(index: DocumentIndex, id: bytes, match: "Match | None", query: str) -> Found:
+def _found(index: DocumentIndex, id: bytes, match: Match | None, query: str) -> Found:
     sources = map(index.source_of, index.copies_of(id))
     files = [(one.file, one.summary.always_applies) for one in sources]
     return Found(_excerpt(index, id, match, query), index.part(id).section, files)
 
 
-def _excerpt(index: DocumentIndex, id: bytes, match: "Match | None", query: str) -> DocumentExcerpt:
+def _excerpt(index: DocumentIndex, id: bytes, match: Match | None, query: str) -> DocumentExcerpt:
     source, part = index.source_of(id), index.part(id)
     text = f"{part.heading}\n{part.context}"
     return DocumentExcerpt(

@@ -46,7 +46,7 @@ class Source(NamedTuple):
 
 class DocumentIndex:
     def __init__(
-        self, db: Database, top: str, searcher_of: Callable[[Database, EntryTable], "Searcher"]
+        self, db: Database, top: str, searcher_of: Callable[[Database, EntryTable], Searcher]
     ) -> None:
         self.db = db
         self._top = os.path.join(top, "")

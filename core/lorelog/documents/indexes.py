@@ -3,8 +3,6 @@
 Every `Memory` has one of these, so it imports what reads documents only when that is needed.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil
@@ -13,7 +11,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lorelog.base import notify, paths, system
 from lorelog.base.git import main_tree_of
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
     from lorelog.documents.index import DocumentIndex
     from lorelog.documents.listing import Listing
 
-T = TypeVar("T")
 
 _READER_VERSION = "1"  # Raise it when a file that has not changed would be read differently.
 _MAX_OPEN = 16  # working trees
@@ -45,7 +42,7 @@ class Indexes:
         self._listings: dict[str, Listing] = {}  # the least recently used first
         self._open: dict[str, DocumentIndex] = {}
 
-    def using(self, top: str, work: Callable[[DocumentIndex], T]) -> T | None:
+    def using[T](self, top: str, work: Callable[[DocumentIndex], T]) -> T | None:
         """Do some work on an index that is up to date. None if there is no document at all.
 
         With an empty `top`, the only document is the user's own AGENTS.md.
@@ -89,7 +86,9 @@ class Indexes:
         for index in self._open.values():
             index.db.close()
 
-    def _using(self, top: str, work: Callable[[DocumentIndex], T], *, in_memory: bool) -> T | None:
+    def _using[T](
+        self, top: str, work: Callable[[DocumentIndex], T], *, in_memory: bool
+    ) -> T | None:
         from lorelog.documents.index import DocumentIndex
         from lorelog.documents.listing import stamp_of
 

@@ -156,6 +156,6 @@ class _Observer:
 
 
 def _checked(scope: Scope | None) -> Scope | None:
-    if scope not in (None, *get_args(Scope)):
+    if scope not in (None, *get_args(Scope.__value__)):
         raise InvalidInputError("the scope must be `me`, `team` or `earlier`")
     return scope

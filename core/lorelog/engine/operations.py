@@ -5,7 +5,7 @@ No view is stored. They are read from the logs, and a subscription follows the l
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lorelog.base.feed import Feed
 from lorelog.engine.log.operation import Header, Kind, Ref
@@ -13,7 +13,7 @@ from lorelog.engine.log.run import Run
 from lorelog.engine.replica import Replica
 from lorelog.engine.roster.access import ME, TEAM, AccessState, Identity
 
-Scope: TypeAlias = Literal["me", "team", "earlier"]
+type Scope = Literal["me", "team", "earlier"]
 
 _ALL = -1  # as a limit in SQL
 

@@ -114,7 +114,7 @@ class Replica:
         if self._has_feeds:
             notify.notify_all(self.home.notifiers)
 
-    def feed_notifier(self, *others: "Replica") -> notify.ChangeNotifier:
+    def feed_notifier(self, *others: Replica) -> notify.ChangeNotifier:
         """It hears of writes here and in `others`, and of `close`, so that no feed waits on."""
         self._has_feeds = True
         return notify.ChangeNotifier(*(one.home.notifiers for one in (self, *others)))

@@ -101,15 +101,15 @@ _DISPUTES = (
 class OnlyPersonal:
     """A connection to the first home, for a block in which another team takes the first's place."""
 
-    def __init__(self, db: "Connection") -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def rows(self, sql: str, *values: "Any") -> "list[Any]":
+    def rows(self, sql: str, *values: Any) -> list[Any]:
         return self._db.rows(sql.replace(_ANY_SCOPE, "AND scope = 'me'"), *values)
 
 
 def candidates(
-    db: "Connection", repo: str | None, now_us: int, files: "Sequence[str]", needed: "Sequence[str]"
+    db: Connection, repo: str | None, now_us: int, files: Sequence[str], needed: Sequence[str]
 ) -> Candidates:
     """The facts that might be shown, given the files that are worked on and the ids most needed.
 
@@ -123,7 +123,7 @@ def candidates(
     return Candidates(prominent, about_files, often_needed, confirmed, query.latest())
 
 
-def counts(db: "Connection", repo: str | None, now_us: int) -> tuple[int, int]:
+def counts(db: Connection, repo: str | None, now_us: int) -> tuple[int, int]:
     """How many facts there are for a repository, and how many of those are disputed."""
     [(total,)] = db.rows(_COUNT.format("count(*)"), repo or "", now_us)
     if total <= _MOST_COUNTED_EXACTLY:
@@ -131,13 +131,13 @@ def counts(db: "Connection", repo: str | None, now_us: int) -> tuple[int, int]:
     return total, db.rows(_DISPUTES, repo or "", now_us)[0][0]
 
 
-def may_be_given(db: "Connection", ids: "Sequence[str]") -> set[str]:
+def may_be_given(db: Connection, ids: Sequence[str]) -> set[str]:
     """Those of the entries that an agent may be given without asking for them."""
     return {id.hex() for (id,) in db.rows(_TO_BE_GIVEN, json.dumps(ids))}
 
 
 class _Query:
-    def __init__(self, db: "Connection", repo: str, now_us: int) -> None:
+    def __init__(self, db: Connection, repo: str, now_us: int) -> None:
         self._db, self._repo, self._now_us = db, repo, now_us
         self._places = list(dict.fromkeys((repo, "")))
         self._devices: dict[bytes, bool] = dict(db.rows("SELECT device, is_mine FROM bylines"))
@@ -162,13 +162,13 @@ class _Query:
         )
         return self._facts(self._latest(self._places, b"", _CANDIDATES) + by_agents)
 
-    def about(self, files: "Sequence[str]") -> list[Fact]:
+    def about(self, files: Sequence[str]) -> list[Fact]:
         tied = FactsAbout(self._db, self._repo, files, self._now_us)
         share = self._per_device(_FOR_A_SHARE)
         by_agents = in_turn(tied.content_keys(device, share) for device in self._devices)
         return self._with_content_keys(tied.content_keys(b"", _FOR_A_SHARE) + by_agents)
 
-    def with_ids(self, ids: "Sequence[str]") -> list[Fact]:
+    def with_ids(self, ids: Sequence[str]) -> list[Fact]:
         rows = self._db.rows(_CONTENT_KEYS, json.dumps(ids), self._repo, self._now_us)
         by_people = [key for key, device in rows if not device]
         by_agents = [key for key, device in rows if device]
@@ -177,7 +177,7 @@ class _Query:
     def _per_device(self, count: int) -> int:
         return max(count // max(len(self._devices), 1), _LEAST_PER_DEVICE)
 
-    def _latest(self, places: list[str], device: bytes, count: int) -> "list[Any]":
+    def _latest(self, places: list[str], device: bytes, count: int) -> list[Any]:
         """From the repository and from global entries in turn."""
         values = (device, device, self._now_us, self._now_us, count)
         return in_turn(self._db.rows(_LATEST, place, *values) for place in places)
@@ -188,11 +188,11 @@ class _Query:
             self._facts(self._db.rows(_WITH_CONTENT_KEYS, *asked))
         return [self._found[key] for key in dict.fromkeys(keys) if key in self._found]
 
-    def _facts(self, rows: "Iterable[Any]") -> list[Fact]:
+    def _facts(self, rows: Iterable[Any]) -> list[Fact]:
         facts = (self._fact(row[-2], row[-1], row[:-2]) for row in rows if is_unchanged(row[:-2]))
         return [self._found.setdefault(one.content_key, one) for one in duplicates.once(facts)]
 
-    def _fact(self, author: str, editors: str | None, stored: "Any") -> Fact:
+    def _fact(self, author: str, editors: str | None, stored: Any) -> Fact:
         row = dict(zip(self._columns, stored, strict=True))
         return Fact(
             row["id"].hex(),
@@ -213,11 +213,11 @@ class _Query:
         )
 
 
-def _disputes(db: "Connection", retirements: str) -> list[tuple[str, str | None]]:
+def _disputes(db: Connection, retirements: str) -> list[tuple[str, str | None]]:
     listed = json.loads(retirements) if retirements else ()
     return [(one["reason"], _text_of(db, one["successor"])) for one in listed]
 
 
-def _text_of(db: "Connection", id: str | None) -> str | None:
+def _text_of(db: Connection, id: str | None) -> str | None:
     rows = db.rows(f"SELECT text, * FROM entries WHERE id = unhex(?) {_ANY_SCOPE}", id)
     return next((row[0] for row in rows if is_unchanged(row[1:])), None)

@@ -7,7 +7,6 @@ that is cut short has changed each fact wholly or not at all.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import TypeVar
 
 from lorelog import limits
 from lorelog.entries import duplicates, sharing
@@ -16,8 +15,6 @@ from lorelog.entries.retiring import Retiring, require_current
 from lorelog.entries.row import Row
 from lorelog.entries.store import EntryStore
 from lorelog.entries.writer import Writer
-
-T = TypeVar("T")
 
 
 class Bulk:
@@ -32,7 +29,7 @@ class Bulk:
         self._retiring = Retiring(store, reader, writer)
         self._transaction = transaction
 
-    def change(
+    def change[T](
         self,
         named: int | None,
         select: Callable[[], list[Row]],
@@ -97,7 +94,7 @@ class Bulk:
 
         return self.change(len(ids), partial(self._reader.find_each, ids), check, confirm), copies
 
-    def share(self, ids: Sequence[str], read: Callable[[list[bytes]], list[T]]) -> list[T]:
+    def share[T](self, ids: Sequence[str], read: Callable[[list[bytes]], list[T]]) -> list[T]:
         """The team's copies in the order of `ids`, as `read` gives them in each transaction."""
         named = list[Row]()
 

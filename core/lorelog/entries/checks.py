@@ -194,7 +194,7 @@ def checked_metadata(metadata: object) -> str:
         if not isinstance(metadata, Mapping):
             raise TypeError
         text = format_metadata(metadata)
-    except (TypeError, UnicodeError, OverflowError):
+    except TypeError, UnicodeError, OverflowError:
         raise InvalidInputError("metadata must map strings to what JSON can hold") from None
     except RecursionError:
         raise _too_deep() from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -104,10 +104,7 @@ class Link(Record, frozen=True):
     edits: tuple[Bytes32, ...]  # the source's, that the copy takes in
 
 
-Body = TypeVar("Body", bound=Record)
-
-
-def read_body(payload: bytes, shape: type[Body]) -> Body | None:
+def read_body[Body: Record](payload: bytes, shape: type[Body]) -> Body | None:
     """None for a body that is absent, or that its author wrote wrongly."""
     try:
         return decode(payload, shape) if payload else None

@@ -14,7 +14,7 @@ from lorelog import limits
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
-    from typing import Any, Protocol, TypeVar
+    from typing import Any, Protocol
 
     from numpy.typing import NDArray
 
@@ -26,10 +26,8 @@ if TYPE_CHECKING:
         @property
         def content_key(self) -> int: ...
 
-    Keyed = TypeVar("Keyed", bound=HasKey)
 
-
-def identity(scope: str, entry: "Content | Entry") -> str:
+def identity(scope: str, entry: Content | Entry) -> str:
     """What duplicates have in common. A row's `content_key` is a hash of it.
 
     An entry with a key is known by that and not by its text, so it has no duplicates. See `keys`.
@@ -49,7 +47,7 @@ def other_key(content_key: int) -> int:
 # For rows
 
 
-def once(rows: "Iterable[Keyed]") -> "Iterator[Keyed]":
+def once[Keyed: HasKey](rows: Iterable[Keyed]) -> Iterator[Keyed]:
     """The first of each set of duplicates, so give the rows in order of preference."""
     seen = set()
     for row in rows:
@@ -58,7 +56,7 @@ def once(rows: "Iterable[Keyed]") -> "Iterator[Keyed]":
             yield row
 
 
-def pooled(rows: "Sequence[Row]") -> "Row":
+def pooled(rows: Sequence[Row]) -> Row:
     """The last of these duplicates, with the tags, metadata and pins of all.
 
     A text that a person wrote or confirmed stays theirs when an agent repeats it, and a repeat does
@@ -78,11 +76,11 @@ def pooled(rows: "Sequence[Row]") -> "Row":
     )
 
 
-def unexpired(rows: "Iterable[Row]", now_us: int) -> "Iterator[Row]":
+def unexpired(rows: Iterable[Row], now_us: int) -> Iterator[Row]:
     return (row for row in rows if not row.has_expired(now_us))
 
 
-def last_expiry(rows: "Iterable[Row]") -> int | None:
+def last_expiry(rows: Iterable[Row]) -> int | None:
     """A fact shows for as long as any of its duplicates does."""
     return max((row.expires_us for row in rows), key=lambda us: (us is None, us or 0))
 
@@ -120,7 +118,7 @@ def when_pooled(condition: str) -> str:
 # For the arrays of the search
 
 
-def all_but_newest(slots: "NDArray[Any]", content_keys: "NDArray[Any]") -> "NDArray[Any]":
+def all_but_newest(slots: NDArray[Any], content_keys: NDArray[Any]) -> NDArray[Any]:
     """The slots to hide. They come sorted by content key, and then with the oldest first."""
     keys = content_keys[slots]
     older: NDArray[Any] = slots[:-1][keys[:-1] == keys[1:]]

@@ -60,7 +60,7 @@ def is_certain(candidate: str) -> bool:
     return bool(folders) and has_ending and not (is_a_choice or re.fullmatch(_PRODUCT, candidate))
 
 
-def given(keys: "Iterable[str]") -> list[str]:
+def given(keys: Iterable[str]) -> list[str]:
     """The paths among the keys of an entry's metadata."""
     return [key.removeprefix(KEY_PREFIX) for key in keys if key.startswith(KEY_PREFIX)]
 
@@ -90,7 +90,7 @@ def telling_parts(path: str) -> list[str]:
     return [part for part in re.split(r"[*?/]", path) if part]
 
 
-def sign_of(path: str) -> "re.Pattern[str]":
+def sign_of(path: str) -> re.Pattern[str]:
     """A text has this in it, if one of its candidates covers the path or is covered by it."""
     *folders, last = map(re.escape, telling_parts(path) or [""])
     # A candidate that lacks the last part is a pattern, or ends with the name of a folder above.

@@ -7,6 +7,7 @@ Those names must not outlive the entry, so the note has only hashes that a name 
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import batched
 
 from lorelog.base.encoding import Bytes32, Record, encode
 from lorelog.engine.log.ledger import Ledger
@@ -37,8 +38,8 @@ def about(rows: Sequence[Row], agent: str | None, now_us: int) -> list[NewOperat
     gone = [
         ForgottenEntry(r.id, name_hash(r.id, r.repo), name_hash(r.id, r.namespace)) for r in rows
     ]
-    parts = (gone[at : at + _ENTRIES_PER_NOTE] for at in range(0, len(gone), _ENTRIES_PER_NOTE))
-    notes = (ForgetNote(now_us, tuple(part), agent) for part in parts)
+    parts = batched(gone, _ENTRIES_PER_NOTE, strict=False)
+    notes = (ForgetNote(now_us, part, agent) for part in parts)
     return [NewOperation(EntryKind.FORGET_NOTE, encode(note)) for note in notes]
 
 

@@ -63,7 +63,7 @@ def _matches(found: Any, wanted: Any) -> bool:
         return isinstance(found, dict) and all(_matches(found.get(k), v) for k, v in pairs)
     if isinstance(wanted, list):
         is_alike = isinstance(found, list) and len(found) == len(wanted)
-        return is_alike and all(map(_matches, found, wanted))
+        return is_alike and all(map(_matches, found, wanted, strict=True))
     return _equals(found, wanted)
 
 
@@ -74,7 +74,7 @@ def _equals(found: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict):
         return all(_equals(found[key], value) for key, value in wanted.items())
     if isinstance(wanted, list):
-        return all(map(_equals, found, wanted))
+        return all(map(_equals, found, wanted, strict=True))
     return isinstance(found, bool) == isinstance(wanted, bool)
 
 

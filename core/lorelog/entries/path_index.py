@@ -48,14 +48,14 @@ _LATEST = (
 class PathIndex:
     """Kept up by the table of entries. All calls need an open transaction."""
 
-    def __init__(self, db: "Database") -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, rows: "Iterable[Row]") -> None:
+    def add(self, rows: Iterable[Row]) -> None:
         if values := [one for row in rows for one in _index_rows(row)]:
             self._db.execute_many("REPLACE INTO entry_paths VALUES(?, ?, ?, ?, ?, ?, ?, ?)", values)
 
-    def remove(self, rows: "Iterable[Row]") -> None:
+    def remove(self, rows: Iterable[Row]) -> None:
         numbers = ((row.number,) for row in rows)
         self._db.execute_many("DELETE FROM entry_paths WHERE number = ?", numbers)
 
@@ -63,26 +63,26 @@ class PathIndex:
         where = "" if before is None else f"WHERE number < {before:d}"
         self._db.execute(f"DELETE FROM entry_paths {where}")
 
-    def fill_once(self, rows: "Iterable[Row]") -> None:
+    def fill_once(self, rows: Iterable[Row]) -> None:
         """A home of the first release has rows that are older than this index."""
         if not self._db.get_meta(_IS_FILLED):
             self.add(rows)
             self._db.set_meta(_IS_FILLED, 1)
 
 
-def has_paths(db: "Connection", repo: str) -> bool:
+def has_paths(db: Connection, repo: str) -> bool:
     return bool(db.rows("SELECT 1 FROM entry_paths WHERE repo = ? LIMIT 1", repo))
 
 
 class FactsAbout:
     """The entries of a repository that are tied to any of some files."""
 
-    def __init__(self, db: "Connection", repo: str, files: "Sequence[str]", now_us: int) -> None:
+    def __init__(self, db: Connection, repo: str, files: Sequence[str], now_us: int) -> None:
         self._db, self._repo, self._now_us = db, repo, now_us
         breadths = self._fitting_paths(files) if files else {}
         self._paths = sorted(breadths.items(), key=lambda item: item[1])[:_MOST_PATHS]
 
-    def apart(self) -> "tuple[FactsAbout, FactsAbout]":
+    def apart(self) -> tuple[FactsAbout, FactsAbout]:
         """Those that name one of the files, and those about a folder or a pattern."""
         named, wider = (FactsAbout(self._db, self._repo, (), self._now_us) for _ in range(2))
         for path, breadth in self._paths:
@@ -108,7 +108,7 @@ class FactsAbout:
         ranked.sort(key=lambda one: one[0])
         return list(dict.fromkeys(key for _, key in ranked))[:count]
 
-    def _fitting_paths(self, files: "Sequence[str]") -> dict[str, float]:
+    def _fitting_paths(self, files: Sequence[str]) -> dict[str, float]:
         """Each has a breadth: 0 if it names a file, and otherwise less the more parts it has."""
         breadths: dict[str, float] = {}
         for file in files:
@@ -132,7 +132,7 @@ class FactsAbout:
         return fitting
 
 
-def _index_rows(row: "Row") -> "Iterator[tuple[object, ...]]":
+def _index_rows(row: Row) -> Iterator[tuple[object, ...]]:
     if row.namespace is not None or row.retired:
         return
     paths = file_paths.candidates(row.text)

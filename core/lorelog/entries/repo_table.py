@@ -43,7 +43,7 @@ KnownClone = namedtuple("KnownClone", "key folder born_us name has_exchanged ann
 _PLACES = "FROM entries INDEXED BY entries_by_place WHERE namespace IS NULL AND coalesce(repo, '')"
 
 
-def as_known(clone: "Clone", seen: KnownClone | None) -> KnownClone:
+def as_known(clone: Clone, seen: KnownClone | None) -> KnownClone:
     """What to keep of a clone, given what was kept of it under the same name."""
     has_exchanged = (seen and seen.has_exchanged) or clone.has_exchanged
     folder, announced = os.fsencode(clone.git_folder), seen.announced if seen else 0
@@ -55,7 +55,7 @@ def as_known(clone: "Clone", seen: KnownClone | None) -> KnownClone:
 class Names:
     """What was known of repositories' names at one moment. It needs no transaction."""
 
-    def __init__(self, db: "Connection") -> None:
+    def __init__(self, db: Connection) -> None:
         rows = db.rows("SELECT name, current, for_team FROM repo_names")
         self._current = {name: current for name, current, _ in rows}
         self._for_team = {name: for_team for name, _, for_team in rows}
@@ -97,13 +97,13 @@ class Names:
 
 
 class RepoTable:
-    def __init__(self, db: "Connection") -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def current_names(self) -> dict[str, str]:
         return dict(self._db.rows("SELECT name, current FROM repo_names"))
 
-    def set_names(self, current: "Mapping[str, str]", for_team: "Mapping[str, str]") -> None:
+    def set_names(self, current: Mapping[str, str], for_team: Mapping[str, str]) -> None:
         self._db.rows("DELETE FROM repo_names")
         for name in {*current, *for_team}:
             both = current.get(name, name), for_team.get(name, name)
@@ -115,7 +115,7 @@ class RepoTable:
     def put_former(self, key: str, name: str, *, is_left: bool = False) -> None:
         self._db.rows("REPLACE INTO clone_names VALUES(?, ?, ?)", key, name, is_left)
 
-    def note_written(self, key: str, ids: "Iterable[bytes]") -> None:
+    def note_written(self, key: str, ids: Iterable[bytes]) -> None:
         for id in ids:
             self._db.rows("REPLACE INTO clone_entries VALUES(?, ?)", id, key)
 

@@ -76,12 +76,12 @@ class Row(NamedTuple):
             self.expires_us,
         )
 
-    def with_content(self, content: Content) -> "Row":
+    def with_content(self, content: Content) -> Row:
         """The reverse of `content`."""
         fields = {name: getattr(content, name) for name in self._fields if hasattr(content, name)}
         return self._replace(**fields).with_tags(content.tags)
 
-    def with_tags(self, tags: Iterable[str]) -> "Row":
+    def with_tags(self, tags: Iterable[str]) -> Row:
         return self._replace(tags=TAG_SEPARATOR.join(tags))
 
     @property

@@ -11,6 +11,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import batched
 from typing import Any, NamedTuple, Protocol
 
 from lorelog.base.checksum import checksum, is_unchanged
@@ -307,8 +308,7 @@ class EntryTable:
         return map(self._checked, self._db.execute(f"SELECT * FROM entries WHERE {where}", *values))
 
     def _stored(self, ids: Sequence[bytes]) -> Iterator[Any]:
-        for start in range(0, len(ids), _IDS_PER_QUERY):
-            some = ids[start : start + _IDS_PER_QUERY]
+        for some in batched(ids, _IDS_PER_QUERY, strict=False):
             yield from self._db.rows(f"SELECT * FROM entries WHERE id IN ({_marks(some)})", *some)
 
     def _checked(self, stored: Any) -> Row:

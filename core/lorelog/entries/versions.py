@@ -37,14 +37,14 @@ class Current:
     editors: frozenset[bytes] = frozenset()  # the devices that changed the text on the way here
     last_agent: str | None = None  # the agent that wrote the text, unless a person did
 
-    def followed_by(self, new: Revision) -> "Current":
+    def followed_by(self, new: Revision) -> Current:
         """What `current` gives once an edit has been made on top of the only head."""
         if new.content.text == self.content.text:
             return Current(new.content, (new,), (), self.editors, self.last_agent)
         editors = self.editors | {new.header.log.device}
         return Current(new.content, (new,), (), editors, new.edit.agent)
 
-    def joined_by(self, new: Revision, parents: Iterable[Revision]) -> "Current":
+    def joined_by(self, new: Revision, parents: Iterable[Revision]) -> Current:
         """The same for an edit on top of any versions, if all have a key and name one agent."""
         others = (head for head in self.heads if head.id not in new.edit.parents)
         heads = tuple(sorted([*others, new], key=lambda head: head.id))

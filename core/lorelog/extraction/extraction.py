@@ -6,6 +6,7 @@ only if it still waits: so a forget that came in between is not undone.
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import batched
 from typing import TYPE_CHECKING
 
 from lorelog import limits
@@ -27,7 +28,7 @@ _REMOTE_LOCK = ".extracting"
 
 
 def extract_waiting(
-    store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"], *, remote: bool
+    store: EntryStore, local: LocalDatabase, drafts: Callable[[], Drafts], *, remote: bool
 ) -> None:
     """Only with `remote` is an endpoint asked, and only then can this raise ExtractorError."""
     with suppress(StoreError):  # While the home is locked or cannot be written, prompts wait.
@@ -56,16 +57,15 @@ def extract_waiting(
                         _extract_remotely(store, local, suggestions, turns[:_REMOTE_TURNS_PER_CALL])
 
 
-def _extract_here(suggestions: "Suggestions", turns: list[WaitingTurn]) -> None:
+def _extract_here(suggestions: Suggestions, turns: list[WaitingTurn]) -> None:
     extractor = load_extractor(BUILTIN)
-    for start in range(0, len(turns), _TURNS_PER_TRANSACTION):
+    for batch in batched(turns, _TURNS_PER_TRANSACTION, strict=False):
         if suggestions.has_room():
-            batch = turns[start : start + _TURNS_PER_TRANSACTION]
             suggestions.keep([(turn, extractor.extract(turn.typed)) for turn in batch])
 
 
 def _extract_remotely(
-    store: EntryStore, local: LocalDatabase, suggestions: "Suggestions", turns: list[WaitingTurn]
+    store: EntryStore, local: LocalDatabase, suggestions: Suggestions, turns: list[WaitingTurn]
 ) -> None:
     for turn in turns:
         # An answer takes seconds, in which the user may withdraw their consent or forget a turn.

@@ -18,5 +18,5 @@ class Fact:
     # and None is never replaced. It holds words of the text, so it must be erased with that.
     subject: str | None = None
 
-    def overlaps(self, other: "Fact") -> bool:
+    def overlaps(self, other: Fact) -> bool:
         return self.quote in other.quote or other.quote in self.quote

@@ -7,11 +7,8 @@ extractor and the reader of corrections each have their own table of cues.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from lorelog.extraction.clauses import clause_starts
-
-K = TypeVar("K")  # the kinds under which a table lists its cues
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class CuedClause(Generic[K]):
+class CuedClause[K]:
     kind: K
     cue: Cue
     start: int
@@ -35,7 +32,9 @@ class CuedClause(Generic[K]):
 
 
 @dataclass(frozen=True)
-class Scanner(Generic[K]):
+class Scanner[K]:
+    """`K` is the type of the kinds under which the cues are listed."""
+
     cues: Mapping[K, tuple[Cue, ...]]  # The first cue that fits a clause wins.
     lead_in: re.Pattern[str]  # what may stand before a cue, such as "in this repo,"
     window_chars: int  # A cue sees no more text than this, which keeps a scan's time linear.
@@ -61,7 +60,7 @@ class Scanner(Generic[K]):
         return None
 
 
-def matching(
+def matching[K](
     cues: Mapping[K, tuple[Cue, ...]], text: str, position: int = 0
 ) -> Iterator[tuple[K, Cue, re.Match[str]]]:
     for kind, group in cues.items():

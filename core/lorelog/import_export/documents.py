@@ -76,7 +76,7 @@ def read_file(path: Path) -> Document:
         opener = gzip.open if path.suffix.lower() == ".gz" else open
         with opener(path, "rt", encoding="utf-8", errors="surrogateescape", newline="") as file:
             return read_stream(file, path)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise DamagedFileError(1, "the compressed file is damaged or cut short") from None
     except OSError as error:
         raise unreadable(error) from None

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import TextIO
 
 from lorelog import limits
@@ -42,8 +43,7 @@ def _ids(store: EntryStore, reader: Reader) -> list[bytes]:
 
 def _entries(store: EntryStore, reader: Reader, ids: list[bytes]) -> Iterator[Entry]:
     """No transaction stays open while the file is written: it may be a pipe nobody reads."""
-    for start in range(0, len(ids), limits.VIEW_BATCH_OPERATIONS):
-        batch = ids[start : start + limits.VIEW_BATCH_OPERATIONS]
+    for batch in batched(ids, limits.VIEW_BATCH_OPERATIONS, strict=False):
         with store.db.read():
             rows = store.entries.with_ids(batch)
             held = reader.entries_apart(rows[id] for id in batch if id in rows)

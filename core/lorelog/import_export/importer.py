@@ -84,7 +84,7 @@ class Importer:
         reader: Reader,
         writer: Writer,
         options: ImportOptions,
-        personal: "Importer | None" = None,
+        personal: Importer | None = None,
     ) -> None:
         """A second team's home has no personal entries, so `personal` takes the rows that are."""
         if unknown := options.keys() - ImportOptions.__annotations__.keys():

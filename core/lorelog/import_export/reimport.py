@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import batched
 
 from lorelog import limits
 from lorelog.engine.log.operation import NewOperation
@@ -134,8 +135,7 @@ class FileHistory:
         for row in {(row.scope, row.repo): row for row, _ in stale}.values():
             writer.repos.require_edit(row, row.repo, new_text=False)
         retired = 0
-        for start in range(0, len(stale), limits.BULK_BATCH_ENTRIES):
-            batch = stale[start : start + limits.BULK_BATCH_ENTRIES]
+        for batch in batched(stale, limits.BULK_BATCH_ENTRIES, strict=False):
             with self._store.writing():
                 # Someone may have edited or forgotten an entry since the comparison.
                 held = self._store.entries.with_ids([row.id for row, _ in batch]).values()

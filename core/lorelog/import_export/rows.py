@@ -78,10 +78,10 @@ class SourceRow:
             return value
         raise InvalidInputError(f'its "{name}" must be an object')
 
-    def part(self, name: str) -> "SourceRow":
+    def part(self, name: str) -> SourceRow:
         return SourceRow(self.line, self.mapping(name))
 
-    def over(self, earlier: "SourceRow", *names: str) -> "SourceRow":
+    def over(self, earlier: SourceRow, *names: str) -> SourceRow:
         """This row, with those of these values that it lacks taken from an earlier version."""
         return SourceRow(self.line, self._values | earlier.some(*names) | self.some(*names))
 

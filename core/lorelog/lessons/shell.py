@@ -55,7 +55,7 @@ class Command:
         name = (program, *plain)[:_MAX_NAME_WORDS]
         return name if name[1:2] in (("run",), ("-m",), ("compose",)) else name[:2]
 
-    def lacking_in(self, other: "Command") -> tuple[str, ...]:
+    def lacking_in(self, other: Command) -> tuple[str, ...]:
         theirs = {*other.setup, *other.words}
         return tuple(word for word in self.setup + self.words if word not in theirs)
 

@@ -5,6 +5,7 @@ Each call sees all that was written before it, and a write is durable when its c
 The memory file is read before a call's transaction opens, and rewritten after that has committed.
 """
 
+# Without this, `inspect.signature` would fail on a method that names a type which is not imported.
 from __future__ import annotations
 
 import builtins

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from lorelog.base import paths
 from lorelog.errors import StoreError
@@ -13,20 +13,17 @@ class _Closable(Protocol):
     def close(self) -> None: ...
 
 
-_Home = TypeVar("_Home", bound=_Closable)
-
-
-class OtherHomes(Generic[_Home]):
-    def __init__(self, first: Path, open: Callable[[Path], _Home]) -> None:
+class OtherHomes[Home: _Closable]:
+    def __init__(self, first: Path, open: Callable[[Path], Home]) -> None:
         self._folder, self._open = first / paths.TEAMS, open
         self._lock = threading.Lock()
-        self._opened: dict[tuple[str, int], _Home] = {}
+        self._opened: dict[tuple[str, int], Home] = {}
 
     @property
     def exist(self) -> bool:
         return self._folder.exists()
 
-    def open(self, team: str) -> _Home:
+    def open(self, team: str) -> Home:
         """Another process may have made the home anew, so it is known by its database file."""
         try:
             key = team, (self._folder / team / paths.DATABASE).stat().st_ino
@@ -39,7 +36,7 @@ class OtherHomes(Generic[_Home]):
                 self._opened[key] = self._open(self._folder / team)
             return self._opened[key]
 
-    def opened(self) -> list[_Home]:
+    def opened(self) -> list[Home]:
         with self._lock:
             return list(self._opened.values())
 

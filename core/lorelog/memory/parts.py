@@ -5,8 +5,6 @@ and this module supplies it. Drafts and sessions are imported on first use, sinc
 neither and must start quickly.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence

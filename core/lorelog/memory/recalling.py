@@ -35,7 +35,7 @@ class Recalling:
         self._known: Known = {}
         self._hits, self._excerpts = Hits(), list[Excerpt]()
 
-    def find_entries(self, search: Callable[[str, Filters, int, "Known", float], Hits]) -> None:
+    def find_entries(self, search: Callable[[str, Filters, int, Known, float], Hits]) -> None:
         self._hits = search(
             self._query, self._filters, self._end, self._known, self._min_confidence
         )

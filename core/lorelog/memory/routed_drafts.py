@@ -3,8 +3,6 @@
 The first home keeps them all, but for a workspace's lessons, which wait in that team's own home.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace

@@ -3,8 +3,6 @@
 A second team gets a copy in its own home, and the personal original is retired in favour of that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lorelog.engine.roster.access import ME

@@ -4,8 +4,6 @@ Only a personal entry is ever linked to an entry of another home. It is retired 
 one, when it is replaced or shared. The link is in the personal log, so no team learns of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Unpack
 

@@ -6,13 +6,11 @@ the two are the same. Choosing wrongly here cannot leak an entry, since every wr
 checked again by `repos/team_check.py`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from lorelog.agents.caller import require_person
 from lorelog.base.paths import FIRST_TEAM
@@ -30,8 +28,6 @@ from lorelog.errors import (
 )
 from lorelog.memory.one_home import OneHome
 from lorelog.repos import own_devices
-
-_Given = TypeVar("_Given", bound=Mapping[str, Any])
 
 
 class Routing:
@@ -86,7 +82,7 @@ class Routing:
             return self.name
         return self.first.repos.team_of(repo)
 
-    def placed(self, details: _Given) -> tuple[OneHome, _Given]:
+    def placed[Given: Mapping[str, Any]](self, details: Given) -> tuple[OneHome, Given]:
         """The side that gets a new entry, and the entry's details as that side must get them."""
         if details.get("scope") not in SHARED:
             return self.own, self.translated(details, self.own)
@@ -96,10 +92,10 @@ class Routing:
                 store.catch_up()
         if self.is_away and isinstance(repo, str) and self.team.repos.is_here(repo):
             # The folder's repository is another team's, and this team must not learn its name.
-            return side, cast(_Given, {**details, "repo": None})
+            return side, cast(Given, {**details, "repo": None})
         return side, self.translated(details, side)
 
-    def translated(self, given: _Given, to: OneHome) -> _Given:
+    def translated[Given: Mapping[str, Any]](self, given: Given, to: OneHome) -> Given:
         """Details or filters for a side, which has other aliases than the caller's team has."""
         changed, repos = dict(given), given.get("repos")
         if "repo" in given:
@@ -108,7 +104,7 @@ class Routing:
             changed["repos"] = repos = tuple(self.name_in(to, repo) for repo in repos)
             if to is self.team and self.is_away and set(repos) == {self.team.repos.here(), None}:
                 del changed["repos"]  # No repository of this team is the current one.
-        return cast(_Given, changed)
+        return cast(Given, changed)
 
     def name_in(self, side: OneHome, repo: str | None) -> str | None:
         if side is self.team or not (repo and isinstance(repo, str)):

@@ -5,6 +5,7 @@ below add the person's own entries from the first home: a read asks both and mer
 and a write goes to the one that `Routing` picks.
 """
 
+# Without this, `inspect.signature` would fail on a method that names a type which is not imported.
 from __future__ import annotations
 
 import builtins
@@ -15,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from lorelog import limits
 from lorelog.agents.caller import Caller, require_person
@@ -44,8 +45,6 @@ if TYPE_CHECKING:
     from lorelog.memory.tidying import Findings
     from lorelog.search.embeddings import Known
     from lorelog.search.service import Progress, SearchService
-
-_Item = TypeVar("_Item")
 
 
 class SeveralTeams(OneHome):
@@ -315,9 +314,9 @@ class SeveralTeams(OneHome):
         team = self._routing.first.repos.team_of(excerpt.repo) if excerpt.repo else FIRST_TEAM
         return team == self._routing.name
 
-    def _ask(
-        self, filters: Filters, call: Callable[[OneHome, Filters], _Item]
-    ) -> builtins.list[_Item]:
+    def _ask[Item](
+        self, filters: Filters, call: Callable[[OneHome, Filters], Item]
+    ) -> builtins.list[Item]:
         """Each side's answer. A side may not know the author whom a filter names."""
         answers, failures = [], []
         for side in self.homes:
@@ -361,9 +360,9 @@ class SeveralTeams(OneHome):
         return self._routing.team if entry.team in (None, self._routing.name) else None
 
 
-def _merged(
-    lists: Iterable[Iterable[_Item]], key: Callable[[_Item], float], limit: int | None = None
-) -> list[_Item]:
+def _merged[Item](
+    lists: Iterable[Iterable[Item]], key: Callable[[Item], float], limit: int | None = None
+) -> list[Item]:
     """The lowest key first. Each list keeps its own order."""
     return list(islice(heapq.merge(*lists, key=key), limit and min(limit, 2**31)))
 

@@ -78,7 +78,7 @@ class Tidying:
         search: SearchService,
         only: Filter,
         limit: int | None,
-        personal: "tuple[Tidying, SearchService, Filter] | None" = None,
+        personal: tuple[Tidying, SearchService, Filter] | None = None,
     ) -> Findings:
         """`personal` is for the first home, if this one is a second team's."""
         found, homes = Findings(), [(self, search, only), *filter(None, [personal])]

@@ -52,7 +52,7 @@ class FileSync:
     """It sees every namespace, whichever memory it works for."""
 
     def __init__(
-        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"]
+        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], Drafts]
     ) -> None:
         self._store, self._local, self._drafts = store, local, drafts
         self._reader = Reader(store, None)

@@ -113,7 +113,7 @@ class Folder:
                 left[name] = _blanked(path) if erase else read[name]
         return left
 
-    def erase_beside(self, erasure: "Erasure") -> dict[str, str]:
+    def erase_beside(self, erasure: Erasure) -> dict[str, str]:
         """Delete the swap, backup and undo files that hold something forgotten.
 
         Returns the signatures, by name, of those that could not be searched or deleted.
@@ -124,13 +124,13 @@ class Folder:
                 try:
                     if self._is_an_editors(path) and not self._erase(path, erasure):
                         unchecked.append(path)
-                except (OSError, InvalidInputError):
+                except OSError, InvalidInputError:
                     unchecked.append(path)
         unchecked += (Path(error.filename) for error in closed)
         names = [str(path.relative_to(self.path)) for path in unchecked]
         return {name: signature for name in names if (signature := self._signature_of(name))}
 
-    def erase_within(self, found: FoundFile, erasure: "Erasure") -> str:
+    def erase_within(self, found: FoundFile, erasure: Erasure) -> str:
         """Clean a file that is not UTF-8, keeping the rest for its user. Returns its signature."""
         clean = erasure.cleaned_bytes(found.content)
         if clean == found.content or self.read() != found:
@@ -156,7 +156,7 @@ class Folder:
         is_known = path == self.file or path.name.startswith((_OURS, _THEIRS, _FINDERS))
         return not is_known and path.is_file()
 
-    def _erase(self, path: Path, erasure: "Erasure") -> bool:
+    def _erase(self, path: Path, erasure: Erasure) -> bool:
         """Delete a file if it holds something forgotten. False if that cannot be told."""
         found = self.read(str(path.relative_to(self.path)))
         if found and erasure.finds_any(found.content):

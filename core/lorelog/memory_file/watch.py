@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class Watch:
     def __init__(
-        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], "Drafts"]
+        self, store: EntryStore, local: LocalDatabase, drafts: Callable[[], Drafts]
     ) -> None:
         self._store, self._local, self._drafts = store, local, drafts
         self._folder = str(store.home.memory_file)
@@ -81,7 +81,7 @@ class Watch:
 
                 logging.getLogger("lorelog.file").warning("%s", why)
 
-    def update(self) -> "Applied":
+    def update(self) -> Applied:
         erased = list(self._erased)
         with system.explained(self._store.home.folder):
             applied = self._file_sync.update(erased)
@@ -89,7 +89,7 @@ class Watch:
         return applied
 
     @cached_property
-    def _file_sync(self) -> "FileSync":
+    def _file_sync(self) -> FileSync:
         from lorelog.memory_file.file_sync import FileSync
 
         return FileSync(self._store, self._local, self._drafts)

@@ -21,7 +21,7 @@ SETTING = "team_repos"
 class Assignments:
     """It needs no transaction. `known` is None for a home that has no database yet."""
 
-    def __init__(self, stored: "Iterable[str]", known: "Names | None" = None) -> None:
+    def __init__(self, stored: Iterable[str], known: Names | None = None) -> None:
         pairs = (one.partition("=") for one in stored)
         self.teams = {names.canonical(repo): team for team, _, repo in pairs}  # by repository
         self._known = known
@@ -29,7 +29,7 @@ class Assignments:
     def __bool__(self) -> bool:
         return bool(self.teams)
 
-    def stored_with(self, team: str, repos: "Iterable[str]") -> list[str]:
+    def stored_with(self, team: str, repos: Iterable[str]) -> list[str]:
         """The setting's value once these repositories belong to a team."""
         teams = self.teams | dict.fromkeys(map(names.canonical, repos), team)
         return [f"{team}={repo}" for repo, team in teams.items()]
@@ -79,7 +79,7 @@ class Assignments:
                 return team
         return None
 
-    def _among(self, repos: "Iterable[str]", name: str) -> str | None:
+    def _among(self, repos: Iterable[str], name: str) -> str | None:
         assigned = self.teams.keys() & set(map(names.canonical, repos))
         return _only({self.teams[repo] for repo in assigned}, name)
 

@@ -31,7 +31,7 @@ def changed_files(top: str, seconds: float = SECONDS) -> list[str]:
     return list(dict.fromkeys(filter(None, in_turn(sorts))))[:MAX_FILES]
 
 
-def _at_once(questions: "list[Callable[[], list[str]]]") -> list[list[str]]:
+def _at_once(questions: list[Callable[[], list[str]]]) -> list[list[str]]:
     """So a slow one takes no time from the others. `concurrent.futures` is slow to import."""
     answers: list[list[str]] = [[] for _ in questions]
 

@@ -29,7 +29,7 @@ class Transaction:
         self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._begin = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; " * writes + "BEGIN"
 
-    def __enter__(self) -> "Transaction":
+    def __enter__(self) -> Transaction:
         self.rows(self._begin)
         self.version = self.connection.execute("PRAGMA user_version").get
         return self
@@ -41,7 +41,7 @@ class Transaction:
         finally:
             self.connection.close()
 
-    def rows(self, sql: str, *values: "Any") -> "list[Any]":
+    def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
 
 
@@ -49,7 +49,7 @@ def has_database(home: str) -> bool:
     return os.path.exists(os.path.join(home, paths.DATABASE))
 
 
-def local_rows(home: str, sql: str, *values: object) -> "list[Any]":
+def local_rows(home: str, sql: str, *values: object) -> list[Any]:
     """Nothing if `local.db` is missing, busy, damaged or older. Other commands report that."""
     if not os.path.exists(os.path.join(home, paths.LOCAL_DATABASE)):
         return []

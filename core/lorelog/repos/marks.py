@@ -14,7 +14,7 @@ class Marks:
     """It needs no transaction. `known` is None for a home that has no database yet."""
 
     def __init__(
-        self, marked: "Iterable[str]", known: "Names | None", first: "Names | None" = None
+        self, marked: Iterable[str], known: Names | None, first: Names | None = None
     ) -> None:
         """`first` is what the first home knows, if `known` is of a second team's home."""
         self._marked = {mark: names.repository_name(mark) for mark in marked if mark.strip()}

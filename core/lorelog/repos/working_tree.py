@@ -29,7 +29,7 @@ class WorkingTree:
         self._top = top
         self._known = _knowledge(top, git.state_stamp(top))
 
-    def check(self, text: str, given: "Iterable[str]") -> PathCheck:
+    def check(self, text: str, given: Iterable[str]) -> PathCheck:
         """`given` are paths beyond doubt, and the text is searched for more."""
         found = PathCheck([], [], {})
         sure = dict.fromkeys(given, True)
@@ -76,7 +76,7 @@ class WorkingTree:
 class _Files:
     """Paths that can be looked up by any of their parts, so that a lookup is not a scan."""
 
-    def __init__(self, files: "Iterable[str]") -> None:
+    def __init__(self, files: Iterable[str]) -> None:
         self._files = list(files)
         self._found: dict[str, list[str]] = {}
 

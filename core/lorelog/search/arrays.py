@@ -47,7 +47,8 @@ def locate(ascending: NDArray[Any], wanted: ArrayLike) -> Ints:
     if not len(ascending):
         return np.full(len(values), NONE)
     at = ascending.searchsorted(values)
-    return np.where(ascending.take(at, mode="clip") == values, at, NONE)
+    found: Ints = np.where(ascending.take(at, mode="clip") == values, at, NONE)
+    return found
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
@@ -75,7 +76,8 @@ def contenders(values: NDArray[Any], count: int, above: float = -np.inf) -> Ints
 def largest(values: NDArray[Any], count: int) -> Ints:
     """The positions of the `count` largest values, the largest last. Ties go to the later one."""
     at = contenders(values, count)
-    return at[values[at].argsort(kind="stable")[-count:]]
+    order: Ints = values[at].argsort(kind="stable")
+    return at[order[-count:]]
 
 
 def coded(values: Iterable[object]) -> Ints:

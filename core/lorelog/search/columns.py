@@ -139,7 +139,8 @@ class EntryColumns:
     def _add_content_keys(self, content_keys: Sequence[int], first: int) -> None:
         self.content_keys.extend(content_keys)
         slots = np.arange(first, len(self))
-        elders = np.array(list(map(self._first_with_key.setdefault, content_keys, slots.tolist())))
+        firsts = map(self._first_with_key.setdefault, content_keys, slots.tolist(), strict=True)
+        elders = np.array(list(firsts))
         repeats = elders != slots
         if repeats.any():
             duplicated = np.union1d(self.duplicated, np.append(elders[repeats], slots[repeats]))

@@ -78,7 +78,7 @@ class VectorExchange:
     def is_refused(self, sender: bytes) -> bool:
         return refusals.is_refused(self._db, sender, self._store.clock())
 
-    def intake(self, model: str, sender: bytes) -> "Intake":
+    def intake(self, model: str, sender: bytes) -> Intake:
         """Loads the model. Raises `EmbedderError` if there is none by that name to check with."""
         intake = self._search.searcher.intake(model, sender, self._store.clock())
         if intake is None:

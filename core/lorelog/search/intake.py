@@ -6,6 +6,7 @@ again and agrees. So no search ever meets a vector that is still to be checked.
 """
 
 from collections.abc import Sequence
+from itertools import batched
 from random import SystemRandom
 
 from lorelog.engine.store.database import Database
@@ -51,8 +52,8 @@ class Intake:
         With `ends`, each batch's first and last entry are in the sample too.
         """
         model = self._embedder.name
-        for start in range(0, len(entries), _BATCH_ENTRIES):
-            batch = {entry.number: entry for entry in entries[start : start + _BATCH_ENTRIES]}
+        for some in batched(entries, _BATCH_ENTRIES, strict=False):
+            batch = {entry.number: entry for entry in some}
             with self._db.read():
                 if self._table.position().generation != generation:
                     break

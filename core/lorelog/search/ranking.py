@@ -112,7 +112,7 @@ def most_alike(
     return list(map(scored.match, scored.best_first(is_alike)))
 
 
-def best_first(pool: Pool, scores: Floats) -> Ints:
+def best_first(pool: Pool, scores: NDArray[np.floating]) -> Ints:
     """Positions in the pool. Ties go to the newer entry."""
     keys: list[NDArray[Any]] = [*pool.age_keys, scores]
     return np.lexsort(keys)[::-1]

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]  # how many are done, of how many
 
-_models: "dict[Path, WeakSet[SearchService]]" = {}  # those that have loaded one, by first home
+_models: dict[Path, WeakSet[SearchService]] = {}  # those that have loaded one, by first home
 
 
 class SearchService:
@@ -67,7 +67,7 @@ class SearchService:
         return self._embedder is not None
 
     @property
-    def searcher(self) -> "Searcher":
+    def searcher(self) -> Searcher:
         with self._lock:
             self._follow_settings()
             if self._searcher is None:
@@ -83,7 +83,7 @@ class SearchService:
                 )
             return self._searcher
 
-    def searcher_of(self, db: Database, table: EntryTable, folder: Path) -> "Searcher":
+    def searcher_of(self, db: Database, table: EntryTable, folder: Path) -> Searcher:
         """For documents, with the same model. A remote one reads them if it reads `me` entries."""
         from lorelog.search.searcher import Searcher
 
@@ -109,7 +109,7 @@ class SearchService:
         query: str,
         only: Filter,
         limit: int,
-        known: "Known | None" = None,
+        known: Known | None = None,
         min_confidence: float = 0,
     ) -> Hits:
         """The hits for one limit are the start of those for any larger one."""
@@ -136,7 +136,7 @@ class SearchService:
         return hits
 
     def bearing_on(
-        self, text: str, only: Filter, limit: int, *, by_meaning: bool, known: "Known | None" = None
+        self, text: str, only: Filter, limit: int, *, by_meaning: bool, known: Known | None = None
     ) -> Hits:
         """The facts that an agent should have for a prompt, a task or a failure. Mostly none."""
         if not (queries := queries_in(text)):
@@ -167,7 +167,7 @@ class SearchService:
         with self._store.db.read():
             return self._reader.entries(m.row for m in found if m.cosine >= least_cosine)
 
-    def pairs(self, only: Filter) -> tuple[list[Row], Iterator["Pair"], str | None]:
+    def pairs(self, only: Filter) -> tuple[list[Row], Iterator[Pair], str | None]:
         """The entries, each with its nearest, and a notice if they were compared by keyword."""
         from lorelog.search.pairs import nearest_pairs
 
@@ -177,7 +177,7 @@ class SearchService:
             notice = "compared by keyword only, since some entries are not embedded; see `status`"
         return rows, nearest_pairs(rows, vectors), notice
 
-    def _hits(self, matches: list["Match"]) -> Hits:
+    def _hits(self, matches: list[Match]) -> Hits:
         """Needs an open transaction."""
         entries = self._reader.entries(match.row for match in matches)
         return Hits(
@@ -185,7 +185,7 @@ class SearchService:
             for e, m in zip(entries, matches, strict=True)
         )
 
-    def _current(self, matches: list["Match"], only: Filter) -> list["Match"]:
+    def _current(self, matches: list[Match], only: Filter) -> list[Match]:
         """A match on a replaced entry goes to what has replaced it, if the filter allows that."""
         if not any(match.row.retired for match in matches):
             return matches

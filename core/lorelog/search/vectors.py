@@ -110,7 +110,8 @@ class Vectors:
         """The point of each label, or NONE."""
         slots, passage = self._columns.slots(labels >> 16), labels & 0xFFFF
         held = (slots != NONE) & (passage < self.counts.values[slots])
-        return np.where(held, self._firsts.values[slots] + passage, NONE)
+        points: Ints = np.where(held, self._firsts.values[slots] + passage, NONE)
+        return points
 
     def unit(self, points: Ints) -> Floats:
         unit: Floats = self._bytes.values[points] * self._scales.values[points, None]

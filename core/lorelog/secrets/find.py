@@ -4,8 +4,6 @@ Time is linear in the size of the input. An ordinary text costs a few substring 
 runs only if one of its markers is present, and a form only where one of its words stands.
 """
 
-from __future__ import annotations
-
 from lorelog.secrets.rules import (
     PHRASE_RULES,
     PHRASE_SIGNS,

@@ -8,8 +8,6 @@ The screen is built from the same table, so every pattern keeps three promises:
 - Every repeat has an upper bound, so that each occurrence of a word costs a bounded time.
 """
 
-from __future__ import annotations
-
 from lorelog.secrets.labels import KEY_WORDS, PASSWORD_WORDS
 
 TYPE_CHECKING = False

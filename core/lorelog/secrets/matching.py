@@ -1,7 +1,5 @@
 """Runs one rule or form over a text, in linear time, compiling it on first use."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

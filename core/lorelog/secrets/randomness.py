@@ -54,7 +54,7 @@ def chance_bits(value: str) -> float:
         size = 16
     if size <= 12:
         return -len(value)  # It is a number.
-    written = sum(map(_written_bits, "  " + value, " " + value, value))
+    written = sum(map(_written_bits, "  " + value, " " + value, value, strict=False))
     return written - len(value) * log2(size)
 
 

@@ -14,8 +14,6 @@ These are the first release's rules, and the only ones that apply to what is sto
 may be narrowed but never widened, or a restore would drop entries. New rules go in `forms`.
 """
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal

@@ -41,7 +41,7 @@ class Capture:
         self._spool = Spool(home)
 
     @cached_property
-    def _clone(self) -> "git.Clone | None":
+    def _clone(self) -> git.Clone | None:
         """Asking git takes milliseconds, so most events leave that to whoever absorbs them."""
         from lorelog.base import git
 
@@ -69,7 +69,7 @@ class Capture:
             return None
         return second_team(self._home, self.folder, self._clone, assigned)
 
-    def record(self, event: Event) -> "PromptScan | None":
+    def record(self, event: Event) -> PromptScan | None:
         """Returns what the scan of a prompt found, if it was scanned."""
         turns, extract = self.setting("turns", False), self.setting("extract", "off")
         no_capture = self.setting("no_capture")
@@ -112,7 +112,7 @@ class Capture:
             self._spool.write(marker, "!")
         return is_unseen
 
-    def setting(self, name: str, if_invalid: object = None) -> "Any":
+    def setting(self, name: str, if_invalid: object = None) -> Any:
         """A mistyped setting loses no event if `if_invalid` gives a value that is safe to use."""
         stored = self._stored_settings
         try:

@@ -32,7 +32,7 @@ class SessionState:
         self.tokens: dict[str, float] = {}
         self.reminder: dict[str, Any] = {}  # see `agents/reminder.py`
 
-    def __enter__(self) -> "SessionState":
+    def __enter__(self) -> SessionState:
         for folder in (self._home, os.path.dirname(self._path)):
             os.makedirs(folder, mode=0o700, exist_ok=True)
         self._file = open(os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
@@ -44,7 +44,7 @@ class SessionState:
             raise
         try:  # noqa: SIM105  # contextlib is slow to import.
             self.facts, self.tokens, self.reminder = map(dict, json.loads(self._read))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             pass  # It is new, or a power cut has damaged it. At worst a fact is given twice.
         return self
 

@@ -45,19 +45,19 @@ class LocalDatabase:
             return self._db
 
     @cached_property
-    def sessions(self) -> "SessionTable":
+    def sessions(self) -> SessionTable:
         from lorelog.sessions.table import SessionTable
 
         return SessionTable(self.db)
 
     @cached_property
-    def turns(self) -> "Turns":
+    def turns(self) -> Turns:
         from lorelog.sessions.turns import Turns
 
         return Turns(self.db, self.home.views)
 
     @cached_property
-    def waiting(self) -> "WaitingTable":
+    def waiting(self) -> WaitingTable:
         from lorelog.sessions.waiting import WaitingTable
 
         return WaitingTable(self.db)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import chain
+from itertools import batched, chain
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -73,8 +73,7 @@ class Recorder:
                 local.sessions.never_upload(event.session)
 
         names = spool.waiting()
-        for start in range(0, len(names), _BATCH_EVENTS):
-            batch = names[start : start + _BATCH_EVENTS]
+        for batch in batched(names, _BATCH_EVENTS, strict=False):
             with local.db.write(patience_seconds=patience_seconds):
                 for name in batch:
                     event = _parsed(spool.read(name))
@@ -87,7 +86,7 @@ class Recorder:
         local.sessions.elapsed.note_clock(now_us, patience_seconds)
         self._erase_old_turns(patience_seconds)
 
-    def erase_copies(self, erased: Erased, copies: "Copies") -> None:
+    def erase_copies(self, erased: Erased, copies: Copies) -> None:
         """Erase texts wherever they were captured, and the turns in which they were saved.
 
         Needs a write transaction. A workspace keeps each person's entries in a namespace, and their

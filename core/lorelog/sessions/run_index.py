@@ -97,7 +97,7 @@ class RunIndex:
             ((self._source, part, json.dumps(some)) for part, some in places.items()),
         )
 
-    def suspects(self, copies: "Copies") -> list[int]:
+    def suspects(self, copies: Copies) -> list[int]:
         """The numbers of the rows that may hold a copy."""
         end = self.end
         found = self._having(copies.run_hashes)

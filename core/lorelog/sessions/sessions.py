@@ -1,10 +1,11 @@
 """Looking at captured sessions, and forgetting them."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import batched
 
 import msgspec
 
@@ -39,7 +40,7 @@ class Sessions:
         self,
         store: EntryStore,
         local: LocalDatabase,
-        on_forget: Callable[[list[str]], None],
+        on_forget: Callable[[Sequence[str]], None],
         other_stores: Callable[[], list[EntryStore]] = list,
     ) -> None:
         """`on_forget` erases what was drawn from sessions, in the transaction that erases them.
@@ -137,9 +138,9 @@ class Sessions:
         self._recorder.absorb()
         with local.db.read():
             found = list(dict.fromkeys(self._find(id).id for id in ids))
-        for at in range(0, len(found), _BATCH_SESSIONS):
+        for some in batched(found, _BATCH_SESSIONS, strict=False):
             with local.db.write():
-                self._on_forget(some := found[at : at + _BATCH_SESSIONS])
+                self._on_forget(some)
                 local.turns.erase(event.turn for id in some for event in local.sessions.events(id))
                 for id in some:
                     local.sessions.delete(id)

@@ -71,7 +71,7 @@ class Turns:
     def erase(self, ids: Iterable[bytes | None]) -> None:
         self._remove(list(self._table.with_ids([id for id in ids if id]).values()))
 
-    def erase_copies(self, copies: "Copies") -> None:
+    def erase_copies(self, copies: Copies) -> None:
         rows = self._table.with_numbers(self.runs.suspects(copies))
         changed = {r: new for r in rows if (new := copies.erased_from_turn(r.text)) != r.text}
         self._remove(list(changed))

@@ -68,7 +68,7 @@ def choices(name: str) -> tuple[str, ...]:
     return _CHOICES.get(name, ())
 
 
-def stored_in(text: str, source: object) -> "dict[str, Any]":
+def stored_in(text: str, source: object) -> dict[str, Any]:
     """What the text of a settings file holds, not checked yet. Errors name the `source`."""
     import tomllib  # slow to import, and a home may have no such file
 
@@ -82,14 +82,14 @@ def not_toml(source: object, error: Exception) -> Exception:
     return _invalid(f"{source} is not valid TOML ({error}); mend it or run `lorelog repair`")
 
 
-def in_force(name: str, stored: "dict[str, Any]", source: object) -> "Any":
+def in_force(name: str, stored: dict[str, Any], source: object) -> Any:
     """The value of the setting's variable, or else the stored one, or else the default."""
     if override := os.environ.get(variable(name)):
         return parse(name, override, variable(name))
     return parse(name, stored.get(name, getattr(Settings, name)), source)
 
 
-def parse(name: str, given: object, source: object) -> "Any":
+def parse(name: str, given: object, source: object) -> Any:
     """A value of the setting's type, from one as TOML has it or as a person types it."""
     if name not in NAMES:
         raise _invalid(f"{source}: there is no setting {name!r}; use {', '.join(NAMES)}")
@@ -98,7 +98,7 @@ def parse(name: str, given: object, source: object) -> "Any":
         value = _converted(given, type(default))
         if choices(name) and (value := value.strip().lower()) not in choices(name):
             raise ValueError
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         expected = " or ".join(choices(name)) or _EXPECTED[type(default)]
         raise _invalid(f"{source}: {name} must be {expected}") from None
     if name == "embedder":
@@ -111,7 +111,7 @@ def parse(name: str, given: object, source: object) -> "Any":
     return value
 
 
-def _converted(given: "Any", kind: type) -> "Any":
+def _converted(given: Any, kind: type) -> Any:
     if kind is bool and (word := str(given).strip().lower()) in _SWITCH:
         return _SWITCH[word]
     if kind is int:

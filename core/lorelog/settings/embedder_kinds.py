@@ -16,7 +16,7 @@ def check_kind(spec: str) -> None:
         entry_point(kind)
 
 
-def entry_point(kind: str) -> "EntryPoint":
+def entry_point(kind: str) -> EntryPoint:
     from importlib.metadata import entry_points  # slow to import
 
     points = entry_points(group=ENTRY_POINT_GROUP)

@@ -86,7 +86,7 @@ class SettingsFile:
         """Put the last good copy in place of the file. False if there is none."""
         try:
             _checked(self._copy, text := _read(self._copy))
-        except (OSError, LorelogError):
+        except OSError, LorelogError:
             return False
         self._set_aside()
         with system.explained(self._home.folder):

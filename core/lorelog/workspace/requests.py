@@ -40,7 +40,7 @@ class Upload(Record, frozen=True):
     tokens: tuple[Count, Count, Count] | None  # input, output, cached
     calls: tuple[UploadedCall, ...]
 
-    def masked(self) -> "Upload":
+    def masked(self) -> Upload:
         """With no secret, and each text within its limit. Sender and receiver both apply it."""
         calls = tuple(
             replace(one, tool=_label(one.tool), summary=one.summary and cut_summary(one.summary))
@@ -79,7 +79,7 @@ class IssueToken(Record, frozen=True, tag="issue token"):
     is_personal: bool
 
     @classmethod
-    def checked(cls, name: str, is_personal: bool) -> "IssueToken":
+    def checked(cls, name: str, is_personal: bool) -> IssueToken:
         return cls(checked_name(name), is_personal)
 
 

@@ -23,7 +23,7 @@ def unpack(data: bytes, secrets: Mapping[bytes, bytes], scope: bytes) -> list[Ru
     items = sealing.unseal(data, secrets, list[_BlobItem])
     try:
         runs = [Run.decode(item.run).with_bodies(item.bodies) for item in items]
-    except (InvalidOperationError, IndexError):
+    except InvalidOperationError, IndexError:
         raise UnreadableError("holds operations that are not authentic") from None
     if any(run.log.scope != scope for run in runs):
         raise UnreadableError("belongs to another scope")

@@ -144,7 +144,7 @@ class BlobCatalog:
         """Whether these other blobs hold all that a blob does."""
         for span in self.spans(blob):
             held = _held(span, (other for other in self.overlapping(span) if other.blob in among))
-            if any(map(lt, held, span.holdings)):
+            if any(map(lt, held, span.holdings, strict=True)):
                 return False
         return True
 
@@ -181,5 +181,6 @@ def _held(span: Span, others: Iterable[Span]) -> bytearray:
         start, end = max(0, -shift), min(len(held), len(other.holdings) - shift)
         while end > start and id_at(span.ids, end - 1) != id_at(other.ids, end - 1 + shift):
             end -= 1  # The two are on different branches from here on.
-        held[start:end] = map(max, held[start:end], other.holdings[start + shift : end + shift])
+        theirs = other.holdings[start + shift : end + shift]
+        held[start:end] = map(max, held[start:end], theirs, strict=True)
     return held

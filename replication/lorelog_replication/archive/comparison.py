@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import batched
 
 from lorelog.engine.log.missing_bodies import BodyState
 from lorelog.engine.log.operation import Kind, Ref
@@ -82,9 +83,9 @@ def appraise(replica: Replica, state: ArchiveState, scope: bytes) -> Iterator[Ap
         has_news = any(_has_news(replica, span) for span in spans)
         return Appraisal(blob, has_news, any(map(erasures.in_span, spans)))
 
-    for start in range(0, len(blobs), _BLOBS_PER_READ):
+    for batch in batched(blobs, _BLOBS_PER_READ, strict=False):
         with replica.db.read(), state.db.read():
-            some = [appraised(blob) for blob in blobs[start : start + _BLOBS_PER_READ]]
+            some = [appraised(blob) for blob in batch]
         yield from some
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
-from typing import TypeVar
+from itertools import batched
 
 from lorelog import limits
 from lorelog.engine.log.keys import Key
@@ -21,8 +21,6 @@ from lorelog_replication.storages import MissingError, Storage
 from lorelog_replication.storages.cid import cid_of, is_cid
 from lorelog_replication.storages.folder import FolderStorage
 from lorelog_replication.storages.storage import OvertakenError as OvertakenError
-
-T = TypeVar("T")
 
 BLOBS = "blobs-"
 HEADS = "heads/"
@@ -140,7 +138,7 @@ class ObjectLayout:
             if looks_sealed(data) or path.endswith(".icloud"):
                 yield path, data
 
-    def read_each(
+    def read_each[T](
         self, names: Iterable[str], read: Callable[[bytes], T]
     ) -> Iterator[tuple[str, T | UnreadableError]]:
         """Several at a time. A bad object costs no other, but a failing storage ends it."""
@@ -152,18 +150,18 @@ class ObjectLayout:
                 return name, error
 
         names, most = sorted(names), limits.MAX_FETCHES_AT_ONCE
-        for start in range(0, len(names), most):  # so that few results wait in memory
-            fetches = [detach(partial(attempt, name)) for name in names[start : start + most]]
+        for some in batched(names, most, strict=False):  # so that few results wait in memory
+            fetches = [detach(partial(attempt, name)) for name in some]
             yield from (fetch.result() for fetch in fetches)
 
-    def read_letters(
+    def read_letters[T](
         self, names: Iterable[str], reader: Key, shape: type[T]
     ) -> Iterator[tuple[str, tuple[bytes, T] | UnreadableError]]:
         """As `read_each`, giving who signed each letter and what it says."""
         return self.read_each(names, partial(read_letter, reader, shape=shape))
 
 
-def readable(each: Iterable[tuple[str, T | UnreadableError]]) -> Iterator[tuple[str, T]]:
+def readable[T](each: Iterable[tuple[str, T | UnreadableError]]) -> Iterator[tuple[str, T]]:
     return ((name, one) for name, one in each if not isinstance(one, UnreadableError))
 
 

@@ -37,7 +37,7 @@ def create_reader_key(memory: Memory, name: str, progress: Progress | None = Non
             problems = archive.flush().problems
             with archive.lock(), archive.batched() as work, work.sending():
                 SharedVectors(work).put(look_again=True)
-        except (LorelogError, KeyboardInterrupt):  # Nobody has seen the key, so it frees its name.
+        except LorelogError, KeyboardInterrupt:  # Nobody has seen the key, so it frees its name.
             memory.network.revoke_reader(key.public.hex())
             raise
         storage = archive.storage.name

@@ -1,14 +1,11 @@
 """Using the home's archive on behalf of something else: a running program, or a command."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from lorelog import ArchiveError, Memory, limits
 from lorelog.memory.internals import replica_of
 from lorelog_replication.archive.archive import Archive
 from lorelog_replication.detached import detach
-
-T = TypeVar("T")
 
 
 class Scheduler:
@@ -33,7 +30,7 @@ class Scheduler:
         self._archive, self._choice = None, ("", "")
 
 
-def briefly(memory: Memory, work: Callable[[Archive], T]) -> T:
+def briefly[T](memory: Memory, work: Callable[[Archive], T]) -> T:
     """For a command whose own job is elsewhere, and which a hanging storage must not hold up."""
 
     def attempt() -> T:  # It may outlive the caller's memory.

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
-from typing import TypeVar
 
 import zstandard
 from nacl.exceptions import CryptoError
@@ -16,8 +15,6 @@ from lorelog import limits
 from lorelog.base.encoding import Bytes32, Bytes64, MalformedError, Record, decode, encode
 from lorelog.engine.log.keys import Key, is_signed
 from lorelog.errors import ArchiveError
-
-T = TypeVar("T")
 
 NO_KEY = "is under a key that this computer has not been given"
 
@@ -61,7 +58,7 @@ def seal(secret: bytes, value: object) -> bytes:
     return header + Aead(secret).encrypt(zstandard.compress(encode(value)), header)
 
 
-def unseal(data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> T:
+def unseal[T](data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> T:
     """`secrets` are by their `key_id`."""
     rest = _after_preamble(data)
     id, sealed = rest[:_KEY_ID_BYTES], rest[_KEY_ID_BYTES:]
@@ -74,7 +71,7 @@ def unseal(data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> T:
         return decode(zstandard.decompress(packed), shape)
 
 
-def unseal_with(secret: bytes, data: bytes, shape: type[T]) -> T:
+def unseal_with[T](secret: bytes, data: bytes, shape: type[T]) -> T:
     return unseal(data, {key_id(secret): secret}, shape)
 
 
@@ -83,7 +80,9 @@ def seal_signed(secret: bytes, author: Key, value: object) -> bytes:
     return seal(secret, _Signed(author.public, author.sign(_PURPOSE, content), content))
 
 
-def unseal_signed(data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]) -> tuple[bytes, T]:
+def unseal_signed[T](
+    data: bytes, secrets: Mapping[bytes, bytes], shape: type[T]
+) -> tuple[bytes, T]:
     """Who signed it, and what it says."""
     signed = unseal(data, secrets, _Signed)
     if not is_signed(signed.device, _PURPOSE, signed.content, signed.signature):
@@ -107,7 +106,7 @@ def write_letter(author: Key, readers: Iterable[bytes], value: object) -> bytes:
     return _PREAMBLE + encode(_Letter(dict(sorted(slots.items())), sealed))
 
 
-def read_letter(reader: Key, data: bytes, shape: type[T]) -> tuple[bytes, T]:
+def read_letter[T](reader: Key, data: bytes, shape: type[T]) -> tuple[bytes, T]:
     """Who signed it, and what it says. Anyone can write to anyone, so the signer may be nobody."""
     with _checked():
         letter = decode(_after_preamble(data), _Letter)
@@ -134,5 +133,5 @@ def _after_preamble(data: bytes) -> bytes:
 def _checked() -> Iterator[None]:
     try:
         yield
-    except (CryptoError, zstandard.ZstdError, MalformedError):
+    except CryptoError, zstandard.ZstdError, MalformedError:
         raise UnreadableError("is malformed") from None

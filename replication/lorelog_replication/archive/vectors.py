@@ -112,5 +112,5 @@ def _opened(box: bytes, nonce: bytes, key: bytes) -> Held:
     """A box that does not open gives vectors of no shape, which fail the check."""
     try:
         return decode(crypto_secretbox_open_easy(box, nonce, key), tuple[int, bytes, bytes])
-    except (CryptoError, ValueError):
+    except CryptoError, ValueError:
         return 0, b"", b""

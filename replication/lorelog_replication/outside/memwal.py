@@ -8,7 +8,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from lorelog import ArchiveError, limits
@@ -30,8 +30,6 @@ _CALL_SECONDS = 60.0
 _THROTTLED_SECONDS = 60.0  # unless the relayer says how long
 _LONGEST_THROTTLE_SECONDS = 3600.0
 _CHECK_KEYS = "check MEMWAL_PRIVATE_KEY and MEMWAL_ACCOUNT_ID"
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -142,7 +140,7 @@ class MemWal:
     def list(self) -> Iterator[Record]:
         raise OutsideError("MemWal cannot list what it holds")
 
-    def _ask(self, request: Callable[[Any], T]) -> T:
+    def _ask[T](self, request: Callable[[Any], T]) -> T:
         """The SDK sets no timeout, so a client that is too slow is left behind."""
         sdk, account, idle = _sdk(), self._account, _idle_clients[self._account]
         try:

@@ -47,7 +47,7 @@ class Code(Record, frozen=True, omit_defaults=True):
             data, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
             if sha256(data).digest()[:_CHECK_BYTES] == check:
                 return decode(data, cls)
-        except (ValueError, MalformedError):
+        except ValueError, MalformedError:
             pass
         raise InvalidInputError(
             "that is not a whole invite code; paste all of it, or ask for another"

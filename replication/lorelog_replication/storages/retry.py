@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from lorelog import limits
 from lorelog.base.backoff import backoff_seconds, seconds_until
 from lorelog.errors import ArchiveError
 from lorelog_replication.detached import detach
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class StorageCall:
         self._retry_policy = retry_policy
         self._deadline = time.monotonic() + retry_policy.call_seconds
 
-    def run(self, work: Callable[["StorageCall"], T]) -> T:
+    def run[T](self, work: Callable[[StorageCall], T]) -> T:
         """Socket timeouts end neither a trickle, a name lookup nor a hung drive. This does.
 
         The work has a thread of its own, which stops at its next `check` if it is left behind.
@@ -54,7 +51,7 @@ class StorageCall:
             self.check()
         return outcome.result()
 
-    def retried(self, request: Callable[[], T], *, attempts: int | None = None) -> T:
+    def retried[T](self, request: Callable[[], T], *, attempts: int | None = None) -> T:
         for failures in range((attempts or self._retry_policy.attempts) - 1):
             self.check()
             try:

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import trio
 from trio.to_thread import run_sync
@@ -29,8 +28,6 @@ from lorelog_replication.transport import tls
 from lorelog_replication.transport.pulse import FROZEN
 from lorelog_replication.transport.tls import Contexts, Stream
 from lorelog_replication.transport.wire import BROKEN, Wire
-
-T = TypeVar("T")
 
 _STRANGER = "the device there is not in this network"
 
@@ -139,7 +136,7 @@ async def _ask_on(stream: Stream, request: Message) -> Message:
     return answer
 
 
-async def first_that_works(
+async def first_that_works[T](
     addresses: Sequence[str],
     attempt: Callable[[Address], Awaitable[T]],
     discard: Callable[[T], Awaitable[None]] | None = None,

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
 import trio
 
@@ -23,8 +22,6 @@ from lorelog_replication.transport.pulse import FROZEN, Pulse
 from lorelog_replication.transport.tasks import Signal
 from lorelog_replication.transport.tls import Stream, says_alive
 from lorelog_replication.transport.wire import BROKEN
-
-T = TypeVar("T")
 
 _TLS_RECORD_BYTES = 16 * limits.KIB  # A read gives one record, but allocates all that it asks for.
 
@@ -64,7 +61,7 @@ class Driver:
         self._watchers: dict[trio.Event, Callable[[], bool]] = {}
         self._planner: Callable[[float], float | None] | None = None
 
-    async def call(self, function: Callable[[], T]) -> T:
+    async def call[T](self, function: Callable[[], T]) -> T:
         """Do something with the swarm, between steps. A step follows."""
         try:
             return await trio.to_thread.run_sync(function, limiter=self._one_at_a_time)

@@ -93,7 +93,7 @@ class Joining:
                 if not isinstance(welcome, Welcome):
                     raise ProtocolError(_NONSENSE)
                 await run_sync(handshake.check_welcome, replica, offer, application, welcome)
-            except (PeerRefusedError, NotAllowedError):
+            except PeerRefusedError, NotAllowedError:
                 await run_sync(self._discard_key)  # That network may never take this key.
                 raise
         await run_sync(handshake.enter, replica, offer, application, welcome)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeVar
 
 import msgspec
 import trio
@@ -23,8 +22,6 @@ from lorelog_replication.protocol.messages import Message, Stale, WorkspaceAnswe
 from lorelog_replication.transport.dialler import PeerRefusedError, ask_first
 from lorelog_replication.transport.sync_round import PeerResult, SyncReport
 from lorelog_replication.workspace import calls
-
-T = TypeVar("T")
 
 logger = logging.getLogger("lorelog.sync")
 
@@ -77,7 +74,7 @@ class WorkspaceClient:
             return SyncReport(list(peers))
         return report
 
-    async def call(self, request: Request, reply: type[T]) -> T:
+    async def call[T](self, request: Request, reply: type[T]) -> T:
         access = await run_sync(self._replica.read_access)
         is_here = access.is_workspace(access.identity.device)
         data = await (run_sync(self._answer_here, request) if is_here else self._send(request))

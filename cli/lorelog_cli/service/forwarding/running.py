@@ -54,7 +54,7 @@ async def serve_forwarded(
                 ours = Invocation(memory, folder, environment, StringIO(), StringIO(), has_terminal)
                 done = await run_sync(_run, run, program, arguments, ours)
                 await stream.send_all(marshal.dumps(done))
-        except (trio.BrokenResourceError, trio.TooSlowError):
+        except trio.BrokenResourceError, trio.TooSlowError:
             pass  # Its caller has gone.
         except Exception:
             logger.exception("a command failed in the service")

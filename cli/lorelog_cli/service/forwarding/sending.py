@@ -39,15 +39,15 @@ def send(arguments: list[str]) -> Done | None:
     return done
 
 
-def offer_search(home: str, request: list["Any"], folder: str) -> str | None:
+def offer_search(home: str, request: list[Any], folder: str) -> str | None:
     """The reply to an MCP server's search, or None as for `send`."""
     reply: str | None = _ask(home, [SEARCH, *request], folder, False, _SEARCH_SECONDS)
     return reply
 
 
 def _ask(
-    home: str, arguments: list["Any"], folder: str, has_terminal: bool, seconds: float | None
-) -> "Any":
+    home: str, arguments: list[Any], folder: str, has_terminal: bool, seconds: float | None
+) -> Any:
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         connection.settimeout(_READY_SECONDS)
@@ -59,7 +59,7 @@ def _ask(
         connection.sendall(marshal.dumps(invocation))
         connection.shutdown(_socket.SHUT_WR)
         return marshal.loads(b"".join(iter(lambda: connection.recv(1 << 20), b"")))
-    except (OSError, EOFError):
+    except OSError, EOFError:
         return None
     finally:
         connection.close()

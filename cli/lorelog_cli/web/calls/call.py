@@ -1,15 +1,13 @@
 """What all calls share."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 
 from lorelog import LorelogError, Memory, NotAllowedError
 
 PAGE_ITEMS = 50
-
-_Item = TypeVar("_Item")
 
 
 class StaleViewError(NotAllowedError):
@@ -44,8 +42,8 @@ class PagedCall(Call, frozen=True):
         """How many items reach to the end of the page, and tell whether there is another."""
         return self.start + PAGE_ITEMS + 1
 
-    def page_of(
-        self, items: Sequence[_Item], shown: Callable[[Sequence[_Item]], object] = list
+    def page_of[Item](
+        self, items: Sequence[Item], shown: Callable[[Sequence[Item]], object] = list
     ) -> dict[str, object]:
         """`items` are all from the first on, and `shown` presents this page's."""
         own = shown(items[self.start : self.start + PAGE_ITEMS])

@@ -33,12 +33,12 @@ class ShowSession(PagedCall, frozen=True, kw_only=True):
         return self.page_of(timeline) | {"session": _session(memory, session)}
 
 
-def _session(memory: Memory, session: "Session") -> dict[str, object]:
+def _session(memory: Memory, session: Session) -> dict[str, object]:
     prompt = memory.sessions.first_prompt(session.id)
     return vars(session) | {"title": prompt and clipped(" ".join(prompt.split()), _TITLE_CHARS)}
 
 
-def _given(together: Sequence["Delivery"]) -> dict[str, Any]:
+def _given(together: Sequence[Delivery]) -> dict[str, Any]:
     first = together[0]
     facts = [
         {

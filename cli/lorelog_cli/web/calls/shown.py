@@ -26,7 +26,7 @@ class Seen(Call, frozen=True):
         return cls(entry.id, mark(entry), **fields)
 
     @contextmanager
-    def unchanged(self, memory: Memory, other: "Seen | None" = None) -> Iterator[Entry]:
+    def unchanged(self, memory: Memory, other: Seen | None = None) -> Iterator[Entry]:
         """One transaction, so that no write slips in between the check and the change."""
         with memory.transaction():
             if other:

@@ -22,7 +22,7 @@ class Fault:
         return f"operation {self.operation}: {self.problem}" if self.operation else self.problem
 
     @classmethod
-    def at(cls, ref: Ref, problem: str) -> "Fault":
+    def at(cls, ref: Ref, problem: str) -> Fault:
         return cls(problem, ref.id.hex())
 
 

@@ -49,7 +49,7 @@ class Authority(Protocol):
 
     def is_authorized(self, header: Header) -> bool: ...
 
-    def stored(self, ledger: "Ledger", run: Run) -> None:
+    def stored(self, ledger: Ledger, run: Run) -> None:
         """Hear of each new run, within its transaction."""
 
 

@@ -55,7 +55,7 @@ class Columns(NamedTuple):
         """How many there are. Storing one takes about a hundred times as long as an entry."""
         return self.kinds.count(Kind.FORGET)
 
-    def cut(self, start: int, stop: int | None = None) -> "Columns":
+    def cut(self, start: int, stop: int | None = None) -> Columns:
         part = slice(start, stop)
         return Columns(
             self.kinds[part], self.targets[part], self.bodies[part], self.body_hashes[part]

@@ -57,7 +57,7 @@ class Identity(Record, frozen=True):
 
     def entering(
         self, network: bytes, *, device: bytes, person: bytes, network_epoch: int
-    ) -> "Identity":
+    ) -> Identity:
         earlier = (other for other in self.networks if other != network)
         return Identity(device, person, (*earlier, network), network_epoch)
 

@@ -38,7 +38,7 @@ class Recover(Record, frozen=True, tag="recover"):
     signature: Bytes64
 
     @classmethod
-    def sign(cls, recovery: Key, network: bytes, grant: Grant) -> "Recover":
+    def sign(cls, recovery: Key, network: bytes, grant: Grant) -> Recover:
         return cls(grant, recovery.sign("recovery", network + grant.device))
 
 
@@ -162,7 +162,7 @@ def read(network: bytes, id: bytes, author: bytes, payload: bytes) -> SignedEven
     try:
         heads, plain = decode(payload, tuple[tuple[Bytes32, ...], Any])
         event: RosterEvent = msgspec.convert(plain, prepared(RosterEvent), builtin_types=(bytes,))
-    except (MalformedError, msgspec.ValidationError):
+    except MalformedError, msgspec.ValidationError:
         return SignedEvent(id, author, heads, None)
     return SignedEvent(id, author, heads, event if is_genuine(event, network) else None)
 

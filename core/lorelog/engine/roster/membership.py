@@ -5,6 +5,7 @@ open write transaction.
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import batched
 
 from lorelog import limits
 from lorelog.engine.log.difference import landmarks
@@ -163,8 +164,7 @@ class Membership:
         access = self.access()
         if not (access.is_admin or access.is_mine(device)):
             raise NotAllowedError("only an admin can review another person's device; ask one")
-        for start in range(0, len(ids), limits.MAX_REVIEWED_PER_OPERATION):
-            some = tuple(ids[start : start + limits.MAX_REVIEWED_PER_OPERATION])
+        for some in batched(ids, limits.MAX_REVIEWED_PER_OPERATION, strict=False):
             event = Review(device, some, ()) if accept else Review(device, (), some)
             self.sign(event, ME if scope == ME else ROSTER)
 

@@ -53,7 +53,7 @@ class Receipt(Record, frozen=True):
         except MalformedError:
             return ()
 
-    def is_later_than(self, other: "Receipt | None") -> bool:
+    def is_later_than(self, other: Receipt | None) -> bool:
         """Every device picks the same one, even of two that copies of one home have signed."""
         return other is None or (self.count, self.signature) > (other.count, other.signature)
 

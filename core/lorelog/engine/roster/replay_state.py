@@ -17,7 +17,7 @@ class Vertex:
     bit: int
     past: int  # includes the event itself
 
-    def saw(self, other: "Vertex") -> bool:
+    def saw(self, other: Vertex) -> bool:
         return bool(self.past & other.bit)
 
     def rank(self, place: int = 0) -> Rank:

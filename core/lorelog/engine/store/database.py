@@ -161,7 +161,7 @@ class Database:
         value = int(value) if isinstance(value, bool) else value  # as SQLite gives it back
         self.execute("REPLACE INTO facts VALUES(?, ?, ?)", name, value, checksum(name, value))
 
-    def fill_from(self, other: "Database") -> None:
+    def fill_from(self, other: Database) -> None:
         """Replace all that this holds with a copy of the other. Call it outside a transaction."""
         with self._lock, self._explained():
             backup = self.connection.backup("main", other.connection, "main")
@@ -207,7 +207,7 @@ class Database:
         try:
             found = [line for line in self.column("PRAGMA integrity_check") if line != "ok"]
             return found or list(self.schema.departures(self.connection))
-        except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError):
+        except apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError:
             return ["it cannot be read"]
 
     def _connect(self, name: str) -> None:
@@ -250,7 +250,7 @@ class Database:
                 with self._transaction("BEGIN IMMEDIATE"):
                     self.schema.migrate(self.connection)
                 self.was_migrated = version > 0
-            except (apsw.ReadOnlyError, apsw.FullError):
+            except apsw.ReadOnlyError, apsw.FullError:
                 if version == 0:
                     raise
                 self._migrate_a_copy()

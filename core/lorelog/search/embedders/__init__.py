@@ -79,8 +79,8 @@ def _require_runtime() -> None:
 
     if find_spec("onnxruntime") is None:
         raise EmbedderError(
-            "the models need onnxruntime, which Python 3.14 lacks on Intel Macs and on macOS 13; "
-            "install Lorelog again with `--python 3.13`, or set LORELOG_EMBEDDER=keyword"
+            "the models need onnxruntime, which has no build for Intel Macs or for macOS 13; "
+            "set LORELOG_EMBEDDER to `keyword` or to a remote embedder"
         )
 
 

@@ -67,7 +67,7 @@ def _convert(model: GraniteModel, files: ModelFiles, folder: Path) -> None:
 def _is_whole(folder: Path) -> bool:
     try:
         return (folder / _CHECKSUM).read_bytes() == _checksum(folder)
-    except (OSError, ValueError):  # The second is for an empty file.
+    except OSError, ValueError:  # The second is for an empty file.
         return False
 
 

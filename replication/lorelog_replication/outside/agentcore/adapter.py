@@ -14,7 +14,8 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Self, TypeVar
+from itertools import batched
+from typing import Any, Self
 
 from lorelog import InvalidInputError
 from lorelog_replication.outside.agentcore.service import (
@@ -28,8 +29,6 @@ from lorelog_replication.storages.retry import DEFAULT_RETRY_POLICY, RetryPolicy
 _MAX_RECORD_CHARS = 16_000
 _MAX_QUERY_CHARS = 10_000
 _DELETE_ATTEMPTS = 3
-
-T = TypeVar("T")
 
 
 class AgentCore:
@@ -65,7 +64,7 @@ class AgentCore:
             for place, item in enumerate(items)
         ]
         ids: dict[str, str] = {}
-        for batch in _batches(records, self.traits.batch_size):
+        for batch in batched(records, self.traits.batch_size, strict=False):
             answer = self._service.ask(
                 "batch_create_memory_records", records=batch, clientToken=uuid.uuid4().hex
             )
@@ -125,7 +124,7 @@ class AgentCore:
         """Each record goes with its namespace, which an IAM policy's condition may ask for."""
         records = [{"memoryRecordId": id, "namespace": name} for id, name in namespaces.items()]
         gone: set[str] = set()
-        for batch in _batches(records, self.traits.batch_size):
+        for batch in batched(records, self.traits.batch_size, strict=False):
             answer = self._service.ask("batch_delete_memory_records", records=batch)
             absent = [one for one in answer.get("failedRecords", ()) if one.get("errorCode") == 404]
             gone |= {one["memoryRecordId"] for one in (*_done(answer), *absent)}
@@ -146,10 +145,6 @@ def _checked_id(what: str, id: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", id):
         raise InvalidInputError(f"a {what}'s id must be up to 100 letters, digits, - and _")
     return id
-
-
-def _batches(things: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (things[start : start + size] for start in range(0, len(things), size))
 
 
 def _done(answer: Any) -> Iterator[Any]:

@@ -47,7 +47,7 @@ class AgentCoreService:
             self._client = boto3.Session().client(
                 "bedrock-agentcore", config=config, **client_options
             )
-        except (exceptions.BotoCoreError, ValueError):
+        except exceptions.BotoCoreError, ValueError:
             raise OutsideError(
                 "cannot set up AgentCore; check AWS_DEFAULT_REGION, AWS_PROFILE and the endpoint"
             ) from None
@@ -63,7 +63,7 @@ class AgentCoreService:
             except exceptions.ClientError as error:
                 statuses[-1] = error.response["ResponseMetadata"]["HTTPStatusCode"]
                 raise _refusal(statuses[-1]) from None
-            except (exceptions.ConnectionError, exceptions.HTTPClientError):
+            except exceptions.ConnectionError, exceptions.HTTPClientError:
                 raise TransientError("cannot reach AgentCore; check the connection") from None
             except exceptions.ParamValidationError:
                 raise _refusal(400) from None

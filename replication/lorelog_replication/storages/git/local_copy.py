@@ -150,7 +150,7 @@ class LocalCopy:
         try:
             most = limits.MAX_BLOB_BYTES + _HEADER_BYTES
             whole = zlib.decompressobj().decompress(self._path(id).read_bytes(), most)
-        except (FileNotFoundError, zlib.error):
+        except FileNotFoundError, zlib.error:
             raise DamagedCopyError from None
         if hashlib.new(self.notes.hash, whole).hexdigest() != id:
             raise DamagedCopyError
@@ -161,7 +161,7 @@ class LocalCopy:
             with self._path(id).open("rb") as file:
                 start = zlib.decompressobj().decompress(file.read(_START_BYTES), _HEADER_BYTES)
             return int(start.partition(b"\0")[0].partition(b" ")[2])
-        except (FileNotFoundError, zlib.error, ValueError):
+        except FileNotFoundError, zlib.error, ValueError:
             raise DamagedCopyError from None
 
     def stored_bytes(self) -> int:

@@ -161,7 +161,7 @@ def _start(
     *,
     errors: int = subprocess.STDOUT,
     start_new_session: bool = False,
-) -> "subprocess.Popen[str]":
+) -> subprocess.Popen[str]:
     try:
         return subprocess.Popen(
             ["git", *arguments],

@@ -12,7 +12,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
 
 from lorelog import limits
 from lorelog.base import system
@@ -24,8 +23,6 @@ from lorelog_replication.storages.git.local_copy import LocalCopy
 from lorelog_replication.storages.git.remote import Remote
 from lorelog_replication.storages.retry import DEFAULT_RETRY_POLICY, RetryPolicy
 from lorelog_replication.storages.storage import MissingError, OvertakenError, Traits, Whereabouts
-
-T = TypeVar("T")
 
 _MAY_REMAIN = (
     "the git host may keep the old encrypted blobs until it collects garbage, "
@@ -104,7 +101,7 @@ class GitStorage:
         """Raises unless git may fetch and push without asking anybody."""
         self._alone(GitBatch.try_pushing)
 
-    def _alone(self, work: Callable[[GitBatch], T]) -> T:
+    def _alone[T](self, work: Callable[[GitBatch], T]) -> T:
         def attempt() -> T:
             with self.batch() as batch:
                 batch.start()

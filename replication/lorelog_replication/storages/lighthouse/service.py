@@ -9,7 +9,6 @@ import weakref
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import httpx2
 import msgspec
@@ -24,7 +23,6 @@ MAX_REDIRECTS = 3
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # The statuses for a full quota are not documented, so the words of a refusal are looked at too.
 _FULL = re.compile(rb"quota|data ?(limit|cap)|storage limit|insufficient|(plan|trial) exp", re.I)
-T = TypeVar("T")
 
 
 class AbsentError(TransientError):
@@ -37,7 +35,7 @@ class ServiceHost:
     url: str
 
     @classmethod
-    def configured(cls, variable: str, default: str) -> "ServiceHost":
+    def configured(cls, variable: str, default: str) -> ServiceHost:
         url = os.environ.get(variable, "").strip().rstrip("/") or default
         try:
             parsed = httpx2.URL(url)
@@ -46,7 +44,7 @@ class ServiceHost:
             )
             if private and parsed.host and not set(url) & set("@?#"):
                 return cls(variable, url)
-        except (httpx2.InvalidURL, ValueError):
+        except httpx2.InvalidURL, ValueError:
             pass
         raise ArchiveError(f"write {variable} as https://HOST, with no password or query")
 
@@ -83,7 +81,7 @@ class LighthouseService:
     def _client(self) -> httpx2.Client:
         try:
             client = httpx2.Client(timeout=self._silence_seconds)
-        except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+        except ImportError, OSError, ValueError, httpx2.InvalidURL:
             raise ArchiveError(
                 "cannot use the proxy or certificates; check ALL_PROXY, HTTPS_PROXY, SSL_CERT_FILE"
             ) from None
@@ -111,10 +109,10 @@ class LighthouseService:
         return body
 
 
-def parse(host: ServiceHost, answer: bytes, shape: type[T]) -> T:
+def parse[T](host: ServiceHost, answer: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(answer, type=prepared(shape), strict=False)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         raise ArchiveError(
             f"{host.url} did not answer as Lighthouse does; check {host.variable}"
         ) from None

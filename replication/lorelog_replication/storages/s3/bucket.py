@@ -91,7 +91,7 @@ class Bucket:
             yield self._connect()
         except exceptions.ClientError as error:
             raise self._answered(error.response) from None
-        except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
+        except exceptions.NoCredentialsError, exceptions.PartialCredentialsError:
             raise ArchiveError(f"there are no AWS credentials; {_CHECK_KEYS}") from None
         except (
             exceptions.ConnectionError,
