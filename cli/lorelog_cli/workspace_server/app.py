@@ -93,7 +93,7 @@ def _parsed(body: bytes) -> _Post:
         post = msgspec.json.decode(
             body, type=prepared(cast(type[_Post | list[Turn]], _Post | list[Turn]))
         )
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidInputError(
             f"cannot read the body ({mask_secrets(str(error))[:200]}); send JSON such as "
             '{"turns": [{"id": "1", "speaker": "a", "role": "user", "text": "..."}]}'

@@ -99,7 +99,7 @@ class JsonRows:
 
 def _row(line: int, data: bytes) -> SourceRow | ImportProblem:
     try:
-        return SourceRow(line, JSON_OBJECT.decode(data))
+        return SourceRow(line, JSON_OBJECT.decode(data.decode()))
     except UnicodeError:
         return ImportProblem(line, "it is not UTF-8; save the file as UTF-8")
     except JSON_ERRORS as error:
