@@ -61,11 +61,14 @@ pin:
 wheels:
     #!/usr/bin/env bash
     set -euo pipefail
-    export MACOSX_DEPLOYMENT_TARGET=13.0 HNSWLIB_NO_NATIVE=1 UV_PYTHON_DOWNLOADS=never
-    resolve() { {{ bin }}/uv pip compile pyproject.toml --no-header --no-annotate --no-progress "$@"; }
+    export MACOSX_DEPLOYMENT_TARGET=13.0 UV_PYTHON_DOWNLOADS=never
+    # hnswlib has no wheels and needs only numpy. uv cannot read its source for another platform.
+    resolve() {
+        {{ bin }}/uv pip compile pyproject.toml --excludes <(echo hnswlib) --no-header --no-annotate --no-progress "$@"
+    }
     # An installer prefers a newer source release to an older wheel, so the two must agree.
     check() {
-        usual=$(resolve "$@") && wheels=$(resolve "$@" --offline --only-binary :all: --no-binary hnswlib) &&
+        usual=$(resolve "$@") && wheels=$(resolve "$@" --offline --only-binary :all:) &&
             diff <(echo "$usual") <(echo "$wheels") && echo "ok: $*" || { echo "FAILED: $*"; exit 1; }
     }
     export -f resolve check
