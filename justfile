@@ -18,7 +18,7 @@ test *arguments:
 check:
     {{ bin }}/ruff check .
     {{ bin }}/ruff format --check .
-    {{ bin }}/mypy --num-workers auto
+    {{ bin }}/mypy
     {{ bin }}/lint-imports
 
 # Format the code
