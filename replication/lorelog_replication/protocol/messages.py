@@ -26,6 +26,9 @@ AddressNews = Annotated[
 HeldVectors = tuple[int, bytes, bytes]  # how many passages, their vectors, and their word signs
 InviteKind = Literal["person", "device", "workspace"]
 
+# An annotation is evaluated at its first use, when the simulator may have lowered this limit.
+_BODY_COUNT = Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)
+
 # Between members
 
 
@@ -72,13 +75,13 @@ class Runs(Record, frozen=True, tag=4):
 
 
 class WantBodies(Record, frozen=True, tag=5):
-    refs: Annotated[list[Ref], Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)]
+    refs: Annotated[list[Ref], _BODY_COUNT]
 
 
 class Bodies(Record, frozen=True, tag=6):
     """The answer for the first so many of a request. A body that is not held is empty."""
 
-    bodies: Annotated[list[bytes], Meta(min_length=1, max_length=limits.MAX_BODIES_PER_REQUEST)]
+    bodies: Annotated[list[bytes], _BODY_COUNT]
 
 
 class DigestCheck(Record, frozen=True, tag=7):
