@@ -17,9 +17,9 @@ _COUNT = click.IntRange(min=1)
 def command(entries: tuple[int, ...], repeat: int, only: tuple[str, ...], output: Path) -> None:
     """A fresh replica catches up from another process, and restarts.
 
-    Lorelog is readable once `list(limit=1)` has given the newest entry, which does not wait for the
-    whole table of entries. The first search does. Hypercore 11 takes part if Node.js 26 loads it:
-    install it with npm in any folder, and set NODE_PATH to the `node_modules` there.
+    Lorelog is readable once `list(limit=1)` has given the newest entry, which waits for the whole
+    table of entries. Hypercore 11 takes part if Node.js 26 loads it: install it with npm in any
+    folder, and set NODE_PATH to the `node_modules` there.
 
     All get the same generated facts over TLS on loopback. Time runs from connecting until the data
     is flushed to disk and, for a peer, imported. For the restart, a further process opens what the

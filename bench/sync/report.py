@@ -24,7 +24,7 @@ Durable: flushed to disk and, for a peer, imported. Readable: one entry has been
 Searchable: a keyword recall has answered. The peers have no search or secret checks.
 Of them only Hypercore checks signatures. It is not waited for until it has flushed to disk.
 Loro imports a snapshot lazily and decodes it at the first read; its source reuses its last export.
-Lorelog's first read skims the log, and its first search waits for the whole table of entries.
+Lorelog's first read waits for the table of entries, and its first search for the keyword index.
 Restart: a new process, once it has imported its library, opens the data and reads one entry.
 Memory: the receiving process's peak before it connects / until durable / until readable."""
 
